@@ -1,0 +1,21 @@
+"""`curator cases`."""
+
+from pathlib import Path
+
+import click
+
+from curator_flask.cli import suites
+from curator_flask.cli.options import FILE, suite_argument
+from curator_flask.sheets.json_lines import line_of
+
+
+@click.command()
+@suite_argument
+@click.option("--file", "path", metavar="FILE", type=FILE, help="Read this file instead of the suite's own.")
+def cases(suite_path: Path, path: Path | None) -> None:
+    """Print a suite's cases as they would be imported. Stores nothing."""
+    suite = suites.load(suite_path)
+    found = suite.read_cases(path)
+    for case in found:
+        click.echo(line_of(case))
+    suite.warn(found)

@@ -1,0 +1,156 @@
+"""`curator job …`: reading jobs, and steering their models."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+from sqlalchemy.orm import Session
+
+from curator_flask.cli import printing, waiting
+from curator_flask.cli.options import FILE, json_option, suite_argument
+from curator_flask.core import controls, database, jobs, models, progress, results
+from curator_flask.core.errors import InputError, quoted
+from curator_flask.core.jobs import Contender
+from curator_flask.core.migrating import open_database
+from curator_flask.core.names import fold
+from curator_flask.core.tables import Job, Lane
+from curator_flask.providers.prices import to_nano
+from curator_flask.sheets.export import write_details
+
+id_argument = click.argument("job_id", metavar="ID", type=int)
+model_option = click.option("--model", "name", metavar="NAME", help="Only this model. Without it, all of them.")
+
+
+@click.group()
+def job() -> None:
+    """List, read and steer jobs."""
+
+
+@job.command("list")
+def list_jobs() -> None:
+    """List the jobs, newest first."""
+    with database.reading(open_database()) as session:
+        found = [progress.of_job(session, each) for each in progress.newest_jobs(session)]
+    if found:
+        printing.print_jobs(found)
+    else:
+        click.echo("There are no jobs yet. Start one with `curator demo` or `curator run SUITE`.", err=True)
+
+
+@job.command()
+@id_argument
+@json_option
+def show(job_id: int, as_json: bool) -> None:
+    """Print a job's result as it stands."""
+    with database.reading(open_database()) as session:
+        found = jobs.find(session, job_id)
+        printing.print_result(results.of_job(session, found), as_json)
+        _warn_if_unattended(session, found)
+
+
+@job.command()
+@id_argument
+@json_option
+def wait(job_id: int, as_json: bool) -> None:
+    """Wait until a job is not running, then print its result."""
+    waiting.wait_and_report(open_database(), job_id, as_json)
+
+
+@job.command()
+@id_argument
+@model_option
+def pause(job_id: int, name: str | None) -> None:
+    """Pause, once the calls in flight are saved."""
+    _steer(job_id, name, lambda session, _, lanes: controls.pause(session, lanes), "Pausing", "Nothing to pause")
+
+
+@job.command()
+@id_argument
+@model_option
+@click.option("--max-cost-usd", "cap", type=click.FloatRange(0, 1e9, min_open=True), help="The new spending cap.")
+def resume(job_id: int, name: str | None, cap: float | None) -> None:
+    """Go on from a pause, redoing nothing."""
+    if cap is not None and math.isnan(cap):
+        raise InputError("--max-cost-usd must be a number.")
+
+    def act(session: Session, found: Job, lanes: list[Lane]) -> list[Lane]:
+        if cap is not None:
+            controls.set_cap(session, found, to_nano(cap))
+        return controls.resume(session, found, lanes)
+
+    _steer(job_id, name, act, "Resuming", "Nothing is paused (after a stop or a failure, use `retry`)")
+
+
+@job.command()
+@id_argument
+@model_option
+def stop(job_id: int, name: str | None) -> None:
+    """Stop, once the calls in flight are saved. Answers are kept."""
+    _steer(job_id, name, lambda session, _, lanes: controls.stop(session, lanes), "Stopping", "Nothing to stop")
+
+
+@job.command()
+@id_argument
+@model_option
+def retry(job_id: int, name: str | None) -> None:
+    """Make the missing, errored and skipped steps, reading keys again."""
+
+    def act(session: Session, found: Job, lanes: list[Lane]) -> list[Lane]:
+        moved = controls.retry(session, found, lanes)
+        models.read_keys_again(session, moved)
+        return moved
+
+    _steer(job_id, name, act, "Retrying", "No idle model has a step to retry")
+
+
+@job.command()
+@id_argument
+@suite_argument
+@click.option("--model", "name", metavar="NAME", required=True, help="The model's name in the suite.")
+def add(job_id: int, suite_path: Path, name: str) -> None:
+    """Add one of a suite's models to a job. It runs the job's own cases and steps."""
+    from curator_flask.cli import launching, suites  # Slow to load, and no other job command reads a suite.
+
+    entry = suites.load(suite_path).model(name)
+    with database.writing(open_database()) as session:
+        found = jobs.find(session, job_id)
+        jobs.add_lanes(session, found, [Contender(entry.name, launching.save_model(session, entry))])
+        click.echo(f"Adding {quoted([entry.name])}.", err=True)
+        _warn_if_unattended(session, found)
+
+
+@job.command()
+@id_argument
+@click.argument("path", metavar="FILE", type=FILE)
+def export(job_id: int, path: Path) -> None:
+    """Write every step's reference, answer and grade to a .jsonl file."""
+    with database.reading(open_database()) as session:
+        write_details(session, jobs.find(session, job_id), path)
+
+
+def _steer(
+    job_id: int, name: str | None, act: Callable[[Session, Job, list[Lane]], list[Lane]], doing: str, nothing: str
+) -> None:
+    engine = open_database()
+    with database.writing(engine) as session:
+        found = jobs.find(session, job_id)
+        lanes = jobs.lanes_of(session, found)
+        chosen = [lane for lane in lanes if name is None or fold(lane.name) == fold(name)]
+        if not chosen:
+            raise InputError(
+                f"Job {job_id} has no model {quoted([name or ''])}. It has {quoted(lane.name for lane in lanes)}."
+            )
+        moved = act(session, found, chosen)
+    if moved:
+        click.echo(f"{doing} {quoted(lane.name for lane in moved)}.", err=True)
+    else:
+        states = ", ".join(f"{quoted([lane.name])} is {lane.state}" for lane in chosen)
+        click.echo(f"{nothing}: {states}.", err=True)
+    with database.reading(engine) as session:
+        _warn_if_unattended(session, jobs.find(session, job_id))
+
+
+def _warn_if_unattended(session: Session, found: Job) -> None:
+    if progress.is_unattended(session, found.id):
+        click.echo(f"No supervisor is running. `curator job wait {found.id}` or `curator serve` starts one.", err=True)

@@ -1,0 +1,50 @@
+"""The entry point. It loads only the command that was asked for, and turns refusals into exit status 2."""
+
+import io
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from curator_flask.core.errors import InputError
+
+# Each command's module.
+COMMANDS = {
+    "serve": "serve",
+    "supervisor": "serve",
+    "demo": "run",
+    "run": "run",
+    "job": "job",
+    "cases": "cases",
+    "grade": "grade",
+}
+
+
+class Refusal(click.ClickException):
+    exit_code = 2
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"curator_flask.cli.{COMMANDS[cmd_name]}"), cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as problem:
+            raise Refusal(str(problem)) from None
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="curator-benchmarks")
+def main() -> None:
+    """Choose the AI model for a chain of prompts by measuring it on your own cases."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Results are JSON, whatever the locale.

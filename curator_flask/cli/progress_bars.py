@@ -1,0 +1,57 @@
+"""A live bar for each model on a terminal, and a line now and then anywhere else. Both go to standard error."""
+
+import math
+import time
+from typing import Self
+
+import click
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn
+
+from curator_flask.core import notices
+from curator_flask.core.progress import JobProgress, LaneProgress
+
+SECONDS_BETWEEN_LINES = 15
+
+
+class ProgressBars:
+    def __init__(self) -> None:
+        self._bars = Progress(
+            TextColumn("{task.description}", markup=False),
+            BarColumn(bar_width=30, complete_style="cyan"),
+            MofNCompleteColumn(),
+            TextColumn("{task.fields[state]}", markup=False),
+            console=Console(stderr=True),
+            auto_refresh=False,
+            transient=True,
+        )
+        self._is_live = self._bars.console.is_interactive
+        self._tasks: dict[str, TaskID] = {}
+        self._last_line = time.monotonic()
+
+    def __enter__(self) -> Self:
+        if self._is_live:
+            self._bars.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._is_live:
+            self._bars.stop()
+
+    def show(self, job: JobProgress) -> None:
+        if self._is_live:
+            for lane in job.lanes:
+                if lane.name not in self._tasks:
+                    self._tasks[lane.name] = self._bars.add_task(lane.name, total=lane.planned_steps, state="")
+                self._bars.update(self._tasks[lane.name], completed=lane.finished_steps, state=_state(lane))
+            self._bars.refresh()
+        elif time.monotonic() - self._last_line >= SECONDS_BETWEEN_LINES:
+            self._last_line = time.monotonic()
+            lanes = (f"{lane.name} {lane.finished_steps}/{lane.planned_steps} {_state(lane)}" for lane in job.lanes)
+            click.echo(f"Job {job.id}: {'; '.join(lanes)}", err=True)
+
+
+def _state(lane: LaneProgress) -> str:
+    if lane.wait_s:
+        return f"waiting {math.ceil(lane.wait_s)} s, as the provider asked"
+    return notices.state_name(lane.state).lower()

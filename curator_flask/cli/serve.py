@@ -1,0 +1,72 @@
+"""`curator serve` and `curator supervisor`."""
+
+import ipaddress
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import click
+
+from curator_flask.cli import children
+from curator_flask.core.errors import InputError
+from curator_flask.core.settings import PACKAGE, settings
+
+GUNICORN = [sys.executable, "-P", "-m", "gunicorn", "--no-control-socket", "--log-level", "warning"]
+# Threads, because a browser's idle spare connection would hold a whole synchronous worker.
+WORKERS = ["--workers", "2", "--threads", "8", "--preload", "--graceful-timeout", "5"]
+WATCH_S = 1.0
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True)
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+def serve(host: str, port: int) -> None:
+    """Serve the web app, with a supervisor to run its jobs. Ctrl-C ends both."""
+    from curator_flask.core.migrating import open_database  # `supervisor` should not pay for loading this.
+
+    open_database().dispose()
+    with suppress(KeyboardInterrupt), children.ended_afterwards() as processes:
+        with _listen(host, port) as listener:
+            web = _start_gunicorn(listener)
+            processes += [web, children.start_supervisor()]
+            _announce(host, listener)
+        while web.poll() is None:
+            if processes[1].poll() is not None:
+                click.echo("The supervisor ended. Starting another.", err=True)
+                processes[1] = children.start_supervisor()
+            time.sleep(WATCH_S)
+        raise click.ClickException("The web server ended.")
+
+
+@click.command()
+def supervisor() -> None:
+    """Run queued jobs, in the foreground."""
+    os.execv(sys.executable, children.SUPERVISOR)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, TypeError) as problem:
+        cause = str(getattr(problem, "strerror", problem)).partition(" (")[0]
+        raise InputError(f"Cannot listen on {host}, port {port}: {cause}. Choose another --host or --port.") from None
+
+
+def _start_gunicorn(listener: socket.socket) -> children.Process:
+    # gunicorn imports from, and reads its settings in, its working folder: so that must not be the user's.
+    place = ["--bind", f"fd://{listener.fileno()}", "--chdir", str(PACKAGE.parent), "--config", "python:curator_flask"]
+    command = [*GUNICORN, *WORKERS, *place, "wsgi:app"]
+    home = {"CURATOR_HOME": str(settings().home)}
+    return subprocess.Popen(command, stdin=subprocess.DEVNULL, pass_fds=[listener.fileno()], env=os.environ | home)
+
+
+def _announce(host: str, listener: socket.socket) -> None:
+    address, port = listener.getsockname()[:2]
+    click.echo(
+        f"Curator Benchmarks is at http://{f'[{host}]' if ':' in host else host}:{port}/ (Ctrl-C ends it)", err=True
+    )
+    if not ipaddress.ip_address(address).is_loopback:
+        click.echo("Warning: there is no login, so anyone who can reach this address can read every result.", err=True)

@@ -1,0 +1,135 @@
+"""The keys of a suite file. They are public: add freely, and never rename or remove one."""
+
+import json
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+from curator_flask.core.errors import quoted
+from curator_flask.core.models import clean_address
+from curator_flask.core.settings import settings
+from curator_flask.providers import demo
+from curator_flask.providers.catalogue import DEMO, PROVIDERS
+from curator_flask.providers.text import CONTROLS, UNSTORABLE
+from graders import registry
+
+
+def _text(value: str) -> str:
+    if not value.strip():
+        raise ValueError("must not be blank")
+    if UNSTORABLE.search(value):
+        raise ValueError("must not hold a NUL character")
+    return value
+
+
+def _name(value: str) -> str:
+    if CONTROLS.search(value):
+        raise ValueError("must be one line of ordinary text")
+    return _text(value).strip()
+
+
+def _plain_json(value: dict[str, Any]) -> dict[str, Any]:
+    try:
+        json.dumps(value, allow_nan=False)
+    except (TypeError, ValueError):
+        raise ValueError("must hold only what JSON can: no dates, inf or nan") from None
+    return value
+
+
+def _provider(value: str) -> str:
+    if value.lower() not in PROVIDERS:
+        raise ValueError(f"must be one of {quoted(PROVIDERS, len(PROVIDERS))}, not {quoted([value])}")
+    return value.lower()
+
+
+def _variable(value: str) -> str:
+    if not (value.isascii() and value.isidentifier()):
+        raise ValueError("must be the name of an environment variable, such as LOCAL_KEY, not the key itself")
+    return value
+
+
+def _at_most(setting: str) -> AfterValidator:
+    def check(value: float) -> float:
+        if value > (limit := getattr(settings(), setting)):
+            raise ValueError(f"must be at most {limit} (the setting CURATOR_{setting.upper()})")
+        return value
+
+    return AfterValidator(check)
+
+
+Text = Annotated[str, AfterValidator(_text)]
+Name = Annotated[str, Field(max_length=200), AfterValidator(_name)]
+Table = Annotated[dict[str, Any], AfterValidator(_plain_json)]
+Rate = Annotated[float, Field(ge=0, le=10_000)]
+
+
+class Entry(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class Parameters(Entry):
+    """Set on a step, a model or both. Where both set one, the step's wins."""
+
+    max_output_tokens: Annotated[int, Field(ge=1, le=10_000_000)] | None = None
+    temperature: Annotated[float, Field(ge=0, le=2)] | None = None
+    reasoning_effort: Name | None = None
+
+    def parameters(self) -> dict[str, Any]:
+        return self.model_dump(include={*Parameters.model_fields, "json_schema"}, exclude_none=True)
+
+
+class StepEntry(Parameters):
+    name: Name
+    instruction: Text
+    system: Text | None = None
+    placed_only: bool = False
+    json_schema: Table | None = None
+    model: Name | None = None
+    grader: Name = registry.DEFAULT
+    options: Table = Field(default_factory=dict)
+
+
+class Price(Entry):
+    input: Rate
+    output: Rate
+    cache_read: Rate | None = None
+    cache_write: Rate | None = None
+    cache_write_1h: Rate | None = None
+
+
+class ModelEntry(Parameters):
+    name: Name
+    provider: Annotated[str, AfterValidator(_provider)]
+    model: Name | None = None
+    base_url: Annotated[str, AfterValidator(clean_address)] | None = None
+    api_key_env: Annotated[str, AfterValidator(_variable)] | None = None
+    price: Price | None = None
+    concurrency: Annotated[int, Field(ge=1), _at_most("max_concurrency")] = 1
+    timeout_s: Annotated[float, Field(gt=0), _at_most("max_call_s")] | None = None
+    max_attempts: Annotated[int, Field(ge=1, le=100)] = 5
+
+    @property
+    def model_id(self) -> str:
+        return self.model or self.name
+
+    @model_validator(mode="after")
+    def _is_reachable(self) -> Self:
+        if PROVIDERS[self.provider].needs_address and not self.base_url:
+            raise ValueError('needs "base_url", such as "http://127.0.0.1:8080/v1"')
+        if self.provider == DEMO and self.model_id not in demo.MODELS:
+            raise ValueError(f'needs "model" to be one of {quoted(demo.MODELS)}, not {quoted([self.model_id])}')
+        return self
+
+
+class SuiteFile(Entry):
+    name: Name
+    cases: Text
+    inputs: list[Name]
+    optional_inputs: list[Name] = Field(default_factory=list)
+    ignore_columns: list[Name] = Field(default_factory=list)
+    send_columns: list[Name] = Field(default_factory=list)
+    repeats: Annotated[int, Field(ge=1), _at_most("max_repeats")] = 1
+    max_cost_usd: Annotated[float, Field(gt=0, le=1e9)] | None = None
+    as_configured: bool = False
+    steps: list[StepEntry]
+    models: list[ModelEntry] = Field(default_factory=list)

@@ -1,0 +1,111 @@
+"""Reads a suite file, and checks all of it before anything is stored."""
+
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+from pydantic import ValidationError
+
+from curator_flask.cli import suite_errors
+from curator_flask.cli.suite_format import ModelEntry, SuiteFile
+from curator_flask.core import prompts
+from curator_flask.core.cases import CaseContent
+from curator_flask.core.definitions import Definition, Input, StepDefinition
+from curator_flask.core.errors import InputError, quoted
+from curator_flask.core.grading import GraderChoice
+from curator_flask.core.names import first_repeat, fold
+from curator_flask.sheets import reading, validation
+
+MAX_SUITE_BYTES = 10_000_000
+
+
+@dataclass(frozen=True)
+class Suite:
+    path: Path
+    file: SuiteFile
+
+    @property
+    def graders(self) -> list[GraderChoice]:
+        return [GraderChoice(step.grader, step.options) for step in self.file.steps]
+
+    def definition(self, model_ids: dict[str, int] | None = None) -> Definition:
+        """`model_ids` gives the stored models by name, once there are any."""
+        inputs = [Input(name) for name in self.file.inputs] + [Input(name, False) for name in self.file.optional_inputs]
+        steps = [
+            StepDefinition(
+                name=step.name,
+                instruction=step.instruction,
+                system=step.system,
+                placed_only=step.placed_only,
+                parameters=step.parameters(),
+                model_id=model_ids[self.model(step.model).name] if model_ids and step.model else None,
+            )
+            for step in self.file.steps
+        ]
+        return Definition(tuple(inputs), tuple(steps))
+
+    def model(self, name: str) -> ModelEntry:
+        for entry in self.file.models:
+            if fold(entry.name) == fold(name):
+                return entry
+        known = quoted(entry.name for entry in self.file.models) or "none"
+        raise InputError(f"The suite has no model {quoted([name])}. It has {known}.")
+
+    def read_cases(self, other_file: Path | None = None) -> list[CaseContent]:
+        definition = self.definition()
+        path = other_file or self.path.parent / self.file.cases
+        cases = reading.read_file(path, definition, self.file.ignore_columns)
+        extras = validation.extra_inputs(definition, cases)
+        if cases:
+            prompts.check_placeholders(definition, extras)
+            if unknown := [name for name in self.file.send_columns if fold(name) not in map(fold, extras)]:
+                raise InputError(f'"send_columns" names {quoted(unknown)}, which is no extra column of {path}.')
+        return cases
+
+    def warn(self, cases: list[CaseContent]) -> None:
+        for warning in validation.warnings(self.definition(), cases, self.file.send_columns):
+            click.echo(f"Warning: {warning}", err=True)
+
+
+def load(path: Path) -> Suite:
+    try:
+        suite = Suite(path, _parse(path))
+        _check(suite)
+    except InputError as problem:
+        raise InputError(f"{path}: {problem}") from None
+    return suite
+
+
+def _parse(path: Path) -> SuiteFile:
+    try:
+        with path.open("rb") as file:
+            raw = file.read(MAX_SUITE_BYTES + 1)
+        if len(raw) > MAX_SUITE_BYTES:
+            raise InputError(
+                f"A suite is at most {MAX_SUITE_BYTES // 1_000_000} MB. Its cases go in a file of their own."
+            )
+        keys = tomllib.loads(raw.decode("utf-8-sig"))
+    except OSError as problem:
+        raise InputError(f"The suite cannot be read: {problem.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError("A suite must be a TOML file saved as UTF-8.") from None
+    except (ValueError, RecursionError) as problem:
+        raise InputError(f"The suite is not TOML: {problem}.") from None
+    try:
+        return SuiteFile.model_validate(keys)
+    except ValidationError as problem:
+        raise InputError(suite_errors.explain(problem, keys)) from None
+
+
+def _check(suite: Suite) -> None:
+    suite.definition().check()
+    if repeat := first_repeat(entry.name for entry in suite.file.models):
+        raise InputError(f'Two models are named "{repeat}". Give each its own name.')
+    for step, grader in zip(suite.file.steps, suite.graders, strict=True):
+        try:
+            grader.create()
+            if step.model:
+                suite.model(step.model)
+        except InputError as problem:
+            raise InputError(f'In the step "{step.name}": {problem}') from None

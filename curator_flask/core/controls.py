@@ -1,0 +1,66 @@
+"""Pause, Resume, Stop and Retry. Each returns the lanes that it applied to, and leaves alone any that have moved on."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, func, select, update
+from sqlalchemy.orm import Session
+
+from curator_flask.core import jobs, leases
+from curator_flask.core.errors import InputError
+from curator_flask.core.language import _
+from curator_flask.core.tables import Desired, Job, Lane, StepResult
+from curator_flask.core.verdicts import IS_PERMANENT
+from curator_flask.providers.prices import to_usd
+from curator_flask.scoring.states import ACTIVE, LaneState
+
+UNENDED = (*ACTIVE, LaneState.PAUSED)
+REQUEUED = {"desired": Desired.RUN, "state": LaneState.QUEUED, "cause": None, "cause_detail": None, "crashes": 0}
+
+
+def pause(session: Session, lanes: Sequence[Lane]) -> list[Lane]:
+    moved = _move(session, lanes, Lane.state.in_(ACTIVE) & (Lane.desired != Desired.STOP), desired=Desired.PAUSE)
+    leases.settle_idle(session.connection())
+    return moved
+
+
+def stop(session: Session, lanes: Sequence[Lane]) -> list[Lane]:
+    moved = _move(session, lanes, Lane.state.in_(UNENDED), desired=Desired.STOP)
+    leases.settle_idle(session.connection())
+    return moved
+
+
+def resume(session: Session, job: Job, lanes: Sequence[Lane]) -> list[Lane]:
+    # A lane that is still saving its last calls simply goes on.
+    moved = _move(session, lanes, Lane.state.in_(ACTIVE) & (Lane.desired == Desired.PAUSE), desired=Desired.RUN)
+    moved += _move(session, lanes, Lane.state == LaneState.PAUSED, **REQUEUED)
+    if moved:
+        _check_below_cap(session, job)
+    return moved
+
+
+def retry(session: Session, job: Job, lanes: Sequence[Lane]) -> list[Lane]:
+    """Starts a new round on each idle lane that has a step missing, errored or skipped that no person has marked."""
+    kept = select(func.count()).where(StepResult.lane_id == Lane.id, IS_PERMANENT).correlate(Lane).scalar_subquery()
+    has_work = Lane.state.not_in(ACTIVE) & (kept < job.planned_steps)
+    moved = _move(session, lanes, has_work, round=Lane.round + 1, finished_steps=kept, **REQUEUED)
+    if moved:
+        _check_below_cap(session, job)
+    return moved
+
+
+def set_cap(session: Session, job: Job, max_cost_nano: int) -> None:
+    job.max_cost_nano = max_cost_nano
+    jobs.check_cap_is_enforceable(session, job)
+
+
+def _check_below_cap(session: Session, job: Job) -> None:
+    session.flush()
+    if leases.cap_is_reached(session.connection(), job.id):
+        cap = to_usd(job.max_cost_nano)
+        raise InputError(_("The job has reached its spending cap of US$ %(cap)s. Raise the cap to go on.", cap=cap))
+
+
+def _move(session: Session, lanes: Sequence[Lane], condition: ColumnElement[bool], **values: Any) -> list[Lane]:
+    change = update(Lane).where(condition).values(values)
+    return [lane for lane in lanes if session.connection().execute(change.where(Lane.id == lane.id)).rowcount]

@@ -1,0 +1,141 @@
+"""The counts behind a job's result, added up in SQL."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, Select, and_, exists, func, select
+from sqlalchemy.orm import Session
+
+from curator_flask.core.grading import GRADER_FAILED
+from curator_flask.core.tables import (
+    Call,
+    Job,
+    JobCase,
+    Lane,
+    Outcome,
+    Purpose,
+    ReferenceAnswer,
+    Step,
+    StepResult,
+    StepStatus,
+)
+from curator_flask.core.verdicts import FINAL_VERDICT
+from curator_flask.providers.contract import Ending
+from graders import Flag
+
+
+@dataclass(frozen=True)
+class StepCounts:
+    correct: int = 0
+    graded: int = 0
+    graded_without_reference: int = 0
+    answered: int = 0
+    errors: int = 0
+    skipped: int = 0
+    cut_off: int = 0
+    refused: int = 0
+    near_misses: int = 0
+    among_several: int = 0
+    grader_failures: int = 0
+
+
+@dataclass(frozen=True)
+class CallCounts:
+    """`cost_nano` sums the calls whose cost is known."""
+
+    cost_nano: int = 0
+    answers_without_cost: int = 0
+    lost: int = 0
+    timed_out: int = 0
+    possibly_billed: int = 0
+
+
+@dataclass(frozen=True)
+class ErrorCount:
+    cause: str
+    example_detail: str | None
+    count: int
+
+
+def planned_gradable(session: Session, job: Job) -> int:
+    """The steps of one lane that have a reference, or a grader that needs none."""
+    needing = _keys_needing_a_reference(job)
+    references = select(func.count()).join_from(
+        JobCase, ReferenceAnswer, ReferenceAnswer.revision_id == JobCase.graded_revision_id
+    )
+    count = session.execute(references.where(JobCase.job_id == job.id, ReferenceAnswer.step_key.in_(needing)))
+    return (count.scalar_one() + job.case_count * (len(job.graders) - len(needing))) * job.repeats
+
+
+def steps_by_lane(session: Session, job: Job) -> defaultdict[int, StepCounts]:
+    reference_is_blank = exists().where(
+        JobCase.job_id == job.id,
+        JobCase.position == StepResult.case_position,
+        Step.version_id == job.version_id,
+        Step.position == StepResult.step_position,
+        Step.key.in_(_keys_needing_a_reference(job)),
+        ~exists()
+        .where(ReferenceAnswer.revision_id == JobCase.graded_revision_id, ReferenceAnswer.step_key == Step.key)
+        .correlate(JobCase, Step),
+    )
+    conditions = {
+        "correct": FINAL_VERDICT.is_(True),
+        "graded": FINAL_VERDICT.is_not(None),
+        # Only a person's mark can give such a step a verdict, so the look-up is rarely reached.
+        "graded_without_reference": and_(StepResult.correct.is_(None), FINAL_VERDICT.is_not(None), reference_is_blank),
+        "answered": StepResult.status == StepStatus.ANSWERED,
+        "errors": StepResult.status == StepStatus.ERROR,
+        "skipped": StepResult.status == StepStatus.SKIPPED,
+        "cut_off": StepResult.ending == Ending.CUT_OFF,
+        "refused": StepResult.ending == Ending.REFUSED,
+        "near_misses": and_(StepResult.flag == Flag.NEAR_MISS, FINAL_VERDICT.is_(False)),
+        "among_several": and_(StepResult.flag == Flag.AMONG_SEVERAL, FINAL_VERDICT.is_(True)),
+        "grader_failures": and_(StepResult.flag == GRADER_FAILED, FINAL_VERDICT.is_(None)),
+    }
+    counts = select(StepResult.lane_id, *map(_count, conditions.values())).where(StepResult.lane_id.in_(_lane_ids(job)))
+    rows = session.execute(counts.group_by(StepResult.lane_id))
+    return defaultdict(StepCounts, {row[0]: StepCounts(**dict(zip(conditions, row[1:], strict=True))) for row in rows})
+
+
+def calls_by_lane(session: Session, job: Job) -> defaultdict[tuple[int, Purpose], CallCounts]:
+    cost_is_unknown = Call.cost_nano.is_(None)
+    rows = session.execute(
+        select(
+            Call.lane_id,
+            Call.purpose,
+            func.coalesce(func.sum(Call.cost_nano), 0),
+            _count(and_(Call.outcome == Outcome.ANSWERED, cost_is_unknown)),
+            _count(Call.outcome == Outcome.LOST),
+            _count(Call.outcome == Outcome.TIMED_OUT),
+            _count(and_(Call.outcome.in_([Outcome.LOST, Outcome.TIMED_OUT, Outcome.BROKEN]), cost_is_unknown)),
+        )
+        .where(Call.lane_id.in_(_lane_ids(job)))
+        .group_by(Call.lane_id, Call.purpose)
+    )
+    return defaultdict(CallCounts, {(lane, purpose): CallCounts(*map(int, sums)) for lane, purpose, *sums in rows})
+
+
+def errors_by_lane(session: Session, job: Job) -> defaultdict[int, list[ErrorCount]]:
+    """Commonest first."""
+    rows = session.execute(
+        select(StepResult.lane_id, StepResult.error, func.min(StepResult.error_detail), func.count())
+        .where(StepResult.lane_id.in_(_lane_ids(job)), StepResult.status == StepStatus.ERROR)
+        .group_by(StepResult.lane_id, StepResult.error)
+        .order_by(func.count().desc(), StepResult.error)
+    )
+    found = defaultdict(list)
+    for lane_id, cause, detail, count in rows:
+        found[lane_id].append(ErrorCount(str(cause), detail, count))
+    return found
+
+
+def _count(condition: ColumnElement[bool]) -> ColumnElement[int]:
+    return func.count().filter(condition)
+
+
+def _lane_ids(job: Job) -> Select[int]:
+    return select(Lane.id).filter_by(job_id=job.id)
+
+
+def _keys_needing_a_reference(job: Job) -> list[str]:
+    return [key for key, grader in job.graders.items() if grader["needs_reference"]]

@@ -1,0 +1,133 @@
+"""Starts jobs and adds models to them. Both freeze all that they use."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import func, insert, literal, select
+from sqlalchemy.orm import Session
+
+from curator_flask.core import batches
+from curator_flask.core.cases import IS_PRESENT_REVISION
+from curator_flask.core.errors import InputError
+from curator_flask.core.grading import GraderChoice
+from curator_flask.core.language import _
+from curator_flask.core.names import first_repeat
+from curator_flask.core.settings import settings
+from curator_flask.core.tables import Batch, Case, CaseRevision, Job, JobCase, Lane, LaneStep, Model, Step
+
+MAX_ID = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Contender:
+    """A lane to be: one model for every step, or None for each step's own."""
+
+    name: str
+    model: Model | None
+
+
+def start(
+    session: Session,
+    batch: Batch,
+    contenders: Sequence[Contender],
+    *,
+    launch_token: str,
+    repeats: int = 1,
+    max_cost_nano: int | None = None,
+) -> Job:
+    """Queues a lane for each contender. Starting again with the same token gives the same job."""
+    if started := session.scalar(select(Job).filter_by(launch_token=launch_token)):
+        return started
+    in_batch = (Case.batch_id == batch.id) & Case.position.is_not(None)
+    case_count = session.scalar(select(func.count()).where(in_batch))
+    if not case_count:
+        raise InputError(_("The batch has no cases. Add at least one."))
+    if not contenders:
+        raise InputError(_("A job needs at least one model."))
+    if repeats > (limit := settings().max_repeats):
+        raise InputError(_("There are %(count)s repeats. The limit is %(limit)s.", count=repeats, limit=limit))
+
+    version = batches.instructions_of(session, batch)
+    job = Job(
+        launch_token=launch_token,
+        name=batch.name,
+        batch_id=batch.id,
+        batch_version=batch.version,
+        version=version,
+        grading_mode=batch.grading_mode,
+        graders={step.key: GraderChoice(**batch.graders.get(step.key, {})).frozen() for step in version.steps},
+        sent_extras=batch.sent_extras,
+        case_count=case_count,
+        repeats=repeats,
+        max_cost_nano=max_cost_nano,
+    )
+    session.add(job)
+    session.flush()
+    position = func.row_number().over(order_by=Case.position)
+    snapshot = select(literal(job.id), position, Case.id, CaseRevision.id.label("run"), CaseRevision.id)
+    columns = ["job_id", "position", "case_id", "run_revision_id", "graded_revision_id"]
+    session.execute(insert(JobCase).from_select(columns, snapshot.where(in_batch, IS_PRESENT_REVISION)))
+    add_lanes(session, job, contenders)
+    return job
+
+
+def add_lanes(session: Session, job: Job, contenders: Sequence[Contender]) -> None:
+    """Each starts from the first case of the same frozen job."""
+    names = [*(lane.name for lane in lanes_of(session, job)), *(contender.name for contender in contenders)]
+    if repeat := first_repeat(names):
+        raise InputError(_('The job already has a model named "%(name)s".', name=repeat))
+    if len(names) > (limit := settings().max_models):
+        raise InputError(
+            _("The job would have %(count)s models. The limit is %(limit)s.", count=len(names), limit=limit)
+        )
+    if (planned := job.planned_steps * len(names)) > (limit := settings().max_planned_steps):
+        raise InputError(
+            _(
+                "The job would have %(count)s steps (cases × steps × repeats × models). The limit is %(limit)s.",
+                count=planned,
+                limit=limit,
+            )
+        )
+    for contender in contenders:
+        models = [contender.model or _own_model(session, step) for step in job.version.steps]
+        steps = [_freeze(step, model) for step, model in zip(job.version.steps, models, strict=True)]
+        concurrency = min(model.concurrency for model in models)
+        session.add(Lane(job_id=job.id, name=contender.name, concurrency=concurrency, steps=steps))
+    session.flush()
+    check_cap_is_enforceable(session, job)
+
+
+def check_cap_is_enforceable(session: Session, job: Job) -> None:
+    unpriced = select(Lane.name).join(Lane.steps).where(Lane.job_id == job.id, LaneStep.rates.is_(None))
+    if job.max_cost_nano is not None and (name := session.scalar(unpriced)):
+        raise InputError(_('A spending cap needs a price for every model, and "%(name)s" has none.', name=name))
+
+
+def find(session: Session, job_id: int) -> Job:
+    job = session.get(Job, job_id) if 0 < job_id <= MAX_ID else None
+    if job is None:
+        raise InputError(_("There is no job %(id)s.", id=job_id))
+    return job
+
+
+def lanes_of(session: Session, job: Job) -> list[Lane]:
+    return list(session.scalars(select(Lane).filter_by(job_id=job.id).order_by(Lane.id)))
+
+
+def _own_model(session: Session, step: Step) -> Model:
+    if step.model_id is None:
+        raise InputError(_('To run as configured, every step needs a model, and "%(step)s" has none.', step=step.name))
+    return session.get_one(Model, step.model_id)
+
+
+def _freeze(step: Step, model: Model) -> LaneStep:
+    return LaneStep(
+        position=step.position,
+        connection_id=model.connection_id,
+        provider=model.connection.provider,
+        model=model.model,
+        parameters={**model.parameters, **step.parameters},
+        rates=model.rates,
+        timeout_s=model.timeout_s,
+        max_attempts=model.max_attempts,
+    )

@@ -1,0 +1,115 @@
+"""Who may run a lane. Every move is a conditional update, so any number of supervisors can share a database."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, Double, Integer, bindparam, case, exists, func, select, true, update
+
+from curator_flask.core.causes import Cause
+from curator_flask.core.database import Now
+from curator_flask.core.settings import settings
+from curator_flask.core.tables import Call, Desired, Job, Lane, Outcome, StepResult
+from curator_flask.core.verdicts import is_settled
+from curator_flask.scoring.states import LaneState
+
+MAX_CRASHES = 3
+NOT_LEASED = {"lease_until": None, "lock": None}
+
+
+@dataclass(frozen=True)
+class Claim:
+    lane_id: int
+    epoch: int
+    lock: str
+
+
+@dataclass(frozen=True)
+class Orders:
+    """What the holder of a claim is to do next."""
+
+    desired: Desired
+    cap_reached: bool
+
+
+@dataclass(frozen=True)
+class LaneEnd:
+    state: LaneState
+    cause: str | None = None
+    detail: str | None = None
+
+
+_spenders = Lane.__table__.alias()
+_SPENT = select(func.sum(_spenders.c.spent_nano)).where(_spenders.c.job_id == Job.id).scalar_subquery()
+_CAP_REACHED = case((Job.max_cost_nano.is_(None), False), else_=Job.max_cost_nano <= _SPENT)
+# A lane runs these on every wake, so they are built once.
+_RENEW = (
+    update(Lane)
+    .where(Lane.id == bindparam("lane"), Lane.epoch == bindparam("claimed"), Lane.state == LaneState.RUNNING)
+    .values(
+        lease_until=Now() + bindparam("lease_s", type_=Double),
+        waiting_until=Now() + bindparam("wait_s", type_=Double),
+        running_s=Lane.running_s + bindparam("elapsed_s"),
+        spent_nano=Lane.spent_nano + bindparam("spent"),
+        finished_steps=Lane.finished_steps + bindparam("steps", type_=Integer),
+        crashes=case((bindparam("steps") > 0, 0), else_=Lane.crashes),
+    )
+)
+_ORDERS = select(Lane.desired, _CAP_REACHED).join(Job, Job.id == Lane.job_id).where(Lane.id == bindparam("lane"))
+
+
+def claim(connection: Connection, lane_id: int, lock: str) -> Claim | None:
+    """None when another supervisor was first."""
+    taken = update(Lane).where(Lane.id == lane_id, Lane.state == LaneState.QUEUED)
+    taken = taken.values(
+        state=LaneState.RUNNING, epoch=Lane.epoch + 1, lease_until=Now() + settings().lease_s, lock=lock
+    )
+    if not connection.execute(taken).rowcount:
+        return None
+    return Claim(lane_id, connection.execute(select(Lane.epoch).filter_by(id=lane_id)).scalar_one(), lock)
+
+
+def renew(
+    connection: Connection, held: Claim, *, elapsed_s: float, steps: int, spent_nano: int, wait_s: float | None
+) -> Orders | None:
+    """Adds to the lane's totals and reads its orders. None when the lane has been given to another process."""
+    values = {"elapsed_s": elapsed_s, "steps": steps, "spent": spent_nano, "wait_s": wait_s}
+    lease = {"lane": held.lane_id, "claimed": held.epoch, "lease_s": settings().lease_s}
+    if connection.execute(_RENEW, values | lease).rowcount:
+        return Orders(*connection.execute(_ORDERS, {"lane": held.lane_id}).one())
+    connection.execute(update(Lane).filter_by(id=held.lane_id).values(spent_nano=Lane.spent_nano + spent_nano))
+    return None
+
+
+def release(connection: Connection, held: Claim, end: LaneEnd) -> None:
+    round_number = connection.scalar(select(Lane.round).filter_by(id=held.lane_id)) or 1
+    finished = select(func.count()).where(StepResult.lane_id == held.lane_id, is_settled(round_number))
+    mine = update(Lane).filter_by(id=held.lane_id, epoch=held.epoch, state=LaneState.RUNNING)
+    ended = {"state": end.state, "cause": end.cause, "cause_detail": end.detail}
+    connection.execute(mine.values(finished_steps=finished.scalar_subquery(), **ended, **NOT_LEASED))
+
+
+def take_back(connection: Connection, dead: Claim) -> bool:
+    """Requeues a lane whose process died or went silent, and enters its calls in flight as lost."""
+    held = update(Lane).filter_by(id=dead.lane_id, epoch=dead.epoch, state=LaneState.RUNNING)
+    requeued = held.values(state=LaneState.QUEUED, epoch=Lane.epoch + 1, crashes=Lane.crashes + 1, **NOT_LEASED)
+    if not connection.execute(requeued).rowcount:
+        return False
+    in_flight = update(Call).filter_by(lane_id=dead.lane_id, outcome=Outcome.IN_FLIGHT)
+    connection.execute(in_flight.values(outcome=Outcome.LOST))
+    hopeless = update(Lane).where(Lane.id == dead.lane_id, Lane.crashes >= MAX_CRASHES)
+    connection.execute(hopeless.values(state=LaneState.FAILED, cause=Cause.CRASHED))
+    settle_idle(connection)
+    return True
+
+
+def settle_idle(connection: Connection) -> None:
+    """Pauses or stops the lanes that have no process to do it. One with an answer still to grade is run for that."""
+    ungraded = exists().where(StepResult.lane_id == Lane.id, StepResult.awaiting_grade == true())
+    to_pause = update(Lane).where(Lane.state == LaneState.QUEUED, Lane.desired == Desired.PAUSE, ~ungraded)
+    connection.execute(to_pause.values(state=LaneState.PAUSED))
+    idle = (Lane.state == LaneState.PAUSED) | ((Lane.state == LaneState.QUEUED) & ~ungraded)
+    to_stop = update(Lane).where(idle, Lane.desired == Desired.STOP)
+    connection.execute(to_stop.values(state=LaneState.INTERRUPTED, cause=Cause.STOPPED, cause_detail=None))
+
+
+def cap_is_reached(connection: Connection, job_id: int) -> bool:
+    return bool(connection.scalar(select(_CAP_REACHED).select_from(Job).where(Job.id == job_id)))

@@ -1,0 +1,117 @@
+"""What a lane writes: calls as they start and end, steps as they finish, and their grades."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, exists, insert, true, update
+
+from curator_flask.core.grading import AutomaticGrade
+from curator_flask.core.plans import Place, Plan
+from curator_flask.core.tables import Call, Outcome, StepResult, StepStatus
+from curator_flask.core.verdicts import IS_PERMANENT
+from curator_flask.providers.contract import POSSIBLY_BILLED, Answer, Ending, Failure, Request, Trouble, Usage
+from curator_flask.providers.prices import Rates
+
+# Fewer than real tokenisers give, so that the cap errs towards pausing early.
+CHARACTERS_PER_TOKEN = 3
+
+
+@dataclass(frozen=True)
+class EndedCall:
+    id: int
+    request: Request
+    rates: Rates | None
+    reply: Answer | Failure
+    duration_s: float
+
+    @property
+    def outcome(self) -> Outcome:
+        if isinstance(self.reply, Answer):
+            return Outcome.ANSWERED
+        if self.reply.trouble == Trouble.TIMED_OUT:
+            return Outcome.TIMED_OUT
+        delivered = self.reply.trouble in POSSIBLY_BILLED or self.reply.usage or self.reply.text
+        return Outcome.BROKEN if delivered else Outcome.REJECTED
+
+    @property
+    def cost_nano(self) -> int | None:
+        if self.outcome == Outcome.REJECTED:
+            return 0
+        return self.rates.cost_nano(self.reply.usage) if self.rates and self.reply.usage else None
+
+    @property
+    def spent_nano(self) -> int:
+        """What counts towards a spending cap: the cost, or a guess for an answer that came without usage."""
+        if self.cost_nano is not None or not self.rates or not isinstance(self.reply, Answer):
+            return self.cost_nano or 0
+        sent, received = len(self.request.prompt) + len(self.request.system or ""), len(self.reply.text)
+        guess = Usage(input=sent // CHARACTERS_PER_TOKEN + 1, output=received // CHARACTERS_PER_TOKEN + 1)
+        return self.rates.cost_nano(guess)
+
+
+@dataclass(frozen=True)
+class FinishedStep:
+    place: Place
+    status: StepStatus
+    call_id: int | None = None
+    answer: str | None = None
+    raw_answer: str | None = None
+    ending: Ending | None = None
+    error: str | None = None
+    error_detail: str | None = None
+
+
+# A lane runs these for every step, so they are built once.
+_AT_PLACE = [getattr(StepResult, name) == bindparam(f"at_{name}") for name in ("lane_id", *Place._fields)]
+_START_CALL = insert(Call)
+_END_CALL = update(Call).where(Call.id == bindparam("call"))
+_IS_TAKEN = exists().where(*_AT_PLACE).select()
+_ADD_STEP = insert(StepResult)
+_REPLACE_STEP = update(StepResult).where(*_AT_PLACE, ~IS_PERMANENT)
+_GRADE_STEP = update(StepResult).where(*_AT_PLACE, StepResult.awaiting_grade == true())
+
+
+def start_call(connection: Connection, plan: Plan, place: Place, attempt: int, request: Request) -> int:
+    rates = plan.steps[place.step_position - 1].rates
+    row = {"lane_id": plan.lane_id, "attempt": attempt, "request_hash": request.digest(), **place._asdict()}
+    key: Any = connection.execute(_START_CALL, {**row, "rates": rates and rates.stored()}).inserted_primary_key
+    return int(key[0])
+
+
+def end_call(connection: Connection, call: EndedCall) -> None:
+    reply = call.reply
+    row: dict[str, Any] = {"outcome": call.outcome, "duration_s": call.duration_s, "cost_nano": call.cost_nano}
+    if reply.usage:
+        row |= {f"{bucket}_tokens": count for bucket, count in vars(reply.usage).items()}
+    if isinstance(reply, Answer):
+        row |= {"served_model": reply.served_model}
+    else:
+        row |= {"error": reply.trouble, "error_detail": reply.detail, "http_status": reply.status}
+        row |= {"unused_text": reply.text}
+    connection.execute(_END_CALL, {"call": call.id, **row})
+
+
+def save_step(connection: Connection, plan: Plan, step: FinishedStep) -> bool:
+    """False when an answer or a person's mark is already there. A second answer is then kept with its call.
+
+    The caller has updated the lane's row in this transaction, so no other process is writing to this lane.
+    """
+    row = {**vars(step), "round": plan.round, "awaiting_grade": step.status == StepStatus.ANSWERED}
+    at = _at(plan, row.pop("place"))
+    if step.raw_answer == step.answer:
+        row["raw_answer"] = None
+    if not connection.scalar(_IS_TAKEN, at):
+        connection.execute(_ADD_STEP, {**row, "lane_id": plan.lane_id, **step.place._asdict()})
+    elif not connection.execute(_REPLACE_STEP, row | at).rowcount:
+        if step.raw_answer is not None:
+            connection.execute(_END_CALL, {"call": step.call_id, "unused_text": step.raw_answer})
+        return False
+    return True
+
+
+def save_grade(connection: Connection, plan: Plan, place: Place, grade: AutomaticGrade) -> None:
+    connection.execute(_GRADE_STEP, {**vars(grade), "awaiting_grade": False, **_at(plan, place)})
+
+
+def _at(plan: Plan, place: Place) -> dict[str, int]:
+    return {"at_lane_id": plan.lane_id, **{f"at_{name}": value for name, value in place._asdict().items()}}

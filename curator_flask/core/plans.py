@@ -1,0 +1,166 @@
+"""A lane's frozen job as plain values, and the work that its stored rows leave to do."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, and_, exists, func, select, true
+from sqlalchemy.orm import Session
+
+from curator_flask.core import interpreters, models
+from curator_flask.core.database import Now
+from curator_flask.core.definitions import Definition
+from curator_flask.core.grading import GraderChoice
+from curator_flask.core.tables import (
+    CaseRevision,
+    Job,
+    JobCase,
+    Lane,
+    LaneStep,
+    ReferenceAnswer,
+    StepResult,
+    StepStatus,
+)
+from curator_flask.core.verdicts import is_settled
+from curator_flask.providers.contract import Endpoint
+from curator_flask.providers.prices import Rates
+
+ROWS_AT_ONCE = 16
+
+# A trial's settled steps by position: the answer, or None for an error or a skip.
+Settled = dict[int, str | None]
+
+
+class Place(NamedTuple):
+    """A step of a trial of a case, within a lane."""
+
+    case_position: int
+    trial: int
+    step_position: int
+
+
+@dataclass(frozen=True)
+class PlannedStep:
+    position: int
+    key: str
+    endpoint: Endpoint
+    model: str
+    parameters: dict[str, Any]
+    rates: Rates | None
+    timeout_s: float
+    max_attempts: int
+    grader: GraderChoice
+
+
+@dataclass(frozen=True)
+class Plan:
+    lane_id: int
+    job_id: int
+    round: int
+    definition: Definition
+    steps: list[PlannedStep]
+    sent_extras: list[str]
+    repeats: int
+    concurrency: int
+    wait_s: float
+    has_answers: bool
+
+
+@dataclass(frozen=True)
+class OpenCase:
+    """`references` is keyed by step key, and `trials` by the trial's number."""
+
+    position: int
+    inputs: dict[str, str]
+    references: dict[str, str]
+    trials: dict[int, Settled]
+
+
+class Ungraded(NamedTuple):
+    place: Place
+    reference: str
+    raw_answer: str
+
+
+def load(session: Session, lane_id: int) -> Plan:
+    """Raises InputError when a step's connection or key cannot be had."""
+    lane = session.get_one(Lane, lane_id)
+    job = session.get_one(Job, lane.job_id)
+    pairs = zip(job.version.steps, lane.steps, strict=True)
+    return Plan(
+        lane_id=lane_id,
+        job_id=job.id,
+        round=lane.round,
+        definition=interpreters.definition_of(job.version),
+        steps=[_planned(job, step.key, frozen) for step, frozen in pairs],
+        sent_extras=job.sent_extras,
+        repeats=job.repeats,
+        concurrency=lane.concurrency,
+        wait_s=max(0.0, (lane.waiting_until or 0) - session.execute(select(Now())).scalar_one()),
+        has_answers=has_answers(session.connection(), lane_id),
+    )
+
+
+def has_answers(connection: Connection, lane_id: int) -> bool:
+    answered = exists().where(StepResult.lane_id == lane_id, StepResult.status == StepStatus.ANSWERED)
+    return bool(connection.scalar(select(answered)))
+
+
+def open_cases(connection: Connection, plan: Plan, after: int) -> list[OpenCase]:
+    """The next few cases that have a step unsettled, in order."""
+    in_case = (StepResult.lane_id == plan.lane_id, StepResult.case_position == JobCase.position)
+    settled_count = select(func.count()).where(*in_case, is_settled(plan.round)).correlate(JobCase).scalar_subquery()
+    rows = connection.execute(
+        select(JobCase.position, JobCase.graded_revision_id, CaseRevision.inputs)
+        .join(CaseRevision, CaseRevision.id == JobCase.run_revision_id)
+        .where(JobCase.job_id == plan.job_id, JobCase.position > after, settled_count < len(plan.steps) * plan.repeats)
+        .order_by(JobCase.position)
+        .limit(ROWS_AT_ONCE)
+    ).all()
+    references: defaultdict[int, dict[str, str]] = defaultdict(dict)
+    of_these = ReferenceAnswer.revision_id.in_([revision_id for _, revision_id, _ in rows])
+    for row in connection.execute(select(ReferenceAnswer.__table__).where(of_these)):
+        references[row.revision_id][row.step_key] = row.text
+    settled = settled_steps(connection, plan, [position for position, _, _ in rows])
+    return [OpenCase(position, inputs, references[revision], settled[position]) for position, revision, inputs in rows]
+
+
+def settled_steps(connection: Connection, plan: Plan, positions: list[int]) -> dict[int, dict[int, Settled]]:
+    """By case position, then by trial."""
+    found: dict[int, dict[int, Settled]] = {at: {n: {} for n in range(1, plan.repeats + 1)} for at in positions}
+    columns = select(StepResult.case_position, StepResult.trial, StepResult.step_position, StepResult.answer)
+    these = (StepResult.lane_id == plan.lane_id, StepResult.case_position.in_(positions), is_settled(plan.round))
+    for position, trial, step_position, answer in connection.execute(columns.where(*these)):
+        found[position][trial][step_position] = answer
+    return found
+
+
+def ungraded_answers(connection: Connection, plan: Plan) -> list[Ungraded]:
+    """A few of the answers that a process saved and did not live to grade."""
+    place = (StepResult.case_position, StepResult.trial, StepResult.step_position)
+    rows = connection.execute(
+        select(*place, JobCase.graded_revision_id, func.coalesce(StepResult.raw_answer, StepResult.answer))
+        .join(JobCase, and_(JobCase.job_id == plan.job_id, JobCase.position == StepResult.case_position))
+        .where(StepResult.lane_id == plan.lane_id, StepResult.awaiting_grade == true())
+        .limit(ROWS_AT_ONCE)
+    ).all()
+    found = []
+    for position, trial, step_position, revision_id, raw_answer in rows:
+        key = plan.steps[step_position - 1].key
+        reference = connection.scalar(select(ReferenceAnswer.text).filter_by(revision_id=revision_id, step_key=key))
+        found.append(Ungraded(Place(position, trial, step_position), reference or "", raw_answer or ""))
+    return found
+
+
+def _planned(job: Job, key: str, frozen: LaneStep) -> PlannedStep:
+    return PlannedStep(
+        position=frozen.position,
+        key=key,
+        endpoint=models.endpoint_of(frozen.connection),
+        model=frozen.model,
+        parameters=frozen.parameters,
+        rates=Rates.of(frozen.rates) if frozen.rates else None,
+        timeout_s=frozen.timeout_s,
+        max_attempts=frozen.max_attempts,
+        grader=GraderChoice(job.graders[key]["name"], job.graders[key]["options"]),
+    )

@@ -1,0 +1,60 @@
+"""Builds a step's prompt. References never come near this module, so no model can receive one."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from curator_flask.core.definitions import Definition, StepDefinition
+from curator_flask.core.errors import InputError, quoted
+from curator_flask.core.language import _
+from curator_flask.core.names import fold
+
+PLACEHOLDER = re.compile(r"\{\{([^{}]*)\}\}")
+
+
+@dataclass(frozen=True)
+class Prompt:
+    text: str
+    system: str | None
+
+
+def build(
+    definition: Definition, inputs: Mapping[str, str], answers: Sequence[str], sent_extras: Sequence[str] = ()
+) -> Prompt:
+    """The prompt of the step that follows `answers`. What the step does not place is appended under its name."""
+    step = definition.steps[len(answers)]
+    earlier = dict(zip(definition.addresses, answers, strict=False))
+    values = {fold(name): value for name, value in [*inputs.items(), *earlier.items()]}
+
+    def fill(template: str) -> str:
+        # One pass with a function: what it returns is neither scanned again nor read for escapes.
+        return PLACEHOLDER.sub(lambda match: values.get(fold(match[1]), ""), template)
+
+    parts = [fill(step.instruction)]
+    if not step.placed_only:
+        placed = {fold(name) for name in placeholders(step)}
+        filled = [name for name in (*definition.input_names, *sent_extras) if values.get(fold(name))]
+        parts += [f"{name}:\n{values[fold(name)]}" for name in (*filled, *earlier) if fold(name) not in placed]
+    return Prompt("\n\n".join(parts), step.system and fill(step.system))
+
+
+def placeholders(step: StepDefinition) -> list[str]:
+    return [
+        name.strip() for template in (step.system or "", step.instruction) for name in PLACEHOLDER.findall(template)
+    ]
+
+
+def check_placeholders(definition: Definition, extras: Collection[str]) -> None:
+    """Refuses a placeholder that names no input, extra input or earlier step."""
+    for index, step in enumerate(definition.steps):
+        later = {fold(address) for address in definition.addresses[index:]}
+        available = [*definition.input_names, *definition.addresses[:index], *extras]
+        for name in placeholders(step):
+            values = {"step": definition.addresses[index], "name": quoted([name])[1:-1], "known": quoted(available)}
+            if fold(name) in later:
+                message = _('The step "%(step)s" places {{%(name)s}}, which has no answer yet at that point.', **values)
+            elif fold(name) not in map(fold, available):
+                message = _('The step "%(step)s" places {{%(name)s}}, which is no input or earlier step.', **values)
+            else:
+                continue
+            raise InputError(f"{message} {_('It can place %(known)s.', **values)}")

@@ -1,0 +1,158 @@
+"""A job's result as one object. Pages, tables and JSON all read it, so they cannot disagree."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from curator_flask.core import causes, counting, interpreters, jobs
+from curator_flask.core.counting import CallCounts, ErrorCount, StepCounts
+from curator_flask.core.tables import Job, Lane, Purpose
+from curator_flask.providers.catalogue import DEMO
+from curator_flask.providers.prices import to_usd
+from curator_flask.scoring import ranking
+from curator_flask.scoring.ranking import Doubt, Score
+from curator_flask.scoring.states import JobState, job_state
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelResult(Score):
+    name: str
+    position: int  # In the order that the models joined the job, which gives each its colour.
+    is_demo: bool
+    has_price: bool
+    concurrency: int
+    cause: str | None
+    finished_steps: int
+    steps: StepCounts
+    calls: CallCounts
+    errors: list[ErrorCount]
+
+    @property
+    def cost_usd(self) -> float | None:
+        return to_usd(self.cost_nano)
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobResult:
+    """`models` is in ranking order. `planned_steps` is for each model."""
+
+    id: int
+    name: str
+    created_at: datetime
+    batch_version: int
+    interpreter: str
+    interpreter_version: int
+    step_names: list[str]
+    case_count: int
+    repeats: int
+    planned_steps: int
+    max_cost_usd: float | None
+    judge_cost_usd: float | None
+    state: JobState
+    models: list[ModelResult]
+
+    @property
+    def best(self) -> ModelResult | None:
+        return ranking.best(self.models)
+
+    @property
+    def doubt(self) -> Doubt | None:
+        return ranking.doubt(self.models, self.state)
+
+    @property
+    def is_demo(self) -> bool:
+        return any(model.is_demo for model in self.models)
+
+    def as_json(self) -> dict[str, Any]:
+        """The public format: keys may be added, and never renamed or removed."""
+        return {
+            "job": self.id,
+            "name": self.name,
+            "state": self.state,
+            "best": self.best.name if self.best else None,
+            "provisional": self.doubt is not None,
+            "recommended": None,  # Only a decision rule recommends.
+            "judge_cost_usd": self.judge_cost_usd,
+            "models": [_model_json(rank, model) for rank, model in enumerate(self.models, 1)],
+        }
+
+
+def of_job(session: Session, job: Job) -> JobResult:
+    lanes = jobs.lanes_of(session, job)
+    gradable = counting.planned_gradable(session, job)
+    steps, calls = counting.steps_by_lane(session, job), counting.calls_by_lane(session, job)
+    errors = counting.errors_by_lane(session, job)
+    models = [
+        _model_result(position, lane, gradable, steps[lane.id], calls[lane.id, Purpose.ANSWER], errors[lane.id])
+        for position, lane in enumerate(lanes, 1)
+    ]
+    judging = [calls[lane.id, Purpose.JUDGE] for lane in lanes]
+    judging_is_priced = not any(counts.answers_without_cost for counts in judging)
+    return JobResult(
+        id=job.id,
+        name=job.name,
+        created_at=job.created_at,
+        batch_version=job.batch_version,
+        interpreter=job.version.interpreter.name,
+        interpreter_version=job.version.number,
+        step_names=interpreters.definition_of(job.version).addresses,
+        case_count=job.case_count,
+        repeats=job.repeats,
+        planned_steps=job.planned_steps,
+        max_cost_usd=to_usd(job.max_cost_nano),
+        judge_cost_usd=to_usd(sum(counts.cost_nano for counts in judging)) if judging_is_priced else None,
+        state=job_state([lane.state for lane in lanes], job.review_open),
+        models=ranking.rank(models),
+    )
+
+
+def _model_result(
+    position: int, lane: Lane, gradable: int, steps: StepCounts, calls: CallCounts, errors: list[ErrorCount]
+) -> ModelResult:
+    has_price = all(step.rates for step in lane.steps)
+    return ModelResult(
+        name=lane.name,
+        position=position,
+        state=lane.state,
+        correct=steps.correct,
+        graded=steps.graded,
+        gradable=gradable + steps.graded_without_reference,
+        cost_nano=calls.cost_nano if has_price and not calls.answers_without_cost else None,
+        duration_s=lane.running_s or None,
+        is_demo=any(step.provider == DEMO for step in lane.steps),
+        has_price=has_price,
+        concurrency=lane.concurrency,
+        cause=lane.cause and causes.describe(lane.cause, lane.cause_detail),
+        finished_steps=lane.finished_steps,
+        steps=steps,
+        calls=calls,
+        errors=errors,
+    )
+
+
+def _model_json(rank: int, model: ModelResult) -> dict[str, Any]:
+    return {
+        "name": model.name,
+        "rank": rank,
+        "state": model.state,
+        "standing": model.standing,
+        "cause": model.cause,
+        "demo": model.is_demo,
+        "accuracy": model.accuracy,
+        "correct": model.correct,
+        "graded": model.graded,
+        "gradable": model.gradable,
+        "errors": model.steps.errors,
+        "skipped": model.steps.skipped,
+        "cut_off": model.steps.cut_off,
+        "refused": model.steps.refused,
+        "near_misses": model.steps.near_misses,
+        "lost_calls": model.calls.lost,
+        "timed_out_calls": model.calls.timed_out,
+        "possibly_billed_calls": model.calls.possibly_billed,
+        "cost_usd": model.cost_usd,
+        "duration_s": model.duration_s,
+        "concurrency": model.concurrency,
+    }

@@ -1,0 +1,58 @@
+"""Supervisors' heartbeats, and the lanes that need one's attention."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, delete, insert, or_, select, update
+
+from curator_flask.core import locks
+from curator_flask.core.database import Now
+from curator_flask.core.leases import Claim
+from curator_flask.core.settings import settings
+from curator_flask.core.tables import Lane, Supervisor
+from curator_flask.scoring.states import ACTIVE, LaneState
+
+
+@dataclass(frozen=True)
+class Survey:
+    queued: list[int]
+    dead: list[Claim]
+    silent: list[Claim]
+
+
+def beat(connection: Connection, lock: str, job_id: int | None) -> None:
+    """Says that this supervisor is alive, and forgets those that are not."""
+    lease = {"lease_until": Now() + settings().lease_s}
+    if not connection.execute(update(Supervisor).filter_by(lock=lock).values(lease)).rowcount:
+        connection.execute(insert(Supervisor).values(lock=lock, job_id=job_id, **lease))
+    for other, expired in connection.execute(select(Supervisor.lock, Supervisor.lease_until < Now())).all():
+        if expired or locks.is_abandoned(other):
+            retire(connection, other)
+
+
+def retire(connection: Connection, lock: str) -> None:
+    connection.execute(delete(Supervisor).filter_by(lock=lock))
+    if locks.is_abandoned(lock):
+        locks.remove(lock)
+
+
+def is_attended(connection: Connection, job_id: int) -> bool:
+    """Whether a living supervisor will run this job."""
+    willing = or_(Supervisor.job_id.is_(None), Supervisor.job_id == job_id)
+    leased = connection.scalars(select(Supervisor.lock).where(willing, Supervisor.lease_until > Now())).all()
+    return any(not locks.is_abandoned(lock) for lock in leased)
+
+
+def survey(connection: Connection, job_id: int | None) -> Survey:
+    """Oldest first. A dead lane's process is known to be gone; a silent one has only let its lease run out."""
+    active = select(Lane.id, Lane.epoch, Lane.lock, Lane.state, Lane.lease_until < Now()).where(Lane.state.in_(ACTIVE))
+    if job_id is not None:
+        active = active.where(Lane.job_id == job_id)
+    found = Survey([], [], [])
+    for lane_id, epoch, lock, state, expired in connection.execute(active.order_by(Lane.id)).all():
+        if state == LaneState.QUEUED or lock is None:
+            found.queued.append(lane_id)
+        elif locks.is_abandoned(lock):
+            found.dead.append(Claim(lane_id, epoch, lock))
+        elif expired:
+            found.silent.append(Claim(lane_id, epoch, lock))
+    return found

@@ -1,0 +1,66 @@
+"""The column types and constraint names that all tables share."""
+
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Annotated, Any, ClassVar
+
+from sqlalchemy import JSON, BigInteger, DateTime, Dialect, Double, Enum, ForeignKey, MetaData, Text, TypeDecorator
+from sqlalchemy.orm import DeclarativeBase, MappedColumn, mapped_column
+
+CONSTRAINT_NAMES = {
+    "pk": "pk_%(table_name)s",
+    "fk": "fk_%(table_name)s_%(column_0_name)s",
+    "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+    "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    "ck": "ck_%(table_name)s_%(constraint_name)s",
+}
+
+
+class UtcDateTime(TypeDecorator[datetime]):
+    """SQLite forgets a time's zone, so times are stored without one."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+def utc_now() -> datetime:
+    return datetime.now(UTC)
+
+
+Id = Annotated[int, mapped_column(primary_key=True)]
+Nano = Annotated[int, mapped_column(BigInteger)]
+Created = Annotated[datetime, mapped_column(default=utc_now)]
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(naming_convention=CONSTRAINT_NAMES)
+    type_annotation_map: ClassVar[dict[Any, Any]] = {
+        str: Text,
+        float: Double,
+        datetime: UtcDateTime,
+        dict[str, Any]: JSON(none_as_null=True),
+        list[Any]: JSON(none_as_null=True),
+    }
+
+
+def owner(table: str, **options: Any) -> MappedColumn[Any]:
+    """Points to the row that this one is deleted with."""
+    return mapped_column(ForeignKey(f"{table}.id", ondelete="CASCADE"), **options)
+
+
+def link(table: str, **options: Any) -> MappedColumn[Any]:
+    """Points to a row that may be deleted first."""
+    return mapped_column(ForeignKey(f"{table}.id", ondelete="SET NULL"), **options)
+
+
+def choice(kind: type[StrEnum], **options: Any) -> MappedColumn[Any]:
+    """Text that a constraint keeps to the enumeration's values."""
+    values = [member.value for member in kind]
+    stored = Enum(kind, values_callable=lambda _: values, native_enum=False, create_constraint=True, length=20)
+    return mapped_column(stored, **options)

@@ -1,0 +1,76 @@
+"""Batches and their cases. A revision, its references and its tags are never updated: an edit adds a revision."""
+
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import CheckConstraint, ForeignKey, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from curator_flask.core.tables.base import Base, Created, Id, choice, owner
+
+
+class GradingMode(StrEnum):
+    AUTOMATIC = "automatic"
+    MANUAL = "manual"
+
+
+class Batch(Base):
+    """`graders` maps a step's key to `{"name", "options"}`. `sent_extras` names the extra inputs that models get."""
+
+    __tablename__ = "batches"
+    __table_args__ = (UniqueConstraint("interpreter_id", "name"),)
+
+    id: Mapped[Id]
+    interpreter_id: Mapped[int] = owner("interpreters")
+    name: Mapped[str]
+    version: Mapped[int]
+    grading_mode: Mapped[GradingMode] = choice(GradingMode, default=GradingMode.AUTOMATIC)
+    pinned_version_id: Mapped[int | None] = mapped_column(ForeignKey("versions.id"))
+    graders: Mapped[dict[str, Any]]
+    sent_extras: Mapped[list[Any]]
+    created_at: Mapped[Created]
+
+
+class Case(Base):
+    """`revision` numbers the present one. A removed case has no position, and stays for the jobs that ran it."""
+
+    __tablename__ = "cases"
+    __table_args__ = (Index(None, "batch_id", "position"),)
+
+    id: Mapped[Id]
+    batch_id: Mapped[int] = owner("batches")
+    position: Mapped[int | None]
+    revision: Mapped[int]
+
+
+class CaseRevision(Base):
+    """`digest` covers the label, inputs, references and tags, so that an unchanged case is known without reading it."""
+
+    __tablename__ = "case_revisions"
+    __table_args__ = (UniqueConstraint("case_id", "number"),)
+
+    id: Mapped[Id]
+    case_id: Mapped[int] = owner("cases")
+    number: Mapped[int]
+    label: Mapped[str]
+    digest: Mapped[str]
+    created_at: Mapped[Created]
+    inputs: Mapped[dict[str, Any]]
+
+
+class ReferenceAnswer(Base):
+    """A blank reference has no row."""
+
+    __tablename__ = "reference_answers"
+    __table_args__ = (CheckConstraint("text <> ''", name="not_blank"),)
+
+    revision_id: Mapped[int] = owner("case_revisions", primary_key=True)
+    step_key: Mapped[str] = mapped_column(primary_key=True)
+    text: Mapped[str]
+
+
+class CaseTag(Base):
+    __tablename__ = "case_tags"
+
+    revision_id: Mapped[int] = owner("case_revisions", primary_key=True)
+    tag: Mapped[str] = mapped_column(primary_key=True)

@@ -1,0 +1,60 @@
+"""Jobs. Whatever a job does not copy, it points to in rows that never change."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import CheckConstraint, ForeignKey, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from curator_flask.core.tables.base import Base, Created, Id, Nano, choice, owner
+from curator_flask.core.tables.batches import GradingMode
+from curator_flask.core.tables.interpreters import Version
+
+
+class Job(Base):
+    """`graders` maps a step's key to `{"name", "options", "version", "needs_reference"}`."""
+
+    __tablename__ = "jobs"
+    __table_args__ = (
+        CheckConstraint("repeats >= 1 AND case_count >= 1", name="not_empty"),
+        {"sqlite_autoincrement": True},  # Scripts and links hold job ids, so a deleted job's id is not used again.
+    )
+
+    id: Mapped[Id]
+    launch_token: Mapped[str] = mapped_column(unique=True)
+    name: Mapped[str]
+    batch_id: Mapped[int] = owner("batches", index=True)
+    batch_version: Mapped[int]
+    version_id: Mapped[int] = owner("versions")
+    grading_mode: Mapped[GradingMode] = choice(GradingMode)
+    graders: Mapped[dict[str, Any]]
+    sent_extras: Mapped[list[Any]]
+    case_count: Mapped[int]
+    repeats: Mapped[int]
+    max_cost_nano: Mapped[Nano | None]
+    review_finished_at: Mapped[datetime | None]
+    created_at: Mapped[Created]
+
+    version: Mapped[Version] = relationship()
+
+    @property
+    def planned_steps(self) -> int:
+        """For each lane."""
+        return self.case_count * self.repeats * len(self.version.steps)
+
+    @property
+    def review_open(self) -> bool:
+        return self.grading_mode == GradingMode.MANUAL and self.review_finished_at is None
+
+
+class JobCase(Base):
+    """Inputs come from the revision that was run, and references from the one graded against."""
+
+    __tablename__ = "job_cases"
+    __table_args__ = (UniqueConstraint("case_id", "job_id"),)
+
+    job_id: Mapped[int] = owner("jobs", primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    case_id: Mapped[int] = mapped_column(ForeignKey("cases.id"))
+    run_revision_id: Mapped[int] = mapped_column(ForeignKey("case_revisions.id"), index=True)
+    graded_revision_id: Mapped[int] = mapped_column(ForeignKey("case_revisions.id"), index=True)

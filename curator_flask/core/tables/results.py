@@ -1,0 +1,111 @@
+"""What happened: every call, every step's result, and people's marks."""
+
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import CheckConstraint, Index, UniqueConstraint, text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from curator_flask.core.tables.base import Base, Created, Id, Nano, choice, link, owner
+from curator_flask.providers.contract import Ending
+
+
+class Purpose(StrEnum):
+    ANSWER = "answer"
+    JUDGE = "judge"
+
+
+class Outcome(StrEnum):
+    IN_FLIGHT = "in_flight"
+    ANSWERED = "answered"
+    REJECTED = "rejected"  # Turned down or never delivered.
+    TIMED_OUT = "timed_out"
+    BROKEN = "broken"  # Delivered, and no usable answer came back.
+    LOST = "lost"  # Its lane died first.
+
+
+class StepStatus(StrEnum):
+    ANSWERED = "answered"
+    ERROR = "error"
+    SKIPPED = "skipped"
+
+
+class Call(Base):
+    """The ledger. A row is written before its request is sent, so that no crash can hide a call."""
+
+    __tablename__ = "calls"
+    __table_args__ = (Index(None, "lane_id", "case_position", "trial", "step_position"),)
+
+    id: Mapped[Id]
+    lane_id: Mapped[int] = owner("lanes")
+    case_position: Mapped[int]
+    trial: Mapped[int]
+    step_position: Mapped[int]
+    purpose: Mapped[Purpose] = choice(Purpose, default=Purpose.ANSWER)
+    turn: Mapped[int] = mapped_column(default=1)
+    attempt: Mapped[int]
+    request_hash: Mapped[str]
+    started_at: Mapped[Created]
+    outcome: Mapped[Outcome] = choice(Outcome, default=Outcome.IN_FLIGHT)
+    duration_s: Mapped[float | None]
+    http_status: Mapped[int | None]
+    error: Mapped[str | None]
+    error_detail: Mapped[str | None]
+    served_model: Mapped[str | None]
+    input_tokens: Mapped[int | None]
+    cache_read_tokens: Mapped[int | None]
+    cache_write_tokens: Mapped[int | None]
+    cache_write_1h_tokens: Mapped[int | None]
+    output_tokens: Mapped[int | None]
+    rates: Mapped[dict[str, Any] | None]
+    cost_nano: Mapped[Nano | None]
+    # Text that was paid for and did not become a step's answer.
+    unused_text: Mapped[str | None]
+
+
+class StepResult(Base):
+    """An answer is saved before it is graded, and never replaced. An error or a skip can be, by a Retry."""
+
+    __tablename__ = "step_results"
+    __table_args__ = (
+        UniqueConstraint("lane_id", "case_position", "trial", "step_position"),
+        Index(None, "lane_id", sqlite_where=text("awaiting_grade = 1"), postgresql_where=text("awaiting_grade")),
+        CheckConstraint("(status = 'answered') = (answer IS NOT NULL)", name="answered"),
+        CheckConstraint("(status = 'error') = (error IS NOT NULL)", name="error"),
+        CheckConstraint("status = 'answered' OR (correct IS NULL AND NOT awaiting_grade)", name="graded"),
+    )
+
+    id: Mapped[Id]
+    lane_id: Mapped[int] = owner("lanes")
+    case_position: Mapped[int]
+    trial: Mapped[int]
+    step_position: Mapped[int]
+    round: Mapped[int]
+    status: Mapped[StepStatus] = choice(StepStatus)
+    call_id: Mapped[int | None] = link("calls", index=True)
+    ending: Mapped[Ending | None] = choice(Ending)
+    error: Mapped[str | None]
+    awaiting_grade: Mapped[bool]
+    correct: Mapped[bool | None]
+    flag: Mapped[str | None]
+    checks_passed: Mapped[int | None]
+    checks: Mapped[int | None]
+    # Long text comes last, where SQLite need not read past it to count the columns above.
+    error_detail: Mapped[str | None]
+    reason: Mapped[str | None]
+    answer: Mapped[str | None]
+    raw_answer: Mapped[str | None]  # NULL when it equals `answer`.
+
+
+class Mark(Base):
+    """A person's verdict. Never updated: the latest one counts, and one without a verdict is an undo."""
+
+    __tablename__ = "marks"
+
+    id: Mapped[Id]
+    step_result_id: Mapped[int] = owner("step_results", index=True)
+    user_id: Mapped[int | None] = link("users")
+    correct: Mapped[bool | None]
+    reason: Mapped[str | None]
+    failure_label: Mapped[str | None]
+    created_at: Mapped[Created]

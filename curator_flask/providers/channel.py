@@ -1,0 +1,104 @@
+"""HTTP for one call at a time, with a size limit, which another thread can cut off."""
+
+import json
+import socket
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import requests
+import urllib3
+from requests.adapters import HTTPAdapter
+
+from curator_flask.providers.contract import Failure, Trouble
+
+CONNECT_TIMEOUT_S = 20.0
+CHUNK_BYTES = 64 * 1024
+HEADERS = {"User-Agent": "curator-benchmarks", "Accept": "application/json", "Accept-Encoding": "gzip"}
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    headers: Mapping[str, str]
+    text: str
+
+    def json(self) -> Any:
+        """The parsed body, or None when it is not JSON."""
+        try:
+            return json.loads(self.text, strict=False)
+        except (ValueError, RecursionError):
+            return None
+
+
+class Channel(HTTPAdapter):
+    """Keeps its connection open between calls.
+
+    It is an adapter without a Session, so no redirect is followed, no cookie is kept, and neither .netrc nor a proxy
+    variable can take a key elsewhere.
+    """
+
+    def __init__(self, max_reply_bytes: int) -> None:
+        super().__init__(pool_maxsize=1)
+        self.max_reply_bytes = max_reply_bytes
+        self.is_cut = False
+        self._sockets: dict[object, socket.socket] = {}
+        self._connecting = False
+
+    def post(self, url: str, headers: Mapping[str, str], body: Mapping[str, Any], timeout_s: float) -> Reply | Failure:
+        """`timeout_s` bounds each silence. Only `cut` bounds the whole call, as a dripping reply is never silent."""
+        request = requests.PreparedRequest()
+        request.prepare("POST", url, {**HEADERS, **headers}, json=body)
+        self._connecting = False
+        try:
+            with self.send(request, stream=True, timeout=(min(timeout_s, CONNECT_TIMEOUT_S), timeout_s)) as response:
+                return self._read(response)
+        except (requests.RequestException, urllib3.exceptions.HTTPError, OSError) as problem:
+            return self._failure(problem)
+
+    def cut(self) -> None:
+        """End the call in progress, from any thread. The channel is of no use afterwards."""
+        self.is_cut = True
+        for open_socket in list(self._sockets.values()):
+            with suppress(OSError):
+                # The plain socket's method: SSLSocket's own would drop its TLS state under the reading thread.
+                socket.socket.shutdown(open_socket, socket.SHUT_RDWR)
+
+    def get_connection_with_tls_context(self, *args: Any, **kwargs: Any) -> Any:
+        pool: Any = super().get_connection_with_tls_context(*args, **kwargs)
+        if "ConnectionCls" not in vars(pool):
+            pool.ConnectionCls = self._watched(pool.ConnectionCls)
+        return pool
+
+    def _watched(self, connection_class: Any) -> type:
+        def connect(connection: Any) -> None:
+            self._connecting = True
+            connection_class.connect(connection)
+            # Kept apart from the connection, which forgets its socket while a `Connection: close` body is read.
+            self._sockets[type(connection)] = connection.sock
+            if self.is_cut:
+                raise ConnectionAbortedError("The call's time ran out while connecting.")
+            self._connecting = False
+
+        return type(connection_class.__name__, (connection_class,), {"connect": connect})
+
+    def _read(self, response: requests.Response) -> Reply | Failure:
+        body = bytearray()
+        for chunk in response.iter_content(CHUNK_BYTES):
+            body += chunk
+            if len(body) > self.max_reply_bytes:
+                return Failure(Trouble.TOO_LARGE, f"The limit is {self.max_reply_bytes:,} bytes.", response.status_code)
+        reply = Reply(response.status_code, response.headers, body.decode("utf-8-sig", errors="replace"))
+        # Without a length, a body that was cut short looks complete.
+        return Failure(Trouble.TIMED_OUT) if self.is_cut and reply.json() is None else reply
+
+    def _failure(self, problem: BaseException) -> Failure:
+        while cause := problem.__cause__ or problem.__context__:
+            problem = cause
+        detail = getattr(problem, "strerror", None) or str(problem)
+        if self._connecting:
+            return Failure(Trouble.UNREACHABLE, detail)
+        if self.is_cut or isinstance(problem, TimeoutError):
+            return Failure(Trouble.TIMED_OUT)
+        return Failure(Trouble.DISCONNECTED, detail)

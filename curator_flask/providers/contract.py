@@ -1,0 +1,104 @@
+"""What every protocol is given, and what it gives back."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    provider: str
+    base_url: str | None
+    key: str | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True)
+class Request:
+    """What is None is not sent."""
+
+    model: str
+    prompt: str
+    system: str | None = None
+    max_output_tokens: int | None = None
+    temperature: float | None = None
+    reasoning_effort: str | None = None
+    json_schema: dict[str, Any] | None = None
+
+    def digest(self) -> str:
+        """Stored in place of the prompt, which can be rebuilt. Unset fields are left out, so more can be added."""
+        fields = {name: value for name, value in vars(self).items() if value is not None}
+        return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Token buckets that do not overlap: each token is billed in exactly one. Reasoning counts as output."""
+
+    input: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    cache_write_1h: int = 0
+    output: int = 0
+
+
+class Ending(StrEnum):
+    NORMAL = "normal"
+    CUT_OFF = "cut_off"
+    REFUSED = "refused"
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    ending: Ending = Ending.NORMAL
+    usage: Usage | None = None
+    served_model: str | None = None
+
+
+class Trouble(StrEnum):
+    BAD_KEY = "bad_key"
+    NO_CREDIT = "no_credit"
+    UNKNOWN_MODEL = "unknown_model"
+    REDIRECTED = "redirected"
+    RATE_LIMITED = "rate_limited"
+    OVERLOADED = "overloaded"
+    UNREACHABLE = "unreachable"
+    DISCONNECTED = "disconnected"
+    TIMED_OUT = "timed_out"
+    UNREADABLE = "unreadable"
+    TOO_LARGE = "too_large"
+    UNFINISHED = "unfinished"
+    REJECTED = "rejected"
+
+
+# No later call of the same model can succeed.
+FATAL = frozenset({Trouble.BAD_KEY, Trouble.NO_CREDIT, Trouble.UNKNOWN_MODEL, Trouble.REDIRECTED})
+# The same call may succeed later.
+PASSING = frozenset(
+    {
+        Trouble.RATE_LIMITED,
+        Trouble.OVERLOADED,
+        Trouble.UNREACHABLE,
+        Trouble.DISCONNECTED,
+        Trouble.TIMED_OUT,
+        Trouble.UNREADABLE,
+    }
+)
+# The model may have done the work, and the provider may charge for it.
+POSSIBLY_BILLED = frozenset(
+    {Trouble.DISCONNECTED, Trouble.TIMED_OUT, Trouble.UNREADABLE, Trouble.TOO_LARGE, Trouble.UNFINISHED}
+)
+
+
+@dataclass(frozen=True)
+class Failure:
+    """`detail` is in the provider's own words; `text` is whatever the model wrote before it failed."""
+
+    trouble: Trouble
+    detail: str = ""
+    status: int | None = None
+    wait_s: float | None = None
+    usage: Usage | None = None
+    text: str | None = None

@@ -1,0 +1,43 @@
+"""Prices in US dollars per million tokens, and costs in whole nano-dollars."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+
+from curator_flask.providers.contract import Usage
+
+NANO_PER_USD = 10**9
+TOKENS_PER_RATE = 10**6
+
+
+@dataclass(frozen=True)
+class Rates:
+    """A rate for each bucket of `Usage`."""
+
+    input: Decimal
+    cache_read: Decimal
+    cache_write: Decimal
+    cache_write_1h: Decimal
+    output: Decimal
+
+    @classmethod
+    def of(cls, price: Mapping[str, float | str]) -> "Rates":
+        """A missing cache rate is the input rate."""
+        cache = dict.fromkeys(("cache_read", "cache_write", "cache_write_1h"), price["input"])
+        return cls(**{bucket: Decimal(str(rate)) for bucket, rate in {**cache, **price}.items()})
+
+    def stored(self) -> dict[str, str]:
+        return {bucket: str(rate) for bucket, rate in vars(self).items()}
+
+    def cost_nano(self, usage: Usage) -> int:
+        total = sum((rate * getattr(usage, bucket) for bucket, rate in vars(self).items()), Decimal(0))
+        return to_nano(total / TOKENS_PER_RATE)
+
+
+def to_nano(usd: Decimal | float) -> int:
+    return round(Decimal(str(usd)) * NANO_PER_USD)
+
+
+def to_usd(nano: int | None) -> float | None:
+    """For showing only: sums and comparisons stay in nano-dollars."""
+    return None if nano is None else nano / NANO_PER_USD

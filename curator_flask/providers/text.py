@@ -1,0 +1,18 @@
+"""Makes text from outside fit for a database and a terminal."""
+
+import re
+
+# PostgreSQL cannot hold NUL, and UTF-8 cannot hold half of a surrogate pair.
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+def storable(text: str) -> str:
+    return UNSTORABLE.sub("\ufffd", text)
+
+
+def one_line(text: str, limit: int = 400) -> str:
+    """Short, and without anything that a terminal would obey."""
+    text = text.strip()
+    line = " ".join(storable(CONTROLS.sub(" ", text[:limit])).split())
+    return line if len(text) <= limit else f"{line}…"

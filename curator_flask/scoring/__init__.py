@@ -1,0 +1,1 @@
+"""Pure arithmetic over a job's counts. Nothing here reads a database."""

@@ -1,0 +1,1 @@
+"""Files to cases, and cases and results to files."""

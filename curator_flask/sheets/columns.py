@@ -1,0 +1,79 @@
+"""What each column of a file is for, going by its header."""
+
+from collections.abc import Collection, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from curator_flask.core.definitions import Definition
+from curator_flask.core.errors import InputError, quoted
+from curator_flask.core.language import _
+from curator_flask.core.names import fold
+from curator_flask.core.settings import settings
+
+LABEL_HEADERS = ("label", "caso", "case", "nome", "name")  # Where a file has several, the first of these is the label.
+TAG_HEADERS = ("tags", "etiquetas")
+FIRST_INPUT_HEADERS = ("insumo", "input", "input_text", "texto")
+REFERENCE_PREFIXES = ("expected_", "esperado_", "gabarito_")
+NUMBERED_REFERENCE_PREFIXES = (*REFERENCE_PREFIXES, "expected_step_", "esperado_passo_", "gabarito_passo_")
+
+
+class Role(Enum):
+    LABEL = auto()
+    INPUT = auto()
+    REFERENCE = auto()
+    TAGS = auto()
+    EXTRA = auto()
+    IGNORED = auto()
+
+
+class Column(NamedTuple):
+    """`name` is that of the input, the step or the extra input."""
+
+    role: Role
+    name: str = ""
+
+
+class Headers:
+    def __init__(self, definition: Definition, ignored: Collection[str] = ()) -> None:
+        self.definition = definition
+        # Each header's column and precedence, the lowest winning. Later entries replace earlier ones.
+        known = {header: (Column(Role.LABEL), order) for order, header in enumerate(LABEL_HEADERS)}
+        known |= dict.fromkeys(TAG_HEADERS, (Column(Role.TAGS), 1))
+        known |= dict.fromkeys(FIRST_INPUT_HEADERS, (Column(Role.INPUT, definition.input_names[0]), 1))
+        references = [Column(Role.REFERENCE, address) for address in definition.addresses]
+        for number, column in enumerate(references, 1):
+            known |= {f"{prefix}{number}": (column, 1) for prefix in NUMBERED_REFERENCE_PREFIXES}
+        known |= {prefix + fold(column.name): (column, 1) for column in references for prefix in REFERENCE_PREFIXES}
+        known |= {fold(column.name): (column, 0) for column in references}
+        known |= {fold(name): (Column(Role.INPUT, name), 0) for name in definition.input_names}
+        known |= {fold(name): (Column(Role.IGNORED), 0) for name in ignored}
+        self._known = known
+        self._longest = max(map(len, known))
+
+    def recognise(self, header: str) -> Column | None:
+        # Rows of data are tried as headers too, and their long texts are not worth folding.
+        entry = self._known.get(fold(header)) if len(header.strip()) <= 4 * self._longest else None
+        return entry[0] if entry else None
+
+    def columns(self, headers: Sequence[str]) -> list[Column]:
+        """A column for each header. Where two name one thing, its own name wins and the alias is an extra input."""
+        if len(headers) > (limit := settings().max_columns):
+            raise InputError(_("There are %(count)s columns. The limit is %(limit)s.", count=len(headers), limit=limit))
+        claims = [self._known.get(fold(header), (Column(Role.EXTRA, fold(header)), 0)) for header in headers]
+        columns = []
+        for header, (column, precedence) in zip(headers, claims, strict=True):
+            rivals = [name for name, claim in zip(headers, claims, strict=True) if claim == (column, precedence)]
+            is_beaten = any(other == column and order < precedence for other, order in claims)
+            if len(rivals) > 1 and not is_beaten and column.role not in (Role.IGNORED, Role.TAGS):
+                raise InputError(
+                    _("The columns %(names)s stand for the same thing. Rename or remove one.", names=quoted(rivals))
+                )
+            columns.append(Column(Role.EXTRA, header) if is_beaten or column.role == Role.EXTRA else column)
+        return columns
+
+    def require_inputs(self, mapped: Collection[str], headers: Collection[str]) -> None:
+        """Refuses a file that has no column for a required input, or for any input."""
+        missing = [item.name for item in self.definition.inputs if item.required and item.name not in mapped]
+        if missing or not set(mapped) & set(self.definition.input_names):
+            values = {"name": (missing or self.definition.input_names)[0], "found": quoted(headers) or _("none")}
+            raise InputError(_('Add a column for the input "%(name)s". This file has %(found)s.', **values))

@@ -1,0 +1,105 @@
+"""Cases as JSON Lines: `{"id", "input", "expected", "tags"}` on each line."""
+
+import json
+from collections.abc import Iterator
+
+from curator_flask.core.cases import CaseContent
+from curator_flask.core.errors import InputError, quoted
+from curator_flask.core.language import _
+from curator_flask.core.names import first_repeat, fold
+from curator_flask.core.settings import settings
+from curator_flask.sheets import cells
+from curator_flask.sheets.columns import Column, Headers, Role
+from graders import strict_json
+from graders.strict_json import Json
+from graders.text import trim
+
+KEYS = ("id", "input", "expected", "tags")
+
+
+def line_of(case: CaseContent) -> str:
+    fields = dict(zip(KEYS, (case.label, case.inputs, case.references, case.tags), strict=True))
+    return json.dumps(fields, ensure_ascii=False)
+
+
+def read(text: str, headers: Headers) -> Iterator[CaseContent]:
+    found: dict[str, None] = {}
+    count = 0
+    for number, line in enumerate(text.split("\n"), 1):
+        if trim(line):
+            try:
+                case = _case(parse_line(line), headers)
+            except InputError as problem:
+                raise InputError(_("Line %(line)s: %(problem)s", line=number, problem=problem)) from None
+            found |= dict.fromkeys(case.inputs)
+            count += 1
+            yield case
+    if count:
+        headers.require_inputs(found, found)
+
+
+def parse_line(line: str) -> dict[str, Json]:
+    try:
+        value = strict_json.parse(trim(line), settings().max_json_depth)
+    except ValueError as problem:
+        cause = f"{problem.msg}, column {problem.colno}" if isinstance(problem, json.JSONDecodeError) else problem
+        raise InputError(_("This is not JSON (%(cause)s). Write one whole object on each line.", cause=cause)) from None
+    if not isinstance(value, dict):
+        raise InputError(_("This is not a JSON object. Write one whole object on each line."))
+    return value
+
+
+def _case(line: dict[str, Json], headers: Headers) -> CaseContent:
+    if repeat := first_repeat(line):
+        raise InputError(_("The key %(name)s appears twice.", name=quoted([repeat])))
+    fields = {fold(key): value for key, value in line.items()}
+    # A misspelt key would otherwise drop its references in silence.
+    if unknown := [key for key in line if fold(key) not in KEYS and headers.recognise(key) != Column(Role.IGNORED)]:
+        raise InputError(
+            _(
+                "The key %(name)s is not one of %(known)s. Rename it, or list it in ignore_columns.",
+                name=quoted(unknown[:1]),
+                known=quoted(KEYS),
+            )
+        )
+    tags = fields.get("tags")
+    return CaseContent(
+        label=_text("id", fields.get("id")),
+        inputs=_inputs(fields.get("input"), headers),
+        references=_references(fields.get("expected"), headers),
+        tags=cells.split_tags(_text("tags", tag) for tag in (tags if isinstance(tags, list) else [tags])),
+    )
+
+
+def _inputs(value: Json, headers: Headers) -> dict[str, str]:
+    if not isinstance(value, dict):
+        return {} if value is None else {headers.definition.input_names[0]: _text("input", value)}
+    names = [_text("input", key) for key in value]
+    inputs = {}
+    for name, column, item in zip(names, headers.columns(names), value.values(), strict=True):
+        if column.role != Role.IGNORED:
+            inputs[column.name if column.role == Role.INPUT else name] = _text(name, item)
+    return inputs
+
+
+def _references(value: Json, headers: Headers) -> dict[str, str]:
+    addresses = {fold(address): address for address in headers.definition.addresses}
+    others = [key for key in value if fold(key) not in addresses] if isinstance(value, dict) else []
+    if not isinstance(value, dict) or (others and len(others) == len(value)):
+        value = {headers.definition.addresses[-1]: value}
+    elif others:
+        raise InputError(
+            _(
+                '"expected" names some steps, but %(names)s is none of %(steps)s. Correct the name; or, if the whole '
+                "object is one step's reference, put it under that step's name.",
+                names=quoted(others[:1]),
+                steps=quoted(addresses.values()),
+            )
+        )
+    if repeat := first_repeat(value):
+        raise InputError(_("The key %(name)s appears twice.", name=quoted([repeat])))
+    return {addresses[fold(key)]: text for key, item in value.items() if (text := _text(key, item))}
+
+
+def _text(key: str, value: Json) -> str:
+    return "" if value is None else cells.clean(strict_json.as_text(value), quoted([key]))

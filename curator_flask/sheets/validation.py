@@ -1,0 +1,73 @@
+"""What is doubtful about cases that could be read, with what to do about it."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+
+from curator_flask.core import prompts
+from curator_flask.core.cases import CaseContent
+from curator_flask.core.definitions import Definition
+from curator_flask.core.errors import quoted
+from curator_flask.core.language import _, ngettext
+from curator_flask.core.names import fold
+
+
+def extra_inputs(definition: Definition, cases: Sequence[CaseContent]) -> list[str]:
+    return list({name: None for case in cases for name in case.inputs if name not in definition.input_names})
+
+
+def warnings(definition: Definition, cases: Sequence[CaseContent], sent_extras: Collection[str] = ()) -> Iterator[str]:
+    if not cases:
+        yield _("There are no cases. Add at least one below the header.")
+        return
+    yield from _about_references(definition, cases)
+    if incomplete := [case.label for case in cases if definition.missing_inputs(case.inputs)]:
+        yield ngettext(
+            "%(num)s case lacks a required input, and will be recorded as an error: %(labels)s.",
+            "%(num)s cases lack a required input, and will be recorded as errors: %(labels)s.",
+            len(incomplete),
+            labels=quoted(incomplete, 5),
+        )
+    placed = [name for step in definition.steps for name in prompts.placeholders(step)]
+    sent = {fold(name) for name in (*definition.input_names, *placed, *sent_extras)}
+    extras = extra_inputs(definition, cases)
+    if unsent := [name for name in extras if fold(name) not in sent]:
+        yield _("Kept as extra inputs, and not sent to any model: %(names)s.", names=quoted(unsent))
+    sent_names = [name for name in (*definition.input_names, *extras) if fold(name) in sent]
+    yield from _about_leaks(definition, cases, sent_names)
+    copies = Counter(tuple(case.inputs.get(name, "") for name in sent_names) for case in cases)
+    if repeats := sum(count - 1 for inputs, count in copies.items() if any(inputs)):
+        yield ngettext(
+            "%(num)s case has the same inputs as an earlier one, and so counts twice. Remove it unless that is meant.",
+            "%(num)s cases have the same inputs as earlier ones, and so count twice. Remove them unless that is meant.",
+            repeats,
+        )
+
+
+def _about_references(definition: Definition, cases: Sequence[CaseContent]) -> Iterator[str]:
+    for address in definition.addresses:
+        blank = sum(address not in case.references for case in cases)
+        if blank == len(cases):
+            yield _(
+                'No case has a reference for "%(step)s". To grade that step, add a column of that name.', step=address
+            )
+        elif blank:
+            yield ngettext(
+                '%(num)s case has no reference for "%(step)s". That step is left out of accuracy there.',
+                '%(num)s cases have no reference for "%(step)s". That step is left out of accuracy there.',
+                blank,
+                step=address,
+            )
+
+
+def _about_leaks(definition: Definition, cases: Sequence[CaseContent], sent_names: list[str]) -> Iterator[str]:
+    for address in definition.addresses:
+        with_reference = [case for case in cases if address in case.references]
+        for name in sent_names if with_reference else []:
+            if all(
+                case.inputs.get(name, "").casefold() == case.references[address].casefold() for case in with_reference
+            ):
+                yield _(
+                    'The input "%(name)s" repeats the reference for "%(step)s", so it hands models the answer.',
+                    name=name,
+                    step=address,
+                )

@@ -1,0 +1,1 @@
+"""The pages: a blueprint in each folder, and what they share beside them."""

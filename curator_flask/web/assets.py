@@ -1,0 +1,51 @@
+"""Bundles the style sheets at start, into the data folder, so that the installation itself can be read-only."""
+
+import hashlib
+import io
+import os
+
+from flask import Flask, Response, send_from_directory, url_for
+from flask_assets import Bundle, Environment
+
+from curator_flask.core.settings import settings
+
+STYLES = (
+    "vendor/modern-normalize-3.0.1/modern-normalize.css",
+    "css/theme.css",
+    "css/layout.css",
+    "css/components.css",
+    "css/jobs.css",
+    "css/results.css",
+)
+YEAR_S = 365 * 24 * 3600
+
+
+def init_app(app: Flask) -> None:
+    folder = settings().home / "assets"
+    folder.mkdir(exist_ok=True)
+    app.config.update(ASSETS_DIRECTORY=str(folder), ASSETS_URL="/assets", ASSETS_LOAD_PATH=[app.static_folder])
+    app.config.update(ASSETS_AUTO_BUILD=False, ASSETS_CACHE=False, ASSETS_MANIFEST=False, ASSETS_URL_EXPIRE=False)
+    environment = Environment(app)
+    bundles = {"styles": Bundle(*STYLES, output="styles.%(version)s.css")}
+    environment.register(bundles)
+    files = {name: _publish(bundle) for name, bundle in bundles.items()}
+
+    @app.get("/assets/<name>")
+    def asset(name: str) -> Response:
+        return send_from_directory(folder, name, max_age=YEAR_S)  # The name changes with the content.
+
+    @app.template_global()
+    def asset_url(bundle: str) -> str:
+        return url_for("asset", name=files[bundle])
+
+
+def _publish(bundle: Bundle) -> str:
+    """Built in memory and moved into place, or another worker could serve half a file."""
+    content = io.StringIO()
+    bundle.build(force=True, output=content)
+    data = content.getvalue().encode()
+    path = settings().home / "assets" / (bundle.output % {"version": hashlib.sha256(data).hexdigest()[:12]})
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    draft.write_bytes(data)
+    draft.replace(path)
+    return str(path.name)

@@ -1,0 +1,31 @@
+"""Chooses the request's language, and gives templates the words and figures of the core."""
+
+from datetime import datetime
+
+from babel.dates import format_datetime
+from flask import Flask, request
+from flask_babel import Babel, get_locale, get_translations
+
+from curator_flask.core import figures, language, notices
+
+
+def init_app(app: Flask) -> None:
+    def browsers_choice() -> str | None:
+        return request.accept_languages.best_match(available)
+
+    babel = Babel(app, locale_selector=browsers_choice)
+    with app.app_context():
+        available = [str(locale) for locale in babel.list_translations()]
+    app.jinja_env.policies["ext.i18n.trimmed"] = True
+    app.jinja_env.globals.update(figures=figures, notices=notices, get_locale=get_locale)
+    app.add_template_filter(moment)
+
+    @app.before_request
+    def translate_the_core() -> None:
+        language.catalogue.set(get_translations())
+
+
+def moment(utc: datetime) -> str:
+    """In the server's time zone, which it names."""
+    local = utc.astimezone()
+    return f"{format_datetime(local.replace(tzinfo=None), 'd MMM y, HH:mm', locale=get_locale())} {local.tzname()}"

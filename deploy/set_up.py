@@ -1,0 +1,42 @@
+"""Makes a clone's .venv and installs the project in it, with the extras named as arguments. `./run` calls this."""
+
+import fcntl
+import hashlib
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+VENV = ROOT / ".venv"
+PYTHON = VENV / "bin" / "python"
+
+
+def stamp(extra: str) -> Path:
+    """A file that exists once this extra is installed, for this list of dependencies and this place on disk."""
+    digest = hashlib.sha256(bytes(ROOT) + (ROOT / "setup.cfg").read_bytes()).hexdigest()[:16]
+    return VENV / f"installed-{extra}-{digest}"
+
+
+def install(extras: list[str]) -> None:
+    stamps = [stamp(extra) for extra in ["base", *extras]]
+    if PYTHON.exists() and all(path.exists() for path in stamps):
+        return
+    print("Installing Curator Benchmarks into .venv. This happens once, and takes a minute or two.", flush=True)
+    if not (PYTHON.exists() and stamp("base").exists()):
+        shutil.rmtree(VENV, ignore_errors=True)
+        subprocess.run([sys.executable, "-m", "venv", VENV], check=True)
+    project = f".[{','.join(extras)}]" if extras else "."
+    pip = [str(PYTHON), "-m", "pip", "--disable-pip-version-check"]
+    subprocess.run([*pip, "install", "-qq", "--editable", project], cwd=ROOT, check=True)
+    for path in stamps:
+        path.touch()
+
+
+if __name__ == "__main__":
+    with Path(__file__).open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Two first runs at once would install over each other.
+        try:
+            install(sys.argv[1:])
+        except subprocess.CalledProcessError:
+            sys.exit("The set-up failed for the reason above. Mend that, then run the same command again.")

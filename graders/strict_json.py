@@ -1,0 +1,99 @@
+"""JSON without Python's extensions, and with each number as it was written."""
+
+import json
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+from typing import NoReturn, TypeAlias
+
+MAX_DEPTH = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Number:
+    """A float would merge two 20-digit process numbers, and turn 1.50 into 1.5."""
+
+    spelling: str
+
+    @property
+    def value(self) -> Decimal | str:
+        try:
+            return Decimal(self.spelling)
+        except InvalidOperation:  # An exponent of more than 18 digits.
+            return self.spelling.lower()
+
+
+Json: TypeAlias = "dict[str, Json] | list[Json] | str | Number | bool | None"
+Container: TypeAlias = "dict[str, Json] | list[Json]"
+
+
+def parse(text: str, max_depth: int = MAX_DEPTH) -> Json:
+    """Raises ValueError for bad syntax, NaN, a repeated key or nesting past `max_depth`."""
+    too_deep = f"it is nested more than {max_depth} levels deep"
+    try:
+        value: Json = _DECODER.decode(text)
+    except RecursionError:
+        raise ValueError(too_deep) from None
+    level = [value]
+    for _ in range(max_depth + 1):
+        containers = [
+            item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)
+        ]
+        if not containers:
+            return value
+        level = [child for children in containers for child in children]
+    raise ValueError(too_deep)
+
+
+def container(text: str) -> "Container | None":
+    """The object or array that the whole text is, if it is one."""
+    if not text.startswith(("{", "[")):
+        return None
+    try:
+        value = parse(text)
+    except ValueError:
+        return None
+    return value if isinstance(value, dict | list) else None
+
+
+def quoted_string(text: str) -> str | None:
+    """The string, if the whole text is one quoted JSON string."""
+    if not text.startswith('"'):
+        return None
+    try:
+        return str(parse(text))
+    except ValueError:
+        return None
+
+
+def spell(value: Json) -> str:
+    """The value as JSON text."""
+    if isinstance(value, Number):
+        return value.spelling
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{spell(key)}: {spell(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(spell, value)) + "]"
+    return json.dumps(value, ensure_ascii=False)
+
+
+def as_text(value: Json) -> str:
+    """A string as it is, and anything else as JSON text."""
+    return value if isinstance(value, str) else spell(value)
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not a JSON value")
+
+
+def _unique_keys(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+    fields: dict[str, Json] = {}
+    for key, value in pairs:
+        if key in fields:
+            raise ValueError(f'the key "{key}" appears twice')
+        fields[key] = value
+    return fields
+
+
+_DECODER = json.JSONDecoder(
+    parse_float=Number, parse_int=Number, parse_constant=_refuse_constant, object_pairs_hook=_unique_keys
+)

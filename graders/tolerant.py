@@ -1,0 +1,127 @@
+"""The default grader: forgives form (case, spacing, wrappers, field order), never content."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from graders import Check, Example, Flag, Grade, Grader, GraderError, Option, Submission, strict_json, text
+from graders.json_comparison import JsonComparison
+from graders.json_paths import JsonPath, leaves, parse_path, spell_path, value_at
+from graders.strict_json import Container, Json
+from graders.unwrapping import drop_fence, unwrap
+
+Form = Callable[[str], str]
+
+# Punctuation may stand for nothing (S.A. and SA) or for a space (TRT-2 and TRT 2).
+NEAR_MISS_FORMS: tuple[Form, ...] = (
+    lambda value: text.without_punctuation(text.without_accents(text.normalise(value)), ""),
+    lambda value: text.without_punctuation(text.without_accents(text.normalise(value)), " "),
+)
+
+
+class Tolerant(Grader):
+    name = "tolerant"
+    version = "1"
+    passing = Example("Vara do Trabalho", '```json\n{"authority": "VARA  DO TRABALHO"}\n```')
+    failing = Example("deferido", "indeferido")
+    options = (
+        Option("ignore_accents", bool, "Treat á as a, ç as c, ª as a and º as o.", default=False),
+        Option("ignore_punctuation", bool, "Ignore punctuation at the start and the end.", default=False),
+        Option("field", str, "Compare only this path of a JSON answer, such as parties[0].name."),
+        Option("any_order", bool, "Accept a JSON list's items in any order.", default=False),
+        Option("allow_extra_fields", bool, "Accept JSON fields that the reference lacks.", default=False),
+    )
+
+    def __init__(self, chosen: Mapping[str, Any]) -> None:
+        super().__init__(chosen)
+        try:
+            self.field: JsonPath = parse_path(self.settings["field"]) if self.settings["field"] else ()
+        except ValueError:
+            found = self.settings["field"]
+            raise GraderError(f'The option "field" must be a path such as parties[0].name, not "{found}".') from None
+
+    def grade(self, submission: Submission) -> Grade:
+        reference, answer = unwrap(submission.reference), drop_fence(submission.answer)
+        if not reference:
+            return Grade(None, "The reference is blank once its reasoning block or code fence is taken off.")
+        wanted, found = strict_json.container(reference), strict_json.container(answer)
+
+        def compare(form: Form) -> Grade:
+            if self.field:
+                return self._compare_field(reference, wanted, found, form)
+            if found is None:
+                return _compare_texts(reference, wanted, answer, form)
+            if wanted is None:
+                return _find_value(reference, found, (), form)
+            return self._compare_json(wanted, found, (), form)
+
+        grade = compare(self._form)
+        if not grade.correct and any(compare(form).correct for form in NEAR_MISS_FORMS):
+            reason = "Near miss: the answer differs only in accents, punctuation or emphasis."
+            return replace(grade, reason=reason, flag=Flag.NEAR_MISS)
+        return grade
+
+    def _form(self, value: str) -> str:
+        value = text.normalise(value)
+        if self.settings["ignore_accents"]:
+            value = text.without_accents(value)
+        return text.without_edge_punctuation(value) if self.settings["ignore_punctuation"] else value
+
+    def _compare_field(
+        self, reference: str, wanted: "Container | None", found: "Container | None", form: Form
+    ) -> Grade:
+        if found is None:
+            return Grade(False, f"The answer is not JSON, so it has no {spell_path(self.field)}.")
+        try:
+            found_value = value_at(found, self.field)
+        except LookupError:
+            return Grade(False, f"{spell_path(self.field)} is missing.")
+        if wanted is None:
+            return _find_value(reference, found_value, self.field, form)
+        wanted_value: Json = wanted
+        with suppress(LookupError):  # A JSON reference is either a whole answer or that field's value alone.
+            wanted_value = value_at(wanted, self.field)
+        return self._compare_json(wanted_value, found_value, self.field, form)
+
+    def _compare_json(self, wanted: Json, found: Json, path: JsonPath, form: Form) -> Grade:
+        comparison = JsonComparison(form, self.settings["any_order"], self.settings["allow_extra_fields"])
+        difference = comparison.difference(wanted, found, path)
+        fields = wanted if isinstance(wanted, dict) and not path else {}
+        checks = tuple(
+            Check(key, isinstance(found, dict) and key in found and comparison.difference(value, found[key]) is None)
+            for key, value in fields.items()
+        )
+        agreement = f"{spell_path(path)} equals the reference." if path else "The JSON equals the reference."
+        return Grade(difference is None, difference or agreement, checks=checks)
+
+
+def _compare_texts(reference: str, wanted: "Container | None", answer: str, form: Form) -> Grade:
+    if wanted is not None:
+        # Broken JSON must not pass for the reference by having its brackets ignored as punctuation.
+        same = text.normalise(reference) == text.normalise(answer)
+        checks = tuple(Check(key, same) for key in wanted) if isinstance(wanted, dict) else ()
+        reason = "The text equals the reference." if same else "The reference is JSON, and the answer is not."
+        return Grade(same, reason, checks=checks)
+    if form(reference) == form(answer):
+        return Grade(True, "The text equals the reference.")
+    quoted = strict_json.quoted_string(answer)
+    if quoted is not None and form(quoted) == form(reference):
+        return Grade(True, "The quoted text equals the reference.")
+    return Grade(False, "The text differs from the reference." if answer else "The answer is empty.")
+
+
+def _find_value(reference: str, found: Json, root: JsonPath, form: Form) -> Grade:
+    wanted = form(reference)
+    doubtful: JsonPath | None = None
+    for path, value, among_several in leaves(found, root):
+        if form(strict_json.as_text(value)) == wanted:
+            if not among_several:
+                return Grade(True, f"{spell_path(path)} equals the reference.")
+            doubtful = doubtful or path
+    if doubtful:
+        reason = f"{spell_path(doubtful)} equals the reference, but is one of several values in a list."
+        return Grade(True, reason, Flag.AMONG_SEVERAL)
+    if root:
+        return Grade(False, f"{spell_path(root)} differs from the reference.")
+    return Grade(False, "No value in the JSON equals the reference.")

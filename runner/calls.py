@@ -1,0 +1,78 @@
+"""A lane's calls in flight. Each runs in a thread, and is cut off from outside at its deadline."""
+
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+
+from curator_flask.core.ledger import EndedCall
+from curator_flask.core.settings import settings
+from curator_flask.providers.asking import ask
+from curator_flask.providers.channel import Channel
+from curator_flask.providers.contract import Answer, Endpoint, Failure, Request, Trouble
+from runner.chain import Trial
+
+# How long a call that was cut off has to report, in case its answer had just arrived.
+GRACE_S = 2.0
+# Threads are made only as needed. The room beyond the lane's concurrency is for those that are given up on.
+MAX_THREADS = 1024
+
+
+@dataclass
+class _Flight:
+    trial: Trial
+    call_id: int
+    request: Request
+    channel: Channel
+    deadline: float
+    future: Future[tuple[Answer | Failure, float]]
+
+
+class Calls:
+    def __init__(self, wake: threading.Event) -> None:
+        self._wake = wake
+        self._threads = ThreadPoolExecutor(MAX_THREADS)
+        self._flights: list[_Flight] = []
+        self._idle: list[Channel] = []
+
+    def __len__(self) -> int:
+        return len(self._flights)
+
+    @property
+    def deadlines(self) -> list[float]:
+        return [flight.deadline for flight in self._flights]
+
+    def start(self, trial: Trial, call_id: int, request: Request) -> None:
+        step = trial.step
+        channel = self._idle.pop() if self._idle else Channel(settings().max_reply_mb * 1_000_000)
+        future = self._threads.submit(_timed, channel, step.endpoint, request, step.timeout_s)
+        future.add_done_callback(lambda _: self._wake.set())
+        self._flights.append(_Flight(trial, call_id, request, channel, time.monotonic() + step.timeout_s, future))
+
+    def ended(self) -> Iterator[tuple[Trial, EndedCall]]:
+        """The calls that have ended since the last look. Cuts off those that are overdue."""
+        for flight in list(self._flights):
+            step, now = flight.trial.step, time.monotonic()
+            if flight.future.done():
+                reply, duration_s = flight.future.result()
+            elif now < flight.deadline:
+                continue
+            elif not flight.channel.is_cut:
+                flight.channel.cut()
+                flight.deadline = now + GRACE_S
+                continue
+            else:  # Stuck where no socket can be shut, such as in a name look-up.
+                reply, duration_s = Failure(Trouble.TIMED_OUT), step.timeout_s
+            self._flights.remove(flight)
+            if not flight.channel.is_cut:
+                self._idle.append(flight.channel)
+            elif flight.future.done():
+                flight.channel.close()
+            yield flight.trial, EndedCall(flight.call_id, flight.request, step.rates, reply, duration_s)
+
+
+def _timed(channel: Channel, endpoint: Endpoint, request: Request, timeout_s: float) -> tuple[Answer | Failure, float]:
+    start = time.perf_counter()
+    reply = ask(channel, endpoint, request, timeout_s)
+    return reply, time.perf_counter() - start

@@ -1,0 +1,59 @@
+"""The start and the end of a lane's process."""
+
+import multiprocessing
+import os
+import signal
+import sys
+
+from sqlalchemy import Connection
+from sqlalchemy.orm import Session
+
+from curator_flask.core import database, leases, locks, plans
+from curator_flask.core.causes import Cause
+from curator_flask.core.errors import InputError
+from curator_flask.core.leases import Claim, LaneEnd
+from curator_flask.scoring.states import LaneState
+from runner import logs
+from runner.lane import Lane
+from runner.logs import log
+from runner.processes import Descriptor
+from runner.store import Store
+
+
+def main(claim: Claim, lock: Descriptor, quiet: bool) -> None:
+    """The lock stays held for as long as this process lives."""
+    os.set_inheritable(lock.number, False)
+    logs.set_up(quiet)
+    status = 1
+    try:
+        _run(claim)
+        locks.remove(claim.lock)
+        status = 0
+    except Exception:
+        log.exception("Lane %s crashed", claim.lane_id)
+    finally:
+        sys.stderr.flush()
+        os._exit(status)  # An ordinary exit would wait for threads that were given up on.
+
+
+def _run(claim: Claim) -> None:
+    signals: list[int] = []
+    signal.signal(signal.SIGTERM, lambda number, _: signals.append(number))
+    supervisor = multiprocessing.parent_process()
+    store = Store(database.connect())
+
+    def load(connection: Connection) -> plans.Plan:
+        with Session(connection) as session:
+            return plans.load(session, claim.lane_id)
+
+    def must_leave() -> bool:
+        return bool(signals) or not (supervisor and supervisor.is_alive())
+
+    try:
+        plan = store.read(load)
+    except InputError as problem:
+        has_answers = store.read(lambda connection: plans.has_answers(connection, claim.lane_id))
+        end = LaneEnd(LaneState.INTERRUPTED if has_answers else LaneState.FAILED, Cause.CANNOT_START, str(problem))
+        store.write(lambda connection: leases.release(connection, claim, end))
+        return
+    Lane(store, claim, plan, must_leave).run()

@@ -1,0 +1,21 @@
+"""When a failed call is tried again."""
+
+import random
+
+from curator_flask.providers.contract import PASSING, Failure, Trouble
+
+FIRST_WAIT_S = 0.5
+# Most rate limits are counted by the minute, so quick tries would only use up the attempts.
+FIRST_RATE_LIMIT_WAIT_S = 2.0
+MAX_BACKOFF_S = 60.0
+
+
+def backoff(failure: Failure, attempts: int, max_attempts: int) -> float | None:
+    """Seconds until the next attempt, or None for no more. Never less than the provider asked for."""
+    if failure.trouble not in PASSING or attempts >= max_attempts:
+        return None
+    is_untold_limit = failure.trouble == Trouble.RATE_LIMITED and failure.wait_s is None
+    first = FIRST_RATE_LIMIT_WAIT_S if is_untold_limit else FIRST_WAIT_S
+    # The jitter keeps calls that failed together from coming back together.
+    own = min(first * 2.0 ** min(attempts - 1, 10), MAX_BACKOFF_S) * random.uniform(0.75, 1)
+    return max(own, failure.wait_s or 0)
