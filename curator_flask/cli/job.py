@@ -1,6 +1,7 @@
 """`curator job …`: reading jobs, and steering their models."""
 
 import math
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -16,7 +17,6 @@ from curator_flask.core.migrating import open_database
 from curator_flask.core.names import fold
 from curator_flask.core.tables import Job, Lane
 from curator_flask.providers.prices import to_nano
-from curator_flask.sheets.export import write_details
 
 id_argument = click.argument("job_id", metavar="ID", type=int)
 model_option = click.option("--model", "name", metavar="NAME", help="Only this model. Without it, all of them.")
@@ -54,7 +54,7 @@ def show(job_id: int, as_json: bool) -> None:
 @json_option
 def wait(job_id: int, as_json: bool) -> None:
     """Wait until a job is not running, then print its result."""
-    waiting.wait_and_report(open_database(), job_id, as_json)
+    sys.exit(waiting.wait_and_report(open_database(), job_id, as_json))
 
 
 @job.command()
@@ -124,9 +124,11 @@ def add(job_id: int, suite_path: Path, name: str) -> None:
 @id_argument
 @click.argument("path", metavar="FILE", type=FILE)
 def export(job_id: int, path: Path) -> None:
-    """Write every step's reference, answer and grade to a .jsonl file."""
+    """Write the report as .xlsx, or every step's details as .jsonl."""
+    from curator_flask.sheets.export import export_job  # openpyxl is slow to load.
+
     with database.reading(open_database()) as session:
-        write_details(session, jobs.find(session, job_id), path)
+        export_job(session, jobs.find(session, job_id), path)
 
 
 def _steer(

@@ -13,7 +13,6 @@ from curator_flask.core import figures, notices
 from curator_flask.core.progress import JobProgress
 from curator_flask.core.results import JobResult, ModelResult
 from curator_flask.scoring.ranking import Standing
-from curator_flask.scoring.states import LaneState
 
 UNLIMITED_WIDTH = 1000
 STANDING_STYLES = {Standing.MEASURED: "", Standing.PARTIAL: "yellow", Standing.FAILED: "red"}
@@ -32,7 +31,7 @@ def print_result(result: JobResult, as_json: bool) -> None:
     for rank, model in enumerate(result.models, 1):
         table.add_row(str(rank), *map(Text, _ranking_row(model)), style=STANDING_STYLES[model.standing])
     console.print(table)
-    console.print(Text(f"\n{_headline(result)}\n", style="bold"))
+    console.print(Text(f"\n{notices.headline(result)}\n", style="bold"))
     for notice in notices.of_result(result):
         console.print(Text(f"{notice.model}: {notice.text}" if notice.model else notice.text))
 
@@ -42,33 +41,22 @@ def print_jobs(jobs: Sequence[JobProgress]) -> None:
     for job in jobs:
         steps = f"{figures.count(job.finished_steps)} of {figures.count(job.planned_steps)}"
         started = f"{job.created_at.astimezone():%Y-%m-%d %H:%M}"
-        table.add_row(str(job.id), Text(job.name), _state(job.state), steps, str(len(job.lanes)), started)
+        table.add_row(
+            str(job.id), Text(job.name), notices.state_name(job.state).lower(), steps, str(len(job.lanes)), started
+        )
     _console().print(table)
 
 
 def _ranking_row(model: ModelResult) -> list[str]:
-    is_partial = model.standing == Standing.PARTIAL and model.state == LaneState.COMPLETED
     return [
-        f"{model.name} (demo)" if model.is_demo else model.name,
+        notices.model_name(model),
         figures.percent(model.correct, model.graded),
         figures.count(model.correct),
         f"{figures.count(model.graded)} of {figures.count(model.gradable)}",
         figures.dollars(model.cost_usd),
         figures.duration(model.duration_s),
-        _state(model.state) + (", partial" if is_partial else ""),
+        notices.model_state(model).lower(),
     ]
-
-
-def _headline(result: JobResult) -> str:
-    if not result.best:
-        return f"No best model. {notices.why_no_best(result)}"
-    doubt = notices.why_provisional(result)
-    sentences = [f"Best model{' (provisional)' if doubt else ''}: {result.best.name}.", doubt, notices.tie(result)]
-    return " ".join(filter(None, sentences))
-
-
-def _state(state: str) -> str:
-    return state.replace("_", " ")
 
 
 def _table(headers: list[str], left: tuple[str, ...]) -> Table:

@@ -1,12 +1,14 @@
 """`curator run` and `curator demo`."""
 
+import sys
 from pathlib import Path
 
 import click
 
 from curator_flask.cli import launching, suites, waiting
-from curator_flask.cli.options import json_option, suite_argument
-from curator_flask.core import database
+from curator_flask.cli.options import FILE, json_option, suite_argument
+from curator_flask.core import database, jobs
+from curator_flask.core.errors import InputError
 from curator_flask.core.migrating import open_database
 from curator_flask.core.settings import shipped_folder
 
@@ -14,9 +16,16 @@ from curator_flask.core.settings import shipped_folder
 @click.command()
 @suite_argument
 @json_option
+@click.option("--xlsx", "report_path", metavar="FILE", type=FILE, help="Also write the Excel report.")
 @click.option("--detach", is_flag=True, help="Print only the job's id, and leave the job to a supervisor.")
-def run(suite_path: Path, as_json: bool, detach: bool) -> None:
+def run(suite_path: Path, as_json: bool, report_path: Path | None, detach: bool) -> None:
     """Run a suite on its models, and print their ranking."""
+    if report_path:
+        from curator_flask.sheets import export  # openpyxl is slow to load.
+
+        if detach:
+            raise InputError("--xlsx needs the finished job, so it cannot go with --detach. Use `job export` later.")
+        export.check_destination(report_path, (".xlsx",))
     suite = suites.load(suite_path)
     cases = suite.read_cases()
     engine = open_database()
@@ -26,9 +35,13 @@ def run(suite_path: Path, as_json: bool, detach: bool) -> None:
     del cases  # They can be large, and the wait long.
     if detach:
         click.echo(job_id)
-    else:
-        click.echo(f"Started job {job_id}.", err=True)
-        waiting.wait_and_report(engine, job_id, as_json)
+        return
+    click.echo(f"Started job {job_id}.", err=True)
+    status = waiting.wait_and_report(engine, job_id, as_json)
+    if report_path:
+        with database.reading(engine) as session:
+            export.export_job(session, jobs.find(session, job_id), report_path)
+    sys.exit(status)
 
 
 @click.command()

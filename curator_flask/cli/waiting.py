@@ -2,7 +2,6 @@
 
 import sys
 import time
-from typing import NoReturn
 
 import click
 from sqlalchemy import Engine
@@ -17,7 +16,8 @@ MAX_SUPERVISOR_STARTS = 5
 INTERRUPTED_STATUS = 130
 
 
-def wait_and_report(engine: Engine, job_id: int, as_json: bool) -> NoReturn:
+def wait_and_report(engine: Engine, job_id: int, as_json: bool) -> int:
+    """Returns the exit status."""
     own: list[children.Process] = []
     try:
         with children.ended_afterwards() as own, ProgressBars() as bars:
@@ -27,8 +27,8 @@ def wait_and_report(engine: Engine, job_id: int, as_json: bool) -> NoReturn:
         click.echo(f"Job {job_id} {fate}. Use `curator job wait {job_id}` or `curator job stop {job_id}`.", err=True)
         sys.exit(INTERRUPTED_STATUS)
     printing.print_result(result, as_json)
-    any_failed = any(model.state in (LaneState.FAILED, LaneState.INTERRUPTED) for model in result.models)
-    sys.exit(1 if any_failed or result.state == JobState.PAUSED else 0)
+    any_cut_short = any(model.state in (LaneState.FAILED, LaneState.INTERRUPTED) for model in result.models)
+    return 1 if any_cut_short or result.state == JobState.PAUSED else 0
 
 
 def _wait(engine: Engine, job_id: int, own: list[children.Process], bars: ProgressBars) -> results.JobResult:

@@ -47,10 +47,11 @@ def replace_all(session: Session, batch_id: int, cases: Sequence[CaseContent], s
     """
     stored: defaultdict[str, deque[_Stored]] = defaultdict(deque)
     columns = select(CaseRevision.label, Case.id, Case.position, Case.revision, CaseRevision.digest)
-    for label, *row in session.execute(columns.where(IS_PRESENT_REVISION, Case.batch_id == batch_id).order_by(Case.id)):
-        stored[label].append(_Stored(*row))
+    for row in session.execute(columns.where(IS_PRESENT_REVISION, Case.batch_id == batch_id).order_by(Case.id)):
+        stored[row.label].append(_Stored(*row[1:]))
 
-    added, updated, revisions = [], [], []
+    added, revisions = [], []
+    updated: list[dict[str, int | None]] = []
     for position, content in enumerate(cases, 1):
         digest = _digest(content, step_keys)
         if not stored[content.label]:

@@ -31,6 +31,23 @@ def state_name(state: JobState | LaneState) -> str:
     return names[state]
 
 
+def model_name(model: ModelResult) -> str:
+    return _("%(name)s (demo)", name=model.name) if model.is_demo else model.name
+
+
+def model_state(model: ModelResult) -> str:
+    is_partial = model.standing == Standing.PARTIAL and model.state == LaneState.COMPLETED
+    return _("Completed, partial") if is_partial else state_name(model.state)
+
+
+def headline(result: JobResult) -> str:
+    if not result.best:
+        return f"{_('No best model.')} {why_no_best(result)}"
+    name, doubt = model_name(result.best), why_provisional(result)
+    best = _("Best model (provisional): %(name)s.", name=name) if doubt else _("Best model: %(name)s.", name=name)
+    return " ".join(filter(None, [best, doubt, tie(result)]))
+
+
 def size(result: JobResult) -> str:
     parts = [
         ngettext("%(count)s case", "%(count)s cases", result.case_count, count=figures.count(result.case_count)),

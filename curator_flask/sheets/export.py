@@ -1,27 +1,38 @@
-"""Writes a job's details to a file."""
+"""Writes a job to a file: the report as .xlsx, or its details as .jsonl."""
 
 import json
+import os
 from pathlib import Path
 
 from sqlalchemy.orm import Session
 
-from curator_flask.core import details
+from curator_flask.core import details, results
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
 from curator_flask.core.tables import Job
+from curator_flask.sheets import report
 
 
-def write_details(session: Session, job: Job, path: Path) -> None:
+def check_destination(path: Path, endings: tuple[str, ...] = (".xlsx", ".jsonl")) -> None:
+    if path.suffix.lower() not in endings:
+        raise InputError(_("The name %(path)s must end in %(endings)s.", path=path, endings=_(" or ").join(endings)))
+    if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+        raise InputError(_("%(path)s cannot be written. Name a file in a folder that you can write to.", path=path))
+
+
+def export_job(session: Session, job: Job, path: Path) -> None:
     """A file that is already there is replaced only by a complete one."""
-    if path.suffix.lower() != ".jsonl":
-        raise InputError(_("The export's name must end in .jsonl."))
-    draft = path.with_name(f".{path.name}.part")
+    check_destination(path)
+    draft = path.with_name(f".export-{os.getpid()}")
     try:
-        with draft.open("w", encoding="utf-8") as file:
-            file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in details.of_job(session, job))
+        with draft.open("wb") as file:
+            rows = details.of_job(session, job)
+            if path.suffix.lower() == ".xlsx":
+                report.write(file, results.of_job(session, job), rows)
+            else:
+                file.writelines(json.dumps(row, ensure_ascii=False).encode() + b"\n" for row in rows)
         draft.replace(path)
     except OSError as problem:
         raise InputError(_("%(path)s cannot be written: %(cause)s.", path=path, cause=problem.strerror)) from None
     finally:
-        if draft.is_file():
-            draft.unlink()
+        draft.unlink(missing_ok=True)

@@ -79,7 +79,8 @@ def _case(row: Row, columns: list[Column], unnamed: set[Column]) -> CaseContent 
         elif column.role == Role.TAGS:
             tags.append(value)
         elif column.role == Role.REFERENCE:
-            references |= {column.name: value} if value else {}
+            if value:
+                references[column.name] = value
         elif value or column not in unnamed:
             inputs[column.name] = value
     is_blank = not (label or references or any(tags) or any(inputs.values()))

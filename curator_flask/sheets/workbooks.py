@@ -1,0 +1,72 @@
+"""Writes tables into a workbook row by row. Text stays text, whatever it starts with."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from openpyxl import Workbook
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.styles import Alignment, Font, PatternFill
+from openpyxl.utils import get_column_letter
+
+from curator_flask.core.language import _
+
+MAX_CELL_UNITS = 32_767  # Excel counts in UTF-16.
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+# Excel reads _x0041_ as the letter A, unless its first underscore is itself written that way.
+LOOKS_ESCAPED = re.compile("_(?=x[0-9A-Fa-f]{4}_)")
+HEADER_FONT, HEADER_FILL = Font(bold=True, color="FFFFFF"), PatternFill("solid", fgColor="1F5FBF")
+WRAPPED = Alignment(horizontal="left", vertical="top", wrap_text=True)
+
+Value = str | float | datetime | None
+
+
+class Heading(NamedTuple):
+    title: str
+    width: int
+    number_format: str | None = None
+
+
+def add_table(book: Workbook, title: str, headings: Sequence[Heading], rows: Iterable[Sequence[Value]]) -> None:
+    """With a frozen header and filters."""
+    sheet = book.create_sheet(title)
+    sheet.freeze_panes = "A2"
+    header = [_cell(sheet, heading.title) for heading in headings]
+    for number, (heading, cell) in enumerate(zip(headings, header, strict=True), 1):
+        sheet.column_dimensions[get_column_letter(number)].width = heading.width
+        cell.font, cell.fill = HEADER_FONT, HEADER_FILL
+    sheet.append(header)
+    last_row = 1
+    for row in rows:
+        sheet.append([_cell(sheet, value, heading.number_format) for value, heading in zip(row, headings, strict=True)])
+        last_row += 1
+    sheet.auto_filter.ref = f"A1:{get_column_letter(len(headings))}{last_row}"
+
+
+def add_facts(book: Workbook, title: str, facts: Iterable[tuple[str, Value, str | None]]) -> None:
+    """A row for each label, value and number format."""
+    sheet = book.create_sheet(title)
+    sheet.column_dimensions["A"].width, sheet.column_dimensions["B"].width = 30, 100
+    for label, value, number_format in facts:
+        cells = [_cell(sheet, label), _cell(sheet, value, number_format)]
+        cells[0].font = Font(bold=True)
+        cells[0].alignment = cells[1].alignment = WRAPPED
+        sheet.append(cells)
+
+
+def _cell(sheet: Any, value: Value, number_format: str | None = None) -> Any:
+    cell = WriteOnlyCell(sheet, _text(value) if isinstance(value, str) else value)
+    if isinstance(value, str):
+        cell.data_type = "s"  # Or =1+1 would become a formula, and #N/A an error.
+    elif number_format:
+        cell.number_format = number_format
+    return cell
+
+
+def _text(value: str) -> str:
+    value = LOOKS_ESCAPED.sub("_x005F_", NOT_XML.sub("\ufffd", value[: MAX_CELL_UNITS + 1]))
+    if len(value) * 2 <= MAX_CELL_UNITS or len(units := value.encode("utf-16-le")) <= MAX_CELL_UNITS * 2:
+        return value
+    mark = _("… [cut to fit Excel's limit]")
+    return units[: (MAX_CELL_UNITS - len(mark)) * 2].decode("utf-16-le", errors="ignore") + mark
