@@ -1,0 +1,59 @@
+import json
+import os
+import pty
+import subprocess
+from contextlib import suppress
+
+from tests.support.bench import CURATOR, letters, wait_until
+from tests.support.provider import right_answer
+
+
+def test_demo_ranks_three_models_of_differing_skill_and_leaves_no_process(bench):
+    printed = bench.curator("demo").stdout
+    result = bench.result("job", "show", 1)
+    assert [model["name"] for model in result["models"]] == ["demo-large", "demo-medium", "demo-small"]
+    assert 1 > result["models"][0]["accuracy"] > result["models"][1]["accuracy"] > result["models"][2]["accuracy"] > 0
+    assert "Best model: demo-large (demo)." in printed
+    assert "fictional" in printed
+    assert "Sample letters" in bench.curator("job", "list").stdout
+    wait_until(lambda: not bench.processes())
+
+
+def test_table_shows_counts_beside_the_percentage_and_names_as_typed(bench):
+    bench.provider.script = lambda request: "no" if request.place == (1, 1) else right_answer(request)
+    lines = bench.curator("run", bench.suite(4, 2, ["[red]a[/] :smile:"])).stdout.splitlines()
+    assert " ".join(lines[5].split()).startswith("1 [red]a[/] :smile: 87.5% 7 8 of 8 $0.008 ")
+
+
+def test_terminal_shows_a_bar_for_each_model(bench):
+    screen, terminal = pty.openpty()
+    command = [CURATOR, "run", bench.suite(models=["alpha", "beta"]), "--json"]
+    env = bench.env | {"TERM": "xterm", "COLUMNS": "100"}
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=terminal) as process:
+        os.close(terminal)
+        shown = b""
+        with suppress(OSError):
+            while chunk := os.read(screen, 65536):
+                shown += chunk
+        assert json.load(process.stdout)["state"] == "completed"
+    os.close(screen)
+    assert all(words in shown for words in (b"alpha", b"beta", b"0/6", b"6/6"))
+
+
+def test_cases_prints_json_lines_and_needs_no_key_or_database(bench):
+    del bench.env["TEST_KEY"]
+    printed = bench.curator("cases", bench.suite()).stdout
+    assert [json.loads(line) for line in printed.splitlines()] == [case | {"tags": []} for case in letters(3, 2)]
+    assert not bench.home.exists()
+
+
+def test_grade_prints_a_verdict_for_each_line(bench):
+    pairs = [("acao", "Ação"), ("a", "b"), (" ", "x"), ({"n": 1}, '{"n": 1.0}'), ("x", '{"\\ud800": "x"}')]
+    lines = "".join(json.dumps({"reference": reference, "answer": answer}) + "\n" for reference, answer in pairs)
+    printed = bench.curator("grade", "--options", '{"ignore_accents": true}', stdin=lines).stdout
+    assert [json.loads(line)["correct"] for line in printed.splitlines()] == [True, False, None, True, True]
+
+
+def test_users_own_runner_file_is_not_taken_for_ours(bench):
+    (bench.folder / "runner.py").write_text("raise SystemExit('the wrong runner')")
+    assert bench.run()["state"] == "completed"

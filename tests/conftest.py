@@ -1,0 +1,51 @@
+import os
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+pytest.register_assert_rewrite("tests.support")
+
+from curator_flask.core.migrating import open_database  # noqa: E402
+from curator_flask.core.settings import settings  # noqa: E402
+from tests.support.bench import KEY, Bench  # noqa: E402
+from tests.support.provider import Provider  # noqa: E402
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def setting(tmp_path, monkeypatch):
+    """Keeps every test away from the user's own data. Call it to change a setting in this process."""
+    for name in [name for name in os.environ if name.startswith("CURATOR_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("TEST_KEY", KEY)
+
+    def change(name, value):
+        monkeypatch.setenv(f"CURATOR_{name.upper()}", str(value))
+        settings.cache_clear()
+
+    change("home", tmp_path / "home")
+    return change
+
+
+@pytest.fixture
+def provider():
+    server = Provider()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def bench(tmp_path, provider):
+    bench = Bench(tmp_path, provider)
+    yield bench
+    bench.kill_everything()
+
+
+@pytest.fixture
+def engine():
+    """The database that `bench` uses too."""
+    engine = open_database()
+    yield engine
+    engine.dispose()

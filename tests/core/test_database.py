@@ -1,0 +1,66 @@
+import sqlite3
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import create_engine, inspect, text
+
+from curator_flask.core import causes, database, migrating
+from curator_flask.core.settings import shipped_folder
+from curator_flask.core.tables import Base
+from curator_flask.providers.contract import Trouble
+
+
+def test_migrations_build_the_declared_tables_and_checks(engine):
+    def checks(source):
+        found = inspect(source).get_multi_check_constraints()
+        return {(check["name"], check["sqltext"]) for table in found.values() for check in table}
+
+    declared = create_engine("sqlite://")
+    Base.metadata.create_all(declared)
+    with engine.connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
+    assert checks(engine) == checks(declared)
+
+
+def test_migrations_are_named_in_their_order():
+    chain = ScriptDirectory(str(shipped_folder("migrations"))).walk_revisions()
+    assert [script.revision for script in chain][::-1] == migrating.revisions()
+
+
+def test_commands_started_together_all_find_a_migrated_database(bench):
+    processes = [bench.start("job", "list") for _ in range(4)]
+    assert [process.wait(90) for process in processes] == [0] * 4, bench.log.read_text()
+
+
+def test_writer_locks_at_once_and_reader_never_does(bench, engine):
+    other = sqlite3.connect(bench.home / "curator.db", timeout=0, isolation_level=None)
+    with database.reading(engine) as session:
+        assert [session.scalar(text(f"PRAGMA {name}")) for name in ("synchronous", "foreign_keys", "journal_mode")] == [
+            2,
+            1,
+            "wal",
+        ]
+        other.executescript("BEGIN IMMEDIATE; COMMIT")
+    with database.writing(engine) as session:
+        session.execute(text("SELECT 1"))
+        with pytest.raises(sqlite3.OperationalError, match="locked"):
+            other.execute("BEGIN IMMEDIATE")
+    other.close()
+
+
+def test_database_of_a_newer_release_is_refused(bench, engine):
+    bench.sql("UPDATE alembic_version SET version_num = '9999'")
+    assert "newer" in bench.curator("job", "list", status=2).stderr
+
+
+def test_damaged_database_is_refused(bench):
+    bench.home.mkdir()
+    (bench.home / "curator.db").write_text("not a database at all " * 20)
+    assert "cannot be opened" in bench.curator("job", "list", status=2).stderr
+
+
+@pytest.mark.parametrize("cause", [*Trouble, *causes.Cause])
+def test_every_cause_has_a_sentence(cause):
+    assert causes.describe(cause, None).endswith(".")

@@ -1,0 +1,26 @@
+import pytest
+
+from curator_flask.core import figures
+
+
+@pytest.mark.parametrize(
+    ("part", "whole", "shown"),
+    [(0, 0, "—"), (0, 9, "0.0%"), (1, 16, "6.3%"), (9999, 10000, "99.9%"), (1, 10000, "0.1%"), (7, 7, "100.0%")],
+)
+def test_percent(part, whole, shown):
+    assert figures.percent(part, whole) == shown
+
+
+@pytest.mark.parametrize(
+    ("usd", "shown"),
+    [(None, "—"), (0, "$0.00"), (0.4, "$0.40"), (0.012345, "$0.0123"), (1e-9, "$0.000000001"), (1234.565, "$1,234.57")],
+)
+def test_dollars(usd, shown):
+    assert figures.dollars(usd) == shown
+
+
+@pytest.mark.parametrize(
+    ("seconds", "shown"), [(None, "—"), (0.04, "0.04 s"), (41.66, "41.7 s"), (59.97, "1 min 0 s"), (7384, "2 h 3 min")]
+)
+def test_duration(seconds, shown):
+    assert figures.duration(seconds) == shown

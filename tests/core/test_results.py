@@ -1,0 +1,63 @@
+from curator_flask.core import controls, database, jobs, notices, plans, results
+from tests.support.bench import letters, pick
+from tests.support.stored import play_lane, right_answers, store_job
+
+
+def result_of(engine):
+    with database.reading(engine) as session:
+        return results.of_job(session, jobs.find(session, 1))
+
+
+def counts(engine):
+    return pick(result_of(engine).as_json()["models"][0], "correct", "graded", "gradable")
+
+
+def mark(bench, case, correct):
+    add = "INSERT INTO marks (step_result_id, correct, created_at) SELECT id, ?, '2026-01-01' FROM step_results"
+    bench.sql(f"{add} WHERE case_position = ?", correct, case)
+
+
+def test_latest_mark_wins_over_the_grader_and_an_undo_restores_it(bench, engine):
+    play_lane(engine, store_job(engine, bench.suite(2, 1)), "one", right_answers(2, 1))
+    mark(bench, 1, True)
+    mark(bench, 1, False)
+    assert counts(engine) == (1, 2, 2)
+    mark(bench, 1, None)
+    assert counts(engine) == (2, 2, 2)
+
+
+def test_blank_reference_and_error_have_no_verdict_until_marked(bench, engine):
+    cases = letters(3, 1)
+    cases[0]["expected"] = {}
+    play_lane(engine, store_job(engine, bench.suite(cases, 1)), "one", right_answers(3, 1) | {(2, 1): None})
+    assert counts(engine) == (1, 1, 2)
+    mark(bench, 1, True)
+    mark(bench, 2, False)
+    assert counts(engine) == (2, 3, 3)
+
+
+def test_retry_leaves_a_marked_error_alone(bench, engine):
+    play_lane(engine, store_job(engine, bench.suite(3, 1)), "one", {(1, 1): "x", (2, 1): None, (3, 1): None})
+    mark(bench, 2, False)
+    with database.writing(engine) as session:
+        job = jobs.find(session, 1)
+        controls.retry(session, job, jobs.lanes_of(session, job))
+    with database.reading(engine) as session:
+        assert [case.position for case in plans.open_cases(session.connection(), plans.load(session, 1), 0)] == [3]
+
+
+def test_job_that_has_not_begun_has_unknown_figures_not_zeros(bench, engine):
+    store_job(engine, bench.suite(models=[bench.model("one", price=None)]))
+    result = result_of(engine).as_json()
+    assert pick(result, "state", "best", "provisional") == ("running", None, True)
+    assert pick(result["models"][0], "accuracy", "cost_usd", "duration_s", "gradable") == (None, None, None, 6)
+
+
+def test_headline_says_when_cost_broke_a_tie_and_notices_when_durations_do_not_compare(bench, engine):
+    dear = bench.model("dear", price={"input": 9, "output": 9}, concurrency=4)
+    store_job(engine, bench.suite(models=[dear, "cheap"]))
+    for name in ("dear", "cheap"):
+        play_lane(engine, 1, name, right_answers(3, 2))
+    result = result_of(engine)
+    assert notices.headline(result) == "Best model: cheap. dear is as accurate, but costs more."
+    assert notices.of_result(result)[0].text.startswith("Durations do not compare")

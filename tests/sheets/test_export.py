@@ -1,0 +1,27 @@
+import openpyxl
+
+from tests.support.stored import play_lane, store_job
+
+
+def test_report_keeps_text_as_text_and_agrees_with_the_json(bench, engine):
+    answers = ["=SUM(A1)", "#REF!", "0042", "a\x01\ufffeb", "😀" * 20_000, "answer 1 to letter 6"]
+    job = store_job(engine, bench.suite(6, 1, ["=model"]))
+    play_lane(engine, job, "=model", {(case, 1): text for case, text in enumerate(answers, 1)})
+    bench.curator("job", "export", job, "report.xlsx")
+
+    book = openpyxl.load_workbook(bench.folder / "report.xlsx")
+    assert book.sheetnames == ["Summary", "Ranking", "Details"]
+    assert not [cell for sheet in book for row in sheet for cell in row if cell.data_type in ("f", "e")]
+    obtained = [cell.value for cell in book["Details"]["F"][1:]]
+    assert obtained[:4] == ["=SUM(A1)", "#REF!", "0042", "a\ufffd\ufffdb"]
+    assert obtained[4].endswith("limit]")
+    assert len(obtained[4].encode("utf-16-le")) <= 2 * 32_767
+    [model] = bench.result("job", "show", job)["models"]
+    keys = ("rank", "name", "correct", "graded", "gradable", "cost_usd", "duration_s")
+    row = [cell.value for cell in book["Ranking"][2]]
+    assert row[:2] + row[3:8] == [model[key] for key in keys] == [1, "=model", 1, 6, 6, 0.006, 12.3]
+
+
+def test_unusable_report_path_is_refused_before_any_call(bench):
+    assert "cannot be written" in bench.curator("run", bench.suite(), "--xlsx", "no/such.xlsx", status=2).stderr
+    assert bench.provider.requests == []

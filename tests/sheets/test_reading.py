@@ -1,0 +1,153 @@
+import csv
+import io
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from curator_flask.core.cases import CaseContent
+from curator_flask.core.definitions import Definition, Input, StepDefinition
+from curator_flask.core.errors import InputError
+from curator_flask.sheets import validation
+from curator_flask.sheets.json_lines import line_of
+from curator_flask.sheets.reading import read_file
+
+DEFINITION = Definition((Input("ofício"),), (StepDefinition("Espécie", "a"), StepDefinition("Órgão", "b")))
+HEADER = ["label", "ofício", "Espécie", "Órgão", "tags"]
+ROWS = [["007", 'Cumpra-se; “já”, em "5" dias.\nÀs 9h', "AÇÃO", "N/A", "trt; sp"], ["", " Intime-se ", "15%", "", ""]]
+WANTED = [
+    CaseContent("007", {"ofício": ROWS[0][1]}, {"Espécie": "AÇÃO", "Órgão": "N/A"}, ("trt", "sp")),
+    CaseContent("Case 2", {"ofício": "Intime-se"}, {"Espécie": "15%"}),
+]
+
+
+def table(rows, separator=","):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="cases.csv", ignored=()):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_file(tmp_path / name, DEFINITION, ignored)
+
+    return read
+
+
+VARIANTS = {
+    "clean": table([HEADER, *ROWS]),
+    "Brazilian Excel": table([HEADER, *ROWS], ";").replace("\n", "\r\n").encode("cp1252"),
+    "Unicode text": table([HEADER, *ROWS], "\t").encode("utf-16"),
+    "byte order mark": table([HEADER, *ROWS]).encode("utf-8-sig"),
+    "old Mac line ends": table([HEADER, *ROWS]).replace("\n", "\r"),
+    "separator line": "sep=|\n" + table([HEADER, *ROWS], "|"),
+    "title and empty rows": table(
+        [["Ofício", ""], ["Lote 3, março"], [], HEADER, ROWS[0], [" "] * 5, ROWS[1], []], ";"
+    ),
+    "empty columns": table([["", *row, "", ""] for row in (HEADER, *ROWS)]),
+    "other order": table([row[::-1] for row in (HEADER, *ROWS)]),
+    "header case and accents": table([[" LABEL", "OFICIO ", "especie", "Orgao", "Tags"], *ROWS]),
+    "aliases": table([["Caso", "insumo", "gabarito_passo_1", "esperado_órgão", "etiquetas"], *ROWS]),
+}
+
+
+@pytest.mark.parametrize("content", VARIANTS.values(), ids=VARIANTS)
+def test_file_as_people_save_it_gives_the_same_cases(read, content):
+    assert read(content, "Cases.CSV") == WANTED
+
+
+def test_single_column_keeps_its_commas(read):
+    assert [case.inputs for case in read("oficio\nCumpra-se, já\n")] == [{"ofício": "Cumpra-se, já"}]
+
+
+def test_own_name_wins_over_an_alias_and_other_columns_are_extra_or_ignored(read):
+    [case] = read("texto,oficio,nome,label,Notes\na,b,c,d,e\n", ignored=["notes"])
+    assert (case.label, case.inputs) == ("d", {"texto": "a", "ofício": "b", "nome": "c"})
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("a.csv", " \n", "is empty"),
+        ("a.csv", "label,documento\na,b\n", 'column for the input "ofício".*"label", "documento"'),
+        ("a.csv", 'label,oficio\na,b\n\nc,"never closed\nd,e\n', "Row 4 opens a quote"),
+        ("a.csv", "label,oficio\na,one, two\n", "Row 2 has a value in column C"),
+        ("a.csv", "oficio,expected_1,gabarito_especie\na,b,c\n", "stand for the same thing"),
+        ("a.csv", b"PK\x03\x04\x00\x00\x00\x00\x08\x00\xff\x81\x00\x01" * 20, "not text"),
+        ("a.pdf", "x", "must end in"),
+        ("a.jsonl", '{"input": "a"}\n\n{"input": "b"\n', "Line 3: This is not JSON"),
+        ("a.jsonl", '["a"]', "not a JSON object"),
+        ("a.jsonl", '{"input": "a", "input": "b"}', "appears twice"),
+        ("a.jsonl", '{"input": "a", "expcted": "b"}', '"expcted" is not one of'),
+        ("a.jsonl", '{"input": "a", "expected": {"Espécie": "x", "Orgoa": "y"}}', '"Orgoa" is none of'),
+        ("a.jsonl", '{"input": {"other": "a"}}', 'input "ofício"'),
+        ("a.jsonl", '{"input": "a\\ud800"}', r"U\+D800"),
+        ("a.jsonl", '{"input": ' + "[" * 5000, "nested more than 100"),
+    ],
+    ids=lambda value: ascii(value)[:24],
+)
+def test_unreadable_file_is_refused_with_its_cause(read, name, content, words):
+    with pytest.raises(InputError, match=words):
+        read(content, name)
+
+
+@pytest.mark.parametrize(
+    ("limit", "content"),
+    [
+        ("max_cases", "oficio\na\nb\n"),
+        ("max_columns", "oficio,x\na,b\n"),
+        ("max_cell_characters", "oficio\nab\n"),
+        ("max_file_mb", "oficio\n" + "a" * 1_000_000),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_file_past_a_limit_is_refused(read, setting, limit, content):
+    setting(limit, 1)
+    with pytest.raises(InputError, match=r"limit (of|is) 1\b"):
+        read(content)
+
+
+def test_json_values_become_their_text_as_written(read):
+    lines = [
+        '{"id": 7, "input": "a", "expected": 1.50}',
+        '{"input": {"OFICIO": ["é", 12345678901234567890123]}, "expected": {"action": "wait"}, "tags": "x, y"}',
+        '{"input": "c\u2028d", "expected": {"especie": true, "Órgão": null}}',
+    ]
+    assert read("\r\n".join(lines), "a.jsonl") == [
+        CaseContent("7", {"ofício": "a"}, {"Órgão": "1.50"}),
+        CaseContent(
+            "Case 2", {"ofício": '["é", 12345678901234567890123]'}, {"Órgão": '{"action": "wait"}'}, ("x", "y")
+        ),
+        CaseContent("Case 3", {"ofício": "c\u2028d"}, {"Espécie": "true"}),
+    ]
+
+
+VALUES = st.text('ab ,;\t"\nçÃ{}=', max_size=12).map(lambda text: f"x{text}x")
+
+
+@given(st.lists(st.tuples(VALUES, VALUES, VALUES), min_size=1, max_size=4), st.sampled_from(",;\t"))
+def test_any_values_survive_csv_and_then_json_lines(tmp_path_factory, rows, separator):
+    folder = tmp_path_factory.getbasetemp()
+    (folder / "a.csv").write_text(table([HEADER[:3], *rows], separator), encoding="utf-8")
+    cases = read_file(folder / "a.csv", DEFINITION)
+    assert cases == [CaseContent(label, {"ofício": text}, {"Espécie": kind}) for label, text, kind in rows]
+    (folder / "a.jsonl").write_text("\n".join(map(line_of, cases)), encoding="utf-8")
+    assert read_file(folder / "a.jsonl", DEFINITION) == cases
+
+
+def test_doubtful_cases_draw_warnings(read):
+    cases = read("label,oficio,Espécie,dica,nota\na,x,A,a,\nb,x,A,A,\nc,,,,z\n")
+    found = json.dumps(list(validation.warnings(DEFINITION, cases, ["dica"])), ensure_ascii=False).replace('\\"', "'")
+    for words in (
+        "1 case has no reference for 'Espécie'",
+        "No case has a reference for 'Órgão'",
+        "lacks a required input",
+        "any model: 'nota'",
+        "'dica' repeats the reference",
+    ):
+        assert words in found
+    assert "same inputs" in " ".join(validation.warnings(DEFINITION, cases))
+    assert list(validation.warnings(DEFINITION, WANTED[:1])) == []

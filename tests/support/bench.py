@@ -1,0 +1,134 @@
+"""Drives the real `curator` command, in a data folder of its own."""
+
+import json
+import os
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+import psutil
+import tomli_w
+
+CURATOR = str(Path(sys.executable).with_name("curator"))
+KEY = "sk-test-0123456789abcdefghij"
+PATIENCE_S = 90
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE_S
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.03)
+    return found
+
+
+def by_name(result):
+    return {model["name"]: model for model in result["models"]}
+
+
+def pick(mapping, *keys):
+    return tuple(mapping[key] for key in keys)
+
+
+def letters(count, steps):
+    return [
+        {
+            "id": f"L{case}",
+            "input": {"text": f"This is letter {case}."},
+            "expected": {f"Q{step}": f"answer {step} to letter {case}" for step in range(1, steps + 1)},
+        }
+        for case in range(1, count + 1)
+    ]
+
+
+class Bench:
+    def __init__(self, folder, provider):
+        self.folder, self.provider, self.home = folder, provider, folder / "home"
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith("CURATOR_")}
+        self.env |= {"CURATOR_HOME": str(self.home), "TEST_KEY": KEY}
+        self.log = folder / "log.txt"
+
+    def model(self, name, **keys):
+        """One call at the provider's usual usage costs $0.001. A key set to None is left out."""
+        entry = {"name": name, "provider": "openai-compatible", "base_url": self.provider.url}
+        entry |= {"api_key_env": "TEST_KEY", "price": {"input": 2.5, "output": 10}, **keys}
+        return {key: value for key, value in entry.items() if value is not None}
+
+    def suite(self, cases=3, steps=2, models=("one",), **keys):
+        """Counts and names stand for the usual cases, steps and models."""
+        if isinstance(steps, int):
+            steps = [{"name": f"Q{n}", "instruction": f"Question {n}: {{{{text}}}}"} for n in range(1, steps + 1)]
+        lines = letters(cases, len(steps)) if isinstance(cases, int) else cases
+        (self.folder / "cases.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+        entries = [self.model(model) if isinstance(model, str) else model for model in models]
+        suite = {"name": "Letters", "cases": "cases.jsonl", "inputs": ["text"], "steps": steps, "models": entries}
+        path = self.folder / "suite.toml"
+        path.write_text(tomli_w.dumps(suite | keys), encoding="utf-8")
+        return path
+
+    def curator(self, *arguments, status=0, stdin=""):
+        command = [CURATOR, *map(str, arguments)]
+        options = {"cwd": self.folder, "env": self.env, "timeout": PATIENCE_S, "encoding": "utf-8"}
+        done = subprocess.run(command, input=stdin, capture_output=True, **options)
+        assert "Traceback" not in done.stderr, done.stderr
+        assert done.returncode == status, done.stderr
+        return done
+
+    def result(self, *arguments, status=0):
+        return json.loads(self.curator(*arguments, "--json", status=status).stdout)
+
+    def run(self, status=0, **suite):
+        return self.result("run", self.suite(**suite), status=status)
+
+    def queue(self, **suite):
+        return int(self.curator("run", self.suite(**suite), "--detach").stdout)
+
+    def details(self, job):
+        self.curator("job", "export", job, "details.jsonl")
+        return [json.loads(line) for line in (self.folder / "details.jsonl").read_bytes().splitlines()]
+
+    def start(self, *arguments):
+        """In a process group of its own, as a shell would start it."""
+        with self.log.open("a") as log:
+            options = {"cwd": self.folder, "env": self.env, "stdout": log, "stderr": log, "start_new_session": True}
+            return psutil.Popen([CURATOR, *map(str, arguments)], stdin=subprocess.DEVNULL, **options)
+
+    def sql(self, query, *values):
+        with closing(sqlite3.connect(self.home / "curator.db", timeout=30)) as connection, connection:
+            return connection.execute(query, values).fetchall()
+
+    def wait_for_state(self, name, state):
+        wait_until(lambda: self.sql("SELECT 1 FROM lanes WHERE name = ? AND state = ?", name, state))
+
+    def wait_for_requests(self, count):
+        wait_until(lambda: len(self.provider.requests) >= count)
+
+    def processes(self):
+        """All that this bench started, and all that those started, orphans included."""
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                is_ours = process.pid != os.getpid() and process.environ().get("CURATOR_HOME") == str(self.home)
+                if is_ours and process.status() != psutil.STATUS_ZOMBIE:
+                    found.append(process)
+        return found
+
+    def lane_processes(self):
+        """Those that hold a connection to the provider."""
+        found = []
+        for process in self.processes():
+            with suppress(psutil.Error):
+                if any(
+                    link.raddr and link.raddr.port == self.provider.server_port for link in process.net_connections()
+                ):
+                    found.append(process)
+        return found
+
+    def kill_everything(self):
+        while processes := self.processes():
+            for process in processes:
+                with suppress(psutil.Error):
+                    process.kill()

@@ -1,0 +1,121 @@
+"""A Chat Completions server on loopback. It answers as a test's script says, and keeps every request it receives."""
+
+import json
+import re
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+USAGE = {"prompt_tokens": 200, "completion_tokens": 50}
+
+
+@dataclass
+class Received:
+    path: str
+    headers: dict
+    body: dict
+    at: float = field(default_factory=time.monotonic)
+
+    @property
+    def model(self):
+        return self.body["model"]
+
+    @property
+    def prompt(self):
+        return self.body["messages"][-1]["content"]
+
+    @property
+    def place(self):
+        """The case and step of a prompt from `Bench.suite`, both counted from 1."""
+        return int(re.search(r"letter (\d+)", self.prompt)[1]), int(re.search(r"Question (\d+)", self.prompt)[1])
+
+
+@dataclass
+class Http:
+    body: object
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Raw:
+    """Bytes for the wire, with a pause after each piece; then the connection closes."""
+
+    pieces: list
+    pause_s: float = 0
+
+
+def right_answer(request):
+    return "answer {} to letter {}".format(*reversed(request.place))
+
+
+def completion(text, finish="stop", usage=USAGE):
+    choice = {"finish_reason": finish, "message": {"role": "assistant", "content": text}}
+    return {"model": "served-2026", "choices": [choice], "usage": usage}
+
+
+def refusal(status, code, message="No.", headers=None):
+    return Http({"error": {"code": code, "message": message}}, status, headers or {})
+
+
+class Provider(ThreadingHTTPServer):
+    """`script` takes a `Received`, and returns an answer's text, a whole body, an `Http` or a `Raw`."""
+
+    request_queue_size = 128
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.script = right_answer
+        self.requests = []
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.gate = threading.Event()
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def hold(self, *places, model=None):
+        """Keep the first request for each of these places in flight until `gate` is set."""
+
+        def script(request):
+            is_first = next(each for each in self.to(request.model) if each.place == request.place) is request
+            if request.place in places and model in (None, request.model) and is_first:
+                self.gate.wait(120)
+            return right_answer(request)
+
+        self.script = script
+
+    def to(self, model):
+        return [request for request in self.requests if request.model == model]
+
+    def places(self, model):
+        return [request.place for request in self.to(model)]
+
+    def close(self):
+        self.gate.set()
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
+    def handle(self):
+        with suppress(OSError):  # Tests kill clients on purpose.
+            super().handle()
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        request = Received(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
+        self.server.requests.append(request)
+        reply = self.server.script(request)
+        if isinstance(reply, Raw):
+            self.close_connection = True
+            for piece in reply.pieces:
+                self.wfile.write(piece)
+                time.sleep(reply.pause_s)
+            return
+        if not isinstance(reply, Http):
+            reply = Http(completion(reply) if isinstance(reply, str) else reply)
+        data = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
+        headers = "".join(f"{name}: {value}\r\n" for name, value in reply.headers.items())
+        self.wfile.write(f"HTTP/1.1 {reply.status} X\r\n{headers}Content-Length: {len(data)}\r\n\r\n".encode() + data)

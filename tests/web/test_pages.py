@@ -1,0 +1,99 @@
+import pytest
+from babel.messages.extract import extract_from_dir
+from bs4 import BeautifulSoup
+
+from curator_flask.app import create_app
+from curator_flask.core.settings import PACKAGE
+from tests.support.stored import play_lane, right_answers, store_job
+
+
+@pytest.fixture
+def get():
+    client = create_app().test_client()
+
+    def get(path, status=200):
+        """Also checks what every page must have."""
+        response = client.get(path)
+        assert response.status_code == status
+        page = BeautifulSoup(response.text, "html.parser")
+        [heading] = page.select("h1")
+        assert page.title.text.startswith(heading.text)
+        assert not page.select("[style], script:not([src])")
+        assert "default-src 'self'" in response.headers["Content-Security-Policy"]
+        return page
+
+    return get
+
+
+def words(element):
+    return " ".join(element.text.split())
+
+
+def test_empty_list_says_what_to_do(get):
+    assert "./run demo" in get("/").text
+
+
+def test_ranking_shows_the_results_figures_with_dashes_for_the_unknown(bench, engine, get):
+    job = store_job(engine, bench.suite(models=["locked", bench.model("patchy", price=None), "good"]))
+    play_lane(engine, job, "good", right_answers(3, 2) | {(1, 1): "no"})
+    play_lane(engine, job, "patchy", right_answers(3, 2) | {(3, 2): None})
+    play_lane(engine, job, "locked", {}, "failed", "bad_key")
+    page = get(get("/").select_one(".job a")["href"])
+    assert [[words(cell) for cell in row.select("th, td")] for row in page.select(".ranking tbody tr")] == [
+        ["1", "good", "83.3%", "5", "6 of 6", "$0.006", "12.3 s", "Completed"],
+        ["2", "patchy", "100.0%", "5", "5 of 6", "—", "12.3 s", "Completed partial"],
+        ["3", "locked", "—", "0", "0 of 6", "$0.00", "12.3 s", "Failed"],
+    ]
+    assert words(page.select_one(".best-name")) == "good"
+    assert "locked: The provider rejected the key." in words(page.select_one(".notices"))
+
+
+def test_names_stay_text(bench, engine, get):
+    name = '<img src=x onerror="alert(1)"> 100%s {{7*7}}'
+    play_lane(engine, store_job(engine, bench.suite(name=name, models=[name])), name, right_answers(3, 2))
+    for path in ("/", "/jobs/1"):
+        page = get(path)
+        assert not page.select("main img")
+        assert page.select_one(".model-name").text == name
+
+
+def test_waiting_job_shows_progress_and_that_no_supervisor_runs(bench, engine, get):
+    store_job(engine, bench.suite())
+    for path in ("/", "/jobs/1"):
+        assert "0 of 6 steps" in get(path).text
+        assert "No supervisor is running" in get(path).text
+
+
+def test_long_list_is_paged_newest_first(bench, engine, get):
+    for _ in range(21):
+        store_job(engine, bench.suite(1, 1))
+    first = get("/")
+    assert (len(first.select(".job")), first.select_one(".job a")["href"]) == (20, "/jobs/21")
+    assert [link["href"] for link in get(first.select_one("[rel=next]")["href"]).select(".job a")] == ["/jobs/1"]
+
+
+@pytest.mark.parametrize("path", ["/jobs/1", f"/jobs/{10**30}", "/?page=2", "/?page=0", "/assets/..", "/nowhere"])
+def test_missing_page_says_what_to_do(get, path):
+    assert "See the jobs" in get(path, status=404).text
+
+
+def test_every_word_of_every_template_is_marked_for_translation():
+    found = {
+        message
+        for _, _, message, _, _ in extract_from_dir(
+            PACKAGE.parent / "templates", [("**.html", "jinja2")], {"**.html": {"silent": "false"}}
+        )
+    }
+    assert "Ranking" in found
+    environment = create_app().jinja_env
+    for name in environment.list_templates():
+        source = environment.loader.get_source(environment, name)[0]
+        markup, in_trans = [], False
+        for _, kind, value in environment.lex(source):
+            in_trans = {"trans": True, "endtrans": False}.get(value, in_trans) if kind == "name" else in_trans
+            if kind == "data" and not in_trans:
+                markup.append(value)
+        unmarked = words(BeautifulSoup("".join(markup), "html.parser"))
+        for allowed in ("Curator Benchmarks", "./run demo", "colour-"):
+            unmarked = unmarked.replace(allowed, "")
+        assert not any(map(str.isalpha, unmarked)), f"{name}: {unmarked}"
