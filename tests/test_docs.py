@@ -1,0 +1,76 @@
+"""The manual names every setting, command and key, and its examples work."""
+
+import configparser
+import re
+from dataclasses import fields
+
+import click
+import pytest
+
+from curator_flask.cli import suite_format
+from curator_flask.cli.main import main
+from curator_flask.core.settings import PACKAGE, Settings
+from graders import Submission, registry
+from tests.support.stored import store_job
+
+ROOT = PACKAGE.parent
+
+
+def page(name):
+    return (ROOT / name).read_text(encoding="utf-8")
+
+
+def example(name, language):
+    return re.search(rf"```{language}\n(.*?)```", page(name), re.DOTALL)[1]
+
+
+def commands(group, path="curator"):
+    context = click.Context(group)
+    for name in group.list_commands(context):
+        command = group.get_command(context, name)
+        yield from commands(command, f"{path} {name}") if isinstance(command, click.Group) else [f"`{path} {name}"]
+
+
+ENTRIES = (suite_format.SuiteFile, suite_format.StepEntry, suite_format.ModelEntry, suite_format.Price)
+MUST_NAME = {
+    "operating": [f"`CURATOR_{field.name.upper()}`" for field in fields(Settings)],
+    "commands": list(commands(main)),
+    "suites": [f"`{key}`" for entry in ENTRIES for key in entry.model_fields if key not in ("steps", "models")],
+    "graders": [f"`{option.name}`" for name in registry.names() for option in registry.find(name).options],
+}
+
+
+@pytest.mark.parametrize("name", MUST_NAME)
+def test_page_names_everything(name):
+    assert [words for words in MUST_NAME[name] if words not in page(f"docs/{name}.md")] == []
+
+
+def test_every_result_key_is_documented(bench, engine):
+    result = bench.result("job", "show", store_job(engine, bench.suite()))
+    assert [key for key in result | result["models"][0] if f"`{key}`" not in page("docs/results.md")] == []
+
+
+def test_readmes_suite_runs(bench):
+    (bench.folder / "letters.csv").write_text(example("README.md", "csv"))
+    (bench.folder / "suite.toml").write_text(
+        example("README.md", "toml").replace("http://127.0.0.1:8080/v1", bench.provider.url)
+    )
+    bench.provider.script, bench.env["LOCAL_KEY"] = lambda request: "Despacho", "key"
+    assert bench.result("run", "suite.toml")["models"][0]["accuracy"] == 0.5
+
+
+def test_tutorials_grader_passes_and_fails_its_examples():
+    namespace = {}
+    exec(example("docs/graders.md", "python"), namespace)
+    grader = namespace["StartsWith"]({})
+    verdicts = [
+        grader.grade(Submission(each.reference, each.answer)).correct for each in (grader.passing, grader.failing)
+    ]
+    assert verdicts == [True, False]
+
+
+def test_every_package_is_listed_for_installing():
+    setup = configparser.ConfigParser()
+    setup.read(ROOT / "setup.cfg")
+    found = {".".join(path.parent.relative_to(ROOT).parts) for path in PACKAGE.rglob("*.py")}
+    assert found <= set(setup["options"]["packages"].split())
