@@ -29,7 +29,7 @@ def print_result(result: JobResult, as_json: bool) -> None:
         ["#", "Model", "Accuracy", "Correct", "Graded", "Cost", "Duration", "State"], left=("Model", "State")
     )
     for rank, model in enumerate(result.models, 1):
-        table.add_row(str(rank), *map(Text, _ranking_row(model)), style=STANDING_STYLES[model.standing])
+        table.add_row(str(rank), *map(Text, _ranking_row(result, model)), style=STANDING_STYLES[model.standing])
     console.print(table)
     console.print(Text(f"\n{notices.headline(result)}\n", style="bold"))
     for notice in notices.of_result(result):
@@ -47,13 +47,13 @@ def print_jobs(jobs: Sequence[JobProgress]) -> None:
     _console().print(table)
 
 
-def _ranking_row(model: ModelResult) -> list[str]:
+def _ranking_row(result: JobResult, model: ModelResult) -> list[str]:
     return [
         notices.model_name(model),
         figures.percent(model.correct, model.graded),
         figures.count(model.correct),
         f"{figures.count(model.graded)} of {figures.count(model.gradable)}",
-        figures.dollars(model.cost_usd),
+        figures.dollars(model.cost_usd, result.costs_usd),
         figures.duration(model.duration_s),
         notices.model_state(model).lower(),
     ]

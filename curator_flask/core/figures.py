@@ -1,5 +1,6 @@
 """Figures as people read them, the same on a page and in a terminal. Unknown is a dash, and rounding never flatters."""
 
+from collections.abc import Iterable
 from decimal import ROUND_HALF_UP, Decimal
 
 from curator_flask.core.language import _
@@ -21,14 +22,12 @@ def percent(part: int, whole: int) -> str:
     return f"{_local(str(share))}%"
 
 
-def dollars(usd: float | None) -> str:
-    """To the cent, or to three significant digits where that shows more."""
+def dollars(usd: float | None, beside: Iterable[float | None] = ()) -> str:
+    """To the cent, or to three significant digits where that shows more. It lines up with the amounts `beside` it."""
     if usd is None:
         return DASH
-    amount = Decimal(str(usd))
-    places = max(2, 2 - amount.adjusted()) if amount else 2
-    whole, _point, fraction = f"{amount.quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP):,f}".partition(".")
-    return _("$%(amount)s", amount=_local(f"{whole}.{fraction.rstrip('0'):0<2}"))
+    places = max(_places(amount) for amount in (usd, *beside) if amount is not None)
+    return _("$%(amount)s", amount=_local(f"{_rounded(usd, places):,f}"))
 
 
 def duration(seconds: float | None) -> str:
@@ -40,6 +39,15 @@ def duration(seconds: float | None) -> str:
     if minutes < 60:
         return _("%(minutes)s min %(seconds)s s", minutes=minutes, seconds=rest)
     return _("%(hours)s h %(minutes)s min", hours=minutes // 60, minutes=minutes % 60)
+
+
+def _places(usd: float) -> int:
+    fraction = f"{_rounded(usd, max(2, 2 - Decimal(str(usd)).adjusted())):f}".partition(".")[2]
+    return max(2, len(fraction.rstrip("0")))
+
+
+def _rounded(amount: float, places: int) -> Decimal:
+    return Decimal(str(amount)).quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP)
 
 
 def _local(number: str) -> str:

@@ -62,6 +62,10 @@ class JobResult:
         return ranking.doubt(self.models, self.state)
 
     @property
+    def costs_usd(self) -> list[float | None]:
+        return [model.cost_usd for model in self.models]
+
+    @property
     def is_demo(self) -> bool:
         return any(model.is_demo for model in self.models)
 

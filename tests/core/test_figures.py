@@ -24,3 +24,8 @@ def test_dollars(usd, shown):
 )
 def test_duration(seconds, shown):
     assert figures.duration(seconds) == shown
+
+
+def test_dollars_in_a_column_line_up():
+    column = [12.3456, 0.00185, None]
+    assert [figures.dollars(usd, column) for usd in column] == ["$12.34560", "$0.00185", "—"]

@@ -42,7 +42,7 @@ def test_ranking_shows_the_results_figures_with_dashes_for_the_unknown(bench, en
     assert [[words(cell) for cell in row.select("th, td")] for row in page.select(".ranking tbody tr")] == [
         ["1", "good", "83.3%", "5", "6 of 6", "$0.006", "12.3 s", "Completed"],
         ["2", "patchy", "100.0%", "5", "5 of 6", "—", "12.3 s", "Completed partial"],
-        ["3", "locked", "—", "0", "0 of 6", "$0.00", "12.3 s", "Failed"],
+        ["3", "locked", "—", "0", "0 of 6", "$0.000", "12.3 s", "Failed"],
     ]
     assert words(page.select_one(".best-name")) == "good"
     assert "locked: The provider rejected the key." in words(page.select_one(".notices"))
