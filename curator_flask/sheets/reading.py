@@ -1,7 +1,6 @@
 """The one reader of case files. It returns every case of a file, or refuses the file."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from pathlib import Path
 
 import chardet
@@ -44,8 +43,15 @@ def _read(path: Path, headers: Headers) -> list[CaseContent]:
     for number, case in enumerate(reader(_decode(raw), headers), 1):
         if number > settings().max_cases:
             raise InputError(_("The file has more cases than the limit of %(limit)s.", limit=settings().max_cases))
-        cases.append(case if case.label else replace(case, label=f"Case {number}"))
+        inputs = _in_order(case.inputs, headers.definition.input_names)
+        references = _in_order(case.references, headers.definition.addresses)
+        cases.append(CaseContent(case.label or f"Case {number}", inputs, references, case.tags))
     return cases
+
+
+def _in_order(values: dict[str, str], names: list[str]) -> dict[str, str]:
+    """The interpreter's names first, so that the order of a file's columns makes no difference."""
+    return {name: values[name] for name in (*names, *sorted(values)) if name in values}
 
 
 def _decode(raw: bytes) -> str:
