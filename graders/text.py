@@ -12,7 +12,7 @@ _INVISIBLE = re.compile(f"[{INVISIBLE}]")
 # U+0338 is left out: it is the stroke that turns = into ≠.
 _ACCENTS = re.compile("[\u0300-\u0337\u0339-\u036f]")
 _MANY_MARKS = re.compile(r"[^\w\s\x00-\x7f]{64}")
-_SIGNED_OR_FRACTIONAL = re.compile(r"(?:[-–][.,]?|(?<![.,])[.,])\d")
+_SIGNED_OR_FRACTIONAL = re.compile(r"(?:[-\u2010-\u2013](?:[a-z]{0,2}[$€£] ?)?[.,]?|(?<![.,])[.,])\d")
 
 
 def trim(text: str) -> str:
@@ -39,7 +39,8 @@ def without_edge_punctuation(text: str) -> str:
     """Keeps a number's sign and leading decimal mark, and a text that is nothing but punctuation."""
     edge = "".join(_punctuation_in(text)) + " \n"
     start = len(text) - len(text.lstrip(edge))
-    if number := _SIGNED_OR_FRACTIONAL.search(text, max(0, start - 2), start + 1):
+    number = _SIGNED_OR_FRACTIONAL.search(text, max(0, start - 2), start + 6)
+    if number and number.start() < start:
         start = number.start()
     return text[start:].rstrip(edge.replace("#", "")) or text  # C# is not C.
 

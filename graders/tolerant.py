@@ -78,6 +78,8 @@ class Tolerant(Grader):
         except LookupError:
             return Grade(False, f"{spell_path(self.field)} is missing.")
         if wanted is None:
+            if any(isinstance(part, str) for path, _, _ in leaves(found_value) for part in path):
+                return Grade(False, f"{spell_path(self.field)} holds an object, and the reference is text.")
             return _find_value(reference, found_value, self.field, form)
         wanted_value: Json = wanted
         with suppress(LookupError):  # A JSON reference is either a whole answer or that field's value alone.

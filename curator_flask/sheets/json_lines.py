@@ -1,6 +1,7 @@
 """Cases as JSON Lines: `{"id", "input", "expected", "tags"}` on each line."""
 
 import json
+import re
 from collections.abc import Iterator
 
 from curator_flask.core.cases import CaseContent
@@ -25,7 +26,7 @@ def line_of(case: CaseContent) -> str:
 def read(text: str, headers: Headers) -> Iterator[CaseContent]:
     found: dict[str, None] = {}
     count = 0
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(re.split("\r\n|\r|\n", text), 1):
         if trim(line):
             try:
                 case = _case(parse_line(line), headers)
@@ -53,8 +54,9 @@ def _case(line: dict[str, Json], headers: Headers) -> CaseContent:
     if repeat := first_repeat(line):
         raise InputError(_("The key %(name)s appears twice.", name=quoted([repeat])))
     fields = {fold(key): value for key, value in line.items()}
-    # A misspelt key would otherwise drop its references in silence.
-    if unknown := [key for key in line if fold(key) not in KEYS and headers.recognise(key) != Column(Role.IGNORED)]:
+    unknown = [key for key in line if fold(key) not in KEYS and headers.recognise(key) != Column(Role.IGNORED)]
+    # It may be a misspelling, which would drop the case's input or references in silence.
+    if unknown and not {"input", "expected"} <= fields.keys():
         raise InputError(
             _(
                 "The key %(name)s is not one of %(known)s. Rename it, or list it in ignore_columns.",
@@ -62,10 +64,10 @@ def _case(line: dict[str, Json], headers: Headers) -> CaseContent:
                 known=quoted(KEYS),
             )
         )
-    tags = fields.get("tags")
+    tags, extras = fields.get("tags"), {_text("key", key): _text(key, line[key]) for key in unknown}
     return CaseContent(
         label=_text("id", fields.get("id")),
-        inputs=_inputs(fields.get("input"), headers),
+        inputs=extras | _inputs(fields.get("input"), headers),
         references=_references(fields.get("expected"), headers),
         tags=cells.split_tags(_text("tags", tag) for tag in (tags if isinstance(tags, list) else [tags])),
     )

@@ -5,7 +5,7 @@ from typing import Any, BinaryIO
 
 from openpyxl import Workbook
 
-from curator_flask.core import notices
+from curator_flask.core import notices, summaries
 from curator_flask.core.language import _
 from curator_flask.core.results import JobResult
 from curator_flask.providers.prices import to_usd
@@ -30,9 +30,9 @@ def _summary(result: JobResult) -> Iterator[tuple[str, Value, str | None]]:
     version = {"name": result.interpreter, "number": result.interpreter_version}
     yield _("Interpreter"), _("%(name)s, version %(number)s", **version), None
     yield _("Started (UTC)"), result.created_at.replace(tzinfo=None), "yyyy-mm-dd hh:mm"
-    yield _("State"), notices.state_name(result.state), None
-    yield _("Size"), notices.size(result), None
-    yield _("Result"), notices.headline(result), None
+    yield _("State"), summaries.state_name(result.state), None
+    yield _("Size"), summaries.size(result), None
+    yield _("Result"), summaries.headline(result), None
     yield _("Total estimated cost (US$)"), total, DOLLARS
     for notice in notices.of_result(result):
         yield notice.model or _("Note"), notice.text, None
@@ -55,7 +55,7 @@ def _ranking_headings() -> list[Heading]:
 def _ranking(result: JobResult) -> Iterator[list[Value]]:
     for rank, model in enumerate(result.models, 1):
         figures = [model.accuracy, model.correct, model.graded, model.gradable, model.cost_usd, model.duration_s]
-        yield [rank, notices.model_name(model), *figures, notices.model_state(model)]
+        yield [rank, summaries.model_name(model), *figures, summaries.model_state(model)]
 
 
 def _detail_headings() -> list[Heading]:

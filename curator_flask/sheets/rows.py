@@ -50,7 +50,12 @@ def to_cases(header: Row, rows: Iterable[Row], headers: Headers) -> Iterator[Cas
     headers.require_inputs([column.name for column in columns if column.role == Role.INPUT], list(filter(None, names)))
     unnamed = {column for column, name in zip(columns, names, strict=True) if not name}
     for row in rows:
-        if row.number > header.number and (case := _case(row, columns, unnamed)):
+        # Files that were joined end to end repeat their header.
+        if (
+            row.number > header.number
+            and not (len(names) > 1 and row.values == header.values)
+            and (case := _case(row, columns, unnamed))
+        ):
             yield case
 
 

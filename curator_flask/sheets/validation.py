@@ -1,7 +1,9 @@
 """What is doubtful about cases that could be read, with what to do about it."""
 
+import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from difflib import get_close_matches
 
 from curator_flask.core import prompts
 from curator_flask.core.cases import CaseContent
@@ -9,6 +11,11 @@ from curator_flask.core.definitions import Definition
 from curator_flask.core.errors import quoted
 from curator_flask.core.language import _, ngettext
 from curator_flask.core.names import fold
+from graders import strict_json
+
+# How the commonest accented letters of UTF-8 come out when read as Windows-1252.
+GARBLED = re.compile("Ã[§£©¡³ªµº¢´‡ƒ‰]|Â[ºª§°]")
+EXCEL_DAMAGE = re.compile(r"#(N/[AD]|REF!|VAL(UE|OR)!|DIV/0!|NAME\?|NOME\?|N[UÚ]M!|NUL[LO]!)|\d[.,]\d+E\+\d{2}")
 
 
 def extra_inputs(definition: Definition, cases: Sequence[CaseContent]) -> list[str]:
@@ -27,6 +34,8 @@ def warnings(definition: Definition, cases: Sequence[CaseContent], sent_extras: 
             len(incomplete),
             labels=quoted(incomplete, 5),
         )
+    yield from _about_damage(definition, cases)
+    yield from _about_instructions(definition)
     placed = [name for step in definition.steps for name in prompts.placeholders(step)]
     sent = {fold(name) for name in (*definition.input_names, *placed, *sent_extras)}
     extras = extra_inputs(definition, cases)
@@ -57,6 +66,41 @@ def _about_references(definition: Definition, cases: Sequence[CaseContent]) -> I
                 blank,
                 step=address,
             )
+
+
+def _about_damage(definition: Definition, cases: Sequence[CaseContent]) -> Iterator[str]:
+    def labels(is_damaged: Callable[[str], object], with_inputs: bool = False) -> str:
+        def values(case: CaseContent) -> list[str]:
+            return [*case.references.values(), *(case.inputs.values() if with_inputs else ())]
+
+        return quoted((case.label for case in cases if any(map(is_damaged, values(case)))), 5)
+
+    def has_misspelt_step(reference: str) -> bool:
+        fields = strict_json.container(reference) if len(reference) < 1000 else None
+        steps = [fold(address) for address in definition.addresses]
+        return isinstance(fields, dict) and all(
+            fold(key) not in steps and get_close_matches(fold(key), steps, cutoff=0.8) for key in fields or [""]
+        )
+
+    if found := labels(GARBLED.search, with_inputs=True):
+        yield _(
+            "Accents look garbled, as in Ã§ for ç, in %(labels)s. The file may mix encodings: save it as CSV UTF-8.",
+            labels=found,
+        )
+    if found := labels(EXCEL_DAMAGE.fullmatch):
+        yield _(
+            "A reference is an Excel error or a number that has lost digits in %(labels)s. Correct it.", labels=found
+        )
+    if found := labels(has_misspelt_step):
+        yield _("A reference is a JSON object whose keys look like misspelt step names in %(labels)s.", labels=found)
+
+
+def _about_instructions(definition: Definition) -> Iterator[str]:
+    if all(step.placed_only for step in definition.steps):
+        placed = {fold(name) for step in definition.steps for name in prompts.placeholders(step)}
+        for name in definition.input_names:
+            if fold(name) not in placed:
+                yield _('No step receives the input "%(name)s". Place it with {{%(name)s}}.', name=name)
 
 
 def _about_leaks(definition: Definition, cases: Sequence[CaseContent], sent_names: list[str]) -> Iterator[str]:

@@ -47,6 +47,7 @@ VARIANTS = {
     "title and empty rows": table(
         [["Ofício", ""], ["Lote 3, março"], [], HEADER, ROWS[0], [" "] * 5, ROWS[1], []], ";"
     ),
+    "header repeated": table([HEADER, ROWS[0], HEADER, ROWS[1]]),
     "empty columns": table([["", *row, "", ""] for row in (HEADER, *ROWS)]),
     "other order": table([row[::-1] for row in (HEADER, *ROWS)]),
     "header case and accents": table([[" LABEL", "OFICIO ", "especie", "Orgao", "Tags"], *ROWS]),
@@ -151,3 +152,22 @@ def test_doubtful_cases_draw_warnings(read):
         assert words in found
     assert "same inputs" in " ".join(validation.warnings(DEFINITION, cases))
     assert list(validation.warnings(DEFINITION, WANTED[:1])) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("a.csv", "oficio,expected_1\nSentença,SENTENÇA\n".encode() + b"n\xba 9,x\n", "look garbled"),
+        ("a.csv", "oficio,expected_1\na,#N/D\n", "Excel error"),
+        ("a.csv", "oficio;expected_1\na;1,23457E+19\n", "lost digits"),
+        ("a.jsonl", '{"input": "a", "expected": {"Especiee": "A"}}', "misspelt step"),
+        ("a.jsonl", '{"input": "a", "expected": "b", "source": "c"}', 'not sent to any model: "source"'),
+    ],
+)
+def test_likely_damage_draws_a_warning(read, name, content, words):
+    assert words in " ".join(validation.warnings(DEFINITION, read(content, name)))
+
+
+def test_input_that_reaches_no_step_draws_a_warning():
+    definition = Definition(DEFINITION.inputs, (StepDefinition("Espécie", "Read {ofício}", placed_only=True),))
+    assert 'No step receives the input "ofício"' in " ".join(validation.warnings(definition, WANTED))
