@@ -1,5 +1,14 @@
 """The entry point for `gunicorn wsgi:app`."""
 
-from curator_flask.app import create_app
+import sys
 
-app = create_app()
+from curator_flask.app import create_app
+from curator_flask.core.errors import InputError
+from curator_flask.web.accounts.links import announce_first_admin
+
+try:
+    app = create_app()
+except InputError as problem:
+    print(f"Error: {problem}", file=sys.stderr)
+    sys.exit(3)  # What gunicorn takes for a worker that cannot boot, and so does not start again.
+announce_first_admin(app)

@@ -3,16 +3,22 @@
 from flask import Flask
 
 from curator_flask.core.settings import shipped_folder
-from curator_flask.web import assets, database, errors, headers, language
+from curator_flask.web import access, assets, database, errors, headers, health, language
+from curator_flask.web.accounts import links
+from curator_flask.web.accounts import views as accounts
 from curator_flask.web.jobs import views as jobs
 from curator_flask.web.results import views as results
+from curator_flask.web.settings import views as settings
+
+MAX_FORM_BYTES = 1_000_000
 
 
 def create_app() -> Flask:
     app = Flask("curator_flask", template_folder=shipped_folder("templates"))
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
-    for part in (database, language, assets, headers, errors):
+    app.config["MAX_CONTENT_LENGTH"] = MAX_FORM_BYTES
+    for part in (database, language, access, assets, headers, health, errors):
         part.init_app(app)
-    for views in (jobs, results):
+    for views in (accounts, links, jobs, results, settings):
         app.register_blueprint(views.blueprint)
     return app

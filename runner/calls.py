@@ -5,13 +5,17 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from curator_flask.core.ledger import EndedCall
+from curator_flask.core.plans import PlannedStep
 from curator_flask.core.settings import settings
 from curator_flask.providers.asking import ask
+from curator_flask.providers.billing import Bill, bill
 from curator_flask.providers.channel import Channel
-from curator_flask.providers.contract import Answer, Endpoint, Failure, Request, Trouble
+from curator_flask.providers.contract import Failure, Request, Trouble
 from runner.chain import Trial
+from runner.logs import log
 
 # How long a call that was cut off has to report, in case its answer had just arrived.
 GRACE_S = 2.0
@@ -26,7 +30,7 @@ class _Flight:
     request: Request
     channel: Channel
     deadline: float
-    future: Future[tuple[Answer | Failure, float]]
+    future: Future[EndedCall]
 
 
 class Calls:
@@ -46,7 +50,7 @@ class Calls:
     def start(self, trial: Trial, call_id: int, request: Request) -> None:
         step = trial.step
         channel = self._idle.pop() if self._idle else Channel(settings().max_reply_mb * 1_000_000)
-        future = self._threads.submit(_timed, channel, step.endpoint, request, step.timeout_s)
+        future = self._threads.submit(_call, channel, step, call_id, request)
         future.add_done_callback(lambda _: self._wake.set())
         self._flights.append(_Flight(trial, call_id, request, channel, time.monotonic() + step.timeout_s, future))
 
@@ -55,7 +59,7 @@ class Calls:
         for flight in list(self._flights):
             step, now = flight.trial.step, time.monotonic()
             if flight.future.done():
-                reply, duration_s = flight.future.result()
+                call = flight.future.result()
             elif now < flight.deadline:
                 continue
             elif not flight.channel.is_cut:
@@ -63,16 +67,23 @@ class Calls:
                 flight.deadline = now + GRACE_S
                 continue
             else:  # Stuck where no socket can be shut, such as in a name look-up.
-                reply, duration_s = Failure(Trouble.TIMED_OUT), step.timeout_s
+                timed_out = Failure(Trouble.TIMED_OUT)
+                call = EndedCall(flight.call_id, flight.request, step.price, timed_out, step.timeout_s, Bill())
             self._flights.remove(flight)
             if not flight.channel.is_cut:
                 self._idle.append(flight.channel)
             elif flight.future.done():
                 flight.channel.close()
-            yield flight.trial, EndedCall(flight.call_id, flight.request, step.rates, reply, duration_s)
+            yield flight.trial, call
 
 
-def _timed(channel: Channel, endpoint: Endpoint, request: Request, timeout_s: float) -> tuple[Answer | Failure, float]:
-    start = time.perf_counter()
-    reply = ask(channel, endpoint, request, timeout_s)
-    return reply, time.perf_counter() - start
+def _call(channel: Channel, step: PlannedStep, call_id: int, request: Request) -> EndedCall:
+    sent_at, start = datetime.now(UTC), time.perf_counter()
+    reply = ask(channel, step.endpoint, request, step.timeout_s)
+    duration_s = time.perf_counter() - start
+    try:
+        charge = bill(step.endpoint.provider, step.model, step.price, reply, sent_at)
+    except Exception:  # An unknown cost is better than a lost answer.
+        log.exception("Call %s could not be priced", call_id)
+        charge = Bill()
+    return EndedCall(call_id, request, step.price, reply, duration_s, charge)

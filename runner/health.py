@@ -15,13 +15,16 @@ class Health:
     """`fatal` and `last_error` are each a cause with its detail."""
 
     has_answers: bool
+    round: int
     fatal: tuple[str, str] | None = None
     last_error: tuple[str, str] | None = None
     errored_trials: int = 0
 
     @property
     def is_hopeless(self) -> bool:
-        return bool(self.fatal) or (not self.has_answers and self.errored_trials >= MAX_TRIALS_WITHOUT_AN_ANSWER)
+        # Each Retry gets further, in case the trouble lies in the first cases and not in the model.
+        is_mute = not self.has_answers and self.errored_trials >= MAX_TRIALS_WITHOUT_AN_ANSWER * self.round
+        return bool(self.fatal) or is_mute
 
     def end(self, orders: Orders, is_done: bool, must_leave: bool) -> LaneEnd | None:
         """For a lane with nothing in flight: how it ends now, or None if it goes on."""

@@ -46,12 +46,14 @@ class Lane:
         self._store, self._claim, self._plan, self._must_leave = store, claim, plan, must_leave
         self._wake = threading.Event()
         self._calls, self._grades = Calls(self._wake), Grades(plan)
-        self._backlog, self._health = Backlog(store, plan), Health(plan.has_answers)
+        self._backlog, self._health = Backlog(store, plan), Health(plan.has_answers, plan.round)
         self._trials: list[Trial] = []
         self._counted_until = time.monotonic()
         self._quiet_until = time.monotonic() + plan.wait_s
 
     def run(self) -> None:
+        for answer in self._store.read(lambda connection: plans.ungraded_answers(connection, self._plan)):
+            self._grades.start(answer)
         while True:
             woke_at = time.monotonic()
             exchange = self._turn()

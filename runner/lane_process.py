@@ -12,6 +12,8 @@ from curator_flask.core import database, leases, locks, plans
 from curator_flask.core.causes import Cause
 from curator_flask.core.errors import InputError
 from curator_flask.core.leases import Claim, LaneEnd
+from curator_flask.providers import price_list
+from curator_flask.providers.catalogue import PROVIDERS
 from curator_flask.scoring.states import LaneState
 from runner import logs
 from runner.lane import Lane
@@ -22,6 +24,8 @@ from runner.store import Store
 
 def main(claim: Claim, lock: Descriptor, quiet: bool) -> None:
     """The lock stays held for as long as this process lives."""
+    for number in (signal.SIGINT, signal.SIGHUP):  # A fork server that was restarted does not pass this on.
+        signal.signal(number, signal.SIG_IGN)
     os.set_inheritable(lock.number, False)
     logs.set_up(quiet)
     status = 1
@@ -56,4 +60,7 @@ def _run(claim: Claim) -> None:
         end = LaneEnd(LaneState.INTERRUPTED if has_answers else LaneState.FAILED, Cause.CANNOT_START, str(problem))
         store.write(lambda connection: leases.release(connection, claim, end))
         return
+    for step in plan.steps:
+        if PROVIDERS[step.endpoint.provider].price_list and (step.price is None or step.price.varies_by_hour):
+            price_list.load()  # Now, so that its second is not counted in the model's duration.
     Lane(store, claim, plan, must_leave).run()

@@ -2,7 +2,7 @@
 
 import random
 
-from curator_flask.providers.contract import PASSING, Failure, Trouble
+from curator_flask.providers.contract import FATAL, PASSING, Failure, Trouble
 
 FIRST_WAIT_S = 0.5
 # Most rate limits are counted by the minute, so quick tries would only use up the attempts.
@@ -12,7 +12,8 @@ MAX_BACKOFF_S = 60.0
 
 def backoff(failure: Failure, attempts: int, max_attempts: int) -> float | None:
     """Seconds until the next attempt, or None for no more. Never less than the provider asked for."""
-    if failure.trouble not in PASSING or attempts >= max_attempts:
+    may_pass = failure.trouble in PASSING if failure.should_retry is None else failure.should_retry
+    if not may_pass or failure.trouble in FATAL or attempts >= max_attempts:
         return None
     is_untold_limit = failure.trouble == Trouble.RATE_LIMITED and failure.wait_s is None
     first = FIRST_RATE_LIMIT_WAIT_S if is_untold_limit else FIRST_WAIT_S

@@ -1,4 +1,5 @@
 import os
+import re
 
 import pytest
 from hypothesis import settings as hypothesis_settings
@@ -10,14 +11,16 @@ from curator_flask.core.settings import settings  # noqa: E402
 from tests.support.bench import KEY, Bench  # noqa: E402
 from tests.support.provider import Provider  # noqa: E402
 
+OUTSIDE_SETTINGS = re.compile(r"(?i)CURATOR_.*|.*_PROXY|.*_API_KEY|AZURE_.*|REQUESTS_CA_BUNDLE|SSL_CERT_FILE")
+
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 hypothesis_settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
 def setting(tmp_path, monkeypatch):
-    """Keeps every test away from the user's own data. Call it to change a setting in this process."""
-    for name in [name for name in os.environ if name.startswith("CURATOR_")]:
+    """Keeps every test away from the user's own data, keys and proxy. Call it to change a setting in this process."""
+    for name in [name for name in os.environ if OUTSIDE_SETTINGS.fullmatch(name)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("TEST_KEY", KEY)
 

@@ -10,16 +10,20 @@ from sqlalchemy.orm import Session
 
 from curator_flask.cli import printing, waiting
 from curator_flask.cli.options import FILE, json_option, suite_argument
-from curator_flask.core import controls, database, jobs, models, progress, results
+from curator_flask.core import connections, controls, database, figures, jobs, progress, results
 from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.jobs import Contender
 from curator_flask.core.migrating import open_database
 from curator_flask.core.names import fold
 from curator_flask.core.tables import Job, Lane
 from curator_flask.providers.prices import to_nano
+from curator_flask.scoring.states import ACTIVE
 
 id_argument = click.argument("job_id", metavar="ID", type=int)
 model_option = click.option("--model", "name", metavar="NAME", help="Only this model. Without it, all of them.")
+cap_option = click.option(
+    "--max-cost-usd", "cap", type=click.FloatRange(0, 1e9, min_open=True), help="The new spending cap."
+)
 
 
 @click.group()
@@ -31,11 +35,13 @@ def job() -> None:
 def list_jobs() -> None:
     """List the jobs, newest first."""
     with database.reading(open_database()) as session:
-        found = [progress.of_job(session, each) for each in progress.newest_jobs(session)]
-    if found:
-        printing.print_jobs(found)
-    else:
-        click.echo("There are no jobs yet. Start one with `curator demo` or `curator run SUITE`.", err=True)
+        found = progress.newest_jobs(session)
+        if not found:
+            click.echo("There are no jobs yet. Start one with `curator demo` or `curator run SUITE`.", err=True)
+            return
+        printing.print_jobs([progress.of_job(session, each) for each in found])
+        for each in found:
+            _warn_if_unattended(session, each)
 
 
 @job.command()
@@ -68,18 +74,10 @@ def pause(job_id: int, name: str | None) -> None:
 @job.command()
 @id_argument
 @model_option
-@click.option("--max-cost-usd", "cap", type=click.FloatRange(0, 1e9, min_open=True), help="The new spending cap.")
+@cap_option
 def resume(job_id: int, name: str | None, cap: float | None) -> None:
     """Go on from a pause, redoing nothing."""
-    if cap is not None and math.isnan(cap):
-        raise InputError("--max-cost-usd must be a number.")
-
-    def act(session: Session, found: Job, lanes: list[Lane]) -> list[Lane]:
-        if cap is not None:
-            controls.set_cap(session, found, to_nano(cap))
-        return controls.resume(session, found, lanes)
-
-    _steer(job_id, name, act, "Resuming", "Nothing is paused (after a stop or a failure, use `retry`)")
+    _steer(job_id, name, controls.resume, "Resuming", "Nothing is paused (after a stop or a failure, use `retry`)", cap)
 
 
 @job.command()
@@ -93,15 +91,16 @@ def stop(job_id: int, name: str | None) -> None:
 @job.command()
 @id_argument
 @model_option
-def retry(job_id: int, name: str | None) -> None:
+@cap_option
+def retry(job_id: int, name: str | None, cap: float | None) -> None:
     """Make the missing, errored and skipped steps, reading keys again."""
 
     def act(session: Session, found: Job, lanes: list[Lane]) -> list[Lane]:
         moved = controls.retry(session, found, lanes)
-        models.read_keys_again(session, moved)
+        connections.read_keys_again(session, moved)
         return moved
 
-    _steer(job_id, name, act, "Retrying", "No idle model has a step to retry")
+    _steer(job_id, name, act, "Retrying", "No idle model has a step to retry", cap)
 
 
 @job.command()
@@ -115,7 +114,7 @@ def add(job_id: int, suite_path: Path, name: str) -> None:
     entry = suites.load(suite_path).model(name)
     with database.writing(open_database()) as session:
         found = jobs.find(session, job_id)
-        jobs.add_lanes(session, found, [Contender(entry.name, launching.save_model(session, entry))])
+        jobs.add_lanes(session, found, [Contender(entry.name, launching.model_for(session, entry))])
         click.echo(f"Adding {quoted([entry.name])}.", err=True)
         _warn_if_unattended(session, found)
 
@@ -132,7 +131,12 @@ def export(job_id: int, path: Path) -> None:
 
 
 def _steer(
-    job_id: int, name: str | None, act: Callable[[Session, Job, list[Lane]], list[Lane]], doing: str, nothing: str
+    job_id: int,
+    name: str | None,
+    act: Callable[[Session, Job, list[Lane]], list[Lane]],
+    doing: str,
+    nothing: str,
+    cap: float | None = None,
 ) -> None:
     engine = open_database()
     with database.writing(engine) as session:
@@ -143,7 +147,18 @@ def _steer(
             raise InputError(
                 f"Job {job_id} has no model {quoted([name or ''])}. It has {quoted(lane.name for lane in lanes)}."
             )
-        moved = act(session, found, chosen)
+        if cap is not None:
+            if math.isnan(cap):
+                raise InputError("--max-cost-usd must be a number.")
+            controls.set_cap(session, found, to_nano(cap))
+        try:
+            moved = act(session, found, chosen)
+        except controls.CapReachedError as problem:
+            raise InputError(f"{problem} Add --max-cost-usd with the new amount.") from None
+        if cap is not None and not moved and not any(lane.state in ACTIVE for lane in lanes):
+            raise InputError(f"{nothing}, so the spending cap was left as it is.")
+    if cap is not None:
+        click.echo(f"The spending cap is now {figures.dollars(cap)}.", err=True)
     if moved:
         click.echo(f"{doing} {quoted(lane.name for lane in moved)}.", err=True)
     else:

@@ -6,26 +6,25 @@ from sqlalchemy.orm import Session
 
 from curator_flask.cli.suite_format import ModelEntry
 from curator_flask.cli.suites import Suite
-from curator_flask.core import batches, interpreters, jobs, models
+from curator_flask.core import addresses, batches, connections, interpreters, jobs, models
 from curator_flask.core.cases import CaseContent
-from curator_flask.core.errors import InputError
+from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.jobs import Contender
 from curator_flask.core.models import ModelSettings
 from curator_flask.core.settings import settings
 from curator_flask.core.tables import Job, Model
-from curator_flask.providers.contract import Endpoint
-from curator_flask.providers.prices import Rates, to_nano
+from curator_flask.providers.prices import to_nano
 
 AS_CONFIGURED = "As configured"
 
 
 def launch(session: Session, suite: Suite, cases: list[CaseContent]) -> Job:
     file = suite.file
-    stored = [save_model(session, entry) for entry in file.models]
-    definition = suite.definition({model.name: model.id for model in stored})
+    stored = {entry.name: model_for(session, entry) for entry in file.models}
+    definition = suite.definition({name: model.id for name, model in stored.items()})
     version = interpreters.save_by_name(session, file.name, definition)
     batch = batches.save_by_name(session, file.name, version, cases, suite.graders, file.send_columns)
-    contenders = [Contender(model.name, model) for model in stored]
+    contenders = [Contender(name, model) for name, model in stored.items()]
     if file.as_configured:
         contenders.append(Contender(AS_CONFIGURED, None))
     cap = None if file.max_cost_usd is None else to_nano(file.max_cost_usd)
@@ -34,21 +33,38 @@ def launch(session: Session, suite: Suite, cases: list[CaseContent]) -> Job:
     )
 
 
-def save_model(session: Session, entry: ModelEntry) -> Model:
-    model = ModelSettings(
+def model_for(session: Session, entry: ModelEntry) -> Model:
+    """The one in Settings that the entry names, or else the entry itself, stored."""
+    try:
+        return _from_settings(session, entry.connection, entry.model_id) if entry.connection else _save(session, entry)
+    except InputError as problem:
+        raise InputError(f'The model "{entry.name}" cannot run. {problem}') from None
+
+
+def _from_settings(session: Session, connection_name: str, name: str) -> Model:
+    connection = connections.named(session, connection_name)
+    if connection is None:
+        known = quoted(each.name for each in connections.all_of_them(session)) or "none"
+        raise InputError(f"Settings has no connection {quoted([connection_name])}. It has {known}.")
+    model = models.named(connection, name) or next((each for each in connection.models if each.model == name), None)
+    if model is None:
+        known = quoted(each.name for each in connection.models) or "none"
+        raise InputError(f"The connection {quoted([connection.name])} has no model {quoted([name])}. It has {known}.")
+    connections.endpoint_of(session, connection)  # Refuses now, rather than fail the lane, when there is no key.
+    return model
+
+
+def _save(session: Session, entry: ModelEntry) -> Model:
+    address = addresses.base_url(entry.provider, entry.base_url)
+    connection = connections.save_for_suite(session, entry.provider, address, entry.api_key_env)
+    rates = entry.price.model_dump(exclude_none=True) if entry.price else {}
+    chosen = ModelSettings(
         name=entry.name,
         model=entry.model_id,
         parameters=entry.parameters(),
-        rates=Rates.of(entry.price.model_dump(exclude_none=True)) if entry.price else None,
+        rates={bucket: str(rate) for bucket, rate in rates.items()} or None,
         concurrency=entry.concurrency,
         timeout_s=entry.timeout_s or settings().max_call_s,
         max_attempts=entry.max_attempts,
     )
-    return models.save_by_name(session, endpoint_of(entry), entry.api_key_env, model)
-
-
-def endpoint_of(entry: ModelEntry) -> Endpoint:
-    key = models.key_from(entry.api_key_env) if entry.api_key_env else None
-    if entry.api_key_env and not key:
-        raise InputError(f'The model "{entry.name}" needs its key. Set the environment variable {entry.api_key_env}.')
-    return Endpoint(entry.provider, entry.base_url, key)
+    return models.save_for_suite(session, connection, chosen)

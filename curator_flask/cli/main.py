@@ -18,6 +18,7 @@ COMMANDS = {
     "job": "job",
     "cases": "cases",
     "grade": "grade",
+    "user": "user",
 }
 
 

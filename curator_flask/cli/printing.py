@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from curator_flask.core import figures, notices
+from curator_flask.core import figures, notices, summaries
 from curator_flask.core.progress import JobProgress
 from curator_flask.core.results import JobResult, ModelResult
 from curator_flask.scoring.ranking import Standing
@@ -24,14 +24,14 @@ def print_result(result: JobResult, as_json: bool) -> None:
         return
     console = _console()
     console.print(Text(f"Job {result.id}: {result.name}", style="bold"))
-    console.print(f"{notices.state_name(result.state)}. {notices.size(result)}.\n")
+    console.print(f"{summaries.state_name(result.state)}. {summaries.size(result)}.\n")
     table = _table(
         ["#", "Model", "Accuracy", "Correct", "Graded", "Cost", "Duration", "State"], left=("Model", "State")
     )
     for rank, model in enumerate(result.models, 1):
         table.add_row(str(rank), *map(Text, _ranking_row(result, model)), style=STANDING_STYLES[model.standing])
     console.print(table)
-    console.print(Text(f"\n{notices.headline(result)}\n", style="bold"))
+    console.print(Text(f"\n{summaries.headline(result)}\n", style="bold"))
     for notice in notices.of_result(result):
         console.print(Text(f"{notice.model}: {notice.text}" if notice.model else notice.text))
 
@@ -42,20 +42,20 @@ def print_jobs(jobs: Sequence[JobProgress]) -> None:
         steps = f"{figures.count(job.finished_steps)} of {figures.count(job.planned_steps)}"
         started = f"{job.created_at.astimezone():%Y-%m-%d %H:%M}"
         table.add_row(
-            str(job.id), Text(job.name), notices.state_name(job.state).lower(), steps, str(len(job.lanes)), started
+            str(job.id), Text(job.name), summaries.state_name(job.state).lower(), steps, str(len(job.lanes)), started
         )
     _console().print(table)
 
 
 def _ranking_row(result: JobResult, model: ModelResult) -> list[str]:
     return [
-        notices.model_name(model),
+        summaries.model_name(model),
         figures.percent(model.correct, model.graded),
         figures.count(model.correct),
         f"{figures.count(model.graded)} of {figures.count(model.gradable)}",
         figures.dollars(model.cost_usd, result.costs_usd),
         figures.duration(model.duration_s),
-        notices.model_state(model).lower(),
+        summaries.model_state(model).lower(),
     ]
 
 

@@ -8,7 +8,7 @@ import click
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn
 
-from curator_flask.core import notices
+from curator_flask.core import summaries
 from curator_flask.core.progress import JobProgress, LaneProgress
 
 SECONDS_BETWEEN_LINES = 15
@@ -54,4 +54,4 @@ class ProgressBars:
 def _state(lane: LaneProgress) -> str:
     if lane.wait_s:
         return f"waiting {math.ceil(lane.wait_s)} s, as the provider asked"
-    return notices.state_name(lane.state).lower()
+    return summaries.state_name(lane.state).lower()

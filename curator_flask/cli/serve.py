@@ -25,14 +25,12 @@ WATCH_S = 1.0
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
 def serve(host: str, port: int) -> None:
     """Serve the web app, with a supervisor to run its jobs. Ctrl-C ends both."""
-    from curator_flask.core.migrating import open_database  # `supervisor` should not pay for loading this.
-
-    open_database().dispose()
+    first_admin_token = _prepare()
     with suppress(KeyboardInterrupt), children.ended_afterwards() as processes:
         with _listen(host, port) as listener:
             web = _start_gunicorn(listener)
             processes += [web, children.start_supervisor()]
-            _announce(host, listener)
+            _announce(host, listener, first_admin_token)
         while web.poll() is None:
             if processes[1].poll() is not None:
                 click.echo("The supervisor ended. Starting another.", err=True)
@@ -47,6 +45,18 @@ def supervisor() -> None:
     os.execv(sys.executable, children.SUPERVISOR)
 
 
+def _prepare() -> str | None:
+    """Migrates the database and checks the secret key. Returns the first admin's token, if there is no account."""
+    from curator_flask.core import accounts, database, keys, migrating  # `supervisor` should not pay for loading these.
+
+    engine = migrating.open_database()
+    keys.check_secret()
+    with database.reading(engine) as session:
+        token = accounts.first_admin_token(session)
+    engine.dispose()
+    return token
+
+
 def _listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
@@ -58,15 +68,18 @@ def _listen(host: str, port: int) -> socket.socket:
 def _start_gunicorn(listener: socket.socket) -> children.Process:
     # gunicorn imports from, and reads its settings in, its working folder: so that must not be the user's.
     place = ["--bind", f"fd://{listener.fileno()}", "--chdir", str(PACKAGE.parent), "--config", "python:curator_flask"]
-    command = [*GUNICORN, *WORKERS, *place, "wsgi:app"]
+    command = [*GUNICORN, *WORKERS, *place, "curator_flask.app:create_app()"]
     home = {"CURATOR_HOME": str(settings().home)}
     return subprocess.Popen(command, stdin=subprocess.DEVNULL, pass_fds=[listener.fileno()], env=os.environ | home)
 
 
-def _announce(host: str, listener: socket.socket) -> None:
+def _announce(host: str, listener: socket.socket, first_admin_token: str | None) -> None:
     address, port = listener.getsockname()[:2]
-    click.echo(
-        f"Curator Benchmarks is at http://{f'[{host}]' if ':' in host else host}:{port}/ (Ctrl-C ends it)", err=True
-    )
-    if not ipaddress.ip_address(address).is_loopback:
-        click.echo("Warning: there is no login, so anyone who can reach this address can read every result.", err=True)
+    bound = ipaddress.ip_address(address)
+    shown = "localhost" if bound.is_unspecified else f"[{host}]" if ":" in host else host
+    click.echo(f"Curator Benchmarks is at http://{shown}:{port}/ (Ctrl-C ends it)", err=True)
+    if first_admin_token:
+        link = f"http://{shown}:{port}/welcome/{first_admin_token}"
+        click.echo(f"There is no account yet. Create the first admin at this link, which works once:\n{link}", err=True)
+    if not bound.is_loopback:
+        click.echo("Warning: this is plain HTTP. Put a TLS proxy in front before passwords cross a network.", err=True)

@@ -5,11 +5,13 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from curator_flask.core.errors import quoted
-from curator_flask.core.models import clean_address
+from curator_flask.core import addresses
+from curator_flask.core.errors import InputError, quoted
+from curator_flask.core.models import MAX_ATTEMPTS, MAX_OUTPUT_TOKENS, MAX_TEMPERATURE
 from curator_flask.core.settings import settings
-from curator_flask.providers import demo
+from curator_flask.providers import catalogue, demo
 from curator_flask.providers.catalogue import DEMO, PROVIDERS
+from curator_flask.providers.prices import MAX_RATE
 from curator_flask.providers.text import CONTROLS, UNSTORABLE
 from graders import registry
 
@@ -37,9 +39,9 @@ def _plain_json(value: dict[str, Any]) -> dict[str, Any]:
 
 
 def _provider(value: str) -> str:
-    if value.lower() not in PROVIDERS:
+    if not (known := catalogue.find(value)):
         raise ValueError(f"must be one of {quoted(PROVIDERS, len(PROVIDERS))}, not {quoted([value])}")
-    return value.lower()
+    return known
 
 
 def _variable(value: str) -> str:
@@ -60,7 +62,7 @@ def _at_most(setting: str) -> AfterValidator:
 Text = Annotated[str, AfterValidator(_text)]
 Name = Annotated[str, Field(max_length=200), AfterValidator(_name)]
 Table = Annotated[dict[str, Any], AfterValidator(_plain_json)]
-Rate = Annotated[float, Field(ge=0, le=10_000)]
+Rate = Annotated[float, Field(ge=0, le=MAX_RATE)]
 
 
 class Entry(BaseModel):
@@ -70,9 +72,9 @@ class Entry(BaseModel):
 class Parameters(Entry):
     """Set on a step, a model or both. Where both set one, the step's wins."""
 
-    max_output_tokens: Annotated[int, Field(ge=1, le=10_000_000)] | None = None
-    temperature: Annotated[float, Field(ge=0, le=2)] | None = None
-    reasoning_effort: Name | None = None
+    max_output_tokens: Annotated[int, Field(ge=1, le=MAX_OUTPUT_TOKENS)] | None = None
+    temperature: Annotated[float, Field(ge=0, le=MAX_TEMPERATURE)] | None = None
+    reasoning_effort: Annotated[Name, AfterValidator(str.lower)] | None = None
 
     def parameters(self) -> dict[str, Any]:
         return self.model_dump(include={*Parameters.model_fields, "json_schema"}, exclude_none=True)
@@ -99,14 +101,15 @@ class Price(Entry):
 
 class ModelEntry(Parameters):
     name: Name
-    provider: Annotated[str, AfterValidator(_provider)]
+    connection: Name | None = None
+    provider: Annotated[str, AfterValidator(_provider)] = ""
     model: Name | None = None
-    base_url: Annotated[str, AfterValidator(clean_address)] | None = None
+    base_url: str | None = None
     api_key_env: Annotated[str, AfterValidator(_variable)] | None = None
     price: Price | None = None
     concurrency: Annotated[int, Field(ge=1), _at_most("max_concurrency")] = 1
     timeout_s: Annotated[float, Field(gt=0), _at_most("max_call_s")] | None = None
-    max_attempts: Annotated[int, Field(ge=1, le=100)] = 5
+    max_attempts: Annotated[int, Field(ge=1, le=MAX_ATTEMPTS)] = 5
 
     @property
     def model_id(self) -> str:
@@ -114,8 +117,16 @@ class ModelEntry(Parameters):
 
     @model_validator(mode="after")
     def _is_reachable(self) -> Self:
-        if PROVIDERS[self.provider].needs_address and not self.base_url:
-            raise ValueError('needs "base_url", such as "http://127.0.0.1:8080/v1"')
+        if self.connection:
+            if others := sorted(self.model_fields_set - {"name", "model", "connection"}):
+                raise ValueError(f'takes its settings from its "connection", so it cannot have {quoted(others)}')
+            return self
+        if not self.provider:
+            raise ValueError('needs "provider", or the name of a "connection" in Settings')
+        try:
+            addresses.base_url(self.provider, self.base_url)
+        except InputError as problem:
+            raise ValueError(f'needs a usable "base_url". {str(problem).removesuffix(".")}') from None
         if self.provider == DEMO and self.model_id not in demo.MODELS:
             raise ValueError(f'needs "model" to be one of {quoted(demo.MODELS)}, not {quoted([self.model_id])}')
         return self

@@ -91,7 +91,9 @@ def _parse(path: Path) -> SuiteFile:
     except UnicodeDecodeError:
         raise InputError("A suite must be a TOML file saved as UTF-8.") from None
     except (ValueError, RecursionError) as problem:
-        raise InputError(f"The suite is not TOML: {problem}.") from None
+        is_escape = "hex value" in str(problem) or "Unescaped" in str(problem)
+        advice = " Put a text with backslashes in 'single quotes'." if is_escape else ""
+        raise InputError(f"The suite is not TOML: {problem}.{advice}") from None
     try:
         return SuiteFile.model_validate(keys)
     except ValidationError as problem:

@@ -23,6 +23,8 @@ def describe(cause: str, detail: str | None) -> str:
         Trouble.NO_CREDIT: _("The account has no credit, or has reached its limit."),
         Trouble.UNKNOWN_MODEL: _("The provider knows no such model at this address."),
         Trouble.REDIRECTED: _("The address redirects elsewhere, and keys are not sent on. Use the final address."),
+        Trouble.UNTRUSTED: _("The server's certificate is not trusted, so a private CA may need adding in Settings."),
+        Trouble.PROXY_REFUSED: _("The proxy turned the call down."),
         Trouble.RATE_LIMITED: _("The provider's rate limit was reached."),
         Trouble.OVERLOADED: _("The provider was overloaded or had a fault."),
         Trouble.UNREACHABLE: _("The provider could not be reached."),

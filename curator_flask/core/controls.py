@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, func, select, update
 from sqlalchemy.orm import Session
 
-from curator_flask.core import jobs, leases
+from curator_flask.core import figures, jobs, leases
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
 from curator_flask.core.tables import Desired, Job, Lane, StepResult
@@ -16,6 +16,10 @@ from curator_flask.scoring.states import ACTIVE, LaneState
 
 UNENDED = (*ACTIVE, LaneState.PAUSED)
 REQUEUED = {"desired": Desired.RUN, "state": LaneState.QUEUED, "cause": None, "cause_detail": None, "crashes": 0}
+
+
+class CapReachedError(InputError):
+    pass
 
 
 def pause(session: Session, lanes: Sequence[Lane]) -> list[Lane]:
@@ -42,7 +46,7 @@ def resume(session: Session, job: Job, lanes: Sequence[Lane]) -> list[Lane]:
 def retry(session: Session, job: Job, lanes: Sequence[Lane]) -> list[Lane]:
     """Starts a new round on each idle lane that has a step missing, errored or skipped that no person has marked."""
     kept = select(func.count()).where(StepResult.lane_id == Lane.id, IS_PERMANENT).correlate(Lane).scalar_subquery()
-    has_work = Lane.state.not_in(ACTIVE) & (kept < job.planned_steps)
+    has_work = Lane.state.not_in(ACTIVE) & ((kept < job.planned_steps) | leases.HAS_UNGRADED_ANSWER)
     moved = _move(session, lanes, has_work, round=Lane.round + 1, finished_steps=kept, **REQUEUED)
     if moved:
         _check_below_cap(session, job)
@@ -57,8 +61,8 @@ def set_cap(session: Session, job: Job, max_cost_nano: int) -> None:
 def _check_below_cap(session: Session, job: Job) -> None:
     session.flush()
     if leases.cap_is_reached(session.connection(), job.id):
-        cap = to_usd(job.max_cost_nano)
-        raise InputError(_("The job has reached its spending cap of US$ %(cap)s. Raise the cap to go on.", cap=cap))
+        cap = figures.dollars(to_usd(job.max_cost_nano))
+        raise CapReachedError(_("The job has reached its spending cap of %(cap)s. Raise the cap to go on.", cap=cap))
 
 
 def _move(session: Session, lanes: Sequence[Lane], condition: ColumnElement[bool], **values: Any) -> list[Lane]:

@@ -37,6 +37,8 @@ class StepCounts:
     near_misses: int = 0
     among_several: int = 0
     grader_failures: int = 0
+    awaiting_grade: int = 0
+    empty: int = 0
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class CallCounts:
     lost: int = 0
     timed_out: int = 0
     possibly_billed: int = 0
+    undercounted: int = 0
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,16 @@ class ErrorCount:
     cause: str
     example_detail: str | None
     count: int
+    details_differ: bool
+
+
+@dataclass(frozen=True)
+class Source:
+    """Which model answered some of a step's calls, and where their price came from."""
+
+    step_position: int
+    served_model: str | None
+    price_source: str | None
 
 
 def planned_gradable(session: Session, job: Job) -> int:
@@ -86,6 +99,8 @@ def steps_by_lane(session: Session, job: Job) -> defaultdict[int, StepCounts]:
         "answered": StepResult.status == StepStatus.ANSWERED,
         "errors": StepResult.status == StepStatus.ERROR,
         "skipped": StepResult.status == StepStatus.SKIPPED,
+        "awaiting_grade": StepResult.awaiting_grade.is_(True),
+        "empty": and_(StepResult.correct.is_not(True), StepResult.ending == Ending.NORMAL, StepResult.answer == ""),
         "cut_off": StepResult.ending == Ending.CUT_OFF,
         "refused": StepResult.ending == Ending.REFUSED,
         "near_misses": and_(StepResult.flag == Flag.NEAR_MISS, FINAL_VERDICT.is_(False)),
@@ -99,6 +114,7 @@ def steps_by_lane(session: Session, job: Job) -> defaultdict[int, StepCounts]:
 
 def calls_by_lane(session: Session, job: Job) -> defaultdict[tuple[int, Purpose], CallCounts]:
     cost_is_unknown = Call.cost_nano.is_(None)
+    sent = Call.input_tokens + Call.cache_read_tokens + Call.cache_write_tokens + Call.cache_write_1h_tokens
     rows = session.execute(
         select(
             Call.lane_id,
@@ -108,6 +124,7 @@ def calls_by_lane(session: Session, job: Job) -> defaultdict[tuple[int, Purpose]
             _count(Call.outcome == Outcome.LOST),
             _count(Call.outcome == Outcome.TIMED_OUT),
             _count(and_(Call.outcome.in_([Outcome.LOST, Outcome.TIMED_OUT, Outcome.BROKEN]), cost_is_unknown)),
+            _count(and_(Call.outcome == Outcome.ANSWERED, Call.cost_nano > 0, (sent == 0) | (Call.output_tokens == 0))),
         )
         .where(Call.lane_id.in_(_lane_ids(job)))
         .group_by(Call.lane_id, Call.purpose)
@@ -118,14 +135,29 @@ def calls_by_lane(session: Session, job: Job) -> defaultdict[tuple[int, Purpose]
 def errors_by_lane(session: Session, job: Job) -> defaultdict[int, list[ErrorCount]]:
     """Commonest first."""
     rows = session.execute(
-        select(StepResult.lane_id, StepResult.error, func.min(StepResult.error_detail), func.count())
+        select(
+            StepResult.lane_id,
+            StepResult.error,
+            func.min(StepResult.error_detail),
+            func.count(),
+            func.count(StepResult.error_detail.distinct()),
+        )
         .where(StepResult.lane_id.in_(_lane_ids(job)), StepResult.status == StepStatus.ERROR)
         .group_by(StepResult.lane_id, StepResult.error)
         .order_by(func.count().desc(), StepResult.error)
     )
     found = defaultdict(list)
-    for lane_id, cause, detail, count in rows:
-        found[lane_id].append(ErrorCount(str(cause), detail, count))
+    for lane_id, cause, detail, count, details in rows:
+        found[lane_id].append(ErrorCount(str(cause), detail, count, details > 1))
+    return found
+
+
+def sources_by_lane(session: Session, job: Job) -> defaultdict[int, list[Source]]:
+    columns = (Call.lane_id, Call.step_position, Call.served_model, Call.price_source)
+    answers = (Call.lane_id.in_(_lane_ids(job)), Call.outcome == Outcome.ANSWERED, Call.purpose == Purpose.ANSWER)
+    found = defaultdict(list)
+    for row in session.execute(select(*columns).where(*answers).distinct().order_by(*columns)):
+        found[row.lane_id].append(Source(*row[1:]))
     return found
 
 

@@ -10,9 +10,8 @@ from curator_flask.core import causes, interpreters, jobs
 from curator_flask.core.names import fold
 from curator_flask.core.tables import Call, CaseRevision, CaseTag, Job, JobCase, ReferenceAnswer, StepResult
 from curator_flask.core.verdicts import FINAL_VERDICT, MANUAL_VERDICT
+from curator_flask.providers.contract import BUCKETS
 from curator_flask.providers.prices import to_usd
-
-TOKEN_BUCKETS = ("input", "cache_read", "cache_write", "cache_write_1h", "output")
 
 
 def of_job(session: Session, job: Job) -> Iterator[dict[str, Any]]:
@@ -27,9 +26,11 @@ def of_job(session: Session, job: Job) -> Iterator[dict[str, Any]]:
             FINAL_VERDICT.label("final"),
             func.coalesce(StepResult.raw_answer, StepResult.answer).label("raw"),
             Call.served_model,
+            Call.rates,
+            Call.price_source,
             Call.cost_nano,
             Call.duration_s,
-            *(getattr(Call, f"{bucket}_tokens") for bucket in TOKEN_BUCKETS),
+            *(getattr(Call, f"{bucket}_tokens") for bucket in BUCKETS),
         )
         .outerjoin(Call, Call.id == StepResult.call_id)
         .where(StepResult.lane_id.in_(names))
@@ -55,7 +56,7 @@ def of_job(session: Session, job: Job) -> Iterator[dict[str, Any]]:
 
 
 def _result(row: Row[Any]) -> dict[str, Any]:
-    tokens = {bucket: getattr(row, f"{bucket}_tokens") for bucket in TOKEN_BUCKETS}
+    tokens = {bucket: getattr(row, f"{bucket}_tokens") for bucket in BUCKETS}
     return {
         "status": row.status,
         "obtained": row.answer,
@@ -69,6 +70,8 @@ def _result(row: Row[Any]) -> dict[str, Any]:
         "error": row.error and causes.describe(row.error, row.error_detail),
         "served_model": row.served_model,
         "tokens": None if row.input_tokens is None else tokens,
+        "rates": row.rates and {bucket: float(rate) for bucket, rate in row.rates.items()},
+        "price_source": row.price_source,
         "cost_usd": to_usd(row.cost_nano),
         "time_s": row.duration_s,
     }

@@ -30,6 +30,12 @@ def dollars(usd: float | None, beside: Iterable[float | None] = ()) -> str:
     return _("$%(amount)s", amount=_local(f"{_rounded(usd, places):,f}"))
 
 
+def rate(usd_per_million: Decimal) -> str:
+    """In full, since a rate is given rather than measured."""
+    places = max(2, len(f"{usd_per_million.normalize():f}".partition(".")[2]))
+    return _("$%(amount)s", amount=_local(f"{usd_per_million:,.{places}f}"))
+
+
 def duration(seconds: float | None) -> str:
     if seconds is None:
         return DASH

@@ -11,6 +11,7 @@ from curator_flask.core.cases import IS_PRESENT_REVISION
 from curator_flask.core.errors import InputError
 from curator_flask.core.grading import GraderChoice
 from curator_flask.core.language import _
+from curator_flask.core.models import price_of
 from curator_flask.core.names import first_repeat
 from curator_flask.core.settings import settings
 from curator_flask.core.tables import Batch, Case, CaseRevision, Job, JobCase, Lane, LaneStep, Model, Step
@@ -98,7 +99,7 @@ def add_lanes(session: Session, job: Job, contenders: Sequence[Contender]) -> No
 
 
 def check_cap_is_enforceable(session: Session, job: Job) -> None:
-    unpriced = select(Lane.name).join(Lane.steps).where(Lane.job_id == job.id, LaneStep.rates.is_(None))
+    unpriced = select(Lane.name).join(Lane.steps).where(Lane.job_id == job.id, LaneStep.price.is_(None))
     if job.max_cost_nano is not None and (name := session.scalar(unpriced)):
         raise InputError(_('A spending cap needs a price for every model, and "%(name)s" has none.', name=name))
 
@@ -121,13 +122,15 @@ def _own_model(session: Session, step: Step) -> Model:
 
 
 def _freeze(step: Step, model: Model) -> LaneStep:
+    price = price_of(model)
     return LaneStep(
+        model_id=model.id,
         position=step.position,
         connection_id=model.connection_id,
         provider=model.connection.provider,
         model=model.model,
         parameters={**model.parameters, **step.parameters},
-        rates=model.rates,
+        price=price and price.stored(),
         timeout_s=model.timeout_s,
         max_attempts=model.max_attempts,
     )

@@ -1,10 +1,11 @@
 """Provider keys are encrypted with the secret key in the data folder."""
 
-import os
+import hmac
 from pathlib import Path
 
 from cryptography.fernet import Fernet, InvalidToken
 
+from curator_flask.core import files
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
 from curator_flask.core.settings import settings
@@ -14,32 +15,43 @@ def secret_path() -> Path:
     return settings().home / "secret.key"
 
 
-def make_secret_if_missing() -> None:
+def make_secret() -> None:
     """The caller holds the set-up lock."""
-    if secret_path().exists():
-        return
-    draft = secret_path().with_suffix(".new")
-    with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-        file.write(Fernet.generate_key())
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(secret_path())
+    files.publish(secret_path(), Fernet.generate_key())
+
+
+def check_secret() -> None:
+    _secret()
+
+
+def derive(purpose: str) -> str:
+    """A secret for one purpose, the same in every process, that tells nothing of the others."""
+    return hmac.new(_secret(), purpose.encode(), "sha256").hexdigest()
 
 
 def encrypt(key: str) -> str:
-    return _cipher().encrypt(key.encode()).decode()
+    return Fernet(_secret()).encrypt(key.encode()).decode()
 
 
 def decrypt(token: str) -> str:
     try:
-        return _cipher().decrypt(token).decode()
+        return Fernet(_secret()).decrypt(token).decode()
     except InvalidToken:
-        raise InputError(_("The secret key has changed since this provider key was stored.")) from None
+        raise InputError(
+            _("The secret key has changed since this key was stored, so it must be given again.")
+        ) from None
 
 
-def _cipher() -> Fernet:
+def _secret() -> bytes:
     try:
-        return Fernet(secret_path().read_bytes())
+        secret = secret_path().read_bytes().strip()
+        Fernet(secret)
     except (OSError, ValueError):
-        message = _("The secret key %(path)s cannot be read. Restore it from a backup.", path=secret_path())
-        raise InputError(message) from None
+        raise InputError(
+            _(
+                "The secret key %(path)s is missing or damaged. Restore it from a backup; "
+                "or remove it, start again and enter each provider's key anew.",
+                path=secret_path(),
+            )
+        ) from None
+    return secret

@@ -13,6 +13,7 @@ from curator_flask.scoring.states import LaneState
 
 MAX_CRASHES = 3
 NOT_LEASED = {"lease_until": None, "lock": None}
+HAS_UNGRADED_ANSWER = exists().where(StepResult.lane_id == Lane.id, StepResult.awaiting_grade == true())
 
 
 @dataclass(frozen=True)
@@ -103,10 +104,9 @@ def take_back(connection: Connection, dead: Claim) -> bool:
 
 def settle_idle(connection: Connection) -> None:
     """Pauses or stops the lanes that have no process to do it. One with an answer still to grade is run for that."""
-    ungraded = exists().where(StepResult.lane_id == Lane.id, StepResult.awaiting_grade == true())
-    to_pause = update(Lane).where(Lane.state == LaneState.QUEUED, Lane.desired == Desired.PAUSE, ~ungraded)
+    to_pause = update(Lane).where(Lane.state == LaneState.QUEUED, Lane.desired == Desired.PAUSE, ~HAS_UNGRADED_ANSWER)
     connection.execute(to_pause.values(state=LaneState.PAUSED))
-    idle = (Lane.state == LaneState.PAUSED) | ((Lane.state == LaneState.QUEUED) & ~ungraded)
+    idle = (Lane.state == LaneState.PAUSED) | ((Lane.state == LaneState.QUEUED) & ~HAS_UNGRADED_ANSWER)
     to_stop = update(Lane).where(idle, Lane.desired == Desired.STOP)
     connection.execute(to_stop.values(state=LaneState.INTERRUPTED, cause=Cause.STOPPED, cause_detail=None))
 

@@ -9,8 +9,9 @@ from curator_flask.core.grading import AutomaticGrade
 from curator_flask.core.plans import Place, Plan
 from curator_flask.core.tables import Call, Outcome, StepResult, StepStatus
 from curator_flask.core.verdicts import IS_PERMANENT
+from curator_flask.providers.billing import Bill
 from curator_flask.providers.contract import POSSIBLY_BILLED, Answer, Ending, Failure, Request, Trouble, Usage
-from curator_flask.providers.prices import Rates
+from curator_flask.providers.prices import Price
 
 # Fewer than real tokenisers give, so that the cap errs towards pausing early.
 CHARACTERS_PER_TOKEN = 3
@@ -20,9 +21,10 @@ CHARACTERS_PER_TOKEN = 3
 class EndedCall:
     id: int
     request: Request
-    rates: Rates | None
+    price: Price | None
     reply: Answer | Failure
     duration_s: float
+    bill: Bill
 
     @property
     def outcome(self) -> Outcome:
@@ -35,18 +37,16 @@ class EndedCall:
 
     @property
     def cost_nano(self) -> int | None:
-        if self.outcome == Outcome.REJECTED:
-            return 0
-        return self.rates.cost_nano(self.reply.usage) if self.rates and self.reply.usage else None
+        return 0 if self.outcome == Outcome.REJECTED else self.bill.cost_nano
 
     @property
     def spent_nano(self) -> int:
-        """What counts towards a spending cap: the cost, or a guess for an answer that came without usage."""
-        if self.cost_nano is not None or not self.rates or not isinstance(self.reply, Answer):
+        """What counts towards a spending cap: the cost, or a guess for a call that may be billed and has no usage."""
+        if self.cost_nano is not None or not self.price:
             return self.cost_nano or 0
-        sent, received = len(self.request.prompt) + len(self.request.system or ""), len(self.reply.text)
+        sent, received = len(self.request.prompt) + len(self.request.system or ""), len(self.reply.text or "")
         guess = Usage(input=sent // CHARACTERS_PER_TOKEN + 1, output=received // CHARACTERS_PER_TOKEN + 1)
-        return self.rates.cost_nano(guess)
+        return self.price.rates_for(guess).cost_nano(guess)
 
 
 @dataclass(frozen=True)
@@ -72,15 +72,15 @@ _GRADE_STEP = update(StepResult).where(*_AT_PLACE, StepResult.awaiting_grade == 
 
 
 def start_call(connection: Connection, plan: Plan, place: Place, attempt: int, request: Request) -> int:
-    rates = plan.steps[place.step_position - 1].rates
     row = {"lane_id": plan.lane_id, "attempt": attempt, "request_hash": request.digest(), **place._asdict()}
-    key: Any = connection.execute(_START_CALL, {**row, "rates": rates and rates.stored()}).inserted_primary_key
+    key: Any = connection.execute(_START_CALL, row).inserted_primary_key
     return int(key[0])
 
 
 def end_call(connection: Connection, call: EndedCall) -> None:
     reply = call.reply
     row: dict[str, Any] = {"outcome": call.outcome, "duration_s": call.duration_s, "cost_nano": call.cost_nano}
+    row |= {"rates": call.bill.rates and call.bill.rates.stored(), "price_source": call.bill.source}
     if reply.usage:
         row |= {f"{bucket}_tokens": count for bucket, count in vars(reply.usage).items()}
     if isinstance(reply, Answer):

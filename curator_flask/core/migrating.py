@@ -1,11 +1,14 @@
 """Makes the data folder, and brings its database up to date, safely beside other processes."""
 
-from sqlalchemy import Engine, inspect, text
+import logging
+
+from sqlalchemy import Engine, exists, inspect, select, text
 from sqlalchemy.exc import DBAPIError
 
 from curator_flask.core import database, keys, locks
 from curator_flask.core.errors import InputError
 from curator_flask.core.settings import settings, shipped_folder
+from curator_flask.core.tables import ProviderConnection
 
 
 def open_database() -> Engine:
@@ -15,8 +18,10 @@ def open_database() -> Engine:
         settings().home.mkdir(mode=0o700, parents=True, exist_ok=True)
         locks.folder().mkdir(exist_ok=True)
         with locks.holding("set-up"):
-            keys.make_secret_if_missing()
             _migrate(engine)
+            if not keys.secret_path().exists():
+                keys.make_secret()
+                _warn_of_lost_keys(engine)
     except OSError as problem:
         cause = f"The data folder {settings().home} cannot be used: {problem.strerror}."
         raise InputError(f"{cause} Set CURATOR_HOME to a folder that you can write to.") from None
@@ -29,6 +34,16 @@ def open_database() -> Engine:
 def revisions() -> list[str]:
     """Oldest first. Read from the files' names, since loading Alembic would slow every command."""
     return sorted(path.name.partition("_")[0] for path in shipped_folder("migrations").glob("versions/[0-9]*.py"))
+
+
+def _warn_of_lost_keys(engine: Engine) -> None:
+    with engine.connect() as connection:
+        if connection.scalar(select(exists().where(ProviderConnection.encrypted_key.is_not(None)))):
+            logging.getLogger(__name__).warning(
+                "Warning: the secret key %s was missing, so a new one was made. Stored provider keys cannot be read "
+                "until you put the old file back, or give each key again.",
+                keys.secret_path(),
+            )
 
 
 def _migrate(engine: Engine) -> None:

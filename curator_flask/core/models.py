@@ -1,84 +1,78 @@
-"""Stores models and the connections that reach them."""
+"""The models on a connection, and their prices."""
 
-import os
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import delete
 from sqlalchemy.orm import Session
-from urllib3.util import parse_url
 
-from curator_flask.core import keys
-from curator_flask.core.errors import InputError
+from curator_flask.core.errors import FieldError
 from curator_flask.core.language import _
-from curator_flask.core.tables import Lane, LaneStep, Model, ProviderConnection
-from curator_flask.providers.contract import Endpoint
-from curator_flask.providers.prices import Rates
+from curator_flask.core.names import fold
+from curator_flask.core.settings import settings
+from curator_flask.core.tables import Model, ProviderConnection
+from curator_flask.core.tables.base import utc_now
+from curator_flask.providers import price_list
+from curator_flask.providers.prices import Price, Rates
+
+MAX_ATTEMPTS, MAX_OUTPUT_TOKENS, MAX_TEMPERATURE = 100, 10_000_000, 2
 
 
 @dataclass(frozen=True, kw_only=True)
 class ModelSettings:
+    """`rates` holds the user's own, by bucket, as decimal text."""
+
     name: str
     model: str
     parameters: dict[str, Any] = field(default_factory=dict)
-    rates: Rates | None = None
+    rates: dict[str, str] | None = None
     concurrency: int = 1
-    timeout_s: float = 300
+    timeout_s: float = field(default_factory=lambda: settings().max_call_s)
     max_attempts: int = 5
 
 
-def save_by_name(session: Session, endpoint: Endpoint, key_variable: str | None, settings: ModelSettings) -> Model:
-    """Models that share a provider, an address and a key's variable share a connection, and its latest key."""
-    place = {"provider": endpoint.provider, "base_url": endpoint.base_url, "key_variable": key_variable}
-    connection = session.scalar(select(ProviderConnection).filter_by(**place)) or ProviderConnection(**place)
-    connection.encrypted_key = endpoint.key and keys.encrypt(endpoint.key)
-    session.add(connection)
-    session.flush()
+def named(connection: ProviderConnection, name: str) -> Model | None:
+    return next((model for model in connection.models if fold(model.name) == fold(name)), None)
 
-    model = session.scalar(select(Model).filter_by(connection_id=connection.id, name=settings.name))
+
+def save(session: Session, connection: ProviderConnection, chosen: ModelSettings, model: Model | None = None) -> Model:
+    if named(connection, chosen.name) not in (None, model):
+        raise FieldError("name", _("Another model on this connection has this name. Choose a different one."))
     model = model or Model(connection=connection)
-    for name, value in {**vars(settings), "rates": settings.rates and settings.rates.stored()}.items():
+    for name, value in vars(chosen).items():
         setattr(model, name, value)
+    model.rates_from_suite = False
     session.add(model)
     session.flush()
     return model
 
 
-def endpoint_of(connection: ProviderConnection | None) -> Endpoint:
-    if connection is None:
-        raise InputError(_("Its connection was removed."))
-    key = connection.encrypted_key and keys.decrypt(connection.encrypted_key)
-    return Endpoint(connection.provider, connection.base_url, key)
+def add_ids(session: Session, connection: ProviderConnection, ids: list[str]) -> list[Model]:
+    """Each with the default settings, under its id as its name. Those already there are left as they are."""
+    added = []
+    for model_id in ids:
+        if not named(connection, model_id) and all(model.model != model_id for model in connection.models):
+            added.append(save(session, connection, ModelSettings(name=model_id, model=model_id)))
+    return added
 
 
-def key_from(variable: str) -> str | None:
-    """None when the variable is unset or blank."""
-    key = os.environ.get(variable, "").strip()
-    if not (key.isascii() and key.isprintable()):
-        raise InputError(_("The key in %(variable)s has characters that no key has. Copy it again.", variable=variable))
-    return key or None
+def save_for_suite(session: Session, connection: ProviderConnection, chosen: ModelSettings) -> Model:
+    """A suite that gives no price leaves the rates that an admin entered for that same model."""
+    old = named(connection, chosen.name)
+    admins_rates = old.rates if old and old.model == chosen.model and not old.rates_from_suite else None
+    model = save(session, connection, chosen, old)
+    model.rates, model.rates_from_suite = chosen.rates or admins_rates, chosen.rates is not None
+    return model
 
 
-def read_keys_again(session: Session, lanes: list[Lane]) -> None:
-    """Take each key from its variable again. Where that is unset, the stored key stays."""
-    used = select(LaneStep.connection_id).where(LaneStep.lane_id.in_([lane.id for lane in lanes]))
-    for connection in session.scalars(select(ProviderConnection).where(ProviderConnection.id.in_(used))):
-        if connection.key_variable and (key := key_from(connection.key_variable)):
-            connection.encrypted_key = keys.encrypt(key)
+def remove(session: Session, model: Model) -> None:
+    session.execute(delete(Model).filter_by(id=model.id))
 
 
-def clean_address(address: str) -> str:
-    """Raises ValueError with what is needed instead. The address is not repeated there: it may hold a key."""
-    address = address.strip().rstrip("/")
-    try:
-        parts = parse_url(address)
-        (parts.host or "").encode("idna")
-    except ValueError:
-        parts = None
-    if not parts or parts.scheme not in ("http", "https") or not parts.host or " " in address:
-        raise ValueError(_("must be an address such as https://example.org/v1"))
-    if parts.auth or parts.query is not None or parts.fragment is not None:
-        raise ValueError(_("must have no password, ? or # in it"))
-    if address.endswith("/chat/completions"):
-        raise ValueError(_("must end before /chat/completions"))
-    return address
+def price_of(model: Model) -> Price | None:
+    """The user's own rates, else today's in the price list."""
+    return Price(Rates.of(model.rates)) if model.rates else listed_price(model.connection.provider, model.model)
+
+
+def listed_price(provider: str, model_id: str) -> Price | None:
+    return price_list.look_up(provider, model_id, utc_now())

@@ -1,13 +1,15 @@
-"""A result in words: who is best, and all that a reader must know before trusting the figures."""
+"""All that a reader must know before trusting a result's figures."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from curator_flask.core import causes, figures
+from curator_flask.core.errors import quoted
 from curator_flask.core.language import _, ngettext
 from curator_flask.core.results import JobResult, ModelResult
-from curator_flask.scoring.ranking import UNSETTLED, Doubt, Standing
-from curator_flask.scoring.states import JobState, LaneState
+from curator_flask.providers.billing import CHARGED, OWN
+from curator_flask.scoring.ranking import Standing
+from curator_flask.scoring.states import ACTIVE
 
 
 @dataclass(frozen=True)
@@ -16,88 +18,16 @@ class Notice:
 
     model: str | None
     text: str
-
-
-def state_name(state: JobState | LaneState) -> str:
-    names = {
-        "queued": _("Queued"),
-        "running": _("Running"),
-        "paused": _("Paused"),
-        "completed": _("Completed"),
-        "awaiting_review": _("Awaiting review"),
-        "interrupted": _("Interrupted"),
-        "failed": _("Failed"),
-    }
-    return names[state]
-
-
-def model_name(model: ModelResult) -> str:
-    return _("%(name)s (demo)", name=model.name) if model.is_demo else model.name
-
-
-def model_state(model: ModelResult) -> str:
-    is_partial = model.standing == Standing.PARTIAL and model.state == LaneState.COMPLETED
-    return _("Completed, partial") if is_partial else state_name(model.state)
-
-
-def headline(result: JobResult) -> str:
-    if not result.best:
-        return f"{_('No best model.')} {why_no_best(result)}"
-    name, doubt = model_name(result.best), why_provisional(result)
-    best = _("Best model (provisional): %(name)s.", name=name) if doubt else _("Best model: %(name)s.", name=name)
-    return " ".join(filter(None, [best, doubt, tie(result)]))
-
-
-def size(result: JobResult) -> str:
-    parts = [
-        ngettext("%(count)s case", "%(count)s cases", result.case_count, count=figures.count(result.case_count)),
-        ngettext("%(num)s step", "%(num)s steps", len(result.step_names)),
-        ngettext("%(num)s model", "%(num)s models", len(result.models)),
-    ]
-    if result.repeats > 1:
-        parts.append(_("%(count)s repeats", count=result.repeats))
-    return " × ".join(parts)
-
-
-def why_no_best(result: JobResult) -> str:
-    first = result.models[0]
-    if result.state == JobState.FAILED:
-        return _("Every model failed.")
-    if not first.gradable:
-        return _("No case has a reference answer, so there is no accuracy to compare.")
-    if not any(model.graded for model in result.models):
-        return _("Nothing has been graded yet.") if result.state in UNSETTLED else _("Nothing was graded.")
-    if any(model.correct for model in result.models):
-        return _("The model in first place got nothing right, and those that did were not measured in full.")
-    return _("No model has a right answer yet.") if result.state in UNSETTLED else _("No model got anything right.")
-
-
-def why_provisional(result: JobResult) -> str | None:
-    reasons = {
-        Doubt.UNSETTLED: _("The job is not finished."),
-        Doubt.PARTIAL: _("This model was only partly measured."),
-        Doubt.CATCHABLE: _("Steps that were left ungraded could put another model first."),
-    }
-    return reasons[result.doubt] if result.best and result.doubt else None
-
-
-def tie(result: JobResult) -> str | None:
-    """Says so when accuracy did not decide the first place."""
-    if not result.best or len(result.models) < 2:
-        return None
-    first, second = result.models[:2]
-    if (first.standing, first.accuracy) != (second.standing, second.accuracy):
-        return None
-    if first.cost_nano == second.cost_nano:
-        return _("%(name)s is as accurate, so duration decided.", name=second.name)
-    if second.cost_nano is None:
-        return _("%(name)s is as accurate, but its cost is unknown.", name=second.name)
-    return _("%(name)s is as accurate, but costs more.", name=second.name)
+    unpriced_model_id: int | None = None
 
 
 def of_result(result: JobResult) -> list[Notice]:
-    about_models = [Notice(model.name, text) for model in result.models for text in _about_model(model)]
-    return [*about_models, *(Notice(None, text) for text in _about_job(result))]
+    found = []
+    for model in result.models:
+        found += [Notice(model.name, text) for text in _about_model(model)]
+        if not model.has_price:
+            found.append(Notice(model.name, _("Its price is unknown, so its cost is too."), model.unpriced_model_id))
+    return [*found, *(Notice(None, text) for text in _about_job(result))]
 
 
 def _about_job(result: JobResult) -> Iterator[str]:
@@ -112,24 +42,46 @@ def _about_job(result: JobResult) -> Iterator[str]:
 def _about_model(model: ModelResult) -> Iterator[str]:
     if model.cause:
         yield model.cause
-    if model.standing == Standing.PARTIAL and model.state not in (LaneState.QUEUED, LaneState.RUNNING):
+    if model.standing == Standing.PARTIAL and model.state not in ACTIVE:
         counts = {"graded": figures.count(model.graded), "gradable": figures.count(model.gradable)}
         yield _(
             "Partial: %(graded)s of %(gradable)s steps were graded, so it ranks below fully measured models.", **counts
         )
     for error in model.errors:
         cause = causes.describe(error.cause, error.example_detail)
-        if cause != model.cause:
-            errored = ngettext("%(num)s step ended in an error.", "%(num)s steps ended in an error.", error.count)
+        errored = ngettext("%(num)s step ended in an error.", "%(num)s steps ended in an error.", error.count)
+        if error.details_differ:
+            yield f"{errored} {_('For example: %(cause)s', cause=cause)}"
+        elif cause != model.cause:
             yield f"{errored} {cause}"
+        elif error.count > 1:
+            yield ngettext(
+                "%(num)s step ended that way. Retry once the cause is mended.",
+                "%(num)s steps ended that way. Retry once the cause is mended.",
+                error.count,
+            )
+    if model.other_served_models:
+        yield _("The provider says that it answered with %(names)s.", names=quoted(model.other_served_models, 3))
     yield from _about_answers(model)
-    if not model.has_price:
-        yield _("Its price is unknown, so its cost is too.")
-    elif unknown := model.calls.answers_without_cost:
+    yield from _about_cost(model)
+
+
+def _about_cost(model: ModelResult) -> Iterator[str]:
+    if CHARGED in model.price_sources:
+        yield _("Its cost is what the provider reported for each call.")
+    if entries := [source for source in model.price_sources if source not in (OWN, CHARGED)]:
+        yield _("Its cost is at the list price of %(entries)s.", entries=quoted(entries, 3))
+    if model.has_price and (unknown := model.calls.answers_without_cost):
         yield ngettext(
             "%(num)s answer came without token counts, so the cost is unknown.",
             "%(num)s answers came without token counts, so the cost is unknown.",
             unknown,
+        )
+    if undercounted := model.calls.undercounted:
+        yield ngettext(
+            "%(num)s call reported no input tokens or no output tokens, so the cost may be too low.",
+            "%(num)s calls reported no input tokens or no output tokens, so the cost may be too low.",
+            undercounted,
         )
     if unbilled := model.calls.possibly_billed:
         yield ngettext(
@@ -146,6 +98,14 @@ def _about_answers(model: ModelResult) -> Iterator[str]:
             "%(num)s answer was cut off, and graded as it stood.",
             "%(num)s answers were cut off, and graded as they stood.",
             steps.cut_off,
+        )
+    if steps.empty:
+        yield ngettext("%(num)s answer was empty.", "%(num)s answers were empty.", steps.empty)
+    if steps.awaiting_grade and model.state not in ACTIVE:
+        yield ngettext(
+            "%(num)s saved answer has not been graded. Retry grades it.",
+            "%(num)s saved answers have not been graded. Retry grades them.",
+            steps.awaiting_grade,
         )
     if steps.refused:
         yield ngettext(

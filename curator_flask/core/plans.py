@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, and_, exists, func, select, true
 from sqlalchemy.orm import Session
 
-from curator_flask.core import interpreters, models
+from curator_flask.core import connections, interpreters
 from curator_flask.core.database import Now
 from curator_flask.core.definitions import Definition
 from curator_flask.core.grading import GraderChoice
@@ -23,7 +23,7 @@ from curator_flask.core.tables import (
 )
 from curator_flask.core.verdicts import is_settled
 from curator_flask.providers.contract import Endpoint
-from curator_flask.providers.prices import Rates
+from curator_flask.providers.prices import Price
 
 ROWS_AT_ONCE = 16
 
@@ -46,7 +46,7 @@ class PlannedStep:
     endpoint: Endpoint
     model: str
     parameters: dict[str, Any]
-    rates: Rates | None
+    price: Price | None
     timeout_s: float
     max_attempts: int
     grader: GraderChoice
@@ -92,7 +92,7 @@ def load(session: Session, lane_id: int) -> Plan:
         job_id=job.id,
         round=lane.round,
         definition=interpreters.definition_of(job.version),
-        steps=[_planned(job, step.key, frozen) for step, frozen in pairs],
+        steps=[_planned(session, job, step.key, frozen) for step, frozen in pairs],
         sent_extras=job.sent_extras,
         repeats=job.repeats,
         concurrency=lane.concurrency,
@@ -152,14 +152,14 @@ def ungraded_answers(connection: Connection, plan: Plan) -> list[Ungraded]:
     return found
 
 
-def _planned(job: Job, key: str, frozen: LaneStep) -> PlannedStep:
+def _planned(session: Session, job: Job, key: str, frozen: LaneStep) -> PlannedStep:
     return PlannedStep(
         position=frozen.position,
         key=key,
-        endpoint=models.endpoint_of(frozen.connection),
+        endpoint=connections.endpoint_of(session, frozen.connection),
         model=frozen.model,
         parameters=frozen.parameters,
-        rates=Rates.of(frozen.rates) if frozen.rates else None,
+        price=Price.of(frozen.price) if frozen.price else None,
         timeout_s=frozen.timeout_s,
         max_attempts=frozen.max_attempts,
         grader=GraderChoice(job.graders[key]["name"], job.graders[key]["options"]),

@@ -7,9 +7,10 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from curator_flask.core import causes, counting, interpreters, jobs
-from curator_flask.core.counting import CallCounts, ErrorCount, StepCounts
+from curator_flask.core.counting import CallCounts, ErrorCount, Source, StepCounts
 from curator_flask.core.tables import Job, Lane, Purpose
 from curator_flask.providers.catalogue import DEMO
+from curator_flask.providers.price_list import is_release_of
 from curator_flask.providers.prices import to_usd
 from curator_flask.scoring import ranking
 from curator_flask.scoring.ranking import Doubt, Score
@@ -22,6 +23,9 @@ class ModelResult(Score):
     position: int  # In the order that the models joined the job, which gives each its colour.
     is_demo: bool
     has_price: bool
+    unpriced_model_id: int | None  # A stored model whose price can be entered for later jobs.
+    price_sources: list[str]
+    other_served_models: list[str]
     concurrency: int
     cause: str | None
     finished_steps: int
@@ -87,9 +91,11 @@ def of_job(session: Session, job: Job) -> JobResult:
     lanes = jobs.lanes_of(session, job)
     gradable = counting.planned_gradable(session, job)
     steps, calls = counting.steps_by_lane(session, job), counting.calls_by_lane(session, job)
-    errors = counting.errors_by_lane(session, job)
+    errors, sources = counting.errors_by_lane(session, job), counting.sources_by_lane(session, job)
     models = [
-        _model_result(position, lane, gradable, steps[lane.id], calls[lane.id, Purpose.ANSWER], errors[lane.id])
+        _model_result(
+            position, lane, gradable, steps[lane.id], calls[lane.id, Purpose.ANSWER], errors[lane.id], sources[lane.id]
+        )
         for position, lane in enumerate(lanes, 1)
     ]
     judging = [calls[lane.id, Purpose.JUDGE] for lane in lanes]
@@ -113,9 +119,18 @@ def of_job(session: Session, job: Job) -> JobResult:
 
 
 def _model_result(
-    position: int, lane: Lane, gradable: int, steps: StepCounts, calls: CallCounts, errors: list[ErrorCount]
+    position: int,
+    lane: Lane,
+    gradable: int,
+    steps: StepCounts,
+    calls: CallCounts,
+    errors: list[ErrorCount],
+    sources: list[Source],
 ) -> ModelResult:
-    has_price = all(step.rates for step in lane.steps)
+    unpriced = [step for step in lane.steps if step.price is None]
+    # With no price at the start, each answer may still have come with its charge, or from a model that is listed.
+    has_price = not unpriced or (bool(sources) and not calls.answers_without_cost)
+    served = {(source.served_model, lane.steps[source.step_position - 1].model) for source in sources}
     return ModelResult(
         name=lane.name,
         position=position,
@@ -127,6 +142,9 @@ def _model_result(
         duration_s=lane.running_s or None,
         is_demo=any(step.provider == DEMO for step in lane.steps),
         has_price=has_price,
+        unpriced_model_id=None if has_price else unpriced[0].model_id,
+        price_sources=sorted({source.price_source for source in sources if source.price_source}),
+        other_served_models=sorted({name for name, asked in served if name and not is_release_of(name, asked)}),
         concurrency=lane.concurrency,
         cause=lane.cause and causes.describe(lane.cause, lane.cause_detail),
         finished_steps=lane.finished_steps,
@@ -157,6 +175,7 @@ def _model_json(rank: int, model: ModelResult) -> dict[str, Any]:
         "timed_out_calls": model.calls.timed_out,
         "possibly_billed_calls": model.calls.possibly_billed,
         "cost_usd": model.cost_usd,
+        "price_sources": model.price_sources,
         "duration_s": model.duration_s,
         "concurrency": model.concurrency,
     }

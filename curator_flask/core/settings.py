@@ -18,6 +18,7 @@ class Settings:
     lease_s: int = 60
     max_wait_s: int = 900
     max_grading_s: int = 60
+    max_test_s: int = 25  # Under gunicorn's own 30 seconds for a request.
     max_file_mb: int = 50
     max_cases: int = 20_000
     max_columns: int = 200

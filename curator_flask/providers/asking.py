@@ -2,33 +2,60 @@
 
 import re
 from dataclasses import replace
+from typing import Any, Protocol
 
-from curator_flask.providers import chat, demo
-from curator_flask.providers.catalogue import PROVIDERS
-from curator_flask.providers.channel import Channel
+from curator_flask.providers import chat, demo, gemini, messages, responses
+from curator_flask.providers.catalogue import DEMO, PROVIDERS
+from curator_flask.providers.channel import Channel, Reply
 from curator_flask.providers.contract import Answer, Endpoint, Failure, Request, Trouble
 from curator_flask.providers.text import one_line, storable
 
-PROTOCOLS = {"chat": chat.ask, "demo": demo.ask}
 HIDDEN = "[key hidden]"
 # Local servers take any word as a key, and hiding a word in answers would change their grades.
 MIN_SECRET_LENGTH = 16
 
 
+class Wire(Protocol):
+    """What each protocol's module provides."""
+
+    def headers(self, endpoint: Endpoint, request: Request | None) -> dict[str, str]: ...
+    def path(self, request: Request) -> str: ...
+    def body(self, endpoint: Endpoint, request: Request) -> dict[str, Any]: ...
+    def read(self, reply: Reply, request: Request) -> Answer | Failure: ...
+
+
+WIRES: dict[str, Wire] = {"chat": chat, "responses": responses, "messages": messages, "gemini": gemini}
+
+
 def ask(channel: Channel, endpoint: Endpoint, request: Request, timeout_s: float) -> Answer | Failure:
     try:
-        outcome = PROTOCOLS[PROVIDERS[endpoint.provider].protocol](channel, endpoint, request, timeout_s)
+        outcome = demo.ask(request) if endpoint.provider == DEMO else _over_http(channel, endpoint, request, timeout_s)
     except Exception as problem:  # No reply, however malformed, may end a lane.
         outcome = Failure(Trouble.UNREADABLE, f"{type(problem).__name__}: {problem}")
-    key = endpoint.key
-    if isinstance(outcome, Answer):
-        served_model = outcome.served_model and one_line(_clean(outcome.served_model, key), 200)
-        return replace(outcome, text=_clean(outcome.text, key), served_model=served_model)
-    detail = _clean(outcome.detail, key)
-    if key:
-        detail = re.sub(rf"(?<!\w){re.escape(key)}(?!\w)", HIDDEN, detail)
-    return replace(outcome, detail=one_line(detail), text=outcome.text and _clean(outcome.text, key))
+    if isinstance(outcome, Failure):
+        return safe_failure(outcome, endpoint)
+    served_model = outcome.served_model and one_line(safe_text(outcome.served_model, endpoint), 200)
+    return replace(outcome, text=safe_text(outcome.text, endpoint), served_model=served_model)
 
 
-def _clean(text: str, key: str | None) -> str:
-    return storable(text.replace(key, HIDDEN) if key and len(key) >= MIN_SECRET_LENGTH else text)
+def safe_failure(failure: Failure, endpoint: Endpoint) -> Failure:
+    detail = safe_text(failure.detail, endpoint)
+    if key := endpoint.key:
+        # Also a short key, and the part of one that a provider shows between its first and last characters.
+        masked = rf"{re.escape(key[:3])}[\w-]{{0,40}}+[*.…]{{3,200}}+{re.escape(key[-4:])}"
+        detail = re.sub(rf"(?<!\w){re.escape(key)}(?!\w)|{masked}", HIDDEN, detail)
+    return replace(failure, detail=one_line(detail), text=failure.text and safe_text(failure.text, endpoint))
+
+
+def safe_text(text: str, endpoint: Endpoint) -> str:
+    if endpoint.key and len(endpoint.key) >= MIN_SECRET_LENGTH:
+        # A body that is quoted whole is still JSON, where a slash may be escaped.
+        text = text.replace(endpoint.key, HIDDEN).replace(endpoint.key.replace("/", "\\/"), HIDDEN)
+    return storable(text)
+
+
+def _over_http(channel: Channel, endpoint: Endpoint, request: Request, timeout_s: float) -> Answer | Failure:
+    wire = WIRES[PROVIDERS[endpoint.provider].protocol]
+    headers, body = wire.headers(endpoint, request), wire.body(endpoint, request)
+    reply = channel.exchange(endpoint, wire.path(request), headers, body, timeout_s)
+    return reply if isinstance(reply, Failure) else wire.read(reply, request)

@@ -1,4 +1,4 @@
-"""Reads values out of a provider's JSON, where anything may be missing or of another type."""
+"""Builds a request's JSON, and reads a reply's, where anything may be missing or of another type."""
 
 from typing import Any
 
@@ -6,6 +6,10 @@ from curator_flask.providers.contract import Usage
 
 # Far past any model's window. A larger count is a provider's fault, and would make a believable wrong cost.
 MAX_TOKENS = 100_000_000
+
+
+def without_unset(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def dig(value: Any, *path: str | int) -> Any:
@@ -23,6 +27,11 @@ def dig(value: Any, *path: str | int) -> Any:
 def text_at(value: Any, *path: str | int) -> str | None:
     found = dig(value, *path)
     return found if isinstance(found, str) else None
+
+
+def items_at(value: Any, *path: str | int) -> list[Any]:
+    found = dig(value, *path)
+    return found if isinstance(found, list) else []
 
 
 def count_at(value: Any, *path: str, default: int | None = None) -> int:

@@ -2,6 +2,7 @@
 
 import json
 import socket
+import ssl
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ import requests
 import urllib3
 from requests.adapters import HTTPAdapter
 
-from curator_flask.providers.contract import Failure, Trouble
+from curator_flask.providers.contract import Endpoint, Failure, Trouble
 
 CONNECT_TIMEOUT_S = 20.0
 CHUNK_BYTES = 64 * 1024
@@ -35,8 +36,8 @@ class Reply:
 class Channel(HTTPAdapter):
     """Keeps its connection open between calls.
 
-    It is an adapter without a Session, so no redirect is followed, no cookie is kept, and neither .netrc nor a proxy
-    variable can take a key elsewhere.
+    It is an adapter without a Session, so no redirect is followed, no cookie is kept, and nothing but the endpoint
+    decides where a key goes.
     """
 
     def __init__(self, max_reply_bytes: int) -> None:
@@ -46,13 +47,24 @@ class Channel(HTTPAdapter):
         self._sockets: dict[object, socket.socket] = {}
         self._connecting = False
 
-    def post(self, url: str, headers: Mapping[str, str], body: Mapping[str, Any], timeout_s: float) -> Reply | Failure:
-        """`timeout_s` bounds each silence. Only `cut` bounds the whole call, as a dripping reply is never silent."""
+    def exchange(
+        self, endpoint: Endpoint, path: str, headers: Mapping[str, str], body: dict[str, Any] | None, timeout_s: float
+    ) -> Reply | Failure:
+        """A POST, or without a body a GET.
+
+        `timeout_s` bounds each silence. Only `cut` bounds the whole call, as a dripping reply is never silent.
+        """
         request = requests.PreparedRequest()
-        request.prepare("POST", url, {**HEADERS, **headers}, json=body)
+        request.prepare(
+            "GET" if body is None else "POST", f"{endpoint.base_url}{path}", {**HEADERS, **headers}, json=body
+        )
+        timeouts = min(timeout_s, CONNECT_TIMEOUT_S), timeout_s
+        proxies = {"all": endpoint.proxy} if endpoint.proxy else None
         self._connecting = False
+        if self.is_cut:
+            return Failure(Trouble.TIMED_OUT)
         try:
-            with self.send(request, stream=True, timeout=(min(timeout_s, CONNECT_TIMEOUT_S), timeout_s)) as response:
+            with self.send(request, True, timeouts, verify=endpoint.ca_file or True, proxies=proxies) as response:
                 return self._read(response)
         except (requests.RequestException, urllib3.exceptions.HTTPError, OSError) as problem:
             return self._failure(problem)
@@ -97,6 +109,10 @@ class Channel(HTTPAdapter):
         while cause := problem.__cause__ or problem.__context__:
             problem = cause
         detail = getattr(problem, "strerror", None) or str(problem)
+        if isinstance(problem, ssl.SSLCertVerificationError):
+            return Failure(Trouble.UNTRUSTED, problem.verify_message)
+        if detail.startswith("Tunnel connection failed: 40"):
+            return Failure(Trouble.PROXY_REFUSED, detail)
         if self._connecting:
             return Failure(Trouble.UNREACHABLE, detail)
         if self.is_cut or isinstance(problem, TimeoutError):

@@ -1,12 +1,13 @@
 """The Chat Completions protocol, as OpenAI-compatible servers speak it."""
 
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
-from curator_flask.providers.bodies import count_at, dig, plausible, text_at
-from curator_flask.providers.channel import Channel, Reply
-from curator_flask.providers.contract import Answer, Ending, Endpoint, Failure, Request, Trouble, Usage
-from curator_flask.providers.errors import failure_of
+from curator_flask.providers.bodies import count_at, dig, plausible, text_at, without_unset
+from curator_flask.providers.channel import Reply
+from curator_flask.providers.contract import Answer, Ending, Endpoint, Failure, Request, Usage
+from curator_flask.providers.errors import failure_of, unfinished, unreadable
 
 ENDINGS = {
     **dict.fromkeys(("", "stop", "eos", "eos_token", "end_turn", "stop_sequence", "tool_calls"), Ending.NORMAL),
@@ -15,46 +16,51 @@ ENDINGS = {
 }
 # Three providers' names for one count. DeepSeek sends two of them, so they are never summed.
 CACHE_READ_PATHS = (("prompt_tokens_details", "cached_tokens"), ("prompt_cache_hit_tokens",), ("num_cached_tokens",))
+XAI_TICKS_PER_USD = 10**10
+MAX_CALL_USD = 10_000
 
 
-def ask(channel: Channel, endpoint: Endpoint, request: Request, timeout_s: float) -> Answer | Failure:
-    headers = {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
-    reply = channel.post(f"{endpoint.base_url}/chat/completions", headers, body_of(request), timeout_s)
-    return reply if isinstance(reply, Failure) else read(reply)
+def headers(endpoint: Endpoint, request: Request | None) -> dict[str, str]:
+    return {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
 
 
-def body_of(request: Request) -> dict[str, Any]:
+def path(request: Request) -> str:
+    return "/chat/completions"
+
+
+def body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
     system = [{"role": "system", "content": request.system}] if request.system else []
-    body: dict[str, Any] = {
-        "model": request.model,
-        "messages": [*system, {"role": "user", "content": request.prompt}],
-        "max_tokens": request.max_output_tokens,
-        "temperature": request.temperature,
-        "reasoning_effort": request.reasoning_effort,
-    }
-    if request.json_schema is not None:
-        schema = {"name": "answer", "schema": request.json_schema, "strict": True}
-        body["response_format"] = {"type": "json_schema", "json_schema": schema}
-    return {name: value for name, value in body.items() if value is not None}
+    schema = {"name": "answer", "schema": request.json_schema, "strict": True}
+    # Groq prefers the newer name, and Mistral turns it down.
+    cap = "max_completion_tokens" if endpoint.provider == "groq" else "max_tokens"
+    return without_unset(
+        model=request.model,
+        messages=[*system, {"role": "user", "content": request.prompt}],
+        temperature=request.temperature,
+        reasoning_effort=request.reasoning_effort,
+        response_format=None if request.json_schema is None else {"type": "json_schema", "json_schema": schema},
+        **{cap: request.max_output_tokens},
+    )
 
 
-def read(reply: Reply) -> Answer | Failure:
-    body = reply.json()
-    usage, choice = usage_of(dig(body, "usage")), dig(body, "choices", 0)
+def read(reply: Reply, request: Request) -> Answer | Failure:
+    found = reply.json()
+    usage, choice = usage_of(dig(found, "usage")), dig(found, "choices", 0)
     text = _text_of(dig(choice, "message"))
-    if reply.status >= 300 or dig(body, "error") or dig(choice, "error"):
-        return replace(failure_of(reply, choice if dig(choice, "error") else body), usage=usage, text=text or None)
+    if reply.status >= 300 or dig(found, "error") or dig(choice, "error"):
+        return replace(failure_of(reply, choice if dig(choice, "error") else found), usage=usage, text=text or None)
 
     finish = str(dig(choice, "finish_reason") or "").lower()
     refusal = text_at(choice, "message", "refusal")
     ending = Ending.REFUSED if refusal else ENDINGS.get(finish)
     if ending is None:
-        return Failure(Trouble.UNFINISHED, f'It ended with "{finish}".', reply.status, usage=usage, text=text or None)
+        return unfinished(reply, finish, usage, text)
     # A model can spend its whole cap on thinking, or be filtered, and leave no text. That is still its answer.
     silent = not finish and not text and not refusal and text_at(choice, "message", "content") is None
     if silent or (text is None and ending == Ending.NORMAL):
-        return Failure(Trouble.UNREADABLE, reply.text, reply.status, usage=usage)
-    return Answer(text or refusal or "", ending, usage, text_at(body, "model"))
+        return unreadable(reply, usage)
+    charge = _charge(dig(found, "usage"))
+    return Answer(text or refusal or "", ending, usage, text_at(found, "model"), charged_usd=charge)
 
 
 def usage_of(usage: Any) -> Usage | None:
@@ -68,6 +74,18 @@ def usage_of(usage: Any) -> Usage | None:
     # xAI and Gemini leave reasoning out of completion_tokens, but not out of the total.
     output = max(completion, total - prompt)
     return plausible(Usage(prompt - cache_read - cache_write, cache_read, cache_write, output=output))
+
+
+def _charge(usage: Any) -> Decimal | None:
+    """What xAI or OpenRouter says that the call cost. With the user's own key, OpenRouter's `cost` is only its fee."""
+    parts, per_usd = [dig(usage, "cost")], 1
+    if dig(usage, "cost_in_usd_ticks") is not None:
+        parts, per_usd = [dig(usage, "cost_in_usd_ticks")], XAI_TICKS_PER_USD
+    elif dig(usage, "is_byok"):
+        parts.append(dig(usage, "cost_details", "upstream_inference_cost"))
+    if not all(type(part) in (int, float) and 0 <= part <= MAX_CALL_USD * per_usd for part in parts):
+        return None
+    return sum((Decimal(str(part)) for part in parts), Decimal(0)) / per_usd
 
 
 def _text_of(message: Any) -> str | None:

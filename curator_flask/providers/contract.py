@@ -3,15 +3,20 @@
 import hashlib
 import json
 from dataclasses import dataclass, field
+from decimal import Decimal
 from enum import StrEnum
 from typing import Any
 
 
 @dataclass(frozen=True)
 class Endpoint:
+    """`proxy` may hold a password. `ca_file` holds all the certificates to trust, in place of the usual ones."""
+
     provider: str
     base_url: str | None
     key: str | None = field(default=None, repr=False)
+    proxy: str | None = field(default=None, repr=False)
+    ca_file: str | None = None
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,13 @@ class Usage:
     cache_write_1h: int = 0
     output: int = 0
 
+    @property
+    def sent(self) -> int:
+        return self.input + self.cache_read + self.cache_write + self.cache_write_1h
+
+
+BUCKETS = tuple(vars(Usage()))
+
 
 class Ending(StrEnum):
     NORMAL = "normal"
@@ -55,6 +67,8 @@ class Answer:
     ending: Ending = Ending.NORMAL
     usage: Usage | None = None
     served_model: str | None = None
+    service_tier: str | None = None
+    charged_usd: Decimal | None = None
 
 
 class Trouble(StrEnum):
@@ -62,6 +76,8 @@ class Trouble(StrEnum):
     NO_CREDIT = "no_credit"
     UNKNOWN_MODEL = "unknown_model"
     REDIRECTED = "redirected"
+    UNTRUSTED = "untrusted"
+    PROXY_REFUSED = "proxy_refused"
     RATE_LIMITED = "rate_limited"
     OVERLOADED = "overloaded"
     UNREACHABLE = "unreachable"
@@ -74,7 +90,16 @@ class Trouble(StrEnum):
 
 
 # No later call of the same model can succeed.
-FATAL = frozenset({Trouble.BAD_KEY, Trouble.NO_CREDIT, Trouble.UNKNOWN_MODEL, Trouble.REDIRECTED})
+FATAL = frozenset(
+    {
+        Trouble.BAD_KEY,
+        Trouble.NO_CREDIT,
+        Trouble.UNKNOWN_MODEL,
+        Trouble.REDIRECTED,
+        Trouble.UNTRUSTED,
+        Trouble.PROXY_REFUSED,
+    }
+)
 # The same call may succeed later.
 PASSING = frozenset(
     {
@@ -100,5 +125,6 @@ class Failure:
     detail: str = ""
     status: int | None = None
     wait_s: float | None = None
+    should_retry: bool | None = None  # The provider's own word on it.
     usage: Usage | None = None
     text: str | None = None

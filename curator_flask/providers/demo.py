@@ -10,8 +10,7 @@ import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from curator_flask.providers.channel import Channel
-from curator_flask.providers.contract import Answer, Ending, Endpoint, Failure, Request, Trouble, Usage
+from curator_flask.providers.contract import Answer, Ending, Failure, Request, Trouble, Usage
 
 CHARACTERS_PER_TOKEN = 4
 LISTED_OPTION = re.compile(r"^[-*] ([^:\n]{1,60})(?::(.*))?$", re.MULTILINE)
@@ -47,7 +46,7 @@ MODELS = {
 }
 
 
-def ask(channel: Channel, endpoint: Endpoint, request: Request, timeout_s: float) -> Answer | Failure:
+def ask(request: Request) -> Answer | Failure:
     model = MODELS.get(request.model)
     if model is None:
         return Failure(Trouble.UNKNOWN_MODEL, f"The demo models are {', '.join(MODELS)}.")

@@ -1,4 +1,4 @@
-"""Classifies a provider's refusal of a call, and reads how long it asks to be left alone."""
+"""Classifies a reply that is no answer, and reads how long the provider asks to be left alone."""
 
 import math
 import re
@@ -9,66 +9,109 @@ from datetime import UTC
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from curator_flask.providers.bodies import dig, text_at
+from curator_flask.providers.bodies import dig, items_at, text_at
 from curator_flask.providers.channel import Reply
-from curator_flask.providers.contract import Failure, Trouble
+from curator_flask.providers.contract import Failure, Trouble, Usage
 
-# Codes are matched whole. Messages are matched only where a provider gives no code, as they can quote a document.
-BAD_KEY_CODES = re.compile(r"invalid_api_key|authentication_error")
-NO_CREDIT_CODES = re.compile(r"insufficient_quota|credit_balance_exhausted|\w+_(spend|usage)_limit_exceeded")
-UNKNOWN_MODEL_CODES = re.compile(r"model_not_found|model_decommissioned|invalid_model|deploymentnotfound")
+# Codes are matched whole, in lower case.
+BAD_KEY_CODES = re.compile(r"invalid_api_key|authentication_error|api_key_invalid|api_key_expired")
+NO_CREDIT_CODES = re.compile(
+    r"insufficient_quota|credit_balance_exhausted|billing_error|\w+_(spend|usage)_limit_(exceeded|reached)|.*perday.*"
+)
+UNKNOWN_MODEL_CODES = re.compile(
+    r"model_not_found|model_decommissioned|invalid_model|deploymentnotfound|not_found_error"
+)
 RATE_LIMIT_CODES = re.compile(r"rate_limit_exceeded|rate_limit_error|slow_down")
-BAD_KEY_WORDS = re.compile(r"^(incorrect|invalid) api key", re.IGNORECASE)
-NO_CREDIT_WORDS = re.compile(r"used all available credits|reached its monthly spending limit", re.IGNORECASE)
-UNKNOWN_MODEL_WORDS = re.compile(r"^\S+ is not a valid model id|^model not (exist|found)", re.IGNORECASE)
+REQUEST_CODES = re.compile(r"invalid_\w+|\w*policy\w*|content_filter|context_length_exceeded|data_residency_mismatch")
+# Messages are matched only where a provider gives no code. A 400 can quote a document, so there only its start counts.
+BAD_KEY_WORDS = re.compile(r"(incorrect|invalid) api key|api key (not valid|expired)", re.IGNORECASE)
+UNKNOWN_MODEL_WORDS = re.compile(r"\S+ is not a valid model id|model not (exist|found)", re.IGNORECASE)
+OWN_LIMIT_WORDS = re.compile(r"your credit balance is too low|you have reached your specified .*limit", re.IGNORECASE)
+NO_CREDIT_WORDS = re.compile(
+    r"used all available credits|monthly spending limit|limit: 0(?!\.?\d)|prepa\w+ credits? (is|are) depleted",
+    re.IGNORECASE,
+)
+
+
+def unreadable(reply: Reply, usage: Usage | None, text: str | None = None) -> Failure:
+    """One that was billed is kept whole and not bought again: the next would have the same shape."""
+    if usage or text:
+        return Failure(Trouble.UNREADABLE, reply.text, reply.status, should_retry=False, usage=usage, text=reply.text)
+    return Failure(Trouble.UNREADABLE, reply.text, reply.status)
+
+
+def unfinished(reply: Reply, reason: str, usage: Usage | None, text: str | None) -> Failure:
+    """An ending that is not known to be a success is not taken for one."""
+    return Failure(Trouble.UNFINISHED, reason, reply.status, usage=usage, text=text or None)
 
 
 def failure_of(reply: Reply, body: Any) -> Failure:
     """For a reply with an error status, or an error inside a 200."""
-    error = dig(body, "error") or body
+    error = dig(body, "error") or dig(body, 0, "error") or body
     message = text_at(error) or text_at(error, "message") or text_at(error, "detail") or reply.text
-    codes = [code.lower() for name in ("code", "type") if (code := text_at(error, name))]
-    status = reply.status
+    codes, status = _codes(error), reply.status
     if status < 300:
-        # An error inside a 200 may carry the status that it stands for.
         inner = dig(error, "code")
-        status = (
-            inner if type(inner) is int and 400 <= inner < 600 else 400 if "invalid_request_error" in codes else 500
-        )
-    wait_s = wait_asked(reply.headers)
-    return Failure(_trouble(status, codes, message, error, wait_s), message, reply.status, wait_s)
+        is_about_the_request = any(map(REQUEST_CODES.fullmatch, codes))
+        status = inner if type(inner) is int and 400 <= inner < 600 else 400 if is_about_the_request else 500
+    waits = [wait_asked(reply.headers), *map(_retry_delay, items_at(error, "details"))]
+    wait_s = next((wait for wait in waits if wait is not None), None)
+    # A firewall's page, or OpenRouter's moderation, forbids one document and says nothing of the key.
+    is_page = reply.text.lstrip().startswith("<")
+    is_filtered = status == 403 and (is_page or dig(error, "metadata", "flagged_input") is not None)
+    trouble = Trouble.REJECTED if is_filtered else _trouble(status, codes, message, wait_s)
+    should_retry = {"true": True, "false": False}.get(reply.headers.get("x-should-retry", ""))
+    return Failure(trouble, message, reply.status, wait_s, should_retry)
 
 
 def wait_asked(headers: Mapping[str, str]) -> float | None:
     """Seconds, from `retry-after-ms`, else from `Retry-After` as seconds or a date."""
     for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
-        with suppress(KeyError, ValueError):
-            seconds = float(headers[name]) / per_second
-            if math.isfinite(seconds) and seconds >= 0:
-                return seconds
+        if (count := _non_negative(headers.get(name, ""))) is not None:
+            return count / per_second
     with suppress(KeyError, ValueError, OverflowError):
         moment = parsedate_to_datetime(headers["retry-after"])
         return max(0.0, moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - time.time())
     return None
 
 
-def _trouble(status: int, codes: list[str], message: str, error: Any, wait_s: float | None) -> Trouble:
-    def coded(pattern: re.Pattern[str]) -> bool:
-        return any(pattern.fullmatch(code) for code in codes)
+def _retry_delay(detail: Any) -> float | None:
+    """Gemini's wait, written as `36s`."""
+    return _non_negative((text_at(detail, "retryDelay") or "").removesuffix("s"))
+
+
+def _non_negative(text: str) -> float | None:
+    with suppress(ValueError):
+        if math.isfinite(number := float(text)) and number >= 0:
+            return number
+    return None
+
+
+def _codes(error: Any) -> list[str]:
+    """OpenAI's code and type, Anthropic's detail, and Gemini's reasons and quota ids."""
+    found = [text_at(error, "code"), text_at(error, "type"), text_at(error, "details", "error_code")]
+    for detail in items_at(error, "details"):
+        found += [text_at(detail, "reason"), *(text_at(quota, "quotaId") for quota in items_at(detail, "violations"))]
+    return [code[:200].lower() for code in found if code]
+
+
+def _trouble(status: int, codes: list[str], message: str, wait_s: float | None) -> Trouble:
+    def says(known_codes: re.Pattern[str], opening: re.Pattern[str] | None = None) -> bool:
+        return any(map(known_codes.fullmatch, codes)) or bool(status == 400 and opening and opening.match(message))
 
     if status < 400:
         return Trouble.REDIRECTED
-    if coded(NO_CREDIT_CODES) or (status in (403, 429) and NO_CREDIT_WORDS.search(message)):
+    if status == 407:
+        return Trouble.PROXY_REFUSED
+    if says(NO_CREDIT_CODES, OWN_LIMIT_WORDS) or (status in (403, 429) and NO_CREDIT_WORDS.search(message)):
         return Trouble.NO_CREDIT
     if status == 402:
         return Trouble.NO_CREDIT if wait_s is None else Trouble.RATE_LIMITED
-    if coded(UNKNOWN_MODEL_CODES) or status == 404 or (status == 400 and UNKNOWN_MODEL_WORDS.search(message)):
+    if says(UNKNOWN_MODEL_CODES, UNKNOWN_MODEL_WORDS) or status == 404:
         return Trouble.UNKNOWN_MODEL
-    if status == 403 and dig(error, "metadata", "flagged_input") is not None:
-        return Trouble.REJECTED  # OpenRouter's moderation turned down this one prompt.
-    if coded(BAD_KEY_CODES) or status in (401, 403) or (status == 400 and BAD_KEY_WORDS.search(message)):
+    if says(BAD_KEY_CODES, BAD_KEY_WORDS) or status in (401, 403):
         return Trouble.BAD_KEY
-    if status == 429 or (status >= 500 and coded(RATE_LIMIT_CODES)):
+    if status == 429 or (status >= 500 and says(RATE_LIMIT_CODES)):
         return Trouble.RATE_LIMITED
     if status in (408, 409) or status >= 500:
         return Trouble.OVERLOADED

@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import Any
 
 from curator_flask.providers.contract import Usage
 
 NANO_PER_USD = 10**9
 TOKENS_PER_RATE = 10**6
+MAX_RATE = 10_000
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Rates:
     output: Decimal
 
     @classmethod
-    def of(cls, price: Mapping[str, float | str]) -> "Rates":
+    def of(cls, price: Mapping[str, float | str | Decimal]) -> "Rates":
         """A missing cache rate is the input rate."""
         cache = dict.fromkeys(("cache_read", "cache_write", "cache_write_1h"), price["input"])
         return cls(**{bucket: Decimal(str(rate)) for bucket, rate in {**cache, **price}.items()})
@@ -32,6 +34,35 @@ class Rates:
     def cost_nano(self, usage: Usage) -> int:
         total = sum((rate * getattr(usage, bucket) for bucket, rate in vars(self).items()), Decimal(0))
         return to_nano(total / TOKENS_PER_RATE)
+
+
+@dataclass(frozen=True)
+class Price:
+    """A model's rates. A tier's rates apply to the whole of a call that sends more than its number of tokens.
+
+    `entry` names the price list's entry that they came from; without one, they are the user's own.
+    """
+
+    rates: Rates
+    tiers: tuple[tuple[int, Rates], ...] = ()
+    entry: str | None = None
+    varies_by_hour: bool = False
+
+    @classmethod
+    def of(cls, stored: Mapping[str, Any]) -> "Price":
+        tiers = tuple((start, Rates.of(rates)) for start, rates in stored["tiers"])
+        return cls(Rates.of(stored["rates"]), tiers, stored["entry"], stored["varies_by_hour"])
+
+    def stored(self) -> dict[str, Any]:
+        tiers = [[start, rates.stored()] for start, rates in self.tiers]
+        return {**vars(self), "rates": self.rates.stored(), "tiers": tiers}
+
+    @property
+    def is_own(self) -> bool:
+        return self.entry is None
+
+    def rates_for(self, usage: Usage) -> Rates:
+        return [self.rates, *(rates for start, rates in self.tiers if usage.sent > start)][-1]
 
 
 def to_nano(usd: Decimal | float) -> int:

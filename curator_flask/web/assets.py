@@ -2,20 +2,23 @@
 
 import hashlib
 import io
-import os
 
 from flask import Flask, Response, send_from_directory, url_for
 from flask_assets import Bundle, Environment
 
+from curator_flask.core import files
 from curator_flask.core.settings import settings
+from curator_flask.web.access import PUBLIC, allow
 
 STYLES = (
     "vendor/modern-normalize-3.0.1/modern-normalize.css",
     "css/theme.css",
     "css/layout.css",
     "css/components.css",
+    "css/forms.css",
     "css/jobs.css",
     "css/results.css",
+    "css/settings.css",
 )
 YEAR_S = 365 * 24 * 3600
 
@@ -28,15 +31,16 @@ def init_app(app: Flask) -> None:
     environment = Environment(app)
     bundles = {"styles": Bundle(*STYLES, output="styles.%(version)s.css")}
     environment.register(bundles)
-    files = {name: _publish(bundle) for name, bundle in bundles.items()}
+    built = {name: _publish(bundle) for name, bundle in bundles.items()}
 
     @app.get("/assets/<name>")
+    @allow(PUBLIC)
     def asset(name: str) -> Response:
         return send_from_directory(folder, name, max_age=YEAR_S)  # The name changes with the content.
 
     @app.template_global()
     def asset_url(bundle: str) -> str:
-        return url_for("asset", name=files[bundle])
+        return url_for("asset", name=built[bundle])
 
 
 def _publish(bundle: Bundle) -> str:
@@ -45,7 +49,5 @@ def _publish(bundle: Bundle) -> str:
     bundle.build(force=True, output=content)
     data = content.getvalue().encode()
     path = settings().home / "assets" / (bundle.output % {"version": hashlib.sha256(data).hexdigest()[:12]})
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    draft.write_bytes(data)
-    draft.replace(path)
+    files.publish(path, data)
     return str(path.name)

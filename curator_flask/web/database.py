@@ -1,14 +1,19 @@
 """Hands the core's tables to Flask-SQLAlchemy, which gives each request a session."""
 
-from flask import Flask
+from contextlib import AbstractContextManager
+from typing import TypeVar
+
+from flask import Flask, abort
 from flask_sqlalchemy import SQLAlchemy
 from sqlalchemy.orm import Session
 
 from curator_flask.core import database
+from curator_flask.core.jobs import MAX_ID
 from curator_flask.core.migrating import open_database
 from curator_flask.core.tables import Base
 
 db = SQLAlchemy(metadata=Base.metadata)
+Row = TypeVar("Row", bound=Base)
 
 
 def init_app(app: Flask) -> None:
@@ -23,3 +28,19 @@ def init_app(app: Flask) -> None:
 def reading() -> Session:
     """The request's session. It sees one moment of the database, and takes no write lock."""
     return db.session()
+
+
+def writing() -> AbstractContextManager[Session]:
+    """One write transaction. What the request had read is let go, and must be read again inside it."""
+    stop_reading()
+    return database.writing(db.engine)
+
+
+def stop_reading() -> None:
+    """Call this before waiting on a provider: an open reader keeps SQLite's log from being folded back."""
+    db.session.close()
+
+
+def found(session: Session, table: type[Row], row_id: int) -> Row:
+    row = session.get(table, row_id) if row_id <= MAX_ID else None
+    return row or abort(404)

@@ -1,10 +1,18 @@
 """Error pages, which say what to do next."""
 
 from flask import Flask, render_template
+from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException
+
+from curator_flask.core.errors import InputError
 
 
 def init_app(app: Flask) -> None:
     @app.errorhandler(HTTPException)
     def error_page(error: HTTPException) -> tuple[str, int, list[tuple[str, str]]]:
-        return render_template("error.html", status=error.code), error.code or 500, error.get_headers()
+        page = render_template("error.html", status=error.code, is_stale_form=isinstance(error, CSRFError))
+        return page, error.code or 500, error.get_headers()
+
+    @app.errorhandler(InputError)
+    def refusal_page(error: InputError) -> tuple[str, int]:
+        return render_template("error.html", status=409, message=str(error)), 409

@@ -6,7 +6,7 @@ from babel.dates import format_datetime
 from flask import Flask, request
 from flask_babel import Babel, get_locale, get_translations
 
-from curator_flask.core import figures, language, notices
+from curator_flask.core import figures, language, notices, summaries
 
 
 def init_app(app: Flask) -> None:
@@ -17,7 +17,7 @@ def init_app(app: Flask) -> None:
     with app.app_context():
         available = [str(locale) for locale in babel.list_translations()]
     app.jinja_env.policies["ext.i18n.trimmed"] = True
-    app.jinja_env.globals.update(figures=figures, notices=notices, get_locale=get_locale)
+    app.jinja_env.globals.update(figures=figures, notices=notices, summaries=summaries, get_locale=get_locale)
     app.add_template_filter(moment)
 
     @app.before_request

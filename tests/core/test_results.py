@@ -1,4 +1,4 @@
-from curator_flask.core import controls, database, jobs, notices, plans, results
+from curator_flask.core import controls, database, jobs, notices, plans, results, summaries
 from tests.support.bench import letters, pick
 from tests.support.stored import play_lane, right_answers, store_job
 
@@ -59,5 +59,17 @@ def test_headline_says_when_cost_broke_a_tie_and_notices_when_durations_do_not_c
     for name in ("dear", "cheap"):
         play_lane(engine, 1, name, right_answers(3, 2))
     result = result_of(engine)
-    assert notices.headline(result) == "Best model: cheap. dear is as accurate, but costs more."
+    assert summaries.headline(result) == "Best model: cheap. dear is as accurate, but costs more."
     assert notices.of_result(result)[0].text.startswith("Durations do not compare")
+
+
+def test_notices_tell_of_empty_ungraded_and_undercounted_answers(bench, engine):
+    play_lane(engine, store_job(engine, bench.suite(2, 1)), "one", {(1, 1): "", (2, 1): "x"})
+    bench.sql("UPDATE step_results SET awaiting_grade = 1, correct = NULL WHERE case_position = 2")
+    bench.sql("UPDATE calls SET input_tokens = 0")
+    told = " ".join(notice.text for notice in notices.of_result(result_of(engine)))
+    for words in ("1 answer was empty", "1 saved answer has not been graded", "cost may be too low"):
+        assert words in told
+    bench.curator("job", "retry", 1)
+    assert bench.result("job", "wait", 1)["models"][0]["graded"] == 2
+    assert bench.provider.requests == []

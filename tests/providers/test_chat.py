@@ -5,15 +5,12 @@ import time
 from email.utils import formatdate
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from curator_flask.providers import chat
 from curator_flask.providers.asking import ask
-from curator_flask.providers.channel import Channel, Reply
+from curator_flask.providers.channel import Channel
 from curator_flask.providers.contract import Answer, Endpoint, Failure, Request, Usage
 from curator_flask.providers.errors import wait_asked
-from curator_flask.providers.prices import Rates
 from tests.support.bench import KEY
 from tests.support.provider import Http, Raw, completion, refusal
 
@@ -24,7 +21,7 @@ def call(provider, reply, request=None, key=KEY):
 
 
 def test_only_what_is_set_is_sent(provider):
-    assert call(provider, "Olá") == Answer("Olá", "normal", Usage(200, output=50), "served-2026")
+    assert call(provider, "Olá") == Answer("Olá", "normal", Usage(200, output=50), "m")
     [request] = provider.requests
     assert (request.path, request.headers["authorization"]) == ("/v1/chat/completions", f"Bearer {KEY}")
     assert request.body == {"model": "m", "messages": [{"role": "user", "content": "Hi"}]}
@@ -148,32 +145,6 @@ def usage(prompt, completion, total=None, **rest):
 
 
 @pytest.mark.parametrize(
-    ("reported", "price", "nano"),
-    [
-        (usage(35, 12, 109), {"input": 1.25, "output": 10}, 783_750),
-        (
-            usage(10120, 1499, 14428, prompt_tokens_details={"cached_tokens": 128}),
-            {"input": 1.25, "cache_read": 0.2, "output": 2.5},
-            23_285_600,
-        ),
-        (
-            usage(563, 116, 679, prompt_cache_hit_tokens=512, prompt_tokens_details={"cached_tokens": 512}),
-            {"input": 0.15, "cache_read": 0.003, "output": 0.6},
-            78_786,
-        ),
-        (
-            usage(3329, 53, 3382, prompt_tokens_details={"cached_tokens": 3211, "cache_write_tokens": 115}),
-            {"input": 3, "cache_read": 0.3, "cache_write": 3.75, "output": 15},
-            2_198_550,
-        ),
-        (usage(100, 0, num_cached_tokens=60), {"input": 1, "output": 9}, 100_000),
-    ],
-)
-def test_each_token_is_billed_once(reported, price, nano):
-    assert Rates.of(price).cost_nano(chat.usage_of(reported)) == nano
-
-
-@pytest.mark.parametrize(
     "reported",
     [
         None,
@@ -191,14 +162,14 @@ def test_usage_that_makes_no_sense_is_unknown(reported):
     assert chat.usage_of(reported) is None
 
 
-KEYS = ["choices", "message", "content", "usage", "error", "code", "finish_reason", "prompt_tokens", "type", "model"]
-BODIES = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_from(["stop", "text", "", "\x00"]),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=4),
-)
+def test_billed_reply_that_cannot_be_read_is_kept_and_not_tried_again(provider):
+    failure = call(provider, completion({"kind": "paid for"}))
+    assert (failure.should_retry, "paid for" in failure.text) == (False, True)
 
 
-@given(st.sampled_from([200, 400, 500]), BODIES, BODIES)
-def test_any_json_is_read_as_an_answer_or_a_failure(status, choice, counts):
-    outcome = chat.read(Reply(status, {}, json.dumps({"choices": [choice], "usage": counts})))
-    assert isinstance(outcome.text if isinstance(outcome, Answer) else outcome.detail, str)
+def test_firewalls_page_turns_down_one_document_and_not_the_key(provider):
+    assert call(provider, Http(b"<html>Blocked</html>", 403)).trouble == "rejected"
+
+
+def test_part_of_a_key_that_a_provider_shows_is_hidden(provider):
+    assert call(provider, refusal(401, None, f"Wrong: {KEY[:8]}******{KEY[-4:]}.")).detail == "Wrong: [key hidden]."

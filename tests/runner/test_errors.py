@@ -108,6 +108,19 @@ def test_fatal_errors_end_only_their_own_lane(bench):
     assert result["state"] == "interrupted"
 
 
+def test_retry_gets_past_five_first_cases_that_always_fail(bench):
+    bench.provider.script = lambda request: refusal(400, "too_long") if request.place[0] <= 5 else right_answer(request)
+    assert bench.run(cases=7, steps=1, status=1)["state"] == "failed"
+    bench.curator("job", "retry", 1)
+    assert pick(bench.result("job", "wait", 1)["models"][0], "state", "correct", "errors") == ("completed", 2, 5)
+
+
+def test_calls_that_may_be_billed_count_towards_the_cap(bench):
+    bench.provider.script = lambda request: Raw([])
+    assert bench.run(cases=9, steps=1, max_cost_usd=0.00005, status=1)["state"] == "paused"
+    assert len(bench.provider.requests) == 2
+
+
 def test_lane_with_no_answer_by_the_end_fails(bench):
     bench.provider.script = lambda request: refusal(400, "context_length_exceeded")
     assert pick(bench.run(cases=2, status=1), "state", "best") == ("failed", None)

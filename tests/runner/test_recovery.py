@@ -63,6 +63,19 @@ def test_killed_fork_server_costs_nothing(bench, supervisor):
     finish(bench, lost=0)
 
 
+def test_lane_of_a_restarted_fork_server_outlasts_ctrl_c(bench, supervisor):
+    [first] = bench.lane_processes()
+    first.parent().kill()
+    bench.provider.script = lambda request: bench.provider.gate.wait(120) and right_answer(request)
+    first.kill()
+    bench.wait_for_requests(5)
+    os.killpg(supervisor.pid, signal.SIGINT)
+    wait_until(lambda: "Saving the calls in flight" in bench.log.read_text())
+    bench.provider.gate.set()
+    wait_until(lambda: not bench.processes())
+    finish(bench, lost=1)
+
+
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP], ids=lambda number: number.name)
 def test_signal_to_every_process_saves_the_call_in_flight(bench, supervisor, number):
     os.killpg(supervisor.pid, number)

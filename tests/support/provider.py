@@ -1,7 +1,9 @@
-"""A Chat Completions server on loopback. It answers as a test's script says, and keeps every request it receives."""
+"""A model provider on loopback. It answers as a test's script says, and keeps every request it receives."""
 
 import json
 import re
+import select
+import socket
 import threading
 import time
 from contextlib import suppress
@@ -20,11 +22,12 @@ class Received:
 
     @property
     def model(self):
-        return self.body["model"]
+        return self.body.get("model") or self.path.rpartition("/")[2].partition(":")[0]
 
     @property
     def prompt(self):
-        return self.body["messages"][-1]["content"]
+        turn = (self.body.get("messages") or self.body.get("input") or self.body["contents"])[-1]
+        return turn.get("content") or turn["parts"][0]["text"]
 
     @property
     def place(self):
@@ -56,6 +59,26 @@ def completion(text, finish="stop", usage=USAGE):
     return {"model": "served-2026", "choices": [choice], "usage": usage}
 
 
+def envelope(request, text):
+    """The answer in the protocol that the request's path asks for, at the usual usage."""
+    usage = {"input_tokens": 200, "output_tokens": 50}
+    if request.path.endswith("/responses"):
+        message = {"type": "message", "content": [{"type": "output_text", "text": text}]}
+        return {"model": request.model, "status": "completed", "output": [message], "usage": usage}
+    if request.path.endswith("/messages"):
+        return {
+            "model": request.model,
+            "stop_reason": "end_turn",
+            "content": [{"type": "text", "text": text}],
+            "usage": usage,
+        }
+    if request.path.endswith(":generateContent"):
+        candidate = {"finishReason": "STOP", "content": {"parts": [{"text": text}]}}
+        counts = {"promptTokenCount": 200, "candidatesTokenCount": 50}
+        return {"modelVersion": request.model, "candidates": [candidate], "usageMetadata": counts}
+    return completion(text) | {"model": request.model}
+
+
 def refusal(status, code, message="No.", headers=None):
     return Http({"error": {"code": code, "message": message}}, status, headers or {})
 
@@ -65,11 +88,14 @@ class Provider(ThreadingHTTPServer):
 
     request_queue_size = 128
 
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.tunnel_to = None
         self.script = right_answer
         self.requests = []
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.url = f"http{'s' if tls else ''}://127.0.0.1:{self.server_port}/v1"
         self.gate = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
@@ -103,8 +129,26 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(OSError):  # Tests kill clients on purpose.
             super().handle()
 
+    def do_CONNECT(self):
+        """As a proxy: whichever host is asked for, the tunnel leads to the test's own server."""
+        self.server.requests.append(
+            Received(self.path, {name.lower(): value for name, value in self.headers.items()}, {})
+        )
+        self.close_connection = True
+        if self.server.tunnel_to is None:
+            self.wfile.write(b"HTTP/1.1 407 Proxy Authentication Required\r\n\r\n")
+            return
+        with socket.create_connection(self.server.tunnel_to.server_address) as far:
+            self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+            other = {far: self.connection, self.connection: far}
+            while (ready := select.select(other, [], [], 30)[0]) and (data := ready[0].recv(65536)):
+                other[ready[0]].sendall(data)
+
+    def do_GET(self):
+        self.do_POST()
+
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"] or 0)) or "{}")
         request = Received(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
         self.server.requests.append(request)
         reply = self.server.script(request)
@@ -115,7 +159,7 @@ class _Handler(BaseHTTPRequestHandler):
                 time.sleep(reply.pause_s)
             return
         if not isinstance(reply, Http):
-            reply = Http(completion(reply) if isinstance(reply, str) else reply)
+            reply = Http(envelope(request, reply) if isinstance(reply, str) else reply)
         data = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
         headers = "".join(f"{name}: {value}\r\n" for name, value in reply.headers.items())
         self.wfile.write(f"HTTP/1.1 {reply.status} X\r\n{headers}Content-Length: {len(data)}\r\n\r\n".encode() + data)

@@ -5,6 +5,7 @@ import secrets
 from curator_flask.cli import launching, suites
 from curator_flask.core import database, grading, jobs, leases, ledger, plans
 from curator_flask.core.tables import StepStatus
+from curator_flask.providers.billing import bill
 from curator_flask.providers.contract import Answer, Request, Usage
 
 
@@ -29,7 +30,11 @@ def play_lane(engine, job_id, name, answers, state="completed", cause=None):
                 ledger.start_call(connection, plan, place, 1, request),
                 Answer(text, usage=Usage(200, output=50)),
             )
-            ledger.end_call(connection, ledger.EndedCall(call_id, request, plan.steps[step - 1].rates, answer, 0.1))
+            price = plan.steps[step - 1].price
+            ledger.end_call(
+                connection,
+                ledger.EndedCall(call_id, request, price, answer, 0.1, bill("demo", "", price, answer, None)),
+            )
             ledger.save_step(
                 connection, plan, ledger.FinishedStep(place, StepStatus.ANSWERED, call_id, text, text, answer.ending)
             )

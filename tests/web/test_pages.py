@@ -5,28 +5,12 @@ from bs4 import BeautifulSoup
 from curator_flask.app import create_app
 from curator_flask.core.settings import PACKAGE
 from tests.support.stored import play_lane, right_answers, store_job
+from tests.support.visitor import words
 
 
 @pytest.fixture
-def get():
-    client = create_app().test_client()
-
-    def get(path, status=200):
-        """Also checks what every page must have."""
-        response = client.get(path)
-        assert response.status_code == status
-        page = BeautifulSoup(response.text, "html.parser")
-        [heading] = page.select("h1")
-        assert page.title.text.startswith(heading.text)
-        assert not page.select("[style], script:not([src])")
-        assert "default-src 'self'" in response.headers["Content-Security-Policy"]
-        return page
-
-    return get
-
-
-def words(element):
-    return " ".join(element.text.split())
+def get(visit):
+    return visit("reviewer").get
 
 
 def test_empty_list_says_what_to_do(get):
@@ -94,6 +78,6 @@ def test_every_word_of_every_template_is_marked_for_translation():
             if kind == "data" and not in_trans:
                 markup.append(value)
         unmarked = words(BeautifulSoup("".join(markup), "html.parser"))
-        for allowed in ("Curator Benchmarks", "./run demo", "colour-"):
+        for allowed in ("Curator Benchmarks", "./run demo", "colour-", "medium", "narrow"):
             unmarked = unmarked.replace(allowed, "")
         assert not any(map(str.isalpha, unmarked)), f"{name}: {unmarked}"

@@ -1,12 +1,12 @@
 """Every table. Money is whole nano-dollars, times are UTC, positions start at 1, and unknown is NULL."""
 
-from curator_flask.core.tables.accounts import User
+from curator_flask.core.tables.accounts import Login, LoginAttempt, Role, User
 from curator_flask.core.tables.base import Base
 from curator_flask.core.tables.batches import Batch, Case, CaseRevision, CaseTag, GradingMode, ReferenceAnswer
 from curator_flask.core.tables.interpreters import Interpreter, Step, Version
 from curator_flask.core.tables.jobs import Job, JobCase
 from curator_flask.core.tables.lanes import Desired, Lane, LaneStep, Supervisor
-from curator_flask.core.tables.models import Model, ProviderConnection
+from curator_flask.core.tables.models import Model, Network, ProviderConnection
 from curator_flask.core.tables.results import Call, Mark, Outcome, Purpose, StepResult, StepStatus
 
 __all__ = [
@@ -23,12 +23,16 @@ __all__ = [
     "JobCase",
     "Lane",
     "LaneStep",
+    "Login",
+    "LoginAttempt",
     "Mark",
     "Model",
+    "Network",
     "Outcome",
     "ProviderConnection",
     "Purpose",
     "ReferenceAnswer",
+    "Role",
     "Step",
     "StepResult",
     "StepStatus",

@@ -59,10 +59,11 @@ class LaneStep(Base):
     lane_id: Mapped[int] = owner("lanes", primary_key=True)
     position: Mapped[int] = mapped_column(primary_key=True)
     connection_id: Mapped[int | None] = link("connections")
+    model_id: Mapped[int | None] = link("models")
     provider: Mapped[str]
     model: Mapped[str]
     parameters: Mapped[dict[str, Any]]
-    rates: Mapped[dict[str, Any] | None]
+    price: Mapped[dict[str, Any] | None]
     timeout_s: Mapped[float]
     max_attempts: Mapped[int]
 

@@ -58,6 +58,7 @@ class Call(Base):
     cache_write_1h_tokens: Mapped[int | None]
     output_tokens: Mapped[int | None]
     rates: Mapped[dict[str, Any] | None]
+    price_source: Mapped[str | None]
     cost_nano: Mapped[Nano | None]
     # Text that was paid for and did not become a step's answer.
     unused_text: Mapped[str | None]

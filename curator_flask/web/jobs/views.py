@@ -5,6 +5,8 @@ import math
 from flask import Blueprint, abort, render_template, request
 
 from curator_flask.core import progress, results
+from curator_flask.core.tables import Role
+from curator_flask.web.access import allow
 from curator_flask.web.database import reading
 
 JOBS_PER_PAGE = 20
@@ -13,6 +15,7 @@ blueprint = Blueprint("jobs", __name__)
 
 
 @blueprint.get("/")
+@allow(Role.REVIEWER)
 def index() -> str:
     session = reading()
     page, pages = request.args.get("page", 1, type=int), max(1, math.ceil(progress.job_count(session) / JOBS_PER_PAGE))

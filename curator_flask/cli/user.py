@@ -1,0 +1,92 @@
+"""`curator user …`: accounts, for scripts and for an admin who is locked out."""
+
+import sys
+
+import click
+
+from curator_flask.core import accounts, database, passwords
+from curator_flask.core.errors import InputError
+from curator_flask.core.migrating import open_database
+from curator_flask.core.tables import Role
+
+ROLES = click.Choice([role.value for role in Role], case_sensitive=False)
+stdin_option = click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")
+
+
+@click.group()
+def user() -> None:
+    """Add and manage accounts."""
+
+
+@user.command()
+@click.argument("email")
+@click.option("--role", type=ROLES, required=True)
+@stdin_option
+def add(email: str, role: str, password_stdin: bool) -> None:
+    """Add an account."""
+    email = accounts.clean_email(email)
+    password_hash = _new_password(password_stdin)
+    with database.writing(open_database()) as session:
+        accounts.add(session, email, Role(role), password_hash)
+    click.echo(f"Added {email} as {role}.", err=True)
+
+
+@user.command()
+@click.argument("email")
+@stdin_option
+def password(email: str, password_stdin: bool) -> None:
+    """Set a new password, and log that user out everywhere."""
+    engine = open_database()
+    with database.reading(engine) as session:
+        accounts.find(session, email)  # Before asking for a password.
+    password_hash = _new_password(password_stdin)
+    with database.writing(engine) as session:
+        found = accounts.find(session, email)
+        accounts.set_password(session, found, password_hash)
+    click.echo(f"Set the password of {found.email}{'' if found.is_active else ', who is deactivated'}.", err=True)
+
+
+@user.command("role")
+@click.argument("email")
+@click.argument("role", type=ROLES)
+def set_role(email: str, role: str) -> None:
+    """Change an account's role."""
+    with database.writing(open_database()) as session:
+        accounts.set_role(session, accounts.find(session, email), Role(role))
+
+
+@user.command()
+@click.argument("email")
+def deactivate(email: str) -> None:
+    """Shut an account out at once. Its marks stay."""
+    with database.writing(open_database()) as session:
+        accounts.set_active(session, accounts.find(session, email), False)
+
+
+@user.command()
+@click.argument("email")
+def activate(email: str) -> None:
+    """Let a deactivated account in again."""
+    with database.writing(open_database()) as session:
+        accounts.set_active(session, accounts.find(session, email), True)
+
+
+@user.command("list")
+def list_users() -> None:
+    """List the accounts: email, role and state, separated by tabs."""
+    with database.reading(open_database()) as session:
+        for each in accounts.everyone(session):
+            state = "deactivated" if not each.is_active else "active" if each.password_hash else "invited"
+            click.echo(f"{each.email}\t{each.role}\t{state}")
+
+
+def _new_password(from_stdin: bool) -> str:
+    if not from_stdin and sys.stdin.isatty():
+        return passwords.hash_new(click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
+    try:
+        line = sys.stdin.buffer.readline(8 * passwords.MAX_LENGTH).decode()
+    except UnicodeDecodeError:
+        raise InputError("The password must be UTF-8 text.") from None
+    if not line:
+        raise InputError("Give the password on standard input, or run this in a terminal to be asked for it.")
+    return passwords.hash_new(line.rstrip("\r\n"))

@@ -1,0 +1,84 @@
+"""A result in words: its size, its states, and who is best."""
+
+from curator_flask.core import figures
+from curator_flask.core.language import _, ngettext
+from curator_flask.core.results import JobResult, ModelResult
+from curator_flask.scoring.ranking import UNSETTLED, Doubt, Standing
+from curator_flask.scoring.states import JobState, LaneState
+
+
+def state_name(state: JobState | LaneState) -> str:
+    names = {
+        "queued": _("Queued"),
+        "running": _("Running"),
+        "paused": _("Paused"),
+        "completed": _("Completed"),
+        "awaiting_review": _("Awaiting review"),
+        "interrupted": _("Interrupted"),
+        "failed": _("Failed"),
+    }
+    return names[state]
+
+
+def model_name(model: ModelResult) -> str:
+    return _("%(name)s (demo)", name=model.name) if model.is_demo else model.name
+
+
+def model_state(model: ModelResult) -> str:
+    is_partial = model.standing == Standing.PARTIAL and model.state == LaneState.COMPLETED
+    return _("Completed, partial") if is_partial else state_name(model.state)
+
+
+def headline(result: JobResult) -> str:
+    if not result.best:
+        return f"{_('No best model.')} {why_no_best(result)}"
+    name, doubt = model_name(result.best), why_provisional(result)
+    best = _("Best model (provisional): %(name)s.", name=name) if doubt else _("Best model: %(name)s.", name=name)
+    return " ".join(filter(None, [best, doubt, tie(result)]))
+
+
+def size(result: JobResult) -> str:
+    parts = [
+        ngettext("%(count)s case", "%(count)s cases", result.case_count, count=figures.count(result.case_count)),
+        ngettext("%(num)s step", "%(num)s steps", len(result.step_names)),
+        ngettext("%(num)s model", "%(num)s models", len(result.models)),
+    ]
+    if result.repeats > 1:
+        parts.append(_("%(count)s repeats", count=result.repeats))
+    return " × ".join(parts)
+
+
+def why_no_best(result: JobResult) -> str:
+    first = result.models[0]
+    if result.state == JobState.FAILED:
+        return _("Every model failed.")
+    if not first.gradable:
+        return _("No case has a reference answer, so there is no accuracy to compare.")
+    if not any(model.graded for model in result.models):
+        return _("Nothing has been graded yet.") if result.state in UNSETTLED else _("Nothing was graded.")
+    if any(model.correct for model in result.models):
+        return _("The model in first place got nothing right, and those that did were not measured in full.")
+    return _("No model has a right answer yet.") if result.state in UNSETTLED else _("No model got anything right.")
+
+
+def why_provisional(result: JobResult) -> str | None:
+    reasons = {
+        Doubt.UNSETTLED: _("The job is not finished."),
+        Doubt.PARTIAL: _("This model was only partly measured."),
+        Doubt.CATCHABLE: _("Steps that were left ungraded could put another model first."),
+    }
+    return reasons[result.doubt] if result.best and result.doubt else None
+
+
+def tie(result: JobResult) -> str | None:
+    """Says so when accuracy did not decide the first place."""
+    if not result.best or len(result.models) < 2:
+        return None
+    first, second = result.models[:2]
+    if (first.standing, first.accuracy) != (second.standing, second.accuracy):
+        return None
+    if first.cost_nano == second.cost_nano:
+        return _("%(name)s is as accurate, so duration decided.", name=second.name)
+    if second.cost_nano is None:
+        return _("%(name)s is as accurate, but its cost is unknown.", name=second.name)
+    return _("%(name)s is as accurate, but costs more.", name=second.name)

@@ -1,0 +1,48 @@
+"""What a call cost: by the user's own rates, else as the provider charged, else by the price list."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from curator_flask.providers import price_list
+from curator_flask.providers.contract import Answer, Failure
+from curator_flask.providers.prices import Price, Rates, to_nano
+
+OWN, CHARGED = "own", "charged"
+STANDARD_TIERS = (None, "auto", "default", "standard")
+
+
+@dataclass(frozen=True)
+class Bill:
+    """`source` is OWN, CHARGED or an entry of the price list."""
+
+    cost_nano: int | None = None
+    rates: Rates | None = None
+    source: str | None = None
+
+
+def bill(provider: str, model: str, frozen: Price | None, reply: Answer | Failure, at: datetime) -> Bill:
+    price = frozen
+    if isinstance(reply, Answer) and not (frozen and frozen.is_own):
+        # A gateway that does not know a price may report zero. OpenRouter's zero is a free model.
+        if reply.charged_usd or (reply.charged_usd is not None and provider == "openrouter"):
+            return Bill(to_nano(reply.charged_usd or 0), None, CHARGED)
+        price = _listed_price(provider, model, frozen, reply, at)
+    if price is None or reply.usage is None:
+        return Bill()
+    rates = price.rates_for(reply.usage)
+    return Bill(rates.cost_nano(reply.usage), rates, price.entry or OWN)
+
+
+def _listed_price(provider: str, model: str, frozen: Price | None, answer: Answer, at: datetime) -> Price | None:
+    """The frozen one, unless another model answered, or the hour or the service tier changes it."""
+    served = answer.served_model
+    tier = None if answer.service_tier in STANDARD_TIERS else answer.service_tier
+    if (
+        served
+        and not price_list.is_release_of(served, model)
+        and (price := price_list.look_up(provider, served, at, tier))
+    ):
+        return price
+    if frozen and (tier or frozen.varies_by_hour):
+        return price_list.look_up(provider, model, at, tier) or frozen
+    return frozen

@@ -1,0 +1,78 @@
+"""Google's generateContent protocol."""
+
+from dataclasses import replace
+from typing import Any
+from urllib.parse import quote
+
+from curator_flask.providers.bodies import count_at, dig, items_at, plausible, text_at, without_unset
+from curator_flask.providers.channel import Reply
+from curator_flask.providers.contract import Answer, Ending, Endpoint, Failure, Request, Usage
+from curator_flask.providers.errors import failure_of, unfinished, unreadable
+
+ENDINGS = {
+    "STOP": Ending.NORMAL,
+    **dict.fromkeys(("MAX_TOKENS", "CONTINUATION"), Ending.CUT_OFF),
+    **dict.fromkeys(("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"), Ending.REFUSED),
+}
+# Gemini 2.5 takes a number of tokens where later models take a level.
+THINKING_BUDGETS = {"none": 0, "minimal": 512, "low": 1024, "medium": 8192, "high": 24576}
+
+
+def headers(endpoint: Endpoint, request: Request | None) -> dict[str, str]:
+    return {"x-goog-api-key": endpoint.key} if endpoint.key else {}
+
+
+def path(request: Request) -> str:
+    return f"/models/{quote(request.model.removeprefix('models/'), safe='')}:generateContent"
+
+
+def body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
+    config = without_unset(
+        maxOutputTokens=request.max_output_tokens,
+        temperature=request.temperature,
+        thinkingConfig=request.reasoning_effort and _thinking(request.model, request.reasoning_effort),
+        responseMimeType=None if request.json_schema is None else "application/json",
+        responseJsonSchema=request.json_schema,
+    )
+    return without_unset(
+        systemInstruction=request.system and {"parts": [{"text": request.system}]},
+        contents=[{"role": "user", "parts": [{"text": request.prompt}]}],
+        generationConfig=config or None,
+    )
+
+
+def read(reply: Reply, request: Request) -> Answer | Failure:
+    found = reply.json()
+    candidate, usage = dig(found, "candidates", 0), usage_of(dig(found, "usageMetadata"))
+    # Thinking can use the whole cap, and leave no parts at all.
+    parts = [part for part in items_at(candidate, "content", "parts") if not dig(part, "thought")]
+    text = "".join(text_at(part, "text") or "" for part in parts)
+    if reply.status >= 300 or dig(found, "error"):
+        return replace(failure_of(reply, found), usage=usage, text=text or None)
+
+    if candidate is None and dig(found, "promptFeedback", "blockReason"):
+        return Answer("", Ending.REFUSED, usage, text_at(found, "modelVersion"))
+    reason = text_at(candidate, "finishReason")
+    if reason is None:
+        return unreadable(reply, usage, text)
+    if reason not in ENDINGS:
+        return unfinished(reply, reason, usage, text)
+    return Answer(text, ENDINGS[reason], usage, text_at(found, "modelVersion"))
+
+
+def usage_of(usage: Any) -> Usage | None:
+    try:
+        prompt = count_at(usage, "promptTokenCount")
+        cache_read, tool_use, answer, thoughts = (
+            count_at(usage, f"{name}TokenCount", default=0)
+            for name in ("cachedContent", "toolUsePrompt", "candidates", "thoughts")
+        )
+    except ValueError:
+        return None
+    return plausible(Usage(prompt - cache_read + tool_use, cache_read, output=answer + thoughts))
+
+
+def _thinking(model: str, effort: str) -> dict[str, Any]:
+    if effort in THINKING_BUDGETS and ("gemini-2.5" in model or effort == "none"):
+        return {"thinkingBudget": THINKING_BUDGETS[effort]}
+    return {"thinkingLevel": effort.upper()}

@@ -1,0 +1,67 @@
+"""OpenAI's Responses protocol, which Azure speaks too."""
+
+from dataclasses import replace
+from typing import Any
+
+from curator_flask.providers.bodies import count_at, dig, items_at, plausible, text_at, without_unset
+from curator_flask.providers.catalogue import AZURE
+from curator_flask.providers.channel import Reply
+from curator_flask.providers.chat import headers as bearer
+from curator_flask.providers.contract import Answer, Ending, Endpoint, Failure, Request, Usage
+from curator_flask.providers.errors import failure_of, unfinished, unreadable
+
+ENDINGS = {"completed": Ending.NORMAL, "max_output_tokens": Ending.CUT_OFF, "content_filter": Ending.REFUSED}
+
+
+def headers(endpoint: Endpoint, request: Request | None) -> dict[str, str]:
+    return {"api-key": endpoint.key} if endpoint.provider == AZURE and endpoint.key else bearer(endpoint, request)
+
+
+def path(request: Request) -> str:
+    return "/responses"
+
+
+def body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
+    schema = {"type": "json_schema", "name": "answer", "schema": request.json_schema, "strict": True}
+    return without_unset(
+        model=request.model,
+        instructions=request.system,
+        input=[{"role": "user", "content": request.prompt}],
+        max_output_tokens=request.max_output_tokens,
+        temperature=request.temperature,
+        reasoning=request.reasoning_effort and {"effort": request.reasoning_effort},
+        text=None if request.json_schema is None else {"format": schema},
+        store=False,  # Or OpenAI keeps the documents for 30 days.
+    )
+
+
+def read(reply: Reply, request: Request) -> Answer | Failure:
+    found = reply.json()
+    messages = [item for item in items_at(found, "output") if dig(item, "type") == "message"]
+    parts = [part for item in messages if dig(item, "phase") != "commentary" for part in items_at(item, "content")]
+    text = "".join(text_at(part, "text") or "" for part in parts if dig(part, "type") == "output_text")
+    refusals = [text_at(part, "refusal") or "" for part in parts if dig(part, "type") == "refusal"]
+    usage = usage_of(dig(found, "usage"))
+    if reply.status >= 300 or dig(found, "error"):
+        return replace(failure_of(reply, found), usage=usage, text=text or None)
+
+    reason = text_at(found, "incomplete_details", "reason") or text_at(found, "status")
+    if reason is None or (reason == "completed" and not isinstance(dig(found, "output"), list)):
+        return unreadable(reply, usage, text)
+    if reason not in ENDINGS:
+        return unfinished(reply, reason, usage, text)
+    ending = Ending.REFUSED if refusals else ENDINGS[reason]
+    # llama.cpp calls an answer completed even when the cap ended it.
+    if ending == Ending.NORMAL and usage and usage.output == request.max_output_tokens:
+        ending = Ending.CUT_OFF
+    return Answer(text or "".join(refusals), ending, usage, text_at(found, "model"), text_at(found, "service_tier"))
+
+
+def usage_of(usage: Any) -> Usage | None:
+    try:
+        sent, output = count_at(usage, "input_tokens"), count_at(usage, "output_tokens")
+        cache_read = count_at(usage, "input_tokens_details", "cached_tokens", default=0)
+        cache_write = count_at(usage, "input_tokens_details", "cache_write_tokens", default=0)
+    except ValueError:
+        return None
+    return plausible(Usage(sent - cache_read - cache_write, cache_read, cache_write, output=output))

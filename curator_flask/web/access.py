@@ -1,0 +1,96 @@
+"""Who may use which route. A route that declares no rule is closed to everyone."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from flask import Flask, abort, current_app, redirect, request, session, url_for
+from flask.sessions import SecureCookieSessionInterface
+from flask_login import LoginManager, UserMixin, current_user, login_user, logout_user
+from flask_wtf import CSRFProtect
+from sqlalchemy.orm import Session
+from werkzeug import Response
+
+from curator_flask.core import keys, logins
+from curator_flask.core.tables import Role, User
+from curator_flask.web.database import reading
+
+PUBLIC = "public"
+View = TypeVar("View", bound=Callable[..., Any])
+
+
+@dataclass
+class Visitor(UserMixin):  # type: ignore[misc]
+    """The logged-in user, as plain values."""
+
+    token: str
+    user_id: int
+    email: str
+    role: Role
+
+    def get_id(self) -> str:
+        return self.token
+
+    @property
+    def is_admin(self) -> bool:
+        return self.role == Role.ADMIN
+
+
+class Cookies(SecureCookieSessionInterface):
+    def get_cookie_secure(self, app: Flask) -> bool:
+        return request.is_secure  # A cookie marked Secure would never come back over plain HTTP.
+
+
+def allow(least: Role | str) -> Callable[[View], View]:
+    """Opens a view to this role and those above it, or to PUBLIC."""
+
+    def declare(view: View) -> View:
+        vars(view)["least_role"] = least
+        return view
+
+    return declare
+
+
+def init_app(app: Flask) -> None:
+    app.secret_key = keys.derive("sessions")
+    app.session_interface = Cookies()
+    app.config.update(SESSION_COOKIE_NAME="curator_session", SESSION_COOKIE_SAMESITE="Lax")
+    # A form's token lasts as long as its session, so that a page left open over lunch still submits.
+    app.config.update(PERMANENT_SESSION_LIFETIME=logins.LIFETIME, WTF_CSRF_TIME_LIMIT=None, SESSION_PROTECTION=None)
+    LoginManager(app).user_loader(_visitor)
+    allow(PUBLIC)(app.view_functions["static"])
+    app.before_request(_enforce)
+    CSRFProtect(app)
+
+
+def log_in(database: Session, user: User) -> None:
+    if current_user.is_authenticated:
+        logins.end(database, current_user.token)
+    session.clear()
+    login_user(Visitor(logins.start(database, user), user.id, user.email, user.role))
+
+
+def log_out(database: Session) -> None:
+    logins.end(database, current_user.token)
+    logout_user()
+    session.clear()
+
+
+def _visitor(token: str) -> Visitor | None:
+    user = logins.user_of(reading(), token)
+    return Visitor(token, user.id, user.email, user.role) if user else None
+
+
+def _enforce() -> Response | None:
+    if request.endpoint is None:
+        return None  # No route matched, and Flask is about to say so.
+    least = vars(current_app.view_functions[request.endpoint]).get("least_role")
+    if least == PUBLIC:
+        return None
+    if not current_user.is_authenticated:
+        wanted = request.script_root + request.full_path.removesuffix("?")
+        is_worth_returning_to = request.method == "GET" and request.full_path != "/?"
+        return redirect(url_for("accounts.log_in", next=wanted if is_worth_returning_to else None))
+    if least is None or not current_user.role.includes(least):
+        abort(403)
+    return None

@@ -1,0 +1,74 @@
+"""Logging in and out, and changing one's own password."""
+
+import re
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_login import current_user
+
+from curator_flask.core import accounts, logins, passwords
+from curator_flask.core.errors import FieldError
+from curator_flask.core.language import _
+from curator_flask.core.tables import Role, User
+from curator_flask.core.throttle import ThrottledError
+from curator_flask.web import access
+from curator_flask.web.access import PUBLIC, allow
+from curator_flask.web.accounts.forms import ChangePasswordForm, LoginForm
+from curator_flask.web.database import db, reading, stop_reading, writing
+
+# A path on this site. Browsers read `//host` and `/\host` as another one.
+OWN_PATH = re.compile(r"/(?![/\\])[\x21-\x7e]*")
+
+blueprint = Blueprint("accounts", __name__)
+
+
+@blueprint.route("/login", methods=["GET", "POST"])
+@allow(PUBLIC)
+def log_in() -> ResponseReturnValue:
+    wanted = request.args.get("next", "")
+    onward = redirect(wanted if OWN_PATH.fullmatch(wanted) else url_for("jobs.index"))
+    if request.method == "GET" and current_user.is_authenticated:
+        return onward
+    form, status, headers = LoginForm(), 200, {}
+    if form.validate_on_submit():
+        try:
+            if user := _authenticate(form.email.text, form.password.data):
+                with writing() as session:
+                    access.log_in(session, user)
+                return onward
+            form.form_errors.append(_("That email and password do not match an active account."))
+        except ThrottledError as problem:
+            form.form_errors.append(str(problem))
+            status, headers = 429, {"Retry-After": str(problem.wait_s)}
+    return render_template("accounts/login.html", form=form, is_new=accounts.is_first_run(reading())), status, headers
+
+
+@blueprint.post("/logout")
+@allow(Role.REVIEWER)
+def log_out() -> ResponseReturnValue:
+    with writing() as session:
+        access.log_out(session)
+    return redirect(url_for(".log_in"))
+
+
+@blueprint.route("/account", methods=["GET", "POST"])
+@allow(Role.REVIEWER)
+def account() -> ResponseReturnValue:
+    form = ChangePasswordForm()
+    if form.validate_on_submit():
+        with form.showing_refusals():
+            if not _authenticate(current_user.email, form.current.data):
+                raise FieldError("current", _("This is not your current password."))
+            password_hash = passwords.hash_new(form.password.data or "")
+            with writing() as session:
+                user = session.get_one(User, current_user.user_id)
+                accounts.set_password(session, user, password_hash)
+                access.log_in(session, user)
+            flash(_("Your password is changed, and your other browsers are logged out."))
+            return redirect(url_for(".account"))
+    return render_template("accounts/account.html", form=form)
+
+
+def _authenticate(email: str, password: str | None) -> User | None:
+    stop_reading()
+    return logins.authenticate(db.engine, email, password or "", request.remote_addr or "")

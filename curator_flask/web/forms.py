@@ -1,0 +1,84 @@
+"""What all forms share: fields that read what people type, and refusals shown at their field."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from typing import Any
+
+from flask_wtf import FlaskForm
+from wtforms import Field, StringField
+from wtforms.validators import StopValidation, ValidationError
+from wtforms.widgets import TextInput
+
+from curator_flask.core.errors import FieldError, InputError
+from curator_flask.core.language import _
+from curator_flask.providers.text import CONTROLS
+
+NUMBER = re.compile(r"(?:US)?\$?\s*(\d{1,12}(?:[.,]\d{1,12})?|[.,]\d{1,12})", re.ASCII)
+THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2},\d{3}")
+
+
+class Form(FlaskForm):  # type: ignore[misc]
+    @contextmanager
+    def showing_refusals(self) -> Iterator[None]:
+        """A refusal ends the block, and becomes an error of its field or of the whole form."""
+        try:
+            yield
+        except InputError as problem:
+            if isinstance(problem, FieldError) and problem.field in self:
+                self[problem.field].errors = [*self[problem.field].errors, str(problem)]
+            else:
+                self.form_errors.append(str(problem))
+
+
+class Line(StringField):
+    """One line of text, trimmed. With `needed`, that message answers a blank."""
+
+    def __init__(self, label: str, needed: str | None = None, longest: int = 200, **options: Any) -> None:
+        super().__init__(label, filters=[lambda value: (value or "").strip()], **options)
+        self.needed, self.longest = needed, longest
+
+    @property
+    def text(self) -> str:
+        return self.data or ""
+
+    def pre_validate(self, form: Any) -> None:
+        if self.needed and not self.text:
+            raise StopValidation(str(self.needed))
+        if len(self.text) > self.longest or CONTROLS.search(self.text):
+            raise StopValidation(_("Use one line of at most %(count)s characters.", count=self.longest))
+
+
+class Number(Field):
+    """Takes a decimal point or a decimal comma, and keeps what was typed when it is no number."""
+
+    widget = TextInput()
+    data: Decimal | None
+
+    def __init__(
+        self, label: str, least: float, most: float, whole: bool = False, needed: bool = False, **options: Any
+    ) -> None:
+        super().__init__(label, render_kw={"inputmode": "numeric" if whole else "decimal"}, **options)
+        self.least, self.most, self.whole, self.needed = least, most, whole, needed
+
+    def _value(self) -> str:
+        if self.raw_data:
+            return str(self.raw_data[0])
+        return "" if self.data is None else f"{Decimal(str(self.data)).normalize():f}"
+
+    def pre_validate(self, form: Any) -> None:
+        typed, self.data = self._value().strip(), None
+        if not typed and not self.needed:
+            return
+        found = NUMBER.fullmatch(typed)
+        if found and not self.whole and THOUSANDS_OR_DECIMAL.fullmatch(found[1]):
+            choices = {"decimal": found[1].replace(",", "."), "whole": found[1].replace(",", "")}
+            raise ValidationError(_("This could be %(decimal)s or %(whole)s. Type the one that you mean.", **choices))
+        number = Decimal(found[1].replace(",", ".")) if found and (found[1].isdigit() or not self.whole) else None
+        if number is None or not self.least <= number <= self.most:
+            limits = {"least": self.least, "most": self.most}
+            if self.whole:
+                raise ValidationError(_("Enter a whole number from %(least)s to %(most)s, in digits only.", **limits))
+            raise ValidationError(_("Enter a number from %(least)s to %(most)s, such as 0.5.", **limits))
+        self.data = number

@@ -1,0 +1,88 @@
+"""Adding, testing, changing and removing a connection."""
+
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from curator_flask.core import addresses, connections, figures, models, probes
+from curator_flask.core.errors import FieldError
+from curator_flask.core.language import _
+from curator_flask.core.tables import ProviderConnection, Role
+from curator_flask.providers.catalogue import PROVIDERS
+from curator_flask.web.access import allow
+from curator_flask.web.database import found, reading, stop_reading, writing
+from curator_flask.web.settings.forms import ConnectionForm
+
+blueprint = Blueprint("connections", __name__, url_prefix="/connections")
+
+
+@blueprint.get("/new")
+@allow(Role.ADMIN)
+def choose() -> str:
+    return render_template("settings/choose_provider.html")
+
+
+@blueprint.route("/new/<provider>", methods=["GET", "POST"])
+@allow(Role.ADMIN)
+def add(provider: str) -> ResponseReturnValue:
+    preset = PROVIDERS.get(provider) or abort(404)
+    name = connections.free_name(reading(), preset.title)
+    form = ConnectionForm(name=name, base_url=preset.address, model=preset.example_model)
+    return _submit(form, provider, None)
+
+
+@blueprint.route("/<int:connection_id>", methods=["GET", "POST"])
+@allow(Role.ADMIN)
+def edit(connection_id: int) -> ResponseReturnValue:
+    old = found(reading(), ProviderConnection, connection_id)
+    form = ConnectionForm(name=old.name, base_url=old.base_url, model=old.models[0].model if old.models else "")
+    return _submit(form, old.provider, old)
+
+
+@blueprint.route("/<int:connection_id>/remove", methods=["GET", "POST"])
+@allow(Role.ADMIN)
+def remove(connection_id: int) -> ResponseReturnValue:
+    if request.method == "POST":
+        with writing() as session:
+            connection = found(session, ProviderConnection, connection_id)
+            connections.remove(session, connection)
+        flash(_("Removed %(name)s.", name=connection.name))
+        return redirect(url_for("settings.index"))
+    connection = found(reading(), ProviderConnection, connection_id)
+    unfinished = connections.unfinished_jobs(reading(), connection)
+    return render_template("settings/remove_connection.html", connection=connection, unfinished=unfinished)
+
+
+def _submit(form: ConnectionForm, provider: str, old: ProviderConnection | None) -> ResponseReturnValue:
+    if form.validate_on_submit():
+        with form.showing_refusals():
+            draft = connections.draft(
+                provider, old, name=form.name.text, base_url=form.base_url.text, key=form.key.data or ""
+            )
+            tested = _test(draft, form.model.text) if "test" in request.form else None
+            with writing() as session:
+                connection = connections.save(session, draft, old and found(session, ProviderConnection, old.id))
+                if tested and not connection.models:
+                    models.add_ids(session, connection, [form.model.text])
+                has_models = bool(connection.models)
+            flash(_("Saved %(name)s.", name=connection.name) + (f" {success(tested)}" if tested else ""))
+            return redirect(
+                url_for("settings.index") if has_models else url_for("settings.models.add", connection_id=connection.id)
+            )
+    # What was typed comes back, but not a key that was pasted into the wrong field.
+    for field in (form.name, form.base_url, form.model):
+        if form.repeats_key(field):
+            field.data = ""
+    form.base_url.data = addresses.without_secrets(form.base_url.text)
+    return render_template("settings/connection.html", form=form, provider=provider, connection=old)
+
+
+def success(tested: probes.Tested) -> str:
+    return _("%(model)s answered in %(time)s.", model=tested.served_model, time=figures.duration(tested.duration_s))
+
+
+def _test(draft: connections.Draft, model: str) -> probes.Tested:
+    if not model:
+        raise FieldError("model", _("Enter a model's id to test with, or save without testing and fetch the list."))
+    endpoint = connections.endpoint_for(reading(), draft)
+    stop_reading()
+    return probes.test(endpoint, model, {})

@@ -1,0 +1,112 @@
+"""Adding, pricing, testing and removing a connection's models."""
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from curator_flask.core import connections, models, probes
+from curator_flask.core.errors import FieldError
+from curator_flask.core.language import _, ngettext
+from curator_flask.core.tables import Model, ProviderConnection, Role
+from curator_flask.providers.contract import Endpoint
+from curator_flask.providers.text import one_line
+from curator_flask.web.access import allow
+from curator_flask.web.database import found, reading, stop_reading, writing
+from curator_flask.web.settings.connection_views import success
+from curator_flask.web.settings.forms import ModelForm, SearchForm, TypedModelForm
+
+MOST_LISTED = 300
+
+blueprint = Blueprint("models", __name__)
+
+
+@blueprint.route("/connections/<int:connection_id>/models", methods=["GET", "POST"])
+@allow(Role.ADMIN)
+def add(connection_id: int) -> ResponseReturnValue:
+    form = TypedModelForm()
+    if form.validate_on_submit():
+        with form.showing_refusals():
+            with writing() as session:
+                added = models.add_ids(session, found(session, ProviderConnection, connection_id), [form.model.text])
+                if not added:
+                    raise FieldError("model", _("This connection already has that model."))
+            flash(_("Added %(name)s. Check its price, and test it.", name=added[0].name))
+            return redirect(url_for(".edit", model_id=added[0].id))
+    return _add_page(connection_id, form, SearchForm(formdata=None), None)
+
+
+@blueprint.post("/connections/<int:connection_id>/models/fetch")
+@allow(Role.ADMIN)
+def fetch(connection_id: int) -> str:
+    form, listed = SearchForm(), None
+    if form.validate():
+        with form.showing_refusals():
+            every = probes.models_at(_endpoint(connection_id))
+            listed = [model_id for model_id in every if form.search.text.lower() in model_id.lower()]
+    return _add_page(connection_id, TypedModelForm(formdata=None), form, listed)
+
+
+@blueprint.post("/connections/<int:connection_id>/models/chosen")
+@allow(Role.ADMIN)
+def add_chosen(connection_id: int) -> ResponseReturnValue:
+    ids = [one_line(model_id, 200) for model_id in request.form.getlist("chosen")[:MOST_LISTED]]
+    with writing() as session:
+        added = models.add_ids(session, found(session, ProviderConnection, connection_id), list(filter(None, ids)))
+    flash(
+        ngettext("Added %(num)s model.", "Added %(num)s models.", len(added))
+        if added
+        else _("No new model was ticked.")
+    )
+    return redirect(url_for("settings.index"))
+
+
+@blueprint.route("/models/<int:model_id>", methods=["GET", "POST"])
+@allow(Role.ADMIN)
+def edit(model_id: int) -> ResponseReturnValue:
+    model = found(reading(), Model, model_id)
+    form = ModelForm(model)
+    if form.validate_on_submit():
+        with form.showing_refusals():
+            chosen = form.chosen()
+            is_test = "test" in request.form
+            tested = probes.test(_endpoint(model.connection_id), chosen.model, chosen.parameters) if is_test else None
+            with writing() as session:
+                model = found(session, Model, model_id)
+                models.save(session, model.connection, chosen, model)
+            flash(_("Saved %(name)s.", name=chosen.name) + (f" {success(tested)}" if tested else ""))
+            return redirect(url_for("settings.index"))
+    model = found(reading(), Model, model_id)
+    listed = models.listed_price(model.connection.provider, model.model)
+    return render_template("settings/model.html", form=form, model=model, listed=listed)
+
+
+@blueprint.route("/models/<int:model_id>/remove", methods=["GET", "POST"])
+@allow(Role.ADMIN)
+def remove(model_id: int) -> ResponseReturnValue:
+    if request.method == "POST":
+        with writing() as session:
+            model = found(session, Model, model_id)
+            models.remove(session, model)
+        flash(_("Removed %(name)s.", name=model.name))
+        return redirect(url_for("settings.index"))
+    return render_template("settings/remove_model.html", model=found(reading(), Model, model_id))
+
+
+def _endpoint(connection_id: int) -> Endpoint:
+    endpoint = connections.endpoint_of(reading(), found(reading(), ProviderConnection, connection_id))
+    stop_reading()
+    return endpoint
+
+
+def _add_page(connection_id: int, typed: TypedModelForm, search: SearchForm, listed: list[str] | None) -> str:
+    connection = found(reading(), ProviderConnection, connection_id)
+    return render_template(
+        "settings/add_models.html",
+        connection=connection,
+        form=search if search.errors else typed,
+        typed=typed,
+        search=search,
+        total=None if listed is None else len(listed),
+        prices={
+            model_id: models.listed_price(connection.provider, model_id) for model_id in (listed or [])[:MOST_LISTED]
+        },
+    )

@@ -1,0 +1,32 @@
+"""The proxy and the private certificate authority."""
+
+from flask import Blueprint, flash, redirect, render_template, url_for
+from flask.typing import ResponseReturnValue
+
+from curator_flask.core import addresses, network
+from curator_flask.core.language import _
+from curator_flask.core.tables import Role
+from curator_flask.web.access import allow
+from curator_flask.web.database import reading, writing
+from curator_flask.web.settings.forms import NetworkForm
+
+blueprint = Blueprint("network", __name__)
+
+
+@blueprint.route("/network", methods=["GET", "POST"])
+@allow(Role.ADMIN)
+def edit() -> ResponseReturnValue:
+    form = NetworkForm(obj=network.present(reading()))
+    if form.validate_on_submit():
+        with form.showing_refusals():
+            with writing() as session:
+                network.save(session, **{field.name: field.data or "" for field in form if field.name != "csrf_token"})
+            flash(_("Saved. Test a connection to try it; models that are running take it up when next started."))
+            return redirect(url_for(".edit"))
+    form.proxy_url.data = addresses.without_secrets(form.proxy_url.text)
+    if "PRIVATE KEY" in (form.certificates.data or ""):
+        form.certificates.data = ""
+    present = network.present(reading())
+    return render_template(
+        "settings/network.html", form=form, network=present, authorities=network.authorities(present)
+    )

@@ -1,0 +1,27 @@
+"""Settings, for admins. Each of its parts is a module beside this one."""
+
+from flask import Blueprint, render_template
+
+from curator_flask.core import connections, models
+from curator_flask.core.tables import Role
+from curator_flask.providers.catalogue import PROVIDERS, usual_key_variable
+from curator_flask.web.access import allow
+from curator_flask.web.database import reading
+from curator_flask.web.settings import connection_views, model_views, network_views, user_views
+
+blueprint = Blueprint("settings", __name__, url_prefix="/settings")
+for part in (connection_views, model_views, user_views, network_views):
+    blueprint.register_blueprint(part.blueprint)
+
+
+@blueprint.context_processor
+def catalogue() -> dict[str, object]:
+    return {"providers": PROVIDERS, "usual_key_variable": usual_key_variable, "key_state": connections.key_state}
+
+
+@blueprint.get("")
+@allow(Role.ADMIN)
+def index() -> str:
+    return render_template(
+        "settings/index.html", connections=connections.all_of_them(reading()), price_of=models.price_of
+    )

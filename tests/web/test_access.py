@@ -1,0 +1,85 @@
+"""Every route, as a stranger and as each role. A new route fails here until it is given its rule."""
+
+from tests.support.stored import store_job
+from tests.support.visitor import Visitor
+
+LADDER = ["stranger", "reviewer", "member", "admin"]
+LEAST_ROLE = {
+    "static": "stranger",
+    "asset": "stranger",
+    "health": "stranger",
+    "accounts.log_in": "stranger",
+    "links.first_admin": "stranger",
+    "links.set_password": "stranger",
+    "accounts.account": "reviewer",
+    "accounts.log_out": "reviewer",
+    "jobs.index": "reviewer",
+    "results.ranking": "reviewer",
+    "settings.index": "admin",
+    "settings.connections.choose": "admin",
+    "settings.connections.add": "admin",
+    "settings.connections.edit": "admin",
+    "settings.connections.remove": "admin",
+    "settings.models.add": "admin",
+    "settings.models.fetch": "admin",
+    "settings.models.add_chosen": "admin",
+    "settings.models.edit": "admin",
+    "settings.models.remove": "admin",
+    "settings.users.index": "admin",
+    "settings.users.invite": "admin",
+    "settings.users.edit": "admin",
+    "settings.users.make_link": "admin",
+    "settings.users.set_active": "admin",
+    "settings.network.edit": "admin",
+}
+ARGUMENTS = {"provider": "openai", "token": "x", "filename": "icon.svg", "name": "none.css"}
+
+
+def requests_of(app):
+    for rule in app.url_map.iter_rules():
+        path = rule.build({name: ARGUMENTS.get(name, 1) for name in rule.arguments})[1]
+        for method in sorted(rule.methods - {"HEAD", "OPTIONS"}):
+            yield rule.endpoint, method, path
+
+
+def test_every_route_admits_exactly_the_roles_that_it_should(app, bench, engine, visit):
+    assert {endpoint for endpoint, _, _ in requests_of(app)} == LEAST_ROLE.keys()
+    store_job(engine, bench.suite())
+    for role in LADDER:
+        visitor = Visitor(app) if role == "stranger" else visit(role)
+        for endpoint, method, path in requests_of(app):
+            response = visitor.client.open(path, method=method)
+            where = f"{method} {path} as {role}"
+            if LADDER.index(role) < LADDER.index(LEAST_ROLE[endpoint]):
+                turned_away = (302, "/login") if role == "stranger" else (403, "")
+                assert (response.status_code, (response.location or "")[:6]) == turned_away, where
+            elif method == "POST":  # Let in, and then stopped for having no CSRF token.
+                assert (response.status_code, "That form has expired" in response.text) == (400, True), where
+            elif LEAST_ROLE[endpoint] == "stranger":
+                assert response.status_code in (200, 404) or response.location == "/", where
+            else:
+                assert visitor.get(path).address == path, where
+
+
+def test_route_that_declares_no_rule_is_closed_even_to_an_admin(app, visit):
+    app.add_url_rule("/forgotten", "forgotten", lambda: "open")
+    visit("admin").get("/forgotten", status=403)
+
+
+def test_reading_pages_writes_nothing(app, bench, engine, admin):
+    store_job(engine, bench.suite())
+    with engine.connect() as watcher:
+        before = watcher.exec_driver_sql("PRAGMA data_version").scalar()
+        watcher.rollback()
+        for _, method, path in requests_of(app):
+            if method == "GET":
+                admin.client.get(path)
+        assert watcher.exec_driver_sql("PRAGMA data_version").scalar() == before
+
+
+def test_cookie_is_hidden_from_scripts_and_other_sites_and_secure_over_tls(app):
+    plain, tls = (
+        app.test_client().get(f"{scheme}://localhost/login").headers["Set-Cookie"] for scheme in ("http", "https")
+    )
+    assert all(flag in cookie for flag in ("HttpOnly", "SameSite=Lax") for cookie in (plain, tls))
+    assert ("Secure" in plain, "Secure" in tls) == (False, True)
