@@ -112,6 +112,7 @@ def add(job_id: int, suite_path: Path, name: str) -> None:
     from curator_flask.cli import launching, suites  # Slow to load, and no other job command reads a suite.
 
     entry = suites.load(suite_path).model(name)
+    launching.load_prices([entry])
     with database.writing(open_database()) as session:
         found = jobs.find(session, job_id)
         jobs.add_lanes(session, found, [Contender(entry.name, launching.model_for(session, entry))])

@@ -13,9 +13,17 @@ from curator_flask.core.jobs import Contender
 from curator_flask.core.models import ModelSettings
 from curator_flask.core.settings import settings
 from curator_flask.core.tables import Job, Model
+from curator_flask.providers import price_list
+from curator_flask.providers.catalogue import PROVIDERS
 from curator_flask.providers.prices import to_nano
 
 AS_CONFIGURED = "As configured"
+
+
+def load_prices(entries: list[ModelEntry]) -> None:
+    """Call this before the transaction, which would otherwise hold running lanes up while the list loads."""
+    if any(entry.connection or (not entry.price and PROVIDERS[entry.provider].price_list) for entry in entries):
+        price_list.load()
 
 
 def launch(session: Session, suite: Suite, cases: list[CaseContent]) -> Job:

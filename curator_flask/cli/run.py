@@ -28,6 +28,7 @@ def run(suite_path: Path, as_json: bool, report_path: Path | None, detach: bool)
         export.check_destination(report_path, (".xlsx",))
     suite = suites.load(suite_path)
     cases = suite.read_cases()
+    launching.load_prices(suite.file.models)
     engine = open_database()
     with database.writing(engine) as session:
         job_id = launching.launch(session, suite, cases).id

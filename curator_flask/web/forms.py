@@ -73,7 +73,7 @@ class Number(Field):
             return
         found = NUMBER.fullmatch(typed)
         if found and not self.whole and THOUSANDS_OR_DECIMAL.fullmatch(found[1]):
-            choices = {"decimal": found[1].replace(",", "."), "whole": found[1].replace(",", "")}
+            choices = {"decimal": f"{float(found[1].replace(',', '.')):g}", "whole": found[1].replace(",", "")}
             raise ValidationError(_("This could be %(decimal)s or %(whole)s. Type the one that you mean.", **choices))
         number = Decimal(found[1].replace(",", ".")) if found and (found[1].isdigit() or not self.whole) else None
         if number is None or not self.least <= number <= self.most:

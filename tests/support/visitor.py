@@ -58,6 +58,6 @@ class Visitor:
         assert words(page.title).startswith(("Error: " if page.select(".error-summary") else "") + words(heading))
         assert not page.select("[style], style, script:not([src])")
         assert not page.select("form[method=post]:not(:has([name=csrf_token]))")
-        for field in page.select("input:not([type=hidden]), select, textarea"):
+        for field in page.select("input:not([type=hidden], [hidden]), select, textarea"):
             assert field.find_parent("label") or page.select(f"label[for={field['id']}]")
         return page
