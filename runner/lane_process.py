@@ -61,6 +61,6 @@ def _run(claim: Claim) -> None:
         store.write(lambda connection: leases.release(connection, claim, end))
         return
     for step in plan.steps:
-        if PROVIDERS[step.endpoint.provider].price_list and (step.price is None or step.price.varies_by_hour):
+        if PROVIDERS[step.endpoint.provider].price_list and not (step.price and step.price.is_own):
             price_list.load()  # Now, so that its second is not counted in the model's duration.
     Lane(store, claim, plan, must_leave).run()

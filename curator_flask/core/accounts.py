@@ -38,7 +38,10 @@ def everyone(session: Session) -> list[User]:
 def add(session: Session, email: str, role: Role, password_hash: str | None = None) -> User:
     email = clean_email(email)
     if session.scalar(select(exists().where(User.email == email))):
-        raise FieldError("email", _("%(email)s already has an account.", email=email))
+        raise FieldError(
+            "email",
+            _("%(email)s already has an account. To give it a new link or role, open it under Users.", email=email),
+        )
     user = User(email=email, role=role, password_hash=password_hash)
     session.add(user)
     session.flush()

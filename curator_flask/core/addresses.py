@@ -19,7 +19,9 @@ def base_url(provider: str, typed: str | None) -> str | None:
         return None
     parts = parse(address or "")
     if not address or not parts:
-        raise FieldError("base_url", _("Enter an address such as https://example.org/v1."))
+        raise FieldError(
+            "base_url", _("Enter an address such as https://example.org/v1, starting with https:// or http://.")
+        )
     if parts.auth or parts.query is not None or parts.fragment is not None:
         raise FieldError("base_url", _("Enter the address with no password, ? or # in it."))
     if call_path := CALL_PATH.search(parts.path or ""):

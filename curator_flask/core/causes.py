@@ -22,7 +22,7 @@ def describe(cause: str, detail: str | None) -> str:
         Trouble.BAD_KEY: _("The provider rejected the key."),
         Trouble.NO_CREDIT: _("The account has no credit, or has reached its limit."),
         Trouble.UNKNOWN_MODEL: _("The provider knows no such model at this address."),
-        Trouble.REDIRECTED: _("The address redirects elsewhere, and keys are not sent on. Use the final address."),
+        Trouble.REDIRECTED: _("Keys are not sent on, so enter the address that this one redirects to."),
         Trouble.UNTRUSTED: _("The server's certificate is not trusted, so a private CA may need adding in Settings."),
         Trouble.PROXY_REFUSED: _("The proxy turned the call down."),
         Trouble.RATE_LIMITED: _("The provider's rate limit was reached."),
@@ -36,12 +36,10 @@ def describe(cause: str, detail: str | None) -> str:
         Trouble.REJECTED: _("The provider turned the request down."),
         Cause.MISSING_INPUT: _("The case lacks a required input."),
         Cause.CANNOT_START: _("The model could not be started."),
-        Cause.LONG_WAIT: _("The provider asked for a wait too long to sit out. Retry later."),
+        Cause.LONG_WAIT: _("The provider asked for a wait too long to sit out, so retry later."),
         Cause.CRASHED: _("Its process died three times without progress."),
         Cause.STOPPED: _("It was stopped."),
         Cause.SPENDING_CAP: _("The job reached its spending cap."),
     }
     sentence = sentences[cause]
-    return (
-        f"{sentence.removesuffix('.')} ({detail.removesuffix('.')})." if detail and ". " not in sentence else sentence
-    )
+    return f"{sentence.removesuffix('.')} ({detail.removesuffix('.')})." if detail else sentence

@@ -50,12 +50,22 @@ def free_name(session: Session, wanted: str) -> str:
     return next(name for name in names if named(session, name) is None)
 
 
-def draft(provider: str, old: ProviderConnection | None, *, name: str, base_url: str, key: str) -> Draft:
+def draft(
+    session: Session,
+    provider: str,
+    old: ProviderConnection | None,
+    *,
+    name: str,
+    base_url: str,
+    key: str,
+    forget_key: bool,
+) -> Draft:
     """A blank key keeps the stored one, unless the address changed."""
-    address = addresses.base_url(provider, base_url)
+    _check_name(session, name, old)
+    address, key = addresses.base_url(provider, base_url), key.strip().removeprefix("Bearer ").strip()
     if not _could_be_a_key(key):
         raise FieldError("key", _("This has characters that no key has. Copy it again."))
-    if not key and old and old.encrypted_key:
+    if not key and not forget_key and old and old.encrypted_key:
         if address != old.base_url:
             raise FieldError("key", _("Enter the key again: a stored key is never sent to a new address."))
         try:
@@ -68,8 +78,7 @@ def draft(provider: str, old: ProviderConnection | None, *, name: str, base_url:
 
 
 def save(session: Session, checked: Draft, connection: ProviderConnection | None) -> ProviderConnection:
-    if named(session, checked.name) not in (None, connection):
-        raise FieldError("name", _("Another connection has this name. Choose a different one."))
+    _check_name(session, checked.name, connection)
     connection = connection or ProviderConnection(provider=checked.provider)
     if connection.base_url != checked.base_url:
         # Or a Retry would send the key in a suite's variable to the new address.
@@ -92,9 +101,10 @@ def save_for_suite(session: Session, provider: str, base_url: str | None, variab
     place = {"provider": provider, "base_url": base_url, "key_variable": variable, "from_suite": True}
     connection = session.scalar(select(ProviderConnection).filter_by(**place))
     if connection is None:
-        name = urlsplit(base_url).netloc if base_url else PROVIDERS[provider].title
+        name = f"{PROVIDERS[provider].title} at {urlsplit(base_url).netloc}" if base_url else PROVIDERS[provider].title
         connection = ProviderConnection(name=free_name(session, name), **place)
-    connection.encrypted_key = key and keys.encrypt(key)
+    if key:  # Otherwise a key that an admin entered for it stays.
+        connection.encrypted_key = keys.encrypt(key)
     session.add(connection)
     session.flush()
     return connection
@@ -164,6 +174,11 @@ def read_keys_again(session: Session, lanes: list[Lane]) -> None:
     for connection in session.scalars(select(ProviderConnection).where(ProviderConnection.id.in_(used))):
         if connection.key_variable and (key := key_from(connection.key_variable)):
             connection.encrypted_key = keys.encrypt(key)
+
+
+def _check_name(session: Session, name: str, connection: ProviderConnection | None) -> None:
+    if named(session, name) not in (None, connection):
+        raise FieldError("name", _("Another connection has this name. Choose a different one."))
 
 
 def _usual_key(provider: str, base_url: str | None) -> str | None:

@@ -51,6 +51,8 @@ class CallCounts:
     timed_out: int = 0
     possibly_billed: int = 0
     undercounted: int = 0
+    answers_without_price: int = 0
+    billed_failures: int = 0
 
 
 @dataclass(frozen=True)
@@ -115,21 +117,23 @@ def steps_by_lane(session: Session, job: Job) -> defaultdict[int, StepCounts]:
 def calls_by_lane(session: Session, job: Job) -> defaultdict[tuple[int, Purpose], CallCounts]:
     cost_is_unknown = Call.cost_nano.is_(None)
     sent = Call.input_tokens + Call.cache_read_tokens + Call.cache_write_tokens + Call.cache_write_1h_tokens
-    rows = session.execute(
-        select(
-            Call.lane_id,
-            Call.purpose,
-            func.coalesce(func.sum(Call.cost_nano), 0),
-            _count(and_(Call.outcome == Outcome.ANSWERED, cost_is_unknown)),
-            _count(Call.outcome == Outcome.LOST),
-            _count(Call.outcome == Outcome.TIMED_OUT),
-            _count(and_(Call.outcome.in_([Outcome.LOST, Outcome.TIMED_OUT, Outcome.BROKEN]), cost_is_unknown)),
-            _count(and_(Call.outcome == Outcome.ANSWERED, Call.cost_nano > 0, (sent == 0) | (Call.output_tokens == 0))),
-        )
-        .where(Call.lane_id.in_(_lane_ids(job)))
-        .group_by(Call.lane_id, Call.purpose)
+    is_answer = Call.outcome == Outcome.ANSWERED
+    conditions = {
+        "answers_without_cost": and_(is_answer, cost_is_unknown),
+        "answers_without_price": and_(is_answer, cost_is_unknown, Call.output_tokens.is_not(None)),
+        "lost": Call.outcome == Outcome.LOST,
+        "timed_out": Call.outcome == Outcome.TIMED_OUT,
+        "possibly_billed": and_(Call.outcome.in_([Outcome.LOST, Outcome.TIMED_OUT, Outcome.BROKEN]), cost_is_unknown),
+        "billed_failures": and_(Call.outcome == Outcome.BROKEN, Call.cost_nano > 0),
+        "undercounted": and_(is_answer, Call.cost_nano > 0, (sent == 0) | (Call.output_tokens == 0)),
+    }
+    sums = select(
+        Call.lane_id, Call.purpose, func.coalesce(func.sum(Call.cost_nano), 0), *map(_count, conditions.values())
     )
-    return defaultdict(CallCounts, {(lane, purpose): CallCounts(*map(int, sums)) for lane, purpose, *sums in rows})
+    found: defaultdict[tuple[int, Purpose], CallCounts] = defaultdict(CallCounts)
+    for row in session.execute(sums.where(Call.lane_id.in_(_lane_ids(job))).group_by(Call.lane_id, Call.purpose)):
+        found[row.lane_id, row.purpose] = CallCounts(int(row[2]), **dict(zip(conditions, row[3:], strict=True)))
+    return found
 
 
 def errors_by_lane(session: Session, job: Job) -> defaultdict[int, list[ErrorCount]]:

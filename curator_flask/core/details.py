@@ -1,5 +1,6 @@
-"""A job's results step by step, read a case at a time so that memory does not grow with the job."""
+"""A job's results step by step, read a few cases at a time so that memory does not grow with the job."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +13,8 @@ from curator_flask.core.tables import Call, CaseRevision, CaseTag, Job, JobCase,
 from curator_flask.core.verdicts import FINAL_VERDICT, MANUAL_VERDICT
 from curator_flask.providers.contract import BUCKETS
 from curator_flask.providers.prices import to_usd
+
+CASES_AT_ONCE = 50
 
 
 def of_job(session: Session, job: Job) -> Iterator[dict[str, Any]]:
@@ -34,24 +37,34 @@ def of_job(session: Session, job: Job) -> Iterator[dict[str, Any]]:
         )
         .outerjoin(Call, Call.id == StepResult.call_id)
         .where(StepResult.lane_id.in_(names))
-        .order_by(StepResult.step_position, StepResult.lane_id, StepResult.trial)
+        .order_by(StepResult.case_position, StepResult.step_position, StepResult.lane_id, StepResult.trial)
     )
-    snapshot = select(JobCase.position, JobCase.run_revision_id, JobCase.graded_revision_id).filter_by(job_id=job.id)
-    for position, run_id, graded_id in session.execute(snapshot.order_by(JobCase.position)).all():
-        label, inputs = session.execute(select(CaseRevision.label, CaseRevision.inputs).filter_by(id=run_id)).one()
-        tags = session.scalars(select(CaseTag.tag).filter_by(revision_id=graded_id).order_by(CaseTag.tag)).all()
-        by_key = select(ReferenceAnswer.step_key, ReferenceAnswer.text).filter_by(revision_id=graded_id)
-        references = dict(session.execute(by_key).all())
-        for row in session.execute(results.where(StepResult.case_position == position)):
+    for first in range(1, job.case_count + 1, CASES_AT_ONCE):
+        last = first + CASES_AT_ONCE - 1
+        these = (JobCase.job_id == job.id, JobCase.position.between(first, last))
+        run = select(JobCase.position, CaseRevision.label, CaseRevision.inputs).where(
+            *these, CaseRevision.id == JobCase.run_revision_id
+        )
+        cases = {row.position: row for row in session.execute(run)}
+        graded = select(JobCase.position, ReferenceAnswer.step_key, ReferenceAnswer.text).where(
+            *these, ReferenceAnswer.revision_id == JobCase.graded_revision_id
+        )
+        references = {(position, key): text for position, key, text in session.execute(graded)}
+        tags = defaultdict(list)
+        tagged = select(JobCase.position, CaseTag.tag).where(*these, CaseTag.revision_id == JobCase.graded_revision_id)
+        for position, tag in session.execute(tagged.order_by(CaseTag.tag)):
+            tags[position].append(tag)
+        for row in session.execute(results.where(StepResult.case_position.between(first, last))):
+            case = cases[row.case_position]
             yield {
-                "case": label,
+                "case": case.label,
                 "step": definition.addresses[row.step_position - 1],
                 "model": names[row.lane_id],
                 "trial": row.trial,
-                "reference": references.get(job.version.steps[row.step_position - 1].key),
+                "reference": references.get((case.position, job.version.steps[row.step_position - 1].key)),
                 **_result(row),
-                "tags": tags,
-                "extra_inputs": {name: value for name, value in inputs.items() if fold(name) not in declared},
+                "tags": tags[case.position],
+                "extra_inputs": {name: value for name, value in case.inputs.items() if fold(name) not in declared},
             }
 
 

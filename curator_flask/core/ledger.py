@@ -32,7 +32,7 @@ class EndedCall:
             return Outcome.ANSWERED
         if self.reply.trouble == Trouble.TIMED_OUT:
             return Outcome.TIMED_OUT
-        delivered = self.reply.trouble in POSSIBLY_BILLED or self.reply.usage or self.reply.text
+        delivered = self.reply.trouble in POSSIBLY_BILLED or self.reply.usage or self.reply.text or self.bill.cost_nano
         return Outcome.BROKEN if delivered else Outcome.REJECTED
 
     @property
@@ -41,11 +41,13 @@ class EndedCall:
 
     @property
     def spent_nano(self) -> int:
-        """What counts towards a spending cap: the cost, or a guess for a call that may be billed and has no usage."""
+        """What counts towards a spending cap: the cost, or a guess for a call that may be billed at an unknown cost."""
         if self.cost_nano is not None or not self.price:
             return self.cost_nano or 0
         sent, received = len(self.request.prompt) + len(self.request.system or ""), len(self.reply.text or "")
-        guess = Usage(input=sent // CHARACTERS_PER_TOKEN + 1, output=received // CHARACTERS_PER_TOKEN + 1)
+        guess = self.reply.usage or Usage(
+            input=sent // CHARACTERS_PER_TOKEN + 1, output=received // CHARACTERS_PER_TOKEN + 1
+        )
         return self.price.rates_for(guess).cost_nano(guess)
 
 
@@ -81,11 +83,10 @@ def end_call(connection: Connection, call: EndedCall) -> None:
     reply = call.reply
     row: dict[str, Any] = {"outcome": call.outcome, "duration_s": call.duration_s, "cost_nano": call.cost_nano}
     row |= {"rates": call.bill.rates and call.bill.rates.stored(), "price_source": call.bill.source}
+    row["served_model"] = reply.served_model
     if reply.usage:
         row |= {f"{bucket}_tokens": count for bucket, count in vars(reply.usage).items()}
-    if isinstance(reply, Answer):
-        row |= {"served_model": reply.served_model}
-    else:
+    if isinstance(reply, Failure):
         row |= {"error": reply.trouble, "error_detail": reply.detail, "http_status": reply.status}
         row |= {"unused_text": reply.text}
     connection.execute(_END_CALL, {"call": call.id, **row})

@@ -13,6 +13,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding
 from requests.utils import should_bypass_proxies
 from sqlalchemy.orm import Session
+from urllib3.util import Url
 
 from curator_flask.core import addresses, files, keys
 from curator_flask.core.errors import FieldError, InputError
@@ -57,7 +58,16 @@ def proxy_for(network: Network, address: str) -> str | None:
         return None
     if not network.proxy_url:
         from_variables = getproxies_environment()
-        return from_variables.get(parts.scheme) or from_variables.get("all")
+        kind = parts.scheme if parts.scheme in from_variables else "all"
+        if (proxy := from_variables.get(kind)) and not _parse_proxy(proxy):
+            # The value is not repeated, as it may hold a password.
+            raise InputError(
+                _(
+                    "%(variable)s is not an http or https address. Write any # or / in its password as %%23 or %%2F.",
+                    variable=f"{kind.upper()}_PROXY",
+                )
+            )
+        return proxy and _with_scheme(proxy)
     if not network.proxy_user:
         return network.proxy_url
     try:
@@ -92,12 +102,20 @@ def authorities(network: Network) -> list[x509.Certificate]:
 def _clean_proxy(typed: str) -> str | None:
     if not typed:
         return None
-    parts = addresses.parse(typed if "://" in typed else f"http://{typed}")
-    if not parts or parts.path not in (None, "/"):
+    if not (parts := _parse_proxy(typed)):
         raise FieldError("proxy_url", _("Enter the proxy as in http://proxy.example.org:3128."))
     if parts.auth:
         raise FieldError("proxy_url", _("Put the proxy's user name and password in their own fields."))
     return f"{parts.scheme}://{parts.netloc}"
+
+
+def _parse_proxy(typed: str) -> Url | None:
+    parts = addresses.parse(_with_scheme(typed))
+    return parts if parts and parts.path in (None, "/") and parts.query is None and parts.fragment is None else None
+
+
+def _with_scheme(proxy: str) -> str:
+    return proxy if "://" in proxy else f"http://{proxy}"
 
 
 def _clean_certificates(typed: str) -> str:

@@ -56,8 +56,8 @@ def _about_model(model: ModelResult) -> Iterator[str]:
             yield f"{errored} {cause}"
         elif error.count > 1:
             yield ngettext(
-                "%(num)s step ended that way. Retry once the cause is mended.",
-                "%(num)s steps ended that way. Retry once the cause is mended.",
+                "%(num)s step ended that way.",
+                "%(num)s steps ended that way.",
                 error.count,
             )
     if model.other_served_models:
@@ -68,7 +68,7 @@ def _about_model(model: ModelResult) -> Iterator[str]:
 
 def _about_cost(model: ModelResult) -> Iterator[str]:
     if CHARGED in model.price_sources:
-        yield _("Its cost is what the provider reported for each call.")
+        yield _("Its cost is what the provider says that it charged.")
     if entries := [source for source in model.price_sources if source not in (OWN, CHARGED)]:
         yield _("Its cost is at the list price of %(entries)s.", entries=quoted(entries, 3))
     if model.has_price and (unknown := model.calls.answers_without_cost):
@@ -76,6 +76,12 @@ def _about_cost(model: ModelResult) -> Iterator[str]:
             "%(num)s answer came without token counts, so the cost is unknown.",
             "%(num)s answers came without token counts, so the cost is unknown.",
             unknown,
+        )
+    if failures := model.calls.billed_failures:
+        yield ngettext(
+            "%(num)s call failed and was billed all the same. It is in the cost.",
+            "%(num)s calls failed and were billed all the same. They are in the cost.",
+            failures,
         )
     if undercounted := model.calls.undercounted:
         yield ngettext(

@@ -11,6 +11,7 @@ from curator_flask.core.errors import FieldError, InputError
 from curator_flask.core.language import _
 from curator_flask.core.settings import settings
 from curator_flask.providers.asking import ask
+from curator_flask.providers.catalogue import PROVIDERS
 from curator_flask.providers.channel import Channel
 from curator_flask.providers.contract import Endpoint, Failure, Request, Trouble
 from curator_flask.providers.listing import list_models
@@ -32,7 +33,9 @@ class Tested:
 
 def test(endpoint: Endpoint, model: str, parameters: dict[str, Any]) -> Tested:
     """A real completion, since some servers list their models for any key. Raises FieldError with their reason."""
-    request = Request(model, PROMPT, **{**parameters, "max_output_tokens": SMALL_CAP})
+    # A cap that jobs will send is sent here too, so that a model that turns it down does so now.
+    always_sends_a_cap = PROVIDERS[endpoint.provider].protocol == "messages"
+    request = Request(model, PROMPT, **{"max_output_tokens": None if always_sends_a_cap else SMALL_CAP, **parameters})
     start = time.monotonic()
     reply = _in_time(lambda channel, seconds: ask(channel, endpoint, request, seconds))
     if isinstance(reply, Failure):

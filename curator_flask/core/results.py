@@ -129,7 +129,8 @@ def _model_result(
 ) -> ModelResult:
     unpriced = [step for step in lane.steps if step.price is None]
     # With no price at the start, each answer may still have come with its charge, or from a model that is listed.
-    has_price = not unpriced or (bool(sources) and not calls.answers_without_cost)
+    is_priced_by_answers = bool(sources) and not calls.answers_without_cost
+    has_price = (not unpriced or is_priced_by_answers) and not calls.answers_without_price
     served = {(source.served_model, lane.steps[source.step_position - 1].model) for source in sources}
     return ModelResult(
         name=lane.name,
@@ -142,7 +143,7 @@ def _model_result(
         duration_s=lane.running_s or None,
         is_demo=any(step.provider == DEMO for step in lane.steps),
         has_price=has_price,
-        unpriced_model_id=None if has_price else unpriced[0].model_id,
+        unpriced_model_id=None if has_price else (unpriced or lane.steps)[0].model_id,
         price_sources=sorted({source.price_source for source in sources if source.price_source}),
         other_served_models=sorted({name for name, asked in served if name and not is_release_of(name, asked)}),
         concurrency=lane.concurrency,

@@ -32,9 +32,9 @@ def ask(channel: Channel, endpoint: Endpoint, request: Request, timeout_s: float
         outcome = demo.ask(request) if endpoint.provider == DEMO else _over_http(channel, endpoint, request, timeout_s)
     except Exception as problem:  # No reply, however malformed, may end a lane.
         outcome = Failure(Trouble.UNREADABLE, f"{type(problem).__name__}: {problem}")
-    if isinstance(outcome, Failure):
-        return safe_failure(outcome, endpoint)
     served_model = outcome.served_model and one_line(safe_text(outcome.served_model, endpoint), 200)
+    if isinstance(outcome, Failure):
+        return replace(safe_failure(outcome, endpoint), served_model=served_model)
     return replace(outcome, text=safe_text(outcome.text, endpoint), served_model=served_model)
 
 

@@ -22,7 +22,7 @@ class Bill:
 
 def bill(provider: str, model: str, frozen: Price | None, reply: Answer | Failure, at: datetime) -> Bill:
     price = frozen
-    if isinstance(reply, Answer) and not (frozen and frozen.is_own):
+    if not (frozen and frozen.is_own):
         # A gateway that does not know a price may report zero. OpenRouter's zero is a free model.
         if reply.charged_usd or (reply.charged_usd is not None and provider == "openrouter"):
             return Bill(to_nano(reply.charged_usd or 0), None, CHARGED)
@@ -33,16 +33,14 @@ def bill(provider: str, model: str, frozen: Price | None, reply: Answer | Failur
     return Bill(rates.cost_nano(reply.usage), rates, price.entry or OWN)
 
 
-def _listed_price(provider: str, model: str, frozen: Price | None, answer: Answer, at: datetime) -> Price | None:
-    """The frozen one, unless another model answered, or the hour or the service tier changes it."""
-    served = answer.served_model
-    tier = None if answer.service_tier in STANDARD_TIERS else answer.service_tier
-    if (
-        served
-        and not price_list.is_release_of(served, model)
-        and (price := price_list.look_up(provider, served, at, tier))
-    ):
-        return price
-    if frozen and (tier or frozen.varies_by_hour):
-        return price_list.look_up(provider, model, at, tier) or frozen
-    return frozen
+def _listed_price(
+    provider: str, model: str, frozen: Price | None, reply: Answer | Failure, at: datetime
+) -> Price | None:
+    """That of the model that answered: the frozen one, unless the hour or the service tier changes it."""
+    served = reply.served_model or model
+    tier = None if reply.service_tier in STANDARD_TIERS else reply.service_tier
+    listed = price_list.look_up(provider, served, at, tier)
+    if listed is None and price_list.is_release_of(served, model):
+        listed = price_list.look_up(provider, model, at, tier) or frozen
+    is_unchanged = listed and frozen and listed.entry == frozen.entry and not tier and not frozen.varies_by_hour
+    return frozen if is_unchanged else listed

@@ -111,6 +111,8 @@ class Channel(HTTPAdapter):
         detail = getattr(problem, "strerror", None) or str(problem)
         if isinstance(problem, ssl.SSLCertVerificationError):
             return Failure(Trouble.UNTRUSTED, problem.verify_message)
+        if getattr(problem, "reason", None) == "WRONG_VERSION_NUMBER":
+            detail = "It does not speak TLS: try http:// in place of https://"
         if detail.startswith("Tunnel connection failed: 40"):
             return Failure(Trouble.PROXY_REFUSED, detail)
         if self._connecting:

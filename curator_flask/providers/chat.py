@@ -45,6 +45,12 @@ def body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
 
 def read(reply: Reply, request: Request) -> Answer | Failure:
     found = reply.json()
+    return replace(
+        _outcome(reply, found), served_model=text_at(found, "model"), charged_usd=_charge(dig(found, "usage"))
+    )
+
+
+def _outcome(reply: Reply, found: Any) -> Answer | Failure:
     usage, choice = usage_of(dig(found, "usage")), dig(found, "choices", 0)
     text = _text_of(dig(choice, "message"))
     if reply.status >= 300 or dig(found, "error") or dig(choice, "error"):
@@ -59,8 +65,7 @@ def read(reply: Reply, request: Request) -> Answer | Failure:
     silent = not finish and not text and not refusal and text_at(choice, "message", "content") is None
     if silent or (text is None and ending == Ending.NORMAL):
         return unreadable(reply, usage)
-    charge = _charge(dig(found, "usage"))
-    return Answer(text or refusal or "", ending, usage, text_at(found, "model"), charged_usd=charge)
+    return Answer(text or refusal or "", ending, usage)
 
 
 def usage_of(usage: Any) -> Usage | None:

@@ -128,3 +128,6 @@ class Failure:
     should_retry: bool | None = None  # The provider's own word on it.
     usage: Usage | None = None
     text: str | None = None
+    served_model: str | None = None
+    service_tier: str | None = None
+    charged_usd: Decimal | None = None

@@ -14,7 +14,7 @@ from curator_flask.providers.channel import Reply
 from curator_flask.providers.contract import Failure, Trouble, Usage
 
 # Codes are matched whole, in lower case.
-BAD_KEY_CODES = re.compile(r"invalid_api_key|authentication_error|api_key_invalid|api_key_expired")
+BAD_KEY_CODES = re.compile(r"invalid_api_key|authentication_error|permission_error|api_key_invalid|api_key_expired")
 NO_CREDIT_CODES = re.compile(
     r"insufficient_quota|credit_balance_exhausted|billing_error|\w+_(spend|usage)_limit_(exceeded|reached)|.*perday.*"
 )
@@ -50,6 +50,8 @@ def failure_of(reply: Reply, body: Any) -> Failure:
     error = dig(body, "error") or dig(body, 0, "error") or body
     message = text_at(error) or text_at(error, "message") or text_at(error, "detail") or reply.text
     codes, status = _codes(error), reply.status
+    if 300 <= status < 400:
+        message = re.sub(r"//.*@", "//", reply.headers.get("location", "").partition("?")[0])
     if status < 300:
         inner = dig(error, "code")
         is_about_the_request = any(map(REQUEST_CODES.fullmatch, codes))

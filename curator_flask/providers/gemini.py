@@ -43,6 +43,10 @@ def body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
 
 def read(reply: Reply, request: Request) -> Answer | Failure:
     found = reply.json()
+    return replace(_outcome(reply, found), served_model=text_at(found, "modelVersion"))
+
+
+def _outcome(reply: Reply, found: Any) -> Answer | Failure:
     candidate, usage = dig(found, "candidates", 0), usage_of(dig(found, "usageMetadata"))
     # Thinking can use the whole cap, and leave no parts at all.
     parts = [part for part in items_at(candidate, "content", "parts") if not dig(part, "thought")]
@@ -51,13 +55,13 @@ def read(reply: Reply, request: Request) -> Answer | Failure:
         return replace(failure_of(reply, found), usage=usage, text=text or None)
 
     if candidate is None and dig(found, "promptFeedback", "blockReason"):
-        return Answer("", Ending.REFUSED, usage, text_at(found, "modelVersion"))
+        return Answer("", Ending.REFUSED, usage)
     reason = text_at(candidate, "finishReason")
     if reason is None:
         return unreadable(reply, usage, text)
     if reason not in ENDINGS:
         return unfinished(reply, reason, usage, text)
-    return Answer(text, ENDINGS[reason], usage, text_at(found, "modelVersion"))
+    return Answer(text, ENDINGS[reason], usage)
 
 
 def usage_of(usage: Any) -> Usage | None:

@@ -35,7 +35,7 @@ def list_models(channel: Channel, endpoint: Endpoint, timeout_s: float) -> list[
         body = reply.json()
         if reply.status >= 300 or dig(body, "error"):
             return safe_failure(failure_of(reply, body), endpoint)
-        if not isinstance(body, dict | list):
+        if not (isinstance(body, list) or (isinstance(body, dict) and {"data", "models"} & body.keys())):
             return safe_failure(unreadable(reply, None), endpoint)
         ids, cursor = _gemini_page(body) if protocol == "gemini" else _data_page(body, protocol)
         found |= {one_line(safe_text(model, endpoint), 199) for model in ids if model}

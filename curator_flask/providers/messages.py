@@ -45,6 +45,10 @@ def body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
 
 def read(reply: Reply, request: Request) -> Answer | Failure:
     found = reply.json()
+    return replace(_outcome(reply, found), served_model=text_at(found, "model"))
+
+
+def _outcome(reply: Reply, found: Any) -> Answer | Failure:
     blocks, usage = items_at(found, "content"), usage_of(dig(found, "usage"))
     text = "".join(text_at(block, "text") or "" for block in blocks if dig(block, "type") == "text")
     if reply.status >= 300 or dig(found, "error"):
@@ -58,7 +62,7 @@ def read(reply: Reply, request: Request) -> Answer | Failure:
     before_any_output = not blocks and usage and not usage.output
     if reason == "refusal" and before_any_output and dig(found, "stop_details", "category") not in BILLED_REFUSALS:
         usage = Usage()
-    return Answer(text, ENDINGS[reason], usage, text_at(found, "model"))
+    return Answer(text, ENDINGS[reason], usage)
 
 
 def usage_of(usage: Any) -> Usage | None:

@@ -37,6 +37,11 @@ def body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
 
 def read(reply: Reply, request: Request) -> Answer | Failure:
     found = reply.json()
+    outcome = _outcome(reply, found, request)
+    return replace(outcome, served_model=text_at(found, "model"), service_tier=text_at(found, "service_tier"))
+
+
+def _outcome(reply: Reply, found: Any, request: Request) -> Answer | Failure:
     messages = [item for item in items_at(found, "output") if dig(item, "type") == "message"]
     parts = [part for item in messages if dig(item, "phase") != "commentary" for part in items_at(item, "content")]
     text = "".join(text_at(part, "text") or "" for part in parts if dig(part, "type") == "output_text")
@@ -54,7 +59,7 @@ def read(reply: Reply, request: Request) -> Answer | Failure:
     # llama.cpp calls an answer completed even when the cap ended it.
     if ending == Ending.NORMAL and usage and usage.output == request.max_output_tokens:
         ending = Ending.CUT_OFF
-    return Answer(text or "".join(refusals), ending, usage, text_at(found, "model"), text_at(found, "service_tier"))
+    return Answer(text or "".join(refusals), ending, usage)
 
 
 def usage_of(usage: Any) -> Usage | None:

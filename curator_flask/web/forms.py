@@ -13,8 +13,10 @@ from wtforms.widgets import TextInput
 
 from curator_flask.core.errors import FieldError, InputError
 from curator_flask.core.language import _
+from curator_flask.providers.asking import MIN_SECRET_LENGTH
 from curator_flask.providers.text import CONTROLS
 
+KEY_SHAPE = re.compile(r"\b(sk-|gsk_|xai-|AIza)[\w-]{0,200}?[A-Za-z0-9]{20}")
 NUMBER = re.compile(r"(?:US)?\$?\s*(\d{1,12}(?:[.,]\d{1,12})?|[.,]\d{1,12})", re.ASCII)
 THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2},\d{3}")
 
@@ -43,9 +45,16 @@ class Line(StringField):
     def text(self) -> str:
         return self.data or ""
 
+    def holds_a_key(self, form: Any) -> bool:
+        typed_key = (form.key.data or "") if "key" in form else ""
+        return bool(KEY_SHAPE.search(self.text)) or (len(typed_key) >= MIN_SECRET_LENGTH and typed_key in self.text)
+
     def pre_validate(self, form: Any) -> None:
         if self.needed and not self.text:
             raise StopValidation(str(self.needed))
+        if self.holds_a_key(form):
+            self.data = ""
+            raise StopValidation(_("This held an API key, which belongs only in its own field."))
         if len(self.text) > self.longest or CONTROLS.search(self.text):
             raise StopValidation(_("Use one line of at most %(count)s characters.", count=self.longest))
 

@@ -203,10 +203,40 @@ def test_hour_and_service_tier_change_a_list_price():
     assert cost("openai", "gpt-5.6-terra") == 2 * cost("openai", "gpt-5.6-terra", service_tier="flex")
 
 
+@pytest.mark.parametrize(
+    ("provider", "asked", "served", "entry"),
+    [
+        ("mistral", "mistral-large", "mistral-large-2512", "mistral/mistral-large-2512"),
+        ("azure", "gpt4o", "gpt-4o-2024-11-20", "azure/gpt-4o"),
+        ("openai", "gpt-5", "gpt-5-2031-01-01", "openai/gpt-5"),
+        ("anthropic", "claude-haiku-5-5", "claude-opus-9", None),
+    ],
+)
+def test_served_model_is_the_one_priced(provider, asked, served, entry):
+    reply = Answer("x", usage=Usage(1000), served_model=served)
+    assert bill(provider, asked, price_list.look_up(provider, asked, NOON), reply, NOON).source == entry
+
+
+def test_charge_for_a_failed_call_is_in_the_cost_and_is_told(bench):
+    def script(request):
+        return completion(right_answer(request), "error" if request.place[0] == 2 else "stop", chat(5, 5, 10, cost=0.9))
+
+    bench.provider.script = script
+    assert (
+        bench.run(cases=2, steps=1, models=[bench.model("m", provider="openrouter", price=None)])["models"][0][
+            "cost_usd"
+        ]
+        == 1.8
+    )
+    assert "1 call failed and was billed" in bench.curator("job", "show", 1).stdout
+
+
 def test_job_prices_the_model_that_was_served_and_stores_each_calls_rates(bench):
     def script(request):
         message = {"type": "message", "content": [{"type": "output_text", "text": right_answer(request)}]}
-        served = {"our-deployment": "gpt-5", "gpt-5-mini": "gpt-5"}.get(request.model, request.model)
+        served = {"our-deployment": "gpt-5", "gpt-5-mini": "gpt-5", "gpt-5-nano": "other"}.get(
+            request.model, request.model
+        )
         return BODIES["responses"] | {
             "model": served,
             "output": [message],
@@ -214,7 +244,7 @@ def test_job_prices_the_model_that_was_served_and_stores_each_calls_rates(bench)
         }
 
     bench.provider.script = script
-    kinds = {"gpt-5": "openai", "gpt-5-mini": "openai", "our-deployment": "azure", "unheard-of": "openai"}
+    kinds = {"gpt-5": "openai", "gpt-5-mini": "openai", "our-deployment": "azure", "gpt-5-nano": "openai"}
     result = by_name(
         bench.run(
             cases=1, steps=1, models=[bench.model(name, provider=kind, price=None) for name, kind in kinds.items()]
@@ -223,4 +253,6 @@ def test_job_prices_the_model_that_was_served_and_stores_each_calls_rates(bench)
     assert [result[name]["cost_usd"] for name in kinds] == [0.002, 0.002, 0.002, None]
     assert pick(bench.details(1)[1], "price_source", "served_model") == ("openai/gpt-5", "gpt-5")
     assert bench.details(1)[1]["rates"]["input"] == 1.25
-    assert 'gpt-5-mini: The provider says that it answered with "gpt-5".' in bench.curator("job", "show", 1).stdout
+    shown = bench.curator("job", "show", 1).stdout
+    assert 'gpt-5-mini: The provider says that it answered with "gpt-5".' in shown
+    assert "gpt-5-nano: Its price is unknown" in shown

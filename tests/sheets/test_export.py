@@ -1,6 +1,7 @@
 import openpyxl
 
-from tests.support.stored import play_lane, store_job
+from tests.support.bench import letters, pick
+from tests.support.stored import play_lane, right_answers, store_job
 
 
 def test_report_keeps_text_as_text_and_agrees_with_the_json(bench, engine):
@@ -25,3 +26,10 @@ def test_report_keeps_text_as_text_and_agrees_with_the_json(bench, engine):
 def test_unusable_report_path_is_refused_before_any_call(bench):
     assert "cannot be written" in bench.curator("run", bench.suite(), "--xlsx", "no/such.xlsx", status=2).stderr
     assert bench.provider.requests == []
+
+
+def test_details_pair_each_answer_with_its_own_case(bench, engine):
+    cases = [case | {"tags": [case["id"]]} for case in letters(120, 1)]
+    play_lane(engine, store_job(engine, bench.suite(cases, 1)), "one", right_answers(120, 1))
+    found = [pick(row, "case", "tags", "reference", "obtained") for row in bench.details(1)]
+    assert found == [(case["id"], case["tags"], *[case["expected"]["Q1"]] * 2) for case in cases]

@@ -70,6 +70,7 @@ def test_failed_test_shows_the_reason_at_its_field_and_keeps_all_but_the_key(
         ({"base_url": f"https://me:{KEY}@example.org", "key": "other"}, "base_url"),
         ({"base_url": KEY, "key": ""}, "base_url"),
         ({"name": KEY}, "name"),
+        ({"model": KEY, "key": "other"}, "model"),
     ],
 )
 def test_unusable_connection_is_refused_at_its_field(admin, typed, field):
@@ -184,3 +185,24 @@ def test_connection_is_removed_only_when_no_job_needs_it_and_results_stay(bench,
     assert "No provider is connected" in admin.press(confirmation, "Remove OpenAI").text
     assert "100.0%" in admin.get("/jobs/1").text
     admin.press(confirmation, "Remove OpenAI", 404)
+
+
+def test_stored_key_can_be_removed(bench, admin):
+    admin.press("/settings/connections/new/vllm", SAVE, key=f"Bearer {KEY}", model="m", base_url=bench.provider.url)
+    bench.provider.script = lambda request: "OK"
+    admin.press("/settings/connections/1", TEST)
+    admin.press("/settings/connections/1", TEST, forget_key="y")
+    assert [request.headers.get("authorization") for request in bench.provider.requests] == [f"Bearer {KEY}", None]
+
+
+def test_suite_without_a_key_leaves_the_one_that_an_admin_entered(bench, engine, admin):
+    suite = bench.suite(1, 1, [bench.model("one", api_key_env=None)])
+    store_job(engine, suite)
+    admin.press("/settings/connections/1", SAVE, key="admins")
+    bench.curator("run", suite)
+    assert bench.provider.requests[0].headers["authorization"] == "Bearer admins"
+
+
+def test_models_test_sends_the_cap_that_jobs_will(admin, provider, connected):
+    admin.press("/settings/models/1", "Test and save", max_output_tokens="9000")
+    assert provider.requests[-1].body["max_output_tokens"] == 9000

@@ -56,22 +56,24 @@ def _submit(form: ConnectionForm, provider: str, old: ProviderConnection | None)
     if form.validate_on_submit():
         with form.showing_refusals():
             draft = connections.draft(
-                provider, old, name=form.name.text, base_url=form.base_url.text, key=form.key.data or ""
+                reading(),
+                provider,
+                old,
+                name=form.name.text,
+                base_url=form.base_url.text,
+                key=form.key.data or "",
+                forget_key=form.forget_key.data,
             )
             tested = _test(draft, form.model.text) if "test" in request.form else None
             with writing() as session:
                 connection = connections.save(session, draft, old and found(session, ProviderConnection, old.id))
-                if tested and not connection.models:
+                if form.model.text and not connection.models:
                     models.add_ids(session, connection, [form.model.text])
                 has_models = bool(connection.models)
             flash(_("Saved %(name)s.", name=connection.name) + (f" {success(tested)}" if tested else ""))
             return redirect(
                 url_for("settings.index") if has_models else url_for("settings.models.add", connection_id=connection.id)
             )
-    # What was typed comes back, but not a key that was pasted into the wrong field.
-    for field in (form.name, form.base_url, form.model):
-        if form.repeats_key(field):
-            field.data = ""
     form.base_url.data = addresses.without_secrets(form.base_url.text)
     return render_template("settings/connection.html", form=form, provider=provider, connection=old)
 

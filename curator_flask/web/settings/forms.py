@@ -3,15 +3,13 @@
 from typing import Any
 
 from flask_babel import lazy_gettext as _l
-from wtforms import PasswordField, RadioField, SelectChoice, SelectField, TextAreaField
-from wtforms.validators import ValidationError
+from wtforms import BooleanField, PasswordField, RadioField, SelectChoice, SelectField, TextAreaField
 
 from curator_flask.core.errors import FieldError
 from curator_flask.core.language import _
 from curator_flask.core.models import MAX_ATTEMPTS, MAX_OUTPUT_TOKENS, MAX_TEMPERATURE, ModelSettings
 from curator_flask.core.settings import settings
 from curator_flask.core.tables import Model, Role
-from curator_flask.providers.asking import MIN_SECRET_LENGTH
 from curator_flask.providers.contract import BUCKETS
 from curator_flask.providers.prices import MAX_RATE
 from curator_flask.web.accounts.forms import email_field
@@ -27,17 +25,8 @@ class ConnectionForm(Form):
     name = Line(_l("Name"), needed=_l("Enter a name for this connection."), render_kw={"autocomplete": "off"})
     base_url = Line(_l("Address"), longest=2000, render_kw=AS_TYPED)
     key = PasswordField(_l("API key"), filters=[lambda value: (value or "").strip()], render_kw=SECRET)
+    forget_key = BooleanField(_l("Remove the stored key"))
     model = Line(_l("Model to test with"), render_kw=AS_TYPED)
-
-    def repeats_key(self, field: Line) -> bool:
-        key = self.key.data or ""
-        return len(key) >= MIN_SECRET_LENGTH and key in field.text
-
-    def validate_name(self, field: Line) -> None:
-        if self.repeats_key(field):
-            raise ValidationError(_("This held the key, which belongs only in its own field."))
-
-    validate_base_url = validate_model = validate_name
 
 
 class TypedModelForm(Form):
