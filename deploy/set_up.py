@@ -2,7 +2,6 @@
 
 import fcntl
 import hashlib
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -23,9 +22,10 @@ def install(extras: list[str]) -> None:
     if PYTHON.exists() and all(path.exists() for path in stamps):
         return
     print("Installing Curator Benchmarks into .venv. This happens once, and takes a minute or two.", flush=True)
-    if not (PYTHON.exists() and stamp("base").exists()):
-        shutil.rmtree(VENV, ignore_errors=True)
-        subprocess.run([sys.executable, "-m", "venv", VENV], check=True)
+    # A sound environment is kept, with any grader plugins in it. One that was moved has scripts that point elsewhere.
+    script = VENV / "bin" / "pip"
+    if not (PYTHON.exists() and script.exists() and bytes(VENV) in script.read_bytes()):
+        subprocess.run([sys.executable, "-m", "venv", "--clear", VENV], check=True)
     project = f".[{','.join(extras)}]" if extras else "."
     pip = [str(PYTHON), "-m", "pip", "--disable-pip-version-check"]
     subprocess.run([*pip, "install", "-qq", "--editable", project], cwd=ROOT, check=True)

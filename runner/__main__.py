@@ -3,6 +3,7 @@
 import argparse
 import sys
 
+from curator_flask.loading import without_collecting
 from runner import logs, processes
 from runner.signals import StopRequest
 
@@ -17,9 +18,10 @@ def main() -> int:
     stop = StopRequest(arguments.parent)
 
     # Imported only now, so that this process and the fork server load their libraries side by side.
-    from curator_flask.core.errors import InputError
-    from curator_flask.core.migrating import open_database
-    from runner.supervisor import Supervisor
+    with without_collecting():
+        from curator_flask.core.errors import InputError
+        from curator_flask.core.migrating import open_database
+        from runner.supervisor import Supervisor
 
     try:
         engine = open_database()

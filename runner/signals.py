@@ -12,6 +12,9 @@ class StopRequest:
     def __init__(self, parent: int | None) -> None:
         self._parent = parent
         self._received: list[int] = []
+        self.wakeup, writer = os.pipe()  # Readable once a signal has come.
+        os.set_blocking(writer, False)
+        signal.set_wakeup_fd(writer)
         for number in (*STOP_SIGNALS, signal.SIGQUIT):
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup means it.
                 signal.signal(number, lambda received, _: self._received.append(received))

@@ -98,8 +98,10 @@ class Supervisor:
                 locks.remove(lock)
 
     def _reap(self) -> None:
-        """Waits a moment, or until a child ends. Whether its lane ended well is for the database to say."""
-        wait([process.sentinel for process in self._children.values()], POLL_S)
+        """Waits a moment, or until a child ends or a signal comes. How a lane ended is for the database to say."""
+        sentinels = [process.sentinel for process in self._children.values()]
+        if self._stop.wakeup in wait([self._stop.wakeup, *sentinels], POLL_S):
+            os.read(self._stop.wakeup, 64)
         for claim, process in list(self._children.items()):
             if process.exitcode is not None:
                 process.close()

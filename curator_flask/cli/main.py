@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from curator_flask.core.errors import InputError
+from curator_flask.loading import without_collecting
 
 # Each command's module.
 COMMANDS = {
@@ -33,7 +34,8 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f"curator_flask.cli.{COMMANDS[cmd_name]}"), cmd_name)
+        with without_collecting():
+            command: click.Command = getattr(import_module(f"curator_flask.cli.{COMMANDS[cmd_name]}"), cmd_name)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
