@@ -1,5 +1,6 @@
 import os
 import re
+import signal
 
 import pytest
 from hypothesis import settings as hypothesis_settings
@@ -15,6 +16,10 @@ OUTSIDE_SETTINGS = re.compile(r"(?i)CURATOR_.*|.*_PROXY|.*_API_KEY|AZURE_.*|REQU
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 hypothesis_settings.load_profile("seeded")
+
+# Under nohup, the processes that tests start would inherit a deaf ear to the SIGHUP that one test sends.
+if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+    signal.signal(signal.SIGHUP, lambda *_: None)
 
 
 @pytest.fixture(autouse=True)

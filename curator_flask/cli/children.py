@@ -24,8 +24,8 @@ def start_supervisor(job_id: int | None = None) -> Process:
 @contextmanager
 def ended_afterwards() -> Iterator[list[Process]]:
     """Ends the processes put in the list. Meanwhile SIGTERM and a closed terminal act as Ctrl-C does."""
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) != signal.SIG_IGN:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup means it.
             signal.signal(number, signal.default_int_handler)
     processes: list[Process] = []
     try:

@@ -60,11 +60,11 @@ def proxy_for(network: Network, address: str) -> str | None:
         from_variables = getproxies_environment()
         kind = parts.scheme if parts.scheme in from_variables else "all"
         if (proxy := from_variables.get(kind)) and not _parse_proxy(proxy):
-            # The value is not repeated, as it may hold a password.
+            variable = f"{kind.upper()}_PROXY"  # Its value is not repeated, as it may hold a password.
             raise InputError(
                 _(
                     "%(variable)s is not an http or https address. Write any # or / in its password as %%23 or %%2F.",
-                    variable=f"{kind.upper()}_PROXY",
+                    variable=variable,
                 )
             )
         return proxy and _with_scheme(proxy)
