@@ -10,6 +10,10 @@ from curator_flask.scoring.states import LaneState
 MAX_TRIALS_WITHOUT_AN_ANSWER = 5
 
 
+def fatal_end(has_answers: bool, cause: str, detail: str) -> LaneEnd:
+    return LaneEnd(LaneState.INTERRUPTED if has_answers else LaneState.FAILED, cause, detail)
+
+
 @dataclass
 class Health:
     """`fatal` and `last_error` are each a cause with its detail."""
@@ -29,7 +33,7 @@ class Health:
     def end(self, orders: Orders, is_done: bool, must_leave: bool) -> LaneEnd | None:
         """For a lane with nothing in flight: how it ends now, or None if it goes on."""
         if self.fatal:
-            return LaneEnd(LaneState.INTERRUPTED if self.has_answers else LaneState.FAILED, *self.fatal)
+            return fatal_end(self.has_answers, *self.fatal)
         if self.is_hopeless or (is_done and not self.has_answers):
             return LaneEnd(LaneState.FAILED, *(self.last_error or ()))
         if is_done:

@@ -11,11 +11,11 @@ from sqlalchemy.orm import Session
 from curator_flask.core import database, leases, locks, plans
 from curator_flask.core.causes import Cause
 from curator_flask.core.errors import InputError
-from curator_flask.core.leases import Claim, LaneEnd
+from curator_flask.core.leases import Claim
 from curator_flask.providers import price_list
 from curator_flask.providers.catalogue import PROVIDERS
-from curator_flask.scoring.states import LaneState
 from runner import logs
+from runner.health import fatal_end
 from runner.lane import Lane
 from runner.logs import log
 from runner.processes import Descriptor
@@ -57,7 +57,7 @@ def _run(claim: Claim) -> None:
         plan = store.read(load)
     except InputError as problem:
         has_answers = store.read(lambda connection: plans.has_answers(connection, claim.lane_id))
-        end = LaneEnd(LaneState.INTERRUPTED if has_answers else LaneState.FAILED, Cause.CANNOT_START, str(problem))
+        end = fatal_end(has_answers, Cause.CANNOT_START, str(problem))
         store.write(lambda connection: leases.release(connection, claim, end))
         return
     for step in plan.steps:

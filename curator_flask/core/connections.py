@@ -16,7 +16,7 @@ from curator_flask.core.names import fold
 from curator_flask.core.tables import Lane, LaneStep, ProviderConnection
 from curator_flask.providers.catalogue import PROVIDERS, usual_key_variable
 from curator_flask.providers.contract import Endpoint
-from curator_flask.scoring.states import ACTIVE, LaneState
+from curator_flask.scoring.states import UNENDED
 
 
 class KeyState(StrEnum):
@@ -123,9 +123,7 @@ def remove(session: Session, connection: ProviderConnection) -> None:
 
 def unfinished_jobs(session: Session, connection: ProviderConnection) -> list[int]:
     using = select(Lane.job_id).join(Lane.steps).where(LaneStep.connection_id == connection.id)
-    return list(
-        session.scalars(using.where(Lane.state.in_([*ACTIVE, LaneState.PAUSED])).distinct().order_by(Lane.job_id))
-    )
+    return list(session.scalars(using.where(Lane.state.in_(UNENDED)).distinct().order_by(Lane.job_id)))
 
 
 def key_state(connection: ProviderConnection) -> KeyState:

@@ -12,9 +12,8 @@ from curator_flask.core.language import _
 from curator_flask.core.tables import Desired, Job, Lane, StepResult
 from curator_flask.core.verdicts import IS_PERMANENT
 from curator_flask.providers.prices import to_usd
-from curator_flask.scoring.states import ACTIVE, LaneState
+from curator_flask.scoring.states import ACTIVE, UNENDED, LaneState
 
-UNENDED = (*ACTIVE, LaneState.PAUSED)
 REQUEUED = {"desired": Desired.RUN, "state": LaneState.QUEUED, "cause": None, "cause_detail": None, "crashes": 0}
 
 

@@ -1,7 +1,7 @@
 """Builds a step's prompt. References never come near this module, so no model can receive one."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from curator_flask.core.definitions import Definition, StepDefinition
@@ -32,7 +32,7 @@ def build(
 
     parts = [fill(step.instruction)]
     if not step.placed_only:
-        placed = {fold(name) for name in placeholders(step)}
+        placed = placed_names([step])
         filled = [name for name in (*definition.input_names, *sent_extras) if values.get(fold(name))]
         parts += [f"{name}:\n{values[fold(name)]}" for name in (*filled, *earlier) if fold(name) not in placed]
     return Prompt("\n\n".join(parts), step.system and fill(step.system))
@@ -42,6 +42,11 @@ def placeholders(step: StepDefinition) -> list[str]:
     return [
         name.strip() for template in (step.system or "", step.instruction) for name in PLACEHOLDER.findall(template)
     ]
+
+
+def placed_names(steps: Iterable[StepDefinition]) -> set[str]:
+    """Folded, for comparing."""
+    return {fold(name) for step in steps for name in placeholders(step)}
 
 
 def check_placeholders(definition: Definition, extras: Collection[str]) -> None:

@@ -21,13 +21,14 @@ class Bill:
 
 
 def bill(provider: str, model: str, frozen: Price | None, reply: Answer | Failure, at: datetime) -> Bill:
-    price = frozen
-    if not (frozen and frozen.is_own):
-        # A gateway that does not know a price may report zero. OpenRouter's zero is a free model.
-        if reply.charged_usd or (reply.charged_usd is not None and provider == "openrouter"):
-            return Bill(to_nano(reply.charged_usd or 0), None, CHARGED)
-        price = _listed_price(provider, model, frozen, reply, at)
-    if price is None or reply.usage is None:
+    is_own = frozen is not None and frozen.is_own
+    # A gateway that does not know a price may report zero. OpenRouter's zero is a free model.
+    if not is_own and reply.charged_usd is not None and (reply.charged_usd or provider == "openrouter"):
+        return Bill(to_nano(reply.charged_usd), None, CHARGED)
+    if reply.usage is None:
+        return Bill()
+    price = frozen if is_own else _listed_price(provider, model, frozen, reply, at)
+    if price is None:
         return Bill()
     rates = price.rates_for(reply.usage)
     return Bill(rates.cost_nano(reply.usage), rates, price.entry or OWN)

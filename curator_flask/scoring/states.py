@@ -23,6 +23,7 @@ class JobState(StrEnum):
 
 
 ACTIVE = (LaneState.QUEUED, LaneState.RUNNING)
+UNENDED = (*ACTIVE, LaneState.PAUSED)
 
 
 def job_state(lanes: Collection[LaneState], review_open: bool) -> JobState:

@@ -36,8 +36,7 @@ def warnings(definition: Definition, cases: Sequence[CaseContent], sent_extras: 
         )
     yield from _about_damage(definition, cases)
     yield from _about_instructions(definition)
-    placed = [name for step in definition.steps for name in prompts.placeholders(step)]
-    sent = {fold(name) for name in (*definition.input_names, *placed, *sent_extras)}
+    sent = prompts.placed_names(definition.steps) | {fold(name) for name in (*definition.input_names, *sent_extras)}
     extras = extra_inputs(definition, cases)
     if unsent := [name for name in extras if fold(name) not in sent]:
         yield _("Kept as extra inputs, and not sent to any model: %(names)s.", names=quoted(unsent))
@@ -69,6 +68,8 @@ def _about_references(definition: Definition, cases: Sequence[CaseContent]) -> I
 
 
 def _about_damage(definition: Definition, cases: Sequence[CaseContent]) -> Iterator[str]:
+    steps = [fold(address) for address in definition.addresses]
+
     def labels(is_damaged: Callable[[str], object], with_inputs: bool = False) -> str:
         def values(case: CaseContent) -> list[str]:
             return [*case.references.values(), *(case.inputs.values() if with_inputs else ())]
@@ -77,7 +78,6 @@ def _about_damage(definition: Definition, cases: Sequence[CaseContent]) -> Itera
 
     def has_misspelt_step(reference: str) -> bool:
         fields = strict_json.container(reference) if len(reference) < 1000 else None
-        steps = [fold(address) for address in definition.addresses]
         return isinstance(fields, dict) and all(
             fold(key) not in steps and get_close_matches(fold(key), steps, cutoff=0.8) for key in fields or [""]
         )
@@ -97,7 +97,7 @@ def _about_damage(definition: Definition, cases: Sequence[CaseContent]) -> Itera
 
 def _about_instructions(definition: Definition) -> Iterator[str]:
     if all(step.placed_only for step in definition.steps):
-        placed = {fold(name) for step in definition.steps for name in prompts.placeholders(step)}
+        placed = prompts.placed_names(definition.steps)
         for name in definition.input_names:
             if fold(name) not in placed:
                 yield _('No step receives the input "%(name)s". Place it with {{%(name)s}}.', name=name)

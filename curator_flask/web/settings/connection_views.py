@@ -70,7 +70,7 @@ def _submit(form: ConnectionForm, provider: str, old: ProviderConnection | None)
                 if form.model.text and not connection.models:
                     models.add_ids(session, connection, [form.model.text])
                 has_models = bool(connection.models)
-            flash(_("Saved %(name)s.", name=connection.name) + (f" {success(tested)}" if tested else ""))
+            flash_saved(connection.name, tested)
             return redirect(
                 url_for("settings.index") if has_models else url_for("settings.models.add", connection_id=connection.id)
             )
@@ -78,8 +78,12 @@ def _submit(form: ConnectionForm, provider: str, old: ProviderConnection | None)
     return render_template("settings/connection.html", form=form, provider=provider, connection=old)
 
 
-def success(tested: probes.Tested) -> str:
-    return _("%(model)s answered in %(time)s.", model=tested.served_model, time=figures.duration(tested.duration_s))
+def flash_saved(name: str, tested: probes.Tested | None) -> None:
+    message = _("Saved %(name)s.", name=name)
+    if tested:
+        time = figures.duration(tested.duration_s)
+        message += " " + _("%(model)s answered in %(time)s.", model=tested.served_model, time=time)
+    flash(message)
 
 
 def _test(draft: connections.Draft, model: str) -> probes.Tested:

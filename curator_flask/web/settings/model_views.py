@@ -11,7 +11,7 @@ from curator_flask.providers.contract import Endpoint
 from curator_flask.providers.text import one_line
 from curator_flask.web.access import allow
 from curator_flask.web.database import found, reading, stop_reading, writing
-from curator_flask.web.settings.connection_views import success
+from curator_flask.web.settings.connection_views import flash_saved
 from curator_flask.web.settings.forms import ModelForm, SearchForm, TypedModelForm
 
 MOST_LISTED = 300
@@ -72,7 +72,7 @@ def edit(model_id: int) -> ResponseReturnValue:
             with writing() as session:
                 model = found(session, Model, model_id)
                 models.save(session, model.connection, chosen, model)
-            flash(_("Saved %(name)s.", name=chosen.name) + (f" {success(tested)}" if tested else ""))
+            flash_saved(chosen.name, tested)
             return redirect(url_for("settings.index"))
     model = found(reading(), Model, model_id)
     listed = models.listed_price(model.connection.provider, model.model)
