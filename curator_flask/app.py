@@ -3,9 +3,11 @@
 from flask import Flask
 
 from curator_flask.core.settings import shipped_folder
-from curator_flask.web import access, assets, database, errors, headers, health, language
+from curator_flask.web import access, assets, database, errors, headers, health, language, paging
 from curator_flask.web.accounts import links
 from curator_flask.web.accounts import views as accounts
+from curator_flask.web.batches import views as batches
+from curator_flask.web.interpreters import views as interpreters
 from curator_flask.web.jobs import views as jobs
 from curator_flask.web.results import views as results
 from curator_flask.web.settings import views as settings
@@ -17,8 +19,8 @@ def create_app() -> Flask:
     app = Flask("curator_flask", template_folder=shipped_folder("templates"))
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.config["MAX_CONTENT_LENGTH"] = MAX_FORM_BYTES
-    for part in (database, language, access, assets, headers, health, errors):
+    for part in (database, language, access, assets, headers, health, errors, paging):
         part.init_app(app)
-    for views in (accounts, links, jobs, results, settings):
+    for views in (accounts, links, interpreters, batches, jobs, results, settings):
         app.register_blueprint(views.blueprint)
     return app

@@ -17,6 +17,7 @@ from runner import lane_process
 from runner.logs import log
 from runner.processes import CONTEXT, Descriptor
 from runner.signals import StopRequest
+from runner.task_processes import TaskProcesses
 
 POLL_S = 0.25
 BEATS_PER_LEASE = 12
@@ -29,6 +30,7 @@ class Supervisor:
         self._lock = f"supervisor-{secrets.token_hex(8)}"
         self._children: dict[Claim, BaseProcess] = {}
         self._disowned: set[Claim] = set()
+        self._tasks = TaskProcesses(engine)
         self._beat_s = settings().lease_s / BEATS_PER_LEASE
         self._last_beat = self._steady_since = -float("inf")
 
@@ -60,6 +62,8 @@ class Supervisor:
         found = self._take_back_lost_lanes()
         for lane_id in found.queued[: settings().max_lanes - len(self._children.keys() - self._disowned)]:
             self._start(lane_id)
+        if self._job_id is None:
+            self._tasks.tend()
 
     def _take_back_lost_lanes(self) -> supervisors.Survey:
         with self._reader.connect() as connection:
@@ -111,7 +115,8 @@ class Supervisor:
     def _shut_down(self) -> None:
         if self._children:
             log.info("Saving the calls in flight. Press Ctrl-C again to give them up")
-        while self._children:
+        while self._children or self._tasks:
+            self._tasks.stop(self._stop.is_urgent)
             for claim, process in self._children.items():
                 if self._stop.is_urgent or claim in self._disowned:
                     process.kill()
@@ -120,6 +125,7 @@ class Supervisor:
             with suppress(OperationalError):
                 self._beat()
                 self._take_back_lost_lanes()
+                self._tasks.tend(may_start=False)
             self._reap()
         with suppress(OperationalError):
             self._take_back_lost_lanes()

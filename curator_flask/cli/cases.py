@@ -16,6 +16,6 @@ def cases(suite_path: Path, path: Path | None) -> None:
     """Print a suite's cases as they would be imported. Stores nothing."""
     suite = suites.load(suite_path)
     found = suite.read_cases(path)
-    for case in found:
+    for case in found.cases:
         click.echo(line_of(case))
     suite.warn(found)

@@ -10,14 +10,13 @@ from curator_flask.core import addresses, batches, connections, interpreters, jo
 from curator_flask.core.cases import CaseContent
 from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.jobs import Contender
+from curator_flask.core.lineup import AS_CONFIGURED
 from curator_flask.core.models import ModelSettings
 from curator_flask.core.settings import settings
-from curator_flask.core.tables import Job, Model
+from curator_flask.core.tables import GradingMode, Job, Model
 from curator_flask.providers import price_list
 from curator_flask.providers.catalogue import PROVIDERS
 from curator_flask.providers.prices import to_nano
-
-AS_CONFIGURED = "As configured"
 
 
 def load_prices(entries: list[ModelEntry]) -> None:
@@ -31,7 +30,9 @@ def launch(session: Session, suite: Suite, cases: list[CaseContent]) -> Job:
     stored = {entry.name: model_for(session, entry) for entry in file.models}
     definition = suite.definition({name: model.id for name, model in stored.items()})
     version = interpreters.save_by_name(session, file.name, definition)
-    batch = batches.save_by_name(session, file.name, version, cases, suite.graders, file.send_columns)
+    batch = batches.save_by_name(
+        session, file.name, version, cases, suite.graders, file.send_columns, GradingMode(file.grading)
+    )
     contenders = [Contender(name, model) for name, model in stored.items()]
     if file.as_configured:
         contenders.append(Contender(AS_CONFIGURED, None))

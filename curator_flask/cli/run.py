@@ -27,13 +27,13 @@ def run(suite_path: Path, as_json: bool, report_path: Path | None, detach: bool)
             raise InputError("--xlsx needs the finished job, so it cannot go with --detach. Use `job export` later.")
         export.check_destination(report_path, (".xlsx",))
     suite = suites.load(suite_path)
-    cases = suite.read_cases()
+    found = suite.read_cases()
     launching.load_prices(suite.file.models)
     engine = open_database()
     with database.writing(engine) as session:
-        job_id = launching.launch(session, suite, cases).id
-    suite.warn(cases)
-    del cases  # They can be large, and the wait long.
+        job_id = launching.launch(session, suite, found.cases).id
+    suite.warn(found)
+    del found  # They can be large, and the wait long.
     if detach:
         click.echo(job_id)
         return

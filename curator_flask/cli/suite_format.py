@@ -1,6 +1,7 @@
 """The keys of a suite file. They are public: add freely, and never rename or remove one."""
 
 import json
+from collections.abc import Collection
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
@@ -9,10 +10,13 @@ from curator_flask.core import addresses
 from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.models import MAX_ATTEMPTS, MAX_OUTPUT_TOKENS, MAX_TEMPERATURE
 from curator_flask.core.settings import settings
+from curator_flask.core.tables import GradingMode
 from curator_flask.providers import catalogue, demo
 from curator_flask.providers.catalogue import DEMO, PROVIDERS
 from curator_flask.providers.prices import MAX_RATE
 from curator_flask.providers.text import CONTROLS, UNSTORABLE
+from curator_flask.sheets.locales import REGIONS
+from curator_flask.sheets.tables import ENCODINGS, SEPARATORS
 from graders import registry
 
 
@@ -48,6 +52,15 @@ def _variable(value: str) -> str:
     if not (value.isascii() and value.isidentifier()):
         raise ValueError("must be the name of an environment variable, such as LOCAL_KEY, not the key itself")
     return value
+
+
+def _one_of(choices: Collection[str]) -> AfterValidator:
+    def check(value: str) -> str:
+        if value not in choices:
+            raise ValueError(f"must be one of {', '.join(map(json.dumps, choices))}")
+        return value
+
+    return AfterValidator(check)
 
 
 def _at_most(setting: str) -> AfterValidator:
@@ -139,6 +152,12 @@ class SuiteFile(Entry):
     optional_inputs: list[Name] = Field(default_factory=list)
     ignore_columns: list[Name] = Field(default_factory=list)
     send_columns: list[Name] = Field(default_factory=list)
+    sheet: Text | None = None
+    header_row: Annotated[int, Field(ge=1)] | None = None
+    separator: Annotated[str, _one_of(SEPARATORS)] | None = None
+    encoding: Annotated[str, _one_of(ENCODINGS)] | None = None
+    locale: Annotated[str, _one_of(REGIONS)] | None = None
+    grading: Annotated[str, _one_of(list(GradingMode))] = GradingMode.AUTOMATIC
     repeats: Annotated[int, Field(ge=1), _at_most("max_repeats")] = 1
     max_cost_usd: Annotated[float, Field(gt=0, le=1e9)] | None = None
     as_configured: bool = False

@@ -1,5 +1,6 @@
 """Reads a suite file, and checks all of it before anything is stored."""
 
+import os
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,12 +11,13 @@ from pydantic import ValidationError
 from curator_flask.cli import suite_errors
 from curator_flask.cli.suite_format import ModelEntry, SuiteFile
 from curator_flask.core import prompts
-from curator_flask.core.cases import CaseContent
 from curator_flask.core.definitions import Definition, Input, StepDefinition
 from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.grading import GraderChoice
 from curator_flask.core.names import first_repeat, fold
-from curator_flask.sheets import reading, validation
+from curator_flask.sheets import locales, reading, validation
+from curator_flask.sheets.mapping import Found
+from curator_flask.sheets.tables import Options
 
 MAX_SUITE_BYTES = 10_000_000
 
@@ -52,19 +54,22 @@ class Suite:
         known = quoted(entry.name for entry in self.file.models) or "none"
         raise InputError(f"The suite has no model {quoted([name])}. It has {known}.")
 
-    def read_cases(self, other_file: Path | None = None) -> list[CaseContent]:
+    def read_cases(self, other_file: Path | None = None) -> Found:
         definition = self.definition()
         path = other_file or self.path.parent / self.file.cases
-        cases = reading.read_file(path, definition, self.file.ignore_columns)
-        extras = validation.extra_inputs(definition, cases)
-        if cases:
+        language = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_TIME", "LANG"))), "")
+        chosen = self.file.model_dump(include={"sheet", "header_row", "separator", "encoding"})
+        options = Options(**chosen, locale=self.file.locale or locales.nearest(language))
+        found = reading.read_file(path, definition, self.file.ignore_columns, options)
+        extras = validation.extra_inputs(definition, found.cases)
+        if found.cases:
             prompts.check_placeholders(definition, extras)
             if unknown := [name for name in self.file.send_columns if fold(name) not in map(fold, extras)]:
                 raise InputError(f'"send_columns" names {quoted(unknown)}, which is no extra column of {path}.')
-        return cases
+        return found
 
-    def warn(self, cases: list[CaseContent]) -> None:
-        for warning in validation.warnings(self.definition(), cases, self.file.send_columns):
+    def warn(self, found: Found) -> None:
+        for warning in (*found.notes, *validation.warnings(self.definition(), found.cases, self.file.send_columns)):
             click.echo(f"Warning: {warning}", err=True)
 
 

@@ -1,14 +1,65 @@
-"""Stores batches. A batch's version rises with each change."""
+"""Makes and sets up batches. A batch's version rises with each change."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import cases, interpreters, prompts
+from curator_flask.core import case_changes, case_search, interpreters, revisions, tallies
 from curator_flask.core.cases import CaseContent
+from curator_flask.core.errors import FieldError
 from curator_flask.core.grading import GraderChoice
-from curator_flask.core.tables import Batch, Version
+from curator_flask.core.language import _
+from curator_flask.core.names import copy_name, fold
+from curator_flask.core.tables import Batch, GradingMode, Version
+
+
+def of_interpreter(session: Session, interpreter_id: int) -> list[Batch]:
+    return list(session.scalars(select(Batch).filter_by(interpreter_id=interpreter_id).order_by(Batch.id.desc())))
+
+
+def check_name(session: Session, interpreter_id: int, name: str, batch: Batch | None = None) -> None:
+    if _named(session, interpreter_id, name) not in (None, batch):
+        raise FieldError("name", _("This interpreter has a batch of this name. Choose a different one."))
+
+
+def create(session: Session, interpreter_id: int, name: str, **settings: Any) -> Batch:
+    """Empty, and at version 0, so that its first cases make version 1."""
+    check_name(session, interpreter_id, name)
+    batch = Batch(interpreter_id=interpreter_id, name=name, version=0, tally={}, graders={}, sent_extras=[])
+    session.add(batch)
+    session.flush()
+    configure(session, batch, **settings)
+    tallies.refresh(session, batch, interpreters.definition_for(session, batch))
+    batch.version = 0
+    return batch
+
+
+def configure(session: Session, batch: Batch, **settings: Any) -> None:
+    """Sets any of `name`, `grading_mode`, `pinned_version_id`, `graders` and `sent_extras`."""
+    check_name(session, batch.interpreter_id, settings.get("name", batch.name), batch)
+    changes = {name: value for name, value in settings.items() if getattr(batch, name) != value}
+    for name, value in changes.items():
+        setattr(batch, name, value)
+    batch.version += bool(changes)
+    if "pinned_version_id" in changes:
+        tallies.refresh(session, batch, interpreters.definition_for(session, batch))
+
+
+def grader_of(batch: Batch, step_key: str) -> GraderChoice:
+    return GraderChoice(**batch.graders.get(step_key, {}))
+
+
+def duplicate(session: Session, batch: Batch) -> Batch:
+    """With its cases and settings, and none of its jobs."""
+    name = copy_name(batch.name, [other.name for other in of_interpreter(session, batch.interpreter_id)])
+    settings = {key: getattr(batch, key) for key in ("grading_mode", "pinned_version_id", "graders", "sent_extras")}
+    copy = create(session, batch.interpreter_id, name, **settings)
+    cases = [revision.stored for revision in revisions.present(session, case_search.ids(session, batch))]
+    case_changes.append_stored(session, copy, cases)
+    copy.version = 1
+    return copy
 
 
 def save_by_name(
@@ -18,27 +69,19 @@ def save_by_name(
     contents: Sequence[CaseContent],
     graders: Sequence[GraderChoice],
     sent_extras: Sequence[str] = (),
+    grading_mode: GradingMode = GradingMode.AUTOMATIC,
 ) -> Batch:
     """Make the interpreter's batch of that name hold exactly these cases, with a grader for each of its steps."""
-    definition = interpreters.definition_of(version)
-    prompts.check_placeholders(definition, {name for content in contents for name in content.inputs})
-    keys = [step.key for step in version.steps]
-    chosen = {key: vars(grader) for key, grader in zip(keys, graders, strict=True)}
-
-    batch = session.scalar(select(Batch).filter_by(interpreter_id=version.interpreter_id, name=name))
-    if batch is None:
-        batch = Batch(interpreter_id=version.interpreter_id, name=name, version=0, graders={}, sent_extras=[])
-        session.add(batch)
-        session.flush()
-    changed = cases.replace_all(session, batch.id, contents, dict(zip(definition.addresses, keys, strict=True)))
-    if changed or (batch.graders, batch.sent_extras) != (chosen, list(sent_extras)):
-        batch.version += 1
-        batch.graders, batch.sent_extras = chosen, list(sent_extras)
+    batch = _named(session, version.interpreter_id, name) or create(session, version.interpreter_id, name)
+    before = batch.version
+    chosen = {step.key: vars(grader) for step, grader in zip(version.steps, graders, strict=True)}
+    configure(
+        session, batch, graders=chosen, sent_extras=list(sent_extras), grading_mode=grading_mode, pinned_version_id=None
+    )
+    case_changes.replace_all(session, batch, contents)
+    batch.version = min(batch.version, before + 1)
     return batch
 
 
-def instructions_of(session: Session, batch: Batch) -> Version:
-    """The version that a job started now would run."""
-    if batch.pinned_version_id is not None:
-        return session.get_one(Version, batch.pinned_version_id)
-    return interpreters.latest_version(session, batch.interpreter_id)
+def _named(session: Session, interpreter_id: int, name: str) -> Batch | None:
+    return next((batch for batch in of_interpreter(session, interpreter_id) if fold(batch.name) == fold(name)), None)

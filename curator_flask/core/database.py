@@ -16,6 +16,13 @@ from curator_flask.core.errors import InputError
 from curator_flask.core.settings import settings
 
 BUSY_TIMEOUT_MS = 30_000
+PRAGMAS = (
+    f"busy_timeout={BUSY_TIMEOUT_MS}",
+    "journal_mode=WAL",
+    "synchronous=FULL",
+    "foreign_keys=ON",
+    "secure_delete=ON",
+)
 ENGINE_OPTIONS: dict[str, Any] = {
     "json_serializer": partial(json.dumps, ensure_ascii=False),
     "hide_parameters": True,  # Or an error's message would carry documents into the log.
@@ -78,7 +85,7 @@ def reading(engine: Engine) -> Session:
 
 def _set_up_sqlite(connection: Any, _: Any) -> None:
     connection.isolation_level = None  # _begin_sqlite begins transactions instead.
-    for pragma in (f"busy_timeout={BUSY_TIMEOUT_MS}", "journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+    for pragma in PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")
 
 

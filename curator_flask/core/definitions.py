@@ -6,14 +6,17 @@ from typing import Any
 
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
-from curator_flask.core.names import first_repeat, fold
+from curator_flask.core.names import distinct, first_repeat, fold
 from curator_flask.core.settings import settings
 
 
 @dataclass(frozen=True)
 class Input:
+    """`key` is the name that it was first saved under, by which cases store its value."""
+
     name: str
     required: bool = True
+    key: str = ""
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class StepDefinition:
     placed_only: bool = False
     parameters: dict[str, Any] = field(default_factory=dict)
     model_id: int | None = None
+    key: str = ""
 
 
 @dataclass(frozen=True)
@@ -36,18 +40,32 @@ class Definition:
     @cached_property
     def addresses(self) -> list[str]:
         """What each step is called in placeholders and headers: a second `Name` is `Name (2)`."""
-        taken: dict[str, str] = {}
-        for step in self.steps:
-            address, number = step.name, 1
-            while fold(address) in taken:
-                number += 1
-                address = f"{step.name} ({number})"
-            taken[fold(address)] = address
-        return list(taken.values())
+        return distinct(step.name for step in self.steps)
+
+    @cached_property
+    def step_keys(self) -> dict[str, str]:
+        """By address."""
+        return {address: step.key for address, step in zip(self.addresses, self.steps, strict=True)}
 
     @cached_property
     def input_names(self) -> list[str]:
         return [variable.name for variable in self.inputs]
+
+    def named_inputs(self, stored: dict[str, str], extras: dict[str, str]) -> dict[str, str]:
+        """A case's values by their present names, without blanks.
+
+        An input that is newer than the case takes the extra input of its name. One that was removed becomes an extra.
+        """
+        stored, spare, named = dict(stored), {fold(name): (name, text) for name, text in extras.items()}, {}
+        for variable in self.inputs:
+            if variable.key in stored:
+                named[variable.name] = stored.pop(variable.key)
+            elif twin := spare.pop(fold(variable.name), None) or spare.pop(fold(variable.key), None):
+                named[variable.name] = twin[1]
+        if rest := [*spare.values(), *stored.items()]:
+            names = distinct([*self.input_names, *self.addresses, *(name for name, _text in rest)])[-len(rest) :]
+            named |= {name: text for name, (_old, text) in zip(names, rest, strict=True)}
+        return {name: text for name, text in named.items() if text}
 
     def missing_inputs(self, inputs: dict[str, str]) -> list[str]:
         filled = {fold(name) for name, value in inputs.items() if value}
@@ -60,6 +78,8 @@ class Definition:
             raise InputError(
                 _("There are %(count)s steps. The limit is %(limit)s.", count=len(self.steps), limit=limit)
             )
+        if len(self.inputs) + len(self.steps) + 2 > (limit := settings().max_columns):
+            raise InputError(_("There are too many inputs for the limit of %(limit)s columns.", limit=limit))
         names = [*self.input_names, *self.addresses]
         if repeat := first_repeat(names):
             raise InputError(_('The name "%(name)s" is already that of an input. Rename one of them.', name=repeat))

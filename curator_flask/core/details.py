@@ -42,7 +42,7 @@ def of_job(session: Session, job: Job) -> Iterator[dict[str, Any]]:
     for first in range(1, job.case_count + 1, CASES_AT_ONCE):
         last = first + CASES_AT_ONCE - 1
         these = (JobCase.job_id == job.id, JobCase.position.between(first, last))
-        run = select(JobCase.position, CaseRevision.label, CaseRevision.inputs).where(
+        run = select(JobCase.position, CaseRevision.label, CaseRevision.inputs, CaseRevision.extras).where(
             *these, CaseRevision.id == JobCase.run_revision_id
         )
         cases = {row.position: row for row in session.execute(run)}
@@ -64,7 +64,11 @@ def of_job(session: Session, job: Job) -> Iterator[dict[str, Any]]:
                 "reference": references.get((case.position, job.version.steps[row.step_position - 1].key)),
                 **_result(row),
                 "tags": tags[case.position],
-                "extra_inputs": {name: value for name, value in case.inputs.items() if fold(name) not in declared},
+                "extra_inputs": {
+                    name: value
+                    for name, value in definition.named_inputs(case.inputs, case.extras).items()
+                    if fold(name) not in declared
+                },
             }
 
 

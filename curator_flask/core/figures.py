@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from decimal import ROUND_HALF_UP, Decimal
 
-from curator_flask.core.language import _
+from curator_flask.core.language import _, local_number
 
 DASH = "—"
 
 
 def count(number: int) -> str:
-    return _local(f"{number:,}")
+    return local_number(f"{number:,}")
 
 
 def percent(part: int, whole: int) -> str:
@@ -19,7 +19,7 @@ def percent(part: int, whole: int) -> str:
     share = (Decimal(part) * 100 / whole).quantize(Decimal("0.1"), ROUND_HALF_UP)
     if 0 < part < whole:
         share = min(max(share, Decimal("0.1")), Decimal("99.9"))
-    return f"{_local(str(share))}%"
+    return f"{local_number(str(share))}%"
 
 
 def dollars(usd: float | None, beside: Iterable[float | None] = ()) -> str:
@@ -27,20 +27,20 @@ def dollars(usd: float | None, beside: Iterable[float | None] = ()) -> str:
     if usd is None:
         return DASH
     places = max(_places(amount) for amount in (usd, *beside) if amount is not None)
-    return _("$%(amount)s", amount=_local(f"{_rounded(usd, places):,f}"))
+    return _("$%(amount)s", amount=local_number(f"{_rounded(usd, places):,f}"))
 
 
 def rate(usd_per_million: Decimal) -> str:
     """In full, since a rate is given rather than measured."""
     places = max(2, len(f"{usd_per_million.normalize():f}".partition(".")[2]))
-    return _("$%(amount)s", amount=_local(f"{usd_per_million:,.{places}f}"))
+    return _("$%(amount)s", amount=local_number(f"{usd_per_million:,.{places}f}"))
 
 
 def duration(seconds: float | None) -> str:
     if seconds is None:
         return DASH
     if seconds < 59.95:
-        return _("%(seconds)s s", seconds=_local(f"{seconds:.2f}" if seconds < 0.995 else f"{seconds:.1f}"))
+        return _("%(seconds)s s", seconds=local_number(f"{seconds:.2f}" if seconds < 0.995 else f"{seconds:.1f}"))
     minutes, rest = divmod(round(seconds), 60)
     if minutes < 60:
         return _("%(minutes)s min %(seconds)s s", minutes=minutes, seconds=rest)
@@ -54,9 +54,3 @@ def _places(usd: float) -> int:
 
 def _rounded(amount: float, places: int) -> Decimal:
     return Decimal(str(amount)).quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP)
-
-
-def _local(number: str) -> str:
-    # NOTE: One thousand and a half. Translate it with the language's own two marks, as in 1.000,5.
-    sample = _("1,000.5")
-    return number.translate({ord(","): sample[1], ord("."): sample[-2]})

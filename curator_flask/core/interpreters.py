@@ -1,54 +1,114 @@
 """Stores interpreters as numbered versions."""
 
 import secrets
+from dataclasses import replace
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from curator_flask.core import tallies
 from curator_flask.core.definitions import Definition, Input, StepDefinition
-from curator_flask.core.names import fold
-from curator_flask.core.tables import Interpreter, Step, Version
+from curator_flask.core.errors import FieldError
+from curator_flask.core.language import _
+from curator_flask.core.names import copy_name, distinct, fold
+from curator_flask.core.tables import Batch, Interpreter, Step, Version
 
 
-def save_by_name(session: Session, name: str, definition: Definition) -> Version:
+def all_of_them(session: Session) -> list[Interpreter]:
+    return sorted(session.scalars(select(Interpreter)), key=lambda interpreter: fold(interpreter.name))
+
+
+def named(session: Session, name: str) -> Interpreter | None:
+    return next((each for each in all_of_them(session) if fold(each.name) == fold(name)), None)
+
+
+def save(session: Session, interpreter: Interpreter | None, name: str, definition: Definition) -> Version:
     """The interpreter's present version: a new one only if the definition differs from the last."""
     definition.check()
-    interpreter = session.scalar(select(Interpreter).filter_by(name=name))
-    last = latest_version(session, interpreter.id) if interpreter else None
-    if last and definition_of(last) == definition:
-        return last
-    keys = _keys(definition, last)
+    if named(session, name) not in (None, interpreter):
+        raise FieldError("name", _("Another interpreter has this name. Choose a different one."))
+    history = versions_of(session, interpreter.id) if interpreter else []
+    interpreter = interpreter or Interpreter()
+    interpreter.name = name
+    steps = tuple(step if step.key else replace(step, key=new_step_key()) for step in definition.steps)
+    definition = Definition(_keyed_inputs(definition.inputs, history), steps)
+    if history and definition_of(history[0]) == definition:
+        return history[0]
     version = Version(
-        interpreter=interpreter or Interpreter(name=name),
-        number=last.number + 1 if last else 1,
+        interpreter=interpreter,
+        number=history[0].number + 1 if history else 1,
         inputs=[vars(variable) for variable in definition.inputs],
-        steps=[Step(position=index + 1, key=keys[index], **vars(step)) for index, step in enumerate(definition.steps)],
+        steps=[Step(position=position, **vars(step)) for position, step in enumerate(steps, 1)],
     )
     session.add(version)
     session.flush()
+    for batch in session.scalars(select(Batch).filter_by(interpreter_id=interpreter.id, pinned_version_id=None)).all():
+        tallies.refresh(session, batch, definition)
     return version
 
 
-def latest_version(session: Session, interpreter_id: int) -> Version:
+def save_by_name(session: Session, name: str, definition: Definition) -> Version:
+    """For a suite, whose steps have no keys: each takes that of the last version's step with its name or words."""
+    interpreter = named(session, name)
+    last = definition_of(latest_version(session, interpreter.id)) if interpreter else Definition((), ())
+    unclaimed = dict(zip(map(fold, last.addresses), last.steps, strict=True))
+    by_name = [unclaimed.pop(fold(address), None) for address in definition.addresses]
+    by_instruction = {step.instruction: step for step in unclaimed.values()}
+    steps = [
+        replace(step, key=match.key) if (match := same or by_instruction.pop(step.instruction, None)) else step
+        for same, step in zip(by_name, definition.steps, strict=True)
+    ]
+    return save(session, interpreter, name, Definition(definition.inputs, tuple(steps)))
+
+
+def duplicate(session: Session, interpreter: Interpreter) -> Version:
+    """Its present version alone, without its batches."""
+    name = copy_name(interpreter.name, [other.name for other in all_of_them(session)])
+    return save(session, None, name, definition_of(latest_version(session, interpreter.id)))
+
+
+def new_step_key() -> str:
+    return secrets.token_hex(6)
+
+
+def versions_of(session: Session, interpreter_id: int, limit: int | None = None) -> list[Version]:
+    """Newest first."""
     versions = select(Version).filter_by(interpreter_id=interpreter_id)
-    return session.scalars(versions.order_by(Version.number.desc()).limit(1)).one()
+    return list(session.scalars(versions.order_by(Version.number.desc()).limit(limit)))
+
+
+def latest_version(session: Session, interpreter_id: int) -> Version:
+    return versions_of(session, interpreter_id, 1)[0]
+
+
+def version_for(session: Session, batch: Batch) -> Version:
+    """The one that a job started now would run."""
+    if batch.pinned_version_id is not None:
+        return session.get_one(Version, batch.pinned_version_id)
+    return latest_version(session, batch.interpreter_id)
+
+
+def definition_for(session: Session, batch: Batch) -> Definition:
+    return definition_of(version_for(session, batch))
 
 
 def definition_of(version: Version) -> Definition:
     steps = [
-        StepDefinition(step.name, step.instruction, step.system, step.placed_only, step.parameters, step.model_id)
+        StepDefinition(
+            step.name, step.instruction, step.system, step.placed_only, step.parameters, step.model_id, step.key
+        )
         for step in version.steps
     ]
     return Definition(tuple(Input(**variable) for variable in version.inputs), tuple(steps))
 
 
-def _keys(definition: Definition, last: Version | None) -> list[str]:
-    """A step keeps the key of the last version's step with its name, or else with its instruction."""
-    unclaimed = dict(zip(map(fold, definition_of(last).addresses), last.steps, strict=True)) if last else {}
-    by_name = [unclaimed.pop(fold(address), None) for address in definition.addresses]
-    by_instruction = {step.instruction: step for step in unclaimed.values()}
-    matches = [
-        named or by_instruction.pop(step.instruction, None)
-        for named, step in zip(by_name, definition.steps, strict=True)
-    ]
-    return [match.key if match else secrets.token_hex(6) for match in matches]
+def _keyed_inputs(inputs: tuple[Input, ...], history: list[Version]) -> tuple[Input, ...]:
+    """An input with no key takes that of the latest one with its name, and so gets back its values."""
+    earlier = [Input(**variable) for version in history for variable in version.inputs]
+    claimed, keyed = {variable.key for variable in inputs if variable.key}, []
+    for variable in inputs:
+        same = (old.key for old in earlier if fold(old.name) == fold(variable.name) and old.key not in claimed)
+        key = variable.key or next(same, "") or distinct([*claimed, *{old.key for old in earlier}, variable.name])[-1]
+        claimed.add(key)
+        keyed.append(replace(variable, key=key))
+    return tuple(keyed)

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from sqlalchemy import func, insert, literal, select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import batches
-from curator_flask.core.cases import IS_PRESENT_REVISION
+from curator_flask.core import batches, interpreters, prompts, tallies
 from curator_flask.core.errors import InputError
-from curator_flask.core.grading import GraderChoice
 from curator_flask.core.language import _
 from curator_flask.core.models import price_of
 from curator_flask.core.names import first_repeat
+from curator_flask.core.revisions import IS_PRESENT_REVISION
 from curator_flask.core.settings import settings
 from curator_flask.core.tables import Batch, Case, CaseRevision, Job, JobCase, Lane, LaneStep, Model, Step
 
@@ -48,7 +47,8 @@ def start(
     if repeats > (limit := settings().max_repeats):
         raise InputError(_("There are %(count)s repeats. The limit is %(limit)s.", count=repeats, limit=limit))
 
-    version = batches.instructions_of(session, batch)
+    version = interpreters.version_for(session, batch)
+    prompts.check_placeholders(interpreters.definition_of(version), tallies.of(batch).extras)
     job = Job(
         launch_token=launch_token,
         name=batch.name,
@@ -56,7 +56,7 @@ def start(
         batch_version=batch.version,
         version=version,
         grading_mode=batch.grading_mode,
-        graders={step.key: GraderChoice(**batch.graders.get(step.key, {})).frozen() for step in version.steps},
+        graders={step.key: batches.grader_of(batch, step.key).frozen() for step in version.steps},
         sent_extras=batch.sent_extras,
         case_count=case_count,
         repeats=repeats,

@@ -12,4 +12,10 @@ def _(message: str, /, **values: object) -> str:
 
 
 def ngettext(singular: str, plural: str, count: int, /, **values: object) -> str:
-    return catalogue.get().ngettext(singular, plural, count) % {"num": count, **values}
+    return catalogue.get().ngettext(singular, plural, count) % {"num": local_number(f"{count:,}"), **values}
+
+
+def local_number(number: str) -> str:
+    # NOTE: One thousand and a half. Translate it with the language's own two marks, as in 1.000,5.
+    sample = _("1,000.5")
+    return number.translate({ord(","): sample[1], ord("."): sample[-2]})

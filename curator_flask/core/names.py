@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
+from curator_flask.core.language import _
 from graders.text import normalise, without_accents
 
 
@@ -19,3 +20,19 @@ def first_repeat(names: Iterable[str]) -> str | None:
             return name
         seen.add(fold(name))
     return None
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """A second `Name` becomes `Name (2)`."""
+    taken: dict[str, str] = {}
+    for name in names:
+        free, number = name, 1
+        while fold(free) in taken:
+            number += 1
+            free = f"{name} ({number})"
+        taken[fold(free)] = free
+    return list(taken.values())
+
+
+def copy_name(name: str, taken: Iterable[str]) -> str:
+    return distinct([*taken, _("%(name)s (copy)", name=name[:180])])[-1]

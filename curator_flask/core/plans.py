@@ -111,18 +111,21 @@ def open_cases(connection: Connection, plan: Plan, after: int) -> list[OpenCase]
     in_case = (StepResult.lane_id == plan.lane_id, StepResult.case_position == JobCase.position)
     settled_count = select(func.count()).where(*in_case, is_settled(plan.round)).correlate(JobCase).scalar_subquery()
     rows = connection.execute(
-        select(JobCase.position, JobCase.graded_revision_id, CaseRevision.inputs)
+        select(JobCase.position, JobCase.graded_revision_id, CaseRevision.inputs, CaseRevision.extras)
         .join(CaseRevision, CaseRevision.id == JobCase.run_revision_id)
         .where(JobCase.job_id == plan.job_id, JobCase.position > after, settled_count < len(plan.steps) * plan.repeats)
         .order_by(JobCase.position)
         .limit(ROWS_AT_ONCE)
     ).all()
     references: defaultdict[int, dict[str, str]] = defaultdict(dict)
-    of_these = ReferenceAnswer.revision_id.in_([revision_id for _, revision_id, _ in rows])
+    of_these = ReferenceAnswer.revision_id.in_([row.graded_revision_id for row in rows])
     for row in connection.execute(select(ReferenceAnswer.__table__).where(of_these)):
         references[row.revision_id][row.step_key] = row.text
-    settled = settled_steps(connection, plan, [position for position, _, _ in rows])
-    return [OpenCase(position, inputs, references[revision], settled[position]) for position, revision, inputs in rows]
+    settled = settled_steps(connection, plan, [row.position for row in rows])
+    return [
+        OpenCase(position, plan.definition.named_inputs(inputs, extras), references[revision], settled[position])
+        for position, revision, inputs, extras in rows
+    ]
 
 
 def settled_steps(connection: Connection, plan: Plan, positions: list[int]) -> dict[int, dict[int, Settled]]:

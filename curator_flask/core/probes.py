@@ -37,7 +37,7 @@ def test(endpoint: Endpoint, model: str, parameters: dict[str, Any]) -> Tested:
     always_sends_a_cap = PROVIDERS[endpoint.provider].protocol == "messages"
     request = Request(model, PROMPT, **{"max_output_tokens": None if always_sends_a_cap else SMALL_CAP, **parameters})
     start = time.monotonic()
-    reply = _in_time(lambda channel, seconds: ask(channel, endpoint, request, seconds))
+    reply = in_time(lambda channel, seconds: ask(channel, endpoint, request, seconds), settings().max_test_s)
     if isinstance(reply, Failure):
         # A 404 that does not speak of a model comes from a server that has no such path.
         is_wrong_path = reply.status in (404, 405) and not any(
@@ -52,7 +52,7 @@ def test(endpoint: Endpoint, model: str, parameters: dict[str, Any]) -> Tested:
 
 
 def models_at(endpoint: Endpoint) -> list[str]:
-    found = _in_time(lambda channel, seconds: list_models(channel, endpoint, seconds))
+    found = in_time(lambda channel, seconds: list_models(channel, endpoint, seconds), settings().max_test_s)
     if isinstance(found, Failure) and found.trouble == Trouble.UNKNOWN_MODEL:
         raise InputError(_("This address has no list of models. Check the address, or type a model's id."))
     if isinstance(found, Failure):
@@ -60,10 +60,10 @@ def models_at(endpoint: Endpoint) -> list[str]:
     return found
 
 
-def _in_time(call: Callable[[Channel, float], Result]) -> Result | Failure:
+def in_time(call: Callable[[Channel, float], Result], seconds: float) -> Result | Failure:
     channel, threads = Channel(settings().max_reply_mb * 1_000_000), ThreadPoolExecutor(1)
     try:
-        return threads.submit(call, channel, settings().max_test_s).result(settings().max_test_s)
+        return threads.submit(call, channel, seconds).result(seconds)
     except TimeoutError:
         return Failure(Trouble.TIMED_OUT)
     finally:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from curator_flask.core.definitions import Definition, StepDefinition
 from curator_flask.core.errors import InputError, quoted
@@ -51,15 +51,43 @@ def placed_names(steps: Iterable[StepDefinition]) -> set[str]:
 
 def check_placeholders(definition: Definition, extras: Collection[str]) -> None:
     """Refuses a placeholder that names no input, extra input or earlier step."""
-    for index, step in enumerate(definition.steps):
-        later = {fold(address) for address in definition.addresses[index:]}
-        available = [*definition.input_names, *definition.addresses[:index], *extras]
-        for name in placeholders(step):
-            values = {"step": definition.addresses[index], "name": quoted([name])[1:-1], "known": quoted(available)}
-            if fold(name) in later:
-                message = _('The step "%(step)s" places {{%(name)s}}, which has no answer yet at that point.', **values)
-            elif fold(name) not in map(fold, available):
-                message = _('The step "%(step)s" places {{%(name)s}}, which is no input or earlier step.', **values)
-            else:
-                continue
-            raise InputError(f"{message} {_('It can place %(known)s.', **values)}")
+    for index in range(len(definition.steps)):
+        if problem := misplaced(definition, index, extras):
+            raise InputError(problem)
+
+
+def misplaced(definition: Definition, index: int, extras: Collection[str]) -> str | None:
+    later = {fold(address) for address in definition.addresses[index:]}
+    available = list(dict.fromkeys([*definition.input_names, *definition.addresses[:index], *extras]))
+    for name in placeholders(definition.steps[index]):
+        values = {"step": definition.addresses[index], "name": quoted([name])[1:-1], "known": quoted(available)}
+        if fold(name) in later:
+            message = _('The step "%(step)s" places {{%(name)s}}, which has no answer yet at that point.', **values)
+        elif fold(name) not in map(fold, available):
+            message = _('The step "%(step)s" places {{%(name)s}}, which is no input or earlier step.', **values)
+        else:
+            continue
+        return f"{message} {_('It can place %(known)s.', **values)}"
+    return None
+
+
+def following_renames(old: Definition, new: Definition) -> Definition:
+    """Placeholders take the new name of what they placed, unless their own name still stands for something."""
+
+    def names(definition: Definition) -> dict[tuple[bool, str], str]:
+        inputs = {(False, variable.key): variable.name for variable in definition.inputs}
+        return inputs | {(True, key): address for address, key in definition.step_keys.items()}
+
+    now, in_use = names(new), set(map(fold, (*new.input_names, *new.addresses)))
+    renamed = {fold(name): now[key] for key, name in names(old).items() if key in now and fold(name) not in in_use}
+
+    def rewrite(template: str) -> str:
+        return PLACEHOLDER.sub(
+            lambda at: f"{{{{{renamed[fold(at[1])]}}}}}" if fold(at[1]) in renamed else at[0], template
+        )
+
+    steps = [
+        replace(step, instruction=rewrite(step.instruction), system=step.system and rewrite(step.system))
+        for step in new.steps
+    ]
+    return Definition(new.inputs, tuple(steps))

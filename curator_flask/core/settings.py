@@ -20,6 +20,7 @@ class Settings:
     max_grading_s: int = 60
     max_test_s: int = 25  # Under gunicorn's own 30 seconds for a request.
     max_file_mb: int = 50
+    max_unpacked_mb: int = 500
     max_cases: int = 20_000
     max_columns: int = 200
     max_cell_characters: int = 1_000_000

@@ -35,8 +35,8 @@ def retire(connection: Connection, lock: str) -> None:
         locks.remove(lock)
 
 
-def is_attended(connection: Connection, job_id: int) -> bool:
-    """Whether a living supervisor will run this job."""
+def is_attended(connection: Connection, job_id: int | None) -> bool:
+    """Whether a living supervisor will run this job, or with None, tasks."""
     willing = or_(Supervisor.job_id.is_(None), Supervisor.job_id == job_id)
     leased = connection.scalars(select(Supervisor.lock).where(willing, Supervisor.lease_until > Now())).all()
     return any(not locks.is_abandoned(lock) for lock in leased)

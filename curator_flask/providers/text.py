@@ -11,6 +11,15 @@ def storable(text: str) -> str:
     return UNSTORABLE.sub("\ufffd", text)
 
 
+def first_unstorable(text: str) -> str | None:
+    """Many times quicker than searching with the pattern."""
+    try:
+        text.encode()
+    except UnicodeEncodeError as problem:
+        return text[problem.start]
+    return "\x00" if "\x00" in text else None
+
+
 def one_line(text: str, limit: int = 400) -> str:
     """Short, and without anything that a terminal would obey."""
     text = text.strip()

@@ -1,24 +1,42 @@
 """The rules for one value, whichever kind of file it comes from."""
 
-import re
-from collections.abc import Iterable
-
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
 from curator_flask.core.settings import settings
-from curator_flask.providers.text import UNSTORABLE
+from curator_flask.providers.text import first_unstorable
 from graders.text import trim
 
 
-def clean(value: str, where: str) -> str:
+class Unreadable(str):
+    """A cell that cannot be read faithfully. `problem` ends a sentence that begins with its place."""
+
+    problem: str
+
+    def __new__(cls, shown: str, problem: str) -> "Unreadable":
+        cell = super().__new__(cls, shown)
+        cell.problem = problem
+        return cell
+
+
+class Absent(str):
+    """The cell of a JSON line that lacks a key which other lines have."""
+
+
+def problem_with(value: str) -> str | None:
+    if isinstance(value, Unreadable):
+        return value.problem
     if len(value) > (limit := settings().max_cell_characters):
-        raise InputError(_("%(where)s is longer than the limit of %(limit)s characters.", where=where, limit=limit))
-    if found := UNSTORABLE.search(value):
-        code = f"U+{ord(found[0]):04X}"
-        raise InputError(_("%(where)s holds %(code)s, which is not text. Remove it.", where=where, code=code))
+        return _("is longer than the limit of %(limit)s characters.", limit=limit)
+    if found := first_unstorable(value):
+        return _("holds %(code)s, which is not text. Remove it.", code=f"U+{ord(found):04X}")
+    return None
+
+
+def clean(value: str, where: str) -> str:
+    if problem := problem_with(value):
+        raise InputError(f"{where} {problem}")
     return trim(value)
 
 
-def split_tags(values: Iterable[str]) -> tuple[str, ...]:
-    tags = (trim(tag) for value in values for tag in re.split("[,;]", value))
-    return tuple(dict.fromkeys(tag for tag in tags if tag))
+def column_letters(index: int) -> str:
+    return (column_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)

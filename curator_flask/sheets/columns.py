@@ -7,7 +7,7 @@ from typing import NamedTuple
 from curator_flask.core.definitions import Definition
 from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.language import _
-from curator_flask.core.names import fold
+from curator_flask.core.names import distinct, fold
 from curator_flask.core.settings import settings
 
 LABEL_HEADERS = ("label", "caso", "case", "nome", "name")  # Where a file has several, the first of these is the label.
@@ -55,21 +55,33 @@ class Headers:
         entry = self._known.get(fold(header)) if len(header.strip()) <= 4 * self._longest else None
         return entry[0] if entry else None
 
-    def columns(self, headers: Sequence[str]) -> list[Column]:
-        """A column for each header. Where two name one thing, its own name wins and the alias is an extra input."""
-        if len(headers) > (limit := settings().max_columns):
-            raise InputError(_("There are %(count)s columns. The limit is %(limit)s.", count=len(headers), limit=limit))
+    def columns(self, headers: Sequence[str], first_wins: bool = False) -> list[Column]:
+        """A column for each header. Where two name one thing, its own name wins and the alias is an extra input.
+
+        Two with an equal claim are refused, unless `first_wins`.
+        """
+        check_width(len(headers))
         claims = [self._known.get(fold(header), (Column(Role.EXTRA, fold(header)), 0)) for header in headers]
         columns = []
-        for header, (column, precedence) in zip(headers, claims, strict=True):
+        for index, (header, (column, precedence)) in enumerate(zip(headers, claims, strict=True)):
             rivals = [name for name, claim in zip(headers, claims, strict=True) if claim == (column, precedence)]
             is_beaten = any(other == column and order < precedence for other, order in claims)
             if len(rivals) > 1 and not is_beaten and column.role not in (Role.IGNORED, Role.TAGS):
-                raise InputError(
-                    _("The columns %(names)s stand for the same thing. Rename or remove one.", names=quoted(rivals))
-                )
+                if not first_wins:
+                    raise InputError(
+                        _("The columns %(names)s stand for the same thing. Rename or remove one.", names=quoted(rivals))
+                    )
+                is_beaten = claims.index((column, precedence)) < index
             columns.append(Column(Role.EXTRA, header) if is_beaten or column.role == Role.EXTRA else column)
+        extras = [index for index, column in enumerate(columns) if column.role == Role.EXTRA]
+        for index, name in zip(extras, self.extra_names([headers[index] for index in extras]), strict=True):
+            columns[index] = Column(Role.EXTRA, name)
         return columns
+
+    def extra_names(self, headers: Sequence[str]) -> list[str]:
+        """Distinct from each other, and from the inputs' and steps' names."""
+        taken = [*self.definition.input_names, *self.definition.addresses]
+        return distinct([*taken, *headers])[len(taken) :]
 
     def require_inputs(self, mapped: Collection[str], headers: Collection[str]) -> None:
         """Refuses a file that has no column for a required input, or for any input."""
@@ -77,3 +89,9 @@ class Headers:
         if missing or not set(mapped) & set(self.definition.input_names):
             values = {"name": (missing or self.definition.input_names)[0], "found": quoted(headers) or _("none")}
             raise InputError(_('Add a column for the input "%(name)s". This file has %(found)s.', **values))
+
+
+def check_width(count: int, row: int | None = None) -> None:
+    if count > (limit := settings().max_columns):
+        where = f"{_('Row %(row)s', row=row)}: " if row else ""
+        raise InputError(where + _("There are %(count)s columns. The limit is %(limit)s.", count=count, limit=limit))

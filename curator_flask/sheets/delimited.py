@@ -7,12 +7,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from curator_flask.core.cases import CaseContent
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
 from curator_flask.sheets import rows
 from curator_flask.sheets.columns import Headers
-from curator_flask.sheets.rows import Row
+from curator_flask.sheets.tables import Options, Row, Table
 
 SEPARATORS = ",;\t"
 EXCEL_SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*(?:\r\n|\r|\n)', re.IGNORECASE)
@@ -21,14 +20,17 @@ LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|\Z)")
 csv.field_size_limit(sys.maxsize)  # The limit on a cell is checked where its row and column are known.
 
 
-def read(text: str, headers: Headers) -> Iterator[CaseContent]:
+def read(text: str, headers: Headers, options: Options) -> Table:
     declared = EXCEL_SEPARATOR_LINE.match(text)
     text = text[declared.end() :] if declared else text
-    separator = declared[1] if declared else max(SEPARATORS, key=lambda candidate: _fit(text, candidate, headers))
-    header = rows.find_header(_rows(text, separator), headers)
-    if header is None:
+    separator = options.separator or (declared and declared[1])
+    separator = separator or max(SEPARATORS, key=lambda candidate: _fit(text, candidate, headers))
+    found = rows.within_limits(_rows(text, separator))
+    if not found:
         raise InputError(_("The file is empty."))
-    return rows.to_cases(header, _rows(text, separator), headers)
+    table = rows.to_table(found, headers, options.header_row)
+    table.separator = separator
+    return table
 
 
 def _fit(text: str, separator: str, headers: Headers) -> tuple[int, bool, int]:
@@ -37,9 +39,9 @@ def _fit(text: str, separator: str, headers: Headers) -> tuple[int, bool, int]:
     with suppress(InputError):  # The wrong separator often breaks the quoting, some rows below the header.
         for row in islice(_rows(text, separator), rows.HEADER_SEARCH_ROWS):
             top.append(row)
-    header = rows.find_header(top, headers)
-    if header is None:
+    if not top:
         return -1, False, 0
+    header = rows.find_header(top, headers)
     score, width = rows.header_score(header, headers), len(header.values)
     if width > 1:
         return score, True, width

@@ -1,21 +1,22 @@
 """Cases as JSON Lines: `{"id", "input", "expected", "tags"}` on each line."""
 
 import json
-import re
-from collections.abc import Iterator
 
-from curator_flask.core.cases import CaseContent
+from curator_flask.core.cases import CaseContent, split_tags
 from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.language import _
 from curator_flask.core.names import first_repeat, fold
 from curator_flask.core.settings import settings
-from curator_flask.sheets import cells
-from curator_flask.sheets.columns import Column, Headers, Role
+from curator_flask.sheets import cells, rows
+from curator_flask.sheets.columns import Column, Headers, Role, check_width
+from curator_flask.sheets.delimited import LINE
+from curator_flask.sheets.tables import Row, Table
 from graders import strict_json
 from graders.strict_json import Json
 from graders.text import trim
 
 KEYS = ("id", "input", "expected", "tags")
+ABSENT = cells.Absent()
 
 
 def line_of(case: CaseContent) -> str:
@@ -23,20 +24,33 @@ def line_of(case: CaseContent) -> str:
     return json.dumps(fields, ensure_ascii=False)
 
 
-def read(text: str, headers: Headers) -> Iterator[CaseContent]:
-    found: dict[str, None] = {}
-    count = 0
-    for number, line in enumerate(re.split("\r\n|\r|\n", text), 1):
-        if trim(line):
+def read(text: str, headers: Headers) -> Table:
+    """A column for the label, the tags, each step, and each input that any line has."""
+    definition = headers.definition
+    fixed = [Column(Role.LABEL), Column(Role.TAGS), *(Column(Role.REFERENCE, name) for name in definition.addresses)]
+    names: dict[str, str] = {}  # Inputs by their folded names.
+    found: list[Row] = []
+    for number, line in enumerate(LINE.finditer(text), 1):
+        if trim(line[1]):
             try:
-                case = _case(parse_line(line), headers)
+                case = _case(parse_line(line[1]), headers)
+                inputs = {names.setdefault(fold(name), name): value for name, value in case.inputs.items()}
+                check_width(len(names))
             except InputError as problem:
                 raise InputError(_("Line %(line)s: %(problem)s", line=number, problem=problem)) from None
-            found |= dict.fromkeys(case.inputs)
-            count += 1
-            yield case
-    if count:
-        headers.require_inputs(found, found)
+            references = [case.references.get(address, "") for address in definition.addresses]
+            values = [inputs.get(name, ABSENT) for name in names.values()]
+            found.append(Row(number, [case.label, ",".join(case.tags), *references, *values]))
+            rows.check_length(len(found))
+    header = ["id", "tags", *definition.addresses, *names.values()]
+    for row in found:
+        row.values.extend([ABSENT] * (len(header) - len(row.values)))
+    others = [name for name in names.values() if name not in definition.input_names]
+    extras = dict(zip(others, headers.extra_names(others), strict=True))
+    columns = [
+        Column(Role.EXTRA, extras[name]) if name in extras else Column(Role.INPUT, name) for name in names.values()
+    ]
+    return Table(Row(0, header), found, fixed + columns)
 
 
 def parse_line(line: str) -> dict[str, Json]:
@@ -69,7 +83,7 @@ def _case(line: dict[str, Json], headers: Headers) -> CaseContent:
         label=_text("id", fields.get("id")),
         inputs=extras | _inputs(fields.get("input"), headers),
         references=_references(fields.get("expected"), headers),
-        tags=cells.split_tags(_text("tags", tag) for tag in (tags if isinstance(tags, list) else [tags])),
+        tags=split_tags(_text("tags", tag) for tag in (tags if isinstance(tags, list) else [tags])),
     )
 
 

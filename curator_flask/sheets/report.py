@@ -9,7 +9,7 @@ from curator_flask.core import notices, summaries
 from curator_flask.core.language import _
 from curator_flask.core.results import JobResult
 from curator_flask.providers.prices import to_usd
-from curator_flask.sheets.workbooks import Heading, Value, add_facts, add_table
+from curator_flask.sheets.excel.writing import Heading, Value, add_facts, add_table
 
 COUNT, PERCENT, DOLLARS, SECONDS = "#,##0", "0.0%", "#,##0.00#######", "#,##0.00"
 

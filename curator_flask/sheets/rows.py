@@ -1,28 +1,20 @@
-"""Turns rows of text into cases: finds the header, and reads each row by it."""
+"""Makes a table of a sheet's or a CSV file's rows: drops the empty ones, keeps to the limits, and finds the header."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
-from typing import NamedTuple
 
-from curator_flask.core.cases import CaseContent
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
+from curator_flask.core.settings import settings
 from curator_flask.sheets import cells
-from curator_flask.sheets.columns import Column, Headers, Role
+from curator_flask.sheets.columns import Headers, check_width
+from curator_flask.sheets.tables import Row, Table
 from graders.text import trim
 
 HEADER_SEARCH_ROWS = 30
 
 
-class Row(NamedTuple):
-    """`number` is the one that a spreadsheet shows. `values` ends at the last cell that is not blank."""
-
-    number: int
-    values: list[str]
-
-
-def filled_rows(rows: Iterable[Sequence[str]], first_number: int = 1) -> Iterator[Row]:
-    for number, values in enumerate(rows, first_number):
+def filled_rows(rows: Iterable[Sequence[str]]) -> Iterator[Row]:
+    for number, values in enumerate(rows, 1):
         width = len(values)
         while width and not trim(values[width - 1]):
             width -= 1
@@ -30,63 +22,70 @@ def filled_rows(rows: Iterable[Sequence[str]], first_number: int = 1) -> Iterato
             yield Row(number, list(values[:width]))
 
 
+def sparse_row(number: int, values: dict[int, str]) -> Row | None:
+    width = max((column + 1 for column, value in values.items() if trim(value)), default=0)
+    return Row(number, [values.get(column, "") for column in range(width)]) if width else None
+
+
+def within_limits(rows: Iterable[Row]) -> list[Row]:
+    """Stops at the first row past a limit. The text is counted since a workbook stores a repeated cell only once."""
+    found: list[Row] = []
+    characters, limits = 0, settings()
+    for row in rows:
+        check_width(len(row.values), row.number)
+        characters += sum(map(len, row.values))
+        if characters > limits.max_unpacked_mb * 1_000_000:
+            raise InputError(
+                _("Unpacked, the file is larger than the limit of %(limit)s MB.", limit=limits.max_unpacked_mb)
+            )
+        check_length(len(found) - HEADER_SEARCH_ROWS)
+        found.append(row)
+    return found
+
+
+def check_length(count: int) -> None:
+    if count > (limit := settings().max_cases):
+        raise InputError(_("The file has more cases than the limit of %(limit)s.", limit=limit))
+
+
 def header_score(row: Row, headers: Headers) -> int:
     return len({headers.recognise(value) for value in row.values} - {None})
 
 
-def find_header(rows: Iterable[Row], headers: Headers) -> Row | None:
-    """The first of the top rows that names the most columns. Whatever is above it is a title."""
-    top = list(islice(rows, HEADER_SEARCH_ROWS))
-    best = max(top, key=lambda row: header_score(row, headers), default=None)
-    if best and not header_score(best, headers):
-        return max(top, key=lambda row: len(row.values))  # Only to be quoted in the refusal.
-    return best
+def find_header(rows: Sequence[Row], headers: Headers) -> Row:
+    """The first of the top rows that names the most columns, or else the widest. Whatever is above it is a title."""
+    top = rows[:HEADER_SEARCH_ROWS]
+
+    def score(index: int) -> int:
+        named = header_score(top[index], headers)
+        # One known word in the midst of a table is a value, such as the class OFICIO beside the input "oficio".
+        is_in_table = index > 0 and _filled(top[index - 1]) >= max(2, _filled(top[index]))
+        return 0 if named == 1 and is_in_table and top[index - 1].number + 1 == top[index].number else named
+
+    best = max(range(len(top)), key=score)
+    return top[best] if score(best) else max(top, key=_filled)
 
 
-def to_cases(header: Row, rows: Iterable[Row], headers: Headers) -> Iterator[CaseContent]:
-    where = _("Row %(row)s", row=header.number)
-    names = [cells.clean(value, where) for value in header.values]
-    columns = headers.columns([name or f"Column {column_letters(index)}" for index, name in enumerate(names)])
-    headers.require_inputs([column.name for column in columns if column.role == Role.INPUT], list(filter(None, names)))
-    unnamed = {column for column, name in zip(columns, names, strict=True) if not name}
-    for row in rows:
-        # Files that were joined end to end repeat their header.
-        if (
-            row.number > header.number
-            and not (len(names) > 1 and row.values == header.values)
-            and (case := _case(row, columns, unnamed))
-        ):
-            yield case
-
-
-def column_letters(index: int) -> str:
-    return (column_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
-
-
-def _case(row: Row, columns: list[Column], unnamed: set[Column]) -> CaseContent | None:
-    if len(row.values) > len(columns):
-        place = {"row": row.number, "column": column_letters(len(row.values) - 1)}
-        raise InputError(
-            _(
-                "Row %(row)s has a value in column %(column)s, past the last header. "
-                "Give that column a header, or put quotes around a text that holds the separator.",
-                **place,
-            )
+def to_table(rows: list[Row], headers: Headers, header_row: int | None) -> Table:
+    if header_row is None:
+        found = find_header(rows, headers)
+    elif chosen := [row for row in rows if row.number == header_row]:
+        found = chosen[0]
+    else:
+        raise InputError(_("Row %(row)s is empty, so it cannot be the header.", row=header_row))
+    names = [
+        cells.clean(value, _("Row %(row)s, column %(column)s", row=found.number, column=cells.column_letters(index)))
+        for index, value in enumerate(found.values)
+    ]
+    # Files that were joined end to end repeat their header.
+    below = [row for row in rows if row.number > found.number and (len(names) == 1 or row.values != found.values)]
+    table = Table(Row(found.number, names), below)
+    if any(row.number < found.number and _filled(row) >= max(3, _filled(found)) for row in rows[:HEADER_SEARCH_ROWS]):
+        table.notes.append(
+            _("Row %(row)s is taken as the header, so the full rows above it are left out.", row=found.number)
         )
-    label, inputs, references, tags = "", {}, {}, []
-    for index, column in enumerate(columns):
-        if column.role == Role.IGNORED:
-            continue
-        where = _("Row %(row)s, column %(column)s", row=row.number, column=column_letters(index))
-        value = cells.clean(row.values[index], where) if index < len(row.values) else ""
-        if column.role == Role.LABEL:
-            label = value
-        elif column.role == Role.TAGS:
-            tags.append(value)
-        elif column.role == Role.REFERENCE:
-            if value:
-                references[column.name] = value
-        elif value or column not in unnamed:
-            inputs[column.name] = value
-    is_blank = not (label or references or any(tags) or any(inputs.values()))
-    return None if is_blank else CaseContent(label, inputs, references, cells.split_tags(tags))
+    return table
+
+
+def _filled(row: Row) -> int:
+    return sum(bool(trim(value)) for value in row.values)

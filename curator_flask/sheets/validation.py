@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from difflib import get_close_matches
 
-from curator_flask.core import prompts
+from curator_flask.core import advice, prompts, tallies
 from curator_flask.core.cases import CaseContent
 from curator_flask.core.definitions import Definition
 from curator_flask.core.errors import quoted
@@ -26,7 +26,7 @@ def warnings(definition: Definition, cases: Sequence[CaseContent], sent_extras: 
     if not cases:
         yield _("There are no cases. Add at least one below the header.")
         return
-    yield from _about_references(definition, cases)
+    yield from advice.missing_references(tallies.count([(case, 1) for case in cases], definition))
     if incomplete := [case.label for case in cases if definition.missing_inputs(case.inputs)]:
         yield ngettext(
             "%(num)s case lacks a required input, and will be recorded as an error: %(labels)s.",
@@ -49,22 +49,6 @@ def warnings(definition: Definition, cases: Sequence[CaseContent], sent_extras: 
             "%(num)s cases have the same inputs as earlier ones, and so count twice. Remove them unless that is meant.",
             repeats,
         )
-
-
-def _about_references(definition: Definition, cases: Sequence[CaseContent]) -> Iterator[str]:
-    for address in definition.addresses:
-        blank = sum(address not in case.references for case in cases)
-        if blank == len(cases):
-            yield _(
-                'No case has a reference for "%(step)s". To grade that step, add a column of that name.', step=address
-            )
-        elif blank:
-            yield ngettext(
-                '%(num)s case has no reference for "%(step)s". That step is left out of accuracy there.',
-                '%(num)s cases have no reference for "%(step)s". That step is left out of accuracy there.',
-                blank,
-                step=address,
-            )
 
 
 def _about_damage(definition: Definition, cases: Sequence[CaseContent]) -> Iterator[str]:

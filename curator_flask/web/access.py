@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 from werkzeug import Response
 
 from curator_flask.core import keys, logins
+from curator_flask.core.settings import settings
 from curator_flask.core.tables import Role, User
 from curator_flask.web.database import reading
 
@@ -34,6 +35,10 @@ class Visitor(UserMixin):  # type: ignore[misc]
     @property
     def is_admin(self) -> bool:
         return self.role == Role.ADMIN
+
+    @property
+    def is_member(self) -> bool:
+        return self.role.includes(Role.MEMBER)
 
 
 class Cookies(SecureCookieSessionInterface):
@@ -93,4 +98,6 @@ def _enforce() -> Response | None:
         return redirect(url_for("accounts.log_in", next=wanted if is_worth_returning_to else None))
     if least is None or not current_user.role.includes(least):
         abort(403)
+    if Role(least).includes(Role.MEMBER):  # These forms carry whole documents and files. A file's size is checked too.
+        request.max_content_length = request.max_form_memory_size = (settings().max_file_mb + 1) * 1_000_000
     return None

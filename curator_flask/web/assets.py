@@ -1,4 +1,4 @@
-"""Bundles the style sheets at start, into the data folder, so that the installation itself can be read-only."""
+"""Bundles style sheets and scripts at start, into the data folder, so that the installation itself can be read-only."""
 
 import hashlib
 import io
@@ -16,10 +16,14 @@ STYLES = (
     "css/layout.css",
     "css/components.css",
     "css/forms.css",
+    "css/texts.css",
+    "css/interpreters.css",
+    "css/batches.css",
     "css/jobs.css",
     "css/results.css",
     "css/settings.css",
 )
+SCRIPTS = ("vendor/idiomorph-0.8.0/idiomorph.min.js", "js/regions.js", "js/forms.js")
 YEAR_S = 365 * 24 * 3600
 
 
@@ -29,7 +33,10 @@ def init_app(app: Flask) -> None:
     app.config.update(ASSETS_DIRECTORY=str(folder), ASSETS_URL="/assets", ASSETS_LOAD_PATH=[app.static_folder])
     app.config.update(ASSETS_AUTO_BUILD=False, ASSETS_CACHE=False, ASSETS_MANIFEST=False, ASSETS_URL_EXPIRE=False)
     environment = Environment(app)
-    bundles = {"styles": Bundle(*STYLES, output="styles.%(version)s.css")}
+    bundles = {
+        "styles": Bundle(*STYLES, output="styles.%(version)s.css"),
+        "scripts": Bundle(*SCRIPTS, output="scripts.%(version)s.js"),
+    }
     environment.register(bundles)
     built = {name: _publish(bundle) for name, bundle in bundles.items()}
 

@@ -7,14 +7,16 @@ from decimal import Decimal
 from typing import Any
 
 from flask_wtf import FlaskForm
-from wtforms import Field, StringField
+from wtforms import Field, FieldList, FormField, StringField, TextAreaField
 from wtforms.validators import StopValidation, ValidationError
 from wtforms.widgets import TextInput
 
 from curator_flask.core.errors import FieldError, InputError
 from curator_flask.core.language import _
+from curator_flask.core.settings import settings
 from curator_flask.providers.asking import MIN_SECRET_LENGTH
-from curator_flask.providers.text import CONTROLS
+from curator_flask.providers.text import CONTROLS, first_unstorable
+from graders.text import trim
 
 KEY_SHAPE = re.compile(r"\b(sk-|gsk_|xai-|AIza)[\w-]{0,200}?[A-Za-z0-9]{20}")
 NUMBER = re.compile(r"(?:US)?\$?\s*(\d{1,12}(?:[.,]\d{1,12})?|[.,]\d{1,12})", re.ASCII)
@@ -32,6 +34,41 @@ class Form(FlaskForm):  # type: ignore[misc]
                 self[problem.field].errors = [*self[problem.field].errors, str(problem)]
             else:
                 self.form_errors.append(str(problem))
+
+    def leaves(self) -> Iterator[Field]:
+        """Every field, those of nested forms too."""
+
+        def within(fields: Any) -> Iterator[Field]:
+            for field in fields:
+                yield from within(field) if isinstance(field, FieldList | FormField) else [field]
+
+        return within(self)
+
+
+def form_with(base: type[Form], fields: dict[str, Any], **options: Any) -> Any:
+    """For a form whose fields depend on an interpreter or a file."""
+    return type(base.__name__, (base,), fields)(**options)
+
+
+class Text(TextAreaField):
+    """Any number of lines, trimmed. Browsers send each line break as two characters, and it is kept as one."""
+
+    def __init__(self, label: str, needed: str | None = None, **options: Any) -> None:
+        super().__init__(label, filters=[lambda value: trim(one_break(value or ""))], **options)
+        self.needed = needed
+
+    def pre_validate(self, form: Any) -> None:
+        text, limit = self.data or "", settings().max_cell_characters
+        if self.needed and not text:
+            raise StopValidation(str(self.needed))
+        if len(text) > limit:
+            raise StopValidation(_("This is longer than the limit of %(limit)s characters.", limit=limit))
+        if first_unstorable(text):
+            raise StopValidation(_("This holds a NUL character, which is not text. Remove it."))
+
+
+def one_break(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 class Line(StringField):

@@ -1,12 +1,14 @@
 """Chooses the request's language, and gives templates the words and figures of the core."""
 
 from datetime import datetime
+from typing import Any
 
 from babel.dates import format_datetime
 from flask import Flask, request
 from flask_babel import Babel, get_locale, get_translations
+from jinja2 import pass_context
 
-from curator_flask.core import figures, language, notices, summaries
+from curator_flask.core import causes, differences, figures, language, notices, summaries
 
 
 def init_app(app: Flask) -> None:
@@ -18,7 +20,14 @@ def init_app(app: Flask) -> None:
         available = [str(locale) for locale in babel.list_translations()]
     app.jinja_env.policies["ext.i18n.trimmed"] = True
     app.jinja_env.globals.update(figures=figures, notices=notices, summaries=summaries, get_locale=get_locale)
+    app.jinja_env.globals.update(causes=causes, differences=differences)
     app.add_template_filter(moment)
+    plain_ngettext: Any = app.jinja_env.globals["ngettext"]
+
+    @app.template_global()
+    @pass_context
+    def ngettext(context: Any, singular: str, plural: str, count: int, /, **values: object) -> Any:
+        return plain_ngettext(context, singular, plural, count, num=figures.count(count), **values)
 
     @app.before_request
     def translate_the_core() -> None:

@@ -32,7 +32,7 @@ def table(rows, separator=","):
 def read(tmp_path):
     def read(content, name="cases.csv", ignored=()):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_file(tmp_path / name, DEFINITION, ignored)
+        return read_file(tmp_path / name, DEFINITION, ignored).cases
 
     return read
 
@@ -77,7 +77,7 @@ def test_own_name_wins_over_an_alias_and_other_columns_are_extra_or_ignored(read
         ("a.csv", 'label,oficio\na,b\n\nc,"never closed\nd,e\n', "Row 4 opens a quote"),
         ("a.csv", "label,oficio\na,one, two\n", "Row 2 has a value in column C"),
         ("a.csv", "oficio,expected_1,gabarito_especie\na,b,c\n", "stand for the same thing"),
-        ("a.csv", b"PK\x03\x04\x00\x00\x00\x00\x08\x00\xff\x81\x00\x01" * 20, "not text"),
+        ("a.csv", b"\x03\x04\x00\x00\x00\x00\x08\x00\xff\x81\x00\x01" * 20, "not text"),
         ("a.pdf", "x", "must end in"),
         ("a.jsonl", '{"input": "a"}\n\n{"input": "b"\n', "Line 3: This is not JSON"),
         ("a.jsonl", '["a"]', "not a JSON object"),
@@ -133,10 +133,10 @@ VALUES = st.text('ab ,;\t"\nçÃ{}=', max_size=12).map(lambda text: f"x{text}x")
 def test_any_values_survive_csv_and_then_json_lines(tmp_path_factory, rows, separator):
     folder = tmp_path_factory.getbasetemp()
     (folder / "a.csv").write_text(table([HEADER[:3], *rows], separator), encoding="utf-8")
-    cases = read_file(folder / "a.csv", DEFINITION)
+    cases = read_file(folder / "a.csv", DEFINITION).cases
     assert cases == [CaseContent(label, {"ofício": text}, {"Espécie": kind}) for label, text, kind in rows]
     (folder / "a.jsonl").write_text("\n".join(map(line_of, cases)), encoding="utf-8")
-    assert read_file(folder / "a.jsonl", DEFINITION) == cases
+    assert read_file(folder / "a.jsonl", DEFINITION).cases == cases
 
 
 def test_doubtful_cases_draw_warnings(read):

@@ -12,7 +12,7 @@ from curator_flask.providers.contract import Answer, Request, Usage
 def store_job(engine, path):
     suite = suites.load(path)
     with database.writing(engine) as session:
-        return launching.launch(session, suite, suite.read_cases()).id
+        return launching.launch(session, suite, suite.read_cases().cases).id
 
 
 def play_lane(engine, job_id, name, answers, state="completed", cause=None):

@@ -3,11 +3,13 @@
 from curator_flask.core.tables.accounts import Login, LoginAttempt, Role, User
 from curator_flask.core.tables.base import Base
 from curator_flask.core.tables.batches import Batch, Case, CaseRevision, CaseTag, GradingMode, ReferenceAnswer
+from curator_flask.core.tables.drafts import Draft, Upload
 from curator_flask.core.tables.interpreters import Interpreter, Step, Version
 from curator_flask.core.tables.jobs import Job, JobCase
 from curator_flask.core.tables.lanes import Desired, Lane, LaneStep, Supervisor
 from curator_flask.core.tables.models import Model, Network, ProviderConnection
 from curator_flask.core.tables.results import Call, Mark, Outcome, Purpose, StepResult, StepStatus
+from curator_flask.core.tables.tasks import Task, TaskKind, TaskState
 
 __all__ = [
     "Base",
@@ -17,6 +19,7 @@ __all__ = [
     "CaseRevision",
     "CaseTag",
     "Desired",
+    "Draft",
     "GradingMode",
     "Interpreter",
     "Job",
@@ -37,6 +40,10 @@ __all__ = [
     "StepResult",
     "StepStatus",
     "Supervisor",
+    "Task",
+    "TaskKind",
+    "TaskState",
+    "Upload",
     "User",
     "Version",
 ]

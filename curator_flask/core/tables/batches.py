@@ -4,9 +4,10 @@ from enum import StrEnum
 from typing import Any
 
 from sqlalchemy import CheckConstraint, ForeignKey, Index, UniqueConstraint
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from curator_flask.core.tables.base import Base, Created, Id, choice, owner
+from curator_flask.core.tables.base import IDS_NEVER_REUSED, Base, Created, Id, choice, owner
+from curator_flask.core.tables.interpreters import Interpreter
 
 
 class GradingMode(StrEnum):
@@ -18,7 +19,7 @@ class Batch(Base):
     """`graders` maps a step's key to `{"name", "options"}`. `sent_extras` names the extra inputs that models get."""
 
     __tablename__ = "batches"
-    __table_args__ = (UniqueConstraint("interpreter_id", "name"),)
+    __table_args__ = (UniqueConstraint("interpreter_id", "name"), IDS_NEVER_REUSED)
 
     id: Mapped[Id]
     interpreter_id: Mapped[int] = owner("interpreters")
@@ -28,14 +29,17 @@ class Batch(Base):
     pinned_version_id: Mapped[int | None] = mapped_column(ForeignKey("versions.id"))
     graders: Mapped[dict[str, Any]]
     sent_extras: Mapped[list[Any]]
+    tally: Mapped[dict[str, Any]]
     created_at: Mapped[Created]
+
+    interpreter: Mapped[Interpreter] = relationship()
 
 
 class Case(Base):
     """`revision` numbers the present one. A removed case has no position, and stays for the jobs that ran it."""
 
     __tablename__ = "cases"
-    __table_args__ = (Index(None, "batch_id", "position"),)
+    __table_args__ = (Index(None, "batch_id", "position"), IDS_NEVER_REUSED)
 
     id: Mapped[Id]
     batch_id: Mapped[int] = owner("batches")
@@ -44,7 +48,7 @@ class Case(Base):
 
 
 class CaseRevision(Base):
-    """`digest` covers the label, inputs, references and tags, so that an unchanged case is known without reading it."""
+    """The digests and the shape tell an unchanged, repeated or incomplete case without reading its documents."""
 
     __tablename__ = "case_revisions"
     __table_args__ = (UniqueConstraint("case_id", "number"),)
@@ -54,8 +58,11 @@ class CaseRevision(Base):
     number: Mapped[int]
     label: Mapped[str]
     digest: Mapped[str]
+    inputs_digest: Mapped[str]
+    shape: Mapped[str]
     created_at: Mapped[Created]
     inputs: Mapped[dict[str, Any]]
+    extras: Mapped[dict[str, Any]]
 
 
 class ReferenceAnswer(Base):

@@ -5,11 +5,12 @@ from typing import Any
 from sqlalchemy import UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from curator_flask.core.tables.base import Base, Created, Id, link, owner
+from curator_flask.core.tables.base import IDS_NEVER_REUSED, Base, Created, Id, link, owner
 
 
 class Interpreter(Base):
     __tablename__ = "interpreters"
+    __table_args__ = IDS_NEVER_REUSED
 
     id: Mapped[Id]
     name: Mapped[str] = mapped_column(unique=True)
@@ -17,7 +18,7 @@ class Interpreter(Base):
 
 
 class Version(Base):
-    """`inputs` is a list of `{"name", "required"}`."""
+    """`inputs` is a list of `{"name", "required", "key"}`."""
 
     __tablename__ = "versions"
     __table_args__ = (UniqueConstraint("interpreter_id", "number"),)

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import CheckConstraint, ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from curator_flask.core.tables.base import Base, Created, Id, Nano, choice, owner
+from curator_flask.core.tables.base import IDS_NEVER_REUSED, Base, Created, Id, Nano, choice, owner
 from curator_flask.core.tables.batches import GradingMode
 from curator_flask.core.tables.interpreters import Version
 
@@ -17,7 +17,7 @@ class Job(Base):
     __tablename__ = "jobs"
     __table_args__ = (
         CheckConstraint("repeats >= 1 AND case_count >= 1", name="not_empty"),
-        {"sqlite_autoincrement": True},  # Scripts and links hold job ids, so a deleted job's id is not used again.
+        IDS_NEVER_REUSED,
     )
 
     id: Mapped[Id]
@@ -32,6 +32,7 @@ class Job(Base):
     case_count: Mapped[int]
     repeats: Mapped[int]
     max_cost_nano: Mapped[Nano | None]
+    is_kept: Mapped[bool] = mapped_column(default=False)
     review_finished_at: Mapped[datetime | None]
     created_at: Mapped[Created]
 

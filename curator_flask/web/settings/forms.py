@@ -1,23 +1,21 @@
 """The forms of Settings. A key or a password is never written back into one."""
 
-from typing import Any
-
 from flask_babel import lazy_gettext as _l
-from wtforms import BooleanField, PasswordField, RadioField, SelectChoice, SelectField, TextAreaField
+from wtforms import BooleanField, PasswordField, RadioField, SelectChoice, TextAreaField
 
 from curator_flask.core.errors import FieldError
 from curator_flask.core.language import _
-from curator_flask.core.models import MAX_ATTEMPTS, MAX_OUTPUT_TOKENS, MAX_TEMPERATURE, ModelSettings
+from curator_flask.core.models import MAX_ATTEMPTS, ModelSettings
 from curator_flask.core.settings import settings
 from curator_flask.core.tables import Model, Role
 from curator_flask.providers.contract import BUCKETS
 from curator_flask.providers.prices import MAX_RATE
 from curator_flask.web.accounts.forms import email_field
 from curator_flask.web.forms import Form, Line, Number
+from curator_flask.web.parameters import ParameterFields
 
 AS_TYPED = {"autocomplete": "off", "autocapitalize": "none", "spellcheck": "false"}
 SECRET = {"autocomplete": "new-password"}  # Or the browser fills in the admin's own password.
-EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 ROLE_NAMES = {Role.REVIEWER: _l("Reviewer"), Role.MEMBER: _l("Member"), Role.ADMIN: _l("Admin")}
 
 
@@ -37,16 +35,13 @@ class SearchForm(Form):
     search = Line(_l("Only ids that contain"), render_kw=AS_TYPED)
 
 
-class ModelForm(TypedModelForm):
+class ModelForm(ParameterFields, TypedModelForm):
     name = Line(_l("Name in results"), needed=_l("Enter a name for this model."), render_kw={"autocomplete": "off"})
     input = Number(_l("Input"), least=0, most=MAX_RATE)
     output = Number(_l("Output"), least=0, most=MAX_RATE)
     cache_read = Number(_l("Cache read"), least=0, most=MAX_RATE)
     cache_write = Number(_l("Cache write"), least=0, most=MAX_RATE)
     cache_write_1h = Number(_l("Cache write, 1 hour"), least=0, most=MAX_RATE)
-    max_output_tokens = Number(_l("Output cap, in tokens"), least=1, most=MAX_OUTPUT_TOKENS, whole=True)
-    temperature = Number(_l("Temperature"), least=0, most=MAX_TEMPERATURE)
-    reasoning_effort = SelectField(_l("Reasoning effort"), default="")
     concurrency = Number(_l("Calls at once"), least=1, most=1, whole=True, needed=True)
     timeout_s = Number(_l("Time-out, in seconds"), least=0.1, most=1, needed=True)
     max_attempts = Number(_l("Attempts"), least=1, most=MAX_ATTEMPTS, whole=True, needed=True)
@@ -55,26 +50,16 @@ class ModelForm(TypedModelForm):
         plain = {name: getattr(stored, name) for name in ("name", "model", "concurrency", "timeout_s", "max_attempts")}
         super().__init__(data={**plain, **stored.parameters, **(stored.rates or {})})
         self.concurrency.most, self.timeout_s.most = settings().max_concurrency, settings().max_call_s
-        efforts = dict.fromkeys(filter(None, (*EFFORTS, stored.parameters.get("reasoning_effort"))))
-        self.reasoning_effort.choices = [
-            SelectChoice("", _("Not sent")),
-            *(SelectChoice(effort, effort) for effort in efforts),
-        ]
 
     def chosen(self) -> ModelSettings:
         rates = {bucket: str(self[bucket].data) for bucket in BUCKETS if self[bucket].data is not None}
         for bucket in ("input", "output") if rates else ():
             if bucket not in rates:
                 raise FieldError(bucket, _("Enter both an input and an output price, or leave every price blank."))
-        parameters: dict[str, Any] = {
-            "max_output_tokens": self.max_output_tokens.data and int(self.max_output_tokens.data),
-            "temperature": None if self.temperature.data is None else float(self.temperature.data),
-            "reasoning_effort": self.reasoning_effort.data or None,
-        }
         return ModelSettings(
             name=self.name.text,
             model=self.model.text,
-            parameters={name: value for name, value in parameters.items() if value is not None},
+            parameters=self.parameters(),
             rates=rates or None,
             concurrency=int(self["concurrency"].data),
             timeout_s=float(self["timeout_s"].data),
@@ -106,5 +91,5 @@ class NetworkForm(Form):
         _l("Certificates"),
         description=_l("In PEM form. They are trusted as well as the public authorities."),
         filters=[lambda value: (value or "").strip()],
-        render_kw={"rows": 7, **AS_TYPED},
+        render_kw={"rows": 7, "class": "code", **AS_TYPED},
     )

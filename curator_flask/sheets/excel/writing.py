@@ -16,10 +16,22 @@ MAX_CELL_UNITS = 32_767  # Excel counts in UTF-16.
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # Excel reads _x0041_ as the letter A, unless its first underscore is itself written that way.
 LOOKS_ESCAPED = re.compile("_(?=x[0-9A-Fa-f]{4}_)")
+# XML reads a carriage return as a line feed.
+NEEDS_ESCAPE = re.compile(f"{NOT_XML.pattern}|\r|_(?=x[0-9A-Fa-f]{{4}})")
 HEADER_FONT, HEADER_FILL = Font(bold=True, color="FFFFFF"), PatternFill("solid", fgColor="1F5FBF")
 WRAPPED = Alignment(horizontal="left", vertical="top", wrap_text=True)
 
+TEXT = "@"
+
 Value = str | float | datetime | None
+
+
+class Verbatim(str):
+    """Text that must be read back exactly. What XML cannot hold is written in Excel's escapes, and nothing is cut."""
+
+
+def fits_a_cell(text: str) -> bool:
+    return len(_escaped(text).encode("utf-16-le")) <= MAX_CELL_UNITS * 2
 
 
 class Heading(NamedTuple):
@@ -34,7 +46,10 @@ def add_table(book: Workbook, title: str, headings: Sequence[Heading], rows: Ite
     sheet.freeze_panes = "A2"
     header = [_cell(sheet, heading.title) for heading in headings]
     for number, (heading, cell) in enumerate(zip(headings, header, strict=True), 1):
-        sheet.column_dimensions[get_column_letter(number)].width = heading.width
+        column = sheet.column_dimensions[get_column_letter(number)]
+        column.width = heading.width
+        if heading.number_format == TEXT:
+            column.number_format = TEXT  # For the rows that people add.
         cell.font, cell.fill = HEADER_FONT, HEADER_FILL
     sheet.append(header)
     last_row = 1
@@ -59,12 +74,18 @@ def _cell(sheet: Any, value: Value, number_format: str | None = None) -> Any:
     cell = WriteOnlyCell(sheet, _text(value) if isinstance(value, str) else value)
     if isinstance(value, str):
         cell.data_type = "s"  # Or =1+1 would become a formula, and #N/A an error.
-    elif number_format:
+    if number_format and (number_format == TEXT or not isinstance(value, str)):
         cell.number_format = number_format
     return cell
 
 
+def _escaped(text: str) -> str:
+    return NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+
+
 def _text(value: str) -> str:
+    if isinstance(value, Verbatim):
+        return str(_escaped(value))
     value = LOOKS_ESCAPED.sub("_x005F_", NOT_XML.sub("\ufffd", value[: MAX_CELL_UNITS + 1]))
     if len(value) * 2 <= MAX_CELL_UNITS or len(units := value.encode("utf-16-le")) <= MAX_CELL_UNITS * 2:
         return value

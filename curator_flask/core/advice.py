@@ -1,0 +1,70 @@
+"""What a batch lacks for its interpreter as that now stands, and what its size can show."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from curator_flask.core import prompts
+from curator_flask.core.case_search import DUPLICATES, INCOMPLETE
+from curator_flask.core.definitions import Definition
+from curator_flask.core.errors import InputError
+from curator_flask.core.language import _, ngettext
+from curator_flask.core.tallies import Tally
+
+
+class Gap(NamedTuple):
+    """`only` is the filter that lists the cases in question."""
+
+    text: str
+    only: str | None = None
+
+
+def gaps(tally: Tally, definition: Definition) -> Iterator[Gap]:
+    if not tally.cases:
+        return
+    try:
+        prompts.check_placeholders(definition, tally.extras)
+    except InputError as problem:
+        yield Gap(str(problem))
+    for variable in definition.inputs:
+        if variable.required and (missing := tally.cases - tally.inputs[variable.name]):
+            text = ngettext(
+                '%(num)s case lacks the required input "%(name)s", and will be recorded as an error.',
+                '%(num)s cases lack the required input "%(name)s", and will be recorded as errors.',
+                missing,
+                name=variable.name,
+            )
+            yield Gap(text, INCOMPLETE)
+    yield from (Gap(text, INCOMPLETE) for text in missing_references(tally))
+    if tally.duplicates:
+        text = ngettext(
+            "%(num)s case of the batch repeats another's inputs, and so counts twice.",
+            "%(num)s cases of the batch repeat others' inputs, and so count twice.",
+            tally.duplicates,
+        )
+        yield Gap(text, DUPLICATES)
+
+
+def missing_references(tally: Tally) -> Iterator[str]:
+    for address, count in tally.references.items():
+        if not count:
+            yield _(
+                'No case has a reference for "%(step)s". To grade that step, import a column of that name.',
+                step=address,
+            )
+        elif count < tally.cases:
+            yield ngettext(
+                '%(num)s case has no reference for "%(step)s". That step is left out of accuracy there.',
+                '%(num)s cases have no reference for "%(step)s". That step is left out of accuracy there.',
+                tally.cases - count,
+                step=address,
+            )
+
+
+def on_size(cases: int) -> str:
+    if cases < 10:
+        return _("Under 10 cases is a smoke test: it shows that the chain runs, not which model is better.")
+    if cases < 20:
+        return _("This is little more than a smoke test. 20 to 50 cases show large gaps between models.")
+    if cases < 100:
+        return _("A batch of this size shows large gaps between models. 100 cases or more show smaller ones.")
+    return _("With 100 cases or more, a batch shows smaller gaps between models too.")

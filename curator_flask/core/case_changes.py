@@ -1,0 +1,159 @@
+"""Every change to a batch's cases. Each raises the batch's version, unless it changes nothing."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import delete, exists, func, select, update
+from sqlalchemy.orm import Session
+
+from curator_flask.core import case_search, interpreters, revisions, tallies
+from curator_flask.core.cases import CaseContent, labelled
+from curator_flask.core.errors import InputError, quoted
+from curator_flask.core.language import _
+from curator_flask.core.revisions import IS_PRESENT_REVISION, Revision, Stored
+from curator_flask.core.settings import settings
+from curator_flask.core.tables import Batch, Case, CaseRevision, JobCase
+
+
+def append(session: Session, batch: Batch, cases: Sequence[CaseContent]) -> list[CaseContent]:
+    """Returns them with their labels."""
+    definition = interpreters.definition_for(session, batch)
+    cases = labelled(cases, [row.label for row in _index(session, batch) if row.position])
+    append_stored(session, batch, [Stored.of(case, definition) for case in cases])
+    return list(cases)
+
+
+def append_stored(session: Session, batch: Batch, cases: Sequence[Stored]) -> None:
+    _finish(session, batch, _add_at_the_end(session, batch, cases))
+
+
+def replace_all(session: Session, batch: Batch, cases: Sequence[CaseContent]) -> list[CaseContent]:
+    """A case keeps its identity by its label, so that its results pair up across jobs."""
+    definition, cases = interpreters.definition_for(session, batch), labelled(cases)
+    known: defaultdict[str, deque[Any]] = defaultdict(deque)
+    for row in _index(session, batch):
+        known[row.label].append(row)
+    added, revised, moved = {}, [], []
+    for position, case in enumerate(cases, 1):
+        stored = Stored.of(case, definition)
+        if not known[case.label]:
+            added[position] = stored
+            continue
+        old = known[case.label].popleft()
+        if old.digest != stored.digest:
+            revised.append(Revision(old.id, old.revision + 1, stored))
+        if old.position != position:
+            moved.append({"id": old.id, "position": position})
+    moved += [{"id": old.id, "position": None} for rest in known.values() for old in rest if old.position]
+    if moved:
+        session.execute(update(Case), moved)
+    _revise(session, revised)
+    _add(session, batch, added)
+    _finish(session, batch, bool(added or revised or moved))
+    return list(cases)
+
+
+def update_by_label(
+    session: Session, batch: Batch, cases: Sequence[CaseContent], steps: Collection[str], with_tags: bool
+) -> list[CaseContent]:
+    """Changes only what the file has columns for: its inputs, the references of `steps`, and perhaps the tags.
+
+    A case whose label is new or blank is added. Returns the cases as they now stand.
+    """
+    definition, index = interpreters.definition_for(session, batch), _index(session, batch)
+    labels = [row.label for row in index if row.position]
+    in_batch, in_file = Counter(labels), Counter(case.label for case in cases if case.label)
+    if shared := [label for label, count in in_file.items() if max(count, in_batch[label]) > 1]:
+        raise InputError(
+            _("To update by label, each label must name one case. Several have %(labels)s.", labels=quoted(shared, 5))
+        )
+    ids = {row.label: row.id for row in index if row.position}
+    matched = [case for case in cases if case.label in ids]
+    merged, revised = [], []
+    for case, old in zip(matched, revisions.present(session, [ids[case.label] for case in matched]), strict=True):
+        was = old.stored.content(definition)
+        references = {step: text for step, text in was.references.items() if step not in steps} | case.references
+        merged.append(CaseContent(case.label, was.inputs | case.inputs, references, (case if with_tags else was).tags))
+        if (stored := Stored.of(merged[-1], definition, old.stored)).digest != old.stored.digest:
+            revised.append(Revision(old.case_id, old.number + 1, stored))
+    _revise(session, revised)
+    new = labelled([case for case in cases if case.label not in ids], labels)
+    _add_at_the_end(session, batch, [Stored.of(case, definition) for case in new])
+    _finish(session, batch, bool(revised or new))
+    return merged + new
+
+
+def change(session: Session, batch: Batch, case_ids: Sequence[int], changed: Callable[[Stored], Stored]) -> int:
+    """Returns how many of these cases it made a difference to."""
+    count = 0
+    for chunk in revisions.chunks(case_search.still_in(session, batch, case_ids)):
+        pairs = [(old, changed(old.stored)) for old in revisions.present(session, chunk)]
+        revised = [Revision(old.case_id, old.number + 1, new) for old, new in pairs if new.digest != old.stored.digest]
+        _revise(session, revised)
+        count += len(revised)
+    _finish(session, batch, bool(count))
+    return count
+
+
+def retag(
+    session: Session, batch: Batch, case_ids: Sequence[int], add: Collection[str] = (), drop: Collection[str] = ()
+) -> int:
+    return change(session, batch, case_ids, lambda old: replace(old, tags=tuple(sorted({*old.tags, *add} - {*drop}))))
+
+
+def remove(session: Session, batch: Batch, case_ids: Sequence[int]) -> int:
+    removed = [{"id": case_id, "position": None} for case_id in case_search.still_in(session, batch, case_ids)]
+    if removed:
+        session.execute(update(Case), removed)
+    _finish(session, batch, bool(removed))
+    return len(removed)
+
+
+def _index(session: Session, batch: Batch) -> Sequence[Any]:
+    """Removed cases come last."""
+    columns = select(CaseRevision.label, Case.id, Case.position, Case.revision, CaseRevision.digest)
+    order = (Case.position.is_(None), Case.position, Case.id)
+    return session.execute(columns.where(IS_PRESENT_REVISION, Case.batch_id == batch.id).order_by(*order)).all()
+
+
+def _add_at_the_end(session: Session, batch: Batch, cases: Sequence[Stored]) -> bool:
+    extent = select(func.count(Case.position), func.max(Case.position)).filter_by(batch_id=batch.id)
+    count, last = session.execute(extent).one()
+    if (total := count + len(cases)) > (limit := settings().max_cases):
+        raise InputError(_("The batch would have %(count)s cases. The limit is %(limit)s.", count=total, limit=limit))
+    _add(session, batch, dict(enumerate(cases, (last or 0) + 1)))
+    return bool(cases)
+
+
+def _add(session: Session, batch: Batch, by_position: dict[int, Stored]) -> None:
+    revisions.insert_rows(session, Case, [{"batch_id": batch.id, "position": at, "revision": 1} for at in by_position])
+    ids = dict(session.execute(select(Case.position, Case.id).filter_by(batch_id=batch.id)).all())
+    revisions.add(session, [Revision(ids[position], 1, stored) for position, stored in by_position.items()])
+
+
+def _revise(session: Session, revised: Sequence[Revision]) -> None:
+    if revised:
+        revisions.add(session, revised)
+        session.execute(update(Case), [{"id": case_id, "revision": number} for case_id, number, _new in revised])
+
+
+def _finish(session: Session, batch: Batch, has_changed: bool) -> None:
+    if has_changed:
+        batch.version += 1
+        forget_unused(session, batch.id)
+        tallies.refresh(session, batch, interpreters.definition_for(session, batch))
+
+
+def forget_unused(session: Session, batch_id: int) -> None:
+    """Removed cases and earlier revisions are kept only while a job has them."""
+    connection, in_batch = session.connection(), Case.batch_id == batch_id
+    connection.execute(
+        delete(Case).where(in_batch, Case.position.is_(None), ~exists().where(JobCase.case_id == Case.id))
+    )
+    earlier = select(CaseRevision.id).join(Case).where(in_batch, CaseRevision.number != Case.revision)
+    unused = [
+        ~exists().where(used == CaseRevision.id) for used in (JobCase.run_revision_id, JobCase.graded_revision_id)
+    ]
+    connection.execute(delete(CaseRevision).where(CaseRevision.id.in_(earlier.correlate(None)), *unused))

@@ -1,0 +1,67 @@
+"""The models that people can choose from, each under a name that tells it from the rest."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from sqlalchemy.orm import Session
+
+from curator_flask.core import connections
+from curator_flask.core.connections import KeyState
+from curator_flask.core.definitions import Definition
+from curator_flask.core.errors import quoted
+from curator_flask.core.language import _
+from curator_flask.core.names import distinct, fold
+from curator_flask.core.tables import Model
+from curator_flask.providers.catalogue import DEMO
+
+AS_CONFIGURED = "As configured"
+OWN_MODELS = "own"
+
+
+@dataclass(frozen=True)
+class Choice:
+    """`model` is None for each step's own. `blocked` says why it cannot run."""
+
+    name: str
+    model: Model | None
+    blocked: str | None
+
+    @property
+    def value(self) -> str:
+        return str(self.model.id) if self.model else OWN_MODELS
+
+    @property
+    def is_demo(self) -> bool:
+        return self.model is not None and self.model.connection.provider == DEMO
+
+
+def models(session: Session) -> list[Choice]:
+    reasons = {
+        KeyState.MISSING: _("Its connection has no key."),
+        KeyState.UNREADABLE: _("Its connection's key can no longer be read."),
+    }
+    found = [model for connection in connections.all_of_them(session) for model in connection.models]
+    uses = Counter(fold(model.name) for model in found)
+    names = [
+        model.name if uses[fold(model.name)] == 1 else f"{model.name} ({model.connection.name})" for model in found
+    ]
+    return [
+        Choice(name, model, reasons.get(connections.key_state(model.connection)))
+        for name, model in zip(distinct([AS_CONFIGURED, *names])[1:], found, strict=True)
+    ]
+
+
+def names_by_id(session: Session) -> dict[int, str]:
+    return {choice.model.id: choice.name for choice in models(session) if choice.model}
+
+
+def for_definition(session: Session, definition: Definition) -> list[Choice]:
+    """Every model, and then *As configured*."""
+    choices, blocked = models(session), None
+    usable = {choice.model.id for choice in choices if choice.model and not choice.blocked}
+    steps = dict(zip(definition.addresses, definition.steps, strict=True))
+    if unset := [address for address, step in steps.items() if step.model_id is None]:
+        blocked = _("No model is set for %(steps)s.", steps=quoted(unset, 3))
+    elif keyless := [address for address, step in steps.items() if step.model_id not in usable]:
+        blocked = _("The model of %(steps)s has no key.", steps=quoted(keyless, 3))
+    return [*choices, Choice(AS_CONFIGURED, None, blocked)]

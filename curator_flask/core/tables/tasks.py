@@ -1,0 +1,42 @@
+"""Long work other than lanes."""
+
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy.orm import Mapped, mapped_column
+
+from curator_flask.core.tables.base import IDS_NEVER_REUSED, Base, Created, Id, choice, owner
+
+
+class TaskKind(StrEnum):
+    TRYOUT = "tryout"
+
+
+class TaskState(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+
+
+class Task(Base):
+    """It is deleted with whatever its documents came from. A failure with no `problem` is a process that died."""
+
+    __tablename__ = "tasks"
+    __table_args__ = IDS_NEVER_REUSED
+
+    id: Mapped[Id]
+    kind: Mapped[TaskKind] = choice(TaskKind)
+    token: Mapped[str] = mapped_column(unique=True)
+    interpreter_id: Mapped[int | None] = owner("interpreters")
+    batch_id: Mapped[int | None] = owner("batches")
+    job_id: Mapped[int | None] = owner("jobs", index=True)
+    state: Mapped[TaskState] = choice(TaskState, default=TaskState.QUEUED, index=True)
+    lock: Mapped[str | None]
+    lease_until: Mapped[float | None]
+    done: Mapped[int] = mapped_column(default=0)
+    total: Mapped[int]
+    problem: Mapped[str | None]
+    created_at: Mapped[Created]
+    request: Mapped[dict[str, Any]]
+    result: Mapped[list[Any] | None]

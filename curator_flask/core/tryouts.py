@@ -1,0 +1,78 @@
+"""*Try one case*: one pass down the chain, outside any job. A task makes the calls, and saves each answer."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from curator_flask.core import interpreters, prompts, tasks
+from curator_flask.core.errors import InputError
+from curator_flask.core.language import _
+from curator_flask.core.lineup import Choice
+from curator_flask.core.tables import Task, TaskKind, Version
+
+KEPT = 50
+
+
+@dataclass(frozen=True)
+class Tryout:
+    """`references` and `graders` are keyed by step address, and come from the batch's case that it started from."""
+
+    version_id: int
+    model_name: str
+    model_ids: list[int | None]
+    inputs: dict[str, str]
+    sent_extras: list[str] = field(default_factory=list)
+    references: dict[str, str] = field(default_factory=dict)
+    graders: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+@dataclass
+class TriedStep:
+    """`answer` is None when the call failed."""
+
+    answer: str | None
+    raw_answer: str | None
+    duration_s: float
+    cost_nano: int | None
+    tokens: tuple[int, int] | None
+    is_demo: bool
+    ending: str | None = None
+    error: str | None = None
+    error_detail: str | None = None
+    correct: bool | None = None
+    reason: str | None = None
+
+
+def queue(
+    session: Session,
+    version: Version,
+    choice: Choice,
+    inputs: dict[str, str],
+    token: str,
+    batch_id: int | None,
+    **rest: Any,
+) -> Task:
+    definition = interpreters.definition_of(version)
+    if choice.blocked:
+        raise InputError(f"{choice.name}: {choice.blocked}")
+    prompts.check_placeholders(definition, inputs)
+    if missing := definition.missing_inputs(inputs):
+        raise InputError(_('Fill in the required input "%(name)s".', name=missing[0]))
+    model_ids = [choice.model.id if choice.model else step.model_id for step in definition.steps]
+    request = asdict(Tryout(version.id, choice.name, model_ids, inputs, **rest))
+    owners = {"interpreter_id": version.interpreter_id, "batch_id": batch_id}
+    task = tasks.queue(session, TaskKind.TRYOUT, token, request, len(model_ids), **owners)
+    oldest = [old.id for old in latest(session, version.interpreter_id, None)[KEPT:] if old.state not in tasks.OPEN]
+    session.execute(delete(Task).where(Task.id.in_(oldest)))
+    return task
+
+
+def latest(session: Session, interpreter_id: int, limit: int | None) -> list[Task]:
+    found = select(Task).filter_by(interpreter_id=interpreter_id, kind=TaskKind.TRYOUT)
+    return list(session.scalars(found.order_by(Task.id.desc()).limit(limit)))
+
+
+def steps_of(task: Task) -> list[TriedStep]:
+    return [TriedStep(**step) for step in task.result or []]

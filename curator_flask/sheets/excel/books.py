@@ -1,0 +1,127 @@
+"""What both kinds of workbook share: choosing the sheet, and turning its cells into rows of text."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import NamedTuple, Protocol
+
+from curator_flask.core.errors import InputError, quoted
+from curator_flask.core.language import _
+from curator_flask.core.names import fold
+from curator_flask.sheets import rows
+from curator_flask.sheets.cells import Unreadable
+from curator_flask.sheets.columns import Headers
+from curator_flask.sheets.excel.viewer import Viewer
+from curator_flask.sheets.locales import REGIONS
+from curator_flask.sheets.tables import Options, Row, Table
+
+CASES_SHEETS = ("cases", "casos")
+
+
+class Cell(NamedTuple):
+    """`column` starts at 0. `format_code` is None for a built-in format that is not known."""
+
+    column: int
+    value: str | float
+    format_id: int = 0
+    format_code: str | None = "General"
+
+
+class SheetRow(NamedTuple):
+    number: int
+    cells: list[Cell]
+    is_hidden: bool
+
+
+class Merge(NamedTuple):
+    column: int
+    first_row: int
+    last_row: int
+
+
+class Book(Protocol):
+    """`sheets` says whether each is visible. `merges` is that of the last sheet whose rows were all read."""
+
+    sheets: dict[str, bool]
+    merges: list[Merge]
+
+    def viewer(self, locale: str) -> Viewer: ...
+    def rows(self, sheet: str) -> Iterator[SheetRow]: ...
+
+
+def error_cell(text: str) -> Unreadable:
+    return Unreadable(text, _("shows the error %(error)s. Correct its formula, or clear it.", error=text[:20]))
+
+
+def read(book: Book, headers: Headers, options: Options) -> Table:
+    if options.sheet and options.sheet not in book.sheets:
+        raise InputError(
+            _(
+                "There is no sheet %(name)s. There are %(names)s.",
+                name=quoted([options.sheet]),
+                names=quoted(book.sheets),
+            )
+        )
+    named = [options.sheet] if options.sheet else [name for name in book.sheets if fold(name) in CASES_SHEETS][:1]
+    for name in named or [name for name, is_visible in book.sheets.items() if is_visible]:
+        sheet = _Sheet(book, options.locale)
+        if found := rows.within_limits(sheet.rows(name)):
+            _fill_merged(found, book.merges)
+            table = rows.to_table(found, headers, options.header_row)
+            table.sheet = name
+            table.notes += sheet.notes(table.header.number)
+            return table
+    raise InputError(_("The sheet %(name)s is empty.", name=quoted(named)) if named else _("The workbook is empty."))
+
+
+class _Sheet:
+    def __init__(self, book: Book, locale: str) -> None:
+        self._book, self._locale, self._viewer = book, locale, book.viewer(locale)
+        self._other_viewer = book.viewer("en" if locale == "pt_BR" else "pt_BR")
+        self._hidden: list[int] = []
+        self._localised: tuple[int, str] | None = None
+
+    def rows(self, name: str) -> Iterator[Row]:
+        for number, cells, is_hidden in self._book.rows(name):
+            shown = {cell.column: self._show(cell, number) for cell in cells if cell.value != ""}
+            if row := rows.sparse_row(number, shown):
+                self._hidden += [number] if is_hidden else []
+                yield row
+
+    def notes(self, header_row: int) -> Iterator[str]:
+        if hidden := [str(number) for number in self._hidden if number > header_row]:
+            yield _(
+                "Hidden or filtered rows are imported too: %(rows)s. Delete them from the file to leave them out.",
+                rows=", ".join(hidden[:5]) + (", …" if len(hidden) > 5 else ""),
+            )
+        if self._localised:
+            values = {"row": self._localised[0], "text": quoted(self._localised[1:]), "locale": self._locale}
+            yield _(
+                "Excel shows some cells by the viewer's language. They are read for %(locale)s (%(sample)s), "
+                "as %(text)s in row %(row)s. Choose another locale if your Excel shows them otherwise.",
+                sample=REGIONS[self._locale].sample,
+                **values,
+            )
+
+    def _show(self, cell: Cell, row: int) -> str:
+        def by(viewer: Viewer) -> str:
+            return viewer.show(cell.value, viewer.format_code(cell.format_id, cell.format_code))
+
+        if isinstance(cell.value, Unreadable):
+            return cell.value
+        text = by(self._viewer)
+        if not self._localised and not isinstance(cell.value, str) and text != by(self._other_viewer):
+            self._localised = row, text
+        return text
+
+
+def _fill_merged(found: list[Row], merges: list[Merge]) -> None:
+    """A cell that is merged down several rows is stored in the first, and seen in all."""
+    numbers = [row.number for row in found]
+    filled_to: dict[int, int] = {}
+    for column, first, last in sorted(merges):
+        start, end = bisect_left(numbers, first), bisect_left(numbers, last + 1)
+        if start < end and numbers[start] == first > filled_to.get(column, 0) and column < len(found[start].values):
+            filled_to[column] = last
+            for row in found[start + 1 : end] if found[start].values[column] else ():
+                row.values.extend([""] * (column + 1 - len(row.values)))
+                row.values[column] = found[start].values[column]

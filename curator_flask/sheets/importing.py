@@ -1,0 +1,62 @@
+"""Stores a file's cases in a batch, and reports on them. The caller's transaction makes it all or nothing."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from sqlalchemy.orm import Session
+
+from curator_flask.core import batches, case_changes, interpreters, tallies
+from curator_flask.core.errors import FieldError
+from curator_flask.core.language import _, ngettext
+from curator_flask.core.names import fold
+from curator_flask.core.tables import Batch
+from curator_flask.sheets import validation
+from curator_flask.sheets.mapping import Found, Mapping
+
+
+class Mode(StrEnum):
+    APPEND = "append"
+    UPDATE = "update"
+    REPLACE = "replace"
+
+
+@dataclass(frozen=True)
+class Report:
+    cases: int
+    with_reference: int
+    missing_input: int
+    empty_references: int
+    added: int
+    warnings: list[str]
+
+
+def store(session: Session, batch: Batch, found: Found, mapping: Mapping, mode: Mode, sent: list[str]) -> Report:
+    """`sent` names those of the file's extra inputs that models are to receive."""
+    before, version, in_file = tallies.of(batch), batch.version, set(map(fold, mapping.extras))
+    if mode == Mode.REPLACE:
+        if not found.cases:
+            raise FieldError("mode", _("The file has no cases, so replacing would only empty the batch."))
+        cases = case_changes.replace_all(session, batch, found.cases)
+    elif mode == Mode.UPDATE:
+        if mapping.label is None:
+            raise FieldError("label", _("To update by label, choose the column that holds the labels."))
+        cases = case_changes.update_by_label(session, batch, found.cases, mapping.references, bool(mapping.tags))
+    else:
+        cases = case_changes.append(session, batch, found.cases)
+    still_sent = [name for name in batch.sent_extras if fold(name) not in in_file and mode != Mode.REPLACE]
+    batches.configure(session, batch, sent_extras=sorted({*still_sent, *sent}))
+    batch.version = max(1, min(batch.version, version + 1))
+
+    definition, after = interpreters.definition_for(session, batch), tallies.of(batch)
+    warnings = [*found.notes, *validation.warnings(definition, cases, batch.sent_extras)]
+    if before.cases and mode != Mode.REPLACE and after.duplicates > before.duplicates:
+        warnings.append(
+            ngettext(
+                "%(num)s case of the batch now repeats another's inputs. The Duplicates filter lists them.",
+                "%(num)s cases of the batch now repeat others' inputs. The Duplicates filter lists them.",
+                after.duplicates,
+            )
+        )
+    counts = tallies.count([(case, 1) for case in cases], definition)
+    added = len(cases) if mode == Mode.REPLACE else after.cases - before.cases
+    return Report(counts.cases, counts.with_reference, counts.missing_input, counts.empty_references, added, warnings)

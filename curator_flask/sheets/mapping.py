@@ -1,0 +1,97 @@
+"""Which column of a table gives which part of a case, and the cases that this makes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from curator_flask.core.cases import CaseContent, split_tags
+from curator_flask.core.definitions import Definition
+from curator_flask.core.errors import InputError
+from curator_flask.core.language import _
+from curator_flask.sheets import cells, examples, rows
+from curator_flask.sheets.columns import Column, Role
+from curator_flask.sheets.tables import Row, Table
+from graders.text import trim
+
+
+@dataclass
+class Mapping:
+    """Columns count from 0. Inputs and extra inputs are keyed by name, and references by the step's address."""
+
+    label: int | None = None
+    inputs: dict[str, int] = field(default_factory=dict)
+    references: dict[str, int] = field(default_factory=dict)
+    tags: list[int] = field(default_factory=list)
+    extras: dict[str, int] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, columns: Sequence[Column]) -> "Mapping":
+        def having(role: Role) -> dict[str, int]:
+            return {column.name: index for index, column in enumerate(columns) if column.role == role}
+
+        tags = [index for index, column in enumerate(columns) if column.role == Role.TAGS]
+        return cls(having(Role.LABEL).get(""), having(Role.INPUT), having(Role.REFERENCE), tags, having(Role.EXTRA))
+
+    @property
+    def in_blocks(self) -> set[int]:
+        """The columns that give the label, an input or a reference."""
+        return {*self.inputs.values(), *self.references.values(), *([] if self.label is None else [self.label])}
+
+    def unmapped_required(self, definition: Definition) -> list[str]:
+        return [item.name for item in definition.inputs if item.required and item.name not in self.inputs]
+
+
+@dataclass
+class Found:
+    """A case's label is blank where its cell was. `notes` are warnings about the reading."""
+
+    cases: list[CaseContent]
+    notes: list[str]
+
+
+def column_names(table: Table) -> list[str]:
+    return [name or f"Column {cells.column_letters(index)}" for index, name in enumerate(table.header.values)]
+
+
+def apply(mapping: Mapping, table: Table, definition: Definition) -> Found:
+    used = sorted({*mapping.in_blocks, *mapping.tags, *mapping.extras.values()})
+    # The interpreter's names come first, so that the order of a file's columns makes no difference.
+    inputs = {name: mapping.inputs[name] for name in definition.input_names if name in mapping.inputs}
+    inputs |= dict(sorted(mapping.extras.items()))
+    references = {name: mapping.references[name] for name in definition.addresses if name in mapping.references}
+    cases, tidier = [], examples.Tidier()
+    for row in table.rows:
+        values = tidier.without_examples(dict(_cells(table, row, used)), row.number)
+        if any(values.values()):
+            cases.append(
+                CaseContent(
+                    "" if mapping.label is None else values.get(mapping.label, ""),
+                    {name: values[index] for name, index in inputs.items() if index in values},
+                    {name: values[index] for name, index in references.items() if values.get(index)},
+                    split_tags(values.get(index, "") for index in mapping.tags),
+                )
+            )
+    rows.check_length(len(cases))
+    return Found(cases, [*table.notes, *tidier.notes()])
+
+
+def _cells(table: Table, row: Row, used: list[int]) -> Iterator[tuple[int, str]]:
+    if len(row.values) > len(table.header.values):
+        raise InputError(_too_wide(table, row))
+    for index in used:
+        value = table.cell(row, index)
+        if problem := cells.problem_with(value):
+            where = _("Row %(row)s, column %(column)s", row=row.number, column=cells.column_letters(index))
+            raise InputError(f"{where} {problem}")
+        text = trim(value)
+        if text or (table.header.values[index] and not isinstance(value, cells.Absent)):
+            yield index, text
+
+
+def _too_wide(table: Table, row: Row) -> str:
+    place = {"row": row.number, "column": cells.column_letters(len(row.values) - 1)}
+    advice = (
+        _("Give that column a header, or put quotes around a text that holds the separator.")
+        if table.separator
+        else _("Give that column a header, or clear it.")
+    )
+    return f"{_('Row %(row)s has a value in column %(column)s, past the last header.', **place)} {advice}"

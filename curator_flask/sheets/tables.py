@@ -1,0 +1,51 @@
+"""A case file as a header and rows of text, whatever its format, and the choices about how it is read."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from curator_flask.sheets import locales
+from curator_flask.sheets.columns import Column
+
+# What a person can choose in place of what was worked out.
+SEPARATORS = (",", ";", "\t", "|")
+ENCODINGS = {
+    "utf-8": "UTF-8",
+    "utf-16": "UTF-16",
+    "cp1252": "Windows-1252",
+    "mac-roman": "Mac Roman",
+    "cp850": "MS-DOS 850",
+}
+
+
+class Row(NamedTuple):
+    """`number` is the one that a spreadsheet shows. `values` ends at the last cell that is not blank."""
+
+    number: int
+    values: list[str]
+
+
+@dataclass(frozen=True)
+class Options:
+    """What is None is worked out from the file."""
+
+    sheet: str | None = None
+    header_row: int | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    locale: str = locales.DEFAULT
+
+
+@dataclass
+class Table:
+    """`columns` is set where the format itself says what each is for. `notes` are warnings about the reading."""
+
+    header: Row
+    rows: list[Row]
+    columns: list[Column] | None = None
+    sheet: str | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def cell(self, row: Row, index: int) -> str:
+        return row.values[index] if index < len(row.values) else ""

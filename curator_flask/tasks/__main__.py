@@ -1,0 +1,28 @@
+"""`python -m curator_flask.tasks ID` runs a task that a supervisor has claimed."""
+
+import sys
+from importlib import import_module
+
+from sqlalchemy import Engine
+
+from curator_flask.core import database, tasks
+from curator_flask.core.errors import InputError
+from curator_flask.core.tables import Task, TaskState
+
+
+def run(engine: Engine, task_id: int) -> None:
+    with database.reading(engine) as session:
+        task = session.get(Task, task_id)
+    if task is None:
+        return
+    state, problem = TaskState.DONE, None
+    try:
+        import_module(f"curator_flask.tasks.{task.kind}").run(engine, task)
+    except InputError as refusal:
+        state, problem = TaskState.FAILED, str(refusal)
+    with database.writing(engine) as session:
+        tasks.end(session.connection(), task_id, state, problem)
+
+
+if __name__ == "__main__":
+    run(database.connect(), int(sys.argv[1]))

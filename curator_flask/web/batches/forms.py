@@ -1,0 +1,48 @@
+"""The forms of the wizard, of an upload, and of a case."""
+
+from flask_babel import lazy_gettext as _l
+from flask_wtf.file import FileField, FileRequired
+from wtforms import HiddenField, RadioField, SelectChoice, SelectField
+
+from curator_flask.core.tables import GradingMode
+from curator_flask.web.forms import Form, Line, Text
+
+CURRENT, FROZEN = "current", "frozen"
+NO_FILL = {"autocomplete": "off"}
+
+
+class NameFields:
+    name = Line(_l("Batch name"), needed=_l("Enter a name for this batch."), render_kw=NO_FILL)
+
+
+class NameForm(NameFields, Form):
+    interpreter = SelectField(_l("Interpreter"))
+
+
+class GradingForm(Form):
+    grading_mode = RadioField(
+        _l("Grading"),
+        choices=[
+            SelectChoice(GradingMode.AUTOMATIC.value, _l("Automatic")),
+            SelectChoice(GradingMode.MANUAL.value, _l("Manual review")),
+        ],
+    )
+
+
+class InstructionsForm(Form):
+    instructions = RadioField(
+        _l("Instructions"),
+        choices=[SelectChoice(CURRENT, _l("Use current instructions")), SelectChoice(FROZEN, _l("Freeze a copy now"))],
+    )
+
+
+class UploadForm(Form):
+    file = FileField(_l("Case file"), validators=[FileRequired(_l("Choose a file to import."))])
+
+
+class CaseForm(Form):
+    """`based_on` tells a form that others have overtaken, or that is submitted twice."""
+
+    based_on = HiddenField()
+    label = Text(_l("Label"))
+    tags = Text(_l("Tags"), description=_l("Separated by commas."))

@@ -1,0 +1,102 @@
+"""The editor of a new or a stored interpreter."""
+
+from dataclasses import dataclass
+
+from flask import flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy.orm import Session
+
+from curator_flask.core import batches, case_search, interpreters, lineup, prompts, revisions, tallies
+from curator_flask.core.definitions import Definition, Input, StepDefinition
+from curator_flask.core.errors import InputError
+from curator_flask.core.language import _
+from curator_flask.core.tables import Interpreter, Version
+from curator_flask.web.database import found, reading, writing
+from curator_flask.web.interpreters.forms import InterpreterForm
+from curator_flask.web.interpreters.rearranging import rearranged
+
+
+@dataclass(frozen=True)
+class Preview:
+    """`case` is the label of the case that filled the prompts, if one did."""
+
+    case: str | None
+    prompts: list[prompts.Prompt]
+
+
+def page(interpreter_id: int | None) -> ResponseReturnValue:
+    session, action = reading(), request.form.get("action", "save")
+    latest = _latest(session, interpreter_id)
+    saved = interpreters.definition_of(latest) if latest else Definition((), ())
+    form = InterpreterForm(formdata=rearranged(request.form, action)) if request.method == "POST" else _filled(latest)
+    form.offer_models(lineup.names_by_id(session))
+    its_batches = batches.of_interpreter(session, interpreter_id) if interpreter_id else []
+    extras = [name for batch in its_batches for name in tallies.of(batch).extras]
+
+    preview = None
+    if action in ("save", "try", "preview") and form.validate_on_submit():
+        definition = prompts.following_renames(saved, form.definition())
+        if form.accepts(definition, extras):
+            with form.showing_refusals():
+                definition.check()
+                if action != "preview":
+                    version = _save(form, interpreter_id, definition)
+                    endpoint = "interpreters.tryouts.new" if action == "try" else "interpreters.edit"
+                    return redirect(url_for(endpoint, interpreter_id=version.interpreter_id))
+                preview = _preview(session, interpreter_id, definition)
+    return render_template(
+        "interpreters/edit.html", form=form, version=_latest(reading(), interpreter_id), preview=preview
+    )
+
+
+def _latest(session: Session, interpreter_id: int | None) -> Version | None:
+    if interpreter_id is None:
+        return None
+    return interpreters.latest_version(session, found(session, Interpreter, interpreter_id).id)
+
+
+def _filled(version: Version | None) -> InterpreterForm:
+    if version is None:
+        blank = Definition((Input(""),), (StepDefinition("", "", key=interpreters.new_step_key()),))
+        return InterpreterForm(data=InterpreterForm.data_of(blank))
+    data = InterpreterForm.data_of(interpreters.definition_of(version))
+    return InterpreterForm(data=data | {"name": version.interpreter.name, "based_on": version.number})
+
+
+def _save(form: InterpreterForm, interpreter_id: int | None, definition: Definition) -> Version:
+    with writing() as session:
+        latest = _latest(session, interpreter_id or _made_by_this_form(session, form.name.text, definition))
+        version = interpreters.save(session, latest.interpreter if latest else None, form.name.text, definition)
+        if latest and version is not latest and form.based_on.data != str(latest.number):
+            form.based_on.data = str(latest.number)
+            raise InputError(
+                _(
+                    "Version %(number)s was saved while you were editing. Look at it under Versions in another tab, "
+                    "or save again to put yours after it.",
+                    number=latest.number,
+                )
+            )
+    message = _("Saved. The inputs and steps are still those of version %(number)s.", number=version.number)
+    flash(message if version is latest else _("Saved as version %(number)s.", number=version.number))
+    return version
+
+
+def _made_by_this_form(session: Session, name: str, definition: Definition) -> int | None:
+    """Step keys are random, so the same ones under the same name mean that the form was submitted twice."""
+    same = interpreters.named(session, name)
+    keys = {step.key for step in interpreters.latest_version(session, same.id).steps} if same else set()
+    return same.id if same and definition.steps[0].key in keys else None
+
+
+def _preview(session: Session, interpreter_id: int | None, definition: Definition) -> Preview:
+    inputs = {name: f"‹{name}›" for step in definition.steps for name in prompts.placeholders(step)}
+    inputs |= {name: f"‹{name}›" for name in definition.input_names}
+    label, sent = None, []
+    for batch in batches.of_interpreter(session, interpreter_id) if interpreter_id else []:
+        if first := next(revisions.present(session, case_search.ids(session, batch, 1)), None):
+            case = first.stored.content(definition)
+            label, sent = case.label, batch.sent_extras
+            inputs = {name: inputs[name] for name in definition.missing_inputs(case.inputs)} | case.inputs
+            break
+    answers = [_("‹the answer of %(step)s›", step=address) for address in definition.addresses]
+    return Preview(label, [prompts.build(definition, inputs, answers[:index], sent) for index in range(len(answers))])

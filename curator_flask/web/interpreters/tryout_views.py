@@ -1,0 +1,101 @@
+"""*Try one case*: the form, and the answers as they come."""
+
+import secrets
+from typing import Any
+
+from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy.orm import Session
+from wtforms import SelectChoice
+
+from curator_flask.core import batches, case_search, interpreters, lineup, prompts, revisions, supervisors, tryouts
+from curator_flask.core.cases import CaseContent
+from curator_flask.core.language import _
+from curator_flask.core.names import fold
+from curator_flask.core.tables import Batch, Case, Interpreter, Role, Task, TaskKind, Version
+from curator_flask.core.tryouts import Tryout
+from curator_flask.web.access import allow
+from curator_flask.web.database import found, reading, writing
+from curator_flask.web.forms import Text, form_with, one_break
+from curator_flask.web.interpreters.forms import TryForm
+
+RECENT = 8
+
+blueprint = Blueprint("tryouts", __name__)
+
+
+@blueprint.route("/<int:interpreter_id>/try", methods=["GET", "POST"])
+@allow(Role.MEMBER)
+def new(interpreter_id: int) -> ResponseReturnValue:
+    session = reading()
+    version = interpreters.latest_version(session, found(session, Interpreter, interpreter_id).id)
+    definition = interpreters.definition_of(version)
+    batch, case = _starting_case(session, version)
+    known = set(map(fold, (*definition.input_names, *definition.addresses)))
+    placed = [name for step in definition.steps for name in prompts.placeholders(step)]
+    sent = batch.sent_extras if batch else []
+    extras = {fold(name): name for name in (*placed, *sent) if fold(name) not in known}
+    names = {f"input-{fold(name).encode().hex()}": name for name in (*definition.input_names, *extras.values())}
+    values = {fold(name): one_break(value) for name, value in case.inputs.items()}
+
+    fields = {key: Text(name, default=values.get(fold(name))) for key, name in names.items()}
+    form = form_with(TryForm, fields, data={"token": secrets.token_hex(), "model": request.args.get("model")})
+    choices = {choice.value: choice for choice in lineup.for_definition(session, definition) if not choice.blocked}
+    form.model.choices = [
+        SelectChoice(value, _("%(name)s (demo)", name=choice.name) if choice.is_demo else choice.name)
+        for value, choice in choices.items()
+    ]
+    if form.validate_on_submit():
+        inputs = {name: form[key].data for key, name in names.items()}
+        grading: dict[str, Any] = {}
+        if batch and all(text == values.get(fold(name), "") for name, text in inputs.items()):
+            graders = {address: vars(batches.grader_of(batch, key)) for address, key in definition.step_keys.items()}
+            grading = {"references": case.references, "graders": graders}
+        with form.showing_refusals():
+            with writing() as session:
+                choice, token = choices[form.model.data], f"tryout-{form.token.data}"
+                task = tryouts.queue(
+                    session, version, choice, inputs, token, batch.id if batch else None, sent_extras=sent, **grading
+                )
+            return redirect(url_for(".show", task_id=task.id))
+    return render_template(
+        "interpreters/try.html",
+        form=form,
+        version=interpreters.latest_version(reading(), interpreter_id),
+        inputs=[form[key] for key in names],
+        case=case,
+        recent=tryouts.latest(reading(), interpreter_id, RECENT),
+    )
+
+
+@blueprint.get("/tries/<int:task_id>")
+@allow(Role.MEMBER)
+def show(task_id: int) -> str:
+    session = reading()
+    task = found(session, Task, task_id)
+    if task.kind != TaskKind.TRYOUT:
+        abort(404)
+    tryout, tried = Tryout(**task.request), tryouts.steps_of(task)
+    version = session.get_one(Version, tryout.version_id)
+    definition, answers = interpreters.definition_of(version), [step.answer or "" for step in tried]
+    sent = [prompts.build(definition, tryout.inputs, answers[:at], tryout.sent_extras) for at in range(len(tried))]
+    return render_template(
+        "interpreters/tried.html",
+        task=task,
+        tryout=tryout,
+        version=version,
+        addresses=definition.addresses,
+        steps=list(zip(tried, sent, strict=True)),
+        unattended=not supervisors.is_attended(session.connection(), None),
+    )
+
+
+def _starting_case(session: Session, version: Version) -> tuple[Batch | None, CaseContent]:
+    """The one in the address, or else the first of the newest batch."""
+    its_batches = {batch.id: batch for batch in batches.of_interpreter(session, version.interpreter_id)}
+    firsts = (case_id for batch in its_batches.values() for case_id in case_search.ids(session, batch, 1))
+    case_id = request.args.get("case", type=int) or next(firsts, None)
+    if case_id is None:
+        return None, CaseContent("", {}, {})
+    batch = its_batches.get(found(session, Case, case_id).batch_id) or abort(404)
+    return batch, next(revisions.present(session, [case_id])).stored.content(interpreters.definition_of(version))

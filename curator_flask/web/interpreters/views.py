@@ -1,0 +1,91 @@
+"""Interpreters: the list, the editor, and their versions."""
+
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from curator_flask.core import batches, interpreters, lineup, version_changes
+from curator_flask.core.definitions import Definition
+from curator_flask.core.language import _
+from curator_flask.core.tables import Interpreter, Role, Version
+from curator_flask.web import deletion
+from curator_flask.web.access import allow
+from curator_flask.web.database import found, reading, writing
+from curator_flask.web.interpreters import editor, tryout_views
+from curator_flask.web.paging import Paging
+
+PER_PAGE = 20
+
+blueprint = Blueprint("interpreters", __name__, url_prefix="/interpreters")
+blueprint.register_blueprint(tryout_views.blueprint)
+
+
+@blueprint.get("")
+@allow(Role.MEMBER)
+def index() -> str:
+    session = reading()
+    every = interpreters.all_of_them(session)
+    paging = Paging.of(len(every), PER_PAGE)
+    rows = [
+        (interpreters.latest_version(session, each.id), len(batches.of_interpreter(session, each.id)))
+        for each in paging.part(every)
+    ]
+    return render_template("interpreters/index.html", rows=rows, paging=paging)
+
+
+@blueprint.route("/new", methods=["GET", "POST"])
+@allow(Role.MEMBER)
+def new() -> ResponseReturnValue:
+    return editor.page(None)
+
+
+@blueprint.route("/<int:interpreter_id>", methods=["GET", "POST"])
+@allow(Role.MEMBER)
+def edit(interpreter_id: int) -> ResponseReturnValue:
+    return editor.page(interpreter_id)
+
+
+@blueprint.get("/<int:interpreter_id>/versions")
+@allow(Role.MEMBER)
+def versions(interpreter_id: int) -> str:
+    session = reading()
+    history = interpreters.versions_of(session, found(session, Interpreter, interpreter_id).id)
+    shown = _numbered(session, interpreter_id, request.args.get("number", history[0].number, type=int))
+    against = request.args.get("against", shown.number - 1, type=int)
+    old = interpreters.definition_of(_numbered(session, interpreter_id, against)) if against else Definition((), ())
+    changes = list(version_changes.between(old, interpreters.definition_of(shown), lineup.names_by_id(session)))
+    return render_template("interpreters/versions.html", history=history, shown=shown, against=against, changes=changes)
+
+
+@blueprint.post("/<int:interpreter_id>/versions/<int:number>/restore")
+@allow(Role.MEMBER)
+def restore(interpreter_id: int, number: int) -> ResponseReturnValue:
+    with writing() as session:
+        old = _numbered(session, interpreter_id, number)
+        version = interpreters.save(session, old.interpreter, old.interpreter.name, interpreters.definition_of(old))
+    flash(_("Version %(new)s has the inputs and steps of version %(old)s.", new=version.number, old=number))
+    return redirect(url_for(".edit", interpreter_id=interpreter_id))
+
+
+@blueprint.post("/<int:interpreter_id>/duplicate")
+@allow(Role.MEMBER)
+def duplicate(interpreter_id: int) -> ResponseReturnValue:
+    with writing() as session:
+        version = interpreters.duplicate(session, found(session, Interpreter, interpreter_id))
+    flash(_("This is the copy. The batches stay with the original."))
+    return redirect(url_for(".edit", interpreter_id=version.interpreter_id))
+
+
+@blueprint.route("/<int:interpreter_id>/delete", methods=["GET", "POST"])
+@allow(Role.MEMBER)
+def delete(interpreter_id: int) -> ResponseReturnValue:
+    back = url_for(".edit", interpreter_id=interpreter_id)
+    return deletion.confirm_and_delete(Interpreter, interpreter_id, back, url_for(".index"))
+
+
+def _numbered(session: Session, interpreter_id: int, number: int) -> Version:
+    latest = interpreters.latest_version(session, found(session, Interpreter, interpreter_id).id)
+    if not 1 <= number <= latest.number:
+        abort(404)
+    return session.scalars(select(Version).filter_by(interpreter_id=interpreter_id, number=number)).one()
