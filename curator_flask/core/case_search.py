@@ -18,7 +18,7 @@ from curator_flask.core.tables import Batch, Case, CaseRevision, CaseTag
 from curator_flask.core.tallies import is_incomplete
 
 INCOMPLETE, DUPLICATES = "incomplete", "duplicates"
-LATIN_LETTERS = [chr(code) for code in (0xAA, 0xBA, *range(0xC0, 0x180))]
+LATIN_LETTERS = [chr(code) for code in (*range(0x41, 0x5B), 0xAA, 0xBA, *range(0xC0, 0x180))]
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def _pattern(text: str) -> re.Pattern[str]:
     """Blind to case, accents and spacing. Folding the documents instead would take many times as long."""
 
     def spellings(letter: str) -> str:
-        same = {letter, *(other for other in (*LATIN_LETTERS, *text) if fold(other) == letter)}
+        same = {letter, *(other for other in (*LATIN_LETTERS, *text, *text.upper()) if fold(other) == letter)}
         return r"\s+" if letter == " " else f"[{re.escape(''.join(sorted(same)))}][\u0300-\u036f]?"
 
-    return re.compile("".join(map(spellings, fold(text))), re.IGNORECASE)
+    return re.compile("".join(map(spellings, fold(text))))

@@ -1,5 +1,3 @@
-import csv
-import io
 import json
 
 import pytest
@@ -7,34 +5,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from curator_flask.core.cases import CaseContent
-from curator_flask.core.definitions import Definition, Input, StepDefinition
+from curator_flask.core.definitions import Definition, StepDefinition
 from curator_flask.core.errors import InputError
 from curator_flask.sheets import validation
 from curator_flask.sheets.json_lines import line_of
 from curator_flask.sheets.reading import read_file
-
-DEFINITION = Definition((Input("ofício"),), (StepDefinition("Espécie", "a"), StepDefinition("Órgão", "b")))
-HEADER = ["label", "ofício", "Espécie", "Órgão", "tags"]
-ROWS = [["007", 'Cumpra-se; “já”, em "5" dias.\nÀs 9h', "AÇÃO", "N/A", "trt; sp"], ["", " Intime-se ", "15%", "", ""]]
-WANTED = [
-    CaseContent("007", {"ofício": ROWS[0][1]}, {"Espécie": "AÇÃO", "Órgão": "N/A"}, ("trt", "sp")),
-    CaseContent("Case 2", {"ofício": "Intime-se"}, {"Espécie": "15%"}),
-]
-
-
-def table(rows, separator=","):
-    text = io.StringIO()
-    csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
-    return text.getvalue()
+from tests.support.letters import DEFINITION, HEADER, ROWS, WANTED, table
 
 
 @pytest.fixture
-def read(tmp_path):
-    def read(content, name="cases.csv", ignored=()):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_file(tmp_path / name, DEFINITION, ignored).cases
-
-    return read
+def read(find):
+    return lambda content, name="cases.csv", ignored=(), **options: find(content, name, ignored, **options).cases
 
 
 VARIANTS = {
@@ -171,3 +152,22 @@ def test_likely_damage_draws_a_warning(read, name, content, words):
 def test_input_that_reaches_no_step_draws_a_warning():
     definition = Definition(DEFINITION.inputs, (StepDefinition("Espécie", "Read {ofício}", placed_only=True),))
     assert 'No step receives the input "ofício"' in " ".join(validation.warnings(definition, WANTED))
+
+
+def test_value_that_is_spelt_like_an_input_is_not_taken_for_the_header(read):
+    with pytest.raises(InputError, match='This file has "Documento", "Classe"'):
+        read("Documento;Classe\nCumpra-se;DESPACHO\nSenhor Juiz;OFICIO\nJulgo;SENTENCA\n")
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        (table([HEADER, *ROWS]).encode("mac-roman"), {"encoding": "mac-roman"}),
+        (table([HEADER, *ROWS]).encode("utf-8-sig"), {"encoding": "utf-8"}),
+        (table([HEADER, *ROWS], "|"), {"separator": "|"}),
+        (table([HEADER[::-1], ["an earlier table"], HEADER, *ROWS]), {"header_row": 3}),
+    ],
+    ids=["encoding", "byte order mark", "separator", "header row"],
+)
+def test_reading_can_be_overridden(read, content, options):
+    assert read(content, **options) == WANTED

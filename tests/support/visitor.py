@@ -18,6 +18,16 @@ def errors(page):
     return found | ({"": words(general)} if general else {})
 
 
+def field_named(page, label, index=0):
+    """The name of the field that has this label."""
+    found = [each for each in page.select("label") if words(each).startswith(label)][index]
+    return (found.input or page.find(id=found["for"]))["name"]
+
+
+def status(page):
+    return words(page.select_one("[role=status]"))
+
+
 class Visitor:
     def __init__(self, app, address="127.0.0.1"):
         self.client = app.test_client()
@@ -27,18 +37,23 @@ class Visitor:
         return self._page(self.client.get(path, follow_redirects=True), status)
 
     def press(self, page, button, status=200, **typed):
-        """Submits the button's form with what it holds, and with `typed` over that."""
+        """Submits the button's form with what it holds, and with `typed` over that. None leaves a field out."""
         page = self.get(page) if isinstance(page, str) else page
-        [pressed] = [each for each in page.select("button") if words(each) == button]
+        [pressed] = [each for each in page.select("button") if button in (words(each), each.get("aria-label"))]
         form, values = pressed.find_parent("form"), {}
         for field in form.select("input:not([type=radio], [type=checkbox]), input[checked]:not([disabled])"):
-            values[field["name"]] = field.get("value", "")
+            values.setdefault(field["name"], []).append(field.get("value", ""))
         values |= {field["name"]: field.text.lstrip("\r\n") for field in form.select("textarea")}
-        values |= {option.parent["name"]: option["value"] for option in form.select("option[selected]")}
+        for field in form.select("select"):
+            values[field["name"]] = (field.select_one("option[selected]") or field.option)["value"]
         assert typed.keys() <= {field["name"] for field in form.select("[name]")}
-        values |= {pressed["name"]: ""} if pressed.get("name") else {}
-        response = self.client.post(form.get("action", page.address), data=values | typed, follow_redirects=True)
-        return self._page(response, status)
+        values |= {pressed["name"]: pressed.get("value", "")} if pressed.get("name") else {}
+        address = pressed.get("formaction", form.get("action", page.address)).partition("#")[0]
+        sent = {name: value for name, value in (values | typed).items() if value is not None}
+        return self._page(self.client.post(address, data=sent, follow_redirects=True), status)
+
+    def follow(self, page, link):
+        return self.get(next(each["href"] for each in page.select("a") if words(each) == link))
 
     def log_in(self, email, password=PASSWORD, status=200):
         return self.press("/login", "Log in", status, email=email, password=password)
@@ -59,5 +74,5 @@ class Visitor:
         assert not page.select("[style], style, script:not([src])")
         assert not page.select("form[method=post]:not(:has([name=csrf_token]))")
         for field in page.select("input:not([type=hidden], [hidden]), select, textarea"):
-            assert field.find_parent("label") or page.select(f"label[for={field['id']}]")
+            assert field.find_parent("label") or page.find("label", attrs={"for": field["id"]})
         return page

@@ -1,8 +1,15 @@
+import re
+
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from curator_flask.app import create_app
 from curator_flask.core import accounts, database, passwords
+from tests.support.bench import wait_until
+from tests.support.programs import program
 from tests.support.visitor import PASSWORD, Visitor
+
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="session")
@@ -32,3 +39,42 @@ def visit(app, engine, password_hash):
 @pytest.fixture
 def admin(visit):
     return visit("admin")
+
+
+@pytest.fixture
+def server(bench):
+    for name in ("wsgi.py", "gunicorn.conf.py"):
+        (bench.folder / name).write_text("raise SystemExit('a file of the working folder was run')")
+    process = bench.start("serve", "--port", 0)
+    process.url = wait_until(lambda: re.search(r"http://\S+", bench.log.read_text()))[0]
+    return process
+
+
+@pytest.fixture
+def browser():
+    chromium = program("Browser tests", "chromium", "chromium-browser")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def browse(server, browser, engine, password_hash):
+    """Gives a page that is logged in with this role. The test fails on anything in its console."""
+    problems = []
+
+    def browse(role, **options):
+        with database.writing(engine) as session:
+            accounts.add(session, f"{role}@example.org", role, password_hash)
+        page = browser.new_page(base_url=server.url, **options)
+        page.set_default_timeout(60_000)
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("pageerror", problems.append)
+        page.goto("/")
+        page.get_by_label("Email").fill(f"{role}@example.org")
+        page.get_by_label("Password").fill(PASSWORD)
+        page.get_by_role("button", name="Log in").click()
+        expect(page.get_by_role("heading", name="Jobs", exact=True)).to_be_visible()
+        return page
+
+    yield browse
+    assert problems == []

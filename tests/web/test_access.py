@@ -1,5 +1,7 @@
 """Every route, as a stranger and as each role. A new route fails here until it is given its rule."""
 
+import re
+
 from tests.support.stored import store_job
 from tests.support.visitor import Visitor
 
@@ -15,6 +17,34 @@ LEAST_ROLE = {
     "accounts.log_out": "reviewer",
     "jobs.index": "reviewer",
     "results.ranking": "reviewer",
+    "interpreters.index": "member",
+    "interpreters.new": "member",
+    "interpreters.edit": "member",
+    "interpreters.versions": "member",
+    "interpreters.restore": "member",
+    "interpreters.duplicate": "member",
+    "interpreters.delete": "member",
+    "interpreters.tryouts.new": "member",
+    "interpreters.tryouts.show": "member",
+    "batches.index": "member",
+    "batches.show": "member",
+    "batches.configure": "member",
+    "batches.export": "member",
+    "batches.template": "member",
+    "batches.duplicate": "member",
+    "batches.delete": "member",
+    "batches.wizard.name": "member",
+    "batches.wizard.grading": "member",
+    "batches.wizard.instructions": "member",
+    "batches.wizard.cases": "member",
+    "batches.imports.upload": "member",
+    "batches.imports.read_again": "member",
+    "batches.imports.mapping": "member",
+    "batches.imports.report": "member",
+    "batches.cases.add": "member",
+    "batches.cases.edit": "member",
+    "batches.cases.retag": "member",
+    "batches.cases.remove": "member",
     "settings.index": "admin",
     "settings.connections.choose": "admin",
     "settings.connections.add": "admin",
@@ -32,7 +62,8 @@ LEAST_ROLE = {
     "settings.users.set_active": "admin",
     "settings.network.edit": "admin",
 }
-ARGUMENTS = {"provider": "openai", "token": "x", "filename": "icon.svg", "name": "none.css"}
+ARGUMENTS = {"provider": "openai", "token": "x", "filename": "icon.svg", "name": "none.css", "ending": "xlsx"}
+NOT_STORED = re.compile("/(new|imports|tries|tasks|steps)/1")
 
 
 def requests_of(app):
@@ -57,6 +88,8 @@ def test_every_route_admits_exactly_the_roles_that_it_should(app, bench, engine,
                 assert (response.status_code, "That form has expired" in response.text) == (400, True), where
             elif LEAST_ROLE[endpoint] == "stranger":
                 assert response.status_code in (200, 404) or response.location == "/", where
+            elif NOT_STORED.search(path) or response.mimetype != "text/html":
+                assert response.status_code == (404 if NOT_STORED.search(path) else 200), where
             else:
                 assert visitor.get(path).address == path, where
 

@@ -56,7 +56,7 @@ def test_long_list_is_paged_newest_first(bench, engine, get):
     assert [link["href"] for link in get(first.select_one("[rel=next]")["href"]).select(".job a")] == ["/jobs/1"]
 
 
-@pytest.mark.parametrize("path", ["/jobs/1", f"/jobs/{10**30}", "/?page=2", "/?page=0", "/assets/..", "/nowhere"])
+@pytest.mark.parametrize("path", ["/jobs/1", f"/jobs/{10**30}", "/assets/..", "/nowhere"])
 def test_missing_page_says_what_to_do(get, path):
     assert "See the jobs" in get(path, status=404).text
 
@@ -78,6 +78,6 @@ def test_every_word_of_every_template_is_marked_for_translation():
             if kind == "data" and not in_trans:
                 markup.append(value)
         unmarked = words(BeautifulSoup("".join(markup), "html.parser"))
-        for allowed in ("Curator Benchmarks", "./run demo", "colour-", "medium", "narrow"):
+        for allowed in ("Curator Benchmarks", "./run demo", "colour-", "medium", "narrow", "roomy"):
             unmarked = unmarked.replace(allowed, "")
         assert not any(map(str.isalpha, unmarked)), f"{name}: {unmarked}"

@@ -2,35 +2,15 @@
 
 import os
 import re
-import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
 import requests
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.support.bench import KEY, wait_until
 from tests.support.provider import refusal, right_answer
 from tests.support.visitor import PASSWORD
-
-
-@pytest.fixture
-def server(bench):
-    for name in ("wsgi.py", "gunicorn.conf.py"):
-        (bench.folder / name).write_text("raise SystemExit('a file of the working folder was run')")
-    process = bench.start("serve", "--port", 0)
-    process.url = wait_until(lambda: re.search(r"http://\S+", bench.log.read_text()))[0]
-    return process
-
-
-@pytest.fixture
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Browser tests need `chromium` on the PATH.")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 def test_ranking_is_one_click_from_the_list_on_a_laptop_and_a_phone(bench, server, browser):

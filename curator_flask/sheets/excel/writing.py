@@ -1,5 +1,6 @@
 """Writes tables into a workbook row by row. Text stays text, whatever it starts with."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -53,9 +54,13 @@ def add_table(book: Workbook, title: str, headings: Sequence[Heading], rows: Ite
         cell.font, cell.fill = HEADER_FONT, HEADER_FILL
     sheet.append(header)
     last_row = 1
-    for row in rows:
-        sheet.append([_cell(sheet, value, heading.number_format) for value, heading in zip(row, headings, strict=True)])
-        last_row += 1
+    try:
+        for row in rows:
+            sheet.append([_cell(sheet, value, each.number_format) for value, each in zip(row, headings, strict=True)])
+            last_row += 1
+    except BaseException:
+        book.save(os.devnull)  # Only saving removes the temporary file that holds the rows.
+        raise
     sheet.auto_filter.ref = f"A1:{get_column_letter(len(headings))}{last_row}"
 
 

@@ -48,7 +48,7 @@ def upload(batch_id: int) -> ResponseReturnValue:
 @blueprint.post("/imports/<int:upload_id>/reading")
 @allow(Role.MEMBER)
 def read_again(upload_id: int) -> Response:
-    form = ReadingForm(data=found(reading(), Upload, upload_id).options)
+    form = ReadingForm(found(reading(), Upload, upload_id))
     form.offer([], None)
     if form.validate():
         with writing() as session:
@@ -95,7 +95,7 @@ class _MappingPage:
         self.definition = interpreters.definition_of(self.version)
         stop_reading()
         self.file, headers = CaseFile(drafts.path_of(pending), pending.name), Headers(self.definition)
-        self.reading = ReadingForm(formdata=None, data=pending.options)
+        self.reading = ReadingForm(pending, formdata=None)
         self.screen: MappingScreen | None = None
         self.found: Found | None = None
         self.table, self.unmapped = None, list[str]()

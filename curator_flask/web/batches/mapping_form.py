@@ -9,6 +9,7 @@ from wtforms import BooleanField, HiddenField, RadioField, SelectChoice, SelectF
 
 from curator_flask.core.language import _
 from curator_flask.core.names import fold
+from curator_flask.core.tables import Upload
 from curator_flask.providers.text import one_line
 from curator_flask.sheets import cells, suggestions
 from curator_flask.sheets.columns import Headers
@@ -30,6 +31,9 @@ class ReadingForm(Form):
     locale = SelectField(
         _l("Dates and numbers as in"), choices=[SelectChoice(code, region.sample) for code, region in REGIONS.items()]
     )
+
+    def __init__(self, upload: Upload, **options: Any) -> None:
+        super().__init__(data={name: value for name, value in upload.options.items() if value}, **options)
 
     def offer(self, sheets: Collection[str], table: Table | None) -> None:
         """The blank choice leaves it to the file, and says what was found there."""

@@ -103,6 +103,8 @@ class InterpreterForm(Form):
         for index, row in enumerate(self.steps):
             if problem := prompts.misplaced(definition, index, extras):
                 row.instruction.errors.append(problem)
+        for rows in (self.inputs, self.steps):
+            rows.errors = [row.errors for row in rows if row.errors]
         return not self.errors
 
 

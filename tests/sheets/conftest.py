@@ -1,0 +1,14 @@
+import pytest
+
+from curator_flask.sheets.reading import read_file
+from curator_flask.sheets.tables import Options
+from tests.support.letters import DEFINITION
+
+
+@pytest.fixture
+def find(tmp_path):
+    def find(content, name="cases.xlsx", ignored=(), **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_file(tmp_path / name, DEFINITION, ignored, Options(**options))
+
+    return find
