@@ -10,6 +10,7 @@ from curator_flask.web.batches import views as batches
 from curator_flask.web.interpreters import views as interpreters
 from curator_flask.web.jobs import views as jobs
 from curator_flask.web.results import views as results
+from curator_flask.web.review import views as review
 from curator_flask.web.settings import views as settings
 
 MAX_FORM_BYTES = 1_000_000
@@ -21,6 +22,6 @@ def create_app() -> Flask:
     app.config["MAX_CONTENT_LENGTH"] = MAX_FORM_BYTES
     for part in (database, language, access, assets, headers, health, errors, paging):
         part.init_app(app)
-    for views in (accounts, links, interpreters, batches, jobs, results, settings):
+    for views in (accounts, links, interpreters, batches, jobs, results, review, settings):
         app.register_blueprint(views.blueprint)
     return app

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from curator_flask.core import leases, ledger, plans
 from curator_flask.core.causes import Cause
 from curator_flask.core.grading import AutomaticGrade
-from curator_flask.core.leases import Claim, LaneEnd, Orders
+from curator_flask.core.leases import Claim, LaneEnd, Orders, Whereabouts
 from curator_flask.core.ledger import EndedCall
 from curator_flask.core.plans import Place, Plan, Settled, Ungraded
 from curator_flask.core.settings import settings
@@ -48,6 +48,7 @@ class Lane:
         self._calls, self._grades = Calls(self._wake), Grades(plan)
         self._backlog, self._health = Backlog(store, plan), Health(plan.has_answers, plan.round)
         self._trials: list[Trial] = []
+        self._last_trouble: str | None = None
         self._counted_until = time.monotonic()
         self._quiet_until = time.monotonic() + plan.wait_s
 
@@ -104,6 +105,7 @@ class Lane:
 
     def _absorb_failure(self, trial: Trial, failure: Failure, call_id: int) -> None:
         wait_s = retry.backoff(failure, trial.attempts, trial.step.max_attempts)
+        self._last_trouble = failure.trouble
         if failure.trouble in FATAL:
             self._health.fatal = failure.trouble, failure.detail
         elif (failure.wait_s or 0) > settings().max_wait_s:
@@ -149,13 +151,16 @@ class Lane:
     ) -> _Exchange:
         """Renew the lease, save what has ended, read the orders, and enter the calls that are about to start."""
         now = time.monotonic()
+        retry_at = 0 if self._calls else min((trial.not_before for trial in self._waiting()), default=0)
+        wait_s = max(self._quiet_until, retry_at) - now
         orders = leases.renew(
             connection,
             self._claim,
             elapsed_s=now - self._counted_until,
             steps=sum(len(trial.unsaved) for trial in self._trials),
             spent_nano=sum(call.spent_nano for call in calls),
-            wait_s=self._quiet_until - now if self._quiet_until > now else None,
+            wait_s=wait_s if wait_s > 0 else None,
+            where=self._whereabouts(),
         )
         exchange = _Exchange(orders, now)
         for call in calls:
@@ -180,6 +185,13 @@ class Lane:
                 leases.release(connection, self._claim, end)
                 exchange.end = end
         return exchange
+
+    def _whereabouts(self) -> Whereabouts:
+        first = next((trial.place for trial in self._trials if not trial.is_over), None)
+        furthest = self._trials[-1].case.position if self._trials else None
+        return Whereabouts(
+            first.case_position if first else None, first.step_position if first else None, furthest, self._last_trouble
+        )
 
     def _save_steps(self, connection: Connection, trial: Trial, exchange: _Exchange) -> None:
         for step in trial.unsaved:

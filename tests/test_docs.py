@@ -7,9 +7,9 @@ from dataclasses import fields
 import click
 import pytest
 
-from curator_flask.cli import suite_format
 from curator_flask.cli.main import main
 from curator_flask.core.settings import PACKAGE, Settings
+from curator_flask.suites import keys
 from graders import Submission, registry
 from tests.support.stored import store_job
 
@@ -31,7 +31,7 @@ def commands(group, path="curator"):
         yield from commands(command, f"{path} {name}") if isinstance(command, click.Group) else [f"`{path} {name}"]
 
 
-ENTRIES = (suite_format.SuiteFile, suite_format.StepEntry, suite_format.ModelEntry, suite_format.Price)
+ENTRIES = (keys.SuiteFile, keys.StepEntry, keys.ModelEntry, keys.Price)
 MUST_NAME = {
     "operating": [f"`CURATOR_{field.name.upper()}`" for field in fields(Settings)],
     "commands": list(commands(main)),

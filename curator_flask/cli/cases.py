@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from curator_flask.cli import suites
 from curator_flask.cli.options import FILE, suite_argument
 from curator_flask.sheets.json_lines import line_of
+from curator_flask.suites import loading
 
 
 @click.command()
@@ -14,8 +14,9 @@ from curator_flask.sheets.json_lines import line_of
 @click.option("--file", "path", metavar="FILE", type=FILE, help="Read this file instead of the suite's own.")
 def cases(suite_path: Path, path: Path | None) -> None:
     """Print a suite's cases as they would be imported. Stores nothing."""
-    suite = suites.load(suite_path)
+    suite = loading.load(suite_path)
     found = suite.read_cases(path)
     for case in found.cases:
         click.echo(line_of(case))
-    suite.warn(found)
+    for warning in suite.warnings(found):
+        click.echo(f"Warning: {warning}", err=True)

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from curator_flask.cli import printing, waiting
 from curator_flask.cli.options import FILE, json_option, suite_argument
-from curator_flask.core import connections, controls, database, figures, jobs, progress, results
+from curator_flask.core import connections, controls, database, figures, jobs, progress, regrading, results, summaries
 from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.jobs import Contender
 from curator_flask.core.migrating import open_database
@@ -109,15 +109,22 @@ def retry(job_id: int, name: str | None, cap: float | None) -> None:
 @click.option("--model", "name", metavar="NAME", required=True, help="The model's name in the suite.")
 def add(job_id: int, suite_path: Path, name: str) -> None:
     """Add one of a suite's models to a job. It runs the job's own cases and steps."""
-    from curator_flask.cli import launching, suites  # Slow to load, and no other job command reads a suite.
+    from curator_flask.suites import launching, loading  # Slow to load, and no other job command reads a suite.
 
-    entry = suites.load(suite_path).model(name)
+    entry = loading.load(suite_path).model(name)
     launching.load_prices([entry])
     with database.writing(open_database()) as session:
         found = jobs.find(session, job_id)
         jobs.add_lanes(session, found, [Contender(entry.name, launching.model_for(session, entry))])
         click.echo(f"Adding {quoted([entry.name])}.", err=True)
         _warn_if_unattended(session, found)
+
+
+@job.command()
+@id_argument
+def regrade(job_id: int) -> None:
+    """Grade the saved answers again, by the batch's present references and graders."""
+    click.echo(summaries.regrade(regrading.regrade(open_database(), job_id, None, lambda _done: None)), err=True)
 
 
 @job.command()

@@ -50,7 +50,7 @@ def print_jobs(jobs: Sequence[JobProgress]) -> None:
 def _ranking_row(result: JobResult, model: ModelResult) -> list[str]:
     return [
         summaries.model_name(model),
-        figures.percent(model.correct, model.graded),
+        summaries.accuracy(model),
         figures.count(model.correct),
         f"{figures.count(model.graded)} of {figures.count(model.gradable)}",
         figures.dollars(model.cost_usd, result.costs_usd),

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
-from curator_flask.cli import launching, suites, waiting
+from curator_flask.cli import waiting
 from curator_flask.cli.options import FILE, json_option, suite_argument
 from curator_flask.core import database, jobs
 from curator_flask.core.errors import InputError
 from curator_flask.core.migrating import open_database
-from curator_flask.core.settings import shipped_folder
+from curator_flask.suites import launching, loading
 
 
 @click.command()
@@ -26,13 +26,14 @@ def run(suite_path: Path, as_json: bool, report_path: Path | None, detach: bool)
         if detach:
             raise InputError("--xlsx needs the finished job, so it cannot go with --detach. Use `job export` later.")
         export.check_destination(report_path, (".xlsx",))
-    suite = suites.load(suite_path)
+    suite = loading.load(suite_path)
     found = suite.read_cases()
     launching.load_prices(suite.file.models)
     engine = open_database()
     with database.writing(engine) as session:
         job_id = launching.launch(session, suite, found.cases).id
-    suite.warn(found)
+    for warning in suite.warnings(found):
+        click.echo(f"Warning: {warning}", err=True)
     del found  # They can be large, and the wait long.
     if detach:
         click.echo(job_id)
@@ -50,4 +51,4 @@ def run(suite_path: Path, as_json: bool, report_path: Path | None, detach: bool)
 @click.pass_context
 def demo(context: click.Context, as_json: bool) -> None:
     """Run the sample letters on the demo models, which need no key."""
-    context.invoke(run, suite_path=shipped_folder("examples") / "letters" / "suite.toml", as_json=as_json)
+    context.invoke(run, suite_path=loading.sample(), as_json=as_json)

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, func, select, update
+from sqlalchemy import ColumnElement, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from curator_flask.core import figures, jobs, leases
+from curator_flask.core.causes import Cause
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
 from curator_flask.core.tables import Desired, Job, Lane, StepResult
@@ -46,7 +47,9 @@ def retry(session: Session, job: Job, lanes: Sequence[Lane]) -> list[Lane]:
     """Starts a new round on each idle lane that has a step missing, errored or skipped that no person has marked."""
     kept = select(func.count()).where(StepResult.lane_id == Lane.id, IS_PERMANENT).correlate(Lane).scalar_subquery()
     has_work = Lane.state.not_in(ACTIVE) & ((kept < job.planned_steps) | leases.HAS_UNGRADED_ANSWER)
-    moved = _move(session, lanes, has_work, round=Lane.round + 1, finished_steps=kept, **REQUEUED)
+    moved = _move(
+        session, lanes, has_work, round=Lane.round + 1, finished_steps=kept, at_case=None, at_step=None, **REQUEUED
+    )
     if moved:
         _check_below_cap(session, job)
     return moved
@@ -55,6 +58,22 @@ def retry(session: Session, job: Job, lanes: Sequence[Lane]) -> list[Lane]:
 def set_cap(session: Session, job: Job, max_cost_nano: int) -> None:
     job.max_cost_nano = max_cost_nano
     jobs.check_cap_is_enforceable(session, job)
+
+
+def raise_cap_and_resume(session: Session, job: Job, max_cost_nano: int) -> None:
+    """A model that someone paused stays paused."""
+    capped = [lane for lane in job.lanes if lane.cause == Cause.SPENDING_CAP and lane.desired == Desired.RUN]
+    set_cap(session, job, max_cost_nano)
+    _check_below_cap(session, job)
+    resume(session, job, capped)
+
+
+def has_steps_to_retry(session: Session, job: Job, lane_id: int) -> bool:
+    """By the running total and the index of errors, so that the live page need not count."""
+    lane = session.get_one(Lane, lane_id)
+    unanswered = exists().where(StepResult.lane_id == lane_id, StepResult.answer.is_(None), StepResult.marked.is_(None))
+    pending = select(unanswered | leases.HAS_UNGRADED_ANSWER).where(Lane.id == lane_id)
+    return lane.finished_steps < job.planned_steps or bool(session.scalar(pending))
 
 
 def _check_below_cap(session: Session, job: Job) -> None:

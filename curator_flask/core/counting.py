@@ -1,20 +1,26 @@
 """The counts behind a job's result, added up in SQL."""
 
+import hashlib
 from collections import defaultdict
 from dataclasses import dataclass
+from threading import Lock
 
+from cachetools import LRUCache, cached
 from sqlalchemy import ColumnElement, Select, and_, exists, func, select
 from sqlalchemy.orm import Session
 
+from curator_flask.core import breakdowns
 from curator_flask.core.grading import GRADER_FAILED
 from curator_flask.core.tables import (
     Call,
+    Closing,
     Job,
     JobCase,
     Lane,
     Outcome,
     Purpose,
     ReferenceAnswer,
+    ReferenceReport,
     Step,
     StepResult,
     StepStatus,
@@ -39,6 +45,10 @@ class StepCounts:
     grader_failures: int = 0
     awaiting_grade: int = 0
     empty: int = 0
+    marked: int = 0
+    unreviewed: int = 0
+    left_ungraded: int = 0
+    closed_as_wrong: int = 0
 
 
 @dataclass(frozen=True)
@@ -72,6 +82,44 @@ class Source:
     price_source: str | None
 
 
+@dataclass(frozen=True)
+class Counts:
+    gradable: int
+    steps: defaultdict[int, StepCounts]
+    calls: defaultdict[tuple[int, Purpose], CallCounts]
+    errors: defaultdict[int, list[ErrorCount]]
+    sources: defaultdict[int, list[Source]]
+    by_step: dict[tuple[int, int], breakdowns.Share]
+    labels: breakdowns.LabelCounts
+    reported_references: int
+
+
+_remembered: LRUCache[str, Counts] = LRUCache(maxsize=200)
+
+
+def fingerprint(session: Session, job: Job) -> str:
+    """Differs whenever the job's results may."""
+    columns = (Lane.id, Lane.state, Lane.epoch, Lane.round, Lane.running_s, Lane.finished_steps)
+    lanes = session.execute(select(*columns).filter_by(job_id=job.id).order_by(Lane.id)).all()
+    return hashlib.sha256(repr((job.launch_token, job.created_at, job.changes, lanes)).encode()).hexdigest()
+
+
+@cached(_remembered, key=fingerprint, lock=Lock())
+def of_job(session: Session, job: Job) -> Counts:
+    """Remembered, since the list of jobs shows twenty results and is polled."""
+    reported = select(ReferenceReport.case_position, ReferenceReport.step_position).filter_by(job_id=job.id).distinct()
+    return Counts(
+        planned_gradable(session, job),
+        steps_by_lane(session, job),
+        calls_by_lane(session, job),
+        errors_by_lane(session, job),
+        sources_by_lane(session, job),
+        breakdowns.by_step(session, job),
+        breakdowns.failure_labels(session, job),
+        len(session.execute(reported).all()),
+    )
+
+
 def planned_gradable(session: Session, job: Job) -> int:
     """The steps of one lane that have a reference, or a grader that needs none."""
     needing = _keys_needing_a_reference(job)
@@ -103,6 +151,10 @@ def steps_by_lane(session: Session, job: Job) -> defaultdict[int, StepCounts]:
         "skipped": StepResult.status == StepStatus.SKIPPED,
         "awaiting_grade": StepResult.awaiting_grade.is_(True),
         "empty": and_(StepResult.correct.is_not(True), StepResult.ending == Ending.NORMAL, StepResult.answer == ""),
+        "marked": StepResult.marked.is_not(None),
+        "unreviewed": StepResult.tier.is_not(None),
+        "left_ungraded": and_(StepResult.marked.is_(None), StepResult.closing == Closing.UNGRADED),
+        "closed_as_wrong": and_(StepResult.marked.is_(None), StepResult.closing == Closing.WRONG),
         "cut_off": StepResult.ending == Ending.CUT_OFF,
         "refused": StepResult.ending == Ending.REFUSED,
         "near_misses": and_(StepResult.flag == Flag.NEAR_MISS, FINAL_VERDICT.is_(False)),

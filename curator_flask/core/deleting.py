@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from sqlalchemy import Engine, delete, func, select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import batches, case_changes, tallies
+from curator_flask.core import batches, case_changes, reports, tallies
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
 from curator_flask.core.tables import Batch, Interpreter, Job, Lane, StepResult, StepStatus
@@ -40,6 +40,8 @@ def remove(session: Session, doomed: Job | Batch | Interpreter) -> None:
     if running := session.scalar(select(Lane.job_id).where(Lane.job_id.in_(job_ids), Lane.state.in_(ACTIVE))):
         raise InputError(_("Job %(id)s is running. Stop it, or let it finish.", id=running))
     connection = session.connection()
+    for job_id in job_ids:
+        reports.remove_files(job_id)
     connection.execute(delete(Job).where(Job.id.in_(job_ids)))
     connection.execute(delete(Batch).where(Batch.id.in_([batch.id for batch in _batches(session, doomed)])))
     if isinstance(doomed, Job):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 WORD = re.compile(r"\w+|\s+|.", re.DOTALL)
 # Matching can take the square of the length, or more. Beyond this, all between the common ends is marked.
 MOST_WORDS = 1500
+MOST_CHARACTERS = 200_000
 
 
 class Piece(NamedTuple):
@@ -16,6 +17,8 @@ class Piece(NamedTuple):
 
 
 def mark(left: str, right: str) -> tuple[list[Piece], list[Piece]]:
+    if max(len(left), len(right)) > MOST_CHARACTERS:
+        return unmarked(left, right)
     sides = [WORD.findall(left), WORD.findall(right)]
     start = _shared_start(*sides)
     end = _shared_start(*(side[start:][::-1] for side in sides))

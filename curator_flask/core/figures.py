@@ -30,6 +30,11 @@ def dollars(usd: float | None, beside: Iterable[float | None] = ()) -> str:
     return _("$%(amount)s", amount=local_number(f"{_rounded(usd, places):,f}"))
 
 
+def rough_dollars(usd: float) -> str:
+    """To two significant digits, for a forecast."""
+    return dollars(float(f"{usd:.2g}"))
+
+
 def rate(usd_per_million: Decimal) -> str:
     """In full, since a rate is given rather than measured."""
     places = max(2, len(f"{usd_per_million.normalize():f}".partition(".")[2]))

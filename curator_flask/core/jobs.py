@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import func, insert, literal, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import batches, interpreters, prompts, tallies
+from curator_flask.core import batches, history, interpreters, prompts, revisions, tallies
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
 from curator_flask.core.models import price_of
 from curator_flask.core.names import first_repeat
 from curator_flask.core.revisions import IS_PRESENT_REVISION
+from curator_flask.core.selections import Selection
 from curator_flask.core.settings import settings
 from curator_flask.core.tables import Batch, Case, CaseRevision, Job, JobCase, Lane, LaneStep, Model, Step
 
@@ -34,14 +35,13 @@ def start(
     launch_token: str,
     repeats: int = 1,
     max_cost_nano: int | None = None,
+    selection: Selection | None = None,
 ) -> Job:
     """Queues a lane for each contender. Starting again with the same token gives the same job."""
     if started := session.scalar(select(Job).filter_by(launch_token=launch_token)):
         return started
-    in_batch = (Case.batch_id == batch.id) & Case.position.is_not(None)
-    case_count = session.scalar(select(func.count()).where(in_batch))
-    if not case_count:
-        raise InputError(_("The batch has no cases. Add at least one."))
+    selection = selection or Selection()
+    case_ids = selection.case_ids(session, batch)
     if not contenders:
         raise InputError(_("A job needs at least one model."))
     if repeats > (limit := settings().max_repeats):
@@ -58,16 +58,24 @@ def start(
         grading_mode=batch.grading_mode,
         graders={step.key: batches.grader_of(batch, step.key).frozen() for step in version.steps},
         sent_extras=batch.sent_extras,
-        case_count=case_count,
+        tags=list(tallies.of(batch).tags),
+        extra_names=list(tallies.of(batch).extras),
+        selection={**vars(selection), "of": tallies.of(batch).cases},
+        case_count=len(case_ids),
         repeats=repeats,
         max_cost_nano=max_cost_nano,
     )
     session.add(job)
     session.flush()
-    position = func.row_number().over(order_by=Case.position)
-    snapshot = select(literal(job.id), position, Case.id, CaseRevision.id.label("run"), CaseRevision.id)
-    columns = ["job_id", "position", "case_id", "run_revision_id", "graded_revision_id"]
-    session.execute(insert(JobCase).from_select(columns, snapshot.where(in_batch, IS_PRESENT_REVISION)))
+    present = dict(
+        session.execute(select(Case.id, CaseRevision.id).where(Case.batch_id == batch.id, IS_PRESENT_REVISION)).all()
+    )
+    snapshot = [
+        {"job_id": job.id, "position": position, "case_id": case_id}
+        | dict.fromkeys(("run_revision_id", "graded_revision_id"), present[case_id])
+        for position, case_id in enumerate(case_ids, 1)
+    ]
+    revisions.insert_rows(session, JobCase, snapshot)
     add_lanes(session, job, contenders)
     return job
 
@@ -77,11 +85,22 @@ def add_lanes(session: Session, job: Job, contenders: Sequence[Contender]) -> No
     names = [*(lane.name for lane in lanes_of(session, job)), *(contender.name for contender in contenders)]
     if repeat := first_repeat(names):
         raise InputError(_('The job already has a model named "%(name)s".', name=repeat))
-    if len(names) > (limit := settings().max_models):
-        raise InputError(
-            _("The job would have %(count)s models. The limit is %(limit)s.", count=len(names), limit=limit)
-        )
-    if (planned := job.planned_steps * len(names)) > (limit := settings().max_planned_steps):
+    check_size(job.planned_steps, len(names))
+    for contender in contenders:
+        models = [contender.model or _own_model(session, step) for step in job.version.steps]
+        steps = [_freeze(step, model) for step, model in zip(job.version.steps, models, strict=True)]
+        concurrency = min(model.concurrency for model in models)
+        session.add(Lane(job_id=job.id, name=contender.name, concurrency=concurrency, steps=steps))
+    session.flush()
+    session.expire(job, ["lanes"])
+    check_cap_is_enforceable(session, job)
+    history.prune(session)
+
+
+def check_size(steps_per_model: int, models: int) -> None:
+    if models > (limit := settings().max_models):
+        raise InputError(_("The job would have %(count)s models. The limit is %(limit)s.", count=models, limit=limit))
+    if (planned := steps_per_model * models) > (limit := settings().max_planned_steps):
         raise InputError(
             _(
                 "The job would have %(count)s steps (cases × steps × repeats × models). The limit is %(limit)s.",
@@ -89,13 +108,6 @@ def add_lanes(session: Session, job: Job, contenders: Sequence[Contender]) -> No
                 limit=limit,
             )
         )
-    for contender in contenders:
-        models = [contender.model or _own_model(session, step) for step in job.version.steps]
-        steps = [_freeze(step, model) for step, model in zip(job.version.steps, models, strict=True)]
-        concurrency = min(model.concurrency for model in models)
-        session.add(Lane(job_id=job.id, name=contender.name, concurrency=concurrency, steps=steps))
-    session.flush()
-    check_cap_is_enforceable(session, job)
 
 
 def check_cap_is_enforceable(session: Session, job: Job) -> None:

@@ -38,6 +38,16 @@ class LaneEnd:
     detail: str | None = None
 
 
+@dataclass(frozen=True)
+class Whereabouts:
+    """For the live page. These are columns of the lane."""
+
+    at_case: int | None = None
+    at_step: int | None = None
+    furthest_case: int | None = None
+    wait_cause: str | None = None
+
+
 _spenders = Lane.__table__.alias()
 _SPENT = select(func.sum(_spenders.c.spent_nano)).where(_spenders.c.job_id == Job.id).scalar_subquery()
 _CAP_REACHED = case((Job.max_cost_nano.is_(None), False), else_=Job.max_cost_nano <= _SPENT)
@@ -69,14 +79,23 @@ def claim(connection: Connection, lane_id: int, lock: str) -> Claim | None:
 
 
 def renew(
-    connection: Connection, held: Claim, *, elapsed_s: float, steps: int, spent_nano: int, wait_s: float | None
+    connection: Connection,
+    held: Claim,
+    *,
+    elapsed_s: float,
+    steps: int,
+    spent_nano: int,
+    wait_s: float | None,
+    where: Whereabouts | None = None,
 ) -> Orders | None:
     """Adds to the lane's totals and reads its orders. None when the lane has been given to another process."""
     values = {"elapsed_s": elapsed_s, "steps": steps, "spent": spent_nano, "wait_s": wait_s}
     lease = {"lane": held.lane_id, "claimed": held.epoch, "lease_s": settings().lease_s}
-    if connection.execute(_RENEW, values | lease).rowcount:
+    if connection.execute(_RENEW, values | lease | vars(where or Whereabouts())).rowcount:
         return Orders(*connection.execute(_ORDERS, {"lane": held.lane_id}).one())
     connection.execute(update(Lane).filter_by(id=held.lane_id).values(spent_nano=Lane.spent_nano + spent_nano))
+    its_job = select(Lane.job_id).filter_by(id=held.lane_id).scalar_subquery()
+    connection.execute(update(Job).where(Job.id == its_job).values(changes=Job.changes + 1))
     return None
 
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, exists, insert, true, update
+from sqlalchemy import Connection, bindparam, case, exists, insert, true, update
 
 from curator_flask.core.grading import AutomaticGrade
 from curator_flask.core.plans import Place, Plan
 from curator_flask.core.tables import Call, Outcome, StepResult, StepStatus
-from curator_flask.core.verdicts import IS_PERMANENT
+from curator_flask.core.verdicts import IS_PERMANENT, Tier, tier_of
 from curator_flask.providers.billing import Bill
 from curator_flask.providers.contract import POSSIBLY_BILLED, Answer, Ending, Failure, Request, Trouble, Usage
 from curator_flask.providers.prices import Price
@@ -71,6 +71,7 @@ _IS_TAKEN = exists().where(*_AT_PLACE).select()
 _ADD_STEP = insert(StepResult)
 _REPLACE_STEP = update(StepResult).where(*_AT_PLACE, ~IS_PERMANENT)
 _GRADE_STEP = update(StepResult).where(*_AT_PLACE, StepResult.awaiting_grade == true())
+_GRADE_STEP = _GRADE_STEP.values(tier=case((StepResult.tier.is_not(None), bindparam("new_tier"))))
 
 
 def start_call(connection: Connection, plan: Plan, place: Place, attempt: int, request: Request) -> int:
@@ -98,6 +99,7 @@ def save_step(connection: Connection, plan: Plan, step: FinishedStep) -> bool:
     The caller has updated the lane's row in this transaction, so no other process is writing to this lane.
     """
     row = {**vars(step), "round": plan.round, "awaiting_grade": step.status == StepStatus.ANSWERED}
+    row["tier"] = Tier.DOUBTFUL.value if step.status == StepStatus.ANSWERED else None
     at = _at(plan, row.pop("place"))
     if step.raw_answer == step.answer:
         row["raw_answer"] = None
@@ -111,7 +113,8 @@ def save_step(connection: Connection, plan: Plan, step: FinishedStep) -> bool:
 
 
 def save_grade(connection: Connection, plan: Plan, place: Place, grade: AutomaticGrade) -> None:
-    connection.execute(_GRADE_STEP, {**vars(grade), "awaiting_grade": False, **_at(plan, place)})
+    tier = tier_of(grade.correct, grade.flag).value
+    connection.execute(_GRADE_STEP, {**vars(grade), "awaiting_grade": False, "new_tier": tier, **_at(plan, place)})
 
 
 def _at(plan: Plan, place: Place) -> dict[str, int]:

@@ -1,17 +1,17 @@
 """The models that people can choose from, each under a name that tells it from the rest."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy.orm import Session
 
-from curator_flask.core import connections
+from curator_flask.core import connections, interpreters
 from curator_flask.core.connections import KeyState
 from curator_flask.core.definitions import Definition
 from curator_flask.core.errors import quoted
 from curator_flask.core.language import _
 from curator_flask.core.names import distinct, fold
-from curator_flask.core.tables import Model
+from curator_flask.core.tables import Job, Model
 from curator_flask.providers.catalogue import DEMO
 
 AS_CONFIGURED = "As configured"
@@ -25,6 +25,7 @@ class Choice:
     name: str
     model: Model | None
     blocked: str | None
+    is_in_job: bool = False
 
     @property
     def value(self) -> str:
@@ -65,3 +66,17 @@ def for_definition(session: Session, definition: Definition) -> list[Choice]:
     elif keyless := [address for address, step in steps.items() if step.model_id not in usable]:
         blocked = _("The model of %(steps)s has no key.", steps=quoted(keyless, 3))
     return [*choices, Choice(AS_CONFIGURED, None, blocked)]
+
+
+def for_job(session: Session, job: Job) -> list[Choice]:
+    """A model that only shares its name with one of the job's is offered as `Name (2)`."""
+    names = [lane.name for lane in job.lanes]
+    running = {(lane.steps[0].model_id, lane.steps[0].model) for lane in job.lanes if lane.name != AS_CONFIGURED}
+    choices = []
+    for choice in for_definition(session, interpreters.definition_of(job.version)):
+        if (choice.model.id, choice.model.model) in running if choice.model else AS_CONFIGURED in names:
+            choices.append(replace(choice, blocked=_("It is in the job already."), is_in_job=True))
+        else:
+            names.append(distinct([*names, choice.name])[-1])
+            choices.append(replace(choice, name=names[-1]))
+    return choices

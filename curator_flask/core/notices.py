@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from curator_flask.core import causes, figures
+from curator_flask.core import causes, figures, summaries
 from curator_flask.core.errors import quoted
 from curator_flask.core.language import _, ngettext
 from curator_flask.core.results import JobResult, ModelResult
@@ -31,6 +31,25 @@ def of_result(result: JobResult) -> list[Notice]:
 
 
 def _about_job(result: JobResult) -> Iterator[str]:
+    if result.is_pending:
+        yield ngettext(
+            "Accuracy is pending: %(num)s answer awaits review. Until then, counts and order rest on the pre-marks.",
+            "Accuracy is pending: %(num)s answers await review. Until then, counts and order rest on the pre-marks.",
+            sum(model.steps.unreviewed for model in result.models),
+        )
+    if result.case_count < result.selection["of"]:
+        counts = {"count": figures.count(result.case_count), "all": figures.count(result.selection["of"])}
+        tags = (
+            _("Only those tagged %(tags)s.", tags=quoted(result.selection["tags"])) if result.selection["tags"] else ""
+        )
+        yield f"{_('The job ran %(count)s of the %(all)s cases in its batch.', **counts)} {tags}".strip()
+    if result.reported_references:
+        yield ngettext(
+            "Reviewers have reported %(num)s reference as wrong.",
+            "Reviewers have reported %(num)s references as wrong.",
+            result.reported_references,
+        )
+    yield from map(summaries.regrade, result.regrades)
     if len({model.concurrency for model in result.models}) > 1:
         each = ", ".join(f"{model.name}: {model.concurrency}" for model in result.models)
         yield _("Durations do not compare: the models made different numbers of calls at once (%(each)s).", each=each)
@@ -99,6 +118,18 @@ def _about_cost(model: ModelResult) -> Iterator[str]:
 
 def _about_answers(model: ModelResult) -> Iterator[str]:
     steps = model.steps
+    if steps.left_ungraded:
+        yield ngettext(
+            "The review was finished with %(num)s answer left ungraded.",
+            "The review was finished with %(num)s answers left ungraded.",
+            steps.left_ungraded,
+        )
+    if steps.closed_as_wrong:
+        yield ngettext(
+            "The review was finished with %(num)s unmarked answer counted as wrong.",
+            "The review was finished with %(num)s unmarked answers counted as wrong.",
+            steps.closed_as_wrong,
+        )
     if steps.cut_off:
         yield ngettext(
             "%(num)s answer was cut off, and graded as it stood.",

@@ -49,6 +49,11 @@ def placed_names(steps: Iterable[StepDefinition]) -> set[str]:
     return {fold(name) for step in steps for name in placeholders(step)}
 
 
+def sent_names(definition: Definition, sent_extras: Iterable[str]) -> set[str]:
+    """The inputs and extra inputs that can reach a model, folded."""
+    return placed_names(definition.steps) | set(map(fold, (*definition.input_names, *sent_extras)))
+
+
 def check_placeholders(definition: Definition, extras: Collection[str]) -> None:
     """Refuses a placeholder that names no input, extra input or earlier step."""
     for index in range(len(definition.steps)):

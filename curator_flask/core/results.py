@@ -6,8 +6,9 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from curator_flask.core import causes, counting, interpreters, jobs
-from curator_flask.core.counting import CallCounts, ErrorCount, Source, StepCounts
+from curator_flask.core import causes, counting, interpreters, job_states, jobs
+from curator_flask.core.breakdowns import LabelCounts, Share
+from curator_flask.core.counting import CallCounts, Counts, ErrorCount, StepCounts
 from curator_flask.core.tables import Job, Lane, Purpose
 from curator_flask.providers.catalogue import DEMO
 from curator_flask.providers.price_list import is_release_of
@@ -19,7 +20,12 @@ from curator_flask.scoring.states import JobState, job_state
 
 @dataclass(frozen=True, kw_only=True)
 class ModelResult(Score):
+    """While `is_pending`, the counts rest partly on pre-marks, and no accuracy is given."""
+
+    id: int
     name: str
+    is_pending: bool
+    by_step: dict[str, Share]
     position: int  # In the order that the models joined the job, which gives each its colour.
     is_demo: bool
     has_price: bool
@@ -32,6 +38,10 @@ class ModelResult(Score):
     steps: StepCounts
     calls: CallCounts
     errors: list[ErrorCount]
+
+    @property
+    def stated_accuracy(self) -> float | None:
+        return None if self.is_pending else self.accuracy
 
     @property
     def cost_usd(self) -> float | None:
@@ -49,6 +59,12 @@ class JobResult:
     interpreter: str
     interpreter_version: int
     step_names: list[str]
+    selection: dict[str, Any]
+    extra_names: list[str]
+    regrades: list[dict[str, Any]]
+    is_pending: bool
+    labels: LabelCounts
+    reported_references: int
     case_count: int
     repeats: int
     planned_steps: int
@@ -73,6 +89,18 @@ class JobResult:
     def is_demo(self) -> bool:
         return any(model.is_demo for model in self.models)
 
+    def failures(self) -> dict[str, list[list[tuple[str, int]]]]:
+        """For each failure label, its counts by model, by step and by tag."""
+        names = {model.id: model.name for model in self.models}
+        return {
+            label: [
+                [(names[lane_id], count) for lane_id, count in by_lane.items()],
+                [(self.step_names[step - 1], count) for step, count in self.labels.by_step[label].items()],
+                list(self.labels.by_tag.get(label, {}).items()),
+            ]
+            for label, by_lane in self.labels.by_lane.items()
+        }
+
     def as_json(self) -> dict[str, Any]:
         """The public format: keys may be added, and never renamed or removed."""
         return {
@@ -81,6 +109,8 @@ class JobResult:
             "state": self.state,
             "best": self.best.name if self.best else None,
             "provisional": self.doubt is not None,
+            "accuracy_pending": self.is_pending,
+            "regrades": self.regrades,
             "recommended": None,  # Only a decision rule recommends.
             "judge_cost_usd": self.judge_cost_usd,
             "models": [_model_json(rank, model) for rank, model in enumerate(self.models, 1)],
@@ -89,17 +119,11 @@ class JobResult:
 
 def of_job(session: Session, job: Job) -> JobResult:
     lanes = jobs.lanes_of(session, job)
-    gradable = counting.planned_gradable(session, job)
-    steps, calls = counting.steps_by_lane(session, job), counting.calls_by_lane(session, job)
-    errors, sources = counting.errors_by_lane(session, job), counting.sources_by_lane(session, job)
-    models = [
-        _model_result(
-            position, lane, gradable, steps[lane.id], calls[lane.id, Purpose.ANSWER], errors[lane.id], sources[lane.id]
-        )
-        for position, lane in enumerate(lanes, 1)
-    ]
-    judging = [calls[lane.id, Purpose.JUDGE] for lane in lanes]
-    judging_is_priced = not any(counts.answers_without_cost for counts in judging)
+    counts, is_pending = counting.of_job(session, job), job_states.review_is_open(session, job)
+    addresses = interpreters.definition_of(job.version).addresses
+    models = [_model_result(position, lane, counts, addresses, is_pending) for position, lane in enumerate(lanes, 1)]
+    judging = [counts.calls[lane.id, Purpose.JUDGE] for lane in lanes]
+    judging_is_priced = not any(each.answers_without_cost for each in judging)
     return JobResult(
         id=job.id,
         name=job.name,
@@ -107,26 +131,25 @@ def of_job(session: Session, job: Job) -> JobResult:
         batch_version=job.batch_version,
         interpreter=job.version.interpreter.name,
         interpreter_version=job.version.number,
-        step_names=interpreters.definition_of(job.version).addresses,
+        step_names=addresses,
+        selection=job.selection,
+        extra_names=job.extra_names,
+        regrades=job.regrades,
+        is_pending=is_pending,
+        labels=counts.labels,
+        reported_references=counts.reported_references,
         case_count=job.case_count,
         repeats=job.repeats,
         planned_steps=job.planned_steps,
         max_cost_usd=to_usd(job.max_cost_nano),
-        judge_cost_usd=to_usd(sum(counts.cost_nano for counts in judging)) if judging_is_priced else None,
-        state=job_state([lane.state for lane in lanes], job.review_open),
+        judge_cost_usd=to_usd(sum(each.cost_nano for each in judging)) if judging_is_priced else None,
+        state=job_state([lane.state for lane in lanes], is_pending),
         models=ranking.rank(models),
     )
 
 
-def _model_result(
-    position: int,
-    lane: Lane,
-    gradable: int,
-    steps: StepCounts,
-    calls: CallCounts,
-    errors: list[ErrorCount],
-    sources: list[Source],
-) -> ModelResult:
+def _model_result(position: int, lane: Lane, counts: Counts, addresses: list[str], is_pending: bool) -> ModelResult:
+    steps, calls, sources = counts.steps[lane.id], counts.calls[lane.id, Purpose.ANSWER], counts.sources[lane.id]
     unpriced = [step for step in lane.steps if step.price is None]
     # With no price at the start, each answer may still have come with its charge, or from a model that is listed.
     is_priced_by_answers = bool(sources) and not calls.answers_without_cost
@@ -138,7 +161,7 @@ def _model_result(
         state=lane.state,
         correct=steps.correct,
         graded=steps.graded,
-        gradable=gradable + steps.graded_without_reference,
+        gradable=counts.gradable + steps.graded_without_reference,
         cost_nano=calls.cost_nano if has_price and not calls.answers_without_cost else None,
         duration_s=lane.running_s or None,
         is_demo=any(step.provider == DEMO for step in lane.steps),
@@ -151,7 +174,10 @@ def _model_result(
         finished_steps=lane.finished_steps,
         steps=steps,
         calls=calls,
-        errors=errors,
+        errors=counts.errors[lane.id],
+        id=lane.id,
+        is_pending=is_pending,
+        by_step={address: counts.by_step.get((lane.id, at), Share()) for at, address in enumerate(addresses, 1)},
     )
 
 
@@ -163,10 +189,12 @@ def _model_json(rank: int, model: ModelResult) -> dict[str, Any]:
         "standing": model.standing,
         "cause": model.cause,
         "demo": model.is_demo,
-        "accuracy": model.accuracy,
+        "accuracy": model.stated_accuracy,
         "correct": model.correct,
         "graded": model.graded,
         "gradable": model.gradable,
+        "marked": model.steps.marked,
+        "steps": [{"name": name, **vars(share)} for name, share in model.by_step.items()],
         "errors": model.steps.errors,
         "skipped": model.steps.skipped,
         "cut_off": model.steps.cut_off,

@@ -19,6 +19,7 @@ class Settings:
     max_wait_s: int = 900
     max_grading_s: int = 60
     max_test_s: int = 25  # Under gunicorn's own 30 seconds for a request.
+    max_direct_report_rows: int = 3000
     max_file_mb: int = 50
     max_unpacked_mb: int = 500
     max_cases: int = 20_000

@@ -1,5 +1,7 @@
 """A result in words: its size, its states, and who is best."""
 
+from typing import Any
+
 from curator_flask.core import figures
 from curator_flask.core.language import _, ngettext
 from curator_flask.core.results import JobResult, ModelResult
@@ -24,6 +26,10 @@ def model_name(model: ModelResult) -> str:
     return _("%(name)s (demo)", name=model.name) if model.is_demo else model.name
 
 
+def accuracy(model: ModelResult) -> str:
+    return _("pending") if model.is_pending else figures.percent(model.correct, model.graded)
+
+
 def model_state(model: ModelResult) -> str:
     is_partial = model.standing == Standing.PARTIAL and model.state == LaneState.COMPLETED
     return _("Completed, partial") if is_partial else state_name(model.state)
@@ -38,20 +44,46 @@ def headline(result: JobResult) -> str:
 
 
 def size(result: JobResult) -> str:
+    return size_of(result.case_count, len(result.step_names), len(result.models), result.repeats)
+
+
+def size_of(cases: int, steps: int, models: int, repeats: int) -> str:
     parts = [
-        ngettext("%(count)s case", "%(count)s cases", result.case_count, count=figures.count(result.case_count)),
-        ngettext("%(num)s step", "%(num)s steps", len(result.step_names)),
-        ngettext("%(num)s model", "%(num)s models", len(result.models)),
+        ngettext("%(num)s case", "%(num)s cases", cases),
+        ngettext("%(num)s step", "%(num)s steps", steps),
+        ngettext("%(num)s model", "%(num)s models", models),
     ]
-    if result.repeats > 1:
-        parts.append(_("%(count)s repeats", count=result.repeats))
+    if repeats > 1:
+        parts.append(_("%(count)s repeats", count=repeats))
     return " × ".join(parts)
+
+
+def regrade(record: dict[str, Any]) -> str:
+    sentences = [
+        _(
+            "Regraded on %(day)s with version %(number)s of the batch.",
+            day=record["at"][:10],
+            number=record["batch_version"],
+        ),
+        ngettext("%(num)s automatic grade changed.", "%(num)s automatic grades changed.", record["changed_grades"]),
+    ]
+    if record["kept_cases"]:
+        sentences.append(
+            ngettext(
+                "%(num)s case kept its old references, as it has left the batch or changed in other ways.",
+                "%(num)s cases kept their old references, as they have left the batch or changed in other ways.",
+                record["kept_cases"],
+            )
+        )
+    return " ".join(sentences)
 
 
 def why_no_best(result: JobResult) -> str:
     first = result.models[0]
     if result.state == JobState.FAILED:
         return _("Every model failed.")
+    if result.is_pending:
+        return _("The answers are waiting for review.")
     if not first.gradable:
         return _("No case has a reference answer, so there is no accuracy to compare.")
     if not any(model.graded for model in result.models):
@@ -63,7 +95,9 @@ def why_no_best(result: JobResult) -> str:
 
 def why_provisional(result: JobResult) -> str | None:
     reasons = {
-        Doubt.UNSETTLED: _("The job is not finished."),
+        Doubt.UNSETTLED: _("The review is not finished.")
+        if result.state == JobState.AWAITING_REVIEW
+        else _("The job is not finished."),
         Doubt.PARTIAL: _("This model was only partly measured."),
         Doubt.CATCHABLE: _("Steps that were left ungraded could put another model first."),
     }
@@ -72,7 +106,7 @@ def why_provisional(result: JobResult) -> str | None:
 
 def tie(result: JobResult) -> str | None:
     """Says so when accuracy did not decide the first place."""
-    if not result.best or len(result.models) < 2:
+    if not result.best or len(result.models) < 2 or result.is_pending:
         return None
     first, second = result.models[:2]
     if (first.standing, first.accuracy) != (second.standing, second.accuracy):

@@ -24,6 +24,11 @@ def queue(session: Session, kind: TaskKind, token: str, request: dict[str, Any],
     return task
 
 
+def of_job(session: Session, job_id: int, kind: TaskKind) -> Sequence[Task]:
+    """Newest first."""
+    return session.scalars(select(Task).filter_by(job_id=job_id, kind=kind).order_by(Task.id.desc())).all()
+
+
 def survey(connection: Connection) -> tuple[list[int], list[tuple[int, str]]]:
     """The queued tasks, oldest first, and the running ones whose process is gone, each with its lock."""
     columns = select(Task.id, Task.state, Task.lock, Task.lease_until < Now()).where(Task.state.in_(OPEN))

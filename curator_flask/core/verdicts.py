@@ -1,20 +1,33 @@
-"""The one definition of a step's final verdict, and of the steps that a lane need not make again."""
+"""The one definition of a step's final verdict, of its place in review, and of what a lane need not make again."""
 
-from sqlalchemy import Boolean, ColumnElement, func, or_, select
+from enum import IntEnum
 
-from curator_flask.core.tables import Mark, StepResult, StepStatus
+from sqlalchemy import Boolean, ColumnElement, case, false, func, null, or_
 
-MANUAL_VERDICT = (
-    select(Mark.correct)
-    .where(Mark.step_result_id == StepResult.id)
-    .order_by(Mark.id.desc())
-    .limit(1)
-    .correlate(StepResult)
-    .scalar_subquery()
+from curator_flask.core.tables import Closing, StepResult, StepStatus
+
+FINAL_VERDICT = func.coalesce(
+    StepResult.marked,
+    case(
+        (StepResult.closing == Closing.WRONG, false()),
+        (StepResult.closing == Closing.UNGRADED, null()),
+        else_=StepResult.correct,
+    ),
+    type_=Boolean,
 )
-FINAL_VERDICT = func.coalesce(MANUAL_VERDICT, StepResult.correct, type_=Boolean)
 # What no Retry replaces.
-IS_PERMANENT = or_(StepResult.status == StepStatus.ANSWERED, MANUAL_VERDICT.is_not(None))
+IS_PERMANENT = or_(StepResult.status == StepStatus.ANSWERED, StepResult.marked.is_not(None))
+
+
+class Tier(IntEnum):
+    """The review queue's order."""
+
+    DOUBTFUL = 1
+    PASSED = 2
+
+
+def tier_of(correct: bool | None, flag: str | None) -> Tier:
+    return Tier.PASSED if correct and not flag else Tier.DOUBTFUL
 
 
 def is_settled(round_number: int) -> ColumnElement[bool]:

@@ -40,7 +40,9 @@ def write_template(file: BinaryIO, definition: Definition, language: str) -> Non
     ]
     book = Workbook(write_only=True)
     add_table(book, "cases", _headings(columns), rows)
-    add_facts(book, "help", ((name, text, None) for name, text in _help(definition, columns)))
+    add_facts(
+        book, "help", ((name, text, None) for name, text in _help(definition, columns)), _("What each column means")
+    )
     book.save(file)
 
 

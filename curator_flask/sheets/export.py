@@ -2,7 +2,9 @@
 
 import json
 import os
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy.orm import Session
 
@@ -20,13 +22,13 @@ def check_destination(path: Path, endings: tuple[str, ...] = (".xlsx", ".jsonl")
         raise InputError(_("%(path)s cannot be written. Name a file in a folder that you can write to.", path=path))
 
 
-def export_job(session: Session, job: Job, path: Path) -> None:
+def export_job(session: Session, job: Job, path: Path, on_progress: Callable[[int], object] | None = None) -> None:
     """A file that is already there is replaced only by a complete one."""
     check_destination(path)
-    draft = path.with_name(f".export-{os.getpid()}")
+    draft = path.with_name(f"{path.name[:50]}.{os.getpid()}.part")
     try:
         with draft.open("wb") as file:
-            rows = details.of_job(session, job)
+            rows = _counted(details.of_job(session, job), on_progress)
             if path.suffix.lower() == ".xlsx":
                 report.write(file, results.of_job(session, job), rows)
             else:
@@ -36,3 +38,10 @@ def export_job(session: Session, job: Job, path: Path) -> None:
         raise InputError(_("%(path)s cannot be written: %(cause)s.", path=path, cause=problem.strerror)) from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _counted(rows: Iterator[dict[str, Any]], on_progress: Callable[[int], object] | None) -> Iterator[dict[str, Any]]:
+    for done, row in enumerate(rows):
+        if on_progress:
+            on_progress(done)
+        yield row

@@ -5,7 +5,7 @@ from typing import Any, BinaryIO
 
 from openpyxl import Workbook
 
-from curator_flask.core import notices, summaries
+from curator_flask.core import figures, notices, preferences, summaries
 from curator_flask.core.language import _
 from curator_flask.core.results import JobResult
 from curator_flask.providers.prices import to_usd
@@ -16,15 +16,20 @@ COUNT, PERCENT, DOLLARS, SECONDS = "#,##0", "0.0%", "#,##0.00#######", "#,##0.00
 
 def write(file: BinaryIO, result: JobResult, details: Iterable[dict[str, Any]]) -> None:
     book = Workbook(write_only=True)
-    add_facts(book, "Summary", _summary(result))
-    add_table(book, "Ranking", _ranking_headings(), _ranking(result))
-    add_table(book, "Details", _detail_headings(), map(_detail, details))
+    add_facts(book, "Summary", _summary(result), _("Model comparison: %(name)s", name=result.name))
+    add_table(book, "Ranking", _ranking_headings(result), _ranking(result), frozen_columns=2)
+    extras = [Heading(_("Extra: %(name)s", name=name), 24) for name in result.extra_names]
+    add_table(
+        book, "Details", [*_detail_headings(), *extras], (_detail(row, result) for row in details), frozen_columns=3
+    )
     book.save(file)
 
 
 def _summary(result: JobResult) -> Iterator[tuple[str, Value, str | None]]:
     costs = [model.cost_nano for model in result.models]
     total = _("unknown") if None in costs else to_usd(sum(filter(None, costs)))
+    yield _("Best model"), summaries.model_name(result.best) if result.best else figures.DASH, None
+    yield _("Verdict"), summaries.headline(result), None
     yield _("Job"), result.id, None
     yield _("Batch"), _("%(name)s, version %(number)s", name=result.name, number=result.batch_version), None
     version = {"name": result.interpreter, "number": result.interpreter_version}
@@ -32,30 +37,45 @@ def _summary(result: JobResult) -> Iterator[tuple[str, Value, str | None]]:
     yield _("Started (UTC)"), result.created_at.replace(tzinfo=None), "yyyy-mm-dd hh:mm"
     yield _("State"), summaries.state_name(result.state), None
     yield _("Size"), summaries.size(result), None
-    yield _("Result"), summaries.headline(result), None
     yield _("Total estimated cost (US$)"), total, DOLLARS
+    if result.judge_cost_usd != 0:
+        yield _("Judges' estimated cost (US$)"), result.judge_cost_usd or _("unknown"), DOLLARS
     for notice in notices.of_result(result):
-        yield notice.model or _("Note"), notice.text, None
+        yield _("Note"), f"{notice.model}: {notice.text}" if notice.model else notice.text, None
 
 
-def _ranking_headings() -> list[Heading]:
+def _ranking_headings(result: JobResult) -> list[Heading]:
+    places = len(figures.dollars(0, result.costs_usd)) - len(figures.dollars(0)) + 2
     return [
-        Heading(_("Position"), 11),
+        Heading(_("Position"), 12),
         Heading(_("Model"), 32),
         Heading(_("Accuracy"), 13, PERCENT),
         Heading(_("Correct"), 12, COUNT),
         Heading(_("Graded"), 12, COUNT),
         Heading(_("Gradable"), 13, COUNT),
-        Heading(_("Estimated cost (US$)"), 24, DOLLARS),
+        Heading(_("Estimated cost (US$)"), 24, f"#,##0.{'0' * places}"),
         Heading(_("Duration (s)"), 16, SECONDS),
         Heading(_("State"), 22),
+        Heading(_("Errors"), 11, COUNT),
+        Heading(_("Skipped"), 12, COUNT),
+        *(Heading(_("Accuracy: %(step)s", step=name), 24, PERCENT) for name in result.step_names),
     ]
 
 
 def _ranking(result: JobResult) -> Iterator[list[Value]]:
+    def share(correct: int, graded: int) -> Value:
+        return _("pending") if result.is_pending else correct / graded if graded else figures.DASH
+
     for rank, model in enumerate(result.models, 1):
-        figures = [model.accuracy, model.correct, model.graded, model.gradable, model.cost_usd, model.duration_s]
-        yield [rank, summaries.model_name(model), *figures, summaries.model_state(model)]
+        yield [
+            rank,
+            summaries.model_name(model),
+            share(model.correct, model.graded),
+            *(model.correct, model.graded, model.gradable),
+            *(figures.DASH if figure is None else figure for figure in (model.cost_usd, model.duration_s)),
+            *(summaries.model_state(model), model.steps.errors, model.steps.skipped),
+            *(share(step.correct, step.graded) for step in model.by_step.values()),
+        ]
 
 
 def _detail_headings() -> list[Heading]:
@@ -70,18 +90,20 @@ def _detail_headings() -> list[Heading]:
         Heading(_("Manual grade"), 17),
         Heading(_("Final verdict"), 16),
         Heading(_("Reason"), 40),
+        Heading(_("Failure label"), 20),
+        Heading(_("Reviewer's reason"), 30),
+        Heading(_("Marked by"), 24),
         Heading(_("Status"), 12),
         Heading(_("Error"), 30),
         Heading(_("Tags"), 18),
-        Heading(_("Extra inputs"), 24),
         Heading(_("Input tokens"), 16, COUNT),
         Heading(_("Output tokens"), 17, COUNT),
-        Heading(_("Estimated cost (US$)"), 24, DOLLARS),
+        Heading(_("Estimated cost (US$)"), 24, "0.000000###"),
         Heading(_("Time (s)"), 12, SECONDS),
     ]
 
 
-def _detail(row: dict[str, Any]) -> list[Value]:
+def _detail(row: dict[str, Any], result: JobResult) -> list[Value]:
     verdicts = {True: _("Correct"), False: _("Incorrect"), None: None}
     statuses = {
         "normal": _("Answered"),
@@ -95,12 +117,15 @@ def _detail(row: dict[str, Any]) -> list[Value]:
         *(row[key] for key in ("case", "step", "model", "trial", "reference", "obtained")),
         *(verdicts[row[key]] for key in ("automatic_grade", "manual_grade", "final_verdict")),
         row["reason"],
+        row["failure_label"] and preferences.label_name(row["failure_label"]),
+        row["mark_reason"],
+        row["marked_by"] or (_("Finish review") if row["closed_as"] else None),
         statuses[row["ending"] or row["status"]],
         row["error"],
         ", ".join(row["tags"]) or None,
-        "\n".join(f"{name}: {value}" for name, value in row["extra_inputs"].items()) or None,
         tokens and sum(tokens.values()) - tokens["output"],
         tokens and tokens["output"],
         row["cost_usd"],
         row["time_s"],
+        *map(row["extra_inputs"].get, result.extra_names),
     ]

@@ -36,7 +36,7 @@ def warnings(definition: Definition, cases: Sequence[CaseContent], sent_extras: 
         )
     yield from _about_damage(definition, cases)
     yield from _about_instructions(definition)
-    sent = prompts.placed_names(definition.steps) | {fold(name) for name in (*definition.input_names, *sent_extras)}
+    sent = prompts.sent_names(definition, sent_extras)
     extras = extra_inputs(definition, cases)
     if unsent := [name for name in extras if fold(name) not in sent]:
         yield _("Kept as extra inputs, and not sent to any model: %(names)s.", names=quoted(unsent))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from flask import Flask, abort, current_app, redirect, request, session, url_for
 from flask.sessions import SecureCookieSessionInterface
@@ -66,6 +66,11 @@ def init_app(app: Flask) -> None:
     allow(PUBLIC)(app.view_functions["static"])
     app.before_request(_enforce)
     CSRFProtect(app)
+
+
+def visitor() -> Visitor:
+    """In a view that needs a login."""
+    return cast(Visitor, current_user)
 
 
 def log_in(database: Session, user: User) -> None:

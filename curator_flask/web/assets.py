@@ -21,9 +21,12 @@ STYLES = (
     "css/batches.css",
     "css/jobs.css",
     "css/results.css",
+    "css/matrix.css",
+    "css/review.css",
     "css/settings.css",
 )
-SCRIPTS = ("vendor/idiomorph-0.8.0/idiomorph.min.js", "js/regions.js", "js/forms.js")
+SCRIPTS = ("vendor/idiomorph-0.8.0/idiomorph.min.js", "js/regions.js", "js/forms.js", "js/keys.js")
+CHARTS = ("vendor/chart.js-4.6.3/chart.umd.min.js", "js/charts.js")
 YEAR_S = 365 * 24 * 3600
 
 
@@ -36,6 +39,7 @@ def init_app(app: Flask) -> None:
     bundles = {
         "styles": Bundle(*STYLES, output="styles.%(version)s.css"),
         "scripts": Bundle(*SCRIPTS, output="scripts.%(version)s.js"),
+        "charts": Bundle(*CHARTS, output="charts.%(version)s.js"),
     }
     environment.register(bundles)
     built = {name: _publish(bundle) for name, bundle in bundles.items()}

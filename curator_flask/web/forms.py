@@ -123,7 +123,7 @@ class Number(Field):
             raise ValidationError(_("This could be %(decimal)s or %(whole)s. Type the one that you mean.", **choices))
         number = Decimal(found[1].replace(",", ".")) if found and (found[1].isdigit() or not self.whole) else None
         if number is None or not self.least <= number <= self.most:
-            limits = {"least": self.least, "most": self.most}
+            limits = {"least": f"{Decimal(str(self.least)):f}", "most": self.most}
             if self.whole:
                 raise ValidationError(_("Enter a whole number from %(least)s to %(most)s, in digits only.", **limits))
             raise ValidationError(_("Enter a number from %(least)s to %(most)s, such as 0.5.", **limits))

@@ -8,7 +8,9 @@ from flask import Flask, request
 from flask_babel import Babel, get_locale, get_translations
 from jinja2 import pass_context
 
-from curator_flask.core import causes, differences, figures, language, notices, summaries
+from curator_flask.core import causes, differences, figures, language, notices, preferences, summaries
+
+LONGEST_SHOWN = 1_100_000
 
 
 def init_app(app: Flask) -> None:
@@ -20,8 +22,9 @@ def init_app(app: Flask) -> None:
         available = [str(locale) for locale in babel.list_translations()]
     app.jinja_env.policies["ext.i18n.trimmed"] = True
     app.jinja_env.globals.update(figures=figures, notices=notices, summaries=summaries, get_locale=get_locale)
-    app.jinja_env.globals.update(causes=causes, differences=differences)
-    app.add_template_filter(moment)
+    app.jinja_env.globals.update(causes=causes, differences=differences, label_name=preferences.label_name)
+    for function in (moment, bounded, zip):
+        app.add_template_filter(function)
     plain_ngettext: Any = app.jinja_env.globals["ngettext"]
 
     @app.template_global()
@@ -32,6 +35,13 @@ def init_app(app: Flask) -> None:
     @app.before_request
     def translate_the_core() -> None:
         language.catalogue.set(get_translations())
+
+
+def bounded(text: str) -> str:
+    """An answer can be 10 MB, which no browser shows well."""
+    if len(text) <= LONGEST_SHOWN:
+        return text
+    return text[:LONGEST_SHOWN] + language._("… [cut here; `curator job export` to .jsonl has all of it]")
 
 
 def moment(utc: datetime) -> str:

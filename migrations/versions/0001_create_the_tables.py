@@ -55,6 +55,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_network")),
     )
     op.create_table(
+        "preferences",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("max_jobs", sa.Integer(), nullable=True),
+        sa.Column("max_jobs_with_several_models", sa.Integer(), nullable=True),
+        sa.Column("failure_labels", sa.JSON(none_as_null=True), nullable=True),
+        sa.CheckConstraint("id = 1", name=op.f("ck_preferences_single")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_preferences")),
+    )
+    op.create_table(
         "users",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("email", sa.Text(), nullable=False),
@@ -210,6 +219,12 @@ def upgrade() -> None:
         sa.Column("max_cost_nano", sa.BigInteger(), nullable=True),
         sa.Column("is_kept", sa.Boolean(), nullable=False),
         sa.Column("review_finished_at", sa.DateTime(), nullable=True),
+        sa.Column("review_finished_by", sa.Text(), nullable=True),
+        sa.Column("selection", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("tags", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("extra_names", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("regrades", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("changes", sa.Integer(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.CheckConstraint("repeats >= 1 AND case_count >= 1", name=op.f("ck_jobs_not_empty")),
         sa.ForeignKeyConstraint(["batch_id"], ["batches.id"], name=op.f("fk_jobs_batch_id"), ondelete="CASCADE"),
@@ -271,10 +286,14 @@ def upgrade() -> None:
         sa.Column("lease_until", sa.Double(), nullable=True),
         sa.Column("lock", sa.Text(), nullable=True),
         sa.Column("waiting_until", sa.Double(), nullable=True),
+        sa.Column("wait_cause", sa.Text(), nullable=True),
         sa.Column("crashes", sa.Integer(), nullable=False),
         sa.Column("running_s", sa.Double(), nullable=False),
         sa.Column("finished_steps", sa.Integer(), nullable=False),
         sa.Column("spent_nano", sa.BigInteger(), nullable=False),
+        sa.Column("at_case", sa.Integer(), nullable=True),
+        sa.Column("at_step", sa.Integer(), nullable=True),
+        sa.Column("furthest_case", sa.Integer(), nullable=True),
         sa.CheckConstraint(
             "(state = 'running') = (lease_until IS NOT NULL AND lock IS NOT NULL)", name=op.f("ck_lanes_leased")
         ),
@@ -286,6 +305,35 @@ def upgrade() -> None:
     with op.batch_alter_table("lanes", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_lanes_state"), ["state"], unique=False)
 
+    op.create_table(
+        "reference_reports",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("job_id", sa.Integer(), nullable=False),
+        sa.Column("case_position", sa.Integer(), nullable=False),
+        sa.Column("step_position", sa.Integer(), nullable=False),
+        sa.Column("user_id", sa.Integer(), nullable=True),
+        sa.Column("note", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_reference_reports_job_id"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["user_id"], ["users.id"], name=op.f("fk_reference_reports_user_id"), ondelete="SET NULL"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_reference_reports")),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("reference_reports", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_reference_reports_job_id"), ["job_id"], unique=False)
+
+    op.create_table(
+        "review_claims",
+        sa.Column("job_id", sa.Integer(), nullable=False),
+        sa.Column("user_id", sa.Integer(), nullable=False),
+        sa.Column("case_position", sa.Integer(), nullable=False),
+        sa.Column("until", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_review_claims_job_id"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_review_claims_user_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("job_id", "user_id", name=op.f("pk_review_claims")),
+    )
     op.create_table(
         "supervisors",
         sa.Column("lock", sa.Text(), nullable=False),
@@ -299,7 +347,9 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column(
             "kind",
-            sa.Enum("tryout", name="taskkind", native_enum=False, create_constraint=True, length=20),
+            sa.Enum(
+                "tryout", "report", "regrade", name="taskkind", native_enum=False, create_constraint=True, length=20
+            ),
             nullable=False,
         ),
         sa.Column("token", sa.Text(), nullable=False),
@@ -502,6 +552,16 @@ def upgrade() -> None:
         sa.Column("flag", sa.Text(), nullable=True),
         sa.Column("checks_passed", sa.Integer(), nullable=True),
         sa.Column("checks", sa.Integer(), nullable=True),
+        sa.Column("mark_id", sa.Integer(), nullable=True),
+        sa.Column("marked", sa.Boolean(), nullable=True),
+        sa.Column(
+            "closing",
+            sa.Enum(
+                "accepted", "wrong", "ungraded", name="closing", native_enum=False, create_constraint=True, length=20
+            ),
+            nullable=True,
+        ),
+        sa.Column("tier", sa.Integer(), nullable=True),
         sa.Column("error_detail", sa.Text(), nullable=True),
         sa.Column("reason", sa.Text(), nullable=True),
         sa.Column("answer", sa.Text(), nullable=True),
@@ -511,6 +571,11 @@ def upgrade() -> None:
         sa.CheckConstraint(
             "status = 'answered' OR (correct IS NULL AND NOT awaiting_grade)", name=op.f("ck_step_results_graded")
         ),
+        sa.CheckConstraint(
+            "tier IS NULL OR (status = 'answered' AND marked IS NULL AND closing IS NULL)",
+            name=op.f("ck_step_results_queued"),
+        ),
+        sa.CheckConstraint("(mark_id IS NULL) = (marked IS NULL)", name=op.f("ck_step_results_marked")),
         sa.ForeignKeyConstraint(["call_id"], ["calls.id"], name=op.f("fk_step_results_call_id"), ondelete="SET NULL"),
         sa.ForeignKeyConstraint(["lane_id"], ["lanes.id"], name=op.f("fk_step_results_lane_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_step_results")),
@@ -531,16 +596,35 @@ def upgrade() -> None:
             sqlite_where=sa.text("awaiting_grade = 1"),
             postgresql_where=sa.text("awaiting_grade"),
         )
+        batch_op.create_index(
+            batch_op.f("ix_step_results_lane_id_tier_case_position"),
+            ["lane_id", "tier", "case_position"],
+            unique=False,
+            sqlite_where=sa.text("tier IS NOT NULL"),
+            postgresql_where=sa.text("tier IS NOT NULL"),
+        )
+        batch_op.create_index(
+            "ix_step_results_unanswered",
+            ["lane_id"],
+            unique=False,
+            sqlite_where=sa.text("answer IS NULL"),
+            postgresql_where=sa.text("answer IS NULL"),
+        )
 
     op.create_table(
         "marks",
         sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("job_id", sa.Integer(), nullable=False),
         sa.Column("step_result_id", sa.Integer(), nullable=False),
         sa.Column("user_id", sa.Integer(), nullable=True),
+        sa.Column("token", sa.Text(), nullable=False),
+        sa.Column("previous_id", sa.Integer(), nullable=True),
         sa.Column("correct", sa.Boolean(), nullable=True),
-        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("is_blind", sa.Boolean(), nullable=False),
         sa.Column("failure_label", sa.Text(), nullable=True),
+        sa.Column("reason", sa.Text(), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_marks_job_id"), ondelete="CASCADE"),
         sa.ForeignKeyConstraint(
             ["step_result_id"], ["step_results.id"], name=op.f("fk_marks_step_result_id"), ondelete="CASCADE"
         ),
@@ -548,4 +632,6 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_marks")),
     )
     with op.batch_alter_table("marks", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_marks_job_id_user_id"), ["job_id", "user_id"], unique=False)
         batch_op.create_index(batch_op.f("ix_marks_step_result_id"), ["step_result_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_marks_token"), ["token"], unique=False)

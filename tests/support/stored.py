@@ -2,15 +2,15 @@
 
 import secrets
 
-from curator_flask.cli import launching, suites
 from curator_flask.core import database, grading, jobs, leases, ledger, plans
 from curator_flask.core.tables import StepStatus
 from curator_flask.providers.billing import bill
 from curator_flask.providers.contract import Answer, Request, Usage
+from curator_flask.suites import launching, loading
 
 
 def store_job(engine, path):
-    suite = suites.load(path)
+    suite = loading.load(path)
     with database.writing(engine) as session:
         return launching.launch(session, suite, suite.read_cases().cases).id
 

@@ -8,7 +8,9 @@ from curator_flask.core.tables.interpreters import Interpreter, Step, Version
 from curator_flask.core.tables.jobs import Job, JobCase
 from curator_flask.core.tables.lanes import Desired, Lane, LaneStep, Supervisor
 from curator_flask.core.tables.models import Model, Network, ProviderConnection
-from curator_flask.core.tables.results import Call, Mark, Outcome, Purpose, StepResult, StepStatus
+from curator_flask.core.tables.preferences import Preferences
+from curator_flask.core.tables.results import Call, Closing, Outcome, Purpose, StepResult, StepStatus
+from curator_flask.core.tables.reviews import Mark, ReferenceReport, ReviewClaim
 from curator_flask.core.tables.tasks import Task, TaskKind, TaskState
 
 __all__ = [
@@ -18,6 +20,7 @@ __all__ = [
     "Case",
     "CaseRevision",
     "CaseTag",
+    "Closing",
     "Desired",
     "Draft",
     "GradingMode",
@@ -32,9 +35,12 @@ __all__ = [
     "Model",
     "Network",
     "Outcome",
+    "Preferences",
     "ProviderConnection",
     "Purpose",
     "ReferenceAnswer",
+    "ReferenceReport",
+    "ReviewClaim",
     "Role",
     "Step",
     "StepResult",

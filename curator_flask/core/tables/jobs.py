@@ -9,6 +9,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 from curator_flask.core.tables.base import IDS_NEVER_REUSED, Base, Created, Id, Nano, choice, owner
 from curator_flask.core.tables.batches import GradingMode
 from curator_flask.core.tables.interpreters import Version
+from curator_flask.core.tables.lanes import Lane
 
 
 class Job(Base):
@@ -34,18 +35,25 @@ class Job(Base):
     max_cost_nano: Mapped[Nano | None]
     is_kept: Mapped[bool] = mapped_column(default=False)
     review_finished_at: Mapped[datetime | None]
+    review_finished_by: Mapped[str | None]
+    # `{"tags", "sample", "of"}`: how its cases were chosen, and how many the batch had.
+    selection: Mapped[dict[str, Any]]
+    # Its extra inputs and commonest tags, as the batch had them.
+    tags: Mapped[list[Any]]
+    extra_names: Mapped[list[Any]]
+    # `{"at", "by", "batch_version", "changed_grades", "kept_cases"}` for each.
+    regrades: Mapped[list[Any]] = mapped_column(default=list)
+    # Rises with whatever changes its results other than a lane that holds its lease.
+    changes: Mapped[int] = mapped_column(default=0)
     created_at: Mapped[Created]
 
     version: Mapped[Version] = relationship()
+    lanes: Mapped[list[Lane]] = relationship(order_by=Lane.id, viewonly=True)
 
     @property
     def planned_steps(self) -> int:
         """For each lane."""
         return self.case_count * self.repeats * len(self.version.steps)
-
-    @property
-    def review_open(self) -> bool:
-        return self.grading_mode == GradingMode.MANUAL and self.review_finished_at is None
 
 
 class JobCase(Base):

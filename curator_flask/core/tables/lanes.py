@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import CheckConstraint, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from curator_flask.core.tables.base import Base, Id, Nano, choice, link, owner
+from curator_flask.core.tables.base import IDS_NEVER_REUSED, Base, Id, Nano, choice, link, owner
 from curator_flask.core.tables.models import ProviderConnection
 from curator_flask.scoring.states import LaneState
 
@@ -24,7 +24,7 @@ class Lane(Base):
     __table_args__ = (
         UniqueConstraint("job_id", "name"),
         CheckConstraint("(state = 'running') = (lease_until IS NOT NULL AND lock IS NOT NULL)", name="leased"),
-        {"sqlite_autoincrement": True},  # A process that outlives its deleted lane must not find another under its id.
+        IDS_NEVER_REUSED,  # A process that outlives its deleted lane must not find another under its id.
     )
 
     id: Mapped[Id]
@@ -42,11 +42,16 @@ class Lane(Base):
     lease_until: Mapped[float | None]
     lock: Mapped[str | None]
     waiting_until: Mapped[float | None]
+    wait_cause: Mapped[str | None]
     crashes: Mapped[int] = mapped_column(default=0)
     running_s: Mapped[float] = mapped_column(default=0)
     # Running totals for the progress bar and the spending cap. Results are counted from their own rows.
     finished_steps: Mapped[int] = mapped_column(default=0)
     spent_nano: Mapped[Nano] = mapped_column(default=0)
+    # Its first trial that is under way, and the last case that it has taken up.
+    at_case: Mapped[int | None]
+    at_step: Mapped[int | None]
+    furthest_case: Mapped[int | None]
 
     steps: Mapped[list["LaneStep"]] = relationship(order_by="LaneStep.position", passive_deletes="all")
 

@@ -1,4 +1,4 @@
-"""What happened: every call, every step's result, and people's marks."""
+"""What happened: every call, and every step's result."""
 
 from enum import StrEnum
 from typing import Any
@@ -8,6 +8,8 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from curator_flask.core.tables.base import Base, Created, Id, Nano, choice, link, owner
 from curator_flask.providers.contract import Ending
+
+_IN_QUEUE, _UNANSWERED = text("tier IS NOT NULL"), text("answer IS NULL")
 
 
 class Purpose(StrEnum):
@@ -28,6 +30,14 @@ class StepStatus(StrEnum):
     ANSWERED = "answered"
     ERROR = "error"
     SKIPPED = "skipped"
+
+
+class Closing(StrEnum):
+    """What *Finish review* made of an answer that nobody had marked."""
+
+    ACCEPTED = "accepted"
+    WRONG = "wrong"
+    UNGRADED = "ungraded"
 
 
 class Call(Base):
@@ -71,6 +81,10 @@ class StepResult(Base):
     __table_args__ = (
         UniqueConstraint("lane_id", "case_position", "trial", "step_position"),
         Index(None, "lane_id", sqlite_where=text("awaiting_grade = 1"), postgresql_where=text("awaiting_grade")),
+        Index(None, "lane_id", "tier", "case_position", sqlite_where=_IN_QUEUE, postgresql_where=_IN_QUEUE),
+        Index("ix_step_results_unanswered", "lane_id", sqlite_where=_UNANSWERED, postgresql_where=_UNANSWERED),
+        CheckConstraint("(mark_id IS NULL) = (marked IS NULL)", name="marked"),
+        CheckConstraint("tier IS NULL OR (status = 'answered' AND marked IS NULL AND closing IS NULL)", name="queued"),
         CheckConstraint("(status = 'answered') = (answer IS NOT NULL)", name="answered"),
         CheckConstraint("(status = 'error') = (error IS NOT NULL)", name="error"),
         CheckConstraint("status = 'answered' OR (correct IS NULL AND NOT awaiting_grade)", name="graded"),
@@ -91,22 +105,14 @@ class StepResult(Base):
     flag: Mapped[str | None]
     checks_passed: Mapped[int | None]
     checks: Mapped[int | None]
+    # The mark in force, and its verdict.
+    mark_id: Mapped[int | None]
+    marked: Mapped[bool | None]
+    closing: Mapped[Closing | None] = choice(Closing)
+    # Its part of the review queue, until it is marked or closed.
+    tier: Mapped[int | None]
     # Long text comes last, where SQLite need not read past it to count the columns above.
     error_detail: Mapped[str | None]
     reason: Mapped[str | None]
     answer: Mapped[str | None]
     raw_answer: Mapped[str | None]  # NULL when it equals `answer`.
-
-
-class Mark(Base):
-    """A person's verdict. Never updated: the latest one counts, and one without a verdict is an undo."""
-
-    __tablename__ = "marks"
-
-    id: Mapped[Id]
-    step_result_id: Mapped[int] = owner("step_results", index=True)
-    user_id: Mapped[int | None] = link("users")
-    correct: Mapped[bool | None]
-    reason: Mapped[str | None]
-    failure_label: Mapped[str | None]
-    created_at: Mapped[Created]

@@ -10,6 +10,8 @@ from curator_flask.core.tables.base import IDS_NEVER_REUSED, Base, Created, Id, 
 
 class TaskKind(StrEnum):
     TRYOUT = "tryout"
+    REPORT = "report"
+    REGRADE = "regrade"
 
 
 class TaskState(StrEnum):

@@ -20,6 +20,7 @@ LOOKS_ESCAPED = re.compile("_(?=x[0-9A-Fa-f]{4}_)")
 # XML reads a carriage return as a line feed.
 NEEDS_ESCAPE = re.compile(f"{NOT_XML.pattern}|\r|_(?=x[0-9A-Fa-f]{{4}})")
 HEADER_FONT, HEADER_FILL = Font(bold=True, color="FFFFFF"), PatternFill("solid", fgColor="1F5FBF")
+RIGHT = Alignment(horizontal="right")
 WRAPPED = Alignment(horizontal="left", vertical="top", wrap_text=True)
 
 TEXT = "@"
@@ -41,10 +42,12 @@ class Heading(NamedTuple):
     number_format: str | None = None
 
 
-def add_table(book: Workbook, title: str, headings: Sequence[Heading], rows: Iterable[Sequence[Value]]) -> None:
+def add_table(
+    book: Workbook, title: str, headings: Sequence[Heading], rows: Iterable[Sequence[Value]], frozen_columns: int = 0
+) -> None:
     """With a frozen header and filters."""
-    sheet = book.create_sheet(title)
-    sheet.freeze_panes = "A2"
+    sheet = _new_sheet(book, title)
+    sheet.freeze_panes, sheet.print_title_rows = f"{get_column_letter(frozen_columns + 1)}2", "1:1"
     header = [_cell(sheet, heading.title) for heading in headings]
     for number, (heading, cell) in enumerate(zip(headings, header, strict=True), 1):
         column = sheet.column_dimensions[get_column_letter(number)]
@@ -64,15 +67,28 @@ def add_table(book: Workbook, title: str, headings: Sequence[Heading], rows: Ite
     sheet.auto_filter.ref = f"A1:{get_column_letter(len(headings))}{last_row}"
 
 
-def add_facts(book: Workbook, title: str, facts: Iterable[tuple[str, Value, str | None]]) -> None:
+def add_facts(book: Workbook, title: str, facts: Iterable[tuple[str, Value, str | None]], heading: str) -> None:
     """A row for each label, value and number format."""
-    sheet = book.create_sheet(title)
+    sheet = _new_sheet(book, title)
+    sheet.sheet_view.showGridLines = False
     sheet.column_dimensions["A"].width, sheet.column_dimensions["B"].width = 30, 100
+    first = _cell(sheet, heading)
+    first.font = Font(bold=True, size=15)
+    sheet.append([first])
+    sheet.append([])
     for label, value, number_format in facts:
         cells = [_cell(sheet, label), _cell(sheet, value, number_format)]
         cells[0].font = Font(bold=True)
         cells[0].alignment = cells[1].alignment = WRAPPED
         sheet.append(cells)
+
+
+def _new_sheet(book: Workbook, title: str) -> Any:
+    """It prints one page wide."""
+    sheet: Any = book.create_sheet(title)
+    sheet.sheet_properties.pageSetUpPr.fitToPage = True
+    sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
+    return sheet
 
 
 def _cell(sheet: Any, value: Value, number_format: str | None = None) -> Any:
@@ -81,6 +97,8 @@ def _cell(sheet: Any, value: Value, number_format: str | None = None) -> Any:
         cell.data_type = "s"  # Or =1+1 would become a formula, and #N/A an error.
     if number_format and (number_format == TEXT or not isinstance(value, str)):
         cell.number_format = number_format
+    elif number_format:  # A dash among figures.
+        cell.alignment = RIGHT
     return cell
 
 

@@ -18,3 +18,8 @@ for (const form of document.querySelectorAll("form[data-guarded]")) {
   form.addEventListener("submit", () => (form.dataset.guarded = ""));
   addEventListener("beforeunload", (event) => form.dataset.guarded && event.preventDefault());
 }
+
+for (const button of document.querySelectorAll("[data-prints]")) {
+  button.hidden = false;
+  button.addEventListener("click", () => print());
+}

@@ -7,8 +7,9 @@ const curator = {
       const replacement = fresh.getElementById(region.id);
       if (!replacement || replacement.isEqualNode(region)) continue;
       Idiomorph.morph(region, replacement, {
-        ignoreActiveValue: true,
-        callbacks: { beforeAttributeUpdated: (name) => name !== "open" },
+        callbacks: {
+          beforeAttributeUpdated: (name, node) => name !== "open" && !(name === "value" && node.type === "text"),
+        },
       });
     }
     document.dispatchEvent(new Event("curator:updated"));

@@ -1,23 +1,95 @@
-"""The list of jobs."""
+"""The list of jobs, and what is done to a job as a whole. Starting one and watching it are beside this."""
 
-from flask import Blueprint, render_template
+import secrets
 
-from curator_flask.core import progress, results
-from curator_flask.core.tables import Role
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from werkzeug import Response
+
+from curator_flask.core import batches, interpreters, job_states, progress, results
+from curator_flask.core.language import _
+from curator_flask.core.names import fold
+from curator_flask.core.tables import Batch, Job, Role
+from curator_flask.scoring.states import JobState
+from curator_flask.suites import launching, loading
+from curator_flask.web import deletion
 from curator_flask.web.access import allow
-from curator_flask.web.database import reading
-from curator_flask.web.paging import Paging
+from curator_flask.web.database import found, reading, writing
+from curator_flask.web.jobs import live_views, start_views
+from curator_flask.web.paging import Paging, argument
 
 JOBS_PER_PAGE = 20
+KEPT = "kept"
 
 blueprint = Blueprint("jobs", __name__)
+for part in (start_views, live_views):
+    blueprint.register_blueprint(part.blueprint)
 
 
 @blueprint.get("/")
 @allow(Role.REVIEWER)
 def index() -> str:
-    session = reading()
-    paging = Paging.of(progress.job_count(session), JOBS_PER_PAGE)
-    jobs = [results.of_job(session, job) for job in progress.newest_jobs(session, paging.size, paging.offset)]
-    unattended = any(progress.is_unattended(session, job.id) for job in jobs)
-    return render_template("jobs/index.html", jobs=jobs, paging=paging, unattended=unattended)
+    session, words, state = reading(), fold(argument("q")[:200]), argument("state")
+    every = job_states.of_all(session)
+    batch = found(session, Batch, batch_id) if (batch_id := request.args.get("batch", type=int)) else None
+    matching = [
+        entry
+        for entry in every
+        if (not words or words in fold(entry.name) or words == str(entry.id))
+        and (entry.is_kept if state == KEPT else state in ("", entry.state))
+        and (batch is None or entry.batch_id == batch.id)
+    ]
+    paging = Paging.of(len(matching), JOBS_PER_PAGE)
+    cards = []
+    for entry in paging.part(matching):
+        job, is_unfinished = session.get_one(Job, entry.id), entry.state in (JobState.RUNNING, JobState.PAUSED)
+        cards.append(
+            (job, progress.of_job(session, job), None) if is_unfinished else (job, None, results.of_job(session, job))
+        )
+    running = [entry.id for entry in every if entry.state == JobState.RUNNING]
+    return render_template(
+        "jobs/index.html",
+        cards=cards,
+        paging=paging,
+        has_jobs=bool(every),
+        is_live=bool(running),
+        unattended=any(progress.is_unattended(session, job_id) for job_id in running[:JOBS_PER_PAGE]),
+        batch=batch,
+        states=list(JobState),
+    )
+
+
+@blueprint.post("/jobs/sample")
+@allow(Role.MEMBER)
+def run_sample() -> Response:
+    suite = loading.load(loading.sample())
+    cases = suite.read_cases().cases
+    with writing() as session:
+        # Loading it again would undo what people have edited, or start a second job for a second click.
+        stored = interpreters.named(session, suite.file.name)
+        for batch in batches.of_interpreter(session, stored.id) if stored else []:
+            jobs = [entry.id for entry in job_states.of_all(session) if entry.batch_id == batch.id]
+            return redirect(
+                url_for(".live.show", job_id=jobs[0]) if jobs else url_for(".start.choose", batch_id=batch.id)
+            )
+        job = launching.launch(session, suite, cases, secrets.token_hex())
+    return redirect(url_for(".live.show", job_id=job.id))
+
+
+@blueprint.post("/jobs/<int:job_id>/keep")
+@allow(Role.MEMBER)
+def keep(job_id: int) -> Response:
+    with writing() as session:
+        found(session, Job, job_id).is_kept = is_kept = request.form.get("keep") == "yes"
+    kept, free = (
+        _("Job %(id)s is kept, whatever the history limits.", id=job_id),
+        _("Job %(id)s is no longer kept.", id=job_id),
+    )
+    flash(kept if is_kept else free)
+    return redirect(url_for(".index") if "from_list" in request.form else url_for("results.ranking", job_id=job_id))
+
+
+@blueprint.route("/jobs/<int:job_id>/delete", methods=["GET", "POST"])
+@allow(Role.MEMBER)
+def delete(job_id: int) -> ResponseReturnValue:
+    return deletion.confirm_and_delete(Job, job_id, url_for("results.ranking", job_id=job_id), url_for(".index"))

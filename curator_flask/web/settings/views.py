@@ -7,10 +7,10 @@ from curator_flask.core.tables import Role
 from curator_flask.providers.catalogue import PROVIDERS, usual_key_variable
 from curator_flask.web.access import allow
 from curator_flask.web.database import reading
-from curator_flask.web.settings import connection_views, model_views, network_views, user_views
+from curator_flask.web.settings import connection_views, history_views, model_views, network_views, user_views
 
 blueprint = Blueprint("settings", __name__, url_prefix="/settings")
-for part in (connection_views, model_views, user_views, network_views):
+for part in (connection_views, model_views, user_views, history_views, network_views):
     blueprint.register_blueprint(part.blueprint)
 
 

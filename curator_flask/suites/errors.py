@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from curator_flask.cli.suite_format import Entry, ModelEntry, Price, StepEntry, SuiteFile
 from curator_flask.core.errors import quoted
+from curator_flask.suites.keys import Entry, ModelEntry, Price, StepEntry, SuiteFile
 
 TABLES: dict[str | int, type[Entry]] = {"steps": StepEntry, "models": ModelEntry, "price": Price}
 NEEDS = {

@@ -159,6 +159,8 @@ class SuiteFile(Entry):
     locale: Annotated[str, _one_of(REGIONS)] | None = None
     grading: Annotated[str, _one_of(list(GradingMode))] = GradingMode.AUTOMATIC
     repeats: Annotated[int, Field(ge=1), _at_most("max_repeats")] = 1
+    tags: list[Name] = Field(default_factory=list)
+    sample: Annotated[int, Field(ge=1)] | None = None
     max_cost_usd: Annotated[float, Field(gt=0, le=1e9)] | None = None
     as_configured: bool = False
     steps: list[StepEntry]

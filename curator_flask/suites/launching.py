@@ -4,19 +4,20 @@ import secrets
 
 from sqlalchemy.orm import Session
 
-from curator_flask.cli.suite_format import ModelEntry
-from curator_flask.cli.suites import Suite
 from curator_flask.core import addresses, batches, connections, interpreters, jobs, models
 from curator_flask.core.cases import CaseContent
 from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.jobs import Contender
 from curator_flask.core.lineup import AS_CONFIGURED
 from curator_flask.core.models import ModelSettings
+from curator_flask.core.selections import Selection
 from curator_flask.core.settings import settings
 from curator_flask.core.tables import GradingMode, Job, Model
 from curator_flask.providers import price_list
 from curator_flask.providers.catalogue import PROVIDERS
 from curator_flask.providers.prices import to_nano
+from curator_flask.suites.keys import ModelEntry
+from curator_flask.suites.loading import Suite
 
 
 def load_prices(entries: list[ModelEntry]) -> None:
@@ -25,7 +26,7 @@ def load_prices(entries: list[ModelEntry]) -> None:
         price_list.load()
 
 
-def launch(session: Session, suite: Suite, cases: list[CaseContent]) -> Job:
+def launch(session: Session, suite: Suite, cases: list[CaseContent], token: str | None = None) -> Job:
     file = suite.file
     stored = {entry.name: model_for(session, entry) for entry in file.models}
     definition = suite.definition({name: model.id for name, model in stored.items()})
@@ -38,7 +39,13 @@ def launch(session: Session, suite: Suite, cases: list[CaseContent]) -> Job:
         contenders.append(Contender(AS_CONFIGURED, None))
     cap = None if file.max_cost_usd is None else to_nano(file.max_cost_usd)
     return jobs.start(
-        session, batch, contenders, launch_token=secrets.token_hex(), repeats=file.repeats, max_cost_nano=cap
+        session,
+        batch,
+        contenders,
+        launch_token=token or secrets.token_hex(),
+        selection=Selection(tuple(file.tags), file.sample),
+        repeats=file.repeats,
+        max_cost_nano=cap,
     )
 
 

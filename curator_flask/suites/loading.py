@@ -5,19 +5,19 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
-import click
 from pydantic import ValidationError
 
-from curator_flask.cli import suite_errors
-from curator_flask.cli.suite_format import ModelEntry, SuiteFile
 from curator_flask.core import prompts
 from curator_flask.core.definitions import Definition, Input, StepDefinition
 from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.grading import GraderChoice
 from curator_flask.core.names import first_repeat, fold
+from curator_flask.core.settings import shipped_folder
 from curator_flask.sheets import locales, reading, validation
 from curator_flask.sheets.mapping import Found
 from curator_flask.sheets.tables import Options
+from curator_flask.suites import errors
+from curator_flask.suites.keys import ModelEntry, SuiteFile
 
 MAX_SUITE_BYTES = 10_000_000
 
@@ -68,9 +68,8 @@ class Suite:
                 raise InputError(f'"send_columns" names {quoted(unknown)}, which is no extra column of {path}.')
         return found
 
-    def warn(self, found: Found) -> None:
-        for warning in (*found.notes, *validation.warnings(self.definition(), found.cases, self.file.send_columns)):
-            click.echo(f"Warning: {warning}", err=True)
+    def warnings(self, found: Found) -> list[str]:
+        return [*found.notes, *validation.warnings(self.definition(), found.cases, self.file.send_columns)]
 
 
 def load(path: Path) -> Suite:
@@ -80,6 +79,10 @@ def load(path: Path) -> Suite:
     except InputError as problem:
         raise InputError(f"{path}: {problem}") from None
     return suite
+
+
+def sample() -> Path:
+    return shipped_folder("examples") / "letters" / "suite.toml"
 
 
 def _parse(path: Path) -> SuiteFile:
@@ -102,7 +105,7 @@ def _parse(path: Path) -> SuiteFile:
     try:
         return SuiteFile.model_validate(keys)
     except ValidationError as problem:
-        raise InputError(suite_errors.explain(problem, keys)) from None
+        raise InputError(errors.explain(problem, keys)) from None
 
 
 def _check(suite: Suite) -> None:

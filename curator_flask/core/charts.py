@@ -1,0 +1,58 @@
+"""The four charts of a result, as values for both the drawing and its table."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from curator_flask.core import figures, summaries
+from curator_flask.core.language import _
+from curator_flask.core.results import JobResult, ModelResult
+from curator_flask.scoring.heights import heights
+from curator_flask.scoring.ranking import Standing
+
+
+@dataclass(frozen=True)
+class Bar:
+    """`value` is drawn in the metric's own chart, and `height` in the grouped one. `text` is the real figure."""
+
+    value: float | None
+    height: float | None
+    text: str
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A bar for each model, in ranking order."""
+
+    key: str
+    title: str
+    caption: str
+    bars: list[Bar]
+
+
+def of_result(result: JobResult) -> list[Metric]:
+    def bars(
+        value: Callable[[ModelResult], float | None], text: Callable[[ModelResult], str], lower_is_better: bool
+    ) -> list[Bar]:
+        # A model that has answered nothing has cost nothing, and is not the cheapest for it.
+        shown = [
+            model.standing != Standing.FAILED and model.steps.answered + model.graded > 0 for model in result.models
+        ]
+        values = [value(model) if is_shown else None for model, is_shown in zip(result.models, shown, strict=True)]
+        texts = [
+            text(model) if is_shown else figures.DASH for model, is_shown in zip(result.models, shown, strict=True)
+        ]
+        comparable = [model.standing == Standing.MEASURED for model in result.models]
+        return list(map(Bar, values, heights(values, comparable, lower_is_better), texts))
+
+    accuracy = bars(
+        lambda model: model.accuracy and 100 * model.accuracy if not model.is_pending else None,
+        summaries.accuracy,
+        False,
+    )
+    cost = bars(lambda model: model.cost_usd, lambda model: figures.dollars(model.cost_usd, result.costs_usd), True)
+    duration = bars(lambda model: model.duration_s, lambda model: figures.duration(model.duration_s), True)
+    return [
+        Metric("accuracy", _("Accuracy"), _("Share of graded steps that were right. Longer is better."), accuracy),
+        Metric("cost", _("Estimated cost"), _("US dollars for the whole job. Shorter is better."), cost),
+        Metric("duration", _("Duration"), _("Running time, without pauses. Shorter is better."), duration),
+    ]

@@ -1,0 +1,132 @@
+"""People's marks. Nobody replaces one that they have not seen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from curator_flask.core.errors import InputError
+from curator_flask.core.language import _
+from curator_flask.core.tables import Job, JobCase, Mark, StepResult, StepStatus
+from curator_flask.core.verdicts import tier_of
+
+
+@dataclass(frozen=True)
+class Verdict:
+    correct: bool
+    reason: str | None = None
+    failure_label: str | None = None
+
+
+class OvertakenError(InputError):
+    """The step is no longer as the reviewer saw it."""
+
+
+def seen_as(session: Session, job: Job, step: StepResult) -> str:
+    """Changes with the step's mark, its answer or its reference. A form sends it back."""
+    graded = session.get_one(JobCase, (job.id, step.case_position)).graded_revision_id
+    return f"{step.mark_id}-{step.call_id}-{graded}"
+
+
+def in_force(session: Session, step: StepResult) -> Mark | None:
+    return session.get(Mark, step.mark_id) if step.mark_id else None
+
+
+def twins(session: Session, job: Job, step: StepResult) -> list[StepResult]:
+    """The identical answers to the same case and step that are unmarked, or were marked together with this one."""
+    if step.status != StepStatus.ANSWERED:
+        return []
+    same = select(StepResult).filter_by(
+        case_position=step.case_position, step_position=step.step_position, answer=step.answer
+    )
+    others = session.scalars(
+        same.where(StepResult.lane_id.in_([lane.id for lane in job.lanes]), StepResult.id != step.id)
+    )
+    own = in_force(session, step)
+    return [
+        other for other in others if (theirs := in_force(session, other)) is None or (own and theirs.token == own.token)
+    ]
+
+
+def mark(
+    session: Session,
+    job: Job,
+    step: StepResult,
+    verdict: Verdict,
+    *,
+    user_id: int,
+    token: str,
+    seen: str,
+    alone: bool = False,
+    is_blind: bool = False,
+) -> int:
+    """Returns how many steps it marked: none when the same form had been submitted already."""
+    old = in_force(session, step)
+    if old and old.token == token:
+        if Verdict(bool(old.correct), old.reason, old.failure_label) == verdict:
+            return 0
+    elif seen != seen_as(session, job, step):
+        raise OvertakenError(_overtaken(old))
+    steps = [step, *([] if alone else twins(session, job, step))]
+    for each in steps:
+        new = Mark(
+            job_id=job.id,
+            step_result_id=each.id,
+            user_id=user_id,
+            token=token,
+            previous_id=each.mark_id,
+            **vars(verdict),
+        )
+        new.is_blind = is_blind and each is step and old is None
+        session.add(new)
+        session.flush()
+        _put_in_force(each, new)
+    job.changes += 1
+    return len(steps)
+
+
+def last_of(session: Session, job: Job, user_id: int) -> Mark | None:
+    """Their latest mark that is still in force."""
+    theirs = (
+        select(Mark).filter_by(job_id=job.id, user_id=user_id).join(StepResult, StepResult.id == Mark.step_result_id)
+    )
+    return session.scalar(theirs.where(StepResult.mark_id == Mark.id).order_by(Mark.id.desc()).limit(1))
+
+
+def undo(session: Session, job: Job, user_id: int, token: str) -> StepResult:
+    """Puts back what each step had before, except where someone has marked it since. Returns the first step."""
+    marks: Sequence[tuple[Mark, StepResult]] = (
+        session.execute(
+            select(Mark, StepResult)
+            .where(Mark.token == token, Mark.job_id == job.id, Mark.user_id == user_id)
+            .where(StepResult.id == Mark.step_result_id, StepResult.mark_id == Mark.id)
+            .order_by(Mark.id)
+        )
+        .tuples()
+        .all()
+    )
+    if not marks:
+        raise InputError(_("That mark has been undone already, or someone has marked the step since."))
+    for undone, step in marks:
+        session.add(Mark(job_id=job.id, step_result_id=step.id, user_id=user_id, token=token, previous_id=undone.id))
+        _put_in_force(step, session.get(Mark, undone.previous_id) if undone.previous_id else None)
+    job.changes += 1
+    return marks[0][1]
+
+
+def _put_in_force(step: StepResult, mark: Mark | None) -> None:
+    step.mark_id, step.marked = (mark.id, mark.correct) if mark else (None, None)
+    awaits_review = mark is None and step.status == StepStatus.ANSWERED and step.closing is None
+    step.tier = tier_of(step.correct, step.flag) if awaits_review else None
+
+
+def _overtaken(mark: Mark | None) -> str:
+    if mark is None or mark.user is None:
+        return _("This step has changed since you opened it, so your mark is not saved yet. Look again, and mark it.")
+    return _(
+        "%(who)s has marked this %(verdict)s, and it has changed since you opened it. "
+        "Your mark is not saved yet: press it again to replace theirs, or move on.",
+        who=mark.user.email,
+        verdict=_("Correct") if mark.correct else _("Incorrect"),
+    )

@@ -1,0 +1,91 @@
+"""Corrections that go from a job back to its batch: reports of a wrong reference, and answers taken as references."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from curator_flask.core import case_changes, interpreters, job_cases, prompts, revisions
+from curator_flask.core.errors import InputError
+from curator_flask.core.language import _
+from curator_flask.core.names import fold
+from curator_flask.core.revisions import Stored
+from curator_flask.core.settings import settings
+from curator_flask.core.tables import Batch, Case, Job, JobCase, ReferenceReport, StepResult
+from graders.text import trim
+
+
+def report(session: Session, job: Job, step: StepResult, user_id: int, note: str | None) -> None:
+    """Someone's second report of one reference replaces their first."""
+    place = {
+        "job_id": job.id,
+        "case_position": step.case_position,
+        "step_position": step.step_position,
+        "user_id": user_id,
+    }
+    found = session.scalar(select(ReferenceReport).filter_by(**place)) or ReferenceReport(**place)
+    found.note = note or found.note
+    session.add(found)
+    job.changes += 1
+
+
+def dismiss(session: Session, job: Job, report_id: int) -> None:
+    for found in reports(session, job):
+        if found.id == report_id:
+            session.delete(found)
+            job.changes += 1
+
+
+def reports(session: Session, job: Job) -> Sequence[ReferenceReport]:
+    order = (ReferenceReport.case_position, ReferenceReport.step_position, ReferenceReport.id)
+    return session.scalars(select(ReferenceReport).filter_by(job_id=job.id).order_by(*order)).all()
+
+
+def in_batch(session: Session, job: Job, case_position: int, step_position: int) -> str | None:
+    """The reference as the batch has it now. None when the case has left the batch."""
+    case = _present(session, job, case_position)
+    return None if case is None else case[1].references.get(job.version.steps[step_position - 1].key, "")
+
+
+def digest(reference: str | None) -> str:
+    return hashlib.sha256((reference or "").encode()).hexdigest()[:16]
+
+
+def use_answer(session: Session, job: Job, step: StepResult, seen: str) -> None:
+    """`seen` is the digest of the batch's reference as the page showed it."""
+    case, key, answer = (
+        _present(session, job, step.case_position),
+        job.version.steps[step.step_position - 1].key,
+        trim(step.answer or ""),
+    )
+    if case is None:
+        raise InputError(_("This case has been removed from the batch."))
+    if not 0 < len(answer) <= settings().max_cell_characters:
+        raise InputError(_("This answer is empty or too long to be a reference."))
+    case_id, stored = case
+    if not has_same_inputs(job, job_cases.one(session, job, step.case_position).content.inputs, stored):
+        raise InputError(_("The case's inputs have been edited since this job ran, so this answer may not fit it."))
+    if stored.references.get(key) != answer and digest(stored.references.get(key)) != seen:
+        raise InputError(
+            _("The batch's reference has changed since you opened this page. Look at it, and press again.")
+        )
+    batch = session.get_one(Batch, job.batch_id)
+    case_changes.change(session, batch, [case_id], lambda old: replace(old, references=old.references | {key: answer}))
+
+
+def has_same_inputs(job: Job, ran: dict[str, str], now: Stored) -> bool:
+    """In all that the job's models received."""
+    definition = interpreters.definition_of(job.version)
+    sent = prompts.sent_names(definition, job.sent_extras)
+    before, after = (
+        {fold(name): text for name, text in inputs.items() if fold(name) in sent}
+        for inputs in (ran, now.content(definition).inputs)
+    )
+    return before == after
+
+
+def _present(session: Session, job: Job, position: int) -> tuple[int, Stored] | None:
+    case = session.get_one(Case, session.get_one(JobCase, (job.id, position)).case_id)
+    return None if case.position is None else (case.id, next(revisions.present(session, [case.id])).stored)

@@ -1,0 +1,52 @@
+"""All that is known about one step of one trial."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from curator_flask.core import interpreters, prompts
+from curator_flask.core.cases import CaseContent
+from curator_flask.core.tables import Call, Job, LaneStep, Mark, Purpose, StepResult
+from curator_flask.core.verdicts import FINAL_VERDICT
+from curator_flask.providers.contract import Request
+
+
+@dataclass(frozen=True)
+class StepDetail:
+    """`prompt` is rebuilt from the frozen job, and `is_verified` says that it matches the hash of what was sent."""
+
+    verdict: bool | None
+    frozen: LaneStep
+    prompt: prompts.Prompt | None
+    is_verified: bool
+    calls: Sequence[Call]
+    marks: Sequence[Mark]
+    siblings: Sequence[Any]
+
+
+def of(session: Session, job: Job, step: StepResult, case: CaseContent) -> StepDetail:
+    trial = {"lane_id": step.lane_id, "case_position": step.case_position, "trial": step.trial}
+    calls = session.scalars(select(Call).filter_by(**trial, step_position=step.step_position).order_by(Call.id)).all()
+    frozen = session.get_one(LaneStep, (step.lane_id, step.step_position))
+    earlier = select(StepResult.answer).filter_by(**trial).where(StepResult.step_position < step.step_position)
+    answers = [answer for answer in session.scalars(earlier.order_by(StepResult.step_position)) if answer is not None]
+    asked = [call for call in calls if call.purpose == Purpose.ANSWER and call.id == (step.call_id or call.id)]
+    prompt, is_verified = None, False
+    if asked and len(answers) == step.step_position - 1:
+        prompt = prompts.build(interpreters.definition_of(job.version), case.inputs, answers, job.sent_extras)
+        is_verified = (
+            asked[-1].request_hash == Request(frozen.model, prompt.text, prompt.system, **frozen.parameters).digest()
+        )
+    siblings = session.execute(
+        select(StepResult.id, StepResult.lane_id, StepResult.trial, StepResult.status, FINAL_VERDICT.label("verdict"))
+        .add_columns(func.substr(StepResult.answer, 1, 120).label("excerpt"))
+        .where(StepResult.lane_id.in_([lane.id for lane in job.lanes]))
+        .where(StepResult.case_position == step.case_position, StepResult.step_position == step.step_position)
+        .order_by(StepResult.lane_id, StepResult.trial)
+    ).all()
+    marks = session.scalars(select(Mark).filter_by(step_result_id=step.id).order_by(Mark.id.desc())).all()
+    verdict = next(row.verdict for row in siblings if row.id == step.id)
+    return StepDetail(verdict, frozen, prompt, is_verified, calls, marks, siblings)

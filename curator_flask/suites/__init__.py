@@ -1,0 +1,1 @@
+"""Suite files: their keys, reading one, and starting its job."""

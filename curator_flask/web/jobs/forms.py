@@ -1,0 +1,63 @@
+"""Choosing a job's models and size. These are sent in the address, so that Back and Change keep every choice."""
+
+from collections.abc import Collection
+from typing import Any
+
+from flask_babel import lazy_gettext as _l
+from wtforms import SelectChoice, SelectMultipleField
+from wtforms.validators import ValidationError
+
+from curator_flask.core.language import _
+from curator_flask.core.lineup import Choice
+from curator_flask.core.selections import Selection
+from curator_flask.core.settings import settings
+from curator_flask.providers.prices import to_nano
+from curator_flask.web.forms import Form, Number
+
+LEAST_CAP, MOST_CAP = 0.000001, 1_000_000_000
+
+
+class ModelsForm(Form):
+    model = SelectMultipleField(_l("Models"), validate_choice=False)
+
+    def __init__(self, choices: list[Choice], **options: Any) -> None:
+        super().__init__(meta={"csrf": False}, **options)
+        self.choices = choices
+
+    def chosen(self) -> list[Choice]:
+        return [choice for choice in self.choices if choice.value in (self.model.data or [])]
+
+    def validate_model(self, field: SelectMultipleField) -> None:
+        if not field.data:
+            raise ValidationError(_("Tick at least one model."))
+        if len(self.chosen()) < len(set(field.data)):
+            raise ValidationError(_("One of these models has been removed. Choose again."))
+        for choice in self.chosen():
+            if choice.blocked:
+                raise ValidationError(f"{choice.name}: {choice.blocked}")
+
+
+class StartForm(ModelsForm):
+    repeats = Number(_l("Repeats"), least=1, most=1, whole=True, default=1)
+    sample = Number(_l("Sample of cases"), least=1, most=1_000_000, whole=True)
+    cap = Number(_l("Spending cap, in US$"), least=LEAST_CAP, most=MOST_CAP)
+    tags = SelectMultipleField(_l("Only cases tagged"), validate_choice=False)
+
+    def __init__(self, choices: list[Choice], tags: Collection[str], **options: Any) -> None:
+        super().__init__(choices, **options)
+        self.repeats.most, self.tags.choices = settings().max_repeats, [SelectChoice(tag, tag) for tag in tags]
+
+    @property
+    def trials(self) -> int:
+        return int(self.repeats.data or 1)
+
+    @property
+    def cap_nano(self) -> int | None:
+        return to_nano(self.cap.data) if self.cap.data else None
+
+    def selection(self) -> Selection:
+        return Selection(tuple(self.tags.data or ()), int(self.sample.data) if self.sample.data else None)
+
+
+class CapForm(Form):
+    cap = Number(_l("New cap, in US$"), least=LEAST_CAP, most=MOST_CAP, needed=True)

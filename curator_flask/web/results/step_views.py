@@ -1,0 +1,33 @@
+"""One step of one trial: its prompt, answer, grade, calls and marks."""
+
+from flask import Blueprint, flash, redirect, render_template, url_for
+from flask.typing import ResponseReturnValue
+
+from curator_flask.core import progress, step_details
+from curator_flask.core.tables import Role
+from curator_flask.web.access import allow
+from curator_flask.web.database import reading, writing
+from curator_flask.web.paging import keeping_filters
+from curator_flask.web.review import judging
+
+blueprint = Blueprint("steps", __name__)
+
+
+@blueprint.route("/steps/<int:step_id>", methods=["GET", "POST"])
+@allow(Role.REVIEWER)
+def show(job_id: int, step_id: int) -> ResponseReturnValue:
+    form = judging.form_for(job_id, step_id)
+    if form.validate_on_submit():
+        with form.showing_refusals():
+            with writing() as session:
+                message = judging.act(session, *judging.find(session, job_id, step_id), form)
+            flash(message)
+            return redirect(keeping_filters(url_for(".show", job_id=job_id, step_id=step_id)))
+    shown = judging.shown(job_id, step_id, form)
+    return render_template(
+        "results/step.html",
+        form=form,
+        detail=step_details.of(reading(), shown.job, shown.step, shown.case),
+        lanes={lane.id: lane for lane in progress.of_job(reading(), shown.job).lanes},
+        **vars(shown),
+    )

@@ -1,0 +1,86 @@
+"""The Excel report and the regrade, with the page that follows either while a supervisor works on it."""
+
+import secrets
+from functools import partial
+
+from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from werkzeug import Response
+
+from curator_flask.core import details, regrading, reports, results, supervisors, tasks
+from curator_flask.core.language import _
+from curator_flask.core.tables import Batch, Job, Role, Task, TaskKind, TaskState
+from curator_flask.providers.text import one_line
+from curator_flask.sheets import report as workbook
+from curator_flask.web import downloads
+from curator_flask.web.access import allow, visitor
+from curator_flask.web.database import found, reading, writing
+
+blueprint = Blueprint("tasks", __name__)
+
+
+@blueprint.route("/report.xlsx", methods=["GET", "POST"])
+@allow(Role.REVIEWER)
+def report(job_id: int) -> ResponseReturnValue:
+    if request.method == "POST":
+        with writing() as session:
+            task = reports.queue(session, found(session, Job, job_id))
+        return redirect(url_for(".show", job_id=job_id, task_id=task.id))
+    session = reading()
+    job = found(session, Job, job_id)
+    if reports.is_large(session, job):
+        return render_template("results/task.html", job=job, task=None, kind=TaskKind.REPORT)
+    write = partial(workbook.write, result=results.of_job(session, job), details=details.of_job(session, job))
+    return downloads.built(write, _file_name(job), ".xlsx")
+
+
+@blueprint.route("/regrade", methods=["GET", "POST"])
+@allow(Role.MEMBER)
+def regrade(job_id: int) -> ResponseReturnValue:
+    if request.method == "POST":
+        with writing() as session:
+            regrading.check_idle(job := found(session, Job, job_id))
+            under_way = [task for task in tasks.of_job(session, job_id, TaskKind.REGRADE) if task.state in tasks.OPEN]
+            token, asked = f"regrade-{job_id}-{one_line(request.form.get('token', ''))}", {"by": visitor().email}
+            task = (
+                under_way[0]
+                if under_way
+                else tasks.queue(session, TaskKind.REGRADE, token, asked, job.case_count, job_id=job_id)
+            )
+        return redirect(url_for(".show", job_id=job_id, task_id=task.id))
+    job = found(reading(), Job, job_id)
+    return render_template(
+        "results/regrade.html", job=job, batch=reading().get_one(Batch, job.batch_id), token=secrets.token_hex()
+    )
+
+
+@blueprint.get("/tasks/<int:task_id>")
+@allow(Role.REVIEWER)
+def show(job_id: int, task_id: int) -> str:
+    job, task = _find(job_id, task_id)
+    return render_template(
+        "results/task.html",
+        job=job,
+        task=task,
+        kind=task.kind,
+        is_outdated=task.kind == TaskKind.REPORT and reports.is_outdated(reading(), job, task),
+        unattended=not supervisors.is_attended(reading().connection(), None),
+    )
+
+
+@blueprint.get("/tasks/<int:task_id>/report.xlsx")
+@allow(Role.REVIEWER)
+def download(job_id: int, task_id: int) -> Response:
+    job, task = _find(job_id, task_id)
+    if task.state != TaskState.DONE or not reports.path_of(task).exists():
+        return redirect(url_for(".report", job_id=job_id))
+    return downloads.send(reports.path_of(task), _file_name(job), ".xlsx")
+
+
+def _find(job_id: int, task_id: int) -> tuple[Job, Task]:
+    task = found(reading(), Task, task_id)
+    return (found(reading(), Job, job_id), task) if task.job_id == job_id else abort(404)
+
+
+def _file_name(job: Job) -> str:
+    return _("Job %(id)s - %(name)s", id=job.id, name=job.name)
