@@ -43,7 +43,7 @@ def configure(session: Session, batch: Batch, **settings: Any) -> None:
     for name, value in changes.items():
         setattr(batch, name, value)
     batch.version += bool(changes)
-    if "pinned_version_id" in changes:
+    if changes.keys() & {"pinned_version_id", "sent_extras"}:
         tallies.refresh(session, batch, interpreters.definition_for(session, batch))
 
 
@@ -51,9 +51,14 @@ def grader_of(batch: Batch, step_key: str) -> GraderChoice:
     return GraderChoice(**batch.graders.get(step_key, {}))
 
 
-def duplicate(session: Session, batch: Batch) -> Batch:
-    """With its cases and settings, and none of its jobs."""
-    name = copy_name(batch.name, [other.name for other in of_interpreter(session, batch.interpreter_id)])
+def name_for_copy(session: Session, batch: Batch) -> str:
+    return copy_name(batch.name, [other.name for other in of_interpreter(session, batch.interpreter_id)])
+
+
+def duplicate(session: Session, batch: Batch, name: str) -> Batch:
+    """With its cases and settings, and none of its jobs. Asking again for the same name gives the same copy."""
+    if made := _named(session, batch.interpreter_id, name):
+        return made
     settings = {key: getattr(batch, key) for key in ("grading_mode", "pinned_version_id", "graders", "sent_extras")}
     copy = create(session, batch.interpreter_id, name, **settings)
     cases = [revision.stored for revision in revisions.present(session, case_search.ids(session, batch))]

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import delete, exists, func, select, update
 from sqlalchemy.orm import Session
@@ -55,13 +55,18 @@ def replace_all(session: Session, batch: Batch, cases: Sequence[CaseContent]) ->
     return list(cases)
 
 
-def update_by_label(
-    session: Session, batch: Batch, cases: Sequence[CaseContent], steps: Collection[str], with_tags: bool
-) -> list[CaseContent]:
-    """Changes only what the file has columns for: its inputs, the references of `steps`, and perhaps the tags.
+class Update(NamedTuple):
+    """`cases` are the file's, in its order, as they would stand afterwards. `new` are those that match no label."""
 
-    A case whose label is new or blank is added. Returns the cases as they now stand.
-    """
+    cases: list[CaseContent]
+    new: list[CaseContent]
+    revised: list[Revision]
+
+
+def plan_update(
+    session: Session, batch: Batch, cases: Sequence[CaseContent], clears: Collection[str], clears_tags: bool
+) -> Update:
+    """Only what a case has is changed, but a blank clears the references of the steps in `clears`, and perhaps tags."""
     definition, index = interpreters.definition_for(session, batch), _index(session, batch)
     labels = [row.label for row in index if row.position]
     in_batch, in_file = Counter(labels), Counter(case.label for case in cases if case.label)
@@ -70,19 +75,26 @@ def update_by_label(
             _("To update by label, each label must name one case. Several have %(labels)s.", labels=quoted(shared, 5))
         )
     ids = {row.label: row.id for row in index if row.position}
-    matched = [case for case in cases if case.label in ids]
-    merged, revised = [], []
-    for case, old in zip(matched, revisions.present(session, [ids[case.label] for case in matched]), strict=True):
-        was = old.stored.content(definition)
-        references = {step: text for step, text in was.references.items() if step not in steps} | case.references
-        merged.append(CaseContent(case.label, was.inputs | case.inputs, references, (case if with_tags else was).tags))
-        if (stored := Stored.of(merged[-1], definition, old.stored)).digest != old.stored.digest:
-            revised.append(Revision(old.case_id, old.number + 1, stored))
-    _revise(session, revised)
-    new = labelled([case for case in cases if case.label not in ids], labels)
-    _add_at_the_end(session, batch, [Stored.of(case, definition) for case in new])
-    _finish(session, batch, bool(revised or new))
-    return merged + new
+    plan = Update([], labelled([case for case in cases if case.label not in ids], labels), [])
+    new, olds = iter(plan.new), revisions.present(session, [ids[case.label] for case in cases if case.label in ids])
+    for case in cases:
+        if case.label not in ids:
+            plan.cases.append(next(new))
+            continue
+        was = (old := next(olds)).stored.content(definition)
+        references = {step: text for step, text in was.references.items() if step not in clears} | case.references
+        tags = case.tags if case.tags or clears_tags else was.tags
+        plan.cases.append(CaseContent(case.label, was.inputs | case.inputs, references, tags))
+        if (stored := Stored.of(plan.cases[-1], definition, old.stored)).digest != old.stored.digest:
+            plan.revised.append(Revision(old.case_id, old.number + 1, stored))
+    return plan
+
+
+def apply_update(session: Session, batch: Batch, plan: Update) -> None:
+    definition = interpreters.definition_for(session, batch)
+    _revise(session, plan.revised)
+    _add_at_the_end(session, batch, [Stored.of(case, definition) for case in plan.new])
+    _finish(session, batch, bool(plan.revised or plan.new))
 
 
 def change(session: Session, batch: Batch, case_ids: Sequence[int], changed: Callable[[Stored], Stored]) -> int:

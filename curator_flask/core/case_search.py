@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from sqlalchemy import ColumnElement, exists, select
+from sqlalchemy import ColumnElement, Select, exists, select
 from sqlalchemy.orm import Session
 
 from curator_flask.core import revisions
@@ -15,7 +15,7 @@ from curator_flask.core.definitions import Definition
 from curator_flask.core.names import fold
 from curator_flask.core.revisions import IS_PRESENT_REVISION, Stored
 from curator_flask.core.tables import Batch, Case, CaseRevision, CaseTag
-from curator_flask.core.tallies import is_incomplete
+from curator_flask.core.tallies import is_incomplete, sameness
 
 INCOMPLETE, DUPLICATES = "incomplete", "duplicates"
 LATIN_LETTERS = [chr(code) for code in (*range(0x41, 0x5B), 0xAA, 0xBA, *range(0xC0, 0x180))]
@@ -47,7 +47,9 @@ def contents(session: Session, batch: Batch, definition: Definition) -> Iterator
 
 
 def matching(session: Session, batch: Batch, definition: Definition, search: Search) -> list[int]:
-    columns = select(Case.id, CaseRevision.shape, CaseRevision.inputs_digest).where(_in(batch), IS_PRESENT_REVISION)
+    columns: Select[int, str, str] = select(
+        Case.id, CaseRevision.shape, sameness(batch, definition).label("digest")
+    ).where(_in(batch), IS_PRESENT_REVISION)
     if search.tag:
         columns = columns.where(exists().where(CaseTag.revision_id == CaseRevision.id, CaseTag.tag == search.tag))
     rows = session.execute(columns.order_by(Case.position)).all()
@@ -55,8 +57,8 @@ def matching(session: Session, batch: Batch, definition: Definition, search: Sea
         lacks = cache(lambda shape: is_incomplete(Stored.of_shape(shape).content(definition), definition))
         rows = [row for row in rows if lacks(row.shape)]
     elif search.only == DUPLICATES:
-        copies = Counter(row.inputs_digest for row in rows)
-        rows = [row for row in rows if copies[row.inputs_digest] > 1]
+        copies = Counter(row.digest for row in rows)
+        rows = [row for row in rows if copies[row.digest] > 1]
     found = [row.id for row in rows]
     if not search.text:
         return found

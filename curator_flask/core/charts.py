@@ -1,7 +1,7 @@
 """The four charts of a result, as values for both the drawing and its table."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from curator_flask.core import figures, summaries
 from curator_flask.core.language import _
@@ -17,6 +17,7 @@ class Bar:
     value: float | None
     height: float | None
     text: str
+    basis: str = ""
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,12 @@ def of_result(result: JobResult) -> list[Metric]:
         summaries.accuracy,
         False,
     )
+    accuracy = [
+        bar
+        if bar.value is None
+        else replace(bar, basis=f"{figures.count(model.correct)}/{figures.count(model.graded)}")
+        for bar, model in zip(accuracy, result.models, strict=True)
+    ]
     cost = bars(lambda model: model.cost_usd, lambda model: figures.dollars(model.cost_usd, result.costs_usd), True)
     duration = bars(lambda model: model.duration_s, lambda model: figures.duration(model.duration_s), True)
     return [

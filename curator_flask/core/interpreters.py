@@ -61,9 +61,14 @@ def save_by_name(session: Session, name: str, definition: Definition) -> Version
     return save(session, interpreter, name, Definition(definition.inputs, tuple(steps)))
 
 
-def duplicate(session: Session, interpreter: Interpreter) -> Version:
-    """Its present version alone, without its batches."""
-    name = copy_name(interpreter.name, [other.name for other in all_of_them(session)])
+def name_for_copy(session: Session, interpreter: Interpreter) -> str:
+    return copy_name(interpreter.name, [other.name for other in all_of_them(session)])
+
+
+def duplicate(session: Session, interpreter: Interpreter, name: str) -> Version:
+    """Its present version alone, without its batches. Asking again for the same name gives the same copy."""
+    if made := named(session, name):
+        return latest_version(session, made.id)
     return save(session, None, name, definition_of(latest_version(session, interpreter.id)))
 
 

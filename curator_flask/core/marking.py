@@ -1,6 +1,5 @@
 """People's marks. Nobody replaces one that they have not seen."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import select
@@ -96,16 +95,12 @@ def last_of(session: Session, job: Job, user_id: int) -> Mark | None:
 
 def undo(session: Session, job: Job, user_id: int, token: str) -> StepResult:
     """Puts back what each step had before, except where someone has marked it since. Returns the first step."""
-    marks: Sequence[tuple[Mark, StepResult]] = (
-        session.execute(
-            select(Mark, StepResult)
-            .where(Mark.token == token, Mark.job_id == job.id, Mark.user_id == user_id)
-            .where(StepResult.id == Mark.step_result_id, StepResult.mark_id == Mark.id)
-            .order_by(Mark.id)
-        )
-        .tuples()
-        .all()
-    )
+    marks = session.execute(
+        select(Mark, StepResult)
+        .where(Mark.token == token, Mark.job_id == job.id, Mark.user_id == user_id)
+        .where(StepResult.id == Mark.step_result_id, StepResult.mark_id == Mark.id)
+        .order_by(Mark.id)
+    ).all()
     if not marks:
         raise InputError(_("That mark has been undone already, or someone has marked the step since."))
     for undone, step in marks:

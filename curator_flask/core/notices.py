@@ -24,9 +24,9 @@ class Notice:
 def of_result(result: JobResult) -> list[Notice]:
     found = []
     for model in result.models:
-        found += [Notice(model.name, text) for text in _about_model(model)]
-        if not model.has_price:
-            found.append(Notice(model.name, _("Its price is unknown, so its cost is too."), model.unpriced_model_id))
+        unpriced = [] if model.has_price else [_("Its price is unknown, so its cost is too.")]
+        if sentences := [*_about_model(model), *unpriced]:
+            found.append(Notice(model.name, " ".join(sentences), model.unpriced_model_id))
     return [*found, *(Notice(None, text) for text in _about_job(result))]
 
 

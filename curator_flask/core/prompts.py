@@ -77,22 +77,27 @@ def misplaced(definition: Definition, index: int, extras: Collection[str]) -> st
 
 
 def following_renames(old: Definition, new: Definition) -> Definition:
-    """Placeholders take the new name of what they placed, unless their own name still stands for something."""
+    """Placeholders take the new name of what they placed. In an edited text, a name that is still in use stays."""
 
     def names(definition: Definition) -> dict[tuple[bool, str], str]:
         inputs = {(False, variable.key): variable.name for variable in definition.inputs}
         return inputs | {(True, key): address for address, key in definition.step_keys.items()}
 
     now, in_use = names(new), set(map(fold, (*new.input_names, *new.addresses)))
-    renamed = {fold(name): now[key] for key, name in names(old).items() if key in now and fold(name) not in in_use}
+    renamed = {fold(name): now[key] for key, name in names(old).items() if key in now and fold(name) != fold(now[key])}
+    unedited = {(step.key, text) for step in old.steps for text in (step.instruction, step.system)}
 
-    def rewrite(template: str) -> str:
-        return PLACEHOLDER.sub(
-            lambda at: f"{{{{{renamed[fold(at[1])]}}}}}" if fold(at[1]) in renamed else at[0], template
-        )
+    def rewrite(key: str, template: str) -> str:
+        def placeholder(found: re.Match[str]) -> str:
+            follows = fold(found[1]) in renamed and ((key, template) in unedited or fold(found[1]) not in in_use)
+            return "{{" + renamed[fold(found[1])] + "}}" if follows else found[0]
+
+        return PLACEHOLDER.sub(placeholder, template)
 
     steps = [
-        replace(step, instruction=rewrite(step.instruction), system=step.system and rewrite(step.system))
+        replace(
+            step, instruction=rewrite(step.key, step.instruction), system=step.system and rewrite(step.key, step.system)
+        )
         for step in new.steps
     ]
     return Definition(new.inputs, tuple(steps))

@@ -33,8 +33,7 @@ def take_next(session: Session, job: Job, user_id: int, after: StepResult | None
     for tier in [] if found else Tier:
         if found := _first(session, job, tier, free):
             break
-    is_the_same = found and after and _order(found) == _order(after) and found.case_position == after.case_position
-    return claim(session, job, user_id, None if is_the_same else found)
+    return claim(session, job, user_id, None if found and after and _was_skipped(found, after) else found)
 
 
 def take_random(session: Session, job: Job, user_id: int) -> StepResult | None:
@@ -62,11 +61,16 @@ def others_at_work(session: Session, job: Job, user_id: int) -> Sequence[int]:
 
 def _following(session: Session, job: Job, step: StepResult, free: ColumnElement[bool]) -> StepResult | None:
     tier = tier_of(step.correct, step.flag)
-    rest = [other for other in _of_case(session, job, tier, step.case_position, free) if _order(other) > _order(step)]
+    in_case = _of_case(session, job, tier, step.case_position, free)
+    rest = [other for other in in_case if _order(other) >= _order(step) and not _was_skipped(other, step)]
     if rest:
         return rest[0]
     later = _first(session, job, tier, free & (StepResult.case_position > step.case_position))
     return later or (_first(session, job, Tier.PASSED, free) if tier == Tier.DOUBTFUL else None)
+
+
+def _was_skipped(step: StepResult, last: StepResult) -> bool:
+    return last.tier is not None and (step.case_position, _order(step)) == (last.case_position, _order(last))
 
 
 def _first(session: Session, job: Job, tier: Tier, condition: ColumnElement[bool]) -> StepResult | None:

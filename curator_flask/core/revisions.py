@@ -16,6 +16,7 @@ from curator_flask.core.definitions import Definition
 from curator_flask.core.tables import Base, Case, CaseRevision, CaseTag, ReferenceAnswer
 
 IS_PRESENT_REVISION = and_(CaseRevision.case_id == Case.id, CaseRevision.number == Case.revision)
+COLUMNS = ("label", "digest", "inputs_digest", "extras_digest", "shape", "inputs", "extras")
 AT_ONCE = 200
 Item = TypeVar("Item")
 
@@ -60,11 +61,15 @@ class Stored:
 
     @cached_property
     def inputs_digest(self) -> str:
-        return _digest([{key: text for key, text in self.inputs.items() if text}, self.extras])
+        return _digest({key: text for key, text in self.inputs.items() if text})
+
+    @cached_property
+    def extras_digest(self) -> str:
+        return _digest(self.extras)
 
     @cached_property
     def digest(self) -> str:
-        return _digest([self.label, self.inputs_digest, self.references, self.tags])
+        return _digest([self.label, self.inputs_digest, self.extras_digest, self.references, self.tags])
 
 
 class Revision(NamedTuple):
@@ -76,8 +81,7 @@ class Revision(NamedTuple):
 def add(session: Session, revisions: Sequence[Revision]) -> None:
     for chunk in chunks(revisions):
         rows = [
-            {"case_id": case_id, "number": number}
-            | {name: getattr(case, name) for name in ("label", "digest", "inputs_digest", "shape", "inputs", "extras")}
+            {"case_id": case_id, "number": number} | {name: getattr(case, name) for name in COLUMNS}
             for case_id, number, case in chunk
         ]
         insert_rows(session, CaseRevision, rows)

@@ -3,11 +3,13 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from sqlalchemy import func, select
+from sqlalchemy import SQLColumnExpression, func, select
 from sqlalchemy.orm import Session
 
+from curator_flask.core import prompts
 from curator_flask.core.cases import CaseContent
 from curator_flask.core.definitions import Definition
+from curator_flask.core.names import fold
 from curator_flask.core.revisions import IS_PRESENT_REVISION, Stored
 from curator_flask.core.tables import Batch, Case, CaseRevision, CaseTag
 
@@ -55,7 +57,7 @@ def count(cases: list[tuple[CaseContent, int]], definition: Definition) -> Tally
 
 def refresh(session: Session, batch: Batch, definition: Definition) -> None:
     present = (Case.batch_id == batch.id, Case.position.is_not(None), IS_PRESENT_REVISION)
-    rows = session.execute(select(CaseRevision.shape, CaseRevision.inputs_digest).where(*present)).all()
+    rows = session.execute(select(CaseRevision.shape, sameness(batch, definition)).where(*present)).all()
     shapes = Counter(shape for shape, _digest in rows)
     tally = count(
         [(Stored.of_shape(shape).content(definition), number) for shape, number in shapes.items()], definition
@@ -65,6 +67,14 @@ def refresh(session: Session, batch: Batch, definition: Definition) -> None:
     commonest = tags.group_by(CaseTag.tag).order_by(func.count().desc(), CaseTag.tag).limit(MOST_TAGS)
     tally.tags = dict(sorted((tag, number) for tag, number in session.execute(commonest)))
     batch.tally = vars(tally)
+
+
+def sameness(batch: Batch, definition: Definition) -> SQLColumnExpression[str]:
+    """Equal for duplicates. Extra inputs count only where models receive some."""
+    others = prompts.sent_names(definition, batch.sent_extras) - set(
+        map(fold, (*definition.input_names, *definition.addresses))
+    )
+    return CaseRevision.inputs_digest + CaseRevision.extras_digest if others else CaseRevision.inputs_digest
 
 
 def is_incomplete(case: CaseContent, definition: Definition) -> bool:

@@ -9,6 +9,7 @@ from itertools import islice
 
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
+from curator_flask.core.settings import settings
 from curator_flask.sheets import rows
 from curator_flask.sheets.columns import Headers
 from curator_flask.sheets.tables import Options, Row, Table
@@ -38,7 +39,7 @@ def _fit(text: str, separator: str, headers: Headers) -> tuple[int, bool, int]:
     top: list[Row] = []
     with suppress(InputError):  # The wrong separator often breaks the quoting, some rows below the header.
         for row in islice(_rows(text, separator), rows.HEADER_SEARCH_ROWS):
-            top.append(row)
+            top.append(Row(row.number, row.values[: settings().max_columns + 1]))
     if not top:
         return -1, False, 0
     header = rows.find_header(top, headers)
@@ -47,7 +48,8 @@ def _fit(text: str, separator: str, headers: Headers) -> tuple[int, bool, int]:
         return score, True, width
     # A header of one column shows no separator, so the rows must.
     try:
-        return score, all(len(row.values) == 1 for row in _rows(text, separator) if row.number > header.number), 1
+        below = islice(_rows(text, separator), settings().max_cases + rows.HEADER_SEARCH_ROWS)
+        return score, all(len(row.values) == 1 for row in below if row.number > header.number), 1
     except InputError:
         return score, False, 1
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 from sqlalchemy.orm import Session
 
 from curator_flask.core import batches, case_changes, interpreters, tallies
-from curator_flask.core.errors import FieldError
+from curator_flask.core.errors import FieldError, InputError, quoted
 from curator_flask.core.language import _, ngettext
 from curator_flask.core.names import fold
 from curator_flask.core.tables import Batch
@@ -30,6 +30,21 @@ class Report:
     warnings: list[str]
 
 
+def plan_update(session: Session, batch: Batch, found: Found, mapping: Mapping) -> case_changes.Update:
+    if mapping.label is None:
+        raise FieldError("label", _("To update by label, choose the column that holds the labels."))
+    clears = mapping.references if found.has_cells else ()
+    plan = case_changes.plan_update(session, batch, found.cases, clears, found.has_cells and bool(mapping.tags))
+    if plan.new and not mapping.inputs:
+        raise InputError(
+            _(
+                "The batch has no case labelled %(labels)s. Correct the labels, or choose a column for an input.",
+                labels=quoted((case.label for case in plan.new), 5),
+            )
+        )
+    return plan
+
+
 def store(session: Session, batch: Batch, found: Found, mapping: Mapping, mode: Mode, sent: list[str]) -> Report:
     """`sent` names those of the file's extra inputs that models are to receive."""
     before, version, in_file = tallies.of(batch), batch.version, set(map(fold, mapping.extras))
@@ -38,9 +53,8 @@ def store(session: Session, batch: Batch, found: Found, mapping: Mapping, mode: 
             raise FieldError("mode", _("The file has no cases, so replacing would only empty the batch."))
         cases = case_changes.replace_all(session, batch, found.cases)
     elif mode == Mode.UPDATE:
-        if mapping.label is None:
-            raise FieldError("label", _("To update by label, choose the column that holds the labels."))
-        cases = case_changes.update_by_label(session, batch, found.cases, mapping.references, bool(mapping.tags))
+        case_changes.apply_update(session, batch, plan := plan_update(session, batch, found, mapping))
+        cases = plan.cases
     else:
         cases = case_changes.append(session, batch, found.cases)
     still_sent = [name for name in batch.sent_extras if fold(name) not in in_file and mode != Mode.REPLACE]

@@ -4,23 +4,38 @@ from typing import NamedTuple
 
 
 class Region(NamedTuple):
-    """The dates and times are Excel format codes."""
+    """The dates and times are Excel format codes. `built_in` has one for each of LOCALISED_FORMATS."""
 
     sample: str
-    short_date: str
+    built_in: tuple[str, ...]
     long_date: str
-    short_time: str
     long_time: str
     true: str = "TRUE"
     false: str = "FALSE"
 
 
 DEFAULT = "en"
+LOCALISED_FORMATS = (14, 15, 16, 17, 20, 21, 22)
 REGIONS = {
-    "en": Region("12/31/2026 · 1,234.5", "m/d/yyyy", "dddd, mmmm d, yyyy", "h:mm", "h:mm:ss AM/PM"),
-    "en_GB": Region("31/12/2026 · 1,234.5", "dd/mm/yyyy", "dd mmmm yyyy", "hh:mm", "hh:mm:ss"),
+    "en": Region(
+        "12/31/2026 · 1,234.5",
+        ("m/d/yyyy", "d-mmm-yy", "d-mmm", "mmm-yy", "h:mm", "h:mm:ss", "m/d/yyyy h:mm"),
+        "dddd, mmmm d, yyyy",
+        "h:mm:ss AM/PM",
+    ),
+    "en_GB": Region(
+        "31/12/2026 · 1,234.5",
+        ("dd/mm/yyyy", "dd-mmm-yy", "dd-mmm", "mmm-yy", "hh:mm", "hh:mm:ss", "dd/mm/yyyy hh:mm"),
+        "dd mmmm yyyy",
+        "hh:mm:ss",
+    ),
     "pt_BR": Region(
-        "31/12/2026 · 1.234,5", "dd/mm/yyyy", 'dddd, d "de" mmmm "de" yyyy', "hh:mm", "hh:mm:ss", "VERDADEIRO", "FALSO"
+        "31/12/2026 · 1.234,5",
+        ("dd/mm/yyyy", "dd/mmm/yy", "dd/mmm", "mmm/yy", "hh:mm", "hh:mm:ss", "dd/mm/yyyy hh:mm"),
+        'dddd, d "de" mmmm "de" yyyy',
+        "hh:mm:ss",
+        "VERDADEIRO",
+        "FALSO",
     ),
 }
 DAY_FIRST_ENGLISH = ("en_gb", "en_ie", "en_au", "en_nz", "en_in")

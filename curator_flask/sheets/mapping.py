@@ -46,6 +46,7 @@ class Found:
 
     cases: list[CaseContent]
     notes: list[str]
+    has_cells: bool = True  # In JSON Lines a reference is left out, not left blank.
 
 
 def column_names(table: Table) -> list[str]:
@@ -71,7 +72,7 @@ def apply(mapping: Mapping, table: Table, definition: Definition) -> Found:
                 )
             )
     rows.check_length(len(cases))
-    return Found(cases, [*table.notes, *tidier.notes()])
+    return Found(cases, [*table.notes, *tidier.notes()], has_cells=table.columns is None)
 
 
 def _cells(table: Table, row: Row, used: list[int]) -> Iterator[tuple[int, str]]:

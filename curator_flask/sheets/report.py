@@ -11,7 +11,8 @@ from curator_flask.core.results import JobResult
 from curator_flask.providers.prices import to_usd
 from curator_flask.sheets.excel.writing import Heading, Value, add_facts, add_table
 
-COUNT, PERCENT, DOLLARS, SECONDS = "#,##0", "0.0%", "#,##0.00#######", "#,##0.00"
+# Each "_W" leaves a letter's width, which keeps a figure off the text in the next column.
+COUNT, PERCENT, DOLLARS, SECONDS = "#,##0_W", "0.0%_W", "#,##0.00#######", "#,##0.00_W"
 
 
 def write(file: BinaryIO, result: JobResult, details: Iterable[dict[str, Any]]) -> None:
@@ -38,6 +39,8 @@ def _summary(result: JobResult) -> Iterator[tuple[str, Value, str | None]]:
     yield _("State"), summaries.state_name(result.state), None
     yield _("Size"), summaries.size(result), None
     yield _("Total estimated cost (US$)"), total, DOLLARS
+    if None in costs and any(costs):
+        yield _("Of the models with a known cost"), to_usd(sum(filter(None, costs))), DOLLARS
     if result.judge_cost_usd != 0:
         yield _("Judges' estimated cost (US$)"), result.judge_cost_usd or _("unknown"), DOLLARS
     for notice in notices.of_result(result):
@@ -47,13 +50,13 @@ def _summary(result: JobResult) -> Iterator[tuple[str, Value, str | None]]:
 def _ranking_headings(result: JobResult) -> list[Heading]:
     places = len(figures.dollars(0, result.costs_usd)) - len(figures.dollars(0)) + 2
     return [
-        Heading(_("Position"), 12),
+        Heading(_("Position"), 13, COUNT),
         Heading(_("Model"), 32),
         Heading(_("Accuracy"), 13, PERCENT),
         Heading(_("Correct"), 12, COUNT),
         Heading(_("Graded"), 12, COUNT),
         Heading(_("Gradable"), 13, COUNT),
-        Heading(_("Estimated cost (US$)"), 24, f"#,##0.{'0' * places}"),
+        Heading(_("Estimated cost (US$)"), 24, f"#,##0.{'0' * places}_W"),
         Heading(_("Duration (s)"), 16, SECONDS),
         Heading(_("State"), 22),
         Heading(_("Errors"), 11, COUNT),
@@ -83,7 +86,7 @@ def _detail_headings() -> list[Heading]:
         Heading(_("Case"), 18),
         Heading(_("Step"), 18),
         Heading(_("Model"), 22),
-        Heading(_("Trial"), 8),
+        Heading(_("Trial"), 10, COUNT),
         Heading(_("Reference"), 30),
         Heading(_("Obtained"), 30),
         Heading(_("Automatic grade"), 19),
@@ -98,7 +101,7 @@ def _detail_headings() -> list[Heading]:
         Heading(_("Tags"), 18),
         Heading(_("Input tokens"), 16, COUNT),
         Heading(_("Output tokens"), 17, COUNT),
-        Heading(_("Estimated cost (US$)"), 24, "0.000000###"),
+        Heading(_("Estimated cost (US$)"), 24, "0.000000###_W"),
         Heading(_("Time (s)"), 12, SECONDS),
     ]
 

@@ -58,9 +58,7 @@ def find_header(rows: Sequence[Row], headers: Headers) -> Row:
 
     def score(index: int) -> int:
         named = header_score(top[index], headers)
-        # One known word in the midst of a table is a value, such as the class OFICIO beside the input "oficio".
-        is_in_table = index > 0 and _filled(top[index - 1]) >= max(2, _filled(top[index]))
-        return 0 if named == 1 and is_in_table and top[index - 1].number + 1 == top[index].number else named
+        return 0 if named == 1 and _is_inside_a_table(top, index) else named
 
     best = max(range(len(top)), key=score)
     return top[best] if score(best) else max(top, key=_filled)
@@ -80,11 +78,20 @@ def to_table(rows: list[Row], headers: Headers, header_row: int | None) -> Table
     # Files that were joined end to end repeat their header.
     below = [row for row in rows if row.number > found.number and (len(names) == 1 or row.values != found.values)]
     table = Table(Row(found.number, names), below)
-    if any(row.number < found.number and _filled(row) >= max(3, _filled(found)) for row in rows[:HEADER_SEARCH_ROWS]):
+    if any(row.number < found.number and _filled(row) >= max(2, _filled(found)) for row in rows[:HEADER_SEARCH_ROWS]):
         table.notes.append(
             _("Row %(row)s is taken as the header, so the full rows above it are left out.", row=found.number)
         )
     return table
+
+
+def _is_inside_a_table(top: Sequence[Row], index: int) -> bool:
+    """One known word there is a value, such as the class OFICIO in a file whose input is "oficio"."""
+    above = [row.number for row in top[:index] if _filled(row) >= max(2, _filled(top[index]))]
+    if len(above) != 1:
+        return bool(above)
+    cells_of = [{(at, value) for at, value in enumerate(row.values) if value} for row in top[index:]]
+    return above[0] + 1 == top[index].number or any(cells_of[0] & below for below in cells_of[1:])
 
 
 def _filled(row: Row) -> int:

@@ -10,19 +10,23 @@ from curator_flask.sheets.tables import Table
 SAMPLED_ROWS = 50
 
 
-def suggest(table: Table, headers: Headers) -> Mapping:
-    """By header, then by a near spelling. Failing both, the longest texts are taken for the first input."""
-    definition = headers.definition
+def suggest(table: Table, headers: Headers, could_update: bool) -> tuple[Mapping, set[int]]:
+    """By header, then by a near spelling; failing a header, the longest texts are the first input.
+
+    Also returns the columns that are guesses. A file with labels that `could_update` gets no guessed input.
+    """
+    definition, sample = headers.definition, table.rows[:SAMPLED_ROWS]
     mapping = Mapping.of(table.columns or headers.columns(column_names(table), first_wins=True))
-    for names, mapped in ((definition.input_names, mapping.inputs), (definition.addresses, mapping.references)):
+    certain, needs_an_input = mapping.in_blocks, not mapping.inputs
+    for names, mapped in (
+        (definition.addresses, mapping.references),
+        (definition.input_names[needs_an_input:], mapping.inputs),
+    ):
         for name in names:
             spare = {fold(extra): extra for extra in mapping.extras}
             if name not in mapped and (close := get_close_matches(fold(name), spare, 1, cutoff=0.8)):
                 mapped[name] = mapping.extras.pop(spare[close[0]])
-    if mapping.extras and not mapping.inputs:
-        sample = table.rows[:SAMPLED_ROWS]
-        longest = max(
-            mapping.extras, key=lambda name: sum(len(table.cell(row, mapping.extras[name])) for row in sample)
-        )
-        mapping.inputs[definition.input_names[0]] = mapping.extras.pop(longest)
-    return mapping
+    if mapping.extras and needs_an_input and not (could_update and mapping.label is not None):
+        lengths = {name: sum(len(table.cell(row, index)) for row in sample) for name, index in mapping.extras.items()}
+        mapping.inputs[definition.input_names[0]] = mapping.extras.pop(max(lengths, key=lengths.__getitem__))
+    return mapping, mapping.in_blocks - certain

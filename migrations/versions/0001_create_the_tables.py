@@ -244,6 +244,7 @@ def upgrade() -> None:
         sa.Column("label", sa.Text(), nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("inputs_digest", sa.Text(), nullable=False),
+        sa.Column("extras_digest", sa.Text(), nullable=False),
         sa.Column("shape", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.Column("inputs", sa.JSON(none_as_null=True), nullable=False),

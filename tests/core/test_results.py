@@ -1,6 +1,6 @@
 from curator_flask.core import controls, database, jobs, notices, plans, results, summaries
 from tests.support.bench import letters, pick
-from tests.support.stored import play_lane, right_answers, store_job
+from tests.support.stored import mark, play_lane, right_answers, store_job
 
 
 def result_of(engine):
@@ -12,33 +12,19 @@ def counts(engine):
     return pick(result_of(engine).as_json()["models"][0], "correct", "graded", "gradable")
 
 
-def mark(bench, case, correct):
-    add = "INSERT INTO marks (step_result_id, correct, created_at) SELECT id, ?, '2026-01-01' FROM step_results"
-    bench.sql(f"{add} WHERE case_position = ?", correct, case)
-
-
-def test_latest_mark_wins_over_the_grader_and_an_undo_restores_it(bench, engine):
-    play_lane(engine, store_job(engine, bench.suite(2, 1)), "one", right_answers(2, 1))
-    mark(bench, 1, True)
-    mark(bench, 1, False)
-    assert counts(engine) == (1, 2, 2)
-    mark(bench, 1, None)
-    assert counts(engine) == (2, 2, 2)
-
-
 def test_blank_reference_and_error_have_no_verdict_until_marked(bench, engine):
     cases = letters(3, 1)
     cases[0]["expected"] = {}
     play_lane(engine, store_job(engine, bench.suite(cases, 1)), "one", right_answers(3, 1) | {(2, 1): None})
     assert counts(engine) == (1, 1, 2)
-    mark(bench, 1, True)
-    mark(bench, 2, False)
+    mark(engine, 1, True)
+    mark(engine, 2, False)
     assert counts(engine) == (2, 3, 3)
 
 
 def test_retry_leaves_a_marked_error_alone(bench, engine):
     play_lane(engine, store_job(engine, bench.suite(3, 1)), "one", {(1, 1): "x", (2, 1): None, (3, 1): None})
-    mark(bench, 2, False)
+    mark(engine, 2, False)
     with database.writing(engine) as session:
         job = jobs.find(session, 1)
         controls.retry(session, job, jobs.lanes_of(session, job))

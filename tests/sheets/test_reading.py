@@ -154,9 +154,15 @@ def test_input_that_reaches_no_step_draws_a_warning():
     assert 'No step receives the input "ofício"' in " ".join(validation.warnings(definition, WANTED))
 
 
-def test_value_that_is_spelt_like_an_input_is_not_taken_for_the_header(read):
+@pytest.mark.parametrize("before", ["a;DESPACHO\n", "a;DESPACHO\nb;\n", "a;DESPACHO\n\n", "\n"])
+def test_value_that_is_spelt_like_an_input_is_not_taken_for_the_header(read, before):
     with pytest.raises(InputError, match='This file has "Documento", "Classe"'):
-        read("Documento;Classe\nCumpra-se;DESPACHO\nSenhor Juiz;OFICIO\nJulgo;SENTENCA\n")
+        read(f"Documento;Classe\n{before}Senhor Juiz;OFICIO\nJulgo;SENTENCA\nSolicito;OFICIO\n")
+
+
+def test_full_row_above_the_header_is_reported(find):
+    found = find("Lote:;3\n\noficio;nota\na;b\n", "a.csv")
+    assert (len(found.cases), found.notes[0][:28]) == (1, "Row 3 is taken as the header")
 
 
 @pytest.mark.parametrize(

@@ -123,6 +123,17 @@ def test_locale_decides_what_excel_leaves_to_the_viewer_and_that_is_said(find, l
     assert find(xlsx([HEADER[1:3], ["x", (DAY, "dd/mm/yyyy")], ["y", 7]]), locale=locale).notes == []
 
 
+def test_brazilian_built_in_formats_and_codes_that_lack_their_quotes(find):
+    cells = [
+        (DAY, "mmm-yy"),
+        (time(9, 5), "h:mm"),
+        (2345678000195, "00\\.000\\.000/0000\\-00"),
+        (1234.5, "US$ #,##0.00"),
+    ]
+    found = find(xlsx([HEADER[1:3], *(["x", cell] for cell in cells)]), locale="pt_BR")
+    assert references(found) == ["mar/26", "09:05", "02.345.678/0001-95", "US$ 1.234,50"]
+
+
 def test_workbook_that_counts_days_from_1904(find):
     data = xlsx([HEADER[1:3], ["x", (DAY, "dd/mm/yyyy")]], lambda book: setattr(book, "epoch", MAC_EPOCH))
     assert references(find(data)) == ["05/03/2026"]

@@ -2,8 +2,10 @@
 
 import secrets
 
-from curator_flask.core import database, grading, jobs, leases, ledger, plans
-from curator_flask.core.tables import StepStatus
+from sqlalchemy import select
+
+from curator_flask.core import accounts, database, grading, jobs, leases, ledger, marking, plans
+from curator_flask.core.tables import StepResult, StepStatus, User
 from curator_flask.providers.billing import bill
 from curator_flask.providers.contract import Answer, Request, Usage
 from curator_flask.suites import launching, loading
@@ -48,3 +50,29 @@ def play_lane(engine, job_id, name, answers, state="completed", cause=None):
 
 def right_answers(cases, steps):
     return {(c, s): f"answer {s} to letter {c}" for c in range(1, cases + 1) for s in range(1, steps + 1)}
+
+
+def mark(engine, case, correct):
+    """On the first step and model of job 1."""
+    with database.writing(engine) as session:
+        job, step = jobs.find(session, 1), session.scalar(select(StepResult).filter_by(case_position=case))
+        user = session.scalar(select(User)) or accounts.add(session, "marker@example.org", "reviewer", "no password")
+        seen = marking.seen_as(session, job, step)
+        marking.mark(
+            session, job, step, marking.Verdict(correct), user_id=user.id, token=secrets.token_hex(), seen=seen
+        )
+
+
+def played(bench, engine, answers, steps=1, **suite):
+    """A finished job. `answers` has a list for each model, in the order of cases and steps. True is the right one."""
+    suite.setdefault("cases", len(next(iter(answers.values()))) // steps)
+    job = store_job(engine, bench.suite(steps=steps, models=list(answers), **suite))
+    for name, texts in answers.items():
+        right = right_answers(len(texts) // steps, steps).items()
+        play_lane(
+            engine,
+            job,
+            name,
+            {at: good if text is True else text for (at, good), text in zip(right, texts, strict=True)},
+        )
+    return job

@@ -2,7 +2,7 @@
 
 import re
 
-from tests.support.stored import store_job
+from tests.support.stored import played
 from tests.support.visitor import Visitor
 
 LADDER = ["stranger", "reviewer", "member", "admin"]
@@ -17,6 +17,28 @@ LEAST_ROLE = {
     "accounts.log_out": "reviewer",
     "jobs.index": "reviewer",
     "results.ranking": "reviewer",
+    "results.cases": "reviewer",
+    "results.steps.show": "reviewer",
+    "results.tasks.report": "reviewer",
+    "results.tasks.show": "reviewer",
+    "results.tasks.download": "reviewer",
+    "jobs.live.show": "reviewer",
+    "review.overview": "reviewer",
+    "review.start": "reviewer",
+    "review.step": "reviewer",
+    "review.undo": "reviewer",
+    "review.finish": "reviewer",
+    "jobs.run_sample": "member",
+    "jobs.keep": "member",
+    "jobs.delete": "member",
+    "jobs.start.choose": "member",
+    "jobs.start.check": "member",
+    "jobs.start.add": "member",
+    "jobs.start.check_added": "member",
+    "jobs.live.steer": "member",
+    "jobs.live.raise_cap": "member",
+    "results.tasks.regrade": "member",
+    "review.dismiss": "member",
     "interpreters.index": "member",
     "interpreters.new": "member",
     "interpreters.edit": "member",
@@ -60,10 +82,11 @@ LEAST_ROLE = {
     "settings.users.edit": "admin",
     "settings.users.make_link": "admin",
     "settings.users.set_active": "admin",
+    "settings.history.edit": "admin",
     "settings.network.edit": "admin",
 }
 ARGUMENTS = {"provider": "openai", "token": "x", "filename": "icon.svg", "name": "none.css", "ending": "xlsx"}
-NOT_STORED = re.compile("/(new|imports|tries|tasks|steps)/1")
+NOT_STORED = re.compile("/(new|imports|tries|tasks)/1")
 
 
 def requests_of(app):
@@ -75,7 +98,7 @@ def requests_of(app):
 
 def test_every_route_admits_exactly_the_roles_that_it_should(app, bench, engine, visit):
     assert {endpoint for endpoint, _, _ in requests_of(app)} == LEAST_ROLE.keys()
-    store_job(engine, bench.suite())
+    played(bench, engine, {"one": [True]}, grading="manual")
     for role in LADDER:
         visitor = Visitor(app) if role == "stranger" else visit(role)
         for endpoint, method, path in requests_of(app):
@@ -100,7 +123,7 @@ def test_route_that_declares_no_rule_is_closed_even_to_an_admin(app, visit):
 
 
 def test_reading_pages_writes_nothing(app, bench, engine, admin):
-    store_job(engine, bench.suite())
+    played(bench, engine, {"one": [True]}, grading="manual")
     with engine.connect() as watcher:
         before = watcher.exec_driver_sql("PRAGMA data_version").scalar()
         watcher.rollback()

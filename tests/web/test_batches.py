@@ -69,7 +69,9 @@ def test_settings_and_grader_options_are_saved_and_copied(member, bench):
     page = member.press(
         page, "Save", name="May", grading_mode="manual", instructions="frozen", **{path: "a", accents: "y"}
     )
-    member.press(member.press(page, "Save"), "Duplicate this batch")
+    page = member.press(page, "Save")
+    for _ in range(2):
+        member.press(page, "Duplicate this batch")
     first, second = bench.sql("SELECT name, version, grading_mode, pinned_version_id, graders FROM batches ORDER BY id")
     assert (first[:4], second[:2], second[2:]) == (("May", 2, "manual", 1), ("May (copy)", 1), first[2:])
     assert list(json.loads(first[4]).values()) == [

@@ -165,3 +165,40 @@ def test_mapping_made_before_the_steps_moved_is_not_applied(member):
     assert "Check the columns again" in errors(again)[""]
     confirm(member, again)
     assert exported(member) == STORED
+
+
+def test_references_alone_update_by_label_and_the_preview_shows_what_is_kept(member):
+    confirm(member, upload(member, TWO))
+    assert 'no case labelled "Z"' in errors(confirm(member, upload(member, [["Caso", "Órgão"], ["Z", "Q"]])))[""]
+    page = upload(member, [["Caso", "Órgão", "Revisor"], ["B", "Q", "Maria"]])
+    assert [words(cell) for cell in page.select("#preview td")] == ["two", "Y", "Q", "Maria"]
+    confirm(member, page)
+    confirm(member, upload(member, b'{"id": "A", "input": "1"}', "a.jsonl"), mode="update")
+    confirm(member, upload(member, [["Caso", "REVISOR"], ["A", "Ana"]]))
+    assert exported(member) == [
+        ("A", {"ofício": "1", "Revisor": "Ana"}, *STORED[0][2:]),
+        ("B", {"ofício": "two", "Revisor": "Maria"}, {"Espécie": "Y", "Órgão": "Q"}, []),
+    ]
+
+
+def test_replacing_does_not_remove_cases_that_it_never_counted(member):
+    confirm(member, upload(member, TWO))
+    stale = upload(member, TWO)
+    confirm(member, upload(member, [["oficio"], ["three"]]))
+    again = confirm(member, stale, mode="replace")
+    assert ("Remove the 3 cases" in again.text, len(exported(member))) == (True, 3)
+    confirm(member, again)
+    assert exported(member) == STORED
+
+
+def test_guess_is_the_longest_text_and_says_so_and_unsent_columns_hide_no_duplicate(member):
+    page = upload(member, [["Nº Ofício", "Texto do ofício"], ["1/26", "Cumpra-se"], ["2/26", "Cumpra-se"]])
+    assert (words(page.select_one("#preview td")), "a guess" in page.select_one("#input-0-hint").text) == (
+        "Cumpra-se",
+        True,
+    )
+    confirm(member, page)
+    assert len(member.get("/batches/1?only=duplicates").select(".case-cards li")) == 2
+    settings = member.get("/batches/1/settings")
+    member.press(settings, "Save", **{field_named(settings, "Nº Ofício"): "y"})
+    assert "counts twice" not in member.get("/batches/1").text

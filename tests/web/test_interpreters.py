@@ -144,3 +144,26 @@ def test_try_whose_process_is_killed_keeps_its_answer_and_is_not_run_again(visit
     bench.start("supervisor")
     wait_until(lambda: "ended early" in member.get(address).text)
     assert ("answer 1 to letter 1" in member.get(address).text, len(bench.provider.requests)) == (True, 2)
+
+
+def test_placeholders_follow_steps_of_one_name_when_they_are_moved(member, bench):
+    typed = {
+        "steps-0-title": "Get",
+        "steps-1-title": "Get",
+        "steps-2-title": "Use",
+        "steps-2-instruction": "{{Get}}/{{Get (2)}}",
+    }
+    page = member.press(member.press(member.press("/interpreters/1", "Add a step"), "Save", **typed), "Move up step 2")
+    for _ in range(2):
+        assert member.press(page, "Save").select_one("#steps-2-instruction").text.strip() == "{{Get (2)}}/{{Get}}"
+    assert bench.sql("SELECT count(*) FROM versions") == [(3,)]
+
+
+def test_case_form_that_was_open_while_the_interpreter_changed_drops_nothing_in_silence(member):
+    case = member.get("/batches/1/cases/1")
+    member.press(member.press("/interpreters/1", "Add an input"), "Save", **{"inputs-1-title": "Nota"})
+    member.press(case, "Save", **{field_named(case, "nota"): "edited"})
+    assert exported(member)[0][1] == {"ofício": "one", "Nota": "edited"}
+    case = member.get("/batches/1/cases/1")
+    member.press(member.press("/interpreters/1", "Remove step 2"), "Save")
+    assert "removed meanwhile" in errors(member.press(case, "Save"))[""]

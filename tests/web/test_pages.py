@@ -4,17 +4,13 @@ from bs4 import BeautifulSoup
 
 from curator_flask.app import create_app
 from curator_flask.core.settings import PACKAGE
-from tests.support.stored import play_lane, right_answers, store_job
+from tests.support.stored import play_lane, played, right_answers, store_job
 from tests.support.visitor import words
 
 
 @pytest.fixture
 def get(visit):
     return visit("reviewer").get
-
-
-def test_empty_list_says_what_to_do(get):
-    assert "./run demo" in get("/").text
 
 
 def test_ranking_shows_the_results_figures_with_dashes_for_the_unknown(bench, engine, get):
@@ -32,13 +28,22 @@ def test_ranking_shows_the_results_figures_with_dashes_for_the_unknown(bench, en
     assert "locked: The provider rejected the key." in words(page.select_one(".notices"))
 
 
-def test_names_stay_text(bench, engine, get):
-    name = '<img src=x onerror="alert(1)"> 100%s {{7*7}}'
-    play_lane(engine, store_job(engine, bench.suite(name=name, models=[name])), name, right_answers(3, 2))
-    for path in ("/", "/jobs/1"):
-        page = get(path)
-        assert not page.select("main img")
-        assert page.select_one(".model-name").text == name
+def test_names_and_answers_stay_text_on_every_page_of_a_job(bench, engine, visit):
+    name = '<img src=x onerror="alert(1)"> 100%s {{7*7}} </script>\' ../'
+    case = {"id": name, "input": name, "expected": name + "!", "tags": [name]}
+    played(bench, engine, {name: [name + "\x07" + "x" * 2_000_000]}, cases=[case], name=name)
+    member = visit("member")
+    member.press("/jobs/1/steps/1", "The reference is wrong", reason=name)
+    member.press("/jobs/1/steps/1", "Incorrect I", reason=name)
+    for path in ("", "/live", "/cases", "/steps/1", "/review", "/review/steps/1", "/delete", "/models"):
+        page = member.get(f"/jobs/1{path}")
+        assert (page.select("main img"), name in page.main.text, len(page.text) < 1_200_000) == ([], True, True), path
+    assert (
+        member.get("/jobs/1").select_one("[data-name]")["data-name"]
+        == member.get("/").select_one(".job a").text
+        == name
+    )
+    assert set("<>/'") & set(member.client.get("/jobs/1/report.xlsx").headers["Content-Disposition"]) == set()
 
 
 def test_waiting_job_shows_progress_and_that_no_supervisor_runs(bench, engine, get):
@@ -52,8 +57,8 @@ def test_long_list_is_paged_newest_first(bench, engine, get):
     for _ in range(21):
         store_job(engine, bench.suite(1, 1))
     first = get("/")
-    assert (len(first.select(".job")), first.select_one(".job a")["href"]) == (20, "/jobs/21")
-    assert [link["href"] for link in get(first.select_one("[rel=next]")["href"]).select(".job a")] == ["/jobs/1"]
+    assert (len(first.select(".job")), first.select_one(".job a")["href"]) == (20, "/jobs/21/live")
+    assert [link["href"] for link in get(first.select_one("[rel=next]")["href"]).select(".job a")] == ["/jobs/1/live"]
 
 
 @pytest.mark.parametrize("path", ["/jobs/1", f"/jobs/{10**30}", "/assets/..", "/nowhere"])
@@ -78,6 +83,6 @@ def test_every_word_of_every_template_is_marked_for_translation():
             if kind == "data" and not in_trans:
                 markup.append(value)
         unmarked = words(BeautifulSoup("".join(markup), "html.parser"))
-        for allowed in ("Curator Benchmarks", "./run demo", "colour-", "medium", "narrow", "roomy"):
+        for allowed in ("Curator Benchmarks", "colour-", "medium", "narrow", "roomy"):
             unmarked = unmarked.replace(allowed, "")
         assert not any(map(str.isalpha, unmarked)), f"{name}: {unmarked}"

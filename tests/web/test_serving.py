@@ -29,7 +29,7 @@ def test_ranking_is_one_click_from_the_list_on_a_laptop_and_a_phone(bench, serve
         expect(page.get_by_role("heading", name="Jobs")).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") == width
         page.get_by_role("link", name="Letters").click()
-        expect(page.get_by_role("row", name="two")).to_contain_text("100.0%")
+        expect(page.locator(".ranking").get_by_role("row", name="two")).to_contain_text("100.0%")
         expect(page.locator(".best")).to_have_css("display", "flex")
         assert page.evaluate("document.documentElement.scrollWidth") == width
         assert problems == []

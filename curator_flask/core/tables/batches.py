@@ -59,6 +59,7 @@ class CaseRevision(Base):
     label: Mapped[str]
     digest: Mapped[str]
     inputs_digest: Mapped[str]
+    extras_digest: Mapped[str]
     shape: Mapped[str]
     created_at: Mapped[Created]
     inputs: Mapped[dict[str, Any]]

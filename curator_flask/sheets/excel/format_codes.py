@@ -35,7 +35,9 @@ class Section:
 
     @property
     def is_date(self) -> bool:
-        return any(code[0] in "ymdhs[" for code in self.codes if code)
+        """Beside digits other than a second's decimals, a letter is text that lacks its quotes, as in US$ 0.00."""
+        codes = re.sub(r"(?<=s)\]?\.0+", "", "".join(self.codes)).replace("general", "#")
+        return bool(re.search("[ymdhs]", codes)) and not re.search("[0#?]", codes)
 
 
 GENERAL = Section([Token("general", "General")])

@@ -25,7 +25,12 @@ def write(number: Decimal, tokens: list[Token], marks: Marks) -> str:
     for index, code in enumerate(codes):
         if code in ("e+", "e-"):
             return _scientific(number, tokens[:index], tokens[index], tokens[index + 1 :], marks)
-        if code == "/" and index and codes[index - 1] in PADDING:
+        if (
+            code == "/"
+            and index
+            and codes[index - 1] in PADDING
+            and (codes[index - 1] != "0" or " " in (text for _, text in tokens[:index]))
+        ):
             return _fraction(number, tokens[:index], tokens[index + 1 :], marks)
     return _fixed(number, tokens, marks)
 

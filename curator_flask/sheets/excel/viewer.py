@@ -13,10 +13,9 @@ from curator_flask.core.language import _
 from curator_flask.sheets.cells import Unreadable
 from curator_flask.sheets.excel import dates, format_codes, numbers
 from curator_flask.sheets.excel.format_codes import Section
-from curator_flask.sheets.locales import REGIONS
+from curator_flask.sheets.locales import LOCALISED_FORMATS, REGIONS
 
 KEPT_DIGITS = 15
-SHORT_DATE, SHORT_DATE_AND_TIME = 14, 22
 LONG_DATE_TAGS, TIME_TAGS = ("f800", "x-sysdate"), ("f400", "x-systime")
 # The built-in formats that openpyxl's table misspells.
 MENDED = {44: '_("$"* #,##0.00_);_("$"* \\(#,##0.00\\);_("$"* "-"??_);_(@_)', 47: "mm:ss.0"}
@@ -29,9 +28,9 @@ class Viewer:
 
     def format_code(self, format_id: int, stated: str | None) -> str | None:
         """Some built-in formats are left to the viewer, whatever code the file or the library gives for them."""
-        short = self._region.short_date
-        own = {SHORT_DATE: short, SHORT_DATE_AND_TIME: f"{short} {self._region.short_time}"}
-        return own.get(format_id) or (MENDED.get(format_id) if ";" not in (stated or "") else None) or stated
+        if format_id in LOCALISED_FORMATS:
+            return self._region.built_in[LOCALISED_FORMATS.index(format_id)]
+        return stated if ";" in (stated or "") else MENDED.get(format_id, stated)
 
     def show(self, value: str | float, format_code: str | None) -> str:
         if isinstance(value, str):

@@ -19,8 +19,11 @@ NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 LOOKS_ESCAPED = re.compile("_(?=x[0-9A-Fa-f]{4}_)")
 # XML reads a carriage return as a line feed.
 NEEDS_ESCAPE = re.compile(f"{NOT_XML.pattern}|\r|_(?=x[0-9A-Fa-f]{{4}})")
-HEADER_FONT, HEADER_FILL = Font(bold=True, color="FFFFFF"), PatternFill("solid", fgColor="1F5FBF")
-RIGHT = Alignment(horizontal="right")
+HEADER_FONT, HEADER_FILL = (
+    Font(name="Calibri", size=11, bold=True, color="FFFFFF"),
+    PatternFill("solid", fgColor="1F5FBF"),
+)
+RIGHT = Alignment(horizontal="right", indent=1)
 WRAPPED = Alignment(horizontal="left", vertical="top", wrap_text=True)
 
 TEXT = "@"
@@ -55,6 +58,8 @@ def add_table(
         if heading.number_format == TEXT:
             column.number_format = TEXT  # For the rows that people add.
         cell.font, cell.fill = HEADER_FONT, HEADER_FILL
+        if heading.number_format not in (None, TEXT):
+            cell.alignment = Alignment(horizontal="right", indent=2)  # Clear of the filter's arrow.
     sheet.append(header)
     last_row = 1
     try:
@@ -71,14 +76,14 @@ def add_facts(book: Workbook, title: str, facts: Iterable[tuple[str, Value, str 
     """A row for each label, value and number format."""
     sheet = _new_sheet(book, title)
     sheet.sheet_view.showGridLines = False
-    sheet.column_dimensions["A"].width, sheet.column_dimensions["B"].width = 30, 100
+    sheet.column_dimensions["A"].width, sheet.column_dimensions["B"].width = 34, 100
     first = _cell(sheet, heading)
-    first.font = Font(bold=True, size=15)
+    first.font = Font(name="Calibri", size=15, bold=True)
     sheet.append([first])
     sheet.append([])
     for label, value, number_format in facts:
         cells = [_cell(sheet, label), _cell(sheet, value, number_format)]
-        cells[0].font = Font(bold=True)
+        cells[0].font = Font(name="Calibri", size=11, bold=True)
         cells[0].alignment = cells[1].alignment = WRAPPED
         sheet.append(cells)
 

@@ -31,7 +31,8 @@
         chart.getDatasetMeta(set).data.forEach((bar, index) => {
           const isFlat = options.indexAxis === "y";
           const text = dataset.texts[index];
-          const isUpright = !isFlat && ctx.measureText(text).width > bar.width + 6;
+          const isWide = ({ texts }) => ctx.measureText(texts[index]).width > bar.width + 4;
+          const isUpright = !isFlat && data.datasets.some(isWide);
           ctx.save();
           ctx.fillStyle = inkOf(models[isFlat ? index : set]);
           ctx.translate(bar.x + (isFlat ? 6 : 0), bar.y - (isFlat ? 0 : 6));
@@ -46,10 +47,11 @@
   };
 
   function dataset(bars, key, colours) {
-    const [data, texts] = [bars.map((bar) => bar[key] ?? 0), bars.map((bar) => bar.text)];
-    const minBarLength = bars.some((bar) => bar[key] === null) ? 0 : 2;
-    return { data, texts, backgroundColor: colours, borderRadius: 3, minBarLength };
+    const texts = bars.map((bar) => (key === "value" && bar.basis ? `${bar.text} (${bar.basis})` : bar.text));
+    return { data: bars.map((bar) => bar[key] ?? 0), texts, backgroundColor: colours, borderRadius: 3 };
   }
+
+  const roomFor = (datasets) => 14 + 7.5 * Math.max(...datasets.flatMap(({ texts }) => texts.map((text) => text.length)));
 
   function valueAxis(isPercent, suffix) {
     const ticks = { display: isPercent, color: tone("--quiet"), stepSize: isPercent ? 50 : undefined };
@@ -58,7 +60,7 @@
     return { min: 0, max: isPercent ? 100 : undefined, ticks, grid, border: { display: false } };
   }
 
-  function single(metric, plot, room) {
+  function single(metric, plot) {
     plot.style.height = `${models.length * ROW_PX + 34}px`;
     const most = Math.max(10, Math.floor(plot.clientWidth / 38) * 2);
     const names = { autoSkip: false, color: models.map(inkOf) };
@@ -67,19 +69,20 @@
       data: { labels: models.map((model) => shortened(model.name, most)), datasets: [bars] },
       options: {
         indexAxis: "y",
-        layout: { padding: { right: room } },
+        layout: { padding: { right: roomFor([bars]) } },
         scales: { x: valueAxis(metric.key === "accuracy", "%"), y: { ticks: names, grid: { display: false } } },
       },
     };
   }
 
-  function grouped(plot, room) {
-    plot.style.height = `${190 + room}px`;
+  function grouped(plot) {
     plot.style.minWidth = isPrinting ? "" : `${models.length * metrics.length * BAR_PX * 1.3 + 50}px`;
     const datasets = models.map((model, index) => ({
       ...dataset(metrics.map((metric) => metric.bars[index]), "height", fill(model)),
       maxBarThickness: 56,
     }));
+    const room = roomFor(datasets);
+    plot.style.height = `${190 + room}px`;
     return {
       data: { labels: metrics.map((metric) => metric.title), datasets },
       options: {
@@ -90,12 +93,11 @@
   }
 
   function draw() {
-    const room = 14 + 7.5 * Math.max(...metrics.flatMap((metric) => metric.bars.map((bar) => bar.text.length)));
     for (const canvas of section.querySelectorAll("canvas")) {
       const [plot, metric] = [canvas.parentElement, metrics.find(({ key }) => key === canvas.dataset.chart)];
       Chart.getChart(canvas)?.destroy();
       plot.hidden = false;
-      const { data, options } = metric ? single(metric, plot, room) : grouped(plot, room);
+      const { data, options } = metric ? single(metric, plot) : grouped(plot);
       const plain = { animation: false, events: [], maintainAspectRatio: false, devicePixelRatio: Math.max(2, devicePixelRatio) };
       const plugins = { legend: { display: false }, tooltip: { enabled: false } };
       new Chart(canvas, { type: "bar", data, options: { ...options, ...plain, plugins }, plugins: [realValues] });

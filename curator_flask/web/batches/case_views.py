@@ -12,6 +12,7 @@ from curator_flask.core.case_search import Search
 from curator_flask.core.cases import CaseContent, split_tags
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _, ngettext
+from curator_flask.core.names import fold
 from curator_flask.core.revisions import Revision, Stored
 from curator_flask.core.tables import Batch, Case, Role
 from curator_flask.providers.text import one_line
@@ -34,8 +35,9 @@ class _Editor:
     def __init__(self, session: Session, batch: Batch, old: Revision | None) -> None:
         self.definition = definition = interpreters.definition_for(session, batch)
         self.was = was = old.stored.content(definition) if old else CaseContent("", {}, {})
-        self.inputs = {f"input-{variable.key.encode().hex()}": variable.name for variable in definition.inputs}
-        self.extras = {f"extra-{name.encode().hex()}": name for name in tallies.of(batch).extras}
+        self.inputs = {f"input-{fold(variable.key).encode().hex()}": variable.name for variable in definition.inputs}
+        extras = {f"input-{fold(name).encode().hex()}": name for name in tallies.of(batch).extras}
+        self.extras = {f"{key}-extra" if key in self.inputs else key: name for key, name in extras.items()}
         self.references = {f"reference-{key}": address for address, key in definition.step_keys.items()}
         self._old = {key: was.inputs.get(name, "") for key, name in (self.inputs | self.extras).items()}
         self._old |= {key: was.references.get(address, "") for key, address in self.references.items()}
@@ -50,6 +52,11 @@ class _Editor:
             is_untouched = self.form[key].data == one_break(self._old[key])
             return self._old[key] if is_untouched else str(self.form[key].data)
 
+        if any(
+            key.startswith(("input-", "reference-")) and key not in self.form and value
+            for key, value in request.form.items()
+        ):
+            raise InputError(_("A step or input that you filled in has been removed meanwhile. Save again without it."))
         inputs = {name: text(key) for key, name in (self.inputs | self.extras).items() if text(key)}
         references = {address: text(key) for key, address in self.references.items() if text(key)}
         if not inputs and not references:

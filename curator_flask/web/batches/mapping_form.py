@@ -7,9 +7,10 @@ from flask_babel import lazy_gettext as _l
 from werkzeug.datastructures import MultiDict
 from wtforms import BooleanField, HiddenField, RadioField, SelectChoice, SelectField
 
+from curator_flask.core import tallies
 from curator_flask.core.language import _
 from curator_flask.core.names import fold
-from curator_flask.core.tables import Upload
+from curator_flask.core.tables import Batch, Upload
 from curator_flask.providers.text import one_line
 from curator_flask.sheets import cells, suggestions
 from curator_flask.sheets.columns import Headers
@@ -56,9 +57,9 @@ class ReadingForm(Form):
 
 class MappingForm(Form):
     basis = HiddenField()
+    batch_version = HiddenField()
     mode = RadioField(
         _l("The batch's present cases"),
-        default=Mode.APPEND.value,
         choices=[
             SelectChoice(Mode.APPEND.value, _l("Append")),
             SelectChoice(Mode.UPDATE.value, _l("Update by label")),
@@ -71,10 +72,16 @@ class MappingScreen:
     """Fields are named by position, so choices hold only for the same `basis`: one reading, and one version."""
 
     def __init__(
-        self, table: Table, headers: Headers, sent: Collection[str], basis: str, choices: dict[str, str]
+        self, table: Table, headers: Headers, batch: Batch | None, basis: str, choices: dict[str, str]
     ) -> None:
         self._table, self._headers, self.names = table, headers, column_names(table)
-        definition, suggested = headers.definition, suggestions.suggest(table, headers)
+        tally, sent = (tallies.of(batch), batch.sent_extras) if batch else (tallies.Tally(), [])
+        self._spellings = {fold(name): name for name in tally.extras}
+        definition, (suggested, self._guesses) = (
+            headers.definition,
+            suggestions.suggest(table, headers, bool(tally.cases)),
+        )
+        mode = Mode.UPDATE if tally.cases and suggested.label is not None and not suggested.inputs else Mode.APPEND
         self.inputs = {f"input-{index}": name for index, name in enumerate(definition.input_names)}
         self.references = {f"reference-{index}": address for index, address in enumerate(definition.addresses)}
         columns = [
@@ -99,7 +106,10 @@ class MappingScreen:
             )
             fields[f"send-{index}"] = BooleanField(_("Send"), default=fold(self.names[index]) in map(fold, sent))
         formdata = MultiDict(choices) if choices.get("basis") == basis else None
-        self.form = form_with(MappingForm, fields, formdata=formdata, data={"basis": basis}, meta={"csrf": False})
+        self.form = form_with(
+            MappingForm, fields, formdata=formdata, data={"basis": basis, "mode": mode.value}, meta={"csrf": False}
+        )
+        self.form.batch_version.data = batch and batch.version
         self.is_valid = self.form.validate()
 
     def others(self) -> list[int]:
@@ -115,11 +125,16 @@ class MappingScreen:
         mapping, uses = self._blocks(), {index: self.form[f"use-{index}"].data for index in self.others()}
         kept = [index for index, use in uses.items() if use == EXTRA]
         mapping.tags = [index for index, use in uses.items() if use == TAG]
-        mapping.extras = dict(zip(self._headers.extra_names([self.names[index] for index in kept]), kept, strict=True))
+        names = [self._spellings.get(fold(self.names[index]), self.names[index]) for index in kept]
+        mapping.extras = dict(zip(self._headers.extra_names(names), kept, strict=True))
         return mapping
 
     def sent(self) -> list[str]:
         return [name for name, index in self.mapping().extras.items() if self.form[f"send-{index}"].data]
+
+    def is_a_guess(self, key: str) -> bool:
+        field = self.form[key]
+        return bool(field.default) and field.data == field.default and int(field.default) in self._guesses
 
     def sample(self, index: int) -> str:
         return one_line(next(filter(str.strip, (self._table.cell(row, index) for row in self._table.rows)), ""), 60)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from flask import Blueprint, Response, flash, redirect, render_template, request, url_for
+from flask import Blueprint, Response, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
@@ -11,6 +11,7 @@ from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
 from curator_flask.core.settings import settings
 from curator_flask.core.tables import Batch, Role, Version
+from curator_flask.providers.text import one_line
 from curator_flask.sheets import case_files, kinds
 from curator_flask.web import deletion, downloads
 from curator_flask.web.access import allow
@@ -92,6 +93,7 @@ def configure(batch_id: int) -> ResponseReturnValue:
         "batches/settings.html",
         form=page.form,
         page=page,
+        copy=batches.name_for_copy(reading(), batch),
         batch=batch,
         version=interpreters.version_for(reading(), batch),
         latest=interpreters.latest_version(reading(), batch.interpreter_id),
@@ -126,7 +128,9 @@ def template(version_id: int) -> Response:
 @allow(Role.MEMBER)
 def duplicate(batch_id: int) -> ResponseReturnValue:
     with writing() as session:
-        copy = batches.duplicate(session, found(session, Batch, batch_id))
+        copy = batches.duplicate(
+            session, found(session, Batch, batch_id), one_line(request.form["copy"], 200) or abort(400)
+        )
     flash(_("This is the copy. The jobs stay with the original."))
     return redirect(url_for(".show", batch_id=copy.id))
 

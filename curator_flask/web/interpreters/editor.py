@@ -27,7 +27,6 @@ class Preview:
 def page(interpreter_id: int | None) -> ResponseReturnValue:
     session, action = reading(), request.form.get("action", "save")
     latest = _latest(session, interpreter_id)
-    saved = interpreters.definition_of(latest) if latest else Definition((), ())
     form = InterpreterForm(formdata=rearranged(request.form, action)) if request.method == "POST" else _filled(latest)
     form.offer_models(lineup.names_by_id(session))
     its_batches = batches.of_interpreter(session, interpreter_id) if interpreter_id else []
@@ -35,7 +34,7 @@ def page(interpreter_id: int | None) -> ResponseReturnValue:
 
     preview = None
     if action in ("save", "try", "preview") and form.validate_on_submit():
-        definition = prompts.following_renames(saved, form.definition())
+        definition = prompts.following_renames(_opened_as(session, interpreter_id, form), form.definition())
         if form.accepts(definition, extras):
             with form.showing_refusals():
                 definition.check()
@@ -44,9 +43,9 @@ def page(interpreter_id: int | None) -> ResponseReturnValue:
                     endpoint = "interpreters.tryouts.new" if action == "try" else "interpreters.edit"
                     return redirect(url_for(endpoint, interpreter_id=version.interpreter_id))
                 preview = _preview(session, interpreter_id, definition)
-    return render_template(
-        "interpreters/edit.html", form=form, version=_latest(reading(), interpreter_id), preview=preview
-    )
+    latest = _latest(reading(), interpreter_id)
+    copy = latest and interpreters.name_for_copy(reading(), latest.interpreter)
+    return render_template("interpreters/edit.html", form=form, version=latest, preview=preview, copy=copy)
 
 
 def _latest(session: Session, interpreter_id: int | None) -> Version | None:
@@ -55,12 +54,20 @@ def _latest(session: Session, interpreter_id: int | None) -> Version | None:
     return interpreters.latest_version(session, found(session, Interpreter, interpreter_id).id)
 
 
+def _opened_as(session: Session, interpreter_id: int | None, form: InterpreterForm) -> Definition:
+    history = interpreters.versions_of(session, interpreter_id) if interpreter_id else []
+    opened = [version for version in history if str(version.number) == form.opened.data]
+    return interpreters.definition_of(opened[0]) if opened else Definition((), ())
+
+
 def _filled(version: Version | None) -> InterpreterForm:
     if version is None:
         blank = Definition((Input(""),), (StepDefinition("", "", key=interpreters.new_step_key()),))
         return InterpreterForm(data=InterpreterForm.data_of(blank))
     data = InterpreterForm.data_of(interpreters.definition_of(version))
-    return InterpreterForm(data=data | {"name": version.interpreter.name, "based_on": version.number})
+    return InterpreterForm(
+        data=data | {"name": version.interpreter.name, "based_on": version.number, "opened": version.number}
+    )
 
 
 def _save(form: InterpreterForm, interpreter_id: int | None, definition: Definition) -> Version:

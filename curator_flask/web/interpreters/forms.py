@@ -60,7 +60,8 @@ class StepForm(ParameterFields, wtforms.Form):
 
 
 class InterpreterForm(Form):
-    based_on = HiddenField()
+    opened = HiddenField()
+    based_on = HiddenField()  # Rises once the user has been told of a newer version.
     name = Line(_l("Name"), needed=_l("Enter a name for this interpreter."), render_kw=NO_FILL)
     inputs: Any = FieldList(FormField(InputForm), max_entries=1000)
     steps: Any = FieldList(FormField(StepForm), max_entries=1000)

@@ -9,6 +9,7 @@ from curator_flask.core import batches, interpreters, lineup, version_changes
 from curator_flask.core.definitions import Definition
 from curator_flask.core.language import _
 from curator_flask.core.tables import Interpreter, Role, Version
+from curator_flask.providers.text import one_line
 from curator_flask.web import deletion
 from curator_flask.web.access import allow
 from curator_flask.web.database import found, reading, writing
@@ -72,7 +73,9 @@ def restore(interpreter_id: int, number: int) -> ResponseReturnValue:
 @allow(Role.MEMBER)
 def duplicate(interpreter_id: int) -> ResponseReturnValue:
     with writing() as session:
-        version = interpreters.duplicate(session, found(session, Interpreter, interpreter_id))
+        version = interpreters.duplicate(
+            session, found(session, Interpreter, interpreter_id), one_line(request.form["copy"], 200) or abort(400)
+        )
     flash(_("This is the copy. The batches stay with the original."))
     return redirect(url_for(".edit", interpreter_id=version.interpreter_id))
 

@@ -27,7 +27,7 @@ class JudgingForm(Form):
     token = HiddenField(filters=[lambda value: one_line(value or "") or secrets.token_hex()])
     seen = HiddenField()
     seen_reference = HiddenField()
-    reason = Text(_l("Reason"))
+    reason = Text(_l("Reason, if incorrect"))
     failure_label = SelectField(_l("Failure label"), default="")
     alone = BooleanField()
 
