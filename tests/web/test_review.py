@@ -61,7 +61,8 @@ def test_skipping_opting_out_and_undoing(reviewer, bench):
     assert shown(reviewer.press(first, SKIP)) == ("L2: Q2", "nor")
     page = reviewer.press(first, INCORRECT, alone="y", reason="why", failure_label="wrong tool")
     assert bench.sql("SELECT count(marked) FROM step_results") == [(1,)]
-    page = reviewer.press(page, CORRECT)
+    assert shown(page) == shown(first)
+    page = reviewer.press(reviewer.press(page, SKIP), CORRECT)
     assert shown(reviewer.press(page, UNDO)) == ("L2: Q2", "nor")
     assert "undone already" in status(reviewer.press(page, UNDO))
     reviewer.press(reviewer.press(first.address, CORRECT), UNDO)
@@ -69,10 +70,6 @@ def test_skipping_opting_out_and_undoing(reviewer, bench):
         "✗ Incorrect wrong tool reviewer@example.org"
     )
     assert bench.sql("SELECT count(marked) FROM step_results UNION ALL SELECT count(*) FROM marks") == [(1,), (7,)]
-
-
-def test_answer_that_was_opted_out_comes_next(reviewer):
-    assert shown(reviewer.press(begin(reviewer), INCORRECT, alone="y")) == ("L2: Q1", "no")
 
 
 def test_two_reviewers_get_different_cases_and_never_overwrite_unknowingly(reviewer, visit, bench):

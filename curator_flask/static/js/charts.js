@@ -32,7 +32,7 @@
           const isFlat = options.indexAxis === "y";
           const text = dataset.texts[index];
           const isWide = ({ texts }) => ctx.measureText(texts[index]).width > bar.width + 4;
-          const isUpright = !isFlat && data.datasets.some(isWide);
+          const isUpright = !isFlat && text.length > 1 && data.datasets.some(isWide);
           ctx.save();
           ctx.fillStyle = inkOf(models[isFlat ? index : set]);
           ctx.translate(bar.x + (isFlat ? 6 : 0), bar.y - (isFlat ? 0 : 6));
@@ -62,11 +62,12 @@
 
   function single(metric, plot) {
     plot.style.height = `${models.length * ROW_PX + 34}px`;
-    const most = Math.max(10, Math.floor(plot.clientWidth / 38) * 2);
-    const names = { autoSkip: false, color: models.map(inkOf) };
     const bars = { ...dataset(metric.bars, "value", models.map(fill)), maxBarThickness: 20 };
+    // Chart.js gives the names half of the room at most, and clips the rest.
+    const most = () => Math.max(8, Math.floor((plot.clientWidth - roomFor([bars])) / 32) * 2);
+    const names = { autoSkip: false, color: models.map(inkOf), callback: (index) => shortened(models[index].name, most()) };
     return {
-      data: { labels: models.map((model) => shortened(model.name, most)), datasets: [bars] },
+      data: { labels: models.map(({ name }) => name), datasets: [bars] },
       options: {
         indexAxis: "y",
         layout: { padding: { right: roomFor([bars]) } },
@@ -79,7 +80,7 @@
     plot.style.minWidth = isPrinting ? "" : `${models.length * metrics.length * BAR_PX * 1.3 + 50}px`;
     const datasets = models.map((model, index) => ({
       ...dataset(metrics.map((metric) => metric.bars[index]), "height", fill(model)),
-      maxBarThickness: 56,
+      categoryPercentage: Math.min(0.85, 0.2 + models.length * 0.17),
     }));
     const room = roomFor(datasets);
     plot.style.height = `${190 + room}px`;

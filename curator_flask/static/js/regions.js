@@ -12,8 +12,6 @@ const curator = {
         },
       });
     }
-    document.dispatchEvent(new Event("curator:updated"));
-    return fresh;
   },
 };
 
