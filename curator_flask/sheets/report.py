@@ -61,7 +61,14 @@ def _ranking_headings(result: JobResult) -> list[Heading]:
         Heading(_("State"), 22),
         Heading(_("Errors"), 11, COUNT),
         Heading(_("Skipped"), 12, COUNT),
-        *(Heading(_("Accuracy: %(step)s", step=name), 24, PERCENT) for name in result.step_names),
+        *(
+            Heading(title, 24, number_format)
+            for name in result.step_names
+            for title, number_format in (
+                (_("Accuracy: %(step)s", step=name), PERCENT),
+                (_("Graded: %(step)s", step=name), COUNT),
+            )
+        ),
     ]
 
 
@@ -77,7 +84,7 @@ def _ranking(result: JobResult) -> Iterator[list[Value]]:
             *(model.correct, model.graded, model.gradable),
             *(figures.DASH if figure is None else figure for figure in (model.cost_usd, model.duration_s)),
             *(summaries.model_state(model), model.steps.errors, model.steps.skipped),
-            *(share(step.correct, step.graded) for step in model.by_step.values()),
+            *(cell for step in model.by_step.values() for cell in (share(step.correct, step.graded), step.graded)),
         ]
 
 
