@@ -44,7 +44,7 @@ def failure_labels(session: Session, job: Job) -> LabelCounts:
 
     def by(column: Any, *conditions: Any) -> dict[str, dict[Any, int]]:
         counts = select(Mark.failure_label, column, func.count()).where(
-            *in_force, Mark.failure_label.is_not(None), *conditions
+            *in_force, Mark.correct.is_(False), Mark.failure_label.is_not(None), *conditions
         )
         found: defaultdict[str, dict[Any, int]] = defaultdict(dict)
         for label, key, count in session.execute(

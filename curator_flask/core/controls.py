@@ -11,7 +11,7 @@ from curator_flask.core.causes import Cause
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
 from curator_flask.core.tables import Desired, Job, Lane, StepResult
-from curator_flask.core.verdicts import IS_PERMANENT
+from curator_flask.core.verdicts import IS_BLOCKED, IS_PERMANENT
 from curator_flask.providers.prices import to_usd
 from curator_flask.scoring.states import ACTIVE, UNENDED, LaneState
 
@@ -46,7 +46,9 @@ def resume(session: Session, job: Job, lanes: Sequence[Lane]) -> list[Lane]:
 def retry(session: Session, job: Job, lanes: Sequence[Lane]) -> list[Lane]:
     """Starts a new round on each idle lane that has a step missing, errored or skipped that no person has marked."""
     kept = select(func.count()).where(StepResult.lane_id == Lane.id, IS_PERMANENT).correlate(Lane).scalar_subquery()
-    has_work = Lane.state.not_in(ACTIVE) & ((kept < job.planned_steps) | leases.HAS_UNGRADED_ANSWER)
+    behind_marks = (StepResult.lane_id == Lane.id, StepResult.answer.is_(None), ~IS_PERMANENT, IS_BLOCKED)
+    blocked = select(func.count()).where(*behind_marks).correlate(Lane).scalar_subquery()
+    has_work = Lane.state.not_in(ACTIVE) & ((kept + blocked < job.planned_steps) | leases.HAS_UNGRADED_ANSWER)
     moved = _move(
         session, lanes, has_work, round=Lane.round + 1, finished_steps=kept, at_case=None, at_step=None, **REQUEUED
     )
@@ -62,6 +64,9 @@ def set_cap(session: Session, job: Job, max_cost_nano: int) -> None:
 
 def raise_cap_and_resume(session: Session, job: Job, max_cost_nano: int) -> None:
     """A model that someone paused stays paused."""
+    if max_cost_nano < (job.max_cost_nano or 0):
+        cap = figures.dollars(to_usd(job.max_cost_nano))
+        raise InputError(_("The cap is %(cap)s now, so that would lower it. Enter a larger amount.", cap=cap))
     capped = [lane for lane in job.lanes if lane.cause == Cause.SPENDING_CAP and lane.desired == Desired.RUN]
     set_cap(session, job, max_cost_nano)
     _check_below_cap(session, job)
@@ -71,7 +76,7 @@ def raise_cap_and_resume(session: Session, job: Job, max_cost_nano: int) -> None
 def has_steps_to_retry(session: Session, job: Job, lane_id: int) -> bool:
     """By the running total and the index of errors, so that the live page need not count."""
     lane = session.get_one(Lane, lane_id)
-    unanswered = exists().where(StepResult.lane_id == lane_id, StepResult.answer.is_(None), StepResult.marked.is_(None))
+    unanswered = exists().where(StepResult.lane_id == lane_id, StepResult.answer.is_(None), ~IS_PERMANENT, ~IS_BLOCKED)
     pending = select(unanswered | leases.HAS_UNGRADED_ANSWER).where(Lane.id == lane_id)
     return lane.finished_steps < job.planned_steps or bool(session.scalar(pending))
 

@@ -7,12 +7,21 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from curator_flask.core import causes, interpreters, job_cases
-from curator_flask.core.tables import Call, Job, Mark, StepResult, User
+from curator_flask.core.plans import Place
+from curator_flask.core.tables import Call, Job, Mark, Purpose, StepResult, User
 from curator_flask.core.verdicts import FINAL_VERDICT
 from curator_flask.providers.contract import BUCKETS
 from curator_flask.providers.prices import to_usd
 
 CASES_AT_ONCE = 50
+_calls = Call.__table__.alias()
+_COST_OF_ALL_CALLS = (
+    select(func.sum(_calls.c.cost_nano))
+    .where(*(_calls.c[name] == getattr(StepResult, name) for name in ("lane_id", *Place._fields)))
+    .where(_calls.c.purpose == Purpose.ANSWER)
+    .correlate(StepResult)
+    .scalar_subquery()
+)
 
 
 def of_job(session: Session, job: Job) -> Iterator[dict[str, Any]]:
@@ -32,6 +41,7 @@ def of_job(session: Session, job: Job) -> Iterator[dict[str, Any]]:
             Call.price_source,
             Call.cost_nano,
             Call.duration_s,
+            _COST_OF_ALL_CALLS.label("all_cost_nano"),
             *(getattr(Call, f"{bucket}_tokens") for bucket in BUCKETS),
         )
         .select_from(StepResult)
@@ -83,5 +93,6 @@ def _result(row: Any) -> dict[str, Any]:
         "rates": row.rates and {bucket: float(rate) for bucket, rate in row.rates.items()},
         "price_source": row.price_source,
         "cost_usd": to_usd(row.cost_nano),
+        "all_calls_cost_usd": None if row.answer is not None and row.cost_nano is None else to_usd(row.all_cost_nano),
         "time_s": row.duration_s,
     }

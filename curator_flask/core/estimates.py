@@ -1,16 +1,19 @@
 """What a job would send and cost, worked out before anything is spent."""
 
 import math
+import operator
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import func, select
+from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
 from curator_flask.core import prompts
 from curator_flask.core.cases import CaseContent
-from curator_flask.core.definitions import Definition
-from curator_flask.core.tables import Call, Job, Lane, LaneStep, Model, Outcome, Purpose, Step
+from curator_flask.core.definitions import Definition, StepDefinition
+from curator_flask.core.names import fold
+from curator_flask.core.tables import Call, Job, Lane, LaneStep, Model, Outcome, Purpose, Step, StepResult
 from curator_flask.providers.contract import Usage
 from curator_flask.providers.prices import Price
 
@@ -21,7 +24,7 @@ SAMPLED_CASES = 300
 
 @dataclass(frozen=True)
 class Estimate:
-    """`cost_nano` is None without a price. `is_from_history` says that answers' lengths come from an earlier job."""
+    """`cost_nano` is None without a price. `is_from_history` says that answers' lengths were seen under these settings."""
 
     cost_nano: int | None
     is_from_history: bool
@@ -52,39 +55,74 @@ def of_lane(
     trials: int,
 ) -> Estimate:
     """`priced` has each step's model, and `usages` a sample of cases that stands for all the trials."""
-    total, is_from_history = 0, True
-    for index, (step, (model, price)) in enumerate(zip(definition.steps, priced, strict=True)):
-        if price is None:
-            return Estimate(None, False)
-        cap = (model.parameters | step.parameters).get("max_output_tokens", math.inf)
-        seen = _usual_output(session, model, step.key)
-        is_from_history &= seen is not None
-        for case in filter(None, usages):
-            usage = Usage(input=case[index].input, output=min(cap, case[index].output if seen is None else seen))
+    rates = [price for _model, price in priced if price]
+    if len(rates) < len(priced):
+        return Estimate(None, False)
+    habits = [_habit(session, model, step) for step, (model, _price) in zip(definition.steps, priced, strict=True)]
+    caps = [
+        (model.parameters | step.parameters).get("max_output_tokens", math.inf)
+        for step, (model, _price) in zip(definition.steps, priced, strict=True)
+    ]
+    copies, total = _copies(definition), 0
+    for case in filter(None, usages):
+        growth: list[int] = []  # How much longer each earlier answer is than the one that its prompts were built with.
+        for assumed, habit, cap, price, times in zip(case, habits, caps, rates, copies, strict=True):
+            output, answer = habit.lengths(assumed.output) if habit else (assumed.output, assumed.output)
+            usage = Usage(input=max(1, assumed.input + sum(map(operator.mul, growth, times))), output=min(cap, output))
             total += price.rates_for(usage).cost_nano(usage)
-    return Estimate(total * trials // len(usages), is_from_history)
+            growth.append(min(cap, answer) - assumed.output)
+    return Estimate(total * trials // len(usages), all(habit and habit.is_exact for habit in habits))
 
 
-def _usual_output(session: Session, model: Model, step_key: str) -> int | None:
-    """From the last lane that ran this step on this model. It includes reasoning, which nothing else foretells."""
+@dataclass(frozen=True)
+class _Habit:
+    """A model's mean tokens on a step: all that it was billed for, reasoning too, and the answer that was passed on."""
+
+    output: int
+    answer: int
+    is_exact: bool
+
+    def lengths(self, assumed: int) -> tuple[int, int]:
+        """Under another cap, effort or instruction, what it wrote before is only a lower bound."""
+        least = 0 if self.is_exact else assumed
+        return max(least, self.output), max(least, self.answer)
+
+
+def _habit(session: Session, model: Model, step: StepDefinition) -> _Habit | None:
+    """From the last lane in which this model answered this step."""
+    answered = (Call.outcome == Outcome.ANSWERED, Call.purpose == Purpose.ANSWER, Call.output_tokens.is_not(None))
     last = session.execute(
-        select(LaneStep.lane_id, LaneStep.position)
+        select(LaneStep.lane_id, LaneStep.position, LaneStep.parameters, Step.instruction, Step.system)
         .join(Lane)
         .join(Job)
         .join(Step, (Step.version_id == Job.version_id) & (Step.position == LaneStep.position))
-        .where(
-            LaneStep.model_id == model.id, LaneStep.model == model.model, Step.key == step_key, Lane.finished_steps > 0
-        )
+        .where(LaneStep.model_id == model.id, LaneStep.model == model.model, Step.key == step.key)
+        .where(exists().where(Call.lane_id == Lane.id, Call.step_position == LaneStep.position, *answered))
         .order_by(Lane.id.desc())
         .limit(1)
     ).first()
     if last is None:
         return None
-    place = {"lane_id": last.lane_id, "step_position": last.position}
-    mean = session.scalar(
-        select(func.avg(Call.output_tokens)).filter_by(**place, outcome=Outcome.ANSWERED, purpose=Purpose.ANSWER)
+    means = select(func.avg(Call.output_tokens), func.avg(func.length(StepResult.answer))).select_from(Call)
+    means = means.outerjoin(StepResult, StepResult.call_id == Call.id)
+    output, characters = session.execute(
+        means.where(Call.lane_id == last.lane_id, Call.step_position == last.position, *answered)
+    ).one()
+    is_exact = (last.parameters, last.instruction, last.system) == (
+        model.parameters | step.parameters,
+        step.instruction,
+        step.system,
     )
-    return None if mean is None else math.ceil(mean)
+    return _Habit(math.ceil(output), math.ceil(float(characters or 0) / CHARACTERS_PER_TOKEN), is_exact)
+
+
+def _copies(definition: Definition) -> list[list[int]]:
+    """For each step, how many times its prompt holds each earlier answer."""
+    found = []
+    for index, step in enumerate(definition.steps):
+        placed = Counter(map(fold, prompts.placeholders(step)))
+        found.append([placed[fold(address)] or int(not step.placed_only) for address in definition.addresses[:index]])
+    return found
 
 
 def _tokens(text: str) -> int:

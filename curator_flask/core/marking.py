@@ -59,11 +59,13 @@ def mark(
     seen: str,
     alone: bool = False,
     is_blind: bool = False,
+    replaced_reference: str | None = None,
 ) -> int:
     """Returns how many steps it marked: none when the same form had been submitted already."""
     old = in_force(session, step)
     if old and old.token == token:
-        if Verdict(bool(old.correct), old.reason, old.failure_label) == verdict:
+        is_same = (old.correct and verdict.correct) or Verdict(False, old.reason, old.failure_label) == verdict
+        if is_same and old.correct == verdict.correct and replaced_reference in (None, step.answer):
             return 0
     elif seen != seen_as(session, job, step):
         raise OvertakenError(_overtaken(old))
@@ -78,6 +80,7 @@ def mark(
             **vars(verdict),
         )
         new.is_blind = is_blind and each is step and old is None
+        new.replaced_reference = replaced_reference if each is step else None
         session.add(new)
         session.flush()
         _put_in_force(each, new)
@@ -93,8 +96,8 @@ def last_of(session: Session, job: Job, user_id: int) -> Mark | None:
     return session.scalar(theirs.where(StepResult.mark_id == Mark.id).order_by(Mark.id.desc()).limit(1))
 
 
-def undo(session: Session, job: Job, user_id: int, token: str) -> StepResult:
-    """Puts back what each step had before, except where someone has marked it since. Returns the first step."""
+def undo(session: Session, job: Job, user_id: int, token: str) -> tuple[Mark, StepResult]:
+    """Puts back what each step had before, except where someone has marked it since. Returns the first."""
     marks = session.execute(
         select(Mark, StepResult)
         .where(Mark.token == token, Mark.job_id == job.id, Mark.user_id == user_id)
@@ -107,7 +110,7 @@ def undo(session: Session, job: Job, user_id: int, token: str) -> StepResult:
         session.add(Mark(job_id=job.id, step_result_id=step.id, user_id=user_id, token=token, previous_id=undone.id))
         _put_in_force(step, session.get(Mark, undone.previous_id) if undone.previous_id else None)
     job.changes += 1
-    return marks[0][1]
+    return marks[0][0], marks[0][1]
 
 
 def _put_in_force(step: StepResult, mark: Mark | None) -> None:

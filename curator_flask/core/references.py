@@ -53,8 +53,8 @@ def digest(reference: str | None) -> str:
     return hashlib.sha256((reference or "").encode()).hexdigest()[:16]
 
 
-def use_answer(session: Session, job: Job, step: StepResult, seen: str) -> None:
-    """`seen` is the digest of the batch's reference as the page showed it."""
+def use_answer(session: Session, job: Job, step: StepResult, seen: str) -> str:
+    """Returns the reference that it replaced. `seen` is the digest of the batch's reference as the page showed it."""
     case, key, answer = (
         _present(session, job, step.case_position),
         job.version.steps[step.step_position - 1].key,
@@ -71,8 +71,26 @@ def use_answer(session: Session, job: Job, step: StepResult, seen: str) -> None:
         raise InputError(
             _("The batch's reference has changed since you opened this page. Look at it, and press again.")
         )
-    batch = session.get_one(Batch, job.batch_id)
-    case_changes.change(session, batch, [case_id], lambda old: replace(old, references=old.references | {key: answer}))
+    _set(session, job, case_id, key, answer)
+    return stored.references.get(key, "")
+
+
+def give_back(session: Session, job: Job, step: StepResult, replaced: str) -> bool:
+    """Undoes `use_answer`, unless the reference has been changed again since."""
+    case, key = _present(session, job, step.case_position), job.version.steps[step.step_position - 1].key
+    if case is None or case[1].references.get(key) != trim(step.answer or ""):
+        return False
+    _set(session, job, case[0], key, replaced)
+    return True
+
+
+def _set(session: Session, job: Job, case_id: int, key: str, reference: str) -> None:
+    def changed(old: Stored) -> Stored:
+        return replace(
+            old, references={step: text for step, text in (old.references | {key: reference}).items() if text}
+        )
+
+    case_changes.change(session, session.get_one(Batch, job.batch_id), [case_id], changed)
 
 
 def has_same_inputs(job: Job, ran: dict[str, str], now: Stored) -> bool:

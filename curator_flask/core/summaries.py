@@ -109,7 +109,7 @@ def tie(result: JobResult) -> str | None:
     if not result.best or len(result.models) < 2 or result.is_pending:
         return None
     first, second = result.models[:2]
-    if (first.standing, first.accuracy) != (second.standing, second.accuracy):
+    if {first.standing, second.standing} != {Standing.MEASURED} or first.accuracy != second.accuracy:
         return None
     if first.cost_nano == second.cost_nano:
         return _("%(name)s is as accurate, so duration decided.", name=second.name)

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from sqlalchemy import Boolean, ColumnElement, case, false, func, null, or_
+from sqlalchemy import Boolean, ColumnElement, case, exists, false, func, null, or_
 
 from curator_flask.core.tables import Closing, StepResult, StepStatus
 
@@ -17,6 +17,16 @@ FINAL_VERDICT = func.coalesce(
 )
 # What no Retry replaces.
 IS_PERMANENT = or_(StepResult.status == StepStatus.ANSWERED, StepResult.marked.is_not(None))
+# A step behind an error or a skip that a person has marked. That one stands, so this one can never be made.
+_earlier = StepResult.__table__.alias()
+IS_BLOCKED = (
+    exists()
+    .where(*(_earlier.c[name] == getattr(StepResult, name) for name in ("lane_id", "case_position", "trial")))
+    .where(
+        _earlier.c.step_position < StepResult.step_position, _earlier.c.answer.is_(None), _earlier.c.marked.is_not(None)
+    )
+    .correlate(StepResult)
+)
 
 
 class Tier(IntEnum):

@@ -135,7 +135,7 @@ def _detail(row: dict[str, Any], result: JobResult) -> list[Value]:
         ", ".join(row["tags"]) or None,
         tokens and sum(tokens.values()) - tokens["output"],
         tokens and tokens["output"],
-        row["cost_usd"],
+        row["all_calls_cost_usd"],
         row["time_s"],
         *map(row["extra_inputs"].get, result.extra_names),
     ]

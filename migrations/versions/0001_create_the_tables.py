@@ -624,6 +624,7 @@ def upgrade() -> None:
         sa.Column("is_blind", sa.Boolean(), nullable=False),
         sa.Column("failure_label", sa.Text(), nullable=True),
         sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("replaced_reference", sa.Text(), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_marks_job_id"), ondelete="CASCADE"),
         sa.ForeignKeyConstraint(

@@ -59,3 +59,10 @@ def test_notices_tell_of_empty_ungraded_and_undercounted_answers(bench, engine):
     bench.curator("job", "retry", 1)
     assert bench.result("job", "wait", 1)["models"][0]["graded"] == 2
     assert bench.provider.requests == []
+
+
+def test_model_that_has_done_more_of_the_job_is_not_said_to_cost_more(bench, engine):
+    job = store_job(engine, bench.suite(3, 1, ["behind", "ahead"]))
+    for name, cases in (("behind", 1), ("ahead", 2)):
+        play_lane(engine, job, name, right_answers(cases, 1), "paused")
+    assert "costs more" not in summaries.headline(result_of(engine))

@@ -1,6 +1,7 @@
 import openpyxl
 
 from tests.support.bench import letters, pick
+from tests.support.provider import Http, completion, right_answer
 from tests.support.stored import play_lane, right_answers, store_job
 
 
@@ -33,3 +34,18 @@ def test_details_pair_each_answer_with_its_own_case(bench, engine):
     play_lane(engine, store_job(engine, bench.suite(cases, 1)), "one", right_answers(120, 1))
     found = [pick(row, "case", "tags", "reference", "obtained") for row in bench.details(1)]
     assert found == [(case["id"], case["tags"], *[case["expected"]["Q1"]] * 2) for case in cases]
+
+
+def test_details_add_up_to_the_ranking_when_a_failed_call_was_billed(bench):
+    replies = [Http(completion("half an answer", finish="error"))]
+    bench.provider.script = lambda request: replies.pop() if replies else right_answer(request)
+    bench.curator("run", bench.suite(2, 1))
+    bench.curator("job", "retry", 1)
+    bench.curator("job", "wait", 1)
+    bench.curator("job", "export", 1, "report.xlsx")
+    book = openpyxl.load_workbook(bench.folder / "report.xlsx")
+    costs = [
+        [row[header.index("Estimated cost (US$)")] for row in rows]
+        for header, *rows in (book[name].values for name in ("Ranking", "Details"))
+    ]
+    assert costs == [[0.003], [0.002, 0.001]]

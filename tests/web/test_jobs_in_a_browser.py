@@ -119,3 +119,13 @@ def test_newcomer_reaches_the_samples_charts_in_two_clicks(bench, server, browse
     press(page, "See the result", "link")
     expect_four_charts(page)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_enter_gives_no_verdict(browse, bench):
+    bench.run(cases=1, steps=1, models=["one", "two"])
+    page = browse("reviewer")
+    page.goto("/jobs/1/steps/1")
+    page.get_by_label("Mark only this answer").press("Enter")
+    press(page, "Incorrect")
+    expect(page.get_by_role("status")).to_have_text("Marked 2 identical answers Incorrect.")
+    assert bench.sql("SELECT correct FROM marks") == [(0,), (0,)]

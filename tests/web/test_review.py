@@ -162,6 +162,22 @@ def test_answers_become_references_for_unlabelled_documents(visit, bench, engine
     assert counts(result()) == {"one": (2, 2), "two": (1, 2)}
 
 
+def test_undo_puts_back_the_reference_that_an_answer_replaced(reviewer, visit):
+    member = visit("member")
+    before, page = exported(member), member.get("/jobs/1/steps/3")
+    for _ in range(2):
+        used = member.press(page, "Use this answer as the reference")
+    assert exported(member)[1][2]["Q1"] == "no"
+    assert "earlier reference back" in status(member.press(used, UNDO))
+    assert exported(member) == before
+
+
+def test_correct_keeps_a_typed_reason_but_not_that_of_the_mark_it_overturns(reviewer, bench):
+    reviewer.press(reviewer.press("/jobs/1/steps/4", INCORRECT, reason="bad"), CORRECT)
+    reviewer.press("/jobs/1/steps/4", CORRECT, reason="a synonym", failure_label="grader defect")
+    assert bench.sql("SELECT correct, reason FROM marks ORDER BY id") == [(0, "bad"), (1, None), (1, "a synonym")]
+
+
 def test_reported_reference_is_listed_until_it_is_corrected_and_regraded(reviewer, visit, engine):
     assert shown(reviewer.press(begin(reviewer), "The reference is wrong", reason="It is no"))[0] == "L2: Q2"
     member = visit("member")

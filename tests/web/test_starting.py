@@ -32,6 +32,30 @@ def test_calls_cost_prompt_and_recipients_are_shown_and_two_presses_start_one_jo
     assert 'ran 2 of the 4 cases in its batch. Only those tagged "even"' in member.get("/jobs/2").text
 
 
+def test_estimate_follows_long_answers_down_the_chain_and_trusts_only_the_same_settings(member, bench, engine):
+    def check():
+        page = member.get(f"{CHECK}model=1")
+        return words(page.select_one("td.number")), "many times more" in page.text
+
+    played(bench, engine, {"one": ["x" * 35_000] * 8}, 2)
+    played(bench, engine, {"one": [None] * 8}, 2)
+    assert check() == ("$0.10", False)  # Step 2 receives 10,000 tokens in each of four cases, at $2.50 a million.
+    bench.sql("""UPDATE models SET parameters = '{"reasoning_effort": "high"}'""")
+    assert check() == ("$0.10", True)
+
+
+def test_retry_is_not_offered_for_steps_behind_a_marked_error(member, bench):
+    bench.provider.script = lambda request: (
+        refusal(400, "x", "no") if request.place == (1, 1) else right_answer(request)
+    )
+    bench.run(cases=2)
+    stale = member.get("/jobs/2/live")
+    [[step]] = bench.sql("SELECT id FROM step_results WHERE status = 'error'")
+    member.press(f"/jobs/2/steps/{step}", "Incorrect I")
+    assert member.get("/jobs/2/live").select("#retry") == []
+    assert "Nothing was changed" in status(member.press(stale, "Retry"))
+
+
 def test_sample_is_the_same_in_the_pages_and_a_suite(member, bench, engine):
     start(member, member.get(f"{CHECK}model=1&sample=2"))
     store_job(engine, bench.suite(4, sample=2))
@@ -98,8 +122,10 @@ def test_cap_is_raised_from_the_page(member, bench):
     bench.start("supervisor")
     bench.wait_for_state("one", "paused")
     assert "Raise the cap" in status(member.press("/jobs/2/live", "Resume"))
-    assert "Raise the cap" in errors(member.press("/jobs/2/live", "Raise cap and resume", cap="0.002"))[""]
-    member.press("/jobs/2/live", "Raise cap and resume", cap="1")
+    assert "Raise the cap" in errors(member.press("/jobs/2/live", "Raise cap and resume", cap="0.003"))[""]
+    stale = member.get("/jobs/2/live")
+    member.press(stale, "Raise cap and resume", cap="1")
+    assert "The cap is $1.00 now" in errors(member.press(stale, "Raise cap and resume", cap="0.5"))[""]
     wait_until(lambda: "See the result" in member.get("/jobs/2/live").text)
     assert len(bench.provider.requests) == 8
 

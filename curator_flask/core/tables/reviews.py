@@ -28,6 +28,8 @@ class Mark(Base):
     is_blind: Mapped[bool] = mapped_column(default=False)
     failure_label: Mapped[str | None]
     reason: Mapped[str | None]
+    # Set when the answer was also made the batch's reference, for an undo to put back. Blank if there was none.
+    replaced_reference: Mapped[str | None]
     created_at: Mapped[Created]
 
     user: Mapped[User | None] = relationship()

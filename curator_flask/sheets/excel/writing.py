@@ -2,6 +2,7 @@
 
 import os
 import re
+import textwrap
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -27,6 +28,7 @@ RIGHT = Alignment(horizontal="right", indent=1)
 WRAPPED = Alignment(horizontal="left", vertical="top", wrap_text=True)
 
 TEXT = "@"
+FACT_WIDTHS, LINE_POINTS, MAX_ROW_POINTS = (36, 100), 15, 409
 
 Value = str | float | datetime | None
 
@@ -76,12 +78,18 @@ def add_facts(book: Workbook, title: str, facts: Iterable[tuple[str, Value, str 
     """A row for each label, value and number format."""
     sheet = _new_sheet(book, title)
     sheet.sheet_view.showGridLines = False
-    sheet.column_dimensions["A"].width, sheet.column_dimensions["B"].width = 34, 100
+    sheet.column_dimensions["A"].width, sheet.column_dimensions["B"].width = FACT_WIDTHS
     first = _cell(sheet, heading)
     first.font = Font(name="Calibri", size=15, bold=True)
     sheet.append([first])
     sheet.append([])
-    for label, value, number_format in facts:
+    for row, (label, value, number_format) in enumerate(facts, 3):
+        # Neither Excel nor LibreOffice can be relied on to fit a row to its wrapped text on opening.
+        lines = max(
+            len(textwrap.wrap(str(text), width * 9 // 10))
+            for text, width in zip((label, value), FACT_WIDTHS, strict=True)
+        )
+        sheet.row_dimensions[row].height = min(MAX_ROW_POINTS, LINE_POINTS * lines + 3)
         cells = [_cell(sheet, label), _cell(sheet, value, number_format)]
         cells[0].font = Font(name="Calibri", size=11, bold=True)
         cells[0].alignment = cells[1].alignment = WRAPPED

@@ -16,7 +16,7 @@ from curator_flask.web import deletion
 from curator_flask.web.access import allow
 from curator_flask.web.database import found, reading, writing
 from curator_flask.web.jobs import live_views, start_views
-from curator_flask.web.paging import Paging, argument
+from curator_flask.web.paging import Paging, argument, keeping_filters
 
 JOBS_PER_PAGE = 20
 KEPT = "kept"
@@ -86,7 +86,9 @@ def keep(job_id: int) -> Response:
         _("Job %(id)s is no longer kept.", id=job_id),
     )
     flash(kept if is_kept else free)
-    return redirect(url_for(".index") if "from_list" in request.form else url_for("results.ranking", job_id=job_id))
+    return redirect(
+        keeping_filters(url_for(".index")) if "from_list" in request.form else url_for("results.ranking", job_id=job_id)
+    )
 
 
 @blueprint.route("/jobs/<int:job_id>/delete", methods=["GET", "POST"])

@@ -11,6 +11,7 @@ from curator_flask.core import details, regrading, reports, results, supervisors
 from curator_flask.core.language import _
 from curator_flask.core.tables import Batch, Job, Role, Task, TaskKind, TaskState
 from curator_flask.providers.text import one_line
+from curator_flask.scoring.states import ACTIVE
 from curator_flask.sheets import report as workbook
 from curator_flask.web import downloads
 from curator_flask.web.access import allow, visitor
@@ -50,7 +51,11 @@ def regrade(job_id: int) -> ResponseReturnValue:
         return redirect(url_for(".show", job_id=job_id, task_id=task.id))
     job = found(reading(), Job, job_id)
     return render_template(
-        "results/regrade.html", job=job, batch=reading().get_one(Batch, job.batch_id), token=secrets.token_hex()
+        "results/regrade.html",
+        job=job,
+        batch=reading().get_one(Batch, job.batch_id),
+        token=secrets.token_hex(),
+        is_running=any(lane.state in ACTIVE for lane in job.lanes),
     )
 
 

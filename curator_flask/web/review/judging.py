@@ -27,7 +27,7 @@ class JudgingForm(Form):
     token = HiddenField(filters=[lambda value: one_line(value or "") or secrets.token_hex()])
     seen = HiddenField()
     seen_reference = HiddenField()
-    reason = Text(_l("Reason, if incorrect"))
+    reason = Text(_l("Reason"))
     failure_label = SelectField(_l("Failure label"), default="")
     alone = BooleanField()
 
@@ -96,12 +96,13 @@ def act(session: Session, job: Job, step: StepResult, form: JudgingForm, is_blin
         return _("Reported the reference as wrong. The answer is not marked.")
     if action not in ("correct", "incorrect", "use"):
         abort(400)
-    if action == "use":
-        if not who.is_member:
-            abort(403)
-        references.use_answer(session, job, step, form.seen_reference.data or "")
-    is_correct = action != "incorrect"
-    verdict = Verdict(True) if is_correct else Verdict(False, reason, form.failure_label.data or None)
+    if action == "use" and not who.is_member:
+        abort(403)
+    replaced = references.use_answer(session, job, step, form.seen_reference.data or "") if action == "use" else None
+    is_correct, old = action != "incorrect", marking.in_force(session, step)
+    verdict = Verdict(is_correct, reason, form.failure_label.data or None)
+    if is_correct and old and not old.correct and (old.reason, old.failure_label) == (reason, verdict.failure_label):
+        verdict = Verdict(True)  # The form came filled in with why it was incorrect.
     token, seen = form.token.data or "", form.seen.data or ""
     count = marking.mark(
         session,
@@ -113,6 +114,7 @@ def act(session: Session, job: Job, step: StepResult, form: JudgingForm, is_blin
         seen=seen,
         alone=form.alone.data,
         is_blind=is_blind,
+        replaced_reference=replaced,
     )
     if action == "use":
         return _("Marked Correct, and made the batch's reference. Regrade applies it to this job's other answers.")

@@ -95,12 +95,18 @@ def undo(job_id: int) -> Response:
     try:
         with writing() as session:
             job = found(session, Job, job_id)
-            undone = marking.undo(session, job, visitor().user_id, one_line(request.form.get("token", "")))
+            mark, undone = marking.undo(session, job, visitor().user_id, one_line(request.form.get("token", "")))
             review_queue.claim(session, job, visitor().user_id, undone)
+            message = _("Undid your mark on this answer.")
+            if mark.replaced_reference is not None:
+                if references.give_back(session, job, undone, mark.replaced_reference):
+                    message = _("Undid your mark, and put the batch's earlier reference back.")
+                else:
+                    message = _("Undid your mark. The batch's reference has been changed since, and is left as it is.")
     except InputError as problem:
         flash(str(problem), "caution")
         return redirect(url_for(".overview", job_id=job_id))
-    flash(_("Undid your mark on this answer."))
+    flash(message)
     endpoint = "results.steps.show" if "detail" in request.args else ".step"
     return redirect(url_for(endpoint, job_id=job_id, step_id=undone.id, spot=request.args.get("spot")))
 
