@@ -24,7 +24,7 @@ SAMPLED_CASES = 300
 
 @dataclass(frozen=True)
 class Estimate:
-    """`cost_nano` is None without a price. `is_from_history` says that answers' lengths were seen under these settings."""
+    """`cost_nano` is None without a price. `is_from_history` says that answers were seen under these settings."""
 
     cost_nano: int | None
     is_from_history: bool
