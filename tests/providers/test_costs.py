@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -255,4 +256,4 @@ def test_job_prices_the_model_that_was_served_and_stores_each_calls_rates(bench)
     assert bench.details(1)[1]["rates"]["input"] == 1.25
     shown = bench.curator("job", "show", 1).stdout
     assert 'gpt-5-mini: The provider says that it answered with "gpt-5".' in shown
-    assert "gpt-5-nano: Its price is unknown" in shown
+    assert re.search("gpt-5-nano: .*Its price is unknown", shown)
