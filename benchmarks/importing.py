@@ -57,7 +57,8 @@ def main(folder: Path) -> None:
     import_seconds(client, small, few)
     rounds = [(pages.timed(partial(bare_read, many)), import_seconds(client, batch, many)) for batch in large]
     bare, ours = map(statistics.median, zip(*rounds, strict=True))
-    print(f"import: {ours / bare:.2f} ({bare:.2f} s bare, {ours:.2f} s)")
+    ratio = statistics.median(seconds / its_bare for its_bare, seconds in rounds)
+    print(f"import: {ratio:.2f} ({bare:.2f} s bare, {ours:.2f} s)")
     print(f"peak memory of the whole process: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000:.0f} MB")
     for name, query in (("editor, first page", ""), ("editor, last page", "?page=9999"), ("search", "?q=Letter+17")):
         works = [partial(pages.fetch, client, f"/batches/{batch}{query}") for batch in (small, large[0])]

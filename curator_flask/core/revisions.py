@@ -61,11 +61,11 @@ class Stored:
 
     @cached_property
     def inputs_digest(self) -> str:
-        return _digest({key: text for key, text in self.inputs.items() if text})
+        return _digest_of_texts(self.inputs)
 
     @cached_property
     def extras_digest(self) -> str:
-        return _digest(self.extras)
+        return _digest_of_texts(self.extras)
 
     @cached_property
     def digest(self) -> str:
@@ -131,3 +131,10 @@ def chunks(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
 
 def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def _digest_of_texts(texts: dict[str, str]) -> str:
+    """Without writing documents out as JSON, which takes longer than hashing them. No text holds a NUL."""
+    return hashlib.sha256(
+        "".join(f"{key}\0{text}\0" for key, text in sorted(texts.items()) if text).encode()
+    ).hexdigest()

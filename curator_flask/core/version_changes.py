@@ -9,11 +9,9 @@ from curator_flask.core.language import _
 
 
 class Change(NamedTuple):
-    """`before` and `after` are None where the heading says it all."""
-
     heading: str
-    before: str | None = None
-    after: str | None = None
+    before: str
+    after: str
 
 
 def between(old: Definition, new: Definition, model_names: Mapping[int, str]) -> Iterator[Change]:

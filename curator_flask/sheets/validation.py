@@ -66,7 +66,7 @@ def _about_damage(definition: Definition, cases: Sequence[CaseContent]) -> Itera
             fold(key) not in steps and get_close_matches(fold(key), steps, cutoff=0.8) for key in fields or [""]
         )
 
-    if found := labels(GARBLED.search, with_inputs=True):
+    if found := labels(lambda text: ("Ã" in text or "Â" in text) and GARBLED.search(text), with_inputs=True):
         yield _(
             "Accents look garbled, as in Ã§ for ç, in %(labels)s. The file may mix encodings: save it as CSV UTF-8.",
             labels=found,

@@ -26,7 +26,7 @@ def load_prices(entries: list[ModelEntry]) -> None:
         price_list.load()
 
 
-def launch(session: Session, suite: Suite, cases: list[CaseContent], token: str | None = None) -> Job:
+def launch(session: Session, suite: Suite, cases: list[CaseContent]) -> Job:
     file = suite.file
     stored = {entry.name: model_for(session, entry) for entry in file.models}
     definition = suite.definition({name: model.id for name, model in stored.items()})
@@ -42,7 +42,7 @@ def launch(session: Session, suite: Suite, cases: list[CaseContent], token: str 
         session,
         batch,
         contenders,
-        launch_token=token or secrets.token_hex(),
+        launch_token=secrets.token_hex(),
         selection=Selection(tuple(file.tags), file.sample),
         repeats=file.repeats,
         max_cost_nano=cap,

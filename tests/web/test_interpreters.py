@@ -167,3 +167,21 @@ def test_case_form_that_was_open_while_the_interpreter_changed_drops_nothing_in_
     case = member.get("/batches/1/cases/1")
     member.press(member.press("/interpreters/1", "Remove step 2"), "Save")
     assert "removed meanwhile" in errors(member.press(case, "Save"))[""]
+
+
+def test_try_saves_its_call_in_flight_when_the_supervisor_is_stopped(visit, bench, engine):
+    store_job(engine, bench.suite())
+    bench.curator("job", "stop", 1)
+    member = visit("member")
+    address = member.press("/interpreters/1/try", "Make 2 calls").address
+
+    def script(request):
+        next(each for each in bench.processes() if "curator_flask.tasks" in each.cmdline()).terminate()
+        supervisor.terminate()
+        return right_answer(request)
+
+    bench.provider.script = script
+    supervisor = bench.start("supervisor")
+    assert supervisor.wait(60) == 0
+    page = member.get(address).text
+    assert ("answer 1 to letter 1" in page, "stopped before" in page, len(bench.provider.requests)) == (True, True, 1)

@@ -1,7 +1,5 @@
 """The list of jobs, and what is done to a job as a whole. Starting one and watching it are beside this."""
 
-import secrets
-
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug import Response
@@ -72,7 +70,7 @@ def run_sample() -> Response:
             return redirect(
                 url_for(".live.show", job_id=jobs[0]) if jobs else url_for(".start.choose", batch_id=batch.id)
             )
-        job = launching.launch(session, suite, cases, secrets.token_hex())
+        job = launching.launch(session, suite, cases)
     return redirect(url_for(".live.show", job_id=job.id))
 
 
