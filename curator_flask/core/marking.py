@@ -18,10 +18,6 @@ class Verdict:
     failure_label: str | None = None
 
 
-class OvertakenError(InputError):
-    """The step is no longer as the reviewer saw it."""
-
-
 def seen_as(session: Session, job: Job, step: StepResult) -> str:
     """Changes with the step's mark, its answer or its reference. A form sends it back."""
     graded = session.get_one(JobCase, (job.id, step.case_position)).graded_revision_id
@@ -68,7 +64,7 @@ def mark(
         if is_same and old.correct == verdict.correct and replaced_reference in (None, step.answer):
             return 0
     elif seen != seen_as(session, job, step):
-        raise OvertakenError(_overtaken(old))
+        raise InputError(_overtaken(old))
     steps = [step, *([] if alone else twins(session, job, step))]
     for each in steps:
         new = Mark(

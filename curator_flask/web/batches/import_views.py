@@ -60,7 +60,8 @@ def mapping(upload_id: int) -> ResponseReturnValue:
     if pending.report is not None:
         return redirect(url_for(".report", upload_id=upload_id))
     page = MappingPage(pending, typed or pending.choices or {})
-    if request.method == "POST" and page.store():
+    # Of two clicks at once, the first may have imported the file and removed it before the second could read it.
+    if request.method == "POST" and (page.store() or found(reading(), Upload, upload_id).report is not None):
         return redirect(url_for(".report", upload_id=upload_id))
     return page.render()
 
