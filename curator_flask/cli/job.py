@@ -149,7 +149,7 @@ def _steer(
     engine = open_database()
     with database.writing(engine) as session:
         found = jobs.find(session, job_id)
-        lanes = jobs.lanes_of(session, found)
+        lanes = found.lanes
         chosen = [lane for lane in lanes if name is None or fold(lane.name) == fold(name)]
         if not chosen:
             raise InputError(

@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from curator_flask.core.tables import CaseTag, Job, JobCase, Mark, StepResult
-from curator_flask.core.verdicts import FINAL_VERDICT
+from curator_flask.core.verdicts import FINAL_VERDICT, MARK_IS_IN_FORCE
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,12 @@ def by_step(session: Session, job: Job) -> dict[tuple[int, int], Share]:
     """By lane id and step position."""
     place = (StepResult.lane_id, StepResult.step_position)
     counts = select(*place, func.count().filter(FINAL_VERDICT.is_(True)), func.count(FINAL_VERDICT))
-    rows = session.execute(counts.where(StepResult.lane_id.in_([lane.id for lane in job.lanes])).group_by(*place))
+    rows = session.execute(counts.where(StepResult.lane_id.in_(job.lane_ids)).group_by(*place))
     return {(lane_id, step): Share(correct, graded) for lane_id, step, correct, graded in rows}
 
 
 def failure_labels(session: Session, job: Job) -> LabelCounts:
-    in_force = (Mark.job_id == job.id, StepResult.id == Mark.step_result_id, StepResult.mark_id == Mark.id)
+    in_force = (Mark.job_id == job.id, MARK_IS_IN_FORCE)
     tagged = (
         JobCase.job_id == job.id,
         JobCase.position == StepResult.case_position,

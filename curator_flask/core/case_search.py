@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from sqlalchemy import ColumnElement, Select, exists, select
+from sqlalchemy import Select, exists, select
 from sqlalchemy.orm import Session
 
 from curator_flask.core import revisions
 from curator_flask.core.cases import CaseContent
 from curator_flask.core.definitions import Definition
 from curator_flask.core.names import fold
-from curator_flask.core.revisions import IS_PRESENT_REVISION, Stored
+from curator_flask.core.revisions import IS_PRESENT_REVISION, Stored, is_in
 from curator_flask.core.tables import Batch, Case, CaseRevision, CaseTag
 from curator_flask.core.tallies import is_incomplete, sameness
 
@@ -34,7 +34,9 @@ class Search:
 
 
 def ids(session: Session, batch: Batch, limit: int | None = None, offset: int = 0) -> Sequence[int]:
-    return session.scalars(select(Case.id).where(_in(batch)).order_by(Case.position).limit(limit).offset(offset)).all()
+    return session.scalars(
+        select(Case.id).where(is_in(batch)).order_by(Case.position).limit(limit).offset(offset)
+    ).all()
 
 
 def still_in(session: Session, batch: Batch, case_ids: Sequence[int]) -> list[int]:
@@ -49,7 +51,7 @@ def contents(session: Session, batch: Batch, definition: Definition) -> Iterator
 def matching(session: Session, batch: Batch, definition: Definition, search: Search) -> list[int]:
     columns: Select[int, str, str] = select(
         Case.id, CaseRevision.shape, sameness(batch, definition).label("digest")
-    ).where(_in(batch), IS_PRESENT_REVISION)
+    ).where(is_in(batch), IS_PRESENT_REVISION)
     if search.tag:
         columns = columns.where(exists().where(CaseTag.revision_id == CaseRevision.id, CaseTag.tag == search.tag))
     rows = session.execute(columns.order_by(Case.position)).all()
@@ -68,10 +70,6 @@ def matching(session: Session, batch: Batch, definition: Definition, search: Sea
         for revision in revisions.present(session, found)
         if any(map(pattern.search, _texts(revision.stored.content(definition))))
     ]
-
-
-def _in(batch: Batch) -> ColumnElement[bool]:
-    return (Case.batch_id == batch.id) & Case.position.is_not(None)
 
 
 def _texts(case: CaseContent) -> list[str]:

@@ -46,7 +46,7 @@ def of_result(result: JobResult) -> list[Metric]:
         return list(map(Bar, values, heights(values, comparable, lower_is_better), texts))
 
     accuracy = bars(
-        lambda model: model.accuracy and 100 * model.accuracy if not model.is_pending else None,
+        lambda model: model.stated_accuracy and 100 * model.stated_accuracy,
         summaries.accuracy,
         False,
     )

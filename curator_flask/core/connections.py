@@ -3,7 +3,6 @@
 import os
 from dataclasses import dataclass, field
 from enum import StrEnum
-from itertools import count
 from urllib.parse import urlsplit
 
 from sqlalchemy import delete, select
@@ -12,7 +11,7 @@ from sqlalchemy.orm import Session
 from curator_flask.core import addresses, keys, network
 from curator_flask.core.errors import FieldError, InputError, quoted
 from curator_flask.core.language import _
-from curator_flask.core.names import fold
+from curator_flask.core.names import distinct, fold
 from curator_flask.core.tables import Lane, LaneStep, ProviderConnection
 from curator_flask.providers.catalogue import PROVIDERS, usual_key_variable
 from curator_flask.providers.contract import Endpoint
@@ -46,8 +45,7 @@ def named(session: Session, name: str) -> ProviderConnection | None:
 
 
 def free_name(session: Session, wanted: str) -> str:
-    names = (wanted if number == 1 else f"{wanted} ({number})" for number in count(1))
-    return next(name for name in names if named(session, name) is None)
+    return distinct([*(connection.name for connection in all_of_them(session)), wanted])[-1]
 
 
 def draft(

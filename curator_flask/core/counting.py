@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from threading import Lock
 
 from cachetools import LRUCache, cached
-from sqlalchemy import ColumnElement, Select, and_, exists, func, select
+from sqlalchemy import ColumnElement, and_, exists, func, select
 from sqlalchemy.orm import Session
 
 from curator_flask.core import breakdowns
@@ -161,7 +161,7 @@ def steps_by_lane(session: Session, job: Job) -> defaultdict[int, StepCounts]:
         "among_several": and_(StepResult.flag == Flag.AMONG_SEVERAL, FINAL_VERDICT.is_(True)),
         "grader_failures": and_(StepResult.flag == GRADER_FAILED, FINAL_VERDICT.is_(None)),
     }
-    counts = select(StepResult.lane_id, *map(_count, conditions.values())).where(StepResult.lane_id.in_(_lane_ids(job)))
+    counts = select(StepResult.lane_id, *map(_count, conditions.values())).where(StepResult.lane_id.in_(job.lane_ids))
     rows = session.execute(counts.group_by(StepResult.lane_id))
     return defaultdict(StepCounts, {row[0]: StepCounts(**dict(zip(conditions, row[1:], strict=True))) for row in rows})
 
@@ -183,7 +183,7 @@ def calls_by_lane(session: Session, job: Job) -> defaultdict[tuple[int, Purpose]
         Call.lane_id, Call.purpose, func.coalesce(func.sum(Call.cost_nano), 0), *map(_count, conditions.values())
     )
     found: defaultdict[tuple[int, Purpose], CallCounts] = defaultdict(CallCounts)
-    for row in session.execute(sums.where(Call.lane_id.in_(_lane_ids(job))).group_by(Call.lane_id, Call.purpose)):
+    for row in session.execute(sums.where(Call.lane_id.in_(job.lane_ids)).group_by(Call.lane_id, Call.purpose)):
         found[row.lane_id, row.purpose] = CallCounts(int(row[2]), **dict(zip(conditions, row[3:], strict=True)))
     return found
 
@@ -198,7 +198,7 @@ def errors_by_lane(session: Session, job: Job) -> defaultdict[int, list[ErrorCou
             func.count(),
             func.count(StepResult.error_detail.distinct()),
         )
-        .where(StepResult.lane_id.in_(_lane_ids(job)), StepResult.status == StepStatus.ERROR)
+        .where(StepResult.lane_id.in_(job.lane_ids), StepResult.status == StepStatus.ERROR)
         .group_by(StepResult.lane_id, StepResult.error)
         .order_by(func.count().desc(), StepResult.error)
     )
@@ -210,7 +210,7 @@ def errors_by_lane(session: Session, job: Job) -> defaultdict[int, list[ErrorCou
 
 def sources_by_lane(session: Session, job: Job) -> defaultdict[int, list[Source]]:
     columns = (Call.lane_id, Call.step_position, Call.served_model, Call.price_source)
-    answers = (Call.lane_id.in_(_lane_ids(job)), Call.outcome == Outcome.ANSWERED, Call.purpose == Purpose.ANSWER)
+    answers = (Call.lane_id.in_(job.lane_ids), Call.outcome == Outcome.ANSWERED, Call.purpose == Purpose.ANSWER)
     found = defaultdict(list)
     for row in session.execute(select(*columns).where(*answers).distinct().order_by(*columns)):
         found[row.lane_id].append(Source(*row[1:]))
@@ -219,10 +219,6 @@ def sources_by_lane(session: Session, job: Job) -> defaultdict[int, list[Source]
 
 def _count(condition: ColumnElement[bool]) -> ColumnElement[int]:
     return func.count().filter(condition)
-
-
-def _lane_ids(job: Job) -> Select[int]:
-    return select(Lane.id).filter_by(job_id=job.id)
 
 
 def _keys_needing_a_reference(job: Job) -> list[str]:

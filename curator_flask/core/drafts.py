@@ -57,18 +57,14 @@ def path_of(upload: Upload) -> Path:
 def clear_old(session: Session) -> None:
     for table in (Draft, Upload):
         session.execute(delete(table).where(table.created_at < utc_now() - LIFETIME))
-    remove_files(waiting_files(session), older_than_s=UNCLAIMED_S)
+    for path in set(_folder().glob("*")) - waiting_files(session):
+        with suppress(FileNotFoundError):
+            if time.time() - path.stat().st_mtime > UNCLAIMED_S:
+                path.unlink()
 
 
 def waiting_files(session: Session) -> set[Path]:
     return {path_of(upload) for upload in session.scalars(select(Upload).where(Upload.report.is_(None)))}
-
-
-def remove_files(keep: set[Path], older_than_s: float) -> None:
-    for path in set(_folder().glob("*")) - keep:
-        with suppress(FileNotFoundError):
-            if time.time() - path.stat().st_mtime > older_than_s:
-                path.unlink()
 
 
 def _folder() -> Path:

@@ -13,7 +13,6 @@ from curator_flask.core.tables import CaseRevision, Job, JobCase
 
 @dataclass(frozen=True)
 class FrozenCase:
-    position: int
     case_id: int
     graded_revision_id: int
     content: CaseContent
@@ -33,7 +32,7 @@ def at(session: Session, job: Job, positions: Collection[int]) -> dict[int, Froz
         content = replace(stored[row.run_revision_id], references=graded.references, tags=graded.tags).content(
             definition
         )
-        found[row.position] = FrozenCase(row.position, row.case_id, row.graded_revision_id, content)
+        found[row.position] = FrozenCase(row.case_id, row.graded_revision_id, content)
     return found
 
 

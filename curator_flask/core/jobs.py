@@ -82,7 +82,7 @@ def start(
 
 def add_lanes(session: Session, job: Job, contenders: Sequence[Contender]) -> None:
     """Each starts from the first case of the same frozen job."""
-    names = [*(lane.name for lane in lanes_of(session, job)), *(contender.name for contender in contenders)]
+    names = [*(lane.name for lane in job.lanes), *(contender.name for contender in contenders)]
     if repeat := first_repeat(names):
         raise InputError(_('The job already has a model named "%(name)s".', name=repeat))
     check_size(job.planned_steps, len(names))
@@ -121,10 +121,6 @@ def find(session: Session, job_id: int) -> Job:
     if job is None:
         raise InputError(_("There is no job %(id)s.", id=job_id))
     return job
-
-
-def lanes_of(session: Session, job: Job) -> list[Lane]:
-    return list(session.scalars(select(Lane).filter_by(job_id=job.id).order_by(Lane.id)))
 
 
 def _own_model(session: Session, step: Step) -> Model:

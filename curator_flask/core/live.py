@@ -23,7 +23,6 @@ def log(session: Session, lane: LaneProgress) -> Sequence[Any]:
         StepResult.error,
         StepResult.error_detail,
         StepResult.awaiting_grade,
-        StepResult.ending,
     )
     excerpt = func.substr(StepResult.answer, 1, EXCERPT).label("excerpt")
     steps = select(StepResult.id, *place, *outcome, FINAL_VERDICT.label("verdict"), excerpt, Call.duration_s)

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
 from curator_flask.core.tables import Job, JobCase, Mark, StepResult, StepStatus
-from curator_flask.core.verdicts import tier_of
+from curator_flask.core.verdicts import MARK_IS_IN_FORCE, tier_of
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,7 @@ def twins(session: Session, job: Job, step: StepResult) -> list[StepResult]:
     same = select(StepResult).filter_by(
         case_position=step.case_position, step_position=step.step_position, answer=step.answer
     )
-    others = session.scalars(
-        same.where(StepResult.lane_id.in_([lane.id for lane in job.lanes]), StepResult.id != step.id)
-    )
+    others = session.scalars(same.where(StepResult.lane_id.in_(job.lane_ids), StepResult.id != step.id))
     own = in_force(session, step)
     return [
         other for other in others if (theirs := in_force(session, other)) is None or (own and theirs.token == own.token)
@@ -86,10 +84,8 @@ def mark(
 
 def last_of(session: Session, job: Job, user_id: int) -> Mark | None:
     """Their latest mark that is still in force."""
-    theirs = (
-        select(Mark).filter_by(job_id=job.id, user_id=user_id).join(StepResult, StepResult.id == Mark.step_result_id)
-    )
-    return session.scalar(theirs.where(StepResult.mark_id == Mark.id).order_by(Mark.id.desc()).limit(1))
+    theirs = select(Mark).filter_by(job_id=job.id, user_id=user_id).where(MARK_IS_IN_FORCE)
+    return session.scalar(theirs.order_by(Mark.id.desc()).limit(1))
 
 
 def undo(session: Session, job: Job, user_id: int, token: str) -> tuple[Mark, StepResult]:
@@ -97,7 +93,7 @@ def undo(session: Session, job: Job, user_id: int, token: str) -> tuple[Mark, St
     marks = session.execute(
         select(Mark, StepResult)
         .where(Mark.token == token, Mark.job_id == job.id, Mark.user_id == user_id)
-        .where(StepResult.id == Mark.step_result_id, StepResult.mark_id == Mark.id)
+        .where(MARK_IS_IN_FORCE)
         .order_by(Mark.id)
     ).all()
     if not marks:

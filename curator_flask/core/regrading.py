@@ -112,7 +112,7 @@ def _work_out(session: Session, job: Job, on_progress: Callable[[int], object]) 
             func.coalesce(StepResult.raw_answer, StepResult.answer),
         )
         answers = select(StepResult.id, *place, raw, *_GRADE).where(StepResult.status == StepStatus.ANSWERED)
-        these = (StepResult.lane_id.in_([lane.id for lane in job.lanes]), StepResult.case_position.in_(positions))
+        these = (StepResult.lane_id.in_(job.lane_ids), StepResult.case_position.in_(positions))
         for step_id, position, step, answer, *stored in session.execute(answers.where(*these)):
             if (position, step, answer) not in graded:
                 graded[position, step, answer] = grading.grade(graders[step - 1], wanted[position][step - 1], answer)

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from curator_flask.core import causes, counting, interpreters, job_states, jobs
+from curator_flask.core import causes, counting, interpreters, job_states
 from curator_flask.core.breakdowns import LabelCounts, Share
 from curator_flask.core.counting import CallCounts, Counts, ErrorCount, StepCounts
 from curator_flask.core.tables import Job, Lane, Purpose
@@ -118,7 +118,7 @@ class JobResult:
 
 
 def of_job(session: Session, job: Job) -> JobResult:
-    lanes = jobs.lanes_of(session, job)
+    lanes = job.lanes
     counts, is_pending = counting.of_job(session, job), job_states.review_is_open(session, job)
     addresses = interpreters.definition_of(job.version).addresses
     models = [_model_result(position, lane, counts, addresses, is_pending) for position, lane in enumerate(lanes, 1)]

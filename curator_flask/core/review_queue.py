@@ -104,4 +104,4 @@ def claim(session: Session, job: Job, user_id: int, step: StepResult | None) -> 
 
 
 def _in(job: Job, query: Select[Item]) -> Select[Item]:
-    return query.where(StepResult.lane_id.in_([lane.id for lane in job.lanes]))
+    return query.where(StepResult.lane_id.in_(job.lane_ids))

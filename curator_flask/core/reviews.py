@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from curator_flask.core.tables import Closing, Job, Mark, StepResult, StepStatus
 from curator_flask.core.tables.base import utc_now
-from curator_flask.core.verdicts import Tier
+from curator_flask.core.verdicts import MARK_IS_IN_FORCE, Tier
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def standing(session: Session, job: Job) -> Standing:
         ),
     )
     counts = select(*(func.count().filter(each) for each in conditions))
-    row: Any = session.execute(counts.where(StepResult.lane_id.in_([lane.id for lane in job.lanes]))).one()
+    row: Any = session.execute(counts.where(StepResult.lane_id.in_(job.lane_ids))).one()
     return Standing(*row)
 
 
@@ -57,7 +57,7 @@ def spot_checks(session: Session, job: Job) -> SpotChecks:
     disagrees = [
         func.count().filter(StepResult.correct.is_(grade), Mark.correct.is_(not grade)) for grade in (True, False)
     ]
-    blind = (Mark.job_id == job.id, Mark.is_blind, StepResult.id == Mark.step_result_id, StepResult.mark_id == Mark.id)
+    blind = (Mark.job_id == job.id, Mark.is_blind, MARK_IS_IN_FORCE)
     row: Any = session.execute(select(func.count(StepResult.correct), *disagrees).where(*blind)).one()
     return SpotChecks(*row)
 
@@ -65,9 +65,7 @@ def spot_checks(session: Session, job: Job) -> SpotChecks:
 def finish(session: Session, job: Job, others: Closing, who: str) -> None:
     """Accepts the passing pre-marks. This makes no marks, so that a regrade can reopen what it changes."""
     closing = case((StepResult.correct.is_(True), Closing.ACCEPTED.value), else_=others.value)
-    unmarked = update(StepResult).where(
-        StepResult.lane_id.in_([lane.id for lane in job.lanes]), StepResult.tier.is_not(None)
-    )
+    unmarked = update(StepResult).where(StepResult.lane_id.in_(job.lane_ids), StepResult.tier.is_not(None))
     if session.connection().execute(unmarked.values(closing=closing, tier=None)).rowcount:
         job.review_finished_at, job.review_finished_by = utc_now(), who
         job.changes += 1

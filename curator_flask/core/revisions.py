@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import and_, insert, select
+from sqlalchemy import ColumnElement, and_, insert, select
 from sqlalchemy.orm import Session
 
 from curator_flask.core.cases import CaseContent
 from curator_flask.core.definitions import Definition
-from curator_flask.core.tables import Base, Case, CaseRevision, CaseTag, ReferenceAnswer
+from curator_flask.core.tables import Base, Batch, Case, CaseRevision, CaseTag, ReferenceAnswer
 
 IS_PRESENT_REVISION = and_(CaseRevision.case_id == Case.id, CaseRevision.number == Case.revision)
 COLUMNS = ("label", "digest", "inputs_digest", "extras_digest", "shape", "inputs", "extras")
@@ -76,6 +76,11 @@ class Revision(NamedTuple):
     case_id: int
     number: int
     stored: Stored
+
+
+def is_in(batch: Batch) -> ColumnElement[bool]:
+    """True of its cases that have not been removed."""
+    return (Case.batch_id == batch.id) & Case.position.is_not(None)
 
 
 def add(session: Session, revisions: Sequence[Revision]) -> None:

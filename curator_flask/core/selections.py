@@ -10,7 +10,7 @@ from curator_flask.core import case_search
 from curator_flask.core.errors import FieldError, InputError, quoted
 from curator_flask.core.language import _
 from curator_flask.core.names import fold
-from curator_flask.core.revisions import IS_PRESENT_REVISION
+from curator_flask.core.revisions import IS_PRESENT_REVISION, is_in
 from curator_flask.core.tables import Batch, Case, CaseRevision, CaseTag
 
 
@@ -26,7 +26,7 @@ class Selection:
         if not ids:
             raise InputError(_("The batch has no cases. Add at least one."))
         if self.tags:
-            present = (Case.batch_id == batch.id, Case.position.is_not(None), IS_PRESENT_REVISION)
+            present = (is_in(batch), IS_PRESENT_REVISION)
             rows = session.execute(
                 select(Case.id, CaseTag.tag).where(*present, CaseTag.revision_id == CaseRevision.id)
             ).all()

@@ -43,7 +43,7 @@ def of(session: Session, job: Job, step: StepResult, case: CaseContent) -> StepD
     siblings = session.execute(
         select(StepResult.id, StepResult.lane_id, StepResult.trial, StepResult.status, FINAL_VERDICT.label("verdict"))
         .add_columns(func.substr(StepResult.answer, 1, 120).label("excerpt"))
-        .where(StepResult.lane_id.in_([lane.id for lane in job.lanes]))
+        .where(StepResult.lane_id.in_(job.lane_ids))
         .where(StepResult.case_position == step.case_position, StepResult.step_position == step.step_position)
         .order_by(StepResult.lane_id, StepResult.trial)
     ).all()

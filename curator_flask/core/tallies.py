@@ -10,8 +10,8 @@ from curator_flask.core import prompts
 from curator_flask.core.cases import CaseContent
 from curator_flask.core.definitions import Definition
 from curator_flask.core.names import fold
-from curator_flask.core.revisions import IS_PRESENT_REVISION, Stored
-from curator_flask.core.tables import Batch, Case, CaseRevision, CaseTag
+from curator_flask.core.revisions import IS_PRESENT_REVISION, Stored, is_in
+from curator_flask.core.tables import Batch, CaseRevision, CaseTag
 
 MOST_TAGS = 200
 
@@ -56,7 +56,7 @@ def count(cases: list[tuple[CaseContent, int]], definition: Definition) -> Tally
 
 
 def refresh(session: Session, batch: Batch, definition: Definition) -> None:
-    present = (Case.batch_id == batch.id, Case.position.is_not(None), IS_PRESENT_REVISION)
+    present = (is_in(batch), IS_PRESENT_REVISION)
     rows = session.execute(select(CaseRevision.shape, sameness(batch, definition)).where(*present)).all()
     shapes = Counter(shape for shape, _digest in rows)
     tally = count(

@@ -2,9 +2,9 @@
 
 from enum import IntEnum
 
-from sqlalchemy import Boolean, ColumnElement, case, exists, false, func, null, or_
+from sqlalchemy import Boolean, ColumnElement, and_, case, exists, false, func, null, or_
 
-from curator_flask.core.tables import Closing, StepResult, StepStatus
+from curator_flask.core.tables import Closing, Mark, StepResult, StepStatus
 
 FINAL_VERDICT = func.coalesce(
     StepResult.marked,
@@ -15,6 +15,7 @@ FINAL_VERDICT = func.coalesce(
     ),
     type_=Boolean,
 )
+MARK_IS_IN_FORCE = and_(StepResult.id == Mark.step_result_id, StepResult.mark_id == Mark.id)
 # What no Retry replaces.
 IS_PERMANENT = or_(StepResult.status == StepStatus.ANSWERED, StepResult.marked.is_not(None))
 # A step behind an error or a skip that a person has marked. That one stands, so this one can never be made.

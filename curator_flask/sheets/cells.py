@@ -38,5 +38,9 @@ def clean(value: str, where: str) -> str:
     return trim(value)
 
 
+def place(row: int, index: int) -> str:
+    return _("Row %(row)s, column %(column)s", row=row, column=column_letters(index))
+
+
 def column_letters(index: int) -> str:
     return (column_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)

@@ -81,8 +81,7 @@ def _cells(table: Table, row: Row, used: list[int]) -> Iterator[tuple[int, str]]
     for index in used:
         value = table.cell(row, index)
         if problem := cells.problem_with(value):
-            where = _("Row %(row)s, column %(column)s", row=row.number, column=cells.column_letters(index))
-            raise InputError(f"{where} {problem}")
+            raise InputError(f"{cells.place(row.number, index)} {problem}")
         text = trim(value)
         if text or (table.header.values[index] and not isinstance(value, cells.Absent)):
             yield index, text

@@ -1,6 +1,7 @@
 """The one reader of case files, for the pages and the command line. It reads all of a file, or refuses it."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 import chardet
@@ -69,7 +70,7 @@ def read_file(
         raise InputError(
             _("The case file %(path)s cannot be read: %(cause)s.", path=path, cause=problem.strerror)
         ) from None
-    return Found(labelled(found.cases), found.notes)
+    return replace(found, cases=labelled(found.cases))
 
 
 def _decode(raw: bytes, chosen: str | None) -> tuple[str, str]:

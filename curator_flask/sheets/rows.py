@@ -30,17 +30,19 @@ def sparse_row(number: int, values: dict[int, str]) -> Row | None:
 def within_limits(rows: Iterable[Row]) -> list[Row]:
     """Stops at the first row past a limit. The text is counted since a workbook stores a repeated cell only once."""
     found: list[Row] = []
-    characters, limits = 0, settings()
+    characters = 0
     for row in rows:
         check_width(len(row.values), row.number)
         characters += sum(map(len, row.values))
-        if characters > limits.max_unpacked_mb * 1_000_000:
-            raise InputError(
-                _("Unpacked, the file is larger than the limit of %(limit)s MB.", limit=limits.max_unpacked_mb)
-            )
+        check_unpacked(characters)
         check_length(len(found) - HEADER_SEARCH_ROWS)
         found.append(row)
     return found
+
+
+def check_unpacked(size: int) -> None:
+    if size > (limit := settings().max_unpacked_mb) * 1_000_000:
+        raise InputError(_("Unpacked, the file is larger than the limit of %(limit)s MB.", limit=limit))
 
 
 def check_length(count: int) -> None:
@@ -71,10 +73,7 @@ def to_table(rows: list[Row], headers: Headers, header_row: int | None) -> Table
         found = chosen[0]
     else:
         raise InputError(_("Row %(row)s is empty, so it cannot be the header.", row=header_row))
-    names = [
-        cells.clean(value, _("Row %(row)s, column %(column)s", row=found.number, column=cells.column_letters(index)))
-        for index, value in enumerate(found.values)
-    ]
+    names = [cells.clean(value, cells.place(found.number, index)) for index, value in enumerate(found.values)]
     # Files that were joined end to end repeat their header.
     below = [row for row in rows if row.number > found.number and (len(names) == 1 or row.values != found.values)]
     table = Table(Row(found.number, names), below)

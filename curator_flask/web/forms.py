@@ -18,6 +18,7 @@ from curator_flask.providers.asking import MIN_SECRET_LENGTH
 from curator_flask.providers.text import CONTROLS, first_unstorable
 from graders.text import trim
 
+NO_FILL = {"autocomplete": "off"}
 KEY_SHAPE = re.compile(r"\b(sk-|gsk_|xai-|AIza)[\w-]{0,200}?[A-Za-z0-9]{20}")
 NUMBER = re.compile(r"(?:US)?\$?\s*(\d{1,12}(?:[.,]\d{1,12})?|[.,]\d{1,12})", re.ASCII)
 THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2},\d{3}")

@@ -27,7 +27,7 @@ def test_retry_leaves_a_marked_error_alone(bench, engine):
     mark(engine, 2, False)
     with database.writing(engine) as session:
         job = jobs.find(session, 1)
-        controls.retry(session, job, jobs.lanes_of(session, job))
+        controls.retry(session, job, job.lanes)
     with database.reading(engine) as session:
         assert [case.position for case in plans.open_cases(session.connection(), plans.load(session, 1), 0)] == [3]
 

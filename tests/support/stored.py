@@ -21,7 +21,7 @@ def play_lane(engine, job_id, name, answers, state="completed", cause=None):
     """`answers` maps (case, step) to the model's text, or to None for a step that errors."""
     with database.writing(engine) as session:
         connection = session.connection()
-        [lane] = [lane for lane in jobs.lanes_of(session, jobs.find(session, job_id)) if lane.name == name]
+        [lane] = [lane for lane in jobs.find(session, job_id).lanes if lane.name == name]
         claim, plan = leases.claim(connection, lane.id, secrets.token_hex()), plans.load(session, lane.id)
         for (case, step), text in answers.items():
             place, request = plans.Place(case, 1, step), Request("model", "prompt")

@@ -92,7 +92,7 @@ def test_deleting_counts_what_goes_waits_for_running_jobs_and_leaves_no_document
     store_job(engine, bench.suite([case | {"input": "a secret letter"} for case in letters(3, 2)]))
     with database.writing(engine) as session:
         for job in (1, 2):
-            controls.stop(session, jobs.lanes_of(session, jobs.find(session, job)))
+            controls.stop(session, jobs.find(session, job).lanes)
     page = member.press(page, button)
     assert "has changed" in errors(page)[""]
     member.press(page, button)

@@ -51,6 +51,10 @@ class Job(Base):
     lanes: Mapped[list[Lane]] = relationship(order_by=Lane.id, viewonly=True)
 
     @property
+    def lane_ids(self) -> list[int]:
+        return [lane.id for lane in self.lanes]
+
+    @property
     def planned_steps(self) -> int:
         """For each lane."""
         return self.case_count * self.repeats * len(self.version.steps)

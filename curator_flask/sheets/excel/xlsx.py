@@ -21,10 +21,10 @@ from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
-from curator_flask.core.settings import settings
 from curator_flask.sheets.cells import Unreadable
 from curator_flask.sheets.excel.books import Cell, Merge, SheetRow, error_cell
 from curator_flask.sheets.excel.viewer import Viewer
+from curator_flask.sheets.rows import check_unpacked
 
 ITEM, INLINE, RUN, TEXT, FORMULA, VALUE = (f"{{{SHEET_MAIN_NS}}}{tag}" for tag in ("si", "is", "r", "t", "f", "v"))
 YES = ("1", "true")
@@ -36,10 +36,9 @@ warnings.filterwarnings("ignore", module=r"openpyxl\.(styles|reader|worksheet)")
 class Xlsx:
     def __init__(self, file: BinaryIO) -> None:
         self._reader: Any = ExcelReader(file, read_only=True, keep_links=False)
-        archive, limit = self._reader.archive, settings().max_unpacked_mb
+        archive = self._reader.archive
         # zipfile gives no more of a member than the size that it states.
-        if sum(member.file_size for member in archive.infolist()) > limit * 1_000_000:
-            raise InputError(_("Unpacked, the file is larger than the limit of %(limit)s MB.", limit=limit))
+        check_unpacked(sum(member.file_size for member in archive.infolist()))
         if "mimetype" in archive.namelist():
             raise InputError(_("The file is an OpenDocument one under another name. Save it as .xlsx."))
         self._reader.read_manifest()

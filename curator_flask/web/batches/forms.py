@@ -5,10 +5,9 @@ from flask_wtf.file import FileField, FileRequired
 from wtforms import HiddenField, RadioField, SelectChoice, SelectField
 
 from curator_flask.core.tables import GradingMode
-from curator_flask.web.forms import Form, Line, Text
+from curator_flask.web.forms import NO_FILL, Form, Line, Text
 
 CURRENT, FROZEN = "current", "frozen"
-NO_FILL = {"autocomplete": "off"}
 
 
 class NameFields:

@@ -57,10 +57,17 @@ class MappingPage:
             if request.form.get("basis") != screen.form.basis.data:
                 raise InputError(_("The interpreter or the reading has changed. Check the columns again."))
             mode = Mode(screen.form.mode.data)
-            only_updates = mode == Mode.UPDATE and self.batch and not self._update(self.batch, self.found, chosen).new
-            if not chosen.inputs and not only_updates:
+            unmapped = chosen.unmapped_required(self.definition)
+            lacks_inputs = unmapped or not chosen.inputs
+            if (
+                lacks_inputs
+                and mode == Mode.UPDATE
+                and self.batch
+                and not self._update(self.batch, self.found, chosen).new
+            ):
+                unmapped = []  # Every case is in the batch already, with its inputs.
+            elif not chosen.inputs:
                 raise FieldError("input-0", _("Choose a column for at least one input."))
-            unmapped = [] if only_updates else chosen.unmapped_required(self.definition)
             if unmapped and request.form["import"] != "anyway":
                 self.unmapped = unmapped
                 return False

@@ -39,8 +39,9 @@ class Settings:
         sent = set(map(fold, batch.sent_extras))
         fields: dict[str, Any] = {key: BooleanField(name) for key, name in self.extras.items()}
         data: dict[str, Any] = {key: fold(name) in sent for key, name in self.extras.items()}
+        installed = registry.names()
         for key, grader in self._graders.items():
-            choices = [SelectChoice(name, name) for name in sorted({*registry.names(), grader.name})]
+            choices = [SelectChoice(name, name) for name in sorted({*installed, grader.name})]
             fields[f"grader-{key}"] = SelectField(_("Grader"), choices=choices, default=grader.name)
             for name, option in self.options[key].items():
                 title, value = (

@@ -15,11 +15,9 @@ from curator_flask.core.language import _
 from curator_flask.core.names import fold
 from curator_flask.core.settings import settings
 from curator_flask.providers.text import first_unstorable, one_line
-from curator_flask.web.forms import Form, Line, Text
+from curator_flask.web.forms import NO_FILL, Form, Line, Text
 from curator_flask.web.parameters import ParameterFields
 from graders import strict_json
-
-NO_FILL = {"autocomplete": "off"}
 
 
 class InputForm(wtforms.Form):

@@ -65,7 +65,7 @@ def run_sample() -> Response:
     with writing() as session:
         # Loading it again would undo what people have edited, or start a second job for a second click.
         stored = interpreters.named(session, suite.file.name)
-        for batch in batches.of_interpreter(session, stored.id) if stored else []:
+        if batch := stored and next(iter(batches.of_interpreter(session, stored.id)), None):
             jobs = [entry.id for entry in job_states.of_all(session) if entry.batch_id == batch.id]
             return redirect(
                 url_for(".live.show", job_id=jobs[0]) if jobs else url_for(".start.choose", batch_id=batch.id)

@@ -50,7 +50,7 @@ class Shown:
 
 def find(session: Session, job_id: int, step_id: int) -> tuple[Job, StepResult]:
     job, step = found(session, Job, job_id), found(session, StepResult, step_id)
-    return (job, step) if any(lane.id == step.lane_id for lane in job.lanes) else abort(404)
+    return (job, step) if step.lane_id in job.lane_ids else abort(404)
 
 
 def form_for(job_id: int, step_id: int) -> JudgingForm:

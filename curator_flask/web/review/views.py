@@ -74,14 +74,11 @@ def step(job_id: int, step_id: int) -> ResponseReturnValue:
             flash(message)
             return _onwards(session, job, judged)
     shown = judging.shown(job_id, step_id, form)
+    sent = prompts.sent_names(shown.definition, shown.job.sent_extras)
     remaining = review_queue.remaining(reading(), shown.job)
     return render_template(
         "review/step.html",
-        sent=[
-            name
-            for name in shown.case.inputs
-            if fold(name) in prompts.sent_names(shown.definition, shown.job.sent_extras)
-        ],
+        sent=[name for name in shown.case.inputs if fold(name) in sent],
         form=form,
         is_spot=_is_spot_check(),
         remaining=list(remaining.values()),

@@ -11,7 +11,7 @@ from curator_flask.core.tables import Model, Role
 from curator_flask.providers.contract import BUCKETS
 from curator_flask.providers.prices import MAX_RATE
 from curator_flask.web.accounts.forms import email_field
-from curator_flask.web.forms import Form, Line, Number
+from curator_flask.web.forms import NO_FILL, Form, Line, Number
 from curator_flask.web.parameters import ParameterFields
 
 AS_TYPED = {"autocomplete": "off", "autocapitalize": "none", "spellcheck": "false"}
@@ -20,7 +20,7 @@ ROLE_NAMES = {Role.REVIEWER: _l("Reviewer"), Role.MEMBER: _l("Member"), Role.ADM
 
 
 class ConnectionForm(Form):
-    name = Line(_l("Name"), needed=_l("Enter a name for this connection."), render_kw={"autocomplete": "off"})
+    name = Line(_l("Name"), needed=_l("Enter a name for this connection."), render_kw=NO_FILL)
     base_url = Line(_l("Address"), longest=2000, render_kw=AS_TYPED)
     key = PasswordField(_l("API key"), filters=[lambda value: (value or "").strip()], render_kw=SECRET)
     forget_key = BooleanField(_l("Remove the stored key"))
@@ -36,7 +36,7 @@ class SearchForm(Form):
 
 
 class ModelForm(ParameterFields, TypedModelForm):
-    name = Line(_l("Name in results"), needed=_l("Enter a name for this model."), render_kw={"autocomplete": "off"})
+    name = Line(_l("Name in results"), needed=_l("Enter a name for this model."), render_kw=NO_FILL)
     input = Number(_l("Input"), least=0, most=MAX_RATE)
     output = Number(_l("Output"), least=0, most=MAX_RATE)
     cache_read = Number(_l("Cache read"), least=0, most=MAX_RATE)
