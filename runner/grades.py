@@ -5,10 +5,9 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
 from curator_flask.core import grading
 from curator_flask.core.errors import InputError
-from curator_flask.core.grading import AutomaticGrade
+from curator_flask.core.grading import AutomaticGrade, StepGrader
 from curator_flask.core.plans import Place, Plan, Ungraded
 from curator_flask.core.settings import settings
-from graders import Grader
 from runner.calls import MAX_THREADS
 
 
@@ -16,7 +15,7 @@ class Grades:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._threads = ThreadPoolExecutor(MAX_THREADS)
-        self._graders: dict[int, Grader] = {}
+        self._graders: dict[int, StepGrader] = {}
         self._pending: dict[Future[AutomaticGrade], tuple[Place, float]] = {}
 
     def __len__(self) -> int:

@@ -28,7 +28,7 @@ def grade(name: str, options: str) -> None:
     for number, line in enumerate(sys.stdin.buffer, 1):
         if line.strip():
             try:
-                result = grading.grade(grader, *_pair(line, grader.needs_reference))
+                result = grading.grade(grader, *_pair(line, grader.grader.needs_reference))
             except InputError as problem:
                 raise InputError(f"Line {number}: {problem}") from None
             click.echo(

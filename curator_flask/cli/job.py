@@ -8,25 +8,23 @@ from pathlib import Path
 import click
 from sqlalchemy.orm import Session
 
-from curator_flask.cli import printing, waiting
-from curator_flask.cli.options import FILE, json_option, suite_argument
+from curator_flask.cli import across, deciding, printing, waiting
+from curator_flask.cli.options import FILE, id_argument, json_option, suite_argument
 from curator_flask.core import connections, controls, database, figures, jobs, progress, regrading, results, summaries
 from curator_flask.core.errors import InputError, quoted
-from curator_flask.core.jobs import Contender
+from curator_flask.core.lanes import Contender, draft
 from curator_flask.core.migrating import open_database
-from curator_flask.core.names import fold
 from curator_flask.core.tables import Job, Lane
 from curator_flask.providers.prices import to_nano
 from curator_flask.scoring.states import ACTIVE
 
-id_argument = click.argument("job_id", metavar="ID", type=int)
 model_option = click.option("--model", "name", metavar="NAME", help="Only this model. Without it, all of them.")
 cap_option = click.option(
     "--max-cost-usd", "cap", type=click.FloatRange(0, 1e9, min_open=True), help="The new spending cap."
 )
 
 
-@click.group()
+@click.group(commands=[*deciding.COMMANDS, *across.COMMANDS])
 def job() -> None:
     """List, read and steer jobs."""
 
@@ -41,7 +39,7 @@ def list_jobs() -> None:
             return
         printing.print_jobs([progress.of_job(session, each) for each in found])
         for each in found:
-            _warn_if_unattended(session, each)
+            waiting.warn_if_unattended(session, each)
 
 
 @job.command()
@@ -52,7 +50,7 @@ def show(job_id: int, as_json: bool) -> None:
     with database.reading(open_database()) as session:
         found = jobs.find(session, job_id)
         printing.print_result(results.of_job(session, found), as_json)
-        _warn_if_unattended(session, found)
+        waiting.warn_if_unattended(session, found)
 
 
 @job.command()
@@ -115,9 +113,10 @@ def add(job_id: int, suite_path: Path, name: str) -> None:
     launching.load_prices([entry])
     with database.writing(open_database()) as session:
         found = jobs.find(session, job_id)
-        jobs.add_lanes(session, found, [Contender(entry.name, launching.model_for(session, entry))])
+        contender = Contender(entry.name, launching.model_for(session, entry))
+        jobs.add_lanes(session, found, [draft(session, found.version, contender)])
         click.echo(f"Adding {quoted([entry.name])}.", err=True)
-        _warn_if_unattended(session, found)
+        waiting.warn_if_unattended(session, found)
 
 
 @job.command()
@@ -150,11 +149,7 @@ def _steer(
     with database.writing(engine) as session:
         found = jobs.find(session, job_id)
         lanes = found.lanes
-        chosen = [lane for lane in lanes if name is None or fold(lane.name) == fold(name)]
-        if not chosen:
-            raise InputError(
-                f"Job {job_id} has no model {quoted([name or ''])}. It has {quoted(lane.name for lane in lanes)}."
-            )
+        chosen = lanes if name is None else [jobs.lane_named(found, name)]
         if cap is not None:
             if math.isnan(cap):
                 raise InputError("--max-cost-usd must be a number.")
@@ -173,9 +168,4 @@ def _steer(
         states = ", ".join(f"{quoted([lane.name])} is {lane.state}" for lane in chosen)
         click.echo(f"{nothing}: {states}.", err=True)
     with database.reading(engine) as session:
-        _warn_if_unattended(session, jobs.find(session, job_id))
-
-
-def _warn_if_unattended(session: Session, found: Job) -> None:
-    if progress.is_unattended(session, found.id):
-        click.echo(f"No supervisor is running. `curator job wait {found.id}` or `curator serve` starts one.", err=True)
+        waiting.warn_if_unattended(session, jobs.find(session, job_id))

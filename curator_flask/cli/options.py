@@ -1,5 +1,6 @@
 """The arguments and options that several commands take."""
 
+import math
 from pathlib import Path
 
 import click
@@ -8,3 +9,11 @@ FILE = click.Path(path_type=Path)
 
 suite_argument = click.argument("suite_path", metavar="SUITE", type=FILE)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+id_argument = click.argument("job_id", metavar="ID", type=int)
+
+
+def finite(_context: click.Context, _option: click.Parameter, value: float | None) -> float | None:
+    """A range lets NaN through."""
+    if value is not None and math.isnan(value):
+        raise click.BadParameter("it must be a number.")
+    return value

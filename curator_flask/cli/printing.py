@@ -1,50 +1,89 @@
-"""Results and lists of jobs, on standard output. Names are `Text`, so that none is read as markup."""
+"""Results and lists of jobs, on standard output."""
 
-import json
 from collections.abc import Sequence
 
-import click
-from rich import box
-from rich.console import Console
-from rich.table import Column, Table
-from rich.text import Text
-
-from curator_flask.core import figures, notices, summaries
+from curator_flask.cli.tables import print_json, print_table, say
+from curator_flask.core import figures, notices, result_json, summaries
+from curator_flask.core.deciding import answers, lead_words, rollout, rule_words, score_tables, verdict
+from curator_flask.core.deciding.scores import Scores
+from curator_flask.core.model_results import ModelResult
 from curator_flask.core.progress import JobProgress
-from curator_flask.core.results import JobResult, ModelResult
+from curator_flask.core.results import JobResult
 from curator_flask.scoring.ranking import Standing
 
-UNLIMITED_WIDTH = 1000
 STANDING_STYLES = {Standing.MEASURED: "", Standing.PARTIAL: "yellow", Standing.FAILED: "red"}
+MOST_UPSETS, COLUMNS_AT_ONCE = 3, 4
 
 
 def print_result(result: JobResult, as_json: bool) -> None:
     if as_json:
-        click.echo(json.dumps(result.as_json(), ensure_ascii=False, indent=2))
+        print_json(result_json.of_result(result))
         return
-    console = _console()
-    console.print(Text(f"Job {result.id}: {result.name}", style="bold"))
-    console.print(f"{summaries.state_name(result.state)}. {summaries.size(result)}.\n")
-    table = _table(
-        ["#", "Model", "Accuracy", "Correct", "Graded", "Cost", "Duration", "State"], left=("Model", "State")
+    say(f"Job {result.id}: {result.name}", "bold")
+    say(f"{summaries.state_name(result.state)}. {summaries.size(result)}.\n")
+    say(f"{verdict.of(result).text}\n", "bold")
+    for answer in answers.of(result):
+        say(f"{answer.question} {answer.text}")
+    say()
+    print_table(
+        ["#", "Model", "Accuracy", "Correct", "Graded", "Cost", "Duration", "State"],
+        ([str(rank), *_ranking_row(result, model)] for rank, model in enumerate(result.models, 1)),
+        left=("Model", "State"),
+        styles=[STANDING_STYLES[model.standing] for model in result.models],
     )
-    for rank, model in enumerate(result.models, 1):
-        table.add_row(str(rank), *map(Text, _ranking_row(result, model)), style=STANDING_STYLES[model.standing])
-    console.print(table)
-    console.print(Text(f"\n{summaries.headline(result)}\n", style="bold"))
+    _print_decision(result)
+    say()
+    for upset in result.evidence.upsets[:MOST_UPSETS]:
+        say(lead_words.upset(result, upset))
     for notice in notices.of_result(result):
-        console.print(Text(f"{notice.model}: {notice.text}" if notice.model else notice.text))
+        say(f"{notice.model}: {notice.text}" if notice.model else notice.text)
+    say(f"`curator job scorecard {result.id}` has the scorecard, its slices and the paired comparisons.")
+
+
+def print_scores(result: JobResult, scores: Scores) -> None:
+    for group in (score_tables.quality, score_tables.repeated, score_tables.running, score_tables.gates):
+        columns = group(result, scores)
+        for some in (columns[start : start + COLUMNS_AT_ONCE] for start in range(0, len(columns), COLUMNS_AT_ONCE)):
+            rows = zip(result.models, *(column.cells for column in some), strict=True)
+            texts = ([summaries.model_name(model), *map(_cell, cells)] for model, *cells in rows)
+            say()
+            print_table(["Model", *(column.title for column in some)], texts, left=("Model",))
+    say()
+    for pair in scores.pairs:
+        names = f"{result.model(pair.a).name} against {result.model(pair.b).name}"
+        say(f"{names}: {score_tables.conclusion(result, pair)}. {lead_words.in_figures(pair.test)}")
+
+
+def print_slices(result: JobResult) -> None:
+    slices = {f"Step {name}": result.step_shares(name) for name in result.step_names}
+    for tag, shares in result.evidence.by_tag.items():
+        slices[f"Tag {tag}"] = [shares.by_lane[model.id] for model in result.models]
+    rows = ([name, *(figures.part(*share) for share in shares)] for name, shares in slices.items())
+    say()
+    print_table(["Accuracy", *(model.name for model in result.models)], rows, left=("Accuracy",))
+    for upset in result.evidence.upsets:
+        say(lead_words.upset(result, upset))
 
 
 def print_jobs(jobs: Sequence[JobProgress]) -> None:
-    table = _table(["Job", "Name", "State", "Steps", "Models", "Started"], left=("Name", "State", "Started"))
-    for job in jobs:
-        steps = f"{figures.count(job.finished_steps)} of {figures.count(job.planned_steps)}"
-        started = f"{job.created_at.astimezone():%Y-%m-%d %H:%M}"
-        table.add_row(
-            str(job.id), Text(job.name), summaries.state_name(job.state).lower(), steps, str(len(job.lanes)), started
-        )
-    _console().print(table)
+    rows = (
+        [
+            *(str(job.id), job.name, summaries.state_name(job.state).lower()),
+            f"{figures.count(job.finished_steps)} of {figures.count(job.planned_steps)}",
+            *(str(len(job.lanes)), f"{job.created_at.astimezone():%Y-%m-%d %H:%M}"),
+        ]
+        for job in jobs
+    )
+    print_table(["Job", "Name", "State", "Steps", "Models", "Started"], rows, left=("Name", "State", "Started"))
+
+
+def _print_decision(result: JobResult) -> None:
+    if result.evidence.rule:
+        say(f"\nThe rule: {rule_words.whole(result.evidence.rule, result.repeats)}.")
+    for lane_id, why in verdict.misses(result).items():
+        say(f"Why not {result.model(lane_id).name}? {why}")
+    if items := rollout.checklist(result):
+        say("\nTo roll it out:\n" + "\n".join(f"[ ] {item}" for item in items))
 
 
 def _ranking_row(result: JobResult, model: ModelResult) -> list[str]:
@@ -59,14 +98,5 @@ def _ranking_row(result: JobResult, model: ModelResult) -> list[str]:
     ]
 
 
-def _table(headers: list[str], left: tuple[str, ...]) -> Table:
-    # On a narrow terminal cells fold: a figure cut short would be a wrong one.
-    columns = [Column(name, justify="left" if name in left else "right", overflow="fold") for name in headers]
-    return Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-
-
-def _console() -> Console:
-    console = Console(markup=False, highlight=False, emoji=False)
-    if not console.is_terminal:
-        console.width = UNLIMITED_WIDTH
-    return console
+def _cell(cell: score_tables.Cell) -> str:
+    return f"{cell.text} ({cell.basis})" if cell.basis else cell.text

@@ -31,8 +31,9 @@ def run(suite_path: Path, as_json: bool, report_path: Path | None, detach: bool)
     launching.load_prices(suite.file.models)
     engine = open_database()
     with database.writing(engine) as session:
-        job_id = launching.launch(session, suite, found.cases).id
-    for warning in suite.warnings(found):
+        job = launching.launch(session, suite, found.cases)
+        job_id, about_the_rule = job.id, launching.warnings(session, job)
+    for warning in [*suite.warnings(found), *about_the_rule]:
         click.echo(f"Warning: {warning}", err=True)
     del found  # They can be large, and the wait long.
     if detach:

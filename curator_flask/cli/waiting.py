@@ -5,10 +5,12 @@ import time
 
 import click
 from sqlalchemy import Engine
+from sqlalchemy.orm import Session
 
 from curator_flask.cli import children, printing
 from curator_flask.cli.progress_bars import ProgressBars
 from curator_flask.core import database, jobs, progress, results
+from curator_flask.core.tables import Job
 from curator_flask.scoring.states import JobState, LaneState
 
 POLL_S = 0.1
@@ -28,7 +30,8 @@ def wait_and_report(engine: Engine, job_id: int, as_json: bool) -> int:
         sys.exit(INTERRUPTED_STATUS)
     printing.print_result(result, as_json)
     any_cut_short = any(model.state in (LaneState.FAILED, LaneState.INTERRUPTED) for model in result.models)
-    return 1 if any_cut_short or result.state == JobState.PAUSED else 0
+    none_qualifies = bool(result.evidence.rule) and result.recommended is None
+    return 1 if any_cut_short or none_qualifies or result.state == JobState.PAUSED else 0
 
 
 def _wait(engine: Engine, job_id: int, own: list[children.Process], bars: ProgressBars) -> results.JobResult:
@@ -45,3 +48,8 @@ def _wait(engine: Engine, job_id: int, own: list[children.Process], bars: Progre
                     raise click.ClickException(f"The supervisor keeps ending. Job {job_id} keeps its answers.")
                 own.append(children.start_supervisor(job_id))
         time.sleep(POLL_S)
+
+
+def warn_if_unattended(session: Session, found: Job) -> None:
+    if progress.is_unattended(session, found.id):
+        click.echo(f"No supervisor is running. `curator job wait {found.id}` or `curator serve` starts one.", err=True)

@@ -12,7 +12,7 @@ from curator_flask.core.errors import FieldError
 from curator_flask.core.grading import GraderChoice
 from curator_flask.core.language import _
 from curator_flask.core.names import copy_name, fold
-from curator_flask.core.tables import Batch, GradingMode, Version
+from curator_flask.core.tables import Batch, Version
 
 
 def of_interpreter(session: Session, interpreter_id: int) -> list[Batch]:
@@ -20,14 +20,14 @@ def of_interpreter(session: Session, interpreter_id: int) -> list[Batch]:
 
 
 def check_name(session: Session, interpreter_id: int, name: str, batch: Batch | None = None) -> None:
-    if _named(session, interpreter_id, name) not in (None, batch):
+    if named(session, interpreter_id, name) not in (None, batch):
         raise FieldError("name", _("This interpreter has a batch of this name. Choose a different one."))
 
 
 def create(session: Session, interpreter_id: int, name: str, **settings: Any) -> Batch:
     """Empty, and at version 0, so that its first cases make version 1."""
     check_name(session, interpreter_id, name)
-    batch = Batch(interpreter_id=interpreter_id, name=name, version=0, tally={}, graders={}, sent_extras=[])
+    batch = Batch(interpreter_id=interpreter_id, name=name, version=0, tally={}, graders={}, sent_extras=[], rule=[])
     session.add(batch)
     session.flush()
     configure(session, batch, **settings)
@@ -37,7 +37,7 @@ def create(session: Session, interpreter_id: int, name: str, **settings: Any) ->
 
 
 def configure(session: Session, batch: Batch, **settings: Any) -> None:
-    """Sets any of `name`, `grading_mode`, `pinned_version_id`, `graders` and `sent_extras`."""
+    """Sets any of `name`, `grading_mode`, `pinned_version_id`, `graders`, `sent_extras` and `rule`."""
     check_name(session, batch.interpreter_id, settings.get("name", batch.name), batch)
     changes = {name: value for name, value in settings.items() if getattr(batch, name) != value}
     for name, value in changes.items():
@@ -51,16 +51,22 @@ def grader_of(batch: Batch, step_key: str) -> GraderChoice:
     return GraderChoice(**batch.graders.get(step_key, {}))
 
 
+def grading_of(batch: Batch) -> dict[str, Any]:
+    """The settings under which another batch would run and grade a case just as this one does."""
+    return {key: getattr(batch, key) for key in ("grading_mode", "pinned_version_id", "graders", "sent_extras")}
+
+
 def name_for_copy(session: Session, batch: Batch) -> str:
     return copy_name(batch.name, [other.name for other in of_interpreter(session, batch.interpreter_id)])
 
 
 def duplicate(session: Session, batch: Batch, name: str) -> Batch:
     """With its cases and settings, and none of its jobs. Asking again for the same name gives the same copy."""
-    if made := _named(session, batch.interpreter_id, name):
+    if made := named(session, batch.interpreter_id, name):
         return made
-    settings = {key: getattr(batch, key) for key in ("grading_mode", "pinned_version_id", "graders", "sent_extras")}
-    copy = create(session, batch.interpreter_id, name, **settings)
+    copy = create(session, batch.interpreter_id, name, **grading_of(batch), rule=batch.rule)
+    copy.monthly_volume, copy.fix_cost_nano = batch.monthly_volume, batch.fix_cost_nano
+    copy.holdout_runs = batch.holdout_runs  # They are the same cases, and have been seen as often.
     cases = [revision.stored for revision in revisions.present(session, case_search.ids(session, batch))]
     case_changes.append_stored(session, copy, cases)
     copy.version = 1
@@ -73,20 +79,17 @@ def save_by_name(
     version: Version,
     contents: Sequence[CaseContent],
     graders: Sequence[GraderChoice],
-    sent_extras: Sequence[str] = (),
-    grading_mode: GradingMode = GradingMode.AUTOMATIC,
+    **settings: Any,
 ) -> Batch:
     """Make the interpreter's batch of that name hold exactly these cases, with a grader for each of its steps."""
-    batch = _named(session, version.interpreter_id, name) or create(session, version.interpreter_id, name)
+    batch = named(session, version.interpreter_id, name) or create(session, version.interpreter_id, name)
     before = batch.version
     chosen = {step.key: vars(grader) for step, grader in zip(version.steps, graders, strict=True)}
-    configure(
-        session, batch, graders=chosen, sent_extras=list(sent_extras), grading_mode=grading_mode, pinned_version_id=None
-    )
+    configure(session, batch, graders=chosen, pinned_version_id=None, **settings)
     case_changes.replace_all(session, batch, contents)
     batch.version = min(batch.version, before + 1)
     return batch
 
 
-def _named(session: Session, interpreter_id: int, name: str) -> Batch | None:
+def named(session: Session, interpreter_id: int, name: str) -> Batch | None:
     return next((batch for batch in of_interpreter(session, interpreter_id) if fold(batch.name) == fold(name)), None)

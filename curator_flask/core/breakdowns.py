@@ -9,12 +9,7 @@ from sqlalchemy.orm import Session
 
 from curator_flask.core.tables import CaseTag, Job, JobCase, Mark, StepResult
 from curator_flask.core.verdicts import FINAL_VERDICT, MARK_IS_IN_FORCE
-
-
-@dataclass(frozen=True)
-class Share:
-    correct: int = 0
-    graded: int = 0
+from curator_flask.scoring.grids import Share
 
 
 @dataclass(frozen=True)

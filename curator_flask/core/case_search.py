@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from sqlalchemy import Select, exists, select
+from sqlalchemy import Select, exists, func, select
 from sqlalchemy.orm import Session
 
 from curator_flask.core import revisions
-from curator_flask.core.cases import CaseContent
+from curator_flask.core.cases import HOLDOUT, CaseContent
 from curator_flask.core.definitions import Definition
 from curator_flask.core.names import fold
 from curator_flask.core.revisions import IS_PRESENT_REVISION, Stored, is_in
@@ -53,7 +53,8 @@ def matching(session: Session, batch: Batch, definition: Definition, search: Sea
         Case.id, CaseRevision.shape, sameness(batch, definition).label("digest")
     ).where(is_in(batch), IS_PRESENT_REVISION)
     if search.tag:
-        columns = columns.where(exists().where(CaseTag.revision_id == CaseRevision.id, CaseTag.tag == search.tag))
+        is_it = func.lower(CaseTag.tag) == HOLDOUT if search.tag == HOLDOUT else CaseTag.tag == search.tag
+        columns = columns.where(exists().where(CaseTag.revision_id == CaseRevision.id, is_it))
     rows = session.execute(columns.order_by(Case.position)).all()
     if search.only == INCOMPLETE:
         lacks = cache(lambda shape: is_incomplete(Stored.of_shape(shape).content(definition), definition))

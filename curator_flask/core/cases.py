@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 
 from graders.text import trim
 
+HOLDOUT = "holdout"
+
 
 @dataclass(frozen=True, slots=True)
 class CaseContent:
@@ -20,6 +22,10 @@ class CaseContent:
 def split_tags(values: Iterable[str]) -> tuple[str, ...]:
     tags = (trim(tag) for value in values for tag in re.split("[,;]", value))
     return tuple(dict.fromkeys(tag for tag in tags if tag))
+
+
+def without_holdout(tags: Iterable[str]) -> tuple[str, ...]:
+    return tuple(tag for tag in tags if tag.lower() != HOLDOUT)
 
 
 def labelled(cases: Sequence[CaseContent], earlier: Collection[str] = ()) -> list[CaseContent]:

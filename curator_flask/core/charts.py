@@ -1,13 +1,17 @@
-"""The four charts of a result, as values for both the drawing and its table."""
+"""The charts of a result, as values for both the drawing and its table."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from curator_flask.core import figures, summaries
+from curator_flask.core.deciding import forecasts
 from curator_flask.core.language import _
-from curator_flask.core.results import JobResult, ModelResult
+from curator_flask.core.model_results import ModelResult
+from curator_flask.core.results import JobResult
 from curator_flask.scoring.heights import heights
 from curator_flask.scoring.ranking import Standing
+from curator_flask.scoring.scorecard import Scorecard
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,8 @@ class Bar:
     height: float | None
     text: str
     basis: str = ""
+    interval: tuple[float, float] | None = None
+    interval_text: str = ""
 
 
 @dataclass(frozen=True)
@@ -50,16 +56,34 @@ def of_result(result: JobResult) -> list[Metric]:
         summaries.accuracy,
         False,
     )
-    accuracy = [
-        bar
-        if bar.value is None
-        else replace(bar, basis=f"{figures.count(model.correct)}/{figures.count(model.graded)}")
-        for bar, model in zip(accuracy, result.models, strict=True)
-    ]
+    accuracy = [_with_basis(bar, result.card(model)) for bar, model in zip(accuracy, result.models, strict=True)]
     cost = bars(lambda model: model.cost_usd, lambda model: figures.dollars(model.cost_usd, result.costs_usd), True)
     duration = bars(lambda model: model.duration_s, lambda model: figures.duration(model.duration_s), True)
     return [
-        Metric("accuracy", _("Accuracy"), _("Share of graded steps that were right. Longer is better."), accuracy),
+        Metric(
+            "accuracy",
+            _("Accuracy"),
+            _("Share of graded steps that were right. The thin line is its 95%% interval."),
+            accuracy,
+        ),
         Metric("cost", _("Estimated cost"), _("US dollars for the whole job. Shorter is better."), cost),
         Metric("duration", _("Duration"), _("Running time, without pauses. Shorter is better."), duration),
     ]
+
+
+def trade_off(result: JobResult) -> list[dict[str, Any]]:
+    """Accuracy against the cost of 1,000 cases, which a partial model's whole cost would understate."""
+    points = []
+    for index, model in enumerate(result.models):
+        cost, accuracy = forecasts.of(result, model, forecasts.SAMPLE_VOLUME).cost_usd, result.card(model).accuracy
+        if model.standing != Standing.FAILED and cost is not None and accuracy.value is not None and accuracy.interval:
+            ends = [100 * end for end in accuracy.interval]
+            points.append({"model": index, "x": cost, "y": 100 * accuracy.value, "interval": ends})
+    return points
+
+
+def _with_basis(bar: Bar, card: Scorecard) -> Bar:
+    if bar.value is None or (ends := card.accuracy.interval) is None:
+        return bar
+    basis = f"{figures.count(card.correct)}/{figures.count(card.graded)}"
+    return replace(bar, basis=basis, interval=(100 * ends.low, 100 * ends.high), interval_text=figures.interval(ends))

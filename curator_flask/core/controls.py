@@ -6,9 +6,10 @@ from typing import Any
 from sqlalchemy import ColumnElement, exists, func, select, update
 from sqlalchemy.orm import Session
 
-from curator_flask.core import figures, jobs, leases
+from curator_flask.core import figures, leases
 from curator_flask.core.causes import Cause
 from curator_flask.core.errors import InputError
+from curator_flask.core.lanes import check_priced
 from curator_flask.core.language import _
 from curator_flask.core.tables import Desired, Job, Lane, StepResult
 from curator_flask.core.verdicts import IS_BLOCKED, IS_PERMANENT
@@ -59,7 +60,7 @@ def retry(session: Session, job: Job, lanes: Sequence[Lane]) -> list[Lane]:
 
 def set_cap(session: Session, job: Job, max_cost_nano: int) -> None:
     job.max_cost_nano = max_cost_nano
-    jobs.check_cap_is_enforceable(session, job)
+    check_priced(job.lanes)
 
 
 def raise_cap_and_resume(session: Session, job: Job, max_cost_nano: int) -> None:

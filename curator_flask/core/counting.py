@@ -27,6 +27,7 @@ from curator_flask.core.tables import (
 )
 from curator_flask.core.verdicts import FINAL_VERDICT
 from curator_flask.providers.contract import Ending
+from curator_flask.scoring.grids import Share
 from graders import Flag
 
 
@@ -46,6 +47,7 @@ class StepCounts:
     awaiting_grade: int = 0
     empty: int = 0
     marked: int = 0
+    overruled: int = 0
     unreviewed: int = 0
     left_ungraded: int = 0
     closed_as_wrong: int = 0
@@ -89,7 +91,7 @@ class Counts:
     calls: defaultdict[tuple[int, Purpose], CallCounts]
     errors: defaultdict[int, list[ErrorCount]]
     sources: defaultdict[int, list[Source]]
-    by_step: dict[tuple[int, int], breakdowns.Share]
+    by_step: dict[tuple[int, int], Share]
     labels: breakdowns.LabelCounts
     reported_references: int
 
@@ -152,6 +154,7 @@ def steps_by_lane(session: Session, job: Job) -> defaultdict[int, StepCounts]:
         "awaiting_grade": StepResult.awaiting_grade.is_(True),
         "empty": and_(StepResult.correct.is_not(True), StepResult.ending == Ending.NORMAL, StepResult.answer == ""),
         "marked": StepResult.marked.is_not(None),
+        "overruled": and_(StepResult.correct.is_not(None), FINAL_VERDICT.is_distinct_from(StepResult.correct)),
         "unreviewed": StepResult.tier.is_not(None),
         "left_ungraded": and_(StepResult.marked.is_(None), StepResult.closing == Closing.UNGRADED),
         "closed_as_wrong": and_(StepResult.marked.is_(None), StepResult.closing == Closing.WRONG),

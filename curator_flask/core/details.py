@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from curator_flask.core import causes, interpreters, job_cases
 from curator_flask.core.plans import Place
 from curator_flask.core.tables import Call, Job, Mark, Purpose, StepResult, User
-from curator_flask.core.verdicts import FINAL_VERDICT
+from curator_flask.core.verdicts import BREAKS_A_GATE, FINAL_VERDICT
 from curator_flask.providers.contract import BUCKETS
 from curator_flask.providers.prices import to_usd
 
@@ -31,6 +31,7 @@ def of_job(session: Session, job: Job) -> Iterator[dict[str, Any]]:
         select(
             StepResult.__table__,
             FINAL_VERDICT.label("final"),
+            BREAKS_A_GATE.label("breaks_a_gate"),
             func.coalesce(StepResult.raw_answer, StepResult.answer).label("raw"),
             Mark.reason.label("mark_reason"),
             Mark.failure_label,
@@ -82,6 +83,7 @@ def _result(row: Any) -> dict[str, Any]:
         "final_verdict": row.final,
         "reason": row.reason,
         "flag": row.flag,
+        "broken_gates": row.broken_gates if row.breaks_a_gate else [],
         "mark_reason": row.mark_reason,
         "failure_label": row.failure_label,
         "marked_by": row.email,

@@ -13,7 +13,7 @@ from curator_flask.core import prompts
 from curator_flask.core.cases import CaseContent
 from curator_flask.core.definitions import Definition, StepDefinition
 from curator_flask.core.names import fold
-from curator_flask.core.tables import Call, Job, Lane, LaneStep, Model, Outcome, Purpose, Step, StepResult
+from curator_flask.core.tables import Call, Job, Lane, LaneStep, Outcome, Purpose, Step, StepResult
 from curator_flask.providers.contract import Usage
 from curator_flask.providers.prices import Price
 
@@ -50,19 +50,16 @@ def usage_of(case: CaseContent, definition: Definition, sent_extras: Sequence[st
 def of_lane(
     session: Session,
     definition: Definition,
-    priced: Sequence[tuple[Model, Price | None]],
+    lane: Lane,
     usages: Sequence[list[Usage]],
     trials: int,
 ) -> Estimate:
-    """`priced` has each step's model, and `usages` a sample of cases that stands for all the trials."""
-    rates = [price for _model, price in priced if price]
-    if len(rates) < len(priced):
+    """`usages` is a sample of cases that stands for all the trials."""
+    rates = [Price.of(frozen.price) for frozen in lane.steps if frozen.price]
+    if len(rates) < len(lane.steps):
         return Estimate(None, False)
-    habits = [_habit(session, model, step) for step, (model, _price) in zip(definition.steps, priced, strict=True)]
-    caps = [
-        (model.parameters | step.parameters).get("max_output_tokens", math.inf)
-        for step, (model, _price) in zip(definition.steps, priced, strict=True)
-    ]
+    habits = [_habit(session, frozen, step) for step, frozen in zip(definition.steps, lane.steps, strict=True)]
+    caps = [frozen.parameters.get("max_output_tokens", math.inf) for frozen in lane.steps]
     copies, total = _copies(definition), 0
     for case in filter(None, usages):
         growth: list[int] = []  # How much longer each earlier answer is than the one that its prompts were built with.
@@ -88,7 +85,7 @@ class _Habit:
         return max(least, self.output), max(least, self.answer)
 
 
-def _habit(session: Session, model: Model, step: StepDefinition) -> _Habit | None:
+def _habit(session: Session, frozen: LaneStep, step: StepDefinition) -> _Habit | None:
     """From the last lane in which this model answered this step."""
     answered = (Call.outcome == Outcome.ANSWERED, Call.purpose == Purpose.ANSWER, Call.output_tokens.is_not(None))
     last = session.execute(
@@ -96,7 +93,7 @@ def _habit(session: Session, model: Model, step: StepDefinition) -> _Habit | Non
         .join(Lane)
         .join(Job)
         .join(Step, (Step.version_id == Job.version_id) & (Step.position == LaneStep.position))
-        .where(LaneStep.model_id == model.id, LaneStep.model == model.model, Step.key == step.key)
+        .where(LaneStep.model_id == frozen.model_id, LaneStep.model == frozen.model, Step.key == step.key)
         .where(exists().where(Call.lane_id == Lane.id, Call.step_position == LaneStep.position, *answered))
         .order_by(Lane.id.desc())
         .limit(1)
@@ -108,11 +105,7 @@ def _habit(session: Session, model: Model, step: StepDefinition) -> _Habit | Non
     output, characters = session.execute(
         means.where(Call.lane_id == last.lane_id, Call.step_position == last.position, *answered)
     ).one()
-    is_exact = (last.parameters, last.instruction, last.system) == (
-        model.parameters | step.parameters,
-        step.instruction,
-        step.system,
-    )
+    is_exact = (last.parameters, last.instruction, last.system) == (frozen.parameters, step.instruction, step.system)
     return _Habit(math.ceil(output), math.ceil(float(characters or 0) / CHARACTERS_PER_TOKEN), is_exact)
 
 

@@ -1,7 +1,7 @@
 """Figures as people read them, the same on a page and in a terminal. Unknown is a dash, and rounding never flatters."""
 
 from collections.abc import Iterable
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Decimal
 
 from curator_flask.core.language import _, local_number
 
@@ -22,6 +22,44 @@ def percent(part: int, whole: int) -> str:
     return f"{local_number(str(share))}%"
 
 
+def part(correct: int, graded: int) -> str:
+    """A percentage with its counts."""
+    counts = {"percent": percent(correct, graded), "correct": count(correct), "graded": count(graded)}
+    return _("%(percent)s (%(correct)s of %(graded)s)", **counts) if graded else DASH
+
+
+def share(value: float | None) -> str:
+    return DASH if value is None else percent(*Decimal(str(value)).as_integer_ratio())
+
+
+def interval(ends: tuple[float, float] | None) -> str:
+    """Of a share, rounded outwards."""
+    if ends is None:
+        return DASH
+    low, high = (local_number(f"{end:.1f}") for end in _outwards(ends))
+    return _("%(low)s%% to %(high)s%%", low=low, high=high)
+
+
+def points(gap: float) -> str:
+    """A difference between shares, with its sign."""
+    return _signed(_rounded(round(100 * gap, 9), 1))
+
+
+def points_interval(ends: tuple[float, float]) -> str:
+    low, high = map(_signed, _outwards(ends))
+    return _("%(low)s to %(high)s", low=low, high=high)
+
+
+def p_value(p: float) -> str:
+    """Cut rather than rounded, so that one under 0.05 never reads as 0.050."""
+    return local_number("< 0.001" if p < 0.001 else str(Decimal(str(p)).quantize(Decimal("0.001"), ROUND_FLOOR)))
+
+
+def exact(number: float) -> str:
+    """A limit that someone typed."""
+    return local_number(f"{Decimal(f'{number:.12g}'):,f}")
+
+
 def dollars(usd: float | None, beside: Iterable[float | None] = ()) -> str:
     """To the cent, or to three significant digits where that shows more. It lines up with the amounts `beside` it."""
     if usd is None:
@@ -35,8 +73,9 @@ def rough_dollars(usd: float) -> str:
     return dollars(float(f"{usd:.2g}"))
 
 
-def rate(usd_per_million: Decimal) -> str:
+def rate(given: Decimal | str) -> str:
     """In full, since a rate is given rather than measured."""
+    usd_per_million = Decimal(given)
     places = max(2, len(f"{usd_per_million.normalize():f}".partition(".")[2]))
     return _("$%(amount)s", amount=local_number(f"{usd_per_million:,.{places}f}"))
 
@@ -50,6 +89,15 @@ def duration(seconds: float | None) -> str:
     if minutes < 60:
         return _("%(minutes)s min %(seconds)s s", minutes=minutes, seconds=rest)
     return _("%(hours)s h %(minutes)s min", hours=minutes // 60, minutes=minutes % 60)
+
+
+def _outwards(ends: tuple[float, float]) -> list[Decimal]:
+    ways = zip(ends, (ROUND_FLOOR, ROUND_CEILING), strict=True)
+    return [(Decimal(str(end)) * 100).quantize(Decimal("0.1"), way) for end, way in ways]
+
+
+def _signed(number: Decimal) -> str:
+    return local_number(f"{number:+}".replace("-", "−") if number else "0.0")
 
 
 def _places(usd: float) -> int:

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from curator_flask.core import interpreters, revisions
 from curator_flask.core.cases import CaseContent
+from curator_flask.core.definitions import Definition
 from curator_flask.core.tables import CaseRevision, Job, JobCase
 
 
@@ -18,8 +19,11 @@ class FrozenCase:
     content: CaseContent
 
 
-def at(session: Session, job: Job, positions: Collection[int]) -> dict[int, FrozenCase]:
-    definition = interpreters.definition_of(job.version)
+def at(
+    session: Session, job: Job, positions: Collection[int], definition: Definition | None = None
+) -> dict[int, FrozenCase]:
+    """Under the names of the job's own version, unless another is given."""
+    definition = definition or interpreters.definition_of(job.version)
     rows = session.execute(
         select(JobCase.__table__).where(JobCase.job_id == job.id, JobCase.position.in_(positions))
     ).all()

@@ -1,30 +1,22 @@
 """Starts jobs and adds models to them. Both freeze all that they use."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import batches, history, interpreters, prompts, revisions, tallies
-from curator_flask.core.errors import InputError
+from curator_flask.core import batches, history, interpreters, lanes, prompts, revisions, tallies
+from curator_flask.core.deciding import rules
+from curator_flask.core.errors import InputError, quoted
+from curator_flask.core.lanes import Contender
 from curator_flask.core.language import _
-from curator_flask.core.models import price_of
-from curator_flask.core.names import first_repeat
+from curator_flask.core.names import first_repeat, fold
 from curator_flask.core.revisions import IS_PRESENT_REVISION
 from curator_flask.core.selections import Selection
 from curator_flask.core.settings import settings
-from curator_flask.core.tables import Batch, Case, CaseRevision, Job, JobCase, Lane, LaneStep, Model, Step
+from curator_flask.core.tables import Batch, Case, CaseRevision, Job, JobCase, Lane
 
 MAX_ID = 2**31 - 1
-
-
-@dataclass(frozen=True)
-class Contender:
-    """A lane to be: one model for every step, or None for each step's own."""
-
-    name: str
-    model: Model | None
 
 
 def start(
@@ -49,6 +41,7 @@ def start(
 
     version = interpreters.version_for(session, batch)
     prompts.check_placeholders(interpreters.definition_of(version), tallies.of(batch).extras)
+    rules.check_tags(session, batch, rules.of(batch))
     job = Job(
         launch_token=launch_token,
         name=batch.name,
@@ -60,7 +53,8 @@ def start(
         sent_extras=batch.sent_extras,
         tags=list(tallies.of(batch).tags),
         extra_names=list(tallies.of(batch).extras),
-        selection={**vars(selection), "of": tallies.of(batch).cases},
+        selection=selection.stored(tallies.of(batch)),
+        rule=batch.rule,
         case_count=len(case_ids),
         repeats=repeats,
         max_cost_nano=max_cost_nano,
@@ -76,24 +70,24 @@ def start(
         for position, case_id in enumerate(case_ids, 1)
     ]
     revisions.insert_rows(session, JobCase, snapshot)
-    add_lanes(session, job, contenders)
+    add_lanes(session, job, [lanes.draft(session, version, contender) for contender in contenders])
+    batch.holdout_runs += selection.holdout
     return job
 
 
-def add_lanes(session: Session, job: Job, contenders: Sequence[Contender]) -> None:
+def add_lanes(session: Session, job: Job, drafts: Sequence[Lane]) -> None:
     """Each starts from the first case of the same frozen job."""
-    names = [*(lane.name for lane in job.lanes), *(contender.name for contender in contenders)]
+    names = [lane.name for lane in (*job.lanes, *drafts)]
     if repeat := first_repeat(names):
         raise InputError(_('The job already has a model named "%(name)s".', name=repeat))
     check_size(job.planned_steps, len(names))
-    for contender in contenders:
-        models = [contender.model or _own_model(session, step) for step in job.version.steps]
-        steps = [_freeze(step, model) for step, model in zip(job.version.steps, models, strict=True)]
-        concurrency = min(model.concurrency for model in models)
-        session.add(Lane(job_id=job.id, name=contender.name, concurrency=concurrency, steps=steps))
+    for lane in drafts:
+        lane.job_id = job.id
+        session.add(lane)
     session.flush()
     session.expire(job, ["lanes"])
-    check_cap_is_enforceable(session, job)
+    if job.max_cost_nano is not None:
+        lanes.check_priced(job.lanes)
     history.prune(session)
 
 
@@ -110,12 +104,6 @@ def check_size(steps_per_model: int, models: int) -> None:
         )
 
 
-def check_cap_is_enforceable(session: Session, job: Job) -> None:
-    unpriced = select(Lane.name).join(Lane.steps).where(Lane.job_id == job.id, LaneStep.price.is_(None))
-    if job.max_cost_nano is not None and (name := session.scalar(unpriced)):
-        raise InputError(_('A spending cap needs a price for every model, and "%(name)s" has none.', name=name))
-
-
 def find(session: Session, job_id: int) -> Job:
     job = session.get(Job, job_id) if 0 < job_id <= MAX_ID else None
     if job is None:
@@ -123,22 +111,9 @@ def find(session: Session, job_id: int) -> Job:
     return job
 
 
-def _own_model(session: Session, step: Step) -> Model:
-    if step.model_id is None:
-        raise InputError(_('To run as configured, every step needs a model, and "%(step)s" has none.', step=step.name))
-    return session.get_one(Model, step.model_id)
-
-
-def _freeze(step: Step, model: Model) -> LaneStep:
-    price = price_of(model)
-    return LaneStep(
-        model_id=model.id,
-        position=step.position,
-        connection_id=model.connection_id,
-        provider=model.connection.provider,
-        model=model.model,
-        parameters={**model.parameters, **step.parameters},
-        price=price and price.stored(),
-        timeout_s=model.timeout_s,
-        max_attempts=model.max_attempts,
-    )
+def lane_named(job: Job, name: str) -> Lane:
+    for lane in job.lanes:
+        if fold(lane.name) == fold(name):
+            return lane
+    names = {"name": quoted([name]), "known": quoted(lane.name for lane in job.lanes)}
+    raise InputError(_("Job %(id)s has no model %(name)s. It has %(known)s.", id=job.id, **names))

@@ -9,9 +9,10 @@ from curator_flask.core import connections, interpreters
 from curator_flask.core.connections import KeyState
 from curator_flask.core.definitions import Definition
 from curator_flask.core.errors import quoted
+from curator_flask.core.lanes import Contender, stored_model
 from curator_flask.core.language import _
 from curator_flask.core.names import distinct, fold
-from curator_flask.core.tables import Job, Model
+from curator_flask.core.tables import Job, Lane, Model
 from curator_flask.providers.catalogue import DEMO
 
 AS_CONFIGURED = "As configured"
@@ -30,6 +31,10 @@ class Choice:
     @property
     def value(self) -> str:
         return str(self.model.id) if self.model else OWN_MODELS
+
+    @property
+    def contender(self) -> Contender:
+        return Contender(self.name, self.model)
 
     @property
     def is_demo(self) -> bool:
@@ -68,10 +73,22 @@ def for_definition(session: Session, definition: Definition) -> list[Choice]:
     return [*choices, Choice(AS_CONFIGURED, None, blocked)]
 
 
+def is_one_model(lane: Lane) -> bool:
+    return lane.name != AS_CONFIGURED and len({(step.model_id, step.model) for step in lane.steps}) == 1
+
+
+def value_of(session: Session, lane: Lane) -> str | None:
+    """That of the choice which runs the lane's models. None for a mix, or a model that has left Settings."""
+    if lane.name == AS_CONFIGURED:
+        return OWN_MODELS
+    model = stored_model(session, lane.steps[0])
+    return str(model.id) if model and is_one_model(lane) else None
+
+
 def for_job(session: Session, job: Job) -> list[Choice]:
     """A model that only shares its name with one of the job's is offered as `Name (2)`."""
     names = [lane.name for lane in job.lanes]
-    running = {(lane.steps[0].model_id, lane.steps[0].model) for lane in job.lanes if lane.name != AS_CONFIGURED}
+    running = {(lane.steps[0].model_id, lane.steps[0].model) for lane in job.lanes if is_one_model(lane)}
     choices = []
     for choice in for_definition(session, interpreters.definition_of(job.version)):
         if (choice.model.id, choice.model.model) in running if choice.model else AS_CONFIGURED in names:

@@ -9,8 +9,9 @@ from sqlalchemy import ColumnElement, Integer, Select, cast, exists, func, selec
 from sqlalchemy.orm import Session
 
 from curator_flask.core import job_cases
+from curator_flask.core.names import fold
 from curator_flask.core.tables import CaseTag, Job, JobCase, StepResult, StepStatus
-from curator_flask.core.verdicts import FINAL_VERDICT
+from curator_flask.core.verdicts import BREAKS_A_GATE, FINAL_VERDICT
 from graders import Flag
 
 CASES_PER_PAGE = 25
@@ -24,6 +25,7 @@ class Show(StrEnum):
     DISAGREE = "disagree"
     NOBODY = "nobody"
     NEAR_MISS = "near_miss"
+    GATES = "gates"
 
 
 @dataclass(frozen=True)
@@ -47,10 +49,13 @@ class Cell:
     skipped: int
     near_misses: int
     marked: int
+    violations: int
     opens: int
 
     @property
     def kind(self) -> str:
+        if self.violations:
+            return "gate"
         if self.wrong:
             return "near" if self.near_misses == self.wrong else "wrong"
         if self.right == self.trials or (self.right and not self.errors + self.skipped):
@@ -70,7 +75,7 @@ class Page:
 
 def page(session: Session, job: Job, filters: Filters, after: int = 0, before: int | None = None) -> Page:
     matching, position = (
-        select(JobCase.position).where(JobCase.job_id == job.id, *_conditions(filters)),
+        select(JobCase.position).where(JobCase.job_id == job.id, *_conditions(job, filters)),
         JobCase.position,
     )
     window = (
@@ -94,7 +99,7 @@ def _results(filters: Filters, *columns: Any) -> Select[Any]:
     return results.where(StepResult.step_position == filters.step) if filters.step else results
 
 
-def _conditions(filters: Filters) -> list[ColumnElement[bool]]:
+def _conditions(job: Job, filters: Filters) -> list[ColumnElement[bool]]:
     steps = (
         _results(filters, StepResult.step_position)
         .where(StepResult.case_position == JobCase.position)
@@ -109,12 +114,14 @@ def _conditions(filters: Filters) -> list[ColumnElement[bool]]:
         Show.WRONG: steps.where(IS_WRONG),
         Show.ERRORS: steps.where(IS_ERROR),
         Show.NEAR_MISS: steps.where(IS_NEAR_MISS),
+        Show.GATES: steps.where(BREAKS_A_GATE),
         Show.NOBODY: steps.group_by(StepResult.step_position).having(func.max(score) == 0),
         Show.DISAGREE: steps.group_by(StepResult.step_position, StepResult.trial).having(differ),
     }
     conditions: list[ColumnElement[bool]] = [choices[filters.show].exists()] if filters.show in choices else []
     if filters.tag:
-        conditions.append(exists().where(CaseTag.revision_id == JobCase.graded_revision_id, CaseTag.tag == filters.tag))
+        spellings = {filters.tag, *(tag for tag in job.tags if fold(tag) == fold(filters.tag))}
+        conditions.append(exists().where(CaseTag.revision_id == JobCase.graded_revision_id, CaseTag.tag.in_(spellings)))
     return conditions
 
 
@@ -123,11 +130,13 @@ def _cells(session: Session, filters: Filters, positions: list[int]) -> dict[tup
     is_skipped, is_marked = StepResult.status == StepStatus.SKIPPED, StepResult.marked.is_not(None)
     counts = [
         func.count().filter(each)
-        for each in (FINAL_VERDICT.is_(True), IS_WRONG, IS_ERROR, is_skipped, IS_NEAR_MISS, is_marked)
+        for each in (FINAL_VERDICT.is_(True), IS_WRONG, IS_ERROR, is_skipped, IS_NEAR_MISS, is_marked, BREAKS_A_GATE)
     ]
-    wanted = {Show.ERRORS.value: IS_ERROR, Show.NEAR_MISS.value: IS_NEAR_MISS}.get(filters.show, IS_WRONG)
+    wanted = {Show.ERRORS.value: IS_ERROR, Show.NEAR_MISS.value: IS_NEAR_MISS, Show.WRONG.value: IS_WRONG}.get(
+        filters.show, BREAKS_A_GATE
+    )
     first = func.min(StepResult.id)
-    opens = func.coalesce(first.filter(wanted), first.filter(FINAL_VERDICT.is_not(True)), first)
+    opens = func.coalesce(first.filter(wanted), first.filter(IS_WRONG), first.filter(FINAL_VERDICT.is_not(True)), first)
     rows: Any = session.execute(
         _results(filters, *place, func.count(), *counts, opens)
         .where(StepResult.case_position.in_(positions))

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from curator_flask.core import causes, figures, summaries
+from curator_flask.core.deciding import rule_words
 from curator_flask.core.errors import quoted
 from curator_flask.core.language import _, ngettext
-from curator_flask.core.results import JobResult, ModelResult
+from curator_flask.core.model_results import ModelResult
+from curator_flask.core.results import JobResult
 from curator_flask.providers.billing import CHARGED, OWN
 from curator_flask.scoring.ranking import Standing
 from curator_flask.scoring.states import ACTIVE
@@ -37,12 +39,10 @@ def _about_job(result: JobResult) -> Iterator[str]:
             "Accuracy is pending: %(num)s answers await review. Until then, counts and order rest on the pre-marks.",
             sum(model.steps.unreviewed for model in result.models),
         )
-    if result.case_count < result.selection["of"]:
-        counts = {"count": figures.count(result.case_count), "all": figures.count(result.selection["of"])}
-        tags = (
-            _("Only those tagged %(tags)s.", tags=quoted(result.selection["tags"])) if result.selection["tags"] else ""
-        )
-        yield f"{_('The job ran %(count)s of the %(all)s cases in its batch.', **counts)} {tags}".strip()
+    yield from _about_cases(result)
+    yield from map(rule_words.change, result.rule_changes)
+    if result.batch_has_another_rule:
+        yield _("The batch's decision rule has changed since. This result does not follow that change.")
     if result.reported_references:
         yield ngettext(
             "Reviewers have reported %(num)s reference as wrong.",
@@ -56,6 +56,34 @@ def _about_job(result: JobResult) -> Iterator[str]:
     if result.is_demo:
         yield _("Demo models are simple rules that see only the prompt. Their prices and speeds are fictional.")
     yield _("Costs are estimates in US dollars, from the tokens that each provider reported.")
+
+
+def _about_cases(result: JobResult) -> Iterator[str]:
+    if result.case_count < result.selection["of"]:
+        counts = {"count": figures.count(result.case_count), "all": figures.count(result.selection["of"])}
+        tags = (
+            _("Only those tagged %(tags)s.", tags=quoted(result.selection["tags"])) if result.selection["tags"] else ""
+        )
+        if result.selection["holdout"]:
+            ran = _("The job ran %(count)s of the %(all)s holdout cases.", **counts)
+        elif result.selection["held_out"]:
+            ran = _("The job ran %(count)s of the %(all)s cases outside the holdout.", **counts)
+        else:
+            ran = _("The job ran %(count)s of the %(all)s cases in its batch.", **counts)
+        yield f"{ran} {tags}".strip()
+    if result.selection["held_out"] and not result.selection["holdout"]:
+        yield ngettext(
+            "%(num)s holdout case was left out.", "%(num)s holdout cases were left out.", result.selection["held_out"]
+        )
+    if result.outside_holdout:
+        job_id, shares = result.outside_holdout
+        each = "; ".join(f"{name} {figures.part(*share)}" for name, share in shares.items())
+        yield _("Outside the holdout, job %(id)s ran the same instructions: %(each)s.", id=job_id, each=each)
+    if result.selection["holdout"] and result.holdout_runs > 1:
+        yield _(
+            "The holdout has been run %(count)s times. Each look makes it less of a fresh test.",
+            count=result.holdout_runs,
+        )
 
 
 def _about_model(model: ModelResult) -> Iterator[str]:

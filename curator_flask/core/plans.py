@@ -165,5 +165,5 @@ def _planned(session: Session, job: Job, key: str, frozen: LaneStep) -> PlannedS
         price=Price.of(frozen.price) if frozen.price else None,
         timeout_s=frozen.timeout_s,
         max_attempts=frozen.max_attempts,
-        grader=GraderChoice(job.graders[key]["name"], job.graders[key]["options"]),
+        grader=GraderChoice.of_frozen(job.graders[key]),
     )

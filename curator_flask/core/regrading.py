@@ -100,7 +100,7 @@ def _basis(session: Session, job: Job) -> tuple[Any, ...]:
 def _work_out(session: Session, job: Job, on_progress: Callable[[int], object]) -> _Work:
     batch, keys = session.get_one(Batch, job.batch_id), [step.key for step in job.version.steps]
     in_batch = set(interpreters.definition_for(session, batch).step_keys.values())
-    old = {key: grading.GraderChoice(job.graders[key]["name"], job.graders[key]["options"]) for key in keys}
+    old = {key: grading.GraderChoice.of_frozen(job.graders[key]) for key in keys}
     choices = {key: batches.grader_of(batch, key) if key in in_batch else old[key] for key in keys}
     graders = [choice.create() for choice in choices.values()]
     work = _Work(_basis(session, job), {key: choice.frozen() for key, choice in choices.items()})
@@ -121,10 +121,12 @@ def _work_out(session: Session, job: Job, on_progress: Callable[[int], object]) 
                 AutomaticGrade(*stored),
                 (position, step) in work.corrected,
             )
-            work.changed_verdicts += new.correct != was.correct
+            work.changed_verdicts += (new.correct, new.broken_gates or []) != (was.correct, was.broken_gates or [])
             if new != was or is_corrected:
                 review = {
-                    "reopens": is_corrected or new.correct != was.correct,
+                    "reopens": is_corrected
+                    or new.correct != was.correct
+                    or bool(new.broken_gates) > bool(was.broken_gates),
                     "new_tier": int(tier_of(new.correct, new.flag)),
                 }
                 work.grades.append({"step": step_id, **vars(new), **review})

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from curator_flask.core import counting, tasks
 from curator_flask.core.settings import settings
-from curator_flask.core.tables import Job, Lane, Task, TaskKind, TaskState
+from curator_flask.core.tables import Batch, Job, Lane, Task, TaskKind, TaskState
 
 
 def is_large(session: Session, job: Job) -> bool:
@@ -17,7 +17,7 @@ def is_large(session: Session, job: Job) -> bool:
 
 def queue(session: Session, job: Job) -> Task:
     """One that is under way, or built from the job as it still is, is used again."""
-    request, earlier = {"of": counting.fingerprint(session, job)}, tasks.of_job(session, job.id, TaskKind.REPORT)
+    request, earlier = {"of": _basis(session, job)}, tasks.of_job(session, job.id, TaskKind.REPORT)
     for task in earlier:
         if task.state in tasks.OPEN or (
             task.state == TaskState.DONE and task.request == request and path_of(task).exists()
@@ -30,7 +30,7 @@ def queue(session: Session, job: Job) -> Task:
 
 
 def is_outdated(session: Session, job: Job, task: Task) -> bool:
-    return bool(task.request["of"] != counting.fingerprint(session, job))
+    return bool(task.request["of"] != _basis(session, job))
 
 
 def path_of(task: Task) -> Path:
@@ -40,6 +40,11 @@ def path_of(task: Task) -> Path:
 def remove_files(job_id: int) -> None:
     for path in (settings().home / "reports").glob(f"{job_id}-*"):
         path.unlink(missing_ok=True)
+
+
+def _basis(session: Session, job: Job) -> str:
+    batch = session.get_one(Batch, job.batch_id)
+    return repr((counting.fingerprint(session, job), batch.rule, batch.monthly_volume, batch.fix_cost_nano))
 
 
 def _size(session: Session, job: Job) -> int:

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import ColumnElement, and_, insert, select
+from sqlalchemy import ColumnElement, and_, func, insert, select
 from sqlalchemy.orm import Session
 
-from curator_flask.core.cases import CaseContent
+from curator_flask.core.cases import HOLDOUT, CaseContent
 from curator_flask.core.definitions import Definition
 from curator_flask.core.tables import Base, Batch, Case, CaseRevision, CaseTag, ReferenceAnswer
 
@@ -81,6 +81,11 @@ class Revision(NamedTuple):
 def is_in(batch: Batch) -> ColumnElement[bool]:
     """True of its cases that have not been removed."""
     return (Case.batch_id == batch.id) & Case.position.is_not(None)
+
+
+def holdout_ids(session: Session, batch: Batch) -> set[int]:
+    tagged = (CaseTag.revision_id == CaseRevision.id, func.lower(CaseTag.tag) == HOLDOUT)
+    return set(session.scalars(select(Case.id).where(is_in(batch), IS_PRESENT_REVISION, *tagged)))
 
 
 def add(session: Session, revisions: Sequence[Revision]) -> None:

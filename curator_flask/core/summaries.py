@@ -4,7 +4,8 @@ from typing import Any
 
 from curator_flask.core import figures
 from curator_flask.core.language import _, ngettext
-from curator_flask.core.results import JobResult, ModelResult
+from curator_flask.core.model_results import ModelResult
+from curator_flask.core.results import JobResult
 from curator_flask.scoring.ranking import UNSETTLED, Doubt, Standing
 from curator_flask.scoring.states import JobState, LaneState
 
@@ -33,14 +34,6 @@ def accuracy(model: ModelResult) -> str:
 def model_state(model: ModelResult) -> str:
     is_partial = model.standing == Standing.PARTIAL and model.state == LaneState.COMPLETED
     return _("Completed, partial") if is_partial else state_name(model.state)
-
-
-def headline(result: JobResult) -> str:
-    if not result.best:
-        return f"{_('No best model.')} {why_no_best(result)}"
-    name, doubt = model_name(result.best), why_provisional(result)
-    best = _("Best model (provisional): %(name)s.", name=name) if doubt else _("Best model: %(name)s.", name=name)
-    return " ".join(filter(None, [best, doubt, tie(result)]))
 
 
 def size(result: JobResult) -> str:

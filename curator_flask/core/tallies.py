@@ -10,7 +10,7 @@ from curator_flask.core import prompts
 from curator_flask.core.cases import CaseContent
 from curator_flask.core.definitions import Definition
 from curator_flask.core.names import fold
-from curator_flask.core.revisions import IS_PRESENT_REVISION, Stored, is_in
+from curator_flask.core.revisions import IS_PRESENT_REVISION, Stored, holdout_ids, is_in
 from curator_flask.core.tables import Batch, CaseRevision, CaseTag
 
 MOST_TAGS = 200
@@ -25,6 +25,7 @@ class Tally:
     missing_input: int = 0
     incomplete: int = 0
     duplicates: int = 0
+    holdout: int = 0
     inputs: dict[str, int] = field(default_factory=dict)
     extras: dict[str, int] = field(default_factory=dict)
     references: dict[str, int] = field(default_factory=dict)
@@ -66,6 +67,7 @@ def refresh(session: Session, batch: Batch, definition: Definition) -> None:
     tags = select(CaseTag.tag, func.count()).where(*present, CaseTag.revision_id == CaseRevision.id)
     commonest = tags.group_by(CaseTag.tag).order_by(func.count().desc(), CaseTag.tag).limit(MOST_TAGS)
     tally.tags = dict(sorted((tag, number) for tag, number in session.execute(commonest)))
+    tally.holdout = len(holdout_ids(session, batch))
     batch.tally = vars(tally)
 
 

@@ -43,6 +43,7 @@ class TriedStep:
     error_detail: str | None = None
     correct: bool | None = None
     reason: str | None = None
+    broken_gates: list[str] | None = None
 
 
 def queue(

@@ -15,6 +15,12 @@ FINAL_VERDICT = func.coalesce(
     ),
     type_=Boolean,
 )
+GRADER_DEFECT = "grader defect"
+# A violation stands, whatever the verdict, until the mark in force has that label.
+BREAKS_A_GATE = and_(
+    func.json_array_length(StepResult.broken_gates) > 0,
+    ~exists().where(Mark.id == StepResult.mark_id, Mark.failure_label == GRADER_DEFECT).correlate(StepResult),
+)
 MARK_IS_IN_FORCE = and_(StepResult.id == Mark.step_result_id, StepResult.mark_id == Mark.id)
 # What no Retry replaces.
 IS_PERMANENT = or_(StepResult.status == StepStatus.ANSWERED, StepResult.marked.is_not(None))

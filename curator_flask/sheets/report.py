@@ -6,19 +6,22 @@ from typing import Any, BinaryIO
 from openpyxl import Workbook
 
 from curator_flask.core import figures, notices, preferences, summaries
+from curator_flask.core.deciding import answers, lead_words, rollout, rule_words, score_tables, verdict
 from curator_flask.core.language import _
 from curator_flask.core.results import JobResult
 from curator_flask.providers.prices import to_usd
+from curator_flask.sheets import ranking_sheet
 from curator_flask.sheets.excel.writing import Heading, Value, add_facts, add_table
+from curator_flask.sheets.ranking_sheet import COUNT, SECONDS
 
-# Each "_W" leaves a letter's width, which keeps a figure off the text in the next column.
-COUNT, PERCENT, DOLLARS, SECONDS = "#,##0_W", "0.0%_W", "#,##0.00#######", "#,##0.00_W"
+DOLLARS = "#,##0.00#######"
+MOST_UPSETS = 5
 
 
 def write(file: BinaryIO, result: JobResult, details: Iterable[dict[str, Any]]) -> None:
     book = Workbook(write_only=True)
     add_facts(book, "Summary", _summary(result), _("Model comparison: %(name)s", name=result.name))
-    add_table(book, "Ranking", _ranking_headings(result), _ranking(result), frozen_columns=2)
+    add_table(book, "Ranking", *ranking_sheet.table(result), frozen_columns=2)
     extras = [Heading(_("Extra: %(name)s", name=name), 24) for name in result.extra_names]
     add_table(
         book, "Details", [*_detail_headings(), *extras], (_detail(row, result) for row in details), frozen_columns=3
@@ -30,7 +33,15 @@ def _summary(result: JobResult) -> Iterator[tuple[str, Value, str | None]]:
     costs = [model.cost_nano for model in result.models]
     total = _("unknown") if None in costs else to_usd(sum(filter(None, costs)))
     yield _("Best model"), summaries.model_name(result.best) if result.best else figures.DASH, None
-    yield _("Verdict"), summaries.headline(result), None
+    if result.evidence.rule:
+        yield (
+            _("Recommended model"),
+            summaries.model_name(result.recommended) if result.recommended else figures.DASH,
+            None,
+        )
+    yield _("Verdict"), verdict.of(result).text, None
+    yield from ((answer.question, answer.text, None) for answer in answers.of(result))
+    yield from ((label, text, None) for label, text in _decision(result))
     yield _("Job"), result.id, None
     yield _("Batch"), _("%(name)s, version %(number)s", name=result.name, number=result.batch_version), None
     version = {"name": result.interpreter, "number": result.interpreter_version}
@@ -45,47 +56,27 @@ def _summary(result: JobResult) -> Iterator[tuple[str, Value, str | None]]:
         yield _("Judges' estimated cost (US$)"), result.judge_cost_usd or _("unknown"), DOLLARS
     for notice in notices.of_result(result):
         yield _("Note"), f"{notice.model}: {notice.text}" if notice.model else notice.text, None
+    yield from ((label, text, None) for label, text in _comparisons(result))
 
 
-def _ranking_headings(result: JobResult) -> list[Heading]:
-    places = len(figures.dollars(0, result.costs_usd)) - len(figures.dollars(0)) + 2
-    return [
-        Heading(_("Position"), 13, COUNT),
-        Heading(_("Model"), 32),
-        Heading(_("Accuracy"), 13, PERCENT),
-        Heading(_("Correct"), 12, COUNT),
-        Heading(_("Graded"), 12, COUNT),
-        Heading(_("Gradable"), 13, COUNT),
-        Heading(_("Estimated cost (US$)"), 24, f"#,##0.{'0' * places}_W"),
-        Heading(_("Duration (s)"), 16, SECONDS),
-        Heading(_("State"), 22),
-        Heading(_("Errors"), 11, COUNT),
-        Heading(_("Skipped"), 12, COUNT),
-        *(
-            Heading(title, 24, number_format)
-            for name in result.step_names
-            for title, number_format in (
-                (_("Accuracy: %(step)s", step=name), PERCENT),
-                (_("Graded: %(step)s", step=name), COUNT),
-            )
-        ),
-    ]
+def _decision(result: JobResult) -> Iterator[tuple[str, str]]:
+    if result.evidence.rule:
+        yield _("Decision rule"), rule_words.whole(result.evidence.rule, result.repeats)
+    for lane_id, why in verdict.misses(result).items():
+        yield _("Why not %(name)s?", name=result.model(lane_id).name), why
+    for number, item in enumerate(rollout.checklist(result), 1):
+        yield _("Rollout, %(number)s", number=number), item
+    for upset in result.evidence.upsets[:MOST_UPSETS]:
+        yield _("Where the leader loses"), lead_words.upset(result, upset)
 
 
-def _ranking(result: JobResult) -> Iterator[list[Value]]:
-    def share(correct: int, graded: int) -> Value:
-        return _("pending") if result.is_pending else correct / graded if graded else figures.DASH
-
-    for rank, model in enumerate(result.models, 1):
-        yield [
-            rank,
-            summaries.model_name(model),
-            share(model.correct, model.graded),
-            *(model.correct, model.graded, model.gradable),
-            *(figures.DASH if figure is None else figure for figure in (model.cost_usd, model.duration_s)),
-            *(summaries.model_state(model), model.steps.errors, model.steps.skipped),
-            *(cell for step in model.by_step.values() for cell in (share(step.correct, step.graded), step.graded)),
-        ]
+def _comparisons(result: JobResult) -> Iterator[tuple[str, str]]:
+    for pair in result.evidence.whole.pairs:
+        names = {"first": result.model(pair.a).name, "second": result.model(pair.b).name}
+        yield (
+            _("%(first)s against %(second)s", **names),
+            f"{score_tables.conclusion(result, pair)}. {lead_words.in_figures(pair.test)}",
+        )
 
 
 def _detail_headings() -> list[Heading]:
@@ -100,6 +91,7 @@ def _detail_headings() -> list[Heading]:
         Heading(_("Manual grade"), 17),
         Heading(_("Final verdict"), 16),
         Heading(_("Reason"), 40),
+        Heading(_("Hard gates broken"), 22),
         Heading(_("Failure label"), 20),
         Heading(_("Reviewer's reason"), 30),
         Heading(_("Marked by"), 24),
@@ -127,6 +119,7 @@ def _detail(row: dict[str, Any], result: JobResult) -> list[Value]:
         *(row[key] for key in ("case", "step", "model", "trial", "reference", "obtained")),
         *(verdicts[row[key]] for key in ("automatic_grade", "manual_grade", "final_verdict")),
         row["reason"],
+        ", ".join(row["broken_gates"]) or None,
         row["failure_label"] and preferences.label_name(row["failure_label"]),
         row["mark_reason"],
         row["marked_by"] or (_("Finish review") if row["closed_as"] else None),

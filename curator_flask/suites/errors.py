@@ -6,9 +6,16 @@ from typing import Any
 from pydantic import ValidationError
 
 from curator_flask.core.errors import quoted
-from curator_flask.suites.keys import Entry, ModelEntry, Price, StepEntry, SuiteFile
+from curator_flask.suites.keys import Conditions, Entry, GateEntry, ModelEntry, Price, RuleEntry, StepEntry, SuiteFile
 
-TABLES: dict[str | int, type[Entry]] = {"steps": StepEntry, "models": ModelEntry, "price": Price}
+TABLES: dict[str | int, type[Entry]] = {
+    "steps": StepEntry,
+    "models": ModelEntry,
+    "price": Price,
+    "gates": GateEntry,
+    "rule": RuleEntry,
+    "tags": Conditions,
+}
 NEEDS = {
     "string_type": "must be text in quotes",
     "int_type": "must be a whole number",
@@ -36,13 +43,15 @@ def explain(problem: ValidationError, suite: dict[str, Any]) -> str:
     if error["type"] == "missing":
         return f'Add the key "{key}" to {place}.'
     need = NEEDS[error["type"]].format(**error.get("ctx", {})) if error["type"] in NEEDS else error["msg"]
-    if error["type"] == "list_type" and key in TABLES:
+    if error["type"] == "list_type" and key in ("steps", "models"):
         need = f"must be written as [[{key}]], with double brackets"
     subject = _place([*parents, key], suite) if isinstance(key, int) else f'"{key}" in {place}'
     return f"{subject[0].upper()}{subject[1:]} {need}."
 
 
 def _place(path: list[str | int], suite: dict[str, Any]) -> str:
+    if path[:1] == ["rule"]:
+        return f"the rule for the tag {quoted([str(path[2])])}" if len(path) > 2 else "the rule"
     if len(path) < 2:
         return "the suite"
     section, index = str(path[0]), int(path[1])
@@ -55,7 +64,7 @@ def _place(path: list[str | int], suite: dict[str, Any]) -> str:
 def _advice(key: str, parents: list[str | int]) -> str:
     table = next((TABLES[part] for part in reversed(parents) if part in TABLES), SuiteFile)
     if table is not SuiteFile and key in SuiteFile.model_fields:
-        return "Move it above the first [[steps]] or [[models]], where it belongs to the whole suite."
+        return "Move it above the first [[steps]], [[models]] or [rule], where it belongs to the whole suite."
     if close := get_close_matches(key.lower(), table.model_fields, n=1, cutoff=0.7):
         return f'Did you mean "{close[0]}"?'
     return f"The keys there are {', '.join(sorted(table.model_fields))}."

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from curator_flask.core import addresses
+from curator_flask.core.deciding import rules
 from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.models import MAX_ATTEMPTS, MAX_OUTPUT_TOKENS, MAX_TEMPERATURE
 from curator_flask.core.settings import settings
@@ -15,6 +16,7 @@ from curator_flask.providers import catalogue, demo
 from curator_flask.providers.catalogue import DEMO, PROVIDERS
 from curator_flask.providers.prices import MAX_RATE
 from curator_flask.providers.text import CONTROLS, UNSTORABLE
+from curator_flask.scoring.rule import Condition, Key
 from curator_flask.sheets.locales import REGIONS
 from curator_flask.sheets.tables import ENCODINGS, SEPARATORS
 from graders import registry
@@ -54,6 +56,12 @@ def _variable(value: str) -> str:
     return value
 
 
+def _share(value: float) -> float:
+    if not 0 <= value <= 1:
+        raise ValueError("must be a fraction from 0 to 1, such as 0.9 for 90%")
+    return value
+
+
 def _one_of(choices: Collection[str]) -> AfterValidator:
     def check(value: str) -> str:
         if value not in choices:
@@ -76,6 +84,8 @@ Text = Annotated[str, AfterValidator(_text)]
 Name = Annotated[str, Field(max_length=200), AfterValidator(_name)]
 Table = Annotated[dict[str, Any], AfterValidator(_plain_json)]
 Rate = Annotated[float, Field(ge=0, le=MAX_RATE)]
+Share = Annotated[float, AfterValidator(_share)]
+Amount = Annotated[float, Field(ge=0, le=rules.MOST)]
 
 
 class Entry(BaseModel):
@@ -93,6 +103,31 @@ class Parameters(Entry):
         return self.model_dump(include={*Parameters.model_fields, "json_schema"}, exclude_none=True)
 
 
+class GateEntry(Entry):
+    name: Name
+    forbid: Text
+
+
+class Conditions(Entry):
+    min_accuracy: Share | None = None
+    min_perfect_rate: Share | None = None
+    min_pass_all: Share | None = None
+    max_latency_p95_s: Amount | None = None
+    max_cost_per_success_usd: Amount | None = None
+    max_error_rate: Share | None = None
+    max_gate_violations: Annotated[int, Field(ge=0, le=rules.MOST)] | None = None
+
+    def conditions(self, tag: str | None = None) -> list[Condition]:
+        return [Condition(key, limit, tag) for key in Key if (limit := getattr(self, key)) is not None]
+
+
+class RuleEntry(Conditions):
+    tags: dict[Name, Conditions] = Field(default_factory=dict)
+
+    def stored(self) -> list[dict[str, Any]]:
+        return rules.stored([*self.conditions(), *(c for tag, own in self.tags.items() for c in own.conditions(tag))])
+
+
 class StepEntry(Parameters):
     name: Name
     instruction: Text
@@ -102,6 +137,7 @@ class StepEntry(Parameters):
     model: Name | None = None
     grader: Name = registry.DEFAULT
     options: Table = Field(default_factory=dict)
+    gates: list[GateEntry] = Field(default_factory=list)
 
 
 class Price(Entry):
@@ -163,5 +199,11 @@ class SuiteFile(Entry):
     sample: Annotated[int, Field(ge=1)] | None = None
     max_cost_usd: Annotated[float, Field(gt=0, le=1e9)] | None = None
     as_configured: bool = False
+    holdout: bool = False
+    holdout_share: Share = 0
+    holdout_seed: Annotated[int, Field(ge=0)] = 1
+    monthly_volume: Annotated[int, Field(ge=1, le=rules.MOST)] | None = None
+    fix_cost_usd: Amount | None = None
+    rule: RuleEntry | None = None
     steps: list[StepEntry]
     models: list[ModelEntry] = Field(default_factory=list)

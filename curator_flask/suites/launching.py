@@ -2,17 +2,19 @@
 
 import secrets
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from curator_flask.core import addresses, batches, connections, interpreters, jobs, models
 from curator_flask.core.cases import CaseContent
+from curator_flask.core.deciding import rules
 from curator_flask.core.errors import InputError, quoted
-from curator_flask.core.jobs import Contender
+from curator_flask.core.lanes import Contender
 from curator_flask.core.lineup import AS_CONFIGURED
 from curator_flask.core.models import ModelSettings
 from curator_flask.core.selections import Selection
 from curator_flask.core.settings import settings
-from curator_flask.core.tables import GradingMode, Job, Model
+from curator_flask.core.tables import Batch, GradingMode, Job, JobCase, Model
 from curator_flask.providers import price_list
 from curator_flask.providers.catalogue import PROVIDERS
 from curator_flask.providers.prices import to_nano
@@ -32,8 +34,17 @@ def launch(session: Session, suite: Suite, cases: list[CaseContent]) -> Job:
     definition = suite.definition({name: model.id for name, model in stored.items()})
     version = interpreters.save_by_name(session, file.name, definition)
     batch = batches.save_by_name(
-        session, file.name, version, cases, suite.graders, file.send_columns, GradingMode(file.grading)
+        session,
+        file.name,
+        version,
+        cases,
+        suite.graders,
+        sent_extras=file.send_columns,
+        grading_mode=GradingMode(file.grading),
+        rule=file.rule.stored() if file.rule else [],
     )
+    batch.monthly_volume = file.monthly_volume or batch.monthly_volume
+    batch.fix_cost_nano = batch.fix_cost_nano if file.fix_cost_usd is None else to_nano(file.fix_cost_usd)
     contenders = [Contender(name, model) for name, model in stored.items()]
     if file.as_configured:
         contenders.append(Contender(AS_CONFIGURED, None))
@@ -43,10 +54,15 @@ def launch(session: Session, suite: Suite, cases: list[CaseContent]) -> Job:
         batch,
         contenders,
         launch_token=secrets.token_hex(),
-        selection=Selection(tuple(file.tags), file.sample),
+        selection=Selection.asked(file.tags, file.sample, file.holdout),
         repeats=file.repeats,
         max_cost_nano=cap,
     )
+
+
+def warnings(session: Session, job: Job) -> list[str]:
+    case_ids = session.scalars(select(JobCase.case_id).filter_by(job_id=job.id)).all()
+    return list(rules.warnings(session, session.get_one(Batch, job.batch_id), case_ids, job.lanes, job.repeats))
 
 
 def model_for(session: Session, entry: ModelEntry) -> Model:

@@ -2,12 +2,12 @@
 
 import os
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from curator_flask.core import prompts
+from curator_flask.core import holdout, prompts
 from curator_flask.core.definitions import Definition, Input, StepDefinition
 from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.grading import GraderChoice
@@ -29,7 +29,10 @@ class Suite:
 
     @property
     def graders(self) -> list[GraderChoice]:
-        return [GraderChoice(step.grader, step.options) for step in self.file.steps]
+        return [
+            GraderChoice(step.grader, step.options, [gate.model_dump() for gate in step.gates])
+            for step in self.file.steps
+        ]
 
     def definition(self, model_ids: dict[str, int] | None = None) -> Definition:
         """`model_ids` gives the stored models by name, once there are any."""
@@ -66,6 +69,8 @@ class Suite:
             prompts.check_placeholders(definition, extras)
             if unknown := [name for name in self.file.send_columns if fold(name) not in map(fold, extras)]:
                 raise InputError(f'"send_columns" names {quoted(unknown)}, which is no extra column of {path}.')
+        if share := self.file.holdout_share:
+            return replace(found, cases=holdout.with_share(found.cases, share, self.file.holdout_seed))
         return found
 
     def warnings(self, found: Found) -> list[str]:
@@ -112,6 +117,8 @@ def _check(suite: Suite) -> None:
     suite.definition().check()
     if repeat := first_repeat(entry.name for entry in suite.file.models):
         raise InputError(f'Two models are named "{repeat}". Give each its own name.')
+    if suite.file.rule and (repeat := first_repeat(suite.file.rule.tags)):
+        raise InputError(f'The rule names the tag "{repeat}" twice.')
     for step, grader in zip(suite.file.steps, suite.graders, strict=True):
         try:
             grader.create()

@@ -47,6 +47,7 @@ def run(engine: Engine, task: Task) -> None:
             grader = GraderChoice(**tryout.graders[address]).create()
             grade = grading.grade(grader, tryout.references[address], latest.raw_answer or "")
             latest.correct, latest.reason = grade.correct, grade.reason
+            latest.broken_gates = grade.broken_gates
             _save(engine, task.id, tried)
 
 

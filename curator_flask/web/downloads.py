@@ -7,7 +7,11 @@ from typing import Any
 
 from flask import Response, send_file
 
-TYPES = {".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", ".jsonl": "application/jsonl"}
+TYPES = {
+    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    ".jsonl": "application/jsonl",
+    ".json": "application/json",
+}
 
 
 def send(file: Any, name: str, ending: str) -> Response:

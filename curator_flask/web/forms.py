@@ -100,7 +100,7 @@ class Line(StringField):
 class Number(Field):
     """Takes a decimal point or a decimal comma, and keeps what was typed when it is no number."""
 
-    widget = TextInput()
+    widget, example = TextInput(), "0.5"
     data: Decimal | None
 
     def __init__(
@@ -127,5 +127,19 @@ class Number(Field):
             limits = {"least": f"{Decimal(str(self.least)):f}", "most": self.most}
             if self.whole:
                 raise ValidationError(_("Enter a whole number from %(least)s to %(most)s, in digits only.", **limits))
-            raise ValidationError(_("Enter a number from %(least)s to %(most)s, such as 0.5.", **limits))
+            raise ValidationError(
+                _("Enter a number from %(least)s to %(most)s, such as %(one)s.", one=self.example, **limits)
+            )
         self.data = number
+
+
+class Percent(Number):
+    """With or without its sign."""
+
+    example = "90"
+
+    def __init__(self, label: str, **options: Any) -> None:
+        super().__init__(label, least=0, most=100, **options)
+
+    def _value(self) -> str:
+        return super()._value().strip().removesuffix("%")

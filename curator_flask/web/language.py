@@ -9,6 +9,8 @@ from flask_babel import Babel, get_locale, get_translations
 from jinja2 import pass_context
 
 from curator_flask.core import causes, differences, figures, language, notices, preferences, summaries
+from curator_flask.core.across import change_words, conditions
+from curator_flask.core.deciding import answers, forecasts, lead_words, rollout, rule_words, score_tables, verdict
 
 LONGEST_SHOWN = 1_100_000
 
@@ -23,6 +25,9 @@ def init_app(app: Flask) -> None:
     app.jinja_env.policies["ext.i18n.trimmed"] = True
     app.jinja_env.globals.update(figures=figures, notices=notices, summaries=summaries, get_locale=get_locale)
     app.jinja_env.globals.update(causes=causes, differences=differences, label_name=preferences.label_name)
+    app.jinja_env.globals.update(five_answers=answers.of, verdict_of=verdict.of, misses_of=verdict.misses)
+    app.jinja_env.globals.update(rule_words=rule_words, lead_words=lead_words, change_words=change_words)
+    app.jinja_env.globals.update(rollout=rollout, score_tables=score_tables, conditions=conditions, forecasts=forecasts)
     for function in (moment, bounded, zip):
         app.add_template_filter(function)
     plain_ngettext: Any = app.jinja_env.globals["ngettext"]

@@ -8,6 +8,7 @@ from urllib.parse import quote, urlencode
 
 from flask import Flask, request
 
+from curator_flask.core.jobs import MAX_ID
 from curator_flask.providers.text import storable
 
 Item = TypeVar("Item")
@@ -41,6 +42,11 @@ def init_app(app: Flask) -> None:
 
 def argument(name: str) -> str:
     return storable(request.args.get(name, "")).strip()
+
+
+def number(name: str) -> int:
+    """0 for what is missing or no whole number."""
+    return min(max(0, request.args.get(name, 0, type=int)), MAX_ID)
 
 
 def here(**changes: object) -> str:

@@ -139,6 +139,10 @@ def upgrade() -> None:
         sa.Column("graders", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("sent_extras", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("tally", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("rule", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("holdout_runs", sa.Integer(), nullable=False),
+        sa.Column("monthly_volume", sa.Integer(), nullable=True),
+        sa.Column("fix_cost_nano", sa.BigInteger(), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(
             ["interpreter_id"], ["interpreters.id"], name=op.f("fk_batches_interpreter_id"), ondelete="CASCADE"
@@ -220,6 +224,8 @@ def upgrade() -> None:
         sa.Column("is_kept", sa.Boolean(), nullable=False),
         sa.Column("review_finished_at", sa.DateTime(), nullable=True),
         sa.Column("review_finished_by", sa.Text(), nullable=True),
+        sa.Column("rule", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("rule_changes", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("selection", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("tags", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("extra_names", sa.JSON(none_as_null=True), nullable=False),
@@ -553,6 +559,7 @@ def upgrade() -> None:
         sa.Column("flag", sa.Text(), nullable=True),
         sa.Column("checks_passed", sa.Integer(), nullable=True),
         sa.Column("checks", sa.Integer(), nullable=True),
+        sa.Column("broken_gates", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("mark_id", sa.Integer(), nullable=True),
         sa.Column("marked", sa.Boolean(), nullable=True),
         sa.Column(

@@ -3,7 +3,7 @@ from sqlalchemy import select
 
 from curator_flask.core import database, jobs
 from curator_flask.core.errors import InputError
-from curator_flask.core.jobs import Contender
+from curator_flask.core.lanes import Contender
 from curator_flask.core.tables import Batch, Model
 from tests.support.bench import KEY, letters
 from tests.support.stored import store_job

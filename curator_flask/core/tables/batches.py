@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import CheckConstraint, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from curator_flask.core.tables.base import IDS_NEVER_REUSED, Base, Created, Id, choice, owner
+from curator_flask.core.tables.base import IDS_NEVER_REUSED, Base, Created, Id, Nano, choice, owner
 from curator_flask.core.tables.interpreters import Interpreter
 
 
@@ -16,7 +16,7 @@ class GradingMode(StrEnum):
 
 
 class Batch(Base):
-    """`graders` maps a step's key to `{"name", "options"}`. `sent_extras` names the extra inputs that models get."""
+    """`graders` maps a step's key to `{"name", "options", "gates"}`. `sent_extras` names the extras that models get."""
 
     __tablename__ = "batches"
     __table_args__ = (UniqueConstraint("interpreter_id", "name"), IDS_NEVER_REUSED)
@@ -30,6 +30,12 @@ class Batch(Base):
     graders: Mapped[dict[str, Any]]
     sent_extras: Mapped[list[Any]]
     tally: Mapped[dict[str, Any]]
+    # `{"key", "limit", "tag"}` for each condition.
+    rule: Mapped[list[Any]] = mapped_column(default=list)
+    holdout_runs: Mapped[int] = mapped_column(default=0)
+    # These two describe the team's work, not a run, so no job freezes them.
+    monthly_volume: Mapped[int | None]
+    fix_cost_nano: Mapped[Nano | None]
     created_at: Mapped[Created]
 
     interpreter: Mapped[Interpreter] = relationship()

@@ -13,7 +13,7 @@ from curator_flask.core.tables.lanes import Lane
 
 
 class Job(Base):
-    """`graders` maps a step's key to `{"name", "options", "version", "needs_reference"}`."""
+    """`graders` maps a step's key to `{"name", "options", "gates", "version", "needs_reference"}`."""
 
     __tablename__ = "jobs"
     __table_args__ = (
@@ -36,7 +36,10 @@ class Job(Base):
     is_kept: Mapped[bool] = mapped_column(default=False)
     review_finished_at: Mapped[datetime | None]
     review_finished_by: Mapped[str | None]
-    # `{"tags", "sample", "of"}`: how its cases were chosen, and how many the batch had.
+    rule: Mapped[list[Any]]
+    # `{"at", "by", "was"}` for each time that its rule was replaced after the start.
+    rule_changes: Mapped[list[Any]] = mapped_column(default=list)
+    # `{"tags", "sample", "holdout", "of", "held_out"}`: how it chose cases, from how many, and the holdout's size.
     selection: Mapped[dict[str, Any]]
     # Its extra inputs and commonest tags, as the batch had them.
     tags: Mapped[list[Any]]
@@ -53,6 +56,10 @@ class Job(Base):
     @property
     def lane_ids(self) -> list[int]:
         return [lane.id for lane in self.lanes]
+
+    @property
+    def has_gates(self) -> bool:
+        return any(grader["gates"] for grader in self.graders.values())
 
     @property
     def planned_steps(self) -> int:

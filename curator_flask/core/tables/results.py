@@ -105,6 +105,8 @@ class StepResult(Base):
     flag: Mapped[str | None]
     checks_passed: Mapped[int | None]
     checks: Mapped[int | None]
+    # The names of the hard gates that it broke. NULL when its step has none, or they could not all be checked.
+    broken_gates: Mapped[list[Any] | None]
     # The mark in force, and its verdict.
     mark_id: Mapped[int | None]
     marked: Mapped[bool | None]

@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 from werkzeug import Response
 
-from curator_flask.core import case_changes, case_search, interpreters, revisions, tallies
+from curator_flask.core import case_changes, case_search, holdout, interpreters, revisions, tallies
 from curator_flask.core.case_search import Search
 from curator_flask.core.cases import CaseContent, split_tags
 from curator_flask.core.errors import InputError
@@ -121,6 +121,16 @@ def retag(batch_id: int) -> Response:
         change = {"drop" if "drop" in request.form else "add": tags}
         count = case_changes.retag(session, found(session, Batch, batch_id), case_ids, **change)
     flash(ngettext("Changed the tags of %(num)s case.", "Changed the tags of %(num)s cases.", count))
+    return _back(batch_id)
+
+
+@blueprint.post("/release")
+@allow(Role.MEMBER)
+def release(batch_id: int) -> Response:
+    case_ids = _chosen(batch_id)
+    with writing() as session:
+        count = holdout.move_out(session, found(session, Batch, batch_id), case_ids)
+    flash(ngettext("Moved %(num)s case out of the holdout.", "Moved %(num)s cases out of the holdout.", count))
     return _back(batch_id)
 
 

@@ -5,7 +5,7 @@ from flask_wtf.file import FileField, FileRequired
 from wtforms import HiddenField, RadioField, SelectChoice, SelectField
 
 from curator_flask.core.tables import GradingMode
-from curator_flask.web.forms import NO_FILL, Form, Line, Text
+from curator_flask.web.forms import NO_FILL, Form, Line, Number, Percent, Text
 
 CURRENT, FROZEN = "current", "frozen"
 
@@ -45,3 +45,8 @@ class CaseForm(Form):
     based_on = HiddenField()
     label = Text(_l("Label"))
     tags = Text(_l("Tags"), description=_l("Separated by commas."))
+
+
+class HoldoutForm(Form):
+    share = Percent(_l("Share of the batch, in %%"), needed=True, default=20)
+    seed = Number(_l("Seed"), least=0, most=1_000_000_000, whole=True, needed=True, default=1)

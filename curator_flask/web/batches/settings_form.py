@@ -13,8 +13,9 @@ from curator_flask.core.language import _
 from curator_flask.core.names import fold
 from curator_flask.core.tables import Batch, GradingMode, Version
 from curator_flask.web.batches.forms import CURRENT, FROZEN, GradingForm, InstructionsForm, NameFields
-from curator_flask.web.forms import Text, form_with
+from curator_flask.web.forms import Line, Text, form_with
 from graders import Option, registry
+from graders.text import trim
 
 KEEP_FROZEN = "keep"
 
@@ -24,7 +25,7 @@ class SettingsForm(NameFields, GradingForm, InstructionsForm):
 
 
 class Settings:
-    """`options` holds, by step key, the fields of the grader that the step has now."""
+    """`options` holds, by step key, the fields of the step's present grader. `gates` has its rows, and a blank one."""
 
     def __init__(self, batch: Batch, version: Version, definition: Definition) -> None:
         self._batch, self._graders = (
@@ -34,6 +35,10 @@ class Settings:
         self.extras = {f"send-{name.encode().hex()}": name for name in tallies.of(batch).extras}
         self.options = {
             key: {f"option-{key}-{option.name}": option for option in _options_of(grader.name)}
+            for key, grader in self._graders.items()
+        }
+        self.gates = {
+            key: [f"gate-{key}-{number}" for number in range(len(grader.gates) + 1)]
             for key, grader in self._graders.items()
         }
         sent = set(map(fold, batch.sent_extras))
@@ -50,6 +55,12 @@ class Settings:
                 )
                 fields[name] = (BooleanField if option.kind is bool else Text)(title, description=option.help)
                 data[name] = value if value is None or option.kind in (bool, str) else json.dumps(value)
+            for number, gate in zip(self.gates[key], [*grader.gates, {}], strict=True):
+                fields |= {
+                    f"{number}-name": Line(_("Hard gate's name")),
+                    f"{number}-forbid": Text(_("Forbidden pattern")),
+                }
+                data |= {f"{number}-{part}": text for part, text in gate.items()}
         data |= {"name": batch.name, "grading_mode": batch.grading_mode.value, "based_on": batch.version}
         data["instructions"] = KEEP_FROZEN if batch.pinned_version_id else CURRENT
         self.form = form_with(SettingsForm, fields, data=data)
@@ -80,7 +91,25 @@ class Settings:
         except InputError as problem:
             at_fault = (field for field, option in self.options[key].items() if f'"{option.name}"' in str(problem))
             raise FieldError(next(at_fault, f"grader-{key}"), str(problem)) from None
-        return GraderChoice(name, options)
+        return GraderChoice(name, options, self._gates(key))
+
+    def _gates(self, key: str) -> list[dict[str, Any]]:
+        gates: list[dict[str, Any]] = []
+        for row, old in zip(self.gates[key], [*self._graders[key].gates, {"forbid": ""}], strict=True):
+            name, pattern = self.form[f"{row}-name"].text, self.form[f"{row}-forbid"].data
+            if bool(name) != bool(pattern):
+                raise FieldError(
+                    f"{row}-{'forbid' if name else 'name'}",
+                    _("A gate needs a name and a pattern. Clear both to remove it."),
+                )
+            if name:
+                # A suite's pattern may begin or end with a space, which a form trims.
+                gates.append({"name": name, "forbid": old["forbid"] if trim(old["forbid"]) == pattern else pattern})
+                try:
+                    GraderChoice(gates=gates).create()
+                except InputError as problem:
+                    raise FieldError(f"{row}-forbid", str(problem)) from None
+        return gates
 
 
 def _options_of(grader: str) -> tuple[Option, ...]:

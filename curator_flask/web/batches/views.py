@@ -15,7 +15,7 @@ from curator_flask.providers.text import one_line
 from curator_flask.sheets import case_files, kinds
 from curator_flask.web import deletion, downloads
 from curator_flask.web.access import allow
-from curator_flask.web.batches import case_views, import_views, wizard_views
+from curator_flask.web.batches import case_views, deciding_views, import_views, wizard_views
 from curator_flask.web.batches.settings_form import Settings
 from curator_flask.web.database import found, reading, writing
 from curator_flask.web.paging import Paging
@@ -23,7 +23,7 @@ from curator_flask.web.paging import Paging
 PER_PAGE = 20
 
 blueprint = Blueprint("batches", __name__, url_prefix="/batches")
-for part in (wizard_views, import_views, case_views):
+for part in (wizard_views, import_views, case_views, deciding_views):
     blueprint.register_blueprint(part.blueprint)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from flask_babel import lazy_gettext as _l
-from wtforms import SelectChoice, SelectMultipleField
+from wtforms import BooleanField, SelectChoice, SelectMultipleField
 from wtforms.validators import ValidationError
 
 from curator_flask.core.language import _
@@ -42,6 +42,7 @@ class StartForm(ModelsForm):
     sample = Number(_l("Sample of cases"), least=1, most=1_000_000, whole=True)
     cap = Number(_l("Spending cap, in US$"), least=LEAST_CAP, most=MOST_CAP)
     tags = SelectMultipleField(_l("Only cases tagged"), validate_choice=False)
+    holdout = BooleanField(_l("Run the holdout cases instead"))
 
     def __init__(self, choices: list[Choice], tags: Collection[str], **options: Any) -> None:
         super().__init__(choices, **options)
@@ -56,7 +57,7 @@ class StartForm(ModelsForm):
         return to_nano(self.cap.data) if self.cap.data else None
 
     def selection(self) -> Selection:
-        return Selection(tuple(self.tags.data or ()), int(self.sample.data) if self.sample.data else None)
+        return Selection.asked(self.tags.data or (), int(self.sample.data or 0) or None, self.holdout.data)
 
 
 class CapForm(Form):

@@ -1,21 +1,18 @@
 """Starting a job, and adding models to one: choose, check what it will cost, then start."""
 
-import secrets
-
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import interpreters, jobs, lineup, models, proposals, tallies
+from curator_flask.core import interpreters, jobs, lanes, lineup, models, proposals, tallies
 from curator_flask.core.errors import InputError, quoted
-from curator_flask.core.jobs import Contender
+from curator_flask.core.lanes import Contender
 from curator_flask.core.language import _
 from curator_flask.core.proposals import Proposal
 from curator_flask.core.tables import Batch, Job, Model, Role
-from curator_flask.providers.text import one_line
 from curator_flask.web.access import allow
 from curator_flask.web.database import found, reading, writing
+from curator_flask.web.jobs import checking
 from curator_flask.web.jobs.forms import ModelsForm, StartForm
 
 blueprint = Blueprint("start", __name__)
@@ -36,23 +33,23 @@ def choose(batch_id: int) -> str:
 @blueprint.route("/batches/<int:batch_id>/run/check", methods=["GET", "POST"])
 @allow(Role.MEMBER)
 def check(batch_id: int) -> ResponseReturnValue:
-    session, token = reading(), one_line(request.form.get("token", "")) or secrets.token_hex()
-    if started := session.scalar(select(Job.id).filter_by(launch_token=token)):
-        flash(_("This job had been started already."))
-        return redirect(url_for("jobs.live.show", job_id=started))
+    if started := checking.to_started_job(token := checking.launch_token()):
+        return started
+    session = reading()
     batch = found(session, Batch, batch_id)
     form = _start_form(session, batch)
     if form.validate():
         with form.showing_refusals():
             proposal = proposals.for_batch(session, batch, form.chosen(), form.selection(), form.trials, form.cap_nano)
-            if not _is_confirmed(proposal):
-                return _checking(proposal, url_for(".choose", batch_id=batch_id), token)
+            if not checking.is_confirmed(proposal):
+                return checking.page(proposal, url_for(".choose", batch_id=batch_id), token)
+            chosen = [(choice.name, choice.model.id if choice.model else None) for choice in form.chosen()]
             with writing() as session:
                 batch = _unchanged(found(session, Batch, batch_id), proposal, session)
                 job = jobs.start(
                     session,
                     batch,
-                    _contenders(session, proposal),
+                    _contenders(session, chosen),
                     launch_token=token,
                     repeats=form.trials,
                     max_cost_nano=form.cap_nano,
@@ -81,12 +78,13 @@ def check_added(job_id: int) -> ResponseReturnValue:
         return redirect(url_for("jobs.live.show", job_id=job_id))
     if form.validate():
         with form.showing_refusals():
-            proposal = proposals.for_job(reading(), job, form.chosen())
-            if not _is_confirmed(proposal):
-                return _checking(proposal, url_for(".add", job_id=job_id), "")
+            drafts = [lanes.draft(reading(), job.version, choice.contender) for choice in form.chosen()]
+            proposal = proposals.for_job(reading(), job, drafts)
+            if not checking.is_confirmed(proposal):
+                return checking.page(proposal, url_for(".add", job_id=job_id))
             with writing() as session:
                 job = found(session, Job, job_id)
-                jobs.add_lanes(session, job, _contenders(session, proposal))
+                jobs.add_lanes(session, job, drafts)
                 newest = job.lanes[-1].id
             flash(_("Added %(names)s.", names=quoted(lane.name for lane in proposal.lanes)))
             return redirect(url_for("jobs.live.show", job_id=job_id, model=newest))
@@ -108,24 +106,11 @@ def _choosing(form: StartForm, batch: Batch) -> str:
     return render_template("jobs/start.html", form=form, batch=batch, tally=tallies.of(batch))
 
 
-def _checking(proposal: Proposal, change: str, token: str) -> str:
-    change = f"{change}?{request.query_string.decode(errors='replace')}"
-    return render_template(
-        "jobs/check.html", proposal=proposal, change=change, token=token, has_changed=request.method == "POST"
-    )
-
-
-def _is_confirmed(proposal: Proposal) -> bool:
-    return request.method == "POST" and request.form.get("digest") == proposal.digest
-
-
 def _unchanged(batch: Batch, proposal: Proposal, session: Session) -> Batch:
     if (batch.version, interpreters.version_for(session, batch).id) != proposal.versions:
         raise InputError(_("The batch or its interpreter has just been changed. Check the job again."))
     return batch
 
 
-def _contenders(session: Session, proposal: Proposal) -> list[Contender]:
-    return [
-        Contender(lane.name, found(session, Model, lane.model_id) if lane.model_id else None) for lane in proposal.lanes
-    ]
+def _contenders(session: Session, chosen: list[tuple[str, int | None]]) -> list[Contender]:
+    return [Contender(name, found(session, Model, model_id) if model_id else None) for name, model_id in chosen]

@@ -13,14 +13,14 @@ from curator_flask.suites import launching, loading
 from curator_flask.web import deletion
 from curator_flask.web.access import allow
 from curator_flask.web.database import found, reading, writing
-from curator_flask.web.jobs import live_views, start_views
+from curator_flask.web.jobs import again_views, live_views, start_views
 from curator_flask.web.paging import Paging, argument, keeping_filters
 
 JOBS_PER_PAGE = 20
 KEPT = "kept"
 
 blueprint = Blueprint("jobs", __name__)
-for part in (start_views, live_views):
+for part in (start_views, again_views, live_views):
     blueprint.register_blueprint(part.blueprint)
 
 

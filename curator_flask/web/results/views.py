@@ -1,20 +1,26 @@
-"""A job's result, its matrix, and each step's detail."""
+"""A job's result, its scorecard and its matrix."""
 
 from dataclasses import asdict
 
-from flask import Blueprint, render_template, request
+from flask import Blueprint, flash, redirect, render_template, url_for
+from flask.typing import ResponseReturnValue
+from werkzeug import Response
 
 from curator_flask.core import charts, interpreters, matrix, progress, reports, results
-from curator_flask.core.jobs import MAX_ID
+from curator_flask.core.across import trends
+from curator_flask.core.deciding import rules, scores
+from curator_flask.core.deciding.scores import Slice
+from curator_flask.core.language import _
 from curator_flask.core.matrix import Filters
-from curator_flask.core.tables import Job, Role
-from curator_flask.web.access import allow
-from curator_flask.web.database import found, reading
-from curator_flask.web.paging import argument
-from curator_flask.web.results import step_views, task_views
+from curator_flask.core.tables import Batch, Job, Role
+from curator_flask.web.access import allow, visitor
+from curator_flask.web.database import found, reading, writing
+from curator_flask.web.paging import argument, number
+from curator_flask.web.results import across_views, mix_views, step_views, task_views
+from curator_flask.web.results.forms import VolumeForm
 
 blueprint = Blueprint("results", __name__, url_prefix="/jobs/<int:job_id>")
-for part in (step_views, task_views):
+for part in (step_views, task_views, mix_views, across_views):
     blueprint.register_blueprint(part.blueprint)
 
 
@@ -29,11 +35,44 @@ def ranking(job_id: int) -> str:
         "results/ranking.html",
         job=job,
         result=result,
+        form=VolumeForm.of(session.get_one(Batch, job.batch_id)),
         metrics=metrics,
         chart_data=[asdict(metric) for metric in metrics],
+        trade_off=charts.trade_off(result),
+        other_job=trends.nearest(session, job),
         is_large=reports.is_large(session, job),
         unattended=progress.is_unattended(session, job_id),
     )
+
+
+@blueprint.post("/volume")
+@allow(Role.MEMBER)
+def volume(job_id: int) -> ResponseReturnValue:
+    form = VolumeForm()
+    if not form.validate():
+        return render_template("results/volume.html", job=found(reading(), Job, job_id), form=form)
+    with writing() as session:
+        form.save(session.get_one(Batch, found(session, Job, job_id).batch_id))
+    return redirect(url_for(".ranking", job_id=job_id))
+
+
+@blueprint.post("/rule")
+@allow(Role.MEMBER)
+def apply_rule(job_id: int) -> Response:
+    with writing() as session:
+        rules.apply_batchs(session, found(session, Job, job_id), visitor().email)
+    flash(_("The job now has its batch's rule, and its result says that the rule was changed."))
+    return redirect(url_for(".ranking", job_id=job_id))
+
+
+@blueprint.get("/scorecard")
+@allow(Role.REVIEWER)
+def scorecard(job_id: int) -> str:
+    session = reading()
+    result = results.of_job(session, job := found(session, Job, job_id))
+    part = Slice(argument("tag") or None, _step(job))
+    shown = result.evidence.whole if part == Slice() else scores.of_slice(session, job, result.models, part)
+    return render_template("results/scorecard.html", job=job, result=result, part=part, scores=shown)
 
 
 @blueprint.get("/cases")
@@ -42,20 +81,19 @@ def cases(job_id: int) -> str:
     session = reading()
     job = found(session, Job, job_id)
     now, addresses = progress.of_job(session, job), interpreters.definition_of(job.version).addresses
-    lanes = [lane for lane in now.lanes if lane.id == _number("model")] or now.lanes
-    step = _number("step") if _number("step") <= len(addresses) else 0
-    filters = Filters([lane.id for lane in lanes], argument("show"), step or None, argument("tag"))
+    lanes = [lane for lane in now.lanes if lane.id == number("model")] or now.lanes
+    filters = Filters([lane.id for lane in lanes], argument("show"), _step(job), argument("tag"))
     return render_template(
         "results/matrix.html",
         job=job,
         now=now,
         lanes=lanes,
         addresses=addresses,
-        steps={at: address for at, address in enumerate(addresses, 1) if step in (0, at)},
+        steps={at: address for at, address in enumerate(addresses, 1) if filters.step in (None, at)},
         filters=filters,
-        page=matrix.page(session, job, filters, _number("after"), _number("before") or None),
+        page=matrix.page(session, job, filters, number("after"), number("before") or None),
     )
 
 
-def _number(name: str) -> int:
-    return min(max(0, request.args.get(name, 0, type=int)), MAX_ID)
+def _step(job: Job) -> int | None:
+    return number("step") if 0 < number("step") <= len(job.graders) else None

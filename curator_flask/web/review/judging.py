@@ -15,6 +15,7 @@ from curator_flask.core.errors import FieldError
 from curator_flask.core.language import _, ngettext
 from curator_flask.core.marking import Verdict
 from curator_flask.core.tables import Job, Mark, StepResult
+from curator_flask.core.verdicts import GRADER_DEFECT
 from curator_flask.providers.text import one_line
 from curator_flask.web.access import visitor
 from curator_flask.web.database import found, reading
@@ -54,10 +55,11 @@ def find(session: Session, job_id: int, step_id: int) -> tuple[Job, StepResult]:
 
 
 def form_for(job_id: int, step_id: int) -> JudgingForm:
-    mark = marking.in_force(reading(), find(reading(), job_id, step_id)[1])
+    mark = marking.in_force(reading(), step := find(reading(), job_id, step_id)[1])
     form = JudgingForm(data={"reason": mark.reason, "failure_label": mark.failure_label or ""} if mark else None)
     # A label that has left the list stays on offer where a mark has it.
-    labels = dict.fromkeys([*preferences.failure_labels(reading()), *filter(None, [mark and mark.failure_label])])
+    needed = [mark and mark.failure_label, step.broken_gates and GRADER_DEFECT]
+    labels = dict.fromkeys([*preferences.failure_labels(reading()), *filter(None, needed)])
     form.failure_label.choices = [
         SelectChoice("", _("None")),
         *(SelectChoice(str(label), preferences.label_name(str(label))) for label in labels),
@@ -102,7 +104,10 @@ def act(session: Session, job: Job, step: StepResult, form: JudgingForm, is_blin
     is_correct, old = action != "incorrect", marking.in_force(session, step)
     verdict = Verdict(is_correct, reason, form.failure_label.data or None)
     if is_correct and old and not old.correct and (old.reason, old.failure_label) == (reason, verdict.failure_label):
-        verdict = Verdict(True)  # The form came filled in with why it was incorrect.
+        # The form came filled in with why it was incorrect. What cleared a hard gate goes on doing so.
+        verdict = Verdict(
+            True, None, GRADER_DEFECT if step.broken_gates and old.failure_label == GRADER_DEFECT else None
+        )
     token, seen = form.token.data or "", form.seen.data or ""
     count = marking.mark(
         session,

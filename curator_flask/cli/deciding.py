@@ -1,0 +1,119 @@
+"""`curator job …`: the scorecard, the rule, and the mix of models."""
+
+import click
+
+from curator_flask.cli import printing, waiting
+from curator_flask.cli.options import finite, id_argument, json_option
+from curator_flask.cli.tables import print_json, print_table, say
+from curator_flask.core import database, figures, jobs, result_json, results
+from curator_flask.core.deciding import mixes, rule_words, rules, scores
+from curator_flask.core.deciding.scores import Slice
+from curator_flask.core.errors import InputError, quoted
+from curator_flask.core.language import ngettext
+from curator_flask.core.migrating import open_database
+from curator_flask.core.names import fold
+from curator_flask.scoring.mix import USUAL_MARGIN_POINTS
+
+
+@click.command()
+@id_argument
+@click.option("--tag", metavar="TAG", help="Only the cases with this tag.")
+@click.option("--step", metavar="NAME", help="Only this step.")
+@json_option
+def scorecard(job_id: int, tag: str | None, step: str | None, as_json: bool) -> None:
+    """Print the scorecard and the paired comparisons, of the job or of a slice."""
+    with database.reading(open_database()) as session:
+        result = results.of_job(session, job := jobs.find(session, job_id))
+        positions = {fold(name): position for position, name in enumerate(result.step_names, 1)}
+        if step is not None and fold(step) not in positions:
+            raise InputError(f"Job {job_id} has no step {quoted([step])}. It has {quoted(result.step_names)}.")
+        part = Slice(tag, None if step is None else positions[fold(step)])
+        found = result.evidence.whole if part == Slice() else scores.of_slice(session, job, result.models, part)
+    if not found.cases:
+        known = quoted(result.evidence.by_tag) or "none"
+        raise InputError(f"No case of job {job_id} has the tag {quoted([tag or ''])}. Its tags are: {known}.")
+    if as_json:
+        print_json(result_json.of_slice(result, part, found))
+        return
+    say(f"Job {result.id}: {result.name}", "bold")
+    scope = [ngettext("%(num)s case", "%(num)s cases", found.cases), tag and f"tagged {tag}", step and f"step {step}"]
+    say(f"{', '.join(filter(None, scope))}.{' Its review is not finished.' if result.is_pending else ''}")
+    printing.print_scores(result, found)
+    if part == Slice() and not result.is_pending:
+        printing.print_slices(result)
+
+
+@click.command("apply-rule")
+@id_argument
+def apply_rule(job_id: int) -> None:
+    """Judge a job by its batch's present rule. The result then says that its rule was changed."""
+    with database.writing(open_database()) as session:
+        has_changed = rules.apply_batchs(session, job := jobs.find(session, job_id), None)
+        words = rule_words.whole(rules.of(job), job.repeats)
+    click.echo(f"The job's rule is now: {words}." if has_changed else "The job has that rule already.", err=True)
+
+
+@click.command()
+@id_argument
+@click.option(
+    "--margin",
+    type=click.FloatRange(0, 100),
+    callback=finite,
+    default=USUAL_MARGIN_POINTS,
+    show_default=True,
+    help="Points of accuracy that a cheaper model may lose on a step.",
+)
+@click.option("--run", "runs", is_flag=True, help="Add the mix to the job as a new model.")
+@json_option
+def mix(job_id: int, margin: float, runs: bool, as_json: bool) -> None:
+    """Suggest the cheapest model for each step that is nearly as accurate as the best."""
+    engine = open_database()
+    with database.reading(engine) as session:
+        job = jobs.find(session, job_id)
+        suggested = mixes.suggest(job, results.of_job(session, job), margin)
+        lane = mixes.draft(session, job, suggested) if runs else None
+    if as_json:
+        steps = [
+            {"name": pick.step, "model": pick.model.name, **pick.share._asdict(), "cost_per_answer_usd": pick.cost_usd}
+            for pick in suggested.picks
+        ]
+        print_json({"job": job_id, "margin": margin, "steps": steps, "same_as": suggested.existing})
+    else:
+        _print_mix(suggested)
+    if lane:
+        with database.writing(engine) as session:
+            jobs.add_lanes(session, job := jobs.find(session, job_id), [lane])
+            click.echo(f"Adding {quoted([lane.name])}.", err=True)
+            waiting.warn_if_unattended(session, job)
+
+
+@click.command()
+@id_argument
+@click.option("--model", "name", metavar="NAME", required=True, help="The model's name in the job.")
+def apply(job_id: int, name: str) -> None:
+    """Make one of a job's models, or its mix, the interpreter's own, as a new version."""
+    with database.writing(open_database()) as session:
+        job = jobs.find(session, job_id)
+        version = mixes.apply(session, job, jobs.lane_named(job, name))
+        click.echo(f"Version {version.number} of {quoted([version.interpreter.name])} has those models.", err=True)
+
+
+def _print_mix(suggested: mixes.Mix) -> None:
+    costs = [pick.cost_usd for pick in suggested.picks]
+    rows = (
+        [
+            *(pick.step, pick.model.name),
+            figures.part(*pick.share),
+            f"{figures.percent(*pick.best.by_step[pick.step])} ({pick.best.name})" if pick.best else figures.DASH,
+            figures.dollars(pick.cost_usd, costs),
+        ]
+        for pick in suggested.picks
+    )
+    print_table(["Step", "Model", "Accuracy", "The best", "Cost of an answer"], rows, left=("Step", "Model"))
+    if suggested.existing:
+        say(f"\nThe job has run just this, as {quoted([suggested.existing])}.")
+    else:
+        say("\nEach step was measured behind its own model's earlier answers, so only a run proves the mix.")
+
+
+COMMANDS = (scorecard, apply_rule, mix, apply)

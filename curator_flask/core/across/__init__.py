@@ -1,0 +1,1 @@
+"""What lies between jobs: records, running again, comparing, trends and regression batches."""

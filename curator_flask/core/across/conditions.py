@@ -1,0 +1,177 @@
+"""What differed between two jobs. A change in the result can be put down to one thing only if only one did."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from curator_flask.core import counting, interpreters, job_cases, prompts, revisions, version_changes
+from curator_flask.core.across import records
+from curator_flask.core.definitions import Definition
+from curator_flask.core.errors import quoted
+from curator_flask.core.language import _, ngettext
+from curator_flask.core.names import fold
+from curator_flask.core.tables import Job, JobCase, Lane
+from curator_flask.core.version_changes import Change
+
+
+class Kind(StrEnum):
+    CASES = "cases"
+    INSTRUCTIONS = "instructions"
+    PARAMETERS = "parameters"
+    GRADERS = "graders"
+    MODEL = "model"
+    SERVED = "served_model"
+
+
+class Difference(NamedTuple):
+    """With neither a `before` nor an `after`, the heading says it all."""
+
+    kind: Kind
+    heading: str
+    before: str = ""
+    after: str = ""
+
+
+def between(session: Session, earlier: Job, later: Job, lanes: Sequence[tuple[Lane, Lane]]) -> list[Difference]:
+    found = [
+        *(Difference(Kind.CASES, text) for text in _cases(session, earlier, later)),
+        *(Difference(Kind.INSTRUCTIONS, *change) for change in _instructions(earlier, later)),
+        *_graders(session, earlier, later, lanes),
+        *(each for pair in lanes for each in _lane(session, earlier, later, *pair)),
+    ]
+    return sorted(found, key=lambda each: list(Kind).index(each.kind))
+
+
+def summary(differences: Sequence[Difference]) -> str:
+    words = {
+        Kind.CASES: _("the cases"),
+        Kind.INSTRUCTIONS: _("the instructions"),
+        Kind.PARAMETERS: _("the parameters"),
+        Kind.GRADERS: _("the grading"),
+        Kind.MODEL: _("the model"),
+        Kind.SERVED: _("the model version that the provider served"),
+    }
+    kinds = [words[kind] for kind in dict.fromkeys(each.kind for each in differences)]
+    if not kinds:
+        return _("Nothing on record differed, so any change is the models' own variation from run to run.")
+    if len(kinds) == 1:
+        return _("Only %(what)s changed.", what=kinds[0])
+    return _(
+        "Several things changed at once: %(what)s. A change in the result cannot be put down to any one of them.",
+        what=", ".join(kinds),
+    )
+
+
+def _cases(session: Session, earlier: Job, later: Job) -> Iterator[str]:
+    old, new = (
+        {row.case_id: row for row in session.execute(select(JobCase.__table__).filter_by(job_id=job.id))}
+        for job in (earlier, later)
+    )
+    for job, alone in ((earlier, old.keys() - new.keys()), (later, new.keys() - old.keys())):
+        if alone:
+            yield ngettext(
+                "%(num)s case is only in job %(id)s, and is left out.",
+                "%(num)s cases are only in job %(id)s, and are left out.",
+                len(alone),
+                id=job.id,
+            )
+    revised = [
+        (old[case].position, row.position) for case, row in new.items() if case in old and old[case][3:] != row[3:]
+    ]
+    inputs, references = _edits(session, earlier, later, revised)
+    if inputs:
+        yield ngettext(
+            "%(num)s case has other inputs: %(labels)s.",
+            "%(num)s cases have other inputs: %(labels)s.",
+            len(inputs),
+            labels=quoted(inputs, 5),
+        )
+    if references:
+        yield ngettext(
+            "%(num)s case has other references: %(labels)s.",
+            "%(num)s cases have other references: %(labels)s.",
+            len(references),
+            labels=quoted(references, 5),
+        )
+
+
+def _edits(
+    session: Session, earlier: Job, later: Job, revised: Sequence[tuple[int, int]]
+) -> tuple[list[str], list[str]]:
+    """The labels of the cases with other inputs, and with other references. A new label or tag changes no result."""
+    definition = interpreters.definition_of(later.version)
+    sent, shared = prompts.sent_names(definition, later.sent_extras), earlier.graders.keys() & later.graders.keys()
+    addresses = [address for address, key in definition.step_keys.items() if key in shared]
+    inputs, references = [], []
+    for chunk in revisions.chunks(revised):
+        old, new = (
+            job_cases.at(session, job, [pair[side] for pair in chunk], definition)
+            for side, job in enumerate((earlier, later))
+        )
+        for was, now in ((old[before].content, new[after].content) for before, after in chunk):
+            if any(
+                was.inputs.get(name) != now.inputs.get(name) for name in was.inputs | now.inputs if fold(name) in sent
+            ):
+                inputs.append(now.label)
+            if any(was.references.get(address) != now.references.get(address) for address in addresses):
+                references.append(now.label)
+    return inputs, references
+
+
+def _instructions(earlier: Job, later: Job) -> Iterator[Change]:
+    def words_only(job: Job) -> Definition:
+        definition = interpreters.definition_of(job.version)
+        return replace(definition, steps=tuple(replace(step, parameters={}) for step in definition.steps))
+
+    yield from version_changes.between(words_only(earlier), words_only(later), {})
+    if sorted(earlier.sent_extras) != sorted(later.sent_extras):
+        yield Change(_("Extra inputs that are sent"), ", ".join(earlier.sent_extras), ", ".join(later.sent_extras))
+
+
+def _graders(session: Session, earlier: Job, later: Job, lanes: Sequence[tuple[Lane, Lane]]) -> Iterator[Difference]:
+    for address, key in interpreters.definition_of(later.version).step_keys.items():
+        if key in earlier.graders and earlier.graders[key] != later.graders[key]:
+            texts = (_lines(job.graders[key]) for job in (earlier, later))
+            yield Difference(Kind.GRADERS, _("%(step)s: grader", step=address), *texts)
+    if earlier.grading_mode != later.grading_mode:
+        yield Difference(Kind.GRADERS, _("One job was graded automatically, and the other by review."))
+    for job, its_lanes in zip((earlier, later), zip(*lanes, strict=True), strict=True):
+        if overruled := sum(counting.of_job(session, job).steps[lane.id].overruled for lane in set(its_lanes)):
+            text = ngettext(
+                "In job %(id)s, people overruled the grader on %(num)s step.",
+                "In job %(id)s, people overruled the grader on %(num)s steps.",
+                overruled,
+                id=job.id,
+            )
+            yield Difference(Kind.GRADERS, text)
+
+
+def _lane(session: Session, earlier: Job, later: Job, old: Lane, new: Lane) -> Iterator[Difference]:
+    was = dict(zip((step.key for step in earlier.version.steps), old.steps, strict=True))
+    steps: dict[tuple[Kind, str, str], list[str]] = {}
+    for (address, key), now in zip(interpreters.definition_of(later.version).step_keys.items(), new.steps, strict=True):
+        if key not in was:
+            continue
+        texts = {Kind.PARAMETERS: (_lines(was[key].parameters), _lines(now.parameters))}
+        texts[Kind.MODEL] = (f"{was[key].model} ({was[key].provider})", f"{now.model} ({now.provider})")
+        served = (
+            records.served(session, earlier, old, was[key].position),
+            records.served(session, later, new, now.position),
+        )
+        if all(served) and len(set(texts[Kind.MODEL])) == 1:
+            texts[Kind.SERVED] = (", ".join(served[0]), ", ".join(served[1]))
+        for kind, (before, after) in texts.items():
+            if before != after:
+                steps.setdefault((kind, before, after), []).append(address)
+    names = {Kind.PARAMETERS: _("parameters"), Kind.MODEL: _("model"), Kind.SERVED: _("version served")}
+    for (kind, before, after), addresses in steps.items():
+        yield Difference(kind, f"{new.name}: {names[kind]} ({', '.join(addresses)})", before, after)
+
+
+def _lines(settings: dict[str, Any]) -> str:
+    return "\n".join(f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in sorted(settings.items()))

@@ -1,0 +1,63 @@
+"""Runs a job again as it was recorded: the same cases, instructions, parameters, graders and rule."""
+
+from sqlalchemy import insert, literal, select
+from sqlalchemy.orm import Session
+
+from curator_flask.core import jobs, lanes, revisions, tallies
+from curator_flask.core.grading import GraderChoice
+from curator_flask.core.language import ngettext
+from curator_flask.core.tables import Batch, Job, JobCase, Lane
+
+REPEATED = (
+    "name",
+    "batch_id",
+    "batch_version",
+    "version_id",
+    "grading_mode",
+    "sent_extras",
+    "case_count",
+    "repeats",
+    "max_cost_nano",
+    "rule",
+    "selection",
+    "tags",
+    "extra_names",
+)
+
+
+def drafts(session: Session, job: Job) -> list[Lane]:
+    return [lanes.copy(session, lane.name, [lane] * len(lane.steps)) for lane in job.lanes]
+
+
+def warnings(session: Session, job: Job) -> list[str]:
+    count = 0 if job.selection["holdout"] else _cases_in_holdout(session, job)
+    text = ngettext(
+        "%(num)s of its cases has since been put in the holdout, so this counts as a run of the holdout.",
+        "%(num)s of its cases have since been put in the holdout, so this counts as a run of the holdout.",
+        count,
+    )
+    return [text] if count else []
+
+
+def start(session: Session, old: Job, launch_token: str) -> Job:
+    """Starting again with the same token gives the same job."""
+    if started := session.scalar(select(Job).filter_by(launch_token=launch_token)):
+        return started
+    graders = {key: GraderChoice.of_frozen(frozen).frozen() for key, frozen in old.graders.items()}
+    job = Job(launch_token=launch_token, graders=graders, **{key: getattr(old, key) for key in REPEATED})
+    session.add(job)
+    session.flush()
+    columns = [JobCase.position, JobCase.case_id, JobCase.run_revision_id, JobCase.graded_revision_id]
+    copies = select(literal(job.id), *columns).where(JobCase.job_id == old.id)
+    session.execute(insert(JobCase).from_select([JobCase.job_id, *columns], copies))
+    session.get_one(Batch, old.batch_id).holdout_runs += bool(_cases_in_holdout(session, old))
+    jobs.add_lanes(session, job, drafts(session, old))
+    return job
+
+
+def _cases_in_holdout(session: Session, job: Job) -> int:
+    batch = session.get_one(Batch, job.batch_id)
+    if not tallies.of(batch).holdout:
+        return 0
+    its_cases = session.scalars(select(JobCase.case_id).filter_by(job_id=job.id))
+    return len(revisions.holdout_ids(session, batch).intersection(its_cases))

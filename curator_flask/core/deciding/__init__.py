@@ -1,0 +1,1 @@
+"""From a ranking to a decision: scorecards, the rule, and the verdict in words."""

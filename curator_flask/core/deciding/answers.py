@@ -1,0 +1,127 @@
+"""The five answers that follow the verdict, for a reader who knows no statistics."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from curator_flask.core import figures
+from curator_flask.core.deciding import error_words, forecasts, lead_words, verdict
+from curator_flask.core.language import _, ngettext
+from curator_flask.core.lineup import AS_CONFIGURED
+from curator_flask.core.model_results import ModelResult
+from curator_flask.core.results import JobResult
+from curator_flask.providers.prices import to_usd
+from curator_flask.scoring.ranking import Standing
+from curator_flask.scoring.states import UNENDED
+
+SMOKE_TEST_CASES = 10
+
+
+class Answer(NamedTuple):
+    key: str
+    question: str
+    text: str
+
+
+def of(result: JobResult) -> list[Answer]:
+    """They are about the model that the verdict names, or else the first in the ranking."""
+    model = result.named or result.models[0]
+    parts = [
+        ("basis", _("How much stands behind it?"), _basis(result, model)),
+        ("failed", _("Did any model fail?"), _failed(result)),
+        ("lead", _("Is the lead clear?"), lead_words.of(result, model)),
+        ("cost", _("What does the difference cost?"), _cost(result, model)),
+        ("errors", _("Where do the errors gather?"), error_words.of(result, model)),
+    ]
+    return [Answer(key, question, " ".join(sentences)) for key, question, sentences in parts]
+
+
+def _basis(result: JobResult, model: ModelResult) -> Iterator[str]:
+    card = result.card(model)
+    if result.is_pending or not card.graded:
+        cases = ngettext("The job has %(num)s case.", "The job has %(num)s cases.", result.case_count)
+        yield f"{cases} {_('Its review is not finished.') if result.is_pending else _('No step has been graded.')}"
+        return
+    yield ngettext(
+        "%(name)s was graded on %(num)s case, and on %(graded)s of its %(gradable)s gradable steps.",
+        "%(name)s was graded on %(num)s cases, and on %(graded)s of its %(gradable)s gradable steps.",
+        card.graded_cases,
+        name=model.name,
+        graded=figures.count(card.graded),
+        gradable=figures.count(card.gradable),
+    )
+    if result.repeats > 1:
+        yield _("Each case was tried %(count)s times, which does not make it more cases.", count=result.repeats)
+    yield _(
+        "It got %(accuracy)s right. On other cases like these, expect anything from %(interval)s.",
+        accuracy=figures.percent(card.correct, card.graded),
+        interval=figures.interval(card.accuracy.interval),
+    )
+    if card.graded_cases < SMOKE_TEST_CASES:
+        yield _("So few cases show that the chain runs, and little more.")
+
+
+def _failed(result: JobResult) -> Iterator[str]:
+    said: list[str] = []
+    for model in result.models:
+        counts = {"name": model.name, "graded": figures.count(model.graded), "all": figures.count(model.gradable)}
+        if model.standing == Standing.FAILED:
+            said.append(f"{_('%(name)s failed.', name=model.name)} {model.cause or ''}".strip())
+        elif model.state in UNENDED:
+            said.append(_("%(name)s has not finished.", name=model.name))
+        elif model.standing == Standing.PARTIAL and not result.is_pending:
+            said.append(_("%(name)s was only partly measured, on %(graded)s of %(all)s steps.", **counts))
+        elif errors := model.steps.errors:
+            said.append(
+                ngettext("%(name)s met %(num)s error.", "%(name)s met %(num)s errors.", errors, name=model.name)
+            )
+        elif model.cause:
+            said.append(f"{model.name}: {model.cause}")
+        if model is not result.named and (broken := verdict.gates_broken(result, model)):
+            said.append(broken)
+    none = ngettext("No. The model ran to the end.", "No. All %(num)s models ran to the end.", len(result.models))
+    yield from said or [none]
+
+
+def _cost(result: JobResult, model: ModelResult) -> Iterator[str]:
+    own = forecasts.of(result, model)
+    if own.cost_usd is None:
+        yield _("The cost of a case on %(name)s is unknown, so no difference can be worked out.", name=model.name)
+        return
+    volume = figures.count(result.monthly_volume or forecasts.SAMPLE_VOLUME)
+    words = {"volume": volume, "name": model.name, "cost": figures.dollars(own.cost_usd)}
+    if result.monthly_volume:
+        yield _("At %(volume)s cases a month, %(name)s would cost about %(cost)s.", **words)
+    else:
+        yield _("For every %(volume)s cases, %(name)s would cost about %(cost)s.", **words)
+    rivals = _alternatives(result, model)
+    for rival in rivals:
+        yield _difference(rival.name, own.cost_usd, forecasts.of(result, rival).cost_usd)
+    if not rivals:
+        yield _("There is no other measured model to compare it with.")
+    months = {each.name: forecasts.of(result, each) for each in (model, *rivals)}
+    totals = [f"{name} {figures.rough_dollars(m.with_fixes_usd)}" for name, m in months.items() if m.with_fixes_usd]
+    if totals:
+        yield _(
+            "With %(fix)s to fix each failed case, at the failure rates seen here, the totals are about: %(totals)s.",
+            fix=figures.dollars(to_usd(result.fix_cost_nano)),
+            totals=", ".join(totals),
+        )
+
+
+def _alternatives(result: JobResult, model: ModelResult) -> list[ModelResult]:
+    """The most accurate of the others, the cheapest, and the incumbent."""
+    others = [each for each in result.models if each is not model and each.standing == Standing.MEASURED]
+    costs = {each.id: cost for each in others if (cost := forecasts.of(result, each).cost_usd) is not None}
+    cheapest = min(costs, key=costs.__getitem__, default=None)
+    return [each for each in others if each is others[0] or each.id == cheapest or each.name == AS_CONFIGURED]
+
+
+def _difference(name: str, own: float, theirs: float | None) -> str:
+    if theirs is None:
+        return _("The cost on %(name)s is unknown.", name=name)
+    if figures.dollars(theirs) == figures.dollars(own):
+        return _("%(name)s would cost about the same.", name=name)
+    words = {"name": name, "amount": figures.dollars(abs(theirs - own))}
+    if theirs > own:
+        return _("%(name)s would cost %(amount)s more.", **words)
+    return _("%(name)s would cost %(amount)s less.", **words)

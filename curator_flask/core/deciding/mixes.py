@@ -1,0 +1,105 @@
+"""The best mix of a job's models, a model for each step, and making any lane's models the interpreter's own."""
+
+from dataclasses import dataclass, replace
+
+from sqlalchemy.orm import Session
+
+from curator_flask.core import interpreters, lanes
+from curator_flask.core.deciding import scores
+from curator_flask.core.definitions import Definition
+from curator_flask.core.errors import InputError, quoted
+from curator_flask.core.language import _
+from curator_flask.core.model_results import ModelResult
+from curator_flask.core.names import distinct
+from curator_flask.core.results import JobResult
+from curator_flask.core.tables import Job, Lane, Version
+from curator_flask.scoring import mix
+from curator_flask.scoring.grids import Share
+from curator_flask.scoring.mix import Candidate
+from curator_flask.scoring.scorecard import NANO
+
+BEST_MIX = "Best mix"
+
+
+@dataclass(frozen=True)
+class Pick:
+    """`cost_usd` is that of one answer. `best` had the step's highest accuracy; it is None where nothing was graded."""
+
+    step: str
+    model: ModelResult
+    share: Share
+    cost_usd: float | None
+    best: ModelResult | None
+
+
+@dataclass(frozen=True)
+class Mix:
+    """`existing` names a lane that already runs just these models."""
+
+    picks: list[Pick]
+    existing: str | None
+
+    @property
+    def cost_usd(self) -> float | None:
+        costs = [pick.cost_usd for pick in self.picks]
+        return None if None in costs else sum(filter(None, costs))
+
+
+def suggest(job: Job, result: JobResult, margin_points: float) -> Mix:
+    """A step with no grades keeps the leading model, since nothing speaks for a cheaper one."""
+    models = scores.comparable(result.models)
+    if len(models) < 2 or len(result.step_names) < 2:
+        raise InputError(_("A mix takes at least two steps, and two fully measured models with final grades."))
+    picks = []
+    for index, step in enumerate(result.step_names):
+        candidates = [
+            Candidate(
+                model.by_step[step],
+                result.evidence.answer_costs[model.id][index],
+                sum(count for (at, _name), count in result.card(model).gates.items() if at == index + 1),
+            )
+            for model in models
+        ]
+        chosen = mix.choose(candidates, margin_points) or 0
+        graded = [model for model in models if model.by_step[step].graded]
+        best = max(graded, key=lambda model: model.by_step[step].accuracy or 0, default=None)
+        share, cost, _violations = candidates[chosen]
+        picks.append(Pick(step, models[chosen], share, cost and cost / NANO, best))
+    wanted = _models(_sources(job, picks))
+    return Mix(picks, next((lane.name for lane in job.lanes if _models([lane] * len(picks)) == wanted), None))
+
+
+def draft(session: Session, job: Job, suggested: Mix) -> Lane:
+    if suggested.existing:
+        raise InputError(_("The job has that mix already: it is %(name)s.", name=quoted([suggested.existing])))
+    name = distinct([*(lane.name for lane in job.lanes), BEST_MIX])[-1]
+    return lanes.copy(session, name, _sources(job, suggested.picks))
+
+
+def with_models_of(session: Session, job: Job, lane: Lane) -> Definition:
+    """The interpreter as it is now, with the lane's models. A step that the job did not have keeps its own."""
+    present = interpreters.definition_of(interpreters.latest_version(session, job.version.interpreter_id))
+    frozen, steps = dict(zip((step.key for step in job.version.steps), lane.steps, strict=True)), []
+    for step in present.steps:
+        if step.key in frozen:
+            if (model := lanes.stored_model(session, frozen[step.key])) is None:
+                raise InputError(_("Settings no longer has the model %(name)s.", name=quoted([frozen[step.key].model])))
+            step = replace(step, model_id=model.id)
+        steps.append(step)
+    return replace(present, steps=tuple(steps))
+
+
+def apply(session: Session, job: Job, lane: Lane) -> Version:
+    """The interpreter's present version: a new one, unless it had those models already."""
+    interpreter = job.version.interpreter
+    return interpreters.save(session, interpreter, interpreter.name, with_models_of(session, job, lane))
+
+
+def _sources(job: Job, picks: list[Pick]) -> list[Lane]:
+    by_id = {lane.id: lane for lane in job.lanes}
+    return [by_id[pick.model.id] for pick in picks]
+
+
+def _models(sources: list[Lane]) -> list[object]:
+    steps = [lane.steps[index] for index, lane in enumerate(sources)]
+    return [(step.connection_id, step.model_id, step.model, step.parameters) for step in steps]

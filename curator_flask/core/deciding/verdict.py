@@ -1,0 +1,141 @@
+"""The verdict: one model named, and why each of the others was not."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from curator_flask.core import figures, summaries
+from curator_flask.core.deciding import rule_words
+from curator_flask.core.errors import quoted
+from curator_flask.core.language import _, ngettext
+from curator_flask.core.model_results import ModelResult
+from curator_flask.core.results import JobResult
+from curator_flask.scoring.ranking import UNSETTLED, Standing
+from curator_flask.scoring.states import UNENDED, JobState
+
+
+@dataclass(frozen=True)
+class Verdict:
+    title: str
+    model: ModelResult | None
+    is_provisional: bool
+    sentences: list[str]
+
+    @property
+    def text(self) -> str:
+        title = _("%(title)s (provisional)", title=self.title) if self.is_provisional else self.title
+        opening = f"{title}: {summaries.model_name(self.model)}." if self.model else f"{title}."
+        return " ".join([opening, *self.sentences])
+
+
+def of(result: JobResult) -> Verdict:
+    model, is_unsettled = result.named, result.state in UNSETTLED
+    if model is None and result.evidence.rule:
+        title, said = _("No model qualifies yet") if is_unsettled else _("No model qualifies"), list(_none(result))
+    elif model is None:
+        title, said = _("No best model"), [summaries.why_no_best(result)]
+    elif result.evidence.rule:
+        title, said = _("Recommended model"), list(_recommended(result, model))
+    else:
+        title, said = _("Best model"), list(filter(None, [summaries.why_provisional(result), summaries.tie(result)]))
+    if model and (broken := gates_broken(result, model)):
+        said.append(broken)
+    if result.rule_changes:
+        said.append(_("The rule was changed after the job started."))
+    if result.selection["holdout"]:
+        said.append(_("This job ran holdout cases only."))
+    is_provisional = model is not None and (is_unsettled if result.evidence.rule else result.doubt is not None)
+    return Verdict(title, model, is_provisional, said)
+
+
+def misses(result: JobResult) -> dict[int, str]:
+    """Why each model but the recommended one was passed over, by lane id."""
+    others = [model for model in result.models if model is not result.recommended and result.evidence.rule]
+    return {model.id: " ".join(_passed_over(result, model)) for model in others}
+
+
+def gates_broken(result: JobResult, model: ModelResult) -> str | None:
+    gates = result.card(model).gates
+    names = quoted(dict.fromkeys(name for (_step, name), _count in gates.most_common()), 5)
+    sentence = ngettext(
+        "%(name)s broke a hard gate once: %(gates)s.",
+        "%(name)s broke a hard gate %(num)s times: %(gates)s.",
+        gates.total(),
+        name=model.name,
+        gates=names,
+    )
+    return sentence if gates else None
+
+
+def _recommended(result: JobResult, model: ModelResult) -> Iterator[str]:
+    card, findings = result.card(model), result.evidence.findings
+    rivals = [
+        result.card(other)
+        for other in result.models
+        if other is not model and other.standing == Standing.MEASURED and all(f.is_met for f in findings[other.id])
+    ]
+    cost, costs = card.cost_per_success(), [rival.cost_per_success() for rival in rivals]
+    if not rivals:
+        yield _("It is the only model that meets the rule.") if result.models[1:] else _("It meets the rule.")
+    elif cost is None:
+        yield _("Several models meet the rule. None has a known cost per success, so speed decided.")
+    elif cost in costs:
+        yield _("Several models meet the rule at the same cost per success, so speed decided.")
+    elif None in costs:
+        yield _("Of the models that meet the rule and have a known cost, it costs the least for each case got right.")
+    else:
+        yield _(
+            "Of the %(count)s models that meet the rule, it costs the least for each case got right.",
+            count=len(rivals) + 1,
+        )
+    for finding in findings[model.id]:
+        if finding.is_unconfirmed:
+            yield _(
+                "%(figure)s is met, not confirmed: the rule asks for %(limit)s, and these cases allow anything from "
+                "%(interval)s.",
+                figure=rule_words.subject(finding.condition, result.repeats),
+                limit=rule_words.limit(finding.condition),
+                interval=figures.interval(finding.figure.interval),
+            )
+    if not any(each.key.is_minimum for each in result.evidence.rule):
+        yield _("The rule sets no minimum for quality, so this does not say that its answers are good enough.")
+    if result.state in UNSETTLED:
+        yield _unsettled(result)
+
+
+def _none(result: JobResult) -> Iterator[str]:
+    if result.state in UNSETTLED:
+        yield _unsettled(result)
+    elif result.best is None:
+        yield summaries.why_no_best(result)
+    else:
+        yield _("No fully measured model meets every condition of the rule.")
+        yield _("The first in the ranking is %(name)s.", name=result.best.name)
+        yield from _passed_over(result, result.best)
+
+
+def _unsettled(result: JobResult) -> str:
+    is_reviewed = result.state == JobState.AWAITING_REVIEW
+    return _("The review is not finished.") if is_reviewed else _("The job is not finished.")
+
+
+def _passed_over(result: JobResult, model: ModelResult) -> Iterator[str]:
+    if model.standing == Standing.FAILED:
+        yield _("It failed.")
+        return
+    if model.standing == Standing.PARTIAL:
+        yield _("It has not finished.") if model.state in UNENDED else _("It was only partly measured.")
+    unmet = [each for each in result.evidence.findings[model.id] if not each.is_met]
+    yield from (rule_words.miss(each, result.repeats) for each in unmet)
+    if unmet or model.standing == Standing.PARTIAL or result.recommended is None:
+        return
+    own, chosen = result.card(model), result.card(result.recommended)
+    costs = [own.cost_per_success(), chosen.cost_per_success()]
+    if costs[0] == costs[1]:
+        yield _("It meets the rule too, and is no cheaper or faster.")
+    elif costs[0] is None:
+        yield _("It meets the rule too, but its cost per success is unknown.")
+    else:
+        own_cost, chosen_cost = (figures.dollars(cost, costs) for cost in costs)
+        yield _(
+            "It meets the rule too, but a success costs %(own)s, against %(other)s.", own=own_cost, other=chosen_cost
+        )

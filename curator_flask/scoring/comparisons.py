@@ -1,0 +1,84 @@
+"""Whether one model's lead over another is more than chance, judged case by case."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from curator_flask.scoring.intervals import Interval, Z
+
+ALPHA = 0.05
+Pair = tuple[tuple[int, int], tuple[int, int]]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Of the first side with the second. `gap` is the mean difference in a case's share of steps right."""
+
+    wins: int
+    losses: int
+    ties: int
+    gap: float
+    variance: float
+    interval: Interval
+    p_value: float
+    p_adjusted: float
+
+    @property
+    def cases(self) -> int:
+        return self.wins + self.losses + self.ties
+
+    @property
+    def lead(self) -> int:
+        """1 when the first is clearly ahead, -1 when the second is, and otherwise 0."""
+        if self.p_adjusted >= ALPHA:
+            return 0
+        return int(self.interval.low > 0) if self.wins > self.losses else -int(self.interval.high < 0)
+
+    def reversed(self) -> "Comparison":
+        interval = Interval(-self.interval.high, -self.interval.low)
+        return replace(self, wins=self.losses, losses=self.wins, gap=-self.gap, interval=interval)
+
+
+def compare(pairs: Iterable[Pair]) -> Comparison | None:
+    """Each pair is one case's right and graded counts on both sides. None when no case was graded on both."""
+    differences: Counter[float] = Counter()
+    for ((right, graded), (their_right, their_graded)), cases in Counter(pairs).items():
+        if graded and their_graded:
+            differences[(right * their_graded - their_right * graded) / (graded * their_graded)] += cases
+    if not (count := differences.total()):
+        return None
+    wins, ties = sum(cases for each, cases in differences.items() if each > 0), differences[0]
+    total, squares = (math.fsum(each**power * cases for each, cases in differences.items()) for power in (1, 2))
+    total = round(total, 9)  # Thirds that cancel must leave no gap.
+    # Agresti and Min (2005): half a case at +1, half at -1, and one at 0.
+    centre = total / (count + 2)
+    half = Z * math.sqrt(((squares + 1) / (count + 2) - centre**2) / (count + 2))
+    p_value = sign_test(wins, losses := count - wins - ties)
+    interval = Interval(max(-1.0, centre - half), min(1.0, centre + half))
+    variance = max(0.0, squares / count - (total / count) ** 2)
+    return Comparison(wins, losses, ties, total / count, variance, interval, p_value, p_value)
+
+
+def adjusted(comparisons: Sequence[Comparison]) -> list[Comparison]:
+    p_values = holm([each.p_value for each in comparisons])
+    return [replace(each, p_adjusted=p_value) for each, p_value in zip(comparisons, p_values, strict=True)]
+
+
+def sign_test(wins: int, losses: int) -> float:
+    """Exact and two-sided."""
+    count, fewer = wins + losses, min(wins, losses)
+    if abs(wins - losses) <= 1:
+        return 1.0
+    term, tail = math.comb(count, fewer) / (1 << count), 0.0
+    for below in range(fewer, -1, -1):
+        tail += term
+        term *= below / (count - below + 1)
+    return min(1.0, 2 * tail)
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    result, floor = list(p_values), 0.0
+    for done, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        result[index] = floor = max(floor, min(1.0, p_values[index] * (len(p_values) - done)))
+    return result

@@ -1,0 +1,38 @@
+"""What one model made of one case, and whether each trial of it passed."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+
+class StepOutcome(NamedTuple):
+    """`seconds` is known for an answer or a time-out. `gates` are those that it broke, or None if unchecked."""
+
+    step: int
+    verdict: bool | None
+    checks_passed: int
+    checks: int
+    is_answered: bool
+    seconds: float | None
+    gates: Sequence[str] | None = ()
+
+
+class CaseOutcome(NamedTuple):
+    """`gradable` are the steps that have a reference or need none. `trials` has those begun, by their number."""
+
+    gradable: Collection[int]
+    trials: dict[int, list[StepOutcome]]
+
+
+def passed(trial: Sequence[StepOutcome], gradable: Collection[int]) -> bool | None:
+    """None while it is undecided."""
+    if any(step.verdict is False or step.gates for step in trial):
+        return False
+    right = {step.step for step in trial if step.verdict}
+    return True if right and right.issuperset(gradable) else None
+
+
+def latency(trial: Sequence[StepOutcome], steps: int) -> float | None:
+    """That of a trial that answered every step or ended in a time-out."""
+    timed = [step for step in trial if step.seconds is not None]
+    is_whole = len(timed) == steps or not all(step.is_answered for step in timed)
+    return sum(step.seconds or 0 for step in timed) if is_whole else None

@@ -1,0 +1,68 @@
+// What all charts share: the models' colours, and drawing again for another theme or for paper.
+const plots = (function () {
+  const section = document.getElementById("charts");
+  const PAPER = { "--ink": "#1a2130", "--quiet": "#566074", "--line": "#dde1e7", "--alert": "#ab2424" };
+  const style = (element, name) => getComputedStyle(element).getPropertyValue(name).trim();
+  const drawings = [];
+
+  const shared = {
+    isPrinting: false,
+    models: [...(section?.querySelector(".legend")?.children ?? [])].map((item) => ({
+      name: item.dataset.name,
+      standing: item.dataset.standing,
+      swatch: item.querySelector(".model"),
+    })),
+    font: () => `12px ${Chart.defaults.font.family}`,
+    tone: (name) => (shared.isPrinting ? PAPER[name] : style(section, name)),
+    fill: (model) => style(model.swatch, "--colour") + (model.standing === "partial" ? "77" : ""),
+    inkOf: (model) => shared.tone(model.standing === "failed" ? "--alert" : "--ink"),
+
+    // Names often differ only at the end, so the middle is what goes.
+    shortened(name, most) {
+      const letters = [...name];
+      return letters.length > most ? `${letters.slice(0, most / 2).join("")}…${letters.slice(1 - most / 2).join("")}` : name;
+    },
+
+    // An interval: a level or upright line with a tick across each end.
+    whisker(ctx, from, to, colour) {
+      const [dx, dy] = from[1] === to[1] ? [0, 4] : [4, 0];
+      ctx.save();
+      Object.assign(ctx, { strokeStyle: colour, lineWidth: 1.25 });
+      ctx.beginPath();
+      for (const [start, end] of [[from, to], ...[from, to].map(([x, y]) => [[x - dx, y - dy], [x + dx, y + dy]])]) {
+        ctx.moveTo(...start);
+        ctx.lineTo(...end);
+      }
+      ctx.stroke();
+      ctx.restore();
+    },
+
+    // `describe` gives the data and options for the canvas of that key, if the page has one.
+    add(key, type, describe, ...plugins) {
+      const canvas = section?.querySelector(`canvas[data-chart=${key}]`);
+      if (!canvas) return;
+      function draw() {
+        Chart.getChart(canvas)?.destroy();
+        canvas.parentElement.hidden = false;
+        const { data, options } = describe(canvas.parentElement, canvas);
+        const plain = { animation: false, events: [], maintainAspectRatio: false, devicePixelRatio: Math.max(2, devicePixelRatio) };
+        const bare = { legend: { display: false }, tooltip: { enabled: false } };
+        new Chart(canvas, { type, data, options: { ...options, ...plain, plugins: bare }, plugins });
+      }
+      drawings.push(draw);
+      draw();
+    },
+  };
+
+  const drawAll = () => drawings.forEach((draw) => draw());
+  Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
+  section?.querySelectorAll("details").forEach((table) => (table.open = false));
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawAll);
+  for (const event of ["beforeprint", "afterprint"]) {
+    addEventListener(event, () => {
+      shared.isPrinting = event === "beforeprint";
+      drawAll();
+    });
+  }
+  return shared;
+})();

@@ -1,0 +1,34 @@
+"""What people enter beside a result."""
+
+from flask_babel import lazy_gettext as _l
+from wtforms import SelectField
+
+from curator_flask.core.deciding.rules import MOST
+from curator_flask.core.tables import Batch
+from curator_flask.providers.prices import to_nano, to_usd
+from curator_flask.web.forms import Form, Line, Number
+
+
+class VolumeForm(Form):
+    volume = Number(_l("Cases a month"), least=1, most=MOST, whole=True)
+    fix_cost = Number(_l("Cost of fixing one failed case, in US$"), least=0, most=MOST)
+
+    @classmethod
+    def of(cls, batch: Batch) -> "VolumeForm":
+        return cls(data={"volume": batch.monthly_volume, "fix_cost": to_usd(batch.fix_cost_nano)})
+
+    def save(self, batch: Batch) -> None:
+        batch.monthly_volume = None if self.volume.data is None else int(self.volume.data)
+        batch.fix_cost_nano = None if self.fix_cost.data is None else to_nano(self.fix_cost.data)
+
+
+class MarginForm(Form):
+    class Meta:
+        csrf = False
+
+    margin = Number(_l("Margin, in points of accuracy"), least=0, most=100, needed=True)
+
+
+class FailuresForm(Form):
+    model = SelectField(_l("Cases that failed on"), default="")
+    name = Line(_l("Batch to copy them to"), needed=_l("Name a batch."))

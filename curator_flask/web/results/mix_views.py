@@ -1,0 +1,60 @@
+"""The best mix of a job's models, and making a lane's models the interpreter's own."""
+
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy.orm import Session
+from werkzeug.datastructures import MultiDict
+
+from curator_flask.core import interpreters, lineup, results
+from curator_flask.core.deciding import mixes
+from curator_flask.core.errors import InputError
+from curator_flask.core.language import _
+from curator_flask.core.tables import Job, Lane, Role
+from curator_flask.scoring.mix import USUAL_MARGIN_POINTS
+from curator_flask.web.access import allow
+from curator_flask.web.database import found, reading, writing
+from curator_flask.web.forms import Form
+from curator_flask.web.results.forms import MarginForm
+
+blueprint = Blueprint("mixes", __name__)
+
+
+def margin_form() -> MarginForm:
+    return MarginForm(MultiDict({"margin": request.args.get("margin", str(USUAL_MARGIN_POINTS))}))
+
+
+@blueprint.get("/mix")
+@allow(Role.REVIEWER)
+def show(job_id: int) -> str:
+    job, form = found(reading(), Job, job_id), margin_form()
+    result, mix, obstacle = results.of_job(reading(), job), None, None
+    try:
+        mix = mixes.suggest(job, result, float(form.margin.data or 0)) if form.validate() else None
+    except InputError as problem:
+        obstacle = str(problem)
+    return render_template("results/mix.html", job=job, result=result, form=form, mix=mix, obstacle=obstacle)
+
+
+@blueprint.route("/models/<int:lane_id>/apply", methods=["GET", "POST"])
+@allow(Role.MEMBER)
+def apply(job_id: int, lane_id: int) -> ResponseReturnValue:
+    form, steps = Form(), []
+    if form.validate_on_submit():
+        with form.showing_refusals():
+            with writing() as session:
+                version = mixes.apply(session, *_find(session, job_id, lane_id))
+            flash(_("Version %(number)s has those models. Run it with As configured.", number=version.number))
+            return redirect(url_for("interpreters.versions", interpreter_id=version.interpreter_id))
+    job, lane = _find(reading(), job_id, lane_id)
+    latest = interpreters.latest_version(reading(), job.version.interpreter_id)
+    if not form.errors:
+        with form.showing_refusals():
+            new = mixes.with_models_of(reading(), job, lane)
+            steps = list(zip(new.addresses, latest.steps, new.steps, strict=True))
+    names = lineup.names_by_id(reading())
+    return render_template("results/apply.html", job=job, lane=lane, form=form, latest=latest, steps=steps, names=names)
+
+
+def _find(session: Session, job_id: int, lane_id: int) -> tuple[Job, Lane]:
+    lane = found(session, Lane, lane_id)
+    return (found(session, Job, job_id), lane) if lane.job_id == job_id else abort(404)
