@@ -13,19 +13,20 @@ from flask.testing import FlaskClient
 from benchmarks import pages
 
 MODELS, STEPS = 4, 3
-SUITE = 'name = "{cases}"\ncases = "cases.jsonl"\ninputs = ["text"]\ngrading = "manual"\n'
+SUITE = 'name = "{cases}"\ncases = "cases.jsonl"\ninputs = ["text"]\ngrading = "{grading}"\n'
 STEP = '[[steps]]\nname = "Q{number}"\ninstruction = "Is it ALPHA, BETA or GAMMA? {{{{text}}}}"\nplaced_only = true\n'
 MODEL = '[[models]]\nname = "model {number}"\nprovider = "demo"\nmodel = "demo-small"\nconcurrency = 32\n'
 
 
-def run_job(folder: Path, cases: int) -> None:
+def run_job(folder: Path, cases: int, grading: str = "manual", rule: str = "") -> None:
     """A real one, in which a fifth of the answers are wrong."""
     with (folder / "cases.jsonl").open("w") as file:
         for number in range(cases):
             expected = {f"Q{step}": "BETA" if (number + step) % 5 else "GAMMA" for step in range(STEPS)}
-            print(json.dumps({"input": f"Beta, number {number}. " + "word " * 400, "expected": expected}), file=file)
+            case = {"input": f"Beta, number {number}. " + "word " * 400, "expected": expected}
+            print(json.dumps(case | {"tags": [f"t{number % 7}"]}), file=file)
     tables = [*(STEP.format(number=n) for n in range(STEPS)), *(MODEL.format(number=n) for n in range(MODELS))]
-    (folder / "suite.toml").write_text(SUITE.format(cases=cases) + "".join(tables))
+    (folder / "suite.toml").write_text(SUITE.format(cases=cases, grading=grading) + "".join(tables) + rule)
     subprocess.run(
         [Path(sys.executable).with_name("curator"), "run", folder / "suite.toml"], check=True, capture_output=True
     )

@@ -31,7 +31,7 @@ def commands(group, path="curator"):
         yield from commands(command, f"{path} {name}") if isinstance(command, click.Group) else [f"`{path} {name}"]
 
 
-ENTRIES = (keys.SuiteFile, keys.StepEntry, keys.ModelEntry, keys.Price)
+ENTRIES = (keys.SuiteFile, keys.StepEntry, keys.ModelEntry, keys.Price, keys.GateEntry, keys.RuleEntry)
 MUST_NAME = {
     "operating": [f"`CURATOR_{field.name.upper()}`" for field in fields(Settings)],
     "commands": list(commands(main)),

@@ -12,7 +12,7 @@ from curator_flask.core.results import JobResult
 from curator_flask.scoring.ranking import Standing
 
 STANDING_STYLES = {Standing.MEASURED: "", Standing.PARTIAL: "yellow", Standing.FAILED: "red"}
-MOST_UPSETS, COLUMNS_AT_ONCE = 3, 4
+COLUMNS_AT_ONCE = 4
 
 
 def print_result(result: JobResult, as_json: bool) -> None:
@@ -33,7 +33,7 @@ def print_result(result: JobResult, as_json: bool) -> None:
     )
     _print_decision(result)
     say()
-    for upset in result.evidence.upsets[:MOST_UPSETS]:
+    for upset in result.evidence.notable_upsets:
         say(lead_words.upset(result, upset))
     for notice in notices.of_result(result):
         say(f"{notice.model}: {notice.text}" if notice.model else notice.text)
@@ -79,7 +79,7 @@ def print_jobs(jobs: Sequence[JobProgress]) -> None:
 
 def _print_decision(result: JobResult) -> None:
     if result.evidence.rule:
-        say(f"\nThe rule: {rule_words.whole(result.evidence.rule, result.repeats)}.")
+        say(f"\nThe rule. {rule_words.whole(result.evidence.rule, result.repeats)}.")
     for lane_id, why in verdict.misses(result).items():
         say(f"Why not {result.model(lane_id).name}? {why}")
     if items := rollout.checklist(result):

@@ -70,7 +70,8 @@ def dollars(usd: float | None, beside: Iterable[float | None] = ()) -> str:
 
 def rough_dollars(usd: float) -> str:
     """To two significant digits, for a forecast."""
-    return dollars(float(f"{usd:.2g}"))
+    rough = float(f"{usd:.2g}")
+    return dollars(rough) if rough < 10 else _("$%(amount)s", amount=count(round(rough)))
 
 
 def rate(given: Decimal | str) -> str:

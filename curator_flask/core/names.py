@@ -1,6 +1,6 @@
 """When two names that people typed are the same name."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from curator_flask.core.language import _
@@ -32,6 +32,11 @@ def distinct(names: Iterable[str]) -> list[str]:
             free = f"{name} ({number})"
         taken[fold(free)] = free
     return list(taken.values())
+
+
+def listed(names: Sequence[str]) -> str:
+    """For a sentence."""
+    return _("%(some)s and %(last)s", some=", ".join(names[:-1]), last=names[-1]) if names[1:] else "".join(names)
 
 
 def copy_name(name: str, taken: Iterable[str]) -> str:

@@ -84,6 +84,10 @@ class JobResult:
         return [model.cost_usd for model in self.models]
 
     @property
+    def success_costs_usd(self) -> list[float | None]:
+        return [self.card(model).cost_per_success() for model in self.models]
+
+    @property
     def is_demo(self) -> bool:
         return any(model.is_demo for model in self.models)
 

@@ -57,7 +57,7 @@ def _scorecard(result: JobResult, model: ModelResult) -> Iterator[Cell]:
         yield f"pass@{k}", card.pass_at[k].value, PERCENT
         yield f"pass^{k}", card.pass_all[k].value, PERCENT
         yield _("Cases with %(k)s trials", k=k), None if result.is_pending else card.pass_all[k].basis, COUNT
-    yield _("Cost per success (US$)"), card.cost_per_success(), _dollars(each.cost_per_success() for each in cards)
+    yield _("Cost per success (US$)"), card.cost_per_success(), _dollars(result.success_costs_usd)
     if (fix := result.fix_cost_nano) is not None:
         yield _("With fixes (US$)"), card.cost_per_success(fix), _dollars(each.cost_per_success(fix) for each in cards)
     if result.monthly_volume:

@@ -15,7 +15,6 @@ from curator_flask.sheets.excel.writing import Heading, Value, add_facts, add_ta
 from curator_flask.sheets.ranking_sheet import COUNT, SECONDS
 
 DOLLARS = "#,##0.00#######"
-MOST_UPSETS = 5
 
 
 def write(file: BinaryIO, result: JobResult, details: Iterable[dict[str, Any]]) -> None:
@@ -66,7 +65,7 @@ def _decision(result: JobResult) -> Iterator[tuple[str, str]]:
         yield _("Why not %(name)s?", name=result.model(lane_id).name), why
     for number, item in enumerate(rollout.checklist(result), 1):
         yield _("Rollout, %(number)s", number=number), item
-    for upset in result.evidence.upsets[:MOST_UPSETS]:
+    for upset in result.evidence.notable_upsets:
         yield _("Where the leader loses"), lead_words.upset(result, upset)
 
 

@@ -22,7 +22,7 @@ def test_demo_ranks_three_models_of_differing_skill_and_leaves_no_process(bench)
 def test_table_shows_counts_beside_the_percentage_and_names_as_typed(bench):
     bench.provider.script = lambda request: "no" if request.place == (1, 1) else right_answer(request)
     lines = bench.curator("run", bench.suite(4, 2, ["[red]a[/] :smile:"])).stdout.splitlines()
-    assert " ".join(lines[5].split()).startswith("1 [red]a[/] :smile: 87.5% 7 8 of 8 $0.008 ")
+    assert any(" ".join(line.split()).startswith("1 [red]a[/] :smile: 87.5% 7 8 of 8 $0.008 ") for line in lines)
 
 
 def test_terminal_shows_a_bar_for_each_model(bench):

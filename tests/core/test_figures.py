@@ -29,3 +29,9 @@ def test_duration(seconds, shown):
 def test_dollars_in_a_column_line_up():
     column = [12.3456, 0.00185, None]
     assert [figures.dollars(usd, column) for usd in column] == ["$12.34560", "$0.00185", "—"]
+
+
+def test_intervals_round_outwards_and_a_p_under_the_line_stays_under_it():
+    assert figures.interval((0.8996, 0.9501)) == "89.9% to 95.1%"
+    assert figures.points_interval((-0.0001, 0.2)) == "−0.1 to +20.0"
+    assert [figures.p_value(p) for p in (0.04996, 0.0004, 1)] == ["0.049", "< 0.001", "1.000"]

@@ -1,4 +1,5 @@
-from curator_flask.core import controls, database, jobs, notices, plans, results, summaries
+from curator_flask.core import controls, database, jobs, notices, plans, result_json, results
+from curator_flask.core.deciding import verdict
 from tests.support.bench import letters, pick
 from tests.support.stored import mark, play_lane, right_answers, store_job
 
@@ -9,7 +10,7 @@ def result_of(engine):
 
 
 def counts(engine):
-    return pick(result_of(engine).as_json()["models"][0], "correct", "graded", "gradable")
+    return pick(result_json.of_result(result_of(engine))["models"][0], "correct", "graded", "gradable")
 
 
 def test_blank_reference_and_error_have_no_verdict_until_marked(bench, engine):
@@ -34,7 +35,7 @@ def test_retry_leaves_a_marked_error_alone(bench, engine):
 
 def test_job_that_has_not_begun_has_unknown_figures_not_zeros(bench, engine):
     store_job(engine, bench.suite(models=[bench.model("one", price=None)]))
-    result = result_of(engine).as_json()
+    result = result_json.of_result(result_of(engine))
     assert pick(result, "state", "best", "provisional") == ("running", None, True)
     assert pick(result["models"][0], "accuracy", "cost_usd", "duration_s", "gradable") == (None, None, None, 6)
 
@@ -45,7 +46,7 @@ def test_headline_says_when_cost_broke_a_tie_and_notices_when_durations_do_not_c
     for name in ("dear", "cheap"):
         play_lane(engine, 1, name, right_answers(3, 2))
     result = result_of(engine)
-    assert summaries.headline(result) == "Best model: cheap. dear is as accurate, but costs more."
+    assert verdict.of(result).text == "Best model: cheap. dear is as accurate, but costs more."
     assert notices.of_result(result)[0].text.startswith("Durations do not compare")
 
 
@@ -65,4 +66,4 @@ def test_model_that_has_done_more_of_the_job_is_not_said_to_cost_more(bench, eng
     job = store_job(engine, bench.suite(3, 1, ["behind", "ahead"]))
     for name, cases in (("behind", 1), ("ahead", 2)):
         play_lane(engine, job, name, right_answers(cases, 1), "paused")
-    assert "costs more" not in summaries.headline(result_of(engine))
+    assert "costs more" not in verdict.of(result_of(engine)).text

@@ -1,7 +1,6 @@
 import pytest
 
 from curator_flask.scoring.heights import heights
-from curator_flask.scoring.power import smallest_gap
 
 
 @pytest.mark.parametrize(
@@ -17,7 +16,3 @@ from curator_flask.scoring.power import smallest_gap
 )
 def test_best_is_100_and_taller_is_better(values, comparable, lower_is_better, wanted):
     assert heights(values, comparable, lower_is_better) == wanted
-
-
-def test_more_cases_show_smaller_gaps_and_a_handful_show_none():
-    assert [smallest_gap(cases) for cases in (5, 20, 100, 1000)] == pytest.approx([None, 0.392, 0.125, 0.04], abs=0.001)

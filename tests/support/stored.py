@@ -18,13 +18,13 @@ def store_job(engine, path):
 
 
 def play_lane(engine, job_id, name, answers, state="completed", cause=None):
-    """`answers` maps (case, step) to the model's text, or to None for a step that errors."""
+    """`answers` maps (case, step) or (case, step, trial) to the model's text, or to None for a step that errors."""
     with database.writing(engine) as session:
         connection = session.connection()
         [lane] = [lane for lane in jobs.find(session, job_id).lanes if lane.name == name]
         claim, plan = leases.claim(connection, lane.id, secrets.token_hex()), plans.load(session, lane.id)
-        for (case, step), text in answers.items():
-            place, request = plans.Place(case, 1, step), Request("model", "prompt")
+        for (case, step, *trial), text in answers.items():
+            place, request = plans.Place(case, *trial or [1], step), Request("model", "prompt")
             if text is None:
                 ledger.save_step(connection, plan, ledger.FinishedStep(place, StepStatus.ERROR, error="overloaded"))
                 continue

@@ -18,6 +18,23 @@ LEAST_ROLE = {
     "jobs.index": "reviewer",
     "results.ranking": "reviewer",
     "results.cases": "reviewer",
+    "results.scorecard": "reviewer",
+    "results.mixes.show": "reviewer",
+    "results.across.record": "reviewer",
+    "results.across.download_record": "reviewer",
+    "results.across.compare": "reviewer",
+    "results.across.download_cases": "member",
+    "results.across.copy_failures": "member",
+    "results.mixes.apply": "member",
+    "results.volume": "member",
+    "results.apply_rule": "member",
+    "jobs.again.choose": "member",
+    "jobs.again.check": "member",
+    "jobs.again.check_mix": "member",
+    "batches.deciding.rule": "member",
+    "batches.deciding.hold_out": "member",
+    "batches.deciding.history": "member",
+    "batches.cases.release": "member",
     "results.steps.show": "reviewer",
     "results.tasks.report": "reviewer",
     "results.tasks.show": "reviewer",
@@ -86,6 +103,7 @@ LEAST_ROLE = {
     "settings.network.edit": "admin",
 }
 ARGUMENTS = {"provider": "openai", "token": "x", "filename": "icon.svg", "name": "none.css", "ending": "xlsx"}
+SENT_BACK = {"/jobs/1/mix/check": "/jobs/1/mix"}  # One model makes no mix.
 NOT_STORED = re.compile("/(new|imports|tries|tasks)/1")
 
 
@@ -114,7 +132,7 @@ def test_every_route_admits_exactly_the_roles_that_it_should(app, bench, engine,
             elif NOT_STORED.search(path) or response.mimetype != "text/html":
                 assert response.status_code == (404 if NOT_STORED.search(path) else 200), where
             else:
-                assert visitor.get(path).address == path, where
+                assert visitor.get(path).address == SENT_BACK.get(path, path), where
 
 
 def test_route_that_declares_no_rule_is_closed_even_to_an_admin(app, visit):

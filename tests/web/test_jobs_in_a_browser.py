@@ -21,8 +21,8 @@ def press(page, name, role="button"):
     page.get_by_role(role, name=name, exact=True).click()
 
 
-def expect_four_charts(page):
-    expect(page.locator("canvas")).to_have_count(4)
+def expect_charts(page):
+    expect(page.locator("canvas")).to_have_count(5)
     for canvas in page.locator("canvas").all():
         expect(canvas).to_be_visible()
         assert canvas.evaluate(PAINTED)  # With a bar in the first model's colour.
@@ -70,7 +70,7 @@ def test_three_models_are_started_steered_joined_by_a_fourth_and_reported(browse
     select("two")
     press(page, "Resume")
     press(page, "See the result", "link")
-    expect_four_charts(page)
+    expect_charts(page)
     with page.expect_download() as download:
         press(page, "Excel report", "link")
     download.value.save_as(tmp_path / "report.xlsx")
@@ -117,7 +117,7 @@ def test_newcomer_reaches_the_samples_charts_in_two_clicks(bench, server, browse
     press(page, "Create the account")
     press(page, "Run the sample")
     press(page, "See the result", "link")
-    expect_four_charts(page)
+    expect_charts(page)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
@@ -129,3 +129,32 @@ def test_enter_gives_no_verdict(browse, bench):
     press(page, "Incorrect")
     expect(page.get_by_role("status")).to_have_text("Marked 2 identical answers Incorrect.")
     assert bench.sql("SELECT correct FROM marks") == [(0,), (0,)]
+
+
+def test_edited_instruction_is_run_again_and_shows_what_it_fixed_and_broke(browse, bench):
+    def script(request):
+        wrong = {3} if "Think first" in request.prompt else {1, 2}
+        return "no idea" if request.place[0] in wrong else right_answer(request)
+
+    bench.provider.script = script
+    bench.run(cases=5, steps=1)
+    page = browse("member")
+    press(page, "Letters", "link")
+    page.locator(".record dd a").nth(1).click()
+    press(page, "Edit", "link")
+    page.get_by_label("Instruction", exact=True).fill("Think first. Question 1: {{text}}")
+    page.locator(".action-bar").get_by_role("button", name="Save", exact=True).click()
+    expect(page.get_by_role("status")).to_contain_text("2")
+    page.goto("/jobs/1")
+    press(page, "Run again", "link")
+    press(page, "Run as things are now", "link")
+    page.get_by_role("button", name="Start 5 calls").click()
+    press(page, "See the result", "link")
+    press(page, "Compare with job 1", "link")
+
+    expect(page.locator(".changes .title-row")).to_have_text(["L3 broken", "L1 fixed", "L2 fixed"])
+    expect(page.locator("#differed")).to_contain_text("Only the instructions changed.")
+    expect(page.locator("#differences + ul h3")).to_have_text(["Q1: instruction"])
+    expect(page.locator("ins")).to_have_text("Think first.")
+    page.goto("/batches/1/results")
+    assert page.locator("canvas").evaluate(PAINTED)

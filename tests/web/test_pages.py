@@ -35,7 +35,22 @@ def test_names_and_answers_stay_text_on_every_page_of_a_job(bench, engine, visit
     member = visit("member")
     member.press("/jobs/1/steps/1", "The reference is wrong", reason=name)
     member.press("/jobs/1/steps/1", "Incorrect I", reason=name)
-    for path in ("", "/live", "/cases", "/steps/1", "/review", "/review/steps/1", "/delete", "/models"):
+    for path in (
+        "",
+        "/live",
+        "/cases",
+        "/steps/1",
+        "/review",
+        "/review/steps/1",
+        "/delete",
+        "/models",
+        "/scorecard",
+        "/record",
+        "/compare",
+        "/mix",
+        "/failures",
+        "/again",
+    ):
         page = member.get(f"/jobs/1{path}")
         assert (page.select("main img"), name in page.main.text, len(page.text) < 1_200_000) == ([], True, True), path
     assert (

@@ -117,6 +117,11 @@ def test_model_is_added_once_and_a_stale_action_changes_nothing(member, bench):
     ]
 
 
+def test_model_paused_before_its_first_case_is_not_said_to_be_done(member):
+    page = member.press(start(member, member.get(f"{CHECK}model=1")), "Pause")
+    assert words(page.select_one("#lane p.quiet")) == "Resume goes on from where it stopped."
+
+
 def test_cap_is_raised_from_the_page(member, bench):
     start(member, member.get(f"{CHECK}model=1&cap=0.003"))
     bench.start("supervisor")

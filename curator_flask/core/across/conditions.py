@@ -14,7 +14,7 @@ from curator_flask.core.across import records
 from curator_flask.core.definitions import Definition
 from curator_flask.core.errors import quoted
 from curator_flask.core.language import _, ngettext
-from curator_flask.core.names import fold
+from curator_flask.core.names import fold, listed
 from curator_flask.core.tables import Job, JobCase, Lane
 from curator_flask.core.version_changes import Change
 
@@ -63,7 +63,7 @@ def summary(differences: Sequence[Difference]) -> str:
         return _("Only %(what)s changed.", what=kinds[0])
     return _(
         "Several things changed at once: %(what)s. A change in the result cannot be put down to any one of them.",
-        what=", ".join(kinds),
+        what=listed(kinds),
     )
 
 

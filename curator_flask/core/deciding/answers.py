@@ -76,10 +76,11 @@ def _failed(result: JobResult) -> Iterator[str]:
             )
         elif model.cause:
             said.append(f"{model.name}: {model.cause}")
-        if model is not result.named and (broken := verdict.gates_broken(result, model)):
-            said.append(broken)
-    none = ngettext("No. The model ran to the end.", "No. All %(num)s models ran to the end.", len(result.models))
-    yield from said or [none]
+    broken = [text for model in result.models if (text := verdict.gates_broken(result, model))]
+    if not said:
+        ended = ngettext("The model ran to the end.", "All %(num)s models ran to the end.", len(result.models))
+        said = [ended] if broken else [_("No."), ended]
+    yield from (*said, *broken)
 
 
 def _cost(result: JobResult, model: ModelResult) -> Iterator[str]:
@@ -104,7 +105,7 @@ def _cost(result: JobResult, model: ModelResult) -> Iterator[str]:
         yield _(
             "With %(fix)s to fix each failed case, at the failure rates seen here, the totals are about: %(totals)s.",
             fix=figures.dollars(to_usd(result.fix_cost_nano)),
-            totals=", ".join(totals),
+            totals="; ".join(totals),
         )
 
 

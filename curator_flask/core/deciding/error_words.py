@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from curator_flask.core import figures
+from curator_flask.core.deciding.scores import Slice
 from curator_flask.core.errors import quoted
 from curator_flask.core.language import _, ngettext
 from curator_flask.core.model_results import ModelResult
 from curator_flask.core.results import JobResult
 
-FEWEST_FOR_A_PATTERN = 3
+FEWEST_CASES_FOR_A_PATTERN = 3
 NOTABLE_EXCESS = 1.5
 
 
@@ -34,8 +35,8 @@ def of(result: JobResult, model: ModelResult) -> Iterator[str]:
 
 def _blame(result: JobResult, model: ModelResult, step: int, wrong: int) -> str:
     shared = result.evidence.shared_errors
-    if wrong < FEWEST_FOR_A_PATTERN:
-        return _("That is too few to show a pattern.")
+    if result.evidence.failing_cases[model.id, Slice(step=step + 1)] < FEWEST_CASES_FOR_A_PATTERN:
+        return _("Those are in too few cases to show a pattern.")
     if len(shared) < 2 or model.id not in shared:
         return _("It takes two fully measured models to tell a weak instruction from a weak model.")
     count = shared[model.id][step]
@@ -58,7 +59,8 @@ def _by_tag(result: JobResult, model: ModelResult) -> Iterator[str]:
     notable = {
         tag: share
         for tag, share in shares.items()
-        if share.wrong >= max(FEWEST_FOR_A_PATTERN, NOTABLE_EXCESS * usual * share.graded)
+        if share.wrong >= NOTABLE_EXCESS * usual * share.graded
+        and result.evidence.failing_cases[model.id, Slice(tag)] >= FEWEST_CASES_FOR_A_PATTERN
     }
     if notable:
         tag = max(notable, key=lambda tag: notable[tag].wrong - usual * notable[tag].graded)

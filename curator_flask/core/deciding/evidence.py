@@ -1,6 +1,6 @@
 """All that a decision rests on beyond the ranking. It holds no words, and is worked out once for an unchanged job."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from threading import Lock
@@ -17,7 +17,7 @@ from curator_flask.core.tables import Job
 from curator_flask.core.tallies import MOST_TAGS
 from curator_flask.scoring import comparisons, grids, rule
 from curator_flask.scoring.comparisons import Comparison
-from curator_flask.scoring.grids import Grid, Share
+from curator_flask.scoring.grids import Share
 from curator_flask.scoring.ranking import Standing
 from curator_flask.scoring.rule import Condition, Finding
 
@@ -50,6 +50,12 @@ class Evidence:
     upsets: list[Upset]
     shared_errors: dict[int, list[int]]
     answer_costs: dict[int, list[float | None]]
+    failing_cases: dict[tuple[int, Slice], int]
+
+    @property
+    def notable_upsets(self) -> list[Upset]:
+        """Those that are clear, or else the strongest."""
+        return [each for each in self.upsets if each.test.lead > 0][:3] or self.upsets[:1]
 
 
 @cached(LRUCache(maxsize=200), key=lambda session, job, _ranked: counting.fingerprint(session, job), lock=Lock())
@@ -69,19 +75,27 @@ def of_job(session: Session, job: Job, ranked: Sequence[ModelResult]) -> Evidenc
         if conditions and model.standing == Standing.MEASURED and all(each.is_met for each in findings[model.id])
     ]
     tags = dict(islice(outcomes.tagged(session, job).items(), MOST_TAGS))
+    parts: dict[Slice, Sequence[int]] = {Slice(tag): cases for tag, cases in tags.items()}
+    parts |= {Slice(step=at): range(1, job.case_count + 1) for at in range(1, len(job.graders) + 1)}
+    by_tag: dict[str, TagShares] = {}
+    failing_cases: dict[tuple[int, Slice], int] = {}
+    tried: list[Upset] = []
+    for part, cases in parts.items():
+        shares = {lane_id: list(scores.by_case(grid, cases, part.step)) for lane_id, grid in every.items()}
+        failing_cases |= {(lane_id, part): sum(share.wrong > 0 for share in own) for lane_id, own in shares.items()}
+        if part.tag:
+            by_tag[part.tag] = TagShares(len(cases), {lane_id: grids.total(own) for lane_id, own in shares.items()})
+        if len(job.graders) > 1 if part.step else len(cases) < job.case_count:
+            tried += _against_the_leader(part, {lane_id: shares[lane_id] for lane_id in measured})
     return Evidence(
         whole=whole,
         has_gates=job.has_gates,
         rule=conditions,
         findings=findings,
         recommended=min(qualified, key=lambda lane_id: rule.preference(whole.cards[lane_id]), default=None),
-        by_tag={
-            tag: TagShares(
-                len(cases), {at: grids.total(scores.by_case(grid, cases, None)) for at, grid in every.items()}
-            )
-            for tag, cases in tags.items()
-        },
-        upsets=_upsets(job, measured, tags),
+        by_tag=by_tag,
+        upsets=_strongest(tried),
+        failing_cases=failing_cases,
         shared_errors=dict(zip(measured, grids.shared_errors([*measured.values()]), strict=True)),
         answer_costs={
             model.id: [None] * len(job.graders)
@@ -92,20 +106,16 @@ def of_job(session: Session, job: Job, ranked: Sequence[ModelResult]) -> Evidenc
     )
 
 
-def _upsets(job: Job, measured: Mapping[int, Grid], tags: Mapping[str, Sequence[int]]) -> list[Upset]:
-    """The strongest first. Among many slices some go to a rival by chance, so the tests are adjusted over them all."""
-    if len(measured) < 2:
-        return []
-    (leader, *rivals), tried = measured, []
-    parts = {Slice(tag): cases for tag, cases in tags.items() if len(cases) < job.case_count}
-    if len(job.graders) > 1:
-        parts |= {Slice(step=at): range(1, job.case_count + 1) for at in range(1, len(job.graders) + 1)}
-    for part, cases in parts.items():
-        shares = {lane_id: list(scores.by_case(grid, cases, part.step)) for lane_id, grid in measured.items()}
-        totals = {lane_id: grids.total(each) for lane_id, each in shares.items()}
-        for rival in rivals:
-            if test := comparisons.compare(zip(shares[rival], shares[leader], strict=True)):
-                tried.append(Upset(part, rival, totals[rival], totals[leader], test))
+def _against_the_leader(part: Slice, shares: Mapping[int, Sequence[Share]]) -> Iterator[Upset]:
+    """`shares` has the measured lanes in ranking order."""
+    leaders = next(iter(shares.values()), [])
+    for rival, own in islice(shares.items(), 1, None):
+        if test := comparisons.compare(zip(own, leaders, strict=True)):
+            yield Upset(part, rival, grids.total(own), grids.total(leaders), test)
+
+
+def _strongest(tried: Sequence[Upset]) -> list[Upset]:
+    """One for each slice that the leader lost. Some go to a rival by chance, so the tests are adjusted over all."""
     tests = comparisons.adjusted([each.test for each in tried])
     strongest: dict[Slice, Upset] = {}
     for upset, test in sorted(zip(tried, tests, strict=True), key=lambda each: (-each[1].lead, each[1].p_value)):

@@ -7,6 +7,7 @@ from curator_flask.core.deciding.evidence import Upset
 from curator_flask.core.errors import quoted
 from curator_flask.core.language import _, ngettext
 from curator_flask.core.model_results import ModelResult
+from curator_flask.core.names import listed
 from curator_flask.core.results import JobResult
 from curator_flask.core.settings import settings
 from curator_flask.scoring import power
@@ -20,21 +21,21 @@ def of(result: JobResult, model: ModelResult) -> Iterator[str]:
         return
     ahead, unclear, behind = ([name for name, test in tests.items() if test.lead == lead] for lead in (1, 0, -1))
     if behind:
-        yield _("%(name)s is clearly less accurate than %(others)s.", name=model.name, others=", ".join(behind))
+        yield _("%(name)s is clearly less accurate than %(others)s.", name=model.name, others=listed(behind))
         yield _cases(behind[0], model.name, tests[behind[0]].reversed())
     if unclear:
-        words = {"name": model.name, "others": ", ".join(unclear)}
+        words = {"name": model.name, "others": listed(unclear)}
         opening = "" if behind or model is not result.models[0] else _("No.")
-        yield f"{opening} {_('These cases show no clear difference between %(name)s and %(others)s.', **words)}".strip()
+        yield f"{opening} {_('These cases do not clearly set %(name)s apart from %(others)s.', **words)}".strip()
         yield _cases(model.name, unclear[0], tests[unclear[0]])
         yield more_cases(tests[unclear[0]], sum(not pair.test.lead for pair in result.evidence.whole.pairs))
     if ahead and (behind or unclear):
-        yield _("%(name)s is clearly more accurate than %(others)s.", name=model.name, others=", ".join(ahead))
+        yield _("%(name)s is clearly more accurate than %(others)s.", name=model.name, others=listed(ahead))
     elif ahead:
         yield _(
             "Yes. %(name)s is more accurate than %(others)s, by more than chance would explain.",
             name=model.name,
-            others=", ".join(ahead),
+            others=listed(ahead),
         )
         yield _cases(model.name, ahead[0], tests[ahead[0]])
 
@@ -50,7 +51,7 @@ def why_no_test(result: JobResult) -> str:
 def more_cases(test: Comparison, pairs: int) -> str:
     needed = power.cases_to_settle(test, pairs)
     if needed is None:
-        return _("That does not make them alike, but there is no gap from which to say how many cases would tell.")
+        return _("They may still differ, but with no leader there is no saying how many cases would show it.")
     if needed > settings().max_cases:
         return _(
             "A gap this small would take more than %(count)s cases to show.", count=figures.count(settings().max_cases)

@@ -29,7 +29,7 @@ def checklist(result: JobResult) -> list[str]:
         _("Have people check a random sample of its answers."),
         *(
             _(
-                "%(figure)s must stay %(limit)s.",
+                "Check that this holds. %(figure)s: %(limit)s.",
                 figure=rule_words.subject(each, result.repeats),
                 limit=rule_words.limit(each),
             )

@@ -32,7 +32,7 @@ def limit(condition: Condition) -> str:
     amount = _in_full(condition.key, condition.limit)
     if condition.key.is_minimum:
         return _("at least %(amount)s", amount=amount)
-    return _("at most %(amount)s", amount=amount)
+    return _("at most %(amount)s", amount=amount) if condition.limit or condition.key != Key.GATES else _("none")
 
 
 def whole(conditions: Sequence[Condition], repeats: int | None = None) -> str:

@@ -9,7 +9,11 @@
     ticks: { color: tone("--quiet"), ...ticks },
     ...options,
   });
-  const accuracyAxis = () => axis({ min: 0, max: 100 }, { stepSize: 25, callback: (value) => `${value}%` });
+  // Points have no length to mislead with, so the axis starts just under the lowest.
+  function accuracyAxis(values) {
+    const min = Math.max(0, Math.floor((Math.min(...values) - 5) / 20) * 20);
+    return axis({ min, max: 100 }, { stepSize: min < 40 ? 20 : 10, callback: (value) => `${value}%` });
+  }
 
   // Each name takes the first place beside its point that is free. One with no room is left to the legend.
   const namesAndIntervals = {
@@ -53,7 +57,7 @@
       data: { datasets: [{ data: points, backgroundColor: points.map(({ model }) => fill(models[model])), pointRadius: 6, borderWidth: 0, clip: false }] },
       options: {
         layout: { padding: { top: 10, right: 12 } },
-        scales: { y: accuracyAxis(), x: axis({ ...range, title, afterBuildTicks: onlyPowers }, { maxTicksLimit: 7, callback: (value) => dollars.format(value) }) },
+        scales: { y: accuracyAxis(points.map(({ interval }) => interval[0])), x: axis({ ...range, title, afterBuildTicks: onlyPowers }, { maxTicksLimit: 7, callback: (value) => dollars.format(value) }) },
       },
     };
   }
@@ -66,7 +70,8 @@
     });
     plot.style.height = "260px";
     const x = axis({ offset: true, grid: { display: false } });
-    return { data: { labels, datasets }, options: { layout: { padding: { top: 10 } }, scales: { x, y: accuracyAxis() } } };
+    const y = accuracyAxis(lines.flatMap(([, data]) => data).filter((value) => value !== null));
+    return { data: { labels, datasets }, options: { layout: { padding: { top: 10 } }, scales: { x, y } } };
   }
 
   plots.add("trade-off", "scatter", tradeOff, namesAndIntervals);

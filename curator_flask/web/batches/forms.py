@@ -48,5 +48,5 @@ class CaseForm(Form):
 
 
 class HoldoutForm(Form):
-    share = Percent(_l("Share of the batch, in %%"), needed=True, default=20)
+    share = Percent(_l("Percentage of the batch"), needed=True, default=20)
     seed = Number(_l("Seed"), least=0, most=1_000_000_000, whole=True, needed=True, default=1)

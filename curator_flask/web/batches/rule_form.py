@@ -58,7 +58,7 @@ def _field(key: Key) -> Any:
         Key.PASS_ALL: _("At least this %% of cases right in every repeat."),
         Key.LATENCY: _("At most this many seconds, for 19 trials in 20."),
         Key.COST: _("At most this many US$ for each trial that passes."),
-        Key.ERROR_RATE: _("At most this %% of gradable steps left without a grade."),
+        Key.ERROR_RATE: _("At most this %% of steps left ungraded."),
         Key.GATES: _("At most this many. Left blank, a rule allows none."),
     }
     if key.is_rate:

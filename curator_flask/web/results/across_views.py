@@ -13,7 +13,7 @@ from curator_flask.core.across import changes, conditions, records, regressions,
 from curator_flask.core.deciding import rules
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
-from curator_flask.core.tables import Job, Role
+from curator_flask.core.tables import Job, Lane, Role
 from curator_flask.sheets import case_files
 from curator_flask.web import downloads
 from curator_flask.web.access import allow
@@ -65,10 +65,7 @@ def compare(job_id: int) -> str:
     except InputError as problem:
         return page(obstacle=str(problem))
     lanes = changes.partners(earlier, later)
-    old, new = (
-        next((lane for lane in each.lanes if lane.id == number(name)), usual)
-        for each, name, usual in zip((earlier, later), ("before", "after"), lanes[0], strict=True)
-    )
+    old, new = _asked_for(earlier, later, lanes)
     lanes = lanes if (old, new) in lanes else [(old, new)]
     pairs = changes.between(session, earlier, later, lanes)
     pair = pairs[lanes.index((old, new))]
@@ -111,3 +108,10 @@ def copy_failures(job_id: int) -> ResponseReturnValue:
         each for each in batches.of_interpreter(reading(), job.version.interpreter_id) if each.id != job.batch_id
     ]
     return render_template("results/copy_failures.html", job=job, form=form, targets=targets, failed=counts[""])
+
+
+def _asked_for(earlier: Job, later: Job, partners: list[tuple[Lane, Lane]]) -> tuple[Lane, Lane]:
+    """When the other job has just been changed, the form still names a lane of the last one."""
+    asked = {number("before"), number("after")}
+    old, new = (next((lane for lane in job.lanes if lane.id in asked), None) for job in (earlier, later))
+    return (old, new) if old and new else next((pair for pair in partners if old in pair or new in pair), partners[0])

@@ -26,7 +26,7 @@ class MarginForm(Form):
     class Meta:
         csrf = False
 
-    margin = Number(_l("Margin, in points of accuracy"), least=0, most=100, needed=True)
+    margin = Number(_l("Margin, in points"), least=0, most=100, needed=True)
 
 
 class FailuresForm(Form):
