@@ -13,7 +13,10 @@ Pair = tuple[tuple[int, int], tuple[int, int]]
 
 @dataclass(frozen=True)
 class Comparison:
-    """Of the first side with the second. `gap` is the mean difference in a case's share of steps right."""
+    """Of the first side with the second. `gap` is the mean difference in a case's share of steps right.
+
+    `p_gap` is the p that its interval implies. It `is_lopsided` when the side with more wins has the smaller ones.
+    """
 
     wins: int
     losses: int
@@ -23,6 +26,8 @@ class Comparison:
     interval: Interval
     p_value: float
     p_adjusted: float
+    p_gap: float
+    is_lopsided: bool
 
     @property
     def cases(self) -> int:
@@ -31,6 +36,16 @@ class Comparison:
     @property
     def lead(self) -> int:
         """1 when the first is clearly ahead, -1 when the second is, and otherwise 0."""
+        return 0 if self.is_held_back else self._side
+
+    @property
+    def is_held_back(self) -> bool:
+        """Small wins against large losses pass the sign test with no lead at all, and leave the interval as the only
+        guard. It must then bear the adjustment too: unadjusted, four equal models got a lead in 13% of jobs."""
+        return bool(self._side) and self.is_lopsided and self.p_gap >= ALPHA
+
+    @property
+    def _side(self) -> int:
         if self.p_adjusted >= ALPHA:
             return 0
         return int(self.interval.low > 0) if self.wins > self.losses else -int(self.interval.high < 0)
@@ -53,16 +68,19 @@ def compare(pairs: Iterable[Pair]) -> Comparison | None:
     total = round(total, 9)  # Thirds that cancel must leave no gap.
     # Agresti and Min (2005): half a case at +1, half at -1, and one at 0.
     centre = total / (count + 2)
-    half = Z * math.sqrt(((squares + 1) / (count + 2) - centre**2) / (count + 2))
+    error = math.sqrt(((squares + 1) / (count + 2) - centre**2) / (count + 2))
     p_value = sign_test(wins, losses := count - wins - ties)
-    interval = Interval(max(-1.0, centre - half), min(1.0, centre + half))
+    interval = Interval(max(-1.0, centre - Z * error), min(1.0, centre + Z * error))
     variance = max(0.0, squares / count - (total / count) ** 2)
-    return Comparison(wins, losses, ties, total / count, variance, interval, p_value, p_value)
+    won = math.fsum(each * cases for each, cases in differences.items() if each > 0)
+    is_lopsided = (wins - losses) * round(won * losses - (won - total) * wins, 6) < 0
+    p_gap = math.erfc(abs(centre) / error / math.sqrt(2))
+    return Comparison(wins, losses, ties, total / count, variance, interval, p_value, p_value, p_gap, is_lopsided)
 
 
 def adjusted(comparisons: Sequence[Comparison]) -> list[Comparison]:
-    p_values = holm([each.p_value for each in comparisons])
-    return [replace(each, p_adjusted=p_value) for each, p_value in zip(comparisons, p_values, strict=True)]
+    signs, gaps = holm([each.p_value for each in comparisons]), holm([each.p_gap for each in comparisons])
+    return [replace(each, p_adjusted=p, p_gap=p_gap) for each, p, p_gap in zip(comparisons, signs, gaps, strict=True)]
 
 
 def sign_test(wins: int, losses: int) -> float:

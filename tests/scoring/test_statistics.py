@@ -81,6 +81,16 @@ def test_another_spread_of_errors_is_no_lead():
     assert power.cases_to_settle(test, 1) is None
 
 
+def test_small_wins_against_large_losses_must_bear_the_adjustment():
+    lopsided, even = (
+        comparisons.compare([((5, 5), (4, 5))] * 80 + [((0, 5), (5, 5))] * 8 + [TIED] * 20),
+        compared(3, 3, 9),
+    )
+    among_three = comparisons.adjusted([lopsided, even, even])[0]
+    assert (lopsided.lead, among_three.lead, among_three.reversed().lead, among_three.is_held_back) == (1, 0, 0, True)
+    assert not compared(80, 8, 20).is_lopsided
+
+
 def test_only_cases_graded_on_both_sides_are_compared_and_by_share():
     test = comparisons.compare([((1, 2), (2, 4)), ((0, 0), (1, 1)), ((1, 1), (2, 3))])
     assert (test.wins, test.losses, test.ties) == (1, 0, 1)

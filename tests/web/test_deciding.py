@@ -40,7 +40,7 @@ def three_models(bench, engine, **suite):
 
 
 def test_page_terminal_json_and_excel_give_one_verdict(visit, bench, engine):
-    three_models(bench, engine, rule={"min_accuracy": 0.8}, monthly_volume=500, fix_cost_usd=10)
+    three_models(bench, engine, rule={"min_accuracy": 0.8}, monthly_volume=500, fix_cost_usd=11)
     result, reviewer = shown(engine), visit("reviewer")
     assert pick(result, "best", "recommended") == ("top", "fair")
     assert [pick(model, "unmet", "unconfirmed") for model in result["models"]] == [
@@ -50,7 +50,7 @@ def test_page_terminal_json_and_excel_give_one_verdict(visit, bench, engine):
     ]
     assert pick(by_name(result)["fair"], "cost_per_success_usd", "cost_per_success_with_fixes_usd") == (
         40 / 35,
-        90 / 35,
+        95 / 35,
     )
     assert result["verdict"].startswith("Recommended model: fair. Of the 2 models that meet the rule")
     answers = result["answers"]
@@ -58,7 +58,7 @@ def test_page_terminal_json_and_excel_give_one_verdict(visit, bench, engine):
     assert "do not clearly set fair apart from top. Of 40 cases, fair did better on 0 and top on 3" in answers["lead"]
     assert answers["lead"].endswith("four times in five. fair is clearly more accurate than poor.")
     assert "about $500.00. top would cost $500.00 more. poor would cost $450.00 less." in answers["cost"]
-    assert "fair $1,100; top $1,200; poor $2,600" in answers["cost"]
+    assert "fair $1,200; top $1,300; poor $2,800" in answers["cost"]
     assert "on only 2 of those, which points at the model" in answers["errors"]
     assert 'Cases tagged "hard" fare worse, with 5 of 10' in answers["errors"]
 

@@ -80,6 +80,8 @@ def repeated(result: JobResult, scores: Scores) -> list[Column]:
 
 
 def conclusion(result: JobResult, pair: Pair) -> str:
+    if pair.test.is_held_back:
+        return _("No clear difference: small wins against large losses")
     if not pair.test.lead:
         return _("No clear difference")
     return _("%(name)s is clearly ahead", name=result.model(pair.a if pair.test.lead > 0 else pair.b).name)
