@@ -56,9 +56,10 @@ def clear_leads(cases: int, size: int, models: list[Model], shared: float, jobs:
     return clear / jobs
 
 
-def power_at_the_advised_size(wins: int, losses: int, ties: int, jobs: int = JOBS_FOR_LEADS) -> float:
-    """When the gap that was seen is the true one."""
-    kinds = [((1, 1), (0, 1)), ((0, 1), (1, 1)), ((1, 1), (1, 1))]
+def power_at_the_advised_size(wins: int, losses: int, ties: int, size: int, jobs: int = JOBS_FOR_LEADS) -> float:
+    """When the gap that was seen is the true one. A case is won or lost by one of its results."""
+    whole, short = (size, size), (size - 1, size)
+    kinds = [(whole, short), (short, whole), (whole, whole)]
     seen = comparisons.compare([kinds[0]] * wins + [kinds[1]] * losses + [kinds[2]] * ties)
     cases, choices = (seen and power.cases_to_settle(seen, 1)) or 0, random.Random(wins * losses + ties).choices
     tests = (comparisons.compare(choices(kinds, (wins, losses, ties), k=cases)) for _job in range(jobs))
@@ -89,7 +90,12 @@ def main() -> bool:
     _mean, alike = false_leads("errors bunched alike", [(0.1, 0.1), (0.9, 0.9), (0.5, 0.5, 0.5, 0.5)])
     # This is what misleads a sign test that is used alone.
     unalike, _worst = false_leads("errors bunched differently", [(0.1, 0.9), (0.1, 0.5, 0.5, 0.9)])
-    measure("Power at the advised size", power_at_the_advised_size, list(product((4, 6, 8), (0, 1, 3), (20, 90))), True)
+    measure(
+        "Power at the advised size",
+        power_at_the_advised_size,
+        list(product((4, 6, 8), (0, 1, 3), (20, 90), (1, 4, 15))),
+        True,
+    )
     slack = 2 * math.sqrt(0.08 * 0.92 / JOBS_FOR_THE_WORST)
     return mean >= 0.94 and worst >= 0.92 - slack and alike <= 0.05 + slack and unalike <= 0.05
 

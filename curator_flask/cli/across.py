@@ -48,13 +48,14 @@ def again(job_id: int, as_json: bool, detach: bool) -> None:
         reruns.drafts(session, jobs.find(session, job_id))  # Loads the price list, which must not hold up the lanes.
     with database.writing(engine) as session:
         old = jobs.find(session, job_id)
-        warnings, new_id = reruns.warnings(session, old), reruns.start(session, old, secrets.token_hex()).id
+        warnings, new = reruns.warnings(session, old), reruns.start(session, old, secrets.token_hex())
+        new_id, started = new.id, waiting.announcement(new)
     for warning in warnings:
         click.echo(f"Warning: {warning}", err=True)
     if detach:
         click.echo(new_id)
         return
-    click.echo(f"Started job {new_id}.", err=True)
+    click.echo(started, err=True)
     sys.exit(waiting.wait_and_report(engine, new_id, as_json))
 
 
@@ -81,11 +82,11 @@ def compare(earlier_id: int, later_id: int, name: str | None, against: str | Non
         print_json({"earlier": earlier_id, "later": later_id, "differences": found, "models": models})
         return
     say(f"From job {earlier_id} to job {later_id}. {conditions.summary(differences)}", "bold")
-    if unfinished := change_words.unfinished(pairs):
-        say(unfinished)
     for difference in differences:
         texts = f": {quoted([difference.before])} → {quoted([difference.after])}"
         say(f"- {difference.heading}{texts if difference.before or difference.after else ''}")
+    for caution in change_words.cautions(pairs):
+        say(caution)
     for pair, cases in zip(pairs, moved, strict=True):
         say(f"\n{change_words.name(pair)}: {change_words.conclusion(pair)}", "bold")
         if pair.test:
@@ -150,8 +151,9 @@ def _moved(session: Session, later: Job, pair: LanePair) -> dict[str, list[str]]
 
 def _pair_json(pair: LanePair) -> dict[str, Any]:
     shares = {"before": pair.before._asdict(), "after": pair.after._asdict()}
+    counts = {"gate_violations": pair.violations, "ungraded": pair.ungraded}
     test = pair.test and result_json.of_test(pair.test)
-    return {"earlier": pair.earlier.name, "later": pair.later.name, **shares, "test": test}
+    return {"earlier": pair.earlier.name, "later": pair.later.name, **shares, **counts, "test": test}
 
 
 COMMANDS = (record, again, compare, history, copy_failures)

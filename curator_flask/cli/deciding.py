@@ -110,6 +110,9 @@ def _print_mix(suggested: mixes.Mix) -> None:
         for pick in suggested.picks
     )
     print_table(["Step", "Model", "Accuracy", "The best", "Cost of an answer"], rows, left=("Step", "Model"))
+    for pick in suggested.picks:
+        if pick.violations:
+            say(f"Every model broke a hard gate at {quoted([pick.step])}.")
     if suggested.existing:
         say(f"\nThe job has run just this, as {quoted([suggested.existing])}.")
     else:

@@ -32,14 +32,14 @@ def run(suite_path: Path, as_json: bool, report_path: Path | None, detach: bool)
     engine = open_database()
     with database.writing(engine) as session:
         job = launching.launch(session, suite, found.cases)
-        job_id, about_the_rule = job.id, launching.warnings(session, job)
+        job_id, about_the_rule, started = job.id, launching.warnings(session, job), waiting.announcement(job)
     for warning in [*suite.warnings(found), *about_the_rule]:
         click.echo(f"Warning: {warning}", err=True)
     del found  # They can be large, and the wait long.
     if detach:
         click.echo(job_id)
         return
-    click.echo(f"Started job {job_id}.", err=True)
+    click.echo(started, err=True)
     status = waiting.wait_and_report(engine, job_id, as_json)
     if report_path:
         with database.reading(engine) as session:

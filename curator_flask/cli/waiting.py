@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from curator_flask.cli import children, printing
 from curator_flask.cli.progress_bars import ProgressBars
-from curator_flask.core import database, jobs, progress, results
+from curator_flask.core import advice, database, jobs, progress, results
 from curator_flask.core.tables import Job
 from curator_flask.scoring.states import JobState, LaneState
 
@@ -53,3 +53,8 @@ def _wait(engine: Engine, job_id: int, own: list[children.Process], bars: Progre
 def warn_if_unattended(session: Session, found: Job) -> None:
     if progress.is_unattended(session, found.id):
         click.echo(f"No supervisor is running. `curator job wait {found.id}` or `curator serve` starts one.", err=True)
+
+
+def announcement(job: Job) -> str:
+    gap = advice.on_gap(job.case_count, len(job.lanes), job.planned_steps // job.case_count)
+    return f"Started job {job.id}. What it can show: {gap}"

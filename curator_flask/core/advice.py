@@ -9,6 +9,7 @@ from curator_flask.core.definitions import Definition
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _, ngettext
 from curator_flask.core.tallies import Tally
+from curator_flask.scoring import power
 
 
 class Gap(NamedTuple):
@@ -68,3 +69,9 @@ def on_size(cases: int) -> str:
     if cases < 100:
         return _("A batch of this size shows large gaps between models. 100 cases or more show smaller ones.")
     return _("With 100 cases or more, a batch shows smaller gaps between models too.")
+
+
+def on_gap(cases: int, models: int, results_per_case: int) -> str:
+    if (points := power.smallest_gap(cases, models, results_per_case)) is None:
+        return _("That the chain runs. So few cases cannot show that one model is better.")
+    return _("A gap in accuracy of roughly %(points)s points or more. A smaller one may go unnoticed.", points=points)

@@ -1,10 +1,10 @@
 """Setting cases aside, so that a choice can be confirmed on some that played no part in it."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from curator_flask.core import case_changes, revisions
@@ -17,9 +17,15 @@ from curator_flask.core.tables import Batch, Case, CaseRevision
 
 def set_aside(session: Session, batch: Batch, share: float, seed: int) -> int:
     """Brings the holdout up to that share of the batch. Returns how many cases it added."""
-    columns = select(Case.id, CaseRevision.label).where(is_in(batch), IS_PRESENT_REVISION)
+    columns = select(Case.id, Case.left_holdout, CaseRevision.label).where(is_in(batch), IS_PRESENT_REVISION)
     rows, held = session.execute(columns.order_by(Case.position)).all(), revisions.holdout_ids(session, batch)
-    drawn = _draw([row.label for row in rows], [row.id in held for row in rows], share, seed)
+    drawn = _draw(
+        [row.label for row in rows],
+        [row.id in held for row in rows],
+        share,
+        seed,
+        {index for index, row in enumerate(rows) if row.left_holdout},
+    )
     return case_changes.retag(session, batch, [rows[index].id for index in drawn], add=[HOLDOUT])
 
 
@@ -30,16 +36,26 @@ def with_share(cases: Sequence[CaseContent], share: float, seed: int) -> list[Ca
     return [replace(case, tags=(*case.tags, HOLDOUT)) if index in drawn else case for index, case in enumerate(cases)]
 
 
+def without_leavers(session: Session, batch: Batch, cases: Sequence[CaseContent]) -> list[CaseContent]:
+    """A suite draws its share anew each time that it is run."""
+    left = set(session.scalars(select(CaseRevision.label).where(is_in(batch), IS_PRESENT_REVISION, Case.left_holdout)))
+    return [replace(case, tags=without_holdout(case.tags)) if case.label in left else case for case in cases]
+
+
 def move_out(session: Session, batch: Batch, case_ids: Sequence[int]) -> int:
+    for chunk in revisions.chunks(list(revisions.holdout_ids(session, batch).intersection(case_ids))):
+        session.execute(update(Case).where(Case.id.in_(chunk)).values(left_holdout=True))
     return case_changes.change(session, batch, case_ids, lambda old: replace(old, tags=without_holdout(old.tags)))
 
 
-def _draw(labels: Sequence[str], held: Sequence[bool], share: float, seed: int) -> list[int]:
+def _draw(
+    labels: Sequence[str], held: Sequence[bool], share: float, seed: int, spent: Collection[int] = ()
+) -> list[int]:
     """In the order of the labels' hashes, so that adding or reordering cases moves few across the line."""
     wanted = int(share * len(labels) + 0.5)
     if labels and not 0 < wanted < len(labels):
         sizes = {"count": len(labels), "share": f"{100 * share:g}"}
         raise FieldError("share", _("%(share)s%% of %(count)s cases would leave one side with no case.", **sizes))
-    free = [index for index, is_held in enumerate(held) if not is_held]
+    free = [index for index, is_held in enumerate(held) if not is_held and index not in spent]
     free.sort(key=lambda index: hashlib.sha256(f"{seed} {labels[index]}".encode()).digest())
     return free[: max(0, wanted - sum(held))]

@@ -81,6 +81,8 @@ def add_lanes(session: Session, job: Job, drafts: Sequence[Lane]) -> None:
     if repeat := first_repeat(names):
         raise InputError(_('The job already has a model named "%(name)s".', name=repeat))
     check_size(job.planned_steps, len(names))
+    if job.lanes and job.selection["holdout"]:  # Another look at it.
+        session.get_one(Batch, job.batch_id).holdout_runs += 1
     for lane in drafts:
         lane.job_id = job.id
         session.add(lane)

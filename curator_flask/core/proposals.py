@@ -27,8 +27,7 @@ from curator_flask.core.selections import Selection
 from curator_flask.core.tables import Batch, Job, Lane, ProviderConnection
 from curator_flask.providers.catalogue import DEMO, PROVIDERS
 from curator_flask.providers.prices import to_usd
-from curator_flask.scoring import power
-from curator_flask.scoring.rule import Condition
+from curator_flask.scoring.rule import Condition, in_force
 
 
 @dataclass(frozen=True)
@@ -71,8 +70,8 @@ class Proposal:
         return None if None in costs else sum(filter(None, costs))
 
     @property
-    def smallest_gap(self) -> int | None:
-        return power.smallest_gap(self.cases, self.earlier_models + len(self.lanes))
+    def what_it_can_show(self) -> str:
+        return advice.on_gap(self.cases, self.earlier_models + len(self.lanes), self.steps * self.repeats)
 
     @property
     def digest(self) -> str:
@@ -109,7 +108,7 @@ def for_batch(
         first_label=first.label,
         first_prompt=prompt,
         warnings=[*warnings, *rules.warnings(session, batch, case_ids, drafts, repeats)],
-        rule=rule,
+        rule=in_force(rule, any(batches.grader_of(batch, step.key).gates for step in definition.steps)),
         is_holdout=selection.holdout,
         earlier_models=0,
     )
@@ -139,7 +138,7 @@ def for_job(session: Session, job: Job, drafts: Sequence[Lane], anew: bool = Fal
         first_label=first.label,
         first_prompt=prompt,
         warnings=[],
-        rule=rules.of(job),
+        rule=in_force(rules.of(job), job.has_gates),
         is_holdout=job.selection["holdout"],
         earlier_models=len(earlier),
     )

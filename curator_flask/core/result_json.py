@@ -53,7 +53,12 @@ def of_slice(result: JobResult, part: Slice, scores: Scores) -> dict[str, Any]:
 
 def of_test(test: Comparison) -> dict[str, Any]:
     counts = {key: getattr(test, key) for key in ("wins", "losses", "ties", "p_value", "p_adjusted")}
-    return counts | {"clear": bool(test.lead), "difference": test.gap, "difference_interval": test.interval}
+    return counts | {
+        "clear": bool(test.lead),
+        "held_back": test.is_held_back,
+        "difference": test.gap,
+        "difference_interval": test.interval,
+    }
 
 
 def _model(result: JobResult, rank: int, model: ModelResult) -> dict[str, Any]:
@@ -113,7 +118,7 @@ def _card(result: JobResult, card: Scorecard) -> dict[str, Any]:
         "cost_per_success_with_fixes_usd": None if fix is None else card.cost_per_success(fix),
         "latency_p50_s": card.p50_s,
         "latency_p95_s": card.p95_s,
-        "gate_violations": card.gates.total(),
+        "gate_violations": card.gates.total() or (card.violations if result.evidence.has_gates else 0),
         "gates": [
             {"step": result.step_names[step - 1], "name": name, "violations": count}
             for (step, name), count in sorted(card.gates.items())

@@ -105,7 +105,7 @@ def tie(result: JobResult) -> str | None:
     if {first.standing, second.standing} != {Standing.MEASURED} or first.accuracy != second.accuracy:
         return None
     if first.cost_nano == second.cost_nano:
-        return _("%(name)s is as accurate, so duration decided.", name=second.name)
+        return _("%(name)s scored the same here, so duration decided.", name=second.name)
     if second.cost_nano is None:
-        return _("%(name)s is as accurate, but its cost is unknown.", name=second.name)
-    return _("%(name)s is as accurate, but costs more.", name=second.name)
+        return _("%(name)s scored the same here, but its cost is unknown.", name=second.name)
+    return _("%(name)s scored the same here, but costs more.", name=second.name)

@@ -18,15 +18,14 @@ class Candidate(NamedTuple):
     violations: int = 0
 
 
-def choose(candidates: Sequence[Candidate], margin_points: float) -> int | None:
-    """An index, or None when none was graded. One that broke a hard gate is chosen only if all did."""
-    graded = {index: each for index, each in enumerate(candidates) if each.share.graded}
-    clean = {index: each for index, each in graded.items() if not each.violations} or graded
-    accuracy = {index: Fraction(*each.share) for index, each in clean.items()}
+def choose(candidates: Sequence[Candidate], margin_points: float) -> int:
+    """An index. One that broke a hard gate is chosen only if all did. With no grades to go by, it is the first."""
+    clean = [index for index, each in enumerate(candidates) if not each.violations] or range(len(candidates))
+    accuracy = {index: Fraction(*candidates[index].share) for index in clean if candidates[index].share.graded}
     least = max(accuracy.values(), default=Fraction()) - Fraction(str(margin_points)) / 100
 
     def order(index: int) -> tuple[float, Fraction]:
         cost = candidates[index].cost
         return math.inf if cost is None else cost, -accuracy[index]
 
-    return min((index for index in clean if accuracy[index] >= least), key=order, default=None)
+    return min((index for index in accuracy if accuracy[index] >= least), key=order, default=clean[0])

@@ -53,6 +53,7 @@ class Condition:
 class Finding:
     condition: Condition
     figure: Rate
+    cases: int
 
     @property
     def is_met(self) -> bool:
@@ -72,7 +73,10 @@ def in_force(written: Sequence[Condition], has_gates: bool) -> list[Condition]:
 
 
 def check(condition: Condition, card: Scorecard) -> Finding:
-    return Finding(condition, FIGURES[condition.key](card))
+    figure = FIGURES[condition.key](card)
+    return Finding(
+        condition, figure, figure.basis if condition.key in (Key.PERFECT_RATE, Key.PASS_ALL) else card.graded_cases
+    )
 
 
 def preference(card: Scorecard) -> tuple[float, ...]:

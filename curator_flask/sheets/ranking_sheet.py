@@ -9,7 +9,6 @@ from curator_flask.core.language import _
 from curator_flask.core.model_results import ModelResult
 from curator_flask.core.results import JobResult
 from curator_flask.scoring.grids import Share
-from curator_flask.scoring.ranking import Standing
 from curator_flask.sheets.excel.writing import Heading, Value
 
 # Each "_W" leaves a letter's width, which keeps a figure off the text in the next column.
@@ -76,7 +75,7 @@ def _scorecard(result: JobResult, model: ModelResult) -> Iterator[Cell]:
 def _rule(result: JobResult, model: ModelResult) -> Iterator[Cell]:
     findings = result.evidence.findings[model.id]
     if findings:
-        qualifies = model.standing == Standing.MEASURED and all(each.is_met for each in findings)
+        qualifies = model.id in result.evidence.qualified
         outcome = _("Recommended") if model is result.recommended else _("Qualifies") if qualifies else _("Misses")
         yield _("Decision rule"), outcome, None
     for each in findings:

@@ -5,7 +5,7 @@ import secrets
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import addresses, batches, connections, interpreters, jobs, models
+from curator_flask.core import addresses, batches, connections, holdout, interpreters, jobs, models
 from curator_flask.core.cases import CaseContent
 from curator_flask.core.deciding import rules
 from curator_flask.core.errors import InputError, quoted
@@ -33,6 +33,8 @@ def launch(session: Session, suite: Suite, cases: list[CaseContent]) -> Job:
     stored = {entry.name: model_for(session, entry) for entry in file.models}
     definition = suite.definition({name: model.id for name, model in stored.items()})
     version = interpreters.save_by_name(session, file.name, definition)
+    if file.holdout_share and (stored_batch := batches.named(session, version.interpreter_id, file.name)):
+        cases = holdout.without_leavers(session, stored_batch, cases)
     batch = batches.save_by_name(
         session,
         file.name,

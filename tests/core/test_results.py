@@ -46,7 +46,7 @@ def test_headline_says_when_cost_broke_a_tie_and_notices_when_durations_do_not_c
     for name in ("dear", "cheap"):
         play_lane(engine, 1, name, right_answers(3, 2))
     result = result_of(engine)
-    assert verdict.of(result).text == "Best model: cheap. dear is as accurate, but costs more."
+    assert verdict.of(result).text == "Best model: cheap. dear scored the same here, but costs more."
     assert notices.of_result(result)[0].text.startswith("Durations do not compare")
 
 

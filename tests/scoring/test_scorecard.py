@@ -99,7 +99,8 @@ def test_rule_allows_no_violation_unless_it_says_so_and_gates_alone_make_none():
         ([((50, 50), None), ((49, 50), 9)], 1),
         ([((49, 50), None), ((50, 50), None)], 1),
         ([((50, 50), 1, 1), ((40, 50), 9)], 1),
-        ([((0, 0), 1), ((0, 0), 0)], None),
+        ([((0, 0), 1), ((0, 0), 0)], 0),
+        ([((0, 0), 1, 12), ((0, 0), 9)], 1),
     ],
 )
 def test_mix_takes_the_cheapest_within_two_points(candidates, chosen):

@@ -1,5 +1,7 @@
 """Against SciPy and statsmodels, and against figures worked out from the formulas."""
 
+from random import Random
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -113,6 +115,18 @@ def test_advised_size_gives_the_exact_test_its_power(seen, pairs):
     assert 0.79 < found < (0.92 if losses else 1.01)
 
 
+@pytest.mark.parametrize(("wins", "losses", "size"), [(10, 0, 15), (12, 2, 9), (6, 0, 4)])
+def test_advised_size_gives_its_power_when_cases_are_won_narrowly(wins, losses, size):
+    whole, short = (size, size), (size - 1, size)
+    seen, draw = (
+        [(whole, short)] * wins + [(short, whole)] * losses + [(whole, whole)] * (30 - wins - losses),
+        Random(1),
+    )
+    cases = power.cases_to_settle(comparisons.compare(seen), 1)
+    assert 0.75 < np.mean([comparisons.compare(draw.choices(seen, k=cases)).lead for _ in range(1000)]) < 0.9
+
+
 def test_more_cases_show_smaller_gaps_and_a_handful_show_none():
     assert [power.smallest_gap(cases) for cases in (5, 20, 100, 1000)] == [None, 44, 14, 5]
     assert power.smallest_gap(100, models=8) > power.smallest_gap(100, models=2)
+    assert (power.smallest_gap(100, 2, 9) < 14, power.smallest_gap(5, 2, 100)) == (True, None)

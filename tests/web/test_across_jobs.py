@@ -50,6 +50,7 @@ def test_holdout_is_drawn_left_out_run_apart_counted_and_moved_out(member, bench
     page = member.press(f"/jobs/3/steps/{step}", "Using this case for tuning? Move it out of the holdout")
     assert status(page) == "Moved 1 case out of the holdout."
     assert len(member.get("/batches/1?tag=holdout").select(".case-cards > li")) == 2
+    assert labels(bench, store_job(engine, bench.suite(cases, 1, holdout_share=0.3, holdout=True))) == held[1:]
 
 
 def test_run_again_repeats_the_record_whatever_was_edited_since(member, bench):
@@ -83,6 +84,8 @@ def test_run_again_repeats_the_record_whatever_was_edited_since(member, bench):
         ({"cases": 4}, ["cases"]),
         ({"steps": [STEP | {"system": "Be brief."}]}, ["instructions"]),
         ({"steps": [STEP | {"temperature": 1}]}, ["parameters"]),
+        ({"repeats": 2}, ["parameters"]),
+        ({"models": [{"name": "one", "provider": "ollama"}]}, ["model"]),
         ({"steps": [STEP | {"options": {"any_order": True}}]}, ["graders"]),
         ({"steps": [STEP | {"instruction": "a", "temperature": 1}]}, ["instructions", "parameters"]),
     ],
@@ -125,6 +128,20 @@ def test_cases_and_steps_pair_by_identity_and_only_where_both_were_graded(member
     assert [each["job"] for each in bench.result("job", "history", 2)] == [1, 2]
     played(bench, engine, {"one": [True]}, name="Other")
     assert "different batches" in bench.curator("job", "compare", 1, 3, status=2).stderr
+
+
+def test_new_violations_and_errors_are_not_hidden_by_equal_accuracy(member, bench, engine):
+    for answers in ([True, "x", True], [True, "123", None]):
+        job = store_job(engine, bench.suite(3, [STEP | {"gates": [{"name": "g", "forbid": "123"}]}]))
+        play_lane(
+            engine,
+            job,
+            "one",
+            {(c, 1): f"answer 1 to letter {c}" if a is True else a for c, a in enumerate(answers, 1)},
+        )
+    violations, ungraded = map(words, member.get("/jobs/2/compare").select("#cautions li"))
+    assert violations == "one: 0 hard-gate violations in job 1, and 1 in job 2."
+    assert ungraded.endswith("Job 1 has 0, and job 2 has 1.")
 
 
 def test_failures_are_copied_once_with_their_present_references(member, bench, engine):

@@ -122,7 +122,8 @@ def test_figure_that_would_round_onto_its_limit_shows_more_digits(visit, bench, 
         ({"a": [None] * 3, "b": [None] * 3}, {}, "No step has been graded"),
         ({"a": right(20, 20), "b": right(20, 20)}, {}, "They may still differ"),
         ({"a": right(0, 5), "b": right(0, 5)}, {}, "No model got anything right"),
-        ({"a": right(0, 5), "b": right(0, 5)}, {"rule": {"max_error_rate": 0}}, "sets no minimum for quality"),
+        ({"a": right(0, 5), "b": right(0, 5)}, {"rule": {"max_error_rate": 0}}, "No model qualifies"),
+        ({"a": right(1, 5), "b": right(0, 5)}, {"rule": {"max_error_rate": 0}}, "sets no minimum for quality"),
         ({"a": right(2, 2), "b": right(1, 2)}, {"grading": "manual", "rule": {"min_accuracy": 0}}, "qualifies yet"),
         ({"a": right(2, 2)}, {"repeats": 3, "rule": {"min_pass_all": 0}}, "No model qualifies"),
     ],
@@ -132,6 +133,7 @@ def test_figure_that_would_round_onto_its_limit_shows_more_digits(visit, bench, 
         "nothing graded",
         "all right",
         "all wrong",
+        "all wrong under a rule",
         "no minimum",
         "pending",
         "too few trials",
@@ -189,6 +191,18 @@ def test_errors_that_every_model_makes_point_at_the_instruction(bench, engine):
     )
 
 
+def test_step_that_every_model_does_badly_points_at_the_instruction_even_on_other_cases(bench, engine):
+    played(bench, engine, {"a": [True, "x"] * 4 + [True] * 12, "b": [True] * 10 + [True, "y"] * 5}, 2)
+    assert "Every model does badly there" in shown(engine)["answers"]["errors"]
+
+
+def test_unconfirmed_condition_says_how_few_cases_stand_behind_it(bench, engine):
+    job = store_job(engine, bench.suite(10, 1, repeats=2, rule={"min_pass_all": 0.9}))
+    answers = {(case, 1, trial): f"answer 1 to letter {case}" for case in range(1, 11) for trial in (1, 2)}
+    play_lane(engine, job, "one", answers | {(1, 1, 2): None, (2, 1, 2): None})
+    assert "the 8 cases behind it allow" in shown(engine)["verdict"]
+
+
 def test_rule_is_typed_frozen_and_shown_as_changed(visit, bench, engine):
     three_models(bench, engine, rule={"min_accuracy": 0.9})
     member = visit("member")
@@ -242,7 +256,7 @@ def test_gates_are_edited_and_regraded_and_one_that_runs_away_is_not_taken_for_c
         "no regular expression"
         in errors(member.press("/batches/1/settings", "Save", **{name: "g", pattern: "["}))[pattern]
     )
-    for typed, violations, graded in (("letter", 1, 2), (r"(a|aa)+\1$", 0, 1)):
+    for typed, violations, graded in (("letter", 1, 2), (r"(a|aa)+\1$", None, 1)):
         assert "Saved" in status(member.press("/batches/1/settings", "Save", **{name: "g", pattern: typed}))
         bench.curator("job", "regrade", 1)
         [model] = shown(engine)["models"]

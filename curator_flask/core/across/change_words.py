@@ -1,12 +1,11 @@
 """How a model's result moved between two jobs, in words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from curator_flask.core import figures
 from curator_flask.core.across.changes import LanePair
 from curator_flask.core.deciding import lead_words
 from curator_flask.core.language import _, ngettext
-from curator_flask.scoring.states import LaneState
 
 
 def name(pair: LanePair) -> str:
@@ -34,7 +33,22 @@ def summary(pair: LanePair, pairs: int) -> str:
     return f"{counts} {_('That may be chance.')} {lead_words.more_cases(test, pairs)}" if test.gap else counts
 
 
-def unfinished(pairs: Sequence[LanePair]) -> str | None:
-    lanes = [lane for pair in pairs for lane in (pair.earlier, pair.later) if lane.state != LaneState.COMPLETED]
-    names = ", ".join(dict.fromkeys(_("%(name)s in job %(id)s", name=lane.name, id=lane.job_id) for lane in lanes))
-    return _("Not run to the end, so compared only in part: %(names)s.", names=names) if lanes else None
+def cautions(pairs: Sequence[LanePair]) -> Iterator[str]:
+    """What a comparison of the steps graded in both would hide."""
+    for pair in pairs:
+        jobs = {"name": name(pair), "earlier": pair.earlier.job_id, "later": pair.later.job_id}
+        if any(pair.violations):
+            counts = dict(zip(("was", "now"), map(figures.count, pair.violations), strict=True))
+            yield _(
+                "%(name)s: %(was)s hard-gate violations in job %(earlier)s, and %(now)s in job %(later)s.",
+                **jobs,
+                **counts,
+            )
+        if any(pair.ungraded):
+            counts = dict(zip(("was", "now"), map(figures.count, pair.ungraded), strict=True))
+            yield _(
+                "%(name)s: steps that errored, were not made or have no grade are left out. Job %(earlier)s has "
+                "%(was)s, and job %(later)s has %(now)s.",
+                **jobs,
+                **counts,
+            )

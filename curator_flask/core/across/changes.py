@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import job_states
+from curator_flask.core import job_states, results
 from curator_flask.core.deciding import outcomes
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
@@ -46,6 +46,9 @@ class LanePair:
     after: Share
     test: Comparison | None
     changes: list[Change]
+    # These two are the earlier and the later lane's, over the whole of each job.
+    violations: tuple[int, int]
+    ungraded: tuple[int, int]
 
     def going(self, direction: int) -> list[Change]:
         return [change for change in self.changes if change.direction == direction]
@@ -85,14 +88,21 @@ def between(session: Session, earlier: Job, later: Job, lanes: Sequence[tuple[La
     cases = sorted(((old_cases[case], at) for case, at in new_cases.items() if case in old_cases), key=lambda c: c[1])
     old_steps = {step.key: step.position for step in earlier.version.steps}
     steps = [(old_steps[step.key], step.position) for step in later.version.steps if step.key in old_steps]
-    pairs = []
+    pairs, summed_up = [], [results.of_job(session, job) for job in (earlier, later)]
     for old, new in lanes:
         rows = list(
             _paired(outcomes.grid(session, earlier, old.id), outcomes.grid(session, later, new.id), cases, steps)
         )
         before, after = grids.total(row.before for row in rows), grids.total(row.after for row in rows)
         test = comparisons.compare((row.after, row.before) for row in rows)
-        pairs.append(LanePair(old, new, before, after, test, [row for row in rows if row.steps or row.direction]))
+        was, now = summed_up[0].model(old.id), summed_up[1].model(new.id)
+        violations = summed_up[0].card(was).gates.total(), summed_up[1].card(now).gates.total()
+        ungraded = was.gradable - was.graded, now.gradable - now.graded
+        pairs.append(
+            LanePair(
+                old, new, before, after, test, [row for row in rows if row.steps or row.direction], violations, ungraded
+            )
+        )
     tests = iter(comparisons.adjusted([pair.test for pair in pairs if pair.test]))
     return [replace(pair, test=pair.test and next(tests)) for pair in pairs]
 

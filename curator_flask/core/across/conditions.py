@@ -15,7 +15,7 @@ from curator_flask.core.definitions import Definition
 from curator_flask.core.errors import quoted
 from curator_flask.core.language import _, ngettext
 from curator_flask.core.names import fold, listed
-from curator_flask.core.tables import Job, JobCase, Lane
+from curator_flask.core.tables import Job, JobCase, Lane, LaneStep
 from curator_flask.core.version_changes import Change
 
 
@@ -38,9 +38,11 @@ class Difference(NamedTuple):
 
 
 def between(session: Session, earlier: Job, later: Job, lanes: Sequence[tuple[Lane, Lane]]) -> list[Difference]:
+    repeats = str(earlier.repeats), str(later.repeats)
     found = [
         *(Difference(Kind.CASES, text) for text in _cases(session, earlier, later)),
         *(Difference(Kind.INSTRUCTIONS, *change) for change in _instructions(earlier, later)),
+        *([Difference(Kind.PARAMETERS, _("Repeats"), *repeats)] if len(set(repeats)) > 1 else []),
         *_graders(session, earlier, later, lanes),
         *(each for pair in lanes for each in _lane(session, earlier, later, *pair)),
     ]
@@ -58,7 +60,7 @@ def summary(differences: Sequence[Difference]) -> str:
     }
     kinds = [words[kind] for kind in dict.fromkeys(each.kind for each in differences)]
     if not kinds:
-        return _("Nothing on record differed, so any change is the models' own variation from run to run.")
+        return _("Nothing on record differed, so a change is likely the models' own variation from run to run.")
     if len(kinds) == 1:
         return _("Only %(what)s changed.", what=kinds[0])
     return _(
@@ -157,8 +159,8 @@ def _lane(session: Session, earlier: Job, later: Job, old: Lane, new: Lane) -> I
     for (address, key), now in zip(interpreters.definition_of(later.version).step_keys.items(), new.steps, strict=True):
         if key not in was:
             continue
-        texts = {Kind.PARAMETERS: (_lines(was[key].parameters), _lines(now.parameters))}
-        texts[Kind.MODEL] = (f"{was[key].model} ({was[key].provider})", f"{now.model} ({now.provider})")
+        texts = {Kind.PARAMETERS: (_parameters(was[key]), _parameters(now))}
+        texts[Kind.MODEL] = (_model(was[key]), _model(now))
         served = (
             records.served(session, earlier, old, was[key].position),
             records.served(session, later, new, now.position),
@@ -171,6 +173,14 @@ def _lane(session: Session, earlier: Job, later: Job, old: Lane, new: Lane) -> I
     names = {Kind.PARAMETERS: _("parameters"), Kind.MODEL: _("model"), Kind.SERVED: _("version served")}
     for (kind, before, after), addresses in steps.items():
         yield Difference(kind, f"{new.name}: {names[kind]} ({', '.join(addresses)})", before, after)
+
+
+def _parameters(step: LaneStep) -> str:
+    return _lines({**step.parameters, "timeout_s": step.timeout_s, "max_attempts": step.max_attempts})
+
+
+def _model(step: LaneStep) -> str:
+    return f"{step.model} ({step.connection.name if step.connection else step.provider})"
 
 
 def _lines(settings: dict[str, Any]) -> str:

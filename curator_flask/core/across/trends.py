@@ -1,6 +1,7 @@
 """A batch's results over time."""
 
 from collections.abc import Sequence
+from itertools import count
 from typing import Any
 
 from sqlalchemy import select
@@ -40,4 +41,9 @@ def chart(results: Sequence[JobResult]) -> dict[str, Any] | None:
             if model.standing == Standing.MEASURED and (accuracy := model.stated_accuracy) is not None:
                 lines.setdefault(model.name, [None] * len(drawn))[index] = 100 * accuracy
     labels = [_("Job %(id)s", id=each.id) for each in drawn]
-    return {"labels": labels, "lines": list(lines.items())} if lines and len(drawn) > 1 else None
+    # Each has the colour of the newest job that ran it, unless another model has that already.
+    colours: dict[str, int] = {}
+    for model in (model for result in reversed(drawn) for model in result.models if model.name in lines):
+        free = (each for each in count(model.position) if each not in colours.values())
+        colours[model.name] = colours.get(model.name) or next(free)
+    return {"labels": labels, "lines": list(lines.items()), "colours": colours} if lines and len(drawn) > 1 else None

@@ -1,6 +1,7 @@
 """The five answers that follow the verdict, for a reader who knows no statistics."""
 
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from curator_flask.core import figures
@@ -110,11 +111,13 @@ def _cost(result: JobResult, model: ModelResult) -> Iterator[str]:
 
 
 def _alternatives(result: JobResult, model: ModelResult) -> list[ModelResult]:
-    """The most accurate of the others, the cheapest, and the incumbent."""
+    """The most accurate of the others, the cheapest with and without fixes, and the incumbent."""
     others = [each for each in result.models if each is not model and each.standing == Standing.MEASURED]
-    costs = {each.id: cost for each in others if (cost := forecasts.of(result, each).cost_usd) is not None}
-    cheapest = min(costs, key=costs.__getitem__, default=None)
-    return [each for each in others if each is others[0] or each.id == cheapest or each.name == AS_CONFIGURED]
+    months, wanted = {each.id: forecasts.of(result, each) for each in others}, {each.id for each in others[:1]}
+    for figure in (attrgetter("cost_usd"), attrgetter("with_fixes_usd")):
+        costs = {lane_id: figure(month) for lane_id, month in months.items() if figure(month) is not None}
+        wanted.update(sorted(costs, key=costs.__getitem__)[:1])
+    return [each for each in others if each.id in wanted or each.name == AS_CONFIGURED]
 
 
 def _difference(name: str, own: float, theirs: float | None) -> str:

@@ -8,6 +8,7 @@ from curator_flask.core.errors import quoted
 from curator_flask.core.language import _, ngettext
 from curator_flask.core.model_results import ModelResult
 from curator_flask.core.results import JobResult
+from curator_flask.scoring.grids import Share
 
 FEWEST_CASES_FOR_A_PATTERN = 3
 NOTABLE_EXCESS = 1.5
@@ -45,12 +46,23 @@ def _blame(result: JobResult, model: ModelResult, step: int, wrong: int) -> str:
             "Every model fails on %(count)s of those, which points at the instruction or the references.",
             count=figures.count(count),
         )
+    if all(_stumbles(result, result.model(lane_id), step) for lane_id in shared):
+        return _("Every model does badly there, which points at the instruction or the references.")
     if not count:
         return _("None of those defeats every model, which points at the model rather than the instruction.")
     return _(
         "Every model fails on only %(count)s of those, which points at the model rather than the instruction.",
         count=figures.count(count),
     )
+
+
+def _stumbles(result: JobResult, model: ModelResult, step: int) -> bool:
+    """It gets a quarter of that step wrong, or twice the share that it does of the others."""
+    here = model.by_step[result.step_names[step]]
+    rest = Share(model.correct - here.correct, model.graded - here.graded)
+    is_weak_spot = rest.graded > 0 and here.wrong * rest.graded >= 2 * rest.wrong * here.graded
+    is_pattern = result.evidence.failing_cases[model.id, Slice(step=step + 1)] >= FEWEST_CASES_FOR_A_PATTERN
+    return is_pattern and (4 * here.wrong >= here.graded or is_weak_spot)
 
 
 def _by_tag(result: JobResult, model: ModelResult) -> Iterator[str]:

@@ -45,6 +45,7 @@ class Evidence:
     has_gates: bool
     rule: list[Condition]
     findings: dict[int, list[Finding]]
+    qualified: list[int]
     recommended: int | None
     by_tag: dict[str, TagShares]
     upsets: list[Upset]
@@ -72,7 +73,7 @@ def of_job(session: Session, job: Job, ranked: Sequence[ModelResult]) -> Evidenc
     qualified = [
         model.id
         for model in ranked
-        if conditions and model.standing == Standing.MEASURED and all(each.is_met for each in findings[model.id])
+        if conditions and is_eligible(model) and all(each.is_met for each in findings[model.id])
     ]
     tags = dict(islice(outcomes.tagged(session, job).items(), MOST_TAGS))
     parts: dict[Slice, Sequence[int]] = {Slice(tag): cases for tag, cases in tags.items()}
@@ -92,6 +93,7 @@ def of_job(session: Session, job: Job, ranked: Sequence[ModelResult]) -> Evidenc
         has_gates=job.has_gates,
         rule=conditions,
         findings=findings,
+        qualified=qualified,
         recommended=min(qualified, key=lambda lane_id: rule.preference(whole.cards[lane_id]), default=None),
         by_tag=by_tag,
         upsets=_strongest(tried),
@@ -104,6 +106,11 @@ def of_job(session: Session, job: Job, ranked: Sequence[ModelResult]) -> Evidenc
             for model in ranked
         },
     )
+
+
+def is_eligible(model: ModelResult) -> bool:
+    """As with the best model, one that got nothing right is never named, whatever the rule leaves unsaid."""
+    return model.standing == Standing.MEASURED and (model.correct > 0 or not model.graded)
 
 
 def _against_the_leader(part: Slice, shares: Mapping[int, Sequence[Share]]) -> Iterator[Upset]:

@@ -30,6 +30,7 @@ class Pick:
     share: Share
     cost_usd: float | None
     best: ModelResult | None
+    violations: int
 
 
 @dataclass(frozen=True)
@@ -60,11 +61,11 @@ def suggest(job: Job, result: JobResult, margin_points: float) -> Mix:
             )
             for model in models
         ]
-        chosen = mix.choose(candidates, margin_points) or 0
+        chosen = mix.choose(candidates, margin_points)
         graded = [model for model in models if model.by_step[step].graded]
         best = max(graded, key=lambda model: model.by_step[step].accuracy or 0, default=None)
-        share, cost, _violations = candidates[chosen]
-        picks.append(Pick(step, models[chosen], share, cost and cost / NANO, best))
+        share, cost, violations = candidates[chosen]
+        picks.append(Pick(step, models[chosen], share, cost and cost / NANO, best, violations))
     wanted = _models(_sources(job, picks))
     return Mix(picks, next((lane.name for lane in job.lanes if _models([lane] * len(picks)) == wanted), None))
 

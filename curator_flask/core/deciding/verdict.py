@@ -68,16 +68,12 @@ def gates_broken(result: JobResult, model: ModelResult) -> str | None:
 
 def _recommended(result: JobResult, model: ModelResult) -> Iterator[str]:
     card, findings = result.card(model), result.evidence.findings
-    rivals = [
-        result.card(other)
-        for other in result.models
-        if other is not model and other.standing == Standing.MEASURED and all(f.is_met for f in findings[other.id])
-    ]
+    rivals = [result.card(result.model(other)) for other in result.evidence.qualified if other != model.id]
     cost, costs = card.cost_per_success(), [rival.cost_per_success() for rival in rivals]
     if not rivals:
         yield _("It is the only model that meets the rule.") if result.models[1:] else _("It meets the rule.")
     elif cost is None:
-        yield _("Several models meet the rule. None has a known cost per success, so speed decided.")
+        yield _("Several models meet the rule. No cost per success can be worked out, so speed decided.")
     elif cost in costs:
         yield _("Several models meet the rule at the same cost per success, so speed decided.")
     elif None in costs:
@@ -89,9 +85,12 @@ def _recommended(result: JobResult, model: ModelResult) -> Iterator[str]:
         )
     for finding in findings[model.id]:
         if finding.is_unconfirmed:
-            yield _(
-                "%(figure)s is met, not confirmed: the rule asks for %(limit)s, and these cases allow anything from "
-                "%(interval)s.",
+            yield ngettext(
+                "%(figure)s is met, not confirmed: the rule asks for %(limit)s, and the one case behind it allows "
+                "anything from %(interval)s.",
+                "%(figure)s is met, not confirmed: the rule asks for %(limit)s, and the %(num)s cases behind it allow "
+                "anything from %(interval)s.",
+                finding.cases,
                 figure=rule_words.subject(finding.condition, result.repeats),
                 limit=rule_words.limit(finding.condition),
                 interval=figures.interval(finding.figure.interval),
@@ -126,7 +125,9 @@ def _passed_over(result: JobResult, model: ModelResult) -> Iterator[str]:
         yield _("It has not finished.") if model.state in UNENDED else _("It was only partly measured.")
     unmet = [each for each in result.evidence.findings[model.id] if not each.is_met]
     yield from (rule_words.miss(each, result.repeats) for each in unmet)
-    if unmet or model.standing == Standing.PARTIAL or result.recommended is None:
+    if model.graded and not model.correct and not unmet:
+        yield _("It got nothing right.")
+    if model.id not in result.evidence.qualified or result.recommended is None:
         return
     own, chosen = result.card(model), result.card(result.recommended)
     costs = [own.cost_per_success(), chosen.cost_per_success()]

@@ -51,6 +51,8 @@ class Case(Base):
     batch_id: Mapped[int] = owner("batches")
     position: Mapped[int | None]
     revision: Mapped[int]
+    # It was moved out for tuning, so no draw may put it back.
+    left_holdout: Mapped[bool] = mapped_column(default=False)
 
 
 class CaseRevision(Base):
