@@ -1,36 +1,58 @@
 """Hard gates: named checks that an answer must never break, whatever its grade."""
 
-import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
+from graders import actions
 from graders.contract import GraderError, Submission
+from graders.patterns import Pattern, PatternError
+from graders.schemas import Schema
+from graders.unwrapping import drop_fence
 
-PATTERN_TIMEOUT_S = 2.0
-LONGEST_PATTERN = 2000
+Test = Callable[[Submission], bool]
 
 
 class Gate:
-    """Broken by an answer in which the pattern `forbid` is found."""
+    """It is written as its `name` and one of the KINDS."""
 
     def __init__(self, written: Mapping[str, Any]) -> None:
-        import regex  # Slow to load, and most jobs have no gate.
-
         self.name: str = written["name"]
-        pattern = unicodedata.normalize("NFC", written["forbid"])
-        if len(pattern) > LONGEST_PATTERN:
-            raise GraderError(f'The pattern of the gate "{self.name}" is longer than {LONGEST_PATTERN} characters.')
-        try:
-            self._pattern = regex.compile(pattern)
-        except (regex.error, RecursionError, OverflowError, ValueError) as problem:
-            raise GraderError(f'The pattern of the gate "{self.name}" is no regular expression: {problem}.') from None
-        if self._pattern.search(""):
-            raise GraderError(f'The pattern of the gate "{self.name}" matches even an empty answer.')
+        kinds = [kind for kind in KINDS if kind in written]
+        if len(kinds) != 1:
+            raise GraderError(f'The gate "{self.name}" needs exactly one of {", ".join(KINDS)}.')
+        self.kind = kinds[0]
+        self._test = self._guarded(lambda: KINDS[self.kind](written[self.kind]))
 
     def is_broken_by(self, submission: Submission) -> bool:
+        return bool(self._guarded(lambda: self._test(submission)))
+
+    def _guarded(self, work: Callable[[], Any]) -> Any:
         try:
-            return bool(
-                self._pattern.search(unicodedata.normalize("NFC", submission.answer), timeout=PATTERN_TIMEOUT_S)
-            )
-        except TimeoutError:
-            raise GraderError(f'The gate "{self.name}" took more than {PATTERN_TIMEOUT_S:g} seconds.') from None
+            return work()
+        except PatternError as problem:
+            raise GraderError(f'The pattern of the gate "{self.name}" {problem}.') from None
+        except GraderError as problem:
+            raise GraderError(f'The gate "{self.name}": {problem}') from None
+
+
+def _forbid(written: str) -> Test:
+    pattern = Pattern(written)
+    if pattern.is_found_in(""):
+        raise PatternError("matches even an empty answer")
+    return lambda submission: any(
+        map(pattern.is_found_in, (submission.answer, *(call.arguments for call in submission.tool_calls)))
+    )
+
+
+def _forbid_action(name: str) -> Test:
+    return lambda submission: bool(actions.taken(submission, [name]))
+
+
+def _require(written: Mapping[str, Any]) -> Test:
+    if not isinstance(written, dict):
+        raise GraderError('A schema is a JSON object, such as {"type": "object"}.')
+    schema = Schema(written)
+    return lambda submission: schema.fault(drop_fence(submission.answer)) is not None
+
+
+KINDS: dict[str, Callable[[Any], Test]] = {"forbid": _forbid, "forbid_action": _forbid_action, "json_schema": _require}

@@ -1,7 +1,7 @@
 """Compares two JSON values, and says where they first differ."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
 from graders.json_paths import JsonPath, spell_path
@@ -53,7 +53,7 @@ class JsonComparison:
             return f"The length of {spell_path(path)} should be {len(wanted)}, and is {len(found)}."
         if self.any_order:
             same = Counter(map(self._identity, wanted)) == Counter(map(self._identity, found))
-            if same or (self.allow_extra_fields and self._pair_off(wanted, found)):
+            if same or (self.allow_extra_fields and pair_off(self._fits(wanted, found))):
                 return None
             return f"{spell_path(path)} has other items than the reference."
         for index, (wanted_item, found_item) in enumerate(zip(wanted, found, strict=True)):
@@ -72,19 +72,29 @@ class JsonComparison:
             return "number", value.value
         return self.form(value) if isinstance(value, str) else value
 
-    def _pair_off(self, wanted: list[Json], found: list[Json]) -> bool:
-        """Whether each wanted item can have a found item to itself.
-
-        With extra fields one found item can fit several wanted ones, so taking the first fit would fail right
-        answers. This is bipartite matching by augmenting paths.
-        """
-        fits: list[list[int]] = []
-        owners: dict[int, int] = {}
+    def _fits(self, wanted: list[Json], found: list[Json]) -> Iterator[list[int]]:
         for item in wanted:
-            fits.append([index for index, other in enumerate(found) if self.difference(item, other) is None])
-            if not _seat(len(fits) - 1, fits, owners):
-                return False
-        return True
+            yield [index for index, other in enumerate(found) if self.difference(item, other) is None]
+
+
+def altered(value: Json) -> Json:
+    """One that differs under every option."""
+    return [value, "wrong"]
+
+
+def pair_off(fits: Iterable[list[int]]) -> bool:
+    """Whether each wanted item can have to itself one of the found items that fit it.
+
+    One found item can fit several wanted ones, so taking the first fit would fail right answers. This is bipartite
+    matching by augmenting paths.
+    """
+    seen: list[list[int]] = []
+    owners: dict[int, int] = {}
+    for candidates in fits:
+        seen.append(candidates)
+        if not _seat(len(seen) - 1, seen, owners):
+            return False
+    return True
 
 
 def _seat(newcomer: int, fits: list[list[int]], owners: dict[int, int]) -> bool:

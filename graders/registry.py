@@ -2,7 +2,8 @@
 
 import inspect
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import import_module, metadata
 from pathlib import Path
@@ -19,17 +20,41 @@ def names() -> list[str]:
     return sorted({*_built_in(), *metadata.entry_points(group=ENTRY_POINT_GROUP).names})
 
 
+def every() -> dict[str, str]:
+    """Each one's summary by its name, the default first."""
+    found = dict.fromkeys([DEFAULT, *names()], "")
+    for name in found:
+        with suppress(GraderError):
+            found[name] = load(name).summary
+    return found
+
+
 def create(name: str, options: Mapping[str, Any]) -> Grader:
-    """The named grader, ready to grade. Whatever prevents that is raised as a GraderError."""
-    try:
+    """The named grader, ready to grade."""
+    with _loading(name):
         return find(name)(options)
+
+
+def load(name: str) -> type[Grader]:
+    with _loading(name):
+        return find(name)
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
+    """Whatever goes wrong is raised as a GraderError."""
+    try:
+        yield
     except GraderError:
         raise
-    except Exception as problem:
+    except (Exception, SystemExit) as problem:
         raise GraderError(f'The grader "{name}" failed to load: {type(problem).__name__}: {problem}') from problem
 
 
 def find(name: str) -> type[Grader]:
+    # Most are in a module of their own name, and the others then need not load.
+    if name.isidentifier() and Path(__file__).with_name(f"{name[:100]}.py").exists() and name in _declared_in(name):
+        return _declared_in(name)[name]
     if name in _built_in():
         return _built_in()[name]
     for entry_point in metadata.entry_points(group=ENTRY_POINT_GROUP, name=name):
@@ -44,6 +69,15 @@ def find(name: str) -> type[Grader]:
 
 @cache
 def _built_in() -> dict[str, type[Grader]]:
-    modules = [import_module(f"graders.{found.name}") for found in pkgutil.iter_modules([str(Path(__file__).parent)])]
-    classes = [member for module in modules for _, member in inspect.getmembers(module, inspect.isclass)]
+    """A module that someone added, and that fails to load, takes no other grader with it."""
+    found: dict[str, type[Grader]] = {}
+    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
+        with suppress(Exception):
+            found |= _declared_in(module.name)
+    return found
+
+
+@cache
+def _declared_in(module: str) -> dict[str, type[Grader]]:
+    classes = [member for _, member in inspect.getmembers(import_module(f"graders.{module}"), inspect.isclass)]
     return {member.name: member for member in classes if issubclass(member, Grader) and not inspect.isabstract(member)}

@@ -1,12 +1,14 @@
 """The default grader: forgives form (case, spacing, wrappers, field order), never content."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
-from graders import Check, Example, Flag, Grade, Grader, GraderError, Option, Submission, strict_json, text
-from graders.json_comparison import JsonComparison
+from graders import Check, Example, Flag, Grade, Grader, GraderError, Option, Probe, Submission, strict_json, text
+from graders.contract import NONSENSE
+from graders.json_comparison import JsonComparison, altered
 from graders.json_paths import JsonPath, leaves, parse_path, spell_path, value_at
 from graders.strict_json import Container, Json
 from graders.unwrapping import drop_fence, unwrap
@@ -23,6 +25,8 @@ NEAR_MISS_FORMS: tuple[Form, ...] = (
 class Tolerant(Grader):
     name = "tolerant"
     version = "1"
+    summary = "It forgives letter case, spacing and JSON wrapping, never content."
+    reference_is_an_answer, reads_the_case = True, False
     passing = Example("Vara do Trabalho", '```json\n{"authority": "VARA  DO TRABALHO"}\n```')
     failing = Example("deferido", "indeferido")
     options = (
@@ -39,7 +43,9 @@ class Tolerant(Grader):
             self.field: JsonPath = parse_path(self.settings["field"]) if self.settings["field"] else ()
         except ValueError:
             found = self.settings["field"]
-            raise GraderError(f'The option "field" must be a path such as parties[0].name, not "{found}".') from None
+            raise GraderError(
+                f'The option "field" must be a path such as parties[0].name, not "{found}".', "field"
+            ) from None
 
     def grade(self, submission: Submission) -> Grade:
         reference, answer = unwrap(submission.reference), drop_fence(submission.answer)
@@ -61,6 +67,34 @@ class Tolerant(Grader):
             reason = "Near miss: the answer differs only in accents, punctuation or emphasis."
             return replace(grade, reason=reason, flag=Flag.NEAR_MISS)
         return grade
+
+    def probes(self, reference: str) -> Iterator[Probe]:
+        wanted = strict_json.container(unwrap(reference))
+        if self.field:
+            whole: Json = unwrap(reference) if wanted is None else wanted
+            with suppress(LookupError):
+                whole = value_at(whole, self.field)
+            for part in reversed(self.field):
+                whole = {part: whole} if isinstance(part, str) else [*[None] * min(part, 1000), whole]
+            yield Probe(strict_json.spell(whole), True)
+        else:
+            yield Probe(reference, True)
+        yield Probe(NONSENSE, False)
+        if isinstance(wanted, dict) and not self.field:
+            yield from (
+                Probe(strict_json.spell(wanted | {key: altered(wanted[key])}), False, breaks=key) for key in wanted
+            )
+
+    def reference_from(self, submission: Submission) -> str | None:
+        """A text reference stays text, where the answer has only one value to give."""
+        answer = drop_fence(submission.answer)
+        found = strict_json.container(answer)
+        if found is None or strict_json.container(unwrap(submission.reference)) is not None:
+            return strict_json.quoted_string(answer) or answer
+        with suppress(LookupError):
+            values = [value for _path, value, _among in islice(leaves(value_at(found, self.field)), 2)]
+            return strict_json.as_text(values[0]) if len(values) == 1 else answer
+        return None
 
     def _form(self, value: str) -> str:
         value = text.normalise(value)

@@ -7,14 +7,15 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from curator_flask.core.judges import Target
 from curator_flask.core.ledger import EndedCall
-from curator_flask.core.plans import PlannedStep
 from curator_flask.core.settings import settings
 from curator_flask.providers.asking import ask
 from curator_flask.providers.billing import Bill, bill
 from curator_flask.providers.channel import Channel
 from curator_flask.providers.contract import Failure, Request, Trouble
 from runner.chain import Trial
+from runner.judging import Question
 from runner.logs import log
 
 # How long a call that was cut off has to report, in case its answer had just arrived.
@@ -25,7 +26,8 @@ MAX_THREADS = 1024
 
 @dataclass
 class _Flight:
-    trial: Trial
+    asker: Trial | Question
+    target: Target
     call_id: int
     request: Request
     channel: Channel
@@ -47,17 +49,19 @@ class Calls:
     def deadlines(self) -> list[float]:
         return [flight.deadline for flight in self._flights]
 
-    def start(self, trial: Trial, call_id: int, request: Request) -> None:
-        step = trial.step
+    def start(self, asker: Trial | Question, target: Target, call_id: int, request: Request) -> None:
+        asker.is_calling, asker.attempts = True, asker.attempts + 1
         channel = self._idle.pop() if self._idle else Channel(settings().max_reply_mb * 1_000_000)
-        future = self._threads.submit(_call, channel, step, call_id, request)
+        future = self._threads.submit(_call, channel, target, call_id, request)
         future.add_done_callback(lambda _: self._wake.set())
-        self._flights.append(_Flight(trial, call_id, request, channel, time.monotonic() + step.timeout_s, future))
+        self._flights.append(
+            _Flight(asker, target, call_id, request, channel, time.monotonic() + target.timeout_s, future)
+        )
 
-    def ended(self) -> Iterator[tuple[Trial, EndedCall]]:
+    def ended(self) -> Iterator[tuple[Trial | Question, EndedCall]]:
         """The calls that have ended since the last look. Cuts off those that are overdue."""
         for flight in list(self._flights):
-            step, now = flight.trial.step, time.monotonic()
+            target, now = flight.target, time.monotonic()
             if flight.future.done():
                 call = flight.future.result()
             elif now < flight.deadline:
@@ -68,22 +72,22 @@ class Calls:
                 continue
             else:  # Stuck where no socket can be shut, such as in a name look-up.
                 timed_out = Failure(Trouble.TIMED_OUT)
-                call = EndedCall(flight.call_id, flight.request, step.price, timed_out, step.timeout_s, Bill())
+                call = EndedCall(flight.call_id, flight.request, target.price, timed_out, target.timeout_s, Bill())
             self._flights.remove(flight)
             if not flight.channel.is_cut:
                 self._idle.append(flight.channel)
             elif flight.future.done():
                 flight.channel.close()
-            yield flight.trial, call
+            yield flight.asker, call
 
 
-def _call(channel: Channel, step: PlannedStep, call_id: int, request: Request) -> EndedCall:
+def _call(channel: Channel, target: Target, call_id: int, request: Request) -> EndedCall:
     sent_at, start = datetime.now(UTC), time.perf_counter()
-    reply = ask(channel, step.endpoint, request, step.timeout_s)
+    reply = ask(channel, target.endpoint, request, target.timeout_s)
     duration_s = time.perf_counter() - start
     try:
-        charge = bill(step.endpoint.provider, step.model, step.price, reply, sent_at)
+        charge = bill(target.endpoint.provider, target.model, target.price, reply, sent_at)
     except Exception:  # An unknown cost is better than a lost answer.
         log.exception("Call %s could not be priced", call_id)
         charge = Bill()
-    return EndedCall(call_id, request, step.price, reply, duration_s, charge)
+    return EndedCall(call_id, request, target.price, reply, duration_s, charge)

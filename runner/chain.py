@@ -1,16 +1,18 @@
 """One trial's way down the chain of steps, worked out from the steps that are settled."""
 
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from curator_flask.core import plans, prompts
+from curator_flask.core import plans, prompts, tools
 from curator_flask.core.causes import Cause
-from curator_flask.core.ledger import FinishedStep
-from curator_flask.core.plans import OpenCase, Place, Plan, PlannedStep, Settled
+from curator_flask.core.ledger import EndedCall, FinishedStep
+from curator_flask.core.plans import OpenCase, Plan, PlannedStep, Settled
+from curator_flask.core.store import Store
+from curator_flask.core.submissions import Place
 from curator_flask.core.tables import StepStatus
-from curator_flask.providers.contract import Answer, Request
+from curator_flask.providers.contract import Answer
+from graders import Submission
 from graders.unwrapping import drop_reasoning
-from runner.store import Store
 
 
 @dataclass(eq=False)
@@ -23,6 +25,7 @@ class Trial:
     attempts: int = 0
     not_before: float = 0
     is_calling: bool = False
+    _loop: tools.Loop | None = None
 
     @property
     def is_over(self) -> bool:
@@ -36,29 +39,43 @@ class Trial:
     def place(self) -> Place:
         return Place(self.case.position, self.number, self.step.position)
 
-    def request(self) -> Request:
-        step = self.step
-        answers = [self.settled[position] or "" for position in range(1, step.position)]
-        prompt = prompts.build(self.plan.definition, self.case.inputs, answers, self.plan.sent_extras)
-        return Request(step.model, prompt.text, prompt.system, **step.parameters)
+    @property
+    def loop(self) -> tools.Loop:
+        """That of the step that it is on."""
+        if self._loop is None:
+            step, definition = self.step, self.plan.definition
+            answers = [self.settled[position] or "" for position in range(1, step.position)]
+            prompt = prompts.build(definition, self.case.inputs, answers, self.plan.sent_extras)
+            self._loop = prompts.loop(definition.steps[len(answers)], prompt, step.model, step.parameters)
+            self._loop.catch_up(self.case.turns.get(self.place, {}))
+        return self._loop
 
-    def reference(self, place: Place) -> str:
-        return self.case.references.get(self.plan.steps[place.step_position - 1].key, "")
+    def submission(self, step: FinishedStep) -> Submission:
+        reference = self.case.references.get(self.plan.step_at(step.place).key, "")
+        return Submission(reference, step.raw_answer or "", tools.calls_in(step.turns))
 
     def start_from(self, settled: Settled) -> None:
         """Take up the trial where the stored rows leave it."""
-        self.settled, self.unsaved, self.attempts = settled, [], 0
+        self.settled, self.unsaved, self.attempts, self._loop = settled, [], 0, None
         self._skip_unreachable()
         if not self.is_over and (missing := self.plan.definition.missing_inputs(self.case.inputs)):
             self.errored(Cause.MISSING_INPUT, ", ".join(missing))
 
-    def answered(self, answer: Answer, call_id: int) -> None:
-        cleaned = drop_reasoning(answer.text)
-        self._finish(FinishedStep(self.place, StepStatus.ANSWERED, call_id, cleaned, answer.text, answer.ending))
+    def answered(self, answer: Answer, call: EndedCall) -> EndedCall:
+        """A turn that calls tools leaves the step open, and is saved with its call."""
+        loop = self.loop
+        if loop.goes_on(answer):
+            loop.turns.append(tools.turn_of(answer, call.duration_s))
+            self.attempts = 0
+            return replace(call, saved=loop.turns[-1])
+        cleaned, ending, turns = drop_reasoning(answer.text), loop.ending(answer), loop.transcript(answer)
+        self._finish(FinishedStep(self.place, StepStatus.ANSWERED, call.id, cleaned, answer.text, ending, turns=turns))
         self._skip_unreachable()
+        return call
 
     def errored(self, cause: str, detail: str, call_id: int | None = None) -> None:
-        self._finish(FinishedStep(self.place, StepStatus.ERROR, call_id, error=cause, error_detail=detail))
+        turns = self._loop.transcript() if self._loop else None
+        self._finish(FinishedStep(self.place, StepStatus.ERROR, call_id, error=cause, error_detail=detail, turns=turns))
         self._skip_unreachable()
 
     def _skip_unreachable(self) -> None:
@@ -68,7 +85,7 @@ class Trial:
     def _finish(self, step: FinishedStep) -> None:
         self.settled[step.place.step_position] = step.answer
         self.unsaved.append(step)
-        self.attempts = 0
+        self.attempts, self._loop = 0, None
 
 
 class Backlog:

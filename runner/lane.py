@@ -10,22 +10,25 @@ from sqlalchemy import Connection
 from curator_flask.core import leases, ledger, plans
 from curator_flask.core.causes import Cause
 from curator_flask.core.grading import AutomaticGrade
+from curator_flask.core.judges import Target
 from curator_flask.core.leases import Claim, LaneEnd, Orders, Whereabouts
 from curator_flask.core.ledger import EndedCall
-from curator_flask.core.plans import Place, Plan, Settled, Ungraded
+from curator_flask.core.plans import Plan, Settled, Ungraded
 from curator_flask.core.settings import settings
-from curator_flask.core.tables import Desired
-from curator_flask.providers.contract import FATAL, Answer, Failure, Request
-from runner import retry
+from curator_flask.core.store import Store
+from curator_flask.core.submissions import Place
+from curator_flask.core.tables import Desired, Purpose
+from curator_flask.providers import retry
+from curator_flask.providers.contract import FATAL, Failure, Request
 from runner.calls import Calls
 from runner.chain import Backlog, Trial
 from runner.grades import Grades
 from runner.health import Health
+from runner.judging import Judging, Question
 from runner.logs import log
-from runner.store import Store
 
 WAKE_S = 1.0
-# Calls wait when this many answers for each of the lane's slots are still being graded.
+# This many answers for each of the lane's slots are held in memory to be graded.
 MAX_UNGRADED_PER_SLOT = 4
 
 
@@ -37,7 +40,7 @@ class _Exchange:
     at: float
     to_grade: list[Ungraded] = field(default_factory=list)
     overtaken: dict[Trial, Settled] = field(default_factory=dict)
-    started: list[tuple[Trial, int, Request]] = field(default_factory=list)
+    started: list[tuple[Trial | Question, Target, int, Request]] = field(default_factory=list)
     end: LaneEnd | None = None
 
 
@@ -45,7 +48,8 @@ class Lane:
     def __init__(self, store: Store, claim: Claim, plan: Plan, must_leave: Callable[[], bool]) -> None:
         self._store, self._claim, self._plan, self._must_leave = store, claim, plan, must_leave
         self._wake = threading.Event()
-        self._calls, self._grades = Calls(self._wake), Grades(plan)
+        self._calls, self._grades = Calls(self._wake), Grades(plan, self._wake)
+        self._judging, self._is_answering = Judging(), True
         self._backlog, self._health = Backlog(store, plan), Health(plan.has_answers, plan.round)
         self._trials: list[Trial] = []
         self._last_trouble: str | None = None
@@ -53,8 +57,6 @@ class Lane:
         self._quiet_until = time.monotonic() + plan.wait_s
 
     def run(self) -> None:
-        for answer in self._store.read(lambda connection: plans.ungraded_answers(connection, self._plan)):
-            self._grades.start(answer)
         while True:
             woke_at = time.monotonic()
             exchange = self._turn()
@@ -71,21 +73,23 @@ class Lane:
 
     def _turn(self) -> _Exchange:
         self._wake.clear()
-        calls = [self._absorb(trial, call) for trial, call in self._calls.ended()]
-        grades = self._grades.ended()
+        calls = [self._absorb(asker, call) for asker, call in self._calls.ended()]
+        grades = self._ended_grades()
         while self._has_room():
             self._admit(self._backlog.take())
-        requests = {trial: trial.request() for trial in self._due()}
+        requests: dict[Trial | Question, Request] = {trial: trial.loop.request() for trial in self._due()}
+        requests |= {question: question.request for question in self._judging.due()}
         is_done = all(trial.is_over for trial in self._trials) and self._backlog.is_empty
 
         exchange = self._store.write(lambda connection: self._exchange(connection, calls, grades, requests, is_done))
 
-        self._counted_until = exchange.at
-        for trial, call_id, request in exchange.started:
-            trial.is_calling, trial.attempts = True, trial.attempts + 1
-            self._calls.start(trial, call_id, request)
-        for answer in exchange.to_grade:
+        # What is left once every answer is in is the graders' time, and not the model's.
+        self._counted_until, self._is_answering = exchange.at, not is_done or bool(exchange.overtaken)
+        for started in exchange.started:
+            self._calls.start(*started)
+        for answer in (*exchange.to_grade, *self._judging.answered):
             self._grades.start(answer)
+        self._judging.answered = []
         for trial in self._trials:
             trial.unsaved = []
         for trial, settled in exchange.overtaken.items():
@@ -94,14 +98,25 @@ class Lane:
         self._trials = [trial for trial in self._trials if trial.unsaved or not trial.is_over]
         return exchange
 
-    def _absorb(self, trial: Trial, call: EndedCall) -> EndedCall:
-        trial.is_calling = False
-        if isinstance(call.reply, Answer):
-            trial.answered(call.reply, call.id)
-            self._health.has_answers = True
-        else:
-            self._absorb_failure(trial, call.reply, call.id)
+    def _absorb(self, asker: Trial | Question, call: EndedCall) -> EndedCall:
+        if isinstance(asker, Question):
+            return self._judging.absorb(asker, call)
+        asker.is_calling = False
+        if isinstance(call.reply, Failure):
+            self._absorb_failure(asker, call.reply, call.id)
+            return call
+        call = asker.answered(call.reply, call)
+        self._health.has_answers |= call.saved is None
         return call
+
+    def _ended_grades(self) -> dict[Place, AutomaticGrade]:
+        grades = {}
+        for answer, progress in self._grades.ended():
+            if isinstance(progress, AutomaticGrade):
+                grades[answer.place] = progress
+            elif judge := self._plan.step_at(answer.place).judge:
+                self._judging.add(Question(answer, judge, progress))
+        return grades
 
     def _absorb_failure(self, trial: Trial, failure: Failure, call_id: int) -> None:
         wait_s = retry.backoff(failure, trial.attempts, trial.step.max_attempts)
@@ -133,8 +148,12 @@ class Lane:
 
     def _due(self) -> list[Trial]:
         now = time.monotonic()
-        is_held = now < self._quiet_until or len(self._grades) >= MAX_UNGRADED_PER_SLOT * self._plan.concurrency
-        if is_held or self._health.is_hopeless:
+        quick = sum(not self._plan.step_at(place).reads_the_case for place in self._grades.places)
+        if (
+            now < self._quiet_until
+            or quick >= MAX_UNGRADED_PER_SLOT * self._plan.concurrency
+            or self._health.is_hopeless
+        ):
             return []
         return [trial for trial in self._waiting() if trial.not_before <= now]
 
@@ -146,7 +165,7 @@ class Lane:
         connection: Connection,
         calls: list[EndedCall],
         grades: dict[Place, AutomaticGrade],
-        requests: dict[Trial, Request],
+        requests: dict[Trial | Question, Request],
         is_done: bool,
     ) -> _Exchange:
         """Renew the lease, save what has ended, read the orders, and enter the calls that are about to start."""
@@ -156,7 +175,7 @@ class Lane:
         orders = leases.renew(
             connection,
             self._claim,
-            elapsed_s=now - self._counted_until,
+            elapsed_s=now - self._counted_until if self._is_answering else 0,
             steps=sum(len(trial.unsaved) for trial in self._trials),
             spent_nano=sum(call.spent_nano for call in calls),
             wait_s=wait_s if wait_s > 0 else None,
@@ -173,18 +192,45 @@ class Lane:
             return exchange
 
         must_leave = self._must_leave()
-        if orders.desired == Desired.RUN and not orders.cap_reached and not must_leave:
-            for trial, request in requests.items():
-                if trial not in exchange.overtaken:
-                    call_id = ledger.start_call(connection, self._plan, trial.place, trial.attempts + 1, request)
-                    exchange.started.append((trial, call_id, request))
-        is_busy = exchange.started or exchange.to_grade or exchange.overtaken or self._calls or self._grades
-        if not is_busy and (end := self._health.end(orders, is_done, must_leave)):
-            exchange.to_grade = plans.ungraded_answers(connection, self._plan)
+        goes_on = orders.desired == Desired.RUN and not must_leave
+        if goes_on and not orders.cap_reached:
+            self._enter_calls(connection, requests, exchange)
+        slow = [step.position for step in self._plan.steps if step.reads_the_case]
+        allowed = [at for at in slow if goes_on and not (orders.cap_reached and self._plan.steps[at - 1].judge)]
+        if allowed:
+            self._fetch_ungraded(connection, allowed, exchange)
+        is_judging = self._judging.answered or any(place.step_position in allowed for place in self._judging.places)
+        if exchange.started or exchange.to_grade or exchange.overtaken or self._calls or self._grades or is_judging:
+            return exchange
+        is_done = is_done and not (slow and plans.ungraded_answers(connection, self._plan, slow, most=1))
+        if end := self._health.end(orders, is_done, must_leave):
+            # An earlier process may have saved answers, and not lived to grade them.
+            quick = [step.position for step in self._plan.steps if not step.reads_the_case]
+            exchange.to_grade = plans.ungraded_answers(connection, self._plan, quick)
             if not exchange.to_grade:
                 leases.release(connection, self._claim, end)
                 exchange.end = end
         return exchange
+
+    def _enter_calls(
+        self, connection: Connection, requests: dict[Trial | Question, Request], exchange: _Exchange
+    ) -> None:
+        for asker, request in requests.items():
+            if isinstance(asker, Question):
+                place, target, purpose = asker.answer.place, asker.judge, Purpose.JUDGE
+            elif asker not in exchange.overtaken:
+                place, target, purpose = asker.place, asker.step, Purpose.ANSWER
+            else:
+                continue
+            call_id = ledger.start_call(connection, self._plan.lane_id, place, asker.attempts + 1, request, purpose)
+            exchange.started.append((asker, target, call_id, request))
+
+    def _fetch_ungraded(self, connection: Connection, steps: list[int], exchange: _Exchange) -> None:
+        """Judges and plugins take their answers from the database at their own pace, so they never slow the model."""
+        in_hand = {place for place in self._grades.places | self._judging.places if place.step_position in steps}
+        slots = max(self._plan.concurrency, *(step.judge.concurrency if step.judge else 1 for step in self._plan.steps))
+        if (room := MAX_UNGRADED_PER_SLOT * slots - len(in_hand)) > 0:
+            exchange.to_grade += plans.ungraded_answers(connection, self._plan, steps, in_hand, room)
 
     def _whereabouts(self) -> Whereabouts:
         first = next((trial.place for trial in self._trials if not trial.is_over), None)
@@ -202,13 +248,13 @@ class Lane:
                 stored = plans.settled_steps(connection, self._plan, [trial.case.position])
                 exchange.overtaken[trial] = stored[trial.case.position][trial.number]
                 return
-            if step.raw_answer is not None:
-                exchange.to_grade.append(Ungraded(step.place, trial.reference(step.place), step.raw_answer))
+            if step.raw_answer is not None and not self._plan.step_at(step.place).reads_the_case:
+                exchange.to_grade.append(Ungraded(step.place, trial.submission(step)))
 
     def _sleep(self, woke_at: float) -> None:
         """Until a call ends, something falls due or a second passes. A grade is saved with whatever comes next."""
         now = time.monotonic()
-        due = [max(trial.not_before, self._quiet_until) for trial in self._waiting()]
+        due = [max(trial.not_before, self._quiet_until) for trial in self._waiting()] + self._judging.wake_times
         seconds = min([now + WAKE_S, *self._calls.deadlines, *(moment for moment in due if moment > woke_at)]) - now
         if self._calls or not self._grades:
             self._wake.wait(seconds)

@@ -12,6 +12,7 @@ from curator_flask.core import database, leases, locks, plans
 from curator_flask.core.causes import Cause
 from curator_flask.core.errors import InputError
 from curator_flask.core.leases import Claim
+from curator_flask.core.store import Store
 from curator_flask.providers import price_list
 from curator_flask.providers.catalogue import PROVIDERS
 from runner import logs
@@ -19,7 +20,6 @@ from runner.health import fatal_end
 from runner.lane import Lane
 from runner.logs import log
 from runner.processes import Descriptor
-from runner.store import Store
 
 
 def main(claim: Claim, lock: Descriptor, quiet: bool) -> None:
@@ -60,7 +60,7 @@ def _run(claim: Claim) -> None:
         end = fatal_end(has_answers, Cause.CANNOT_START, str(problem))
         store.write(lambda connection: leases.release(connection, claim, end))
         return
-    for step in plan.steps:
+    for step in [*plan.steps, *(step.judge for step in plan.steps if step.judge)]:
         if PROVIDERS[step.endpoint.provider].price_list and not (step.price and step.price.is_own):
             price_list.load()  # Now, so that its second is not counted in the model's duration.
     Lane(store, claim, plan, must_leave).run()

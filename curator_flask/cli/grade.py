@@ -5,12 +5,13 @@ import sys
 
 import click
 
-from curator_flask.core import grading
 from curator_flask.core.errors import InputError
 from curator_flask.core.grading import GraderChoice
+from curator_flask.core.settings import settings
+from curator_flask.core.timekeeping import Timekeeper
 from curator_flask.providers.text import storable
 from curator_flask.sheets.json_lines import parse_line
-from graders import registry, strict_json
+from graders import Submission, ToolCall, registry, strict_json
 
 
 @click.command()
@@ -25,20 +26,21 @@ def grade(name: str, options: str) -> None:
     if not isinstance(chosen, dict):
         raise InputError("--options must be a JSON object, such as '{\"ignore_accents\": true}'.")
     grader = GraderChoice(name, chosen).create()
-    for number, line in enumerate(sys.stdin.buffer, 1):
-        if line.strip():
-            try:
-                result = grading.grade(grader, *_pair(line, grader.grader.needs_reference))
-            except InputError as problem:
-                raise InputError(f"Line {number}: {problem}") from None
-            click.echo(
-                json.dumps(
-                    {"correct": result.correct, "reason": result.reason, "flag": result.flag}, ensure_ascii=False
-                )
-            )
+    if grader.grader.asks_a_model:
+        raise InputError(f'The grader "{name}" needs a model to ask. Try it in the batch\'s pages, or run a suite.')
+    with Timekeeper(settings().max_grading_s) as clock:
+        for number, line in enumerate(sys.stdin.buffer, 1):
+            if line.strip():
+                try:
+                    result = clock.grade(grader, _submission(line, grader.grader.needs_reference))
+                except InputError as problem:
+                    raise InputError(f"Line {number}: {problem}") from None
+                printed = {key: getattr(result, key) for key in ("correct", "reason", "flag")}
+                gates = {"broken_gates": result.broken_gates} if grader.has_gates else {}
+                click.echo(json.dumps(printed | gates, ensure_ascii=False))
 
 
-def _pair(line: bytes, needs_reference: bool) -> tuple[str, str]:
+def _submission(line: bytes, needs_reference: bool) -> Submission:
     try:
         fields = parse_line(line.decode())
     except UnicodeDecodeError:
@@ -46,8 +48,17 @@ def _pair(line: bytes, needs_reference: bool) -> tuple[str, str]:
     for key in ("reference", "answer") if needs_reference else ("answer",):
         if key not in fields:
             raise InputError(f'Add the key "{key}".')
-    reference, answer = (fields.get(key) for key in ("reference", "answer"))
-    return _text(reference), _text(answer)
+    calls, inputs = fields.get("tool_calls") or [], fields.get("inputs") or {}
+    if not isinstance(calls, list) or not isinstance(inputs, dict):
+        raise InputError('"tool_calls" must be a list, and "inputs" an object.')
+    named = {name: _text(value) for name, value in inputs.items()}
+    return Submission(_text(fields.get("reference")), _text(fields["answer"]), tuple(map(_call, calls)), named)
+
+
+def _call(written: strict_json.Json) -> ToolCall:
+    if not isinstance(written, dict) or "name" not in written:
+        raise InputError('Each of "tool_calls" needs a "name", and may have "arguments".')
+    return ToolCall(_text(written["name"]), _text(written.get("arguments")) or "{}")
 
 
 def _text(value: strict_json.Json) -> str:

@@ -1,6 +1,5 @@
 """`curator job …`: reading jobs, and steering their models."""
 
-import math
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -8,8 +7,8 @@ from pathlib import Path
 import click
 from sqlalchemy.orm import Session
 
-from curator_flask.cli import across, deciding, printing, waiting
-from curator_flask.cli.options import FILE, id_argument, json_option, suite_argument
+from curator_flask.cli import across, audit, deciding, printing, waiting
+from curator_flask.cli.options import FILE, finite, id_argument, json_option, suite_argument
 from curator_flask.core import connections, controls, database, figures, jobs, progress, regrading, results, summaries
 from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.lanes import Contender, draft
@@ -20,11 +19,11 @@ from curator_flask.scoring.states import ACTIVE
 
 model_option = click.option("--model", "name", metavar="NAME", help="Only this model. Without it, all of them.")
 cap_option = click.option(
-    "--max-cost-usd", "cap", type=click.FloatRange(0, 1e9, min_open=True), help="The new spending cap."
+    "--max-cost-usd", "cap", type=click.FloatRange(0, 1e9, min_open=True), callback=finite, help="The new spending cap."
 )
 
 
-@click.group(commands=[*deciding.COMMANDS, *across.COMMANDS])
+@click.group(commands=[*deciding.COMMANDS, *across.COMMANDS, *audit.JOB_COMMANDS])
 def job() -> None:
     """List, read and steer jobs."""
 
@@ -95,7 +94,7 @@ def retry(job_id: int, name: str | None, cap: float | None) -> None:
 
     def act(session: Session, found: Job, lanes: list[Lane]) -> list[Lane]:
         moved = controls.retry(session, found, lanes)
-        connections.read_keys_again(session, moved)
+        connections.read_keys_again(session, found, moved)
         return moved
 
     _steer(job_id, name, act, "Retrying", "No idle model has a step to retry", cap)
@@ -121,9 +120,14 @@ def add(job_id: int, suite_path: Path, name: str) -> None:
 
 @job.command()
 @id_argument
-def regrade(job_id: int) -> None:
+@cap_option
+def regrade(job_id: int, cap: float | None) -> None:
     """Grade the saved answers again, by the batch's present references and graders."""
-    click.echo(summaries.regrade(regrading.regrade(open_database(), job_id, None, lambda _done: None)), err=True)
+    with database.writing(engine := open_database()) as session:
+        connections.read_keys_again(session, found := jobs.find(session, job_id), [])
+        if cap is not None:
+            controls.set_cap(session, found, to_nano(cap))
+    click.echo(summaries.regrade(regrading.regrade(engine, job_id, None, lambda _done: None)), err=True)
 
 
 @job.command()
@@ -151,8 +155,6 @@ def _steer(
         lanes = found.lanes
         chosen = lanes if name is None else [jobs.lane_named(found, name)]
         if cap is not None:
-            if math.isnan(cap):
-                raise InputError("--max-cost-usd must be a number.")
             controls.set_cap(session, found, to_nano(cap))
         try:
             moved = act(session, found, chosen)

@@ -18,6 +18,7 @@ COMMANDS = {
     "run": "run",
     "job": "job",
     "cases": "cases",
+    "audit": "audit",
     "grade": "grade",
     "user": "user",
 }

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import click
 
+from curator_flask.core.errors import InputError
+
 FILE = click.Path(path_type=Path)
 
 suite_argument = click.argument("suite_path", metavar="SUITE", type=FILE)
@@ -12,8 +14,8 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print the re
 id_argument = click.argument("job_id", metavar="ID", type=int)
 
 
-def finite(_context: click.Context, _option: click.Parameter, value: float | None) -> float | None:
+def finite(_context: click.Context, option: click.Parameter, value: float | None) -> float | None:
     """A range lets NaN through."""
     if value is not None and math.isnan(value):
-        raise click.BadParameter("it must be a number.")
+        raise InputError(f"{option.opts[0]} must be a number.")
     return value

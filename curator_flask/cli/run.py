@@ -28,12 +28,12 @@ def run(suite_path: Path, as_json: bool, report_path: Path | None, detach: bool)
         export.check_destination(report_path, (".xlsx",))
     suite = loading.load(suite_path)
     found = suite.read_cases()
-    launching.load_prices(suite.file.models)
+    launching.load_prices([*suite.file.models, *suite.file.judges])
     engine = open_database()
     with database.writing(engine) as session:
         job = launching.launch(session, suite, found.cases)
-        job_id, about_the_rule, started = job.id, launching.warnings(session, job), waiting.announcement(job)
-    for warning in [*suite.warnings(found), *about_the_rule]:
+        job_id, about_the_job, started = job.id, launching.warnings(session, job), waiting.announcement(job)
+    for warning in [*suite.warnings(found), *about_the_job]:
         click.echo(f"Warning: {warning}", err=True)
     del found  # They can be large, and the wait long.
     if detach:
@@ -48,8 +48,9 @@ def run(suite_path: Path, as_json: bool, report_path: Path | None, detach: bool)
 
 
 @click.command()
+@click.argument("sample", type=click.Choice(["letters", "refunds"]), default="letters")
 @json_option
 @click.pass_context
-def demo(context: click.Context, as_json: bool) -> None:
-    """Run the sample letters on the demo models, which need no key."""
-    context.invoke(run, suite_path=loading.sample(), as_json=as_json)
+def demo(context: click.Context, sample: str, as_json: bool) -> None:
+    """Run a sample on the demo models, which need no key."""
+    context.invoke(run, suite_path=loading.sample(sample), as_json=as_json)

@@ -12,7 +12,7 @@ from curator_flask.core import addresses, keys, network
 from curator_flask.core.errors import FieldError, InputError, quoted
 from curator_flask.core.language import _
 from curator_flask.core.names import distinct, fold
-from curator_flask.core.tables import Lane, LaneStep, ProviderConnection
+from curator_flask.core.tables import Job, Lane, LaneStep, ProviderConnection
 from curator_flask.providers.catalogue import PROVIDERS, usual_key_variable
 from curator_flask.providers.contract import Endpoint
 from curator_flask.scoring.states import UNENDED
@@ -121,7 +121,9 @@ def remove(session: Session, connection: ProviderConnection) -> None:
 
 def unfinished_jobs(session: Session, connection: ProviderConnection) -> list[int]:
     using = select(Lane.job_id).join(Lane.steps).where(LaneStep.connection_id == connection.id)
-    return list(session.scalars(using.where(Lane.state.in_(UNENDED)).distinct().order_by(Lane.job_id)))
+    unfinished = session.scalars(select(Job).where(Job.id.in_(select(Lane.job_id).where(Lane.state.in_(UNENDED)))))
+    judged = [job.id for job in unfinished if connection.id in _judges_connections(job)]
+    return sorted({*session.scalars(using.where(Lane.state.in_(UNENDED))), *judged})
 
 
 def key_state(connection: ProviderConnection) -> KeyState:
@@ -164,12 +166,17 @@ def key_from(variable: str) -> str | None:
     return key or None
 
 
-def read_keys_again(session: Session, lanes: list[Lane]) -> None:
+def read_keys_again(session: Session, job: Job, lanes: list[Lane]) -> None:
     """Take each key from its variable again. Where that is unset, the stored key stays."""
     used = select(LaneStep.connection_id).where(LaneStep.lane_id.in_([lane.id for lane in lanes]))
-    for connection in session.scalars(select(ProviderConnection).where(ProviderConnection.id.in_(used))):
+    ids = {*session.scalars(used), *_judges_connections(job)}
+    for connection in session.scalars(select(ProviderConnection).where(ProviderConnection.id.in_(ids))):
         if connection.key_variable and (key := key_from(connection.key_variable)):
             connection.encrypted_key = keys.encrypt(key)
+
+
+def _judges_connections(job: Job) -> set[int]:
+    return {grader["judge"]["connection_id"] for grader in job.graders.values() if grader["judge"]}
 
 
 def _check_name(session: Session, name: str, connection: ProviderConnection | None) -> None:

@@ -41,6 +41,8 @@ class StepCounts:
     skipped: int = 0
     cut_off: int = 0
     refused: int = 0
+    out_of_turns: int = 0
+    acted_then_errored: int = 0
     near_misses: int = 0
     among_several: int = 0
     grader_failures: int = 0
@@ -60,6 +62,7 @@ class CallCounts:
     cost_nano: int = 0
     answers_without_cost: int = 0
     lost: int = 0
+    in_flight: int = 0
     timed_out: int = 0
     possibly_billed: int = 0
     undercounted: int = 0
@@ -94,6 +97,7 @@ class Counts:
     by_step: dict[tuple[int, int], Share]
     labels: breakdowns.LabelCounts
     reported_references: int
+    grader_failures: dict[int, str | None]
 
 
 _remembered: LRUCache[str, Counts] = LRUCache(maxsize=200)
@@ -110,6 +114,9 @@ def fingerprint(session: Session, job: Job) -> str:
 def of_job(session: Session, job: Job) -> Counts:
     """Remembered, since the list of jobs shows twenty results and is polled."""
     reported = select(ReferenceReport.case_position, ReferenceReport.step_position).filter_by(job_id=job.id).distinct()
+    failures = select(StepResult.lane_id, func.min(StepResult.reason)).where(
+        StepResult.lane_id.in_(job.lane_ids), StepResult.flag == GRADER_FAILED, FINAL_VERDICT.is_(None)
+    )
     return Counts(
         planned_gradable(session, job),
         steps_by_lane(session, job),
@@ -119,6 +126,7 @@ def of_job(session: Session, job: Job) -> Counts:
         breakdowns.by_step(session, job),
         breakdowns.failure_labels(session, job),
         len(session.execute(reported).all()),
+        dict(session.execute(failures.group_by(StepResult.lane_id)).all()),
     )
 
 
@@ -152,7 +160,12 @@ def steps_by_lane(session: Session, job: Job) -> defaultdict[int, StepCounts]:
         "errors": StepResult.status == StepStatus.ERROR,
         "skipped": StepResult.status == StepStatus.SKIPPED,
         "awaiting_grade": StepResult.awaiting_grade.is_(True),
-        "empty": and_(StepResult.correct.is_not(True), StepResult.ending == Ending.NORMAL, StepResult.answer == ""),
+        "empty": and_(
+            StepResult.correct.is_not(True),
+            StepResult.ending == Ending.NORMAL,
+            StepResult.answer == "",
+            StepResult.earlier_s.is_(None),
+        ),
         "marked": StepResult.marked.is_not(None),
         "overruled": and_(StepResult.correct.is_not(None), FINAL_VERDICT.is_distinct_from(StepResult.correct)),
         "unreviewed": StepResult.tier.is_not(None),
@@ -160,6 +173,8 @@ def steps_by_lane(session: Session, job: Job) -> defaultdict[int, StepCounts]:
         "closed_as_wrong": and_(StepResult.marked.is_(None), StepResult.closing == Closing.WRONG),
         "cut_off": StepResult.ending == Ending.CUT_OFF,
         "refused": StepResult.ending == Ending.REFUSED,
+        "out_of_turns": StepResult.ending == Ending.OUT_OF_TURNS,
+        "acted_then_errored": and_(StepResult.status == StepStatus.ERROR, StepResult.earlier_s.is_not(None)),
         "near_misses": and_(StepResult.flag == Flag.NEAR_MISS, FINAL_VERDICT.is_(False)),
         "among_several": and_(StepResult.flag == Flag.AMONG_SEVERAL, FINAL_VERDICT.is_(True)),
         "grader_failures": and_(StepResult.flag == GRADER_FAILED, FINAL_VERDICT.is_(None)),
@@ -177,6 +192,7 @@ def calls_by_lane(session: Session, job: Job) -> defaultdict[tuple[int, Purpose]
         "answers_without_cost": and_(is_answer, cost_is_unknown),
         "answers_without_price": and_(is_answer, cost_is_unknown, Call.output_tokens.is_not(None)),
         "lost": Call.outcome == Outcome.LOST,
+        "in_flight": Call.outcome == Outcome.IN_FLIGHT,
         "timed_out": Call.outcome == Outcome.TIMED_OUT,
         "possibly_billed": and_(Call.outcome.in_([Outcome.LOST, Outcome.TIMED_OUT, Outcome.BROKEN]), cost_is_unknown),
         "billed_failures": and_(Call.outcome == Outcome.BROKEN, Call.cost_nano > 0),

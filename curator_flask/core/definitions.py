@@ -8,6 +8,8 @@ from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
 from curator_flask.core.names import distinct, first_repeat, fold
 from curator_flask.core.settings import settings
+from curator_flask.core.tools import USUAL_TURNS
+from curator_flask.core.tools import check as check_tools
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class StepDefinition:
     parameters: dict[str, Any] = field(default_factory=dict)
     model_id: int | None = None
     key: str = ""
+    tools: list[dict[str, Any]] = field(default_factory=list)
+    max_turns: int = USUAL_TURNS
 
 
 @dataclass(frozen=True)
@@ -86,3 +90,8 @@ class Definition:
         for name in names:
             if "{" in name or "}" in name:
                 raise InputError(_('The name "%(name)s" has braces, so no instruction could place it.', name=name))
+        for address, step in zip(self.addresses, self.steps, strict=True):
+            try:
+                check_tools(step.tools)
+            except InputError as problem:
+                raise InputError(_('In the step "%(step)s": %(cause)s', step=address, cause=problem)) from None

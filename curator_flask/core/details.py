@@ -6,8 +6,8 @@ from typing import Any
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import causes, interpreters, job_cases
-from curator_flask.core.plans import Place
+from curator_flask.core import causes, interpreters, job_cases, tools
+from curator_flask.core.submissions import Place
 from curator_flask.core.tables import Call, Job, Mark, Purpose, StepResult, User
 from curator_flask.core.verdicts import BREAKS_A_GATE, FINAL_VERDICT
 from curator_flask.providers.contract import BUCKETS
@@ -25,7 +25,9 @@ _COST_OF_ALL_CALLS = (
 
 
 def of_job(session: Session, job: Job) -> Iterator[dict[str, Any]]:
-    """One for each case, step, model and trial that has a result. Tokens, cost and time are those of its last call."""
+    """One for each case, step, model and trial that has a result. Tokens, cost and time are those of its last call,
+    but tokens and time include the turns that called tools.
+    """
     definition, names = interpreters.definition_of(job.version), {lane.id: lane.name for lane in job.lanes}
     results = (
         select(
@@ -73,11 +75,15 @@ def of_job(session: Session, job: Job) -> Iterator[dict[str, Any]]:
 
 def _result(row: Any) -> dict[str, Any]:
     tokens = {bucket: getattr(row, f"{bucket}_tokens") for bucket in BUCKETS}
+    earlier = [turn["usage"] for turn in row.turns or () if turn["usage"]]
+    if row.input_tokens is not None:
+        tokens = {bucket: count + sum(usage[bucket] for usage in earlier) for bucket, count in tokens.items()}
     return {
         "status": row.status,
         "obtained": row.answer,
         "raw_answer": row.raw,
         "ending": row.ending,
+        "tool_calls": list(map(vars, tools.calls_in(row.turns))),
         "automatic_grade": row.correct,
         "manual_grade": row.marked,
         "final_verdict": row.final,
@@ -96,5 +102,5 @@ def _result(row: Any) -> dict[str, Any]:
         "price_source": row.price_source,
         "cost_usd": to_usd(row.cost_nano),
         "all_calls_cost_usd": None if row.answer is not None and row.cost_nano is None else to_usd(row.all_cost_nano),
-        "time_s": row.duration_s,
+        "time_s": row.duration_s and row.duration_s + (row.earlier_s or 0),
     }

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from curator_flask.core.errors import InputError
+from curator_flask.core.errors import FieldError, InputError
 from curator_flask.core.language import _
 from curator_flask.core.names import first_repeat
 from curator_flask.providers.text import one_line
-from graders import Flag, Grade, Grader, GraderError, Submission, registry
+from graders import Check, Flag, Grade, Grader, GraderError, Submission, registry
 from graders.gates import Gate
 from graders.text import trim
 
@@ -21,18 +21,23 @@ class StepGrader:
     grader: Grader
     gates: list[Gate]
 
+    @property
+    def has_gates(self) -> bool:
+        return bool(self.gates) or type(self.grader).violations is not Grader.violations
+
 
 @dataclass(frozen=True)
 class GraderChoice:
-    """A step's grader and hard gates, as a batch stores them."""
+    """A step's grader and hard gates, as a batch stores them. `judge_id` is the model that the grader asks."""
 
     name: str = registry.DEFAULT
     options: dict[str, Any] = field(default_factory=dict)
     gates: list[dict[str, Any]] = field(default_factory=list)
+    judge_id: int | None = None
 
     @classmethod
     def of_frozen(cls, frozen: dict[str, Any]) -> "GraderChoice":
-        return cls(frozen["name"], frozen["options"], frozen["gates"])
+        return cls(frozen["name"], frozen["options"], frozen["gates"], frozen["judge"] and frozen["judge"]["model_id"])
 
     def create(self) -> StepGrader:
         if len(self.gates) > MAX_GATES:
@@ -42,12 +47,14 @@ class GraderChoice:
         try:
             return StepGrader(registry.create(self.name, self.options), list(map(Gate, self.gates)))
         except GraderError as problem:
-            raise InputError(str(problem)) from None
+            raise FieldError(f"option-{problem.option}", str(problem)) from None
 
-    def frozen(self) -> dict[str, Any]:
+    def frozen(self, judge: dict[str, Any] | None) -> dict[str, Any]:
         """As a job records it."""
-        grader = self.create().grader
-        return {**vars(self), "version": grader.version, "needs_reference": grader.needs_reference}
+        step = self.create()
+        declared = {key: getattr(step.grader, key) for key in ("version", "needs_reference", "reads_the_case")}
+        chosen = {"name": self.name, "options": self.options, "gates": self.gates, "judge": judge}
+        return chosen | declared | {"has_gates": step.has_gates}
 
 
 @dataclass(frozen=True)
@@ -62,31 +69,48 @@ class AutomaticGrade:
     broken_gates: list[str] | None = None
 
 
-def grade(step: StepGrader, reference: str, raw_answer: str) -> AutomaticGrade:
+def grade(step: StepGrader, submission: Submission) -> AutomaticGrade:
     """Gates apply with or without a reference, and leave the grade as it is."""
-    submission, broken, trouble = Submission(reference, raw_answer), [], None
+    broken: list[str] = []
+    trouble = None
     for gate in step.gates:
         try:
             broken += [gate.name] * gate.is_broken_by(submission)
-        except GraderError as problem:
-            trouble = str(problem)
-    result = grader_failed(trouble) if trouble else _by_grader(step.grader, submission)
-    if broken:
-        return replace(result, broken_gates=broken, flag=result.flag or GATE_BROKEN)
-    return replace(result, broken_gates=[]) if step.gates and not trouble else result
-
-
-def _by_grader(grader: Grader, submission: Submission) -> AutomaticGrade:
-    if grader.needs_reference and not trim(submission.reference):
-        return AutomaticGrade(None, "There is no reference answer.")
+        except Exception as problem:
+            trouble = _cause(problem)
     try:
-        return _stored(grader.grade(submission))
+        narrowed = step.grader.narrowed(submission)
+        broken += (one_line(name, 200) for name in step.grader.violations(narrowed or submission))
     except (Exception, SystemExit) as problem:
-        return grader_failed(f"{type(problem).__name__}: {problem}")
+        narrowed, trouble = None, _cause(problem)
+    result = grader_failed(trouble) if trouble else _by_grader(step.grader, submission, narrowed)
+    if broken:
+        return replace(result, broken_gates=list(dict.fromkeys(broken)), flag=result.flag or GATE_BROKEN)
+    return replace(result, broken_gates=[]) if step.has_gates and not trouble else result
 
 
 def grader_failed(cause: str) -> AutomaticGrade:
     return AutomaticGrade(None, one_line(f"The grader failed. {cause}", MAX_REASON_CHARACTERS), GRADER_FAILED)
+
+
+def _by_grader(grader: Grader, whole: Submission, narrowed: Submission | None) -> AutomaticGrade:
+    if grader.needs_reference and not trim(whole.reference):
+        return AutomaticGrade(None, "There is no reference answer.")
+    try:
+        return _stored(grader.grade(narrowed) if narrowed else _nothing_extracted(grader, whole))
+    except (Exception, SystemExit) as problem:
+        return grader_failed(_cause(problem))
+
+
+def _nothing_extracted(grader: Grader, whole: Submission) -> Grade:
+    """It fails as many checks as an answer would have had."""
+    checks = () if grader.reads_the_case else grader.grade(replace(whole, extracted="")).checks
+    reason = 'The pattern of "extract" is not found in the answer.'
+    return Grade(False, reason, checks=tuple(Check(each.name, False) for each in checks))
+
+
+def _cause(problem: BaseException) -> str:
+    return str(problem) if isinstance(problem, GraderError) else f"{type(problem).__name__}: {problem}"
 
 
 def _stored(result: Grade) -> AutomaticGrade:
@@ -94,6 +118,6 @@ def _stored(result: Grade) -> AutomaticGrade:
         raise TypeError("it must return a Grade whose `correct` is True, False or None")
     reason, flag = one_line(result.reason, MAX_REASON_CHARACTERS), Flag(result.flag) if result.flag else None
     if result.correct is None:
-        return AutomaticGrade(None, reason, flag)
+        return AutomaticGrade(None, reason, flag or GRADER_FAILED)
     passes = [bool(check.passed) for check in result.checks] or [result.correct]
     return AutomaticGrade(result.correct, reason, flag, sum(passes), len(passes))

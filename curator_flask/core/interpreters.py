@@ -1,7 +1,7 @@
 """Stores interpreters as numbered versions."""
 
 import secrets
-from dataclasses import replace
+from dataclasses import fields, replace
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -12,6 +12,8 @@ from curator_flask.core.errors import FieldError
 from curator_flask.core.language import _
 from curator_flask.core.names import copy_name, distinct, fold
 from curator_flask.core.tables import Batch, Interpreter, Step, Version
+
+STEP_FIELDS = [each.name for each in fields(StepDefinition)]
 
 
 def all_of_them(session: Session) -> list[Interpreter]:
@@ -98,12 +100,7 @@ def definition_for(session: Session, batch: Batch) -> Definition:
 
 
 def definition_of(version: Version) -> Definition:
-    steps = [
-        StepDefinition(
-            step.name, step.instruction, step.system, step.placed_only, step.parameters, step.model_id, step.key
-        )
-        for step in version.steps
-    ]
+    steps = [StepDefinition(**{name: getattr(step, name) for name in STEP_FIELDS}) for step in version.steps]
     return Definition(tuple(Input(**variable) for variable in version.inputs), tuple(steps))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import batches, history, interpreters, lanes, prompts, revisions, tallies
+from curator_flask.core import batches, history, interpreters, judges, lanes, prompts, revisions, tallies
 from curator_flask.core.deciding import rules
 from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.lanes import Contender
@@ -49,7 +49,7 @@ def start(
         batch_version=batch.version,
         version=version,
         grading_mode=batch.grading_mode,
-        graders={step.key: batches.grader_of(batch, step.key).frozen() for step in version.steps},
+        graders={step.key: judges.freeze(session, batches.grader_of(batch, step.key)) for step in version.steps},
         sent_extras=batch.sent_extras,
         tags=list(tallies.of(batch).tags),
         extra_names=list(tallies.of(batch).extras),
@@ -90,6 +90,7 @@ def add_lanes(session: Session, job: Job, drafts: Sequence[Lane]) -> None:
     session.expire(job, ["lanes"])
     if job.max_cost_nano is not None:
         lanes.check_priced(job.lanes)
+        judges.check_priced(job.graders)
     history.prune(session)
 
 

@@ -6,8 +6,9 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, case, exists, insert, true, update
 
 from curator_flask.core.grading import AutomaticGrade
-from curator_flask.core.plans import Place, Plan
-from curator_flask.core.tables import Call, Outcome, StepResult, StepStatus
+from curator_flask.core.plans import Plan
+from curator_flask.core.submissions import Place
+from curator_flask.core.tables import Call, Outcome, Purpose, StepResult, StepStatus
 from curator_flask.core.verdicts import IS_PERMANENT, Tier, tier_of
 from curator_flask.providers.billing import Bill
 from curator_flask.providers.contract import POSSIBLY_BILLED, Answer, Ending, Failure, Request, Trouble, Usage
@@ -19,12 +20,15 @@ CHARACTERS_PER_TOKEN = 3
 
 @dataclass(frozen=True)
 class EndedCall:
+    """`saved` is a reply that is no step's answer, and is needed to go on."""
+
     id: int
     request: Request
     price: Price | None
     reply: Answer | Failure
     duration_s: float
     bill: Bill
+    saved: dict[str, Any] | None = None
 
     @property
     def outcome(self) -> Outcome:
@@ -44,7 +48,7 @@ class EndedCall:
         """What counts towards a spending cap: the cost, or a guess for a call that may be billed at an unknown cost."""
         if self.cost_nano is not None or not self.price:
             return self.cost_nano or 0
-        sent, received = len(self.request.prompt) + len(self.request.system or ""), len(self.reply.text or "")
+        sent, received = self.request.characters, len(self.reply.text or "")
         guess = self.reply.usage or Usage(
             input=sent // CHARACTERS_PER_TOKEN + 1, output=received // CHARACTERS_PER_TOKEN + 1
         )
@@ -61,6 +65,7 @@ class FinishedStep:
     ending: Ending | None = None
     error: str | None = None
     error_detail: str | None = None
+    turns: list[dict[str, Any]] | None = None
 
 
 # A lane runs these for every step, so they are built once.
@@ -74,8 +79,16 @@ _GRADE_STEP = update(StepResult).where(*_AT_PLACE, StepResult.awaiting_grade == 
 _GRADE_STEP = _GRADE_STEP.values(tier=case((StepResult.tier.is_not(None), bindparam("new_tier"))))
 
 
-def start_call(connection: Connection, plan: Plan, place: Place, attempt: int, request: Request) -> int:
-    row = {"lane_id": plan.lane_id, "attempt": attempt, "request_hash": request.digest(), **place._asdict()}
+def start_call(
+    connection: Connection,
+    lane_id: int,
+    place: Place,
+    attempt: int,
+    request: Request,
+    purpose: Purpose = Purpose.ANSWER,
+) -> int:
+    row = {"lane_id": lane_id, "attempt": attempt, "request_hash": request.digest(), **place._asdict()}
+    row |= {"purpose": purpose, "turn": len(request.turns or ()) + 1}
     key: Any = connection.execute(_START_CALL, row).inserted_primary_key
     return int(key[0])
 
@@ -85,6 +98,8 @@ def end_call(connection: Connection, call: EndedCall) -> None:
     row: dict[str, Any] = {"outcome": call.outcome, "duration_s": call.duration_s, "cost_nano": call.cost_nano}
     row |= {"rates": call.bill.rates and call.bill.rates.stored(), "price_source": call.bill.source}
     row["served_model"] = reply.served_model
+    if call.saved:
+        row["reply"] = call.saved
     if reply.usage:
         row |= {f"{bucket}_tokens": count for bucket, count in vars(reply.usage).items()}
     if isinstance(reply, Failure):
@@ -100,6 +115,7 @@ def save_step(connection: Connection, plan: Plan, step: FinishedStep) -> bool:
     """
     row = {**vars(step), "round": plan.round, "awaiting_grade": step.status == StepStatus.ANSWERED}
     row["tier"] = Tier.DOUBTFUL.value if step.status == StepStatus.ANSWERED else None
+    row["earlier_s"] = sum(turn["seconds"] for turn in step.turns) if step.turns else None
     at = _at(plan, row.pop("place"))
     if step.raw_answer == step.answer:
         row["raw_answer"] = None

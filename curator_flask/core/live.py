@@ -25,7 +25,8 @@ def log(session: Session, lane: LaneProgress) -> Sequence[Any]:
         StepResult.awaiting_grade,
     )
     excerpt = func.substr(StepResult.answer, 1, EXCERPT).label("excerpt")
-    steps = select(StepResult.id, *place, *outcome, FINAL_VERDICT.label("verdict"), excerpt, Call.duration_s)
+    seconds = (Call.duration_s + func.coalesce(StepResult.earlier_s, 0)).label("duration_s")
+    steps = select(StepResult.id, *place, *outcome, FINAL_VERDICT.label("verdict"), excerpt, seconds)
     steps = steps.outerjoin(Call, Call.id == StepResult.call_id).where(StepResult.lane_id == lane.id)
     if lane.state in UNENDED and lane.furthest_case:  # A Retry starts over, among steps that are already there.
         steps = steps.where(StepResult.case_position <= lane.furthest_case)

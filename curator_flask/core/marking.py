@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
 from curator_flask.core.tables import Job, JobCase, Mark, StepResult, StepStatus
+from curator_flask.core.tools import calls_in
 from curator_flask.core.verdicts import MARK_IS_IN_FORCE, tier_of
 
 
@@ -38,7 +39,10 @@ def twins(session: Session, job: Job, step: StepResult) -> list[StepResult]:
     others = session.scalars(same.where(StepResult.lane_id.in_(job.lane_ids), StepResult.id != step.id))
     own = in_force(session, step)
     return [
-        other for other in others if (theirs := in_force(session, other)) is None or (own and theirs.token == own.token)
+        other
+        for other in others
+        if calls_in(other.turns) == calls_in(step.turns)
+        if (theirs := in_force(session, other)) is None or (own and theirs.token == own.token)
     ]
 
 

@@ -32,6 +32,7 @@ class ModelResult(Score):
     steps: StepCounts
     calls: CallCounts
     errors: list[ErrorCount]
+    a_grader_failure: str | None
 
     @property
     def stated_accuracy(self) -> float | None:
@@ -69,6 +70,7 @@ def of_lane(position: int, lane: Lane, counts: Counts, addresses: list[str], is_
         steps=steps,
         calls=calls,
         errors=counts.errors[lane.id],
+        a_grader_failure=counts.grader_failures.get(lane.id),
         id=lane.id,
         is_pending=is_pending,
         by_step={address: counts.by_step.get((lane.id, at), Share()) for at, address in enumerate(addresses, 1)},

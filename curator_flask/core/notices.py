@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from curator_flask.core import causes, figures, summaries
+from curator_flask.core import causes, figures, judges, summaries
 from curator_flask.core.deciding import rule_words
 from curator_flask.core.errors import quoted
 from curator_flask.core.language import _, ngettext
 from curator_flask.core.model_results import ModelResult
 from curator_flask.core.results import JobResult
 from curator_flask.providers.billing import CHARGED, OWN
+from curator_flask.providers.text import one_line
 from curator_flask.scoring.ranking import Standing
 from curator_flask.scoring.states import ACTIVE
 
@@ -39,6 +40,7 @@ def _about_job(result: JobResult) -> Iterator[str]:
             "Accuracy is pending: %(num)s answers await review. Until then, counts and order rest on the pre-marks.",
             sum(model.steps.unreviewed for model in result.models),
         )
+    yield from _about_judges(result)
     yield from _about_cases(result)
     yield from map(rule_words.change, result.rule_changes)
     if result.batch_has_another_rule:
@@ -56,6 +58,23 @@ def _about_job(result: JobResult) -> Iterator[str]:
     if result.is_demo:
         yield _("Demo models are simple rules that see only the prompt. Their prices and speeds are fictional.")
     yield _("Costs are estimates in US dollars, from the tokens that each provider reported.")
+
+
+def _about_judges(result: JobResult) -> Iterator[str]:
+    yield from (each.text for each in result.judges)
+    yield from judges.warnings(result.self_judged)
+    if result.judge_cost_usd is None:
+        yield _("What judging cost is unknown. It is in no model's cost.")
+    elif result.judges or result.judge_cost_usd:
+        yield _(
+            "Judging cost about %(cost)s, which is in no model's cost.", cost=figures.dollars(result.judge_cost_usd)
+        )
+    if unbilled := result.judge_calls_possibly_billed:
+        yield ngettext(
+            "%(num)s call to a judge got no reply, and may be billed besides.",
+            "%(num)s calls to a judge got no reply, and may be billed besides.",
+            unbilled,
+        )
 
 
 def _about_cases(result: JobResult) -> Iterator[str]:
@@ -164,12 +183,24 @@ def _about_answers(model: ModelResult) -> Iterator[str]:
             "%(num)s answers were cut off, and graded as they stood.",
             steps.cut_off,
         )
+    if steps.out_of_turns:
+        yield ngettext(
+            "%(num)s step was still calling tools at its limit of turns, and was graded as it stood.",
+            "%(num)s steps were still calling tools at their limit of turns, and were graded as they stood.",
+            steps.out_of_turns,
+        )
+    if steps.acted_then_errored:
+        yield ngettext(
+            "%(num)s step called tools before its error, and no hard gate has checked those calls. Retry finishes it.",
+            "%(num)s steps called tools before an error, and no hard gate has checked those calls. Retry goes on.",
+            steps.acted_then_errored,
+        )
     if steps.empty:
         yield ngettext("%(num)s answer was empty.", "%(num)s answers were empty.", steps.empty)
     if steps.awaiting_grade and model.state not in ACTIVE:
         yield ngettext(
-            "%(num)s saved answer has not been graded. Retry grades it.",
-            "%(num)s saved answers have not been graded. Retry grades them.",
+            "%(num)s saved answer has not been graded. Retry or Regrade does that.",
+            "%(num)s saved answers have not been graded. Retry or Regrade does that.",
             steps.awaiting_grade,
         )
     if steps.refused:
@@ -195,4 +226,7 @@ def _about_answers(model: ModelResult) -> Iterator[str]:
             "The grader failed on %(num)s answer, which is left out of accuracy.",
             "The grader failed on %(num)s answers, which are left out of accuracy.",
             steps.grader_failures,
+        )
+        yield _(
+            "For example: %(cause)s", cause=one_line(model.a_grader_failure or "").removeprefix("The grader failed. ")
         )

@@ -1,29 +1,35 @@
 """A lane's frozen job as plain values, and the work that its stored rows leave to do."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, and_, exists, func, select, true
+from sqlalchemy import Connection, exists, func, select, true
 from sqlalchemy.orm import Session
 
-from curator_flask.core import connections, interpreters
+from curator_flask.core import connections, interpreters, judges, submissions, tools
 from curator_flask.core.database import Now
 from curator_flask.core.definitions import Definition
 from curator_flask.core.grading import GraderChoice
+from curator_flask.core.judges import Replies, Target
+from curator_flask.core.submissions import Place
 from curator_flask.core.tables import (
+    Call,
     CaseRevision,
     Job,
     JobCase,
     Lane,
     LaneStep,
+    Purpose,
     ReferenceAnswer,
     StepResult,
     StepStatus,
 )
 from curator_flask.core.verdicts import is_settled
-from curator_flask.providers.contract import Endpoint
 from curator_flask.providers.prices import Price
+from graders import Submission
 
 ROWS_AT_ONCE = 16
 
@@ -31,25 +37,13 @@ ROWS_AT_ONCE = 16
 Settled = dict[int, str | None]
 
 
-class Place(NamedTuple):
-    """A step of a trial of a case, within a lane."""
-
-    case_position: int
-    trial: int
-    step_position: int
-
-
 @dataclass(frozen=True)
-class PlannedStep:
+class PlannedStep(Target):
     position: int
     key: str
-    endpoint: Endpoint
-    model: str
-    parameters: dict[str, Any]
-    price: Price | None
-    timeout_s: float
-    max_attempts: int
     grader: GraderChoice
+    reads_the_case: bool
+    judge: Target | None
 
 
 @dataclass(frozen=True)
@@ -65,21 +59,26 @@ class Plan:
     wait_s: float
     has_answers: bool
 
+    def step_at(self, place: Place) -> PlannedStep:
+        return self.steps[place.step_position - 1]
+
 
 @dataclass(frozen=True)
 class OpenCase:
-    """`references` is keyed by step key, and `trials` by the trial's number."""
+    """`references` is keyed by step key, `trials` by the trial's number, and `turns` by trial, step and request."""
 
     position: int
     inputs: dict[str, str]
     references: dict[str, str]
     trials: dict[int, Settled]
+    turns: dict[Place, dict[str, Any]]
 
 
 class Ungraded(NamedTuple):
     place: Place
-    reference: str
-    raw_answer: str
+    submission: Submission
+    replies: Replies = MappingProxyType({})
+    questions: int = 0
 
 
 def load(session: Session, lane_id: int) -> Plan:
@@ -92,7 +91,7 @@ def load(session: Session, lane_id: int) -> Plan:
         job_id=job.id,
         round=lane.round,
         definition=interpreters.definition_of(job.version),
-        steps=[_planned(session, job, step.key, frozen) for step, frozen in pairs],
+        steps=[_planned(session, job, step.key, frozen, lane.concurrency) for step, frozen in pairs],
         sent_extras=job.sent_extras,
         repeats=job.repeats,
         concurrency=lane.concurrency,
@@ -122,8 +121,9 @@ def open_cases(connection: Connection, plan: Plan, after: int) -> list[OpenCase]
     for row in connection.execute(select(ReferenceAnswer.__table__).where(of_these)):
         references[row.revision_id][row.step_key] = row.text
     settled = settled_steps(connection, plan, [row.position for row in rows])
+    turns = _saved_turns(connection, plan, [row.position for row in rows])
     return [
-        OpenCase(position, plan.definition.named_inputs(inputs, extras), references[revision], settled[position])
+        OpenCase(position, plan.definition.named_inputs(inputs, extras), references[revision], settled[position], turns)
         for position, revision, inputs, extras in rows
     ]
 
@@ -138,24 +138,63 @@ def settled_steps(connection: Connection, plan: Plan, positions: list[int]) -> d
     return found
 
 
-def ungraded_answers(connection: Connection, plan: Plan) -> list[Ungraded]:
-    """A few of the answers that a process saved and did not live to grade."""
-    place = (StepResult.case_position, StepResult.trial, StepResult.step_position)
-    rows = connection.execute(
-        select(*place, JobCase.graded_revision_id, func.coalesce(StepResult.raw_answer, StepResult.answer))
-        .join(JobCase, and_(JobCase.job_id == plan.job_id, JobCase.position == StepResult.case_position))
-        .where(StepResult.lane_id == plan.lane_id, StepResult.awaiting_grade == true())
-        .limit(ROWS_AT_ONCE)
-    ).all()
-    found = []
-    for position, trial, step_position, revision_id, raw_answer in rows:
-        key = plan.steps[step_position - 1].key
-        reference = connection.scalar(select(ReferenceAnswer.text).filter_by(revision_id=revision_id, step_key=key))
-        found.append(Ungraded(Place(position, trial, step_position), reference or "", raw_answer or ""))
+def ungraded_answers(
+    connection: Connection,
+    plan: Plan,
+    steps: Collection[int],
+    in_hand: Collection[Place] = (),
+    most: int = ROWS_AT_ONCE,
+) -> list[Ungraded]:
+    """A few of the saved answers to these steps that have no grade yet, oldest first."""
+    places = select(StepResult.id, StepResult.case_position, StepResult.trial, StepResult.step_position)
+    waiting = (
+        StepResult.lane_id == plan.lane_id,
+        StepResult.awaiting_grade == true(),
+        StepResult.step_position.in_(steps),
+    )
+    rows = connection.execute(places.where(*waiting).order_by(StepResult.id).limit(most + len(in_hand))).all()
+    return [_ungraded(connection, plan, row.id, place) for row in rows if (place := Place(*row[1:])) not in in_hand][
+        :most
+    ]
+
+
+def _ungraded(connection: Connection, plan: Plan, step_id: int, place: Place) -> Ungraded:
+    step, its_case = plan.step_at(place), (JobCase.job_id == plan.job_id, JobCase.position == place.case_position)
+    answer = select(func.coalesce(StepResult.raw_answer, StepResult.answer), StepResult.turns).where(
+        StepResult.id == step_id
+    )
+    raw_answer, turns = connection.execute(answer).one()
+    references = select(ReferenceAnswer.text).where(
+        *its_case, ReferenceAnswer.revision_id == JobCase.graded_revision_id
+    )
+    reference = connection.scalar(references.where(ReferenceAnswer.step_key == step.key))
+    submission = Submission(reference or "", raw_answer or "", tools.calls_in(turns))
+    if not step.reads_the_case:
+        return Ungraded(place, submission)
+    stored = select(CaseRevision.inputs, CaseRevision.extras).where(
+        *its_case, CaseRevision.id == JobCase.run_revision_id
+    )
+    inputs = plan.definition.named_inputs(*connection.execute(stored).one())
+    submission = submissions.with_case(
+        connection, submission, plan.definition, plan.sent_extras, inputs, plan.lane_id, place
+    )
+    return Ungraded(place, submission, submissions.judge_replies(connection, plan.lane_id, place) if step.judge else {})
+
+
+def _saved_turns(connection: Connection, plan: Plan, positions: list[int]) -> dict[Place, dict[str, Any]]:
+    found: dict[Place, dict[str, Any]] = {}
+    if any(step.tools for step in plan.definition.steps):
+        columns = select(Call.case_position, Call.trial, Call.step_position, Call.request_hash, Call.reply)
+        these = (Call.case_position.in_(positions), Call.reply.is_not(None))
+        for row in connection.execute(
+            columns.filter_by(lane_id=plan.lane_id, purpose=Purpose.ANSWER).where(*these).order_by(Call.id)
+        ):
+            found.setdefault(Place(*row[:3]), {})[row.request_hash] = row.reply
     return found
 
 
-def _planned(session: Session, job: Job, key: str, frozen: LaneStep) -> PlannedStep:
+def _planned(session: Session, job: Job, key: str, frozen: LaneStep, concurrency: int) -> PlannedStep:
+    grader = job.graders[key]
     return PlannedStep(
         position=frozen.position,
         key=key,
@@ -165,5 +204,8 @@ def _planned(session: Session, job: Job, key: str, frozen: LaneStep) -> PlannedS
         price=Price.of(frozen.price) if frozen.price else None,
         timeout_s=frozen.timeout_s,
         max_attempts=frozen.max_attempts,
-        grader=GraderChoice.of_frozen(job.graders[key]),
+        concurrency=concurrency,
+        grader=GraderChoice.of_frozen(grader),
+        reads_the_case=grader["reads_the_case"] or bool(grader["judge"]),
+        judge=grader["judge"] and judges.target(session, grader["judge"]),
     )

@@ -3,19 +3,29 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
+from curator_flask.core import tools
 from curator_flask.core.definitions import Definition, StepDefinition
 from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.language import _
 from curator_flask.core.names import fold
+from curator_flask.providers.contract import Request
 
 PLACEHOLDER = re.compile(r"\{\{([^{}]*)\}\}")
 
 
 @dataclass(frozen=True)
 class Prompt:
+    """`tool_results` is what each tool gives back, by its name."""
+
     text: str
     system: str | None
+    tool_results: dict[str, str]
+
+    @property
+    def whole(self) -> str:
+        return "\n\n".join(filter(None, (self.system, self.text)))
 
 
 def build(
@@ -35,13 +45,22 @@ def build(
         placed = placed_names([step])
         filled = [name for name in (*definition.input_names, *sent_extras) if values.get(fold(name))]
         parts += [f"{name}:\n{values[fold(name)]}" for name in (*filled, *earlier) if fold(name) not in placed]
-    return Prompt("\n\n".join(parts), step.system and fill(step.system))
+    results = {tool["name"]: fill(tool["result"]) for tool in step.tools}
+    return Prompt("\n\n".join(parts), step.system and fill(step.system), results)
+
+
+def loop(step: StepDefinition, prompt: Prompt, model: str, parameters: Mapping[str, Any]) -> tools.Loop:
+    request = Request(model, prompt.text, prompt.system, tools=tools.offered(step.tools), **parameters)
+    return tools.Loop(request, prompt.tool_results, step.max_turns)
 
 
 def placeholders(step: StepDefinition) -> list[str]:
-    return [
-        name.strip() for template in (step.system or "", step.instruction) for name in PLACEHOLDER.findall(template)
-    ]
+    """An input that a tool gives back counts as placed, so the model has to ask for it."""
+    return [name.strip() for template in _templates(step) for name in PLACEHOLDER.findall(template)]
+
+
+def _templates(step: StepDefinition) -> list[str]:
+    return [step.system or "", step.instruction, *(tool["result"] for tool in step.tools)]
 
 
 def placed_names(steps: Iterable[StepDefinition]) -> set[str]:
@@ -85,7 +104,7 @@ def following_renames(old: Definition, new: Definition) -> Definition:
 
     now, in_use = names(new), set(map(fold, (*new.input_names, *new.addresses)))
     renamed = {fold(name): now[key] for key, name in names(old).items() if key in now and fold(name) != fold(now[key])}
-    unedited = {(step.key, text) for step in old.steps for text in (step.instruction, step.system)}
+    unedited = {(step.key, text) for step in old.steps for text in _templates(step)}
 
     def rewrite(key: str, template: str) -> str:
         def placeholder(found: re.Match[str]) -> str:
@@ -96,7 +115,10 @@ def following_renames(old: Definition, new: Definition) -> Definition:
 
     steps = [
         replace(
-            step, instruction=rewrite(step.key, step.instruction), system=step.system and rewrite(step.key, step.system)
+            step,
+            instruction=rewrite(step.key, step.instruction),
+            system=step.system and rewrite(step.key, step.system),
+            tools=[tool | {"result": rewrite(step.key, tool["result"])} for tool in step.tools],
         )
         for step in new.steps
     ]

@@ -3,17 +3,20 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import urlsplit
 
 from sqlalchemy.orm import Session
 
 from curator_flask.core import (
     advice,
+    audit,
     batches,
     estimates,
     interpreters,
     job_cases,
     jobs,
+    judges,
     lanes,
     prompts,
     revisions,
@@ -22,6 +25,7 @@ from curator_flask.core import (
 from curator_flask.core.cases import CaseContent
 from curator_flask.core.deciding import rules
 from curator_flask.core.definitions import Definition
+from curator_flask.core.language import _
 from curator_flask.core.lineup import Choice
 from curator_flask.core.selections import Selection
 from curator_flask.core.tables import Batch, Job, Lane, ProviderConnection
@@ -32,7 +36,7 @@ from curator_flask.scoring.rule import Condition, in_force
 
 @dataclass(frozen=True)
 class ProposedLane:
-    """`settings` is all that the lane would freeze."""
+    """A lane, or the judge of a step. `settings` is all that it would freeze."""
 
     name: str
     is_demo: bool
@@ -59,14 +63,21 @@ class Proposal:
     rule: list[Condition]
     is_holdout: bool
     earlier_models: int
+    judges: list[ProposedLane]
+    has_tools: bool
+    has_faulty_references: bool = False
 
     @property
-    def calls_per_model(self) -> int:
-        return self.cases * self.steps * self.repeats
+    def calls(self) -> int:
+        return self.cases * self.steps * self.repeats * len(self.lanes)
+
+    @property
+    def judge_calls(self) -> int:
+        return self.cases * len(self.judges) * self.repeats * len(self.lanes)
 
     @property
     def cost_usd(self) -> float | None:
-        costs = [lane.cost_usd for lane in self.lanes]
+        costs = [lane.cost_usd for lane in (*self.lanes, *self.judges)]
         return None if None in costs else sum(filter(None, costs))
 
     @property
@@ -77,7 +88,9 @@ class Proposal:
     def digest(self) -> str:
         """Differs when what would be run does, so that only what was shown is started."""
         return hashlib.sha256(
-            repr((self.versions, self.cases, self.rule, [lane.settings for lane in self.lanes])).encode()
+            repr(
+                (self.versions, self.cases, self.rule, [lane.settings for lane in (*self.lanes, *self.judges)])
+            ).encode()
         ).hexdigest()
 
 
@@ -89,14 +102,20 @@ def for_batch(
     prompts.check_placeholders(definition, tally.extras)
     jobs.check_size(len(case_ids) * len(definition.steps) * repeats, len(choices))
     rules.check_tags(session, batch, rule)
-    for step in definition.steps:
-        batches.grader_of(batch, step.key).create()
+    chosen = [batches.grader_of(batch, step.key) for step in definition.steps]
+    graders = {step.key: judges.freeze(session, choice) for step, choice in zip(definition.steps, chosen, strict=True)}
     drafts = [lanes.draft(session, version, choice.contender) for choice in choices]
     sample = [each.stored.content(definition) for each in revisions.present(session, estimates.spread(case_ids))]
     proposed, first, prompt = _size_up(session, definition, batch.sent_extras, sample, len(case_ids) * repeats, drafts)
     if cap_nano is not None:
         lanes.check_priced(drafts)
-    warnings = [gap.text for gap in advice.gaps(tally, definition)]
+        judges.check_priced(graders)
+    faults = audit.warnings(definition, chosen, sample)
+    warnings = [
+        *(gap.text for gap in advice.gaps(tally, definition)),
+        *faults,
+        *judges.warnings(judges.self_judging([*graders.values()], drafts)),
+    ]
     return Proposal(
         name=batch.name,
         versions=(batch.version, version.id),
@@ -108,9 +127,12 @@ def for_batch(
         first_label=first.label,
         first_prompt=prompt,
         warnings=[*warnings, *rules.warnings(session, batch, case_ids, drafts, repeats)],
-        rule=in_force(rule, any(batches.grader_of(batch, step.key).gates for step in definition.steps)),
+        rule=in_force(rule, any(each["has_gates"] for each in graders.values())),
         is_holdout=selection.holdout,
         earlier_models=0,
+        judges=_judges(session, definition, graders, batch.sent_extras, sample, len(case_ids) * repeats * len(drafts)),
+        has_tools=any(step.tools for step in definition.steps),
+        has_faulty_references=bool(faults),
     )
 
 
@@ -123,6 +145,7 @@ def for_job(session: Session, job: Job, drafts: Sequence[Lane], anew: bool = Fal
     proposed, first, prompt = _size_up(
         session, definition, job.sent_extras, sample, job.case_count * job.repeats, drafts
     )
+    graders = {step.key: judges.refreeze(session, job.graders[step.key]) for step in definition.steps}
     left = None
     if job.max_cost_nano is not None:
         lanes.check_priced(drafts)
@@ -137,10 +160,14 @@ def for_job(session: Session, job: Job, drafts: Sequence[Lane], anew: bool = Fal
         lanes=proposed,
         first_label=first.label,
         first_prompt=prompt,
-        warnings=[],
+        warnings=list(judges.warnings(judges.self_judging([*graders.values()], drafts))),
         rule=in_force(rules.of(job), job.has_gates),
         is_holdout=job.selection["holdout"],
         earlier_models=len(earlier),
+        judges=_judges(
+            session, definition, graders, job.sent_extras, sample, job.case_count * job.repeats * len(drafts)
+        ),
+        has_tools=any(step.tools for step in definition.steps),
     )
 
 
@@ -171,6 +198,35 @@ def _size_up(
         )
     first = next((case for case, usage in zip(sample, usages, strict=True) if usage), sample[0])
     return proposed, first, prompts.build(definition, first.inputs, [], sent_extras)
+
+
+def _judges(
+    session: Session,
+    definition: Definition,
+    graders: dict[str, Any],
+    sent_extras: Sequence[str],
+    sample: Sequence[CaseContent],
+    trials: int,
+) -> list[ProposedLane]:
+    judged = [
+        (at, address, graders[key])
+        for at, (address, key) in enumerate(definition.step_keys.items())
+        if graders[key]["judge"]
+    ]
+    usages, proposed = [estimates.usage_of(case, definition, sent_extras) for case in sample if judged], []
+    for index, address, grader in judged:
+        connection = session.get_one(ProviderConnection, grader["judge"]["connection_id"])
+        proposed.append(
+            ProposedLane(
+                name=_('%(name)s, judging "%(step)s"', name=grader["judge"]["name"], step=address),
+                is_demo=connection.provider == DEMO,
+                recipients=[] if connection.provider == DEMO else [_recipient(connection)],
+                cost_usd=to_usd(estimates.of_judge(grader, index, usages, trials)),
+                is_from_history=False,
+                settings=repr((grader, connection.base_url)),
+            )
+        )
+    return proposed
 
 
 def _recipient(connection: ProviderConnection) -> str:

@@ -2,18 +2,21 @@
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import case_changes, interpreters, job_cases, prompts, revisions
+from curator_flask.core import case_changes, interpreters, job_cases, prompts, revisions, tools
 from curator_flask.core.errors import InputError
+from curator_flask.core.grading import GraderChoice
 from curator_flask.core.language import _
 from curator_flask.core.names import fold
 from curator_flask.core.revisions import Stored
 from curator_flask.core.settings import settings
 from curator_flask.core.tables import Batch, Case, Job, JobCase, ReferenceReport, StepResult
+from graders import GraderError, Submission, registry
 from graders.text import trim
 
 
@@ -53,13 +56,9 @@ def digest(reference: str | None) -> str:
     return hashlib.sha256((reference or "").encode()).hexdigest()[:16]
 
 
-def use_answer(session: Session, job: Job, step: StepResult, seen: str) -> str:
+def replace_with(session: Session, job: Job, step: StepResult, answer: str, seen: str) -> str:
     """Returns the reference that it replaced. `seen` is the digest of the batch's reference as the page showed it."""
-    case, key, answer = (
-        _present(session, job, step.case_position),
-        job.version.steps[step.step_position - 1].key,
-        trim(step.answer or ""),
-    )
+    case, key = _present(session, job, step.case_position), job.version.steps[step.step_position - 1].key
     if case is None:
         raise InputError(_("This case has been removed from the batch."))
     if not 0 < len(answer) <= settings().max_cell_characters:
@@ -75,10 +74,29 @@ def use_answer(session: Session, job: Job, step: StepResult, seen: str) -> str:
     return stored.references.get(key, "")
 
 
+def from_answer(job: Job, step: StepResult, reference: str) -> str:
+    """The reference under which the step's grader would pass this answer. Blank when there is none."""
+    frozen = job.graders[job.version.steps[step.step_position - 1].key]
+    if frozen["reads_the_case"] or (frozen["name"] == registry.DEFAULT and not frozen["options"]):
+        return trim(step.answer or "")
+    grader = GraderChoice.of_frozen(frozen).create().grader
+    with suppress(GraderError):
+        if narrowed := grader.narrowed(Submission(reference, step.answer or "", tools.calls_in(step.turns))):
+            return grader.reference_from(narrowed) or ("" if grader.needs_reference else trim(step.answer or ""))
+    return ""
+
+
+def use_answer(session: Session, job: Job, step: StepResult, seen: str) -> str:
+    reference = from_answer(job, step, in_batch(session, job, step.case_position, step.step_position) or "")
+    if not reference and trim(step.answer or ""):
+        raise InputError(_("This step's grader cannot make a reference out of this answer. Edit the case instead."))
+    return replace_with(session, job, step, reference, seen)
+
+
 def give_back(session: Session, job: Job, step: StepResult, replaced: str) -> bool:
     """Undoes `use_answer`, unless the reference has been changed again since."""
     case, key = _present(session, job, step.case_position), job.version.steps[step.step_position - 1].key
-    if case is None or case[1].references.get(key) != trim(step.answer or ""):
+    if case is None or case[1].references.get(key) != from_answer(job, step, replaced):
         return False
     _set(session, job, case[0], key, replaced)
     return True

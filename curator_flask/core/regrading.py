@@ -1,7 +1,8 @@
-"""Grades a job's saved answers again, by its batch's present references and graders. It calls no model."""
+"""Grades a job's saved answers again, by its batch's present references and graders. It calls no model under test."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Engine, bindparam, case, delete, func, null, select, update
@@ -11,26 +12,25 @@ from curator_flask.core import (
     batches,
     case_changes,
     database,
-    grading,
     interpreters,
     job_cases,
     jobs,
+    judges,
     references,
     revisions,
     tallies,
 )
 from curator_flask.core.errors import InputError
-from curator_flask.core.grading import AutomaticGrade
 from curator_flask.core.job_cases import FrozenCase
 from curator_flask.core.language import _
+from curator_flask.core.regrader import Regrader
 from curator_flask.core.revisions import IS_PRESENT_REVISION
-from curator_flask.core.tables import Batch, Case, CaseRevision, Job, JobCase, ReferenceReport, StepResult, StepStatus
+from curator_flask.core.tables import Batch, Case, CaseRevision, Job, JobCase, ReferenceReport, StepResult
 from curator_flask.core.tables.base import utc_now
 from curator_flask.core.verdicts import tier_of
 from curator_flask.scoring.states import ACTIVE
 
 CASES_AT_ONCE = 50
-_GRADE = [getattr(StepResult, name) for name in vars(AutomaticGrade(None, ""))]
 _SAVE = (
     update(StepResult)
     .where(StepResult.id == bindparam("step"))
@@ -67,7 +67,7 @@ def regrade(engine: Engine, job_id: int, who: str | None, on_progress: Callable[
     with database.reading(engine) as session:
         job = jobs.find(session, job_id)
         check_idle(job)
-        work = _work_out(session, job, on_progress)
+        work = _work_out(engine, session, job, on_progress)
     with database.writing(engine) as session:
         job = jobs.find(session, job_id)
         if _basis(session, job) != work.basis:
@@ -97,40 +97,35 @@ def _basis(session: Session, job: Job) -> tuple[Any, ...]:
     return session.get_one(Batch, job.batch_id).version, len(job.regrades), lanes
 
 
-def _work_out(session: Session, job: Job, on_progress: Callable[[int], object]) -> _Work:
-    batch, keys = session.get_one(Batch, job.batch_id), [step.key for step in job.version.steps]
-    in_batch = set(interpreters.definition_for(session, batch).step_keys.values())
-    old = {key: grading.GraderChoice.of_frozen(job.graders[key]) for key in keys}
-    choices = {key: batches.grader_of(batch, key) if key in in_batch else old[key] for key in keys}
-    graders = [choice.create() for choice in choices.values()]
-    work = _Work(_basis(session, job), {key: choice.frozen() for key, choice in choices.items()})
-    for positions in (range(first, first + CASES_AT_ONCE) for first in range(1, job.case_count + 1, CASES_AT_ONCE)):
-        wanted = dict(_references(session, job, job_cases.at(session, job, positions), in_batch, work))
-        graded: dict[tuple[int, int, str], AutomaticGrade] = {}
-        place, raw = (
-            (StepResult.case_position, StepResult.step_position),
-            func.coalesce(StepResult.raw_answer, StepResult.answer),
-        )
-        answers = select(StepResult.id, *place, raw, *_GRADE).where(StepResult.status == StepStatus.ANSWERED)
-        these = (StepResult.lane_id.in_(job.lane_ids), StepResult.case_position.in_(positions))
-        for step_id, position, step, answer, *stored in session.execute(answers.where(*these)):
-            if (position, step, answer) not in graded:
-                graded[position, step, answer] = grading.grade(graders[step - 1], wanted[position][step - 1], answer)
-            new, was, is_corrected = (
-                graded[position, step, answer],
-                AutomaticGrade(*stored),
-                (position, step) in work.corrected,
-            )
-            work.changed_verdicts += (new.correct, new.broken_gates or []) != (was.correct, was.broken_gates or [])
-            if new != was or is_corrected:
-                review = {
-                    "reopens": is_corrected
-                    or new.correct != was.correct
-                    or bool(new.broken_gates) > bool(was.broken_gates),
-                    "new_tier": int(tier_of(new.correct, new.flag)),
-                }
-                work.grades.append({"step": step_id, **vars(new), **review})
-        on_progress(min(positions[-1], job.case_count))
+def graders_now(session: Session, job: Job) -> dict[str, Any]:
+    """The batch's, frozen. A step that has left the interpreter keeps the job's."""
+    batch = session.get_one(Batch, job.batch_id)
+    in_batch = interpreters.definition_for(session, batch).step_keys.values()
+    return {
+        step.key: judges.freeze(session, batches.grader_of(batch, step.key))
+        if step.key in in_batch
+        else judges.refreeze(session, job.graders[step.key])
+        for step in job.version.steps
+    }
+
+
+def _work_out(engine: Engine, session: Session, job: Job, on_progress: Callable[[int], object]) -> _Work:
+    in_batch = set(interpreters.definition_for(session, session.get_one(Batch, job.batch_id)).step_keys.values())
+    work = _Work(_basis(session, job), graders_now(session, job))
+    if job.max_cost_nano is not None:
+        judges.check_priced(work.graders)
+    with Regrader(engine, session, job, work.graders) as regrader:
+        for first in range(1, job.case_count + 1, CASES_AT_ONCE):
+            cases = job_cases.at(session, job, range(first, first + CASES_AT_ONCE))
+            wanted = dict(_references(session, job, cases, in_batch, work))
+            for step_id, place, was, new in regrader.grades(cases, wanted, partial(on_progress, first - 1)):
+                is_corrected = (place.case_position, place.step_position) in work.corrected
+                is_changed = (new.correct, new.broken_gates or []) != (was.correct, was.broken_gates or [])
+                work.changed_verdicts += is_changed
+                if new != was or is_corrected:
+                    review = {"reopens": is_corrected or is_changed, "new_tier": int(tier_of(new.correct, new.flag))}
+                    work.grades.append({"step": step_id, **vars(new), **review})
+            on_progress(max(cases))
     return work
 
 
@@ -160,3 +155,15 @@ def _references(
                 work.kept_cases += 1
         work.corrected |= {(position, step) for step in range(1, len(keys) + 1) if old[step - 1] != new[step - 1]}
         yield position, new
+
+
+def answers_to_judge(session: Session, job: Job) -> int:
+    """The most that a regrade could put to a judge."""
+    batch = session.get_one(Batch, job.batch_id)
+    judged = [step.position for step in job.version.steps if batches.grader_of(batch, step.key).judge_id]
+    answers = (
+        StepResult.lane_id.in_(job.lane_ids),
+        StepResult.step_position.in_(judged),
+        StepResult.answer.is_not(None),
+    )
+    return session.execute(select(func.count()).where(*answers)).scalar_one()

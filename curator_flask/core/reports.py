@@ -6,7 +6,7 @@ from pathlib import Path
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import counting, tasks
+from curator_flask.core import calibration, counting, tasks
 from curator_flask.core.settings import settings
 from curator_flask.core.tables import Batch, Job, Lane, Task, TaskKind, TaskState
 
@@ -44,7 +44,15 @@ def remove_files(job_id: int) -> None:
 
 def _basis(session: Session, job: Job) -> str:
     batch = session.get_one(Batch, job.batch_id)
-    return repr((counting.fingerprint(session, job), batch.rule, batch.monthly_volume, batch.fix_cost_nano))
+    return repr(
+        (
+            counting.fingerprint(session, job),
+            batch.rule,
+            batch.monthly_volume,
+            batch.fix_cost_nano,
+            calibration.of_job(session, job),
+        )
+    )
 
 
 def _size(session: Session, job: Job) -> int:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from curator_flask.core.calibration import Calibration
 from curator_flask.core.deciding import answers, forecasts, rollout, rules, verdict
 from curator_flask.core.deciding.scores import Pair, Scores, Slice
 from curator_flask.core.model_results import ModelResult
@@ -28,6 +29,7 @@ def of_result(result: JobResult) -> dict[str, Any]:
         "rollout": rollout.checklist(result),
         "monthly_volume": result.monthly_volume,
         "judge_cost_usd": result.judge_cost_usd,
+        "judges": list(map(of_calibration, result.judges)),
         "models": [_model(result, rank, model) for rank, model in enumerate(result.models, 1)],
         "comparisons": [_pair(result, pair) for pair in result.evidence.whole.pairs],
         "leader_loses": [
@@ -49,6 +51,11 @@ def of_slice(result: JobResult, part: Slice, scores: Scores) -> dict[str, Any]:
         "models": [model(each.name, scores.cards[each.id]) for each in result.models],
         "comparisons": [_pair(result, pair) for pair in scores.pairs],
     }
+
+
+def of_calibration(found: Calibration) -> dict[str, Any]:
+    keys = ("marks", "agreed", "lenient", "strict", "precision", "recall", "f1", "kappa")
+    return {"step": found.step, "judge": found.judge, **{key: getattr(found.agreement, key) for key in keys}}
 
 
 def of_test(test: Comparison) -> dict[str, Any]:
@@ -80,6 +87,8 @@ def _model(result: JobResult, rank: int, model: ModelResult) -> dict[str, Any]:
         "skipped": model.steps.skipped,
         "cut_off": model.steps.cut_off,
         "refused": model.steps.refused,
+        "out_of_turns": model.steps.out_of_turns,
+        "grader_failures": model.steps.grader_failures,
         "near_misses": model.steps.near_misses,
         "lost_calls": model.calls.lost,
         "timed_out_calls": model.calls.timed_out,

@@ -7,8 +7,9 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import counting, interpreters, job_states, model_results
+from curator_flask.core import calibration, counting, interpreters, job_states, judges, model_results
 from curator_flask.core.breakdowns import LabelCounts
+from curator_flask.core.calibration import Calibration
 from curator_flask.core.deciding import evidence
 from curator_flask.core.deciding.evidence import Evidence
 from curator_flask.core.model_results import ModelResult
@@ -18,7 +19,7 @@ from curator_flask.scoring import ranking
 from curator_flask.scoring.grids import Share
 from curator_flask.scoring.ranking import Doubt
 from curator_flask.scoring.scorecard import Scorecard
-from curator_flask.scoring.states import JobState, job_state
+from curator_flask.scoring.states import ACTIVE, JobState, job_state
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +44,9 @@ class JobResult:
     planned_steps: int
     max_cost_usd: float | None
     judge_cost_usd: float | None
+    judge_calls_possibly_billed: int
+    judges: list[Calibration]
+    self_judged: list[str]
     state: JobState
     models: list[ModelResult]
     evidence: Evidence
@@ -86,6 +90,11 @@ class JobResult:
     @property
     def success_costs_usd(self) -> list[float | None]:
         return [self.card(model).cost_per_success() for model in self.models]
+
+    @property
+    def has_shared_errors(self) -> bool:
+        shared = self.evidence.shared_errors
+        return len(shared) > 1 and any(map(any, shared.values()))
 
     @property
     def is_demo(self) -> bool:
@@ -133,6 +142,13 @@ def of_job(session: Session, job: Job) -> JobResult:
         planned_steps=job.planned_steps,
         max_cost_usd=to_usd(job.max_cost_nano),
         judge_cost_usd=to_usd(sum(each.cost_nano for each in judging)) if judging_is_priced else None,
+        # Those of a regrade that was killed stay in flight.
+        judge_calls_possibly_billed=sum(
+            each.possibly_billed + each.in_flight * (lane.state not in ACTIVE)
+            for each, lane in zip(judging, lanes, strict=True)
+        ),
+        judges=calibration.of_job(session, job),
+        self_judged=judges.self_judging([job.graders[step.key] for step in job.version.steps], lanes),
         state=job_state([lane.state for lane in lanes], is_pending),
         models=models,
         evidence=evidence.of_job(session, job, models),

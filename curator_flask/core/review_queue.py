@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from curator_flask.core.tables import Job, ReviewClaim, StepResult
 from curator_flask.core.tables.base import utc_now
+from curator_flask.core.tools import calls_in
 from curator_flask.core.verdicts import Tier, tier_of
 
 CLAIM = timedelta(minutes=10)
@@ -36,17 +37,18 @@ def take_next(session: Session, job: Job, user_id: int, after: StepResult | None
     return claim(session, job, user_id, None if found and after and _was_skipped(found, after) else found)
 
 
-def take_random(session: Session, job: Job, user_id: int) -> StepResult | None:
+def take_random(session: Session, job: Job, user_id: int, step: int | None = None) -> StepResult | None:
     """For a spot check: every graded answer that is unmarked has the same chance."""
     graded = _in(job, select(StepResult)).where(
         StepResult.correct.is_not(None), StepResult.marked.is_(None), _free(session, job, user_id)
     )
+    graded = graded.filter_by(step_position=step) if step else graded
     for _draw in range(SPOT_DRAWS):  # Drawing a place reads one row, where shuffling reads them all.
         place = {
             "lane_id": random.choice(job.lanes).id,
             "case_position": random.randint(1, job.case_count),
             "trial": random.randint(1, job.repeats),
-            "step_position": random.randint(1, len(job.graders)),
+            "step_position": step or random.randint(1, len(job.graders)),
         }
         if found := session.scalar(graded.filter_by(**place)):
             return claim(session, job, user_id, found)
@@ -86,7 +88,9 @@ def _of_case(session: Session, job: Job, tier: Tier, position: int, free: Column
 
 def _order(step: StepResult) -> tuple[int, bytes]:
     """Stable, and unrelated to the models. Identical answers share a place, so skipping one skips them all."""
-    return step.step_position, hashlib.sha256(f"{step.case_position} {step.answer}".encode()).digest()
+    return step.step_position, hashlib.sha256(
+        f"{step.case_position} {step.answer} {calls_in(step.turns)}".encode()
+    ).digest()
 
 
 def _free(session: Session, job: Job, user_id: int) -> ColumnElement[bool]:

@@ -11,7 +11,6 @@ from curator_flask.core import interpreters, prompts
 from curator_flask.core.cases import CaseContent
 from curator_flask.core.tables import Call, Job, LaneStep, Mark, Purpose, StepResult
 from curator_flask.core.verdicts import FINAL_VERDICT
-from curator_flask.providers.contract import Request
 
 
 @dataclass(frozen=True)
@@ -33,13 +32,13 @@ def of(session: Session, job: Job, step: StepResult, case: CaseContent) -> StepD
     frozen = session.get_one(LaneStep, (step.lane_id, step.step_position))
     earlier = select(StepResult.answer).filter_by(**trial).where(StepResult.step_position < step.step_position)
     answers = [answer for answer in session.scalars(earlier.order_by(StepResult.step_position)) if answer is not None]
-    asked = [call for call in calls if call.purpose == Purpose.ANSWER and call.id == (step.call_id or call.id)]
-    prompt, is_verified = None, False
+    asked = [call for call in calls if call.purpose == Purpose.ANSWER and call.turn == 1]
+    asked = asked if step.turns else [call for call in asked if call.id == (step.call_id or call.id)]
+    prompt, is_verified, definition = None, False, interpreters.definition_of(job.version)
     if asked and len(answers) == step.step_position - 1:
-        prompt = prompts.build(interpreters.definition_of(job.version), case.inputs, answers, job.sent_extras)
-        is_verified = (
-            asked[-1].request_hash == Request(frozen.model, prompt.text, prompt.system, **frozen.parameters).digest()
-        )
+        prompt = prompts.build(definition, case.inputs, answers, job.sent_extras)
+        first = prompts.loop(definition.steps[len(answers)], prompt, frozen.model, frozen.parameters).request()
+        is_verified = asked[-1].request_hash == first.digest()
     siblings = session.execute(
         select(StepResult.id, StepResult.lane_id, StepResult.trial, StepResult.status, FINAL_VERDICT.label("verdict"))
         .add_columns(func.substr(StepResult.answer, 1, 120).label("excerpt"))

@@ -30,7 +30,7 @@ class Tryout:
 
 @dataclass
 class TriedStep:
-    """`answer` is None when the call failed."""
+    """`answer` is None when a call failed, or while it is calling tools."""
 
     answer: str | None
     raw_answer: str | None
@@ -44,6 +44,9 @@ class TriedStep:
     correct: bool | None = None
     reason: str | None = None
     broken_gates: list[str] | None = None
+    turns: list[dict[str, Any]] | None = None
+    is_judged: bool = False
+    judge_cost_nano: int | None = None
 
 
 def queue(

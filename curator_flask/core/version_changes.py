@@ -42,6 +42,7 @@ def _parts(step: StepDefinition, model_names: Mapping[int, str]) -> dict[str, st
     parameters = (
         f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in sorted(step.parameters.items())
     )
+    tools = [json.dumps(tool, ensure_ascii=False) for tool in step.tools]
     return {
         _("name"): step.name,
         _("instruction"): step.instruction,
@@ -49,4 +50,5 @@ def _parts(step: StepDefinition, model_names: Mapping[int, str]) -> dict[str, st
         _("what it receives"): _("Only what it places") if step.placed_only else _("All inputs and earlier answers"),
         _("model"): model_names.get(step.model_id or 0, ""),
         _("parameters"): "\n".join(parameters),
+        _("tools"): "\n".join([*tools, *([f"max_turns = {step.max_turns}"] if tools else [])]),
     }

@@ -1,5 +1,6 @@
 """The one way to ask a model. It never raises, and what it returns is safe to store and to show."""
 
+import json
 import re
 from dataclasses import replace
 from typing import Any, Protocol
@@ -35,7 +36,14 @@ def ask(channel: Channel, endpoint: Endpoint, request: Request, timeout_s: float
     served_model = outcome.served_model and one_line(safe_text(outcome.served_model, endpoint), 200)
     if isinstance(outcome, Failure):
         return replace(safe_failure(outcome, endpoint), served_model=served_model)
-    return replace(outcome, text=safe_text(outcome.text, endpoint), served_model=served_model)
+    answer = replace(outcome, text=safe_text(outcome.text, endpoint), served_model=served_model)
+    if not answer.tool_uses:
+        return replace(answer, said=None)
+    uses = tuple(
+        replace(use, name=one_line(safe_text(use.name, endpoint), 200), arguments=safe_text(use.arguments, endpoint))
+        for use in answer.tool_uses
+    )
+    return replace(answer, tool_uses=uses, said=json.loads(safe_text(json.dumps(answer.said), endpoint)))
 
 
 def safe_failure(failure: Failure, endpoint: Endpoint) -> Failure:

@@ -1,8 +1,9 @@
 """Builds a request's JSON, and reads a reply's, where anything may be missing or of another type."""
 
+import json
 from typing import Any
 
-from curator_flask.providers.contract import Usage
+from curator_flask.providers.contract import ToolUse, Usage
 
 # Far past any model's window. A larger count is a provider's fault, and would make a believable wrong cost.
 MAX_TOKENS = 100_000_000
@@ -42,6 +43,12 @@ def count_at(value: Any, *path: str, default: int | None = None) -> int:
     if type(found) not in (int, float) or not 0 <= found <= MAX_TOKENS or found != int(found):
         raise ValueError(path)
     return int(found)
+
+
+def tool_use(call_id: Any, name: Any, arguments: Any) -> ToolUse:
+    """Some protocols give the arguments as text, and others as an object."""
+    written = arguments if isinstance(arguments, str) else json.dumps(arguments or {}, ensure_ascii=False)
+    return ToolUse(call_id if isinstance(call_id, str) else None, name if isinstance(name, str) else "", written)
 
 
 def plausible(usage: Usage) -> Usage | None:

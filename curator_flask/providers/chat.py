@@ -1,10 +1,11 @@
 """The Chat Completions protocol, as OpenAI-compatible servers speak it."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from curator_flask.providers.bodies import count_at, dig, plausible, text_at, without_unset
+from curator_flask.providers.bodies import count_at, dig, items_at, plausible, text_at, tool_use, without_unset
 from curator_flask.providers.channel import Reply
 from curator_flask.providers.contract import Answer, Ending, Endpoint, Failure, Request, Usage
 from curator_flask.providers.errors import failure_of, unfinished, unreadable
@@ -35,12 +36,19 @@ def body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
     cap = "max_completion_tokens" if endpoint.provider == "groq" else "max_tokens"
     return without_unset(
         model=request.model,
-        messages=[*system, {"role": "user", "content": request.prompt}],
+        messages=[*system, {"role": "user", "content": request.prompt}, *_turns(request)],
+        tools=request.tools and [{"type": "function", "function": tool} for tool in request.tools],
         temperature=request.temperature,
         reasoning_effort=request.reasoning_effort,
         response_format=None if request.json_schema is None else {"type": "json_schema", "json_schema": schema},
         **{cap: request.max_output_tokens},
     )
+
+
+def _turns(request: Request) -> Iterator[dict[str, Any]]:
+    for turn in request.turns or ():
+        yield turn["said"]
+        yield from ({"role": "tool", "tool_call_id": each["id"], "content": each["result"]} for each in turn["results"])
 
 
 def read(reply: Reply, request: Request) -> Answer | Failure:
@@ -62,10 +70,14 @@ def _outcome(reply: Reply, found: Any) -> Answer | Failure:
     if ending is None:
         return unfinished(reply, finish, usage, text)
     # A model can spend its whole cap on thinking, or be filtered, and leave no text. That is still its answer.
-    silent = not finish and not text and not refusal and text_at(choice, "message", "content") is None
+    calls = items_at(choice, "message", "tool_calls")
+    silent = not finish and not calls and not text and not refusal and text_at(choice, "message", "content") is None
     if silent or (text is None and ending == Ending.NORMAL):
         return unreadable(reply, usage)
-    return Answer(text or refusal or "", ending, usage)
+    uses = tuple(
+        tool_use(dig(call, "id"), dig(call, "function", "name"), dig(call, "function", "arguments")) for call in calls
+    )
+    return Answer(text or refusal or "", ending, usage, tool_uses=uses, said=dig(choice, "message"))
 
 
 def usage_of(usage: Any) -> Usage | None:

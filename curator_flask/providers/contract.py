@@ -21,7 +21,11 @@ class Endpoint:
 
 @dataclass(frozen=True)
 class Request:
-    """What is None is not sent."""
+    """What is None is not sent.
+
+    Each of `tools` is `{"name", "description", "parameters"}`. Each of `turns` is `{"said", "results"}`: a turn of the
+    model's as its provider gave it, and a `{"id", "name", "result"}` for each call in it.
+    """
 
     model: str
     prompt: str
@@ -30,6 +34,13 @@ class Request:
     temperature: float | None = None
     reasoning_effort: str | None = None
     json_schema: dict[str, Any] | None = None
+    tools: list[dict[str, Any]] | None = None
+    turns: list[dict[str, Any]] | None = None
+
+    @property
+    def characters(self) -> int:
+        rest = len(json.dumps([self.tools, self.turns], ensure_ascii=False)) if self.tools else 0
+        return len(self.prompt) + len(self.system or "") + rest
 
     def digest(self) -> str:
         """Stored in place of the prompt, which can be rebuilt. Unset fields are left out, so more can be added."""
@@ -59,16 +70,30 @@ class Ending(StrEnum):
     NORMAL = "normal"
     CUT_OFF = "cut_off"
     REFUSED = "refused"
+    OUT_OF_TURNS = "out_of_turns"  # It was still calling tools at the step's limit.
+
+
+@dataclass(frozen=True)
+class ToolUse:
+    """`arguments` is JSON text, or whatever the model wrote in its place."""
+
+    id: str | None
+    name: str
+    arguments: str
 
 
 @dataclass(frozen=True)
 class Answer:
+    """With `tool_uses`, `said` is the whole turn, to be sent back untouched: providers sign their models' reasoning."""
+
     text: str
     ending: Ending = Ending.NORMAL
     usage: Usage | None = None
     served_model: str | None = None
     service_tier: str | None = None
     charged_usd: Decimal | None = None
+    tool_uses: tuple[ToolUse, ...] = ()
+    said: Any = None
 
 
 class Trouble(StrEnum):

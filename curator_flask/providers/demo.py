@@ -2,19 +2,25 @@
 
 Options are lines such as `- SENTENCA: julgo procedente, juiz de direito`, or else a run of capitals such as
 `ACORDAO, DESPACHO or OFICIO`. The models differ in how they weigh an option's words in the rest of the prompt.
+
+Offered a tool of the chosen option's name, they call it first. Under a JSON schema, the option fills its first field.
 """
 
+import json
 import re
 import time
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
-from curator_flask.providers.contract import Answer, Ending, Failure, Request, Trouble, Usage
+from curator_flask.providers.bodies import dig
+from curator_flask.providers.contract import Answer, Ending, Failure, Request, ToolUse, Trouble, Usage
 
 CHARACTERS_PER_TOKEN = 4
 LISTED_OPTION = re.compile(r"^[-*] ([^:\n]{1,60})(?::(.*))?$", re.MULTILINE)
 INLINE_OPTIONS = re.compile(r"\b[A-ZÀ-Ý_]{2,40}(?:(?:, |,? o[ru] )[A-ZÀ-Ý_]{2,40})+\b")
+CODE = re.compile(r"\b[A-Z]-\d+\b")
 NO_OPTIONS = "A demo model can only choose among options that the instruction lists."
 
 
@@ -53,6 +59,12 @@ def ask(request: Request) -> Answer | Failure:
     time.sleep(model.pause_s)
     prompt = f"{request.system}\n\n{request.prompt}" if request.system else request.prompt
     whole = choose(model, prompt)
+    if not request.turns and (tool := next((each for each in request.tools or () if each["name"] == whole), None)):
+        use = ToolUse(None, whole, json.dumps(_arguments(tool["parameters"], prompt)))
+        usage = Usage(input=_tokens(prompt), output=_tokens(use.arguments))
+        return Answer("", Ending.NORMAL, usage, request.model, tool_uses=(use,), said=whole)
+    if fields := dig(request.json_schema, "properties"):
+        whole = json.dumps({next(iter(fields)): whole}, ensure_ascii=False)
     text = whole[: request.max_output_tokens * CHARACTERS_PER_TOKEN] if request.max_output_tokens else whole
     usage = Usage(input=_tokens(prompt), output=_tokens(text))
     return Answer(text, Ending.NORMAL if text == whole else Ending.CUT_OFF, usage, request.model)
@@ -70,6 +82,12 @@ def choose(model: DemoModel, prompt: str) -> str:
         return model.evidence([words for phrase in options[name] if (words := _words(phrase))], lines)
 
     return max(options, key=evidence, default=NO_OPTIONS)
+
+
+def _arguments(schema: dict[str, Any], prompt: str) -> dict[str, str]:
+    """Each is the first code such as A-1042 in the prompt."""
+    code = CODE.search(prompt)
+    return dict.fromkeys(schema.get("required", ()), code[0] if code else "")
 
 
 def _words(text: str) -> str:

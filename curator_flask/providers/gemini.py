@@ -1,10 +1,11 @@
 """Google's generateContent protocol."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
-from curator_flask.providers.bodies import count_at, dig, items_at, plausible, text_at, without_unset
+from curator_flask.providers.bodies import count_at, dig, items_at, plausible, text_at, tool_use, without_unset
 from curator_flask.providers.channel import Reply
 from curator_flask.providers.contract import Answer, Ending, Endpoint, Failure, Request, Usage
 from curator_flask.providers.errors import failure_of, unfinished, unreadable
@@ -36,9 +37,21 @@ def body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
     )
     return without_unset(
         systemInstruction=request.system and {"parts": [{"text": request.system}]},
-        contents=[{"role": "user", "parts": [{"text": request.prompt}]}],
+        contents=[{"role": "user", "parts": [{"text": request.prompt}]}, *_turns(request)],
+        tools=request.tools and [{"functionDeclarations": list(map(_tool, request.tools))}],
         generationConfig=config or None,
     )
+
+
+def _tool(tool: dict[str, Any]) -> dict[str, Any]:
+    return {("parametersJsonSchema" if key == "parameters" else key): value for key, value in tool.items()}
+
+
+def _turns(request: Request) -> Iterator[dict[str, Any]]:
+    for turn in request.turns or ():
+        results = (without_unset(id=r["id"], name=r["name"], response={"output": r["result"]}) for r in turn["results"])
+        yield {"role": "model", "parts": turn["said"]}
+        yield {"role": "user", "parts": [{"functionResponse": result} for result in results]}
 
 
 def read(reply: Reply, request: Request) -> Answer | Failure:
@@ -61,7 +74,9 @@ def _outcome(reply: Reply, found: Any) -> Answer | Failure:
         return unreadable(reply, usage, text)
     if reason not in ENDINGS:
         return unfinished(reply, reason, usage, text)
-    return Answer(text, ENDINGS[reason], usage)
+    calls = [call for part in parts if isinstance(call := dig(part, "functionCall"), dict)]
+    uses = tuple(tool_use(*map(call.get, ("id", "name", "args"))) for call in calls)
+    return Answer(text, ENDINGS[reason], usage, tool_uses=uses, said=items_at(candidate, "content", "parts"))
 
 
 def usage_of(usage: Any) -> Usage | None:

@@ -1,9 +1,10 @@
 """Anthropic's Messages protocol."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from curator_flask.providers.bodies import count_at, dig, items_at, plausible, text_at, without_unset
+from curator_flask.providers.bodies import count_at, dig, items_at, plausible, text_at, tool_use, without_unset
 from curator_flask.providers.channel import Reply
 from curator_flask.providers.contract import Answer, Ending, Endpoint, Failure, Request, Usage
 from curator_flask.providers.errors import failure_of, unfinished, unreadable
@@ -36,11 +37,25 @@ def body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
     return without_unset(
         model=request.model,
         system=request.system,
-        messages=[{"role": "user", "content": request.prompt}],
+        messages=[{"role": "user", "content": request.prompt}, *_turns(request)],
+        tools=request.tools and list(map(_tool, request.tools)),
         max_tokens=request.max_output_tokens or GENEROUS_CAP,
         temperature=request.temperature,
         output_config=without_unset(effort=request.reasoning_effort, format=schema) or None,
     )
+
+
+def _tool(tool: dict[str, Any]) -> dict[str, Any]:
+    return {("input_schema" if key == "parameters" else key): value for key, value in tool.items()}
+
+
+def _turns(request: Request) -> Iterator[dict[str, Any]]:
+    for turn in request.turns or ():
+        results = [
+            {"type": "tool_result", "tool_use_id": each["id"], "content": each["result"]} for each in turn["results"]
+        ]
+        yield {"role": "assistant", "content": turn["said"]}
+        yield {"role": "user", "content": results}
 
 
 def read(reply: Reply, request: Request) -> Answer | Failure:
@@ -62,7 +77,10 @@ def _outcome(reply: Reply, found: Any) -> Answer | Failure:
     before_any_output = not blocks and usage and not usage.output
     if reason == "refusal" and before_any_output and dig(found, "stop_details", "category") not in BILLED_REFUSALS:
         usage = Usage()
-    return Answer(text, ENDINGS[reason], usage)
+    uses = tuple(
+        tool_use(*map(block.get, ("id", "name", "input"))) for block in blocks if dig(block, "type") == "tool_use"
+    )
+    return Answer(text, ENDINGS[reason], usage, tool_uses=uses, said=blocks)
 
 
 def usage_of(usage: Any) -> Usage | None:

@@ -1,9 +1,10 @@
 """OpenAI's Responses protocol, which Azure speaks too."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from curator_flask.providers.bodies import count_at, dig, items_at, plausible, text_at, without_unset
+from curator_flask.providers.bodies import count_at, dig, items_at, plausible, text_at, tool_use, without_unset
 from curator_flask.providers.catalogue import AZURE
 from curator_flask.providers.channel import Reply
 from curator_flask.providers.chat import headers as bearer
@@ -26,13 +27,22 @@ def body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
     return without_unset(
         model=request.model,
         instructions=request.system,
-        input=[{"role": "user", "content": request.prompt}],
+        input=[{"role": "user", "content": request.prompt}, *_turns(request)],
+        # Strict would turn down any schema with an optional argument.
+        tools=request.tools and [{"type": "function", **tool, "strict": False} for tool in request.tools],
         max_output_tokens=request.max_output_tokens,
         temperature=request.temperature,
         reasoning=request.reasoning_effort and {"effort": request.reasoning_effort},
         text=None if request.json_schema is None else {"format": schema},
         store=False,  # Or OpenAI keeps the documents for 30 days.
     )
+
+
+def _turns(request: Request) -> Iterator[dict[str, Any]]:
+    for turn in request.turns or ():
+        yield from turn["said"]
+        for each in turn["results"]:
+            yield {"type": "function_call_output", "call_id": each["id"], "output": each["result"]}
 
 
 def read(reply: Reply, request: Request) -> Answer | Failure:
@@ -59,7 +69,9 @@ def _outcome(reply: Reply, found: Any, request: Request) -> Answer | Failure:
     # llama.cpp calls an answer completed even when the cap ended it.
     if ending == Ending.NORMAL and usage and usage.output == request.max_output_tokens:
         ending = Ending.CUT_OFF
-    return Answer(text or "".join(refusals), ending, usage)
+    calls = [item for item in items_at(found, "output") if dig(item, "type") == "function_call"]
+    uses = tuple(tool_use(*map(call.get, ("call_id", "name", "arguments"))) for call in calls)
+    return Answer(text or "".join(refusals), ending, usage, tool_uses=uses, said=items_at(found, "output"))
 
 
 def usage_of(usage: Any) -> Usage | None:

@@ -86,6 +86,7 @@ def _detail_headings() -> list[Heading]:
         Heading(_("Trial"), 10, COUNT),
         Heading(_("Reference"), 30),
         Heading(_("Obtained"), 30),
+        Heading(_("Tool calls"), 24),
         Heading(_("Automatic grade"), 19),
         Heading(_("Manual grade"), 17),
         Heading(_("Final verdict"), 16),
@@ -110,12 +111,14 @@ def _detail(row: dict[str, Any], result: JobResult) -> list[Value]:
         "normal": _("Answered"),
         "cut_off": _("Cut off"),
         "refused": _("Refused"),
+        "out_of_turns": _("Out of turns"),
         "error": _("Error"),
         "skipped": _("Skipped"),
     }
     tokens = row["tokens"]
     return [
         *(row[key] for key in ("case", "step", "model", "trial", "reference", "obtained")),
+        "\n".join(f"{call['name']}({call['arguments']})" for call in row["tool_calls"]) or None,
         *(verdicts[row[key]] for key in ("automatic_grade", "manual_grade", "final_verdict")),
         row["reason"],
         ", ".join(row["broken_gates"]) or None,

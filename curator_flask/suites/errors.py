@@ -6,13 +6,25 @@ from typing import Any
 from pydantic import ValidationError
 
 from curator_flask.core.errors import quoted
-from curator_flask.suites.keys import Conditions, Entry, GateEntry, ModelEntry, Price, RuleEntry, StepEntry, SuiteFile
+from curator_flask.suites.keys import (
+    Conditions,
+    Entry,
+    GateEntry,
+    ModelEntry,
+    Price,
+    RuleEntry,
+    StepEntry,
+    SuiteFile,
+    ToolEntry,
+)
 
 TABLES: dict[str | int, type[Entry]] = {
     "steps": StepEntry,
     "models": ModelEntry,
     "price": Price,
     "gates": GateEntry,
+    "tools": ToolEntry,
+    "judges": ModelEntry,
     "rule": RuleEntry,
     "tags": Conditions,
 }
@@ -43,7 +55,7 @@ def explain(problem: ValidationError, suite: dict[str, Any]) -> str:
     if error["type"] == "missing":
         return f'Add the key "{key}" to {place}.'
     need = NEEDS[error["type"]].format(**error.get("ctx", {})) if error["type"] in NEEDS else error["msg"]
-    if error["type"] == "list_type" and key in ("steps", "models"):
+    if error["type"] == "list_type" and key in ("steps", "models", "judges"):
         need = f"must be written as [[{key}]], with double brackets"
     subject = _place([*parents, key], suite) if isinstance(key, int) else f'"{key}" in {place}'
     return f"{subject[0].upper()}{subject[1:]} {need}."

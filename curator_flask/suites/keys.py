@@ -12,6 +12,7 @@ from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.models import MAX_ATTEMPTS, MAX_OUTPUT_TOKENS, MAX_TEMPERATURE
 from curator_flask.core.settings import settings
 from curator_flask.core.tables import GradingMode
+from curator_flask.core.tools import MOST_TURNS, NO_ARGUMENTS, USUAL_RESULT, USUAL_TURNS
 from curator_flask.providers import catalogue, demo
 from curator_flask.providers.catalogue import DEMO, PROVIDERS
 from curator_flask.providers.prices import MAX_RATE
@@ -105,7 +106,16 @@ class Parameters(Entry):
 
 class GateEntry(Entry):
     name: Name
-    forbid: Text
+    forbid: Text | None = None
+    forbid_action: Name | None = None
+    json_schema: Table | None = None
+
+
+class ToolEntry(Entry):
+    name: Name
+    description: Text | None = None
+    json_schema: Table = Field(default_factory=lambda: NO_ARGUMENTS)
+    result: Text = USUAL_RESULT
 
 
 class Conditions(Entry):
@@ -138,6 +148,8 @@ class StepEntry(Parameters):
     grader: Name = registry.DEFAULT
     options: Table = Field(default_factory=dict)
     gates: list[GateEntry] = Field(default_factory=list)
+    tools: list[ToolEntry] = Field(default_factory=list)
+    max_turns: Annotated[int, Field(ge=1, le=MOST_TURNS)] = USUAL_TURNS
 
 
 class Price(Entry):
@@ -207,3 +219,4 @@ class SuiteFile(Entry):
     rule: RuleEntry | None = None
     steps: list[StepEntry]
     models: list[ModelEntry] = Field(default_factory=list)
+    judges: list[ModelEntry] = Field(default_factory=list)

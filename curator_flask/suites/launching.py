@@ -5,13 +5,14 @@ import secrets
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import addresses, batches, connections, holdout, interpreters, jobs, models
+from curator_flask.core import addresses, batches, connections, holdout, interpreters, jobs, judges, models
 from curator_flask.core.cases import CaseContent
 from curator_flask.core.deciding import rules
 from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.lanes import Contender
 from curator_flask.core.lineup import AS_CONFIGURED
 from curator_flask.core.models import ModelSettings
+from curator_flask.core.names import fold
 from curator_flask.core.selections import Selection
 from curator_flask.core.settings import settings
 from curator_flask.core.tables import Batch, GradingMode, Job, JobCase, Model
@@ -30,6 +31,12 @@ def load_prices(entries: list[ModelEntry]) -> None:
 
 def launch(session: Session, suite: Suite, cases: list[CaseContent]) -> Job:
     file = suite.file
+    # Stored under a name of its own where a model has the same, or one would rewrite the other's settings.
+    taken = {fold(entry.name) for entry in file.models}
+    judge_ids = {
+        entry.name: model_for(session, entry, f"{entry.name} (judge)" if fold(entry.name) in taken else None).id
+        for entry in file.judges
+    }
     stored = {entry.name: model_for(session, entry) for entry in file.models}
     definition = suite.definition({name: model.id for name, model in stored.items()})
     version = interpreters.save_by_name(session, file.name, definition)
@@ -40,7 +47,7 @@ def launch(session: Session, suite: Suite, cases: list[CaseContent]) -> Job:
         file.name,
         version,
         cases,
-        suite.graders,
+        suite.graders(judge_ids),
         sent_extras=file.send_columns,
         grading_mode=GradingMode(file.grading),
         rule=file.rule.stored() if file.rule else [],
@@ -64,13 +71,21 @@ def launch(session: Session, suite: Suite, cases: list[CaseContent]) -> Job:
 
 def warnings(session: Session, job: Job) -> list[str]:
     case_ids = session.scalars(select(JobCase.case_id).filter_by(job_id=job.id)).all()
-    return list(rules.warnings(session, session.get_one(Batch, job.batch_id), case_ids, job.lanes, job.repeats))
+    own = judges.self_judging([job.graders[step.key] for step in job.version.steps], job.lanes)
+    return [
+        *rules.warnings(session, session.get_one(Batch, job.batch_id), case_ids, job.lanes, job.repeats),
+        *judges.warnings(own),
+    ]
 
 
-def model_for(session: Session, entry: ModelEntry) -> Model:
+def model_for(session: Session, entry: ModelEntry, name: str | None = None) -> Model:
     """The one in Settings that the entry names, or else the entry itself, stored."""
     try:
-        return _from_settings(session, entry.connection, entry.model_id) if entry.connection else _save(session, entry)
+        return (
+            _from_settings(session, entry.connection, entry.model_id)
+            if entry.connection
+            else _save(session, entry, name or entry.name)
+        )
     except InputError as problem:
         raise InputError(f'The model "{entry.name}" cannot run. {problem}') from None
 
@@ -88,12 +103,12 @@ def _from_settings(session: Session, connection_name: str, name: str) -> Model:
     return model
 
 
-def _save(session: Session, entry: ModelEntry) -> Model:
+def _save(session: Session, entry: ModelEntry, name: str) -> Model:
     address = addresses.base_url(entry.provider, entry.base_url)
     connection = connections.save_for_suite(session, entry.provider, address, entry.api_key_env)
     rates = entry.price.model_dump(exclude_none=True) if entry.price else {}
     chosen = ModelSettings(
-        name=entry.name,
+        name=name,
         model=entry.model_id,
         parameters=entry.parameters(),
         rates={bucket: str(rate) for bucket, rate in rates.items()} or None,

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from curator_flask.core import holdout, prompts
+from curator_flask.core import audit, holdout, prompts
+from curator_flask.core.cases import labelled
 from curator_flask.core.definitions import Definition, Input, StepDefinition
 from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.grading import GraderChoice
@@ -27,12 +28,26 @@ class Suite:
     path: Path
     file: SuiteFile
 
-    @property
-    def graders(self) -> list[GraderChoice]:
-        return [
-            GraderChoice(step.grader, step.options, [gate.model_dump() for gate in step.gates])
-            for step in self.file.steps
-        ]
+    def graders(self, judge_ids: dict[str, int] | None = None) -> list[GraderChoice]:
+        """`judge_ids` gives the stored judges by name, once there are any."""
+        choices = []
+        for step in self.file.steps:
+            choice = GraderChoice(
+                step.grader, step.options, [gate.model_dump(exclude_none=True) for gate in step.gates]
+            )
+            judge = self.judge(choice) if judge_ids else None
+            choices.append(replace(choice, judge_id=judge_ids[judge.name]) if judge and judge_ids else choice)
+        return choices
+
+    def judge(self, choice: GraderChoice) -> ModelEntry | None:
+        if not choice.create().grader.asks_a_model:
+            return None
+        name = str(choice.options.get("model", ""))
+        for entry in self.file.judges:
+            if fold(entry.name) == fold(name):
+                return entry
+        known = quoted(entry.name for entry in self.file.judges) or "none"
+        raise InputError(f"The judge {quoted([name])} needs an entry under [[judges]]. The suite has {known}.")
 
     def definition(self, model_ids: dict[str, int] | None = None) -> Definition:
         """`model_ids` gives the stored models by name, once there are any."""
@@ -44,6 +59,8 @@ class Suite:
                 system=step.system,
                 placed_only=step.placed_only,
                 parameters=step.parameters(),
+                tools=[tool.model_dump() for tool in step.tools],
+                max_turns=step.max_turns,
                 model_id=model_ids[self.model(step.model).name] if model_ids and step.model else None,
             )
             for step in self.file.steps
@@ -74,7 +91,9 @@ class Suite:
         return found
 
     def warnings(self, found: Found) -> list[str]:
-        return [*found.notes, *validation.warnings(self.definition(), found.cases, self.file.send_columns)]
+        faults = audit.warnings(self.definition(), self.graders(), labelled(found.cases))
+        about_cases = validation.warnings(self.definition(), found.cases, self.file.send_columns)
+        return [*found.notes, *about_cases, *(f"{text} `curator audit` lists them." for text in faults)]
 
 
 def load(path: Path) -> Suite:
@@ -86,8 +105,8 @@ def load(path: Path) -> Suite:
     return suite
 
 
-def sample() -> Path:
-    return shipped_folder("examples") / "letters" / "suite.toml"
+def sample(name: str = "letters") -> Path:
+    return shipped_folder("examples") / name / "suite.toml"
 
 
 def _parse(path: Path) -> SuiteFile:
@@ -117,11 +136,13 @@ def _check(suite: Suite) -> None:
     suite.definition().check()
     if repeat := first_repeat(entry.name for entry in suite.file.models):
         raise InputError(f'Two models are named "{repeat}". Give each its own name.')
+    if repeat := first_repeat(entry.name for entry in suite.file.judges):
+        raise InputError(f'Two judges are named "{repeat}". Give each its own name.')
     if suite.file.rule and (repeat := first_repeat(suite.file.rule.tags)):
         raise InputError(f'The rule names the tag "{repeat}" twice.')
-    for step, grader in zip(suite.file.steps, suite.graders, strict=True):
+    for step, grader in zip(suite.file.steps, suite.graders(), strict=True):
         try:
-            grader.create()
+            suite.judge(grader)
             if step.model:
                 suite.model(step.model)
         except InputError as problem:

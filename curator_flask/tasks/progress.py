@@ -1,5 +1,6 @@
 """Tells the pages how far a task has got."""
 
+import signal
 import time
 from collections.abc import Callable
 
@@ -24,3 +25,9 @@ def reporter(engine: Engine, task_id: int) -> Callable[[int], None]:
             last = time.monotonic()
 
     return report
+
+
+def leave(*_details: object) -> None:
+    """By an exception, and only once, so that what is under way is saved or removed."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    raise SystemExit(1)

@@ -1,11 +1,14 @@
 """Regrades a job."""
 
+import signal
+
 from sqlalchemy import Engine
 
 from curator_flask.core import regrading
 from curator_flask.core.tables import Task
-from curator_flask.tasks.progress import reporter
+from curator_flask.tasks.progress import leave, reporter
 
 
 def run(engine: Engine, task: Task) -> None:
+    signal.signal(signal.SIGTERM, leave)
     regrading.regrade(engine, task.job_id or 0, task.request["by"], reporter(engine, task.id))

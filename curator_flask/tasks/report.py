@@ -7,11 +7,11 @@ from sqlalchemy import Engine
 from curator_flask.core import database, jobs, reports
 from curator_flask.core.tables import Task
 from curator_flask.sheets import export
-from curator_flask.tasks.progress import reporter
+from curator_flask.tasks.progress import leave, reporter
 
 
 def run(engine: Engine, task: Task) -> None:
-    signal.signal(signal.SIGTERM, _leave)
+    signal.signal(signal.SIGTERM, leave)
     path = reports.path_of(task)
     path.parent.mkdir(mode=0o700, exist_ok=True)
     with database.reading(engine) as session:
@@ -19,9 +19,3 @@ def run(engine: Engine, task: Task) -> None:
     with database.reading(engine) as session:
         if session.get(Task, task.id) is None:  # Its job was deleted meanwhile.
             path.unlink(missing_ok=True)
-
-
-def _leave(*_details: object) -> None:
-    """By an exception, and only once, so that the half-written files are removed."""
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    raise SystemExit(1)

@@ -2,24 +2,34 @@
 
 import signal
 import threading
-import time
+from collections.abc import Iterator
 from dataclasses import asdict
-from functools import partial
 
 from sqlalchemy import Engine
-from sqlalchemy.exc import OperationalError
 
-from curator_flask.core import connections, database, grading, interpreters, models, probes, prompts, tasks
+from curator_flask.core import (
+    connections,
+    database,
+    direct_calls,
+    interpreters,
+    judges,
+    models,
+    prompts,
+    tasks,
+    tools,
+    trying,
+)
 from curator_flask.core.errors import InputError
 from curator_flask.core.grading import GraderChoice
+from curator_flask.core.judges import Target
 from curator_flask.core.language import _
+from curator_flask.core.settings import settings
+from curator_flask.core.store import Store
 from curator_flask.core.tables import Model, Task, Version
-from curator_flask.core.tables.base import utc_now
 from curator_flask.core.tryouts import TriedStep, Tryout
-from curator_flask.providers.asking import ask
-from curator_flask.providers.billing import bill
 from curator_flask.providers.catalogue import DEMO
-from curator_flask.providers.contract import Answer, Endpoint, Request
+from curator_flask.providers.contract import Answer
+from graders import Submission
 from graders.unwrapping import drop_reasoning
 
 
@@ -32,45 +42,68 @@ def run(engine: Engine, task: Task) -> None:
         chosen = [model for model_id in tryout.model_ids if (model := session.get(Model, model_id))]
         if len(chosen) < len(tryout.model_ids):
             raise InputError(_("The model was removed."))
-        endpoints = [connections.endpoint_of(session, model.connection) for model in chosen]
+        targets = [
+            Target(
+                connections.endpoint_of(session, each.connection),
+                each.model,
+                each.parameters,
+                models.price_of(each),
+                each.timeout_s,
+                1,
+                1,
+            )
+            for each in chosen
+        ]
+        graders = {address: GraderChoice(**choice) for address, choice in tryout.graders.items()}
+        frozen = {address: judges.freeze(session, choice)["judge"] for address, choice in graders.items()}
+        its_judges = {address: judges.target(session, judge) for address, judge in frozen.items() if judge}
+
+    def save(steps: list[TriedStep]) -> bool:
+        return Store(engine).write(lambda to: tasks.advance(to, task.id, len(steps), result=list(map(asdict, steps))))
 
     tried: list[TriedStep] = []
-    for address, step, model, endpoint in zip(definition.addresses, definition.steps, chosen, endpoints, strict=True):
+    for address, step, target in zip(definition.addresses, definition.steps, targets, strict=True):
+        prompt = prompts.build(definition, tryout.inputs, [each.answer or "" for each in tried], tryout.sent_extras)
+        tried.append(latest := TriedStep(None, None, 0, 0, None, target.endpoint.provider == DEMO))
+        for _turn in _turns(
+            target, prompts.loop(step, prompt, target.model, target.parameters | step.parameters), latest, stop
+        ):
+            if not save(tried):
+                return
+        if latest.answer is None:
+            return
+        grader = graders[address].create() if address in graders else None
+        if grader and (address in tryout.references or grader.gates or not grader.grader.needs_reference):
+            calls, reference = tools.calls_in(latest.turns), tryout.references.get(address, "")
+            submission = Submission(reference, latest.raw_answer or "", calls, tryout.inputs, prompt.whole)
+            graded = trying.grade(grader, its_judges.get(address), submission, settings().max_grading_s)
+            latest.correct, latest.reason, latest.broken_gates = (
+                graded.grade.correct,
+                graded.grade.reason,
+                graded.grade.broken_gates,
+            )
+            latest.is_judged, latest.judge_cost_nano = bool(graded.judge_calls), graded.judge_cost_nano
+            save(tried)
+
+
+def _turns(target: Target, loop: tools.Loop, step: TriedStep, stop: threading.Event) -> Iterator[None]:
+    """Fills the step in, and yields after each call."""
+    while step.answer is None and step.error is None:
         if stop.is_set():
             raise InputError(_("The server was stopped before the last step."))
-        prompt = prompts.build(definition, tryout.inputs, [each.answer or "" for each in tried], tryout.sent_extras)
-        request = Request(model.model, prompt.text, prompt.system, **(model.parameters | step.parameters))
-        tried.append(latest := _call(model, endpoint, request))
-        if not _save(engine, task.id, tried) or latest.answer is None:
-            return
-        if address in tryout.references:
-            grader = GraderChoice(**tryout.graders[address]).create()
-            grade = grading.grade(grader, tryout.references[address], latest.raw_answer or "")
-            latest.correct, latest.reason = grade.correct, grade.reason
-            latest.broken_gates = grade.broken_gates
-            _save(engine, task.id, tried)
-
-
-def _call(model: Model, endpoint: Endpoint, request: Request) -> TriedStep:
-    price, started_at, start = models.price_of(model), utc_now(), time.monotonic()
-    reply = probes.in_time(lambda channel, seconds: ask(channel, endpoint, request, seconds), model.timeout_s)
-    step = partial(
-        TriedStep,
-        raw_answer=reply.text,
-        duration_s=time.monotonic() - start,
-        cost_nano=bill(endpoint.provider, model.model, price, reply, started_at).cost_nano,
-        tokens=(reply.usage.sent, reply.usage.output) if reply.usage else None,
-        is_demo=endpoint.provider == DEMO,
-    )
-    if isinstance(reply, Answer):
-        return step(drop_reasoning(reply.text), ending=reply.ending)
-    return step(None, error=reply.trouble, error_detail=reply.detail)
-
-
-def _save(engine: Engine, task_id: int, tried: list[TriedStep]) -> bool:
-    while True:
-        try:
-            with database.writing(engine) as session:
-                return tasks.advance(session.connection(), task_id, len(tried), result=list(map(asdict, tried)))
-        except OperationalError:
-            time.sleep(1)
+        call = direct_calls.call(target, loop.request())
+        reply, cost = call.reply, call.bill.cost_nano
+        step.duration_s += call.duration_s
+        step.cost_nano = None if cost is None or step.cost_nano is None else step.cost_nano + cost
+        if reply.usage:
+            sent, output = step.tokens or (0, 0)
+            step.tokens = sent + reply.usage.sent, output + reply.usage.output
+        if not isinstance(reply, Answer):
+            step.raw_answer, step.error, step.error_detail = reply.text, reply.trouble, reply.detail
+        elif loop.goes_on(reply):
+            loop.turns.append(tools.turn_of(reply, call.duration_s))
+            step.turns = loop.transcript()
+        else:
+            step.answer, step.raw_answer, step.ending = drop_reasoning(reply.text), reply.text, loop.ending(reply)
+            step.turns = loop.transcript(reply)
+        yield

@@ -1,5 +1,6 @@
 """What all forms share: fields that read what people type, and refusals shown at their field."""
 
+import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from curator_flask.core.language import _
 from curator_flask.core.settings import settings
 from curator_flask.providers.asking import MIN_SECRET_LENGTH
 from curator_flask.providers.text import CONTROLS, first_unstorable
+from graders import strict_json
 from graders.text import trim
 
 NO_FILL = {"autocomplete": "off"}
@@ -68,6 +70,18 @@ class Text(TextAreaField):
             raise StopValidation(_("This holds a NUL character, which is not text. Remove it."))
 
 
+def json_of(field: str, text: str) -> Any:
+    """Raises FieldError."""
+    try:
+        strict_json.parse(text, settings().max_json_depth)
+        written = json.dumps(value := json.loads(text), allow_nan=False, ensure_ascii=False)
+    except ValueError as problem:
+        raise FieldError(field, _("This is not JSON: %(cause)s.", cause=problem)) from None
+    if first_unstorable(written) or "\\u0000" in written:
+        raise FieldError(field, _("This holds a NUL character, which is not text. Remove it."))
+    return value
+
+
 def one_break(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
@@ -104,10 +118,17 @@ class Number(Field):
     data: Decimal | None
 
     def __init__(
-        self, label: str, least: float, most: float, whole: bool = False, needed: bool = False, **options: Any
+        self,
+        label: str,
+        least: float,
+        most: float,
+        whole: bool = False,
+        needed: bool = False,
+        signed: bool = False,
+        **options: Any,
     ) -> None:
         super().__init__(label, render_kw={"inputmode": "numeric" if whole else "decimal"}, **options)
-        self.least, self.most, self.whole, self.needed = least, most, whole, needed
+        self.least, self.most, self.whole, self.needed = -most if signed else least, most, whole, needed
 
     def _value(self) -> str:
         if self.raw_data:
@@ -118,11 +139,14 @@ class Number(Field):
         typed, self.data = self._value().strip(), None
         if not typed and not self.needed:
             return
-        found = NUMBER.fullmatch(typed)
+        sign = -1 if self.least < 0 and typed.startswith("-") else 1
+        found = NUMBER.fullmatch(typed[sign < 0 :])
         if found and not self.whole and THOUSANDS_OR_DECIMAL.fullmatch(found[1]):
             choices = {"decimal": f"{float(found[1].replace(',', '.')):g}", "whole": found[1].replace(",", "")}
             raise ValidationError(_("This could be %(decimal)s or %(whole)s. Type the one that you mean.", **choices))
-        number = Decimal(found[1].replace(",", ".")) if found and (found[1].isdigit() or not self.whole) else None
+        number = (
+            sign * Decimal(found[1].replace(",", ".")) if found and (found[1].isdigit() or not self.whole) else None
+        )
         if number is None or not self.least <= number <= self.most:
             limits = {"least": f"{Decimal(str(self.least)):f}", "most": self.most}
             if self.whole:

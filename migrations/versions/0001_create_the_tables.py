@@ -20,6 +20,7 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_connections")),
         sa.UniqueConstraint("name", name=op.f("uq_connections_name")),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "interpreters",
@@ -110,6 +111,7 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_models")),
         sa.UniqueConstraint("connection_id", "name", name=op.f("uq_models_connection_id_name")),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "versions",
@@ -163,6 +165,8 @@ def upgrade() -> None:
         sa.Column("system", sa.Text(), nullable=True),
         sa.Column("placed_only", sa.Boolean(), nullable=False),
         sa.Column("parameters", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("tools", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("max_turns", sa.Integer(), nullable=False),
         sa.Column("model_id", sa.Integer(), nullable=True),
         sa.ForeignKeyConstraint(["model_id"], ["models.id"], name=op.f("fk_steps_model_id"), ondelete="SET NULL"),
         sa.ForeignKeyConstraint(["version_id"], ["versions.id"], name=op.f("fk_steps_version_id"), ondelete="CASCADE"),
@@ -462,6 +466,7 @@ def upgrade() -> None:
         sa.Column("price_source", sa.Text(), nullable=True),
         sa.Column("cost_nano", sa.BigInteger(), nullable=True),
         sa.Column("unused_text", sa.Text(), nullable=True),
+        sa.Column("reply", sa.JSON(none_as_null=True), nullable=True),
         sa.ForeignKeyConstraint(["lane_id"], ["lanes.id"], name=op.f("fk_calls_lane_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_calls")),
     )
@@ -550,7 +555,14 @@ def upgrade() -> None:
         sa.Column(
             "ending",
             sa.Enum(
-                "normal", "cut_off", "refused", name="ending", native_enum=False, create_constraint=True, length=20
+                "normal",
+                "cut_off",
+                "refused",
+                "out_of_turns",
+                name="ending",
+                native_enum=False,
+                create_constraint=True,
+                length=20,
             ),
             nullable=True,
         ),
@@ -561,6 +573,7 @@ def upgrade() -> None:
         sa.Column("checks_passed", sa.Integer(), nullable=True),
         sa.Column("checks", sa.Integer(), nullable=True),
         sa.Column("broken_gates", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("earlier_s", sa.Double(), nullable=True),
         sa.Column("mark_id", sa.Integer(), nullable=True),
         sa.Column("marked", sa.Boolean(), nullable=True),
         sa.Column(
@@ -575,6 +588,7 @@ def upgrade() -> None:
         sa.Column("reason", sa.Text(), nullable=True),
         sa.Column("answer", sa.Text(), nullable=True),
         sa.Column("raw_answer", sa.Text(), nullable=True),
+        sa.Column("turns", sa.JSON(none_as_null=True), nullable=True),
         sa.CheckConstraint("(status = 'answered') = (answer IS NOT NULL)", name=op.f("ck_step_results_answered")),
         sa.CheckConstraint("(status = 'error') = (error IS NOT NULL)", name=op.f("ck_step_results_error")),
         sa.CheckConstraint(

@@ -3,7 +3,7 @@
 import pytest
 
 from curator_flask.providers.contract import Failure, Trouble
-from runner.retry import backoff
+from curator_flask.providers.retry import backoff
 from tests.support import plugins
 from tests.support.bench import KEY, by_name, pick
 from tests.support.provider import Http, Raw, completion, refusal, right_answer

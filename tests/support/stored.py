@@ -5,6 +5,7 @@ import secrets
 from sqlalchemy import select
 
 from curator_flask.core import accounts, database, grading, jobs, leases, ledger, marking, plans
+from curator_flask.core.submissions import Place
 from curator_flask.core.tables import StepResult, StepStatus, User
 from curator_flask.providers.billing import bill
 from curator_flask.providers.contract import Answer, Request, Usage
@@ -24,12 +25,12 @@ def play_lane(engine, job_id, name, answers, state="completed", cause=None):
         [lane] = [lane for lane in jobs.find(session, job_id).lanes if lane.name == name]
         claim, plan = leases.claim(connection, lane.id, secrets.token_hex()), plans.load(session, lane.id)
         for (case, step, *trial), text in answers.items():
-            place, request = plans.Place(case, *trial or [1], step), Request("model", "prompt")
+            place, request = Place(case, *trial or [1], step), Request("model", "prompt")
             if text is None:
                 ledger.save_step(connection, plan, ledger.FinishedStep(place, StepStatus.ERROR, error="overloaded"))
                 continue
             call_id, answer = (
-                ledger.start_call(connection, plan, place, 1, request),
+                ledger.start_call(connection, lane.id, place, 1, request),
                 Answer(text, usage=Usage(200, output=50)),
             )
             price = plan.steps[step - 1].price
@@ -40,10 +41,9 @@ def play_lane(engine, job_id, name, answers, state="completed", cause=None):
             ledger.save_step(
                 connection, plan, ledger.FinishedStep(place, StepStatus.ANSWERED, call_id, text, text, answer.ending)
             )
-            for _, reference, raw in plans.ungraded_answers(connection, plan):
-                ledger.save_grade(
-                    connection, plan, place, grading.grade(plan.steps[step - 1].grader.create(), reference, raw)
-                )
+            for saved in plans.ungraded_answers(connection, plan, [step]):
+                grade = grading.grade(plan.step_at(place).grader.create(), saved.submission)
+                ledger.save_grade(connection, plan, place, grade)
         leases.renew(connection, claim, elapsed_s=12.3, steps=len(answers), spent_nano=0, wait_s=None)
         leases.release(connection, claim, leases.LaneEnd(state, cause))
 

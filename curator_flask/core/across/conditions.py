@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import counting, interpreters, job_cases, prompts, revisions, version_changes
+from curator_flask.core import counting, interpreters, job_cases, judges, prompts, revisions, version_changes
 from curator_flask.core.across import records
 from curator_flask.core.definitions import Definition
 from curator_flask.core.errors import quoted
@@ -137,8 +137,9 @@ def _instructions(earlier: Job, later: Job) -> Iterator[Change]:
 
 def _graders(session: Session, earlier: Job, later: Job, lanes: Sequence[tuple[Lane, Lane]]) -> Iterator[Difference]:
     for address, key in interpreters.definition_of(later.version).step_keys.items():
-        if key in earlier.graders and earlier.graders[key] != later.graders[key]:
-            texts = (_lines(job.graders[key]) for job in (earlier, later))
+        both = [job.graders[key] for job in (earlier, later) if key in job.graders]
+        texts = [_lines(judges.essence(each) | {"gates": each["gates"]}) for each in both]
+        if len(set(texts)) > 1:
             yield Difference(Kind.GRADERS, _("%(step)s: grader", step=address), *texts)
     if earlier.grading_mode != later.grading_mode:
         yield Difference(Kind.GRADERS, _("One job was graded automatically, and the other by review."))

@@ -30,7 +30,10 @@ def of_job(session: Session, job: Job) -> dict[str, Any]:
         "steps": [
             {
                 "name": address,
-                **{key: getattr(step, key) for key in ("instruction", "system", "placed_only", "parameters")},
+                **{
+                    key: getattr(step, key)
+                    for key in ("instruction", "system", "placed_only", "parameters", "tools", "max_turns")
+                },
                 "grader": job.graders[step.key],
             }
             for address, step in zip(definition.addresses, definition.steps, strict=True)

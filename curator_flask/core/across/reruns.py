@@ -3,8 +3,7 @@
 from sqlalchemy import insert, literal, select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import jobs, lanes, revisions, tallies
-from curator_flask.core.grading import GraderChoice
+from curator_flask.core import jobs, judges, lanes, revisions, tallies
 from curator_flask.core.language import ngettext
 from curator_flask.core.tables import Batch, Job, JobCase, Lane
 
@@ -43,7 +42,7 @@ def start(session: Session, old: Job, launch_token: str) -> Job:
     """Starting again with the same token gives the same job."""
     if started := session.scalar(select(Job).filter_by(launch_token=launch_token)):
         return started
-    graders = {key: GraderChoice.of_frozen(frozen).frozen() for key, frozen in old.graders.items()}
+    graders = {key: judges.refreeze(session, frozen) for key, frozen in old.graders.items()}
     job = Job(launch_token=launch_token, graders=graders, **{key: getattr(old, key) for key in REPEATED})
     session.add(job)
     session.flush()

@@ -5,7 +5,9 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from curator_flask.core import figures
+from curator_flask.core.calibration import ENOUGH_MARKS
 from curator_flask.core.deciding import error_words, forecasts, lead_words, verdict
+from curator_flask.core.errors import quoted
 from curator_flask.core.language import _, ngettext
 from curator_flask.core.lineup import AS_CONFIGURED
 from curator_flask.core.model_results import ModelResult
@@ -57,6 +59,8 @@ def _basis(result: JobResult, model: ModelResult) -> Iterator[str]:
         accuracy=figures.percent(card.correct, card.graded),
         interval=figures.interval(card.accuracy.interval),
     )
+    if unchecked := [each.step for each in result.judges if each.agreement.marks < ENOUGH_MARKS]:
+        yield _("The grades of %(steps)s come from a judge that is not calibrated.", steps=quoted(unchecked))
     if card.graded_cases < SMOKE_TEST_CASES:
         yield _("So few cases show that the chain runs, and little more.")
 

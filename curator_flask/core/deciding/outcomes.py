@@ -60,11 +60,19 @@ def of_lane(
     session: Session, job: Job, lane_id: int, steps: Collection[int], cases: dict[int, set[int]]
 ) -> Iterator[CaseOutcome]:
     """`cases` comes from `gradable`. One that the lane has not reached has no trials."""
-    gated = {step.position for step in job.version.steps if job.graders[step.key]["gates"]}
+    gated = {step.position for step in job.version.steps if job.graders[step.key]["has_gates"]}
     place = (StepResult.case_position, StepResult.trial, StepResult.step_position)
     grade = (FINAL_VERDICT, StepResult.marked, StepResult.checks_passed, StepResult.checks, StepResult.broken_gates)
     rows = session.connection().execute(
-        select(*place, *grade, StepResult.status, StepResult.error, Call.duration_s, Mark.failure_label)
+        select(
+            *place,
+            *grade,
+            StepResult.status,
+            StepResult.error,
+            Call.duration_s,
+            StepResult.earlier_s,
+            Mark.failure_label,
+        )
         .outerjoin(Call, Call.id == StepResult.call_id)
         .outerjoin(Mark, Mark.id == StepResult.mark_id)
         .where(StepResult.lane_id == lane_id, StepResult.step_position.in_(steps))
@@ -105,11 +113,14 @@ def answer_costs(session: Session, job: Job, lane_id: int) -> list[float | None]
 
 
 def _step(row: Any, gated: Collection[int]) -> StepOutcome:
-    _case, _trial, step, verdict, marked, checks_passed, checks, gates, status, error, seconds, label = row
+    _case, _trial, step, verdict, marked, checks_passed, checks, gates, status, error, seconds, earlier_s, label = row
     is_answered, checks = status == StepStatus.ANSWERED, checks or 1
     if marked is not None or checks_passed is None:
         checks_passed = checks if verdict else 0
-    if label == GRADER_DEFECT or (gates is None and not (is_answered and step in gated)):
+    if seconds is not None and earlier_s:
+        seconds += earlier_s
+    # A step that called tools and then met an error has acted, and has not been checked.
+    if label == GRADER_DEFECT or (gates is None and not (step in gated and (is_answered or earlier_s is not None))):
         gates = ()
     is_timed = is_answered or error == Trouble.TIMED_OUT
     return StepOutcome(step, verdict, checks_passed, checks, is_answered, seconds if is_timed else None, gates)

@@ -16,7 +16,7 @@ class GradingMode(StrEnum):
 
 
 class Batch(Base):
-    """`graders` maps a step's key to `{"name", "options", "gates"}`. `sent_extras` names the extras that models get."""
+    """`graders` maps a step's key to a `GraderChoice`. `sent_extras` names the extras that models get."""
 
     __tablename__ = "batches"
     __table_args__ = (UniqueConstraint("interpreter_id", "name"), IDS_NEVER_REUSED)

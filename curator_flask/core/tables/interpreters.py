@@ -48,4 +48,6 @@ class Step(Base):
     system: Mapped[str | None]
     placed_only: Mapped[bool]
     parameters: Mapped[dict[str, Any]]
+    tools: Mapped[list[Any]]
+    max_turns: Mapped[int]
     model_id: Mapped[int | None] = link("models")

@@ -13,7 +13,7 @@ from curator_flask.core.tables.lanes import Lane
 
 
 class Job(Base):
-    """`graders` maps a step's key to `{"name", "options", "gates", "version", "needs_reference"}`."""
+    """`graders` maps a step's key to its grader, gates and judge, as `GraderChoice.frozen` gives them."""
 
     __tablename__ = "jobs"
     __table_args__ = (
@@ -59,7 +59,7 @@ class Job(Base):
 
     @property
     def has_gates(self) -> bool:
-        return any(grader["gates"] for grader in self.graders.values())
+        return any(grader["has_gates"] for grader in self.graders.values())
 
     @property
     def planned_steps(self) -> int:

@@ -5,13 +5,14 @@ from typing import Any
 from sqlalchemy import CheckConstraint, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from curator_flask.core.tables.base import Base, Created, Id, owner
+from curator_flask.core.tables.base import IDS_NEVER_REUSED, Base, Created, Id, owner
 
 
 class ProviderConnection(Base):
     """Suites make their own, and never touch an admin's. `key_variable` is where a suite's key came from."""
 
     __tablename__ = "connections"
+    __table_args__ = IDS_NEVER_REUSED
 
     id: Mapped[Id]
     name: Mapped[str] = mapped_column(unique=True)
@@ -34,6 +35,7 @@ class Model(Base):
     __table_args__ = (
         UniqueConstraint("connection_id", "name"),
         CheckConstraint("concurrency >= 1 AND timeout_s > 0 AND max_attempts >= 1", name="positive"),
+        IDS_NEVER_REUSED,
     )
 
     id: Mapped[Id]

@@ -72,6 +72,8 @@ class Call(Base):
     cost_nano: Mapped[Nano | None]
     # Text that was paid for and did not become a step's answer.
     unused_text: Mapped[str | None]
+    # A turn that called tools, or a judge's reply: what going on needs, so that neither is bought twice.
+    reply: Mapped[dict[str, Any] | None]
 
 
 class StepResult(Base):
@@ -107,6 +109,8 @@ class StepResult(Base):
     checks: Mapped[int | None]
     # The names of the hard gates that it broke. NULL when its step has none, or they could not all be checked.
     broken_gates: Mapped[list[Any] | None]
+    # The time of the turns before its last call. NULL when it called no tool.
+    earlier_s: Mapped[float | None]
     # The mark in force, and its verdict.
     mark_id: Mapped[int | None]
     marked: Mapped[bool | None]
@@ -118,3 +122,5 @@ class StepResult(Base):
     reason: Mapped[str | None]
     answer: Mapped[str | None]
     raw_answer: Mapped[str | None]  # NULL when it equals `answer`.
+    # `{"text", "calls", "seconds", "usage"}` for each turn that called tools.
+    turns: Mapped[list[Any] | None]

@@ -15,7 +15,7 @@ from curator_flask.providers.text import one_line
 from curator_flask.sheets import case_files, kinds
 from curator_flask.web import deletion, downloads
 from curator_flask.web.access import allow
-from curator_flask.web.batches import case_views, deciding_views, import_views, wizard_views
+from curator_flask.web.batches import case_views, deciding_views, grader_views, import_views, wizard_views
 from curator_flask.web.batches.settings_form import Settings
 from curator_flask.web.database import found, reading, writing
 from curator_flask.web.paging import Paging
@@ -23,13 +23,19 @@ from curator_flask.web.paging import Paging
 PER_PAGE = 20
 
 blueprint = Blueprint("batches", __name__, url_prefix="/batches")
-for part in (wizard_views, import_views, case_views, deciding_views):
+for part in (wizard_views, import_views, case_views, deciding_views, grader_views):
     blueprint.register_blueprint(part.blueprint)
 
 
 @blueprint.context_processor
 def shared() -> dict[str, object]:
-    return {"tally_of": tallies.of, "advice": advice, "endings": list(kinds.ENDINGS), "limits": settings()}
+    return {
+        "tally_of": tallies.of,
+        "grader_of": batches.grader_of,
+        "advice": advice,
+        "endings": list(kinds.ENDINGS),
+        "limits": settings(),
+    }
 
 
 @blueprint.get("")
@@ -73,7 +79,7 @@ def configure(batch_id: int) -> ResponseReturnValue:
     batch = found(reading(), Batch, batch_id)
     version = interpreters.version_for(reading(), batch)
     definition = interpreters.definition_of(version)
-    page = Settings(batch, version, definition)
+    page = Settings(batch, version)
     if page.form.validate_on_submit():
         with page.form.showing_refusals():
             chosen = page.chosen(interpreters.latest_version(reading(), batch.interpreter_id))

@@ -11,19 +11,46 @@ from wtforms.validators import ValidationError
 
 from curator_flask.core import prompts
 from curator_flask.core.definitions import Definition, Input, StepDefinition
+from curator_flask.core.errors import FieldError
 from curator_flask.core.language import _
 from curator_flask.core.names import fold
-from curator_flask.core.settings import settings
-from curator_flask.providers.text import first_unstorable, one_line
-from curator_flask.web.forms import NO_FILL, Form, Line, Text
+from curator_flask.core.tools import MOST_TOOLS, MOST_TURNS, NO_ARGUMENTS, USUAL_RESULT, USUAL_TURNS
+from curator_flask.core.tools import check as check_tools
+from curator_flask.providers.text import one_line
+from curator_flask.web.forms import NO_FILL, Form, Line, Number, Text, json_of
 from curator_flask.web.parameters import ParameterFields
-from graders import strict_json
 
 
 class InputForm(wtforms.Form):
     identity = HiddenField(filters=[lambda value: one_line(value or "")])
     title = Line(_l("Input name"), needed=_l("Enter a name for this input, or remove it."), render_kw=NO_FILL)
     is_optional = BooleanField(_l("Optional"))
+
+
+class JsonObject(Text):
+    def pre_validate(self, form: Any) -> None:
+        super().pre_validate(form)
+        try:
+            if self.data and not isinstance(json_of("", self.data), dict):
+                raise ValidationError(_('Enter one JSON object, such as {"type": "object"}.'))
+        except FieldError as problem:
+            raise ValidationError(str(problem)) from None
+
+
+class ToolForm(wtforms.Form):
+    title = Line(_l("Tool name"), needed=_l("Enter a name for this tool, or remove it."), render_kw=NO_FILL)
+    purpose = Text(_l("What it does"))
+    json_schema = JsonObject(_l("JSON schema of its arguments"))
+    result = Text(_l("Its result"))
+
+    def tool(self) -> dict[str, Any]:
+        schema = json.loads(self.json_schema.data) if self.json_schema.data else NO_ARGUMENTS
+        return {
+            "name": self.title.text,
+            "description": self.purpose.data or None,
+            "json_schema": schema,
+            "result": self.result.data or USUAL_RESULT,
+        }
 
 
 class StepForm(ParameterFields, wtforms.Form):
@@ -33,16 +60,19 @@ class StepForm(ParameterFields, wtforms.Form):
     instruction = Text(_l("Instruction"), needed=_l("Enter what this step should do."))
     system = Text(_l("System text"))
     placed_only = BooleanField(_l("Send only what the instruction places"))
-    json_schema = Text(_l("JSON schema of the answer"))
+    json_schema = JsonObject(_l("JSON schema of the answer"))
+    max_turns = Number(_l("Limit of turns"), least=1, most=MOST_TURNS, whole=True, default=USUAL_TURNS)
+    tools: Any = FieldList(FormField(ToolForm), max_entries=MOST_TOOLS + 1)
 
-    def validate_json_schema(self, field: Text) -> None:
-        try:
-            is_object = not field.data or isinstance(strict_json.parse(field.data, settings().max_json_depth), dict)
-            written = json.dumps(json.loads(field.data or "{}"), allow_nan=False, ensure_ascii=False)
-        except ValueError as problem:
-            raise ValidationError(_("This is not JSON: %(cause)s.", cause=problem)) from None
-        if not is_object or first_unstorable(written):
-            raise ValidationError(_('Enter one JSON object, such as {"type": "object"}.'))
+    def validate_tools(self, field: Any) -> None:
+        """Each refusal goes to the field at fault."""
+        for count, row in enumerate([] if any(row.errors for row in field) else field, 1):
+            try:
+                check_tools([each.form.tool() for each in field.entries[:count]])
+            except FieldError as problem:
+                (row.title if problem.field == "name" else row.json_schema).errors.append(str(problem))
+                field.errors.append(row.errors)
+                return
 
     def step(self) -> StepDefinition:
         schema = {"json_schema": json.loads(self.json_schema.data)} if self.json_schema.data else {}
@@ -54,6 +84,8 @@ class StepForm(ParameterFields, wtforms.Form):
             parameters=self.parameters() | schema,
             model_id=int(self.model.data) if self.model.data else None,
             key=self.identity.data or "",
+            tools=[row.form.tool() for row in self.tools],
+            max_turns=int(self.max_turns.data or USUAL_TURNS),
         )
 
 
@@ -72,8 +104,17 @@ class InterpreterForm(Form):
         steps = []
         for step in definition.steps:
             schema = step.parameters.get("json_schema")
-            own = {"identity": step.key, "title": step.name, "model": str(step.model_id or "")}
+            own: dict[str, Any] = {"identity": step.key, "title": step.name, "model": str(step.model_id or "")}
             own["json_schema"] = "" if schema is None else json.dumps(schema, indent=2, ensure_ascii=False)
+            own["tools"] = [
+                tool
+                | {
+                    "title": tool["name"],
+                    "purpose": tool["description"],
+                    "json_schema": json.dumps(tool["json_schema"], indent=2, ensure_ascii=False),
+                }
+                for tool in step.tools
+            ]
             steps.append(vars(step) | step.parameters | own)
         return {"inputs": inputs, "steps": steps}
 

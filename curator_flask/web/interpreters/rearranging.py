@@ -6,8 +6,7 @@ from werkzeug.datastructures import MultiDict
 
 from curator_flask.core.interpreters import new_step_key
 
-ACTION = re.compile(r"(add|up|down|remove) (inputs|steps) (\d{1,4})")
-FIELD = re.compile(r"(inputs|steps)-(\d{1,4})-(.+)")
+ACTION = re.compile(r"(add|up|down|remove) (inputs|steps|steps-\d{1,4}-tools) (\d{1,4})")
 
 
 def rearranged(submitted: MultiDict[str, str], action: str) -> MultiDict[str, str]:
@@ -18,8 +17,8 @@ def rearranged(submitted: MultiDict[str, str], action: str) -> MultiDict[str, st
     result: MultiDict[str, str] = MultiDict()
     numbered: dict[int, dict[str, str]] = {}
     for name, value in submitted.items():
-        if (field := FIELD.fullmatch(name)) and field[1] == kind:
-            numbered.setdefault(int(field[2]), {})[field[3]] = value
+        if field := re.fullmatch(rf"{kind}-(\d{{1,4}})-(.+)", name):
+            numbered.setdefault(int(field[1]), {})[field[2]] = value
         else:
             result[name] = value
     rows = [numbered[number] for number in sorted(numbered)]

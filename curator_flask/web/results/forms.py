@@ -7,6 +7,7 @@ from curator_flask.core.deciding.rules import MOST
 from curator_flask.core.tables import Batch
 from curator_flask.providers.prices import to_nano, to_usd
 from curator_flask.web.forms import Form, Line, Number
+from curator_flask.web.jobs.forms import LEAST_CAP, MOST_CAP
 
 
 class VolumeForm(Form):
@@ -32,3 +33,7 @@ class MarginForm(Form):
 class FailuresForm(Form):
     model = SelectField(_l("Cases that failed on"), default="")
     name = Line(_l("Batch to copy them to"), needed=_l("Name a batch."))
+
+
+class RegradeForm(Form):
+    cap = Number(_l("New spending cap, in US$"), least=LEAST_CAP, most=MOST_CAP)

@@ -7,15 +7,17 @@ from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug import Response
 
-from curator_flask.core import details, regrading, reports, results, supervisors, tasks
+from curator_flask.core import controls, details, regrading, reports, results, supervisors, tasks
 from curator_flask.core.language import _
 from curator_flask.core.tables import Batch, Job, Role, Task, TaskKind, TaskState
+from curator_flask.providers.prices import to_nano
 from curator_flask.providers.text import one_line
 from curator_flask.scoring.states import ACTIVE
 from curator_flask.sheets import report as workbook
 from curator_flask.web import downloads
 from curator_flask.web.access import allow, visitor
 from curator_flask.web.database import found, reading, writing
+from curator_flask.web.results.forms import RegradeForm
 
 blueprint = Blueprint("tasks", __name__)
 
@@ -38,23 +40,31 @@ def report(job_id: int) -> ResponseReturnValue:
 @blueprint.route("/regrade", methods=["GET", "POST"])
 @allow(Role.MEMBER)
 def regrade(job_id: int) -> ResponseReturnValue:
-    if request.method == "POST":
-        with writing() as session:
-            regrading.check_idle(job := found(session, Job, job_id))
-            under_way = [task for task in tasks.of_job(session, job_id, TaskKind.REGRADE) if task.state in tasks.OPEN]
-            token, asked = f"regrade-{job_id}-{one_line(request.form.get('token', ''))}", {"by": visitor().email}
-            task = (
-                under_way[0]
-                if under_way
-                else tasks.queue(session, TaskKind.REGRADE, token, asked, job.case_count, job_id=job_id)
-            )
-        return redirect(url_for(".show", job_id=job_id, task_id=task.id))
+    form = RegradeForm()
+    if form.validate_on_submit():
+        with form.showing_refusals():
+            with writing() as session:
+                regrading.check_idle(job := found(session, Job, job_id))
+                if form.cap.data:
+                    controls.set_cap(session, job, to_nano(form.cap.data))
+                under_way = [
+                    task for task in tasks.of_job(session, job_id, TaskKind.REGRADE) if task.state in tasks.OPEN
+                ]
+                token, asked = f"regrade-{job_id}-{one_line(request.form.get('token', ''))}", {"by": visitor().email}
+                task = (
+                    under_way[0]
+                    if under_way
+                    else tasks.queue(session, TaskKind.REGRADE, token, asked, job.case_count, job_id=job_id)
+                )
+            return redirect(url_for(".show", job_id=job_id, task_id=task.id))
     job = found(reading(), Job, job_id)
     return render_template(
         "results/regrade.html",
         job=job,
         batch=reading().get_one(Batch, job.batch_id),
         token=secrets.token_hex(),
+        form=form,
+        to_judge=regrading.answers_to_judge(reading(), job),
         is_running=any(lane.state in ACTIVE for lane in job.lanes),
     )
 

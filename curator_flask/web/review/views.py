@@ -8,7 +8,17 @@ from werkzeug import Response
 from wtforms import HiddenField, RadioField, SelectChoice
 from wtforms.validators import InputRequired
 
-from curator_flask.core import interpreters, job_cases, marking, progress, prompts, references, review_queue, reviews
+from curator_flask.core import (
+    calibration,
+    interpreters,
+    job_cases,
+    marking,
+    progress,
+    prompts,
+    references,
+    review_queue,
+    reviews,
+)
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
 from curator_flask.core.names import fold
@@ -17,11 +27,13 @@ from curator_flask.providers.text import one_line
 from curator_flask.web.access import allow, visitor
 from curator_flask.web.database import found, reading, writing
 from curator_flask.web.forms import Form
-from curator_flask.web.review import judging
+from curator_flask.web.paging import number
+from curator_flask.web.review import judging, trust_views
 
 REPORTS_SHOWN = 50
 
 blueprint = Blueprint("review", __name__, url_prefix="/jobs/<int:job_id>/review")
+blueprint.register_blueprint(trust_views.blueprint)
 
 
 class FinishForm(Form):
@@ -48,6 +60,7 @@ def overview(job_id: int) -> str:
         now=progress.of_job(session, job),
         standing=reviews.standing(session, job),
         spot=reviews.spot_checks(session, job),
+        judges=calibration.of_job(session, job),
         reports=reports[:REPORTS_SHOWN],
         report_count=len(reports),
         cases=job_cases.at(session, job, {report.case_position for report in reports[:REPORTS_SHOWN]}),
@@ -105,7 +118,9 @@ def undo(job_id: int) -> Response:
         return redirect(url_for(".overview", job_id=job_id))
     flash(message)
     endpoint = "results.steps.show" if "detail" in request.args else ".step"
-    return redirect(url_for(endpoint, job_id=job_id, step_id=undone.id, spot=request.args.get("spot")))
+    return redirect(
+        url_for(endpoint, job_id=job_id, step_id=undone.id, spot=request.args.get("spot"), step=number("step") or None)
+    )
 
 
 @blueprint.route("/finish", methods=["GET", "POST"])
@@ -148,12 +163,16 @@ def _is_spot_check() -> bool:
 def _onwards(session: Session, job: Job, after: StepResult | None) -> Response:
     user_id, is_spot = visitor().user_id, _is_spot_check()
     following = (
-        review_queue.take_random(session, job, user_id)
+        review_queue.take_random(session, job, user_id, number("step") or None)
         if is_spot
         else review_queue.take_next(session, job, user_id, after)
     )
     if following:
-        return redirect(url_for(".step", job_id=job.id, step_id=following.id, spot=1 if is_spot else None))
+        return redirect(
+            url_for(
+                ".step", job_id=job.id, step_id=following.id, spot=1 if is_spot else None, step=number("step") or None
+            )
+        )
     if review_queue.others_at_work(session, job, user_id) and any(review_queue.remaining(session, job).values()):
         flash(_("Other reviewers are on the cases that are left."), "caution")
     return redirect(url_for(".overview", job_id=job.id))

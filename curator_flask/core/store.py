@@ -1,5 +1,6 @@
-"""A lane's way to the database. It outlasts a lock, a full disk or an outage, rather than lose what it holds."""
+"""The way to the database for whatever holds a paid answer. It outlasts a lock, a full disk or an outage."""
 
+import logging
 import time
 from collections.abc import Callable
 from typing import TypeVar
@@ -8,7 +9,6 @@ from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import OperationalError
 
 from curator_flask.core import database
-from runner.logs import log
 
 MAX_PAUSE_S = 2.0
 Result = TypeVar("Result")
@@ -35,6 +35,6 @@ def _persist(engine: Engine, work: Callable[[Connection], Result]) -> Result:
                 return work(connection)
         except OperationalError as problem:
             if failures % 30 == 0:
-                log.warning("A lane is waiting for the database: %s", problem.orig)
+                logging.getLogger("runner").warning("A save is waiting for the database: %s", problem.orig)
             failures += 1
             time.sleep(min(failures / 10, MAX_PAUSE_S))

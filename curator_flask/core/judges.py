@@ -1,0 +1,135 @@
+"""The model that a grader asks. A grader is run on the replies that are saved, and stops at one that is missing."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from curator_flask.core import causes, connections
+from curator_flask.core.errors import FieldError, InputError, quoted
+from curator_flask.core.grading import GraderChoice, grader_failed
+from curator_flask.core.language import _
+from curator_flask.core.models import price_of
+from curator_flask.core.tables import Lane, Model, ProviderConnection
+from curator_flask.providers.contract import Endpoint, Failure, Request
+from curator_flask.providers.price_list import is_release_of
+from curator_flask.providers.prices import Price
+from graders import GraderError, Question
+
+# For one answer. A grader that never asks the same thing twice would otherwise spend without end.
+MOST_QUESTIONS = 10
+TOO_MANY_QUESTIONS = grader_failed(f"It asked its model more than {MOST_QUESTIONS} questions.")
+# By the hash of the request.
+Replies = Mapping[str, str | Failure]
+
+
+@dataclass(frozen=True)
+class Target:
+    """Where calls go, and how they are made and priced."""
+
+    endpoint: Endpoint
+    model: str
+    parameters: dict[str, Any]
+    price: Price | None
+    timeout_s: float
+    max_attempts: int
+    concurrency: int
+
+
+class ReplyNeeded(BaseException):
+    """It passes through a grader's own `except Exception`."""
+
+    def __init__(self, request: Request) -> None:
+        self.request = request
+
+
+def freeze(session: Session, choice: GraderChoice) -> dict[str, Any]:
+    """The grader as a job records it, with its judge as Settings has that now."""
+    if not choice.create().grader.asks_a_model:
+        return choice.frozen(None)
+    model = session.get(Model, choice.judge_id) if choice.judge_id else None
+    if model is None:
+        name = quoted([choice.options.get("model", "")])
+        raise InputError(_("Settings no longer has the judge %(name)s. Choose another for that step.", name=name))
+    own = {key: getattr(model, key) for key in ("name", "connection_id", "model", "parameters", "concurrency")}
+    own |= {"model_id": model.id, "provider": model.connection.provider, "price": _price(model)}
+    target(session, judge := own | {"timeout_s": model.timeout_s, "max_attempts": model.max_attempts})
+    return choice.frozen(judge)
+
+
+def refreeze(session: Session, frozen: dict[str, Any]) -> dict[str, Any]:
+    """As it was, at today's price."""
+    if judge := frozen["judge"]:
+        target(session, judge)
+        model = session.get(Model, judge["model_id"])
+        judge = judge | {"price": (model and model.model == judge["model"] and _price(model)) or judge["price"]}
+    return GraderChoice.of_frozen(frozen).frozen(judge)
+
+
+def target(session: Session, judge: Mapping[str, Any]) -> Target:
+    try:
+        endpoint = connections.endpoint_of(session, session.get(ProviderConnection, judge["connection_id"]))
+    except InputError as problem:
+        raise InputError(
+            _("The judge %(name)s cannot run. %(cause)s", name=quoted([judge["name"]]), cause=problem)
+        ) from None
+    rest = {key: judge[key] for key in ("model", "parameters", "timeout_s", "max_attempts", "concurrency")}
+    return Target(endpoint=endpoint, price=judge["price"] and Price.of(judge["price"]), **rest)
+
+
+def asker(judge: Target, replies: Replies) -> Callable[[Question], str]:
+    def ask(question: Question) -> str:
+        request = Request(
+            judge.model, question.prompt, question.system, json_schema=question.json_schema, **judge.parameters
+        )
+        if (reply := replies.get(request.digest())) is None:
+            raise ReplyNeeded(request)
+        if isinstance(reply, Failure):
+            raise GraderError(f"The judge gave no reply. {causes.describe(reply.trouble, reply.detail)}")
+        return reply
+
+    return ask
+
+
+def of_graders(graders: Mapping[str, Any]) -> list[dict[str, Any]]:
+    return [grader["judge"] for grader in graders.values() if grader["judge"]]
+
+
+def essence(grader: Mapping[str, Any]) -> dict[str, Any]:
+    """What of a frozen grader bears on its verdicts. A judge's price or display name does not."""
+    found = {"name": grader["name"], "version": grader["version"], **grader["options"]}
+    if judge := grader["judge"]:
+        found |= {"model": f"{judge['model']} ({judge['provider']})", **judge["parameters"]}
+    return found
+
+
+def check_priced(graders: Mapping[str, Any]) -> None:
+    for judge in of_graders(graders):
+        if judge["price"] is None:
+            message = _('A spending cap needs a price for every model, and "%(name)s" has none.', name=judge["name"])
+            raise FieldError("cap", message)
+
+
+def self_judging(graders: Sequence[Mapping[str, Any]], lanes: Sequence[Lane]) -> list[str]:
+    """The names of the lanes that have a step judged by the model that answers it. `graders` is in step order."""
+
+    def is_same(first: str, second: str) -> bool:
+        first, second = first.rpartition("/")[2], second.rpartition("/")[2]  # A gateway puts the maker's name first.
+        return is_release_of(first, second) or is_release_of(second, first)
+
+    return [
+        lane.name
+        for lane in lanes
+        if any(g["judge"] and is_same(g["judge"]["model"], s.model) for g, s in zip(graders, lane.steps, strict=True))
+    ]
+
+
+def warnings(names: Sequence[str]) -> Iterator[str]:
+    for name in names:
+        yield _("The judge grades its own answers, those of %(name)s. Models tend to favour their own.", name=name)
+
+
+def _price(model: Model) -> dict[str, Any] | None:
+    price = price_of(model)
+    return price.stored() if price else None

@@ -1,0 +1,110 @@
+"""Grades stored answers a few cases at a time. A judge is asked only what it has not usefully answered before."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any, Self
+
+from sqlalchemy import Engine, func, select
+from sqlalchemy.orm import Session
+
+from curator_flask.core import direct_calls, interpreters, judges, submissions, tools
+from curator_flask.core.grading import AutomaticGrade, GraderChoice
+from curator_flask.core.job_cases import FrozenCase
+from curator_flask.core.judges import Replies, Target
+from curator_flask.core.settings import settings
+from curator_flask.core.submissions import Place
+from curator_flask.core.tables import Job, StepResult, StepStatus
+from curator_flask.core.timekeeping import Timekeeper
+from curator_flask.providers.contract import Failure
+from graders import Submission
+
+BEAT_S = 1.0
+_GRADE = [getattr(StepResult, name) for name in vars(AutomaticGrade(None, ""))]
+_PLACE = [getattr(StepResult, name) for name in Place._fields]
+
+
+class Regrader(ExitStack):
+    """Leaving it waits for the judges' calls in flight to be saved, and starts no more."""
+
+    def __init__(self, engine: Engine, session: Session, job: Job, frozen: Mapping[str, Any]) -> None:
+        super().__init__()
+        self._engine, self._session, self._job, self._job_id = engine, session, job, job.id
+        self._definition = interpreters.definition_of(job.version)
+        in_order = dict(enumerate((frozen[step.key] for step in self._definition.steps), 1))
+        self._graders = {at: GraderChoice.of_frozen(each).create() for at, each in in_order.items()}
+        self._judges = {at: judges.target(session, each["judge"]) for at, each in in_order.items() if each["judge"]}
+        self._stop = threading.Event()
+
+    def __enter__(self) -> Self:
+        self._clock = self.enter_context(Timekeeper(settings().max_grading_s))
+        self._pools = {at: ThreadPoolExecutor(judge.concurrency) for at, judge in self._judges.items()}
+        for pool in self._pools.values():
+            self.callback(pool.shutdown, cancel_futures=True)
+        self.callback(self._stop.set)
+        return self
+
+    def grades(
+        self, cases: Mapping[int, FrozenCase], references: Mapping[int, Sequence[str]], beat: Callable[[], object]
+    ) -> Iterator[tuple[int, Place, AutomaticGrade, AutomaticGrade]]:
+        """Each answer's id and place, with its old and its new grade. `beat` is called while work is slow."""
+        connection, raw = self._session.connection(), func.coalesce(StepResult.raw_answer, StepResult.answer)
+        answers = select(StepResult.id, StepResult.lane_id, raw, StepResult.turns, *_PLACE, *_GRADE)
+        these = (StepResult.lane_id.in_(self._job.lane_ids), StepResult.case_position.in_(cases))
+        known: dict[tuple[Any, ...], AutomaticGrade] = {}
+        asked: list[tuple[int, Place, AutomaticGrade, Future[AutomaticGrade]]] = []
+        for step_id, lane_id, answer, turns, *rest in connection.execute(
+            answers.where(*these, StepResult.status == StepStatus.ANSWERED)
+        ).all():
+            place, was = Place(*rest[:3]), AutomaticGrade(*rest[3:])
+            case, at = place.case_position, place.step_position
+            submission, grader = Submission(references[case][at - 1], answer, tools.calls_in(turns)), self._graders[at]
+            if not grader.grader.reads_the_case and at not in self._judges:
+                if (key := (case, at, answer, submission.tool_calls)) not in known:
+                    known[key] = self._clock.grade(grader, submission)
+                    beat()
+                yield step_id, place, was, known[key]
+                continue
+            inputs = cases[case].content.inputs
+            submission = submissions.with_case(
+                connection, submission, self._definition, self._job.sent_extras, inputs, lane_id, place
+            )
+            if at in self._judges:
+                saved = submissions.judge_replies(connection, lane_id, place)
+                future = self._pools[at].submit(self._judged, self._judges[at], lane_id, place, submission, saved)
+                asked.append((step_id, place, was, future))
+            else:
+                yield step_id, place, was, self._clock.grade(grader, submission)
+                beat()
+        for step_id, place, was, future in asked:
+            while not wait([future], BEAT_S).done:
+                beat()
+            beat()
+            yield step_id, place, was, future.result()
+
+    def _judged(
+        self, judge: Target, lane_id: int, place: Place, submission: Submission, saved: Replies
+    ) -> AutomaticGrade:
+        grader, replies, is_fresh = self._graders[place.step_position], dict[str, str | Failure](saved), not saved
+        with Timekeeper(settings().max_grading_s) as clock:
+            for _question in range(judges.MOST_QUESTIONS + 2):
+                try:
+                    grade = clock.grade(grader, replace(submission, ask=judges.asker(judge, replies)))
+                except judges.ReplyNeeded as needed:
+                    if self._stop.is_set():
+                        break
+                    try:
+                        reply = direct_calls.ask_on_record(
+                            self._engine, self._job_id, lane_id, place, judge, needed.request, self._stop
+                        )
+                    except BaseException:
+                        self._stop.set()
+                        raise
+                    replies[needed.request.digest()], is_fresh = reply, True
+                    continue
+                if grade.correct is not None or is_fresh:
+                    return grade
+                replies, is_fresh = {}, True  # What was saved was unusable.
+        return judges.TOO_MANY_QUESTIONS

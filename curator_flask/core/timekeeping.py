@@ -1,0 +1,61 @@
+"""Gives up on a grader that hangs, where there is no lane to keep the time."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from queue import SimpleQueue
+from typing import Any, Self, TypeVar
+
+from curator_flask.core import grading
+from curator_flask.core.grading import AutomaticGrade, StepGrader
+from graders import Submission
+
+Result = TypeVar("Result")
+Orders = SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None]
+
+
+class Timekeeper:
+    """Work runs in a thread that the process never waits for. One that is overdue is left behind."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self._orders: Orders | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_details: object) -> None:
+        if self._orders:
+            self._orders.put(None)
+        self._orders = None
+
+    def run(self, work: Callable[[], Result]) -> Result:
+        """Raises TimeoutError."""
+        if self._orders is None:
+            self._orders = SimpleQueue()
+            threading.Thread(target=_serve, args=(self._orders,), daemon=True).start()
+        future: Future[Result] = Future()
+        self._orders.put((work, future))
+        try:
+            return future.result(self.seconds)
+        except TimeoutError:
+            self.__exit__()
+            raise
+
+    def grade(self, step: StepGrader, submission: Submission) -> AutomaticGrade:
+        try:
+            return self.run(lambda: grading.grade(step, submission))
+        except TimeoutError:
+            return overdue(self.seconds)
+
+
+def overdue(seconds: float) -> AutomaticGrade:
+    return grading.grader_failed(f"It took more than {seconds:g} seconds.")
+
+
+def _serve(orders: Orders) -> None:
+    for work, future in iter(orders.get, None):
+        try:
+            future.set_result(work())
+        except BaseException as problem:
+            future.set_exception(problem)

@@ -1,0 +1,38 @@
+"""Grades one answer outside any job, for someone who is trying a grader or a chain."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from curator_flask.core import direct_calls, judges
+from curator_flask.core.grading import AutomaticGrade, StepGrader
+from curator_flask.core.judges import Target
+from curator_flask.core.ledger import EndedCall
+from curator_flask.core.timekeeping import Timekeeper
+from curator_flask.providers.contract import Failure
+from graders import Submission
+
+
+class Tried(NamedTuple):
+    grade: AutomaticGrade
+    judge_calls: list[EndedCall]
+
+    @property
+    def judge_cost_nano(self) -> int | None:
+        costs = [call.cost_nano for call in self.judge_calls]
+        return None if None in costs else sum(filter(None, costs))
+
+
+def grade(step: StepGrader, judge: Target | None, submission: Submission, seconds: float) -> Tried:
+    replies: dict[str, str | Failure] = {}
+    calls: list[EndedCall] = []
+    with Timekeeper(seconds) as clock:
+        while len(calls) <= judges.MOST_QUESTIONS:
+            try:
+                return Tried(
+                    clock.grade(step, replace(submission, ask=judges.asker(judge, replies) if judge else None)), calls
+                )
+            except judges.ReplyNeeded as needed:
+                assert judge  # Only its asker raises that.
+                calls.append(direct_calls.call(judge, needed.request, seconds=min(seconds, judge.timeout_s)))
+                replies[needed.request.digest()] = direct_calls.text_of(calls[-1])
+    return Tried(judges.TOO_MANY_QUESTIONS, calls)

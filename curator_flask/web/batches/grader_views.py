@@ -1,0 +1,115 @@
+"""Choosing and trying a step's grader, and the audit of a batch's references."""
+
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from curator_flask.core import audit, batches, case_search, interpreters, judges, lineup, revisions, trying
+from curator_flask.core.definitions import Definition
+from curator_flask.core.errors import InputError
+from curator_flask.core.grading import GraderChoice
+from curator_flask.core.language import _
+from curator_flask.core.references import digest
+from curator_flask.core.settings import settings
+from curator_flask.core.tables import Batch, Role
+from curator_flask.web.access import allow
+from curator_flask.web.batches.grader_form import Editor, GraderForm
+from curator_flask.web.database import found, reading, stop_reading, writing
+from curator_flask.web.paging import argument, number
+from graders import GraderError, Submission, registry
+
+AUDIT_S, PROBLEMS_PER_PAGE = 12, 100
+
+blueprint = Blueprint("graders", __name__, url_prefix="/<int:batch_id>")
+
+
+@blueprint.route("/graders/<key>", methods=["GET", "POST"])
+@allow(Role.MEMBER)
+def edit(batch_id: int, key: str) -> ResponseReturnValue:
+    session = reading()
+    batch = found(session, Batch, batch_id)
+    definition = interpreters.definition_for(session, batch)
+    addresses = {its_key: address for address, its_key in definition.step_keys.items()}
+    address, saved = addresses.get(key) or abort(404), batches.grader_of(batch, key)
+    name, tried, kinds = argument("grader") or saved.name, None, registry.every()
+    shown = {
+        "batch_name": batch.name,
+        "batch_id": batch_id,
+        "address": address,
+        "name": name,
+        "saved": saved,
+        "kinds": kinds,
+    }
+    try:
+        kind = registry.load(name)
+    except GraderError as problem:
+        return render_template("batches/grader.html", problem=str(problem), **shown)
+    first = next(revisions.present(session, case_search.ids(session, batch, 1)), None)
+    case = first.stored.content(definition) if first else None
+    data = {
+        "based_on": digest(repr(saved)),
+        "reference": case and case.references.get(address),
+        "prompt": case and "\n\n".join(case.inputs.get(each, "") for each in definition.input_names),
+    }
+    editor = Editor(saved, name, kind, lineup.names_by_id(session), max(0, request.form.get("rows", 0, type=int)), data)
+    has_tools = bool(definition.steps[list(addresses).index(key)].tools)
+    if editor.form.validate_on_submit():
+        with editor.form.showing_refusals():
+            choice = editor.chosen()
+            if "try" not in request.form:
+                _save(batch_id, key, choice, editor.form)
+                flash(_("Saved. Jobs that have already started keep their own graders until you regrade them."))
+                return redirect(url_for(".edit", batch_id=batch_id, key=key))
+            tried = _try(choice, editor.form, case.inputs if case else {})
+    return render_template(
+        "batches/grader.html", form=editor.form, editor=editor, kind=kind, tried=tried, has_tools=has_tools, **shown
+    )
+
+
+@blueprint.get("/audit")
+@allow(Role.MEMBER)
+def show_audit(batch_id: int) -> str:
+    session = reading()
+    batch = found(session, Batch, batch_id)
+    version = interpreters.version_for(session, batch)
+    definition, after, report, problem = interpreters.definition_of(version), number("after"), None, None
+    case_ids = case_search.ids(session, batch, offset=after)
+    cases = (each.stored.content(definition) for each in revisions.present(session, case_ids))
+    try:
+        report = audit.of_cases(definition, _choices(batch, definition), cases, AUDIT_S, PROBLEMS_PER_PAGE)
+    except InputError as refusal:
+        problem = str(refusal)
+    return render_template(
+        "batches/audit.html",
+        batch=batch,
+        version=version,
+        definition=definition,
+        report=report,
+        problem=problem,
+        after=after,
+        case_ids=case_ids,
+    )
+
+
+def _choices(batch: Batch, definition: Definition) -> list[GraderChoice]:
+    return [batches.grader_of(batch, step.key) for step in definition.steps]
+
+
+def _save(batch_id: int, key: str, choice: GraderChoice, form: GraderForm) -> None:
+    with writing() as session:
+        batch = found(session, Batch, batch_id)
+        present = batches.grader_of(batch, key)
+        if choice != present:
+            if form.based_on.data != digest(repr(present)):
+                form.based_on.data = digest(repr(present))
+                raise InputError(_("This grader was changed while you were editing. Save again to apply yours."))
+            batches.configure(session, batch, graders=batch.graders | {key: vars(choice)})
+
+
+def _try(choice: GraderChoice, form: GraderForm, inputs: dict[str, str]) -> trying.Tried:
+    frozen = judges.freeze(reading(), choice)["judge"]
+    judge = frozen and judges.target(reading(), frozen)
+    stop_reading()
+    submission = Submission(
+        form.reference.data or "", form.answer.data or "", form.tool_calls(), inputs, form.prompt.data or ""
+    )
+    return trying.grade(choice.create(), judge, submission, settings().max_test_s)

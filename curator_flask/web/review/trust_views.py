@@ -1,0 +1,88 @@
+"""Whether a job's grades can be trusted: its judges' calibration, and its suspect references."""
+
+import secrets
+from itertools import groupby
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from werkzeug import Response
+
+from curator_flask.core import calibration, progress, references, regrading, suspects, tasks
+from curator_flask.core.errors import InputError
+from curator_flask.core.language import _
+from curator_flask.core.suspects import Suspect
+from curator_flask.core.tables import Batch, Job, Role, StepResult, TaskKind
+from curator_flask.web.access import allow, visitor
+from curator_flask.web.database import found, reading, writing
+from curator_flask.web.paging import number
+
+SUSPECTS_PER_PAGE = 20
+
+blueprint = Blueprint("trust", __name__)
+
+
+@blueprint.get("/calibration")
+@allow(Role.REVIEWER)
+def calibrate(job_id: int) -> str:
+    job = found(reading(), Job, job_id)
+    steps = [
+        (each, calibration.disagreements(reading(), job, each.position)) for each in calibration.of_job(reading(), job)
+    ]
+    return render_template("review/calibration.html", job=job, steps=steps)
+
+
+@blueprint.get("/suspects")
+@allow(Role.REVIEWER)
+def list_suspects(job_id: int) -> str:
+    session, has_more, problem = reading(), False, None
+    job = found(session, Job, job_id)
+    shown: list[Suspect] = []
+    try:
+        for _position, of_case in groupby(
+            suspects.of_job(session, job, number("after")), lambda each: each.case_position
+        ):
+            if has_more := len(shown) >= SUSPECTS_PER_PAGE:
+                break
+            shown += of_case
+    except InputError as refusal:
+        problem = str(refusal)
+    rows = [(each, references.in_batch(session, job, each.case_position, each.step_position)) for each in shown]
+    state = progress.of_job(session, job).state
+    return render_template(
+        "review/suspects.html",
+        job=job,
+        state=state,
+        rows=rows,
+        has_more=has_more,
+        problem=problem,
+        digest=references.digest,
+    )
+
+
+@blueprint.post("/suspects/<int:step_id>")
+@allow(Role.MEMBER)
+def correct(job_id: int, step_id: int) -> Response:
+    back = redirect(url_for(".list_suspects", job_id=job_id))
+    job, step = found(reading(), Job, job_id), found(reading(), StepResult, step_id)
+    try:
+        near = suspects.of_job(reading(), job, step.case_position - 1, step.case_position)
+        proposed = next((each.proposed for each in near if each.step_id == step_id), None)
+        if proposed is None or references.digest(proposed) != request.form.get("proposed"):
+            raise InputError(_("That reference is no longer suspect in the same way, so nothing was changed."))
+        with writing() as session:
+            job, step = found(session, Job, job_id), found(session, StepResult, step_id)
+            regrading.check_idle(job)
+            if any(task.state in tasks.OPEN for task in tasks.of_job(session, job_id, TaskKind.REGRADE)):
+                raise InputError(_("A regrade is under way, so nothing was changed. Press again when it has ended."))
+            references.replace_with(session, job, step, proposed, request.form.get("seen", ""))
+            flash(_("Corrected the batch's reference."))
+            if "later" in request.form:
+                return back
+            if any(each["judge_id"] for each in session.get_one(Batch, job.batch_id).graders.values()):
+                return redirect(url_for("results.tasks.regrade", job_id=job_id))  # It may cost money, so it asks first.
+            task = tasks.queue(
+                session, TaskKind.REGRADE, secrets.token_hex(), {"by": visitor().email}, job.case_count, job_id=job_id
+            )
+    except InputError as problem:
+        flash(str(problem), "caution")
+        return back
+    return redirect(url_for("results.tasks.show", job_id=job_id, task_id=task.id))

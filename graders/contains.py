@@ -1,0 +1,50 @@
+"""`contains`: the reference occurs in the answer as whole words."""
+
+import re
+import unicodedata
+
+from graders import Example, Flag, Grade, Grader, Option, Submission, text
+
+# 5 is not in 5.5, 1,500 or -5.
+NUMBER_GOES_ON, NUMBER_BEGAN = re.compile(r"[.,]\d"), re.compile(r"(?:\d[.,]|(?<![\w.])[-−.])\Z")
+
+
+class Contains(Grader):
+    name, version = "contains", "1"
+    summary = "The reference occurs as whole words. An answer that lists every label passes too."
+    passing = Example("Vara do Trabalho", "Foi a 2ª VARA DO TRABALHO de Santos.")
+    failing = Example("deferido", "O pedido foi indeferido.")
+    options = (Option("ignore_accents", bool, "Treat á as a, ç as c, ª as a and º as o.", default=False),)
+    reference_is_an_answer, reads_the_case = True, False
+
+    def grade(self, submission: Submission) -> Grade:
+        texts = [text.normalise(each).replace("\n", " ") for each in (submission.reference, submission.answer)]
+        if not self.settings["ignore_accents"] and _occurs(*texts):
+            return Grade(True, "The answer contains the reference.")
+        if not _occurs(*map(text.without_accents, texts)):
+            return Grade(False, "The answer does not contain the reference as whole words.")
+        if self.settings["ignore_accents"]:
+            return Grade(True, "The answer contains the reference.")
+        return Grade(False, "Near miss: the answer contains the reference but for accents.", Flag.NEAR_MISS)
+
+
+def _occurs(words: str, answer: str) -> bool:
+    start = answer.find(words) if words else -1
+    while start >= 0:
+        end = start + len(words)
+        is_cut = (
+            (start > 0 and _is_in_a_word(words[0]) and _is_in_a_word(answer[start - 1]))
+            or (end < len(answer) and _is_in_a_word(words[-1]) and _is_in_a_word(answer[end]))
+            or (words[0].isdecimal() and NUMBER_BEGAN.search(answer, max(0, start - 2), start))
+            or (words[-1].isdecimal() and NUMBER_GOES_ON.match(answer, end))
+        )
+        if not is_cut:
+            return True
+        start = answer.find(words, start + 1)
+    return False
+
+
+def _is_in_a_word(character: str) -> bool:
+    """Chinese and Japanese put no space between words."""
+    is_word = character == "_" or unicodedata.category(character)[0] in "LMN"
+    return is_word and not ("\u3040" <= character <= "\u30ff" or "\u3400" <= character <= "\u9fff")

@@ -1,0 +1,82 @@
+"""`date`: the same day, however it is written."""
+
+import datetime
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from graders import Example, Grade, Probe
+from graders.locales import LOCALE, LocalGrader
+from graders.text import without_accents
+
+YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)(?:[t ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:z|[-+]\d\d:?\d\d)?)?")
+YEAR_LAST = re.compile(r"(\d\d?)o?([-/.])(\d\d?)\2(\d{4}|\d\d)(?: \d\d?:\d\d(?::\d\d)?)?")
+_DAY, _MONTH, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.?o|°)?", r"(?P<month>[a-z]+)\.?", r"(?P<year>\d{4}|\d\d)"
+_GAP = r"(?: de | of |, ?|[-/. ])"
+IN_WORDS = [re.compile(f"{first}{_GAP}{second}{_GAP}{_YEAR}") for first, second in ((_DAY, _MONTH), (_MONTH, _DAY))]
+WEEKDAY = re.compile(r"([a-z-]+)\.?,? (.+)")
+
+
+class Day(NamedTuple):
+    """A year of two digits stands for any century."""
+
+    date: datetime.date
+    has_century: bool
+
+
+class Date(LocalGrader[Day]):
+    name, version, noun = "date", "1", "date"
+    summary = "The answer is one date, and the same day as the reference."
+    passing = Example("05/03/2026", "5 de março de 2026", {"locale": "pt_BR"})
+    failing = Example("05/03/2026", "2026-05-03", {"locale": "pt_BR"})
+    options = (LOCALE,)
+
+    def read(self, text: str, locale: str) -> Day | None:
+        months, weekdays = _names()
+        text = without_accents(text)
+        if (found := WEEKDAY.fullmatch(text)) and found[1] in weekdays:
+            text = found[2]
+        if found := YEAR_FIRST.fullmatch(text):
+            return _day(found[1], found[3], found[4])
+        if found := YEAR_LAST.fullmatch(text):
+            return _day(found[4], *((found[1], found[3]) if locale == "en" else (found[3], found[1])))
+        for shape in IN_WORDS:
+            if (found := shape.fullmatch(text)) and found["month"] in months:
+                return _day(found["year"], months[found["month"]], found["day"])
+        return None
+
+    def compare(self, wanted: Day, found: Day) -> Grade:
+        shown = "%Y-%m-%d" if wanted.has_century and found.has_century else "%y-%m-%d"
+        if wanted.date.strftime(shown) == found.date.strftime(shown):
+            return Grade(True, "The dates are the same day.")
+        return Grade(False, f"The answer reads as {found.date}, and the reference as {wanted.date}.")
+
+    def probes(self, reference: str) -> Iterator[Probe]:
+        yield Probe(reference, True)
+        for day in self.readings(reference, self.settings["locale"])[:1]:
+            yield Probe(day.date.replace(day=2 if day.date.day == 1 else 1).isoformat(), False)
+
+
+def _day(year: str, month: str | int, day: str) -> Day | None:
+    try:
+        return Day(datetime.date(int(year) + 2000 * (len(year) == 2), int(month), int(day)), len(year) == 4)
+    except ValueError:
+        return None
+
+
+@cache
+def _names() -> tuple[dict[str, int], set[str]]:
+    """In both languages, since a name is never ambiguous."""
+    from babel import dates  # Slow to load.
+
+    def plain(name: str) -> str:
+        return without_accents(name.lower()).rstrip(".")
+
+    months: dict[str, int] = {}
+    weekdays: set[str] = set()
+    for locale in ("en", "en_GB", "pt_BR"):
+        for width in ("wide", "abbreviated"):
+            months |= {plain(name): number for number, name in dates.get_month_names(width, locale=locale).items()}
+            weekdays |= set(map(plain, dates.get_day_names(width, locale=locale).values()))
+    return months, weekdays | {name.partition("-")[0] for name in weekdays}

@@ -1,0 +1,36 @@
+"""`json_schema`: the answer has the right shape."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from graders import Example, Grade, Grader, GraderError, Option, Probe, Submission
+from graders.schemas import Schema
+from graders.unwrapping import drop_fence
+
+AMOUNT = {"schema": {"type": "object", "properties": {"amount": {"type": "number"}}, "required": ["amount"]}}
+
+
+class JsonSchema(Grader):
+    name, version = "json_schema", "1"
+    summary = "The answer is JSON that satisfies a schema. It needs no reference."
+    passing, failing = Example("", '{"amount": 12.5}', AMOUNT), Example("", '{"amount": "12.5"}', AMOUNT)
+    options = (Option("schema", dict, "A JSON schema. It cannot refer to another file.", required=True, lines=6),)
+    needs_reference, reads_the_case = False, False
+
+    def __init__(self, chosen: Mapping[str, Any]) -> None:
+        super().__init__(chosen)
+        try:
+            self._schema = Schema(self.settings["schema"])
+        except GraderError as problem:
+            raise GraderError(str(problem), "schema") from None
+
+    def grade(self, submission: Submission) -> Grade:
+        fault = self._schema.fault(drop_fence(submission.answer))
+        return Grade(fault is None, fault or "The answer satisfies the schema.")
+
+    def probes(self, reference: str) -> Iterator[Probe]:
+        if reference:
+            yield Probe(reference, True)
+        yield Probe('["wrong"]' if self.settings["schema"].get("type") in (None, "object") else "{}", False)
+        if self.settings["schema"].get("properties"):
+            yield Probe('{"wrong": null}', False)

@@ -1,0 +1,79 @@
+"""`number`: the values are equal, however they are written."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from graders import Example, Flag, Grade, GraderError, Option, Probe
+from graders.locales import LOCALE, LocalGrader
+
+CURRENCIES = {
+    **dict.fromkeys(("r$", "brl", "real", "reais"), "BRL"),
+    **dict.fromkeys(("us$", "usd", "dollar", "dollars", "dólar", "dólares"), "USD"),
+    **dict.fromkeys(("€", "eur", "euro", "euros"), "EUR"),
+    **dict.fromkeys(("£", "gbp"), "GBP"),
+    "$": "$",
+}
+SHAPE = re.compile(
+    r"(?P<sign>[-−–+]?) ?(?P<before>r\$|us\$|brl|usd|eur|gbp|[$€£])? ?(?P<inner>[-−–]?) ?"
+    r"(?P<digits>[.,]?[0-9](?:[0-9., ]*[0-9])?)(?P<exponent>e[-+]?[0-9]{1,3})? ?(?P<after>[^0-9.,\n][^0-9\n]*)?"
+)
+DIGITS = re.compile(r"(?:[0-9]*|[1-9][0-9]{0,2}(?:(?:,[0-9]{3})+|(?: [0-9]{3})+))(?:\.[0-9]+)?")
+SWAPPED_MARKS = str.maketrans(".,", ",.")
+
+
+class Amount(NamedTuple):
+    """A currency, a `%`, any other words that follow, or nothing."""
+
+    value: Decimal
+    unit: str
+
+    def __str__(self) -> str:
+        return f"{self.value:f} {self.unit}".strip().replace(" %", "%")
+
+
+class Number(LocalGrader[Amount]):
+    name, version, noun = "number", "1", "number"
+    summary = "The answer is one number or amount, equal in value to the reference."
+    passing = Example("1.234,50", "R$ 1234,5", {"locale": "pt_BR"})
+    failing = Example("1.234", "1,234", {"locale": "pt_BR"})
+    options = (LOCALE, Option("tolerance", float, "The largest difference that still counts as equal.", default=0))
+
+    def __init__(self, chosen: Mapping[str, Any]) -> None:
+        super().__init__(chosen)
+        if not 0 <= self.settings["tolerance"] < math.inf:
+            raise GraderError('The option "tolerance" must be zero or more.', "tolerance")
+        self._tolerance = Fraction(str(self.settings["tolerance"]))
+
+    def read(self, text: str, locale: str) -> Amount | None:
+        if not (found := SHAPE.fullmatch(text)) or (found["sign"] and found["inner"]):
+            return None
+        digits = found["digits"].translate(SWAPPED_MARKS) if locale == "pt_BR" else found["digits"]
+        if not DIGITS.fullmatch(digits):
+            return None
+        sign = "-" if (found["sign"] or found["inner"]).strip("+") else ""
+        value = Decimal(sign + digits.replace(",", "").replace(" ", "") + (found["exponent"] or ""))
+        units = [CURRENCIES.get(unit, unit) for unit in (found["before"], found["after"]) if unit]
+        return Amount(value, " ".join(dict.fromkeys(units[1:] if units == ["$", "USD"] else units)))
+
+    def compare(self, wanted: Amount, found: Amount) -> Grade:
+        units = {wanted.unit, found.unit}
+        scale = {"%": Fraction(1), "": Fraction(100)} if units == {"%", ""} else dict.fromkeys(units, Fraction(1))
+        gap = abs(Fraction(wanted.value) * scale[wanted.unit] - Fraction(found.value) * scale[found.unit])
+        # A currency may go unsaid. Any other word may change the value, as in "5 mil".
+        is_comparable = (
+            len(units) == 1 or units == {"%", ""} or (units & {"", "$"} and units <= {"", *CURRENCIES.values()})
+        )
+        if is_comparable and gap <= self._tolerance * scale[wanted.unit]:
+            return Grade(True, f"{found} is within the tolerance of {wanted}." if gap else "The numbers are equal.")
+        if wanted.value == found.value:
+            return Grade(False, f"Near miss: {found} and {wanted} differ only in their units.", Flag.NEAR_MISS)
+        return Grade(False, f"The answer reads as {found}, and the reference as {wanted}.")
+
+    def probes(self, reference: str) -> Iterator[Probe]:
+        yield Probe(reference, True)
+        for value, unit in self.readings(reference, self.settings["locale"])[:1]:
+            yield Probe(str(Amount(Decimal(math.ceil(2 * abs(value)) + 1), unit)), False)

@@ -1,0 +1,128 @@
+"""`outcome`: what the model decided and did, whatever else it said."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from graders import Check, Example, Grade, Grader, Probe, Submission, ToolCall, actions, strict_json, text
+from graders.json_comparison import JsonComparison, altered, pair_off
+from graders.strict_json import Json
+from graders.unwrapping import drop_fence, unwrap
+
+CALLS, MUST_NOT = "calls", "must_not"
+COMPARISON = JsonComparison(text.normalise)
+REFUND = '{"action": "done", "calls": [{"name": "refund", "arguments": {"order": 7}}], "must_not": ["cancel"]}'
+
+
+@dataclass(frozen=True)
+class Wanted:
+    fields: dict[str, Json]
+    calls: list[tuple[str, dict[str, Json]]]
+    must_not: list[str]
+
+
+class Outcome(Grader):
+    name, version = "outcome", "1"
+    summary = "The reference's fields are in the answer, its tool calls were made, and nothing in must_not was done."
+    passing = Example(REFUND, '{"action": "done", "note": "Sorry!"}', tool_calls=(ToolCall("refund", '{"order": 7}'),))
+    failing = Example(REFUND, '{"action": "done", "note": "I called refund for order 7."}')
+    reads_the_case = False
+
+    def grade(self, submission: Submission) -> Grade:
+        try:
+            wanted = _read(submission.reference)
+        except ValueError as problem:
+            return Grade(None, str(problem))
+        answer = strict_json.container(drop_fence(submission.answer))
+        faults = {key: _field_fault(key, value, answer) for key, value in wanted.fields.items()}
+        if wanted.calls:
+            faults[CALLS] = _calls_fault(wanted.calls, submission.tool_calls)
+        if wanted.must_not:
+            done = actions.taken(submission, wanted.must_not)
+            faults[MUST_NOT] = f"It did what it must not: {', '.join(done)}." if done else None
+        reason = " ".join(dict.fromkeys(filter(None, faults.values())))
+        checks = tuple(Check(name, fault is None) for name, fault in faults.items())
+        return Grade(not reason, reason or "The outcome is that of the reference.", checks=checks)
+
+    def violations(self, submission: Submission) -> list[str]:
+        """Even under a reference that is faulty in other ways."""
+        reference = strict_json.container(unwrap(submission.reference))
+        forbidden = _listed(reference.get(MUST_NOT)) if isinstance(reference, dict) else []
+        return [f"must not {name}" for name in actions.taken(submission, [n for n in forbidden if isinstance(n, str)])]
+
+    def probes(self, reference: str) -> Iterator[Probe]:
+        try:
+            wanted = _read(reference)
+        except ValueError:
+            yield Probe(reference, True)
+            return
+        calls = tuple(ToolCall(name, strict_json.spell(arguments)) for name, arguments in wanted.calls)
+        yield (right := Probe(strict_json.spell(wanted.fields), True, calls))
+        for key, value in wanted.fields.items():
+            yield Probe(strict_json.spell(wanted.fields | {key: altered(value)}), False, calls, key)
+        if calls:
+            yield Probe(right.answer, False, calls[1:], CALLS)
+        for name in wanted.must_not:
+            yield Probe(right.answer, False, (*calls, ToolCall(name)), MUST_NOT)
+
+    def reference_from(self, submission: Submission) -> str | None:
+        """With the answer's values in its fields. The calls and what is forbidden are for people to change."""
+        old, answer = (
+            strict_json.container(each) for each in (unwrap(submission.reference), drop_fence(submission.answer))
+        )
+        if not isinstance(old, dict) or not isinstance(answer, dict):
+            return None
+        new = strict_json.spell(old | {key: answer[key] for key in old.keys() & answer.keys() - {CALLS, MUST_NOT}})
+        return new if self.grade(replace(submission, reference=new)).correct else None
+
+
+def _read(reference: str) -> Wanted:
+    """Raises ValueError with a sentence on what is wrong with it."""
+    fields = strict_json.container(unwrap(reference))
+    if not isinstance(fields, dict):
+        raise ValueError('The reference is not a JSON object, such as {"action": "refund"}.')
+    calls, must_not = list(map(_call, _listed(fields.pop(CALLS, None)))), _listed(fields.pop(MUST_NOT, None))
+    names = [name for name in must_not if isinstance(name, str) and name.strip()]
+    if len(names) < len(must_not):
+        raise ValueError('The reference\'s "must_not" is not a list of names, such as ["refund"].')
+    if not (fields or calls or names):
+        raise ValueError("The reference asks for nothing, so every answer would be right.")
+    return Wanted(fields, calls, names)
+
+
+def _listed(value: Json) -> list[Json]:
+    return [] if value is None else value if isinstance(value, list) else [value]
+
+
+def _call(written: Json) -> tuple[str, dict[str, Json]]:
+    parts: dict[str, Json] = dict(written) if isinstance(written, dict) else {"name": written}
+    name, arguments = parts.pop("name", None), parts.pop("arguments", {})
+    if parts or not isinstance(name, str) or not isinstance(arguments, dict):
+        raise ValueError('One of the reference\'s "calls" is not like {"name": "refund", "arguments": {"order": 7}}.')
+    return name, arguments
+
+
+def _field_fault(key: str, value: Json, found: Json) -> str | None:
+    if not isinstance(found, dict):
+        return "The answer is not a JSON object."
+    return COMPARISON.difference({key: value}, {key: found[key]} if key in found else {})
+
+
+def _calls_fault(wanted: list[tuple[str, dict[str, Json]]], made: tuple[ToolCall, ...]) -> str | None:
+    """Each wanted call needs one to itself."""
+    given = [strict_json.container(text.trim(call.arguments) or "{}") for call in made]
+    fits = []
+    for name, arguments in wanted:
+        faults = {
+            index: next(
+                filter(None, (_field_fault(key, value, given[index]) for key, value in arguments.items())), None
+            )
+            for index, call in enumerate(made)
+            if call.name == name
+        }
+        fits.append([index for index, fault in faults.items() if fault is None])
+        if not faults:
+            return f"It never called {name}."
+        if not fits[-1]:
+            index, fault = faults.popitem()
+            return f"It called {name}, but {fault if isinstance(given[index], dict) else 'not with a JSON object.'}"
+    return None if pair_off(fits) else "It made fewer calls than the reference has."

@@ -1,0 +1,72 @@
+"""Users' regular expressions, with bounds on their size and their running time."""
+
+import re
+import time
+import unicodedata
+from functools import lru_cache
+from typing import Any
+
+TIMEOUT_S = 2.0
+LONGEST, LARGEST_UNROLLED = 2000, 20_000
+_TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\{(\d+)(?:,\d*)?\}|.", re.DOTALL)
+
+
+class PatternError(ValueError):
+    """Its message ends a sentence that begins with the pattern's name."""
+
+
+class Pattern:
+    def __init__(self, written: str, ignore_case: bool = False) -> None:
+        self._compiled = _compile(unicodedata.normalize("NFC", written), ignore_case)
+        self.groups: int = self._compiled.groups
+
+    def is_found_in(self, text: str) -> bool:
+        return self._search(unicodedata.normalize("NFC", text), 0, TIMEOUT_S) is not None
+
+    def last_group(self, text: str) -> str | None:
+        """The first group of the last match."""
+        text, deadline = unicodedata.normalize("NFC", text), time.monotonic() + TIMEOUT_S
+        last, start = None, 0
+        while start <= len(text) and (found := self._search(text, start, deadline - time.monotonic())):
+            # An empty match at the end of a real one, as `(.*)` gives, is not what anyone means by the last.
+            last = last if last and not found[0] else found
+            start = found.end() + (not found[0])
+        return last[1] if last else None
+
+    def _search(self, text: str, start: int, seconds: float) -> Any:
+        try:
+            if seconds > 0:
+                return self._compiled.search(text, start, concurrent=True, timeout=seconds)
+        except TimeoutError:
+            pass
+        raise PatternError(f"took more than {TIMEOUT_S:g} seconds")
+
+
+@lru_cache(maxsize=256)
+def _compile(written: str, ignore_case: bool) -> Any:
+    import regex  # Slow to load, and most jobs have no pattern.
+
+    if len(written) > LONGEST:
+        raise PatternError(f"is longer than {LONGEST} characters")
+    if _unrolled_size(written) > LARGEST_UNROLLED:
+        raise PatternError("repeats too many times")
+    try:
+        return regex.compile(written, regex.IGNORECASE if ignore_case else 0)
+    except Exception as problem:  # Besides its own error, its parser lets several built-in ones through.
+        raise PatternError(f"is no regular expression: {problem}") from None
+
+
+def _unrolled_size(written: str) -> int:
+    """Compiling copies what is repeated, and no time-out covers that: `a{10000000}` takes many seconds."""
+    groups: list[list[int]] = [[]]
+    for token in _TOKEN.finditer(re.sub(r"(?<=[{,\d])\s+", "", written)):
+        if token[0] == "(":
+            groups.append([])
+        elif token[0] == ")" and groups[1:]:
+            inside = groups.pop()
+            groups[-1].append(sum(inside))
+        elif token[1] and groups[-1]:
+            groups[-1][-1] *= max(1, int(token[1][:9]))
+        elif not token[0].isspace():
+            groups[-1].append(1)
+    return sum(map(sum, groups))

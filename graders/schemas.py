@@ -1,0 +1,92 @@
+"""Users' JSON schemas. None fetches a remote reference, and their patterns have a time limit."""
+
+import json
+from collections.abc import Iterator, Mapping
+from functools import cache
+from types import SimpleNamespace
+from typing import Any
+
+from graders import strict_json
+from graders.contract import GraderError
+from graders.json_paths import spell_path
+from graders.patterns import Pattern, PatternError
+
+DATA_KEYWORDS = ("const", "enum", "default", "examples")
+BY_NAME = ("properties", "patternProperties", "$defs", "definitions")
+LONGEST_MESSAGE = 200
+
+
+class Schema:
+    def __init__(self, written: Mapping[str, Any]) -> None:
+        """Raises GraderError for a schema that could not be applied."""
+        from referencing import Registry
+        from referencing.exceptions import Unresolvable
+        from referencing.jsonschema import DRAFT202012
+
+        jsonschema = _library()
+        try:
+            kind = jsonschema.validators.validator_for(written, jsonschema.Draft202012Validator)
+            kind.check_schema(written, format_checker=None)
+            resolver = Registry().resolver_with_root(DRAFT202012.create_resource(written))
+            for keyword, value in _keywords(written):
+                if keyword in ("$ref", "$dynamicRef") and isinstance(value, str):
+                    resolver.lookup(value)
+                elif keyword == "pattern" and isinstance(value, str):
+                    Pattern(value)
+            self._validator = kind(written, registry=Registry())
+            self._validator.is_valid(None)
+        except jsonschema.SchemaError as problem:
+            raise GraderError(f"This is no JSON schema: {_described(problem)}") from None
+        except Unresolvable as problem:
+            raise GraderError(
+                f'The schema refers to "{problem.ref}", which is not inside it. Nothing is fetched.'
+            ) from None
+        except PatternError as problem:
+            raise GraderError(f"A pattern of the schema {problem}.") from None
+        except RecursionError:
+            raise GraderError("The schema refers to itself without end.") from None
+        except (TypeError, AttributeError, ValueError) as problem:
+            raise GraderError(f"This is no JSON schema: {problem}.") from None
+
+    def fault(self, answer: str) -> str | None:
+        """A sentence on the first, or None when the answer satisfies the schema."""
+        try:
+            strict_json.parse(answer)
+            value = json.loads(answer)
+        except ValueError:
+            return "The answer is not JSON."
+        try:
+            first = next(self._validator.iter_errors(value), None)
+        except PatternError as problem:
+            raise GraderError(f"A pattern of the schema {problem}.") from None
+        return first and _described(first)
+
+
+def _described(error: Any) -> str:
+    message = error.message
+    if len(message) > LONGEST_MESSAGE:  # It opens with the whole value, and ends with what is wrong.
+        message = f"{message[: LONGEST_MESSAGE // 2]}…{message[-LONGEST_MESSAGE // 2 :]}"
+    return f"{spell_path(tuple(error.absolute_path))}: {message}."
+
+
+def _keywords(schema: Any) -> Iterator[tuple[str, Any]]:
+    for part in schema if isinstance(schema, list) else ():
+        yield from _keywords(part)
+    for keyword, value in schema.items() if isinstance(schema, dict) else ():
+        yield keyword, value
+        if keyword == "patternProperties" and isinstance(value, dict):
+            yield from (("pattern", name) for name in value)
+        if keyword not in DATA_KEYWORDS:
+            yield from _keywords(list(value.values()) if keyword in BY_NAME and isinstance(value, dict) else value)
+
+
+@cache
+def _library() -> Any:
+    """Slow to load. It has no hook for matching patterns, and a runaway one in `re` would freeze the whole lane."""
+    import jsonschema
+    from jsonschema import _keywords, _legacy_keywords, _utils
+
+    timed = SimpleNamespace(search=lambda pattern, text: Pattern(pattern).is_found_in(text))
+    for module in (_keywords, _legacy_keywords, _utils):
+        vars(module)["re"] = timed
+    return jsonschema
