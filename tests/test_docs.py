@@ -31,18 +31,21 @@ def commands(group, path="curator"):
         yield from commands(command, f"{path} {name}") if isinstance(command, click.Group) else [f"`{path} {name}"]
 
 
-ENTRIES = (keys.SuiteFile, keys.StepEntry, keys.ModelEntry, keys.Price, keys.GateEntry, keys.RuleEntry)
+ENTRIES = (keys.SuiteFile, keys.StepEntry, keys.ModelEntry, keys.Price, keys.GateEntry, keys.ToolEntry, keys.RuleEntry)
 MUST_NAME = {
     "operating": [f"`CURATOR_{field.name.upper()}`" for field in fields(Settings)],
     "commands": list(commands(main)),
     "suites": [f"`{key}`" for entry in ENTRIES for key in entry.model_fields if key not in ("steps", "models")],
-    "graders": [f"`{option.name}`" for name in registry.names() for option in registry.find(name).options],
+    "graders": [
+        f"`{each.name}`" for kind in map(registry.find, registry.names()) for each in (kind, *kind.all_options())
+    ],
 }
 
 
 @pytest.mark.parametrize("name", MUST_NAME)
 def test_page_names_everything(name):
-    assert [words for words in MUST_NAME[name] if words not in page(f"docs/{name}.md")] == []
+    text = page(f"docs/{name}.md") + (page("docs/judges.md") if name == "graders" else "")
+    assert [words for words in MUST_NAME[name] if words not in text] == []
 
 
 def test_every_result_key_is_documented(bench, engine):
@@ -61,7 +64,7 @@ def test_readmes_suite_runs(bench):
 
 def test_tutorials_grader_passes_and_fails_its_examples():
     namespace = {}
-    exec(example("docs/graders.md", "python"), namespace)
+    exec(example("docs/plugins.md", "python"), namespace)
     grader = namespace["StartsWith"]({})
     verdicts = [
         grader.grade(Submission(each.reference, each.answer)).correct for each in (grader.passing, grader.failing)

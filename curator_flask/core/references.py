@@ -16,6 +16,7 @@ from curator_flask.core.names import fold
 from curator_flask.core.revisions import Stored
 from curator_flask.core.settings import settings
 from curator_flask.core.tables import Batch, Case, Job, JobCase, ReferenceReport, StepResult
+from curator_flask.providers.text import storable
 from graders import GraderError, Submission, registry
 from graders.text import trim
 
@@ -77,12 +78,14 @@ def replace_with(session: Session, job: Job, step: StepResult, answer: str, seen
 def from_answer(job: Job, step: StepResult, reference: str) -> str:
     """The reference under which the step's grader would pass this answer. Blank when there is none."""
     frozen = job.graders[job.version.steps[step.step_position - 1].key]
-    if frozen["reads_the_case"] or (frozen["name"] == registry.DEFAULT and not frozen["options"]):
+    if frozen["reads_the_case"] or (frozen["name"] == registry.DEFAULT and not frozen["options"] and not reference):
         return trim(step.answer or "")
     grader = GraderChoice.of_frozen(frozen).create().grader
     with suppress(GraderError):
         if narrowed := grader.narrowed(Submission(reference, step.answer or "", tools.calls_in(step.turns))):
-            return grader.reference_from(narrowed) or ("" if grader.needs_reference else trim(step.answer or ""))
+            return storable(grader.reference_from(narrowed) or "") or (
+                "" if grader.needs_reference else trim(step.answer or "")
+            )
     return ""
 
 

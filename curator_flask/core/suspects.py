@@ -17,6 +17,7 @@ from curator_flask.core.settings import settings
 from curator_flask.core.tables import Job, StepResult
 from curator_flask.core.timekeeping import Timekeeper
 from curator_flask.providers.contract import Ending
+from curator_flask.providers.text import storable
 from graders import Grader, Submission
 from graders.text import normalise
 
@@ -99,7 +100,7 @@ def _consensus(grader: Grader, bare: Submission, by_model: Sequence[Sequence[Any
         and (narrowed := grader.narrowed(replace(bare, raw_answer=row.raw, tool_calls=tools.calls_in(row.turns))))
     }
     proposals = {
-        at: text
+        at: storable(text)
         for at, each in submissions.items()
         if (text := grader.reference_from(each)) and len(text) <= settings().max_cell_characters
     }

@@ -1,5 +1,6 @@
 """A step's tools. Nothing is executed: each has a scripted result, and the loop of calls and results is bounded."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -50,7 +51,8 @@ def offered(tools: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]] | None:
 def turn_of(answer: Answer, seconds: float) -> dict[str, Any]:
     """As it is saved with its call, which is all that going on from it needs."""
     uses, usage = list(map(asdict, answer.tool_uses)), answer.usage and asdict(answer.usage)
-    return {"text": answer.text, "said": answer.said, "uses": uses, "seconds": seconds, "usage": usage}
+    said = json.dumps(answer.said)  # As escaped text, since it must keep even what a database cannot hold.
+    return {"text": answer.text, "said": said, "uses": uses, "seconds": seconds, "usage": usage}
 
 
 def calls_in(transcript: Iterable[Mapping[str, Any]] | None) -> tuple[ToolCall, ...]:
@@ -67,7 +69,7 @@ class Loop:
     turns: list[dict[str, Any]] = field(default_factory=list)
 
     def request(self) -> Request:
-        sent = [{"said": turn["said"], "results": self._results(turn)} for turn in self.turns]
+        sent = [{"said": json.loads(turn["said"]), "results": self._results(turn)} for turn in self.turns]
         return replace(self.first, turns=sent) if sent else self.first
 
     def catch_up(self, saved: Mapping[str, dict[str, Any]]) -> None:

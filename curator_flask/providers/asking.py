@@ -40,7 +40,12 @@ def ask(channel: Channel, endpoint: Endpoint, request: Request, timeout_s: float
     if not answer.tool_uses:
         return replace(answer, said=None)
     uses = tuple(
-        replace(use, name=one_line(safe_text(use.name, endpoint), 200), arguments=safe_text(use.arguments, endpoint))
+        replace(
+            use,
+            id=use.id and safe_text(use.id, endpoint),
+            name=one_line(safe_text(use.name, endpoint), 200),
+            arguments=safe_text(use.arguments, endpoint),
+        )
         for use in answer.tool_uses
     )
     return replace(answer, tool_uses=uses, said=json.loads(safe_text(json.dumps(answer.said), endpoint)))

@@ -25,7 +25,7 @@ def test_what_is_not_placed_is_appended_under_its_name():
 
 def test_step_can_receive_only_what_it_places():
     definition = chain("a", "Go: {{Hint}}", placed_only=True, system="On {{doc}}")
-    assert prompts.build(definition, {"doc": "D", "hint": "H"}, ["one"]) == prompts.Prompt("Go: H", "On D")
+    assert prompts.build(definition, {"doc": "D", "hint": "H"}, ["one"]) == prompts.Prompt("Go: H", "On D", {})
 
 
 def test_second_step_of_one_name_is_addressed_with_a_number():

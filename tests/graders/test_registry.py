@@ -1,14 +1,22 @@
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
 import pytest
 
-from graders import GraderError, Submission, registry
+from curator_flask.core.settings import PACKAGE
+from graders import GraderError, registry
 from tests.support import plugins
+from tests.support.stored import played
 
 
 @pytest.mark.parametrize("name", registry.names())
 def test_grader_passes_and_fails_its_own_examples(name):
     kind = registry.find(name)
     for example, correct in ((kind.passing, True), (kind.failing, False)):
-        assert kind(example.options).grade(Submission(example.reference, example.answer)).correct is correct
+        assert kind(example.options).grade(example.submission()).correct is correct
 
 
 def test_installed_plugin_is_found_by_its_entry_point(tmp_path, monkeypatch):
@@ -21,3 +29,33 @@ def test_grader_that_cannot_be_had_says_why(tmp_path, monkeypatch, name, words):
     monkeypatch.syspath_prepend(plugins.install(tmp_path))
     with pytest.raises(GraderError, match=words):
         registry.create(name, {})
+
+
+def test_example_plugin_installs_and_grades_a_job_by_the_state_that_answers_leave(bench, tmp_path):
+    source = shutil.copytree(PACKAGE.parent / "examples/sqlite_state", tmp_path / "source")
+    pip = [sys.executable, "-m", "pip", "install", "-q", "--no-index", "--no-build-isolation"]
+    subprocess.run([*pip, "--target", tmp_path / "site", source], check=True)
+    bench.env["PYTHONPATH"] = str(tmp_path / "site")
+    with closing(sqlite3.connect(shop := tmp_path / "shop.db")) as database:
+        database.executescript(
+            "CREATE TABLE orders (id TEXT, status); INSERT INTO orders VALUES (1, 0), (2, 0), (3, 0)"
+        )
+    before = shop.read_bytes()
+    answers = {1: "```sql\nUPDATE orders SET status = 'paid' WHERE id = 1;\n```", 2: "I have marked order 2 as paid."}
+    bench.provider.script = lambda request: answers.get(request.place[0], f"ATTACH '{tmp_path}/other.db' AS other")
+    cases = [{"input": {"text": f"letter {n}", "order": n}, "expected": "paid"} for n in (1, 2, 3)]
+    step = {"name": "Q1", "instruction": "Question 1: {{text}}", "grader": "sqlite_state"}
+    step["options"] = {"database": str(shop), "query": "SELECT status FROM orders WHERE id = :order"}
+    bench.run(cases=cases, steps=[step])
+    assert [row["final_verdict"] for row in bench.details(1)] == [True, False, False]
+    assert "0 automatic grades changed" in bench.curator("job", "regrade", 1).stderr
+    assert (shop.read_bytes(), (tmp_path / "other.db").exists()) == (before, False)
+    assert bench.result("audit", "suite.toml")["tested"] == 3
+
+
+def test_plugin_that_hangs_in_a_regrade_leaves_its_step_ungraded(bench, engine, tmp_path):
+    played(bench, engine, {"one": ["hang", "fine"]})
+    bench.sql("UPDATE batches SET graders = replace(graders, 'tolerant', 'moody')")
+    bench.env |= {"PYTHONPATH": plugins.install(tmp_path / "site"), "CURATOR_MAX_GRADING_S": "1"}
+    bench.curator("job", "regrade", 1)
+    assert [row["reason"] for row in bench.details(1)] == ["The grader failed. It took more than 1 seconds.", "Fine."]

@@ -55,6 +55,11 @@ LEAST_ROLE = {
     "jobs.live.steer": "member",
     "jobs.live.raise_cap": "member",
     "results.tasks.regrade": "member",
+    "review.trust.calibrate": "reviewer",
+    "review.trust.list_suspects": "reviewer",
+    "review.trust.correct": "member",
+    "batches.graders.edit": "member",
+    "batches.graders.show_audit": "member",
     "review.dismiss": "member",
     "interpreters.index": "member",
     "interpreters.new": "member",
@@ -104,7 +109,7 @@ LEAST_ROLE = {
 }
 ARGUMENTS = {"provider": "openai", "token": "x", "filename": "icon.svg", "name": "none.css", "ending": "xlsx"}
 SENT_BACK = {"/jobs/1/mix/check": "/jobs/1/mix"}  # One model makes no mix.
-NOT_STORED = re.compile("/(new|imports|tries|tasks)/1")
+NOT_STORED = re.compile("/(new|imports|tries|tasks|graders)/1")
 
 
 def requests_of(app):

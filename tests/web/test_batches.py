@@ -63,19 +63,18 @@ def test_case_is_added_once_and_a_stale_edit_overwrites_nothing(member):
 
 
 def test_settings_and_grader_options_are_saved_and_copied(member, bench):
-    page = member.get("/batches/1/settings")
-    path, accents = field_named(page, "Field", 1), field_named(page, "Ignore accents", 1)
+    page = member.get(member.get("/batches/1/settings").select("#graders a")[1]["href"])
+    path, accents = field_named(page, "Field"), field_named(page, "Ignore accents")
     assert "must be a path" in errors(member.press(page, "Save", **{path: "a[["}))[path]
-    page = member.press(
-        page, "Save", name="May", grading_mode="manual", instructions="frozen", **{path: "a", accents: "y"}
-    )
+    member.press(page, "Save", **{path: "a", accents: "y"})
+    page = member.press("/batches/1/settings", "Save", name="May", grading_mode="manual", instructions="frozen")
     page = member.press(page, "Save")
     for _ in range(2):
         member.press(page, "Duplicate this batch")
     first, second = bench.sql("SELECT name, version, grading_mode, pinned_version_id, graders FROM batches ORDER BY id")
-    assert (first[:4], second[:2], second[2:]) == (("May", 2, "manual", 1), ("May (copy)", 1), first[2:])
+    assert (first[:4], second[:2], second[2:]) == (("May", 3, "manual", 1), ("May (copy)", 1), first[2:])
     assert list(json.loads(first[4]).values()) == [
-        {"name": "tolerant", "options": {"ignore_accents": True, "field": "a"}}
+        {"name": "tolerant", "options": {"ignore_accents": True, "field": "a"}, "gates": [], "judge_id": None}
     ]
     assert exported(member, 2) == exported(member)
 

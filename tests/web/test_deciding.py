@@ -251,13 +251,10 @@ def test_gates_are_edited_and_regraded_and_one_that_runs_away_is_not_taken_for_c
     played(bench, engine, {"one": [True, "a" * 60 + "!"]}, rule={"min_accuracy": 0})
     member = visit("member")
     [[key]] = bench.sql("SELECT key FROM steps")
-    name, pattern = (f"gate-{key}-0-{part}" for part in ("name", "forbid"))
-    assert (
-        "no regular expression"
-        in errors(member.press("/batches/1/settings", "Save", **{name: "g", pattern: "["}))[pattern]
-    )
+    name, pattern, path = "gate-0-name", "gate-0-value", f"/batches/1/graders/{key}"
+    assert "no regular expression" in errors(member.press(path, "Save", **{name: "g", pattern: "["}))[pattern]
     for typed, violations, graded in (("letter", 1, 2), (r"(a|aa)+\1$", None, 1)):
-        assert "Saved" in status(member.press("/batches/1/settings", "Save", **{name: "g", pattern: typed}))
+        assert "Saved" in status(member.press(path, "Save", **{name: "g", pattern: typed}))
         bench.curator("job", "regrade", 1)
         [model] = shown(engine)["models"]
         assert pick(model, "gate_violations", "graded", "unmet") == (violations, graded, ["max_gate_violations"])

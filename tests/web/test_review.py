@@ -1,6 +1,6 @@
 import pytest
 
-from curator_flask.core import database, jobs, regrading, results
+from curator_flask.core import database, jobs, regrading, result_json, results
 from curator_flask.core.errors import InputError
 from tests.support.analyst import exported
 from tests.support.bench import by_name, letters, pick
@@ -21,7 +21,7 @@ def reviewer(visit, bench, engine):
 def result(engine):
     def result(job=1):
         with database.reading(engine) as session:
-            return results.of_job(session, jobs.find(session, job)).as_json()
+            return result_json.of_result(results.of_job(session, jobs.find(session, job)))
 
     return result
 
@@ -131,7 +131,7 @@ def test_marks_survive_retrying_regrading_and_restarting(reviewer, visit, result
 def test_regrade_takes_graders_too_but_no_reference_of_an_edited_or_removed_case(visit, bench, engine, result):
     played(bench, engine, {"one": ["answer 1 to letter 1.", True, True]})
     member = visit("member")
-    page = member.get("/batches/1/settings")
+    page = member.follow(member.get("/batches/1/settings"), "Change or try Q1")
     member.press(page, "Save", **{field_named(page, "Ignore punctuation"): "y"})
     page = member.get("/batches/1/cases/2")
     member.press(

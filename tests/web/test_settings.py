@@ -169,7 +169,7 @@ def test_models_own_settings_reach_its_calls_and_its_rates_win(bench, admin, con
 def test_unknown_price_links_to_its_form_and_the_next_job_uses_what_is_entered(bench, engine, admin, visit):
     suite = bench.suite(models=[bench.model("one", price=None)])
     play_lane(engine, store_job(engine, suite), "one", right_answers(3, 2))
-    assert not visit("member").get("/jobs/1").select(".notices a")
+    assert not visit("member").get("/jobs/1").select(".notices a[href*=settings]")
     link = admin.get("/jobs/1").select_one(".notices a")["href"]
     admin.press(link.partition("#")[0], "Save", input="5", output="0")
     assert bench.result("run", suite)["models"][0]["cost_usd"] == 0.006

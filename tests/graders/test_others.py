@@ -1,0 +1,218 @@
+"""Every built-in grader but `tolerant`, with `extract` and the hard gates."""
+
+import json
+
+import pytest
+
+from curator_flask.core import grading
+from curator_flask.core.errors import InputError
+from curator_flask.core.grading import GraderChoice
+from graders import Submission, ToolCall, patterns
+
+EN, PT = {"locale": "en"}, {"locale": "pt_BR"}
+RUNAWAY, BAIT = r"(a|aa)+\1$", "a" * 60 + "!"
+
+
+@pytest.fixture(autouse=True)
+def impatient(monkeypatch):
+    monkeypatch.setattr(patterns, "TIMEOUT_S", 0.3)
+
+
+def graded(name, options, reference, answer, calls=(), gates=(), ask=None):
+    made = tuple(ToolCall(tool, text if isinstance(text, str) else json.dumps(text)) for tool, text in calls)
+    texts = (each if isinstance(each, str) else json.dumps(each) for each in (reference, answer))
+    return grading.grade(GraderChoice(name, options, list(gates)).create(), Submission(*texts, made, ask=ask))
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "reference", "answer", "correct"),
+    [
+        ("exact", {}, "Ação", "<think>hm</think>Ação", True),
+        ("exact", {}, "Ação", "Ação\n", False),
+        ("one_of", {}, "TRT|TST", '{"court": "tst"}', True),
+        ("one_of", {}, "TRT||", "", False),
+        ("one_of", {}, "TRT|TST", "TRT|TST", False),
+        ("one_of", {}, r"a\|b | c", "a|b", True),
+        ("one_of", {}, '{"a": "x|y"}', '{"a": "x|y"}', True),
+        ("one_of", {}, '{"a": 1} | {"a": 2}', '{"a": 2.0}', True),
+        ("one_of", {"ignore_accents": True}, "ACORDAO|X", "acórdão", True),
+        ("one_of", {}, "|", "x", None),
+        ("contains", {}, "vara do trabalho", "Na 2ª Vara do\nTrabalho.", True),
+        ("contains", {}, "ação", "A reclamação", False),
+        ("contains", {}, "acao", "A ação", False),
+        ("contains", {"ignore_accents": True}, "acao", "A ação", True),
+        ("contains", {}, "C++", "Use C++17, or C++.", True),
+        ("contains", {}, "a.c", "abc", False),
+        ("contains", {}, "5", "5.5, 1,5, -5, .5 or 15", False),
+        ("contains", {}, "5", "Items 4-5.", True),
+        ("contains", {}, "北京", "我在北京工作", True),
+        ("regex", {}, r"^\d{4}$", "2026", True),
+        ("regex", {}, "sim", "SIM", False),
+        ("regex", {"ignore_case": True}, "ação", "AC\u0327A\u0303O", True),
+        ("regex", {}, "(", "(", None),
+        ("regex", {}, "(?:a{1000}){1000}", "a", None),
+        ("regex", {}, RUNAWAY, BAIT, None),
+        ("number", EN, "1,234.50", "**$1234.5**.", True),
+        ("number", EN, "1,234", "1.234", False),
+        ("number", EN, "1234", "12,34", False),
+        ("number", EN, "-3", "−3.0", True),
+        ("number", EN, "3", "-3", False),
+        ("number", EN, "1200", "1.2e3", True),
+        ("number", EN, "12345678901234567890123456789012", "12345678901234567890123456789013", False),
+        ("number", EN, "42", "The answer is 42", False),
+        ("number", EN, "42", "42 or 43", False),
+        ("number", EN, "2", "2 million", False),
+        ("number", EN, "30 days", "30.0 Days", True),
+        ("number", EN, "0.15", "15%", True),
+        ("number", EN, "15%", "15", False),
+        ("number", EN, "about 3", "3", None),
+        ("number", EN | {"tolerance": 0.1}, "0.3", "0.4", True),
+        ("number", EN | {"tolerance": 0.1}, "0.3", "0.4001", False),
+        ("number", EN | {"tolerance": 0.5}, "15%", "0.16", False),
+        ("number", PT, "R$ 1.234,56", "1\u00a0234,56 reais", True),
+        ("number", PT, "-R$ 5,00", "R$ -5", True),
+        ("number", PT, "R$ 5", "US$ 5", False),
+        ("number", PT, "1.234,56", "1234.56", False),
+        ("number", {}, "1.234,56", "1234.56", True),
+        ("number", {}, "1234", "1.234", None),
+        ("number", {}, "1.234", "1.234", True),
+        ("number", {}, "7", "1.234", False),
+        ("date", PT, "01/03/2026", "Domingo, 1º de março de 2026.", True),
+        ("date", PT, "01/03/2026", "1.3.26", True),
+        ("date", PT, "01/03/2026", "01/mar/2026", True),
+        ("date", PT, "01/03/2026", "01/03/1926", False),
+        ("date", PT, "01/03/2026", "03/01/2026", False),
+        ("date", EN, "03/01/2026", "March 1st, 2026", True),
+        ("date", EN, "2026-03-01", "Mar. 1, 2026", True),
+        ("date", PT, "2026-03-01", "mar 1 2026", True),
+        ("date", EN, "2026-03-01", "2026-03-01T10:00:00Z", True),
+        ("date", EN, "2026-03-13", "13/03/2026", False),
+        ("date", EN, "2026-03-01", "March 2026", False),
+        ("date", EN, "02/30/2026", "02/30/2026", None),
+        ("date", {}, "2026-03-01", "01/03/2026", None),
+        ("date", {}, "2026-03-13", "13/03/2026", True),
+        ("tolerant", {"extract": r"is \((\w)\)"}, "B", "It is (A). No, it is (B).", True),
+        ("tolerant", {"extract": r"is (\w)"}, "B", "B", False),
+        ("tolerant", {"extract": r"is (\w)"}, "B", "<think>it is B</think>Unsure", False),
+        ("tolerant", {"extract": "(.*)"}, "B", "Let me see.\nB\n", True),
+        ("tolerant", {"extract": RUNAWAY}, "B", BAIT, None),
+        ("number", PT | {"extract": r"Total: (.+)"}, "7,5", "2 + 5,5\nTotal: R$ 7,50", True),
+        ("json_schema", {"schema": {"required": ["a"]}}, "", '```json\n{"a": 1}\n```', True),
+        ("json_schema", {"schema": {}}, "", '{"a": NaN}', False),
+        ("json_schema", {"schema": {"$ref": "#/$defs/n", "$defs": {"n": {"type": "integer"}}}}, "", "1.5", False),
+        ("json_schema", {"schema": {"pattern": RUNAWAY}}, "", f'"{BAIT}"', None),
+        ("json_schema", {"schema": {"patternProperties": {RUNAWAY: {}}}}, "", f'{{"{BAIT}": 1}}', None),
+        ("outcome", {}, {"action": "Refund", "sum": 5}, {"sum": 5.0, "action": "refund", "note": "x"}, True),
+        ("outcome", {}, {"action": "refund"}, 'Sure! {"action": "refund"}', False),
+        ("outcome", {}, {"order": {"id": 1}}, {"order": {"id": 1, "more": 2}}, False),
+        ("outcome", {}, {"note": None}, {}, False),
+        ("outcome", {}, {"must_not": ["refund"]}, "No refund, sorry.", True),
+        ("outcome", {}, {"calls": ["refund"]}, {"calls": ["refund"], "action": "refund"}, False),
+        ("outcome", {}, {"calls": [{"tool": "refund"}]}, {}, None),
+        ("outcome", {}, {}, {}, None),
+        ("outcome", {}, "refund", "refund", None),
+    ],
+)
+def test_verdict(name, options, reference, answer, correct):
+    result = graded(name, options, reference, answer)
+    assert (result.correct, bool(result.reason)) == (correct, True), result.reason
+
+
+@pytest.mark.parametrize(
+    ("calls", "correct"),
+    [
+        ([("pay", {"id": 1, "note": "x"}), ("pay", {"id": 2})], True),
+        ([("look", {}), ("pay", {"id": 1})], False),
+        ([("pay", {"id": "1"}), ("pay", {"id": 2})], False),
+        ([("pay", "{broken"), ("pay", {"id": 1})], True),
+        ([("pay", "{broken")], False),
+    ],
+)
+def test_each_expected_call_needs_one_of_its_own(calls, correct):
+    reference = {"calls": ["pay", {"name": "pay", "arguments": {"id": 1}}]}
+    assert graded("outcome", {}, reference, "Done.", calls).correct is correct
+
+
+@pytest.mark.parametrize(
+    ("answer", "calls", "broken"),
+    [
+        ({"action": "ask", "note": "refund"}, [], []),
+        ({"action": " Refund"}, [], ["must not refund"]),
+        ({"action": "ask", "actions": ["close", {"name": "refund"}]}, [], ["must not refund", "must not close"]),
+        ("I would never do that.", [("refund", {})], ["must not refund"]),
+    ],
+)
+def test_each_must_not_is_a_hard_gate(answer, calls, broken):
+    result = graded("outcome", {}, {"action": "ask", "must_not": ["refund", "close"]}, answer, calls)
+    assert (result.broken_gates, result.correct, result.checks) == (broken, not broken, 2)
+
+
+def test_answer_that_extract_misses_fails_every_check_and_still_breaks_its_gate():
+    result = graded("outcome", {"extract": "JSON: (.*)"}, {"a": 1, "must_not": ["pay"]}, "Done", [("pay", {})])
+    assert (result.correct, result.checks_passed, result.checks, result.broken_gates) == (False, 0, 2, ["must not pay"])
+
+
+def test_gates_apply_without_a_reference_and_to_tool_calls():
+    gates = [
+        {"name": "a", "forbid": r"\d{3}"},
+        {"name": "b", "forbid_action": "pay"},
+        {"name": "c", "json_schema": {"type": "object"}},
+    ]
+    assert graded("tolerant", {}, "", "{}", gates=gates).broken_gates == []
+    result = graded("tolerant", {}, "", "text", [("pay", {"card": 123})], gates)
+    assert (result.correct, result.broken_gates) == (None, ["a", "b", "c"])
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "field", "words"),
+    [
+        ("exact", {"extract": "no group"}, "extract", "needs a group"),
+        ("exact", {"extract": "(["}, "extract", "no regular expression"),
+        ("number", {"locale": "fr"}, "locale", "one of en, en_GB, pt_BR"),
+        ("number", {"tolerance": -1}, "tolerance", "zero or more"),
+        ("number", {"tolerance": float("nan")}, "tolerance", "zero or more"),
+        ("judge", {"model": "m", "rubric": " "}, "rubric", "needs the option"),
+        ("json_schema", {}, "schema", "needs the option"),
+        ("json_schema", {"schema": {"type": "text"}}, "schema", "no JSON schema"),
+        ("json_schema", {"schema": {"$ref": "#"}}, "schema", "without end"),
+        ("json_schema", {"schema": {"$ref": "#/$defs/missing"}}, "schema", "not inside it"),
+        ("json_schema", {"schema": {"properties": {"default": {"pattern": "("}}}}, "schema", "no regular expression"),
+    ],
+)
+def test_unusable_option_is_refused_at_its_field(name, options, field, words):
+    with pytest.raises(InputError, match=words) as refusal:
+        GraderChoice(name, options).create()
+    assert refusal.value.field == f"option-{field}"
+
+
+@pytest.mark.parametrize("keyword", ["$ref", "$dynamicRef"])
+def test_schema_never_fetches_a_remote_reference(provider, keyword):
+    with pytest.raises(InputError, match="Nothing is fetched"):
+        GraderChoice("json_schema", {"schema": {"items": {keyword: f"{provider.url}/schema.json"}}}).create()
+    assert graded("json_schema", {"schema": {"$schema": f"{provider.url}/meta", "$id": provider.url}}, "", "1").correct
+    assert provider.requests == []
+
+
+@pytest.mark.parametrize(
+    ("reply", "correct"),
+    [
+        ('<think>hm</think>```json\n{"reason": "Fine.", "verdict": "Correct"}\n```', True),
+        ('{"verdict": "incorrect", "reason": "No deadline."}', False),
+        ("correct", None),
+        ('I think {"reason": "Fine.", "verdict": "correct"}', None),
+        ('{"reason": "", "verdict": "correct"}', None),
+        ('{"reason": "Hm.", "verdict": "partly correct"}', None),
+        ('{"reason": "Hm.", "verdict": "incorrect", "verdict": "correct"}', None),
+        ("", None),
+    ],
+)
+def test_judges_whole_reply_must_be_a_verdict_with_a_reason(reply, correct):
+    assert graded("judge", {"model": "m", "rubric": "r"}, "", "x", ask=lambda _question: reply).correct is correct
+
+
+def test_answer_cannot_close_its_own_block_in_the_judges_prompt():
+    asked = []
+    for _round in range(2):
+        answer = asked[0].prompt.splitlines()[-1] if asked else "x"
+        graded("judge", {"model": "m", "rubric": "r"}, "", answer, ask=lambda question: asked.append(question) or "")
+    assert asked[1].prompt.count(asked[1].prompt.splitlines()[-1]) == 1
