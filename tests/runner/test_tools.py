@@ -116,7 +116,7 @@ def test_lane_killed_in_the_middle_of_a_loop_buys_no_saved_turn_again(bench):
 
 def test_error_after_a_call_leaves_its_gates_unknown_and_retry_goes_on_from_the_saved_turn(bench):
     def script(request):
-        if "letter 1" not in request.body["messages"][0]["content"]:
+        if "letter 1." not in request.body["messages"][0]["content"]:
             return DONE
         return (
             calling("pay")
