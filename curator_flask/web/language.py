@@ -1,5 +1,6 @@
 """Chooses the request's language, and gives templates the words and figures of the core."""
 
+import json
 from datetime import datetime
 from typing import Any
 
@@ -28,7 +29,7 @@ def init_app(app: Flask) -> None:
     app.jinja_env.globals.update(five_answers=answers.of, verdict_of=verdict.of, misses_of=verdict.misses)
     app.jinja_env.globals.update(rule_words=rule_words, lead_words=lead_words, change_words=change_words)
     app.jinja_env.globals.update(rollout=rollout, score_tables=score_tables, conditions=conditions, forecasts=forecasts)
-    for function in (moment, bounded, zip):
+    for function in (moment, bounded, setting, zip):
         app.add_template_filter(function)
     plain_ngettext: Any = app.jinja_env.globals["ngettext"]
 
@@ -47,6 +48,11 @@ def bounded(text: str) -> str:
     if len(text) <= LONGEST_SHOWN:
         return text
     return text[:LONGEST_SHOWN] + language._("… [cut here; `curator job export` to .jsonl has all of it]")
+
+
+def setting(value: object) -> str:
+    """A parameter or an option, as JSON spells it unless it is text."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def moment(utc: datetime) -> str:

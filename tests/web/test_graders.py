@@ -150,7 +150,7 @@ def test_judge_is_calibrated_by_blind_marks_alone_and_only_while_its_rubric_stan
     member.press(f"/jobs/1/steps/{seen}", "Correct C")
     page = member.press("/jobs/1/review/calibration", "Mark answers blind")
     for _answer in range(5):
-        assert "Because." not in page.text
+        assert ("Because." in page.text, "Keeps the deadline." in page.text) == (False, True)
         page = member.press(page, "Correct C" if words(page.h1) in ("L1: Q1", "L2: Q1") else "Incorrect I")
     page = member.get("/jobs/1/review/calibration")
     assert [words(each).split()[0] for each in page.select(".headline-figures dd")] == [

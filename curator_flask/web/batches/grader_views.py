@@ -52,6 +52,7 @@ def edit(batch_id: int, key: str) -> ResponseReturnValue:
     }
     editor = Editor(saved, name, kind, lineup.names_by_id(session), max(0, request.form.get("rows", 0, type=int)), data)
     has_tools = bool(definition.steps[list(addresses).index(key)].tools)
+    is_edited = request.method == "POST"
     if editor.form.validate_on_submit():
         with editor.form.showing_refusals():
             choice = editor.chosen()
@@ -59,9 +60,17 @@ def edit(batch_id: int, key: str) -> ResponseReturnValue:
                 _save(batch_id, key, choice, editor.form)
                 flash(_("Saved. Jobs that have already started keep their own graders until you regrade them."))
                 return redirect(url_for(".edit", batch_id=batch_id, key=key))
+            is_edited = choice != saved
             tried = _try(choice, editor.form, case.inputs if case else {})
     return render_template(
-        "batches/grader.html", form=editor.form, editor=editor, kind=kind, tried=tried, has_tools=has_tools, **shown
+        "batches/grader.html",
+        form=editor.form,
+        editor=editor,
+        kind=kind,
+        tried=tried,
+        is_edited=is_edited,
+        has_tools=has_tools,
+        **shown,
     )
 
 
