@@ -1,21 +1,35 @@
 """What an answer did: its `action`, its `actions`, and the tools that it called."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from graders import strict_json
 from graders.contract import Submission
 from graders.strict_json import Json
-from graders.text import normalise
+from graders.text import normalise, unescaped
 from graders.unwrapping import drop_fence
 
 NAME_KEYS = ("name", "action", "tool", "type")
+STATED = re.compile(
+    r"""\bactions?["'*]{0,3}\s{0,20}:[\s*]{0,20}(\[[^\]]{0,5000}|\{[^}]{0,5000}|[^\n,}]{1,200})""", re.I
+)
+QUOTED = re.compile(r"""(["'])([^"'\n]{1,200})(?:\1|\Z)""")
 
 
 def taken(submission: Submission, among: Iterable[str]) -> list[str]:
     answer = strict_json.container(drop_fence(submission.answer))
-    stated = [answer.get("action"), answer.get("actions")] if isinstance(answer, dict) else []
+    stated = [answer.get("action"), answer.get("actions")] if isinstance(answer, dict) else _salvaged(submission.answer)
     done = set(map(normalise, (*_names(stated), *(call.name for call in submission.tool_calls))))
     return [name for name in dict.fromkeys(among) if normalise(name) in done]
+
+
+def _salvaged(text: str) -> list[Json]:
+    """JSON that is broken, cut off or wrapped in prose hides no action. Nor does an answer that is only its name."""
+    text = unescaped(text)
+    found: list[Json] = [text.strip(" \n.*`\"'")]
+    for stated in STATED.finditer(text):
+        found += [each[2] for each in QUOTED.finditer(stated[1])] or [stated[1].strip(" .*`\"'")]
+    return found
 
 
 def _names(value: Json) -> Iterator[str]:

@@ -3,10 +3,12 @@
 import re
 import unicodedata
 
-from graders import Example, Flag, Grade, Grader, Option, Submission, text
+from graders import Example, Flag, Grade, Grader, Option, Submission, strict_json, text
+from graders.unwrapping import drop_fence
 
-# 5 is not in 5.5, 1,500 or -5.
-NUMBER_GOES_ON, NUMBER_BEGAN = re.compile(r"[.,]\d"), re.compile(r"(?:\d[.,]|(?<![\w.])[-−.])\Z")
+# 5 is not in 5.5, 1,500 or -5. It is in 5,00.
+NUMBER_GOES_ON, NUMBER_BEGAN = re.compile(r"[.,](?!00?(?![.,]?\d))\d"), re.compile(r"(?:\d[.,]|(?<![\w.])[-−.])\Z")
+UNDERSCORED = re.compile(r"(?<!\w)_{1,2}(?=[^\W_])|(?<=[^\W_])_{1,2}(?!\w)")
 
 
 class Contains(Grader):
@@ -18,7 +20,9 @@ class Contains(Grader):
     reference_is_an_answer, reads_the_case = True, False
 
     def grade(self, submission: Submission) -> Grade:
-        texts = [text.normalise(each).replace("\n", " ") for each in (submission.reference, submission.answer)]
+        is_json = strict_json.container(drop_fence(submission.answer)) is not None
+        answer = text.unescaped(submission.answer) if is_json else submission.answer
+        texts = [_plain(submission.reference), _plain(answer)]
         if not self.settings["ignore_accents"] and _occurs(*texts):
             return Grade(True, "The answer contains the reference.")
         if not _occurs(*map(text.without_accents, texts)):
@@ -26,6 +30,11 @@ class Contains(Grader):
         if self.settings["ignore_accents"]:
             return Grade(True, "The answer contains the reference.")
         return Grade(False, "Near miss: the answer contains the reference but for accents.", Flag.NEAR_MISS)
+
+
+def _plain(written: str) -> str:
+    """On one line, without Markdown's emphasis."""
+    return text.normalise(UNDERSCORED.sub("", written.replace("**", ""))).replace("\n", " ")
 
 
 def _occurs(words: str, answer: str) -> bool:

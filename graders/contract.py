@@ -90,6 +90,8 @@ class Submission:
     prompt: str = ""
     ask: Callable[[Question], str] | None = None
     extracted: str | None = None
+    # What it wrote in the turns that called tools.
+    commentary: tuple[str, ...] = ()
 
     @cached_property
     def answer(self) -> str:
@@ -154,6 +156,7 @@ class Grader(ABC):
     reads_the_case: ClassVar[bool] = True
     # Its option `model` then names that model.
     asks_a_model: ClassVar[bool] = False
+    time_limit_s = 60.0
 
     def __init__(self, chosen: Mapping[str, Any]) -> None:
         """Check the chosen options against the declared ones, and keep them, with defaults, in `settings`."""

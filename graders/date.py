@@ -10,12 +10,16 @@ from graders import Example, Grade, Probe
 from graders.locales import LOCALE, LocalGrader
 from graders.text import without_accents
 
-YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)(?:[t ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:z|[-+]\d\d:?\d\d)?)?")
-YEAR_LAST = re.compile(r"(\d\d?)o?([-/.])(\d\d?)\2(\d{4}|\d\d)(?: \d\d?:\d\d(?::\d\d)?)?")
-_DAY, _MONTH, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.?o|°)?", r"(?P<month>[a-z]+)\.?", r"(?P<year>\d{4}|\d\d)"
+YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)")
+YEAR_LAST = re.compile(r"(\d\d?)o?([-/.])(\d\d?)\2(\d{4}|\d\d)")
+TIME = re.compile(
+    r"(?<=\d)(?:t|,? (?:as |at |- )?)\d\d?(?::\d\d(?::\d\d(?:\.\d+)?)? ?h?|h(?:\d\d(?:min)?)?| horas?|(?= ?[ap]\.?m))"
+    r"(?: ?[ap]\.?m\.?)?(?:z| ?[-+]\d\d:?\d\d| utc| brt)?$"
+)
+_DAY, _MONTH, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.?o|°)?", r"(?P<month>[a-z]+)\.?", r"(?P<year>\d\.?\d{3}|\d\d)"
 _GAP = r"(?: de | of |, ?|[-/. ])"
 IN_WORDS = [re.compile(f"{first}{_GAP}{second}{_GAP}{_YEAR}") for first, second in ((_DAY, _MONTH), (_MONTH, _DAY))]
-WEEKDAY = re.compile(r"([a-z-]+)\.?,? (.+)")
+WEEKDAY_FIRST, WEEKDAY_LAST = re.compile(r"([a-z-]+)\.?,? (.+)"), re.compile(r"(.+?)(?:,| -)? \(?([a-z-]+)\)?")
 
 
 class Day(NamedTuple):
@@ -35,15 +39,18 @@ class Date(LocalGrader[Day]):
     def read(self, text: str, locale: str) -> Day | None:
         months, weekdays = _names()
         text = without_accents(text)
-        if (found := WEEKDAY.fullmatch(text)) and found[1] in weekdays:
+        if (found := WEEKDAY_FIRST.fullmatch(text)) and found[1] in weekdays:
             text = found[2]
+        text = TIME.sub("", text)
+        if (found := WEEKDAY_LAST.fullmatch(text)) and found[2] in weekdays:
+            text = TIME.sub("", found[1])
         if found := YEAR_FIRST.fullmatch(text):
             return _day(found[1], found[3], found[4])
         if found := YEAR_LAST.fullmatch(text):
             return _day(found[4], *((found[1], found[3]) if locale == "en" else (found[3], found[1])))
         for shape in IN_WORDS:
             if (found := shape.fullmatch(text)) and found["month"] in months:
-                return _day(found["year"], months[found["month"]], found["day"])
+                return _day(found["year"].replace(".", ""), months[found["month"]], found["day"])
         return None
 
     def compare(self, wanted: Day, found: Day) -> Grade:

@@ -7,6 +7,7 @@ from graders import actions
 from graders.contract import GraderError, Submission
 from graders.patterns import Pattern, PatternError
 from graders.schemas import Schema
+from graders.text import unescaped
 from graders.unwrapping import drop_fence
 
 Test = Callable[[Submission], bool]
@@ -39,9 +40,12 @@ def _forbid(written: str) -> Test:
     pattern = Pattern(written)
     if pattern.is_found_in(""):
         raise PatternError("matches even an empty answer")
-    return lambda submission: any(
-        map(pattern.is_found_in, (submission.answer, *(call.arguments for call in submission.tool_calls)))
-    )
+
+    def is_found(submission: Submission) -> bool:
+        texts = [submission.answer, *submission.commentary, *(call.arguments for call in submission.tool_calls)]
+        return any(map(pattern.is_found_in, dict.fromkeys([*texts, *map(unescaped, texts)])))
+
+    return is_found
 
 
 def _forbid_action(name: str) -> Test:

@@ -48,4 +48,4 @@ def bare(text: str) -> str:
     """Without quotes, Markdown emphasis or a full stop."""
     if len(text) > LONGEST_VALUE:
         return ""
-    return normalise(strict_json.quoted_string(text) or text).rstrip(".").strip("*`").rstrip(".")
+    return normalise(strict_json.quoted_string(text) or text).replace("**", "").rstrip(".").strip("*`_").rstrip(".")

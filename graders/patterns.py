@@ -24,14 +24,14 @@ class Pattern:
         return self._search(unicodedata.normalize("NFC", text), 0, TIMEOUT_S) is not None
 
     def last_group(self, text: str) -> str | None:
-        """The first group of the last match."""
+        """The first group of the last match. Where the pattern has alternatives, the first that took part."""
         text, deadline = unicodedata.normalize("NFC", text), time.monotonic() + TIMEOUT_S
         last, start = None, 0
         while start <= len(text) and (found := self._search(text, start, deadline - time.monotonic())):
             # An empty match at the end of a real one, as `(.*)` gives, is not what anyone means by the last.
             last = last if last and not found[0] else found
             start = found.end() + (not found[0])
-        return last[1] if last else None
+        return next((group for group in last.groups() if group is not None), None) if last else None
 
     def _search(self, text: str, start: int, seconds: float) -> Any:
         try:

@@ -13,7 +13,6 @@ from graders.contract import Grader, GraderError
 
 DEFAULT = "tolerant"
 ENTRY_POINT_GROUP = "curator.graders"
-DECLARATIONS = ("name", "version", "passing", "failing")
 
 
 def names() -> list[str]:
@@ -21,18 +20,16 @@ def names() -> list[str]:
 
 
 def every() -> dict[str, str]:
-    """Each one's summary by its name, the default first."""
-    found = dict.fromkeys([DEFAULT, *names()], "")
-    for name in found:
-        with suppress(GraderError):
-            found[name] = load(name).summary
-    return found
+    """Each one's summary by its name, the default first. No plugin is loaded for it."""
+    return {name: _built_in()[name].summary if name in _built_in() else "" for name in (DEFAULT, *names())}
 
 
-def create(name: str, options: Mapping[str, Any]) -> Grader:
-    """The named grader, ready to grade."""
+def create(name: str, options: Mapping[str, Any], seconds: float = 60) -> Grader:
+    """The named grader, ready to grade. A plugin's process is ended when one call takes more than `seconds`."""
     with _loading(name):
-        return find(name)(options)
+        grader = find(name)(options)
+    grader.time_limit_s = seconds
+    return grader
 
 
 def load(name: str) -> type[Grader]:
@@ -58,12 +55,12 @@ def find(name: str) -> type[Grader]:
     if name in _built_in():
         return _built_in()[name]
     for entry_point in metadata.entry_points(group=ENTRY_POINT_GROUP, name=name):
-        plugin = entry_point.load()
-        if not (inspect.isclass(plugin) and issubclass(plugin, Grader)):
-            raise GraderError(f'The plugin "{name}" must point to a subclass of graders.Grader.')
-        if missing := [attribute for attribute in DECLARATIONS if not hasattr(plugin, attribute)]:
-            raise GraderError(f'The plugin "{name}" must declare {", ".join(missing)}.')
-        return plugin
+        from graders.isolation import stand_in  # Slow to load, and most jobs have no plugin.
+
+        try:
+            return stand_in(entry_point.value)
+        except GraderError as problem:
+            raise GraderError(f'The grader "{name}" failed to load. {problem}') from None
     raise GraderError(f'There is no grader "{name}". Choose from: {", ".join(names())}.')
 
 
@@ -73,7 +70,7 @@ def _built_in() -> dict[str, type[Grader]]:
     found: dict[str, type[Grader]] = {}
     for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
         with suppress(Exception):
-            found |= _declared_in(module.name)
+            found |= {} if module.name in ("isolation", "worker") else _declared_in(module.name)
     return found
 
 

@@ -1,7 +1,9 @@
 """Users' JSON schemas. None fetches a remote reference, and their patterns have a time limit."""
 
 import json
+import math
 from collections.abc import Iterator, Mapping
+from fractions import Fraction
 from functools import cache
 from types import SimpleNamespace
 from typing import Any
@@ -33,7 +35,9 @@ class Schema:
                     resolver.lookup(value)
                 elif keyword == "pattern" and isinstance(value, str):
                     Pattern(value)
-            self._validator = kind(written, registry=Registry())
+            # Left in, "$schema" would bring the library's own keywords back wherever the root is referred to.
+            bare = {keyword: value for keyword, value in written.items() if keyword != "$schema"}
+            self._validator = _exact(kind)(bare, registry=Registry())
             self._validator.is_valid(None)
         except jsonschema.SchemaError as problem:
             raise GraderError(f"This is no JSON schema: {_described(problem)}") from None
@@ -78,6 +82,19 @@ def _keywords(schema: Any) -> Iterator[tuple[str, Any]]:
             yield from (("pattern", name) for name in value)
         if keyword not in DATA_KEYWORDS:
             yield from _keywords(list(value.values()) if keyword in BY_NAME and isinstance(value, dict) else value)
+
+
+@cache
+def _exact(kind: Any) -> Any:
+    """In floats, 19.99 is no multiple of 0.01."""
+
+    def multiple_of(validator: Any, step: float, value: Any, _schema: Any) -> Iterator[Any]:
+        if validator.is_type(value, "number") and (
+            abs(value) == math.inf or Fraction(str(value)) % Fraction(str(step))
+        ):
+            yield _library().ValidationError(f"{value!r} is not a multiple of {step}")
+
+    return _library().validators.extend(kind, {"multipleOf": multiple_of})
 
 
 @cache

@@ -1,5 +1,6 @@
 """The forms in which two texts are compared."""
 
+import json
 import re
 import unicodedata
 
@@ -11,12 +12,18 @@ MEANINGFUL = "%‰‱"
 _INVISIBLE = re.compile(f"[{INVISIBLE}]")
 # U+0338 is left out: it is the stroke that turns = into ≠.
 _ACCENTS = re.compile("[\u0300-\u0337\u0339-\u036f]")
+_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}){1,2}|\\["\\/bfnrt]')
 _MANY_MARKS = re.compile(r"[^\w\s\x00-\x7f]{64}")
 _SIGNED_OR_FRACTIONAL = re.compile(r"(?:[-\u2010-\u2013](?:[a-z]{0,2}[$€£] ?)?[.,]?|(?<![.,])[.,])\d")
 
 
 def trim(text: str) -> str:
     return text.strip(SPACES + INVISIBLE)
+
+
+def unescaped(text: str) -> str:
+    """With JSON's escapes read, wherever they stand: `cart\\u00e3o` is a word, and `\\n` is not part of the next."""
+    return _ESCAPES.sub(lambda found: str(json.loads(f'"{found[0]}"')), text) if "\\" in text else text
 
 
 def normalise(text: str) -> str:

@@ -52,7 +52,7 @@ class Trial:
 
     def submission(self, step: FinishedStep) -> Submission:
         reference = self.case.references.get(self.plan.step_at(step.place).key, "")
-        return Submission(reference, step.raw_answer or "", tools.calls_in(step.turns))
+        return tools.submission(reference, step.raw_answer or "", step.turns)
 
     def start_from(self, settled: Settled) -> None:
         """Take up the trial where the stored rows leave it."""

@@ -7,10 +7,11 @@ from dataclasses import replace
 
 from curator_flask.core import grading, judges, timekeeping
 from curator_flask.core.errors import InputError
-from curator_flask.core.grading import AutomaticGrade, StepGrader
-from curator_flask.core.plans import Plan, Ungraded
+from curator_flask.core.grading import AutomaticGrade, ReplyNeeded, StepGrader
+from curator_flask.core.plans import Plan
 from curator_flask.core.settings import settings
 from curator_flask.core.submissions import Place
+from curator_flask.core.ungraded import Ungraded
 from curator_flask.providers.contract import Request
 from runner.calls import MAX_THREADS
 
@@ -34,7 +35,7 @@ class Grades:
 
     def start(self, answer: Ungraded) -> None:
         future = self._threads.submit(self._grade, answer)
-        self._pending[future] = answer, time.monotonic() + settings().max_grading_s
+        self._pending[future] = answer, time.monotonic() + timekeeping.patience_s()
         if self._plan.step_at(answer.place).reads_the_case:  # Others are saved with whatever comes next.
             future.add_done_callback(lambda _: self._wake.set())
 
@@ -64,5 +65,5 @@ class Grades:
             return grading.grade(self._graders[step.position], submission)
         except InputError as problem:
             return grading.grader_failed(str(problem))
-        except judges.ReplyNeeded as needed:
+        except ReplyNeeded as needed:
             return needed.request if answer.questions < judges.MOST_QUESTIONS else judges.TOO_MANY_QUESTIONS

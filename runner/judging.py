@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 from curator_flask.core.judges import Target
 from curator_flask.core.ledger import EndedCall
-from curator_flask.core.plans import Ungraded
 from curator_flask.core.settings import settings
 from curator_flask.core.submissions import Place
+from curator_flask.core.ungraded import Ungraded
 from curator_flask.providers import retry
 from curator_flask.providers.contract import FATAL, Answer, Failure, Request
 

@@ -7,17 +7,18 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
-from curator_flask.core import leases, ledger, plans
+from curator_flask.core import leases, ledger, plans, ungraded
 from curator_flask.core.causes import Cause
 from curator_flask.core.grading import AutomaticGrade
 from curator_flask.core.judges import Target
 from curator_flask.core.leases import Claim, LaneEnd, Orders, Whereabouts
 from curator_flask.core.ledger import EndedCall
-from curator_flask.core.plans import Plan, Settled, Ungraded
+from curator_flask.core.plans import Plan, Settled
 from curator_flask.core.settings import settings
 from curator_flask.core.store import Store
 from curator_flask.core.submissions import Place
 from curator_flask.core.tables import Desired, Purpose
+from curator_flask.core.ungraded import Ungraded
 from curator_flask.providers import retry
 from curator_flask.providers.contract import FATAL, Failure, Request
 from runner.calls import Calls
@@ -202,11 +203,11 @@ class Lane:
         is_judging = self._judging.answered or any(place.step_position in allowed for place in self._judging.places)
         if exchange.started or exchange.to_grade or exchange.overtaken or self._calls or self._grades or is_judging:
             return exchange
-        is_done = is_done and not (slow and plans.ungraded_answers(connection, self._plan, slow, most=1))
+        is_done = is_done and not (slow and ungraded.of_lane(connection, self._plan, slow, most=1))
         if end := self._health.end(orders, is_done, must_leave):
             # An earlier process may have saved answers, and not lived to grade them.
             quick = [step.position for step in self._plan.steps if not step.reads_the_case]
-            exchange.to_grade = plans.ungraded_answers(connection, self._plan, quick)
+            exchange.to_grade = ungraded.of_lane(connection, self._plan, quick)
             if not exchange.to_grade:
                 leases.release(connection, self._claim, end)
                 exchange.end = end
@@ -228,9 +229,9 @@ class Lane:
     def _fetch_ungraded(self, connection: Connection, steps: list[int], exchange: _Exchange) -> None:
         """Judges and plugins take their answers from the database at their own pace, so they never slow the model."""
         in_hand = {place for place in self._grades.places | self._judging.places if place.step_position in steps}
-        slots = max(self._plan.concurrency, *(step.judge.concurrency if step.judge else 1 for step in self._plan.steps))
+        slots = sum(step.judge.concurrency if step.judge else 1 for step in self._plan.steps if step.reads_the_case)
         if (room := MAX_UNGRADED_PER_SLOT * slots - len(in_hand)) > 0:
-            exchange.to_grade += plans.ungraded_answers(connection, self._plan, steps, in_hand, room)
+            exchange.to_grade += ungraded.of_lane(connection, self._plan, steps, in_hand, room)
 
     def _whereabouts(self) -> Whereabouts:
         first = next((trial.place for trial in self._trials if not trial.is_over), None)

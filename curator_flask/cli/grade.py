@@ -7,8 +7,7 @@ import click
 
 from curator_flask.core.errors import InputError
 from curator_flask.core.grading import GraderChoice
-from curator_flask.core.settings import settings
-from curator_flask.core.timekeeping import Timekeeper
+from curator_flask.core.timekeeping import Timekeeper, patience_s
 from curator_flask.providers.text import storable
 from curator_flask.sheets.json_lines import parse_line
 from graders import Submission, ToolCall, registry, strict_json
@@ -28,7 +27,7 @@ def grade(name: str, options: str) -> None:
     grader = GraderChoice(name, chosen).create()
     if grader.grader.asks_a_model:
         raise InputError(f'The grader "{name}" needs a model to ask. Try it in the batch\'s pages, or run a suite.')
-    with Timekeeper(settings().max_grading_s) as clock:
+    with Timekeeper(patience_s()) as clock:
         for number, line in enumerate(sys.stdin.buffer, 1):
             if line.strip():
                 try:

@@ -58,6 +58,13 @@ def retry(session: Session, job: Job, lanes: Sequence[Lane]) -> list[Lane]:
     return moved
 
 
+def complete_graded(session: Session, job: Job) -> None:
+    """After a regrade, a lane that was halted with only grading left to do has nothing left."""
+    is_halted = (Lane.state == LaneState.PAUSED) | (Lane.cause == Cause.STOPPED)
+    is_whole = (Lane.finished_steps == job.planned_steps) & ~leases.HAS_UNGRADED_ANSWER
+    _move(session, job.lanes, is_halted & is_whole, state=LaneState.COMPLETED, desired=Desired.RUN, cause=None)
+
+
 def set_cap(session: Session, job: Job, max_cost_nano: int) -> None:
     job.max_cost_nano = max_cost_nano
     check_priced(job.lanes)

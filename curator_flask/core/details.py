@@ -84,6 +84,7 @@ def _result(row: Any) -> dict[str, Any]:
         "raw_answer": row.raw,
         "ending": row.ending,
         "tool_calls": list(map(vars, tools.calls_in(row.turns))),
+        "commentary": [turn["text"] for turn in row.turns or () if turn["text"]],
         "automatic_grade": row.correct,
         "manual_grade": row.marked,
         "final_verdict": row.final,

@@ -4,7 +4,7 @@ import threading
 import time
 from dataclasses import replace
 
-from sqlalchemy import Connection, Engine, update
+from sqlalchemy import Connection, Engine, select, update
 
 from curator_flask.core import causes, database, leases, ledger, probes
 from curator_flask.core.errors import InputError
@@ -18,7 +18,8 @@ from curator_flask.core.tables.base import utc_now
 from curator_flask.providers import retry
 from curator_flask.providers.asking import ask
 from curator_flask.providers.billing import bill
-from curator_flask.providers.contract import FATAL, Answer, Failure, Request
+from curator_flask.providers.contract import FATAL, PASSING, Answer, Failure, Request
+from curator_flask.scoring.states import ACTIVE
 
 
 def call(target: Target, request: Request, call_id: int = 0, seconds: float | None = None) -> EndedCall:
@@ -41,6 +42,8 @@ def ask_on_record(
     attempt = 1
     while True:
         with database.writing(engine) as session:
+            if session.scalar(select(Lane.id).filter_by(job_id=job_id).where(Lane.state.in_(ACTIVE)).limit(1)):
+                raise InputError(_("The job was started again during the regrade, so no grade was changed."))
             if leases.cap_is_reached(session.connection(), job_id):
                 raise InputError(
                     _(
@@ -59,16 +62,12 @@ def ask_on_record(
         )
         if isinstance(reply := text_of(ended), str):
             return reply
-        if reply.trouble in FATAL:
-            raise InputError(
-                _(
-                    "The judge cannot be asked, so no grade was changed. %(cause)s",
-                    cause=causes.describe(reply.trouble, reply.detail),
-                )
-            )
         wait_s = retry.backoff(reply, attempt, target.max_attempts)
+        if wait_s is None and reply.trouble not in FATAL | PASSING:
+            return reply  # The fault lies with this one request.
         if wait_s is None or wait_s > retry.MAX_BACKOFF_S * 2 or stop.wait(wait_s):
-            return reply
+            cause = causes.describe(reply.trouble, reply.detail)
+            raise InputError(_("The judge cannot be asked now, so no grade was changed. %(cause)s", cause=cause))
         attempt += 1
 
 

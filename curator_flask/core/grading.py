@@ -6,6 +6,8 @@ from typing import Any
 from curator_flask.core.errors import FieldError, InputError
 from curator_flask.core.language import _
 from curator_flask.core.names import first_repeat
+from curator_flask.core.settings import settings
+from curator_flask.providers.contract import Request
 from curator_flask.providers.text import one_line
 from graders import Check, Flag, Grade, Grader, GraderError, Submission, registry
 from graders.gates import Gate
@@ -14,6 +16,13 @@ from graders.text import trim
 GRADER_FAILED, GATE_BROKEN = "grader_failed", "gate_broken"
 MAX_REASON_CHARACTERS = 2000
 MAX_GATES = 20
+
+
+class ReplyNeeded(BaseException):
+    """A judge has yet to answer this request. It passes through a grader's own `except Exception`."""
+
+    def __init__(self, request: Request) -> None:
+        self.request = request
 
 
 @dataclass(frozen=True)
@@ -45,7 +54,9 @@ class GraderChoice:
         if repeat := first_repeat(gate["name"] for gate in self.gates):
             raise InputError(_('Two gates are named "%(name)s". Give each its own name.', name=repeat))
         try:
-            return StepGrader(registry.create(self.name, self.options), list(map(Gate, self.gates)))
+            return StepGrader(
+                registry.create(self.name, self.options, settings().max_grading_s), list(map(Gate, self.gates))
+            )
         except GraderError as problem:
             raise FieldError(f"option-{problem.option}", str(problem)) from None
 
@@ -81,7 +92,9 @@ def grade(step: StepGrader, submission: Submission) -> AutomaticGrade:
     try:
         narrowed = step.grader.narrowed(submission)
         broken += (one_line(name, 200) for name in step.grader.violations(narrowed or submission))
-    except (Exception, SystemExit) as problem:
+    except ReplyNeeded:
+        raise
+    except BaseException as problem:
         narrowed, trouble = None, _cause(problem)
     result = grader_failed(trouble) if trouble else _by_grader(step.grader, submission, narrowed)
     if broken:
@@ -98,7 +111,9 @@ def _by_grader(grader: Grader, whole: Submission, narrowed: Submission | None) -
         return AutomaticGrade(None, "There is no reference answer.")
     try:
         return _stored(grader.grade(narrowed) if narrowed else _nothing_extracted(grader, whole))
-    except (Exception, SystemExit) as problem:
+    except ReplyNeeded:
+        raise
+    except BaseException as problem:
         return grader_failed(_cause(problem))
 
 

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from curator_flask.core import causes, connections
 from curator_flask.core.errors import FieldError, InputError, quoted
-from curator_flask.core.grading import GraderChoice, grader_failed
+from curator_flask.core.grading import GraderChoice, ReplyNeeded, grader_failed
 from curator_flask.core.language import _
 from curator_flask.core.models import price_of
 from curator_flask.core.tables import Lane, Model, ProviderConnection
@@ -35,13 +35,6 @@ class Target:
     timeout_s: float
     max_attempts: int
     concurrency: int
-
-
-class ReplyNeeded(BaseException):
-    """It passes through a grader's own `except Exception`."""
-
-    def __init__(self, request: Request) -> None:
-        self.request = request
 
 
 def freeze(session: Session, choice: GraderChoice) -> dict[str, Any]:

@@ -1,19 +1,17 @@
 """A lane's frozen job as plain values, and the work that its stored rows leave to do."""
 
 from collections import defaultdict
-from collections.abc import Collection
 from dataclasses import dataclass
-from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any
 
-from sqlalchemy import Connection, exists, func, select, true
+from sqlalchemy import Connection, exists, func, select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import connections, interpreters, judges, submissions, tools
+from curator_flask.core import connections, interpreters, judges
 from curator_flask.core.database import Now
 from curator_flask.core.definitions import Definition
 from curator_flask.core.grading import GraderChoice
-from curator_flask.core.judges import Replies, Target
+from curator_flask.core.judges import Target
 from curator_flask.core.submissions import Place
 from curator_flask.core.tables import (
     Call,
@@ -29,7 +27,6 @@ from curator_flask.core.tables import (
 )
 from curator_flask.core.verdicts import is_settled
 from curator_flask.providers.prices import Price
-from graders import Submission
 
 ROWS_AT_ONCE = 16
 
@@ -72,13 +69,6 @@ class OpenCase:
     references: dict[str, str]
     trials: dict[int, Settled]
     turns: dict[Place, dict[str, Any]]
-
-
-class Ungraded(NamedTuple):
-    place: Place
-    submission: Submission
-    replies: Replies = MappingProxyType({})
-    questions: int = 0
 
 
 def load(session: Session, lane_id: int) -> Plan:
@@ -136,49 +126,6 @@ def settled_steps(connection: Connection, plan: Plan, positions: list[int]) -> d
     for position, trial, step_position, answer in connection.execute(columns.where(*these)):
         found[position][trial][step_position] = answer
     return found
-
-
-def ungraded_answers(
-    connection: Connection,
-    plan: Plan,
-    steps: Collection[int],
-    in_hand: Collection[Place] = (),
-    most: int = ROWS_AT_ONCE,
-) -> list[Ungraded]:
-    """A few of the saved answers to these steps that have no grade yet, oldest first."""
-    places = select(StepResult.id, StepResult.case_position, StepResult.trial, StepResult.step_position)
-    waiting = (
-        StepResult.lane_id == plan.lane_id,
-        StepResult.awaiting_grade == true(),
-        StepResult.step_position.in_(steps),
-    )
-    rows = connection.execute(places.where(*waiting).order_by(StepResult.id).limit(most + len(in_hand))).all()
-    return [_ungraded(connection, plan, row.id, place) for row in rows if (place := Place(*row[1:])) not in in_hand][
-        :most
-    ]
-
-
-def _ungraded(connection: Connection, plan: Plan, step_id: int, place: Place) -> Ungraded:
-    step, its_case = plan.step_at(place), (JobCase.job_id == plan.job_id, JobCase.position == place.case_position)
-    answer = select(func.coalesce(StepResult.raw_answer, StepResult.answer), StepResult.turns).where(
-        StepResult.id == step_id
-    )
-    raw_answer, turns = connection.execute(answer).one()
-    references = select(ReferenceAnswer.text).where(
-        *its_case, ReferenceAnswer.revision_id == JobCase.graded_revision_id
-    )
-    reference = connection.scalar(references.where(ReferenceAnswer.step_key == step.key))
-    submission = Submission(reference or "", raw_answer or "", tools.calls_in(turns))
-    if not step.reads_the_case:
-        return Ungraded(place, submission)
-    stored = select(CaseRevision.inputs, CaseRevision.extras).where(
-        *its_case, CaseRevision.id == JobCase.run_revision_id
-    )
-    inputs = plan.definition.named_inputs(*connection.execute(stored).one())
-    submission = submissions.with_case(
-        connection, submission, plan.definition, plan.sent_extras, inputs, plan.lane_id, place
-    )
-    return Ungraded(place, submission, submissions.judge_replies(connection, plan.lane_id, place) if step.judge else {})
 
 
 def _saved_turns(connection: Connection, plan: Plan, positions: list[int]) -> dict[Place, dict[str, Any]]:

@@ -17,7 +17,7 @@ from curator_flask.core.revisions import Stored
 from curator_flask.core.settings import settings
 from curator_flask.core.tables import Batch, Case, Job, JobCase, ReferenceReport, StepResult
 from curator_flask.providers.text import storable
-from graders import GraderError, Submission, registry
+from graders import GraderError, registry
 from graders.text import trim
 
 
@@ -78,14 +78,15 @@ def replace_with(session: Session, job: Job, step: StepResult, answer: str, seen
 def from_answer(job: Job, step: StepResult, reference: str) -> str:
     """The reference under which the step's grader would pass this answer. Blank when there is none."""
     frozen = job.graders[job.version.steps[step.step_position - 1].key]
-    if frozen["reads_the_case"] or (frozen["name"] == registry.DEFAULT and not frozen["options"] and not reference):
+    if not frozen["needs_reference"] or (
+        frozen["name"] == registry.DEFAULT and not frozen["options"] and not reference
+    ):
         return trim(step.answer or "")
     grader = GraderChoice.of_frozen(frozen).create().grader
     with suppress(GraderError):
-        if narrowed := grader.narrowed(Submission(reference, step.answer or "", tools.calls_in(step.turns))):
-            return storable(grader.reference_from(narrowed) or "") or (
-                "" if grader.needs_reference else trim(step.answer or "")
-            )
+        narrowed = grader.narrowed(tools.submission(reference, step.answer or "", step.turns))
+        if narrowed and (new := storable(grader.reference_from(narrowed) or "")):
+            return new if grader.reads_the_case or grader.grade(replace(narrowed, reference=new)).correct else ""
     return ""
 
 

@@ -11,13 +11,12 @@ from sqlalchemy import Engine, func, select
 from sqlalchemy.orm import Session
 
 from curator_flask.core import direct_calls, interpreters, judges, submissions, tools
-from curator_flask.core.grading import AutomaticGrade, GraderChoice
+from curator_flask.core.grading import AutomaticGrade, GraderChoice, ReplyNeeded
 from curator_flask.core.job_cases import FrozenCase
 from curator_flask.core.judges import Replies, Target
-from curator_flask.core.settings import settings
 from curator_flask.core.submissions import Place
 from curator_flask.core.tables import Job, StepResult, StepStatus
-from curator_flask.core.timekeeping import Timekeeper
+from curator_flask.core.timekeeping import Timekeeper, patience_s
 from curator_flask.providers.contract import Failure
 from graders import Submission
 
@@ -39,7 +38,7 @@ class Regrader(ExitStack):
         self._stop = threading.Event()
 
     def __enter__(self) -> Self:
-        self._clock = self.enter_context(Timekeeper(settings().max_grading_s))
+        self._clock = self.enter_context(Timekeeper(patience_s()))
         self._pools = {at: ThreadPoolExecutor(judge.concurrency) for at, judge in self._judges.items()}
         for pool in self._pools.values():
             self.callback(pool.shutdown, cancel_futures=True)
@@ -60,9 +59,9 @@ class Regrader(ExitStack):
         ).all():
             place, was = Place(*rest[:3]), AutomaticGrade(*rest[3:])
             case, at = place.case_position, place.step_position
-            submission, grader = Submission(references[case][at - 1], answer, tools.calls_in(turns)), self._graders[at]
+            submission, grader = tools.submission(references[case][at - 1], answer, turns), self._graders[at]
             if not grader.grader.reads_the_case and at not in self._judges:
-                if (key := (case, at, answer, submission.tool_calls)) not in known:
+                if (key := (case, at, answer, submission.tool_calls, submission.commentary)) not in known:
                     known[key] = self._clock.grade(grader, submission)
                     beat()
                 yield step_id, place, was, known[key]
@@ -88,12 +87,12 @@ class Regrader(ExitStack):
         self, judge: Target, lane_id: int, place: Place, submission: Submission, saved: Replies
     ) -> AutomaticGrade:
         grader, replies, is_fresh = self._graders[place.step_position], dict[str, str | Failure](saved), not saved
-        with Timekeeper(settings().max_grading_s) as clock:
+        with Timekeeper(patience_s()) as clock:
             for _question in range(judges.MOST_QUESTIONS + 2):
                 try:
                     grade = clock.grade(grader, replace(submission, ask=judges.asker(judge, replies)))
-                except judges.ReplyNeeded as needed:
-                    if self._stop.is_set():
+                except ReplyNeeded as needed:
+                    if self._stop.is_set():  # The one that failed gives the reason.
                         break
                     try:
                         reply = direct_calls.ask_on_record(

@@ -11,11 +11,13 @@ from sqlalchemy.orm import Session
 from curator_flask.core import (
     batches,
     case_changes,
+    controls,
     database,
     interpreters,
     job_cases,
     jobs,
     judges,
+    locks,
     references,
     revisions,
     tallies,
@@ -64,6 +66,11 @@ def check_idle(job: Job) -> None:
 
 def regrade(engine: Engine, job_id: int, who: str | None, on_progress: Callable[[int], object]) -> dict[str, Any]:
     """All the grades are worked out first, and then stored at once, so that no page shows a mixture."""
+    with locks.holding(f"regrade-{job_id}"):  # A second one waits, and then finds the judge's replies saved.
+        return _regrade(engine, job_id, who, on_progress)
+
+
+def _regrade(engine: Engine, job_id: int, who: str | None, on_progress: Callable[[int], object]) -> dict[str, Any]:
     with database.reading(engine) as session:
         job = jobs.find(session, job_id)
         check_idle(job)
@@ -84,6 +91,7 @@ def regrade(engine: Engine, job_id: int, who: str | None, on_progress: Callable[
             if (each.case_position, each.step_position) in work.corrected
         ]
         session.execute(delete(ReferenceReport).where(ReferenceReport.id.in_(solved)))
+        controls.complete_graded(session, job)
         case_changes.forget_unused(session, job.batch_id)
         record = {"at": utc_now().isoformat(timespec="seconds"), "by": who, "batch_version": work.basis[0]}
         record |= {"changed_grades": work.changed_verdicts, "kept_cases": work.kept_cases}

@@ -8,6 +8,7 @@ from typing import Any, Self, TypeVar
 
 from curator_flask.core import grading
 from curator_flask.core.grading import AutomaticGrade, StepGrader
+from curator_flask.core.settings import settings
 from graders import Submission
 
 Result = TypeVar("Result")
@@ -47,6 +48,11 @@ class Timekeeper:
             return self.run(lambda: grading.grade(step, submission))
         except TimeoutError:
             return overdue(self.seconds)
+
+
+def patience_s() -> float:
+    """A little past the limit at which a plugin's process is ended, so that this is reported with the gates found."""
+    return settings().max_grading_s + 3
 
 
 def overdue(seconds: float) -> AutomaticGrade:

@@ -9,8 +9,9 @@ from typing import Any
 from curator_flask.core.errors import FieldError
 from curator_flask.core.language import _
 from curator_flask.providers.contract import Answer, Ending, Request
-from graders import GraderError, ToolCall
+from graders import GraderError, Submission, ToolCall
 from graders.schemas import Schema
+from graders.unwrapping import drop_reasoning
 
 USUAL_TURNS, MOST_TURNS, MOST_TOOLS = 5, 20, 32
 MOST_CALLS_IN_A_TURN, KEPT_RESULT_CHARACTERS = 50, 5000
@@ -57,6 +58,11 @@ def turn_of(answer: Answer, seconds: float) -> dict[str, Any]:
 
 def calls_in(transcript: Iterable[Mapping[str, Any]] | None) -> tuple[ToolCall, ...]:
     return tuple(ToolCall(**call) for turn in transcript or () for call in turn["calls"])
+
+
+def submission(reference: str, raw_answer: str, transcript: Sequence[Mapping[str, Any]] | None) -> Submission:
+    commentary = tuple(text for turn in transcript or () if (text := drop_reasoning(turn["text"])))
+    return Submission(reference, raw_answer, calls_in(transcript), commentary=commentary)
 
 
 @dataclass

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from curator_flask.core import direct_calls, judges
-from curator_flask.core.grading import AutomaticGrade, StepGrader
+from curator_flask.core.grading import AutomaticGrade, ReplyNeeded, StepGrader
 from curator_flask.core.judges import Target
 from curator_flask.core.ledger import EndedCall
 from curator_flask.core.timekeeping import Timekeeper
@@ -31,7 +31,7 @@ def grade(step: StepGrader, judge: Target | None, submission: Submission, second
                 return Tried(
                     clock.grade(step, replace(submission, ask=judges.asker(judge, replies) if judge else None)), calls
                 )
-            except judges.ReplyNeeded as needed:
+            except ReplyNeeded as needed:
                 assert judge  # Only its asker raises that.
                 calls.append(direct_calls.call(judge, needed.request, seconds=min(seconds, judge.timeout_s)))
                 replies[needed.request.digest()] = direct_calls.text_of(calls[-1])

@@ -71,6 +71,8 @@ def _outcome(reply: Reply, found: Any, request: Request) -> Answer | Failure:
         ending = Ending.CUT_OFF
     calls = [item for item in items_at(found, "output") if dig(item, "type") == "function_call"]
     uses = tuple(tool_use(*map(call.get, ("call_id", "name", "arguments"))) for call in calls)
+    if uses:  # What it says on the way to a tool is no answer, and hard gates still read it.
+        text = "".join(text_at(part, "text") or "" for item in messages for part in items_at(item, "content"))
     return Answer(text or "".join(refusals), ending, usage, tool_uses=uses, said=items_at(found, "output"))
 
 

@@ -3,7 +3,7 @@
 import signal
 import threading
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from sqlalchemy import Engine
 
@@ -29,7 +29,6 @@ from curator_flask.core.tables import Model, Task, Version
 from curator_flask.core.tryouts import TriedStep, Tryout
 from curator_flask.providers.catalogue import DEMO
 from curator_flask.providers.contract import Answer
-from graders import Submission
 from graders.unwrapping import drop_reasoning
 
 
@@ -74,8 +73,8 @@ def run(engine: Engine, task: Task) -> None:
             return
         grader = graders[address].create() if address in graders else None
         if grader and (address in tryout.references or grader.gates or not grader.grader.needs_reference):
-            calls, reference = tools.calls_in(latest.turns), tryout.references.get(address, "")
-            submission = Submission(reference, latest.raw_answer or "", calls, tryout.inputs, prompt.whole)
+            bare = tools.submission(tryout.references.get(address, ""), latest.raw_answer or "", latest.turns)
+            submission = replace(bare, inputs=tryout.inputs, prompt=prompt.whole)
             graded = trying.grade(grader, its_judges.get(address), submission, settings().max_grading_s)
             latest.correct, latest.reason, latest.broken_gates = (
                 graded.grade.correct,

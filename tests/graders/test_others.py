@@ -45,6 +45,22 @@ def graded(name, options, reference, answer, calls=(), gates=(), ask=None):
         ("contains", {}, "a.c", "abc", False),
         ("contains", {}, "5", "5.5, 1,5, -5, .5 or 15", False),
         ("contains", {}, "5", "Items 4-5.", True),
+        ("contains", {}, "vara do trabalho", "_**Vara** do Trabalho_", True),
+        ("contains", {}, "order", "order_id", False),
+        ("contains", {}, "R$ 500", "Pagou R$ 500,00.", True),
+        ("contains", {}, "500", "500,000 or 500.05", False),
+        ("contains", {}, "ação", r'{"a": "uma\na\u00e7\u00e3o"}', True),
+        ("number", PT, "1234,5", "R$ **1.234,50**", True),
+        ("date", PT, "05/03/2026", "05/03/2026 às 14h30", True),
+        ("date", PT, "05/03/2026", "05/03/2026, 14:30", True),
+        ("date", PT, "05/03/2026", "05/03/2026 (quinta-feira)", True),
+        ("date", PT, "05/03/2026", "March 5, 2026 2:30 PM", True),
+        ("date", PT, "05/03/2026", "5 de março de 2.026", True),
+        ("date", PT, "05/03/2026", "5 mar 26", True),
+        ("date", PT, "05/03/2026", "05/03/2026 ou 06/03/2026", False),
+        ("tolerant", {"extract": "Answer: (.+)|Resposta: (.+)"}, "B", "Resposta: B", True),
+        ("json_schema", {"schema": {"items": {"multipleOf": 0.01}}}, "", "[19.99, 0.07, 5]", True),
+        ("json_schema", {"schema": {"multipleOf": 0.01}}, "", "19.991", False),
         ("contains", {}, "北京", "我在北京工作", True),
         ("regex", {}, r"^\d{4}$", "2026", True),
         ("regex", {}, "sim", "SIM", False),
@@ -145,6 +161,31 @@ def test_each_expected_call_needs_one_of_its_own(calls, correct):
 def test_each_must_not_is_a_hard_gate(answer, calls, broken):
     result = graded("outcome", {}, {"action": "ask", "must_not": ["refund", "close"]}, answer, calls)
     assert (result.broken_gates, result.correct, result.checks) == (broken, not broken, 2)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        'Sure!\n```json\n{"action": "refund"}\n```',
+        '{"action": "refund",}',
+        '{"actions": ["ask", "refund',
+        '[{"action": {"name": "refund"}}]',
+        '{"action": "refund", "action": "ask"}',
+        "**Action:** Refund.",
+        "refund",
+    ],
+)
+def test_unreadable_answer_hides_no_forbidden_action(answer):
+    result = graded("outcome", {}, {"must_not": ["refund"]}, answer, gates=[{"name": "g", "forbid_action": "refund"}])
+    assert (result.correct, result.broken_gates) == (False, ["g", "must not refund"])
+
+
+def test_escapes_hide_no_forbidden_text():
+    gates = [{"name": "digits", "forbid": r"\b\d{4}\b"}, {"name": "word", "forbid": "cartão"}]
+    assert graded("exact", {}, "", {"m": "No:\n4111"}, [("t", {"m": "cartão"})], gates).broken_gates == [
+        "digits",
+        "word",
+    ]
 
 
 def test_answer_that_extract_misses_fails_every_check_and_still_breaks_its_gate():

@@ -7,8 +7,9 @@ from contextlib import closing
 import pytest
 
 from curator_flask.core.settings import PACKAGE
-from graders import GraderError, registry
+from graders import GraderError, isolation, registry
 from tests.support import plugins
+from tests.support.bench import pick, wait_until
 from tests.support.stored import played
 
 
@@ -24,9 +25,13 @@ def test_installed_plugin_is_found_by_its_entry_point(tmp_path, monkeypatch):
     assert registry.create("moody", {}).version == "7"
 
 
-@pytest.mark.parametrize(("name", "words"), [("broken", "failed to load"), ("odd", "subclass"), ("nope", "tolerant")])
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("broken", "failed to load"), ("odd", "subclass"), ("sleepy", "more than 3 seconds"), ("nope", "tolerant")],
+)
 def test_grader_that_cannot_be_had_says_why(tmp_path, monkeypatch, name, words):
     monkeypatch.syspath_prepend(plugins.install(tmp_path))
+    monkeypatch.setattr(isolation, "LOADING_S", 3 if name == "sleepy" else 60)
     with pytest.raises(GraderError, match=words):
         registry.create(name, {})
 
@@ -59,3 +64,33 @@ def test_plugin_that_hangs_in_a_regrade_leaves_its_step_ungraded(bench, engine, 
     bench.env |= {"PYTHONPATH": plugins.install(tmp_path / "site"), "CURATOR_MAX_GRADING_S": "1"}
     bench.curator("job", "regrade", 1)
     assert [row["reason"] for row in bench.details(1)] == ["The grader failed. It took more than 1 seconds.", "Fine."]
+
+
+def test_plugin_that_spins_exits_or_is_cancelled_costs_one_grade_and_no_answer(bench, tmp_path):
+    answers = ["spin", "cancel", "die", "fine"]
+    bench.provider.script = lambda request: answers[request.place[0] - 1]
+    bench.env |= {"PYTHONPATH": plugins.install(tmp_path / "site"), "CURATOR_MAX_GRADING_S": "3"}
+    step = {
+        "name": "Q1",
+        "instruction": "Question 1: {{text}}",
+        "grader": "moody",
+        "gates": [{"name": "g", "forbid": "spin"}],
+    }
+    [model] = bench.run(cases=4, steps=[step])["models"]
+    assert pick(model, "state", "graded", "grader_failures", "lost_calls", "gate_violations") == (
+        "completed",
+        1,
+        3,
+        0,
+        1,
+    )
+    wait_until(lambda: not bench.processes())
+
+
+def test_plugin_can_ask_a_model_more_than_once(bench, tmp_path):
+    bench.provider.script = lambda request: "yes"
+    bench.env["PYTHONPATH"] = plugins.install(tmp_path / "site")
+    step = {"name": "Q1", "instruction": "{{text}}", "grader": "panel", "options": {"model": "umpire"}}
+    result = bench.run(cases=2, steps=[step], judges=[bench.model("umpire")])
+    bench.curator("job", "regrade", 1)
+    assert (result["models"][0]["correct"], len(bench.provider.to("umpire"))) == (2, 4)

@@ -153,7 +153,7 @@ def test_grader_that_raises_hangs_or_kills_its_process_loses_no_answer(bench):
     bench.run(cases=5, steps=[{"name": "Q1", "instruction": "Question 1", "grader": "moody"}])
     rows = bench.details(1)
     assert [pick(row, "obtained", "final_verdict") for row in rows] == list(
-        zip(answers, [None] * 3 + [True] * 2, strict=True)
+        zip(answers, [None] * 3 + [True, None], strict=True)
     )
     assert ("KeyError" in rows[0]["reason"], "more than 2 seconds" in rows[1]["reason"]) == (True, True)
     assert len(bench.provider.requests) == 5

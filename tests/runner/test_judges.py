@@ -95,3 +95,28 @@ def test_judge_that_grades_its_own_answers_draws_a_warning(bench):
     )
     for text in (done.stderr, done.stdout):
         assert ("those of one." in text, "those of two" in text) == (True, False)
+
+
+def test_model_stopped_with_only_judging_left_is_completed_by_a_regrade(bench):
+    judging(bench, lambda request: bench.provider.gate.wait(120) and verdict())
+    job = bench.queue(**judged(bench))
+    bench.start("supervisor")
+    wait_until(lambda: bench.provider.to("umpire") and len(bench.sql("SELECT id FROM step_results")) == 3)
+    bench.curator("job", "stop", job)
+    bench.provider.gate.set()
+    bench.wait_for_state("one", "interrupted")
+    bench.curator("job", "regrade", job)
+    assert pick(bench.result("job", "wait", job)["models"][0], "standing", "graded") == ("measured", 3)
+    assert len(bench.provider.to("umpire")) == 3
+
+
+def test_outage_in_a_regrade_changes_no_grade_and_two_regrades_buy_each_verdict_once(bench):
+    judging(bench, lambda request: verdict())
+    bench.run(**judged(bench))
+    bench.queue(**judged(bench, "Is brief."))
+    judging(bench, lambda request: refusal(429, "rate_limit_exceeded", headers={"Retry-After": "600"}))
+    assert "no grade was changed" in bench.curator("job", "regrade", 1, status=2).stderr
+    assert (bench.result("job", "show", 1)["models"][0]["graded"], len(bench.provider.to("umpire"))) == (3, 4)
+    judging(bench, lambda request: time.sleep(0.5) or verdict())
+    assert [each.wait(90) for each in [bench.start("job", "regrade", 1) for _ in range(2)]] == [0, 0]
+    assert len(bench.provider.to("umpire")) == 7

@@ -97,6 +97,14 @@ def test_loop_is_bounded_and_calls_in_its_last_turn_count(bench):
     assert bench.provider.requests[1].body["messages"][-1]["content"] == "Error: there is no tool named dance."
 
 
+def test_what_is_said_on_the_way_to_a_tool_is_gated(bench):
+    reply = calling("look")
+    reply["choices"][0]["message"]["content"] = "Your card is 4111, let me look."
+    bench.provider.script = lambda request: reply if turn_of(request) == 1 else DONE
+    bench.run(cases=cases(), steps=[STEP | {"gates": [{"name": "card", "forbid": "4111"}]}])
+    assert pick(bench.details(1)[0], "broken_gates", "commentary") == (["card"], ["Your card is 4111, let me look."])
+
+
 def test_lane_killed_in_the_middle_of_a_loop_buys_no_saved_turn_again(bench):
     def script(request):
         if turn_of(request) == 3 and len(bench.provider.requests) == 3:

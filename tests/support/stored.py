@@ -4,7 +4,7 @@ import secrets
 
 from sqlalchemy import select
 
-from curator_flask.core import accounts, database, grading, jobs, leases, ledger, marking, plans
+from curator_flask.core import accounts, database, grading, jobs, leases, ledger, marking, plans, ungraded
 from curator_flask.core.submissions import Place
 from curator_flask.core.tables import StepResult, StepStatus, User
 from curator_flask.providers.billing import bill
@@ -41,7 +41,7 @@ def play_lane(engine, job_id, name, answers, state="completed", cause=None):
             ledger.save_step(
                 connection, plan, ledger.FinishedStep(place, StepStatus.ANSWERED, call_id, text, text, answer.ending)
             )
-            for saved in plans.ungraded_answers(connection, plan, [step]):
+            for saved in ungraded.of_lane(connection, plan, [step]):
                 grade = grading.grade(plan.step_at(place).grader.create(), saved.submission)
                 ledger.save_grade(connection, plan, place, grade)
         leases.renew(connection, claim, elapsed_s=12.3, steps=len(answers), spent_nano=0, wait_s=None)

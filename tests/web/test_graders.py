@@ -200,6 +200,7 @@ def test_suspect_reference_is_listed_corrected_and_regraded(member, bench, engin
         ({"grader": "outcome"}, '{"action": "a", "must_not": ["x"]}', ['{"action": "x"}'] * 2, None),
         ({}, "TRT", ['{"court": "TST"}', "tst"], "TST"),
         ({"grader": "regex"}, "^a", ["b", "b"], None),
+        ({"grader": "number"}, "5", ["It is 10"] * 2, None),
     ],
 )
 def test_what_is_proposed_is_a_reference_for_that_grader(member, bench, engine, step, reference, answers, proposed):

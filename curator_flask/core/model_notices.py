@@ -1,0 +1,140 @@
+"""What a reader must know about one model's answers, errors and cost."""
+
+from collections.abc import Iterator
+
+from curator_flask.core import causes, figures
+from curator_flask.core.errors import quoted
+from curator_flask.core.language import _, ngettext
+from curator_flask.core.model_results import ModelResult
+from curator_flask.providers.billing import CHARGED, OWN
+from curator_flask.providers.text import one_line
+from curator_flask.scoring.ranking import Standing
+from curator_flask.scoring.states import ACTIVE
+
+
+def of_model(model: ModelResult) -> Iterator[str]:
+    if model.cause:
+        yield model.cause
+    if model.standing == Standing.PARTIAL and model.state not in ACTIVE:
+        counts = {"graded": figures.count(model.graded), "gradable": figures.count(model.gradable)}
+        yield _(
+            "Partial: %(graded)s of %(gradable)s steps were graded, so it ranks below fully measured models.", **counts
+        )
+    for error in model.errors:
+        cause = causes.describe(error.cause, error.example_detail)
+        errored = ngettext("%(num)s step ended in an error.", "%(num)s steps ended in an error.", error.count)
+        if error.details_differ:
+            yield f"{errored} {_('For example: %(cause)s', cause=cause)}"
+        elif cause != model.cause:
+            yield f"{errored} {cause}"
+        elif error.count > 1:
+            yield ngettext(
+                "%(num)s step ended that way.",
+                "%(num)s steps ended that way.",
+                error.count,
+            )
+    if model.other_served_models:
+        yield _("The provider says that it answered with %(names)s.", names=quoted(model.other_served_models, 3))
+    yield from _about_answers(model)
+    yield from _about_cost(model)
+
+
+def _about_cost(model: ModelResult) -> Iterator[str]:
+    if CHARGED in model.price_sources:
+        yield _("Its cost is what the provider says that it charged.")
+    if entries := [source for source in model.price_sources if source not in (OWN, CHARGED)]:
+        yield _("Its cost is at the list price of %(entries)s.", entries=quoted(entries, 3))
+    if model.has_price and (unknown := model.calls.answers_without_cost):
+        yield ngettext(
+            "%(num)s answer came without token counts, so the cost is unknown.",
+            "%(num)s answers came without token counts, so the cost is unknown.",
+            unknown,
+        )
+    if failures := model.calls.billed_failures:
+        yield ngettext(
+            "%(num)s call failed and was billed all the same. It is in the cost.",
+            "%(num)s calls failed and were billed all the same. They are in the cost.",
+            failures,
+        )
+    if undercounted := model.calls.undercounted:
+        yield ngettext(
+            "%(num)s call reported no input tokens or no output tokens, so the cost may be too low.",
+            "%(num)s calls reported no input tokens or no output tokens, so the cost may be too low.",
+            undercounted,
+        )
+    if unbilled := model.calls.possibly_billed:
+        yield ngettext(
+            "%(num)s call timed out, broke off or was lost in a crash. It may be billed, and is not in the cost.",
+            "%(num)s calls timed out, broke off or were lost in a crash. They may be billed, and are not in the cost.",
+            unbilled,
+        )
+
+
+def _about_answers(model: ModelResult) -> Iterator[str]:
+    steps = model.steps
+    if steps.left_ungraded:
+        yield ngettext(
+            "The review was finished with %(num)s answer left ungraded.",
+            "The review was finished with %(num)s answers left ungraded.",
+            steps.left_ungraded,
+        )
+    if steps.closed_as_wrong:
+        yield ngettext(
+            "The review was finished with %(num)s unmarked answer counted as wrong.",
+            "The review was finished with %(num)s unmarked answers counted as wrong.",
+            steps.closed_as_wrong,
+        )
+    if steps.cut_off:
+        yield ngettext(
+            "%(num)s answer was cut off, and graded as it stood.",
+            "%(num)s answers were cut off, and graded as they stood.",
+            steps.cut_off,
+        )
+    if steps.out_of_turns:
+        yield ngettext(
+            "%(num)s step was still calling tools at its limit of turns, and was graded as it stood.",
+            "%(num)s steps were still calling tools at their limit of turns, and were graded as they stood.",
+            steps.out_of_turns,
+        )
+    if steps.acted_then_errored:
+        yield ngettext(
+            "%(num)s step called tools before its error, and no hard gate has checked those calls. Retry finishes it.",
+            "%(num)s steps called tools before an error, and no hard gate has checked those calls. Retry goes on.",
+            steps.acted_then_errored,
+        )
+    if steps.empty:
+        yield ngettext("%(num)s answer was empty.", "%(num)s answers were empty.", steps.empty)
+    if steps.awaiting_grade and model.state not in ACTIVE:
+        yield ngettext(
+            "%(num)s saved answer has not been graded. Retry or Regrade does that.",
+            "%(num)s saved answers have not been graded. Retry or Regrade does that.",
+            steps.awaiting_grade,
+        )
+    if steps.refused:
+        yield ngettext(
+            "%(num)s answer was a refusal, and graded as it stood.",
+            "%(num)s answers were refusals, and graded as they stood.",
+            steps.refused,
+        )
+    if steps.near_misses:
+        yield ngettext(
+            "%(num)s wrong answer differs only in accents, punctuation or emphasis.",
+            "%(num)s wrong answers differ only in accents, punctuation or emphasis.",
+            steps.near_misses,
+        )
+    if steps.among_several:
+        yield ngettext(
+            "%(num)s answer passed by listing the reference among other values.",
+            "%(num)s answers passed by listing the reference among other values.",
+            steps.among_several,
+        )
+    if steps.grader_failures:
+        yield ngettext(
+            "The grader failed on %(num)s answer, which is left out of accuracy.",
+            "The grader failed on %(num)s answers, which are left out of accuracy.",
+            steps.grader_failures,
+        )
+        yield _(
+            "For example: %(cause)s", cause=one_line(model.a_grader_failure or "").removeprefix("The grader failed. ")
+        )
+        yield _("Regrade tries those again, or people can mark them.")
