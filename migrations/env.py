@@ -9,8 +9,8 @@ from curator_flask.core import database
 from curator_flask.core.tables import Base
 from curator_flask.core.tables.base import UtcDateTime
 
-engine = database.connect()
-is_sqlite = engine.dialect.name == "sqlite"
+engine = database.connect(context.config.attributes.get("address"))
+is_sqlite = database.is_sqlite(engine)
 
 
 def without_foreign_keys(connection: Any, _: Any) -> None:

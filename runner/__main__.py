@@ -4,31 +4,38 @@ import argparse
 import sys
 
 from curator_flask.loading import without_collecting
-from runner import logs, processes
+from runner import logs
 from runner.signals import StopRequest
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m runner")
-    parser.add_argument("--job", type=int, help="run this job alone, and log only trouble")
+    parser.add_argument("--one-job", action="store_true", help="run only the job whose id comes on standard input")
     parser.add_argument("--parent", type=int, help="end when the parent process, which has this id, is gone")
     arguments = parser.parse_args()
-    logs.set_up(quiet=arguments.job is not None)
-    processes.start_fork_server()
+    logs.set_up(quiet=arguments.one_job)
     stop = StopRequest(arguments.parent)
 
-    # Imported only now, so that this process and the fork server load their libraries side by side.
+    # Imported only now, as it takes long enough for a signal to come.
     with without_collecting():
         from curator_flask.core.errors import InputError
         from curator_flask.core.migrating import open_database
+        from runner import lane_process
         from runner.supervisor import Supervisor
 
+        lane_process.preload()
+
+    job_id = None
+    if arguments.one_job:
+        if not (line := sys.stdin.readline()):
+            return 0
+        job_id = int(line)
     try:
         engine = open_database()
     except InputError as problem:
         print(f"Error: {problem}", file=sys.stderr)
         return 2
-    Supervisor(engine, arguments.job, stop).run()
+    Supervisor(engine, job_id, stop).run()
     return 0
 
 

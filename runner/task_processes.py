@@ -7,7 +7,7 @@ import sys
 
 from sqlalchemy import Engine
 
-from curator_flask.core import database, locks, tasks
+from curator_flask.core import locks, tasks
 from curator_flask.core.tables import TaskState
 from runner.logs import log
 
@@ -15,8 +15,8 @@ AT_ONCE = 4
 
 
 class TaskProcesses:
-    def __init__(self, engine: Engine) -> None:
-        self._reader, self._writer = engine, database.for_writing(engine)
+    def __init__(self, reader: Engine, writer: Engine) -> None:
+        self._reader, self._writer = reader, writer
         self._children: dict[str, subprocess.Popen[bytes]] = {}
 
     def __len__(self) -> int:

@@ -1,7 +1,9 @@
 """The processes that commands start, and end again."""
 
 import os
+import select
 import signal
+import socket
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -14,11 +16,36 @@ SUPERVISOR = [sys.executable, "-P", "-m", "runner"]
 Process = subprocess.Popen[bytes]
 
 
-def start_supervisor(job_id: int | None = None) -> Process:
+def start_supervisor() -> Process:
     """It ends by itself if this process is killed."""
-    scope = [] if job_id is None else ["--job", str(job_id)]
-    command = [*SUPERVISOR, "--parent", str(os.getpid()), *scope]
-    return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=sys.stderr)
+    return subprocess.Popen([*SUPERVISOR, "--parent", str(os.getpid())], stdin=subprocess.DEVNULL, stdout=sys.stderr)
+
+
+class JobSupervisor:
+    """A supervisor for one job. It can be started before the job is known, to load its code meanwhile."""
+
+    def __init__(self) -> None:
+        self._line, theirs = socket.socketpair()
+        self.has_a_job = False
+        with theirs:
+            command = [*SUPERVISOR, "--parent", str(os.getpid()), "--one-job"]
+            self.process = subprocess.Popen(command, stdin=theirs.fileno(), stdout=sys.stderr)
+
+    def give(self, job_id: int) -> None:
+        self.has_a_job = True
+        with suppress(OSError):  # It has died, which `is_alive` tells.
+            self._line.sendall(b"%d\n" % job_id)
+
+    def is_alive(self, wait_s: float = 0) -> bool:
+        """With `wait_s`, waits that long for it to end."""
+        if select.select([self._line], [], [], wait_s)[0]:
+            self.process.wait()
+        return self.process.poll() is None
+
+    def dismiss(self) -> None:
+        if not self.has_a_job:
+            self.process.kill()
+            self.process.wait()
 
 
 @contextmanager

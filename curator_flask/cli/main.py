@@ -21,6 +21,8 @@ COMMANDS = {
     "audit": "audit",
     "grade": "grade",
     "user": "user",
+    "backup": "backup",
+    "restore": "backup",
 }
 
 
@@ -44,6 +46,14 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except InputError as problem:
             raise Refusal(str(problem)) from None
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except Exception as problem:
+            from curator_flask.core import database  # Slow to load, and not every command needs it.
+
+            if isinstance(problem, database.OUT_OF_REACH):
+                raise Refusal(f"The database cannot be used now: {database.cause_of(problem)}") from None
+            raise
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -2,52 +2,87 @@
 
 import sys
 import time
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 import click
 from sqlalchemy import Engine
 from sqlalchemy.orm import Session
 
-from curator_flask.cli import children, printing
+from curator_flask.cli import children
+from curator_flask.cli.children import JobSupervisor
 from curator_flask.cli.progress_bars import ProgressBars
-from curator_flask.core import advice, database, jobs, progress, results
+from curator_flask.core import advice, database, jobs, progress
+from curator_flask.core.store import persistently
 from curator_flask.core.tables import Job
+from curator_flask.loading import without_collecting
 from curator_flask.scoring.states import JobState, LaneState
 
-POLL_S = 0.1
+if TYPE_CHECKING:
+    from curator_flask.core.results import JobResult
+
+# Its own supervisor ends with the job, which ends the wait at once.
+POLL_S, OWN_POLL_S = 0.2, 0.5
+PRINTING = "curator_flask.cli.printing"
 MAX_SUPERVISOR_STARTS = 5
 INTERRUPTED_STATUS = 130
 
 
-def wait_and_report(engine: Engine, job_id: int, as_json: bool) -> int:
-    """Returns the exit status."""
+def wait_and_report(engine: Engine, job_id: int, as_json: bool, spare: JobSupervisor | None = None) -> int:
+    """Returns the exit status. `spare` runs the job if no other supervisor will."""
     own: list[children.Process] = []
     try:
         with children.ended_afterwards() as own, ProgressBars() as bars:
-            result = _wait(engine, job_id, own, bars)
+            result = _wait(engine, job_id, own, bars, spare)
     except KeyboardInterrupt:
         fate = "keeps its answers, and goes on when a supervisor next runs" if own else "goes on"
         click.echo(f"Job {job_id} {fate}. Use `curator job wait {job_id}` or `curator job stop {job_id}`.", err=True)
         sys.exit(INTERRUPTED_STATUS)
+    from curator_flask.cli import printing
+
     printing.print_result(result, as_json)
     any_cut_short = any(model.state in (LaneState.FAILED, LaneState.INTERRUPTED) for model in result.models)
     none_qualifies = bool(result.evidence.rule) and result.recommended is None
     return 1 if any_cut_short or none_qualifies or result.state == JobState.PAUSED else 0
 
 
-def _wait(engine: Engine, job_id: int, own: list[children.Process], bars: ProgressBars) -> results.JobResult:
+def _wait(
+    engine: Engine, job_id: int, own: list[children.Process], bars: ProgressBars, spare: JobSupervisor | None
+) -> "JobResult":
+    supervisor, finished_steps, fruitless_starts = None, 0, 0
     while True:
-        with database.reading(engine) as session:
-            job = jobs.find(session, job_id)
-            now = progress.of_job(session, job)
-            bars.show(now)
-            if now.state != JobState.RUNNING:
-                return results.of_job(session, job)
-            has_own = own and own[-1].poll() is None
-            if not has_own and progress.is_unattended(session, job_id):
-                if len(own) == MAX_SUPERVISOR_STARTS:
-                    raise click.ClickException(f"The supervisor keeps ending. Job {job_id} keeps its answers.")
-                own.append(children.start_supervisor(job_id))
-        time.sleep(POLL_S)
+        now, is_unattended, result = persistently(lambda: _look(engine, job_id))
+        if result:
+            return result
+        if is_unattended and not (supervisor and supervisor.is_alive()):
+            fruitless_starts = 1 + (fruitless_starts if now.finished_steps == finished_steps else 0)
+            if fruitless_starts > MAX_SUPERVISOR_STARTS:
+                raise click.ClickException(f"The supervisor keeps ending. Job {job_id} keeps its answers.")
+            supervisor, finished_steps = spare or JobSupervisor(), now.finished_steps
+            own.append(supervisor.process)
+            supervisor.give(job_id)
+        if spare:
+            spare.dismiss()
+            spare = None
+        bars.show(now)
+        if now.finished_steps and PRINTING not in sys.modules:
+            with without_collecting():
+                import_module(PRINTING)  # While there is time, and no lane is starting.
+        if supervisor and supervisor.is_alive():
+            supervisor.is_alive(wait_s=OWN_POLL_S)
+        else:
+            time.sleep(POLL_S)
+
+
+def _look(engine: Engine, job_id: int) -> "tuple[progress.JobProgress, bool, JobResult | None]":
+    with database.reading(engine) as session:
+        job = jobs.find(session, job_id)
+        now = progress.of_job(session, job)
+        if now.state == JobState.RUNNING:
+            return now, progress.is_unattended(session, job_id), None
+        from curator_flask.core import results
+
+        return now, False, results.of_job(session, job)
 
 
 def warn_if_unattended(session: Session, found: Job) -> None:

@@ -1,4 +1,4 @@
-"""Connections to the database, set up so that many processes can write to SQLite."""
+"""Connections to the database, and its two kinds of transaction."""
 
 import json
 from collections.abc import Iterator
@@ -6,24 +6,22 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from sqlalchemy import URL, Connection, Double, Engine, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy import URL, Double, Engine, create_engine, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, InternalError, OperationalError
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.orm import Session
 from sqlalchemy.sql.functions import FunctionElement
 
+from curator_flask.core.engines import postgresql, sqlite
 from curator_flask.core.errors import InputError
 from curator_flask.core.settings import settings
 
-BUSY_TIMEOUT_MS = 30_000
-PRAGMAS = (
-    f"busy_timeout={BUSY_TIMEOUT_MS}",
-    "journal_mode=WAL",
-    "synchronous=FULL",
-    "foreign_keys=ON",
-    "secure_delete=ON",
-)
-ENGINE_OPTIONS: dict[str, Any] = {
+FILE_NAME = "curator.db"
+PATIENCE_S = 30.0
+# A lock, a full disk, a restart or a change of primary server: the same work may succeed later.
+OUT_OF_REACH = (OperationalError, InterfaceError, InternalError)
+DRIVERS = {"sqlite": "sqlite"} | dict.fromkeys(("postgres", "postgresql"), "postgresql+psycopg")
+COMMON_OPTIONS: dict[str, Any] = {
     "json_serializer": partial(json.dumps, ensure_ascii=False),
     "hide_parameters": True,  # Or an error's message would carry documents into the log.
 }
@@ -47,28 +45,44 @@ def _postgresql_now(*_: Any, **__: Any) -> str:
 
 
 def url() -> URL:
-    if settings().database_url:
-        return make_url(settings().database_url)
-    return URL.create("sqlite", database=str(settings().home / "curator.db"))
-
-
-def connect() -> Engine:
-    """An engine for a database that is already migrated."""
+    if not settings().database_url:
+        return URL.create("sqlite", database=str(settings().home / FILE_NAME))
     try:
-        return configure(create_engine(url(), **ENGINE_OPTIONS))
-    except (ArgumentError, ImportError, ValueError) as problem:
+        address = make_url(settings().database_url)
+        return address.set(drivername=DRIVERS[address.drivername.partition("+")[0].lower()])
+    except (ArgumentError, KeyError, ValueError):  # The address is not repeated, as it may hold a password.
+        raise InputError("CURATOR_DATABASE_URL must look like postgresql://user:password@host:5432/name.") from None
+
+
+def options(address: URL) -> dict[str, Any]:
+    return COMMON_OPTIONS | (sqlite.OPTIONS if address.drivername == "sqlite" else postgresql.OPTIONS)
+
+
+def connect(address: URL | None = None) -> Engine:
+    """An engine for a database that is already migrated."""
+    address = address or url()
+    try:
+        return configure(create_engine(address, **options(address)))
+    except ImportError:
+        raise InputError(
+            "PostgreSQL needs the extra `postgres`. In the clone, run: .venv/bin/pip install -e '.[postgres]'"
+        ) from None
+    except (ArgumentError, ValueError) as problem:
         raise InputError(f"CURATOR_DATABASE_URL cannot be used: {problem}") from None
 
 
 def configure(engine: Engine) -> Engine:
-    if engine.dialect.name == "sqlite":
-        event.listen(engine, "connect", _set_up_sqlite)
-        event.listen(engine, "begin", _begin_sqlite)
+    (sqlite if is_sqlite(engine) else postgresql).configure(engine)
     return engine
 
 
-def for_writing(engine: Engine) -> Engine:
-    return engine.execution_options(writes=True)
+def is_sqlite(engine: Engine) -> bool:
+    return engine.dialect.name == "sqlite"
+
+
+def for_writing(engine: Engine, *, is_lane: bool = False, patience_s: float = PATIENCE_S) -> Engine:
+    """`patience_s` is how long to wait for other writers. A lane writes only its own rows."""
+    return engine.execution_options(writes=True, is_lane=is_lane, patience_s=patience_s)
 
 
 @contextmanager
@@ -83,12 +97,6 @@ def reading(engine: Engine) -> Session:
     return Session(engine)
 
 
-def _set_up_sqlite(connection: Any, _: Any) -> None:
-    connection.isolation_level = None  # _begin_sqlite begins transactions instead.
-    for pragma in PRAGMAS:
-        connection.execute(f"PRAGMA {pragma}")
-
-
-def _begin_sqlite(connection: Connection) -> None:
-    # A plain transaction that reads and then writes fails at once when another has written, whatever the time-out.
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
+def cause_of(problem: DBAPIError) -> str:
+    """The first line alone, as PostgreSQL's further ones may quote a row."""
+    return str(problem.orig).strip().partition("\n")[0]

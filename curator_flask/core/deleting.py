@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from sqlalchemy import Engine, delete, func, select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import batches, case_changes, reports, tallies
+from curator_flask.core import batches, case_changes, database, tallies
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
 from curator_flask.core.tables import Batch, Interpreter, Job, Lane, StepResult, StepStatus
@@ -40,8 +40,6 @@ def remove(session: Session, doomed: Job | Batch | Interpreter) -> None:
     if running := session.scalar(select(Lane.job_id).where(Lane.job_id.in_(job_ids), Lane.state.in_(ACTIVE))):
         raise InputError(_("Job %(id)s is running. Stop it, or let it finish.", id=running))
     connection = session.connection()
-    for job_id in job_ids:
-        reports.remove_files(job_id)
     connection.execute(delete(Job).where(Job.id.in_(job_ids)))
     connection.execute(delete(Batch).where(Batch.id.in_([batch.id for batch in _batches(session, doomed)])))
     if isinstance(doomed, Job):
@@ -52,7 +50,7 @@ def remove(session: Session, doomed: Job | Batch | Interpreter) -> None:
 
 def empty_the_log(engine: Engine) -> None:
     """SQLite blanks what is deleted, but its log holds old pages until overwritten. A reader may prevent this."""
-    if engine.dialect.name == "sqlite":
+    if database.is_sqlite(engine):
         with suppress(sqlite3.OperationalError), closing(sqlite3.connect(str(engine.url.database), timeout=1)) as file:
             file.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 

@@ -6,6 +6,7 @@ from sqlalchemy import Connection, Double, Integer, bindparam, case, exists, fun
 
 from curator_flask.core.causes import Cause
 from curator_flask.core.database import Now
+from curator_flask.core.prepared import Prepared
 from curator_flask.core.settings import settings
 from curator_flask.core.tables import Call, Desired, Job, Lane, Outcome, StepResult
 from curator_flask.core.verdicts import is_settled
@@ -51,8 +52,7 @@ class Whereabouts:
 _spenders = Lane.__table__.alias()
 _SPENT = select(func.sum(_spenders.c.spent_nano)).where(_spenders.c.job_id == Job.id).scalar_subquery()
 _CAP_REACHED = case((Job.max_cost_nano.is_(None), False), else_=Job.max_cost_nano <= _SPENT)
-# A lane runs these on every wake, so they are built once.
-_RENEW = (
+_RENEW = Prepared(
     update(Lane)
     .where(Lane.id == bindparam("lane"), Lane.epoch == bindparam("claimed"), Lane.state == LaneState.RUNNING)
     .values(
@@ -64,7 +64,9 @@ _RENEW = (
         crashes=case((bindparam("steps") > 0, 0), else_=Lane.crashes),
     )
 )
-_ORDERS = select(Lane.desired, _CAP_REACHED).join(Job, Job.id == Lane.job_id).where(Lane.id == bindparam("lane"))
+_ORDERS = Prepared(
+    select(Lane.desired, _CAP_REACHED).join(Job, Job.id == Lane.job_id).where(Lane.id == bindparam("lane"))
+)
 
 
 def claim(connection: Connection, lane_id: int, lock: str) -> Claim | None:
@@ -91,8 +93,9 @@ def renew(
     """Adds to the lane's totals and reads its orders. None when the lane has been given to another process."""
     values = {"elapsed_s": elapsed_s, "steps": steps, "spent": spent_nano, "wait_s": wait_s}
     lease = {"lane": held.lane_id, "claimed": held.epoch, "lease_s": settings().lease_s}
-    if connection.execute(_RENEW, values | lease | vars(where or Whereabouts())).rowcount:
-        return Orders(*connection.execute(_ORDERS, {"lane": held.lane_id}).one())
+    if _RENEW.run(connection, values | lease | vars(where or Whereabouts())).rowcount:
+        [(desired, cap_reached)] = _ORDERS.run(connection, {"lane": held.lane_id})
+        return Orders(Desired(desired), bool(cap_reached))
     connection.execute(update(Lane).filter_by(id=held.lane_id).values(spent_nano=Lane.spent_nano + spent_nano))
     its_job = select(Lane.job_id).filter_by(id=held.lane_id).scalar_subquery()
     connection.execute(update(Job).where(Job.id == its_job).values(changes=Job.changes + 1))
@@ -107,9 +110,11 @@ def release(connection: Connection, held: Claim, end: LaneEnd) -> None:
     connection.execute(mine.values(finished_steps=finished.scalar_subquery(), **ended, **NOT_LEASED))
 
 
-def take_back(connection: Connection, dead: Claim) -> bool:
+def take_back(connection: Connection, dead: Claim, only_if_silent: bool = False) -> bool:
     """Requeues a lane whose process died or went silent, and enters its calls in flight as lost."""
     held = update(Lane).filter_by(id=dead.lane_id, epoch=dead.epoch, state=LaneState.RUNNING)
+    if only_if_silent:  # It may have spoken while this transaction waited.
+        held = held.where(Lane.lease_until < Now())
     requeued = held.values(state=LaneState.QUEUED, epoch=Lane.epoch + 1, crashes=Lane.crashes + 1, **NOT_LEASED)
     if not connection.execute(requeued).rowcount:
         return False

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, case, exists, insert, true, update
+from sqlalchemy import Connection, Integer, bindparam, case, exists, insert, true, update
 
 from curator_flask.core.grading import AutomaticGrade
 from curator_flask.core.plans import Plan
+from curator_flask.core.prepared import Prepared
 from curator_flask.core.submissions import Place
 from curator_flask.core.tables import Call, Outcome, Purpose, StepResult, StepStatus
+from curator_flask.core.tables.base import utc_now
 from curator_flask.core.verdicts import IS_PERMANENT, Tier, tier_of
 from curator_flask.providers.billing import Bill
 from curator_flask.providers.contract import POSSIBLY_BILLED, Answer, Ending, Failure, Request, Trouble, Usage
@@ -68,15 +70,17 @@ class FinishedStep:
     turns: list[dict[str, Any]] | None = None
 
 
-# A lane runs these for every step, so they are built once.
 _AT_PLACE = [getattr(StepResult, name) == bindparam(f"at_{name}") for name in ("lane_id", *Place._fields)]
-_START_CALL = insert(Call)
-_END_CALL = update(Call).where(Call.id == bindparam("call"))
-_IS_TAKEN = exists().where(*_AT_PLACE).select()
-_ADD_STEP = insert(StepResult)
+_START_CALL = Prepared(insert(Call).returning(Call.id))
+_END_CALL = Prepared(update(Call).where(Call.id == bindparam("call")))
+_IS_TAKEN = Prepared(exists().where(*_AT_PLACE).select())
+_ADD_STEP = Prepared(insert(StepResult).inline())
 _REPLACE_STEP = update(StepResult).where(*_AT_PLACE, ~IS_PERMANENT)
-_GRADE_STEP = update(StepResult).where(*_AT_PLACE, StepResult.awaiting_grade == true())
-_GRADE_STEP = _GRADE_STEP.values(tier=case((StepResult.tier.is_not(None), bindparam("new_tier"))))
+_GRADE_STEP = Prepared(
+    update(StepResult)
+    .where(*_AT_PLACE, StepResult.awaiting_grade == true())
+    .values(tier=case((StepResult.tier.is_not(None), bindparam("new_tier", type_=Integer))))
+)
 
 
 def start_call(
@@ -89,8 +93,8 @@ def start_call(
 ) -> int:
     row = {"lane_id": lane_id, "attempt": attempt, "request_hash": request.digest(), **place._asdict()}
     row |= {"purpose": purpose, "turn": len(request.turns or ()) + 1}
-    key: Any = connection.execute(_START_CALL, row).inserted_primary_key
-    return int(key[0])
+    row |= {"outcome": Outcome.IN_FLIGHT, "started_at": utc_now()}
+    return int(_START_CALL.run(connection, row).fetchall()[0][0])
 
 
 def end_call(connection: Connection, call: EndedCall) -> None:
@@ -105,7 +109,7 @@ def end_call(connection: Connection, call: EndedCall) -> None:
     if isinstance(reply, Failure):
         row |= {"error": reply.trouble, "error_detail": reply.detail, "http_status": reply.status}
         row |= {"unused_text": reply.text}
-    connection.execute(_END_CALL, {"call": call.id, **row})
+    _END_CALL.run(connection, {"call": call.id, **row})
 
 
 def save_step(connection: Connection, plan: Plan, step: FinishedStep) -> bool:
@@ -119,19 +123,20 @@ def save_step(connection: Connection, plan: Plan, step: FinishedStep) -> bool:
     at = _at(plan, row.pop("place"))
     if step.raw_answer == step.answer:
         row["raw_answer"] = None
-    if not connection.scalar(_IS_TAKEN, at):
-        connection.execute(_ADD_STEP, {**row, "lane_id": plan.lane_id, **step.place._asdict()})
+    if not _IS_TAKEN.run(connection, at).fetchall()[0][0]:
+        _ADD_STEP.run(connection, {**row, "lane_id": plan.lane_id, **step.place._asdict()})
     elif not connection.execute(_REPLACE_STEP, row | at).rowcount:
         if step.raw_answer is not None:
-            connection.execute(_END_CALL, {"call": step.call_id, "unused_text": step.raw_answer})
+            _END_CALL.run(connection, {"call": step.call_id, "unused_text": step.raw_answer})
         return False
     return True
 
 
 def save_grade(connection: Connection, plan: Plan, place: Place, grade: AutomaticGrade) -> None:
     tier = tier_of(grade.correct, grade.flag).value
-    connection.execute(_GRADE_STEP, {**vars(grade), "awaiting_grade": False, "new_tier": tier, **_at(plan, place)})
+    _GRADE_STEP.run(connection, {**vars(grade), "awaiting_grade": False, "new_tier": tier, **_at(plan, place)})
 
 
 def _at(plan: Plan, place: Place) -> dict[str, int]:
-    return {"at_lane_id": plan.lane_id, **{f"at_{name}": value for name, value in place._asdict().items()}}
+    case_position, trial, step = place
+    return {"at_lane_id": plan.lane_id, "at_case_position": case_position, "at_trial": trial, "at_step_position": step}

@@ -8,14 +8,20 @@ from pathlib import Path
 
 from curator_flask.core.settings import settings
 
+WRITING = "writing"
+
 
 def folder() -> Path:
     return settings().home / "locks"
 
 
+def open_file(name: str) -> int:
+    return os.open(folder() / name, os.O_RDWR | os.O_CREAT, 0o600)
+
+
 def hold(name: str) -> int:
     """Waits for the lock. It stays held until every copy of the returned descriptor is closed."""
-    descriptor = os.open(folder() / name, os.O_RDWR | os.O_CREAT, 0o600)
+    descriptor = open_file(name)
     fcntl.flock(descriptor, fcntl.LOCK_EX)
     return descriptor
 

@@ -1,11 +1,14 @@
 """Makes the data folder, and brings its database up to date, safely beside other processes."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from sqlalchemy import Engine, exists, inspect, select, text
 from sqlalchemy.exc import DBAPIError
 
 from curator_flask.core import database, keys, locks
+from curator_flask.core.engines import sqlite
 from curator_flask.core.errors import InputError
 from curator_flask.core.settings import settings, shipped_folder
 from curator_flask.core.tables import ProviderConnection
@@ -14,21 +17,32 @@ from curator_flask.core.tables import ProviderConnection
 def open_database() -> Engine:
     """What every command and server calls first."""
     engine = database.connect()
+    with setting_up(engine):
+        migrate(engine)
+        if not keys.secret_path().exists():
+            _make_secret(engine)
+    return engine
+
+
+@contextmanager
+def setting_up(engine: Engine) -> Iterator[None]:
+    """One process at a time. Trouble with the folder or the database becomes a refusal."""
     try:
         settings().home.mkdir(mode=0o700, parents=True, exist_ok=True)
         locks.folder().mkdir(exist_ok=True)
         with locks.holding("set-up"):
-            _migrate(engine)
-            if not keys.secret_path().exists():
-                keys.make_secret()
-                _warn_of_lost_keys(engine)
+            yield
     except OSError as problem:
         cause = f"The data folder {settings().home} cannot be used: {problem.strerror}."
         raise InputError(f"{cause} Set CURATOR_HOME to a folder that you can write to.") from None
     except DBAPIError as problem:
-        place = engine.url.database if engine.dialect.name == "sqlite" else engine.url
-        raise InputError(f"The database {place} cannot be opened: {problem.orig}") from None
-    return engine
+        raise InputError(f"The database {place_of(engine)} cannot be opened: {database.cause_of(problem)}") from None
+
+
+def place_of(engine: Engine) -> str:
+    """Without a password, which may be in the query too."""
+    address = engine.url.set(drivername="postgresql", query={})
+    return str(engine.url.database if database.is_sqlite(engine) else address)
 
 
 def revisions() -> list[str]:
@@ -36,28 +50,49 @@ def revisions() -> list[str]:
     return sorted(path.name.partition("_")[0] for path in shipped_folder("migrations").glob("versions/[0-9]*.py"))
 
 
-def _warn_of_lost_keys(engine: Engine) -> None:
-    with engine.connect() as connection:
-        if connection.scalar(select(exists().where(ProviderConnection.encrypted_key.is_not(None)))):
-            logging.getLogger(__name__).warning(
-                "Warning: the secret key %s was missing, so a new one was made. Stored provider keys cannot be read "
-                "until you put the old file back, or give each key again.",
-                keys.secret_path(),
-            )
-
-
-def _migrate(engine: Engine) -> None:
+def revision_of(engine: Engine) -> str | None:
+    """None for a database that was never set up."""
     with engine.connect() as connection:
         is_new = not inspect(connection).has_table("alembic_version")
-        current = None if is_new else connection.scalar(text("SELECT version_num FROM alembic_version"))
+        return None if is_new else connection.scalar(text("SELECT version_num FROM alembic_version"))
+
+
+def migrate(engine: Engine) -> None:
+    current = revision_of(engine)
+    if current is not None and current not in revisions():
+        raise InputError(
+            f"The database {place_of(engine)} was written by a newer release of Curator Benchmarks, or by another "
+            "program, and was left as it is. Upgrade this installation."
+        )
+    if database.is_sqlite(engine):
+        sqlite.use_write_ahead_log(engine)
+    elif current is None:
+        with engine.connect() as connection:
+            if (encoding := connection.scalar(text("SHOW server_encoding"))) != "UTF8":
+                raise InputError(f"The database's encoding is {encoding}. Create one with the encoding UTF8.")
     if current == revisions()[-1]:
         return
-    if current is not None and current not in revisions():
-        raise InputError("The database was written by a newer Curator Benchmarks. Upgrade this installation.")
 
     from alembic import command
     from alembic.config import Config
 
-    config = Config()
+    config = Config(attributes={"address": engine.url})
     config.set_main_option("script_location", str(shipped_folder("migrations")).replace("%", "%%"))
     command.upgrade(config, "head")
+
+
+def _make_secret(engine: Engine) -> None:
+    with engine.connect() as connection:
+        has_keys = connection.scalar(select(exists().where(ProviderConnection.encrypted_key.is_not(None))))
+    if has_keys and not database.is_sqlite(engine):  # More likely a further host than a lost file.
+        raise InputError(
+            f"The secret key {keys.secret_path()} is missing. Copy it from a host that already uses this database. "
+            "If it is lost, write a new one with `openssl rand -base64 32`, and enter each provider's key again."
+        )
+    keys.make_secret()
+    if has_keys:
+        logging.getLogger(__name__).warning(
+            "Warning: the secret key %s was missing, so a new one was made. Stored provider keys cannot be read "
+            "until you put the old file back, or give each key again.",
+            keys.secret_path(),
+        )

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, exists, func, select
+from sqlalchemy import Connection, bindparam, exists, func, select
 from sqlalchemy.orm import Session
 
 from curator_flask.core import connections, interpreters, judges
@@ -32,6 +32,24 @@ ROWS_AT_ONCE = 16
 
 # A trial's settled steps by position: the answer, or None for an error or a skip.
 Settled = dict[int, str | None]
+
+# A lane runs these every few cases, so they are built once.
+_IS_SETTLED = (StepResult.lane_id == bindparam("lane"), is_settled(bindparam("round")))
+_SETTLED_COUNT = select(func.count()).where(*_IS_SETTLED, StepResult.case_position == JobCase.position)
+_OPEN_CASES = (
+    select(JobCase.position, JobCase.graded_revision_id, CaseRevision.inputs, CaseRevision.extras)
+    .join(CaseRevision, CaseRevision.id == JobCase.run_revision_id)
+    .where(JobCase.job_id == bindparam("job"), JobCase.position > bindparam("after"))
+    .where(_SETTLED_COUNT.correlate(JobCase).scalar_subquery() < bindparam("planned"))
+    .order_by(JobCase.position)
+    .limit(ROWS_AT_ONCE)
+)
+_REFERENCES = select(ReferenceAnswer.revision_id, ReferenceAnswer.step_key, ReferenceAnswer.text).where(
+    ReferenceAnswer.revision_id.in_(bindparam("revisions"))
+)
+_SETTLED = select(StepResult.case_position, StepResult.trial, StepResult.step_position, StepResult.answer).where(
+    *_IS_SETTLED, StepResult.case_position.in_(bindparam("positions"))
+)
 
 
 @dataclass(frozen=True)
@@ -97,19 +115,13 @@ def has_answers(connection: Connection, lane_id: int) -> bool:
 
 def open_cases(connection: Connection, plan: Plan, after: int) -> list[OpenCase]:
     """The next few cases that have a step unsettled, in order."""
-    in_case = (StepResult.lane_id == plan.lane_id, StepResult.case_position == JobCase.position)
-    settled_count = select(func.count()).where(*in_case, is_settled(plan.round)).correlate(JobCase).scalar_subquery()
-    rows = connection.execute(
-        select(JobCase.position, JobCase.graded_revision_id, CaseRevision.inputs, CaseRevision.extras)
-        .join(CaseRevision, CaseRevision.id == JobCase.run_revision_id)
-        .where(JobCase.job_id == plan.job_id, JobCase.position > after, settled_count < len(plan.steps) * plan.repeats)
-        .order_by(JobCase.position)
-        .limit(ROWS_AT_ONCE)
-    ).all()
+    planned = len(plan.steps) * plan.repeats
+    wanted = {"job": plan.job_id, "lane": plan.lane_id, "round": plan.round, "after": after, "planned": planned}
+    rows = connection.execute(_OPEN_CASES, wanted).all()
     references: defaultdict[int, dict[str, str]] = defaultdict(dict)
-    of_these = ReferenceAnswer.revision_id.in_([row.graded_revision_id for row in rows])
-    for row in connection.execute(select(ReferenceAnswer.__table__).where(of_these)):
-        references[row.revision_id][row.step_key] = row.text
+    revisions = [row.graded_revision_id for row in rows]
+    for revision, step_key, text in connection.execute(_REFERENCES, {"revisions": revisions}).all():
+        references[revision][step_key] = text
     settled = settled_steps(connection, plan, [row.position for row in rows])
     turns = _saved_turns(connection, plan, [row.position for row in rows])
     return [
@@ -121,9 +133,8 @@ def open_cases(connection: Connection, plan: Plan, after: int) -> list[OpenCase]
 def settled_steps(connection: Connection, plan: Plan, positions: list[int]) -> dict[int, dict[int, Settled]]:
     """By case position, then by trial."""
     found: dict[int, dict[int, Settled]] = {at: {n: {} for n in range(1, plan.repeats + 1)} for at in positions}
-    columns = select(StepResult.case_position, StepResult.trial, StepResult.step_position, StepResult.answer)
-    these = (StepResult.lane_id == plan.lane_id, StepResult.case_position.in_(positions), is_settled(plan.round))
-    for position, trial, step_position, answer in connection.execute(columns.where(*these)):
+    wanted = {"lane": plan.lane_id, "round": plan.round, "positions": positions}
+    for position, trial, step_position, answer in connection.execute(_SETTLED, wanted).all():
         found[position][trial][step_position] = answer
     return found
 

@@ -1,14 +1,16 @@
-"""Large Excel reports, which a task builds into the data folder."""
+"""Large Excel reports, which a task builds and stores."""
 
 import secrets
-from pathlib import Path
+from typing import BinaryIO
 
-from sqlalchemy import select
+from sqlalchemy import Connection, insert, select
 from sqlalchemy.orm import Session
 
 from curator_flask.core import calibration, counting, tasks
 from curator_flask.core.settings import settings
-from curator_flask.core.tables import Batch, Job, Lane, Task, TaskKind, TaskState
+from curator_flask.core.tables import Batch, Job, Lane, ReportPart, Task, TaskKind, TaskState
+
+PART_BYTES = 1_000_000
 
 
 def is_large(session: Session, job: Job) -> bool:
@@ -19,13 +21,10 @@ def queue(session: Session, job: Job) -> Task:
     """One that is under way, or built from the job as it still is, is used again."""
     request, earlier = {"of": _basis(session, job)}, tasks.of_job(session, job.id, TaskKind.REPORT)
     for task in earlier:
-        if task.state in tasks.OPEN or (
-            task.state == TaskState.DONE and task.request == request and path_of(task).exists()
-        ):
+        if task.state in tasks.OPEN or (task.state == TaskState.DONE and task.request == request):
             return task
     for task in earlier:
         session.delete(task)
-    remove_files(job.id)
     return tasks.queue(session, TaskKind.REPORT, secrets.token_hex(), request, _size(session, job), job_id=job.id)
 
 
@@ -33,13 +32,14 @@ def is_outdated(session: Session, job: Job, task: Task) -> bool:
     return bool(task.request["of"] != _basis(session, job))
 
 
-def path_of(task: Task) -> Path:
-    return settings().home / "reports" / f"{task.job_id}-{task.id}.xlsx"
+def add_part(connection: Connection, task: Task, position: int, data: bytes) -> None:
+    if tasks.advance(connection, task.id, task.total):  # Or its job was deleted meanwhile.
+        connection.execute(insert(ReportPart).values(task_id=task.id, position=position, data=data))
 
 
-def remove_files(job_id: int) -> None:
-    for path in (settings().home / "reports").glob(f"{job_id}-*"):
-        path.unlink(missing_ok=True)
+def copy_to(session: Session, task: Task, file: BinaryIO) -> None:
+    parts = select(ReportPart.data).filter_by(task_id=task.id).order_by(ReportPart.position)
+    file.writelines(session.scalars(parts.execution_options(yield_per=1)))
 
 
 def _basis(session: Session, job: Job) -> str:

@@ -34,6 +34,11 @@ class Settings:
     max_call_s: int = 300
     max_reply_mb: int = 10
 
+    @property
+    def frozen_s(self) -> float:
+        """A lane's transaction takes milliseconds. One that is open for this long belongs to a frozen process."""
+        return max(2.0, self.lease_s / 4)
+
 
 @cache
 def settings() -> Settings:

@@ -1,6 +1,7 @@
 """Supervisors' heartbeats, and the lanes that need one's attention."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 
 from sqlalchemy import Connection, delete, insert, or_, select, update
 
@@ -8,8 +9,11 @@ from curator_flask.core import locks
 from curator_flask.core.database import Now
 from curator_flask.core.leases import Claim
 from curator_flask.core.settings import settings
-from curator_flask.core.tables import Lane, Supervisor
+from curator_flask.core.tables import Lane, Receipt, Supervisor
+from curator_flask.core.tables.base import utc_now
 from curator_flask.scoring.states import ACTIVE, LaneState
+
+RECEIPTS_LAST = timedelta(days=30)  # Longer than any outage.
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,7 @@ class Survey:
     queued: list[int]
     dead: list[Claim]
     silent: list[Claim]
+    held: set[Claim]
 
 
 def beat(connection: Connection, lock: str, job_id: int | None) -> None:
@@ -27,6 +32,7 @@ def beat(connection: Connection, lock: str, job_id: int | None) -> None:
     for other, expired in connection.execute(select(Supervisor.lock, Supervisor.lease_until < Now())).all():
         if expired or locks.is_abandoned(other):
             retire(connection, other)
+    connection.execute(delete(Receipt).where(Receipt.signed_at < utc_now() - RECEIPTS_LAST))
 
 
 def retire(connection: Connection, lock: str) -> None:
@@ -47,12 +53,14 @@ def survey(connection: Connection, job_id: int | None) -> Survey:
     active = select(Lane.id, Lane.epoch, Lane.lock, Lane.state, Lane.lease_until < Now()).where(Lane.state.in_(ACTIVE))
     if job_id is not None:
         active = active.where(Lane.job_id == job_id)
-    found = Survey([], [], [])
+    found = Survey([], [], [], set())
     for lane_id, epoch, lock, state, expired in connection.execute(active.order_by(Lane.id)).all():
         if state == LaneState.QUEUED or lock is None:
             found.queued.append(lane_id)
-        elif locks.is_abandoned(lock):
-            found.dead.append(Claim(lane_id, epoch, lock))
+            continue
+        found.held.add(claim := Claim(lane_id, epoch, lock))
+        if locks.is_abandoned(lock):
+            found.dead.append(claim)
         elif expired:
-            found.silent.append(Claim(lane_id, epoch, lock))
+            found.silent.append(claim)
     return found

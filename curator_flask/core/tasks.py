@@ -39,6 +39,10 @@ def survey(connection: Connection) -> tuple[list[int], list[tuple[int, str]]]:
     ]
 
 
+def running(connection: Connection) -> Sequence[int]:
+    return connection.scalars(select(Task.id).filter_by(state=TaskState.RUNNING)).all()
+
+
 def claim(connection: Connection, task_id: int, lock: str) -> bool:
     running = {"state": TaskState.RUNNING, "lock": lock, "lease_until": _lease()}
     return bool(connection.execute(update(Task).filter_by(id=task_id, state=TaskState.QUEUED).values(running)).rowcount)

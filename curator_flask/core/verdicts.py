@@ -47,6 +47,6 @@ def tier_of(correct: bool | None, flag: str | None) -> Tier:
     return Tier.PASSED if correct and not flag else Tier.DOUBTFUL
 
 
-def is_settled(round_number: int) -> ColumnElement[bool]:
+def is_settled(round_number: int | ColumnElement[int]) -> ColumnElement[bool]:
     """An error or a skip stands for the round that it happened in."""
     return or_(StepResult.round == round_number, IS_PERMANENT)

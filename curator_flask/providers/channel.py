@@ -6,6 +6,7 @@ import ssl
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import requests
@@ -33,6 +34,15 @@ class Reply:
             return None
 
 
+@lru_cache(maxsize=32)
+def _without_body(method: str, url: str, headers: tuple[tuple[str, str], ...]) -> requests.PreparedRequest:
+    request = requests.PreparedRequest()
+    request.prepare_method(method)
+    request.prepare_url(url, None)
+    request.prepare_headers(dict(headers))
+    return request
+
+
 class Channel(HTTPAdapter):
     """Keeps its connection open between calls.
 
@@ -46,6 +56,8 @@ class Channel(HTTPAdapter):
         self.is_cut = False
         self._sockets: dict[object, socket.socket] = {}
         self._connecting = False
+        self._route: object = None
+        self._pool: Any = None
 
     def exchange(
         self, endpoint: Endpoint, path: str, headers: Mapping[str, str], body: dict[str, Any] | None, timeout_s: float
@@ -54,10 +66,10 @@ class Channel(HTTPAdapter):
 
         `timeout_s` bounds each silence. Only `cut` bounds the whole call, as a dripping reply is never silent.
         """
-        request = requests.PreparedRequest()
-        request.prepare(
-            "GET" if body is None else "POST", f"{endpoint.base_url}{path}", {**HEADERS, **headers}, json=body
-        )
+        method, sent = "GET" if body is None else "POST", tuple({**HEADERS, **headers}.items())
+        request = _without_body(method, f"{endpoint.base_url}{path}", sent).copy()
+        if body is not None:
+            request.prepare_body(None, None, body)
         timeouts = min(timeout_s, CONNECT_TIMEOUT_S), timeout_s
         proxies = {"all": endpoint.proxy} if endpoint.proxy else None
         self._connecting = False
@@ -77,11 +89,15 @@ class Channel(HTTPAdapter):
                 # The plain socket's method: SSLSocket's own would drop its TLS state under the reading thread.
                 socket.socket.shutdown(open_socket, socket.SHUT_RDWR)
 
-    def get_connection_with_tls_context(self, *args: Any, **kwargs: Any) -> Any:
-        pool: Any = super().get_connection_with_tls_context(*args, **kwargs)
-        if "ConnectionCls" not in vars(pool):
-            pool.ConnectionCls = self._watched(pool.ConnectionCls)
-        return pool
+    def get_connection_with_tls_context(self, request: Any, verify: Any, proxies: Any = None, cert: Any = None) -> Any:
+        """The last route is remembered, as finding one costs a tenth of a call's processor time."""
+        route = request.url, verify, proxies
+        if self._route != route:
+            pool: Any = super().get_connection_with_tls_context(request, verify, proxies, cert)
+            if "ConnectionCls" not in vars(pool):
+                pool.ConnectionCls = self._watched(pool.ConnectionCls)
+            self._route, self._pool = route, pool
+        return self._pool
 
     def _watched(self, connection_class: Any) -> type:
         def connect(connection: Any) -> None:

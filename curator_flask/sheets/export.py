@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from sqlalchemy.orm import Session
 
@@ -22,22 +22,28 @@ def check_destination(path: Path, endings: tuple[str, ...] = (".xlsx", ".jsonl")
         raise InputError(_("%(path)s cannot be written. Name a file in a folder that you can write to.", path=path))
 
 
-def export_job(session: Session, job: Job, path: Path, on_progress: Callable[[int], object] | None = None) -> None:
+def export_job(session: Session, job: Job, path: Path) -> None:
     """A file that is already there is replaced only by a complete one."""
     check_destination(path)
     draft = path.with_name(f"{path.name[:50]}.{os.getpid()}.part")
     try:
         with draft.open("wb") as file:
-            rows = _counted(details.of_job(session, job), on_progress)
             if path.suffix.lower() == ".xlsx":
-                report.write(file, results.of_job(session, job), rows)
+                write_report(session, job, file)
             else:
+                rows = details.of_job(session, job)
                 file.writelines(json.dumps(row, ensure_ascii=False).encode() + b"\n" for row in rows)
         draft.replace(path)
     except OSError as problem:
         raise InputError(_("%(path)s cannot be written: %(cause)s.", path=path, cause=problem.strerror)) from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_report(
+    session: Session, job: Job, file: BinaryIO, on_progress: Callable[[int], object] | None = None
+) -> None:
+    report.write(file, results.of_job(session, job), _counted(details.of_job(session, job), on_progress))
 
 
 def _counted(rows: Iterator[dict[str, Any]], on_progress: Callable[[int], object] | None) -> Iterator[dict[str, Any]]:

@@ -7,6 +7,8 @@ from sqlalchemy import Engine
 
 from curator_flask.core import database, tasks
 from curator_flask.core.errors import InputError
+from curator_flask.core.language import _
+from curator_flask.core.store import Store
 from curator_flask.core.tables import Task, TaskState
 
 
@@ -20,8 +22,12 @@ def run(engine: Engine, task_id: int) -> None:
         import_module(f"curator_flask.tasks.{task.kind}").run(engine, task)
     except InputError as refusal:
         state, problem = TaskState.FAILED, str(refusal)
-    with database.writing(engine) as session:
-        tasks.end(session.connection(), task_id, state, problem)
+    except database.OUT_OF_REACH as outage:
+        state, problem = (
+            TaskState.FAILED,
+            _("The database was out of reach: %(cause)s", cause=database.cause_of(outage)),
+        )
+    Store(engine).write(lambda connection: tasks.end(connection, task_id, state, problem))
 
 
 if __name__ == "__main__":

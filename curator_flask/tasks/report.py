@@ -1,10 +1,15 @@
 """Builds a large Excel report."""
 
 import signal
+import tempfile
+from functools import partial
 
 from sqlalchemy import Engine
 
 from curator_flask.core import database, jobs, reports
+from curator_flask.core.errors import InputError
+from curator_flask.core.language import _
+from curator_flask.core.store import Store
 from curator_flask.core.tables import Task
 from curator_flask.sheets import export
 from curator_flask.tasks.progress import leave, reporter
@@ -12,10 +17,13 @@ from curator_flask.tasks.progress import leave, reporter
 
 def run(engine: Engine, task: Task) -> None:
     signal.signal(signal.SIGTERM, leave)
-    path = reports.path_of(task)
-    path.parent.mkdir(mode=0o700, exist_ok=True)
-    with database.reading(engine) as session:
-        export.export_job(session, jobs.find(session, task.job_id or 0), path, reporter(engine, task.id))
-    with database.reading(engine) as session:
-        if session.get(Task, task.id) is None:  # Its job was deleted meanwhile.
-            path.unlink(missing_ok=True)
+    store = Store(engine)
+    try:
+        with tempfile.TemporaryFile() as file:
+            with database.reading(engine) as session:
+                export.write_report(session, jobs.find(session, task.job_id or 0), file, reporter(engine, task.id))
+            file.seek(0)
+            for position, data in enumerate(iter(partial(file.read, reports.PART_BYTES), b""), 1):
+                store.write(partial(reports.add_part, task=task, position=position, data=data))
+    except OSError as problem:
+        raise InputError(_("The report cannot be written: %(cause)s.", cause=problem.strerror)) from None

@@ -65,6 +65,16 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_preferences")),
     )
     op.create_table(
+        "receipts",
+        sa.Column("writer", sa.Text(), nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("signed_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("writer", name=op.f("pk_receipts")),
+    )
+    with op.batch_alter_table("receipts", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_receipts_signed_at"), ["signed_at"], unique=False)
+
+    op.create_table(
         "users",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("email", sa.Text(), nullable=False),
@@ -535,6 +545,14 @@ def upgrade() -> None:
             ["revision_id"], ["case_revisions.id"], name=op.f("fk_reference_answers_revision_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("revision_id", "step_key", name=op.f("pk_reference_answers")),
+    )
+    op.create_table(
+        "report_parts",
+        sa.Column("task_id", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["task_id"], ["tasks.id"], name=op.f("fk_report_parts_task_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("task_id", "position", name=op.f("pk_report_parts")),
     )
     op.create_table(
         "step_results",

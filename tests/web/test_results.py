@@ -87,7 +87,7 @@ def test_large_report_and_regrade_are_left_to_a_supervisor(visit, bench, engine,
     wait_until(lambda: "0 automatic grades changed" in member.get(regrade).text)
     assert "job has changed" in member.get(address).text
     member.press("/jobs/1/delete", "Delete job 1, Letters")
-    assert list((bench.home / "reports").iterdir()) == []
+    assert bench.sql("SELECT * FROM report_parts") == []
 
 
 @pytest.mark.parametrize(

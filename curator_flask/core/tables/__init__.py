@@ -6,12 +6,12 @@ from curator_flask.core.tables.batches import Batch, Case, CaseRevision, CaseTag
 from curator_flask.core.tables.drafts import Draft, Upload
 from curator_flask.core.tables.interpreters import Interpreter, Step, Version
 from curator_flask.core.tables.jobs import Job, JobCase
-from curator_flask.core.tables.lanes import Desired, Lane, LaneStep, Supervisor
+from curator_flask.core.tables.lanes import Desired, Lane, LaneStep, Receipt, Supervisor
 from curator_flask.core.tables.models import Model, Network, ProviderConnection
 from curator_flask.core.tables.preferences import Preferences
 from curator_flask.core.tables.results import Call, Closing, Outcome, Purpose, StepResult, StepStatus
 from curator_flask.core.tables.reviews import Mark, ReferenceReport, ReviewClaim
-from curator_flask.core.tables.tasks import Task, TaskKind, TaskState
+from curator_flask.core.tables.tasks import ReportPart, Task, TaskKind, TaskState
 
 __all__ = [
     "Base",
@@ -38,8 +38,10 @@ __all__ = [
     "Preferences",
     "ProviderConnection",
     "Purpose",
+    "Receipt",
     "ReferenceAnswer",
     "ReferenceReport",
+    "ReportPart",
     "ReviewClaim",
     "Role",
     "Step",

@@ -3,10 +3,10 @@
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import CheckConstraint, UniqueConstraint
+from sqlalchemy import BigInteger, CheckConstraint, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from curator_flask.core.tables.base import IDS_NEVER_REUSED, Base, Id, Nano, choice, link, owner
+from curator_flask.core.tables.base import IDS_NEVER_REUSED, Base, Created, Id, Nano, choice, link, owner
 from curator_flask.core.tables.models import ProviderConnection
 from curator_flask.scoring.states import LaneState
 
@@ -83,3 +83,13 @@ class Supervisor(Base):
     lock: Mapped[str] = mapped_column(primary_key=True)
     job_id: Mapped[int | None] = owner("jobs")
     lease_until: Mapped[float]
+
+
+class Receipt(Base):
+    """On PostgreSQL, the number of the last transaction that each `Store` committed."""
+
+    __tablename__ = "receipts"
+
+    writer: Mapped[str] = mapped_column(primary_key=True)
+    number: Mapped[int] = mapped_column(BigInteger)
+    signed_at: Mapped[Created] = mapped_column(index=True)

@@ -42,3 +42,13 @@ class Task(Base):
     created_at: Mapped[Created]
     request: Mapped[dict[str, Any]]
     result: Mapped[list[Any] | None]
+
+
+class ReportPart(Base):
+    """A piece of a task's Excel report. It is kept here, since the task may run on another host than the pages."""
+
+    __tablename__ = "report_parts"
+
+    task_id: Mapped[int] = owner("tasks", primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    data: Mapped[bytes]

@@ -7,13 +7,13 @@ from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug import Response
 
-from curator_flask.core import controls, details, regrading, reports, results, supervisors, tasks
+from curator_flask.core import controls, regrading, reports, supervisors, tasks
 from curator_flask.core.language import _
 from curator_flask.core.tables import Batch, Job, Role, Task, TaskKind, TaskState
 from curator_flask.providers.prices import to_nano
 from curator_flask.providers.text import one_line
 from curator_flask.scoring.states import ACTIVE
-from curator_flask.sheets import report as workbook
+from curator_flask.sheets import export
 from curator_flask.web import downloads
 from curator_flask.web.access import allow, visitor
 from curator_flask.web.database import found, reading, writing
@@ -33,8 +33,7 @@ def report(job_id: int) -> ResponseReturnValue:
     job = found(session, Job, job_id)
     if reports.is_large(session, job):
         return render_template("results/task.html", job=job, task=None, kind=TaskKind.REPORT)
-    write = partial(workbook.write, result=results.of_job(session, job), details=details.of_job(session, job))
-    return downloads.built(write, _file_name(job), ".xlsx")
+    return downloads.built(partial(export.write_report, session, job), _file_name(job), ".xlsx")
 
 
 @blueprint.route("/regrade", methods=["GET", "POST"])
@@ -87,9 +86,9 @@ def show(job_id: int, task_id: int) -> str:
 @allow(Role.REVIEWER)
 def download(job_id: int, task_id: int) -> Response:
     job, task = _find(job_id, task_id)
-    if task.state != TaskState.DONE or not reports.path_of(task).exists():
+    if task.state != TaskState.DONE:
         return redirect(url_for(".report", job_id=job_id))
-    return downloads.send(reports.path_of(task), _file_name(job), ".xlsx")
+    return downloads.built(partial(reports.copy_to, reading(), task), _file_name(job), ".xlsx")
 
 
 def _find(job_id: int, task_id: int) -> tuple[Job, Task]:

@@ -1,0 +1,47 @@
+"""`curator backup` and `curator restore`."""
+
+import signal
+from pathlib import Path
+
+import click
+
+from curator_flask.cli.options import FILE
+from curator_flask.core import backups
+from curator_flask.core.settings import settings
+
+file_argument = click.argument("path", metavar="FILE", type=FILE)
+
+
+@click.command()
+@file_argument
+def backup(path: Path) -> None:
+    """Write everything to one file, while jobs go on."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the unfinished copy is removed.
+    contents = backups.write(path)
+    click.echo(f"Wrote {path}: {_in_words(contents)}.", err=True)
+    click.echo("It holds the secret key, so guard it like the provider keys themselves.", err=True)
+
+
+@click.command()
+@file_argument
+def restore(path: Path) -> None:
+    """Bring a backup back, into an empty data folder or database."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    contents = backups.restore(path)
+    click.echo(f"Restored {_in_words(contents)}. The data folder is {settings().home}.", err=True)
+    for job_id in contents.running_jobs:
+        click.echo(
+            f"Job {job_id} was running. When a supervisor starts, it buys the answers that the backup lacks. "
+            f"To prevent that, run `curator job pause {job_id}` first.",
+            err=True,
+        )
+
+
+def _in_words(contents: backups.Contents) -> str:
+    counts = (
+        (contents.users, "account", "accounts"),
+        (contents.batches, "batch", "batches"),
+        (contents.jobs, "job", "jobs"),
+        (contents.answers, "answer", "answers"),
+    )
+    return ", ".join(f"{count:,} {one if count == 1 else several}" for count, one, several in counts)

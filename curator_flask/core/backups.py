@@ -1,0 +1,183 @@
+"""A backup is a zip file. Its database is a SQLite file whichever kind it came from, and restores into either."""
+
+import os
+import shutil
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, is_zipfile
+
+from sqlalchemy import URL, Connection, Engine, func, select, update
+from sqlalchemy.exc import DBAPIError
+
+from curator_flask.core import copying, database, drafts, files, keys, leases, migrating, supervisors, tasks
+from curator_flask.core.errors import InputError
+from curator_flask.core.leases import Claim
+from curator_flask.core.settings import settings
+from curator_flask.core.tables import Batch, Call, Job, Lane, Outcome, StepResult, TaskState, User
+from curator_flask.scoring.states import ACTIVE, LaneState
+
+DATABASE, SECRET, UPLOADS = "curator.db", "secret.key", "uploads"
+
+
+@dataclass(frozen=True)
+class Contents:
+    users: int
+    batches: int
+    jobs: int
+    answers: int
+    running_jobs: list[int]
+
+
+def write(path: Path) -> Contents:
+    """Of one moment, while jobs go on. An earlier backup at `path` is replaced only by a complete one."""
+    if path.exists() and not _is_backup(path):
+        raise InputError(f"{path} exists and is not a backup, so it was left as it is. Name another file.")
+    engine = _open_existing()
+    try:
+        with TemporaryDirectory(dir=path.parent, prefix=".curator-backup-") as name:
+            snapshot, draft = Path(name, DATABASE), Path(name, "backup.zip")
+            _take_snapshot(engine, snapshot)
+            with _opened(snapshot) as copy, database.reading(copy) as session:
+                contents, uploads = _contents(session.connection()), drafts.waiting_files(session)
+            _pack(draft, snapshot, uploads)
+            draft.replace(path)
+    except (OSError, sqlite3.Error) as problem:
+        raise InputError(f"{path} cannot be written: {getattr(problem, 'strerror', problem)}.") from None
+    return contents
+
+
+def restore(path: Path) -> Contents:
+    """All or nothing, and only into a database that holds nothing."""
+    if not _is_backup(path):
+        cause = "is not a backup of Curator Benchmarks, or was cut short" if path.exists() else "does not exist"
+        raise InputError(f"{path} {cause}.")
+    engine = database.connect()
+    with migrating.setting_up(engine), TemporaryDirectory(dir=settings().home, prefix=".restoring-") as name:
+        unpacked = Path(name)
+        _unpack(path, unpacked)
+        with _opened(unpacked / DATABASE) as source:
+            _bring_up_to_date(path, source)
+            migrating.migrate(engine)
+            with source.begin() as reader, database.for_writing(engine).begin() as writer:
+                _check_unused(writer)
+                copying.copy(reader, writer)
+                _take_back_work(writer)
+                _put_files_back(unpacked)
+                return _contents(writer)
+
+
+def _open_existing() -> Engine:
+    """A mistyped CURATOR_HOME must not give a backup of nothing, nor a lost secret key a backup with a new one."""
+    engine = database.connect()
+    is_absent = database.is_sqlite(engine) and not Path(str(engine.url.database)).exists()
+    if not is_absent:
+        with migrating.setting_up(engine):
+            is_absent = migrating.revision_of(engine) is None
+    if is_absent:
+        place = migrating.place_of(engine)
+        raise InputError(f"There is nothing to back up at {place}. Check CURATOR_HOME and CURATOR_DATABASE_URL.")
+    keys.check_secret()
+    return migrating.open_database()
+
+
+def _is_backup(path: Path) -> bool:
+    with suppress(OSError, BadZipFile):
+        if path.is_file() and is_zipfile(path):
+            with ZipFile(path) as archive:
+                return {DATABASE, SECRET} <= set(archive.namelist())
+    return False
+
+
+@contextmanager
+def _opened(file: Path) -> Iterator[Engine]:
+    engine = database.connect(URL.create("sqlite", database=str(file)))
+    try:
+        yield engine
+    finally:
+        engine.dispose()
+
+
+def _take_snapshot(engine: Engine, file: Path) -> None:
+    if database.is_sqlite(engine):
+        with closing(engine.raw_connection()) as connection:
+            connection.cursor().execute("VACUUM INTO ?", [str(file)])
+        return
+    with _opened(file) as snapshot:
+        migrating.migrate(snapshot)
+        with engine.begin() as reader, database.for_writing(snapshot).begin() as writer:
+            copying.copy(reader, writer)
+
+
+def _pack(draft: Path, snapshot: Path, uploads: set[Path]) -> None:
+    draft.touch(0o600)
+    with draft.open("wb") as file:
+        with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
+            archive.write(snapshot, DATABASE)
+            archive.write(keys.secret_path(), SECRET)
+            for upload in uploads:
+                with suppress(FileNotFoundError):  # It was imported meanwhile.
+                    archive.write(upload, f"{UPLOADS}/{upload.name}")
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _unpack(path: Path, folder: Path) -> None:
+    try:
+        with ZipFile(path) as archive:
+            uploads = [name for name in archive.namelist() if PurePosixPath(name).parent.name == UPLOADS]
+            archive.extractall(folder, [DATABASE, SECRET, *uploads])
+    except (BadZipFile, EOFError, NotImplementedError, RuntimeError, zlib.error) as problem:
+        raise InputError(f"{path} is damaged, so nothing was restored: {problem}.") from None
+
+
+def _bring_up_to_date(path: Path, source: Engine) -> None:
+    try:
+        revision = migrating.revision_of(source)
+    except DBAPIError:
+        revision = None
+    if revision is None:
+        raise InputError(f"{path} is damaged, so nothing was restored: its database cannot be read.")
+    if revision not in migrating.revisions():
+        raise InputError(f"{path} was written by a newer release of Curator Benchmarks. Upgrade this installation.")
+    migrating.migrate(source)
+
+
+def _check_unused(connection: Connection) -> None:
+    if not copying.is_empty(connection):
+        raise InputError(
+            f"The database {migrating.place_of(connection.engine)} already holds data, so nothing was restored. "
+            "Set CURATOR_HOME to an empty folder, or CURATOR_DATABASE_URL to an empty database."
+        )
+    if supervisors.is_attended(connection, None):
+        raise InputError("A server is using this database, so nothing was restored. Stop it first.")
+
+
+def _take_back_work(connection: Connection) -> None:
+    """The processes that were running are not here, so nothing need wait for their leases."""
+    connection.execute(update(Lane).values(crashes=0))
+    for lane_id, epoch in connection.execute(select(Lane.id, Lane.epoch).filter_by(state=LaneState.RUNNING)).all():
+        leases.take_back(connection, Claim(lane_id, epoch, ""))
+    connection.execute(update(Call).filter_by(outcome=Outcome.IN_FLIGHT).values(outcome=Outcome.LOST))
+    for task_id in tasks.running(connection):
+        tasks.end(connection, task_id, TaskState.FAILED)
+
+
+def _put_files_back(unpacked: Path) -> None:
+    secret, present = (unpacked / SECRET).read_bytes(), keys.secret_path()
+    if present.exists() and present.read_bytes() != secret:  # Another database may depend on it.
+        files.publish(present.with_name(f"{SECRET}.before-restore"), present.read_bytes())
+    files.publish(present, secret)
+    if (unpacked / UPLOADS).is_dir():
+        shutil.copytree(unpacked / UPLOADS, settings().home / UPLOADS, dirs_exist_ok=True)
+
+
+def _contents(connection: Connection) -> Contents:
+    columns = (User.id, Batch.id, Job.id, StepResult.answer)
+    users, batches, jobs, answers = (connection.execute(select(func.count(each))).scalar_one() for each in columns)
+    running = select(Lane.job_id).where(Lane.state.in_(ACTIVE)).distinct().order_by(Lane.job_id)
+    return Contents(users, batches, jobs, answers, list(connection.scalars(running)))

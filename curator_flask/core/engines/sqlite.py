@@ -1,0 +1,48 @@
+"""Sets SQLite up so that many processes can write to it."""
+
+from typing import Any
+
+from sqlalchemy import Connection, Engine, event, text
+
+from curator_flask.core import prepared
+
+OPTIONS: dict[str, Any] = {}
+PRAGMAS = ("busy_timeout=30000", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON")
+
+
+def configure(engine: Engine) -> None:
+    event.listen(engine, "connect", _set_up)
+    event.listen(engine, "begin", _begin)
+
+
+def use_write_ahead_log(engine: Engine) -> None:
+    """The file remembers this, so it is done only to a database that this release may change."""
+    with engine.connect() as connection:
+        prepared.execute(connection, "PRAGMA journal_mode=WAL")
+
+
+def _set_up(connection: Any, _: Any) -> None:
+    connection.isolation_level = None  # _begin begins transactions instead.
+    for pragma in PRAGMAS:
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def _begin(connection: Connection) -> None:
+    options = connection.get_execution_options()
+    if not options.get("writes"):
+        prepared.execute(connection, "BEGIN")
+        return
+    if connection.info.get("patience_s") != options["patience_s"]:
+        prepared.execute(connection, f"PRAGMA busy_timeout={options['patience_s'] * 1000:.0f}")
+        connection.info["patience_s"] = options["patience_s"]
+    # A plain transaction that reads and then writes fails at once when another has written, whatever the time-out.
+    prepared.execute(connection, "BEGIN IMMEDIATE")
+
+
+def last_id(connection: Connection, table: str) -> int:
+    return connection.scalar(text("SELECT seq FROM sqlite_sequence WHERE name = :table"), {"table": table}) or 0
+
+
+def set_last_id(connection: Connection, table: str, last: int) -> None:
+    connection.execute(text("DELETE FROM sqlite_sequence WHERE name = :table"), {"table": table})
+    connection.execute(text("INSERT INTO sqlite_sequence VALUES (:table, :last)"), {"table": table, "last": last})
