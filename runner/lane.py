@@ -181,6 +181,7 @@ class Lane:
             spent_nano=sum(call.spent_nano for call in calls),
             wait_s=wait_s if wait_s > 0 else None,
             where=self._whereabouts(),
+            other_gains=len(grades) + sum(call.saved is not None for call in calls),
         )
         exchange = _Exchange(orders, now)
         for call in calls:
@@ -219,10 +220,13 @@ class Lane:
         for asker, request in requests.items():
             if isinstance(asker, Question):
                 place, target, purpose = asker.answer.place, asker.judge, Purpose.JUDGE
-            elif asker not in exchange.overtaken:
-                place, target, purpose = asker.place, asker.step, Purpose.ANSWER
-            else:
+            elif asker in exchange.overtaken:
                 continue
+            elif self._claim.epoch > 1 and ledger.is_answered(connection, self._plan, asker.place):
+                self._overtake(connection, asker, exchange)  # By an earlier process, which was frozen and has woken.
+                continue
+            else:
+                place, target, purpose = asker.place, asker.step, Purpose.ANSWER
             call_id = ledger.start_call(connection, self._plan.lane_id, place, asker.attempts + 1, request, purpose)
             exchange.started.append((asker, target, call_id, request))
 
@@ -245,12 +249,15 @@ class Lane:
             if exchange.orders is None and step.raw_answer is None:
                 return  # Errors are for the lane's new holder to record.
             if not ledger.save_step(connection, self._plan, step):
-                # Another process was first. The trial goes on from that answer, as prompts are rebuilt from it.
-                stored = plans.settled_steps(connection, self._plan, [trial.case.position])
-                exchange.overtaken[trial] = stored[trial.case.position][trial.number]
+                self._overtake(connection, trial, exchange)
                 return
             if step.raw_answer is not None and not self._plan.step_at(step.place).reads_the_case:
                 exchange.to_grade.append(Ungraded(step.place, trial.submission(step)))
+
+    def _overtake(self, connection: Connection, trial: Trial, exchange: _Exchange) -> None:
+        """Another process was first. The trial goes on from that answer, as prompts are rebuilt from it."""
+        stored = plans.settled_steps(connection, self._plan, [trial.case.position])
+        exchange.overtaken[trial] = stored[trial.case.position][trial.number]
 
     def _sleep(self, woke_at: float) -> None:
         """Until a call ends, something falls due or a second passes. A grade is saved with whatever comes next."""

@@ -13,12 +13,15 @@ import click
 
 # -P keeps the working folder off the path, where a user's runner.py would be taken for ours.
 SUPERVISOR = [sys.executable, "-P", "-m", "runner"]
+STANDARD_ERROR = 2
 Process = subprocess.Popen[bytes]
 
 
 def start_supervisor() -> Process:
     """It ends by itself if this process is killed."""
-    return subprocess.Popen([*SUPERVISOR, "--parent", str(os.getpid())], stdin=subprocess.DEVNULL, stdout=sys.stderr)
+    return subprocess.Popen(
+        [*SUPERVISOR, "--parent", str(os.getpid())], stdin=subprocess.DEVNULL, stdout=STANDARD_ERROR
+    )
 
 
 class JobSupervisor:
@@ -29,7 +32,7 @@ class JobSupervisor:
         self.has_a_job = False
         with theirs:
             command = [*SUPERVISOR, "--parent", str(os.getpid()), "--one-job"]
-            self.process = subprocess.Popen(command, stdin=theirs.fileno(), stdout=sys.stderr)
+            self.process = subprocess.Popen(command, stdin=theirs.fileno(), stdout=STANDARD_ERROR)
 
     def give(self, job_id: int) -> None:
         self.has_a_job = True

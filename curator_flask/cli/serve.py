@@ -6,7 +6,9 @@ import socket
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import click
 
@@ -26,17 +28,20 @@ WATCH_S = 1.0
 def serve(host: str, port: int) -> None:
     """Serve the web app, with a supervisor to run its jobs. Ctrl-C ends both."""
     first_admin_token = _prepare()
-    with suppress(KeyboardInterrupt), children.ended_afterwards() as processes:
-        with _listen(host, port) as listener:
-            web = _start_gunicorn(listener)
-            processes += [web, children.start_supervisor()]
-            _announce(host, listener, first_admin_token)
-        while web.poll() is None:
-            if processes[1].poll() is not None:
-                click.echo("The supervisor ended. Starting another.", err=True)
-                processes[1] = children.start_supervisor()
+    with suppress(KeyboardInterrupt), children.ended_afterwards() as processes, _listen(host, port) as listener:
+        starters: dict[str, Callable[[], children.Process]] = {
+            "web server": partial(_start_gunicorn, listener),
+            "supervisor": children.start_supervisor,
+        }
+        processes += (start() for start in starters.values())
+        _announce(host, listener, first_admin_token)
+        while True:
             time.sleep(WATCH_S)
-        raise click.ClickException("The web server ended.")
+            for place, (name, start) in enumerate(starters.items()):
+                if processes[place].poll() is not None:
+                    with suppress(OSError):  # Memory or the log's disk may be full, and that may pass.
+                        processes[place] = start()
+                        click.echo(f"The {name} ended, so another was started.", err=True)
 
 
 @click.command()

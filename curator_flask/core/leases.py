@@ -61,7 +61,7 @@ _RENEW = Prepared(
         running_s=Lane.running_s + bindparam("elapsed_s"),
         spent_nano=Lane.spent_nano + bindparam("spent"),
         finished_steps=Lane.finished_steps + bindparam("steps", type_=Integer),
-        crashes=case((bindparam("steps") > 0, 0), else_=Lane.crashes),
+        crashes=case((bindparam("gains", type_=Integer) > 0, 0), else_=Lane.crashes),
     )
 )
 _ORDERS = Prepared(
@@ -89,9 +89,14 @@ def renew(
     spent_nano: int,
     wait_s: float | None,
     where: Whereabouts | None = None,
+    other_gains: int = 0,
 ) -> Orders | None:
-    """Adds to the lane's totals and reads its orders. None when the lane has been given to another process."""
+    """Adds to the lane's totals and reads its orders. None when the lane has been given to another process.
+
+    `other_gains` counts the grades, tool turns and judges' replies being saved. They are progress too.
+    """
     values = {"elapsed_s": elapsed_s, "steps": steps, "spent": spent_nano, "wait_s": wait_s}
+    values["gains"] = steps + other_gains
     lease = {"lane": held.lane_id, "claimed": held.epoch, "lease_s": settings().lease_s}
     if _RENEW.run(connection, values | lease | vars(where or Whereabouts())).rowcount:
         [(desired, cap_reached)] = _ORDERS.run(connection, {"lane": held.lane_id})

@@ -74,6 +74,7 @@ _AT_PLACE = [getattr(StepResult, name) == bindparam(f"at_{name}") for name in ("
 _START_CALL = Prepared(insert(Call).returning(Call.id))
 _END_CALL = Prepared(update(Call).where(Call.id == bindparam("call")))
 _IS_TAKEN = Prepared(exists().where(*_AT_PLACE).select())
+_IS_ANSWERED = Prepared(exists().where(*_AT_PLACE, StepResult.answer.is_not(None)).select())
 _ADD_STEP = Prepared(insert(StepResult).inline())
 _REPLACE_STEP = update(StepResult).where(*_AT_PLACE, ~IS_PERMANENT)
 _GRADE_STEP = Prepared(
@@ -110,6 +111,10 @@ def end_call(connection: Connection, call: EndedCall) -> None:
         row |= {"error": reply.trouble, "error_detail": reply.detail, "http_status": reply.status}
         row |= {"unused_text": reply.text}
     _END_CALL.run(connection, {"call": call.id, **row})
+
+
+def is_answered(connection: Connection, plan: Plan, place: Place) -> bool:
+    return bool(_IS_ANSWERED.run(connection, _at(plan, place)).fetchall()[0][0])
 
 
 def save_step(connection: Connection, plan: Plan, step: FinishedStep) -> bool:

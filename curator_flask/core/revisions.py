@@ -13,8 +13,11 @@ from sqlalchemy.orm import Session
 
 from curator_flask.core.cases import HOLDOUT, CaseContent
 from curator_flask.core.definitions import Definition
+from curator_flask.core.errors import InputError, quoted
+from curator_flask.core.language import _
 from curator_flask.core.tables import Base, Batch, Case, CaseRevision, CaseTag, ReferenceAnswer
 
+LONGEST_TAG = 500  # PostgreSQL cannot index much more.
 IS_PRESENT_REVISION = and_(CaseRevision.case_id == Case.id, CaseRevision.number == Case.revision)
 COLUMNS = ("label", "digest", "inputs_digest", "extras_digest", "shape", "inputs", "extras")
 AT_ONCE = 200
@@ -102,6 +105,9 @@ def add(session: Session, revisions: Sequence[Revision]) -> None:
         for case_id, number, case in chunk:
             owner = {"revision_id": ids[case_id, number]}
             references += [owner | {"step_key": key, "text": text} for key, text in case.references.items()]
+            if any(len(tag) > LONGEST_TAG for tag in case.tags):
+                values = {"label": quoted([case.label]), "limit": LONGEST_TAG}
+                raise InputError(_("The case %(label)s has a tag of more than %(limit)s characters.", **values))
             tags += [owner | {"tag": tag} for tag in case.tags]
         insert_rows(session, ReferenceAnswer, references)
         insert_rows(session, CaseTag, tags)

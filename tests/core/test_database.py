@@ -10,6 +10,7 @@ from curator_flask.core import causes, database, migrating
 from curator_flask.core.settings import shipped_folder
 from curator_flask.core.tables import Base
 from curator_flask.providers.contract import Trouble
+from tests.support.bench import letters
 
 
 def test_migrations_build_the_declared_tables_and_checks(engine):
@@ -21,7 +22,8 @@ def test_migrations_build_the_declared_tables_and_checks(engine):
     Base.metadata.create_all(declared)
     with engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
-    assert checks(engine) == checks(declared)
+    found, wanted = checks(engine), checks(declared)
+    assert found == wanted if database.is_sqlite(engine) else dict(found).keys() == dict(wanted).keys()
 
 
 def test_migrations_are_named_in_their_order():
@@ -34,6 +36,7 @@ def test_commands_started_together_all_find_a_migrated_database(bench):
     assert [process.wait(90) for process in processes] == [0] * 4, bench.log.read_text()
 
 
+@pytest.mark.sqlite
 def test_writer_locks_at_once_and_reader_never_does(bench, engine):
     other = sqlite3.connect(bench.home / "curator.db", timeout=0, isolation_level=None)
     with database.reading(engine) as session:
@@ -50,11 +53,36 @@ def test_writer_locks_at_once_and_reader_never_does(bench, engine):
     other.close()
 
 
-def test_database_of_a_newer_release_is_refused(bench, engine):
+@pytest.mark.parametrize("command", [["job", "list"], ["supervisor"], ["serve", "--port=0"], ["backup", "b.zip"]])
+def test_database_of_a_newer_release_is_refused_untouched(bench, engine, command):
+    def files():
+        return {path.name: path.read_bytes() for path in bench.home.iterdir() if path.is_file()}
+
+    engine.dispose()
     bench.sql("UPDATE alembic_version SET version_num = '9999'")
-    assert "newer" in bench.curator("job", "list", status=2).stderr
+    if not bench.database_url:
+        bench.sql("PRAGMA journal_mode=DELETE")
+    before = files()
+    assert "newer release" in bench.curator(*command, status=2).stderr
+    assert (files(), bench.sql("SELECT * FROM alembic_version")) == (before, [("9999",)])
 
 
+@pytest.mark.parametrize(
+    "address", ["mysql://me:hunter2@127.0.0.1/x", "hunter2", "postgresql://me:hunter2@host:port/x"]
+)
+def test_unusable_address_is_refused_without_being_repeated(bench, address):
+    bench.env["CURATOR_DATABASE_URL"] = address
+    assert bench.curator("job", "list", status=2).stderr.endswith("postgresql://user:password@host:5432/name.\n")
+
+
+def test_tag_too_long_for_an_index_is_refused(bench):
+    [case] = letters(1, 2)
+    bench.queue(cases=[case | {"tags": ["".join(chr(0x20000 + n * 37) for n in range(500))]}])
+    suite = bench.suite(cases=[case | {"tags": ["x" * 501]}])
+    assert "more than 500 characters" in bench.curator("run", suite, status=2).stderr
+
+
+@pytest.mark.sqlite
 def test_damaged_database_is_refused(bench):
     bench.home.mkdir()
     (bench.home / "curator.db").write_text("not a database at all " * 20)

@@ -60,7 +60,9 @@ def test_example_plugin_installs_and_grades_a_job_by_the_state_that_answers_leav
 
 def test_plugin_that_hangs_in_a_regrade_leaves_its_step_ungraded(bench, engine, tmp_path):
     played(bench, engine, {"one": ["hang", "fine"]})
-    bench.sql("UPDATE batches SET graders = replace(graders, 'tolerant', 'moody')")
+    bench.sql(
+        "UPDATE batches SET graders = ?", bench.sql("SELECT graders FROM batches")[0][0].replace("tolerant", "moody")
+    )
     bench.env |= {"PYTHONPATH": plugins.install(tmp_path / "site"), "CURATOR_MAX_GRADING_S": "1"}
     bench.curator("job", "regrade", 1)
     assert [row["reason"] for row in bench.details(1)] == ["The grader failed. It took more than 1 seconds.", "Fine."]

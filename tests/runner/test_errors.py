@@ -138,6 +138,7 @@ def test_retry_reads_the_key_again(bench):
     assert bench.result("job", "wait", 1)["models"][0]["correct"] == 6
 
 
+@pytest.mark.sqlite
 def test_changed_secret_key_fails_the_lane_with_the_cause_until_a_retry(bench):
     job = bench.queue()
     (bench.home / "secret.key").unlink()

@@ -44,7 +44,7 @@ def test_lane_killed_between_an_answer_and_its_judging_buys_nothing_saved_again(
     wait_until(lambda: len(bench.provider.to("umpire")) == held and len(bench.sql("SELECT id FROM step_results")) == 2)
     bench.kill_everything()
     # As if it had died after saving a verdict's reply, and before its grade.
-    bench.sql("UPDATE step_results SET awaiting_grade = 1, correct = NULL")
+    bench.sql("UPDATE step_results SET awaiting_grade = true, correct = NULL")
     result = bench.result("job", "wait", job)
     assert (len(bench.provider.to("one")), len(bench.provider.to("umpire"))) == (2, 3)
     assert (result["models"][0]["graded"], result["judge_cost_usd"]) == (2, 0.002)

@@ -7,10 +7,13 @@ import subprocess
 import sys
 import time
 from contextlib import closing, suppress
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import psutil
+import psycopg
 import tomli_w
+from psycopg.types.string import TextLoader
 
 CURATOR = str(Path(sys.executable).with_name("curator"))
 KEY = "sk-test-0123456789abcdefghij"
@@ -23,6 +26,11 @@ def wait_until(condition):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.03)
     return found
+
+
+def ago(**span):
+    """As the database holds a time."""
+    return str((datetime.now(UTC) - timedelta(**span)).replace(tzinfo=None))
 
 
 def by_name(result):
@@ -49,6 +57,8 @@ class Bench:
         self.folder, self.provider, self.home = folder, provider, folder / "home"
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("CURATOR_")}
         self.env |= {"CURATOR_HOME": str(self.home), "TEST_KEY": KEY}
+        self.database_url = os.environ.get("CURATOR_DATABASE_URL", "")
+        self.env["CURATOR_DATABASE_URL"] = self.database_url
         self.log = folder / "log.txt"
 
     def model(self, name, **keys):
@@ -97,6 +107,11 @@ class Bench:
             return psutil.Popen([CURATOR, *map(str, arguments)], stdin=subprocess.DEVNULL, **options)
 
     def sql(self, query, *values):
+        if self.database_url:
+            with psycopg.connect(self.database_url) as connection:
+                connection.adapters.register_loader("json", TextLoader)
+                cursor = connection.execute(query.replace("?", "%s"), values or None)
+                return cursor.fetchall() if cursor.description else []
         with closing(sqlite3.connect(self.home / "curator.db", timeout=30)) as connection, connection:
             return connection.execute(query, values).fetchall()
 

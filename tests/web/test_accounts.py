@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from curator_flask.core import accounts, database
+from tests.support.bench import ago
 from tests.support.visitor import PASSWORD, Visitor, errors, words
 
 NEW = {"password": "a different phrase", "repeat": "a different phrase"}
@@ -69,7 +70,7 @@ def test_logging_out_kills_a_copied_cookie(app, admin):
 
 
 def test_login_expires(bench, admin):
-    bench.sql("UPDATE logins SET created_at = datetime('now', '-15 days')")
+    bench.sql("UPDATE logins SET created_at = ?", ago(days=15))
     assert not admin.is_logged_in
 
 
@@ -80,7 +81,7 @@ def test_five_wrong_passwords_block_that_address_for_a_while(app, bench, admin):
     assert "Try again in 15 minutes" in errors(guesser.log_in("ADMIN@example.org", status=429))[""]
     assert Visitor(app).log_in("admin@example.org").address == "/"
     guesser.log_in("admin@example.org", status=429)
-    bench.sql("UPDATE login_attempts SET created_at = datetime('now', '-16 minutes')")
+    bench.sql("UPDATE login_attempts SET created_at = ?", ago(minutes=16))
     assert guesser.log_in("admin@example.org").address == "/"
 
 
@@ -110,7 +111,7 @@ def test_reset_link_replaces_the_last_expires_and_logs_old_browsers_out(app, ben
     assert not member.is_logged_in
     assert errors(member.log_in("member@example.org"))
     third = link_on(admin.press("/settings/users/2", "Make a reset link"))
-    bench.sql("UPDATE users SET link_expires_at = datetime('now', '-1 minute')")
+    bench.sql("UPDATE users SET link_expires_at = ?", ago(minutes=1))
     Visitor(app).get(third, status=404)
 
 

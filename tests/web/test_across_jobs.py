@@ -102,7 +102,7 @@ def test_served_version_another_model_and_peoples_marks_are_differences_too(benc
     for _job in range(2):
         played(bench, engine, {"one": [True], "two": [True]})
     bench.sql("UPDATE calls SET served_model = 'one-' || lane_id WHERE lane_id IN (1, 3)")
-    bench.sql("UPDATE step_results SET marked = 0, mark_id = 1, tier = NULL WHERE lane_id = 1")
+    bench.sql("UPDATE step_results SET marked = false, mark_id = 1, tier = NULL WHERE lane_id = 1")
     found = bench.result("job", "compare", 1, 2)
     assert [pick(each, "kind", "before", "after") for each in found["differences"]] == [
         ("graders", "", ""),

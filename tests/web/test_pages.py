@@ -101,3 +101,20 @@ def test_every_word_of_every_template_is_marked_for_translation():
         for allowed in ("Curator Benchmarks", "colour-", "medium", "narrow", "roomy"):
             unmarked = unmarked.replace(allowed, "")
         assert not any(map(str.isalpha, unmarked)), f"{name}: {unmarked}"
+
+
+def test_page_says_when_the_database_is_out_of_reach_and_works_again_after(bench, admin, request):
+    if bench.database_url:
+        server = request.getfixturevalue("postgres")
+        away, back = server.stop, server.start
+    else:
+        away, back = (
+            partial(bench.sql, f"ALTER TABLE {a} RENAME TO {b}") for a, b in permutations(["logins", "elsewhere"])
+        )
+    away()
+    try:
+        reply = admin.client.get("/")
+    finally:
+        back()
+    assert (reply.status_code, "Saved answers are safe" in reply.text) == (503, True)
+    assert admin.client.get("/").status_code == 200

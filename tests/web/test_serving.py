@@ -5,6 +5,7 @@ import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 import requests
 from playwright.sync_api import expect
 
@@ -35,19 +36,27 @@ def test_ranking_is_one_click_from_the_list_on_a_laptop_and_a_phone(bench, serve
         assert problems == []
 
 
-def test_dead_supervisor_is_replaced_and_ctrl_c_leaves_no_process(bench, server):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=lambda number: number.name)
+def test_dead_supervisor_and_web_server_are_replaced_and_a_signal_leaves_no_process(bench, server, number):
+    wait_until(lambda: "Supervisor ready" in bench.log.read_text())
+    for child in server.children():
+        child.kill()
+    wait_until(lambda: bench.log.read_text().count("so another was started") == 2)
     with requests.Session() as session:
         session.trust_env = False
         assert "There is no account yet" in session.get(server.url, timeout=60).text
-    wait_until(lambda: "Supervisor ready" in bench.log.read_text())
-    [supervisor] = [child for child in server.children() if "runner" in child.cmdline()]
-    supervisor.kill()
+    bench.provider.hold((2, 2))
     bench.queue()
-    bench.wait_for_state("one", "completed")
-    os.killpg(server.pid, signal.SIGINT)
+    bench.wait_for_requests(4)
+    os.killpg(server.pid, number) if number == signal.SIGINT else server.send_signal(number)
+    wait_until(lambda: "Saving the calls in flight" in bench.log.read_text())
+    bench.provider.gate.set()
     assert server.wait(60) == 0
     wait_until(lambda: not bench.processes())
     assert "Traceback" not in bench.log.read_text()
+    bench.start("serve", "--port", 0)
+    bench.wait_for_state("one", "completed")
+    assert len(bench.provider.requests) == 6
 
 
 def test_admin_goes_from_the_printed_link_to_a_model_that_a_job_can_use(bench, server, browser):

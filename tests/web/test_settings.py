@@ -106,6 +106,7 @@ def test_suites_key_does_not_follow_its_connection_to_a_new_address(bench, engin
     assert [request.headers["authorization"] for request in bench.provider.requests] == ["Bearer new-key"]
 
 
+@pytest.mark.sqlite
 def test_lost_secret_key_is_explained_and_mended_by_entering_the_key(bench, admin, connected):
     (bench.home / "secret.key").unlink()
     assert "missing or damaged" in errors(admin.press("/settings/connections/1", SAVE, key=KEY))[""]

@@ -1,0 +1,23 @@
+"""python -m benchmarks.chaos [--faults 208] [--seed 1] [--postgresql]"""
+
+import argparse
+from contextlib import ExitStack
+
+from benchmarks.chaos.run import run
+from benchmarks.postgres import Postgres
+from benchmarks.rig import Rig, report
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks.chaos")
+parser.add_argument("--faults", type=int, default=208)
+parser.add_argument("--seed", type=int, default=1)
+parser.add_argument("--postgresql", action="store_true")
+options = parser.parse_args()
+with ExitStack() as stack:
+    postgres = stack.enter_context(Postgres()) if options.postgresql else None
+    rig = stack.enter_context(Rig(postgres.new_database() if postgres else ""))
+    found = run(rig, options.faults, options.seed, postgres)
+print(f"       {found.faults.total()} faults of {len(found.faults)} kinds in {found.jobs} jobs;", end=" ")
+print(f"{found.calls:,} calls, of which {found.lost_calls} were in flight when their lane died")
+for problem in found.problems:
+    print(f"       {problem}")
+report("Broken promises under chaos", str(len(found.problems)), "0", not found.problems)

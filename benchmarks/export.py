@@ -1,0 +1,37 @@
+"""`curator job export` of 120,000 results, beside a bare openpyxl loop that writes the same cells."""
+
+import time
+
+import openpyxl
+
+from benchmarks.provider import Provider
+from benchmarks.rig import MODELS, STEPS, Rig, always_right, megabytes, report
+
+RESULTS = 120_000
+
+
+def main() -> None:
+    with Rig() as rig:
+        rig.curator("run", rig.suite(Provider(0, always_right).url, RESULTS // MODELS // STEPS, 32))
+        start, peak = time.monotonic(), 0.0
+        command = rig.start("job", "export", 1, "report.xlsx")
+        while command.poll() is None:
+            peak = max(peak, megabytes(command))
+            time.sleep(0.1)
+        ours = time.monotonic() - start
+        rows = list(openpyxl.load_workbook(rig.folder / "report.xlsx", read_only=True)["Details"].values)
+        if len(rows) != RESULTS + 1:
+            raise SystemExit(f"The report has {len(rows)} rows.")
+
+        start, book = time.monotonic(), openpyxl.Workbook(write_only=True)
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+        book.save(rig.folder / "bare.xlsx")
+        bare = time.monotonic() - start
+    report("Excel export ÷ a bare loop", f"{ours / bare:.2f} ({ours:.1f} s, {bare:.1f} s)", "1.5", ours / bare <= 1.5)
+    report("Memory of the export", f"{peak:.0f} MB", "150 MB", peak < 150)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,12 @@
+"""The short chaos run: every kind of fault once."""
+
+from benchmarks.chaos.run import run
+from benchmarks.rig import Rig
+
+
+def test_jobs_end_as_undisturbed_ones_do(bench, request):
+    postgres = request.getfixturevalue("postgres") if bench.database_url else None
+    kinds = 17 if postgres else 16
+    with Rig(bench.database_url) as rig:
+        found = run(rig, kinds, seed=7, postgres=postgres)
+    assert (found.problems, len(found.faults)) == ([], kinds)
