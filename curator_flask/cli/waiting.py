@@ -53,6 +53,7 @@ def _wait(
     while True:
         now, is_unattended, result = persistently(lambda: _look(engine, job_id))
         if result:
+            bars.show(now)
             return result
         if is_unattended and not (supervisor and supervisor.is_alive()):
             fruitless_starts = 1 + (fruitless_starts if now.finished_steps == finished_steps else 0)

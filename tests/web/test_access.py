@@ -145,6 +145,7 @@ def test_route_that_declares_no_rule_is_closed_even_to_an_admin(app, visit):
     visit("admin").get("/forgotten", status=403)
 
 
+@pytest.mark.sqlite  # PostgreSQL itself refuses a write by a reader.
 def test_reading_pages_writes_nothing(app, bench, engine, admin):
     played(bench, engine, {"one": [True]}, grading="manual")
     with engine.connect() as watcher:

@@ -1,3 +1,6 @@
+from functools import partial
+from itertools import permutations
+
 import pytest
 from babel.messages.extract import extract_from_dir
 from bs4 import BeautifulSoup
