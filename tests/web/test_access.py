@@ -1,3 +1,5 @@
+import pytest
+
 """Every route, as a stranger and as each role. A new route fails here until it is given its rule."""
 
 import re
