@@ -52,7 +52,7 @@ def of_answers(rig: Rig, job: int, moments: list[Saved]) -> Iterator[str]:
             yield f"saved answers were bought again: {again}"
 
 
-def of_ledger(rig: Rig, job: int, received: Counter[Asked]) -> Iterator[str]:
+def of_ledger(rig: Rig, job: int, suite: int, received: Counter[Asked]) -> Iterator[str]:
     """A row may lack its request only where its lane died or stalled between entering and sending it."""
     columns = (LaneStep.model, Call.case_position, Call.step_position, Call.turn, Call.purpose, Call.outcome)
     its_step = (LaneStep.lane_id == Call.lane_id) & (LaneStep.position == Call.step_position)
@@ -61,12 +61,12 @@ def of_ledger(rig: Rig, job: int, received: Counter[Asked]) -> Iterator[str]:
     for model, *place, purpose, ending in rig.rows(
         select(*columns).join(LaneStep, its_step).join(Lane, Lane.id == Call.lane_id).where(Lane.job_id == job)
     ):
-        asked = Asked(f"judge/{job}" if purpose == Purpose.JUDGE else model, *place)
+        asked = Asked(f"judge/{suite}" if purpose == Purpose.JUDGE else model, *place)
         entered[asked] += 1
         unsure[asked] += ending not in (Outcome.ANSWERED, Outcome.IN_FLIGHT)
         if ending == Outcome.IN_FLIGHT:
             yield f"a call is still in flight: {asked}"
-    its_own = Counter({asked: count for asked, count in received.items() if asked.model.endswith(f"/{job}")})
+    its_own = Counter({asked: count for asked, count in received.items() if asked.model.endswith(f"/{suite}")})
     if hidden := its_own - entered:
         yield f"the provider received calls that the ledger lacks: {hidden}"
     if invented := entered - unsure - its_own:

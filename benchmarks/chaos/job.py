@@ -67,10 +67,10 @@ class Scripted:
         self._spoiled: Counter[Asked] = Counter()
         self.provider = Provider(0.1, self._reply)
 
-    def suite(self, rig: Rig, job: int) -> Path:
+    def suite(self, rig: Rig, number: int) -> Path:
         def entry(name: str, concurrency: int) -> dict[str, Any]:
             keys = {"concurrency": concurrency, "timeout_s": TIMEOUT_S, "max_attempts": 10}
-            return model(self.provider.url, name, model=f"{name}/{job}", **keys)
+            return model(self.provider.url, name, model=f"{name}/{number}", **keys)
 
         steps: list[dict[str, Any]] = [{"name": f"S{n}", "instruction": f"Step {n}: {{{{doc}}}}"} for n in (1, 2, 3)]
         steps[1] |= {"tools": [{"name": "look", "result": "Found."}]}

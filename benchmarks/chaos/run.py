@@ -35,16 +35,18 @@ class Findings:
 def run(rig: Rig, faults: int, seed: int, postgres: Postgres | None = None) -> Findings:
     """The seed fixes the order of the faults. Where in a job each lands depends on the machine."""
     chance, scripted, found = random.Random(seed), Scripted(), Findings()
-    rig.curator("run", scripted.suite(rig, 1))
+    rig.curator("run", scripted.suite(rig, 0))
     undisturbed = audit.outcome(rig, 1)
     installation = Installation(rig, scripted, chance, postgres)
     kinds = list(installation.faults())
     planned = [kind for _ in range(faults) for kind in chance.sample(kinds, len(kinds))][:faults][::-1]
     moments: dict[int, list[audit.Saved]] = {}
     while planned:
-        job = len(moments) + 2
-        rig.curator("run", scripted.suite(rig, job), "--detach")
+        # The suite has a number of its own, since PostgreSQL skips ids after a crash.
+        job = int(rig.curator("run", scripted.suite(rig, len(moments) + 1), "--detach"))
         moments[job] = []
+        if len(moments) > faults:
+            raise RuntimeError(f"This fault finds nothing to hit: {planned[-1]}")
         for is_steady in _while_running(rig, job, installation):
             if planned and is_steady:
                 moments[job].append(audit.saved(rig, job))
@@ -54,8 +56,8 @@ def run(rig: Rig, faults: int, seed: int, postgres: Postgres | None = None) -> F
             time.sleep(chance.uniform(0.05, 0.6))
     installation.shut_down()
 
-    for job, its_moments in moments.items():
-        problems = [*audit.of_answers(rig, job, its_moments), *audit.of_ledger(rig, job, scripted.received)]
+    for number, (job, its_moments) in enumerate(moments.items(), 1):
+        problems = [*audit.of_answers(rig, job, its_moments), *audit.of_ledger(rig, job, number, scripted.received)]
         if (outcome := audit.outcome(rig, job)) != undisturbed:
             problems.append(f"its result is {outcome[:2]}, and not {undisturbed[:2]}")
         found.problems += [f"Job {job}: {problem}" for problem in problems or audit.of_cost(rig, job)]

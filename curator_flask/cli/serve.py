@@ -19,6 +19,8 @@ from curator_flask.core.settings import PACKAGE, settings
 GUNICORN = [sys.executable, "-P", "-m", "gunicorn", "--no-control-socket", "--log-level", "warning"]
 # Threads, because a browser's idle spare connection would hold a whole synchronous worker.
 WORKERS = ["--workers", "2", "--threads", "8", "--preload", "--graceful-timeout", "5"]
+# Well past the time between polls, or on a busy machine a connection is closed just as it is used again.
+KEEP_ALIVE = ["--keep-alive", "30"]
 WATCH_S = 1.0
 
 
@@ -73,7 +75,7 @@ def _listen(host: str, port: int) -> socket.socket:
 def _start_gunicorn(listener: socket.socket) -> children.Process:
     # gunicorn imports from, and reads its settings in, its working folder: so that must not be the user's.
     place = ["--bind", f"fd://{listener.fileno()}", "--chdir", str(PACKAGE.parent), "--config", "python:curator_flask"]
-    command = [*GUNICORN, *WORKERS, *place, "curator_flask.app:create_app()"]
+    command = [*GUNICORN, *WORKERS, *KEEP_ALIVE, *place, "curator_flask.app:create_app()"]
     home = {"CURATOR_HOME": str(settings().home)}
     return subprocess.Popen(command, stdin=subprocess.DEVNULL, pass_fds=[listener.fileno()], env=os.environ | home)
 

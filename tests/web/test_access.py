@@ -1,8 +1,8 @@
-import pytest
-
 """Every route, as a stranger and as each role. A new route fails here until it is given its rule."""
 
 import re
+
+import pytest
 
 from tests.support.stored import played
 from tests.support.visitor import Visitor
