@@ -1,5 +1,11 @@
 """Sets SQLite up so that many processes can write to it."""
 
+import fcntl
+import os
+import time
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection, Engine, event, text
@@ -7,6 +13,7 @@ from sqlalchemy import Connection, Engine, event, text
 from curator_flask.core import prepared
 
 OPTIONS: dict[str, Any] = {}
+GIVING_WAY_S = 0.15  # A writer that waits looks again every 0.1 s at the longest.
 PRAGMAS = ("busy_timeout=30000", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON")
 
 
@@ -35,8 +42,39 @@ def _begin(connection: Connection) -> None:
     if connection.info.get("patience_s") != options["patience_s"]:
         prepared.execute(connection, f"PRAGMA busy_timeout={options['patience_s'] * 1000:.0f}")
         connection.info["patience_s"] = options["patience_s"]
-    # A plain transaction that reads and then writes fails at once when another has written, whatever the time-out.
-    prepared.execute(connection, "BEGIN IMMEDIATE")
+    folder = os.open(_folder_of(connection.engine.url.database), os.O_RDONLY)
+    try:
+        _give_way(folder) if options["is_lane"] else _ask_for_way(folder)
+        # A plain transaction that reads and then writes fails at once when another has written, whatever the time-out.
+        prepared.execute(connection, "BEGIN IMMEDIATE")
+    finally:
+        os.close(folder)
+
+
+@cache
+def _folder_of(file: str) -> str:
+    return str(Path(file).parent)
+
+
+def _ask_for_way(folder: int) -> None:
+    """Busy lanes pass the write lock straight on, so anyone else would wait for many seconds.
+
+    Those who wait therefore hold a shared lock on the database's folder. Closing the file itself would unlock it.
+    """
+    with suppress(BlockingIOError):
+        fcntl.flock(folder, fcntl.LOCK_SH | fcntl.LOCK_NB)
+
+
+def _give_way(folder: int) -> None:
+    deadline = time.monotonic() + GIVING_WAY_S
+    while time.monotonic() < deadline:
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            time.sleep(0.002)
+        else:
+            fcntl.flock(folder, fcntl.LOCK_UN)
+            return
 
 
 def last_id(connection: Connection, table: str) -> int:
