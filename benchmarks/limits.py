@@ -91,7 +91,11 @@ def attempt(rig: Rig, name: str, cases: int, keys: dict[str, Any], status: int, 
         process = subprocess.Popen(command, env=rig.env, stdout=log, stderr=log, preexec_fn=cap)
     _, ending, usage = os.wait4(process.pid, 0)
     said = " ".join(rig.log.read_text().split())
-    is_met = os.waitstatus_to_exitcode(ending) == status and words in said and "Traceback" not in said
+    is_met = (
+        os.waitstatus_to_exitcode(ending) == status
+        and words.replace(",", "") in said.replace(",", "")
+        and "Traceback" not in said
+    )
     figure = f"{time.monotonic() - start:.1f} s, {usage.ru_maxrss / 1000:.0f} MB" + ("" if is_met else f", {said}")
     report(f"Past the limit of {name}", figure, f"refused in {seconds} s and {MEMORY_MB} MB", is_met)
 

@@ -22,9 +22,7 @@ def write(file: BinaryIO, result: JobResult, details: Iterable[dict[str, Any]]) 
     add_facts(book, "Summary", _summary(result), _("Model comparison: %(name)s", name=result.name))
     add_table(book, "Ranking", *ranking_sheet.table(result), frozen_columns=2)
     extras = [Heading(_("Extra: %(name)s", name=name), 24) for name in result.extra_names]
-    add_table(
-        book, "Details", [*_detail_headings(), *extras], (_detail(row, result) for row in details), frozen_columns=3
-    )
+    add_table(book, "Details", [*_detail_headings(), *extras], _details(details, result), frozen_columns=3)
     book.save(file)
 
 
@@ -105,7 +103,7 @@ def _detail_headings() -> list[Heading]:
     ]
 
 
-def _detail(row: dict[str, Any], result: JobResult) -> list[Value]:
+def _details(rows: Iterable[dict[str, Any]], result: JobResult) -> Iterator[list[Value]]:
     verdicts = {True: _("Correct"), False: _("Incorrect"), None: None}
     statuses = {
         "normal": _("Answered"),
@@ -115,22 +113,23 @@ def _detail(row: dict[str, Any], result: JobResult) -> list[Value]:
         "error": _("Error"),
         "skipped": _("Skipped"),
     }
-    tokens = row["tokens"]
-    return [
-        *(row[key] for key in ("case", "step", "model", "trial", "reference", "obtained")),
-        "\n".join(f"{call['name']}({call['arguments']})" for call in row["tool_calls"]) or None,
-        *(verdicts[row[key]] for key in ("automatic_grade", "manual_grade", "final_verdict")),
-        row["reason"],
-        ", ".join(row["broken_gates"]) or None,
-        row["failure_label"] and preferences.label_name(row["failure_label"]),
-        row["mark_reason"],
-        row["marked_by"] or (_("Finish review") if row["closed_as"] else None),
-        statuses[row["ending"] or row["status"]],
-        row["error"],
-        ", ".join(row["tags"]) or None,
-        tokens and sum(tokens.values()) - tokens["output"],
-        tokens and tokens["output"],
-        row["all_calls_cost_usd"],
-        row["time_s"],
-        *map(row["extra_inputs"].get, result.extra_names),
-    ]
+    for row in rows:
+        tokens = row["tokens"]
+        yield [
+            *(row[key] for key in ("case", "step", "model", "trial", "reference", "obtained")),
+            "\n".join(f"{call['name']}({call['arguments']})" for call in row["tool_calls"]) or None,
+            *(verdicts[row[key]] for key in ("automatic_grade", "manual_grade", "final_verdict")),
+            row["reason"],
+            ", ".join(row["broken_gates"]) or None,
+            row["failure_label"] and preferences.label_name(row["failure_label"]),
+            row["mark_reason"],
+            row["marked_by"] or (_("Finish review") if row["closed_as"] else None),
+            statuses[row["ending"] or row["status"]],
+            row["error"],
+            ", ".join(row["tags"]) or None,
+            tokens and sum(tokens.values()) - tokens["output"],
+            tokens and tokens["output"],
+            row["all_calls_cost_usd"],
+            row["time_s"],
+            *map(row["extra_inputs"].get, result.extra_names),
+        ]

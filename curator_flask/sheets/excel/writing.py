@@ -3,7 +3,7 @@
 import os
 import re
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -63,10 +63,10 @@ def add_table(
         if heading.number_format not in (None, TEXT):
             cell.alignment = Alignment(horizontal="right", indent=2)  # Clear of the filter's arrow.
     sheet.append(header)
-    last_row = 1
+    last_row, writers = 1, [_column_writer(sheet, heading.number_format) for heading in headings]
     try:
         for row in rows:
-            sheet.append([_cell(sheet, value, each.number_format) for value, each in zip(row, headings, strict=True)])
+            sheet.append([write(value) for value, write in zip(row, writers, strict=True)])
             last_row += 1
     except BaseException:
         book.save(os.devnull)  # Only saving removes the temporary file that holds the rows.
@@ -102,6 +102,23 @@ def _new_sheet(book: Workbook, title: str) -> Any:
     sheet.sheet_properties.pageSetUpPr.fitToPage = True
     sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
     return sheet
+
+
+def _column_writer(sheet: Any, number_format: str | None) -> Callable[[Value], Any]:
+    """Making a cell takes as long as writing it. So plain values go as they are, and figures share one cell."""
+    figure = _cell(sheet, 0, number_format)
+
+    def write(value: Value) -> Any:
+        if number_format != TEXT and value is None:
+            return None
+        if number_format is None and isinstance(value, str) and not value.startswith(("=", "#")):
+            return _text(value)
+        if number_format and isinstance(value, int | float):
+            figure.value = value
+            return figure
+        return _cell(sheet, value, number_format)
+
+    return write
 
 
 def _cell(sheet: Any, value: Value, number_format: str | None = None) -> Any:
