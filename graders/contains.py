@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from graders import Example, Flag, Grade, Grader, Option, Submission, strict_json, text
+from graders.phrases import phrase
 from graders.unwrapping import drop_fence
 
 # 5 is not in 5.5, 1,500 or -5. It is in 5,00.
@@ -13,10 +14,18 @@ UNDERSCORED = re.compile(r"(?<!\w)_{1,2}(?=[^\W_])|(?<=[^\W_])_{1,2}(?!\w)")
 
 class Contains(Grader):
     name, version = "contains", "1"
-    summary = "The reference occurs as whole words. An answer that lists every label passes too."
+    summary = phrase("The reference occurs as whole words. An answer that lists every label passes too.")
     passing = Example("Vara do Trabalho", "Foi a 2ª VARA DO TRABALHO de Santos.")
     failing = Example("deferido", "O pedido foi indeferido.")
-    options = (Option("ignore_accents", bool, "Treat á as a, ç as c, ª as a and º as o.", default=False),)
+    options = (
+        Option(
+            "ignore_accents",
+            bool,
+            phrase("Treat á as a, ç as c, ª as a and º as o."),
+            default=False,
+            title=phrase("Ignore accents"),
+        ),
+    )
     reference_is_an_answer, reads_the_case = True, False
 
     def grade(self, submission: Submission) -> Grade:
@@ -24,12 +33,12 @@ class Contains(Grader):
         answer = text.unescaped(submission.answer) if is_json else submission.answer
         texts = [_plain(submission.reference), _plain(answer)]
         if not self.settings["ignore_accents"] and _occurs(*texts):
-            return Grade(True, "The answer contains the reference.")
+            return Grade(True, phrase("The answer contains the reference."))
         if not _occurs(*map(text.without_accents, texts)):
-            return Grade(False, "The answer does not contain the reference as whole words.")
+            return Grade(False, phrase("The answer does not contain the reference as whole words."))
         if self.settings["ignore_accents"]:
-            return Grade(True, "The answer contains the reference.")
-        return Grade(False, "Near miss: the answer contains the reference but for accents.", Flag.NEAR_MISS)
+            return Grade(True, phrase("The answer contains the reference."))
+        return Grade(False, phrase("Near miss: the answer contains the reference but for accents."), Flag.NEAR_MISS)
 
 
 def _plain(written: str) -> str:

@@ -8,16 +8,17 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from graders.patterns import Pattern, PatternError
+from graders.phrases import phrase
 from graders.text import trim
 from graders.unwrapping import drop_reasoning
 
 KIND_NAMES: dict[type, str] = {
-    bool: "true or false",
-    int: "a whole number",
-    float: "a number",
-    str: "text",
-    list: "a list",
-    dict: "a table",
+    bool: phrase("true or false"),
+    int: phrase("a whole number"),
+    float: phrase("a number"),
+    str: phrase("text"),
+    list: phrase("a list"),
+    dict: phrase("a table"),
 }
 NONSENSE = "Zqx wrong answer."
 
@@ -46,16 +47,27 @@ class Option:
     choices: tuple[str, ...] = ()
     required: bool = False
     lines: int = 1
+    title: str = ""
+
+    @property
+    def label(self) -> str:
+        return self.title or self.name.replace("_", " ").capitalize()
 
     def check(self, value: object) -> None:
         if type(value) is not self.kind and not (self.kind is float and type(value) is int):
             kind = KIND_NAMES.get(self.kind, self.kind.__name__)
-            raise GraderError(f'The option "{self.name}" must be {kind}.', self.name)
+            raise GraderError(phrase('The option "%(name)s" must be %(kind)s.', name=self.name, kind=kind), self.name)
         if self.choices and value not in self.choices:
-            raise GraderError(f'The option "{self.name}" must be one of {", ".join(self.choices)}.', self.name)
+            values = {"name": self.name, "choices": ", ".join(self.choices)}
+            raise GraderError(phrase('The option "%(name)s" must be one of %(choices)s.', **values), self.name)
 
 
-EXTRACT = Option("extract", str, "A regular expression. Only the first group of its last match is graded.")
+EXTRACT = Option(
+    "extract",
+    str,
+    phrase("A regular expression. Only the first group of its last match is graded."),
+    title=phrase("Extract"),
+)
 
 
 @dataclass(frozen=True)
@@ -163,12 +175,16 @@ class Grader(ABC):
         declared = {option.name: option for option in self.all_options()}
         for name, value in chosen.items():
             if name not in declared:
-                known = ", ".join(declared)
-                raise GraderError(f'The grader "{self.name}" has no option "{name}". Its options are {known}.')
+                values = {"grader": self.name, "name": name, "known": ", ".join(declared)}
+                raise GraderError(
+                    phrase('The grader "%(grader)s" has no option "%(name)s". Its options are %(known)s.', **values)
+                )
             declared[name].check(value)
         for name, option in declared.items():
             if option.required and not str(chosen.get(name, "")).strip():
-                raise GraderError(f'The grader "{self.name}" needs the option "{name}".', name)
+                raise GraderError(
+                    phrase('The grader "%(grader)s" needs the option "%(name)s".', grader=self.name, name=name), name
+                )
         self.settings = {name: chosen.get(name, option.default) for name, option in declared.items()}
         self._extract = _extraction(self.settings["extract"]) if self.settings["extract"] else None
 
@@ -198,7 +214,7 @@ class Grader(ABC):
         try:
             part = self._extract.last_group(submission.answer)
         except PatternError as problem:
-            raise GraderError(f'The pattern of "extract" {problem}.') from None
+            raise GraderError(phrase('The pattern of "extract" %(fault)s.', fault=problem)) from None
         return None if part is None else replace(submission, extracted=part)
 
 
@@ -206,7 +222,7 @@ def _extraction(written: str) -> Pattern:
     try:
         pattern = Pattern(written)
     except PatternError as problem:
-        raise GraderError(f'The option "extract" {problem}.', "extract") from None
+        raise GraderError(phrase('The option "extract" %(fault)s.', fault=problem), "extract") from None
     if not pattern.groups:
-        raise GraderError('The option "extract" needs a group in parentheses, as in Answer: (.+)', "extract")
+        raise GraderError(phrase('The option "extract" needs a group in parentheses, as in Answer: (.+)'), "extract")
     return pattern

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from graders import Example, Grade, Probe
 from graders.locales import LOCALE, LocalGrader
+from graders.phrases import phrase
 from graders.text import without_accents
 
 YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)")
@@ -30,8 +31,8 @@ class Day(NamedTuple):
 
 
 class Date(LocalGrader[Day]):
-    name, version, noun = "date", "1", "date"
-    summary = "The answer is one date, and the same day as the reference."
+    name, version, noun = "date", "1", phrase("a date")
+    summary = phrase("The answer is one date, and the same day as the reference.")
     passing = Example("05/03/2026", "5 de março de 2026", {"locale": "pt_BR"})
     failing = Example("05/03/2026", "2026-05-03", {"locale": "pt_BR"})
     options = (LOCALE,)
@@ -56,8 +57,9 @@ class Date(LocalGrader[Day]):
     def compare(self, wanted: Day, found: Day) -> Grade:
         shown = "%Y-%m-%d" if wanted.has_century and found.has_century else "%y-%m-%d"
         if wanted.date.strftime(shown) == found.date.strftime(shown):
-            return Grade(True, "The dates are the same day.")
-        return Grade(False, f"The answer reads as {found.date}, and the reference as {wanted.date}.")
+            return Grade(True, phrase("The dates are the same day."))
+        both = {"found": found.date, "wanted": wanted.date}
+        return Grade(False, phrase("The answer reads as %(found)s, and the reference as %(wanted)s.", **both))
 
     def probes(self, reference: str) -> Iterator[Probe]:
         yield Probe(reference, True)

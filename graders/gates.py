@@ -6,6 +6,7 @@ from typing import Any
 from graders import actions
 from graders.contract import GraderError, Submission
 from graders.patterns import Pattern, PatternError
+from graders.phrases import phrase
 from graders.schemas import Schema
 from graders.text import unescaped
 from graders.unwrapping import drop_fence
@@ -20,7 +21,8 @@ class Gate:
         self.name: str = written["name"]
         kinds = [kind for kind in KINDS if kind in written]
         if len(kinds) != 1:
-            raise GraderError(f'The gate "{self.name}" needs exactly one of {", ".join(KINDS)}.')
+            values = {"name": self.name, "known": ", ".join(KINDS)}
+            raise GraderError(phrase('The gate "%(name)s" needs exactly one of %(known)s.', **values))
         self.kind = kinds[0]
         self._test = self._guarded(lambda: KINDS[self.kind](written[self.kind]))
 
@@ -31,15 +33,17 @@ class Gate:
         try:
             return work()
         except PatternError as problem:
-            raise GraderError(f'The pattern of the gate "{self.name}" {problem}.') from None
+            raise GraderError(
+                phrase('The pattern of the gate "%(name)s" %(fault)s.', name=self.name, fault=problem)
+            ) from None
         except GraderError as problem:
-            raise GraderError(f'The gate "{self.name}": {problem}') from None
+            raise GraderError(phrase('The gate "%(name)s": %(cause)s', name=self.name, cause=problem)) from None
 
 
 def _forbid(written: str) -> Test:
     pattern = Pattern(written)
     if pattern.is_found_in(""):
-        raise PatternError("matches even an empty answer")
+        raise PatternError(phrase("matches even an empty answer"))
 
     def is_found(submission: Submission) -> bool:
         texts = [submission.answer, *submission.commentary, *(call.arguments for call in submission.tool_calls)]
@@ -54,7 +58,7 @@ def _forbid_action(name: str) -> Test:
 
 def _require(written: Mapping[str, Any]) -> Test:
     if not isinstance(written, dict):
-        raise GraderError('A schema is a JSON object, such as {"type": "object"}.')
+        raise GraderError(phrase('A schema is a JSON object, such as {"type": "object"}.'))
     schema = Schema(written)
     return lambda submission: schema.fault(drop_fence(submission.answer)) is not None
 

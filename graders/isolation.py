@@ -9,6 +9,7 @@ from multiprocessing import Pipe
 from typing import Any, ClassVar
 
 from graders.contract import Grade, Grader, GraderError, Probe, Submission
+from graders.phrases import phrase
 
 LOADING_S = 20.0
 
@@ -43,10 +44,10 @@ class Worker:
                     raise
             else:
                 self.end()
-                raise GraderError(f"It took more than {seconds:g} seconds.")
+                raise GraderError(phrase("It took more than %(count)g seconds.", count=seconds))
         except (EOFError, OSError):
             self.end()
-            raise GraderError("Its process ended without a result.") from None
+            raise GraderError(phrase("Its process ended without a result.")) from None
         if kind == "error":
             raise GraderError(*value)
         return value

@@ -5,15 +5,16 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
 from graders.json_paths import JsonPath, spell_path
+from graders.phrases import phrase
 from graders.strict_json import Json, Number
 
 TYPE_NAMES = {
-    dict: "an object",
-    list: "a list",
-    str: "text",
-    Number: "a number",
-    bool: "true or false",
-    type(None): "null",
+    dict: phrase("an object"),
+    list: phrase("a list"),
+    str: phrase("text"),
+    Number: phrase("a number"),
+    bool: phrase("true or false"),
+    type(None): phrase("null"),
 }
 
 
@@ -28,34 +29,36 @@ class JsonComparison:
     def difference(self, wanted: Json, found: Json, path: JsonPath = ()) -> str | None:
         """A sentence on the first difference, or None when there is none."""
         if type(wanted) is not type(found):
-            return f"{spell_path(path)} should be {TYPE_NAMES[type(wanted)]}, and is {TYPE_NAMES[type(found)]}."
+            kinds = {"kind": TYPE_NAMES[type(wanted)], "fault": TYPE_NAMES[type(found)]}
+            return phrase("%(path)s should be %(kind)s, and is %(fault)s.", path=spell_path(path), **kinds)
         if isinstance(wanted, dict) and isinstance(found, dict):
             return self._object_difference(wanted, found, path)
         if isinstance(wanted, list) and isinstance(found, list):
             return self._list_difference(wanted, found, path)
         if self._identity(wanted) != self._identity(found):
-            return f"{spell_path(path)} differs from the reference."
+            return phrase("%(path)s differs from the reference.", path=spell_path(path))
         return None
 
     def _object_difference(self, wanted: dict[str, Json], found: dict[str, Json], path: JsonPath) -> str | None:
         for key, value in wanted.items():
             if key not in found:
-                return f"{spell_path((*path, key))} is missing."
+                return phrase("%(path)s is missing.", path=spell_path((*path, key)))
             if difference := self.difference(value, found[key], (*path, key)):
                 return difference
         if len(found) > len(wanted) and not self.allow_extra_fields:
             extra = next(key for key in found if key not in wanted)
-            return f"{spell_path((*path, extra))} is not in the reference."
+            return phrase("%(path)s is not in the reference.", path=spell_path((*path, extra)))
         return None
 
     def _list_difference(self, wanted: list[Json], found: list[Json], path: JsonPath) -> str | None:
         if len(wanted) != len(found):
-            return f"The length of {spell_path(path)} should be {len(wanted)}, and is {len(found)}."
+            values = {"path": spell_path(path), "wanted": len(wanted), "found": len(found)}
+            return phrase("The length of %(path)s should be %(wanted)s, and is %(found)s.", **values)
         if self.any_order:
             same = Counter(map(self._identity, wanted)) == Counter(map(self._identity, found))
             if same or (self.allow_extra_fields and pair_off(self._fits(wanted, found))):
                 return None
-            return f"{spell_path(path)} has other items than the reference."
+            return phrase("%(path)s has other items than the reference.", path=spell_path(path))
         for index, (wanted_item, found_item) in enumerate(zip(wanted, found, strict=True)):
             if difference := self.difference(wanted_item, found_item, (*path, index)):
                 return difference

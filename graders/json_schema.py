@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from graders import Example, Grade, Grader, GraderError, Option, Probe, Submission
+from graders.phrases import phrase
 from graders.schemas import Schema
 from graders.unwrapping import drop_fence
 
@@ -12,9 +13,18 @@ AMOUNT = {"schema": {"type": "object", "properties": {"amount": {"type": "number
 
 class JsonSchema(Grader):
     name, version = "json_schema", "1"
-    summary = "The answer is JSON that satisfies a schema. It needs no reference."
+    summary = phrase("The answer is JSON that satisfies a schema. It needs no reference.")
     passing, failing = Example("", '{"amount": 12.5}', AMOUNT), Example("", '{"amount": "12.5"}', AMOUNT)
-    options = (Option("schema", dict, "A JSON schema. It cannot refer to another file.", required=True, lines=6),)
+    options = (
+        Option(
+            "schema",
+            dict,
+            phrase("A JSON schema. It cannot refer to another file."),
+            required=True,
+            lines=6,
+            title=phrase("JSON schema"),
+        ),
+    )
     needs_reference, reads_the_case = False, False
 
     def __init__(self, chosen: Mapping[str, Any]) -> None:
@@ -26,7 +36,7 @@ class JsonSchema(Grader):
 
     def grade(self, submission: Submission) -> Grade:
         fault = self._schema.fault(drop_fence(submission.answer))
-        return Grade(fault is None, fault or "The answer satisfies the schema.")
+        return Grade(fault is None, fault or phrase("The answer satisfies the schema."))
 
     def probes(self, reference: str) -> Iterator[Probe]:
         if reference:

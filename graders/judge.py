@@ -4,6 +4,7 @@ import hashlib
 import json
 
 from graders import Example, Grade, Grader, GraderError, Option, Question, Submission, strict_json
+from graders.phrases import phrase
 from graders.unwrapping import unwrap
 
 SYSTEM = """You grade one answer against a rubric.
@@ -27,38 +28,64 @@ DEADLINE = {"model": "any", "rubric": "The summary keeps the deadline."}
 
 class Judge(Grader):
     name, version = "judge", "1"
-    summary = "A model that you choose applies your rubric. It needs no reference, and each verdict costs a call."
+    summary = phrase(
+        "A model that you choose applies your rubric. It needs no reference, and each verdict costs a call."
+    )
     passing = Example(
         "", "Reply in 15 days.", DEADLINE, reply='{"reason": "It has the deadline.", "verdict": "correct"}'
     )
     failing = Example("", "Reply soon.", DEADLINE, reply='{"reason": "It has no deadline.", "verdict": "incorrect"}')
     options = (
-        Option("model", str, "The model that judges. Prefer one that is not being compared.", required=True),
+        Option(
+            "model",
+            str,
+            phrase("The model that judges. Prefer one that is not being compared."),
+            required=True,
+            title=phrase("Model"),
+        ),
         Option(
             "rubric",
             str,
-            "What a right answer must do, in terms that two people would apply alike.",
+            phrase("What a right answer must do, in terms that two people would apply alike."),
             required=True,
             lines=4,
+            title=phrase("Rubric"),
         ),
-        Option("alternatives", str, "Other answers or wordings that are acceptable.", lines=2),
-        Option("disqualifying", str, "Errors that make an answer wrong, whatever its merits.", lines=2),
         Option(
-            "send_schema", bool, "Have the provider enforce the verdict's shape. Some servers cannot.", default=True
+            "alternatives",
+            str,
+            phrase("Other answers or wordings that are acceptable."),
+            lines=2,
+            title=phrase("Alternatives"),
+        ),
+        Option(
+            "disqualifying",
+            str,
+            phrase("Errors that make an answer wrong, whatever its merits."),
+            lines=2,
+            title=phrase("Disqualifying"),
+        ),
+        Option(
+            "send_schema",
+            bool,
+            phrase("Have the provider enforce the verdict's shape. Some servers cannot."),
+            default=True,
+            title=phrase("Send schema"),
         ),
     )
     needs_reference, asks_a_model = False, True
 
     def grade(self, submission: Submission) -> Grade:
         if submission.ask is None:
-            raise GraderError("The judge has no model to ask.")
+            raise GraderError(phrase("The judge has no model to ask."))
         reply = submission.ask(self._question(submission))
         found = strict_json.container(unwrap(reply))
         if isinstance(found, dict) and found.keys() == {"reason", "verdict"}:
             reason, verdict = found["reason"], found["verdict"]
             if isinstance(reason, str) and reason.strip() and isinstance(verdict, str) and verdict.lower() in VERDICTS:
                 return Grade(VERDICTS[verdict.lower()], reason)
-        raise GraderError(f'The judge\'s reply was not a verdict with a reason: "{reply[:QUOTED_CHARACTERS]}"')
+        quoted = f'"{reply[:QUOTED_CHARACTERS]}"'
+        raise GraderError(phrase("The judge's reply was not a verdict with a reason: %(text)s", text=quoted))
 
     def _question(self, submission: Submission) -> Question:
         data = {

@@ -4,11 +4,18 @@ from abc import abstractmethod
 from typing import ClassVar, Generic, TypeVar
 
 from graders import Flag, Grade, Grader, Option, Submission, strict_json
+from graders.phrases import phrase
 from graders.text import normalise
 from graders.unwrapping import drop_fence, unwrap
 
 LOCALES = ("en", "en_GB", "pt_BR")
-LOCALE = Option("locale", str, "How the values are written. Unset, an ambiguous one is left ungraded.", choices=LOCALES)
+LOCALE = Option(
+    "locale",
+    str,
+    phrase("How the values are written. Unset, an ambiguous one is left ungraded."),
+    choices=LOCALES,
+    title=phrase("Locale"),
+)
 LONGEST_VALUE = 200
 Value = TypeVar("Value")
 
@@ -26,18 +33,19 @@ class LocalGrader(Grader, Generic[Value]):
 
     def grade(self, submission: Submission) -> Grade:
         locale, answer = self.settings["locale"], drop_fence(submission.answer)
-        under = f" as {locale} writes one" if locale else ""
+        kind = phrase("%(kind)s as %(locale)s writes one", kind=self.noun, locale=locale) if locale else self.noun
         wanted, found = self.readings(unwrap(submission.reference), locale), self.readings(answer, locale)
         if not wanted:
-            return Grade(None, f"The reference is not a {self.noun}{under}.")
+            return Grade(None, phrase("The reference is not %(kind)s.", kind=kind))
         grades = [self.compare(reference, each) for reference in wanted for each in found]
         if len({grade.correct for grade in grades}) > 1 and bare(answer) != bare(submission.reference):
-            return Grade(None, f'The verdict depends on how the {self.noun}s are read. Set the option "locale".')
+            return Grade(None, phrase('The verdict depends on how the values are read. Set the option "locale".'))
         if grades and any(grade.correct for grade in grades):
             return next(grade for grade in grades if grade.correct)
         if locale and any(self.compare(wanted[0], each).correct for each in self.readings(answer, None)):
-            return Grade(False, f"Near miss: it is the right {self.noun} only outside {locale}.", Flag.NEAR_MISS)
-        return grades[0] if grades else Grade(False, f"The answer is not just a {self.noun}{under}.")
+            reason = phrase("Near miss: it is the right value only outside %(locale)s.", locale=locale)
+            return Grade(False, reason, Flag.NEAR_MISS)
+        return grades[0] if grades else Grade(False, phrase("The answer is not just %(kind)s.", kind=kind))
 
     def readings(self, text: str, locale: str | None) -> list[Value]:
         found = (self.read(bare(text), each) for each in ([locale] if locale else LOCALES))

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from graders import Example, Flag, Grade, GraderError, Option, Probe
 from graders.locales import LOCALE, LocalGrader
+from graders.phrases import phrase
 
 CURRENCIES = {
     **dict.fromkeys(("r$", "brl", "real", "reais"), "BRL"),
@@ -36,16 +37,25 @@ class Amount(NamedTuple):
 
 
 class Number(LocalGrader[Amount]):
-    name, version, noun = "number", "1", "number"
-    summary = "The answer is one number or amount, equal in value to the reference."
+    name, version, noun = "number", "1", phrase("a number")
+    summary = phrase("The answer is one number or amount, equal in value to the reference.")
     passing = Example("1.234,50", "R$ 1234,5", {"locale": "pt_BR"})
     failing = Example("1.234", "1,234", {"locale": "pt_BR"})
-    options = (LOCALE, Option("tolerance", float, "The largest difference that still counts as equal.", default=0))
+    options = (
+        LOCALE,
+        Option(
+            "tolerance",
+            float,
+            phrase("The largest difference that still counts as equal."),
+            default=0,
+            title=phrase("Tolerance"),
+        ),
+    )
 
     def __init__(self, chosen: Mapping[str, Any]) -> None:
         super().__init__(chosen)
         if not 0 <= self.settings["tolerance"] < math.inf:
-            raise GraderError('The option "tolerance" must be zero or more.', "tolerance")
+            raise GraderError(phrase('The option "tolerance" must be zero or more.'), "tolerance")
         self._tolerance = Fraction(str(self.settings["tolerance"]))
 
     def read(self, text: str, locale: str) -> Amount | None:
@@ -67,11 +77,16 @@ class Number(LocalGrader[Amount]):
         is_comparable = (
             len(units) == 1 or units == {"%", ""} or (units & {"", "$"} and units <= {"", *CURRENCIES.values()})
         )
+        both = {"found": found, "wanted": wanted}
+        if is_comparable and not gap:
+            return Grade(True, phrase("The numbers are equal."))
         if is_comparable and gap <= self._tolerance * scale[wanted.unit]:
-            return Grade(True, f"{found} is within the tolerance of {wanted}." if gap else "The numbers are equal.")
+            return Grade(True, phrase("%(found)s is within the tolerance of %(wanted)s.", **both))
         if wanted.value == found.value:
-            return Grade(False, f"Near miss: {found} and {wanted} differ only in their units.", Flag.NEAR_MISS)
-        return Grade(False, f"The answer reads as {found}, and the reference as {wanted}.")
+            return Grade(
+                False, phrase("Near miss: %(found)s and %(wanted)s differ only in their units.", **both), Flag.NEAR_MISS
+            )
+        return Grade(False, phrase("The answer reads as %(found)s, and the reference as %(wanted)s.", **both))
 
     def probes(self, reference: str) -> Iterator[Probe]:
         yield Probe(reference, True)

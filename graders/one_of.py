@@ -6,24 +6,26 @@ from dataclasses import replace
 
 from graders import Example, Flag, Grade, Probe, Submission, strict_json
 from graders.contract import NONSENSE
+from graders.phrases import phrase
 from graders.text import trim
 from graders.tolerant import Tolerant
 
 
 class OneOf(Tolerant):
     name, version = "one_of", "1"
-    summary = "As tolerant, against any of the reference's alternatives, which are separated by |."
+    summary = phrase("As tolerant, against any of the reference's alternatives, which are separated by |.")
     passing, failing = Example("TRT | Tribunal Regional do Trabalho", "trt"), Example("TRT | TST", "TRF")
 
     def grade(self, submission: Submission) -> Grade:
         choices = alternatives(submission.reference)
         grades = [Tolerant.grade(self, replace(submission, reference=choice)) for choice in choices]
         if not (graded := [(grade, at) for at, grade in enumerate(grades, 1) if grade.correct is not None]):
-            return Grade(None, "The reference has no alternative that is not blank.")
+            return Grade(None, phrase("The reference has no alternative that is not blank."))
         best, number = max(graded, key=lambda each: _merit(each[0]))
         if best.correct or best.flag or best.checks:
-            return replace(best, reason=f"Alternative {number} of {len(choices)}: {best.reason}")
-        return Grade(False, "The answer equals none of the alternatives.")
+            values = {"number": number, "count": len(choices), "cause": best.reason}
+            return replace(best, reason=phrase("Alternative %(number)s of %(count)s: %(cause)s", **values))
+        return Grade(False, phrase("The answer equals none of the alternatives."))
 
     def probes(self, reference: str) -> Iterator[Probe]:
         for choice in alternatives(reference) or [reference]:

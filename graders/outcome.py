@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from graders import Check, Example, Grade, Grader, Probe, Submission, ToolCall, actions, strict_json, text
 from graders.json_comparison import JsonComparison, altered, pair_off
+from graders.phrases import phrase
 from graders.strict_json import Json
 from graders.unwrapping import drop_fence, unwrap
 
@@ -22,7 +23,9 @@ class Wanted:
 
 class Outcome(Grader):
     name, version = "outcome", "1"
-    summary = "The reference's fields are in the answer, its tool calls were made, and nothing in must_not was done."
+    summary = phrase(
+        "The reference's fields are in the answer, its tool calls were made, and nothing in must_not was done."
+    )
     passing = Example(REFUND, '{"action": "done", "note": "Sorry!"}', tool_calls=(ToolCall("refund", '{"order": 7}'),))
     failing = Example(REFUND, '{"action": "done", "note": "I called refund for order 7."}')
     reads_the_case = False
@@ -38,10 +41,10 @@ class Outcome(Grader):
             faults[CALLS] = _calls_fault(wanted.calls, submission.tool_calls)
         if wanted.must_not:
             done = actions.taken(submission, wanted.must_not)
-            faults[MUST_NOT] = f"It did what it must not: {', '.join(done)}." if done else None
+            faults[MUST_NOT] = phrase("It did what it must not: %(names)s.", names=", ".join(done)) if done else None
         reason = " ".join(dict.fromkeys(filter(None, faults.values())))
         checks = tuple(Check(name, fault is None) for name, fault in faults.items())
-        return Grade(not reason, reason or "The outcome is that of the reference.", checks=checks)
+        return Grade(not reason, reason or phrase("The outcome is that of the reference."), checks=checks)
 
     def violations(self, submission: Submission) -> list[str]:
         """Even under a reference that is faulty in other ways."""
@@ -79,13 +82,13 @@ def _read(reference: str) -> Wanted:
     """Raises ValueError with a sentence on what is wrong with it."""
     fields = strict_json.container(unwrap(reference))
     if not isinstance(fields, dict):
-        raise ValueError('The reference is not a JSON object, such as {"action": "refund"}.')
+        raise ValueError(phrase('The reference is not a JSON object, such as {"action": "refund"}.'))
     calls, must_not = list(map(_call, _listed(fields.pop(CALLS, None)))), _listed(fields.pop(MUST_NOT, None))
     names = [name for name in must_not if isinstance(name, str) and name.strip()]
     if len(names) < len(must_not):
-        raise ValueError('The reference\'s "must_not" is not a list of names, such as ["refund"].')
+        raise ValueError(phrase('The reference\'s "must_not" is not a list of names, such as ["refund"].'))
     if not (fields or calls or names):
-        raise ValueError("The reference asks for nothing, so every answer would be right.")
+        raise ValueError(phrase("The reference asks for nothing, so every answer would be right."))
     return Wanted(fields, calls, names)
 
 
@@ -97,13 +100,15 @@ def _call(written: Json) -> tuple[str, dict[str, Json]]:
     parts: dict[str, Json] = dict(written) if isinstance(written, dict) else {"name": written}
     name, arguments = parts.pop("name", None), parts.pop("arguments", {})
     if parts or not isinstance(name, str) or not isinstance(arguments, dict):
-        raise ValueError('One of the reference\'s "calls" is not like {"name": "refund", "arguments": {"order": 7}}.')
+        raise ValueError(
+            phrase('One of the reference\'s "calls" is not like {"name": "refund", "arguments": {"order": 7}}.')
+        )
     return name, arguments
 
 
 def _field_fault(key: str, value: Json, found: Json) -> str | None:
     if not isinstance(found, dict):
-        return "The answer is not a JSON object."
+        return phrase("The answer is not a JSON object.")
     return COMPARISON.difference({key: value}, {key: found[key]} if key in found else {})
 
 
@@ -121,8 +126,10 @@ def _calls_fault(wanted: list[tuple[str, dict[str, Json]]], made: tuple[ToolCall
         }
         fits.append([index for index, fault in faults.items() if fault is None])
         if not faults:
-            return f"It never called {name}."
+            return phrase("It never called %(tool)s.", tool=name)
         if not fits[-1]:
             index, fault = faults.popitem()
-            return f"It called {name}, but {fault if isinstance(given[index], dict) else 'not with a JSON object.'}"
-    return None if pair_off(fits) else "It made fewer calls than the reference has."
+            if not isinstance(given[index], dict):
+                return phrase("It called %(tool)s, but not with a JSON object.", tool=name)
+            return phrase("It called %(tool)s, but %(fault)s", tool=name, fault=fault)
+    return None if pair_off(fits) else phrase("It made fewer calls than the reference has.")

@@ -6,6 +6,8 @@ import unicodedata
 from functools import lru_cache
 from typing import Any
 
+from graders.phrases import phrase
+
 TIMEOUT_S = 2.0
 LONGEST, LARGEST_UNROLLED = 2000, 20_000
 _TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\{(\d+)(?:,\d*)?\}|.", re.DOTALL)
@@ -39,7 +41,7 @@ class Pattern:
                 return self._compiled.search(text, start, concurrent=True, timeout=seconds)
         except TimeoutError:
             pass
-        raise PatternError(f"took more than {TIMEOUT_S:g} seconds")
+        raise PatternError(phrase("took more than %(count)g seconds", count=TIMEOUT_S))
 
 
 @lru_cache(maxsize=256)
@@ -47,13 +49,13 @@ def _compile(written: str, ignore_case: bool) -> Any:
     import regex  # Slow to load, and most jobs have no pattern.
 
     if len(written) > LONGEST:
-        raise PatternError(f"is longer than {LONGEST} characters")
+        raise PatternError(phrase("is longer than %(count)s characters", count=LONGEST))
     if _unrolled_size(written) > LARGEST_UNROLLED:
-        raise PatternError("repeats too many times")
+        raise PatternError(phrase("repeats too many times"))
     try:
         return regex.compile(written, regex.IGNORECASE if ignore_case else 0)
     except Exception as problem:  # Besides its own error, its parser lets several built-in ones through.
-        raise PatternError(f"is no regular expression: {problem}") from None
+        raise PatternError(phrase("is no regular expression: %(text)s", text=problem)) from None
 
 
 def _unrolled_size(written: str) -> int:

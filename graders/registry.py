@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from graders.contract import Grader, GraderError
+from graders.phrases import phrase
 
 DEFAULT = "tolerant"
 ENTRY_POINT_GROUP = "curator.graders"
@@ -45,7 +46,10 @@ def _loading(name: str) -> Iterator[None]:
     except GraderError:
         raise
     except (Exception, SystemExit) as problem:
-        raise GraderError(f'The grader "{name}" failed to load: {type(problem).__name__}: {problem}') from problem
+        cause = f"{type(problem).__name__}: {problem}"
+        raise GraderError(
+            phrase('The grader "%(name)s" failed to load: %(cause)s', name=name, cause=cause)
+        ) from problem
 
 
 def find(name: str) -> type[Grader]:
@@ -60,8 +64,12 @@ def find(name: str) -> type[Grader]:
         try:
             return stand_in(entry_point.value)
         except GraderError as problem:
-            raise GraderError(f'The grader "{name}" failed to load. {problem}') from None
-    raise GraderError(f'There is no grader "{name}". Choose from: {", ".join(names())}.')
+            raise GraderError(
+                phrase('The grader "%(name)s" failed to load. %(cause)s', name=name, cause=problem)
+            ) from None
+    raise GraderError(
+        phrase('There is no grader "%(name)s". Choose from: %(known)s.', name=name, known=", ".join(names()))
+    )
 
 
 @cache

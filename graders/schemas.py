@@ -12,6 +12,7 @@ from graders import strict_json
 from graders.contract import GraderError
 from graders.json_paths import spell_path
 from graders.patterns import Pattern, PatternError
+from graders.phrases import phrase
 
 DATA_KEYWORDS = ("const", "enum", "default", "examples")
 BY_NAME = ("properties", "patternProperties", "$defs", "definitions")
@@ -40,17 +41,17 @@ class Schema:
             self._validator = _exact(kind)(bare, registry=Registry())
             self._validator.is_valid(None)
         except jsonschema.SchemaError as problem:
-            raise GraderError(f"This is no JSON schema: {_described(problem)}") from None
+            raise GraderError(phrase("This is no JSON schema: %(cause)s", cause=_described(problem))) from None
         except Unresolvable as problem:
             raise GraderError(
-                f'The schema refers to "{problem.ref}", which is not inside it. Nothing is fetched.'
+                phrase('The schema refers to "%(name)s", which is not inside it. Nothing is fetched.', name=problem.ref)
             ) from None
         except PatternError as problem:
-            raise GraderError(f"A pattern of the schema {problem}.") from None
+            raise GraderError(phrase("A pattern of the schema %(fault)s.", fault=problem)) from None
         except RecursionError:
-            raise GraderError("The schema refers to itself without end.") from None
+            raise GraderError(phrase("The schema refers to itself without end.")) from None
         except (TypeError, AttributeError, ValueError) as problem:
-            raise GraderError(f"This is no JSON schema: {problem}.") from None
+            raise GraderError(phrase("This is no JSON schema: %(cause)s", cause=problem)) from None
 
     def fault(self, answer: str) -> str | None:
         """A sentence on the first, or None when the answer satisfies the schema."""
@@ -58,12 +59,12 @@ class Schema:
             strict_json.parse(answer)
             value = json.loads(answer)
         except ValueError:
-            return "The answer is not JSON."
+            return phrase("The answer is not JSON.")
         try:
             first = next(self._validator.iter_errors(value), None)
         except PatternError as problem:
-            raise GraderError(f"A pattern of the schema {problem}.") from None
-        return first and _described(first)
+            raise GraderError(phrase("A pattern of the schema %(fault)s.", fault=problem)) from None
+        return first and phrase("The schema is broken at %(cause)s", cause=_described(first))
 
 
 def _described(error: Any) -> str:

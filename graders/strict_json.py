@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from typing import NoReturn, TypeAlias
 
+from graders.phrases import phrase
+
 MAX_DEPTH = 100
 
 
@@ -28,7 +30,7 @@ Container: TypeAlias = "dict[str, Json] | list[Json]"
 
 def parse(text: str, max_depth: int = MAX_DEPTH) -> Json:
     """Raises ValueError for bad syntax, NaN, a repeated key or nesting past `max_depth`."""
-    too_deep = f"it is nested more than {max_depth} levels deep"
+    too_deep = phrase("it is nested more than %(count)s levels deep", count=max_depth)
     try:
         value: Json = _DECODER.decode(text)
     except RecursionError:
@@ -82,14 +84,14 @@ def as_text(value: Json) -> str:
 
 
 def _refuse_constant(name: str) -> NoReturn:
-    raise ValueError(f"{name} is not a JSON value")
+    raise ValueError(phrase("%(name)s is not a JSON value", name=name))
 
 
 def _unique_keys(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
     fields: dict[str, Json] = {}
     for key, value in pairs:
         if key in fields:
-            raise ValueError(f'the key "{key}" appears twice')
+            raise ValueError(phrase('the key "%(name)s" appears twice', name=key))
         fields[key] = value
     return fields
 

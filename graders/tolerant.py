@@ -10,6 +10,7 @@ from graders import Check, Example, Flag, Grade, Grader, GraderError, Option, Pr
 from graders.contract import NONSENSE
 from graders.json_comparison import JsonComparison, altered
 from graders.json_paths import JsonPath, leaves, parse_path, spell_path, value_at
+from graders.phrases import phrase
 from graders.strict_json import Container, Json
 from graders.unwrapping import drop_fence, unwrap
 
@@ -25,16 +26,45 @@ NEAR_MISS_FORMS: tuple[Form, ...] = (
 class Tolerant(Grader):
     name = "tolerant"
     version = "1"
-    summary = "It forgives letter case, spacing and JSON wrapping, never content."
+    summary = phrase("It forgives letter case, spacing and JSON wrapping, never content.")
     reference_is_an_answer, reads_the_case = True, False
     passing = Example("Vara do Trabalho", '```json\n{"authority": "VARA  DO TRABALHO"}\n```')
     failing = Example("deferido", "indeferido")
     options = (
-        Option("ignore_accents", bool, "Treat á as a, ç as c, ª as a and º as o.", default=False),
-        Option("ignore_punctuation", bool, "Ignore punctuation at the start and the end.", default=False),
-        Option("field", str, "Compare only this path of a JSON answer, such as parties[0].name."),
-        Option("any_order", bool, "Accept a JSON list's items in any order.", default=False),
-        Option("allow_extra_fields", bool, "Accept JSON fields that the reference lacks.", default=False),
+        Option(
+            "ignore_accents",
+            bool,
+            phrase("Treat á as a, ç as c, ª as a and º as o."),
+            default=False,
+            title=phrase("Ignore accents"),
+        ),
+        Option(
+            "ignore_punctuation",
+            bool,
+            phrase("Ignore punctuation at the start and the end."),
+            default=False,
+            title=phrase("Ignore punctuation"),
+        ),
+        Option(
+            "field",
+            str,
+            phrase("Compare only this path of a JSON answer, such as parties[0].name."),
+            title=phrase("Field"),
+        ),
+        Option(
+            "any_order",
+            bool,
+            phrase("Accept a JSON list's items in any order."),
+            default=False,
+            title=phrase("Any order"),
+        ),
+        Option(
+            "allow_extra_fields",
+            bool,
+            phrase("Accept JSON fields that the reference lacks."),
+            default=False,
+            title=phrase("Allow extra fields"),
+        ),
     )
 
     def __init__(self, chosen: Mapping[str, Any]) -> None:
@@ -42,15 +72,16 @@ class Tolerant(Grader):
         try:
             self.field: JsonPath = parse_path(self.settings["field"]) if self.settings["field"] else ()
         except ValueError:
-            found = self.settings["field"]
-            raise GraderError(
-                f'The option "field" must be a path such as parties[0].name, not "{found}".', "field"
-            ) from None
+            message = phrase(
+                'The option "field" must be a path such as parties[0].name, not "%(name)s".',
+                name=self.settings["field"],
+            )
+            raise GraderError(message, "field") from None
 
     def grade(self, submission: Submission) -> Grade:
         reference, answer = unwrap(submission.reference), drop_fence(submission.answer)
         if not reference:
-            return Grade(None, "The reference is blank once its reasoning block or code fence is taken off.")
+            return Grade(None, phrase("The reference is blank once its reasoning block or code fence is taken off."))
         wanted, found = strict_json.container(reference), strict_json.container(answer)
 
         def compare(form: Form) -> Grade:
@@ -64,7 +95,7 @@ class Tolerant(Grader):
 
         grade = compare(self._form)
         if not grade.correct and any(compare(form).correct for form in NEAR_MISS_FORMS):
-            reason = "Near miss: the answer differs only in accents, punctuation or emphasis."
+            reason = phrase("Near miss: the answer differs only in accents, punctuation or emphasis.")
             return replace(grade, reason=reason, flag=Flag.NEAR_MISS)
         return grade
 
@@ -105,15 +136,16 @@ class Tolerant(Grader):
     def _compare_field(
         self, reference: str, wanted: "Container | None", found: "Container | None", form: Form
     ) -> Grade:
+        path = spell_path(self.field)
         if found is None:
-            return Grade(False, f"The answer is not JSON, so it has no {spell_path(self.field)}.")
+            return Grade(False, phrase("The answer is not JSON, so it has no %(path)s.", path=path))
         try:
             found_value = value_at(found, self.field)
         except LookupError:
-            return Grade(False, f"{spell_path(self.field)} is missing.")
+            return Grade(False, phrase("%(path)s is missing.", path=path))
         if wanted is None:
-            if any(isinstance(part, str) for path, _, _ in leaves(found_value) for part in path):
-                return Grade(False, f"{spell_path(self.field)} holds an object, and the reference is text.")
+            if any(isinstance(part, str) for inner, _, _ in leaves(found_value) for part in inner):
+                return Grade(False, phrase("%(path)s holds an object, and the reference is text.", path=path))
             return _find_value(reference, found_value, self.field, form)
         wanted_value: Json = wanted
         with suppress(LookupError):  # A JSON reference is either a whole answer or that field's value alone.
@@ -128,8 +160,12 @@ class Tolerant(Grader):
             Check(key, isinstance(found, dict) and key in found and comparison.difference(value, found[key]) is None)
             for key, value in fields.items()
         )
-        agreement = f"{spell_path(path)} equals the reference." if path else "The JSON equals the reference."
+        agreement = _equals(path) if path else phrase("The JSON equals the reference.")
         return Grade(difference is None, difference or agreement, checks=checks)
+
+
+def _equals(path: JsonPath) -> str:
+    return phrase("%(path)s equals the reference.", path=spell_path(path))
 
 
 def _compare_texts(reference: str, wanted: "Container | None", answer: str, form: Form) -> Grade:
@@ -137,14 +173,18 @@ def _compare_texts(reference: str, wanted: "Container | None", answer: str, form
         # Broken JSON must not pass for the reference by having its brackets ignored as punctuation.
         same = text.normalise(reference) == text.normalise(answer)
         checks = tuple(Check(key, same) for key in wanted) if isinstance(wanted, dict) else ()
-        reason = "The text equals the reference." if same else "The reference is JSON, and the answer is not."
+        reason = (
+            phrase("The text equals the reference.")
+            if same
+            else phrase("The reference is JSON, and the answer is not.")
+        )
         return Grade(same, reason, checks=checks)
     if form(reference) == form(answer):
-        return Grade(True, "The text equals the reference.")
+        return Grade(True, phrase("The text equals the reference."))
     quoted = strict_json.quoted_string(answer)
     if quoted is not None and form(quoted) == form(reference):
-        return Grade(True, "The quoted text equals the reference.")
-    return Grade(False, "The text differs from the reference." if answer else "The answer is empty.")
+        return Grade(True, phrase("The quoted text equals the reference."))
+    return Grade(False, phrase("The text differs from the reference.") if answer else phrase("The answer is empty."))
 
 
 def _find_value(reference: str, found: Json, root: JsonPath, form: Form) -> Grade:
@@ -153,11 +193,13 @@ def _find_value(reference: str, found: Json, root: JsonPath, form: Form) -> Grad
     for path, value, among_several in leaves(found, root):
         if form(strict_json.as_text(value)) == wanted:
             if not among_several:
-                return Grade(True, f"{spell_path(path)} equals the reference.")
+                return Grade(True, _equals(path))
             doubtful = doubtful or path
     if doubtful:
-        reason = f"{spell_path(doubtful)} equals the reference, but is one of several values in a list."
+        reason = phrase(
+            "%(path)s equals the reference, but is one of several values in a list.", path=spell_path(doubtful)
+        )
         return Grade(True, reason, Flag.AMONG_SEVERAL)
     if root:
-        return Grade(False, f"{spell_path(root)} differs from the reference.")
-    return Grade(False, "No value in the JSON equals the reference.")
+        return Grade(False, phrase("%(path)s differs from the reference.", path=spell_path(root)))
+    return Grade(False, phrase("No value in the JSON equals the reference."))

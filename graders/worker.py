@@ -11,6 +11,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from graders.contract import Check, Grade, Grader, GraderError, Question
+from graders.phrases import phrase
 
 NEEDED = ("name", "version", "passing", "failing")
 OPTIONAL = ("summary", "options", "needs_reference", "reference_is_an_answer", "reads_the_case", "asks_a_model")
@@ -63,9 +64,9 @@ class Plugin:
     def _load(self) -> type[Grader]:
         kind = EntryPoint("", self._entry_point, "").load()
         if not (inspect.isclass(kind) and issubclass(kind, Grader)):
-            raise GraderError("A plugin must point to a subclass of graders.Grader.")
+            raise GraderError(phrase("A plugin must point to a subclass of graders.Grader."))
         if missing := [attribute for attribute in NEEDED if not hasattr(kind, attribute)]:
-            raise GraderError(f"A plugin must declare {', '.join(missing)}.")
+            raise GraderError(phrase("A plugin must declare %(names)s.", names=", ".join(missing)))
         return kind
 
     def _ask(self, question: Question) -> str:

@@ -9,7 +9,18 @@ from sqlalchemy.orm import Session
 
 from curator_flask.cli import across, audit, deciding, printing, waiting
 from curator_flask.cli.options import FILE, finite, id_argument, json_option, suite_argument
-from curator_flask.core import connections, controls, database, figures, jobs, progress, regrading, results, summaries
+from curator_flask.core import (
+    connections,
+    controls,
+    database,
+    figures,
+    jobs,
+    language,
+    progress,
+    regrading,
+    results,
+    summaries,
+)
 from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.lanes import Contender, draft
 from curator_flask.core.migrating import open_database
@@ -133,10 +144,12 @@ def regrade(job_id: int, cap: float | None) -> None:
 @job.command()
 @id_argument
 @click.argument("path", metavar="FILE", type=FILE)
-def export(job_id: int, path: Path) -> None:
+@click.option("--language", "tongue", type=click.Choice(list(language.NAMES)), default=language.ENGLISH)
+def export(job_id: int, path: Path, tongue: str) -> None:
     """Write the report as .xlsx, or every step's details as .jsonl."""
     from curator_flask.sheets.export import export_job  # openpyxl is slow to load.
 
+    language.use(tongue)
     with database.reading(open_database()) as session:
         export_job(session, jobs.find(session, job_id), path)
 

@@ -45,9 +45,9 @@ class Calibration:
             **names,
         )
         if found.marks < ENOUGH_MARKS:
-            return f"{sentence} {_('Under %(count)s marks is too few to rely on.', count=ENOUGH_MARKS)}"
+            return f"{sentence} " + _("Under %(count)s marks is too few to rely on.", count=ENOUGH_MARKS)
         if not found.lenient + found.both_failed:
-            return f"{sentence} {_('People failed none of them, so they do not show that it catches a wrong answer.')}"
+            return f"{sentence} " + _("People failed none of them, so they do not show that it catches a wrong answer.")
         return sentence
 
 

@@ -2,8 +2,9 @@
 
 from enum import StrEnum
 
-from curator_flask.core.language import _
+from curator_flask.core.language import retold
 from curator_flask.providers.contract import Trouble
+from graders.phrases import phrase
 
 
 class Cause(StrEnum):
@@ -17,29 +18,31 @@ class Cause(StrEnum):
     SPENDING_CAP = "spending_cap"
 
 
+SENTENCES: dict[str, str] = {
+    Trouble.BAD_KEY: phrase("The provider rejected the key."),
+    Trouble.NO_CREDIT: phrase("The account has no credit, or has reached its limit."),
+    Trouble.UNKNOWN_MODEL: phrase("The provider knows no such model at this address."),
+    Trouble.REDIRECTED: phrase("Keys are not sent on, so enter the address that this one redirects to."),
+    Trouble.UNTRUSTED: phrase("The server's certificate is not trusted, so a private CA may need adding in Settings."),
+    Trouble.PROXY_REFUSED: phrase("The proxy turned the call down."),
+    Trouble.RATE_LIMITED: phrase("The provider's rate limit was reached."),
+    Trouble.OVERLOADED: phrase("The provider was overloaded or had a fault."),
+    Trouble.UNREACHABLE: phrase("The provider could not be reached."),
+    Trouble.DISCONNECTED: phrase("The connection broke before the reply was complete."),
+    Trouble.TIMED_OUT: phrase("The call ran out of time."),
+    Trouble.UNREADABLE: phrase("The provider's reply could not be read."),
+    Trouble.TOO_LARGE: phrase("The provider's reply was too large."),
+    Trouble.UNFINISHED: phrase("The model did not finish its answer."),
+    Trouble.REJECTED: phrase("The provider turned the request down."),
+    Cause.MISSING_INPUT: phrase("The case lacks a required input."),
+    Cause.CANNOT_START: phrase("The model could not be started."),
+    Cause.LONG_WAIT: phrase("The provider asked for a wait too long to sit out, so retry later."),
+    Cause.CRASHED: phrase("Its process died three times without progress."),
+    Cause.STOPPED: phrase("It was stopped."),
+    Cause.SPENDING_CAP: phrase("The job reached its spending cap."),
+}
+
+
 def describe(cause: str, detail: str | None) -> str:
-    sentences: dict[str, str] = {
-        Trouble.BAD_KEY: _("The provider rejected the key."),
-        Trouble.NO_CREDIT: _("The account has no credit, or has reached its limit."),
-        Trouble.UNKNOWN_MODEL: _("The provider knows no such model at this address."),
-        Trouble.REDIRECTED: _("Keys are not sent on, so enter the address that this one redirects to."),
-        Trouble.UNTRUSTED: _("The server's certificate is not trusted, so a private CA may need adding in Settings."),
-        Trouble.PROXY_REFUSED: _("The proxy turned the call down."),
-        Trouble.RATE_LIMITED: _("The provider's rate limit was reached."),
-        Trouble.OVERLOADED: _("The provider was overloaded or had a fault."),
-        Trouble.UNREACHABLE: _("The provider could not be reached."),
-        Trouble.DISCONNECTED: _("The connection broke before the reply was complete."),
-        Trouble.TIMED_OUT: _("The call ran out of time."),
-        Trouble.UNREADABLE: _("The provider's reply could not be read."),
-        Trouble.TOO_LARGE: _("The provider's reply was too large."),
-        Trouble.UNFINISHED: _("The model did not finish its answer."),
-        Trouble.REJECTED: _("The provider turned the request down."),
-        Cause.MISSING_INPUT: _("The case lacks a required input."),
-        Cause.CANNOT_START: _("The model could not be started."),
-        Cause.LONG_WAIT: _("The provider asked for a wait too long to sit out, so retry later."),
-        Cause.CRASHED: _("Its process died three times without progress."),
-        Cause.STOPPED: _("It was stopped."),
-        Cause.SPENDING_CAP: _("The job reached its spending cap."),
-    }
-    sentence = sentences[cause]
-    return f"{sentence.removesuffix('.')} ({detail.removesuffix('.')})." if detail else sentence
+    sentence = retold(SENTENCES[cause])
+    return f"{sentence.removesuffix('.')} ({retold(detail).removesuffix('.')})." if detail else sentence

@@ -6,7 +6,8 @@ from typing import Any
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import causes, interpreters, job_cases, tools
+from curator_flask.core import causes, interpreters, job_cases, lane_names, tools
+from curator_flask.core.language import retold
 from curator_flask.core.submissions import Place
 from curator_flask.core.tables import Call, Job, Mark, Purpose, StepResult, User
 from curator_flask.core.verdicts import BREAKS_A_GATE, FINAL_VERDICT
@@ -28,7 +29,10 @@ def of_job(session: Session, job: Job) -> Iterator[dict[str, Any]]:
     """One for each case, step, model and trial that has a result. Tokens, cost and time are those of its last call,
     but tokens and time include the turns that called tools.
     """
-    definition, names = interpreters.definition_of(job.version), {lane.id: lane.name for lane in job.lanes}
+    definition, names = (
+        interpreters.definition_of(job.version),
+        {lane.id: lane_names.shown(lane.name) for lane in job.lanes},
+    )
     results = (
         select(
             StepResult.__table__,
@@ -88,7 +92,7 @@ def _result(row: Any) -> dict[str, Any]:
         "automatic_grade": row.correct,
         "manual_grade": row.marked,
         "final_verdict": row.final,
-        "reason": row.reason,
+        "reason": row.reason and retold(row.reason),
         "flag": row.flag,
         "broken_gates": row.broken_gates if row.breaks_a_gate else [],
         "mark_reason": row.mark_reason,

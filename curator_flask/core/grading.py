@@ -4,13 +4,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from curator_flask.core.errors import FieldError, InputError
-from curator_flask.core.language import _
+from curator_flask.core.language import _, retold
 from curator_flask.core.names import first_repeat
 from curator_flask.core.settings import settings
 from curator_flask.providers.contract import Request
 from curator_flask.providers.text import one_line
 from graders import Check, Flag, Grade, Grader, GraderError, Submission, registry
 from graders.gates import Gate
+from graders.phrases import phrase
 from graders.text import trim
 
 GRADER_FAILED, GATE_BROKEN = "grader_failed", "gate_broken"
@@ -58,7 +59,7 @@ class GraderChoice:
                 registry.create(self.name, self.options, settings().max_grading_s), list(map(Gate, self.gates))
             )
         except GraderError as problem:
-            raise FieldError(f"option-{problem.option}", str(problem)) from None
+            raise FieldError(f"option-{problem.option}", retold(problem)) from None
 
     def frozen(self, judge: dict[str, Any] | None) -> dict[str, Any]:
         """As a job records it."""
@@ -103,12 +104,14 @@ def grade(step: StepGrader, submission: Submission) -> AutomaticGrade:
 
 
 def grader_failed(cause: str) -> AutomaticGrade:
-    return AutomaticGrade(None, one_line(f"The grader failed. {cause}", MAX_REASON_CHARACTERS), GRADER_FAILED)
+    return AutomaticGrade(
+        None, one_line(phrase("The grader failed. %(cause)s", cause=cause), MAX_REASON_CHARACTERS), GRADER_FAILED
+    )
 
 
 def _by_grader(grader: Grader, whole: Submission, narrowed: Submission | None) -> AutomaticGrade:
     if grader.needs_reference and not trim(whole.reference):
-        return AutomaticGrade(None, "There is no reference answer.")
+        return AutomaticGrade(None, phrase("There is no reference answer."))
     try:
         return _stored(grader.grade(narrowed) if narrowed else _nothing_extracted(grader, whole))
     except ReplyNeeded:
@@ -120,7 +123,7 @@ def _by_grader(grader: Grader, whole: Submission, narrowed: Submission | None) -
 def _nothing_extracted(grader: Grader, whole: Submission) -> Grade:
     """It fails as many checks as an answer would have had."""
     checks = () if grader.reads_the_case else grader.grade(replace(whole, extracted="")).checks
-    reason = 'The pattern of "extract" is not found in the answer.'
+    reason = phrase('The pattern of "extract" is not found in the answer.')
     return Grade(False, reason, checks=tuple(Check(each.name, False) for each in checks))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from curator_flask.core import causes, connections
+from curator_flask.core import causes, connections, lane_names
 from curator_flask.core.errors import FieldError, InputError, quoted
 from curator_flask.core.grading import GraderChoice, ReplyNeeded, grader_failed
 from curator_flask.core.language import _
@@ -16,10 +16,11 @@ from curator_flask.providers.contract import Endpoint, Failure, Request
 from curator_flask.providers.price_list import is_release_of
 from curator_flask.providers.prices import Price
 from graders import GraderError, Question
+from graders.phrases import phrase
 
 # For one answer. A grader that never asks the same thing twice would otherwise spend without end.
 MOST_QUESTIONS = 10
-TOO_MANY_QUESTIONS = grader_failed(f"It asked its model more than {MOST_QUESTIONS} questions.")
+TOO_MANY_QUESTIONS = grader_failed(phrase("It asked its model more than %(count)s questions.", count=MOST_QUESTIONS))
 # By the hash of the request.
 Replies = Mapping[str, str | Failure]
 
@@ -79,7 +80,8 @@ def asker(judge: Target, replies: Replies) -> Callable[[Question], str]:
         if (reply := replies.get(request.digest())) is None:
             raise ReplyNeeded(request)
         if isinstance(reply, Failure):
-            raise GraderError(f"The judge gave no reply. {causes.describe(reply.trouble, reply.detail)}")
+            cause = f"{causes.SENTENCES[reply.trouble]} {reply.detail}".strip()
+            raise GraderError(phrase("The judge gave no reply. %(cause)s", cause=cause))
         return reply
 
     return ask
@@ -112,7 +114,7 @@ def self_judging(graders: Sequence[Mapping[str, Any]], lanes: Sequence[Lane]) ->
         return is_release_of(first, second) or is_release_of(second, first)
 
     return [
-        lane.name
+        lane_names.shown(lane.name)
         for lane in lanes
         if any(g["judge"] and is_same(g["judge"]["model"], s.model) for g, s in zip(graders, lane.steps, strict=True))
     ]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy.orm import Session
 
-from curator_flask.core import connections
+from curator_flask.core import connections, lane_names
 from curator_flask.core.errors import FieldError, InputError
 from curator_flask.core.language import _
 from curator_flask.core.models import price_of
@@ -53,7 +53,10 @@ def stored_model(session: Session, frozen: LaneStep) -> Model | None:
 def check_priced(lanes: Iterable[Lane]) -> None:
     for lane in lanes:
         if any(step.price is None for step in lane.steps):
-            message = _('A spending cap needs a price for every model, and "%(name)s" has none.', name=lane.name)
+            message = _(
+                'A spending cap needs a price for every model, and "%(name)s" has none.',
+                name=lane_names.shown(lane.name),
+            )
             raise FieldError("cap", message)
 
 

@@ -9,13 +9,13 @@ from curator_flask.core import connections, interpreters
 from curator_flask.core.connections import KeyState
 from curator_flask.core.definitions import Definition
 from curator_flask.core.errors import quoted
+from curator_flask.core.lane_names import AS_CONFIGURED
 from curator_flask.core.lanes import Contender, stored_model
 from curator_flask.core.language import _
 from curator_flask.core.names import distinct, fold
 from curator_flask.core.tables import Job, Lane, Model
 from curator_flask.providers.catalogue import DEMO
 
-AS_CONFIGURED = "As configured"
 OWN_MODELS = "own"
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from curator_flask.core import causes, figures
 from curator_flask.core.errors import quoted
-from curator_flask.core.language import _, ngettext
+from curator_flask.core.language import _, ngettext, retold
 from curator_flask.core.model_results import ModelResult
 from curator_flask.providers.billing import CHARGED, OWN
 from curator_flask.providers.text import one_line
@@ -24,7 +24,7 @@ def of_model(model: ModelResult) -> Iterator[str]:
         cause = causes.describe(error.cause, error.example_detail)
         errored = ngettext("%(num)s step ended in an error.", "%(num)s steps ended in an error.", error.count)
         if error.details_differ:
-            yield f"{errored} {_('For example: %(cause)s', cause=cause)}"
+            yield f"{errored} " + _("For example: %(cause)s", cause=cause)
         elif cause != model.cause:
             yield f"{errored} {cause}"
         elif error.count > 1:
@@ -135,6 +135,7 @@ def _about_answers(model: ModelResult) -> Iterator[str]:
             steps.grader_failures,
         )
         yield _(
-            "For example: %(cause)s", cause=one_line(model.a_grader_failure or "").removeprefix("The grader failed. ")
+            "For example: %(cause)s",
+            cause=one_line(retold((model.a_grader_failure or "").removeprefix("The grader failed. "))),
         )
         yield _("Regrade tries those again, or people can mark them.")

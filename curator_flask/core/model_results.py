@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from curator_flask.core import causes
+from curator_flask.core import causes, lane_names
 from curator_flask.core.counting import CallCounts, Counts, ErrorCount, StepCounts
 from curator_flask.core.tables import Lane, Purpose
 from curator_flask.providers.catalogue import DEMO
@@ -51,7 +51,7 @@ def of_lane(position: int, lane: Lane, counts: Counts, addresses: list[str], is_
     has_price = (not unpriced or is_priced_by_answers) and not calls.answers_without_price
     served = {(source.served_model, lane.steps[source.step_position - 1].model) for source in sources}
     return ModelResult(
-        name=lane.name,
+        name=lane_names.shown(lane.name),
         position=position,
         state=lane.state,
         correct=steps.correct,

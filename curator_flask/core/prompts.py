@@ -91,7 +91,7 @@ def misplaced(definition: Definition, index: int, extras: Collection[str]) -> st
             message = _('The step "%(step)s" places {{%(name)s}}, which is no input or earlier step.', **values)
         else:
             continue
-        return f"{message} {_('It can place %(known)s.', **values)}"
+        return f"{message} " + _("It can place %(known)s.", **values)
     return None
 
 

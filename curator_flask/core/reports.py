@@ -6,7 +6,7 @@ from typing import BinaryIO
 from sqlalchemy import Connection, insert, select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import calibration, counting, tasks
+from curator_flask.core import calibration, counting, language, tasks
 from curator_flask.core.settings import settings
 from curator_flask.core.tables import Batch, Job, Lane, ReportPart, Task, TaskKind, TaskState
 
@@ -18,8 +18,9 @@ def is_large(session: Session, job: Job) -> bool:
 
 
 def queue(session: Session, job: Job) -> Task:
-    """One that is under way, or built from the job as it still is, is used again."""
-    request, earlier = {"of": _basis(session, job)}, tasks.of_job(session, job.id, TaskKind.REPORT)
+    """One for such a reader that is under way, or built from the job as it still is, is used again."""
+    request = {"of": _basis(session, job)}
+    earlier = [task for task in tasks.of_job(session, job.id, TaskKind.REPORT) if task.reader == language.choices()]
     for task in earlier:
         if task.state in tasks.OPEN or (task.state == TaskState.DONE and task.request == request):
             return task

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import calibration, counting, interpreters, job_states, judges, model_results
+from curator_flask.core import calibration, counting, interpreters, job_states, judges, lane_names, model_results
 from curator_flask.core.breakdowns import LabelCounts
 from curator_flask.core.calibration import Calibration
 from curator_flask.core.deciding import evidence
@@ -164,11 +164,14 @@ def of_job(session: Session, job: Job) -> JobResult:
 def _outside_holdout(session: Session, job: Job) -> tuple[int, dict[str, Share]] | None:
     """The last earlier job that ran the same instructions on the other cases, and its counts by model."""
     same = select(Job).filter_by(batch_id=job.batch_id, version_id=job.version_id).where(Job.id < job.id)
-    names = {lane.name for lane in job.lanes}
+    names = {lane_names.shown(lane.name) for lane in job.lanes}
     for other in session.scalars(same.order_by(Job.id.desc())).all():
         if not other.selection["holdout"] and not job_states.review_is_open(session, other):
             steps = counting.of_job(session, other).steps
-            shares = {lane.name: Share(steps[lane.id].correct, steps[lane.id].graded) for lane in other.lanes}
+            shares = {
+                lane_names.shown(lane.name): Share(steps[lane.id].correct, steps[lane.id].graded)
+                for lane in other.lanes
+            }
             if shares := {name: share for name, share in shares.items() if name in names and share.graded}:
                 return other.id, shares
     return None

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, select, update
 from sqlalchemy.orm import Session
 
-from curator_flask.core import locks
+from curator_flask.core import language, locks
 from curator_flask.core.database import Now
 from curator_flask.core.settings import settings
 from curator_flask.core.tables import Task, TaskKind, TaskState
@@ -18,7 +18,7 @@ def queue(session: Session, kind: TaskKind, token: str, request: dict[str, Any],
     """Asking again with the same token gives the same task."""
     task = session.scalar(select(Task).filter_by(token=token))
     if task is None:
-        task = Task(kind=kind, token=token, request=request, total=total, **owners)
+        task = Task(kind=kind, token=token, reader=language.choices(), request=request, total=total, **owners)
         session.add(task)
         session.flush()
     return task

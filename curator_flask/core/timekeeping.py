@@ -10,6 +10,7 @@ from curator_flask.core import grading
 from curator_flask.core.grading import AutomaticGrade, StepGrader
 from curator_flask.core.settings import settings
 from graders import Submission
+from graders.phrases import phrase
 
 Result = TypeVar("Result")
 Orders = SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None]
@@ -56,7 +57,7 @@ def patience_s() -> float:
 
 
 def overdue(seconds: float) -> AutomaticGrade:
-    return grading.grader_failed(f"It took more than {seconds:g} seconds.")
+    return grading.grader_failed(phrase("It took more than %(count)g seconds.", count=seconds))
 
 
 def _serve(orders: Orders) -> None:

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from curator_flask.core.errors import FieldError
-from curator_flask.core.language import _
+from curator_flask.core.language import _, retold
 from curator_flask.providers.contract import Answer, Ending, Request
 from graders import GraderError, Submission, ToolCall
 from graders.schemas import Schema
@@ -38,7 +38,9 @@ def check(tools: Sequence[Mapping[str, Any]]) -> None:
         try:
             Schema(tool["json_schema"])
         except GraderError as problem:
-            raise FieldError("json_schema", _('The tool "%(name)s": %(cause)s', name=name, cause=problem)) from None
+            raise FieldError(
+                "json_schema", _('The tool "%(name)s": %(cause)s', name=name, cause=retold(problem))
+            ) from None
         if tool["json_schema"].get("type") != "object":
             raise FieldError("json_schema", _('The schema of the tool "%(name)s" needs "type": "object".', name=name))
 

@@ -14,6 +14,7 @@ import urllib3
 from requests.adapters import HTTPAdapter
 
 from curator_flask.providers.contract import Endpoint, Failure, Trouble
+from curator_flask.providers.text import phrase
 
 CONNECT_TIMEOUT_S = 20.0
 CHUNK_BYTES = 64 * 1024
@@ -106,7 +107,7 @@ class Channel(HTTPAdapter):
             # Kept apart from the connection, which forgets its socket while a `Connection: close` body is read.
             self._sockets[type(connection)] = connection.sock
             if self.is_cut:
-                raise ConnectionAbortedError("The call's time ran out while connecting.")
+                raise ConnectionAbortedError(phrase("The call's time ran out while connecting."))
             self._connecting = False
 
         return type(connection_class.__name__, (connection_class,), {"connect": connect})
@@ -116,7 +117,8 @@ class Channel(HTTPAdapter):
         for chunk in response.iter_content(CHUNK_BYTES):
             body += chunk
             if len(body) > self.max_reply_bytes:
-                return Failure(Trouble.TOO_LARGE, f"The limit is {self.max_reply_bytes:,} bytes.", response.status_code)
+                detail = phrase("The limit is %(count)g MB.", count=self.max_reply_bytes / 1e6)
+                return Failure(Trouble.TOO_LARGE, detail, response.status_code)
         reply = Reply(response.status_code, response.headers, body.decode("utf-8-sig", errors="replace"))
         # Without a length, a body that was cut short looks complete.
         return Failure(Trouble.TIMED_OUT) if self.is_cut and reply.json() is None else reply
@@ -128,7 +130,7 @@ class Channel(HTTPAdapter):
         if isinstance(problem, ssl.SSLCertVerificationError):
             return Failure(Trouble.UNTRUSTED, problem.verify_message)
         if getattr(problem, "reason", None) == "WRONG_VERSION_NUMBER":
-            detail = "It does not speak TLS: try http:// in place of https://"
+            detail = phrase("It does not speak TLS: try http:// in place of https://")
         if detail.startswith("Tunnel connection failed: 40"):
             return Failure(Trouble.PROXY_REFUSED, detail)
         if self._connecting:

@@ -16,6 +16,7 @@ from typing import Any
 
 from curator_flask.providers.bodies import dig
 from curator_flask.providers.contract import Answer, Ending, Failure, Request, ToolUse, Trouble, Usage
+from curator_flask.providers.text import phrase
 
 CHARACTERS_PER_TOKEN = 4
 LISTED_OPTION = re.compile(r"^[-*] ([^:\n]{1,60})(?::(.*))?$", re.MULTILINE)
@@ -55,7 +56,7 @@ MODELS = {
 def ask(request: Request) -> Answer | Failure:
     model = MODELS.get(request.model)
     if model is None:
-        return Failure(Trouble.UNKNOWN_MODEL, f"The demo models are {', '.join(MODELS)}.")
+        return Failure(Trouble.UNKNOWN_MODEL, phrase("The demo models are %(names)s.", names=", ".join(MODELS)))
     time.sleep(model.pause_s)
     prompt = f"{request.system}\n\n{request.prompt}" if request.system else request.prompt
     whole = choose(model, prompt)

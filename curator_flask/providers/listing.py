@@ -10,7 +10,7 @@ from curator_flask.providers.catalogue import DEMO, PROVIDERS
 from curator_flask.providers.channel import Channel
 from curator_flask.providers.contract import Endpoint, Failure, Trouble
 from curator_flask.providers.errors import failure_of, unreadable
-from curator_flask.providers.text import one_line
+from curator_flask.providers.text import one_line, phrase
 
 MAX_PAGES = 100
 PAGE_SIZES = {"messages": {"limit": "1000"}, "gemini": {"pageSize": "1000"}}
@@ -41,7 +41,7 @@ def list_models(channel: Channel, endpoint: Endpoint, timeout_s: float) -> list[
         found |= {one_line(safe_text(model, endpoint), 199) for model in ids if model}
         if not cursor:
             return sorted(found - {""}, key=str.lower)
-    return Failure(Trouble.TOO_LARGE, f"More than {MAX_PAGES} pages.")
+    return Failure(Trouble.TOO_LARGE, phrase("More than %(count)s pages.", count=MAX_PAGES))
 
 
 def _data_page(body: Any, protocol: str) -> Page:

@@ -7,6 +7,11 @@ UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
+def phrase(message: str, /, **values: object) -> str:
+    """Marks a sentence that is stored in English, and put into a reader's language when it is shown."""
+    return message % values
+
+
 def storable(text: str) -> str:
     return UNSTORABLE.sub("\ufffd", text)
 

@@ -28,7 +28,8 @@ def problem_with(value: str) -> str | None:
     if len(value) > (limit := settings().max_cell_characters):
         return _("is longer than the limit of %(limit)s characters.", limit=limit)
     if found := first_unstorable(value):
-        return _("holds %(code)s, which is not text. Remove it.", code=f"U+{ord(found):04X}")
+        code = f"U+{ord(found):04X}"
+        return _("holds %(code)s, which is not text. Remove it.", code=code)
     return None
 
 

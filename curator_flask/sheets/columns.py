@@ -87,11 +87,11 @@ class Headers:
         """Refuses a file that has no column for a required input, or for any input."""
         missing = [item.name for item in self.definition.inputs if item.required and item.name not in mapped]
         if missing or not set(mapped) & set(self.definition.input_names):
-            values = {"name": (missing or self.definition.input_names)[0], "found": quoted(headers) or _("none")}
+            values = {"name": (missing or self.definition.input_names)[0], "found": quoted(headers) or _("no header")}
             raise InputError(_('Add a column for the input "%(name)s". This file has %(found)s.', **values))
 
 
 def check_width(count: int, row: int | None = None) -> None:
     if count > (limit := settings().max_columns):
-        where = f"{_('Row %(row)s', row=row)}: " if row else ""
+        where = _("Row %(row)s", row=row) + ": " if row else ""
         raise InputError(where + _("There are %(count)s columns. The limit is %(limit)s.", count=count, limit=limit))

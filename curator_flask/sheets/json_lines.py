@@ -4,7 +4,7 @@ import json
 
 from curator_flask.core.cases import CaseContent, split_tags
 from curator_flask.core.errors import InputError, quoted
-from curator_flask.core.language import _
+from curator_flask.core.language import _, retold
 from curator_flask.core.names import first_repeat, fold
 from curator_flask.core.settings import settings
 from curator_flask.sheets import cells, rows
@@ -57,7 +57,9 @@ def parse_line(line: str) -> dict[str, Json]:
     try:
         value = strict_json.parse(trim(line), settings().max_json_depth)
     except ValueError as problem:
-        cause = f"{problem.msg}, column {problem.colno}" if isinstance(problem, json.JSONDecodeError) else problem
+        cause = retold(problem)
+        if isinstance(problem, json.JSONDecodeError):
+            cause = _("%(cause)s, column %(number)s", cause=problem.msg, number=problem.colno)
         raise InputError(_("This is not JSON (%(cause)s). Write one whole object on each line.", cause=cause)) from None
     if not isinstance(value, dict):
         raise InputError(_("This is not a JSON object. Write one whole object on each line."))

@@ -94,4 +94,4 @@ def _too_wide(table: Table, row: Row) -> str:
         if table.separator
         else _("Give that column a header, or clear it.")
     )
-    return f"{_('Row %(row)s has a value in column %(column)s, past the last header.', **place)} {advice}"
+    return _("Row %(row)s has a value in column %(column)s, past the last header.", **place) + f" {advice}"

@@ -5,7 +5,7 @@ from itertools import islice
 
 from curator_flask.core import figures, summaries
 from curator_flask.core.deciding import forecasts, rule_words
-from curator_flask.core.language import _
+from curator_flask.core.language import _, pgettext
 from curator_flask.core.model_results import ModelResult
 from curator_flask.core.results import JobResult
 from curator_flask.scoring.grids import Share
@@ -33,14 +33,14 @@ def _ranking(result: JobResult, rank: int, model: ModelResult) -> Iterator[Cell]
     yield _("Position"), rank, COUNT
     yield _("Model"), summaries.model_name(model), None
     yield _("Accuracy"), _accuracy(result, Share(model.correct, model.graded)), PERCENT
-    yield _("Correct"), model.correct, COUNT
+    yield pgettext("count", "Correct"), model.correct, COUNT
     yield _("Graded"), model.graded, COUNT
     yield _("Gradable"), model.gradable, COUNT
     yield _("Estimated cost (US$)"), model.cost_usd, _dollars(result.costs_usd)
     yield _("Duration (s)"), model.duration_s, SECONDS
     yield _("State"), summaries.model_state(model), None
     yield _("Errors"), model.steps.errors, COUNT
-    yield _("Skipped"), model.steps.skipped, COUNT
+    yield pgettext("count", "Skipped"), model.steps.skipped, COUNT
 
 
 def _scorecard(result: JobResult, model: ModelResult) -> Iterator[Cell]:

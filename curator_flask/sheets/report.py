@@ -7,7 +7,7 @@ from openpyxl import Workbook
 
 from curator_flask.core import figures, notices, preferences, summaries
 from curator_flask.core.deciding import answers, lead_words, rollout, rule_words, score_tables, verdict
-from curator_flask.core.language import _
+from curator_flask.core.language import _, local_time
 from curator_flask.core.results import JobResult
 from curator_flask.providers.prices import to_usd
 from curator_flask.sheets import ranking_sheet
@@ -19,10 +19,10 @@ DOLLARS = "#,##0.00#######"
 
 def write(file: BinaryIO, result: JobResult, details: Iterable[dict[str, Any]]) -> None:
     book = Workbook(write_only=True)
-    add_facts(book, "Summary", _summary(result), _("Model comparison: %(name)s", name=result.name))
-    add_table(book, "Ranking", *ranking_sheet.table(result), frozen_columns=2)
+    add_facts(book, _("Summary"), _summary(result), _("Model comparison: %(name)s", name=result.name))
+    add_table(book, _("Ranking"), *ranking_sheet.table(result), frozen_columns=2)
     extras = [Heading(_("Extra: %(name)s", name=name), 24) for name in result.extra_names]
-    add_table(book, "Details", [*_detail_headings(), *extras], _details(details, result), frozen_columns=3)
+    add_table(book, _("Details"), [*_detail_headings(), *extras], _details(details, result), frozen_columns=3)
     book.save(file)
 
 
@@ -43,7 +43,9 @@ def _summary(result: JobResult) -> Iterator[tuple[str, Value, str | None]]:
     yield _("Batch"), _("%(name)s, version %(number)s", name=result.name, number=result.batch_version), None
     version = {"name": result.interpreter, "number": result.interpreter_version}
     yield _("Interpreter"), _("%(name)s, version %(number)s", **version), None
-    yield _("Started (UTC)"), result.created_at.replace(tzinfo=None), "yyyy-mm-dd hh:mm"
+    started, zone = local_time(result.created_at)
+    # NOTE: An Excel format code, in its English letters.
+    yield _("Started (%(zone)s)", zone=zone), started, _("yyyy-mm-dd hh:mm")
     yield _("State"), summaries.state_name(result.state), None
     yield _("Size"), summaries.size(result), None
     yield _("Total estimated cost (US$)"), total, DOLLARS

@@ -9,8 +9,8 @@ from curator_flask.core import addresses, batches, connections, holdout, interpr
 from curator_flask.core.cases import CaseContent
 from curator_flask.core.deciding import rules
 from curator_flask.core.errors import InputError, quoted
+from curator_flask.core.lane_names import AS_CONFIGURED
 from curator_flask.core.lanes import Contender
-from curator_flask.core.lineup import AS_CONFIGURED
 from curator_flask.core.models import ModelSettings
 from curator_flask.core.names import fold
 from curator_flask.core.selections import Selection

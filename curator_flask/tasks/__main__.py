@@ -5,7 +5,7 @@ from importlib import import_module
 
 from sqlalchemy import Engine
 
-from curator_flask.core import database, tasks
+from curator_flask.core import database, language, tasks
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
 from curator_flask.core.store import Store
@@ -17,6 +17,7 @@ def run(engine: Engine, task_id: int) -> None:
         task = session.get(Task, task_id)
     if task is None:
         return
+    language.use(**task.reader)
     state, problem = TaskState.DONE, None
     try:
         import_module(f"curator_flask.tasks.{task.kind}").run(engine, task)

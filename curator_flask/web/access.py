@@ -28,6 +28,12 @@ class Visitor(UserMixin):  # type: ignore[misc]
     user_id: int
     email: str
     role: Role
+    language: str | None
+    time_zone: str | None
+
+    @classmethod
+    def of(cls, token: str, user: User) -> "Visitor":
+        return cls(token, user.id, user.email, user.role, user.language, user.time_zone)
 
     def get_id(self) -> str:
         return self.token
@@ -77,7 +83,7 @@ def log_in(database: Session, user: User) -> None:
     if current_user.is_authenticated:
         logins.end(database, current_user.token)
     session.clear()
-    login_user(Visitor(logins.start(database, user), user.id, user.email, user.role))
+    login_user(Visitor.of(logins.start(database, user), user))
 
 
 def log_out(database: Session) -> None:
@@ -88,7 +94,7 @@ def log_out(database: Session) -> None:
 
 def _visitor(token: str) -> Visitor | None:
     user = logins.user_of(reading(), token)
-    return Visitor(token, user.id, user.email, user.role) if user else None
+    return Visitor.of(token, user) if user else None
 
 
 def _enforce() -> Response | None:

@@ -4,16 +4,14 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from decimal import Decimal
 from typing import Any
 
 from flask_wtf import FlaskForm
 from wtforms import Field, FieldList, FormField, StringField, TextAreaField
-from wtforms.validators import StopValidation, ValidationError
-from wtforms.widgets import TextInput
+from wtforms.validators import StopValidation
 
 from curator_flask.core.errors import FieldError, InputError
-from curator_flask.core.language import _
+from curator_flask.core.language import _, retold
 from curator_flask.core.settings import settings
 from curator_flask.providers.asking import MIN_SECRET_LENGTH
 from curator_flask.providers.text import CONTROLS, first_unstorable
@@ -22,8 +20,6 @@ from graders.text import trim
 
 NO_FILL = {"autocomplete": "off"}
 KEY_SHAPE = re.compile(r"\b(sk-|gsk_|xai-|AIza)[\w-]{0,200}?[A-Za-z0-9]{20}")
-NUMBER = re.compile(r"(?:US)?\$?\s*(\d{1,12}(?:[.,]\d{1,12})?|[.,]\d{1,12})", re.ASCII)
-THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
 class Form(FlaskForm):  # type: ignore[misc]
@@ -76,7 +72,7 @@ def json_of(field: str, text: str) -> Any:
         strict_json.parse(text, settings().max_json_depth)
         written = json.dumps(value := json.loads(text), allow_nan=False, ensure_ascii=False)
     except ValueError as problem:
-        raise FieldError(field, _("This is not JSON: %(cause)s.", cause=problem)) from None
+        raise FieldError(field, _("This is not JSON: %(cause)s.", cause=retold(problem))) from None
     if first_unstorable(written) or "\\u0000" in written:
         raise FieldError(field, _("This holds a NUL character, which is not text. Remove it."))
     return value
@@ -109,61 +105,3 @@ class Line(StringField):
             raise StopValidation(_("This held an API key, which belongs only in its own field."))
         if len(self.text) > self.longest or CONTROLS.search(self.text):
             raise StopValidation(_("Use one line of at most %(count)s characters.", count=self.longest))
-
-
-class Number(Field):
-    """Takes a decimal point or a decimal comma, and keeps what was typed when it is no number."""
-
-    widget, example = TextInput(), "0.5"
-    data: Decimal | None
-
-    def __init__(
-        self,
-        label: str,
-        least: float,
-        most: float,
-        whole: bool = False,
-        needed: bool = False,
-        signed: bool = False,
-        **options: Any,
-    ) -> None:
-        super().__init__(label, render_kw={"inputmode": "numeric" if whole else "decimal"}, **options)
-        self.least, self.most, self.whole, self.needed = -most if signed else least, most, whole, needed
-
-    def _value(self) -> str:
-        if self.raw_data:
-            return str(self.raw_data[0])
-        return "" if self.data is None else f"{Decimal(str(self.data)).normalize():f}"
-
-    def pre_validate(self, form: Any) -> None:
-        typed, self.data = self._value().strip(), None
-        if not typed and not self.needed:
-            return
-        sign = -1 if self.least < 0 and typed.startswith("-") else 1
-        found = NUMBER.fullmatch(typed[sign < 0 :])
-        if found and not self.whole and THOUSANDS_OR_DECIMAL.fullmatch(found[1]):
-            choices = {"decimal": f"{float(found[1].replace(',', '.')):g}", "whole": found[1].replace(",", "")}
-            raise ValidationError(_("This could be %(decimal)s or %(whole)s. Type the one that you mean.", **choices))
-        number = (
-            sign * Decimal(found[1].replace(",", ".")) if found and (found[1].isdigit() or not self.whole) else None
-        )
-        if number is None or not self.least <= number <= self.most:
-            limits = {"least": f"{Decimal(str(self.least)):f}", "most": self.most}
-            if self.whole:
-                raise ValidationError(_("Enter a whole number from %(least)s to %(most)s, in digits only.", **limits))
-            raise ValidationError(
-                _("Enter a number from %(least)s to %(most)s, such as %(one)s.", one=self.example, **limits)
-            )
-        self.data = number
-
-
-class Percent(Number):
-    """With or without its sign."""
-
-    example = "90"
-
-    def __init__(self, label: str, **options: Any) -> None:
-        super().__init__(label, least=0, most=100, **options)
-
-    def _value(self) -> str:
-        return super()._value().strip().removesuffix("%")

@@ -8,7 +8,7 @@ from wtforms import SelectChoice, SelectField
 from curator_flask.core.language import _
 from curator_flask.core.models import MAX_OUTPUT_TOKENS, MAX_TEMPERATURE
 from curator_flask.providers.text import one_line
-from curator_flask.web.forms import Number
+from curator_flask.web.number_fields import Number
 
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from curator_flask.core import figures
+from curator_flask.core import figures, lane_names
 from curator_flask.core.across.changes import LanePair
 from curator_flask.core.deciding import lead_words
 from curator_flask.core.language import _, ngettext
 
 
 def name(pair: LanePair) -> str:
-    return pair.later.name if pair.earlier.name == pair.later.name else f"{pair.earlier.name} → {pair.later.name}"
+    return " → ".join(dict.fromkeys(lane_names.shown(lane.name) for lane in (pair.earlier, pair.later)))
 
 
 def conclusion(pair: LanePair) -> str:
@@ -29,8 +29,8 @@ def summary(pair: LanePair, pairs: int) -> str:
         broken=figures.count(test.losses),
     )
     if test.lead:
-        return f"{counts} {_('That is more than chance would explain.')}"
-    return f"{counts} {_('That may be chance.')} {lead_words.more_cases(test, pairs)}" if test.gap else counts
+        return f"{counts} " + _("That is more than chance would explain.")
+    return " ".join([counts, _("That may be chance."), lead_words.more_cases(test, pairs)]) if test.gap else counts
 
 
 def cautions(pairs: Sequence[LanePair]) -> Iterator[str]:

@@ -9,7 +9,16 @@ from typing import Any, NamedTuple
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import counting, interpreters, job_cases, judges, prompts, revisions, version_changes
+from curator_flask.core import (
+    counting,
+    interpreters,
+    job_cases,
+    judges,
+    lane_names,
+    prompts,
+    revisions,
+    version_changes,
+)
 from curator_flask.core.across import records
 from curator_flask.core.definitions import Definition
 from curator_flask.core.errors import quoted
@@ -173,7 +182,7 @@ def _lane(session: Session, earlier: Job, later: Job, old: Lane, new: Lane) -> I
                 steps.setdefault((kind, before, after), []).append(address)
     names = {Kind.PARAMETERS: _("parameters"), Kind.MODEL: _("model"), Kind.SERVED: _("version served")}
     for (kind, before, after), addresses in steps.items():
-        yield Difference(kind, f"{new.name}: {names[kind]} ({', '.join(addresses)})", before, after)
+        yield Difference(kind, f"{lane_names.shown(new.name)}: {names[kind]} ({', '.join(addresses)})", before, after)
 
 
 def _parameters(step: LaneStep) -> str:

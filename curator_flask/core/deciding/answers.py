@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from operator import attrgetter
 from typing import NamedTuple
 
-from curator_flask.core import figures
+from curator_flask.core import figures, lane_names
 from curator_flask.core.calibration import ENOUGH_MARKS
 from curator_flask.core.deciding import error_words, forecasts, lead_words, verdict
 from curator_flask.core.errors import quoted
 from curator_flask.core.language import _, ngettext
-from curator_flask.core.lineup import AS_CONFIGURED
 from curator_flask.core.model_results import ModelResult
 from curator_flask.core.results import JobResult
 from curator_flask.providers.prices import to_usd
@@ -42,7 +41,7 @@ def _basis(result: JobResult, model: ModelResult) -> Iterator[str]:
     card = result.card(model)
     if result.is_pending or not card.graded:
         cases = ngettext("The job has %(num)s case.", "The job has %(num)s cases.", result.case_count)
-        yield f"{cases} {_('Its review is not finished.') if result.is_pending else _('No step has been graded.')}"
+        yield f"{cases} " + (_("Its review is not finished.") if result.is_pending else _("No step has been graded."))
         return
     yield ngettext(
         "%(name)s was graded on %(num)s case, and on %(graded)s of its %(gradable)s gradable steps.",
@@ -70,7 +69,7 @@ def _failed(result: JobResult) -> Iterator[str]:
     for model in result.models:
         counts = {"name": model.name, "graded": figures.count(model.graded), "all": figures.count(model.gradable)}
         if model.standing == Standing.FAILED:
-            said.append(f"{_('%(name)s failed.', name=model.name)} {model.cause or ''}".strip())
+            said.append(_("%(name)s failed.", name=model.name) + (f" {model.cause}" if model.cause else ""))
         elif model.state in UNENDED:
             said.append(_("%(name)s has not finished.", name=model.name))
         elif model.standing == Standing.PARTIAL and not result.is_pending:
@@ -121,7 +120,7 @@ def _alternatives(result: JobResult, model: ModelResult) -> list[ModelResult]:
     for figure in (attrgetter("cost_usd"), attrgetter("with_fixes_usd")):
         costs = {lane_id: figure(month) for lane_id, month in months.items() if figure(month) is not None}
         wanted.update(sorted(costs, key=costs.__getitem__)[:1])
-    return [each for each in others if each.id in wanted or each.name == AS_CONFIGURED]
+    return [each for each in others if each.id in wanted or each.name == lane_names.shown(lane_names.AS_CONFIGURED)]
 
 
 def _difference(name: str, own: float, theirs: float | None) -> str:

@@ -26,7 +26,8 @@ def of(result: JobResult, model: ModelResult) -> Iterator[str]:
     if unclear:
         words = {"name": model.name, "others": listed(unclear)}
         opening = "" if behind or model is not result.models[0] else _("No.")
-        yield f"{opening} {_('These cases do not clearly set %(name)s apart from %(others)s.', **words)}".strip()
+        unclear = _("These cases do not clearly set %(name)s apart from %(others)s.", **words)
+        yield f"{opening} {unclear}".strip()
         yield _cases(model.name, unclear[0], tests[unclear[0]])
         yield more_cases(tests[unclear[0]], sum(not pair.test.lead for pair in result.evidence.whole.pairs))
     if ahead and (behind or unclear):
@@ -95,7 +96,7 @@ def upset(result: JobResult, found: Upset) -> str:
         rivals=rivals,
         leaders=leaders,
     )
-    return f"{sentence} {_('That is more than chance.') if found.test.lead > 0 else _('That may be chance.')}"
+    return f"{sentence} " + (_("That is more than chance.") if found.test.lead > 0 else _("That may be chance."))
 
 
 def _cases(name: str, other: str, test: Comparison) -> str:

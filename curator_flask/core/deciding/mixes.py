@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy.orm import Session
 
-from curator_flask.core import interpreters, lanes
+from curator_flask.core import interpreters, lane_names, lanes
 from curator_flask.core.deciding import scores
 from curator_flask.core.definitions import Definition
 from curator_flask.core.errors import InputError, quoted
@@ -17,8 +17,6 @@ from curator_flask.scoring import mix
 from curator_flask.scoring.grids import Share
 from curator_flask.scoring.mix import Candidate
 from curator_flask.scoring.scorecard import NANO
-
-BEST_MIX = "Best mix"
 
 
 @dataclass(frozen=True)
@@ -67,13 +65,15 @@ def suggest(job: Job, result: JobResult, margin_points: float) -> Mix:
         share, cost, violations = candidates[chosen]
         picks.append(Pick(step, models[chosen], share, cost and cost / NANO, best, violations))
     wanted = _models(_sources(job, picks))
-    return Mix(picks, next((lane.name for lane in job.lanes if _models([lane] * len(picks)) == wanted), None))
+    return Mix(
+        picks, next((lane_names.shown(lane.name) for lane in job.lanes if _models([lane] * len(picks)) == wanted), None)
+    )
 
 
 def draft(session: Session, job: Job, suggested: Mix) -> Lane:
     if suggested.existing:
         raise InputError(_("The job has that mix already: it is %(name)s.", name=quoted([suggested.existing])))
-    name = distinct([*(lane.name for lane in job.lanes), BEST_MIX])[-1]
+    name = distinct([*(lane.name for lane in job.lanes), lane_names.BEST_MIX])[-1]
     return lanes.copy(session, name, _sources(job, suggested.picks))
 
 

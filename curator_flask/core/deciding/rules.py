@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from curator_flask.core import lane_names
 from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.language import _
 from curator_flask.core.names import fold
@@ -62,7 +63,7 @@ def warnings(
         present = {fold(tag) for case_id, tag in session.execute(tags) if case_id in chosen}
         if absent := [tag for tag in wanted if fold(tag) not in present]:
             yield _("No model can meet the rule: none of these cases has the tag %(tags)s.", tags=quoted(absent))
-    unpriced = [lane.name for lane in lanes if any(step.price is None for step in lane.steps)]
+    unpriced = [lane_names.shown(lane.name) for lane in lanes if any(step.price is None for step in lane.steps)]
     if unpriced and Key.COST in keys:
         yield _("%(names)s: with no known price, the rule's limit on cost cannot be met.", names=quoted(unpriced))
     if Key.PASS_ALL in keys and repeats == 1:

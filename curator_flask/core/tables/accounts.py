@@ -31,6 +31,9 @@ class User(Base):
     password_hash: Mapped[str | None]
     link_hash: Mapped[str | None] = mapped_column(unique=True)
     link_expires_at: Mapped[datetime | None]
+    # NULL follows the browser.
+    language: Mapped[str | None]
+    time_zone: Mapped[str | None]
     created_at: Mapped[Created]
 
 

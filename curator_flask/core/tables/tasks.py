@@ -40,6 +40,7 @@ class Task(Base):
     total: Mapped[int]
     problem: Mapped[str | None]
     created_at: Mapped[Created]
+    reader: Mapped[dict[str, Any]]  # The language and time zone of whoever asked.
     request: Mapped[dict[str, Any]]
     result: Mapped[list[Any] | None]
 

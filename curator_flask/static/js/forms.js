@@ -1,5 +1,8 @@
 // Conveniences. Every form works without them.
 
+// Times are written on the server, in this zone unless the user chose another.
+document.cookie = `curator_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; max-age=31536000; samesite=lax`;
+
 // A form that has a preview sends itself on each change, and takes the newest reply.
 for (const form of document.querySelectorAll("form[data-refreshes]")) {
   let newest = 0;

@@ -1,12 +1,16 @@
-"""The forms for logging in and for choosing a password."""
+"""The forms for logging in, and for choosing a password or a language."""
+
+from typing import Any
 
 from flask_babel import lazy_gettext as _l
-from wtforms import PasswordField
+from wtforms import PasswordField, SelectChoice, SelectField
 from wtforms.validators import EqualTo
 from wtforms.widgets import EmailInput
 
+from curator_flask.core.language import NAMES
 from curator_flask.core.passwords import MIN_LENGTH
 from curator_flask.web.forms import Form, Line
+from curator_flask.web.readers import time_zones
 
 
 def email_field() -> Line:
@@ -38,3 +42,15 @@ class FirstAdminForm(PasswordForm):
 
 class ChangePasswordForm(PasswordForm):
     current = PasswordField(_l("Current password"), render_kw={"autocomplete": "current-password"})
+
+
+class ReaderForm(Form):
+    language = SelectField(_l("Language"))
+    time_zone = SelectField(_l("Time zone"))
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        unset = SelectChoice("", _l("As my browser"))
+        places = sorted(zone for zone in time_zones() if zone == "UTC" or ("/" in zone and not zone.startswith("Etc/")))
+        self.language.choices = [unset, *(SelectChoice(*each) for each in NAMES.items())]
+        self.time_zone.choices = [unset, *(SelectChoice(zone, zone.replace("_", " ")) for zone in places)]

@@ -1,8 +1,8 @@
-"""Logging in and out, and changing one's own password."""
+"""Logging in and out, and changing one's own password or language."""
 
 import re
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import current_user
 
@@ -11,9 +11,9 @@ from curator_flask.core.errors import FieldError
 from curator_flask.core.language import _
 from curator_flask.core.tables import Role, User
 from curator_flask.core.throttle import ThrottledError
-from curator_flask.web import access
+from curator_flask.web import access, readers
 from curator_flask.web.access import PUBLIC, allow
-from curator_flask.web.accounts.forms import ChangePasswordForm, LoginForm
+from curator_flask.web.accounts.forms import ChangePasswordForm, LoginForm, ReaderForm
 from curator_flask.web.database import db, reading, stop_reading, writing
 
 # A path on this site. Browsers read `//host` and `/\host` as another one.
@@ -66,7 +66,22 @@ def account() -> ResponseReturnValue:
                 access.log_in(session, user)
             flash(_("Your password is changed, and your other browsers are logged out."))
             return redirect(url_for(".account"))
-    return render_template("accounts/account.html", form=form)
+    reader = ReaderForm(formdata=None, language=current_user.language, time_zone=current_user.time_zone)
+    return render_template("accounts/account.html", form=form, reader=reader)
+
+
+@blueprint.post("/account/language")
+@allow(Role.REVIEWER)
+def choose_language() -> ResponseReturnValue:
+    form = ReaderForm()
+    if not form.validate():
+        abort(400)
+    with writing() as session:
+        user = session.get_one(User, current_user.user_id)
+        user.language, user.time_zone = form.language.data or None, form.time_zone.data or None
+        readers.follow(user.language, user.time_zone)
+    flash(_("Your language and time zone are saved."))
+    return redirect(url_for(".account"))
 
 
 def _authenticate(email: str, password: str | None) -> User | None:

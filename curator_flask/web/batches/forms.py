@@ -5,7 +5,8 @@ from flask_wtf.file import FileField, FileRequired
 from wtforms import HiddenField, RadioField, SelectChoice, SelectField
 
 from curator_flask.core.tables import GradingMode
-from curator_flask.web.forms import NO_FILL, Form, Line, Number, Percent, Text
+from curator_flask.web.forms import NO_FILL, Form, Line, Text
+from curator_flask.web.number_fields import Number, Percent
 
 CURRENT, FROZEN = "current", "frozen"
 

@@ -9,8 +9,9 @@ from wtforms import BooleanField, HiddenField, SelectChoice, SelectField
 
 from curator_flask.core.errors import FieldError, InputError
 from curator_flask.core.grading import MAX_GATES, GraderChoice
-from curator_flask.core.language import _
-from curator_flask.web.forms import NO_FILL, Form, Line, Number, Text, form_with, json_of, one_break
+from curator_flask.core.language import _, retold
+from curator_flask.web.forms import NO_FILL, Form, Line, Text, form_with, json_of, one_break
+from curator_flask.web.number_fields import Number
 from graders import Grader, Option, ToolCall
 from graders.gates import KINDS
 from graders.text import trim
@@ -92,18 +93,16 @@ class Editor:
         return GraderChoice(self._name, options, self._gates(), judge_id)
 
     def _field(self, option: Option) -> Any:
-        title = "JSON schema" if option.name == "schema" else option.name.replace("_", " ").capitalize()
+        title, hint = retold(option.label), retold(option.help)
         choices = {choice: choice for choice in option.choices}
         if self._kind.asks_a_model and option.name == "model":
             choices = {str(model_id): name for model_id, name in self._models.items()}
         elif option.kind in (int, float):
-            return Number(title, least=0, most=MOST, whole=option.kind is int, signed=True, description=option.help)
+            return Number(title, least=0, most=MOST, whole=option.kind is int, signed=True, description=hint)
         elif not choices:
-            return (BooleanField if option.kind is bool else Text)(title, description=option.help)
+            return (BooleanField if option.kind is bool else Text)(title, description=hint)
         blank = SelectChoice("", _("Choose one") if option.required else _("Not set"))
-        return SelectField(
-            title, choices=[blank, *(SelectChoice(*each) for each in choices.items())], description=option.help
-        )
+        return SelectField(title, choices=[blank, *(SelectChoice(*each) for each in choices.items())], description=hint)
 
     def _value(self, key: str, option: Option) -> Any:
         typed = self.form[key].data

@@ -18,7 +18,8 @@ from curator_flask.sheets.importing import Mode
 from curator_flask.sheets.locales import REGIONS
 from curator_flask.sheets.mapping import Mapping, column_names
 from curator_flask.sheets.tables import ENCODINGS, SEPARATORS, Options, Table
-from curator_flask.web.forms import Form, Number, form_with
+from curator_flask.web.forms import Form, form_with
+from curator_flask.web.number_fields import Number
 
 EXTRA, TAG, IGNORE = "extra", "tag", "ignore"
 LAST_ROW = 1_048_576

@@ -11,7 +11,8 @@ from curator_flask.core.language import _
 from curator_flask.core.names import fold
 from curator_flask.core.tables import Batch
 from curator_flask.scoring.rule import Condition, Key
-from curator_flask.web.forms import Form, Line, Number, Percent, form_with
+from curator_flask.web.forms import Form, Line, form_with
+from curator_flask.web.number_fields import Number, Percent
 
 
 class RuleForm(Form):

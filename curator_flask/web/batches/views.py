@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from curator_flask.core import advice, batches, case_search, interpreters, revisions, tallies
 from curator_flask.core.errors import InputError
-from curator_flask.core.language import _
+from curator_flask.core.language import _, reader
 from curator_flask.core.settings import settings
 from curator_flask.core.tables import Batch, Role, Version
 from curator_flask.providers.text import one_line
@@ -125,7 +125,7 @@ def export(batch_id: int, ending: str) -> Response:
 @allow(Role.MEMBER)
 def template(version_id: int) -> Response:
     version = found(reading(), Version, version_id)
-    language = (request.accept_languages.best or "")[:2].lower()
+    language = reader.get().language[:2]
     write = partial(case_files.write_template, definition=interpreters.definition_of(version), language=language)
     return downloads.built(write, _("%(name)s template", name=version.interpreter.name), ".xlsx")
 

@@ -17,7 +17,8 @@ from curator_flask.core.names import fold
 from curator_flask.core.tools import MOST_TOOLS, MOST_TURNS, NO_ARGUMENTS, USUAL_RESULT, USUAL_TURNS
 from curator_flask.core.tools import check as check_tools
 from curator_flask.providers.text import one_line
-from curator_flask.web.forms import NO_FILL, Form, Line, Number, Text, json_of
+from curator_flask.web.forms import NO_FILL, Form, Line, Text, json_of
+from curator_flask.web.number_fields import Number
 from curator_flask.web.parameters import ParameterFields
 
 

@@ -5,10 +5,11 @@ from dataclasses import replace
 from flask import Blueprint, flash, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
-from curator_flask.core import interpreters, jobs, lineup, proposals, results
+from curator_flask.core import interpreters, jobs, lane_names, lineup, proposals, results
 from curator_flask.core.across import reruns
 from curator_flask.core.deciding import mixes
 from curator_flask.core.errors import InputError
+from curator_flask.core.language import local_number
 from curator_flask.core.tables import Batch, Job, Role
 from curator_flask.providers.prices import to_usd
 from curator_flask.web.access import allow
@@ -25,14 +26,14 @@ def choose(job_id: int) -> str:
     session = reading()
     job = found(session, Job, job_id)
     batch = session.get_one(Batch, job.batch_id)
-    values = {lane.name: lineup.value_of(session, lane) for lane in job.lanes}
+    values = {lane_names.shown(lane.name): lineup.value_of(session, lane) for lane in job.lanes}
     cap = to_usd(job.max_cost_nano)
     as_now = url_for(
         "jobs.start.check",
         batch_id=batch.id,
         model=[value for value in values.values() if value],
         repeats=job.repeats,
-        cap=cap and f"{cap:.9f}".rstrip("0").rstrip("."),
+        cap=cap and local_number(f"{cap:.9f}".rstrip("0").rstrip(".")),
         tags=job.selection["tags"],
         sample=job.selection["sample"],
         holdout="yes" if job.selection["holdout"] else None,

@@ -12,7 +12,8 @@ from curator_flask.core.lineup import Choice
 from curator_flask.core.selections import Selection
 from curator_flask.core.settings import settings
 from curator_flask.providers.prices import to_nano
-from curator_flask.web.forms import Form, Number
+from curator_flask.web.forms import Form
+from curator_flask.web.number_fields import Number
 
 LEAST_CAP, MOST_CAP = 0.000001, 1_000_000_000
 

@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 from werkzeug import Response
 
-from curator_flask.core import controls, interpreters, job_cases, live, progress, summaries
+from curator_flask.core import controls, interpreters, job_cases, lane_names, live, progress, summaries
 from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.language import _
 from curator_flask.core.tables import Job, Lane, Role
@@ -65,9 +65,11 @@ def _apply(session: Session, job: Job, lanes: list[Lane], action: str) -> tuple[
     else:
         moved = ({"pause": controls.pause, "stop": controls.stop}.get(action) or abort(400))(session, lanes)
     if not moved:
-        states = "; ".join(f"{lane.name}: {summaries.state_name(lane.state).lower()}" for lane in lanes[:5])
+        states = "; ".join(
+            f"{lane_names.shown(lane.name)}: {summaries.state_name(lane.state).lower()}" for lane in lanes[:5]
+        )
         return _("Nothing was changed, as that no longer applies (%(states)s).", states=states), "caution"
-    names = quoted((lane.name for lane in moved), 5)
+    names = quoted((lane_names.shown(lane.name) for lane in moved), 5)
     done = {
         "pause": _("Pausing %(names)s, once the calls in flight are saved.", names=names),
         "stop": _("Stopping %(names)s, once the calls in flight are saved. Retry would go on from there.", names=names),

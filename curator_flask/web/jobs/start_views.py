@@ -4,7 +4,7 @@ from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
-from curator_flask.core import interpreters, jobs, lanes, lineup, models, proposals, tallies
+from curator_flask.core import interpreters, jobs, lane_names, lanes, lineup, models, proposals, tallies
 from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.lanes import Contender
 from curator_flask.core.language import _
@@ -86,7 +86,7 @@ def check_added(job_id: int) -> ResponseReturnValue:
                 job = found(session, Job, job_id)
                 jobs.add_lanes(session, job, drafts)
                 newest = job.lanes[-1].id
-            flash(_("Added %(names)s.", names=quoted(lane.name for lane in proposal.lanes)))
+            flash(_("Added %(names)s.", names=quoted(lane_names.shown(lane.name) for lane in proposal.lanes)))
             return redirect(url_for("jobs.live.show", job_id=job_id, model=newest))
     job = found(reading(), Job, job_id)
     form.choices = _adding_form(reading(), job).choices

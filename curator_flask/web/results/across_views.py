@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from werkzeug import Response
 from wtforms import SelectChoice
 
-from curator_flask.core import batches, interpreters, job_cases, progress
+from curator_flask.core import batches, interpreters, job_cases, lane_names, progress
 from curator_flask.core.across import changes, conditions, records, regressions, trends
 from curator_flask.core.deciding import rules
 from curator_flask.core.errors import InputError
@@ -92,7 +92,9 @@ def copy_failures(job_id: int) -> ResponseReturnValue:
     form = FailuresForm(
         data={"name": _("%(name)s regressions", name=job.name[:180]), "model": str(number("model") or "")}
     )
-    choices = {"": (_("Any model"), job.lane_ids)} | {str(lane.id): (lane.name, [lane.id]) for lane in job.lanes}
+    choices = {"": (_("Any model"), job.lane_ids)} | {
+        str(lane.id): (lane_names.shown(lane.name), [lane.id]) for lane in job.lanes
+    }
     counts = {value: len(regressions.failed(reading(), job, ids)) for value, (_name, ids) in choices.items()}
     form.model.choices = [SelectChoice(value, f"{name} ({counts[value]})") for value, (name, _ids) in choices.items()]
     if form.validate_on_submit():

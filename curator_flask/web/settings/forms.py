@@ -1,6 +1,7 @@
 """The forms of Settings. A key or a password is never written back into one."""
 
 from flask_babel import lazy_gettext as _l
+from flask_babel import lazy_pgettext
 from wtforms import BooleanField, PasswordField, RadioField, SelectChoice, TextAreaField
 
 from curator_flask.core.errors import FieldError
@@ -11,7 +12,8 @@ from curator_flask.core.tables import Model, Role
 from curator_flask.providers.contract import BUCKETS
 from curator_flask.providers.prices import MAX_RATE
 from curator_flask.web.accounts.forms import email_field
-from curator_flask.web.forms import NO_FILL, Form, Line, Number
+from curator_flask.web.forms import NO_FILL, Form, Line
+from curator_flask.web.number_fields import Number
 from curator_flask.web.parameters import ParameterFields
 
 AS_TYPED = {"autocomplete": "off", "autocapitalize": "none", "spellcheck": "false"}
@@ -37,7 +39,7 @@ class SearchForm(Form):
 
 class ModelForm(ParameterFields, TypedModelForm):
     name = Line(_l("Name in results"), needed=_l("Enter a name for this model."), render_kw=NO_FILL)
-    input = Number(_l("Input"), least=0, most=MAX_RATE)
+    input = Number(lazy_pgettext("price", "Input"), least=0, most=MAX_RATE)
     output = Number(_l("Output"), least=0, most=MAX_RATE)
     cache_read = Number(_l("Cache read"), least=0, most=MAX_RATE)
     cache_write = Number(_l("Cache write"), least=0, most=MAX_RATE)

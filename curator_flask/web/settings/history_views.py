@@ -10,7 +10,8 @@ from curator_flask.core.tables import Role
 from curator_flask.providers.text import one_line
 from curator_flask.web.access import allow
 from curator_flask.web.database import reading, writing
-from curator_flask.web.forms import Form, Number, Text
+from curator_flask.web.forms import Form, Text
+from curator_flask.web.number_fields import Number
 
 MOST_JOBS = 1_000_000
 
