@@ -26,8 +26,8 @@ def of(result: JobResult, model: ModelResult) -> Iterator[str]:
     if unclear:
         words = {"name": model.name, "others": listed(unclear)}
         opening = "" if behind or model is not result.models[0] else _("No.")
-        unclear = _("These cases do not clearly set %(name)s apart from %(others)s.", **words)
-        yield f"{opening} {unclear}".strip()
+        sentence = _("These cases do not clearly set %(name)s apart from %(others)s.", **words)
+        yield f"{opening} {sentence}".strip()
         yield _cases(model.name, unclear[0], tests[unclear[0]])
         yield more_cases(tests[unclear[0]], sum(not pair.test.lead for pair in result.evidence.whole.pairs))
     if ahead and (behind or unclear):
