@@ -14,6 +14,7 @@ PACKAGE = Path(__file__).resolve().parent.parent
 class Settings:
     home: Path
     database_url: str
+    reverse_proxies: int = 0
     max_lanes: int = 32
     lease_s: int = 60
     max_wait_s: int = 900
@@ -48,8 +49,9 @@ def settings() -> Settings:
     for field in fields(Settings):
         variable = f"CURATOR_{field.name.upper()}"
         if field.type is int and (value := os.environ.get(variable, "").strip()):
-            if not value.isdecimal() or int(value) < 1:
-                raise InputError(f'{variable} must be a whole number above zero, not "{value}".')
+            if not value.isdecimal() or (int(value) == 0 and field.default != 0):
+                wanted = "a whole number above zero" if field.default else "a whole number"
+                raise InputError(f'{variable} must be {wanted}, not "{value}".')
             numbers[field.name] = int(value)
     return Settings(home, os.environ.get("CURATOR_DATABASE_URL", ""), **numbers)
 

@@ -3,9 +3,9 @@
 from flask import Flask, render_template
 from flask_wtf.csrf import CSRFError
 from sqlalchemy.exc import DBAPIError
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import HTTPException, InternalServerError
 
-from curator_flask.core import database
+from curator_flask.core import database, discreet
 from curator_flask.core.errors import InputError
 from curator_flask.core.settings import settings
 
@@ -21,10 +21,17 @@ def init_app(app: Flask) -> None:
         )
         return page, error.code or 500, error.get_headers()
 
-    def outage_page(error: DBAPIError) -> tuple[str, int]:
-        app.logger.warning("The database is out of reach: %s", database.cause_of(error))
+    def page_without_database(status: int) -> tuple[str, int]:
         # Not by render_template, which would ask the database who is logged in.
-        return app.jinja_env.get_template("error.html").render(status=503, current_user=None), 503
+        return app.jinja_env.get_template("error.html").render(status=status, current_user=None), status
+
+    @app.errorhandler(InternalServerError)
+    def failure_page(_: InternalServerError) -> tuple[str, int]:
+        return page_without_database(500)
+
+    def outage_page(error: DBAPIError) -> tuple[str, int]:
+        app.logger.warning("The database is out of reach: %s", discreet.summary(error))
+        return page_without_database(503)
 
     for kind in database.OUT_OF_REACH:
         app.register_error_handler(kind, outage_page)

@@ -1,6 +1,6 @@
 """The headers that every response carries."""
 
-from flask import Flask, Response
+from flask import Flask, Response, request
 
 SECURITY_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
@@ -13,5 +13,7 @@ def init_app(app: Flask) -> None:
     @app.after_request
     def add_headers(response: Response) -> Response:
         response.headers.update(SECURITY_HEADERS)
+        if "token" in (request.view_args or {}):  # Or a one-time link would be the referrer in a proxy's logs.
+            response.headers["Referrer-Policy"] = "strict-origin"
         response.headers.setdefault("Cache-Control", "no-store")
         return response

@@ -1,10 +1,9 @@
-"""The health check, for a load balancer or a monitor."""
+"""The health check, for a monitor or a load balancer."""
 
-from flask import Flask
-from sqlalchemy import select
+from flask import Flask, request
 from sqlalchemy.exc import DBAPIError
 
-from curator_flask.core.tables import Supervisor
+from curator_flask.core import discreet, supervisors
 from curator_flask.web.access import PUBLIC, allow
 from curator_flask.web.database import reading
 
@@ -12,9 +11,12 @@ from curator_flask.web.database import reading
 def init_app(app: Flask) -> None:
     @app.get("/health")
     @allow(PUBLIC)
-    def health() -> tuple[dict[str, bool], int]:
+    def health() -> tuple[dict[str, bool | None], int]:
+        """Pages work without a supervisor, so a load balancer asks for `?only=database`."""
         try:
-            reading().execute(select(Supervisor.lock).limit(1))
-        except DBAPIError:
-            return {"database": False}, 503
-        return {"database": True}, 200
+            is_attended = supervisors.is_attended(reading().connection(), None)
+        except DBAPIError as problem:
+            app.logger.warning("The health check cannot read the database: %s", discreet.summary(problem))
+            return {"database": False, "supervisor": None}, 503
+        is_well = is_attended or request.args.get("only") == "database"
+        return {"database": True, "supervisor": is_attended}, 200 if is_well else 503

@@ -1,0 +1,32 @@
+"""Whose word is taken for a visitor's address."""
+
+import pytest
+
+from curator_flask.app import create_app
+from curator_flask.core.errors import InputError
+from curator_flask.core.settings import settings
+from tests.support.visitor import Visitor
+
+pytestmark = pytest.mark.sqlite
+
+
+@pytest.mark.parametrize(
+    ("proxies", "address"), [("", "127.0.0.1"), (0, "127.0.0.1"), (1, "127.0.0.4"), (2, "127.0.0.3")]
+)
+def test_only_what_our_own_proxies_forwarded_is_believed(setting, bench, proxies, address):
+    setting("reverse_proxies", proxies)
+    visitor = Visitor(create_app())
+    visitor.client.environ_base |= {
+        "HTTP_X_FORWARDED_FOR": "127.0.0.2, 127.0.0.3, 127.0.0.4",
+        "HTTP_X_FORWARDED_HOST": "elsewhere.example.org",
+        "HTTP_X_FORWARDED_PREFIX": "/elsewhere",
+    }
+    assert "elsewhere" not in str(visitor.log_in("someone@example.org", "a wrong guess"))
+    assert bench.sql("SELECT address FROM login_attempts") == [(address,)]
+
+
+@pytest.mark.parametrize(("name", "value"), [("reverse_proxies", "yes"), ("reverse_proxies", -1), ("max_lanes", 0)])
+def test_setting_that_is_not_a_count_is_refused_by_name(setting, name, value):
+    setting(name, value)
+    with pytest.raises(InputError, match=f"CURATOR_{name.upper()} must be a whole number"):
+        settings()
