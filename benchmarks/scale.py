@@ -18,7 +18,9 @@ def watch(provider: Provider, cases: int, model_keys: dict[str, object] | None =
         lane = whole = 0.0
         while command.poll() is None:
             sizes = {process: megabytes(process) for process in rig.processes()}
-            lane = max([lane, *(size for process, size in sizes.items() if is_lane(process))])
+            lanes = [size for process, size in sizes.items() if size and is_lane(process)]
+            if len(lanes) == MODELS:  # The pages that they share count for more in each as the others end.
+                lane = max(lane, *lanes)
             whole = max(whole, sum(sizes.values()))
             time.sleep(1)
         if command.returncode or len(provider.calls) != cases * STEPS * MODELS:
