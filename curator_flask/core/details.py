@@ -1,6 +1,7 @@
 """A job's results step by step, read a few cases at a time so that memory does not grow with the job."""
 
 from collections.abc import Iterator
+from types import SimpleNamespace
 from typing import Any
 
 from sqlalchemy import func, select
@@ -61,7 +62,10 @@ def of_job(session: Session, job: Job) -> Iterator[dict[str, Any]]:
     for first in range(1, job.case_count + 1, CASES_AT_ONCE):
         last = first + CASES_AT_ONCE - 1
         cases = job_cases.at(session, job, range(first, last + 1))
-        for row in session.execute(results.where(StepResult.case_position.between(first, last))):
+        found = session.connection().execute(results.where(StepResult.case_position.between(first, last)))
+        columns = tuple(found.keys())
+        for values in found:
+            row = SimpleNamespace(**dict(zip(columns, values, strict=True)))  # A Row's attributes are slow to read.
             case, address = cases[row.case_position].content, definition.addresses[row.step_position - 1]
             yield {
                 "case": case.label,

@@ -11,8 +11,8 @@ from curator_flask.core.language import _, local_time
 from curator_flask.core.results import JobResult
 from curator_flask.providers.prices import to_usd
 from curator_flask.sheets import ranking_sheet
-from curator_flask.sheets.excel.writing import Heading, Value, add_facts, add_table
-from curator_flask.sheets.ranking_sheet import COUNT, SECONDS
+from curator_flask.sheets.excel.writing import PLAIN_NUMBER, Heading, Value, add_facts, add_table
+from curator_flask.sheets.ranking_sheet import SECONDS
 
 DOLLARS = "#,##0.00#######"
 
@@ -83,7 +83,7 @@ def _detail_headings() -> list[Heading]:
         Heading(_("Case"), 18),
         Heading(_("Step"), 18),
         Heading(_("Model"), 22),
-        Heading(_("Trial"), 10, COUNT),
+        Heading(_("Trial"), 10, PLAIN_NUMBER),
         Heading(_("Reference"), 30),
         Heading(_("Obtained"), 30),
         Heading(_("Tool calls"), 24),
@@ -98,8 +98,8 @@ def _detail_headings() -> list[Heading]:
         Heading(_("Status"), 12),
         Heading(_("Error"), 30),
         Heading(_("Tags"), 18),
-        Heading(_("Input tokens"), 16, COUNT),
-        Heading(_("Output tokens"), 17, COUNT),
+        Heading(_("Input tokens"), 16, PLAIN_NUMBER),
+        Heading(_("Output tokens"), 17, PLAIN_NUMBER),
         Heading(_("Estimated cost (US$)"), 24, "0.000000###_W"),
         Heading(_("Time (s)"), 12, SECONDS),
     ]

@@ -27,7 +27,7 @@ HEADER_FONT, HEADER_FILL = (
 RIGHT = Alignment(horizontal="right", indent=1)
 WRAPPED = Alignment(horizontal="left", vertical="top", wrap_text=True)
 
-TEXT = "@"
+TEXT, PLAIN_NUMBER = "@", "General"
 FACT_WIDTHS, LINE_POINTS, MAX_ROW_POINTS = (36, 100), 15, 409
 
 Value = str | float | datetime | None
@@ -113,6 +113,8 @@ def _column_writer(sheet: Any, number_format: str | None) -> Callable[[Value], A
             return None
         if number_format is None and isinstance(value, str) and not value.startswith(("=", "#")):
             return _text(value)
+        if number_format == PLAIN_NUMBER and isinstance(value, int):
+            return value
         if number_format and isinstance(value, int | float):
             figure.value = value
             return figure
@@ -139,7 +141,9 @@ def _escaped(text: str) -> str:
 def _text(value: str) -> str:
     if isinstance(value, Verbatim):
         return str(_escaped(value))
-    value = LOOKS_ESCAPED.sub("_x005F_", NOT_XML.sub("\ufffd", value[: MAX_CELL_UNITS + 1]))
+    value = value[: MAX_CELL_UNITS + 1]
+    if "_x" in value or not value.isprintable():
+        value = LOOKS_ESCAPED.sub("_x005F_", NOT_XML.sub("\ufffd", value))
     if len(value) * 2 <= MAX_CELL_UNITS or len(units := value.encode("utf-16-le")) <= MAX_CELL_UNITS * 2:
         return value
     mark = _("… [cut to fit Excel's limit]")
