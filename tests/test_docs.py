@@ -2,7 +2,10 @@
 
 import configparser
 import re
+import subprocess
+import sys
 from dataclasses import fields
+from pathlib import Path
 
 import click
 import pytest
@@ -11,6 +14,7 @@ from curator_flask.cli.main import main
 from curator_flask.core.settings import PACKAGE, Settings
 from curator_flask.suites import keys
 from graders import Submission, registry
+from tests.support.provider import refusal, right_answer
 from tests.support.stored import store_job
 
 ROOT = PACKAGE.parent
@@ -60,6 +64,45 @@ def test_readmes_suite_runs(bench):
     )
     bench.provider.script, bench.env["LOCAL_KEY"] = lambda request: "Despacho", "key"
     assert bench.result("run", "suite.toml")["models"][0]["accuracy"] == 0.5
+
+
+@pytest.mark.sqlite
+def test_gate_passes_an_unchanged_suite_and_fails_a_broken_case_or_a_lost_one(bench):
+    def gate(instruction):
+        path = bench.suite()
+        (bench.folder / "released.toml").write_text(path.read_text())
+        path.write_text(path.read_text().replace('instruction = "', f'instruction = "{instruction}'))
+        env = bench.env | {"PATH": f"{Path(sys.executable).parent}:{bench.env['PATH']}", "TMPDIR": str(bench.folder)}
+        done = subprocess.run(
+            ["sh", "-c", example("docs/gating.md", "sh")], cwd=bench.folder, env=env, capture_output=True
+        )
+        assert (b"From job 1 to job 2" in done.stdout, b"Traceback" in done.stderr) == (True, False)
+        return done.returncode
+
+    def script(request):
+        if request.place == (1, 1) and "Worse" in request.prompt:
+            return "no"
+        return (
+            refusal(400, "bad_request")
+            if request.place == (1, 1) and "Lost" in request.prompt
+            else right_answer(request)
+        )
+
+    bench.provider.script = script
+    assert [gate(instruction) for instruction in ("", "Worse. ", "Lost. ")] == [0, 1, 1]
+
+
+def test_every_link_in_the_manual_leads_somewhere():
+    for path in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/*.md")]:
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text()):
+            target = path.parent / name if name else path
+            assert target.exists(), (path.name, name)
+            if anchor:
+                headings = re.findall(r"^#+ (.+)", target.read_text(), re.MULTILINE)
+                assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], (
+                    path.name
+                )
+    assert [path.name for path in ROOT.glob("docs/*.md") if f"(docs/{path.name})" not in page("README.md")] == []
 
 
 def test_tutorials_grader_passes_and_fails_its_examples():
