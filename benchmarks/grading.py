@@ -1,21 +1,17 @@
 """`tolerant` on answers of up to 10 MB, and a regrade of 24,000 answers against the run that bought them."""
 
 import json
-import os
-import subprocess
-import sys
-import tempfile
-import threading
 from collections.abc import Callable
 from functools import partial
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from pathlib import Path
 
 from benchmarks.pages import timed
+from benchmarks.provider import Provider
+from benchmarks.rig import DOCUMENT, MODELS, STEPS, Rig, model
 from graders import Submission, registry
 
-MODELS, STEPS, CASES = 4, 3, 2000
+CASES = 2000
 # A reference, and a wrong answer of about that many characters. A wrong one is compared the most times.
 SHAPES: dict[str, tuple[str, Callable[[int], str]]] = {
     "prose": ("deferido", lambda size: "Ação, pedido e razão.\n" * (size // 22)),
@@ -25,23 +21,6 @@ SHAPES: dict[str, tuple[str, Callable[[int], str]]] = {
     "JSON against JSON": ('{"a": ["b"]}', lambda size: json.dumps({"a": ["razão"] * (size // 14)})),
     "tags and fences": ("deferido", lambda size: "```<think>" * (size // 10) + "```"),
 }
-SUITE = 'name = "Regrade"\ncases = "cases.jsonl"\ninputs = ["text"]\n'
-STEP = '[[steps]]\nname = "Q{}"\ninstruction = "{{{{text}}}}"\noptions = {{ ignore_accents = {} }}\n'
-MODEL = (
-    '[[models]]\nname = "m{}"\nprovider = "openai-compatible"\nbase_url = "http://127.0.0.1:{}/v1"\nconcurrency = 16\n'
-)
-
-
-class InstantProvider(BaseHTTPRequestHandler):
-    """No two answers are the same, so that the regrade must grade each one."""
-
-    protocol_version, numbers = "HTTP/1.1", count()
-
-    def do_POST(self) -> None:
-        self.rfile.read(int(self.headers["Content-Length"]))
-        text = json.dumps({"kind": "Ofício", "number": next(self.numbers)})
-        body = json.dumps({"choices": [{"finish_reason": "stop", "message": {"content": text}}]}).encode()
-        self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body))
 
 
 def long_answers() -> None:
@@ -51,34 +30,25 @@ def long_answers() -> None:
         print(f"tolerant, {name}: 10 MB takes {large / small:.1f} times as long as 1 MB ({large:.2f} s)")
 
 
-def regrade(folder: Path) -> None:
-    ThreadingHTTPServer.request_queue_size = 256
-    server = ThreadingHTTPServer(("127.0.0.1", 0), InstantProvider)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    case = {"input": "word " * 400, "expected": {f"Q{step}": "OFICIO" for step in range(STEPS)}}
-    (folder / "cases.jsonl").write_text("".join(json.dumps(case | {"id": number}) + "\n" for number in range(CASES)))
+def suite(rig: Rig, url: str, ignore_accents: bool) -> Path:
+    step = {"instruction": "{{doc}}", "options": {"ignore_accents": ignore_accents}}
+    steps = [step | {"name": f"S{number}"} for number in range(STEPS)]
+    expected = {f"S{number}": "OFICIO" for number in range(STEPS)}
+    cases = [{"input": f"{case} {DOCUMENT}", "expected": expected} for case in range(CASES)]
+    models = [model(url, f"model {number}", concurrency=16) for number in range(MODELS)]
+    return rig.write_suite(cases, {"steps": steps, "models": models})
 
-    def curator(*arguments: str, ignore_accents: str = "false") -> None:
-        tables = [STEP.format(n, ignore_accents) for n in range(STEPS)] + [
-            MODEL.format(n, server.server_port) for n in range(MODELS)
-        ]
-        (folder / "suite.toml").write_text(SUITE + "".join(tables))
-        env = os.environ | {"CURATOR_HOME": str(folder / "home"), "CURATOR_DATABASE_URL": ""}
-        subprocess.run(
-            [Path(sys.executable).with_name("curator"), *arguments],
-            cwd=folder,
-            env=env,
-            check=True,
-            capture_output=True,
-        )
 
-    running = timed(partial(curator, "run", "suite.toml"))
-    curator("run", "suite.toml", "--detach", ignore_accents="true")  # Every verdict will change.
-    regrading = timed(partial(curator, "job", "regrade", "1"))
+def regrade() -> None:
+    numbers = count()  # No two answers are the same, so that the regrade must grade each one.
+    provider = Provider(0, lambda _body: {"content": json.dumps({"kind": "Ofício", "number": next(numbers)})})
+    with Rig() as rig:
+        running = timed(partial(rig.curator, "run", suite(rig, provider.url, False)))
+        rig.curator("run", suite(rig, provider.url, True), "--detach")  # Every verdict will change.
+        regrading = timed(partial(rig.curator, "job", "regrade", 1))
     print(f"regrade ÷ run: {regrading / running:.2f} ({regrading:.1f} s, {running:.1f} s)")
 
 
 if __name__ == "__main__":
     long_answers()
-    with tempfile.TemporaryDirectory() as scratch:
-        regrade(Path(scratch))
+    regrade()

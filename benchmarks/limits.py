@@ -110,7 +110,7 @@ def main() -> None:
             attempt(rig, name, cases, usual | keys, 2, words, SECONDS)
         if provider.calls or rig.rows(select(Batch.id)):
             raise SystemExit("A refused suite made a call or stored a batch.")
-        attempt(rig, "10 MB of reply", 1, {"models": [model(provider.url, "large")]}, 1, "10,000,000", SECONDS)
+        attempt(rig, "10 MB of reply", 1, {"models": [model(provider.url, "large")]}, 1, "10 MB", SECONDS)
         slow = {"models": [model(provider.url, "slow", max_attempts=1)]}
         attempt(rig, "300 s for a call", 1, slow, 1, "time", CALL_S + SECONDS)
 

@@ -3,8 +3,9 @@
 import re
 import unicodedata
 
-from graders import Example, Flag, Grade, Grader, Option, Submission, strict_json, text
+from graders import Example, Flag, Grade, Grader, Submission, strict_json, text
 from graders.phrases import phrase
+from graders.tolerant import IGNORE_ACCENTS
 from graders.unwrapping import drop_fence
 
 # 5 is not in 5.5, 1,500 or -5. It is in 5,00.
@@ -17,15 +18,7 @@ class Contains(Grader):
     summary = phrase("The reference occurs as whole words. An answer that lists every label passes too.")
     passing = Example("Vara do Trabalho", "Foi a 2ª VARA DO TRABALHO de Santos.")
     failing = Example("deferido", "O pedido foi indeferido.")
-    options = (
-        Option(
-            "ignore_accents",
-            bool,
-            phrase("Treat á as a, ç as c, ª as a and º as o."),
-            default=False,
-            title=phrase("Ignore accents"),
-        ),
-    )
+    options = (IGNORE_ACCENTS,)
     reference_is_an_answer, reads_the_case = True, False
 
     def grade(self, submission: Submission) -> Grade:

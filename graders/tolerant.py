@@ -21,6 +21,9 @@ NEAR_MISS_FORMS: tuple[Form, ...] = (
     lambda value: text.without_punctuation(text.without_accents(text.normalise(value)), ""),
     lambda value: text.without_punctuation(text.without_accents(text.normalise(value)), " "),
 )
+IGNORE_ACCENTS = Option(
+    "ignore_accents", bool, phrase("Treat á as a, ç as c, ª as a and º as o."), False, title=phrase("Ignore accents")
+)
 
 
 class Tolerant(Grader):
@@ -31,13 +34,7 @@ class Tolerant(Grader):
     passing = Example("Vara do Trabalho", '```json\n{"authority": "VARA  DO TRABALHO"}\n```')
     failing = Example("deferido", "indeferido")
     options = (
-        Option(
-            "ignore_accents",
-            bool,
-            phrase("Treat á as a, ç as c, ª as a and º as o."),
-            default=False,
-            title=phrase("Ignore accents"),
-        ),
+        IGNORE_ACCENTS,
         Option(
             "ignore_punctuation",
             bool,

@@ -28,6 +28,7 @@ def call(work: Callable[[], Done]) -> Done:
         except EOFError:
             child.join()
             raise click.ClickException(f"A part of this command ended early, with status {child.exitcode}.") from None
+    child.join()
     if isinstance(outcome, Exception):
         raise outcome
     return outcome

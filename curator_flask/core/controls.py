@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, exists, func, select, update
 from sqlalchemy.orm import Session
 
-from curator_flask.core import figures, judges, leases
+from curator_flask.core import figures, leases
 from curator_flask.core.causes import Cause
 from curator_flask.core.errors import InputError
 from curator_flask.core.lanes import check_priced
@@ -67,8 +67,7 @@ def complete_graded(session: Session, job: Job) -> None:
 
 def set_cap(session: Session, job: Job, max_cost_nano: int) -> None:
     job.max_cost_nano = max_cost_nano
-    check_priced(job.lanes)
-    judges.check_priced(job.graders)
+    check_priced(job.lanes, job.graders)
 
 
 def raise_cap_and_resume(session: Session, job: Job, max_cost_nano: int) -> None:

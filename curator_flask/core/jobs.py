@@ -89,8 +89,7 @@ def add_lanes(session: Session, job: Job, drafts: Sequence[Lane]) -> None:
     session.flush()
     session.expire(job, ["lanes"])
     if job.max_cost_nano is not None:
-        lanes.check_priced(job.lanes)
-        judges.check_priced(job.graders)
+        lanes.check_priced(job.lanes, job.graders)
     history.prune(session)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from curator_flask.core import causes, connections, lane_names
-from curator_flask.core.errors import FieldError, InputError, quoted
+from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.grading import GraderChoice, ReplyNeeded, grader_failed
 from curator_flask.core.language import _
 from curator_flask.core.models import price_of
@@ -97,13 +97,6 @@ def essence(grader: Mapping[str, Any]) -> dict[str, Any]:
     if judge := grader["judge"]:
         found |= {"model": f"{judge['model']} ({judge['provider']})", **judge["parameters"]}
     return found
-
-
-def check_priced(graders: Mapping[str, Any]) -> None:
-    for judge in of_graders(graders):
-        if judge["price"] is None:
-            message = _('A spending cap needs a price for every model, and "%(name)s" has none.', name=judge["name"])
-            raise FieldError("cap", message)
 
 
 def self_judging(graders: Sequence[Mapping[str, Any]], lanes: Sequence[Lane]) -> list[str]:

@@ -1,11 +1,12 @@
 """Drafts of lanes: all that one would freeze, before it is part of any job."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy.orm import Session
 
-from curator_flask.core import connections, lane_names
+from curator_flask.core import connections, judges, lane_names
 from curator_flask.core.errors import FieldError, InputError
 from curator_flask.core.language import _
 from curator_flask.core.models import price_of
@@ -50,14 +51,12 @@ def stored_model(session: Session, frozen: LaneStep) -> Model | None:
     return model if model and model.model == frozen.model else None
 
 
-def check_priced(lanes: Iterable[Lane]) -> None:
-    for lane in lanes:
-        if any(step.price is None for step in lane.steps):
-            message = _(
-                'A spending cap needs a price for every model, and "%(name)s" has none.',
-                name=lane_names.shown(lane.name),
-            )
-            raise FieldError("cap", message)
+def check_priced(lanes: Iterable[Lane], graders: Mapping[str, Any]) -> None:
+    unpriced = [lane_names.shown(lane.name) for lane in lanes if any(step.price is None for step in lane.steps)]
+    unpriced += [judge["name"] for judge in judges.of_graders(graders) if judge["price"] is None]
+    if unpriced:
+        message = _('A spending cap needs a price for every model, and "%(name)s" has none.', name=unpriced[0])
+        raise FieldError("cap", message)
 
 
 def _own_model(session: Session, step: Step) -> Model:

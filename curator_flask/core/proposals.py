@@ -94,8 +94,7 @@ def for_batch(
         session, definition, batch.sent_extras, sample, len(case_ids) * repeats, drafts
     )
     if cap_nano is not None:
-        lanes.check_priced(drafts)
-        judges.check_priced(graders)
+        lanes.check_priced(drafts, graders)
     faults = audit.warnings(definition, chosen, sample)
     warnings = [
         *(gap.text for gap in advice.gaps(tally, definition)),
@@ -136,7 +135,7 @@ def for_job(session: Session, job: Job, drafts: Sequence[Lane], anew: bool = Fal
     graders = {step.key: judges.refreeze(session, job.graders[step.key]) for step in definition.steps}
     left = None
     if job.max_cost_nano is not None:
-        lanes.check_priced(drafts)
+        lanes.check_priced(drafts, graders)
         left = max(0, job.max_cost_nano - sum(lane.spent_nano for lane in earlier))
     return Proposal(
         name=job.name,

@@ -24,6 +24,7 @@ from curator_flask.core import (
 )
 from curator_flask.core.errors import InputError
 from curator_flask.core.job_cases import FrozenCase
+from curator_flask.core.lanes import check_priced
 from curator_flask.core.language import _
 from curator_flask.core.regrader import Regrader
 from curator_flask.core.revisions import IS_PRESENT_REVISION
@@ -121,7 +122,7 @@ def _work_out(engine: Engine, session: Session, job: Job, on_progress: Callable[
     in_batch = set(interpreters.definition_for(session, session.get_one(Batch, job.batch_id)).step_keys.values())
     work = _Work(_basis(session, job), graders_now(session, job))
     if job.max_cost_nano is not None:
-        judges.check_priced(work.graders)
+        check_priced((), work.graders)
     with Regrader(engine, session, job, work.graders) as regrader:
         for first in range(1, job.case_count + 1, CASES_AT_ONCE):
             cases = job_cases.at(session, job, range(first, first + CASES_AT_ONCE))
