@@ -5,12 +5,13 @@ cd "$(dirname "$0")/../.."
 venv=$(mktemp -d)
 trap 'rm -rf "$venv"' EXIT
 
-.venv/bin/uv venv --quiet --seed --python .venv/bin/python "$venv"
+.venv/bin/uv venv --quiet --python .venv/bin/python "$venv"
 .venv/bin/uv pip install --quiet --python "$venv" --compile-bytecode --resolution lowest-direct --editable '.[test]'
 
 export ON_LOWEST_VERSIONS=yes
 "$venv/bin/python" -m pytest --quiet --numprocesses 3 \
-  tests/graders tests/providers tests/core/test_database.py tests/sheets/test_export.py tests/sheets/test_reading.py \
-  tests/web/test_accounts.py tests/web/test_imports.py tests/web/test_network.py tests/web/test_pages.py \
-  tests/deploy/test_dependencies.py tests/deploy/test_logs.py tests/deploy/test_units.py
-"$venv/bin/python" -m pytest --quiet --postgresql tests/deploy/test_logs.py
+  tests/cli/test_commands.py tests/core/test_figures.py tests/deploy/test_dependencies.py tests/graders/test_others.py \
+  tests/providers/test_chat.py tests/sheets/test_export.py tests/sheets/test_reading.py tests/sheets/test_workbooks.py \
+  tests/web/test_imports.py tests/web/test_network.py tests/web/test_pages.py
+# These go through gunicorn, psycopg and a supervisor.
+"$venv/bin/python" -m pytest --quiet --numprocesses 3 --postgresql tests/deploy/test_logs.py
