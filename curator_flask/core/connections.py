@@ -13,7 +13,7 @@ from curator_flask.core.errors import FieldError, InputError, quoted
 from curator_flask.core.language import _
 from curator_flask.core.names import distinct, fold
 from curator_flask.core.tables import Job, Lane, LaneStep, ProviderConnection
-from curator_flask.providers.catalogue import PROVIDERS, usual_key_variable
+from curator_flask.providers.catalogue import COMPATIBLE, PROVIDERS, usual_key_variable
 from curator_flask.providers.contract import Endpoint
 from curator_flask.scoring.states import UNENDED
 
@@ -42,6 +42,11 @@ def all_of_them(session: Session) -> list[ProviderConnection]:
 
 def named(session: Session, name: str) -> ProviderConnection | None:
     return next((connection for connection in all_of_them(session) if fold(connection.name) == fold(name)), None)
+
+
+def provider_title(provider: str) -> str:
+    """The other titles are brands, the same in every language."""
+    return _("OpenAI-compatible") if provider == COMPATIBLE else PROVIDERS[provider].title
 
 
 def free_name(session: Session, wanted: str) -> str:

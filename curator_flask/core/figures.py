@@ -1,9 +1,10 @@
 """Figures as people read them, the same on a page and in a terminal. Unknown is a dash, and rounding never flatters."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Decimal
 
-from curator_flask.core.language import _, local_number
+from curator_flask.core.language import _, local_number, local_time
 
 DASH = "—"
 
@@ -108,3 +109,10 @@ def _places(usd: float) -> int:
 
 def _rounded(amount: float, places: int) -> Decimal:
     return Decimal(str(amount)).quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP)
+
+
+def day(iso_time: str) -> str:
+    """On the reader's calendar."""
+    local, _zone = local_time(datetime.fromisoformat(iso_time))
+    year, month, day_of_month = local.date().isoformat().split("-")
+    return _("%(year)s-%(month)s-%(day)s", year=year, month=month, day=day_of_month)

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from sqlalchemy.orm import Session
 
 from curator_flask.core import (
+    connections,
     estimates,
     prompts,
 )
@@ -15,7 +16,7 @@ from curator_flask.core.cases import CaseContent
 from curator_flask.core.definitions import Definition
 from curator_flask.core.language import _
 from curator_flask.core.tables import Lane, ProviderConnection
-from curator_flask.providers.catalogue import DEMO, PROVIDERS
+from curator_flask.providers.catalogue import DEMO
 from curator_flask.providers.prices import to_usd
 
 
@@ -90,4 +91,4 @@ def of_judges(
 
 
 def _recipient(connection: ProviderConnection) -> str:
-    return f"{PROVIDERS[connection.provider].title} ({urlsplit(connection.base_url or '').netloc})"
+    return f"{connections.provider_title(connection.provider)} ({urlsplit(connection.base_url or '').netloc})"

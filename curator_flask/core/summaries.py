@@ -3,7 +3,7 @@
 from typing import Any
 
 from curator_flask.core import figures
-from curator_flask.core.language import _, ngettext
+from curator_flask.core.language import _, ngettext, pgettext
 from curator_flask.core.model_results import ModelResult
 from curator_flask.core.results import JobResult
 from curator_flask.scoring.ranking import UNSETTLED, Doubt, Standing
@@ -20,6 +20,8 @@ def state_name(state: JobState | LaneState) -> str:
         "interrupted": _("Interrupted"),
         "failed": _("Failed"),
     }
+    if isinstance(state, JobState):  # A job and a model differ in gender in Portuguese.
+        names |= {"completed": pgettext("job", "Completed"), "interrupted": pgettext("job", "Interrupted")}
     return names[state]
 
 
@@ -55,7 +57,7 @@ def regrade(record: dict[str, Any]) -> str:
     sentences = [
         _(
             "Regraded on %(day)s with version %(number)s of the batch.",
-            day=record["at"][:10],
+            day=figures.day(record["at"]),
             number=record["batch_version"],
         ),
         ngettext("%(num)s automatic grade changed.", "%(num)s automatic grades changed.", record["changed_grades"]),

@@ -67,7 +67,8 @@ def miss(finding: Finding, repeats: int) -> str:
 
 def change(record: dict[str, Any]) -> str:
     was = whole(rules.read(record["was"]))
-    return _("The rule was replaced on %(day)s, after the start. Until then: %(was)s.", day=record["at"][:10], was=was)
+    day = figures.day(record["at"])
+    return _("The rule was replaced on %(day)s, after the start. Until then: %(was)s.", day=day, was=was)
 
 
 def _in_full(key: Key, number: float) -> str:

@@ -37,6 +37,7 @@
         const place = places.find((box) => box.left >= chartArea.left && box.right <= width && isFree(box));
         if (!place) return;
         taken.push(place);
+        ctx.clearRect(place.left - 1, place.y - 6, size + 2, 12); // No line runs through a name.
         ctx.fillText(name, place.left, place.y);
       });
     },
@@ -57,7 +58,7 @@
       data: { datasets: [{ data: points, backgroundColor: points.map(({ model }) => fill(models[model])), pointRadius: 6, borderWidth: 0, clip: false }] },
       options: {
         layout: { padding: { top: 10, right: 12 } },
-        scales: { y: accuracyAxis(points.map(({ interval }) => interval[0])), x: axis({ ...range, title, afterBuildTicks: onlyPowers }, { maxTicksLimit: 7, callback: (value) => dollars.format(value) }) },
+        scales: { y: accuracyAxis(points.map(({ interval }) => interval[0])), x: axis({ ...range, title, afterBuildTicks: onlyPowers }, { maxTicksLimit: plot.clientWidth < 500 ? 4 : 7, callback: (value) => dollars.format(value) }) },
       },
     };
   }

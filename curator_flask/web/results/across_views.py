@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from werkzeug import Response
 from wtforms import SelectChoice
 
-from curator_flask.core import batches, interpreters, job_cases, lane_names, progress
+from curator_flask.core import batches, connections, interpreters, job_cases, lane_names, progress
 from curator_flask.core.across import changes, conditions, records, regressions, trends
 from curator_flask.core.deciding import rules
 from curator_flask.core.errors import InputError
@@ -31,7 +31,14 @@ blueprint = Blueprint("across", __name__)
 def record(job_id: int) -> str:
     job = found(reading(), Job, job_id)
     state, shown = progress.of_job(reading(), job).state, records.of_job(reading(), job)
-    return render_template("results/record.html", job=job, state=state, record=shown, rule=rules.of(job))
+    return render_template(
+        "results/record.html",
+        job=job,
+        state=state,
+        record=shown,
+        rule=rules.of(job),
+        provider_title=connections.provider_title,
+    )
 
 
 @blueprint.get("/record.json")

@@ -25,7 +25,7 @@ def choose() -> str:
 @allow(Role.ADMIN)
 def add(provider: str) -> ResponseReturnValue:
     preset = PROVIDERS.get(provider) or abort(404)
-    name = connections.free_name(reading(), preset.title)
+    name = connections.free_name(reading(), connections.provider_title(provider))
     form = ConnectionForm(name=name, base_url=preset.address, model=preset.example_model)
     return _submit(form, provider, None)
 

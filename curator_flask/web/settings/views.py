@@ -16,7 +16,12 @@ for part in (connection_views, model_views, user_views, history_views, network_v
 
 @blueprint.context_processor
 def catalogue() -> dict[str, object]:
-    return {"providers": PROVIDERS, "usual_key_variable": usual_key_variable, "key_state": connections.key_state}
+    return {
+        "providers": PROVIDERS,
+        "provider_title": connections.provider_title,
+        "usual_key_variable": usual_key_variable,
+        "key_state": connections.key_state,
+    }
 
 
 @blueprint.get("")
