@@ -1,0 +1,48 @@
+"""Uses a page by keys alone, and checks at every stop that the focus can be seen."""
+
+MOST_STOPS = 150
+# What is wrong with the focus, if anything. A sticky bar may not cover it.
+FAULT = """() => {
+    const element = document.activeElement;
+    if (element === document.body) return null;
+    const { outlineStyle, outlineWidth } = getComputedStyle(element);
+    if (outlineStyle === "none" || parseFloat(outlineWidth) < 2) return `no outline: ${element.outerHTML}`;
+    const { left, right, top, bottom } = element.getClientRects()[0];
+    const middle = (from, to, most) => (Math.max(from, 0) + Math.min(to, most)) / 2;
+    const onTop = document.elementFromPoint(middle(left, right, innerWidth), middle(top, bottom, innerHeight));
+    return element.contains(onTop) ? null : `out of sight: ${element.outerHTML}`;
+}"""
+# The same, for all that Tab stops at. Focusing each by script is much quicker than pressing the key.
+ALL_FAULTS = f"""() => [...document.querySelectorAll("a[href], button, input, select, textarea, summary, [tabindex]")]
+    .filter((element) => element.tabIndex >= 0 && !element.disabled && element.checkVisibility())
+    .flatMap((element) => (element.focus({{ focusVisible: true }}), ({FAULT})() ?? []))"""
+
+
+class Keyboard:
+    def __init__(self, page):
+        self.page = page
+
+    def reach(self, target):
+        """Presses Tab until the focus is there."""
+        target.wait_for()
+        self.page.wait_for_load_state()
+        for _stop in range(MOST_STOPS):
+            if target.evaluate("element => element === document.activeElement"):
+                return
+            self.page.keyboard.press("Tab")
+            assert self.page.evaluate(FAULT) is None
+        raise AssertionError(f"Tab never reaches {target}")
+
+    def press(self, role, name, key="Enter"):
+        self.reach(self.page.get_by_role(role, name=name, exact=True))
+        self.page.keyboard.press(key)
+
+    def go(self, role, name):
+        """For what leads to another page."""
+        self.reach(self.page.get_by_role(role, name=name, exact=True))
+        with self.page.expect_navigation():
+            self.page.keyboard.press("Enter")
+
+    def type(self, label, text):
+        self.reach(self.page.get_by_label(label, exact=True))
+        self.page.keyboard.type(text)
