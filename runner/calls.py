@@ -1,5 +1,6 @@
 """A lane's calls in flight. Each runs in a thread, and is cut off from outside at its deadline."""
 
+import math
 import threading
 import time
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from curator_flask.providers.billing import Bill, bill
 from curator_flask.providers.channel import Channel
 from curator_flask.providers.contract import Failure, Request, Trouble
 from runner.chain import Trial
+from runner.clock import Clock
 from runner.judging import Question
 from runner.logs import log
 
@@ -32,12 +34,12 @@ class _Flight:
     request: Request
     channel: Channel
     deadline: float
-    future: Future[EndedCall]
+    future: Future[tuple[EndedCall, float]]
 
 
 class Calls:
-    def __init__(self, wake: threading.Event) -> None:
-        self._wake = wake
+    def __init__(self, wake: threading.Event, clock: Clock) -> None:
+        self._wake, self._clock = wake, clock
         self._threads = ThreadPoolExecutor(MAX_THREADS)
         self._flights: list[_Flight] = []
         self._idle: list[Channel] = []
@@ -49,10 +51,15 @@ class Calls:
     def deadlines(self) -> list[float]:
         return [flight.deadline for flight in self._flights]
 
+    @property
+    def ends(self) -> dict[Trial | Question, float]:
+        """When each call that is not yet collected ended. One that goes on has infinity."""
+        return {each.asker: each.future.result()[1] if each.future.done() else math.inf for each in self._flights}
+
     def start(self, asker: Trial | Question, target: Target, call_id: int, request: Request) -> None:
         asker.is_calling, asker.attempts = True, asker.attempts + 1
         channel = self._idle.pop() if self._idle else Channel(settings().max_reply_mb * 1_000_000)
-        future = self._threads.submit(_call, channel, target, call_id, request)
+        future = self._threads.submit(_call, self._clock, channel, target, call_id, request)
         future.add_done_callback(lambda _: self._wake.set())
         self._flights.append(
             _Flight(asker, target, call_id, request, channel, time.monotonic() + target.timeout_s, future)
@@ -63,7 +70,7 @@ class Calls:
         for flight in list(self._flights):
             target, now = flight.target, time.monotonic()
             if flight.future.done():
-                call = flight.future.result()
+                call = flight.future.result()[0]
             elif now < flight.deadline:
                 continue
             elif not flight.channel.is_cut:
@@ -81,13 +88,15 @@ class Calls:
             yield flight.asker, call
 
 
-def _call(channel: Channel, target: Target, call_id: int, request: Request) -> EndedCall:
-    sent_at, start = datetime.now(UTC), time.perf_counter()
+def _call(clock: Clock, channel: Channel, target: Target, call_id: int, request: Request) -> tuple[EndedCall, float]:
+    """And when it ended. Its time is unknown if the process froze meanwhile, as the reply may have waited."""
+    sent_at, frozen_s, start = datetime.now(UTC), clock.frozen_s, time.monotonic()
     reply = ask(channel, target.endpoint, request, target.timeout_s)
-    duration_s = time.perf_counter() - start
+    end = time.monotonic()
+    duration_s = end - start if clock.frozen_s == frozen_s else None
     try:
         charge = bill(target.endpoint.provider, target.model, target.price, reply, sent_at)
     except Exception:  # An unknown cost is better than a lost answer.
         log.exception("Call %s could not be priced", call_id)
         charge = Bill()
-    return EndedCall(call_id, request, target.price, reply, duration_s, charge)
+    return EndedCall(call_id, request, target.price, reply, duration_s, charge), end

@@ -1,9 +1,10 @@
 """A lane's loop. It alone touches the database: one short transaction on each wake, and none open during a call."""
 
+import statistics
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sqlalchemy import Connection
 
@@ -23,12 +24,15 @@ from curator_flask.providers import retry
 from curator_flask.providers.contract import FATAL, Failure, Request
 from runner.calls import Calls
 from runner.chain import Backlog, Trial
+from runner.clock import Clock
 from runner.grades import Grades
 from runner.health import Health
 from runner.judging import Judging, Question
 from runner.logs import log
 
 WAKE_S = 1.0
+# A turn that takes longer than this was held up by the database.
+SLOW_TURN_S = 0.5
 # This many answers for each of the lane's slots are held in memory to be graded.
 MAX_UNGRADED_PER_SLOT = 4
 
@@ -38,7 +42,6 @@ class _Exchange:
     """What one transaction settled. It is acted on only once that has committed."""
 
     orders: Orders | None
-    at: float
     to_grade: list[Ungraded] = field(default_factory=list)
     overtaken: dict[Trial, Settled] = field(default_factory=dict)
     started: list[tuple[Trial | Question, Target, int, Request]] = field(default_factory=list)
@@ -48,13 +51,13 @@ class _Exchange:
 class Lane:
     def __init__(self, store: Store, claim: Claim, plan: Plan, must_leave: Callable[[], bool]) -> None:
         self._store, self._claim, self._plan, self._must_leave = store, claim, plan, must_leave
-        self._wake = threading.Event()
-        self._calls, self._grades = Calls(self._wake), Grades(plan, self._wake)
+        self._wake, self._clock = threading.Event(), Clock()
+        self._calls, self._grades = Calls(self._wake, self._clock), Grades(plan, self._wake)
         self._judging, self._is_answering = Judging(), True
         self._backlog, self._health = Backlog(store, plan), Health(plan.has_answers, plan.round)
         self._trials: list[Trial] = []
         self._last_trouble: str | None = None
-        self._counted_until = time.monotonic()
+        self._counted_until, self._elapsed_s = self._clock.now(), 0.0
         self._quiet_until = time.monotonic() + plan.wait_s
 
     def run(self) -> None:
@@ -74,6 +77,8 @@ class Lane:
 
     def _turn(self) -> _Exchange:
         self._wake.clear()
+        began = self._clock.now()
+        self._elapsed_s = began - self._counted_until if self._is_answering else 0
         calls = [self._absorb(asker, call) for asker, call in self._calls.ended()]
         grades = self._ended_grades()
         while self._has_room():
@@ -84,8 +89,9 @@ class Lane:
 
         exchange = self._store.write(lambda connection: self._exchange(connection, calls, grades, requests, is_done))
 
+        self._counted_until = began + self._held_up_s(self._clock.now() - began)
         # What is left once every answer is in is the graders' time, and not the model's.
-        self._counted_until, self._is_answering = exchange.at, not is_done or bool(exchange.overtaken)
+        self._is_answering = not is_done or bool(exchange.overtaken)
         for started in exchange.started:
             self._calls.start(*started)
         for answer in (*exchange.to_grade, *self._judging.answered):
@@ -99,10 +105,22 @@ class Lane:
         self._trials = [trial for trial in self._trials if trial.unsaved or not trial.is_over]
         return exchange
 
+    def _held_up_s(self, turn_s: float) -> float:
+        """How long, on average, the trials under way had only the database to wait for. It is not the model's time."""
+        if turn_s <= SLOW_TURN_S:
+            return 0
+        now, ends = time.monotonic(), self._calls.ends
+        ready = [
+            ends.get(trial, max(trial.not_before, self._quiet_until)) for trial in self._trials if not trial.is_over
+        ]
+        return statistics.fmean(min(max(now - moment, 0), turn_s) for moment in ready or [0])
+
     def _absorb(self, asker: Trial | Question, call: EndedCall) -> EndedCall:
         if isinstance(asker, Question):
             return self._judging.absorb(asker, call)
         asker.is_calling = False
+        if any(turn["seconds"] is None for turn in asker.loop.turns):  # The whole step's time is then unknown.
+            call = replace(call, duration_s=None)
         if isinstance(call.reply, Failure):
             self._absorb_failure(asker, call.reply, call.id)
             return call
@@ -176,14 +194,14 @@ class Lane:
         orders = leases.renew(
             connection,
             self._claim,
-            elapsed_s=now - self._counted_until if self._is_answering else 0,
+            elapsed_s=self._elapsed_s,
             steps=sum(len(trial.unsaved) for trial in self._trials),
             spent_nano=sum(call.spent_nano for call in calls),
             wait_s=wait_s if wait_s > 0 else None,
             where=self._whereabouts(),
             other_gains=len(grades) + sum(call.saved is not None for call in calls),
         )
-        exchange = _Exchange(orders, now)
+        exchange = _Exchange(orders)
         for call in calls:
             ledger.end_call(connection, call)
         for trial in self._trials:

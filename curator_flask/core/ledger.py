@@ -28,7 +28,7 @@ class EndedCall:
     request: Request
     price: Price | None
     reply: Answer | Failure
-    duration_s: float
+    duration_s: float | None
     bill: Bill
     saved: dict[str, Any] | None = None
 
@@ -124,7 +124,7 @@ def save_step(connection: Connection, plan: Plan, step: FinishedStep) -> bool:
     """
     row = {**vars(step), "round": plan.round, "awaiting_grade": step.status == StepStatus.ANSWERED}
     row["tier"] = Tier.DOUBTFUL.value if step.status == StepStatus.ANSWERED else None
-    row["earlier_s"] = sum(turn["seconds"] for turn in step.turns) if step.turns else None
+    row["earlier_s"] = sum(turn["seconds"] or 0 for turn in step.turns) if step.turns else None
     at = _at(plan, row.pop("place"))
     if step.raw_answer == step.answer:
         row["raw_answer"] = None

@@ -32,14 +32,14 @@ class Store:
 
     def __init__(self, engine: Engine, turn: AbstractContextManager[None] | None = None) -> None:
         self._is_lane = turn is not None
-        self._reader, self._writer = engine, database.for_writing(engine, is_lane=self._is_lane, patience_s=PATIENCE_S)
+        self._engine = database.for_writing(engine, is_lane=self._is_lane, patience_s=PATIENCE_S)
         self._kept: Connection | None = None
         self._turn = turn or nullcontext()
         self._receipt, self._writes = {"writer": secrets.token_hex(16)}, 0
 
     def read(self, work: Callable[[Connection], Result]) -> Result:
         def attempt() -> Result:
-            with self._reader.begin() as connection:
+            with self._connected() as connection, connection.execution_options(writes=False).begin():
                 return work(connection)
 
         return persistently(attempt)
@@ -49,22 +49,23 @@ class Store:
         results: list[Result] = []
 
         def attempt() -> Result:
-            with self._for_writing() as connection, self._turn, connection.begin():
+            with self._connected() as connection, self._turn, connection.execution_options(writes=True).begin():
                 if self._is_still_to_do(connection):
                     results.append(work(connection))
             return results[-1]
 
         return persistently(attempt)
 
-    def _for_writing(self) -> AbstractContextManager[Connection]:
+    def _connected(self) -> AbstractContextManager[Connection]:
+        """A lane keeps one connection for everything. Needing a second, lanes could wait for each other's for ever."""
         if not self._is_lane:
-            return self._writer.connect()
-        self._kept = self._kept or self._writer.connect()  # It connects again by itself after a break.
+            return self._engine.connect()
+        self._kept = self._kept or self._engine.connect()  # It connects again by itself after a break.
         return nullcontext(self._kept)
 
     def _is_still_to_do(self, connection: Connection) -> bool:
         """A server can commit and then fail to say so. Doing the work again would count its costs twice."""
-        if database.is_sqlite(self._writer):
+        if database.is_sqlite(self._engine):
             return True
         return bool(connection.execute(_SIGN, self._receipt | {"number": self._writes}).rowcount)
 

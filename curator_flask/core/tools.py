@@ -51,7 +51,7 @@ def offered(tools: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]] | None:
     return [{"name": tool["name"], **words, "parameters": tool["json_schema"]} for words, tool in described] or None
 
 
-def turn_of(answer: Answer, seconds: float) -> dict[str, Any]:
+def turn_of(answer: Answer, seconds: float | None) -> dict[str, Any]:
     """As it is saved with its call, which is all that going on from it needs."""
     uses, usage = list(map(asdict, answer.tool_uses)), answer.usage and asdict(answer.usage)
     said = json.dumps(answer.said)  # As escaped text, since it must keep even what a database cannot hold.

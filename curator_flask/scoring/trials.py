@@ -32,7 +32,7 @@ def passed(trial: Sequence[StepOutcome], gradable: Collection[int]) -> bool | No
 
 
 def latency(trial: Sequence[StepOutcome], steps: int) -> float | None:
-    """That of a trial that answered every step or ended in a time-out."""
+    """That of a trial that answered every step or ended in a time-out, unless the time of a step is unknown."""
     timed = [step for step in trial if step.seconds is not None]
-    is_whole = len(timed) == steps or not all(step.is_answered for step in timed)
+    is_whole = len(timed) == steps or len(timed) > sum(step.is_answered for step in trial)
     return sum(step.seconds or 0 for step in timed) if is_whole else None

@@ -92,7 +92,7 @@ def _turns(target: Target, loop: tools.Loop, step: TriedStep, stop: threading.Ev
             raise InputError(_("The server was stopped before the last step."))
         call = direct_calls.call(target, loop.request())
         reply, cost = call.reply, call.bill.cost_nano
-        step.duration_s += call.duration_s
+        step.duration_s += call.duration_s or 0
         step.cost_nano = None if cost is None or step.cost_nano is None else step.cost_nano + cost
         if reply.usage:
             sent, output = step.tokens or (0, 0)

@@ -8,6 +8,7 @@ import threading
 from collections import Counter
 
 import pytest
+from sqlalchemy import make_url
 
 from tests.support.bench import Bench, pick, wait_until
 
@@ -99,3 +100,15 @@ def test_refusals_name_the_cause_and_no_password(bench, postgres):
         said = bench.curator("job", "list", status=2).stderr
         assert (cause in said, postgres.password in said) == (True, False), said
     postgres.drop(latin)
+
+
+def test_lane_needs_no_second_connection_to_read_further_cases(bench):
+    bench.provider.hold((40, 1))
+    bench.queue(cases=40, steps=1, models=["a", "b", "c"])
+    bench.start("supervisor")
+    bench.wait_for_requests(120)
+    port = make_url(bench.database_url).port
+    lanes = bench.lane_processes()
+    assert [sum(bool(link.raddr) and link.raddr.port == port for link in lane.net_connections()) for lane in lanes] == [
+        1
+    ] * 3
