@@ -4,7 +4,6 @@ import argparse
 import sys
 
 from curator_flask.loading import without_collecting
-from runner import logs
 from runner.signals import StopRequest
 
 
@@ -13,18 +12,18 @@ def main() -> int:
     parser.add_argument("--one-job", action="store_true", help="run only the job whose id comes on standard input")
     parser.add_argument("--parent", type=int, help="end when the parent process, which has this id, is gone")
     arguments = parser.parse_args()
-    logs.set_up(quiet=arguments.one_job)
     stop = StopRequest(arguments.parent)
 
     # Imported only now, as it takes long enough for a signal to come.
     with without_collecting():
         from curator_flask.core.errors import InputError
         from curator_flask.core.migrating import open_database
-        from runner import lane_process
+        from runner import lane_process, logs
         from runner.supervisor import Supervisor
 
         lane_process.preload()
 
+    logs.set_up(quiet=arguments.one_job)
     job_id = None
     if arguments.one_job:
         if not (line := sys.stdin.readline()):

@@ -2,14 +2,13 @@
 
 import logging
 
+from curator_flask.core import discreet
+
 log = logging.getLogger("runner")
 
 
 def set_up(quiet: bool) -> None:
-    # The format is gunicorn's, whose lines `curator serve` mixes with these.
     handler = logging.StreamHandler()
-    handler.setFormatter(
-        logging.Formatter("[%(asctime)s] [%(process)d] [%(levelname)s] %(message)s", "%Y-%m-%d %H:%M:%S %z")
-    )
+    handler.setFormatter(discreet.Formatter())
     log.addHandler(handler)
     log.setLevel(logging.WARNING if quiet else logging.INFO)

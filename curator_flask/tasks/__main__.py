@@ -5,7 +5,7 @@ from importlib import import_module
 
 from sqlalchemy import Engine
 
-from curator_flask.core import database, language, tasks
+from curator_flask.core import database, discreet, language, tasks
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
 from curator_flask.core.store import Store
@@ -32,4 +32,7 @@ def run(engine: Engine, task_id: int) -> None:
 
 
 if __name__ == "__main__":
-    run(database.connect(), int(sys.argv[1]))
+    try:
+        run(database.connect(), int(sys.argv[1]))
+    except Exception as problem:
+        sys.exit(f"Task {sys.argv[1]} crashed\n{discreet.trace(problem)}")

@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import Integer, cast, literal, select, text
 from sqlalchemy.exc import DBAPIError
 
-from curator_flask.core import discreet
+from curator_flask.core import database, discreet, jobs, reports
 from curator_flask.web.access import PUBLIC, allow
 from tests.deploy.client import Client, heading
 from tests.deploy.nginx import free_ports
@@ -64,6 +64,27 @@ def test_database_error_is_logged_with_its_statement_and_without_its_row(site, a
     for useful in ("Exception on /batches/imports/1 [POST]", "no_rows", "INSERT INTO case_revisions", "import_views"):
         assert useful in log
     assert secrets_in(log + site.logs()) == []
+
+
+def test_lane_that_crashes_on_saving_does_not_log_the_answer(services, bench):
+    bench.provider.script = lambda _: DOCUMENT
+    bench.queue(cases=1, steps=1)
+    refuse_rows(bench, "step_results")
+    services.start_supervisor()
+    wait_until(lambda: "INSERT INTO step_results" in bench.log.read_text())
+    log = bench.log.read_text()
+    assert ("Lane 1 crashed" in log, "no_rows" in log, secrets_in(log)) == (True, True, [])
+
+
+def test_task_that_crashes_does_not_log_what_it_was_saving(services, bench, engine):
+    job = bench.queue(cases=1, steps=1)
+    refuse_rows(bench, "report_parts")
+    with database.writing(engine) as session:
+        reports.queue(session, jobs.find(session, job))
+    services.start_supervisor()
+    wait_until(lambda: "INSERT INTO report_parts" in bench.log.read_text())
+    log = bench.log.read_text()
+    assert ("Task 1 crashed" in log, "no_rows" in log, secrets_in(log)) == (True, True, [])
 
 
 def test_value_that_the_database_quotes_in_its_first_line_is_left_out(engine):
