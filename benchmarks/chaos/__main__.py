@@ -21,3 +21,4 @@ print(f"{found.calls:,} calls, of which {found.lost_calls} were in flight when t
 for problem in found.problems:
     print(f"       {problem}")
 report("Broken promises under chaos", str(len(found.problems)), "0", not found.problems)
+raise SystemExit(bool(found.problems))

@@ -44,11 +44,11 @@ def outcome(rig: Rig, job: int) -> tuple[Any, ...]:
 
 
 def of_answers(rig: Rig, job: int, moments: list[Saved]) -> Iterator[str]:
-    final, calls = saved(rig, job), rig.rows(select(Call.id, *REQUEST).join(Lane).where(Lane.job_id == job))
+    final, made = saved(rig, job), rig.rows(select(Call.id, *REQUEST).join(Lane).where(Lane.job_id == job))
     for moment in moments:
         if lost := moment.answers - final.answers:
             yield f"saved answers were lost or replaced: {lost}"
-        if again := [call for call in calls if call.id > moment.last_call and tuple(call[1:]) in moment.requests]:
+        if again := [call for call in made if call.id > moment.last_call and tuple(call[1:]) in moment.requests]:
             yield f"saved answers were bought again: {again}"
 
 
@@ -75,10 +75,19 @@ def of_ledger(rig: Rig, job: int, suite: int, received: Counter[Asked]) -> Itera
 
 def of_cost(rig: Rig, job: int) -> Iterator[str]:
     result = json.loads(rig.curator("job", "show", job, "--json"))
+    lost = select(Call.id).join(Lane).where(Lane.job_id == job, Call.outcome == Outcome.LOST)
+    if sum(model["lost_calls"] for model in result["models"]) != len(
+        rig.rows(lost.where(Call.purpose == Purpose.ANSWER))
+    ):
+        yield "it reports another number of lost calls than the ledger has"
     reported = sum(model["cost_usd"] for model in result["models"]) + result["judge_cost_usd"]
     paid = count(rig, job, Outcome.ANSWERED) * CALL_USD
     if abs(reported - paid) > CALL_USD / 2:
         yield f"it reports ${reported:.3f} for answers of ${paid:.3f}"
+
+
+def calls(rig: Rig, *endings: Outcome) -> set[int]:
+    return {call for (call,) in rig.rows(select(Call.id).where(Call.outcome.in_(endings)))}
 
 
 def count(rig: Rig, job: int, ending: Outcome) -> int:

@@ -19,6 +19,7 @@ from benchmarks.rig import Rig, is_lane, is_runner, until
 from curator_flask.core import database
 
 LEASE_S = 8
+MAY_LOSE_CALLS = ("kill -9 a lane", "kill -9 a supervisor and its lanes", "freeze a lane")
 Fault = Callable[[], bool]
 
 
@@ -86,7 +87,7 @@ class Installation:
         self._chance.choice([worker for master in masters for worker in master.children()]).kill()
         with requests.Session() as session:
             session.trust_env = False
-            session.get(f"{self._address}/health", timeout=60).raise_for_status()
+            session.get(f"{self._address}/health?only=database", timeout=60).raise_for_status()
         return True
 
     def _freeze(self) -> bool:

@@ -12,7 +12,7 @@ import psutil
 from sqlalchemy import select
 
 from benchmarks.chaos import audit
-from benchmarks.chaos.faults import Installation
+from benchmarks.chaos.faults import MAY_LOSE_CALLS, Installation
 from benchmarks.chaos.job import Scripted
 from benchmarks.postgres import Postgres
 from benchmarks.rig import Rig
@@ -41,6 +41,7 @@ def run(rig: Rig, faults: int, seed: int, postgres: Postgres | None = None) -> F
     kinds = list(installation.faults())
     planned = [kind for _ in range(faults) for kind in chance.sample(kinds, len(kinds))][:faults][::-1]
     moments: dict[int, list[audit.Saved]] = {}
+    endangered: set[int] = set()
     while planned:
         # The suite has a number of its own, since PostgreSQL skips ids after a crash.
         job = int(rig.curator("run", scripted.suite(rig, len(moments) + 1), "--detach"))
@@ -50,9 +51,12 @@ def run(rig: Rig, faults: int, seed: int, postgres: Postgres | None = None) -> F
         for is_steady in _while_running(rig, job, installation):
             if planned and is_steady:
                 moments[job].append(audit.saved(rig, job))
+                kind, lost_before = planned[-1], audit.calls(rig, Outcome.LOST)
                 with suppress(IndexError, psutil.NoSuchProcess):  # There was no such process just then.
-                    if installation.faults()[planned[-1]]():
+                    if installation.faults()[kind]():
                         found.faults[planned.pop()] += 1
+                if kind in MAY_LOSE_CALLS:
+                    endangered |= audit.calls(rig, Outcome.IN_FLIGHT, Outcome.LOST) - lost_before
             time.sleep(chance.uniform(0.05, 0.6))
     installation.shut_down()
 
@@ -62,6 +66,8 @@ def run(rig: Rig, faults: int, seed: int, postgres: Postgres | None = None) -> F
             problems.append(f"its result is {outcome[:2]}, and not {undisturbed[:2]}")
         found.problems += [f"Job {job}: {problem}" for problem in problems or audit.of_cost(rig, job)]
         found.lost_calls += audit.count(rig, job, Outcome.LOST)
+    if dropped := audit.calls(rig, Outcome.LOST) - endangered:
+        found.problems.append(f"Calls were lost although no lane was killed or frozen: {sorted(dropped)}")
     if crash := CRASH.search(log := rig.log.read_text()):
         found.problems.append(f"The log tells of a crash: {log[max(0, crash.start() - 500) :][:5000]}")
     found.jobs, found.calls = len(moments), len(scripted.provider.calls)

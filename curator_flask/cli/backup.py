@@ -20,6 +20,12 @@ def backup(path: Path) -> None:
     contents = backups.write(path)
     click.echo(f"Wrote {path}: {_in_words(contents)}.", err=True)
     click.echo("It holds the secret key, so guard it like the provider keys themselves.", err=True)
+    if contents.unreadable_keys:
+        click.echo(
+            f"Warning: this secret key cannot read {contents.unreadable_keys} of the stored provider keys. "
+            "If another host has a different secret.key, back up there.",
+            err=True,
+        )
 
 
 @click.command()

@@ -1,5 +1,6 @@
 """The processes that commands start, and end again."""
 
+import ctypes
 import os
 import select
 import signal
@@ -14,6 +15,7 @@ import click
 # -P keeps the working folder off the path, where a user's runner.py would be taken for ours.
 SUPERVISOR = [sys.executable, "-P", "-m", "runner"]
 STANDARD_ERROR = 2
+PR_SET_PDEATHSIG = 1
 Process = subprocess.Popen[bytes]
 
 
@@ -22,6 +24,11 @@ def start_supervisor() -> Process:
     return subprocess.Popen(
         [*SUPERVISOR, "--parent", str(os.getpid())], stdin=subprocess.DEVNULL, stdout=STANDARD_ERROR
     )
+
+
+def end_with_parent() -> None:
+    """Called in a new child, for a program that does not itself notice when this process is killed."""
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
 class JobSupervisor:

@@ -77,7 +77,13 @@ def _start_gunicorn(listener: socket.socket) -> children.Process:
     place = ["--bind", f"fd://{listener.fileno()}", "--chdir", str(PACKAGE.parent), "--config", "python:curator_flask"]
     command = [*GUNICORN, *WORKERS, *KEEP_ALIVE, *place, "curator_flask.app:create_app()"]
     home = {"CURATOR_HOME": str(settings().home)}
-    return subprocess.Popen(command, stdin=subprocess.DEVNULL, pass_fds=[listener.fileno()], env=os.environ | home)
+    return subprocess.Popen(
+        command,
+        stdin=subprocess.DEVNULL,
+        pass_fds=[listener.fileno()],
+        env=os.environ | home,
+        preexec_fn=children.end_with_parent,
+    )
 
 
 def _announce(host: str, listener: socket.socket, first_admin_token: str | None) -> None:

@@ -18,10 +18,12 @@ from curator_flask.core import copying, database, drafts, files, keys, leases, m
 from curator_flask.core.errors import InputError
 from curator_flask.core.leases import Claim
 from curator_flask.core.settings import settings
-from curator_flask.core.tables import Batch, Call, Job, Lane, Outcome, StepResult, TaskState, User
+from curator_flask.core.tables import Batch, Call, Job, Lane, Outcome, ProviderConnection, StepResult, TaskState, User
 from curator_flask.scoring.states import ACTIVE, LaneState
 
 DATABASE, SECRET, UPLOADS = "curator.db", "secret.key", "uploads"
+# A zip of the data folder has the same names, but its newest answers are in a log beside the database.
+MARK = b"A backup of Curator Benchmarks"
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Contents:
     jobs: int
     answers: int
     running_jobs: list[int]
+    unreadable_keys: int
 
 
 def write(path: Path) -> Contents:
@@ -54,9 +57,14 @@ def write(path: Path) -> Contents:
 def restore(path: Path) -> Contents:
     """All or nothing, and only into a database that holds nothing."""
     if not _is_backup(path):
-        cause = "is not a backup of Curator Benchmarks, or was cut short" if path.exists() else "does not exist"
+        cause = "was not written by `curator backup`, or was cut short" if path.exists() else "does not exist"
         raise InputError(f"{path} {cause}.")
     engine = database.connect()
+    if not database.is_sqlite(engine) and (old := settings().home / database.FILE_NAME).exists():
+        raise InputError(
+            f"Nothing was restored, as any command without CURATOR_DATABASE_URL would go on using {old}. "
+            f"Stop the server, and move {database.FILE_NAME}* out of that folder first."
+        )
     with migrating.setting_up(engine), TemporaryDirectory(dir=settings().home, prefix=".restoring-") as name:
         unpacked = Path(name)
         _unpack(path, unpacked)
@@ -89,7 +97,7 @@ def _is_backup(path: Path) -> bool:
     with suppress(OSError, BadZipFile):
         if path.is_file() and is_zipfile(path):
             with ZipFile(path) as archive:
-                return {DATABASE, SECRET} <= set(archive.namelist())
+                return archive.comment == MARK and {DATABASE, SECRET} <= set(archive.namelist())
     return False
 
 
@@ -117,6 +125,7 @@ def _pack(draft: Path, snapshot: Path, uploads: set[Path]) -> None:
     draft.touch(0o600)
     with draft.open("wb") as file:
         with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
+            archive.comment = MARK
             archive.write(snapshot, DATABASE)
             archive.write(keys.secret_path(), SECRET)
             for upload in uploads:
@@ -180,4 +189,7 @@ def _contents(connection: Connection) -> Contents:
     columns = (User.id, Batch.id, Job.id, StepResult.answer)
     users, batches, jobs, answers = (connection.execute(select(func.count(each))).scalar_one() for each in columns)
     running = select(Lane.job_id).where(Lane.state.in_(ACTIVE)).distinct().order_by(Lane.job_id)
-    return Contents(users, batches, jobs, answers, list(connection.scalars(running)))
+    unreadable = sum(
+        not keys.can_decrypt(key) for key in connection.scalars(select(ProviderConnection.encrypted_key)) if key
+    )
+    return Contents(users, batches, jobs, answers, list(connection.scalars(running)), unreadable)

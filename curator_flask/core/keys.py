@@ -1,6 +1,7 @@
 """Provider keys are encrypted with the secret key in the data folder."""
 
 import hmac
+from contextlib import suppress
 from pathlib import Path
 
 from cryptography.fernet import Fernet, InvalidToken
@@ -38,8 +39,18 @@ def decrypt(token: str) -> str:
         return Fernet(_secret()).decrypt(token).decode()
     except InvalidToken:
         raise InputError(
-            _("The secret key has changed since this key was stored, so it must be given again.")
+            _(
+                "The secret key has changed since this key was stored, so it must be given again. "
+                "With several hosts, first check that all have the same secret.key."
+            )
         ) from None
+
+
+def can_decrypt(token: str) -> bool:
+    with suppress(InvalidToken):
+        Fernet(_secret()).decrypt(token)
+        return True
+    return False
 
 
 def _secret() -> bytes:

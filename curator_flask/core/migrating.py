@@ -18,9 +18,9 @@ def open_database() -> Engine:
     """What every command and server calls first."""
     engine = database.connect()
     with setting_up(engine):
-        migrate(engine)
+        was_set_up = migrate(engine)
         if not keys.secret_path().exists():
-            _make_secret(engine)
+            _make_secret(engine, is_shared=was_set_up and not database.is_sqlite(engine))
     return engine
 
 
@@ -57,7 +57,8 @@ def revision_of(engine: Engine) -> str | None:
         return None if is_new else connection.scalar(text("SELECT version_num FROM alembic_version"))
 
 
-def migrate(engine: Engine) -> None:
+def migrate(engine: Engine) -> bool:
+    """Whether the database had been set up before."""
     current = revision_of(engine)
     if current is not None and current not in revisions():
         raise InputError(
@@ -71,7 +72,7 @@ def migrate(engine: Engine) -> None:
             if (encoding := connection.scalar(text("SHOW server_encoding"))) != "UTF8":
                 raise InputError(f"The database's encoding is {encoding}. Create one with the encoding UTF8.")
     if current == revisions()[-1]:
-        return
+        return True
 
     from alembic import command
     from alembic.config import Config
@@ -79,18 +80,25 @@ def migrate(engine: Engine) -> None:
     config = Config(attributes={"address": engine.url})
     config.set_main_option("script_location", str(shipped_folder("migrations")).replace("%", "%%"))
     command.upgrade(config, "head")
+    return current is not None
 
 
-def _make_secret(engine: Engine) -> None:
+def _make_secret(engine: Engine, is_shared: bool) -> None:
     with engine.connect() as connection:
         has_keys = connection.scalar(select(exists().where(ProviderConnection.encrypted_key.is_not(None))))
-    if has_keys and not database.is_sqlite(engine):  # More likely a further host than a lost file.
+    if has_keys and is_shared:  # More likely a further host than a lost file.
         raise InputError(
             f"The secret key {keys.secret_path()} is missing. Copy it from a host that already uses this database. "
             "If it is lost, write a new one with `openssl rand -base64 32`, and enter each provider's key again."
         )
     keys.make_secret()
-    if has_keys:
+    if is_shared:
+        logging.getLogger(__name__).warning(
+            "Warning: a new secret key %s was made. If another host uses this database, replace it with that host's, "
+            "or neither can read the provider keys that the other stores.",
+            keys.secret_path(),
+        )
+    elif has_keys:
         logging.getLogger(__name__).warning(
             "Warning: the secret key %s was missing, so a new one was made. Stored provider keys cannot be read "
             "until you put the old file back, or give each key again.",

@@ -5,9 +5,10 @@ import zipfile
 from contextlib import closing
 
 import pytest
+from cryptography.fernet import Fernet
 from sqlalchemy import text
 
-from curator_flask.core import copying, database
+from curator_flask.core import backups, copying, database
 from tests.support.bench import KEY, Bench, pick
 from tests.support.stored import mark, played
 
@@ -37,11 +38,12 @@ def rows(bench):
     }
 
 
-def rewritten(path, change):
+def rewritten(path, change, mark=backups.MARK):
     with zipfile.ZipFile(path) as archive:
         archive.extractall(folder := path.with_name("unpacked"))
     change(folder / "curator.db")
     with zipfile.ZipFile(changed := path.with_name("changed.zip"), "w") as archive:
+        archive.comment = mark
         for name in ("curator.db", "secret.key"):
             archive.write(folder / name, name)
     return changed
@@ -70,8 +72,8 @@ def test_every_row_and_used_id_comes_back_also_by_way_of_sqlite(bench, engine, e
     bench.queue(cases=2)
     with database.writing(engine) as session:
         session.execute(text("DELETE FROM jobs WHERE id = 2"))
-    bench.sql("INSERT INTO tasks (kind, token, state, done, total, created_at, request) VALUES "
-              "('report', 't', 'done', 0, 0, '2026-01-01 00:00:00.000000', '{}')")  # fmt: skip
+    bench.sql("INSERT INTO tasks (kind, token, state, done, total, created_at, request, reader) VALUES "
+              "('report', 't', 'done', 0, 0, '2026-01-01 00:00:00.000000', '{}', '{}')")  # fmt: skip
     bench.sql("INSERT INTO report_parts VALUES (1, 1, ?)", bytes(range(256)))
     bench.sql("INSERT INTO uploads (batch_id, name, stored_as, options, created_at) VALUES "
               "(1, 'a.csv', 'kept.csv', '{}', '2026-01-01 00:00:00.000000')")  # fmt: skip
@@ -109,6 +111,7 @@ def test_unusable_backup_is_refused_and_a_good_one_then_restores(bench, engine, 
     for cause, content in {
         "cut short": data[: len(data) // 2],
         "is damaged": data[:200] + bytes(100) + data[300:],
+        "was not written by": rewritten(good, lambda path: None, mark=b"").read_bytes(),
         "newer release": rewritten(good, from_the_future).read_bytes(),
         "cannot be read": rewritten(good, lambda path: path.write_text("no database " * 20)).read_bytes(),
     }.items():
@@ -127,5 +130,20 @@ def test_backup_refuses_what_would_be_useless_or_destroy_a_file(bench):
     assert "cannot be written" in bench.curator("backup", "absent/b.zip", status=2).stderr
     for _again in range(2):
         bench.curator("backup", "b.zip")
+    (bench.home / "secret.key").write_bytes(Fernet.generate_key())
+    assert "cannot read 1 of the stored provider keys" in bench.curator("backup", "b.zip").stderr
     (bench.home / "secret.key").unlink()
     assert "missing or damaged" in bench.curator("backup", "b.zip", status=2).stderr
+
+
+@pytest.mark.postgresql
+def test_move_to_postgresql_leaves_no_old_database_in_use(bench, elsewhere):
+    moving = elsewhere(is_sqlite=True)
+    moving.curator("demo")
+    moving.curator("backup", "b.zip")
+    moving.env["CURATOR_DATABASE_URL"] = bench.database_url
+    assert "move curator.db*" in moving.curator("restore", "b.zip", status=2).stderr
+    for file in moving.home.glob("curator.db*"):
+        file.rename(moving.folder / file.name)
+    assert "1 job" in moving.curator("restore", "b.zip").stderr
+    assert "replace it with that host's" in bench.curator("job", "list").stderr

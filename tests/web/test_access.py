@@ -16,6 +16,7 @@ LEAST_ROLE = {
     "links.first_admin": "stranger",
     "links.set_password": "stranger",
     "accounts.account": "reviewer",
+    "accounts.choose_language": "reviewer",
     "accounts.log_out": "reviewer",
     "jobs.index": "reviewer",
     "results.ranking": "reviewer",

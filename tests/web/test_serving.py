@@ -59,6 +59,12 @@ def test_dead_supervisor_and_web_server_are_replaced_and_a_signal_leaves_no_proc
     assert len(bench.provider.requests) == 6
 
 
+def test_killed_server_leaves_no_process_holding_its_port(bench, server):
+    server.kill()
+    wait_until(lambda: not bench.processes())
+    assert "Traceback" not in bench.log.read_text()
+
+
 def test_admin_goes_from_the_printed_link_to_a_model_that_a_job_can_use(bench, server, browser):
     def script(request):
         if request.headers.get("x-api-key") != KEY:
