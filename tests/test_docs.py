@@ -68,10 +68,18 @@ def test_readmes_suite_runs(bench):
 
 @pytest.mark.sqlite
 def test_gate_passes_an_unchanged_suite_and_fails_a_broken_case_or_a_lost_one(bench):
-    def gate(instruction):
+    table = "label,text,expected_1,expected_2\n" + "".join(
+        f"L{n},This is letter {n}.,answer 1 to letter {n},answer 2 to letter {n}\n" for n in (1, 2, 3)
+    )
+
+    def gate(instruction, name="Q2"):
         path = bench.suite()
         (bench.folder / "released.toml").write_text(path.read_text())
         path.write_text(path.read_text().replace('instruction = "', f'instruction = "{instruction}'))
+        path.write_text(path.read_text().replace('name = "Q2"', f'name = "{name}"'))
+        (bench.folder / "cases.csv").write_text(table)
+        for suite in bench.folder.glob("*.toml"):
+            suite.write_text(suite.read_text().replace("cases.jsonl", "cases.csv"))
         env = bench.env | {"PATH": f"{Path(sys.executable).parent}:{bench.env['PATH']}", "TMPDIR": str(bench.folder)}
         done = subprocess.run(
             ["sh", "-c", example("docs/gating.md", "sh")], cwd=bench.folder, env=env, capture_output=True
@@ -90,6 +98,7 @@ def test_gate_passes_an_unchanged_suite_and_fails_a_broken_case_or_a_lost_one(be
 
     bench.provider.script = script
     assert [gate(instruction) for instruction in ("", "Worse. ", "Lost. ")] == [0, 1, 1]
+    assert gate("Reworded. ", name="Renamed") == 1
 
 
 def test_every_link_in_the_manual_leads_somewhere():

@@ -6,8 +6,9 @@ import re
 import pytest
 from babel.messages.extract import DEFAULT_KEYWORDS, extract_from_dir
 
-from curator_flask.core import catalogues, language
+from curator_flask.core import catalogues, gate_names, language
 from curator_flask.core.settings import PACKAGE
+from curator_flask.core.timekeeping import Timekeeper
 from graders import Submission, ToolCall, registry
 
 KEYWORDS = {"messages": DEFAULT_KEYWORDS | {"_l": None, "lazy_pgettext": ((1, "c"), 2)}, "phrases": {"phrase": None}}
@@ -104,3 +105,8 @@ def test_a_providers_words_stay_inside_a_retold_cause(portuguese):
     stored = "The grader failed. The judge gave no reply. The provider rejected the key. Incorrect key. 100%"
     told = "O corretor falhou. O juiz não respondeu. O provedor recusou a chave. Incorrect key. 100%"
     assert language.retold(stored) == told
+
+
+def test_work_under_a_time_limit_keeps_the_readers_language(portuguese):
+    with Timekeeper(60) as clock:
+        assert clock.run(lambda: gate_names.shown("must not refund")) == "proibido: refund"

@@ -151,7 +151,7 @@ def _moved(session: Session, later: Job, pair: LanePair) -> dict[str, list[str]]
 
 def _pair_json(pair: LanePair) -> dict[str, Any]:
     shares = {"before": pair.before._asdict(), "after": pair.after._asdict()}
-    counts = {"gate_violations": pair.violations, "ungraded": pair.ungraded}
+    counts = {"gate_violations": pair.violations, "ungraded": pair.ungraded, "unpaired": pair.unpaired}
     test = pair.test and result_json.of_test(pair.test)
     return {"earlier": pair.earlier.name, "later": pair.later.name, **shares, **counts, "test": test}
 

@@ -131,6 +131,16 @@ def add(job_id: int, suite_path: Path, name: str) -> None:
 
 @job.command()
 @id_argument
+@click.option("--undo", is_flag=True, help="Let the history limits apply to it again.")
+def keep(job_id: int, undo: bool) -> None:
+    """Keep a job, however many come after it."""
+    with database.writing(open_database()) as session:
+        jobs.find(session, job_id).is_kept = not undo
+    click.echo(f"Job {job_id} is {'no longer kept' if undo else 'kept'}.", err=True)
+
+
+@job.command()
+@id_argument
 @cap_option
 def regrade(job_id: int, cap: float | None) -> None:
     """Grade the saved answers again, by the batch's present references and graders."""

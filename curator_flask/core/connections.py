@@ -104,7 +104,7 @@ def save_for_suite(session: Session, provider: str, base_url: str | None, variab
     place = {"provider": provider, "base_url": base_url, "key_variable": variable, "from_suite": True}
     connection = session.scalar(select(ProviderConnection).filter_by(**place))
     if connection is None:
-        name = f"{PROVIDERS[provider].title} at {urlsplit(base_url).netloc}" if base_url else PROVIDERS[provider].title
+        name = f"{PROVIDERS[provider].title} ({urlsplit(base_url).netloc})" if base_url else PROVIDERS[provider].title
         connection = ProviderConnection(name=free_name(session, name), **place)
     if key:  # Otherwise a key that an admin entered for it stays.
         connection.encrypted_key = keys.encrypt(key)

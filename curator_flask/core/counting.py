@@ -6,22 +6,19 @@ from dataclasses import dataclass
 from threading import Lock
 
 from cachetools import LRUCache, cached
-from sqlalchemy import ColumnElement, and_, exists, func, select
+from sqlalchemy import ColumnElement, and_, func, select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import breakdowns
+from curator_flask.core import breakdowns, gradable
 from curator_flask.core.grading import GRADER_FAILED
 from curator_flask.core.tables import (
     Call,
     Closing,
     Job,
-    JobCase,
     Lane,
     Outcome,
     Purpose,
-    ReferenceAnswer,
     ReferenceReport,
-    Step,
     StepResult,
     StepStatus,
 )
@@ -89,6 +86,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Counts:
+    needing_a_reference: list[str]
     gradable: int
     steps: defaultdict[int, StepCounts]
     calls: defaultdict[tuple[int, Purpose], CallCounts]
@@ -117,9 +115,11 @@ def of_job(session: Session, job: Job) -> Counts:
     failures = select(StepResult.lane_id, func.min(StepResult.reason)).where(
         StepResult.lane_id.in_(job.lane_ids), StepResult.flag == GRADER_FAILED, FINAL_VERDICT.is_(None)
     )
+    needing = gradable.keys_needing_a_reference(session, job)
     return Counts(
-        planned_gradable(session, job),
-        steps_by_lane(session, job),
+        needing,
+        gradable.planned(session, job, needing),
+        steps_by_lane(session, job, needing),
         calls_by_lane(session, job),
         errors_by_lane(session, job),
         sources_by_lane(session, job),
@@ -130,32 +130,11 @@ def of_job(session: Session, job: Job) -> Counts:
     )
 
 
-def planned_gradable(session: Session, job: Job) -> int:
-    """The steps of one lane that have a reference, or a grader that needs none."""
-    needing = _keys_needing_a_reference(job)
-    references = select(func.count()).join_from(
-        JobCase, ReferenceAnswer, ReferenceAnswer.revision_id == JobCase.graded_revision_id
-    )
-    count = session.execute(references.where(JobCase.job_id == job.id, ReferenceAnswer.step_key.in_(needing)))
-    return (count.scalar_one() + job.case_count * (len(job.graders) - len(needing))) * job.repeats
-
-
-def steps_by_lane(session: Session, job: Job) -> defaultdict[int, StepCounts]:
-    reference_is_blank = exists().where(
-        JobCase.job_id == job.id,
-        JobCase.position == StepResult.case_position,
-        Step.version_id == job.version_id,
-        Step.position == StepResult.step_position,
-        Step.key.in_(_keys_needing_a_reference(job)),
-        ~exists()
-        .where(ReferenceAnswer.revision_id == JobCase.graded_revision_id, ReferenceAnswer.step_key == Step.key)
-        .correlate(JobCase, Step),
-    )
+def steps_by_lane(session: Session, job: Job, needing: list[str]) -> defaultdict[int, StepCounts]:
     conditions = {
         "correct": FINAL_VERDICT.is_(True),
         "graded": FINAL_VERDICT.is_not(None),
-        # Only a person's mark can give such a step a verdict, so the look-up is rarely reached.
-        "graded_without_reference": and_(StepResult.correct.is_(None), FINAL_VERDICT.is_not(None), reference_is_blank),
+        "graded_without_reference": gradable.is_graded_without_reference(job, needing),
         "answered": StepResult.status == StepStatus.ANSWERED,
         "errors": StepResult.status == StepStatus.ERROR,
         "skipped": StepResult.status == StepStatus.SKIPPED,
@@ -238,7 +217,3 @@ def sources_by_lane(session: Session, job: Job) -> defaultdict[int, list[Source]
 
 def _count(condition: ColumnElement[bool]) -> ColumnElement[int]:
     return func.count().filter(condition)
-
-
-def _keys_needing_a_reference(job: Job) -> list[str]:
-    return [key for key, grader in job.graders.items() if grader["needs_reference"]]

@@ -11,7 +11,9 @@ from typing import IO
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import batches, interpreters
+from curator_flask.core import advice, batches, interpreters
+from curator_flask.core.definitions import Definition
+from curator_flask.core.grading import GraderChoice
 from curator_flask.core.settings import settings
 from curator_flask.core.tables import Batch, Draft, Upload, Version
 from curator_flask.core.tables.base import utc_now
@@ -40,6 +42,13 @@ def version_for(session: Session, upload: Upload) -> Version:
     if batch := batch_of(session, upload):
         return interpreters.version_for(session, batch)
     return interpreters.latest_version(session, session.get_one(Draft, upload.draft_id).interpreter_id)
+
+
+def free_steps(session: Session, upload: Upload, definition: Definition) -> list[str]:
+    if batch := batch_of(session, upload):
+        return advice.free_steps_of(batch, definition)
+    mode = session.get_one(Draft, upload.draft_id).grading_mode
+    return advice.free_steps(definition, mode, [GraderChoice()] * len(definition.steps))
 
 
 def store_file(source: IO[bytes]) -> Path:

@@ -8,6 +8,7 @@ from curator_flask.core.deciding import rule_words
 from curator_flask.core.errors import quoted
 from curator_flask.core.language import _, ngettext
 from curator_flask.core.results import JobResult
+from curator_flask.scoring.states import JobState
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,10 @@ def _about_job(result: JobResult) -> Iterator[str]:
             "Accuracy is pending: %(num)s answers await review. Until then, counts and order rest on the pre-marks.",
             sum(model.steps.unreviewed for model in result.models),
         )
+    if result.state in (JobState.COMPLETED, JobState.INTERRUPTED) and any(model.graded for model in result.models):
+        for name in result.step_names:
+            if not any(share.graded for share in result.step_shares(name)):
+                yield _('No answer to the step "%(step)s" has a grade, so accuracy says nothing about it.', step=name)
     yield from _about_judges(result)
     yield from _about_cases(result)
     yield from map(rule_words.change, result.rule_changes)

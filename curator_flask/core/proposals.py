@@ -97,7 +97,7 @@ def for_batch(
         lanes.check_priced(drafts, graders)
     faults = audit.warnings(definition, chosen, sample)
     warnings = [
-        *(gap.text for gap in advice.gaps(tally, definition)),
+        *(gap.text for gap in advice.gaps(batch, definition)),
         *faults,
         *judges.warnings(judges.self_judging([*graders.values()], drafts)),
     ]

@@ -9,6 +9,8 @@ from sqlalchemy.orm import Session
 
 from curator_flask.core import interpreters, prompts
 from curator_flask.core.cases import CaseContent
+from curator_flask.core.definitions import Definition
+from curator_flask.core.names import fold
 from curator_flask.core.tables import Call, Job, LaneStep, Mark, Purpose, StepResult
 from curator_flask.core.verdicts import FINAL_VERDICT
 
@@ -30,8 +32,7 @@ def of(session: Session, job: Job, step: StepResult, case: CaseContent) -> StepD
     trial = {"lane_id": step.lane_id, "case_position": step.case_position, "trial": step.trial}
     calls = session.scalars(select(Call).filter_by(**trial, step_position=step.step_position).order_by(Call.id)).all()
     frozen = session.get_one(LaneStep, (step.lane_id, step.step_position))
-    earlier = select(StepResult.answer).filter_by(**trial).where(StepResult.step_position < step.step_position)
-    answers = [answer for answer in session.scalars(earlier.order_by(StepResult.step_position)) if answer is not None]
+    answers = _earlier_answers(session, step)
     asked = [call for call in calls if call.purpose == Purpose.ANSWER and call.turn == 1]
     asked = asked if step.turns else [call for call in asked if call.id == (step.call_id or call.id)]
     prompt, is_verified, definition = None, False, interpreters.definition_of(job.version)
@@ -49,3 +50,21 @@ def of(session: Session, job: Job, step: StepResult, case: CaseContent) -> StepD
     marks = session.scalars(select(Mark).filter_by(step_result_id=step.id).order_by(Mark.id.desc())).all()
     verdict = next(row.verdict for row in siblings if row.id == step.id)
     return StepDetail(verdict, frozen, prompt, is_verified, calls, marks, siblings)
+
+
+def received(session: Session, definition: Definition, step: StepResult) -> dict[str, str]:
+    """The earlier answers of its trial that went into its prompt, by their steps' addresses."""
+    asked = definition.steps[step.step_position - 1]
+    answers, placed = (
+        zip(definition.addresses, _earlier_answers(session, step), strict=False),
+        prompts.placed_names([asked]),
+    )
+    return {address: answer for address, answer in answers if not asked.placed_only or fold(address) in placed}
+
+
+def _earlier_answers(session: Session, step: StepResult) -> list[str]:
+    earlier = select(StepResult.answer).filter_by(
+        lane_id=step.lane_id, case_position=step.case_position, trial=step.trial
+    )
+    earlier = earlier.where(StepResult.step_position < step.step_position).order_by(StepResult.step_position)
+    return [answer for answer in session.scalars(earlier) if answer is not None]

@@ -3,6 +3,8 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextvars import copy_context
+from functools import partial
 from queue import SimpleQueue
 from typing import Any, Self, TypeVar
 
@@ -37,7 +39,7 @@ class Timekeeper:
             self._orders = SimpleQueue()
             threading.Thread(target=_serve, args=(self._orders,), daemon=True).start()
         future: Future[Result] = Future()
-        self._orders.put((work, future))
+        self._orders.put((partial(copy_context().run, work), future))  # The context holds the reader's language.
         try:
             return future.result(self.seconds)
         except TimeoutError:

@@ -1,6 +1,6 @@
 """What each column of a file is for, going by its header."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -34,7 +34,10 @@ class Column(NamedTuple):
 
 
 class Headers:
-    def __init__(self, definition: Definition, ignored: Collection[str] = ()) -> None:
+    def __init__(
+        self, definition: Definition, ignored: Collection[str] = (), renamed: Mapping[str, str] | None = None
+    ) -> None:
+        """`renamed` gives, for a file's own header, the usual one that it stands for."""
         self.definition = definition
         # Each header's column and precedence, the lowest winning. Later entries replace earlier ones.
         known = {header: (Column(Role.LABEL), order) for order, header in enumerate(LABEL_HEADERS)}
@@ -46,6 +49,11 @@ class Headers:
         known |= {prefix + fold(column.name): (column, 1) for column in references for prefix in REFERENCE_PREFIXES}
         known |= {fold(column.name): (column, 0) for column in references}
         known |= {fold(name): (Column(Role.INPUT, name), 0) for name in definition.input_names}
+        usual = {header: column for header, (column, _precedence) in known.items()}
+        for header, meant in (renamed or {}).items():
+            if (target := usual.get(fold(meant))) is None:
+                raise InputError(f'Under "columns", {quoted([meant])} is not an input, a step, "label" or "tags".')
+            known[fold(header)] = target, 1 if target.role == Role.TAGS else -1  # Tag columns add up.
         known |= {fold(name): (Column(Role.IGNORED), 0) for name in ignored}
         self._known = known
         self._longest = max(map(len, known))

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from sqlalchemy.orm import Session
 
-from curator_flask.core import batches, case_changes, interpreters, tallies
+from curator_flask.core import advice, batches, case_changes, interpreters, tallies
 from curator_flask.core.errors import FieldError, InputError, quoted
 from curator_flask.core.language import _, ngettext
 from curator_flask.core.names import fold
@@ -62,7 +62,8 @@ def store(session: Session, batch: Batch, found: Found, mapping: Mapping, mode: 
     batch.version = max(1, min(batch.version, version + 1))
 
     definition, after = interpreters.definition_for(session, batch), tallies.of(batch)
-    warnings = [*found.notes, *validation.warnings(definition, cases, batch.sent_extras)]
+    free = advice.free_steps_of(batch, definition)
+    warnings = [*found.notes, *validation.warnings(definition, cases, batch.sent_extras, free)]
     if before.cases and mode != Mode.REPLACE and after.duplicates > before.duplicates:
         warnings.append(
             ngettext(

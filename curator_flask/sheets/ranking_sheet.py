@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from curator_flask.core import figures, summaries
+from curator_flask.core import figures, gate_names, summaries
 from curator_flask.core.deciding import forecasts, rule_words
 from curator_flask.core.language import _, pgettext
 from curator_flask.core.model_results import ModelResult
@@ -68,7 +68,7 @@ def _scorecard(result: JobResult, model: ModelResult) -> Iterator[Cell]:
     if result.evidence.has_gates:
         yield _("Hard-gate violations"), card.gates.total() or card.violations, COUNT
     for step, name in sorted({gate for each in cards for gate in each.gates}):
-        title = _("Gate: %(name)s (%(step)s)", name=name, step=result.step_names[step - 1])
+        title = _("Gate: %(name)s (%(step)s)", name=gate_names.shown(name), step=result.step_names[step - 1])
         yield title, card.gates[step, name] if card.answered else None, COUNT
 
 

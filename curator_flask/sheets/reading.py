@@ -54,10 +54,14 @@ class CaseFile:
 
 
 def read_file(
-    path: Path, definition: Definition, ignored: Collection[str] = (), options: Options | None = None
+    path: Path,
+    definition: Definition,
+    ignored: Collection[str] = (),
+    options: Options | None = None,
+    renamed: dict[str, str] | None = None,
 ) -> Found:
     """Maps the columns by their headers alone, and refuses where a person would have to choose."""
-    headers = Headers(definition, ignored)
+    headers = Headers(definition, ignored, renamed)
     try:
         table = CaseFile(path, path.name).table(headers, options or Options())
         chosen = Mapping.of(table.columns or headers.columns(mapping.column_names(table)))

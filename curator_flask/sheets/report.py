@@ -5,7 +5,7 @@ from typing import Any, BinaryIO
 
 from openpyxl import Workbook
 
-from curator_flask.core import figures, notices, preferences, summaries
+from curator_flask.core import figures, gate_names, notices, preferences, summaries
 from curator_flask.core.deciding import answers, lead_words, rollout, rule_words, score_tables, verdict
 from curator_flask.core.language import _, local_time
 from curator_flask.core.results import JobResult
@@ -115,14 +115,15 @@ def _details(rows: Iterable[dict[str, Any]], result: JobResult) -> Iterator[list
         "error": _("Error"),
         "skipped": _("Skipped"),
     }
+    names = {model.name: summaries.model_name(model) for model in result.models}
     for row in rows:
         tokens = row["tokens"]
         yield [
-            *(row[key] for key in ("case", "step", "model", "trial", "reference", "obtained")),
+            *(row["case"], row["step"], names[row["model"]], row["trial"], row["reference"], row["obtained"]),
             "\n".join(f"{call['name']}({call['arguments']})" for call in row["tool_calls"]) or None,
             *(verdicts[row[key]] for key in ("automatic_grade", "manual_grade", "final_verdict")),
             row["reason"],
-            ", ".join(row["broken_gates"]) or None,
+            ", ".join(map(gate_names.shown, row["broken_gates"])) or None,
             row["failure_label"] and preferences.label_name(row["failure_label"]),
             row["mark_reason"],
             row["marked_by"] or (_("Finish review") if row["closed_as"] else None),

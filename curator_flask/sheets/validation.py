@@ -22,11 +22,16 @@ def extra_inputs(definition: Definition, cases: Sequence[CaseContent]) -> list[s
     return list({name: None for case in cases for name in case.inputs if name not in definition.input_names})
 
 
-def warnings(definition: Definition, cases: Sequence[CaseContent], sent_extras: Collection[str] = ()) -> Iterator[str]:
+def warnings(
+    definition: Definition,
+    cases: Sequence[CaseContent],
+    sent_extras: Collection[str] = (),
+    free_steps: Collection[str] = (),
+) -> Iterator[str]:
     if not cases:
         yield _("There are no cases. Add at least one below the header.")
         return
-    yield from advice.missing_references(tallies.count([(case, 1) for case in cases], definition))
+    yield from advice.missing_references(tallies.count([(case, 1) for case in cases], definition), free_steps)
     if incomplete := [case.label for case in cases if definition.missing_inputs(case.inputs)]:
         yield ngettext(
             "%(num)s case lacks a required input, and will be recorded as an error: %(labels)s.",

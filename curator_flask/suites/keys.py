@@ -198,6 +198,7 @@ class SuiteFile(Entry):
     cases: Text
     inputs: list[Name]
     optional_inputs: list[Name] = Field(default_factory=list)
+    columns: dict[Name, Name] = Field(default_factory=dict)
     ignore_columns: list[Name] = Field(default_factory=list)
     send_columns: list[Name] = Field(default_factory=list)
     sheet: Text | None = None

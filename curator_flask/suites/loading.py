@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from curator_flask.core import audit, holdout, prompts
+from curator_flask.core import advice, audit, holdout, prompts
 from curator_flask.core.cases import labelled
 from curator_flask.core.definitions import Definition, Input, StepDefinition
 from curator_flask.core.errors import InputError, quoted
@@ -80,7 +80,7 @@ class Suite:
         language = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_TIME", "LANG"))), "")
         chosen = self.file.model_dump(include={"sheet", "header_row", "separator", "encoding"})
         options = Options(**chosen, locale=self.file.locale or locales.nearest(language))
-        found = reading.read_file(path, definition, self.file.ignore_columns, options)
+        found = reading.read_file(path, definition, self.file.ignore_columns, options, self.file.columns)
         extras = validation.extra_inputs(definition, found.cases)
         if found.cases:
             prompts.check_placeholders(definition, extras)
@@ -92,7 +92,8 @@ class Suite:
 
     def warnings(self, found: Found) -> list[str]:
         faults = audit.warnings(self.definition(), self.graders(), labelled(found.cases))
-        about_cases = validation.warnings(self.definition(), found.cases, self.file.send_columns)
+        free = advice.free_steps(self.definition(), self.file.grading, self.graders())
+        about_cases = validation.warnings(self.definition(), found.cases, self.file.send_columns, free)
         return [*found.notes, *about_cases, *(f"{text} `curator audit` lists them." for text in faults)]
 
 

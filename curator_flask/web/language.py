@@ -9,7 +9,17 @@ from flask import Flask
 from flask_babel import get_locale
 from jinja2 import pass_context
 
-from curator_flask.core import causes, differences, figures, lane_names, language, notices, preferences, summaries
+from curator_flask.core import (
+    causes,
+    differences,
+    figures,
+    gate_names,
+    lane_names,
+    language,
+    notices,
+    preferences,
+    summaries,
+)
 from curator_flask.core.across import change_words, conditions
 from curator_flask.core.deciding import answers, forecasts, lead_words, rollout, rule_words, score_tables, verdict
 from curator_flask.web import readers
@@ -28,6 +38,7 @@ def init_app(app: Flask) -> None:
     for function in (moment, bounded, setting, zip, language.retold):
         app.add_template_filter(function)
     app.add_template_filter(lane_names.shown, "lane_name")
+    app.add_template_filter(gate_names.shown, "gate_name")
     plain_ngettext: Any = app.jinja_env.globals["ngettext"]
 
     @app.template_global()

@@ -57,3 +57,11 @@ def test_grade_prints_a_verdict_for_each_line(bench):
 def test_users_own_runner_file_is_not_taken_for_ours(bench):
     (bench.folder / "runner.py").write_text("raise SystemExit('the wrong runner')")
     assert bench.run()["state"] == "completed"
+
+
+def test_suite_says_what_columns_of_other_names_stand_for(bench):
+    (bench.folder / "own.csv").write_text("Nº;Íntegra;Classe;Região;tags\n7;A letter;X;Sul;old\n")
+    columns = {"nº": "label", "INTEGRA": "text", "Classe": "Q1", "Região": "tags"}
+    line = json.loads(bench.curator("cases", bench.suite(steps=1, columns=columns), "--file", "own.csv").stdout)
+    assert line == {"id": "7", "input": {"text": "A letter"}, "expected": {"Q1": "X"}, "tags": ["Sul", "old"]}
+    assert '"Q9" is not an input' in bench.curator("cases", bench.suite(columns={"Classe": "Q9"}), status=2).stderr

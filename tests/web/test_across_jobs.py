@@ -183,3 +183,19 @@ def test_best_mix_is_suggested_run_and_applied(member, bench):
     assert "Version 2 has those models" in status(member.press("/jobs/1/models/3/apply", "Apply these models"))
     assert bench.sql("SELECT model_id FROM steps WHERE version_id = 2 ORDER BY position") == [(2,), (1,)]
     assert "Version 3" in bench.curator("job", "apply", 1, "--model", "large").stderr
+
+
+def test_cases_without_labels_that_moved_down_a_row_are_not_compared(bench, engine):
+    cases = [{key: case[key] for key in ("input", "expected")} for case in letters(3, 1)]
+    played(bench, engine, {"one": [True, "no", True]}, cases=cases)
+    played(bench, engine, {"one": [True, "no", "no"]}, cases=[cases[0], cases[2], cases[1]])
+    found = bench.result("job", "compare", 1, 2)
+    assert pick(found["models"][0], "broken", "unpaired", "before") == ([], 2, {"correct": 1, "graded": 1})
+    assert "2 cases have other inputs, and are left out" in found["differences"][0]["heading"]
+
+
+def test_job_is_kept_from_the_command_line(bench, engine):
+    played(bench, engine, {"one": [True]})
+    for options, is_kept in (([], True), (["--undo"], False)):
+        bench.curator("job", "keep", 1, *options)
+        assert bench.sql("SELECT is_kept FROM jobs") == [(is_kept,)]

@@ -151,11 +151,13 @@ def test_reading_is_overridden_and_the_browsers_language_orders_dates(member):
     assert words(page.select_one("#preview td")) == "ação"
     assert "whole number" in member.press(page, "Read again", header_row="x").text
 
+    form = member.get("/batches/1/import")
     member.client.environ_base["HTTP_ACCEPT_LANGUAGE"] = "pt-BR,pt;q=0.9"
-    page = upload(member, xlsx([["oficio"], [(46086, "mm-dd-yy")]], lambda book: book.create_sheet("Outra")), "a.xlsx")
+    book = xlsx([["oficio"], [(46086, "mm-dd-yy")]], lambda book: book.create_sheet("Outra"))
+    page = upload(member, book, "a.xlsx", form)
     assert words(page.select_one("#preview td")) == "05/03/2026"
-    assert words(member.press(page, "Read again", locale="en").select_one("#preview td")) == "3/5/2026"
-    assert "is empty" in errors(member.press(page, "Read again", sheet="Outra"))[""]
+    assert words(member.press(page, "Ler de novo", locale="en").select_one("#preview td")) == "3/5/2026"
+    assert "está vazia" in errors(member.press(page, "Ler de novo", sheet="Outra"))[""]
 
 
 def test_mapping_made_before_the_steps_moved_is_not_applied(member):

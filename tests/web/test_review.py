@@ -205,3 +205,32 @@ def test_failure_labels_are_editable_and_counted_by_model_step_and_tag(admin, be
         admin.press(f"/jobs/1/steps/{step}", INCORRECT, failure_label="too vague")
     cells = admin.get("/jobs/1").select(".failures tbody :is(th, div)")
     assert [words(cell) for cell in cells] == ["too vague", "alpha: 2", "omega: 1", "Q1: 2", "Q2: 1", "t: 3"]
+
+
+def test_errors_count_against_a_model_in_a_manual_job_without_references(visit, bench, engine, result):
+    cases = [{"input": case["input"]} for case in letters(4, 1)]
+    answers = {"steady": ["a", "b", "c", "no"], "flaky": ["a", None, None, None]}
+    played(bench, engine, answers, cases=cases, grading="manual", rule={"max_error_rate": 0.1})
+    reviewer = visit("member")
+    assert "import a column" not in reviewer.get("/batches/1").text
+    assert "has an automatic grade" in status(reviewer.press("/jobs/1/review", "Start a spot check"))
+    page = begin(reviewer)
+    while page.select(".verdicts"):
+        page = reviewer.press(page, INCORRECT if page.select(".pair .document")[-1].text == "no" else CORRECT)
+    flaky = by_name(result())["flaky"]
+    assert (result()["recommended"], *pick(flaky, "graded", "gradable", "unmet")) == (
+        "steady",
+        1,
+        4,
+        ["max_error_rate"],
+    )
+
+
+def test_reviewer_sees_the_earlier_answer_that_the_step_received(reviewer):
+    page = reviewer.press(begin(reviewer), INCORRECT)
+    assert (shown(page)[1], words(page.select_one(".reviewing .short"))) == ("nor", "Its earlier answer: Q1 no")
+
+
+def test_result_names_a_step_that_nothing_grades(visit, bench, engine):
+    played(bench, engine, {"one": [True, "anything"]}, 2, cases=letters(1, 1))
+    assert 'No answer to the step "Q2" has a grade' in visit("reviewer").get("/jobs/1").text

@@ -6,10 +6,17 @@ from curator_flask.core import figures, lane_names
 from curator_flask.core.across.changes import LanePair
 from curator_flask.core.deciding import lead_words
 from curator_flask.core.language import _, ngettext
+from curator_flask.core.tables import Lane
+from curator_flask.providers.catalogue import DEMO
 
 
 def name(pair: LanePair) -> str:
-    return " → ".join(dict.fromkeys(lane_names.shown(lane.name) for lane in (pair.earlier, pair.later)))
+    return " → ".join(dict.fromkeys(map(_marked_name, (pair.earlier, pair.later))))
+
+
+def _marked_name(lane: Lane) -> str:
+    shown = lane_names.shown(lane.name)
+    return _("%(name)s (demo)", name=shown) if any(step.provider == DEMO for step in lane.steps) else shown
 
 
 def conclusion(pair: LanePair) -> str:

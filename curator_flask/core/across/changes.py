@@ -8,11 +8,12 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from curator_flask.core import job_states, results
+from curator_flask.core.across import pairing
 from curator_flask.core.deciding import outcomes
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
 from curator_flask.core.names import fold
-from curator_flask.core.tables import Job, JobCase, Lane, StepResult
+from curator_flask.core.tables import Job, Lane, StepResult
 from curator_flask.core.verdicts import FINAL_VERDICT
 from curator_flask.scoring import comparisons, grids
 from curator_flask.scoring.comparisons import Comparison
@@ -49,6 +50,7 @@ class LanePair:
     # These two are the earlier and the later lane's, over the whole of each job.
     violations: tuple[int, int]
     ungraded: tuple[int, int]
+    unpaired: int  # Steps that the earlier lane had graded, and that are not in the comparison.
 
     def going(self, direction: int) -> list[Change]:
         return [change for change in self.changes if change.direction == direction]
@@ -81,11 +83,7 @@ def partners(earlier: Job, later: Job) -> list[tuple[Lane, Lane]]:
 
 def between(session: Session, earlier: Job, later: Job, lanes: Sequence[tuple[Lane, Lane]]) -> list[LanePair]:
     """The tests are adjusted over these pairs."""
-    old_cases, new_cases = (
-        dict(session.execute(select(JobCase.case_id, JobCase.position).filter_by(job_id=job.id)).all())
-        for job in (earlier, later)
-    )
-    cases = sorted(((old_cases[case], at) for case, at in new_cases.items() if case in old_cases), key=lambda c: c[1])
+    cases = pairing.of(session, earlier, later).same
     old_steps = {step.key: step.position for step in earlier.version.steps}
     steps = [(old_steps[step.key], step.position) for step in later.version.steps if step.key in old_steps]
     pairs, summed_up = [], [results.of_job(session, job) for job in (earlier, later)]
@@ -98,11 +96,8 @@ def between(session: Session, earlier: Job, later: Job, lanes: Sequence[tuple[La
         was, now = summed_up[0].model(old.id), summed_up[1].model(new.id)
         violations = summed_up[0].card(was).gates.total(), summed_up[1].card(now).gates.total()
         ungraded = was.gradable - was.graded, now.gradable - now.graded
-        pairs.append(
-            LanePair(
-                old, new, before, after, test, [row for row in rows if row.steps or row.direction], violations, ungraded
-            )
-        )
+        moved = [row for row in rows if row.steps or row.direction]
+        pairs.append(LanePair(old, new, before, after, test, moved, violations, ungraded, was.graded - before.graded))
     tests = iter(comparisons.adjusted([pair.test for pair in pairs if pair.test]))
     return [replace(pair, test=pair.test and next(tests)) for pair in pairs]
 

@@ -6,25 +6,21 @@ from dataclasses import replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from curator_flask.core import (
     counting,
     interpreters,
-    job_cases,
     judges,
     lane_names,
-    prompts,
-    revisions,
     version_changes,
 )
-from curator_flask.core.across import records
+from curator_flask.core.across import pairing, records
 from curator_flask.core.definitions import Definition
 from curator_flask.core.errors import quoted
 from curator_flask.core.language import _, ngettext
-from curator_flask.core.names import fold, listed
-from curator_flask.core.tables import Job, JobCase, Lane, LaneStep
+from curator_flask.core.names import listed
+from curator_flask.core.tables import Job, Lane, LaneStep
 from curator_flask.core.version_changes import Change
 
 
@@ -79,59 +75,29 @@ def summary(differences: Sequence[Difference]) -> str:
 
 
 def _cases(session: Session, earlier: Job, later: Job) -> Iterator[str]:
-    old, new = (
-        {row.case_id: row for row in session.execute(select(JobCase.__table__).filter_by(job_id=job.id))}
-        for job in (earlier, later)
-    )
-    for job, alone in ((earlier, old.keys() - new.keys()), (later, new.keys() - old.keys())):
-        if alone:
+    cases = pairing.of(session, earlier, later)
+    for job in (earlier, later):
+        if alone := job.case_count - len(cases.same) - len(cases.other_inputs):
             yield ngettext(
                 "%(num)s case is only in job %(id)s, and is left out.",
                 "%(num)s cases are only in job %(id)s, and are left out.",
-                len(alone),
+                alone,
                 id=job.id,
             )
-    revised = [
-        (old[case].position, row.position) for case, row in new.items() if case in old and old[case][3:] != row[3:]
-    ]
-    inputs, references = _edits(session, earlier, later, revised)
-    if inputs:
+    if inputs := cases.other_inputs:
         yield ngettext(
-            "%(num)s case has other inputs: %(labels)s.",
-            "%(num)s cases have other inputs: %(labels)s.",
+            "%(num)s case has other inputs, and is left out: %(labels)s.",
+            "%(num)s cases have other inputs, and are left out: %(labels)s.",
             len(inputs),
             labels=quoted(inputs, 5),
         )
-    if references:
+    if references := cases.other_references:
         yield ngettext(
             "%(num)s case has other references: %(labels)s.",
             "%(num)s cases have other references: %(labels)s.",
             len(references),
             labels=quoted(references, 5),
         )
-
-
-def _edits(
-    session: Session, earlier: Job, later: Job, revised: Sequence[tuple[int, int]]
-) -> tuple[list[str], list[str]]:
-    """The labels of the cases with other inputs, and with other references. A new label or tag changes no result."""
-    definition = interpreters.definition_of(later.version)
-    sent, shared = prompts.sent_names(definition, later.sent_extras), earlier.graders.keys() & later.graders.keys()
-    addresses = [address for address, key in definition.step_keys.items() if key in shared]
-    inputs, references = [], []
-    for chunk in revisions.chunks(revised):
-        old, new = (
-            job_cases.at(session, job, [pair[side] for pair in chunk], definition)
-            for side, job in enumerate((earlier, later))
-        )
-        for was, now in ((old[before].content, new[after].content) for before, after in chunk):
-            if any(
-                was.inputs.get(name) != now.inputs.get(name) for name in was.inputs | now.inputs if fold(name) in sent
-            ):
-                inputs.append(now.label)
-            if any(was.references.get(address) != now.references.get(address) for address in addresses):
-                references.append(now.label)
-    return inputs, references
 
 
 def _instructions(earlier: Job, later: Job) -> Iterator[Change]:

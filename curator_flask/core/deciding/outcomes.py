@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from curator_flask.core import counting
 from curator_flask.core.names import fold
 from curator_flask.core.tables import (
     Call,
@@ -43,7 +44,8 @@ def tagged(session: Session, job: Job) -> dict[str, list[int]]:
 def gradable(session: Session, job: Job, steps: Collection[int], cases: Sequence[int]) -> dict[int, set[int]]:
     """For each of these cases, those of these steps that have a reference or need none."""
     positions = {step.key: step.position for step in job.version.steps if step.position in steps}
-    free = {position for key, position in positions.items() if not job.graders[key]["needs_reference"]}
+    needing = counting.of_job(session, job).needing_a_reference
+    free = {position for key, position in positions.items() if key not in needing}
     found = {case: set(free) for case in cases}
     references = select(JobCase.position, ReferenceAnswer.step_key).where(
         JobCase.job_id == job.id,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from curator_flask.core import figures, summaries
+from curator_flask.core import figures, gate_names, summaries
 from curator_flask.core.deciding import rule_words
 from curator_flask.core.errors import quoted
 from curator_flask.core.language import _, ngettext
@@ -55,7 +55,7 @@ def misses(result: JobResult) -> dict[int, str]:
 
 def gates_broken(result: JobResult, model: ModelResult) -> str | None:
     gates = result.card(model).gates
-    names = quoted(dict.fromkeys(name for (_step, name), _count in gates.most_common()), 5)
+    names = quoted(dict.fromkeys(gate_names.shown(name) for (_step, name), _count in gates.most_common()), 5)
     sentence = ngettext(
         "%(name)s broke a hard gate once: %(gates)s.",
         "%(name)s broke a hard gate %(num)s times: %(gates)s.",

@@ -30,6 +30,7 @@ class MappingPage:
         self.upload, self.batch = pending, drafts.batch_of(reading(), pending)
         self.version = drafts.version_for(reading(), pending)
         self.definition = interpreters.definition_of(self.version)
+        self.free = drafts.free_steps(reading(), pending, self.definition)
         stop_reading()
         self.file, headers = CaseFile(drafts.path_of(pending), pending.name), Headers(self.definition)
         self.reading = ReadingForm(pending, formdata=None)
@@ -101,7 +102,7 @@ class MappingPage:
                 except InputError as problem:
                     warnings.append(str(problem))
             shown = cases[:PREVIEWED]
-            warnings += [*self.found.notes, *validation.warnings(self.definition, cases, self.screen.sent())]
+            warnings += [*self.found.notes, *validation.warnings(self.definition, cases, self.screen.sent(), self.free)]
         placed = prompts.placed_names(self.definition.steps)
         return render_template(
             "batches/mapping.html",

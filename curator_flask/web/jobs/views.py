@@ -2,12 +2,13 @@
 
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from sqlalchemy import exists, select
 from werkzeug import Response
 
 from curator_flask.core import batches, interpreters, job_states, progress, results
 from curator_flask.core.language import _
 from curator_flask.core.names import fold
-from curator_flask.core.tables import Batch, Job, Role
+from curator_flask.core.tables import Batch, Interpreter, Job, Role
 from curator_flask.scoring.states import JobState
 from curator_flask.suites import launching, loading
 from curator_flask.web import deletion
@@ -50,6 +51,7 @@ def index() -> str:
         cards=cards,
         paging=paging,
         has_jobs=bool(every),
+        has_interpreters=session.scalar(select(exists().select_from(Interpreter))),
         is_live=bool(running),
         unattended=any(progress.is_unattended(session, job_id) for job_id in running[:JOBS_PER_PAGE]),
         batch=batch,

@@ -18,6 +18,7 @@ from curator_flask.core import (
     references,
     review_queue,
     reviews,
+    step_details,
 )
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
@@ -92,6 +93,7 @@ def step(job_id: int, step_id: int) -> ResponseReturnValue:
     return render_template(
         "review/step.html",
         sent=[name for name in shown.case.inputs if fold(name) in sent],
+        received=step_details.received(reading(), shown.definition, shown.step),
         form=form,
         is_spot=_is_spot_check(),
         remaining=list(remaining.values()),
@@ -175,4 +177,6 @@ def _onwards(session: Session, job: Job, after: StepResult | None) -> Response:
         )
     if review_queue.others_at_work(session, job, user_id) and any(review_queue.remaining(session, job).values()):
         flash(_("Other reviewers are on the cases that are left."), "caution")
+    elif is_spot:
+        flash(_("No unmarked answer has an automatic grade to check."), "caution")
     return redirect(url_for(".overview", job_id=job.id))
