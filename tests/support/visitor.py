@@ -70,7 +70,8 @@ class Visitor:
         page = BeautifulSoup(response.text, "html.parser")
         page.address = response.request.full_path.removesuffix("?")
         [heading] = page.select("h1")
-        assert words(page.title).startswith(("Error: " if page.select(".error-summary") else "") + words(heading))
+        error = "Error: " if page.html["lang"] == "en" else "Erro: "
+        assert words(page.title).startswith((error if page.select(".error-summary") else "") + words(heading))
         assert not page.select("[style], style, script:not([src])")
         assert not page.select("form[method=post]:not(:has([name=csrf_token]))")
         for field in page.select("input:not([type=hidden], [hidden]), select, textarea"):

@@ -135,6 +135,8 @@ def test_every_route_admits_exactly_the_roles_that_it_should(app, bench, engine,
                 assert (response.status_code, (response.location or "")[:6]) == turned_away, where
             elif method == "POST":  # Let in, and then stopped for having no CSRF token.
                 assert (response.status_code, "That form has expired" in response.text) == (400, True), where
+            elif path == "/health":
+                assert response.json == {"database": True, "supervisor": False}, where
             elif LEAST_ROLE[endpoint] == "stranger":
                 assert response.status_code in (200, 404) or response.location == "/", where
             elif NOT_STORED.search(path) or response.mimetype != "text/html":

@@ -13,7 +13,9 @@ from tests.support.visitor import PASSWORD
 
 PAINTED = """canvas => {
     const pixels = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data;
-    return pixels.some((red, at) => red === 59 && pixels[at + 1] === 125 && pixels[at + 2] === 216);
+    const isFirstModel = (red, at) => red === 59 && pixels[at + 1] === 125 && pixels[at + 2] === 216;
+    const isAnyModel = (red, at) => at % 4 === 0 && pixels[at + 3] === 255 && Math.abs(red - pixels[at + 2]) > 80;
+    return pixels.some(canvas.dataset.points ? isAnyModel : isFirstModel);
 }"""
 
 
@@ -25,7 +27,7 @@ def expect_charts(page):
     expect(page.locator("canvas")).to_have_count(5)
     for canvas in page.locator("canvas").all():
         expect(canvas).to_be_visible()
-        assert canvas.evaluate(PAINTED)  # With a bar in the first model's colour.
+        assert canvas.evaluate(PAINTED)  # Equal models' points hide each other, but their bars do not.
 
 
 def test_three_models_are_started_steered_joined_by_a_fourth_and_reported(browse, bench, engine, tmp_path):

@@ -228,7 +228,8 @@ def test_errors_count_against_a_model_in_a_manual_job_without_references(visit, 
 
 def test_reviewer_sees_the_earlier_answer_that_the_step_received(reviewer):
     page = reviewer.press(begin(reviewer), INCORRECT)
-    assert (shown(page)[1], words(page.select_one(".reviewing .short"))) == ("nor", "Its earlier answer: Q1 no")
+    earlier = [words(each) for each in page.select_one(".reviewing .short").select(".caption, .document")]
+    assert (shown(page)[1], earlier) == ("nor", ["Its earlier answer: Q1", "no"])
 
 
 def test_result_names_a_step_that_nothing_grades(visit, bench, engine):
