@@ -53,6 +53,7 @@ class JobSupervisor:
         return self.process.poll() is None
 
     def dismiss(self) -> None:
+        """Unless it has a job."""
         if not self.has_a_job:
             self.process.kill()
             self.process.wait()

@@ -7,7 +7,7 @@ from sqlalchemy.orm import configure_mappers
 
 from curator_flask.cli import apart, waiting
 from curator_flask.cli.children import JobSupervisor
-from curator_flask.core import database, jobs
+from curator_flask.core import database, jobs, progress
 from curator_flask.core.migrating import open_database
 from curator_flask.loading import without_collecting
 
@@ -17,12 +17,15 @@ def run(suite_path: Path, as_json: bool, report_path: Path | None, spare: JobSup
     with without_collecting():
         configure_mappers()  # Once, for both processes.
     # The cases, the price list and the tables that detect an encoding are large, and the wait is long.
-    job_id = apart.call(lambda: _launch(suite_path, report_path, is_announced=spare is not None))
+    job_id, is_unattended = apart.call(lambda: _launch(suite_path, report_path, is_announced=spare is not None))
     if spare is None:
         click.echo(job_id)
         return 0
-    engine = open_database()
-    status = waiting.wait_and_report(engine, job_id, as_json, spare)
+    if is_unattended:
+        spare.give(job_id)
+    spare.dismiss()
+    engine = database.connect()
+    status = waiting.wait_and_report(engine, job_id, as_json, spare if is_unattended else None)
     if report_path:
         from curator_flask.sheets import export
 
@@ -31,7 +34,8 @@ def run(suite_path: Path, as_json: bool, report_path: Path | None, spare: JobSup
     return status
 
 
-def _launch(suite_path: Path, report_path: Path | None, is_announced: bool) -> int:
+def _launch(suite_path: Path, report_path: Path | None, is_announced: bool) -> tuple[int, bool]:
+    """The job's id, and whether no supervisor is there to run it."""
     with without_collecting():
         from curator_flask.suites import launching, loading
     if report_path:
@@ -44,8 +48,9 @@ def _launch(suite_path: Path, report_path: Path | None, is_announced: bool) -> i
     with database.writing(open_database()) as session:
         job = launching.launch(session, suite, found.cases)
         job_id, about_the_job, started = job.id, launching.warnings(session, job), waiting.announcement(job)
+        is_unattended = progress.is_unattended(session, job_id)
     for warning in [*suite.warnings(found), *about_the_job]:
         click.echo(f"Warning: {warning}", err=True)
     if is_announced:
         click.echo(started, err=True)
-    return job_id
+    return job_id, is_unattended

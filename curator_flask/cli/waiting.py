@@ -28,12 +28,12 @@ MAX_SUPERVISOR_STARTS = 5
 INTERRUPTED_STATUS = 130
 
 
-def wait_and_report(engine: Engine, job_id: int, as_json: bool, spare: JobSupervisor | None = None) -> int:
-    """Returns the exit status. `spare` runs the job if no other supervisor will."""
+def wait_and_report(engine: Engine, job_id: int, as_json: bool, supervisor: JobSupervisor | None = None) -> int:
+    """Returns the exit status. `supervisor` is one that was already started for this job."""
     own: list[children.Process] = []
     try:
         with children.ended_afterwards() as own, ProgressBars() as bars:
-            result = _wait(engine, job_id, own, bars, spare)
+            result = _wait(engine, job_id, own, bars, supervisor)
     except KeyboardInterrupt:
         fate = "keeps its answers, and goes on when a supervisor next runs" if own else "goes on"
         click.echo(f"Job {job_id} {fate}. Use `curator job wait {job_id}` or `curator job stop {job_id}`.", err=True)
@@ -47,9 +47,10 @@ def wait_and_report(engine: Engine, job_id: int, as_json: bool, spare: JobSuperv
 
 
 def _wait(
-    engine: Engine, job_id: int, own: list[children.Process], bars: ProgressBars, spare: JobSupervisor | None
+    engine: Engine, job_id: int, own: list[children.Process], bars: ProgressBars, supervisor: JobSupervisor | None
 ) -> "JobResult":
-    supervisor, finished_steps, fruitless_starts = None, 0, 0
+    own += [supervisor.process] if supervisor else []
+    finished_steps, fruitless_starts = 0, len(own)
     while True:
         now, is_unattended, result = persistently(lambda: _look(engine, job_id))
         if result:
@@ -59,12 +60,9 @@ def _wait(
             fruitless_starts = 1 + (fruitless_starts if now.finished_steps == finished_steps else 0)
             if fruitless_starts > MAX_SUPERVISOR_STARTS:
                 raise click.ClickException(f"The supervisor keeps ending. Job {job_id} keeps its answers.")
-            supervisor, finished_steps = spare or JobSupervisor(), now.finished_steps
+            supervisor, finished_steps = JobSupervisor(), now.finished_steps
             own.append(supervisor.process)
             supervisor.give(job_id)
-        if spare:
-            spare.dismiss()
-            spare = None
         bars.show(now)
         if now.finished_steps and PRINTING not in sys.modules:
             with without_collecting():
