@@ -99,7 +99,8 @@ def test_unknown_job_or_model(bench, engine):
     suite = bench.suite()
     store_job(engine, suite)
     assert "no job 7" in refused(bench, "job", "show", 7)
-    assert "no job" in refused(bench, "job", "wait", 10**30)
+    # In a process of its own: waiting changes signal handlers, which later tests' processes would inherit.
+    assert "no job" in bench.curator("job", "wait", 10**30, status=2).stderr
     assert 'no model "two". It has "one"' in refused(bench, "job", "pause", 1, "--model", "two")
     assert 'no model "two"' in refused(bench, "job", "add", 1, suite, "--model", "two")
     assert "already has" in refused(bench, "job", "add", 1, suite, "--model", "one")
