@@ -133,11 +133,7 @@ def unfinished_jobs(session: Session, connection: ProviderConnection) -> list[in
 
 def key_state(connection: ProviderConnection) -> KeyState:
     if connection.encrypted_key:
-        try:
-            keys.decrypt(connection.encrypted_key)
-        except InputError:
-            return KeyState.UNREADABLE
-        return KeyState.STORED
+        return KeyState.STORED if keys.can_decrypt(connection.encrypted_key) else KeyState.UNREADABLE
     if not PROVIDERS[connection.provider].needs_key:
         return KeyState.NOT_NEEDED
     variable = usual_key_variable(connection.provider, connection.base_url)

@@ -47,8 +47,8 @@ def decrypt(token: str) -> str:
 
 
 def can_decrypt(token: str) -> bool:
-    with suppress(InvalidToken):
-        Fernet(_secret()).decrypt(token)
+    with suppress(InputError):
+        decrypt(token)
         return True
     return False
 

@@ -55,10 +55,8 @@ def of(session: Session, job: Job, step: StepResult, case: CaseContent) -> StepD
 def received(session: Session, definition: Definition, step: StepResult) -> dict[str, str]:
     """The earlier answers of its trial that went into its prompt, by their steps' addresses."""
     asked = definition.steps[step.step_position - 1]
-    answers, placed = (
-        zip(definition.addresses, _earlier_answers(session, step), strict=False),
-        prompts.placed_names([asked]),
-    )
+    placed = prompts.placed_names([asked])
+    answers = zip(definition.addresses, _earlier_answers(session, step), strict=False)
     return {address: answer for address, answer in answers if not asked.placed_only or fold(address) in placed}
 
 

@@ -26,7 +26,11 @@ def state_name(state: JobState | LaneState) -> str:
 
 
 def model_name(model: ModelResult) -> str:
-    return _("%(name)s (demo)", name=model.name) if model.is_demo else model.name
+    return marked_name(model.name, model.is_demo)
+
+
+def marked_name(name: str, is_demo: bool) -> str:
+    return _("%(name)s (demo)", name=name) if is_demo else name
 
 
 def accuracy(model: ModelResult) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from curator_flask.core import figures, lane_names
+from curator_flask.core import figures, lane_names, summaries
 from curator_flask.core.across.changes import LanePair
 from curator_flask.core.deciding import lead_words
 from curator_flask.core.language import _, ngettext
@@ -15,8 +15,7 @@ def name(pair: LanePair) -> str:
 
 
 def _marked_name(lane: Lane) -> str:
-    shown = lane_names.shown(lane.name)
-    return _("%(name)s (demo)", name=shown) if any(step.provider == DEMO for step in lane.steps) else shown
+    return summaries.marked_name(lane_names.shown(lane.name), any(step.provider == DEMO for step in lane.steps))
 
 
 def conclusion(pair: LanePair) -> str:

@@ -51,7 +51,7 @@ def index() -> str:
         cards=cards,
         paging=paging,
         has_jobs=bool(every),
-        has_interpreters=session.scalar(select(exists().select_from(Interpreter))),
+        has_interpreters=bool(every) or session.scalar(select(exists().select_from(Interpreter))),
         is_live=bool(running),
         unattended=any(progress.is_unattended(session, job_id) for job_id in running[:JOBS_PER_PAGE]),
         batch=batch,
