@@ -71,19 +71,27 @@ def of(cases: Iterable[CaseOutcome], steps: int, repeats: int, cost_nano: int | 
     decided, firsts, gates = Counter[tuple[int, int]](), Counter[bool | None](), Counter[tuple[int, str]]()
     gradable = answered = unchecked = checks = checks_passed = 0
     for case in cases:
-        made = [step for trial in case.trials.values() for step in trial]
-        graded = [step for step in made if step.verdict is not None]
-        shares.append((sum(bool(step.verdict) for step in graded), len(graded)))
-        gradable += len(case.gradable) * repeats + sum(step.step not in case.gradable for step in graded)
-        answered += sum(step.is_answered for step in made)
-        checks += sum(step.checks for step in graded)
-        checks_passed += sum(step.checks_passed for step in graded)
-        gates.update((step.step, gate) for step in made for gate in step.gates or ())
-        unchecked += sum(step.gates is None for step in made)
-        fates = {number: trials.passed(trial, case.gradable) for number, trial in case.trials.items()}
-        decided[sum(map(bool, fates.values())), sum(fate is not None for fate in fates.values())] += 1
-        firsts[fates.get(1)] += 1
-        latencies += [time for trial in case.trials.values() if (time := trials.latency(trial, steps)) is not None]
+        right = counted = passes = tries = 0
+        first = None
+        gradable += len(case.gradable) * repeats
+        # One pass, as this runs for every result of a job.
+        for number, trial in case.trials.items():
+            for step in trial:
+                answered += step.is_answered
+                if step.verdict is not None:
+                    right, counted = right + step.verdict, counted + 1
+                    checks, checks_passed = checks + step.checks, checks_passed + step.checks_passed
+                    gradable += step.step not in case.gradable
+                if step.gates:
+                    gates.update((step.step, gate) for gate in step.gates)
+                unchecked += step.gates is None
+            if (fate := trials.passed(trial, case.gradable)) is not None:
+                passes, tries, first = passes + fate, tries + 1, fate if number == 1 else first
+            if (time := trials.latency(trial, steps)) is not None:
+                latencies.append(time)
+        shares.append((right, counted))
+        decided[passes, tries] += 1
+        firsts[first] += 1
     correct, total = sum(right for right, _ in shares), sum(count for _, count in shares)
     latencies.sort()
     return Scorecard(

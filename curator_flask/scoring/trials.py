@@ -25,14 +25,17 @@ class CaseOutcome(NamedTuple):
 
 def passed(trial: Sequence[StepOutcome], gradable: Collection[int]) -> bool | None:
     """None while it is undecided."""
-    if any(step.verdict is False or step.gates for step in trial):
-        return False
-    right = {step.step for step in trial if step.verdict}
+    right = set()
+    for step in trial:
+        if step.verdict is False or step.gates:
+            return False
+        if step.verdict:
+            right.add(step.step)
     return True if right and right.issuperset(gradable) else None
 
 
 def latency(trial: Sequence[StepOutcome], steps: int) -> float | None:
     """That of a trial that answered every step or ended in a time-out, unless the time of a step is unknown."""
-    timed = [step for step in trial if step.seconds is not None]
+    timed = [step.seconds for step in trial if step.seconds is not None]
     is_whole = len(timed) == steps or len(timed) > sum(step.is_answered for step in trial)
-    return sum(step.seconds or 0 for step in timed) if is_whole else None
+    return sum(timed) if is_whole else None

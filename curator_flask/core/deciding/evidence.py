@@ -83,7 +83,9 @@ def of_job(session: Session, job: Job, ranked: Sequence[ModelResult]) -> Evidenc
     tried: list[Upset] = []
     for part, cases in parts.items():
         shares = {lane_id: list(scores.by_case(grid, cases, part.step)) for lane_id, grid in every.items()}
-        failing_cases |= {(lane_id, part): sum(share.wrong > 0 for share in own) for lane_id, own in shares.items()}
+        failing_cases |= {
+            (lane_id, part): sum(correct < graded for correct, graded in own) for lane_id, own in shares.items()
+        }
         if part.tag:
             by_tag[part.tag] = TagShares(len(cases), {lane_id: grids.total(own) for lane_id, own in shares.items()})
         if len(job.graders) > 1 if part.step else len(cases) < job.case_count:

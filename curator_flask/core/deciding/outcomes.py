@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
-from itertools import groupby
+from itertools import chain, groupby
 from operator import itemgetter
 from typing import Any
 
@@ -69,7 +69,7 @@ def of_lane(
         select(
             *place,
             *grade,
-            StepResult.status,
+            StepResult.status == StepStatus.ANSWERED,
             StepResult.error,
             Call.duration_s,
             StepResult.earlier_s,
@@ -82,7 +82,7 @@ def of_lane(
         .execution_options(yield_per=ROWS_AT_ONCE)
     )
     left = dict(cases)
-    for case, its_rows in groupby(rows, itemgetter(0)):
+    for case, its_rows in groupby(chain.from_iterable(rows.partitions()), itemgetter(0)):
         if case in left:
             trials = {number: [_step(row, gated) for row in made] for number, made in groupby(its_rows, itemgetter(1))}
             yield CaseOutcome(left.pop(case), trials)
@@ -93,7 +93,8 @@ def grid(session: Session, job: Job, lane_id: int) -> Grid:
     place, share = (StepResult.case_position, StepResult.step_position), cache(Share)
     counts = select(*place, func.count().filter(FINAL_VERDICT.is_(True)), func.count(FINAL_VERDICT))
     rows = [[share()] * len(job.graders) for _ in range(job.case_count)]
-    for case, step, correct, graded in session.connection().execute(counts.filter_by(lane_id=lane_id).group_by(*place)):
+    found = session.connection().execute(counts.filter_by(lane_id=lane_id).group_by(*place))
+    for case, step, correct, graded in chain.from_iterable(found.partitions(ROWS_AT_ONCE)):
         rows[case - 1][step - 1] = share(correct, graded)
     return rows
 
@@ -115,8 +116,8 @@ def answer_costs(session: Session, job: Job, lane_id: int) -> list[float | None]
 
 
 def _step(row: Any, gated: Collection[int]) -> StepOutcome:
-    _case, _trial, step, verdict, marked, checks_passed, checks, gates, status, error, seconds, earlier_s, label = row
-    is_answered, checks = status == StepStatus.ANSWERED, checks or 1
+    _, _, step, verdict, marked, checks_passed, checks, gates, is_answered, error, seconds, earlier_s, label = row
+    checks = checks or 1
     if marked is not None or checks_passed is None:
         checks_passed = checks if verdict else 0
     if seconds is not None and earlier_s:
