@@ -6,7 +6,7 @@ import ssl
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from types import SimpleNamespace
 from typing import Any
 
 import requests
@@ -19,6 +19,7 @@ from curator_flask.providers.text import phrase
 CONNECT_TIMEOUT_S = 20.0
 CHUNK_BYTES = 64 * 1024
 HEADERS = {"User-Agent": "curator-benchmarks", "Accept": "application/json", "Accept-Encoding": "gzip"}
+LENIENT, STRICT = json.JSONDecoder(strict=False), json.JSONEncoder(allow_nan=False)
 
 
 @dataclass(frozen=True)
@@ -30,18 +31,9 @@ class Reply:
     def json(self) -> Any:
         """The parsed body, or None when it is not JSON."""
         try:
-            return json.loads(self.text, strict=False)
+            return LENIENT.decode(self.text)
         except (ValueError, RecursionError):
             return None
-
-
-@lru_cache(maxsize=32)
-def _without_body(method: str, url: str, headers: tuple[tuple[str, str], ...]) -> requests.PreparedRequest:
-    request = requests.PreparedRequest()
-    request.prepare_method(method)
-    request.prepare_url(url, None)
-    request.prepare_headers(dict(headers))
-    return request
 
 
 class Channel(HTTPAdapter):
@@ -57,6 +49,7 @@ class Channel(HTTPAdapter):
         self.is_cut = False
         self._sockets: dict[object, socket.socket] = {}
         self._connecting = False
+        self._heading: object = None
         self._route: object = None
         self._pool: Any = None
 
@@ -67,18 +60,14 @@ class Channel(HTTPAdapter):
 
         `timeout_s` bounds each silence. Only `cut` bounds the whole call, as a dripping reply is never silent.
         """
-        method, sent = "GET" if body is None else "POST", tuple({**HEADERS, **headers}.items())
-        request = _without_body(method, f"{endpoint.base_url}{path}", sent).copy()
-        if body is not None:
-            request.prepare_body(None, None, body)
+        request = self._request(f"{endpoint.base_url}{path}", headers, body)
         timeouts = min(timeout_s, CONNECT_TIMEOUT_S), timeout_s
         proxies = {"all": endpoint.proxy} if endpoint.proxy else None
         self._connecting = False
         if self.is_cut:
             return Failure(Trouble.TIMED_OUT)
         try:
-            with self.send(request, True, timeouts, verify=endpoint.ca_file or True, proxies=proxies) as response:
-                return self._read(response)
+            return self._read(self.send(request, True, timeouts, verify=endpoint.ca_file or True, proxies=proxies).raw)
         except (requests.RequestException, urllib3.exceptions.HTTPError, OSError) as problem:
             return self._failure(problem)
 
@@ -90,15 +79,37 @@ class Channel(HTTPAdapter):
                 # The plain socket's method: SSLSocket's own would drop its TLS state under the reading thread.
                 socket.socket.shutdown(open_socket, socket.SHUT_RDWR)
 
+    def _request(self, url: str, headers: Mapping[str, str], body: dict[str, Any] | None) -> requests.PreparedRequest:
+        """The last one is used again, with the new body, while the rest stays the same."""
+        if (heading := (url, headers, body is None)) != self._heading:
+            kind = {} if body is None else {"Content-Type": "application/json"}
+            request = requests.PreparedRequest()
+            request.prepare_method("GET" if body is None else "POST")
+            request.prepare_url(url, None)
+            request.prepare_headers({**HEADERS, **headers, **kind})
+            self._heading, self._prepared = heading, request
+        if body is not None:
+            self._prepared.body = data = STRICT.encode(body).encode()
+            self._prepared.headers["Content-Length"] = str(len(data))
+        return self._prepared
+
+    # The next three are hooks that `send` calls. Their usual work would be a third of a call's processor time.
+
     def get_connection_with_tls_context(self, request: Any, verify: Any, proxies: Any = None, cert: Any = None) -> Any:
-        """The last route is remembered, as finding one costs a tenth of a call's processor time."""
         route = request.url, verify, proxies
         if self._route != route:
             pool: Any = super().get_connection_with_tls_context(request, verify, proxies, cert)
             if "ConnectionCls" not in vars(pool):
                 pool.ConnectionCls = self._watched(pool.ConnectionCls)
-            self._route, self._pool = route, pool
+            self._route, self._pool, self._target = route, pool, super().request_url(request, proxies)
         return self._pool
+
+    def request_url(self, request: Any, proxies: Any) -> str:
+        return self._target
+
+    def build_response(self, req: Any, resp: Any) -> Any:
+        """Without a cookie jar, or a second copy of the headers."""
+        return SimpleNamespace(raw=resp)
 
     def _watched(self, connection_class: Any) -> type:
         def connect(connection: Any) -> None:
@@ -112,14 +123,19 @@ class Channel(HTTPAdapter):
 
         return type(connection_class.__name__, (connection_class,), {"connect": connect})
 
-    def _read(self, response: requests.Response) -> Reply | Failure:
+    def _read(self, response: urllib3.HTTPResponse) -> Reply | Failure:
         body = bytearray()
-        for chunk in response.iter_content(CHUNK_BYTES):
-            body += chunk
-            if len(body) > self.max_reply_bytes:
-                detail = phrase("The limit is %(count)g MB.", count=self.max_reply_bytes / 1e6)
-                return Failure(Trouble.TOO_LARGE, detail, response.status_code)
-        reply = Reply(response.status_code, response.headers, body.decode("utf-8-sig", errors="replace"))
+        try:
+            for chunk in response.stream(CHUNK_BYTES, decode_content=True):
+                body += chunk
+                if len(body) > self.max_reply_bytes:
+                    detail = phrase("The limit is %(count)g MB.", count=self.max_reply_bytes / 1e6)
+                    return Failure(Trouble.TOO_LARGE, detail, response.status)
+        finally:
+            if response.connection:  # It gives the connection back by itself only at the end of the body.
+                response.close()
+                response.release_conn()
+        reply = Reply(response.status, response.headers, body.decode(errors="replace").removeprefix("\ufeff"))
         # Without a length, a body that was cut short looks complete.
         return Failure(Trouble.TIMED_OUT) if self.is_cut and reply.json() is None else reply
 

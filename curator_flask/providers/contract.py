@@ -7,6 +7,8 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import Any
 
+_SORTED = json.JSONEncoder(sort_keys=True)
+
 
 @dataclass(frozen=True)
 class Endpoint:
@@ -45,7 +47,7 @@ class Request:
     def digest(self) -> str:
         """Stored in place of the prompt, which can be rebuilt. Unset fields are left out, so more can be added."""
         fields = {name: value for name, value in vars(self).items() if value is not None}
-        return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
+        return hashlib.sha256(_SORTED.encode(fields).encode()).hexdigest()
 
 
 @dataclass(frozen=True)

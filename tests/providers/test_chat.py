@@ -173,3 +173,17 @@ def test_firewalls_page_turns_down_one_document_and_not_the_key(provider):
 
 def test_part_of_a_key_that_a_provider_shows_is_hidden(provider):
     assert call(provider, refusal(401, None, f"Wrong: {KEY[:8]}******{KEY[-4:]}.")).detail == "Wrong: [key hidden]."
+
+
+def test_one_channel_sends_each_call_its_own_key_address_and_body_even_after_a_reply_that_was_too_large(provider):
+    provider.script = lambda request: "x" * 300_000 if request.prompt == "Too much" else request.prompt
+    channel = Channel(100_000)
+    calls = [("a", "", "Olá"), ("a", "", "Too much"), ("a", "", "Hi"), ("b", "", "Hi again"), (None, "/other", "Bye")]
+    replies = [
+        ask(channel, Endpoint("openai-compatible", provider.url + path, key), Request("m", prompt), 20)
+        for key, path, prompt in calls
+    ]
+    assert [reply.text or reply.trouble for reply in replies] == ["Olá", "too_large", "Hi", "Hi again", "Bye"]
+    assert [(each.headers.get("authorization"), each.path) for each in provider.requests] == [
+        (key and f"Bearer {key}", f"/v1{path}/chat/completions") for key, path, _prompt in calls
+    ]
