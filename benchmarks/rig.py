@@ -17,6 +17,7 @@ import tomli_w
 from sqlalchemy import Executable, make_url
 
 from curator_flask.core import database
+from runner import titles
 
 CURATOR = str(Path(sys.executable).with_name("curator"))
 MODELS, STEPS, LATENCY_S = 4, 3, 0.1
@@ -49,17 +50,18 @@ def megabytes(process: psutil.Process) -> float:
     return 0
 
 
-def is_runner(process: psutil.Process | None) -> bool:
-    with suppress(psutil.Error):
-        return process is not None and "runner" in process.cmdline()
-    return False
+def is_supervisor(process: psutil.Process) -> bool:
+    return _title(process) == titles.SUPERVISOR
 
 
 def is_lane(process: psutil.Process) -> bool:
-    """One whose supervisor has died is taken for a supervisor."""
+    return _title(process) == titles.LANE
+
+
+def _title(process: psutil.Process) -> str | None:
     with suppress(psutil.Error):
-        return is_runner(process) and is_runner(process.parent())
-    return False
+        return process.name()
+    return None
 
 
 class Rig:

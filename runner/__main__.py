@@ -4,6 +4,7 @@ import argparse
 import sys
 
 from curator_flask.loading import without_collecting
+from runner import titles
 from runner.signals import StopRequest
 
 
@@ -13,6 +14,7 @@ def main() -> int:
     parser.add_argument("--parent", type=int, help="end when the parent process, which has this id, is gone")
     arguments = parser.parse_args()
     stop = StopRequest(arguments.parent)
+    titles.take(titles.SUPERVISOR)
 
     # Imported only now, as it takes long enough for a signal to come.
     with without_collecting():
@@ -24,16 +26,16 @@ def main() -> int:
         lane_process.preload()
 
     logs.set_up(quiet=arguments.one_job)
-    job_id = None
-    if arguments.one_job:
-        if not (line := sys.stdin.readline()):
-            return 0
-        job_id = int(line)
     try:
         engine = open_database()
     except InputError as problem:
         print(f"Error: {problem}", file=sys.stderr)
         return 2
+    job_id = None
+    if arguments.one_job:
+        if not (line := sys.stdin.readline()):
+            return 0
+        job_id = int(line)
     Supervisor(engine, job_id, stop).run()
     return 0
 

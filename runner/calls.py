@@ -1,12 +1,11 @@
 """A lane's calls in flight. Each runs in a thread, and is cut off from outside at its deadline."""
 
 import math
-import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 
 from curator_flask.core.judges import Target
 from curator_flask.core.ledger import EndedCall
@@ -19,14 +18,13 @@ from runner.chain import Trial
 from runner.clock import Clock
 from runner.judging import Question
 from runner.logs import log
+from runner.workers import Errand, Workers
 
 # How long a call that was cut off has to report, in case its answer had just arrived.
 GRACE_S = 2.0
-# Threads are made only as needed. The room beyond the lane's concurrency is for those that are given up on.
-MAX_THREADS = 1024
 
 
-@dataclass
+@dataclass(eq=False)
 class _Flight:
     asker: Trial | Question
     target: Target
@@ -34,13 +32,12 @@ class _Flight:
     request: Request
     channel: Channel
     deadline: float
-    future: Future[tuple[EndedCall, float]]
+    errand: Errand[tuple[EndedCall, float]]
 
 
 class Calls:
-    def __init__(self, wake: threading.Event, clock: Clock) -> None:
-        self._wake, self._clock = wake, clock
-        self._threads = ThreadPoolExecutor(MAX_THREADS)
+    def __init__(self, workers: Workers, clock: Clock) -> None:
+        self._workers, self._clock = workers, clock
         self._flights: list[_Flight] = []
         self._idle: list[Channel] = []
 
@@ -54,25 +51,27 @@ class Calls:
     @property
     def ends(self) -> dict[Trial | Question, float]:
         """When each call that is not yet collected ended. One that goes on has infinity."""
-        return {each.asker: each.future.result()[1] if each.future.done() else math.inf for each in self._flights}
+        return {each.asker: each.errand.result()[1] if each.errand.is_done else math.inf for each in self._flights}
+
+    @property
+    def has_news(self) -> bool:
+        return any(flight.errand.is_done for flight in self._flights)
 
     def start(self, asker: Trial | Question, target: Target, call_id: int, request: Request) -> None:
         asker.is_calling, asker.attempts = True, asker.attempts + 1
         channel = self._idle.pop() if self._idle else Channel(settings().max_reply_mb * 1_000_000)
-        future = self._threads.submit(_call, self._clock, channel, target, call_id, request)
-        future.add_done_callback(lambda _: self._wake.set())
+        errand = self._workers.start(partial(_call, self._clock, channel, target, call_id, request))
         self._flights.append(
-            _Flight(asker, target, call_id, request, channel, time.monotonic() + target.timeout_s, future)
+            _Flight(asker, target, call_id, request, channel, time.monotonic() + target.timeout_s, errand)
         )
 
     def ended(self) -> Iterator[tuple[Trial | Question, EndedCall]]:
         """The calls that have ended since the last look. Cuts off those that are overdue."""
-        for flight in list(self._flights):
-            target, now = flight.target, time.monotonic()
-            if flight.future.done():
-                call = flight.future.result()[0]
-            elif now < flight.deadline:
-                continue
+        now = time.monotonic()
+        for flight in [each for each in self._flights if each.errand.is_done or now >= each.deadline]:
+            target = flight.target
+            if flight.errand.is_done:
+                call = flight.errand.result()[0]
             elif not flight.channel.is_cut:
                 flight.channel.cut()
                 flight.deadline = now + GRACE_S
@@ -83,7 +82,7 @@ class Calls:
             self._flights.remove(flight)
             if not flight.channel.is_cut:
                 self._idle.append(flight.channel)
-            elif flight.future.done():
+            elif flight.errand.is_done:
                 flight.channel.close()
             yield flight.asker, call
 

@@ -1,13 +1,11 @@
 """One trial's way down the chain of steps, worked out from the steps that are settled."""
 
-from collections import deque
 from dataclasses import dataclass, field, replace
 
-from curator_flask.core import plans, prompts, tools
+from curator_flask.core import prompts, tools
 from curator_flask.core.causes import Cause
 from curator_flask.core.ledger import EndedCall, FinishedStep
 from curator_flask.core.plans import OpenCase, Plan, PlannedStep, Settled
-from curator_flask.core.store import Store
 from curator_flask.core.submissions import Place
 from curator_flask.core.tables import StepStatus
 from curator_flask.providers.contract import Answer
@@ -24,20 +22,16 @@ class Trial:
     unsaved: list[FinishedStep] = field(default_factory=list)
     attempts: int = 0
     not_before: float = 0
+    free_since: float = 0
     is_calling: bool = False
+    is_over: bool = field(init=False)
+    # The first step that is not settled, or the last one. The loop reads these on every wake, so they are kept.
+    step: PlannedStep = field(init=False)
+    place: Place = field(init=False)
     _loop: tools.Loop | None = None
 
-    @property
-    def is_over(self) -> bool:
-        return len(self.settled) == len(self.plan.steps)
-
-    @property
-    def step(self) -> PlannedStep:
-        return next(step for step in self.plan.steps if step.position not in self.settled)
-
-    @property
-    def place(self) -> Place:
-        return Place(self.case.position, self.number, self.step.position)
+    def __post_init__(self) -> None:
+        self._move_on()
 
     @property
     def loop(self) -> tools.Loop:
@@ -50,13 +44,18 @@ class Trial:
             self._loop.catch_up(self.case.turns.get(self.place, {}))
         return self._loop
 
+    @property
+    def steps_left(self) -> int:
+        return len(self.plan.steps) - len(self.settled)
+
     def submission(self, step: FinishedStep) -> Submission:
         reference = self.case.references.get(self.plan.step_at(step.place).key, "")
         return tools.submission(reference, step.raw_answer or "", step.turns)
 
     def start_from(self, settled: Settled) -> None:
         """Take up the trial where the stored rows leave it."""
-        self.settled, self.unsaved, self.attempts, self._loop = settled, [], 0, None
+        self.settled, self.unsaved = settled, []
+        self._move_on()
         self._skip_unreachable()
         if not self.is_over and (missing := self.plan.definition.missing_inputs(self.case.inputs)):
             self.errored(Cause.MISSING_INPUT, ", ".join(missing))
@@ -85,28 +84,10 @@ class Trial:
     def _finish(self, step: FinishedStep) -> None:
         self.settled[step.place.step_position] = step.answer
         self.unsaved.append(step)
+        self._move_on()
+
+    def _move_on(self) -> None:
+        left = [step for step in self.plan.steps if step.position not in self.settled]
+        self.is_over, self.step = not left, left[0] if left else self.plan.steps[-1]
+        self.place = Place(self.case.position, self.number, self.step.position)
         self.attempts, self._loop = 0, None
-
-
-class Backlog:
-    """The lane's unfinished trials in order, read a few cases at a time."""
-
-    def __init__(self, store: Store, plan: Plan) -> None:
-        self._store, self._plan = store, plan
-        self._waiting: deque[Trial] = deque()
-        self._last_position: int | None = 0
-
-    @property
-    def is_empty(self) -> bool:
-        if not self._waiting and (after := self._last_position) is not None:
-            cases = self._store.read(lambda connection: plans.open_cases(connection, self._plan, after))
-            trials = [Trial(self._plan, case, *numbered) for case in cases for numbered in case.trials.items()]
-            self._waiting.extend(trial for trial in trials if not trial.is_over)
-            self._last_position = cases[-1].position if cases else None
-            return self.is_empty
-        return not self._waiting
-
-    def take(self) -> Trial:
-        trial = self._waiting.popleft()
-        trial.start_from(trial.settled)
-        return trial

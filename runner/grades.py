@@ -1,9 +1,8 @@
 """Grades saved answers in threads, so that a slow or broken grader can neither hold up nor lose a paid answer."""
 
-import threading
 import time
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
+from functools import partial
 
 from curator_flask.core import grading, judges, timekeeping
 from curator_flask.core.errors import InputError
@@ -13,18 +12,17 @@ from curator_flask.core.settings import settings
 from curator_flask.core.submissions import Place
 from curator_flask.core.ungraded import Ungraded
 from curator_flask.providers.contract import Request
-from runner.calls import MAX_THREADS
+from runner.workers import Errand, Workers
 
 # A request is what the grader needs its judge's reply to.
 Progress = AutomaticGrade | Request
 
 
 class Grades:
-    def __init__(self, plan: Plan, wake: threading.Event) -> None:
-        self._plan, self._wake = plan, wake
-        self._threads = ThreadPoolExecutor(MAX_THREADS)
+    def __init__(self, plan: Plan, workers: Workers) -> None:
+        self._plan, self._workers = plan, workers
         self._graders: dict[int, StepGrader] = {}
-        self._pending: dict[Future[Progress], tuple[Ungraded, float]] = {}
+        self._pending: dict[Errand[Progress], tuple[Ungraded, float]] = {}
 
     def __len__(self) -> int:
         return len(self._pending)
@@ -33,26 +31,36 @@ class Grades:
     def places(self) -> set[Place]:
         return {answer.place for answer, _deadline in self._pending.values()}
 
-    def start(self, answer: Ungraded) -> None:
-        future = self._threads.submit(self._grade, answer)
-        self._pending[future] = answer, time.monotonic() + timekeeping.patience_s()
-        if self._plan.step_at(answer.place).reads_the_case:  # Others are saved with whatever comes next.
-            future.add_done_callback(lambda _: self._wake.set())
+    @property
+    def quick(self) -> int:
+        """How many need neither the case nor a judge."""
+        return sum(not self._plan.step_at(place).reads_the_case for place in self.places)
 
-    def wait(self, seconds: float) -> None:
-        wait(self._pending, seconds, FIRST_COMPLETED)
+    @property
+    def has_news(self) -> bool:
+        return any(errand.rings and errand.is_done for errand in self._pending)
+
+    def start(self, answer: Ungraded) -> None:
+        # A quick grade wakes nobody: it is saved with whatever comes next.
+        errand = self._workers.start(partial(self._grade, answer), self._plan.step_at(answer.place).reads_the_case)
+        self._pending[errand] = answer, time.monotonic() + timekeeping.patience_s()
+
+    def ring_for_all(self) -> None:
+        """For a loop with nothing else to wait for."""
+        for errand in self._pending:
+            errand.rings = True
 
     def ended(self) -> list[tuple[Ungraded, Progress]]:
         """Those that are ready or overdue."""
         ended: list[tuple[Ungraded, Progress]] = []
-        for future, (answer, deadline) in list(self._pending.items()):
-            if future.done():
-                ended.append((answer, future.result()))
+        for errand, (answer, deadline) in list(self._pending.items()):
+            if errand.is_done:
+                ended.append((answer, errand.result()))
             elif time.monotonic() > deadline:
                 ended.append((answer, timekeeping.overdue(settings().max_grading_s)))
             else:
                 continue
-            del self._pending[future]
+            del self._pending[errand]
         return ended
 
     def _grade(self, answer: Ungraded) -> Progress:

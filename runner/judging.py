@@ -22,8 +22,12 @@ class Question:
     is_calling: bool = False
 
     @property
+    def place(self) -> Place:
+        return self.answer.place
+
+    @property
     def step(self) -> int:
-        return self.answer.place.step_position
+        return self.place.step_position
 
 
 class Judging:

@@ -1,7 +1,6 @@
 """A lane's loop. It alone touches the database: one short transaction on each wake, and none open during a call."""
 
 import statistics
-import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -13,22 +12,26 @@ from curator_flask.core.causes import Cause
 from curator_flask.core.grading import AutomaticGrade
 from curator_flask.core.judges import Target
 from curator_flask.core.leases import Claim, LaneEnd, Orders, Whereabouts
-from curator_flask.core.ledger import EndedCall
+from curator_flask.core.ledger import EndedCall, Opening
 from curator_flask.core.plans import Plan, Settled
 from curator_flask.core.settings import settings
 from curator_flask.core.store import Store
 from curator_flask.core.submissions import Place
 from curator_flask.core.tables import Desired, Purpose
+from curator_flask.core.tables.base import utc_now
 from curator_flask.core.ungraded import Ungraded
 from curator_flask.providers import retry
 from curator_flask.providers.contract import FATAL, Failure, Request
 from runner.calls import Calls
-from runner.chain import Backlog, Trial
+from runner.chain import Trial
 from runner.clock import Clock
 from runner.grades import Grades
 from runner.health import Health
 from runner.judging import Judging, Question
 from runner.logs import log
+from runner.slots import Slots
+from runner.turns import Turn
+from runner.workers import Bell, Workers
 
 WAKE_S = 1.0
 # A turn that takes longer than this was held up by the database.
@@ -48,14 +51,28 @@ class _Exchange:
     end: LaneEnd | None = None
 
 
+@dataclass
+class _News:
+    """What has ended since the last transaction, and the calls that could follow it."""
+
+    calls: list[EndedCall] = field(default_factory=list)
+    grades: dict[Place, AutomaticGrade] = field(default_factory=dict)
+    openings: dict[Trial | Question, Opening] = field(default_factory=dict)
+
+
 class Lane:
-    def __init__(self, store: Store, claim: Claim, plan: Plan, must_leave: Callable[[], bool]) -> None:
+    """`turn` is the one that `store` holds around each write, where the database needs one."""
+
+    def __init__(
+        self, store: Store, turn: Turn | None, claim: Claim, plan: Plan, must_leave: Callable[[], bool]
+    ) -> None:
+        self._turn_to_write = turn
         self._store, self._claim, self._plan, self._must_leave = store, claim, plan, must_leave
-        self._wake, self._clock = threading.Event(), Clock()
-        self._calls, self._grades = Calls(self._wake, self._clock), Grades(plan, self._wake)
+        self._bell, self._clock = Bell(), Clock()
+        self._workers = Workers(self._bell)
+        self._calls, self._grades = Calls(self._workers, self._clock), Grades(plan, self._workers)
         self._judging, self._is_answering = Judging(), True
-        self._backlog, self._health = Backlog(store, plan), Health(plan.has_answers, plan.round)
-        self._trials: list[Trial] = []
+        self._slots, self._health = Slots(store, plan), Health(plan.has_answers, plan.round)
         self._last_trouble: str | None = None
         self._counted_until, self._elapsed_s = self._clock.now(), 0.0
         self._quiet_until = time.monotonic() + plan.wait_s
@@ -72,22 +89,19 @@ class Lane:
             if exchange.orders is None and not self._calls and not self._grades:
                 log.warning("Lane %s was given to another process; this one saved its answers", self._claim.lane_id)
                 return
-            if not exchange.overtaken and not self._has_room():
+            if not exchange.overtaken and (self._health.is_hopeless or not self._slots.has_room):
                 self._sleep(woke_at)
 
     def _turn(self) -> _Exchange:
-        self._wake.clear()
+        self._slots.read_ahead()
+        asked_at, news = self._clock.now(), self._gather_until_its_turn()
         began = self._clock.now()
+        self._counted_until += self._held_up_s(began - asked_at)
         self._elapsed_s = began - self._counted_until if self._is_answering else 0
-        calls = [self._absorb(asker, call) for asker, call in self._calls.ended()]
-        grades = self._ended_grades()
-        while self._has_room():
-            self._admit(self._backlog.take())
-        requests: dict[Trial | Question, Request] = {trial: trial.loop.request() for trial in self._due()}
-        requests |= {question: question.request for question in self._judging.due()}
-        is_done = all(trial.is_over for trial in self._trials) and self._backlog.is_empty
+        news.openings |= {question: self._opening(question) for question in self._judging.due()}
+        is_done = self._slots.is_done
 
-        exchange = self._store.write(lambda connection: self._exchange(connection, calls, grades, requests, is_done))
+        exchange = self._store.write(lambda connection: self._exchange(connection, news, is_done))
 
         self._counted_until = began + self._held_up_s(self._clock.now() - began)
         # What is left once every answer is in is the graders' time, and not the model's.
@@ -97,13 +111,34 @@ class Lane:
         for answer in (*exchange.to_grade, *self._judging.answered):
             self._grades.start(answer)
         self._judging.answered = []
-        for trial in self._trials:
+        for trial in self._slots.trials:
             trial.unsaved = []
         for trial, settled in exchange.overtaken.items():
             trial.start_from(settled)
             self._health.has_answers |= any(answer is not None for answer in settled.values())
-        self._trials = [trial for trial in self._trials if trial.unsaved or not trial.is_over]
+        self._slots.forget_saved()
         return exchange
+
+    def _gather_until_its_turn(self) -> _News:
+        """Calls that end while other lanes write join this transaction, and need not wait for the next."""
+        self._gather(news := _News())
+        if self._turn_to_write and not self._turn_to_write.take_if_free():
+            taking = self._workers.start(self._turn_to_write.take)
+            while not taking.is_done:
+                self._bell.wait_for(lambda: taking.is_done or self._has_news(), WAKE_S)
+                if not taking.is_done:
+                    self._gather(news)
+            taking.result()
+        return news
+
+    def _gather(self, news: _News) -> None:
+        news.calls += [self._absorb(asker, call) for asker, call in self._calls.ended()]
+        news.grades |= self._ended_grades()
+        for trial in () if self._health.is_hopeless else self._slots.admit():
+            for step in trial.unsaved:
+                if step.error and not self._health.last_error:
+                    self._health.last_error = step.error, step.error_detail or ""
+        news.openings = {asker: news.openings.get(asker) or self._opening(asker) for asker in self._due()}
 
     def _held_up_s(self, turn_s: float) -> float:
         """How long, on average, the trials under way had only the database to wait for. It is not the model's time."""
@@ -111,14 +146,15 @@ class Lane:
             return 0
         now, ends = time.monotonic(), self._calls.ends
         ready = [
-            ends.get(trial, max(trial.not_before, self._quiet_until)) for trial in self._trials if not trial.is_over
+            ends.get(trial, max(trial.free_since, trial.not_before, self._quiet_until))
+            for trial in self._slots.under_way or self._slots.trials
         ]
         return statistics.fmean(min(max(now - moment, 0), turn_s) for moment in ready or [0])
 
     def _absorb(self, asker: Trial | Question, call: EndedCall) -> EndedCall:
         if isinstance(asker, Question):
             return self._judging.absorb(asker, call)
-        asker.is_calling = False
+        asker.is_calling, asker.free_since = False, time.monotonic()
         if any(turn["seconds"] is None for turn in asker.loop.turns):  # The whole step's time is then unknown.
             call = replace(call, duration_s=None)
         if isinstance(call.reply, Failure):
@@ -153,60 +189,33 @@ class Lane:
         self._health.last_error = failure.trouble, failure.detail
         self._health.errored_trials += 1
 
-    def _has_room(self) -> bool:
-        under_way = sum(not trial.is_over for trial in self._trials)
-        # Trials that end without a call need no slot, but are saved a few at a time all the same.
-        is_full = under_way >= self._plan.concurrency or len(self._trials) >= 2 * self._plan.concurrency
-        return not is_full and not self._health.is_hopeless and not self._backlog.is_empty
-
-    def _admit(self, trial: Trial) -> None:
-        self._trials.append(trial)
-        for step in trial.unsaved:
-            if step.error and not self._health.last_error:
-                self._health.last_error = step.error, step.error_detail or ""
-
     def _due(self) -> list[Trial]:
-        now = time.monotonic()
-        quick = sum(not self._plan.step_at(place).reads_the_case for place in self._grades.places)
-        if (
-            now < self._quiet_until
-            or quick >= MAX_UNGRADED_PER_SLOT * self._plan.concurrency
-            or self._health.is_hopeless
-        ):
-            return []
-        return [trial for trial in self._waiting() if trial.not_before <= now]
+        now, most = time.monotonic(), MAX_UNGRADED_PER_SLOT * self._plan.concurrency
+        is_behind = len(self._grades) >= most and self._grades.quick >= most
+        return [] if now < self._quiet_until or is_behind or self._health.is_hopeless else self._slots.due(now)
 
-    def _waiting(self) -> list[Trial]:
-        return [trial for trial in self._trials if not trial.is_over and not trial.is_calling]
-
-    def _exchange(
-        self,
-        connection: Connection,
-        calls: list[EndedCall],
-        grades: dict[Place, AutomaticGrade],
-        requests: dict[Trial | Question, Request],
-        is_done: bool,
-    ) -> _Exchange:
+    def _exchange(self, connection: Connection, news: _News, is_done: bool) -> _Exchange:
         """Renew the lease, save what has ended, read the orders, and enter the calls that are about to start."""
         now = time.monotonic()
-        retry_at = 0 if self._calls else min((trial.not_before for trial in self._waiting()), default=0)
+        retry_at = 0 if self._calls else min((trial.not_before for trial in self._slots.waiting), default=0)
         wait_s = max(self._quiet_until, retry_at) - now
         orders = leases.renew(
             connection,
             self._claim,
             elapsed_s=self._elapsed_s,
-            steps=sum(len(trial.unsaved) for trial in self._trials),
-            spent_nano=sum(call.spent_nano for call in calls),
+            steps=sum(len(trial.unsaved) for trial in self._slots.trials),
+            spent_nano=sum(call.spent_nano for call in news.calls),
             wait_s=wait_s if wait_s > 0 else None,
             where=self._whereabouts(),
-            other_gains=len(grades) + sum(call.saved is not None for call in calls),
+            other_gains=len(news.grades) + sum(call.saved is not None for call in news.calls),
         )
         exchange = _Exchange(orders)
-        for call in calls:
+        for call in news.calls:
             ledger.end_call(connection, call)
-        for trial in self._trials:
-            self._save_steps(connection, trial, exchange)
-        for place, grade in grades.items():
+        for trial in self._slots.trials:
+            if trial.unsaved:
+                self._save_steps(connection, trial, exchange)
+        for place, grade in news.grades.items():
             ledger.save_grade(connection, self._plan, place, grade)
         if orders is None:
             return exchange
@@ -214,7 +223,7 @@ class Lane:
         must_leave = self._must_leave()
         goes_on = orders.desired == Desired.RUN and not must_leave
         if goes_on and not orders.cap_reached:
-            self._enter_calls(connection, requests, exchange)
+            self._enter_calls(connection, news.openings, exchange)
         slow = [step.position for step in self._plan.steps if step.reads_the_case]
         allowed = [at for at in slow if goes_on and not (orders.cap_reached and self._plan.steps[at - 1].judge)]
         if allowed:
@@ -232,21 +241,28 @@ class Lane:
                 exchange.end = end
         return exchange
 
+    def _opening(self, asker: Trial | Question) -> Opening:
+        if isinstance(asker, Question):
+            request, purpose = asker.request, Purpose.JUDGE
+        else:
+            request, purpose = asker.loop.request(), Purpose.ANSWER
+        return Opening.of(self._plan.lane_id, asker.place, asker.attempts + 1, request, purpose)
+
     def _enter_calls(
-        self, connection: Connection, requests: dict[Trial | Question, Request], exchange: _Exchange
+        self, connection: Connection, openings: dict[Trial | Question, Opening], exchange: _Exchange
     ) -> None:
-        for asker, request in requests.items():
+        now = utc_now()
+        for asker, opening in openings.items():
             if isinstance(asker, Question):
-                place, target, purpose = asker.answer.place, asker.judge, Purpose.JUDGE
+                target = asker.judge
             elif asker in exchange.overtaken:
                 continue
             elif self._claim.epoch > 1 and ledger.is_answered(connection, self._plan, asker.place):
                 self._overtake(connection, asker, exchange)  # By an earlier process, which was frozen and has woken.
                 continue
             else:
-                place, target, purpose = asker.place, asker.step, Purpose.ANSWER
-            call_id = ledger.start_call(connection, self._plan.lane_id, place, asker.attempts + 1, request, purpose)
-            exchange.started.append((asker, target, call_id, request))
+                target = asker.step
+            exchange.started.append((asker, target, ledger.start_call(connection, opening, now), opening.request))
 
     def _fetch_ungraded(self, connection: Connection, steps: list[int], exchange: _Exchange) -> None:
         """Judges and plugins take their answers from the database at their own pace, so they never slow the model."""
@@ -256,8 +272,8 @@ class Lane:
             exchange.to_grade += ungraded.of_lane(connection, self._plan, steps, in_hand, room)
 
     def _whereabouts(self) -> Whereabouts:
-        first = next((trial.place for trial in self._trials if not trial.is_over), None)
-        furthest = self._trials[-1].case.position if self._trials else None
+        first = next((trial.place for trial in self._slots.trials if not trial.is_over), None)
+        furthest = self._slots.trials[-1].case.position if self._slots.trials else None
         return Whereabouts(
             first.case_position if first else None, first.step_position if first else None, furthest, self._last_trouble
         )
@@ -280,9 +296,11 @@ class Lane:
     def _sleep(self, woke_at: float) -> None:
         """Until a call ends, something falls due or a second passes. A grade is saved with whatever comes next."""
         now = time.monotonic()
-        due = [max(trial.not_before, self._quiet_until) for trial in self._waiting()] + self._judging.wake_times
+        due = [max(trial.not_before, self._quiet_until) for trial in self._slots.waiting] + self._judging.wake_times
         seconds = min([now + WAKE_S, *self._calls.deadlines, *(moment for moment in due if moment > woke_at)]) - now
-        if self._calls or not self._grades:
-            self._wake.wait(seconds)
-        else:
-            self._grades.wait(seconds)
+        if not self._calls:
+            self._grades.ring_for_all()
+        self._bell.wait_for(self._has_news, seconds)
+
+    def _has_news(self) -> bool:
+        return self._calls.has_news or self._grades.has_news

@@ -23,7 +23,7 @@ from curator_flask.loading import without_collecting
 from curator_flask.providers import price_list
 from curator_flask.providers.catalogue import PROVIDERS
 from graders import registry
-from runner import turns
+from runner import titles, turns
 from runner.health import fatal_end
 from runner.lane import Lane
 from runner.logs import log
@@ -35,21 +35,24 @@ def preload() -> None:
     registry.find(registry.DEFAULT)
 
 
-def warm_up(engine: Engine, lane_id: int) -> None:
+def prepare(engine: Engine, lane_id: int) -> Plan | None:
     """In the supervisor, so that lanes share the price list and the compiled queries. Problems are the lane's own."""
     with suppress(Exception):
         with engine.connect() as connection:
             plan = _plan(connection, lane_id)
+            plans.open_cases(connection, plan, after=plans.PAST_EVERY_CASE)
         _load_prices(plan)
+        return plan
+    return None
 
 
 class LaneProcess:
     """It inherits the lane's lock, and holds it for as long as it lives. It closes the descriptors in `foreign`."""
 
-    def __init__(self, engine: Engine, claim: Claim, foreign: Collection[int]) -> None:
+    def __init__(self, engine: Engine, claim: Claim, plan: Plan | None, foreign: Collection[int]) -> None:
         self._turn = turns.Turn()
         self._moves, self._still_s = 0, 0.0
-        arguments = (engine, claim, self._turn, foreign, os.getpid())
+        arguments = (engine, claim, plan, self._turn, foreign, os.getpid())
         self.process = multiprocessing.get_context("fork").Process(target=_main, args=arguments)
         engine.dispose()  # A connection must not cross a fork.
         blocked = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)  # Until the lane has its own handlers.
@@ -81,10 +84,15 @@ class LaneProcess:
             self.process.kill()
 
 
-def _main(engine: Engine, claim: Claim, turn: turns.Turn, foreign: Collection[int], supervisor: int) -> None:
+def _main(
+    engine: Engine, claim: Claim, plan: Plan | None, turn: turns.Turn, foreign: Collection[int], supervisor: int
+) -> None:
     status, signals = 1, []
     try:
         gc.freeze()
+        titles.take(titles.LANE)
+        with suppress(OSError):  # A thread that wakes then does not interrupt the one whose interpreter lock it needs.
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
         gc.set_threshold(10_000)
         signal.set_wakeup_fd(-1)
         for descriptor in foreign:
@@ -93,8 +101,13 @@ def _main(engine: Engine, claim: Claim, turn: turns.Turn, foreign: Collection[in
             signal.signal(number, signal.SIG_IGN)
         signal.signal(signal.SIGTERM, lambda number, _: signals.append(number))
         signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
-        store = Store(engine, turn if database.is_sqlite(engine) else nullcontext())
-        _run(store, claim, must_leave=lambda: bool(signals) or os.getppid() != supervisor)
+        _run(
+            engine,
+            turn if database.is_sqlite(engine) else None,
+            claim,
+            plan,
+            must_leave=lambda: bool(signals) or os.getppid() != supervisor,
+        )
         locks.remove(claim.lock)
         status = 0
     except Exception:
@@ -106,16 +119,19 @@ def _main(engine: Engine, claim: Claim, turn: turns.Turn, foreign: Collection[in
             os._exit(status)  # An ordinary exit would wait for threads that were given up on.
 
 
-def _run(store: Store, claim: Claim, must_leave: Callable[[], bool]) -> None:
+def _run(
+    engine: Engine, turn: turns.Turn | None, claim: Claim, plan: Plan | None, must_leave: Callable[[], bool]
+) -> None:
+    store = Store(engine, turn or nullcontext())
     try:
-        plan = store.read(lambda connection: _plan(connection, claim.lane_id))
+        plan = plan or store.read(lambda connection: _plan(connection, claim.lane_id))
     except InputError as problem:
         has_answers = store.read(lambda connection: plans.has_answers(connection, claim.lane_id))
         end = fatal_end(has_answers, Cause.CANNOT_START, str(problem))
         store.write(lambda connection: leases.release(connection, claim, end))
         return
     _load_prices(plan)
-    Lane(store, claim, plan, must_leave).run()
+    Lane(store, turn, claim, plan, must_leave).run()
 
 
 def _plan(connection: Connection, lane_id: int) -> Plan:

@@ -105,8 +105,6 @@ class Supervisor:
 
     def _start(self, lane_ids: list[int]) -> None:
         """All are claimed before any starts, as those that run would keep the database busy."""
-        for lane_id in lane_ids:
-            lane_process.warm_up(self._reader, lane_id)
         names = {lane_id: f"lane-{lane_id}-{secrets.token_hex(8)}" for lane_id in lane_ids}
         descriptors: dict[str, int] = {}
         claims: list[Claim] = []
@@ -116,9 +114,10 @@ class Supervisor:
             with self._writer.begin() as connection:
                 won = [leases.claim(connection, lane_id, lock) for lane_id, lock in names.items()]
             claims = [claim for claim in won if claim]
-            for claim in claims:
+            plans = [lane_process.prepare(self._reader, claim.lane_id) for claim in claims]
+            for claim, plan in zip(claims, plans, strict=True):
                 others = [descriptor for lock, descriptor in descriptors.items() if lock != claim.lock]
-                self._children[claim] = LaneProcess(self._reader, claim, [*self._own_descriptors, *others])
+                self._children[claim] = LaneProcess(self._reader, claim, plan, [*self._own_descriptors, *others])
                 log.info("Lane %s started as process %s", claim.lane_id, self._children[claim].process.pid)
         finally:
             for lock, descriptor in descriptors.items():

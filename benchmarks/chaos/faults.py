@@ -15,7 +15,7 @@ import requests
 from benchmarks.chaos.job import MISCHIEF, Scripted
 from benchmarks.postgres import Postgres
 from benchmarks.provider import Mischief
-from benchmarks.rig import Rig, is_lane, is_runner, until
+from benchmarks.rig import Rig, is_lane, is_supervisor, until
 from curator_flask.core import database
 
 LEASE_S = 8
@@ -69,7 +69,7 @@ class Installation:
 
     def _supervisors(self) -> list[psutil.Process]:
         """Those that have a lane."""
-        return [parent for lane in self._lanes() if (parent := lane.parent()) and is_runner(parent)]
+        return [parent for lane in self._lanes() if (parent := lane.parent()) and is_supervisor(parent)]
 
     def _signal(self, among: Callable[[], list[psutil.Process]], number: int) -> bool:
         self._chance.choice(among()).send_signal(number)

@@ -1,7 +1,7 @@
 """The processes that commands start, and end again."""
 
-import ctypes
 import os
+import runpy
 import select
 import signal
 import socket
@@ -12,11 +12,12 @@ from contextlib import contextmanager, suppress
 
 import click
 
+from curator_flask.cli.apart import Copy
+
 # -P keeps the working folder off the path, where a user's runner.py would be taken for ours.
 SUPERVISOR = [sys.executable, "-P", "-m", "runner"]
-STANDARD_ERROR = 2
-PR_SET_PDEATHSIG = 1
-Process = subprocess.Popen[bytes]
+STANDARD_OUTPUT, STANDARD_ERROR = 1, 2
+Process = subprocess.Popen[bytes] | Copy
 
 
 def start_supervisor() -> Process:
@@ -26,20 +27,30 @@ def start_supervisor() -> Process:
     )
 
 
-def end_with_parent() -> None:
-    """Called in a new child, for a program that does not itself notice when this process is killed."""
-    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
-
-
 class JobSupervisor:
-    """A supervisor for one job. It can be started before the job is known, to load its code meanwhile."""
+    """A supervisor for one job. It can be started before the job is known, to load its code meanwhile.
 
-    def __init__(self) -> None:
+    `as_copy` saves a second loading of the libraries, and is for a process that has not yet opened the database.
+    """
+
+    def __init__(self, as_copy: bool = False) -> None:
         self._line, theirs = socket.socketpair()
         self.has_a_job = False
+        arguments = ["--parent", str(os.getpid()), "--one-job"]
         with theirs:
-            command = [*SUPERVISOR, "--parent", str(os.getpid()), "--one-job"]
-            self.process = subprocess.Popen(command, stdin=theirs.fileno(), stdout=STANDARD_ERROR)
+            self.process: Process = (
+                Copy(lambda: self._become_the_runner(arguments, theirs))
+                if as_copy
+                else subprocess.Popen([*SUPERVISOR, *arguments], stdin=theirs.fileno(), stdout=STANDARD_ERROR)
+            )
+
+    def _become_the_runner(self, arguments: list[str], line: socket.socket) -> None:
+        """What `python -m runner` does."""
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        self._line.close()
+        os.dup2(STANDARD_ERROR, STANDARD_OUTPUT)
+        sys.argv[1:], sys.stdin = arguments, os.fdopen(line.detach())
+        runpy.run_module("runner", run_name="__main__")
 
     def give(self, job_id: int) -> None:
         self.has_a_job = True

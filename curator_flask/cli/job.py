@@ -119,13 +119,13 @@ def add(job_id: int, suite_path: Path, name: str) -> None:
     """Add one of a suite's models to a job. It runs the job's own cases and steps."""
     from curator_flask.suites import launching, loading  # Slow to load, and no other job command reads a suite.
 
-    entry = loading.load(suite_path).model(name)
+    entry = loading.load(suite_path).model(name).order()
     launching.load_prices([entry])
     with database.writing(open_database()) as session:
         found = jobs.find(session, job_id)
-        contender = Contender(entry.name, launching.model_for(session, entry))
+        contender = Contender(entry.chosen.name, launching.model_for(session, entry))
         jobs.add_lanes(session, found, [draft(session, found.version, contender)])
-        click.echo(f"Adding {quoted([entry.name])}.", err=True)
+        click.echo(f"Adding {quoted([contender.name])}.", err=True)
         waiting.warn_if_unattended(session, found)
 
 

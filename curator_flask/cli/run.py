@@ -1,14 +1,16 @@
 """`curator run` and `curator demo`."""
 
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from curator_flask.cli.children import JobSupervisor
+from curator_flask.cli import apart
 from curator_flask.cli.options import FILE, json_option, suite_argument
 from curator_flask.core.errors import InputError
 from curator_flask.loading import without_collecting
+from curator_flask.suites.samples import sample_path
 
 
 @click.command()
@@ -20,14 +22,25 @@ def run(suite_path: Path, as_json: bool, report_path: Path | None, detach: bool)
     """Run a suite on its models, and print their ranking."""
     if report_path and detach:
         raise InputError("--xlsx needs the finished job, so it cannot go with --detach. Use `job export` later.")
-    spare = None if detach else JobSupervisor()  # It loads its libraries while this process loads its own.
-    try:
+    # Reading the suite and loading the database's libraries each take about a second, so they go on side by side.
+    with apart.ahead(lambda: _read(suite_path)) as receive:
         with without_collecting():
             from curator_flask.cli import suite_runs
-        sys.exit(suite_runs.run(suite_path, as_json, report_path, spare))
-    finally:
-        if spare:
-            spare.dismiss()
+        job_id, supervisor = suite_runs.start(receive, report_path, detach)
+    if detach:
+        click.echo(job_id)
+    else:
+        sys.exit(suite_runs.finish(job_id, supervisor, as_json, report_path))
+
+
+def _read(suite_path: Path) -> Iterator[object]:
+    with without_collecting():
+        from curator_flask.suites import loading
+
+    suite = loading.load(suite_path)
+    yield suite.order()
+    found = suite.read_cases()
+    yield found.cases, suite.warnings(found)
 
 
 @click.command()
@@ -36,6 +49,4 @@ def run(suite_path: Path, as_json: bool, report_path: Path | None, detach: bool)
 @click.pass_context
 def demo(context: click.Context, sample: str, as_json: bool) -> None:
     """Run a sample on the demo models, which need no key."""
-    from curator_flask.suites import loading
-
-    context.invoke(run, suite_path=loading.sample(sample), as_json=as_json)
+    context.invoke(run, suite_path=sample_path(sample), as_json=as_json)

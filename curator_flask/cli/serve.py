@@ -12,7 +12,7 @@ from functools import partial
 
 import click
 
-from curator_flask.cli import children
+from curator_flask.cli import apart, children
 from curator_flask.core.errors import InputError
 from curator_flask.core.settings import PACKAGE, settings
 
@@ -82,7 +82,7 @@ def _start_gunicorn(listener: socket.socket) -> children.Process:
         stdin=subprocess.DEVNULL,
         pass_fds=[listener.fileno()],
         env=os.environ | home,
-        preexec_fn=children.end_with_parent,
+        preexec_fn=apart.end_with_parent,
     )
 
 

@@ -1,31 +1,53 @@
 """The work of `curator run`."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
+from sqlalchemy import Engine
 from sqlalchemy.orm import configure_mappers
 
-from curator_flask.cli import apart, waiting
+from curator_flask.cli import waiting
 from curator_flask.cli.children import JobSupervisor
 from curator_flask.core import database, jobs, progress
+from curator_flask.core.cases import CaseContent
 from curator_flask.core.migrating import open_database
 from curator_flask.loading import without_collecting
+from curator_flask.suites import launching
+from curator_flask.suites.orders import Order
 
 
-def run(suite_path: Path, as_json: bool, report_path: Path | None, spare: JobSupervisor | None) -> int:
-    """Returns the exit status. Without a `spare`, it only queues the job."""
+def start(receive: Callable[[], Any], report_path: Path | None, detach: bool) -> tuple[int, JobSupervisor | None]:
+    """The job's id, and the supervisor that was started for it, if any.
+
+    `receive` gives the suite's order, and then its cases with their warnings.
+    """
     with without_collecting():
-        configure_mappers()  # Once, for both processes.
-    # The cases, the price list and the tables that detect an encoding are large, and the wait is long.
-    job_id, is_unattended = apart.call(lambda: _launch(suite_path, report_path, is_announced=spare is not None))
-    if spare is None:
-        click.echo(job_id)
-        return 0
-    if is_unattended:
-        spare.give(job_id)
-    spare.dismiss()
+        configure_mappers()
+        order: Order = receive()
+        launching.load_prices([*order.models, *order.judges])
+    engine = open_database()
+    engine.dispose()
+    # Made now, so that it shares the price list, and holds none of the cases.
+    spare = None if detach else JobSupervisor(as_copy=True)
+    try:
+        if report_path:
+            from curator_flask.sheets import export  # openpyxl is slow to load.
+
+            export.check_destination(report_path, (".xlsx",))
+        cases, warnings = receive()
+        job_id = _store(engine, order, cases, warnings, spare)
+    finally:
+        if spare:
+            spare.dismiss()
+    return job_id, spare if spare and spare.has_a_job else None
+
+
+def finish(job_id: int, supervisor: JobSupervisor | None, as_json: bool, report_path: Path | None) -> int:
+    """Returns the exit status."""
     engine = database.connect()
-    status = waiting.wait_and_report(engine, job_id, as_json, spare if is_unattended else None)
+    status = waiting.wait_and_report(engine, job_id, as_json, supervisor)
     if report_path:
         from curator_flask.sheets import export
 
@@ -34,23 +56,19 @@ def run(suite_path: Path, as_json: bool, report_path: Path | None, spare: JobSup
     return status
 
 
-def _launch(suite_path: Path, report_path: Path | None, is_announced: bool) -> tuple[int, bool]:
-    """The job's id, and whether no supervisor is there to run it."""
-    with without_collecting():
-        from curator_flask.suites import launching, loading
-    if report_path:
-        from curator_flask.sheets import export  # openpyxl is slow to load.
-
-        export.check_destination(report_path, (".xlsx",))
-    suite = loading.load(suite_path)
-    found = suite.read_cases()
-    launching.load_prices([*suite.file.models, *suite.file.judges])
-    with database.writing(open_database()) as session:
-        job = launching.launch(session, suite, found.cases)
-        job_id, about_the_job, started = job.id, launching.warnings(session, job), waiting.announcement(job)
+def _store(
+    engine: Engine, order: Order, cases: list[CaseContent], warnings: list[str], spare: JobSupervisor | None
+) -> int:
+    with database.writing(engine) as session:
+        job_id = launching.launch(session, order, cases).id
         is_unattended = progress.is_unattended(session, job_id)
-    for warning in [*suite.warnings(found), *about_the_job]:
-        click.echo(f"Warning: {warning}", err=True)
-    if is_announced:
-        click.echo(started, err=True)
-    return job_id, is_unattended
+    if spare and is_unattended:
+        spare.give(job_id)
+    with database.reading(engine) as session:
+        job = jobs.find(session, job_id)
+        for warning in [*warnings, *launching.warnings(session, job)]:
+            click.echo(f"Warning: {warning}", err=True)
+        if spare:
+            click.echo(waiting.announcement(job), err=True)
+    engine.dispose()
+    return job_id

@@ -1,19 +1,16 @@
 """What a batch lacks for its interpreter as that now stands, and what its size can show."""
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from curator_flask.core import batches, prompts, tallies
 from curator_flask.core.case_search import DUPLICATES, INCOMPLETE
+from curator_flask.core.completeness import free_steps, missing_references
 from curator_flask.core.definitions import Definition
 from curator_flask.core.errors import InputError
-from curator_flask.core.grading import GraderChoice
 from curator_flask.core.language import _, ngettext
-from curator_flask.core.tables import Batch, GradingMode
-from curator_flask.core.tallies import Tally
+from curator_flask.core.tables import Batch
 from curator_flask.scoring import power
-from graders import GraderError, registry
 
 
 class Gap(NamedTuple):
@@ -50,38 +47,8 @@ def gaps(batch: Batch, definition: Definition) -> Iterator[Gap]:
         yield Gap(text, DUPLICATES)
 
 
-def free_steps(definition: Definition, mode: str, graders: Sequence[GraderChoice]) -> list[str]:
-    """The addresses of the steps that can be graded without a reference: by people, or by a grader that needs none."""
-
-    def needs_none(choice: GraderChoice) -> bool:
-        with suppress(GraderError):
-            return not registry.find(choice.name).needs_reference
-        return False
-
-    steps = zip(definition.addresses, graders, strict=True)
-    return [address for address, choice in steps if mode == GradingMode.MANUAL or needs_none(choice)]
-
-
 def free_steps_of(batch: Batch, definition: Definition) -> list[str]:
     return free_steps(definition, batch.grading_mode, [batches.grader_of(batch, step.key) for step in definition.steps])
-
-
-def missing_references(tally: Tally, free: Collection[str]) -> Iterator[str]:
-    for address, count in tally.references.items():
-        if address in free:
-            continue
-        if not count:
-            yield _(
-                'No case has a reference for "%(step)s". To grade that step, import a column of that name.',
-                step=address,
-            )
-        elif count < tally.cases:
-            yield ngettext(
-                '%(num)s case has no reference for "%(step)s". That step is left out of accuracy there.',
-                '%(num)s cases have no reference for "%(step)s". That step is left out of accuracy there.',
-                tally.cases - count,
-                step=address,
-            )
 
 
 def on_size(cases: int) -> str:

@@ -11,11 +11,12 @@ from sqlalchemy.orm import Session
 
 from curator_flask.core import revisions
 from curator_flask.core.cases import HOLDOUT, CaseContent
+from curator_flask.core.completeness import is_incomplete
 from curator_flask.core.definitions import Definition
 from curator_flask.core.names import fold
 from curator_flask.core.revisions import IS_PRESENT_REVISION, Stored, is_in
 from curator_flask.core.tables import Batch, Case, CaseRevision, CaseTag
-from curator_flask.core.tallies import is_incomplete, sameness
+from curator_flask.core.tallies import sameness
 
 INCOMPLETE, DUPLICATES = "incomplete", "duplicates"
 LATIN_LETTERS = [chr(code) for code in (*range(0x41, 0x5B), 0xAA, 0xBA, *range(0xC0, 0x180))]

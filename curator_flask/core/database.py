@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 from sqlalchemy import URL, Double, Engine, create_engine, make_url
@@ -22,7 +21,7 @@ PATIENCE_S = 30.0
 OUT_OF_REACH = (OperationalError, InterfaceError, InternalError)
 DRIVERS = {"sqlite": "sqlite"} | dict.fromkeys(("postgres", "postgresql"), "postgresql+psycopg")
 COMMON_OPTIONS: dict[str, Any] = {
-    "json_serializer": partial(json.dumps, ensure_ascii=False),
+    "json_serializer": json.JSONEncoder(ensure_ascii=False).encode,
     "hide_parameters": True,  # Or an error's message would carry documents into the log.
 }
 

@@ -11,7 +11,7 @@ from typing import IO
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import advice, batches, interpreters
+from curator_flask.core import advice, batches, completeness, interpreters
 from curator_flask.core.definitions import Definition
 from curator_flask.core.grading import GraderChoice
 from curator_flask.core.settings import settings
@@ -48,7 +48,7 @@ def free_steps(session: Session, upload: Upload, definition: Definition) -> list
     if batch := batch_of(session, upload):
         return advice.free_steps_of(batch, definition)
     mode = session.get_one(Draft, upload.draft_id).grading_mode
-    return advice.free_steps(definition, mode, [GraderChoice()] * len(definition.steps))
+    return completeness.free_steps(definition, mode, [GraderChoice()] * len(definition.steps))
 
 
 def store_file(source: IO[bytes]) -> Path:

@@ -5,7 +5,8 @@ from collections.abc import Collection
 from sqlalchemy import ColumnElement, and_, exists, func, select
 from sqlalchemy.orm import Session
 
-from curator_flask.core.tables import GradingMode, Job, JobCase, ReferenceAnswer, Step, StepResult
+from curator_flask.core.grading_modes import GradingMode
+from curator_flask.core.tables import Job, JobCase, ReferenceAnswer, Step, StepResult
 from curator_flask.core.verdicts import FINAL_VERDICT
 
 

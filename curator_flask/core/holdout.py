@@ -1,16 +1,13 @@
 """Setting cases aside, so that a choice can be confirmed on some that played no part in it."""
 
-import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from curator_flask.core import case_changes, revisions
+from curator_flask.core import case_changes, holdout_draw, revisions
 from curator_flask.core.cases import HOLDOUT, CaseContent, without_holdout
-from curator_flask.core.errors import FieldError
-from curator_flask.core.language import _
 from curator_flask.core.revisions import IS_PRESENT_REVISION, is_in
 from curator_flask.core.tables import Batch, Case, CaseRevision
 
@@ -19,7 +16,7 @@ def set_aside(session: Session, batch: Batch, share: float, seed: int) -> int:
     """Brings the holdout up to that share of the batch. Returns how many cases it added."""
     columns = select(Case.id, Case.left_holdout, CaseRevision.label).where(is_in(batch), IS_PRESENT_REVISION)
     rows, held = session.execute(columns.order_by(Case.position)).all(), revisions.holdout_ids(session, batch)
-    drawn = _draw(
+    drawn = holdout_draw.draw(
         [row.label for row in rows],
         [row.id in held for row in rows],
         share,
@@ -27,13 +24,6 @@ def set_aside(session: Session, batch: Batch, share: float, seed: int) -> int:
         {index for index, row in enumerate(rows) if row.left_holdout},
     )
     return case_changes.retag(session, batch, [rows[index].id for index in drawn], add=[HOLDOUT])
-
-
-def with_share(cases: Sequence[CaseContent], share: float, seed: int) -> list[CaseContent]:
-    """The same draw, on cases that are not stored yet."""
-    held = [without_holdout(case.tags) != case.tags for case in cases]
-    drawn = set(_draw([case.label for case in cases], held, share, seed))
-    return [replace(case, tags=(*case.tags, HOLDOUT)) if index in drawn else case for index, case in enumerate(cases)]
 
 
 def without_leavers(session: Session, batch: Batch, cases: Sequence[CaseContent]) -> list[CaseContent]:
@@ -46,16 +36,3 @@ def move_out(session: Session, batch: Batch, case_ids: Sequence[int]) -> int:
     for chunk in revisions.chunks(list(revisions.holdout_ids(session, batch).intersection(case_ids))):
         session.execute(update(Case).where(Case.id.in_(chunk)).values(left_holdout=True))
     return case_changes.change(session, batch, case_ids, lambda old: replace(old, tags=without_holdout(old.tags)))
-
-
-def _draw(
-    labels: Sequence[str], held: Sequence[bool], share: float, seed: int, spent: Collection[int] = ()
-) -> list[int]:
-    """In the order of the labels' hashes, so that adding or reordering cases moves few across the line."""
-    wanted = int(share * len(labels) + 0.5)
-    if labels and not 0 < wanted < len(labels):
-        sizes = {"count": len(labels), "share": f"{100 * share:g}"}
-        raise FieldError("share", _("%(share)s%% of %(count)s cases would leave one side with no case.", **sizes))
-    free = [index for index, is_held in enumerate(held) if not is_held and index not in spent]
-    free.sort(key=lambda index: hashlib.sha256(f"{seed} {labels[index]}".encode()).digest())
-    return free[: max(0, wanted - sum(held))]

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
-from curator_flask.core.tables import GradingMode, Job, Lane, StepResult
+from curator_flask.core.grading_modes import GradingMode
+from curator_flask.core.tables import Job, Lane, StepResult
 from curator_flask.scoring.states import JobState, job_state
 
 _HAS_UNREVIEWED = exists().where(StepResult.lane_id == Lane.id, StepResult.tier.is_not(None))

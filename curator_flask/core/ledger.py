@@ -1,7 +1,8 @@
 """What a lane writes: calls as they start and end, steps as they finish, and their grades."""
 
 from dataclasses import dataclass
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Integer, bindparam, case, exists, insert, true, update
 
@@ -10,7 +11,6 @@ from curator_flask.core.plans import Plan
 from curator_flask.core.prepared import Prepared
 from curator_flask.core.submissions import Place
 from curator_flask.core.tables import Call, Outcome, Purpose, StepResult, StepStatus
-from curator_flask.core.tables.base import utc_now
 from curator_flask.core.verdicts import IS_PERMANENT, Tier, tier_of
 from curator_flask.providers.billing import Bill
 from curator_flask.providers.contract import POSSIBLY_BILLED, Answer, Ending, Failure, Request, Trouble, Usage
@@ -18,6 +18,19 @@ from curator_flask.providers.prices import Price
 
 # Fewer than real tokenisers give, so that the cap errs towards pausing early.
 CHARACTERS_PER_TOKEN = 3
+
+
+class Opening(NamedTuple):
+    """A call that is about to start. It is made ahead of the transaction, which hashing a document would hold up."""
+
+    request: Request
+    row: dict[str, Any]
+
+    @classmethod
+    def of(cls, lane_id: int, place: Place, attempt: int, request: Request, purpose: Purpose) -> "Opening":
+        row = {"lane_id": lane_id, "attempt": attempt, "request_hash": request.digest(), **place._asdict()}
+        row |= {"purpose": purpose, "turn": len(request.turns or ()) + 1, "outcome": Outcome.IN_FLIGHT}
+        return cls(request, row)
 
 
 @dataclass(frozen=True)
@@ -73,9 +86,8 @@ class FinishedStep:
 _AT_PLACE = [getattr(StepResult, name) == bindparam(f"at_{name}") for name in ("lane_id", *Place._fields)]
 _START_CALL = Prepared(insert(Call).returning(Call.id))
 _END_CALL = Prepared(update(Call).where(Call.id == bindparam("call")))
-_IS_TAKEN = Prepared(exists().where(*_AT_PLACE).select())
 _IS_ANSWERED = Prepared(exists().where(*_AT_PLACE, StepResult.answer.is_not(None)).select())
-_ADD_STEP = Prepared(insert(StepResult).inline())
+_ADD_STEP = Prepared(insert(StepResult).inline(), " ON CONFLICT DO NOTHING")
 _REPLACE_STEP = update(StepResult).where(*_AT_PLACE, ~IS_PERMANENT)
 _GRADE_STEP = Prepared(
     update(StepResult)
@@ -84,18 +96,8 @@ _GRADE_STEP = Prepared(
 )
 
 
-def start_call(
-    connection: Connection,
-    lane_id: int,
-    place: Place,
-    attempt: int,
-    request: Request,
-    purpose: Purpose = Purpose.ANSWER,
-) -> int:
-    row = {"lane_id": lane_id, "attempt": attempt, "request_hash": request.digest(), **place._asdict()}
-    row |= {"purpose": purpose, "turn": len(request.turns or ()) + 1}
-    row |= {"outcome": Outcome.IN_FLIGHT, "started_at": utc_now()}
-    return int(_START_CALL.run(connection, row).fetchall()[0][0])
+def start_call(connection: Connection, opening: Opening, at: datetime) -> int:
+    return int(_START_CALL.run(connection, {**opening.row, "started_at": at}).fetchall()[0][0])
 
 
 def end_call(connection: Connection, call: EndedCall) -> None:
@@ -125,16 +127,16 @@ def save_step(connection: Connection, plan: Plan, step: FinishedStep) -> bool:
     row = {**vars(step), "round": plan.round, "awaiting_grade": step.status == StepStatus.ANSWERED}
     row["tier"] = Tier.DOUBTFUL.value if step.status == StepStatus.ANSWERED else None
     row["earlier_s"] = sum(turn["seconds"] or 0 for turn in step.turns) if step.turns else None
-    at = _at(plan, row.pop("place"))
+    del row["place"]
     if step.raw_answer == step.answer:
         row["raw_answer"] = None
-    if not _IS_TAKEN.run(connection, at).fetchall()[0][0]:
-        _ADD_STEP.run(connection, {**row, "lane_id": plan.lane_id, **step.place._asdict()})
-    elif not connection.execute(_REPLACE_STEP, row | at).rowcount:
-        if step.raw_answer is not None:
-            _END_CALL.run(connection, {"call": step.call_id, "unused_text": step.raw_answer})
-        return False
-    return True
+    if _ADD_STEP.run(connection, {**row, "lane_id": plan.lane_id, **step.place._asdict()}).rowcount:
+        return True
+    if connection.execute(_REPLACE_STEP, row | _at(plan, step.place)).rowcount:
+        return True
+    if step.raw_answer is not None:
+        _END_CALL.run(connection, {"call": step.call_id, "unused_text": step.raw_answer})
+    return False
 
 
 def save_grade(connection: Connection, plan: Plan, place: Place, grade: AutomaticGrade) -> None:

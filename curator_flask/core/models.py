@@ -1,34 +1,16 @@
 """The models on a connection, and their prices."""
 
-from dataclasses import dataclass, field
-from typing import Any
-
 from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
 from curator_flask.core.errors import FieldError
 from curator_flask.core.language import _
+from curator_flask.core.model_settings import ModelSettings
 from curator_flask.core.names import fold
-from curator_flask.core.settings import settings
 from curator_flask.core.tables import Model, ProviderConnection
 from curator_flask.core.tables.base import utc_now
 from curator_flask.providers import price_list
 from curator_flask.providers.prices import Price, Rates
-
-MAX_ATTEMPTS, MAX_OUTPUT_TOKENS, MAX_TEMPERATURE = 100, 10_000_000, 2
-
-
-@dataclass(frozen=True, kw_only=True)
-class ModelSettings:
-    """`rates` holds the user's own, by bucket, as decimal text."""
-
-    name: str
-    model: str
-    parameters: dict[str, Any] = field(default_factory=dict)
-    rates: dict[str, str] | None = None
-    concurrency: int = 1
-    timeout_s: float = field(default_factory=lambda: settings().max_call_s)
-    max_attempts: int = 5
 
 
 def named(connection: ProviderConnection, name: str) -> Model | None:

@@ -29,6 +29,7 @@ from curator_flask.core.verdicts import is_settled
 from curator_flask.providers.prices import Price
 
 ROWS_AT_ONCE = 16
+PAST_EVERY_CASE = 2**31 - 1
 
 # A trial's settled steps by position: the answer, or None for an error or a skip.
 Settled = dict[int, str | None]

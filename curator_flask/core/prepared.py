@@ -4,10 +4,12 @@ SQLAlchemy's own execution takes several times as long as the database does, all
 """
 
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import ClauseElement, Connection, Dialect
+from sqlalchemy import Boolean, ClauseElement, Connection, DateTime, Dialect, Enum, TypeDecorator
 from sqlalchemy.exc import DBAPIError
+from sqlalchemy.types import TypeEngine
 
 
 def execute(connection: Connection, sql: str, values: Any = ()) -> Any:
@@ -30,29 +32,36 @@ class _Written(NamedTuple):
 class Prepared:
     """The names of the values choose the columns of an insert or update. It fills in no default."""
 
-    def __init__(self, statement: ClauseElement) -> None:
-        self._statement = statement
+    def __init__(self, statement: ClauseElement, suffix: str = "") -> None:
+        self._statement, self._suffix = statement, suffix
         self._written: dict[tuple[str, ...], _Written] = {}
 
     def run(self, connection: Connection, values: Mapping[str, Any]) -> Any:
         """In a transaction that has begun. Returns the driver's cursor."""
-        dialect = connection.dialect
-        if (key := (dialect.name, *values)) not in self._written:
-            self._written[key] = self._write(dialect, list(values))
-        sql, constants, converters, order = self._written[key]
+        key = (connection.dialect.name, *values)
+        if not (written := self._written.get(key)):
+            written = self._written[key] = self._write(connection.dialect, list(values))
+        sql, constants, converters, order = written
         sent = {**constants, **values}
         for name, convert in converters:
             if sent[name] is not None:
                 sent[name] = convert(sent[name])
-        return execute(connection, sql, [sent[name] for name in order] if order else sent)
+        return execute(connection, sql, [*map(sent.__getitem__, order)] if order else sent)
 
     def _write(self, dialect: Dialect, names: list[str]) -> _Written:
         compiled: Any = self._statement.compile(dialect=dialect, column_keys=names)
         binds = {name: bind for bind, name in compiled.bind_names.items()}
-        converters = {name: bind.type.dialect_impl(dialect).bind_processor(dialect) for name, bind in binds.items()}
+        converters = {name: _converter(bind.type, dialect) for name, bind in binds.items()}
         return _Written(
-            str(compiled),
+            f"{compiled}{self._suffix}",
             {name: bind.value for name, bind in binds.items() if bind.value is not None},
             [(name, convert) for name, convert in converters.items() if convert],
             compiled.positiontup,
         )
+
+
+def _converter(kind: TypeEngine[Any], dialect: Dialect) -> Callable[[Any], Any] | None:
+    """Flags, choices and the time of a transaction come again and again, so their conversions are remembered."""
+    convert: Callable[[Any], Any] | None = kind.dialect_impl(dialect).bind_processor(dialect)
+    is_repetitive = isinstance(kind.impl if isinstance(kind, TypeDecorator) else kind, Boolean | Enum | DateTime)
+    return lru_cache(16)(convert) if convert and is_repetitive else convert

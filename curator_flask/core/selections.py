@@ -10,12 +10,12 @@ from sqlalchemy.orm import Session
 
 from curator_flask.core import case_search
 from curator_flask.core.cases import without_holdout
+from curator_flask.core.completeness import Tally
 from curator_flask.core.errors import FieldError, InputError, quoted
 from curator_flask.core.language import _
 from curator_flask.core.names import fold
 from curator_flask.core.revisions import IS_PRESENT_REVISION, holdout_ids, is_in
 from curator_flask.core.tables import Batch, Case, CaseRevision, CaseTag
-from curator_flask.core.tallies import Tally
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,9 @@ from enum import StrEnum
 
 from curator_flask.scoring.scorecard import Rate, Scorecard
 
+# The largest limit that a condition can have.
+MOST = 1_000_000_000
+
 
 class Key(StrEnum):
     ACCURACY = "min_accuracy"

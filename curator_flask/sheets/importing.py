@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from sqlalchemy.orm import Session
 
-from curator_flask.core import advice, batches, case_changes, interpreters, tallies
+from curator_flask.core import advice, batches, case_changes, completeness, interpreters, tallies
 from curator_flask.core.errors import FieldError, InputError, quoted
 from curator_flask.core.language import _, ngettext
 from curator_flask.core.names import fold
@@ -72,6 +72,6 @@ def store(session: Session, batch: Batch, found: Found, mapping: Mapping, mode: 
                 after.duplicates,
             )
         )
-    counts = tallies.count([(case, 1) for case in cases], definition)
+    counts = completeness.count([(case, 1) for case in cases], definition)
     added = len(cases) if mode == Mode.REPLACE else after.cases - before.cases
     return Report(counts.cases, counts.with_reference, counts.missing_input, counts.empty_references, added, warnings)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from difflib import get_close_matches
 
-from curator_flask.core import advice, prompts, tallies
+from curator_flask.core import completeness, prompts
 from curator_flask.core.cases import CaseContent
 from curator_flask.core.definitions import Definition
 from curator_flask.core.errors import quoted
@@ -31,7 +31,9 @@ def warnings(
     if not cases:
         yield _("There are no cases. Add at least one below the header.")
         return
-    yield from advice.missing_references(tallies.count([(case, 1) for case in cases], definition), free_steps)
+    yield from completeness.missing_references(
+        completeness.count([(case, 1) for case in cases], definition), free_steps
+    )
     if incomplete := [case.label for case in cases if definition.missing_inputs(case.inputs)]:
         yield ngettext(
             "%(num)s case lacks a required input, and will be recorded as an error: %(labels)s.",

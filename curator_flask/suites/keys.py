@@ -7,19 +7,19 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from curator_flask.core import addresses
-from curator_flask.core.deciding import rules
 from curator_flask.core.errors import InputError, quoted
-from curator_flask.core.models import MAX_ATTEMPTS, MAX_OUTPUT_TOKENS, MAX_TEMPERATURE
+from curator_flask.core.grading_modes import GradingMode
+from curator_flask.core.model_settings import MAX_ATTEMPTS, MAX_OUTPUT_TOKENS, MAX_TEMPERATURE, ModelSettings
 from curator_flask.core.settings import settings
-from curator_flask.core.tables import GradingMode
 from curator_flask.core.tools import MOST_TURNS, NO_ARGUMENTS, USUAL_RESULT, USUAL_TURNS
 from curator_flask.providers import catalogue, demo
 from curator_flask.providers.catalogue import DEMO, PROVIDERS
 from curator_flask.providers.prices import MAX_RATE
 from curator_flask.providers.text import CONTROLS, UNSTORABLE
-from curator_flask.scoring.rule import Condition, Key
+from curator_flask.scoring.rule import MOST, Condition, Key
 from curator_flask.sheets.locales import REGIONS
 from curator_flask.sheets.tables import ENCODINGS, SEPARATORS
+from curator_flask.suites.orders import ModelOrder
 from graders import registry
 
 
@@ -86,7 +86,7 @@ Name = Annotated[str, Field(max_length=200), AfterValidator(_name)]
 Table = Annotated[dict[str, Any], AfterValidator(_plain_json)]
 Rate = Annotated[float, Field(ge=0, le=MAX_RATE)]
 Share = Annotated[float, AfterValidator(_share)]
-Amount = Annotated[float, Field(ge=0, le=rules.MOST)]
+Amount = Annotated[float, Field(ge=0, le=MOST)]
 
 
 class Entry(BaseModel):
@@ -125,7 +125,7 @@ class Conditions(Entry):
     max_latency_p95_s: Amount | None = None
     max_cost_per_success_usd: Amount | None = None
     max_error_rate: Share | None = None
-    max_gate_violations: Annotated[int, Field(ge=0, le=rules.MOST)] | None = None
+    max_gate_violations: Annotated[int, Field(ge=0, le=MOST)] | None = None
 
     def conditions(self, tag: str | None = None) -> list[Condition]:
         return [Condition(key, limit, tag) for key in Key if (limit := getattr(self, key)) is not None]
@@ -134,8 +134,8 @@ class Conditions(Entry):
 class RuleEntry(Conditions):
     tags: dict[Name, Conditions] = Field(default_factory=dict)
 
-    def stored(self) -> list[dict[str, Any]]:
-        return rules.stored([*self.conditions(), *(c for tag, own in self.tags.items() for c in own.conditions(tag))])
+    def whole(self) -> list[Condition]:
+        return [*self.conditions(), *(each for tag, own in self.tags.items() for each in own.conditions(tag))]
 
 
 class StepEntry(Parameters):
@@ -176,6 +176,20 @@ class ModelEntry(Parameters):
     def model_id(self) -> str:
         return self.model or self.name
 
+    def order(self) -> ModelOrder:
+        rates = self.price.model_dump(exclude_none=True) if self.price else {}
+        chosen = ModelSettings(
+            name=self.name,
+            model=self.model_id,
+            parameters=self.parameters(),
+            rates={bucket: str(rate) for bucket, rate in rates.items()} or None,
+            concurrency=self.concurrency,
+            timeout_s=self.timeout_s or settings().max_call_s,
+            max_attempts=self.max_attempts,
+        )
+        address = None if self.connection else addresses.base_url(self.provider, self.base_url)
+        return ModelOrder(chosen, self.connection, self.provider, address, self.api_key_env)
+
     @model_validator(mode="after")
     def _is_reachable(self) -> Self:
         if self.connection:
@@ -215,7 +229,7 @@ class SuiteFile(Entry):
     holdout: bool = False
     holdout_share: Share = 0
     holdout_seed: Annotated[int, Field(ge=0)] = 1
-    monthly_volume: Annotated[int, Field(ge=1, le=rules.MOST)] | None = None
+    monthly_volume: Annotated[int, Field(ge=1, le=MOST)] | None = None
     fix_cost_usd: Amount | None = None
     rule: RuleEntry | None = None
     steps: list[StepEntry]

@@ -7,18 +7,19 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from curator_flask.core import advice, audit, holdout, prompts
+from curator_flask.core import audit, completeness, holdout_draw, prompts
 from curator_flask.core.cases import labelled
 from curator_flask.core.definitions import Definition, Input, StepDefinition
 from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.grading import GraderChoice
+from curator_flask.core.grading_modes import GradingMode
 from curator_flask.core.names import first_repeat, fold
-from curator_flask.core.settings import shipped_folder
 from curator_flask.sheets import locales, reading, validation
 from curator_flask.sheets.mapping import Found
 from curator_flask.sheets.tables import Options
 from curator_flask.suites import errors
 from curator_flask.suites.keys import ModelEntry, SuiteFile
+from curator_flask.suites.orders import Order
 
 MAX_SUITE_BYTES = 10_000_000
 
@@ -28,16 +29,35 @@ class Suite:
     path: Path
     file: SuiteFile
 
-    def graders(self, judge_ids: dict[str, int] | None = None) -> list[GraderChoice]:
-        """`judge_ids` gives the stored judges by name, once there are any."""
-        choices = []
-        for step in self.file.steps:
-            choice = GraderChoice(
-                step.grader, step.options, [gate.model_dump(exclude_none=True) for gate in step.gates]
-            )
-            judge = self.judge(choice) if judge_ids else None
-            choices.append(replace(choice, judge_id=judge_ids[judge.name]) if judge and judge_ids else choice)
-        return choices
+    def order(self) -> Order:
+        file, graders = self.file, self.graders()
+        return Order(
+            name=file.name,
+            definition=self.definition(),
+            graders=graders,
+            models=[entry.order() for entry in file.models],
+            judges=[entry.order() for entry in file.judges],
+            step_models=[step.model and self.model(step.model).name for step in file.steps],
+            step_judges=[judge.name if judge else None for judge in map(self.judge, graders)],
+            as_configured=file.as_configured,
+            sent_extras=file.send_columns,
+            grading_mode=GradingMode(file.grading),
+            rule=file.rule.whole() if file.rule else [],
+            monthly_volume=file.monthly_volume,
+            fix_cost_usd=file.fix_cost_usd,
+            max_cost_usd=file.max_cost_usd,
+            repeats=file.repeats,
+            tags=file.tags,
+            sample=file.sample,
+            holdout=file.holdout,
+            draws_a_holdout=bool(file.holdout_share),
+        )
+
+    def graders(self) -> list[GraderChoice]:
+        return [
+            GraderChoice(step.grader, step.options, [gate.model_dump(exclude_none=True) for gate in step.gates])
+            for step in self.file.steps
+        ]
 
     def judge(self, choice: GraderChoice) -> ModelEntry | None:
         if not choice.create().grader.asks_a_model:
@@ -49,8 +69,7 @@ class Suite:
         known = quoted(entry.name for entry in self.file.judges) or "none"
         raise InputError(f"The judge {quoted([name])} needs an entry under [[judges]]. The suite has {known}.")
 
-    def definition(self, model_ids: dict[str, int] | None = None) -> Definition:
-        """`model_ids` gives the stored models by name, once there are any."""
+    def definition(self) -> Definition:
         inputs = [Input(name) for name in self.file.inputs] + [Input(name, False) for name in self.file.optional_inputs]
         steps = [
             StepDefinition(
@@ -61,7 +80,6 @@ class Suite:
                 parameters=step.parameters(),
                 tools=[tool.model_dump() for tool in step.tools],
                 max_turns=step.max_turns,
-                model_id=model_ids[self.model(step.model).name] if model_ids and step.model else None,
             )
             for step in self.file.steps
         ]
@@ -87,12 +105,12 @@ class Suite:
             if unknown := [name for name in self.file.send_columns if fold(name) not in map(fold, extras)]:
                 raise InputError(f'"send_columns" names {quoted(unknown)}, which is no extra column of {path}.')
         if share := self.file.holdout_share:
-            return replace(found, cases=holdout.with_share(found.cases, share, self.file.holdout_seed))
+            return replace(found, cases=holdout_draw.with_share(found.cases, share, self.file.holdout_seed))
         return found
 
     def warnings(self, found: Found) -> list[str]:
         faults = audit.warnings(self.definition(), self.graders(), labelled(found.cases))
-        free = advice.free_steps(self.definition(), self.file.grading, self.graders())
+        free = completeness.free_steps(self.definition(), self.file.grading, self.graders())
         about_cases = validation.warnings(self.definition(), found.cases, self.file.send_columns, free)
         return [*found.notes, *about_cases, *(f"{text} `curator audit` lists them." for text in faults)]
 
@@ -104,10 +122,6 @@ def load(path: Path) -> Suite:
     except InputError as problem:
         raise InputError(f"{path}: {problem}") from None
     return suite
-
-
-def sample(name: str = "letters") -> Path:
-    return shipped_folder("examples") / name / "suite.toml"
 
 
 def _parse(path: Path) -> SuiteFile:

@@ -9,6 +9,7 @@ from sqlalchemy import create_engine, inspect, text
 from curator_flask.core import causes, database, migrating
 from curator_flask.core.settings import shipped_folder
 from curator_flask.core.tables import Base
+from curator_flask.core.tables.base import for_migrations
 from curator_flask.providers.contract import Trouble
 from tests.support.bench import letters
 
@@ -21,7 +22,7 @@ def test_migrations_build_the_declared_tables_and_checks(engine):
     declared = create_engine("sqlite://")
     Base.metadata.create_all(declared)
     with engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
+        assert compare_metadata(MigrationContext.configure(connection), for_migrations()) == []
     found, wanted = checks(engine), checks(declared)
     assert found == wanted if database.is_sqlite(engine) else dict(found).keys() == dict(wanted).keys()
 

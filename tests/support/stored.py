@@ -7,6 +7,7 @@ from sqlalchemy import select
 from curator_flask.core import accounts, database, grading, jobs, leases, ledger, marking, plans, ungraded
 from curator_flask.core.submissions import Place
 from curator_flask.core.tables import StepResult, StepStatus, User
+from curator_flask.core.tables.base import utc_now
 from curator_flask.providers.billing import bill
 from curator_flask.providers.contract import Answer, Request, Usage
 from curator_flask.suites import launching, loading
@@ -15,7 +16,7 @@ from curator_flask.suites import launching, loading
 def store_job(engine, path):
     suite = loading.load(path)
     with database.writing(engine) as session:
-        return launching.launch(session, suite, suite.read_cases().cases).id
+        return launching.launch(session, suite.order(), suite.read_cases().cases).id
 
 
 def play_lane(engine, job_id, name, answers, state="completed", cause=None):
@@ -29,10 +30,8 @@ def play_lane(engine, job_id, name, answers, state="completed", cause=None):
             if text is None:
                 ledger.save_step(connection, plan, ledger.FinishedStep(place, StepStatus.ERROR, error="overloaded"))
                 continue
-            call_id, answer = (
-                ledger.start_call(connection, lane.id, place, 1, request),
-                Answer(text, usage=Usage(200, output=50)),
-            )
+            call_id = ledger.start_call(connection, ledger.Opening.of(lane.id, place, 1, request, "answer"), utc_now())
+            answer = Answer(text, usage=Usage(200, output=50))
             price = plan.steps[step - 1].price
             ledger.end_call(
                 connection,

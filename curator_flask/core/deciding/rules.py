@@ -16,7 +16,6 @@ from curator_flask.core.tables.base import utc_now
 from curator_flask.scoring.rule import Condition, Key
 
 MAX_TAGS = 20
-MOST = 1_000_000_000
 
 
 def of(owner: Batch | Job) -> list[Condition]:

@@ -2,7 +2,7 @@
 
 from curator_flask.core.tables.accounts import Login, LoginAttempt, Role, User
 from curator_flask.core.tables.base import Base
-from curator_flask.core.tables.batches import Batch, Case, CaseRevision, CaseTag, GradingMode, ReferenceAnswer
+from curator_flask.core.tables.batches import Batch, Case, CaseRevision, CaseTag, ReferenceAnswer
 from curator_flask.core.tables.drafts import Draft, Upload
 from curator_flask.core.tables.interpreters import Interpreter, Step, Version
 from curator_flask.core.tables.jobs import Job, JobCase
@@ -23,7 +23,6 @@ __all__ = [
     "Closing",
     "Desired",
     "Draft",
-    "GradingMode",
     "Interpreter",
     "Job",
     "JobCase",

@@ -1,18 +1,13 @@
 """Batches and their cases. A revision, its references and its tags are never updated: an edit adds a revision."""
 
-from enum import StrEnum
 from typing import Any
 
 from sqlalchemy import CheckConstraint, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from curator_flask.core.grading_modes import GradingMode
 from curator_flask.core.tables.base import IDS_NEVER_REUSED, Base, Created, Id, Nano, choice, owner
 from curator_flask.core.tables.interpreters import Interpreter
-
-
-class GradingMode(StrEnum):
-    AUTOMATIC = "automatic"
-    MANUAL = "manual"
 
 
 class Batch(Base):

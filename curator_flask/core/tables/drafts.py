@@ -5,8 +5,8 @@ from typing import Any
 from sqlalchemy import CheckConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
+from curator_flask.core.grading_modes import GradingMode
 from curator_flask.core.tables.base import IDS_NEVER_REUSED, Base, Created, Id, choice, owner
-from curator_flask.core.tables.batches import GradingMode
 
 
 class Draft(Base):

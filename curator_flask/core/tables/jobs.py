@@ -6,8 +6,8 @@ from typing import Any
 from sqlalchemy import CheckConstraint, ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from curator_flask.core.grading_modes import GradingMode
 from curator_flask.core.tables.base import IDS_NEVER_REUSED, Base, Created, Id, Nano, choice, owner
-from curator_flask.core.tables.batches import GradingMode
 from curator_flask.core.tables.interpreters import Version
 from curator_flask.core.tables.lanes import Lane
 

@@ -3,13 +3,11 @@
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import CheckConstraint, Index, UniqueConstraint, text
+from sqlalchemy import CheckConstraint, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from curator_flask.core.tables.base import Base, Created, Id, Nano, choice, link, owner
+from curator_flask.core.tables.base import Base, Created, Id, Nano, choice, link, owner, partial_index
 from curator_flask.providers.contract import Ending
-
-_IN_QUEUE, _UNANSWERED = text("tier IS NOT NULL"), text("answer IS NULL")
 
 
 class Purpose(StrEnum):
@@ -82,9 +80,9 @@ class StepResult(Base):
     __tablename__ = "step_results"
     __table_args__ = (
         UniqueConstraint("lane_id", "case_position", "trial", "step_position"),
-        Index(None, "lane_id", sqlite_where=text("awaiting_grade = 1"), postgresql_where=text("awaiting_grade")),
-        Index(None, "lane_id", "tier", "case_position", sqlite_where=_IN_QUEUE, postgresql_where=_IN_QUEUE),
-        Index("ix_step_results_unanswered", "lane_id", sqlite_where=_UNANSWERED, postgresql_where=_UNANSWERED),
+        partial_index(None, "lane_id", where="awaiting_grade", on_sqlite="awaiting_grade = 1"),
+        partial_index(None, "lane_id", "tier", "case_position", where="tier IS NOT NULL"),
+        partial_index("ix_step_results_unanswered", "lane_id", where="answer IS NULL"),
         CheckConstraint("(mark_id IS NULL) = (marked IS NULL)", name="marked"),
         CheckConstraint("tier IS NULL OR (status = 'answered' AND marked IS NULL AND closing IS NULL)", name="queued"),
         CheckConstraint("(status = 'answered') = (answer IS NOT NULL)", name="answered"),

@@ -4,7 +4,7 @@ from flask_babel import lazy_gettext as _l
 from flask_wtf.file import FileField, FileRequired
 from wtforms import HiddenField, RadioField, SelectChoice, SelectField
 
-from curator_flask.core.tables import GradingMode
+from curator_flask.core.grading_modes import GradingMode
 from curator_flask.web.forms import NO_FILL, Form, Line, Text
 from curator_flask.web.number_fields import Number, Percent
 

@@ -7,7 +7,7 @@ from flask_babel import lazy_gettext as _l
 from werkzeug.datastructures import MultiDict
 from wtforms import BooleanField, HiddenField, RadioField, SelectChoice, SelectField
 
-from curator_flask.core import tallies
+from curator_flask.core import completeness, tallies
 from curator_flask.core.language import _
 from curator_flask.core.names import fold
 from curator_flask.core.tables import Batch, Upload
@@ -76,7 +76,7 @@ class MappingScreen:
         self, table: Table, headers: Headers, batch: Batch | None, basis: str, choices: dict[str, str]
     ) -> None:
         self._table, self._headers, self.names = table, headers, column_names(table)
-        tally, sent = (tallies.of(batch), batch.sent_extras) if batch else (tallies.Tally(), [])
+        tally, sent = (tallies.of(batch), batch.sent_extras) if batch else (completeness.Tally(), [])
         self._spellings = {fold(name): name for name in tally.extras}
         definition, (suggested, self._guesses) = (
             headers.definition,

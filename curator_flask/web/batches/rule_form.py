@@ -10,7 +10,7 @@ from curator_flask.core.errors import FieldError
 from curator_flask.core.language import _
 from curator_flask.core.names import fold
 from curator_flask.core.tables import Batch
-from curator_flask.scoring.rule import Condition, Key
+from curator_flask.scoring.rule import MOST, Condition, Key
 from curator_flask.web.forms import Form, Line, form_with
 from curator_flask.web.number_fields import Number, Percent
 
@@ -64,4 +64,4 @@ def _field(key: Key) -> Any:
     }
     if key.is_rate:
         return Percent(rule_words.figure(key), description=hints[key])
-    return Number(rule_words.figure(key), least=0, most=rules.MOST, whole=key == Key.GATES, description=hints[key])
+    return Number(rule_words.figure(key), least=0, most=MOST, whole=key == Key.GATES, description=hints[key])

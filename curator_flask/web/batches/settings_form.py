@@ -5,9 +5,10 @@ from typing import Any
 from wtforms import BooleanField, HiddenField, SelectChoice
 
 from curator_flask.core import tallies
+from curator_flask.core.grading_modes import GradingMode
 from curator_flask.core.language import _
 from curator_flask.core.names import fold
-from curator_flask.core.tables import Batch, GradingMode, Version
+from curator_flask.core.tables import Batch, Version
 from curator_flask.web.batches.forms import CURRENT, FROZEN, GradingForm, InstructionsForm, NameFields
 from curator_flask.web.forms import form_with
 

@@ -7,7 +7,8 @@ from werkzeug import Response
 from wtforms import SelectChoice
 
 from curator_flask.core import batches, drafts, interpreters
-from curator_flask.core.tables import Draft, GradingMode, Interpreter, Role
+from curator_flask.core.grading_modes import GradingMode
+from curator_flask.core.tables import Draft, Interpreter, Role
 from curator_flask.web.access import allow
 from curator_flask.web.batches import uploading
 from curator_flask.web.batches.forms import CURRENT, FROZEN, GradingForm, InstructionsForm, NameForm, UploadForm

@@ -11,6 +11,7 @@ from curator_flask.core.names import fold
 from curator_flask.core.tables import Batch, Interpreter, Job, Role
 from curator_flask.scoring.states import JobState
 from curator_flask.suites import launching, loading
+from curator_flask.suites.samples import sample_path
 from curator_flask.web import deletion
 from curator_flask.web.access import allow
 from curator_flask.web.database import found, reading, writing
@@ -62,7 +63,7 @@ def index() -> str:
 @blueprint.post("/jobs/sample")
 @allow(Role.MEMBER)
 def run_sample() -> Response:
-    suite = loading.load(loading.sample())
+    suite = loading.load(sample_path())
     cases = suite.read_cases().cases
     with writing() as session:
         # Loading it again would undo what people have edited, or start a second job for a second click.
@@ -72,7 +73,7 @@ def run_sample() -> Response:
             return redirect(
                 url_for(".live.show", job_id=jobs[0]) if jobs else url_for(".start.choose", batch_id=batch.id)
             )
-        job = launching.launch(session, suite, cases)
+        job = launching.launch(session, suite.order(), cases)
     return redirect(url_for(".live.show", job_id=job.id))
 
 

@@ -3,9 +3,9 @@
 from flask_babel import lazy_gettext as _l
 from wtforms import SelectField
 
-from curator_flask.core.deciding.rules import MOST
 from curator_flask.core.tables import Batch
 from curator_flask.providers.prices import to_nano, to_usd
+from curator_flask.scoring.rule import MOST
 from curator_flask.web.forms import Form, Line
 from curator_flask.web.jobs.forms import LEAST_CAP, MOST_CAP
 from curator_flask.web.number_fields import Number

@@ -21,9 +21,10 @@ from curator_flask.core import (
     step_details,
 )
 from curator_flask.core.errors import InputError
+from curator_flask.core.grading_modes import GradingMode
 from curator_flask.core.language import _
 from curator_flask.core.names import fold
-from curator_flask.core.tables import Closing, GradingMode, Job, Role, StepResult
+from curator_flask.core.tables import Closing, Job, Role, StepResult
 from curator_flask.providers.text import one_line
 from curator_flask.web.access import allow, visitor
 from curator_flask.web.database import found, reading, writing

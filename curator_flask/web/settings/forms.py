@@ -6,7 +6,7 @@ from wtforms import BooleanField, PasswordField, RadioField, SelectChoice, TextA
 
 from curator_flask.core.errors import FieldError
 from curator_flask.core.language import _
-from curator_flask.core.models import MAX_ATTEMPTS, ModelSettings
+from curator_flask.core.model_settings import MAX_ATTEMPTS, ModelSettings
 from curator_flask.core.settings import settings
 from curator_flask.core.tables import Model, Role
 from curator_flask.providers.contract import BUCKETS

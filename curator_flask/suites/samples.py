@@ -1,0 +1,9 @@
+"""The suites that come with the package."""
+
+from pathlib import Path
+
+from curator_flask.core.settings import shipped_folder
+
+
+def sample_path(name: str = "letters") -> Path:
+    return shipped_folder("examples") / name / "suite.toml"
