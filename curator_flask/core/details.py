@@ -1,10 +1,13 @@
 """A job's results step by step, read a few cases at a time so that memory does not grow with the job."""
 
+import json
+from collections import namedtuple
 from collections.abc import Iterator
-from types import SimpleNamespace
+from functools import cache, lru_cache
+from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import Text, cast, func, select
 from sqlalchemy.orm import Session
 
 from curator_flask.core import causes, interpreters, job_cases, lane_names, tools
@@ -16,6 +19,9 @@ from curator_flask.providers.contract import BUCKETS
 from curator_flask.providers.prices import to_usd
 
 CASES_AT_ONCE = 50
+ANSWER = ("status", "ending", "answer", "turns", "error", "error_detail", "earlier_s")
+GRADE = ("correct", "marked", "closing", "reason", "flag", "broken_gates")
+_TOKENS = attrgetter(*(f"{bucket}_tokens" for bucket in BUCKETS))
 _calls = Call.__table__.alias()
 _COST_OF_ALL_CALLS = (
     select(func.sum(_calls.c.cost_nano))
@@ -36,7 +42,7 @@ def of_job(session: Session, job: Job) -> Iterator[dict[str, Any]]:
     )
     results = (
         select(
-            StepResult.__table__,
+            *(getattr(StepResult, name) for name in ("lane_id", *Place._fields, *ANSWER, *GRADE)),
             FINAL_VERDICT.label("final"),
             BREAKS_A_GATE.label("breaks_a_gate"),
             func.coalesce(StepResult.raw_answer, StepResult.answer).label("raw"),
@@ -45,7 +51,7 @@ def of_job(session: Session, job: Job) -> Iterator[dict[str, Any]]:
             Mark.created_at.label("marked_at"),
             User.email,
             Call.served_model,
-            Call.rates,
+            cast(Call.rates, Text).label("rates"),
             Call.price_source,
             Call.cost_nano,
             Call.duration_s,
@@ -61,12 +67,14 @@ def of_job(session: Session, job: Job) -> Iterator[dict[str, Any]]:
     )
     for first in range(1, job.case_count + 1, CASES_AT_ONCE):
         last = first + CASES_AT_ONCE - 1
-        cases = job_cases.at(session, job, range(first, last + 1))
+        cases = {at: frozen.content for at, frozen in job_cases.at(session, job, range(first, last + 1)).items()}
+        extras = {
+            at: {name: text for name, text in case.inputs.items() if name not in definition.input_names}
+            for at, case in cases.items()
+        }
         found = session.connection().execute(results.where(StepResult.case_position.between(first, last)))
-        columns = tuple(found.keys())
-        for values in found:
-            row = SimpleNamespace(**dict(zip(columns, values, strict=True)))  # A Row's attributes are slow to read.
-            case, address = cases[row.case_position].content, definition.addresses[row.step_position - 1]
+        for row in map(_plain(tuple(found.keys()))._make, found):
+            case, address = cases[row.case_position], definition.addresses[row.step_position - 1]
             yield {
                 "case": case.label,
                 "step": address,
@@ -75,24 +83,34 @@ def of_job(session: Session, job: Job) -> Iterator[dict[str, Any]]:
                 "reference": case.references.get(address),
                 **_result(row),
                 "tags": list(case.tags),
-                "extra_inputs": {
-                    name: text for name, text in case.inputs.items() if name not in definition.input_names
-                },
+                "extra_inputs": extras[row.case_position],
             }
 
 
+@cache
+def _plain(columns: tuple[str, ...]) -> Any:
+    """A Row's attributes are slow to read."""
+    return namedtuple("Plain", columns)
+
+
+@lru_cache(maxsize=64)
+def _rates(stored: str) -> dict[str, float]:
+    """Few differ, so each is parsed once."""
+    return {bucket: float(rate) for bucket, rate in json.loads(stored).items()}
+
+
 def _result(row: Any) -> dict[str, Any]:
-    tokens = {bucket: getattr(row, f"{bucket}_tokens") for bucket in BUCKETS}
-    earlier = [turn["usage"] for turn in row.turns or () if turn["usage"]]
-    if row.input_tokens is not None:
+    tokens = dict(zip(BUCKETS, _TOKENS(row), strict=True))
+    if row.turns and row.input_tokens is not None:
+        earlier = [turn["usage"] for turn in row.turns if turn["usage"]]
         tokens = {bucket: count + sum(usage[bucket] for usage in earlier) for bucket, count in tokens.items()}
     return {
         "status": row.status,
         "obtained": row.answer,
         "raw_answer": row.raw,
         "ending": row.ending,
-        "tool_calls": list(map(vars, tools.calls_in(row.turns))),
-        "commentary": [turn["text"] for turn in row.turns or () if turn["text"]],
+        "tool_calls": list(map(vars, tools.calls_in(row.turns))) if row.turns else [],
+        "commentary": [turn["text"] for turn in row.turns if turn["text"]] if row.turns else [],
         "automatic_grade": row.correct,
         "manual_grade": row.marked,
         "final_verdict": row.final,
@@ -107,7 +125,7 @@ def _result(row: Any) -> dict[str, Any]:
         "error": row.error and causes.describe(row.error, row.error_detail),
         "served_model": row.served_model,
         "tokens": None if row.input_tokens is None else tokens,
-        "rates": row.rates and {bucket: float(rate) for bucket, rate in row.rates.items()},
+        "rates": row.rates and _rates(row.rates),
         "price_source": row.price_source,
         "cost_usd": to_usd(row.cost_nano),
         "all_calls_cost_usd": None if row.answer is not None and row.cost_nano is None else to_usd(row.all_cost_nano),

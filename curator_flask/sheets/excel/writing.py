@@ -15,6 +15,7 @@ from openpyxl.utils import get_column_letter
 from curator_flask.core.language import _
 
 MAX_CELL_UNITS = 32_767  # Excel counts in UTF-16.
+SHORT = MAX_CELL_UNITS // 2
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # Excel reads _x0041_ as the letter A, unless its first underscore is itself written that way.
 LOOKS_ESCAPED = re.compile("_(?=x[0-9A-Fa-f]{4}_)")
@@ -64,9 +65,11 @@ def add_table(
             cell.alignment = Alignment(horizontal="right", indent=2)  # Clear of the filter's arrow.
     sheet.append(header)
     last_row, writers = 1, [_column_writer(sheet, heading.number_format) for heading in headings]
+    blanks = [_cell(sheet, None, TEXT) if heading.number_format == TEXT else None for heading in headings]
     try:
         for row in rows:
-            sheet.append([write(value) for value, write in zip(row, writers, strict=True)])
+            places = zip(row, writers, blanks, strict=True)
+            sheet.append([blank if value is None else write(value) for value, write, blank in places])
             last_row += 1
     except BaseException:
         book.save(os.devnull)  # Only saving removes the temporary file that holds the rows.
@@ -109,10 +112,8 @@ def _column_writer(sheet: Any, number_format: str | None) -> Callable[[Value], A
     figure = _cell(sheet, 0, number_format)
 
     def write(value: Value) -> Any:
-        if number_format != TEXT and value is None:
-            return None
-        if number_format is None and isinstance(value, str) and not value.startswith(("=", "#")):
-            return _text(value)
+        if number_format is None and type(value) is str and not value.startswith(("=", "#")):
+            return value if len(value) <= SHORT and value.isprintable() and "_x" not in value else _text(value)
         if number_format == PLAIN_NUMBER and isinstance(value, int):
             return value
         if number_format and isinstance(value, int | float):
@@ -144,7 +145,7 @@ def _text(value: str) -> str:
     value = value[: MAX_CELL_UNITS + 1]
     if "_x" in value or not value.isprintable():
         value = LOOKS_ESCAPED.sub("_x005F_", NOT_XML.sub("\ufffd", value))
-    if len(value) * 2 <= MAX_CELL_UNITS or len(units := value.encode("utf-16-le")) <= MAX_CELL_UNITS * 2:
+    if len(value) <= SHORT or len(units := value.encode("utf-16-le")) <= MAX_CELL_UNITS * 2:
         return value
     mark = _("… [cut to fit Excel's limit]")
     return units[: (MAX_CELL_UNITS - len(mark)) * 2].decode("utf-16-le", errors="ignore") + mark
