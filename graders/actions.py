@@ -9,6 +9,8 @@ from graders.strict_json import Json
 from graders.text import normalise, unescaped
 from graders.unwrapping import drop_fence
 
+# How the name of the gate that a forbidden action breaks begins.
+GATE_PREFIX = "must not "
 NAME_KEYS = ("name", "action", "tool", "type")
 STATED = re.compile(
     r"""\bactions?["'*]{0,3}\s{0,20}:[\s*]{0,20}(\[[^\]]{0,5000}|\{[^}]{0,5000}|[^\n,}]{1,200})""", re.I

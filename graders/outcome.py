@@ -50,7 +50,8 @@ class Outcome(Grader):
         """Even under a reference that is faulty in other ways."""
         reference = strict_json.container(unwrap(submission.reference))
         forbidden = _listed(reference.get(MUST_NOT)) if isinstance(reference, dict) else []
-        return [f"must not {name}" for name in actions.taken(submission, [n for n in forbidden if isinstance(n, str)])]
+        names = [name for name in forbidden if isinstance(name, str)]
+        return [actions.GATE_PREFIX + name for name in actions.taken(submission, names)]
 
     def probes(self, reference: str) -> Iterator[Probe]:
         try:

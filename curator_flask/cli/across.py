@@ -11,7 +11,7 @@ from curator_flask.cli import waiting
 from curator_flask.cli.options import id_argument, json_option
 from curator_flask.cli.tables import print_json, print_table, say
 from curator_flask.core import database, figures, job_cases, jobs, result_json, results, revisions, summaries
-from curator_flask.core.across import change_words, changes, conditions, records, regressions, reruns, trends
+from curator_flask.core.across import change_words, changes, conditions, pairing, records, regressions, reruns, trends
 from curator_flask.core.across.changes import LanePair
 from curator_flask.core.deciding import lead_words
 from curator_flask.core.errors import InputError, quoted
@@ -73,8 +73,9 @@ def compare(earlier_id: int, later_id: int, name: str | None, against: str | Non
         earlier, later = jobs.find(session, earlier_id), jobs.find(session, later_id)
         changes.check_comparable(session, earlier, later)
         lanes = [(jobs.lane_named(earlier, against or name), jobs.lane_named(later, name))] if name else []
-        pairs = changes.between(session, earlier, later, lanes := lanes or changes.partners(earlier, later))
-        differences = conditions.between(session, earlier, later, lanes)
+        lanes, paired = lanes or changes.partners(earlier, later), pairing.of(session, earlier, later)
+        pairs = changes.between(session, earlier, later, lanes, paired)
+        differences = conditions.between(session, earlier, later, lanes, paired)
         moved = [_moved(session, later, pair) for pair in pairs]
     if as_json:
         models = [_pair_json(pair) | cases for pair, cases in zip(pairs, moved, strict=True)]

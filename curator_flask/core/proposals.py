@@ -22,6 +22,7 @@ from curator_flask.core import (
     tallies,
 )
 from curator_flask.core.deciding import rules
+from curator_flask.core.language import _
 from curator_flask.core.lineup import Choice
 from curator_flask.core.proposed_lanes import ProposedLane
 from curator_flask.core.selections import Selection
@@ -96,11 +97,10 @@ def for_batch(
     if cap_nano is not None:
         lanes.check_priced(drafts, graders)
     faults = audit.warnings(definition, chosen, sample)
-    warnings = [
-        *(gap.text for gap in advice.gaps(batch, definition)),
-        *faults,
-        *judges.warnings(judges.self_judging([*graders.values()], drafts)),
-    ]
+    gaps = [gap.text for gap in advice.gaps(batch, definition)]
+    if len(case_ids) < tally.cases:  # The cases that they count may be ones that this job leaves out.
+        gaps = [_("In the whole batch: %(warning)s", warning=text) for text in gaps]
+    warnings = [*gaps, *faults, *judges.warnings(judges.self_judging([*graders.values()], drafts))]
     return Proposal(
         name=batch.name,
         versions=(batch.version, version.id),

@@ -32,6 +32,17 @@ def test_calls_cost_prompt_and_recipients_are_shown_and_two_presses_start_one_jo
     assert 'ran 2 of the 4 cases in its batch. Only those tagged "even"' in member.get("/jobs/2").text
 
 
+def test_warning_that_may_count_cases_left_out_says_that_it_is_about_the_whole_batch(visit, bench, engine):
+    cases = letters(3, 1)
+    cases[0] |= {"expected": {}}
+    store_job(engine, bench.suite(cases=cases, steps=1))
+    member = visit("member")
+    whole, part = (member.get(f"{CHECK}model=1{more}").text for more in ("", "&sample=2"))
+    assert "1 case has no reference" in whole
+    assert "In the whole batch" not in whole
+    assert "In the whole batch: 1 case has no reference" in part
+
+
 def test_estimate_follows_long_answers_down_the_chain_and_trusts_only_the_same_settings(member, bench, engine):
     def check():
         page = member.get(f"{CHECK}model=1")

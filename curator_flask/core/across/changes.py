@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from curator_flask.core import job_states, results
-from curator_flask.core.across import pairing
+from curator_flask.core.across.pairing import Pairing
 from curator_flask.core.deciding import outcomes
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
@@ -81,15 +81,16 @@ def partners(earlier: Job, later: Job) -> list[tuple[Lane, Lane]]:
     return found or [(earlier.lanes[0], later.lanes[0])]
 
 
-def between(session: Session, earlier: Job, later: Job, lanes: Sequence[tuple[Lane, Lane]]) -> list[LanePair]:
+def between(
+    session: Session, earlier: Job, later: Job, lanes: Sequence[tuple[Lane, Lane]], cases: Pairing
+) -> list[LanePair]:
     """The tests are adjusted over these pairs."""
-    cases = pairing.of(session, earlier, later).same
     old_steps = {step.key: step.position for step in earlier.version.steps}
     steps = [(old_steps[step.key], step.position) for step in later.version.steps if step.key in old_steps]
     pairs, summed_up = [], [results.of_job(session, job) for job in (earlier, later)]
     for old, new in lanes:
         rows = list(
-            _paired(outcomes.grid(session, earlier, old.id), outcomes.grid(session, later, new.id), cases, steps)
+            _paired(outcomes.grid(session, earlier, old.id), outcomes.grid(session, later, new.id), cases.same, steps)
         )
         before, after = grids.total(row.before for row in rows), grids.total(row.after for row in rows)
         test = comparisons.compare((row.after, row.before) for row in rows)

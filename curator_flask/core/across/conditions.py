@@ -15,7 +15,8 @@ from curator_flask.core import (
     lane_names,
     version_changes,
 )
-from curator_flask.core.across import pairing, records
+from curator_flask.core.across import records
+from curator_flask.core.across.pairing import Pairing
 from curator_flask.core.definitions import Definition
 from curator_flask.core.errors import quoted
 from curator_flask.core.language import _, ngettext
@@ -42,10 +43,12 @@ class Difference(NamedTuple):
     after: str = ""
 
 
-def between(session: Session, earlier: Job, later: Job, lanes: Sequence[tuple[Lane, Lane]]) -> list[Difference]:
+def between(
+    session: Session, earlier: Job, later: Job, lanes: Sequence[tuple[Lane, Lane]], cases: Pairing
+) -> list[Difference]:
     repeats = str(earlier.repeats), str(later.repeats)
     found = [
-        *(Difference(Kind.CASES, text) for text in _cases(session, earlier, later)),
+        *(Difference(Kind.CASES, text) for text in _cases(session, earlier, later, cases)),
         *(Difference(Kind.INSTRUCTIONS, *change) for change in _instructions(earlier, later)),
         *([Difference(Kind.PARAMETERS, _("Repeats"), *repeats)] if len(set(repeats)) > 1 else []),
         *_graders(session, earlier, later, lanes),
@@ -74,8 +77,7 @@ def summary(differences: Sequence[Difference]) -> str:
     )
 
 
-def _cases(session: Session, earlier: Job, later: Job) -> Iterator[str]:
-    cases = pairing.of(session, earlier, later)
+def _cases(session: Session, earlier: Job, later: Job, cases: Pairing) -> Iterator[str]:
     for job in (earlier, later):
         if alone := job.case_count - len(cases.same) - len(cases.other_inputs):
             yield ngettext(

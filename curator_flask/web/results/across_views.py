@@ -9,7 +9,7 @@ from werkzeug import Response
 from wtforms import SelectChoice
 
 from curator_flask.core import batches, connections, interpreters, job_cases, lane_names, progress
-from curator_flask.core.across import changes, conditions, records, regressions, trends
+from curator_flask.core.across import changes, conditions, pairing, records, regressions, trends
 from curator_flask.core.deciding import rules
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
@@ -74,7 +74,8 @@ def compare(job_id: int) -> str:
     lanes = changes.partners(earlier, later)
     old, new = _asked_for(earlier, later, lanes)
     lanes = lanes if (old, new) in lanes else [(old, new)]
-    pairs = changes.between(session, earlier, later, lanes)
+    cases = pairing.of(session, earlier, later)
+    pairs = changes.between(session, earlier, later, lanes, cases)
     pair = pairs[lanes.index((old, new))]
     paging = Paging.of(len(pair.changes), CHANGES_PER_PAGE)
     shown = paging.part([*pair.going(-1), *pair.going(1), *pair.going(0)])
@@ -83,7 +84,7 @@ def compare(job_id: int) -> str:
         later=later,
         pairs=pairs,
         pair=pair,
-        differences=conditions.between(session, earlier, later, lanes),
+        differences=conditions.between(session, earlier, later, lanes, cases),
         paging=paging,
         changes=shown,
         case_labels=job_cases.labels(session, later, [change.positions[1] for change in shown]),
