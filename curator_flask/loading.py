@@ -1,8 +1,9 @@
-"""Makes a process quicker to start and to end. Every job waits for three of them."""
+"""Makes a process quicker to start and to end, and smaller while it waits."""
 
+import ctypes
 import gc
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 
 @contextmanager
@@ -17,3 +18,10 @@ def without_collecting() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def give_memory_back() -> None:
+    """glibc keeps what was freed until it is asked."""
+    gc.collect()
+    with suppress(AttributeError):  # Another C library.
+        ctypes.CDLL(None).malloc_trim(0)

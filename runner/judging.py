@@ -10,7 +10,10 @@ from curator_flask.core.settings import settings
 from curator_flask.core.submissions import Place
 from curator_flask.core.ungraded import Ungraded
 from curator_flask.providers import retry
-from curator_flask.providers.contract import FATAL, Answer, Failure, Request
+from curator_flask.providers.contract import FATAL, Answer, Endpoint, Failure, Request
+
+# Steps that have the same judge share its concurrency and its waits.
+Asked = tuple[Endpoint, str]
 
 
 @dataclass(eq=False)
@@ -26,8 +29,8 @@ class Question:
         return self.answer.place
 
     @property
-    def step(self) -> int:
-        return self.place.step_position
+    def asked(self) -> Asked:
+        return self.judge.endpoint, self.judge.model
 
 
 class Judging:
@@ -35,8 +38,8 @@ class Judging:
 
     def __init__(self) -> None:
         self._open: list[Question] = []
-        self._quiet_until: dict[int, float] = {}
-        self._hopeless: dict[int, Failure] = {}
+        self._quiet_until: dict[Asked, float] = {}
+        self._hopeless: dict[Asked, Failure] = {}
         self.answered: list[Ungraded] = []
 
     @property
@@ -52,15 +55,15 @@ class Judging:
 
     def due(self) -> list[Question]:
         """A judge with no key or credit is not asked again for each answer."""
-        found, busy = [], Counter(each.step for each in self._open if each.is_calling)
+        found, busy = [], Counter(each.asked for each in self._open if each.is_calling)
         for question in [each for each in self._open if not each.is_calling]:
-            if question.step in self._hopeless:
-                self._settle(question, self._hopeless[question.step])
+            if question.asked in self._hopeless:
+                self._settle(question, self._hopeless[question.asked])
             elif (
-                busy[question.step] < question.judge.concurrency
-                and self._quiet_until.get(question.step, 0) <= time.monotonic()
+                busy[question.asked] < question.judge.concurrency
+                and self._quiet_until.get(question.asked, 0) <= time.monotonic()
             ):
-                busy[question.step] += 1
+                busy[question.asked] += 1
                 found.append(question)
         return found
 
@@ -71,11 +74,11 @@ class Judging:
             return replace(call, saved={"text": call.reply.text})
         wait_s = retry.backoff(call.reply, question.attempts, question.judge.max_attempts)
         if call.reply.trouble in FATAL or (call.reply.wait_s or 0) > settings().max_wait_s:
-            self._hopeless[question.step], wait_s = call.reply, None
+            self._hopeless[question.asked], wait_s = call.reply, None
         if wait_s is None:
             self._settle(question, call.reply)
         else:
-            self._quiet_until[question.step] = max(self._quiet_until.get(question.step, 0), time.monotonic() + wait_s)
+            self._quiet_until[question.asked] = max(self._quiet_until.get(question.asked, 0), time.monotonic() + wait_s)
         return call
 
     def _settle(self, question: Question, reply: str | Failure) -> None:

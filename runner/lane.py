@@ -4,6 +4,8 @@ import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TypeVar
 
 from sqlalchemy import Connection
 
@@ -34,10 +36,11 @@ from runner.turns import Turn
 from runner.workers import Bell, Workers
 
 WAKE_S = 1.0
-# A turn that takes longer than this was held up by the database.
-SLOW_TURN_S = 0.5
+# A read or a write that takes longer than this was held up by the database.
+SLOW_WAIT_S = 0.5
 # This many answers for each of the lane's slots are held in memory to be graded.
 MAX_UNGRADED_PER_SLOT = 4
+Done = TypeVar("Done")
 
 
 @dataclass
@@ -93,17 +96,15 @@ class Lane:
                 self._sleep(woke_at)
 
     def _turn(self) -> _Exchange:
-        self._slots.read_ahead()
-        asked_at, news = self._clock.now(), self._gather_until_its_turn()
-        began = self._clock.now()
-        self._counted_until += self._held_up_s(began - asked_at)
+        self._uncharged(self._slots.read_ahead)
+        news, began = self._uncharged(self._gather_until_its_turn), self._clock.now()
         self._elapsed_s = began - self._counted_until if self._is_answering else 0
+        self._counted_until = began
         news.openings |= {question: self._opening(question) for question in self._judging.due()}
         is_done = self._slots.is_done
 
-        exchange = self._store.write(lambda connection: self._exchange(connection, news, is_done))
+        exchange = self._uncharged(lambda: self._store.write(partial(self._exchange, news=news, is_done=is_done)))
 
-        self._counted_until = began + self._held_up_s(self._clock.now() - began)
         # What is left once every answer is in is the graders' time, and not the model's.
         self._is_answering = not is_done or bool(exchange.overtaken)
         for started in exchange.started:
@@ -140,16 +141,22 @@ class Lane:
                     self._health.last_error = step.error, step.error_detail or ""
         news.openings = {asker: news.openings.get(asker) or self._opening(asker) for asker in self._due()}
 
-    def _held_up_s(self, turn_s: float) -> float:
-        """How long, on average, the trials under way had only the database to wait for. It is not the model's time."""
-        if turn_s <= SLOW_TURN_S:
-            return 0
+    def _uncharged(self, work: Callable[[], Done]) -> Done:
+        """For all that waits for the database. The time by which it holds the slots up is not the model's."""
+        began, done = self._clock.now(), work()
+        if (waited_s := self._clock.now() - began) > SLOW_WAIT_S:
+            self._counted_until += self._held_up_s(waited_s)
+        return done
+
+    def _held_up_s(self, waited_s: float) -> float:
+        """How long, on average, a slot in use had only the database to wait for."""
         now, ends = time.monotonic(), self._calls.ends
         ready = [
             ends.get(trial, max(trial.free_since, trial.not_before, self._quiet_until))
             for trial in self._slots.under_way or self._slots.trials
         ]
-        return statistics.fmean(min(max(now - moment, 0), turn_s) for moment in ready or [0])
+        in_slots = sorted(ready)[-self._plan.concurrency :]  # The others were waiting for a slot.
+        return statistics.fmean(min(max(now - moment, 0), waited_s) for moment in in_slots or [0])
 
     def _absorb(self, asker: Trial | Question, call: EndedCall) -> EndedCall:
         if isinstance(asker, Question):

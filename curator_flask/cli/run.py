@@ -10,6 +10,7 @@ from curator_flask.cli import apart
 from curator_flask.cli.options import FILE, json_option, suite_argument
 from curator_flask.core.errors import InputError
 from curator_flask.loading import without_collecting
+from curator_flask.sheets.destinations import check_destination
 from curator_flask.suites.samples import sample_path
 
 
@@ -22,11 +23,13 @@ def run(suite_path: Path, as_json: bool, report_path: Path | None, detach: bool)
     """Run a suite on its models, and print their ranking."""
     if report_path and detach:
         raise InputError("--xlsx needs the finished job, so it cannot go with --detach. Use `job export` later.")
+    if report_path:
+        check_destination(report_path, (".xlsx",))
     # Reading the suite and loading the database's libraries each take about a second, so they go on side by side.
     with apart.ahead(lambda: _read(suite_path)) as receive:
         with without_collecting():
             from curator_flask.cli import suite_runs
-        job_id, supervisor = suite_runs.start(receive, report_path, detach)
+        job_id, supervisor = suite_runs.start(receive, detach)
     if detach:
         click.echo(job_id)
     else:

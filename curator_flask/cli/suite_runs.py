@@ -11,14 +11,13 @@ from sqlalchemy.orm import configure_mappers
 from curator_flask.cli import waiting
 from curator_flask.cli.children import JobSupervisor
 from curator_flask.core import database, jobs, progress
-from curator_flask.core.cases import CaseContent
 from curator_flask.core.migrating import open_database
-from curator_flask.loading import without_collecting
+from curator_flask.loading import give_memory_back, without_collecting
 from curator_flask.suites import launching
 from curator_flask.suites.orders import Order
 
 
-def start(receive: Callable[[], Any], report_path: Path | None, detach: bool) -> tuple[int, JobSupervisor | None]:
+def start(receive: Callable[[], Any], detach: bool) -> tuple[int, JobSupervisor | None]:
     """The job's id, and the supervisor that was started for it, if any.
 
     `receive` gives the suite's order, and then its cases with their warnings.
@@ -32,15 +31,11 @@ def start(receive: Callable[[], Any], report_path: Path | None, detach: bool) ->
     # Made now, so that it shares the price list, and holds none of the cases.
     spare = None if detach else JobSupervisor(as_copy=True)
     try:
-        if report_path:
-            from curator_flask.sheets import export  # openpyxl is slow to load.
-
-            export.check_destination(report_path, (".xlsx",))
-        cases, warnings = receive()
-        job_id = _store(engine, order, cases, warnings, spare)
+        job_id = _store(engine, order, receive, spare)
     finally:
         if spare:
             spare.dismiss()
+    give_memory_back()  # That of the cases, as the wait may be long.
     return job_id, spare if spare and spare.has_a_job else None
 
 
@@ -49,16 +44,15 @@ def finish(job_id: int, supervisor: JobSupervisor | None, as_json: bool, report_
     engine = database.connect()
     status = waiting.wait_and_report(engine, job_id, as_json, supervisor)
     if report_path:
-        from curator_flask.sheets import export
+        from curator_flask.sheets import export  # openpyxl is slow to load.
 
         with database.reading(engine) as session:
             export.export_job(session, jobs.find(session, job_id), report_path)
     return status
 
 
-def _store(
-    engine: Engine, order: Order, cases: list[CaseContent], warnings: list[str], spare: JobSupervisor | None
-) -> int:
+def _store(engine: Engine, order: Order, receive: Callable[[], Any], spare: JobSupervisor | None) -> int:
+    cases, warnings = receive()
     with database.writing(engine) as session:
         job_id = launching.launch(session, order, cases).id
         is_unattended = progress.is_unattended(session, job_id)

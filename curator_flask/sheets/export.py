@@ -13,13 +13,7 @@ from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
 from curator_flask.core.tables import Job
 from curator_flask.sheets import report
-
-
-def check_destination(path: Path, endings: tuple[str, ...] = (".xlsx", ".jsonl")) -> None:
-    if path.suffix.lower() not in endings:
-        raise InputError(_("The name %(path)s must end in %(endings)s.", path=path, endings=_(" or ").join(endings)))
-    if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
-        raise InputError(_("%(path)s cannot be written. Name a file in a folder that you can write to.", path=path))
+from curator_flask.sheets.destinations import check_destination
 
 
 def export_job(session: Session, job: Job, path: Path) -> None:

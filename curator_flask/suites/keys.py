@@ -20,7 +20,7 @@ from curator_flask.scoring.rule import MOST, Condition, Key
 from curator_flask.sheets.locales import REGIONS
 from curator_flask.sheets.tables import ENCODINGS, SEPARATORS
 from curator_flask.suites.orders import ModelOrder
-from graders import registry
+from graders import registry, strict_json
 
 
 def _text(value: str) -> str:
@@ -38,10 +38,17 @@ def _name(value: str) -> str:
 
 
 def _plain_json(value: dict[str, Any]) -> dict[str, Any]:
+    too_deep = f"must be nested at most {(limit := settings().max_json_depth)} levels deep"
     try:
-        json.dumps(value, allow_nan=False)
+        written = json.dumps(value, allow_nan=False)
     except (TypeError, ValueError):
         raise ValueError("must hold only what JSON can: no dates, inf or nan") from None
+    except RecursionError:
+        raise ValueError(too_deep) from None
+    try:
+        strict_json.parse(written, limit)
+    except ValueError:
+        raise ValueError(too_deep) from None
     return value
 
 

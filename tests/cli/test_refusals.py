@@ -95,6 +95,18 @@ def test_unreadable_suite(bench, content, words):
     assert words in refused(bench, "run", bench.folder / "suite.toml")
 
 
+@pytest.mark.parametrize("depth", [101, 600, 1500])
+def test_schema_nested_too_deep(bench, depth):
+    suite = bench.suite(steps=1)
+    suite.write_text(suite.read_text().replace("instruction =", f"json_schema{'.a' * depth} = 1, instruction ="))
+    assert "nested at most 100 levels deep" in refused(bench, "run", suite)
+
+
+def test_report_that_cannot_be_written_is_refused_before_the_data_folder_is_made(bench):
+    assert "cannot be written" in refused(bench, "run", bench.suite(), "--xlsx", bench.folder / "none" / "a.xlsx")
+    assert not bench.home.exists()
+
+
 def test_unknown_job_or_model(bench, engine):
     suite = bench.suite()
     store_job(engine, suite)

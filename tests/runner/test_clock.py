@@ -2,17 +2,20 @@
 
 import time
 
+import pytest
+
 from curator_flask.core import database
+from curator_flask.core.plans import ROWS_AT_ONCE
 from tests.support.bench import pick, wait_until
 
 HOLD_UP_S = 8
 
 
-def at_its_first_call(bench):
-    bench.provider.hold((1, 1))
-    bench.queue(cases=2, steps=1)
+def at_its_first_call(bench, cases=2, concurrency=1):
+    bench.provider.hold(*((case, 1) for case in range(1, concurrency + 1)))
+    bench.queue(cases=cases, steps=1, models=[bench.model("one", concurrency=concurrency)])
     bench.start("supervisor")
-    bench.wait_for_requests(1)
+    bench.wait_for_requests(concurrency)
     return time.monotonic()
 
 
@@ -26,12 +29,26 @@ def test_wait_for_the_database_is_not_in_the_duration(bench, engine):
     assert bench.result("job", "show", 1)["models"][0]["duration_s"] < taken_s - HOLD_UP_S / 2
 
 
-def test_call_that_outlasts_a_wait_for_the_database_counts_in_full(bench, engine):
-    at_its_first_call(bench)
+@pytest.mark.postgresql
+def test_wait_to_read_the_next_cases_is_not_in_the_duration(bench, engine):
+    began = at_its_first_call(bench, cases=ROWS_AT_ONCE + 1)
+    with engine.begin() as connection:
+        connection.exec_driver_sql("LOCK TABLE job_cases IN ACCESS EXCLUSIVE MODE")
+        bench.provider.gate.set()
+        bench.wait_for_requests(ROWS_AT_ONCE)
+        time.sleep(HOLD_UP_S)
+    bench.wait_for_state("one", "completed")
+    taken_s = time.monotonic() - began
+    assert bench.result("job", "show", 1)["models"][0]["duration_s"] < taken_s - HOLD_UP_S / 2
+
+
+@pytest.mark.parametrize(("cases", "concurrency"), [(2, 1), (7, 4)], ids=["singly", "with cases waiting for a slot"])
+def test_call_that_outlasts_a_wait_for_the_database_counts_in_full(bench, engine, cases, concurrency):
+    at_its_first_call(bench, cases, concurrency)
     with database.for_writing(engine).begin():
-        time.sleep(HOLD_UP_S / 2)
+        time.sleep(HOLD_UP_S)
     bench.provider.gate.set()
-    assert bench.result("job", "wait", 1)["models"][0]["duration_s"] >= HOLD_UP_S / 2
+    assert bench.result("job", "wait", 1)["models"][0]["duration_s"] >= HOLD_UP_S
 
 
 def test_call_of_a_frozen_lane_has_no_time(bench):

@@ -120,3 +120,19 @@ def test_outage_in_a_regrade_changes_no_grade_and_two_regrades_buy_each_verdict_
     judging(bench, lambda request: time.sleep(0.5) or verdict())
     assert [each.wait(90) for each in [bench.start("job", "regrade", 1) for _ in range(2)]] == [0, 0]
     assert len(bench.provider.to("umpire")) == 7
+
+
+def test_steps_with_the_same_judge_share_its_concurrency(bench):
+    judging_now, most = [], []
+
+    def reply(request):
+        judging_now.append(request)
+        time.sleep(0.2)
+        most.append(len(judging_now))
+        judging_now.pop()
+        return verdict()
+
+    judging(bench, reply)
+    suite = judged(bench, cases=4)
+    suite["steps"].append(suite["steps"][0] | {"name": "Q2", "instruction": "Question 2: {{text}}"})
+    assert (bench.run(**suite)["models"][0]["correct"], most) == (8, [1] * 8)
