@@ -21,6 +21,7 @@ LONGEST_TAG = 500  # PostgreSQL cannot index much more.
 IS_PRESENT_REVISION = and_(CaseRevision.case_id == Case.id, CaseRevision.number == Case.revision)
 COLUMNS = ("label", "digest", "inputs_digest", "extras_digest", "shape", "inputs", "extras")
 AT_ONCE = 200
+_SORTED = json.JSONEncoder(sort_keys=True)
 Item = TypeVar("Item")
 
 
@@ -146,7 +147,7 @@ def chunks(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
 
 
 def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(_SORTED.encode(value).encode()).hexdigest()
 
 
 def _digest_of_texts(texts: dict[str, str]) -> str:
