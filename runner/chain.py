@@ -1,9 +1,11 @@
 """One trial's way down the chain of steps, worked out from the steps that are settled."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from curator_flask.core import prompts, tools
 from curator_flask.core.causes import Cause
+from curator_flask.core.grading import AutomaticGrade
 from curator_flask.core.ledger import EndedCall, FinishedStep
 from curator_flask.core.plans import OpenCase, Plan, PlannedStep, Settled
 from curator_flask.core.submissions import Place
@@ -22,7 +24,6 @@ class Trial:
     unsaved: list[FinishedStep] = field(default_factory=list)
     attempts: int = 0
     not_before: float = 0
-    free_since: float = 0
     is_calling: bool = False
     is_over: bool = field(init=False)
     # The first step that is not settled, or the last one. The loop reads these on every wake, so they are kept.
@@ -49,8 +50,7 @@ class Trial:
         return len(self.plan.steps) - len(self.settled)
 
     def submission(self, step: FinishedStep) -> Submission:
-        reference = self.case.references.get(self.plan.step_at(step.place).key, "")
-        return tools.submission(reference, step.raw_answer or "", step.turns)
+        return tools.submission(self._reference(step.place), step.raw_answer or "", step.turns)
 
     def start_from(self, settled: Settled) -> None:
         """Take up the trial where the stored rows leave it."""
@@ -60,7 +60,9 @@ class Trial:
         if not self.is_over and (missing := self.plan.definition.missing_inputs(self.case.inputs)):
             self.errored(Cause.MISSING_INPUT, ", ".join(missing))
 
-    def answered(self, answer: Answer, call: EndedCall) -> EndedCall:
+    def answered(
+        self, answer: Answer, call: EndedCall, grade_at_once: Callable[[Place, Submission], AutomaticGrade | None]
+    ) -> EndedCall:
         """A turn that calls tools leaves the step open, and is saved with its call."""
         loop = self.loop
         if loop.goes_on(answer):
@@ -68,7 +70,8 @@ class Trial:
             self.attempts = 0
             return replace(call, saved=loop.turns[-1])
         cleaned, ending, turns = drop_reasoning(answer.text), loop.ending(answer), loop.transcript(answer)
-        self._finish(FinishedStep(self.place, StepStatus.ANSWERED, call.id, cleaned, answer.text, ending, turns=turns))
+        grade = grade_at_once(self.place, tools.submission(self._reference(self.place), answer.text, turns))
+        self._finish(FinishedStep(self.place, StepStatus.ANSWERED, call.id, cleaned, answer.text, ending, turns, grade))
         self._skip_unreachable()
         return call
 
@@ -76,6 +79,9 @@ class Trial:
         turns = self._loop.transcript() if self._loop else None
         self._finish(FinishedStep(self.place, StepStatus.ERROR, call_id, error=cause, error_detail=detail, turns=turns))
         self._skip_unreachable()
+
+    def _reference(self, place: Place) -> str:
+        return self.case.references.get(self.plan.step_at(place).key, "")
 
     def _skip_unreachable(self) -> None:
         while not self.is_over and any(self.settled[position] is None for position in range(1, self.step.position)):

@@ -6,14 +6,16 @@ from functools import partial
 
 from curator_flask.core import grading, judges, timekeeping
 from curator_flask.core.errors import InputError
-from curator_flask.core.grading import AutomaticGrade, ReplyNeeded, StepGrader
+from curator_flask.core.grading import AutomaticGrade, GraderChoice, ReplyNeeded, StepGrader
 from curator_flask.core.plans import Plan
 from curator_flask.core.settings import settings
 from curator_flask.core.submissions import Place
 from curator_flask.core.ungraded import Ungraded
 from curator_flask.providers.contract import Request
+from graders import Submission
 from runner.workers import Errand, Workers
 
+DEFAULT_GRADER, SHORT_CHARACTERS = GraderChoice(), 2000
 # A request is what the grader needs its judge's reply to.
 Progress = AutomaticGrade | Request
 
@@ -39,6 +41,14 @@ class Grades:
     @property
     def has_news(self) -> bool:
         return any(errand.rings and errand.is_done for errand in self._pending)
+
+    def at_once(self, place: Place, submission: Submission) -> AutomaticGrade | None:
+        """The default grader, left as it is, cannot hang on a short text. Its grade is then saved with the answer."""
+        is_short = len(submission.reference) + len(submission.raw_answer) <= SHORT_CHARACTERS
+        if not is_short or self._plan.step_at(place).grader != DEFAULT_GRADER:
+            return None
+        grade = self._grade(Ungraded(place, submission))
+        return grade if isinstance(grade, AutomaticGrade) else None
 
     def start(self, answer: Ungraded) -> None:
         # A quick grade wakes nobody: it is saved with whatever comes next.

@@ -72,8 +72,8 @@ class Lane:
         self._turn_to_write = turn
         self._store, self._claim, self._plan, self._must_leave = store, claim, plan, must_leave
         self._bell, self._clock = Bell(), Clock()
-        self._workers = Workers(self._bell)
-        self._calls, self._grades = Calls(self._workers, self._clock), Grades(plan, self._workers)
+        workers = Workers(self._bell)
+        self._calls, self._grades = Calls(workers, self._clock), Grades(plan, workers)
         self._judging, self._is_answering = Judging(), True
         self._slots, self._health = Slots(store, plan), Health(plan.has_answers, plan.round)
         self._last_trouble: str | None = None
@@ -97,7 +97,12 @@ class Lane:
 
     def _turn(self) -> _Exchange:
         self._uncharged(self._slots.read_ahead)
-        news, began = self._uncharged(self._gather_until_its_turn), self._clock.now()
+        self._gather(news := _News())
+        if self._turn_to_write:
+            self._uncharged(self._turn_to_write.take)
+            if self._has_news():  # Calls that ended while other lanes wrote need not wait for another turn.
+                self._gather(news)
+        began = self._clock.now()
         self._elapsed_s = began - self._counted_until if self._is_answering else 0
         self._counted_until = began
         news.openings |= {question: self._opening(question) for question in self._judging.due()}
@@ -120,18 +125,6 @@ class Lane:
         self._slots.forget_saved()
         return exchange
 
-    def _gather_until_its_turn(self) -> _News:
-        """Calls that end while other lanes write join this transaction, and need not wait for the next."""
-        self._gather(news := _News())
-        if self._turn_to_write and not self._turn_to_write.take_if_free():
-            taking = self._workers.start(self._turn_to_write.take)
-            while not taking.is_done:
-                self._bell.wait_for(lambda: taking.is_done or self._has_news(), WAKE_S)
-                if not taking.is_done:
-                    self._gather(news)
-            taking.result()
-        return news
-
     def _gather(self, news: _News) -> None:
         news.calls += [self._absorb(asker, call) for asker, call in self._calls.ended()]
         news.grades |= self._ended_grades()
@@ -151,23 +144,20 @@ class Lane:
     def _held_up_s(self, waited_s: float) -> float:
         """How long, on average, a slot in use had only the database to wait for."""
         now, ends = time.monotonic(), self._calls.ends
-        ready = [
-            ends.get(trial, max(trial.free_since, trial.not_before, self._quiet_until))
-            for trial in self._slots.under_way or self._slots.trials
-        ]
+        ready = [ends.get(trial, max(trial.not_before, self._quiet_until)) for trial in self._slots.under_way]
         in_slots = sorted(ready)[-self._plan.concurrency :]  # The others were waiting for a slot.
         return statistics.fmean(min(max(now - moment, 0), waited_s) for moment in in_slots or [0])
 
     def _absorb(self, asker: Trial | Question, call: EndedCall) -> EndedCall:
         if isinstance(asker, Question):
             return self._judging.absorb(asker, call)
-        asker.is_calling, asker.free_since = False, time.monotonic()
+        asker.is_calling = False
         if any(turn["seconds"] is None for turn in asker.loop.turns):  # The whole step's time is then unknown.
             call = replace(call, duration_s=None)
         if isinstance(call.reply, Failure):
             self._absorb_failure(asker, call.reply, call.id)
             return call
-        call = asker.answered(call.reply, call)
+        call = asker.answered(call.reply, call, self._grades.at_once)
         self._health.has_answers |= call.saved is None
         return call
 
@@ -292,7 +282,7 @@ class Lane:
             if not ledger.save_step(connection, self._plan, step):
                 self._overtake(connection, trial, exchange)
                 return
-            if step.raw_answer is not None and not self._plan.step_at(step.place).reads_the_case:
+            if step.raw_answer is not None and not step.grade and not self._plan.step_at(step.place).reads_the_case:
                 exchange.to_grade.append(Ungraded(step.place, trial.submission(step)))
 
     def _overtake(self, connection: Connection, trial: Trial, exchange: _Exchange) -> None:

@@ -91,8 +91,6 @@ def _main(
     try:
         gc.freeze()
         titles.take(titles.LANE)
-        with suppress(OSError):  # A thread that wakes then does not interrupt the one whose interpreter lock it needs.
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
         gc.set_threshold(10_000)
         signal.set_wakeup_fd(-1)
         for descriptor in foreign:

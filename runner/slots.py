@@ -1,6 +1,5 @@
 """Which of a lane's trials are under way, and which of those may call now."""
 
-import time
 from collections import deque
 from collections.abc import Iterator
 from functools import partial
@@ -51,7 +50,6 @@ class Slots:
         while self._backlog and self.has_room:
             self.trials.append(trial := self._backlog.popleft())
             trial.start_from(trial.settled)
-            trial.free_since = time.monotonic()
             yield trial
 
     def due(self, now: float) -> list[Trial]:

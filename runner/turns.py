@@ -2,7 +2,6 @@
 
 import fcntl
 import mmap
-from contextlib import suppress
 
 from curator_flask.core import locks
 
@@ -21,28 +20,20 @@ class Turn:
         """How often it has gone on to the next of its three phases."""
         return self._shared[0]
 
-    def take_if_free(self) -> bool:
-        with suppress(BlockingIOError):
-            fcntl.flock(self._file(), fcntl.LOCK_EX | fcntl.LOCK_NB)
-            self._shared[0] += WRITING
-        return self.moves % 3 == WRITING
-
     def take(self) -> None:
-        """Any thread may wait for it. It is given up at the end of the next `with`."""
-        if self.moves % 3 != WRITING:
-            queue = self._file()
-            self._shared[0] += 1
-            fcntl.flock(queue, fcntl.LOCK_EX)
-            self._shared[0] += 1
+        """Ahead of a `with`, which gives it up again."""
+        if self.moves % 3 == WRITING:
+            return
+        if self._queue is None:
+            self._queue = locks.open_file(locks.WRITING)
+        self._shared[0] += 1
+        fcntl.flock(self._queue, fcntl.LOCK_EX)
+        self._shared[0] += 1
 
     def __enter__(self) -> None:
         self.take()
 
     def __exit__(self, *_details: object) -> None:
-        fcntl.flock(self._file(), fcntl.LOCK_UN)
+        if self._queue is not None:
+            fcntl.flock(self._queue, fcntl.LOCK_UN)
         self._shared[0] += 1
-
-    def _file(self) -> int:
-        if self._queue is None:
-            self._queue = locks.open_file(locks.WRITING)
-        return self._queue

@@ -1,5 +1,6 @@
 """Threads that work for a lane's loop. `ThreadPoolExecutor` and `Event` would add a tenth to a call's cost."""
 
+import os
 import threading
 import time
 from collections import deque
@@ -67,6 +68,8 @@ class Workers:
         return errand
 
     def _serve(self) -> None:
+        with suppress(OSError):  # On waking, it then does not interrupt the loop, which other lanes may be waiting for.
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
         while True:
             errand = self._errands.get()
             errand.do()

@@ -78,13 +78,15 @@ class FinishedStep:
     answer: str | None = None
     raw_answer: str | None = None
     ending: Ending | None = None
+    turns: list[dict[str, Any]] | None = None
+    grade: AutomaticGrade | None = None
     error: str | None = None
     error_detail: str | None = None
-    turns: list[dict[str, Any]] | None = None
 
 
 _AT_PLACE = [getattr(StepResult, name) == bindparam(f"at_{name}") for name in ("lane_id", *Place._fields)]
-_START_CALL = Prepared(insert(Call).returning(Call.id))
+_START_CALL = Prepared(insert(Call).inline())
+_START_CALL_RETURNING = Prepared(insert(Call).returning(Call.id))
 _END_CALL = Prepared(update(Call).where(Call.id == bindparam("call")))
 _IS_ANSWERED = Prepared(exists().where(*_AT_PLACE, StepResult.answer.is_not(None)).select())
 _ADD_STEP = Prepared(insert(StepResult).inline(), " ON CONFLICT DO NOTHING")
@@ -97,7 +99,10 @@ _GRADE_STEP = Prepared(
 
 
 def start_call(connection: Connection, opening: Opening, at: datetime) -> int:
-    return int(_START_CALL.run(connection, {**opening.row, "started_at": at}).fetchall()[0][0])
+    row = {**opening.row, "started_at": at}
+    if connection.dialect.name == "sqlite":  # For RETURNING, SQLite would build a table.
+        return int(_START_CALL.run(connection, row).lastrowid)
+    return int(_START_CALL_RETURNING.run(connection, row).fetchall()[0][0])
 
 
 def end_call(connection: Connection, call: EndedCall) -> None:
@@ -124,12 +129,15 @@ def save_step(connection: Connection, plan: Plan, step: FinishedStep) -> bool:
 
     The caller has updated the lane's row in this transaction, so no other process is writing to this lane.
     """
-    row = {**vars(step), "round": plan.round, "awaiting_grade": step.status == StepStatus.ANSWERED}
-    row["tier"] = Tier.DOUBTFUL.value if step.status == StepStatus.ANSWERED else None
+    row = {name: value for name, value in vars(step).items() if name not in ("place", "grade")} | {"round": plan.round}
     row["earlier_s"] = sum(turn["seconds"] or 0 for turn in step.turns) if step.turns else None
-    del row["place"]
     if step.raw_answer == step.answer:
         row["raw_answer"] = None
+    if step.grade:
+        row |= {**vars(step.grade), "awaiting_grade": False, "tier": tier_of(step.grade.correct, step.grade.flag).value}
+    else:
+        is_answered = step.status == StepStatus.ANSWERED
+        row |= {"awaiting_grade": is_answered, "tier": Tier.DOUBTFUL.value if is_answered else None}
     if _ADD_STEP.run(connection, {**row, "lane_id": plan.lane_id, **step.place._asdict()}).rowcount:
         return True
     if connection.execute(_REPLACE_STEP, row | _at(plan, step.place)).rowcount:

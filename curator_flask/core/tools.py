@@ -63,7 +63,9 @@ def calls_in(transcript: Iterable[Mapping[str, Any]] | None) -> tuple[ToolCall, 
 
 
 def submission(reference: str, raw_answer: str, transcript: Sequence[Mapping[str, Any]] | None) -> Submission:
-    commentary = tuple(text for turn in transcript or () if (text := drop_reasoning(turn["text"])))
+    if not transcript:
+        return Submission(reference, raw_answer)
+    commentary = tuple(text for turn in transcript if (text := drop_reasoning(turn["text"])))
     return Submission(reference, raw_answer, calls_in(transcript), commentary=commentary)
 
 

@@ -36,9 +36,11 @@ def ask(channel: Channel, endpoint: Endpoint, request: Request, timeout_s: float
     served_model = outcome.served_model and one_line(safe_text(outcome.served_model, endpoint), 200)
     if isinstance(outcome, Failure):
         return replace(safe_failure(outcome, endpoint), served_model=served_model)
-    answer = replace(outcome, text=safe_text(outcome.text, endpoint), served_model=served_model)
+    answer, text = outcome, safe_text(outcome.text, endpoint)
+    if (text, served_model) != (answer.text, answer.served_model):
+        answer = replace(answer, text=text, served_model=served_model)
     if not answer.tool_uses:
-        return replace(answer, said=None)
+        return answer if answer.said is None else replace(answer, said=None)
     uses = tuple(
         replace(
             use,

@@ -121,7 +121,17 @@ class Channel(HTTPAdapter):
                 raise ConnectionAbortedError(phrase("The call's time ran out while connecting."))
             self._connecting = False
 
-        return type(connection_class.__name__, (connection_class,), {"connect": connect})
+        def request(connection: Any, *arguments: Any, **options: Any) -> None:
+            """The headers and the body go in one write, where they would take two."""
+            parts: list[bytes] = []
+            connection.send = parts.append
+            try:
+                connection_class.request(connection, *arguments, **options)
+            finally:
+                del connection.send
+            connection.send(b"".join(parts))
+
+        return type(connection_class.__name__, (connection_class,), {"connect": connect, "request": request})
 
     def _read(self, response: urllib3.HTTPResponse) -> Reply | Failure:
         body = bytearray()

@@ -77,7 +77,7 @@ def _outcome(reply: Reply, found: Any) -> Answer | Failure:
     uses = tuple(
         tool_use(dig(call, "id"), dig(call, "function", "name"), dig(call, "function", "arguments")) for call in calls
     )
-    return Answer(text or refusal or "", ending, usage, tool_uses=uses, said=dig(choice, "message"))
+    return Answer(text or refusal or "", ending, usage, tool_uses=uses, said=dig(choice, "message") if uses else None)
 
 
 def usage_of(usage: Any) -> Usage | None:

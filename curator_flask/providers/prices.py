@@ -32,8 +32,8 @@ class Rates:
         return {bucket: str(rate) for bucket, rate in vars(self).items()}
 
     def cost_nano(self, usage: Usage) -> int:
-        total = sum((rate * getattr(usage, bucket) for bucket, rate in vars(self).items()), Decimal(0))
-        return to_nano(total / TOKENS_PER_RATE)
+        total = sum([getattr(self, bucket) * count for bucket, count in vars(usage).items() if count], Decimal(0))
+        return round(total / TOKENS_PER_RATE * NANO_PER_USD)
 
 
 @dataclass(frozen=True)

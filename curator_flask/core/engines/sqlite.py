@@ -42,18 +42,24 @@ def _begin(connection: Connection) -> None:
     if connection.info.get("patience_s") != options["patience_s"]:
         prepared.execute(connection, f"PRAGMA busy_timeout={options['patience_s'] * 1000:.0f}")
         connection.info["patience_s"] = options["patience_s"]
-    folder = os.open(_folder_of(connection.engine.url.database), os.O_RDONLY)
+    # A plain transaction that reads and then writes fails at once when another has written, whatever the time-out.
+    if options["is_lane"]:
+        _give_way(_kept_open(connection.engine.url.database))
+        prepared.execute(connection, "BEGIN IMMEDIATE")
+        return
+    folder = _open_folder(connection.engine.url.database)
     try:
-        _give_way(folder) if options["is_lane"] else _ask_for_way(folder)
-        # A plain transaction that reads and then writes fails at once when another has written, whatever the time-out.
+        _ask_for_way(folder)
         prepared.execute(connection, "BEGIN IMMEDIATE")
     finally:
         os.close(folder)
 
 
-@cache
-def _folder_of(file: str) -> str:
-    return str(Path(file).parent)
+def _open_folder(file: Any) -> int:
+    return os.open(Path(file).parent, os.O_RDONLY)
+
+
+_kept_open = cache(_open_folder)
 
 
 def _ask_for_way(folder: int) -> None:

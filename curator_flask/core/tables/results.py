@@ -75,7 +75,7 @@ class Call(Base):
 
 
 class StepResult(Base):
-    """An answer is saved before it is graded, and never replaced. An error or a skip can be, by a Retry."""
+    """An answer is never replaced. An error or a skip can be, by a Retry."""
 
     __tablename__ = "step_results"
     __table_args__ = (
