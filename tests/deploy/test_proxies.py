@@ -1,5 +1,7 @@
 """Whose word is taken for a visitor's address."""
 
+import io
+
 import pytest
 
 from curator_flask.app import create_app
@@ -23,6 +25,15 @@ def test_only_what_our_own_proxies_forwarded_is_believed(setting, bench, proxies
     }
     assert "elsewhere" not in str(visitor.log_in("someone@example.org", "a wrong guess"))
     assert bench.sql("SELECT address FROM login_attempts") == [(address,)]
+
+
+@pytest.mark.parametrize(("proxies", "size", "read"), [(1, 2_000_000, 2_000_000), (1, 2_000_001, 0), (0, 1000, 0)])
+def test_upload_that_is_turned_away_is_still_taken_from_a_proxy(setting, bench, proxies, size, read):
+    setting("reverse_proxies", proxies)
+    setting("max_file_mb", 1)
+    body = {"wsgi.input": io.BytesIO(bytes(size)), "wsgi.input_terminated": True, "CONTENT_LENGTH": str(size)}
+    assert create_app().test_client().post("/batches/1/import", environ_overrides=body).status_code >= 300
+    assert body["wsgi.input"].tell() == read
 
 
 @pytest.mark.parametrize(("name", "value"), [("reverse_proxies", "yes"), ("reverse_proxies", -1), ("max_lanes", 0)])
