@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -104,6 +105,8 @@ class Bench:
         """In a process group of its own, as a shell would start it."""
         with self.log.open("a") as log:
             options = {"cwd": self.folder, "env": self.env, "stdout": log, "stderr": log, "start_new_session": True}
+            # Tests that were started in the background would hand on that they ignore Ctrl-C.
+            options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
             return psutil.Popen([CURATOR, *map(str, arguments)], stdin=subprocess.DEVNULL, **options)
 
     def sql(self, query, *values):

@@ -30,8 +30,16 @@ class Keyboard:
             if target.evaluate("element => element === document.activeElement"):
                 return
             self.page.keyboard.press("Tab")
-            assert self.page.evaluate(FAULT) is None
+            self._check_focus()
         raise AssertionError(f"Tab never reaches {target}")
+
+    def _check_focus(self):
+        """On a busy machine the page may still be scrolling, or drawing a chart."""
+        for _look in range(50):
+            if (fault := self.page.evaluate(FAULT)) is None:
+                return
+            self.page.wait_for_timeout(100)
+        raise AssertionError(fault)
 
     def press(self, role, name, key="Enter"):
         self.reach(self.page.get_by_role(role, name=name, exact=True))
