@@ -48,4 +48,6 @@ def failure_labels(session: Session, job: Job) -> LabelCounts:
             found[str(label)][key] = count
         return dict(found)
 
-    return LabelCounts(by(StepResult.lane_id), by(StepResult.step_position), by(CaseTag.tag, *tagged))
+    if not (by_lane := by(StepResult.lane_id)):
+        return LabelCounts({}, {}, {})
+    return LabelCounts(by_lane, by(StepResult.step_position), by(CaseTag.tag, *tagged))

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote, urlsplit
 
 from sqlalchemy.orm import Session
-from urllib3.util import Url
 
 from curator_flask.core import addresses, files, keys
 from curator_flask.core.errors import FieldError, InputError
@@ -20,6 +19,7 @@ from curator_flask.core.tables import Network
 # Libraries that are slow to load are imported where they are used, as every job's start waits for this module.
 if TYPE_CHECKING:
     from cryptography import x509
+    from urllib3.util import Url
 
 CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "SSL_CERT_FILE")
 
@@ -117,7 +117,7 @@ def _clean_proxy(typed: str) -> str | None:
     return f"{parts.scheme}://{parts.netloc}"
 
 
-def _parse_proxy(typed: str) -> Url | None:
+def _parse_proxy(typed: str) -> "Url | None":
     parts = addresses.parse(_with_scheme(typed))
     return parts if parts and parts.path in (None, "/") and parts.query is None and parts.fragment is None else None
 

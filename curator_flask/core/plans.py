@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, exists, func, select
@@ -26,6 +27,7 @@ from curator_flask.core.tables import (
     StepStatus,
 )
 from curator_flask.core.verdicts import is_settled
+from curator_flask.providers.contract import Endpoint
 from curator_flask.providers.prices import Price
 
 ROWS_AT_ONCE = 16
@@ -95,12 +97,16 @@ def load(session: Session, lane_id: int) -> Plan:
     lane = session.get_one(Lane, lane_id)
     job = session.get_one(Job, lane.job_id)
     pairs = zip(job.version.steps, lane.steps, strict=True)
+    endpoint_of = cache(partial(connections.endpoint_of, session))  # Steps mostly share a connection.
     return Plan(
         lane_id=lane_id,
         job_id=job.id,
         round=lane.round,
         definition=interpreters.definition_of(job.version),
-        steps=[_planned(session, job, step.key, frozen, lane.concurrency) for step, frozen in pairs],
+        steps=[
+            _planned(session, job, step.key, frozen, endpoint_of(frozen.connection), lane.concurrency)
+            for step, frozen in pairs
+        ],
         sent_extras=job.sent_extras,
         repeats=job.repeats,
         concurrency=lane.concurrency,
@@ -152,12 +158,14 @@ def _saved_turns(connection: Connection, plan: Plan, positions: list[int]) -> di
     return found
 
 
-def _planned(session: Session, job: Job, key: str, frozen: LaneStep, concurrency: int) -> PlannedStep:
+def _planned(
+    session: Session, job: Job, key: str, frozen: LaneStep, endpoint: Endpoint, concurrency: int
+) -> PlannedStep:
     grader = job.graders[key]
     return PlannedStep(
         position=frozen.position,
         key=key,
-        endpoint=connections.endpoint_of(session, frozen.connection),
+        endpoint=endpoint,
         model=frozen.model,
         parameters=frozen.parameters,
         price=Price.of(frozen.price) if frozen.price else None,

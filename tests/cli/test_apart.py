@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -19,6 +21,13 @@ def endless_suite(bench):
 
 def child(command, name):
     return wait_until(lambda: next((each for each in command.children() if each.name() == name), None))
+
+
+def test_storing_a_suite_does_not_wait_for_libraries_that_it_has_no_use_for():
+    script = "import sys, curator_flask.cli.run, curator_flask.cli.suite_runs; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert "sqlalchemy" in loaded
+    assert not loaded & {"alembic", "babel", "flask", "openpyxl", "pydantic", "requests", "rich", "urllib3"}
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
