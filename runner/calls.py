@@ -1,6 +1,7 @@
 """A lane's calls in flight. Each runs in a thread, and is cut off from outside at its deadline."""
 
 import math
+import threading
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ from runner.workers import Errand, Workers
 
 # How long a call that was cut off has to report, in case its answer had just arrived.
 GRACE_S = 2.0
+WATCH_S = 0.25
 
 
 @dataclass(eq=False)
@@ -40,6 +42,8 @@ class Calls:
         self._workers, self._clock = workers, clock
         self._flights: list[_Flight] = []
         self._idle: list[Channel] = []
+        self._cutting = threading.Lock()  # So that no channel is cut once it has passed to another call.
+        threading.Thread(target=self._keep_watch, daemon=True).start()
 
     def __len__(self) -> int:
         return len(self._flights)
@@ -67,24 +71,36 @@ class Calls:
 
     def ended(self) -> Iterator[tuple[Trial | Question, EndedCall]]:
         """The calls that have ended since the last look. Cuts off those that are overdue."""
-        now = time.monotonic()
-        for flight in [each for each in self._flights if each.errand.is_done or now >= each.deadline]:
+        with self._cutting:
+            self._cut_overdue(now := time.monotonic())
+            over = [each for each in self._flights if each.errand.is_done or now >= each.deadline]
+            for flight in over:
+                self._flights.remove(flight)
+        for flight in over:
             target = flight.target
             if flight.errand.is_done:
                 call = flight.errand.result()[0]
-            elif not flight.channel.is_cut:
-                flight.channel.cut()
-                flight.deadline = now + GRACE_S
-                continue
             else:  # Stuck where no socket can be shut, such as in a name look-up.
                 timed_out = Failure(Trouble.TIMED_OUT)
                 call = EndedCall(flight.call_id, flight.request, target.price, timed_out, target.timeout_s, Bill())
-            self._flights.remove(flight)
             if not flight.channel.is_cut:
                 self._idle.append(flight.channel)
             elif flight.errand.is_done:
                 flight.channel.close()
             yield flight.asker, call
+
+    def _keep_watch(self) -> None:
+        """Deadlines hold while the loop waits for the database, too."""
+        while True:
+            time.sleep(WATCH_S)
+            with self._cutting:
+                self._cut_overdue(time.monotonic())
+
+    def _cut_overdue(self, now: float) -> None:
+        for flight in self._flights:
+            if now >= flight.deadline and not flight.errand.is_done and not flight.channel.is_cut:
+                flight.channel.cut()
+                flight.deadline = now + GRACE_S
 
 
 def _call(clock: Clock, channel: Channel, target: Target, call_id: int, request: Request) -> tuple[EndedCall, float]:

@@ -1,4 +1,4 @@
-"""Grades saved answers in threads, so that a slow or broken grader can neither hold up nor lose a paid answer."""
+"""A lane's grading. A grader that could hang gets saved answers in threads, so it can neither delay nor lose one."""
 
 import time
 from dataclasses import replace

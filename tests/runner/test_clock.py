@@ -1,5 +1,6 @@
 """A model is not charged for time that the machine took. The hold-ups here are the input, and nothing is raced."""
 
+import json
 import time
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from curator_flask.core import database
 from curator_flask.core.plans import ROWS_AT_ONCE
 from tests.support.bench import pick, wait_until
+from tests.support.provider import Raw, completion
 
 HOLD_UP_S = 8
 
@@ -49,6 +51,19 @@ def test_call_that_outlasts_a_wait_for_the_database_counts_in_full(bench, engine
         time.sleep(HOLD_UP_S)
     bench.provider.gate.set()
     assert bench.result("job", "wait", 1)["models"][0]["duration_s"] >= HOLD_UP_S
+
+
+def test_deadline_holds_during_a_wait_for_the_database(bench, engine):
+    late = [b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n", *[b" "] * 30, json.dumps(completion("late")).encode()]
+    bench.provider.script = lambda request: Raw(late, 0.2)
+    bench.queue(cases=1, steps=1, models=[bench.model("one", timeout_s=3, max_attempts=1)])
+    bench.start("supervisor")
+    bench.wait_for_requests(1)
+    with database.for_writing(engine).begin() as connection:
+        connection.exec_driver_sql("UPDATE lanes SET epoch = epoch")  # PostgreSQL locks only the rows written.
+        time.sleep(HOLD_UP_S)
+    bench.wait_for_state("one", "failed")
+    assert pick(bench.result("job", "show", 1)["models"][0], "graded", "timed_out_calls") == (0, 1)
 
 
 def test_call_of_a_frozen_lane_has_no_time(bench):
