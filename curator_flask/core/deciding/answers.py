@@ -82,7 +82,7 @@ def _failed(result: JobResult) -> Iterator[str]:
             said.append(f"{model.name}: {model.cause}")
     broken = [text for model in result.models if (text := verdict.gates_broken(result, model))]
     if not said:
-        ended = ngettext("The model ran to the end.", "All %(num)s models ran to the end.", len(result.models))
+        ended = ngettext("The model ran to the end.", "The %(num)s models ran to the end.", len(result.models))
         said = [ended] if broken else [_("No."), ended]
     yield from (*said, *broken)
 
