@@ -1,5 +1,7 @@
 """The rules for one value, whichever kind of file it comes from."""
 
+from collections.abc import Callable
+
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
 from curator_flask.core.settings import settings
@@ -33,9 +35,10 @@ def problem_with(value: str) -> str | None:
     return None
 
 
-def clean(value: str, where: str) -> str:
+def clean(value: str, where: Callable[[], str]) -> str:
+    """`where` is called only for a refusal, as wording every cell's place would slow an import."""
     if problem := problem_with(value):
-        raise InputError(f"{where} {problem}")
+        raise InputError(f"{where()} {problem}")
     return trim(value)
 
 

@@ -120,7 +120,4 @@ def _references(value: Json, headers: Headers) -> dict[str, str]:
 
 
 def _text(key: str, value: Json) -> str:
-    text = "" if value is None else strict_json.as_text(value)
-    if problem := cells.problem_with(text):
-        raise InputError(f"{quoted([key])} {problem}")
-    return trim(text)
+    return "" if value is None else cells.clean(strict_json.as_text(value), lambda: quoted([key]))

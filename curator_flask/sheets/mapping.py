@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from curator_flask.core.cases import CaseContent, split_tags
 from curator_flask.core.definitions import Definition
@@ -10,7 +11,6 @@ from curator_flask.core.language import _
 from curator_flask.sheets import cells, examples, rows
 from curator_flask.sheets.columns import Column, Role
 from curator_flask.sheets.tables import Row, Table
-from graders.text import trim
 
 
 @dataclass
@@ -80,9 +80,7 @@ def _cells(table: Table, row: Row, used: list[int]) -> Iterator[tuple[int, str]]
         raise InputError(_too_wide(table, row))
     for index in used:
         value = table.cell(row, index)
-        if problem := cells.problem_with(value):
-            raise InputError(f"{cells.place(row.number, index)} {problem}")
-        text = trim(value)
+        text = cells.clean(value, partial(cells.place, row.number, index))
         if text or (table.header.values[index] and not isinstance(value, cells.Absent)):
             yield index, text
 

@@ -1,6 +1,7 @@
 """Makes a table of a sheet's or a CSV file's rows: drops the empty ones, keeps to the limits, and finds the header."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
@@ -73,7 +74,7 @@ def to_table(rows: list[Row], headers: Headers, header_row: int | None) -> Table
         found = chosen[0]
     else:
         raise InputError(_("Row %(row)s is empty, so it cannot be the header.", row=header_row))
-    names = [cells.clean(value, cells.place(found.number, index)) for index, value in enumerate(found.values)]
+    names = [cells.clean(value, partial(cells.place, found.number, index)) for index, value in enumerate(found.values)]
     # Files that were joined end to end repeat their header.
     below = [row for row in rows if row.number > found.number and (len(names) == 1 or row.values != found.values)]
     table = Table(Row(found.number, names), below)
