@@ -14,37 +14,48 @@ from curator_flask.suites import launching, loading
 
 
 def store_job(engine, path):
-    suite = loading.load(path)
     with database.writing(engine) as session:
-        return launching.launch(session, suite.order(), suite.read_cases().cases).id
+        return _store(session, path)
 
 
 def play_lane(engine, job_id, name, answers, state="completed", cause=None):
-    """`answers` maps (case, step) or (case, step, trial) to the model's text, or to None for a step that errors."""
+    """`answers` maps (case, step) or (case, step, trial) to the model's text, or to None for a step that errors.
+
+    Call it before any supervisor starts, as one would take the queued lane.
+    """
     with database.writing(engine) as session:
-        connection = session.connection()
-        [lane] = [lane for lane in jobs.find(session, job_id).lanes if lane.name == name]
-        claim, plan = leases.claim(connection, lane.id, secrets.token_hex()), plans.load(session, lane.id)
-        for (case, step, *trial), text in answers.items():
-            place, request = Place(case, *trial or [1], step), Request("model", "prompt")
-            if text is None:
-                ledger.save_step(connection, plan, ledger.FinishedStep(place, StepStatus.ERROR, error="overloaded"))
-                continue
-            call_id = ledger.start_call(connection, ledger.Opening.of(lane.id, place, 1, request, "answer"), utc_now())
-            answer = Answer(text, usage=Usage(200, output=50))
-            price = plan.steps[step - 1].price
-            ledger.end_call(
-                connection,
-                ledger.EndedCall(call_id, request, price, answer, 0.1, bill("demo", "", price, answer, None)),
-            )
-            ledger.save_step(
-                connection, plan, ledger.FinishedStep(place, StepStatus.ANSWERED, call_id, text, text, answer.ending)
-            )
-            for saved in ungraded.of_lane(connection, plan, [step]):
-                grade = grading.grade(plan.step_at(place).grader.create(), saved.submission)
-                ledger.save_grade(connection, plan, place, grade)
-        leases.renew(connection, claim, elapsed_s=12.3, steps=len(answers), spent_nano=0, wait_s=None)
-        leases.release(connection, claim, leases.LaneEnd(state, cause))
+        _play(session, job_id, name, answers, state, cause)
+
+
+def _store(session, path):
+    suite = loading.load(path)
+    return launching.launch(session, suite.order(), suite.read_cases().cases).id
+
+
+def _play(session, job_id, name, answers, state="completed", cause=None):
+    connection = session.connection()
+    [lane] = [lane for lane in jobs.find(session, job_id).lanes if lane.name == name]
+    claim, plan = leases.claim(connection, lane.id, secrets.token_hex()), plans.load(session, lane.id)
+    for (case, step, *trial), text in answers.items():
+        place, request = Place(case, *trial or [1], step), Request("model", "prompt")
+        if text is None:
+            ledger.save_step(connection, plan, ledger.FinishedStep(place, StepStatus.ERROR, error="overloaded"))
+            continue
+        call_id = ledger.start_call(connection, ledger.Opening.of(lane.id, place, 1, request, "answer"), utc_now())
+        answer = Answer(text, usage=Usage(200, output=50))
+        price = plan.steps[step - 1].price
+        ledger.end_call(
+            connection,
+            ledger.EndedCall(call_id, request, price, answer, 0.1, bill("demo", "", price, answer, None)),
+        )
+        ledger.save_step(
+            connection, plan, ledger.FinishedStep(place, StepStatus.ANSWERED, call_id, text, text, answer.ending)
+        )
+        for saved in ungraded.of_lane(connection, plan, [step]):
+            grade = grading.grade(plan.step_at(place).grader.create(), saved.submission)
+            ledger.save_grade(connection, plan, place, grade)
+    leases.renew(connection, claim, elapsed_s=12.3, steps=len(answers), spent_nano=0, wait_s=None)
+    leases.release(connection, claim, leases.LaneEnd(state, cause))
 
 
 def right_answers(cases, steps):
@@ -65,13 +76,11 @@ def mark(engine, case, correct):
 def played(bench, engine, answers, steps=1, **suite):
     """A finished job. `answers` has a list for each model, in the order of cases and steps. True is the right one."""
     suite.setdefault("cases", len(next(iter(answers.values()))) // steps)
-    job = store_job(engine, bench.suite(steps=steps, models=list(answers), **suite))
-    for name, texts in answers.items():
-        right = right_answers(len(texts) // steps, steps).items()
-        play_lane(
-            engine,
-            job,
-            name,
-            {at: good if text is True else text for (at, good), text in zip(right, texts, strict=True)},
-        )
+    path = bench.suite(steps=steps, models=list(answers), **suite)
+    with database.writing(engine) as session:  # One transaction, so that a running supervisor sees no queued lane.
+        job = _store(session, path)
+        for name, texts in answers.items():
+            right = right_answers(len(texts) // steps, steps).items()
+            given = {at: good if text is True else text for (at, good), text in zip(right, texts, strict=True)}
+            _play(session, job, name, given)
     return job
