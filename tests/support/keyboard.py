@@ -21,6 +21,9 @@ ALL_FAULTS = f"""() => [...document.querySelectorAll("a[href], button, input, se
 class Keyboard:
     def __init__(self, page):
         self.page = page
+        # Playwright asks Chromium to report file choosers at the first listener, and does not wait for it to agree.
+        # Listening only from just before the key press would now and then miss the chooser.
+        page.on("filechooser", lambda _chooser: None)
 
     def reach(self, target):
         """Presses Tab until the focus is there."""
