@@ -10,7 +10,7 @@ from multiprocessing.connection import wait
 from sqlalchemy import Engine
 from sqlalchemy.exc import DBAPIError
 
-from curator_flask.core import database, leases, locks, supervisors
+from curator_flask.core import database, leases, leftovers, locks, supervisors
 from curator_flask.core.leases import Claim
 from curator_flask.core.settings import settings
 from runner import lane_process
@@ -41,7 +41,7 @@ class Supervisor:
         self._beat_s = settings().lease_s / BEATS_PER_LEASE
         self._last_beat = self._steady_since = -float("inf")
         self._last_watch = self._warn_at = time.monotonic()
-        self._is_needed = True
+        self._is_needed, self._has_leftovers = True, False
 
     def run(self) -> None:
         log.info("Supervisor ready, for up to %s lanes", settings().max_lanes)
@@ -72,6 +72,7 @@ class Supervisor:
             return
         with self._writer.begin() as connection:
             supervisors.beat(connection, self._lock, self._job_id)
+            self._has_leftovers = leftovers.exist(connection)
         now = time.monotonic()
         if now - self._last_beat > 2 * self._beat_s + 1:
             self._steady_since = now
@@ -86,6 +87,9 @@ class Supervisor:
             self._tasks.tend()
         else:
             self._is_needed = bool(found.queued or found.held)
+        if self._has_leftovers:  # From the history's limits, or a deletion that was cut short.
+            with self._writer.begin() as connection:
+                self._has_leftovers = leftovers.erase_some(connection)
 
     def _take_back_lost_lanes(self) -> supervisors.Survey:
         with self._reader.connect() as connection:

@@ -186,8 +186,9 @@ def _put_files_back(unpacked: Path) -> None:
 
 
 def _contents(connection: Connection) -> Contents:
-    columns = (User.id, Batch.id, Job.id, StepResult.answer)
-    users, batches, jobs, answers = (connection.execute(select(func.count(each))).scalar_one() for each in columns)
+    counts = [select(func.count(each)) for each in (User.id, Batch.id, Job.id)]
+    counts.append(select(func.count(StepResult.answer)).join(Lane).join(Job))
+    users, batches, jobs, answers = (connection.execute(count).scalar_one() for count in counts)
     running = select(Lane.job_id).where(Lane.state.in_(ACTIVE)).distinct().order_by(Lane.job_id)
     unreadable = sum(
         not keys.can_decrypt(key) for key in connection.scalars(select(ProviderConnection.encrypted_key)) if key

@@ -125,7 +125,7 @@ def remove(session: Session, connection: ProviderConnection) -> None:
 
 
 def unfinished_jobs(session: Session, connection: ProviderConnection) -> list[int]:
-    using = select(Lane.job_id).join(Lane.steps).where(LaneStep.connection_id == connection.id)
+    using = select(Job.id).join(Job.lanes).join(Lane.steps).where(LaneStep.connection_id == connection.id)
     unfinished = session.scalars(select(Job).where(Job.id.in_(select(Lane.job_id).where(Lane.state.in_(UNENDED)))))
     judged = [job.id for job in unfinished if connection.id in _judges_connections(job)]
     return sorted({*session.scalars(using.where(Lane.state.in_(UNENDED))), *judged})

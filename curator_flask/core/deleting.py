@@ -35,7 +35,10 @@ def loss(session: Session, doomed: Job | Batch | Interpreter) -> Loss:
 
 
 def remove(session: Session, doomed: Job | Batch | Interpreter) -> None:
-    """Refuses while a model is running, since the answers that it is buying would have nowhere to go."""
+    """Refuses while a model is running, since the answers that it is buying would have nowhere to go.
+
+    The jobs' answers and calls are left for `leftovers` to erase.
+    """
     job_ids = [job.id for job in _jobs(session, doomed)]
     if running := session.scalar(select(Lane.job_id).where(Lane.job_id.in_(job_ids), Lane.state.in_(ACTIVE))):
         raise InputError(_("Job %(id)s is running. Stop it, or let it finish.", id=running))

@@ -3,7 +3,7 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import deleting, job_states, preferences, tasks
+from curator_flask.core import deleting, job_states, leftovers, preferences, tasks
 from curator_flask.core.tables import Job, Task
 from curator_flask.scoring.ranking import UNSETTLED
 
@@ -21,5 +21,8 @@ def overdue(session: Session) -> list[int]:
 
 
 def prune(session: Session) -> None:
-    for job_id in overdue(session):
+    """A supervisor erases what one chunk leaves."""
+    for job_id in (going := overdue(session)):
         deleting.remove(session, session.get_one(Job, job_id))
+    if going:
+        leftovers.erase_some(session.connection())

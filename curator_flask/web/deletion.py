@@ -4,7 +4,7 @@ from flask import flash, redirect, render_template
 from flask.typing import ResponseReturnValue
 from wtforms import HiddenField
 
-from curator_flask.core import deleting, drafts
+from curator_flask.core import deleting, drafts, leftovers
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
 from curator_flask.core.tables import Batch, Interpreter, Job
@@ -31,6 +31,7 @@ def confirm_and_delete(
                 files -= drafts.waiting_files(session)
             for path in files:
                 path.unlink(missing_ok=True)
+            leftovers.erase_all(db.engine)
             deleting.empty_the_log(db.engine)
             flash(_("Deleted %(name)s.", name=doomed.name))
             return redirect(after)

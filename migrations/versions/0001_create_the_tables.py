@@ -279,7 +279,7 @@ def upgrade() -> None:
     op.create_table(
         "lanes",
         sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("job_id", sa.Integer(), nullable=False),
+        sa.Column("job_id", sa.Integer(), nullable=True),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("concurrency", sa.Integer(), nullable=False),
         sa.Column(
@@ -321,7 +321,7 @@ def upgrade() -> None:
         sa.CheckConstraint(
             "(state = 'running') = (lease_until IS NOT NULL AND lock IS NOT NULL)", name=op.f("ck_lanes_leased")
         ),
-        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_lanes_job_id"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_lanes_job_id"), ondelete="SET NULL"),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_lanes")),
         sa.UniqueConstraint("job_id", "name", name=op.f("uq_lanes_job_id_name")),
         sqlite_autoincrement=True,

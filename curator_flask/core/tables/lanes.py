@@ -28,7 +28,8 @@ class Lane(Base):
     )
 
     id: Mapped[Id]
-    job_id: Mapped[int] = owner("jobs")
+    # NULL once its job is deleted, when only `leftovers` may look at it.
+    job_id: Mapped[int] = link("jobs", nullable=True)
     name: Mapped[str]
     concurrency: Mapped[int]
     desired: Mapped[Desired] = choice(Desired, default=Desired.RUN)
