@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from curator_flask.core import setting_words
 from curator_flask.core.definitions import Definition, Input, StepDefinition
 from curator_flask.core.language import _
 
@@ -39,9 +40,6 @@ def _input(variable: Input) -> str:
 
 
 def _parts(step: StepDefinition, model_names: Mapping[int, str]) -> dict[str, str]:
-    parameters = (
-        f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in sorted(step.parameters.items())
-    )
     tools = [json.dumps(tool, ensure_ascii=False) for tool in step.tools]
     return {
         _("name"): step.name,
@@ -49,6 +47,6 @@ def _parts(step: StepDefinition, model_names: Mapping[int, str]) -> dict[str, st
         _("system text"): step.system or "",
         _("what it receives"): _("Only what it places") if step.placed_only else _("All inputs and earlier answers"),
         _("model"): model_names.get(step.model_id or 0, ""),
-        _("parameters"): "\n".join(parameters),
-        _("tools"): "\n".join([*tools, *([f"max_turns = {step.max_turns}"] if tools else [])]),
+        _("parameters"): "\n".join(setting_words.parameters(step.parameters)),
+        _("tools"): "\n".join(tools and [*tools, *setting_words.parameters({"max_turns": step.max_turns})]),
     }

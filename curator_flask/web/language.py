@@ -1,6 +1,5 @@
 """Gives templates the words and figures of the core."""
 
-import json
 from datetime import datetime
 from typing import Any
 
@@ -18,6 +17,7 @@ from curator_flask.core import (
     language,
     notices,
     preferences,
+    setting_words,
     summaries,
 )
 from curator_flask.core.across import change_words, conditions
@@ -35,7 +35,8 @@ def init_app(app: Flask) -> None:
     app.jinja_env.globals.update(five_answers=answers.of, verdict_of=verdict.of, misses_of=verdict.misses)
     app.jinja_env.globals.update(rule_words=rule_words, lead_words=lead_words, change_words=change_words)
     app.jinja_env.globals.update(rollout=rollout, score_tables=score_tables, conditions=conditions, forecasts=forecasts)
-    for function in (moment, bounded, setting, zip, language.retold):
+    app.jinja_env.globals.update(setting_words=setting_words)
+    for function in (moment, bounded, zip, language.retold):
         app.add_template_filter(function)
     app.add_template_filter(lane_names.shown, "lane_name")
     app.add_template_filter(gate_names.shown, "gate_name")
@@ -52,11 +53,6 @@ def bounded(text: str) -> str:
     if len(text) <= LONGEST_SHOWN:
         return text
     return text[:LONGEST_SHOWN] + language._("… [cut here; `curator job export` to .jsonl has all of it]")
-
-
-def setting(value: object) -> str:
-    """A parameter or an option, as JSON spells it unless it is text."""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def moment(utc: datetime) -> str:

@@ -11,7 +11,7 @@ from curator_flask.core.tables import Job
 from curator_flask.web.forms import Form, form_with
 from curator_flask.web.number_fields import Number
 from tests.support.bench import wait_until
-from tests.support.stored import played
+from tests.support.stored import play_lane, played, store_job
 from tests.support.visitor import PASSWORD, Visitor, status, words
 
 
@@ -120,3 +120,23 @@ def test_number_is_read_as_its_language_writes_it_or_refused(app, tongue, whole,
         assert form.n.data == read if form.validate() else read in form.n.errors[0]
         shown = form_with(Form, {"n": Number("N", 0, 10)}, formdata=None, data={"n": 1.125}).n()
         assert ('value="1,125"' in shown) == (tongue == "pt_BR")
+
+
+def test_parameters_options_and_gates_have_the_names_that_their_forms_give_them(admin, bench, engine):
+    step = {"name": "Q1", "instruction": "{{text}}"}
+    gates = [{"name": "sem CPF", "forbid": r"\d{11}"}]
+    for keys in ({}, {"temperature": 0.25, "options": {"ignore_accents": True}, "gates": gates}):
+        play_lane(engine, store_job(engine, bench.suite(1, [step | keys])), "one", {(1, 1): "x"})
+    in_brazil(admin)
+    parameter, option = "Temperatura: 0,25", "Ignorar acentos: sim"
+    gate = r": \d{11}"
+    for address, wanted in {
+        "/jobs/2/record": [parameter, option, gate],
+        "/jobs/2/compare": [parameter, option, gate],
+        "/jobs/2/steps/2": [parameter],
+        "/batches/1/settings": [option],
+    }.items():
+        page = admin.get(address)
+        text = " ".join(page.main.get_text().split())
+        assert [each for each in wanted if each not in text] == [], address
+        assert [key for key in ("temperature", "ignore_accents", "forbid", "timeout_s") if key in text] == [], address

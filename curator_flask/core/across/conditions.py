@@ -1,6 +1,5 @@
 """What differed between two jobs. A change in the result can be put down to one thing only if only one did."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from enum import StrEnum
@@ -11,8 +10,8 @@ from sqlalchemy.orm import Session
 from curator_flask.core import (
     counting,
     interpreters,
-    judges,
     lane_names,
+    setting_words,
     version_changes,
 )
 from curator_flask.core.across import records
@@ -115,7 +114,7 @@ def _instructions(earlier: Job, later: Job) -> Iterator[Change]:
 def _graders(session: Session, earlier: Job, later: Job, lanes: Sequence[tuple[Lane, Lane]]) -> Iterator[Difference]:
     for address, key in interpreters.definition_of(later.version).step_keys.items():
         both = [job.graders[key] for job in (earlier, later) if key in job.graders]
-        texts = [_lines(judges.essence(each) | {"gates": each["gates"]}) for each in both]
+        texts = list(map(_grader, both))
         if len(set(texts)) > 1:
             yield Difference(Kind.GRADERS, _("%(step)s: grader", step=address), *texts)
     if earlier.grading_mode != later.grading_mode:
@@ -154,12 +153,22 @@ def _lane(session: Session, earlier: Job, later: Job, old: Lane, new: Lane) -> I
 
 
 def _parameters(step: LaneStep) -> str:
-    return _lines({**step.parameters, "timeout_s": step.timeout_s, "max_attempts": step.max_attempts})
+    limits = {"timeout_s": step.timeout_s, "max_attempts": step.max_attempts}
+    return "\n".join(setting_words.parameters(step.parameters | limits))
 
 
 def _model(step: LaneStep) -> str:
     return f"{step.model} ({step.connection.name if step.connection else step.provider})"
 
 
-def _lines(settings: dict[str, Any]) -> str:
-    return "\n".join(f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in sorted(settings.items()))
+def _grader(frozen: dict[str, Any]) -> str:
+    """What bears on its verdicts. A judge's price or display name does not."""
+    judge, name = frozen["judge"], setting_words.grader(frozen["name"])
+    model = {"model": f"{judge['model']} ({judge['provider']})"} if judge else {}
+    lines = [
+        _("Grader: %(name)s, version %(number)s", name=name, number=frozen["version"]),
+        *setting_words.options(frozen["options"] | model),
+        *setting_words.parameters(judge["parameters"] if judge else {}),
+        *(_("Hard gate: %(name)s", name=gate["name"]) + f". {setting_words.gate(gate)}" for gate in frozen["gates"]),
+    ]
+    return "\n".join(lines)

@@ -7,6 +7,7 @@ from typing import Any
 from flask_babel import lazy_gettext as _l
 from wtforms import BooleanField, HiddenField, SelectChoice, SelectField
 
+from curator_flask.core import setting_words
 from curator_flask.core.errors import FieldError, InputError
 from curator_flask.core.grading import MAX_GATES, GraderChoice
 from curator_flask.core.language import _, retold
@@ -61,11 +62,7 @@ class Editor:
             data[key] = _shown(option, option.default if value is None else value)
         if kind.asks_a_model:
             data["option-model"] = str(saved.judge_id or "")
-        kinds = {
-            "forbid": _("Must not match a pattern"),
-            "forbid_action": _("Must not take an action"),
-            "json_schema": _("Must satisfy a JSON schema"),
-        }
+        kinds = setting_words.gate_kinds()
         for row in self.gates:
             fields[f"{row}-name"] = Line(_("Gate's name"), render_kw=NO_FILL)
             fields[f"{row}-kind"] = SelectField(
