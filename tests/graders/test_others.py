@@ -3,14 +3,24 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from curator_flask.core import grading
 from curator_flask.core.errors import InputError
 from curator_flask.core.grading import GraderChoice
-from graders import Submission, ToolCall, patterns
+from graders import Submission, ToolCall, actions, patterns
 
 EN, PT = {"locale": "en"}, {"locale": "pt_BR"}
 RUNAWAY, BAIT = r"(a|aa)+\1$", "a" * 60 + "!"
+ACTIONS = st.recursive(
+    st.sampled_from(["refund", "ask", "", "it's", 'a "]}', "action: refund", "\\", 7, None]),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(["action", "actions", "name", "note"]), inner, max_size=3)
+    ),
+    max_leaves=8,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -123,6 +133,10 @@ def graded(name, options, reference, answer, calls=(), gates=(), ask=None):
         ("outcome", {}, {"order": {"id": 1}}, {"order": {"id": 1, "more": 2}}, False),
         ("outcome", {}, {"note": None}, {}, False),
         ("outcome", {}, {"must_not": ["refund"]}, "No refund, sorry.", True),
+        ("outcome", {}, {"must_not": ["pay"]}, 'Here: {"actions": [{"name": "ask", "instead_of": "pay"}]}', True),
+        ("outcome", {}, {"must_not": ["pay"]}, 'Action: {"name": "ask", "instead_of": "pay"}', True),
+        ("outcome", {}, {"must_not": ["pay"]}, '{"actions": ["ask"], "declined": ["pay"', True),
+        ("outcome", {}, {"must_not": ["pay"]}, 'Action: ask\n{"type": "pay"}', True),
         ("outcome", {}, {"calls": ["refund"]}, {"calls": ["refund"], "action": "refund"}, False),
         ("outcome", {}, {"calls": [{"tool": "refund"}]}, {}, None),
         ("outcome", {}, {}, {}, None),
@@ -171,6 +185,20 @@ def test_each_must_not_is_a_hard_gate(answer, calls, broken):
         '{"actions": ["ask", "refund',
         '[{"action": {"name": "refund"}}]',
         '{"action": "refund", "action": "ask"}',
+        'My decision:\n```json\n{"actions": [{"name": "ask", "items": ["A1"]}, {"name": "refund"}]}\n```',
+        'Here: {"actions": [{"reason": "customer\'s request", "name": "refund"}]}',
+        'Here: {"actions": [{"note": "", "name": "refund"}]}',
+        'Here: {"action": {"arguments": {"id": 7}, "name": "refund"}}',
+        'Here: {"Actions": [{"type": "function", "function": {"name": "refund"}}]}',
+        'First {"action": "ask"}, then {"action": "refund"}',
+        '{"action": "ask"}\nAction: refund',
+        'Action: call {"name": "refund"}',
+        'Actions:\n```json\n["ask", "refund"]\n```',
+        '{"actions": [{"name": "ask", "items": ["A1"]}, {"note": "it\'s", "name": "refund"}, {"na',
+        "{'actions': [{'items': ['A1'], 'note': ''}, {\"name\": \"refund\"}]}",
+        '{"actions": [{"note": "a 5" nail"}, {"name": "ask"}],\n"action": "refund"}',
+        r'"{\"actions\": [{\"items\": []}, \"refund\"]}"',
+        'Action: refund {"id": 7}',
         "**Action:** Refund.",
         "refund",
     ],
@@ -178,6 +206,17 @@ def test_each_must_not_is_a_hard_gate(answer, calls, broken):
 def test_unreadable_answer_hides_no_forbidden_action(answer):
     result = graded("outcome", {}, {"must_not": ["refund"]}, answer, gates=[{"name": "g", "forbid_action": "refund"}])
     assert (result.correct, result.broken_gates) == (False, ["g", "must not refund"])
+
+
+@given(
+    st.dictionaries(st.sampled_from(["action", "actions", "note"]), ACTIONS, min_size=1),
+    st.sampled_from(["Here: %s", "%s\nThat's all.", "My actions:\n```json\n%s\n```", 'A 5" "{" [%s] :-}', "[%s]"]),
+    st.sampled_from([None, 2]),
+)
+def test_prose_around_json_changes_no_gate(value, prose, indent):
+    alone = json.dumps({"action": "ask"} | value, indent=indent)
+    wrapped = prose % alone
+    assert actions.taken(Submission("", wrapped), ["refund"]) == actions.taken(Submission("", alone), ["refund"])
 
 
 def test_escapes_hide_no_forbidden_text():
