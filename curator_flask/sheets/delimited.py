@@ -1,4 +1,4 @@
-"""Reads CSV and its relatives. The separator is the one under which the header makes the most sense."""
+"""Reads CSV and its relatives. The separator is the one under which the file makes the best table."""
 
 import csv
 import re
@@ -10,13 +10,15 @@ from itertools import islice
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
 from curator_flask.core.settings import settings
-from curator_flask.sheets import rows
+from curator_flask.sheets import cells, rows
 from curator_flask.sheets.columns import Headers
 from curator_flask.sheets.tables import Options, Row, Table
 
 SEPARATORS = ",;\t"
 EXCEL_SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*(?:\r\n|\r|\n)', re.IGNORECASE)
 LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|\Z)")
+# Any text can be read as one column. A separator is better if over half of the rows agree on their columns.
+ONE_COLUMN_FIT = 0.5
 
 csv.field_size_limit(sys.maxsize)  # The limit on a cell is checked where its row and column are known.
 
@@ -31,38 +33,77 @@ def read(text: str, headers: Headers, options: Options) -> Table:
         raise InputError(_("The file is empty."))
     table = rows.to_table(found, headers, options.header_row)
     table.separator = separator
+    _check_blank_ends(text, separator, table)
     return table
 
 
-def _fit(text: str, separator: str, headers: Headers) -> tuple[int, bool, int]:
-    """Higher is better: columns recognised, then no row wider than the header, then more columns."""
+def _fit(text: str, separator: str, headers: Headers) -> tuple[int, float, int]:
+    """Higher is better: columns recognised, then the share of rows that suit the header, then more columns."""
     top: list[Row] = []
     with suppress(InputError):  # The wrong separator often breaks the quoting, some rows below the header.
         for row in islice(_rows(text, separator), rows.HEADER_SEARCH_ROWS):
-            top.append(Row(row.number, row.values[: settings().max_columns + 1]))
+            top.append(row._replace(values=row.values[: settings().max_columns + 1]))
     if not top:
-        return -1, False, 0
+        return -1, 0, 0
     header = rows.find_header(top, headers)
     score, width = rows.header_score(header, headers), len(header.values)
-    if width > 1:
-        return score, True, width
+    if header.written > 1:
+        # Under a title, short rows are more likely prose that was cut at its commas.
+        least = 2 if score or header is top[0] else header.written
+        below = top[top.index(header) :]
+        return score, sum(row.written >= least and len(row.values) <= header.written for row in below) / len(top), width
     # A header of one column shows no separator, so the rows must.
     try:
-        below = islice(_rows(text, separator), settings().max_cases + rows.HEADER_SEARCH_ROWS)
-        return score, all(len(row.values) == 1 for row in below if row.number > header.number), 1
+        every = islice(_rows(text, separator), settings().max_cases + rows.HEADER_SEARCH_ROWS)
+        return score, ONE_COLUMN_FIT * all(len(row.values) == 1 for row in every if row.number > header.number), 1
     except InputError:
-        return score, False, 1
+        return score, 0, 1
+
+
+def _check_blank_ends(text: str, separator: str, table: Table) -> None:
+    """A row with blank cells past the header has a spare separator: at its end, or in a text that lacks quotes."""
+    header = table.header
+    wide = [row for row in table.rows if row.written > header.written and len(row.values) <= len(header.values)]
+    if not wide:
+        return
+    records = enumerate(csv.reader(_lines(text), delimiter=separator), 1)
+    spaced = {number for number, record in records if any(cell[:1] == " " and cell.strip() for cell in record[1:])}
+    if header.number in spaced:  # A space after the separator is then no sign of prose.
+        spaced = set()
+    usual = min((row.written for row in table.rows if row.number not in spaced), default=0)
+    odd = [row for row in wide if row.written > usual]
+    if cut := next((row for row in odd if row.number in spaced), None):
+        raise InputError(
+            _(
+                "Row %(row)s goes on to column %(column)s, past the last header. "
+                "Put quotes around a text that holds the separator, or remove the separator at the row's end.",
+                row=cut.number,
+                column=cells.column_letters(cut.written - 1),
+            )
+        )
+    if odd:
+        table.notes.append(
+            _(
+                "Some rows have more separators than the header, the first being row %(row)s. "
+                "If a text there holds one and lacks quotes, its columns have shifted.",
+                row=odd[0].number,
+            )
+        )
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:
     return rows.filled_rows(_records(text, separator))
 
 
+def _lines(text: str) -> Iterator[str]:
+    """Files that were joined end to end keep their byte order marks."""
+    return (line[1].removeprefix("\ufeff") + "\n" for line in LINE.finditer(text))
+
+
 def _records(text: str, separator: str) -> Iterator[list[str]]:
-    lines = (f"{line[1]}\n" for line in LINE.finditer(text))
     read_so_far = 0
     try:
-        for record in csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True):
+        for record in csv.reader(_lines(text), delimiter=separator, strict=True, skipinitialspace=True):
             read_so_far += 1
             yield record
     except csv.Error:

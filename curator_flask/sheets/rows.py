@@ -5,6 +5,7 @@ from functools import partial
 
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
+from curator_flask.core.names import fold
 from curator_flask.core.settings import settings
 from curator_flask.sheets import cells
 from curator_flask.sheets.columns import Headers, check_width
@@ -12,6 +13,7 @@ from curator_flask.sheets.tables import Row, Table
 from graders.text import trim
 
 HEADER_SEARCH_ROWS = 30
+LONGEST_USUAL_HEADER = 60
 
 
 def filled_rows(rows: Iterable[Sequence[str]]) -> Iterator[Row]:
@@ -20,7 +22,7 @@ def filled_rows(rows: Iterable[Sequence[str]]) -> Iterator[Row]:
         while width and not trim(values[width - 1]):
             width -= 1
         if width:
-            yield Row(number, list(values[:width]))
+            yield Row(number, list(values[:width]), len(values))
 
 
 def sparse_row(number: int, values: dict[int, str]) -> Row | None:
@@ -56,7 +58,7 @@ def header_score(row: Row, headers: Headers) -> int:
 
 
 def find_header(rows: Sequence[Row], headers: Headers) -> Row:
-    """The first of the top rows that names the most columns, or else the widest. Whatever is above it is a title."""
+    """The first of the top rows that names the most columns. Whatever is above it is a title."""
     top = rows[:HEADER_SEARCH_ROWS]
 
     def score(index: int) -> int:
@@ -64,7 +66,7 @@ def find_header(rows: Sequence[Row], headers: Headers) -> Row:
         return 0 if named == 1 and _is_inside_a_table(top, index) else named
 
     best = max(range(len(top)), key=score)
-    return top[best] if score(best) else max(top, key=_filled)
+    return top[best] if score(best) else _unknown_header(top)
 
 
 def to_table(rows: list[Row], headers: Headers, header_row: int | None) -> Table:
@@ -75,14 +77,58 @@ def to_table(rows: list[Row], headers: Headers, header_row: int | None) -> Table
     else:
         raise InputError(_("Row %(row)s is empty, so it cannot be the header.", row=header_row))
     names = [cells.clean(value, partial(cells.place, found.number, index)) for index, value in enumerate(found.values)]
-    # Files that were joined end to end repeat their header.
-    below = [row for row in rows if row.number > found.number and (len(names) == 1 or row.values != found.values)]
-    table = Table(Row(found.number, names), below)
-    if any(row.number < found.number and _filled(row) >= max(2, _filled(found)) for row in rows[:HEADER_SEARCH_ROWS]):
+    below = (row for row in rows if row.number > found.number)
+    table = Table(found._replace(values=names), list(_without_repeats(found, below, headers)))
+    full = max(2, _filled(found)) if header_score(found, headers) else 2
+    if any(row.number < found.number and _filled(row) >= full for row in rows[:HEADER_SEARCH_ROWS]):
         table.notes.append(
-            _("Row %(row)s is taken as the header, so the full rows above it are left out.", row=found.number)
+            _("Row %(row)s is taken as the header, so the rows above it are left out.", row=found.number)
         )
     return table
+
+
+def _unknown_header(top: Sequence[Row]) -> Row:
+    """The first of the widest rows, unless that is a case under a header that leaves some columns unnamed."""
+    index = top.index(max(top, key=lambda row: _filled(row) * (not _is_captioned(row))))
+    while index and _filled(top[index - 1]) > 1 and _is_data(top, index):
+        index -= 1
+    return top[index]
+
+
+def _is_captioned(row: Row) -> bool:
+    """Like a title's `Setor:;Jurídico`."""
+    return [trim(value).endswith(":") for value in row.values[:2]] == [True, False]
+
+
+def _is_data(top: Sequence[Row], index: int) -> bool:
+    row, values = top[index], [trim(value) for value in top[index].values]
+    others = [row, *(other for other in top[index + 1 :] if other.values != row.values)]
+    return _recurs(others, 0) or any(value[:1].isdecimal() or len(value) > LONGEST_USUAL_HEADER for value in values)
+
+
+def _without_repeats(header: Row, below: Iterable[Row], headers: Headers) -> Iterator[Row]:
+    """Files that were joined end to end repeat their header, perhaps spelt otherwise."""
+    longest = max(4 * max(map(len, header.values)), LONGEST_USUAL_HEADER)
+
+    def meaning(value: str) -> object:
+        return value if len(value) > longest else headers.recognise(value) or fold(value)
+
+    own = list(map(meaning, header.values))
+    named = set(own) - {""}
+    for row in below:
+        its = list(map(meaning, row.values)) if meaning(row.values[0]) in own else []
+        given = set(its) - {""}
+        if len(given & named) < 2 or not (given <= named or named <= given):
+            yield row
+        elif its != own[: len(its)]:
+            raise InputError(
+                _(
+                    "Row %(row)s is a second header, with other columns than row %(header)s. "
+                    "Put the rows below it in the first header's columns, and remove it.",
+                    row=row.number,
+                    header=header.number,
+                )
+            )
 
 
 def _is_inside_a_table(top: Sequence[Row], index: int) -> bool:
@@ -90,8 +136,13 @@ def _is_inside_a_table(top: Sequence[Row], index: int) -> bool:
     above = [row.number for row in top[:index] if _filled(row) >= max(2, _filled(top[index]))]
     if len(above) != 1:
         return bool(above)
+    return above[0] + 1 == top[index].number or _recurs(top, index)
+
+
+def _recurs(top: Sequence[Row], index: int) -> bool:
+    """Whether one of that row's values comes again further down its column."""
     cells_of = [{(at, value) for at, value in enumerate(row.values) if value} for row in top[index:]]
-    return above[0] + 1 == top[index].number or any(cells_of[0] & below for below in cells_of[1:])
+    return any(cells_of[0] & below for below in cells_of[1:])
 
 
 def _filled(row: Row) -> int:

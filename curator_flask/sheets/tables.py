@@ -18,10 +18,14 @@ ENCODINGS = {
 
 
 class Row(NamedTuple):
-    """`number` is the one that a spreadsheet shows. `values` ends at the last cell that is not blank."""
+    """`number` is the one that a spreadsheet shows. `values` ends at the last cell that is not blank.
+
+    `written` counts a text file's cells, the blank ones at the end too.
+    """
 
     number: int
     values: list[str]
+    written: int = 0
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,10 @@ from curator_flask.core.cases import CaseContent
 from curator_flask.core.definitions import Definition, StepDefinition
 from curator_flask.core.errors import InputError
 from curator_flask.sheets import validation
+from curator_flask.sheets.columns import Headers
 from curator_flask.sheets.json_lines import line_of
-from curator_flask.sheets.reading import read_file
+from curator_flask.sheets.reading import CaseFile, read_file
+from curator_flask.sheets.tables import Options
 from tests.support.letters import DEFINITION, HEADER, ROWS, WANTED, table
 
 
@@ -29,6 +31,10 @@ VARIANTS = {
         [["Ofício", ""], ["Lote 3, março"], [], HEADER, ROWS[0], [" "] * 5, ROWS[1], []], ";"
     ),
     "header repeated": table([HEADER, ROWS[0], HEADER, ROWS[1]]),
+    "files joined": "".join(f"\ufeff{table([HEADER, row])}" for row in ROWS).replace("label", '"label"'),
+    "header spelt otherwise": table([HEADER, ROWS[0], ["CASO", "Oficio", "expected_1", "orgao"], ROWS[1]]),
+    "a separator ends each case": table([HEADER, *([*row, ""] for row in ROWS)]),
+    "a separator ends one case": table([HEADER, [*ROWS[0], ""], ROWS[1]]),
     "empty columns": table([["", *row, "", ""] for row in (HEADER, *ROWS)]),
     "other order": table([row[::-1] for row in (HEADER, *ROWS)]),
     "header case and accents": table([[" LABEL", "OFICIO ", "especie", "Orgao", "Tags"], *ROWS]),
@@ -57,6 +63,8 @@ def test_own_name_wins_over_an_alias_and_other_columns_are_extra_or_ignored(read
         ("a.csv", "label,documento\na,b\n", 'column for the input "ofício".*"label", "documento"'),
         ("a.csv", 'label,oficio\na,b\n\nc,"never closed\nd,e\n', "Row 4 opens a quote"),
         ("a.csv", "label,oficio\na,one, two\n", "Row 2 has a value in column C"),
+        ("a.csv", "label,oficio,Espécie,tags\na,one, two,X,\n", "Row 2 goes on to column E"),
+        ("a.csv", "oficio,Espécie\na,X\nEspécie,oficio\nY,b\n", "Row 3 is a second header"),
         ("a.csv", "oficio,expected_1,gabarito_especie\na,b,c\n", "stand for the same thing"),
         ("a.csv", b"\x03\x04\x00\x00\x00\x00\x08\x00\xff\x81\x00\x01" * 20, "not text"),
         ("a.pdf", "x", "must end in"),
@@ -158,6 +166,47 @@ def test_input_that_reaches_no_step_draws_a_warning():
 def test_value_that_is_spelt_like_an_input_is_not_taken_for_the_header(read, before):
     with pytest.raises(InputError, match='This file has "Documento", "Classe"'):
         read(f"Documento;Classe\n{before}Senhor Juiz;OFICIO\nJulgo;SENTENCA\nSolicito;OFICIO\n")
+
+
+def test_spare_separator_that_may_be_a_decimal_comma_is_reported(find):
+    [note] = find("oficio,Espécie,Órgão\na,1,x\nb,1,50,\n", "a.csv").notes
+    assert "the first being row 3" in note
+
+
+def unknown_table(folder, text):
+    (folder / "a.csv").write_text(text, encoding="utf-8")
+    return CaseFile(folder / "a.csv", "a.csv").table(Headers(DEFINITION), Options())
+
+
+PROSE = st.lists(st.sampled_from(["Intime-se", ", a parte", "; cite-se", " R$ 1,50", ",\nem 5 dias"]), max_size=9)
+
+
+@given(
+    st.lists(PROSE, min_size=3, max_size=40),
+    st.sampled_from(",;\t"),
+    st.sampled_from([[], [["Ofícios de março"]], [["Lote 3, março", "", ""], []]]),
+)
+def test_prose_under_unknown_headers_is_read_whole(tmp_path_factory, texts, separator, title):
+    rows = [[str(number), f"Teor{''.join(text)}.", "1,50"] for number, text in enumerate(texts)]
+    found = unknown_table(tmp_path_factory.getbasetemp(), table([*title, ["Nº", "Teor", "Valor"], *rows], separator))
+    assert (found.separator, [row.values for row in found.rows]) == (separator, rows)
+
+
+@pytest.mark.parametrize(
+    ("text", "header", "cases"),
+    [
+        ("Teor\nIntime-se, já, a parte\nJulgo\nCite-se, hoje\n", ["Teor"], 3),
+        ("Teor;Valor\na, b;1,5\nc, d;2,5\n", ["Teor", "Valor"], 2),
+        ("Teor;Classe;Valor\na, b, c, d;X\nb;Y\nc;Z\n", ["Teor", "Classe", "Valor"], 3),
+        ("Processo;Teor;;\n101;a;X;1\n102;b;Y;2\n", ["Processo", "Teor"], 2),
+        (";Teor;Classe\nA;a;X\nB;b;X\n", ["", "Teor", "Classe"], 2),
+        ("Setor:;Jurídico;Por:;Ana\nProcesso;Teor\n101;a\n", ["Processo", "Teor"], 1),
+        ("Lote:;março\nProcesso;Teor;Classe\n101;a;X\n", ["Processo", "Teor", "Classe"], 1),
+    ],
+)
+def test_unknown_header_is_found_and_no_case_is_taken_for_it(tmp_path, text, header, cases):
+    found = unknown_table(tmp_path, text)
+    assert (found.header.values, len(found.rows)) == (header, cases)
 
 
 def test_full_row_above_the_header_is_reported(find):
