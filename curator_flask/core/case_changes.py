@@ -56,11 +56,16 @@ def replace_all(session: Session, batch: Batch, cases: Sequence[CaseContent]) ->
 
 
 class Update(NamedTuple):
-    """`cases` are the file's, in its order, as they would stand afterwards. `new` are those that match no label."""
+    """`cases` are the file's, in its order, as they would stand afterwards. `new` are those that match no label.
+
+    The last two hold the labels of the cases that would lose a value that they have.
+    """
 
     cases: list[CaseContent]
     new: list[CaseContent]
     revised: list[Revision]
+    losing_inputs: list[str]
+    losing_references: list[str]
 
 
 def plan_update(
@@ -75,7 +80,7 @@ def plan_update(
             _("To update by label, each label must name one case. Several have %(labels)s.", labels=quoted(shared, 5))
         )
     ids = {row.label: row.id for row in index if row.position}
-    plan = Update([], labelled([case for case in cases if case.label not in ids], labels), [])
+    plan = Update([], labelled([case for case in cases if case.label not in ids], labels), [], [], [])
     new, olds = iter(plan.new), revisions.present(session, [ids[case.label] for case in cases if case.label in ids])
     for case in cases:
         if case.label not in ids:
@@ -87,6 +92,10 @@ def plan_update(
         plan.cases.append(CaseContent(case.label, was.inputs | case.inputs, references, tags))
         if (stored := Stored.of(plan.cases[-1], definition, old.stored)).digest != old.stored.digest:
             plan.revised.append(Revision(old.case_id, old.number + 1, stored))
+        if any(text and case.inputs.get(name, text) != text for name, text in was.inputs.items()):
+            plan.losing_inputs.append(case.label)
+        if any(references.get(step) != text for step, text in was.references.items()):
+            plan.losing_references.append(case.label)
     return plan
 
 

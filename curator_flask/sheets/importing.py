@@ -1,5 +1,6 @@
 """Stores a file's cases in a batch, and reports on them. The caller's transaction makes it all or nothing."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -43,6 +44,24 @@ def plan_update(session: Session, batch: Batch, found: Found, mapping: Mapping) 
             )
         )
     return plan
+
+
+def overwritten(plan: case_changes.Update) -> Iterator[str]:
+    """Warnings for the preview."""
+    if labels := plan.losing_inputs:
+        yield ngettext(
+            "This overwrites an input of %(num)s case in the batch: %(labels)s.",
+            "This overwrites inputs of %(num)s cases in the batch: %(labels)s.",
+            len(labels),
+            labels=quoted(labels, 5),
+        )
+    if labels := plan.losing_references:
+        yield ngettext(
+            "This overwrites a reference of %(num)s case in the batch: %(labels)s.",
+            "This overwrites references of %(num)s cases in the batch: %(labels)s.",
+            len(labels),
+            labels=quoted(labels, 5),
+        )
 
 
 def store(session: Session, batch: Batch, found: Found, mapping: Mapping, mode: Mode, sent: list[str]) -> Report:

@@ -1,5 +1,6 @@
 """The mapping that the screen starts from. It guesses, since a person checks it beside the preview."""
 
+from collections.abc import Collection
 from difflib import get_close_matches
 
 from curator_flask.core.names import fold
@@ -10,10 +11,10 @@ from curator_flask.sheets.tables import Table
 SAMPLED_ROWS = 50
 
 
-def suggest(table: Table, headers: Headers, could_update: bool) -> tuple[Mapping, set[int]]:
+def suggest(table: Table, headers: Headers, known_extras: Collection[str]) -> tuple[Mapping, set[int]]:
     """By header, then by a near spelling; failing a header, the longest texts are the first input.
 
-    Also returns the columns that are guesses. A file with labels that `could_update` gets no guessed input.
+    Also returns the columns that are guesses. The batch's `known_extras`, folded, are never taken for an input.
     """
     definition, sample = headers.definition, table.rows[:SAMPLED_ROWS]
     mapping = Mapping.of(table.columns or headers.columns(column_names(table), first_wins=True))
@@ -26,7 +27,8 @@ def suggest(table: Table, headers: Headers, could_update: bool) -> tuple[Mapping
             spare = {fold(extra): extra for extra in mapping.extras}
             if name not in mapped and (close := get_close_matches(fold(name), spare, 1, cutoff=0.8)):
                 mapped[name] = mapping.extras.pop(spare[close[0]])
-    if mapping.extras and needs_an_input and not (could_update and mapping.label is not None):
-        lengths = {name: sum(len(table.cell(row, index)) for row in sample) for name, index in mapping.extras.items()}
+    unknown = {name: index for name, index in mapping.extras.items() if fold(name) not in known_extras}
+    if unknown and needs_an_input:
+        lengths = {name: sum(len(table.cell(row, index)) for row in sample) for name, index in unknown.items()}
         mapping.inputs[definition.input_names[0]] = mapping.extras.pop(max(lengths, key=lengths.__getitem__))
     return mapping, mapping.in_blocks - certain

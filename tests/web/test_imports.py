@@ -173,6 +173,7 @@ def test_references_alone_update_by_label_and_the_preview_shows_what_is_kept(mem
     confirm(member, upload(member, TWO))
     assert 'no case labelled "Z"' in errors(confirm(member, upload(member, [["Caso", "Órgão"], ["Z", "Q"]])))[""]
     page = upload(member, [["Caso", "Órgão", "Revisor"], ["B", "Q", "Maria"]])
+    page = member.press(page, "Update the preview", mode="update", **{"input-0": ""})
     assert [words(cell) for cell in page.select("#preview td")] == ["two", "Y", "Q", "Maria"]
     confirm(member, page)
     confirm(member, upload(member, b'{"id": "A", "input": "1"}', "a.jsonl"), mode="update")
@@ -180,6 +181,19 @@ def test_references_alone_update_by_label_and_the_preview_shows_what_is_kept(mem
     assert exported(member) == [
         ("A", {"ofício": "1", "Revisor": "Ana"}, *STORED[0][2:]),
         ("B", {"ofício": "two", "Revisor": "Maria"}, {"Espécie": "Y", "Órgão": "Q"}, []),
+    ]
+
+
+def test_next_months_file_with_the_same_labels_is_appended_and_an_update_says_what_it_overwrites(member):
+    confirm(member, upload(member, [["Caso", "Teor", "Espécie"], ["1", "março", "X"]]))
+    page = upload(member, [["Caso", "Teor", "Espécie"], ["1", "abril", "Y"]])
+    assert "overwrites" not in page.text
+    update = member.press(page, "Update the preview", mode="update").text
+    assert all(f'overwrites {what} of 1 case in the batch: "1"' in update for what in ("an input", "a reference"))
+    confirm(member, page)
+    assert [case[1:3] for case in exported(member)] == [
+        ({"ofício": "março"}, {"Espécie": "X"}),
+        ({"ofício": "abril"}, {"Espécie": "Y"}),
     ]
 
 

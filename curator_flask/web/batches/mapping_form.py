@@ -78,10 +78,9 @@ class MappingScreen:
         self._table, self._headers, self.names = table, headers, column_names(table)
         tally, sent = (tallies.of(batch), batch.sent_extras) if batch else (completeness.Tally(), [])
         self._spellings = {fold(name): name for name in tally.extras}
-        definition, (suggested, self._guesses) = (
-            headers.definition,
-            suggestions.suggest(table, headers, bool(tally.cases)),
-        )
+        definition = headers.definition
+        suggested, self._guesses = suggestions.suggest(table, headers, self._spellings)
+        # Only a file with no column that could be a document. Next month's may well use the same labels.
         mode = Mode.UPDATE if tally.cases and suggested.label is not None and not suggested.inputs else Mode.APPEND
         self.inputs = {f"input-{index}": name for index, name in enumerate(definition.input_names)}
         self.references = {f"reference-{index}": address for index, address in enumerate(definition.addresses)}

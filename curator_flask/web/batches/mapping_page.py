@@ -98,7 +98,8 @@ class MappingPage:
             cases = labelled(self.found.cases, earlier)
             if self.batch and chosen and self.screen.form.mode.data == Mode.UPDATE:
                 try:
-                    cases = self._update(self.batch, self.found, chosen).cases
+                    plan = self._update(self.batch, self.found, chosen)
+                    cases, warnings = plan.cases, list(importing.overwritten(plan))
                 except InputError as problem:
                     warnings.append(str(problem))
             shown = cases[:PREVIEWED]
