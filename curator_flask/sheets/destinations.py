@@ -1,10 +1,13 @@
 """Checks where a report is to go, before any work is done for it."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
+
+LOOKED_AT_BYTES = 65_536
 
 
 def check_destination(path: Path, endings: tuple[str, ...] = (".xlsx", ".jsonl")) -> None:
@@ -12,3 +15,18 @@ def check_destination(path: Path, endings: tuple[str, ...] = (".xlsx", ".jsonl")
         raise InputError(_("The name %(path)s must end in %(endings)s.", path=path, endings=_(" or ").join(endings)))
     if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
         raise InputError(_("%(path)s cannot be written. Name a file in a folder that you can write to.", path=path))
+    if path.is_file() and _may_hold_cases(path):
+        raise InputError(_("%(path)s is not an earlier report, so it is not replaced. Choose another name.", path=path))
+
+
+def _may_hold_cases(path: Path) -> bool:
+    """A case file has the same endings, and its name is the one that the shell completes."""
+    from zipfile import BadZipFile, ZipFile
+
+    with suppress(OSError, BadZipFile, KeyError), path.open("rb") as file:
+        if path.suffix.lower() == ".xlsx":
+            with ZipFile(file).open("xl/workbook.xml") as sheets:
+                return b'name="Ranking"' not in sheets.read(LOOKED_AT_BYTES)
+        start = file.read(LOOKED_AT_BYTES)
+        return b'"input":' in start.replace(b" ", b"") and b'"obtained":' not in start
+    return False

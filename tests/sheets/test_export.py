@@ -29,6 +29,19 @@ def test_unusable_report_path_is_refused_before_any_call(bench):
     assert bench.provider.requests == []
 
 
+def test_report_replaces_an_earlier_report_and_never_a_case_file(bench, engine):
+    suite = bench.suite()
+    play_lane(engine, store_job(engine, suite), "one", right_answers(3, 2))
+    for name in ("report.xlsx", "details.jsonl") * 2:
+        bench.curator("job", "export", 1, name)
+    [cases] = set(bench.folder.glob("*.jsonl")) - {bench.folder / "details.jsonl"}
+    openpyxl.Workbook().save(book := bench.folder / "letters.xlsx")
+    before = cases.read_bytes(), book.read_bytes()
+    for command in (("job", "export", 1, cases), ("job", "export", 1, book), ("run", suite, "--xlsx", book)):
+        assert "is not an earlier report" in bench.curator(*command, status=2).stderr
+    assert ((cases.read_bytes(), book.read_bytes()), bench.provider.requests) == (before, [])
+
+
 def test_details_pair_each_answer_with_its_own_case(bench, engine):
     cases = [case | {"tags": [case["id"]]} for case in letters(120, 1)]
     play_lane(engine, store_job(engine, bench.suite(cases, 1)), "one", right_answers(120, 1))
