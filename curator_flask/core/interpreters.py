@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import tallies
+from curator_flask.core import step_identity, tallies
 from curator_flask.core.definitions import Definition, Input, StepDefinition
 from curator_flask.core.errors import FieldError
 from curator_flask.core.language import _
@@ -50,16 +50,11 @@ def save(session: Session, interpreter: Interpreter | None, name: str, definitio
 
 
 def save_by_name(session: Session, name: str, definition: Definition) -> Version:
-    """For a suite, whose steps have no keys: each takes that of the last version's step with its name or words."""
+    """For a suite, whose steps have no keys: each takes that of the last version's step with its words or name."""
     interpreter = named(session, name)
     last = definition_of(latest_version(session, interpreter.id)) if interpreter else Definition((), ())
-    unclaimed = dict(zip(map(fold, last.addresses), last.steps, strict=True))
-    by_name = [unclaimed.pop(fold(address), None) for address in definition.addresses]
-    by_instruction = {step.instruction: step for step in unclaimed.values()}
-    steps = [
-        replace(step, key=match.key) if (match := same or by_instruction.pop(step.instruction, None)) else step
-        for same, step in zip(by_name, definition.steps, strict=True)
-    ]
+    keys = step_identity.inherited_keys(last, definition)
+    steps = [replace(step, key=keys.get(index, step.key)) for index, step in enumerate(definition.steps)]
     return save(session, interpreter, name, Definition(definition.inputs, tuple(steps)))
 
 

@@ -35,6 +35,14 @@ def test_step_keeps_its_key_when_moved_reworded_or_renamed(bench, engine):
     assert first != second
 
 
+def test_steps_keep_their_keys_when_their_names_pass_to_each_other(bench, engine):
+    for instructions in (["a", "b {{Q1}}"], ["new", "a", "b {{Q2}}"]):
+        steps = [{"name": f"Q{number}", "instruction": text} for number, text in enumerate(instructions, 1)]
+        store_job(engine, bench.suite(letters(3, 1), steps=steps))
+    keys = bench.sql("SELECT key FROM steps ORDER BY version_id, position")
+    assert (keys[3:], len(set(keys))) == (keys[:2], 3)
+
+
 def test_starting_twice_with_one_token_starts_one_job(bench, engine):
     store_job(engine, bench.suite())
     with database.writing(engine) as session:
