@@ -25,13 +25,15 @@ class CapReachedError(InputError):
 
 def pause(session: Session, lanes: Sequence[Lane]) -> list[Lane]:
     moved = _move(session, lanes, Lane.state.in_(ACTIVE) & (Lane.desired != Desired.STOP), desired=Desired.PAUSE)
-    leases.settle_idle(session.connection())
+    for lane in moved:
+        leases.settle_idle(session.connection(), lane.id)
     return moved
 
 
 def stop(session: Session, lanes: Sequence[Lane]) -> list[Lane]:
     moved = _move(session, lanes, Lane.state.in_(UNENDED), desired=Desired.STOP)
-    leases.settle_idle(session.connection())
+    for lane in moved:
+        leases.settle_idle(session.connection(), lane.id)
     return moved
 
 

@@ -1,5 +1,6 @@
 """Runs a grader on an answer. Whatever goes wrong in the grader leaves the step ungraded, with the cause."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -67,6 +68,11 @@ class GraderChoice:
         declared = {key: getattr(step.grader, key) for key in ("version", "needs_reference", "reads_the_case")}
         chosen = {"name": self.name, "options": self.options, "gates": self.gates, "judge": judge}
         return chosen | declared | {"has_gates": step.has_gates}
+
+
+def is_quick(frozen: Mapping[str, Any]) -> bool:
+    """It needs neither the case nor a judge, so even a lane that is pausing makes its grades."""
+    return not (frozen["reads_the_case"] or frozen["judge"])
 
 
 @dataclass(frozen=True)

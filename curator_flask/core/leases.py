@@ -6,9 +6,10 @@ from sqlalchemy import Connection, Double, Integer, bindparam, case, exists, fun
 
 from curator_flask.core.causes import Cause
 from curator_flask.core.database import Now
+from curator_flask.core.grading import is_quick
 from curator_flask.core.prepared import Prepared
 from curator_flask.core.settings import settings
-from curator_flask.core.tables import Call, Desired, Job, Lane, Outcome, StepResult
+from curator_flask.core.tables import Call, Desired, Job, Lane, Outcome, Step, StepResult
 from curator_flask.core.verdicts import is_settled
 from curator_flask.scoring.states import LaneState
 
@@ -127,16 +128,24 @@ def take_back(connection: Connection, dead: Claim, only_if_silent: bool = False)
     connection.execute(in_flight.values(outcome=Outcome.LOST))
     hopeless = update(Lane).where(Lane.id == dead.lane_id, Lane.crashes >= MAX_CRASHES)
     connection.execute(hopeless.values(state=LaneState.FAILED, cause=Cause.CRASHED))
-    settle_idle(connection)
+    settle_idle(connection, dead.lane_id)
     return True
 
 
-def settle_idle(connection: Connection) -> None:
-    """Pauses or stops the lanes that have no process to do it. One with an answer still to grade is run for that."""
-    to_pause = update(Lane).where(Lane.state == LaneState.QUEUED, Lane.desired == Desired.PAUSE, ~HAS_UNGRADED_ANSWER)
+def settle_idle(connection: Connection, lane_id: int) -> None:
+    """Pauses or stops a lane that has no process to do it. One with a quick grade still to make is run for that."""
+    its_steps = (
+        select(Step.position, Step.key, Job.graders).join(Job, Job.version_id == Step.version_id).join(Job.lanes)
+    )
+    quick = [
+        at for at, key, graders in connection.execute(its_steps.where(Lane.id == lane_id)) if is_quick(graders[key])
+    ]
+    is_ready = (Lane.state == LaneState.QUEUED) & ~HAS_UNGRADED_ANSWER.where(StepResult.step_position.in_(quick))
+    to_pause = update(Lane).where(Lane.id == lane_id, is_ready, Lane.desired == Desired.PAUSE)
     connection.execute(to_pause.values(state=LaneState.PAUSED))
-    idle = (Lane.state == LaneState.PAUSED) | ((Lane.state == LaneState.QUEUED) & ~HAS_UNGRADED_ANSWER)
-    to_stop = update(Lane).where(idle, Lane.desired == Desired.STOP)
+    to_stop = update(Lane).where(
+        Lane.id == lane_id, is_ready | (Lane.state == LaneState.PAUSED), Lane.desired == Desired.STOP
+    )
     connection.execute(to_stop.values(state=LaneState.INTERRUPTED, cause=Cause.STOPPED, cause_detail=None))
 
 

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from curator_flask.core import connections, interpreters, judges
 from curator_flask.core.database import Now
 from curator_flask.core.definitions import Definition
-from curator_flask.core.grading import GraderChoice
+from curator_flask.core.grading import GraderChoice, is_quick
 from curator_flask.core.judges import Target
 from curator_flask.core.submissions import Place
 from curator_flask.core.tables import (
@@ -173,6 +173,6 @@ def _planned(
         max_attempts=frozen.max_attempts,
         concurrency=concurrency,
         grader=GraderChoice.of_frozen(grader),
-        reads_the_case=grader["reads_the_case"] or bool(grader["judge"]),
+        reads_the_case=not is_quick(grader),
         judge=grader["judge"] and judges.target(session, grader["judge"]),
     )

@@ -110,6 +110,16 @@ def test_model_stopped_with_only_judging_left_is_completed_by_a_regrade(bench):
     assert len(bench.provider.to("umpire")) == 3
 
 
+def test_queued_model_with_answers_to_judge_pauses_and_stops_without_a_supervisor(bench):
+    judging(bench, lambda request: verdict())
+    bench.run(**judged(bench, max_cost_usd=0.0005), status=1)
+    assert bench.sql("SELECT count(*) FROM step_results WHERE awaiting_grade") == [(1,)]
+    for action, state in (("pause", "paused"), ("stop", "interrupted")):
+        bench.curator("job", "resume", 1, "--max-cost-usd", 1)
+        bench.curator("job", action, 1)
+        assert bench.result("job", "show", 1)["state"] == state
+
+
 def test_outage_in_a_regrade_changes_no_grade_and_two_regrades_buy_each_verdict_once(bench):
     judging(bench, lambda request: verdict())
     bench.run(**judged(bench))
