@@ -23,7 +23,7 @@ from curator_flask.core.tables import Desired, Purpose
 from curator_flask.core.tables.base import utc_now
 from curator_flask.core.ungraded import Ungraded
 from curator_flask.providers import retry
-from curator_flask.providers.contract import FATAL, Failure, Request
+from curator_flask.providers.contract import FATAL, Failure, Request, Trouble
 from runner.calls import Calls
 from runner.chain import Trial
 from runner.clock import Clock
@@ -184,7 +184,8 @@ class Lane:
             return
         trial.errored(failure.trouble, failure.detail, call_id)
         self._health.last_error = failure.trouble, failure.detail
-        self._health.errored_trials += 1
+        # A case that is too long is rejected at every repeat, which says nothing more about the model.
+        self._health.errored_trials += trial.number == 1 or failure.trouble != Trouble.REJECTED
 
     def _due(self) -> list[Trial]:
         now, most = time.monotonic(), MAX_UNGRADED_PER_SLOT * self._plan.concurrency

@@ -33,6 +33,7 @@ class StepCounts:
     correct: int = 0
     graded: int = 0
     graded_without_reference: int = 0
+    unanswered_without_reference: int = 0
     answered: int = 0
     errors: int = 0
     skipped: int = 0
@@ -135,6 +136,7 @@ def steps_by_lane(session: Session, job: Job, needing: list[str]) -> defaultdict
         "correct": FINAL_VERDICT.is_(True),
         "graded": FINAL_VERDICT.is_not(None),
         "graded_without_reference": gradable.is_graded_without_reference(job, needing),
+        "unanswered_without_reference": gradable.is_unanswered_without_reference(job, needing),
         "answered": StepResult.status == StepStatus.ANSWERED,
         "errors": StepResult.status == StepStatus.ERROR,
         "skipped": StepResult.status == StepStatus.SKIPPED,

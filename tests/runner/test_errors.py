@@ -5,7 +5,7 @@ import pytest
 from curator_flask.providers.contract import Failure, Trouble
 from curator_flask.providers.retry import backoff
 from tests.support import plugins
-from tests.support.bench import KEY, by_name, pick
+from tests.support.bench import KEY, by_name, letters, pick
 from tests.support.provider import Http, Raw, completion, refusal, right_answer
 
 
@@ -113,6 +113,24 @@ def test_retry_gets_past_five_first_cases_that_always_fail(bench):
     assert bench.run(cases=7, steps=1, status=1)["state"] == "failed"
     bench.curator("job", "retry", 1)
     assert pick(bench.result("job", "wait", 1)["models"][0], "state", "correct", "errors") == ("completed", 2, 5)
+
+
+def test_one_case_that_is_rejected_at_every_repeat_does_not_fail_the_model(bench):
+    bench.provider.script = lambda request: refusal(400, "too_long") if request.place[0] == 1 else right_answer(request)
+    [model] = bench.run(cases=2, steps=1, repeats=5)["models"]
+    assert pick(model, "state", "correct", "errors") == ("completed", 5, 5)
+
+
+def test_verdict_says_that_unanswered_steps_without_a_reference_make_a_model_look_cheap(bench):
+    def script(request):
+        return refusal(400, "no") if (request.model, request.place[1]) == ("broken", 2) else right_answer(request)
+
+    bench.provider.script = script
+    suite = bench.suite(letters(3, 1), models=["good", "broken"], rule={"min_accuracy": 0.5})
+    assert "broken left 3 steps unanswered that have no reference" in " ".join(
+        bench.curator("run", suite).stdout.split()
+    )
+    assert "unanswered" not in bench.curator("run", bench.suite(models=["broken"]), status=0).stdout
 
 
 def test_calls_that_may_be_billed_count_towards_the_cap(bench):

@@ -39,6 +39,17 @@ def of(result: JobResult) -> Verdict:
         title, said = _("Best model"), list(filter(None, [summaries.why_provisional(result), summaries.tie(result)]))
     if model and (broken := gates_broken(result, model)):
         said.append(broken)
+    if model and (unseen := model.steps.unanswered_without_reference):
+        said.append(
+            ngettext(
+                "%(name)s left %(num)s step unanswered that has no reference. No rate counts it, and it makes the "
+                "model look cheaper.",
+                "%(name)s left %(num)s steps unanswered that have no reference. No rate counts them, and they make the "
+                "model look cheaper.",
+                unseen,
+                name=model.name,
+            )
+        )
     if result.rule_changes:
         said.append(_("The rule was changed after the job started."))
     if result.selection["holdout"]:
