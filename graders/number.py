@@ -13,7 +13,8 @@ from graders.phrases import phrase
 
 CURRENCIES = {
     **dict.fromkeys(("r$", "brl", "real", "reais"), "BRL"),
-    **dict.fromkeys(("us$", "usd", "dollar", "dollars", "dólar", "dólares"), "USD"),
+    **dict.fromkeys(("us$", "usd", "dollar", "dollars", "dólar", "dólares", "dolar", "dolares"), "USD"),
+    **dict.fromkeys(("us dollar", "us dollars", "dólar americano", "dólares americanos"), "USD"),
     **dict.fromkeys(("€", "eur", "euro", "euros"), "EUR"),
     **dict.fromkeys(("£", "gbp"), "GBP"),
     "$": "$",
@@ -22,18 +23,25 @@ SHAPE = re.compile(
     r"(?P<sign>[-−–+]?) ?(?P<before>r\$|us\$|brl|usd|eur|gbp|[$€£])? ?(?P<inner>[-−–]?) ?"
     r"(?P<digits>[.,]?[0-9](?:[0-9., ]*[0-9])?)(?P<exponent>e[-+]?[0-9]{1,3})? ?(?P<after>[^0-9.,\n][^0-9\n]*)?"
 )
+# As in "5 reais", "5 milhões de reais" and "5 dollars a month", but not "5 real cases".
+CURRENCY_AFTER = re.compile(
+    rf"(?:(?P<scale>\w+) (?:de |of )?)??(?P<currency>{'|'.join(map(re.escape, CURRENCIES))})"
+    r"(?P<rate>(?: ?/| (?:per|an?|each|por|ao|cada)\b).*)?"
+)
 DIGITS = re.compile(r"(?:[0-9]*|[1-9][0-9]{0,2}(?:(?:,[0-9]{3})+|(?: [0-9]{3})+))(?:\.[0-9]+)?")
 SWAPPED_MARKS = str.maketrans(".,", ",.")
 
 
 class Amount(NamedTuple):
-    """A currency, a `%`, any other words that follow, or nothing."""
+    """`unit` is a `%`, any other words that follow, or nothing. `currency` is its name, then what else it may be."""
 
     value: Decimal
     unit: str
+    currency: tuple[str, ...]
 
     def __str__(self) -> str:
-        return f"{self.value:f} {self.unit}".strip().replace(" %", "%")
+        name = self.currency[0] if self.currency else ""
+        return f"{name} {self.value:f} {self.unit}".strip().replace(" %", "%").replace("$ ", "$")
 
 
 class Number(LocalGrader[Amount]):
@@ -66,17 +74,23 @@ class Number(LocalGrader[Amount]):
             return None
         sign = "-" if (found["sign"] or found["inner"]).strip("+") else ""
         value = Decimal(sign + digits.replace(",", "").replace(" ", "") + (found["exponent"] or ""))
-        units = [CURRENCIES.get(unit, unit) for unit in (found["before"], found["after"]) if unit]
-        return Amount(value, " ".join(dict.fromkeys(units[1:] if units == ["$", "USD"] else units)))
+        currency, unit = CURRENCIES.get(found["before"], ""), found["after"] or ""
+        if after := CURRENCY_AFTER.fullmatch(unit):
+            named = CURRENCIES[after["currency"]]
+            if currency in ("", named) or (currency == "$" and named in ("USD", "BRL")):
+                currency, unit = named, f"{after['scale'] or ''}{after['rate'] or ''}".strip()
+        if currency == "$":
+            return Amount(value, unit, ("$", "USD", "BRL") if locale == "pt_BR" else ("$", "USD"))
+        return Amount(value, unit, (currency,) if currency else ())
 
     def compare(self, wanted: Amount, found: Amount) -> Grade:
         units = {wanted.unit, found.unit}
-        scale = {"%": Fraction(1), "": Fraction(100)} if units == {"%", ""} else dict.fromkeys(units, Fraction(1))
+        is_share = units == {"%", ""} and not (wanted.currency or found.currency)
+        scale = {"%": Fraction(1), "": Fraction(100)} if is_share else dict.fromkeys(units, Fraction(1))
         gap = abs(Fraction(wanted.value) * scale[wanted.unit] - Fraction(found.value) * scale[found.unit])
         # A currency may go unsaid. Any other word may change the value, as in "5 mil".
-        is_comparable = (
-            len(units) == 1 or units == {"%", ""} or (units & {"", "$"} and units <= {"", *CURRENCIES.values()})
-        )
+        currencies_differ = wanted.currency and found.currency and set(wanted.currency).isdisjoint(found.currency)
+        is_comparable = is_share or (len(units) == 1 and not currencies_differ)
         both = {"found": found, "wanted": wanted}
         if is_comparable and not gap:
             return Grade(True, phrase("The numbers are equal."))
@@ -90,5 +104,5 @@ class Number(LocalGrader[Amount]):
 
     def probes(self, reference: str) -> Iterator[Probe]:
         yield Probe(reference, True)
-        for value, unit in self.readings(reference, self.settings["locale"])[:1]:
-            yield Probe(str(Amount(Decimal(math.ceil(2 * abs(value)) + 1), unit)), False)
+        for amount in self.readings(reference, self.settings["locale"])[:1]:
+            yield Probe(str(amount._replace(value=Decimal(math.ceil(2 * abs(amount.value)) + 1))), False)

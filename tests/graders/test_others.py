@@ -98,6 +98,31 @@ def graded(name, options, reference, answer, calls=(), gates=(), ask=None):
         ("number", PT, "R$ 1.234,56", "1\u00a0234,56 reais", True),
         ("number", PT, "-R$ 5,00", "R$ -5", True),
         ("number", PT, "R$ 5", "US$ 5", False),
+        ("number", EN, "$42", "€42", False),
+        ("number", EN, "£42", "$42", False),
+        ("number", EN, "42 euros", "$42", False),
+        ("number", EN, "$42", "R$42", False),
+        ("number", EN, "$42", "42 US dollars", True),
+        ("number", EN, "US$ 42", "$42 USD", True),
+        ("number", EN, "€42", "$42 euros", False),
+        ("number", PT, "R$ 42,00", "$42", True),
+        ("number", PT, "$42", "42 dólares", True),
+        ("number", PT, "$42", "€ 42", False),
+        ("number", {}, "R$ 42", "$42", None),
+        ("number", {}, "$42", "42 dollars", True),
+        ("number", EN, "$5 million", "5 million", True),
+        ("number", EN, "$5 million", "5 million dollars", True),
+        ("number", EN, "$5 million", "5 million euros", False),
+        ("number", EN, "$5 million", "$5 billion", False),
+        ("number", EN, "$5 million", "$5", False),
+        ("number", EN, "$20/month", "20 dollars/month", True),
+        ("number", EN, "$0.15", "15%", False),
+        ("number", EN, "5 cases", "5 real cases", False),
+        ("number", PT, "5 mil", "R$ 5 mil", True),
+        ("number", PT, "R$ 1,5 milhão", "1,5 milhão", True),
+        ("number", PT, "R$ 1,5 milhão", "1,5 milhão de reais", True),
+        ("number", PT, "R$ 5 mil", "US$ 5 mil", False),
+        ("number", PT, "R$ 5 mil por mês", "5 mil reais por mês", True),
         ("number", PT, "1.234,56", "1234.56", False),
         ("number", {}, "1.234,56", "1234.56", True),
         ("number", {}, "1234", "1.234", None),
@@ -146,6 +171,11 @@ def graded(name, options, reference, answer, calls=(), gates=(), ask=None):
 def test_verdict(name, options, reference, answer, correct):
     result = graded(name, options, reference, answer)
     assert (result.correct, bool(result.reason)) == (correct, True), result.reason
+
+
+def test_reason_names_the_currency_before_the_amount():
+    reason = graded("number", EN, "$5 million", "6 million euros").reason
+    assert reason == "The answer reads as EUR 6 million, and the reference as $5 million."
 
 
 @pytest.mark.parametrize(
