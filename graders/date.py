@@ -13,13 +13,31 @@ from graders.text import without_accents
 
 YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)")
 YEAR_LAST = re.compile(r"(\d\d?)o?([-/.])(\d\d?)\2(\d{4}|\d\d)")
-TIME = re.compile(
-    r"(?<=\d)(?:t|,? (?:as |at |- )?)\d\d?(?::\d\d(?::\d\d(?:\.\d+)?)? ?h?|h(?:\d\d(?:min)?)?| horas?|(?= ?[ap]\.?m))"
-    r"(?: ?[ap]\.?m\.?)?(?:z| ?[-+]\d\d:?\d\d| utc| brt)?$"
+DASHES = re.compile("[\u2010-\u2015\u2212]")
+_CLOCK = (
+    r"(?:\d\d?(?::\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?(?:horas?|hr?s?))?| ?horas?| ?hr?s?(?:\d\d(?:min)?)?|(?= ?[ap]\.?m))"
+    r"(?: ?[ap]\.?m\.?| da (?:manha|tarde|noite))?(?: ?[-+]\d\d(?::?\d\d)?)?|noon|meio-dia)"
 )
+# Listed, since any other word may change the meaning, as in "10:00 or later".
+_ZONE_NAME = (
+    r"(?:z|(?:utc|gmt)(?: ?[-+]\d\d?(?::?\d\d)?)?|[ecmp]t|(?:[ecmpahn]|ak|a[ecw]|nz)[sd]t|[cew]es?t|[bijk]st|brs?t"
+    r"|a[cmr]t|fnt|hkt|sgt|sast|msk|(?:america|europe|asia|africa|australia|pacific)/[a-z_]+"
+    r"|(?:eastern|central|mountain|pacific|brasilia|local|central european|british|greenwich mean)"
+    r"(?: standard| daylight| summer)? time|(?:(?:no|pelo) )?hora(?:rio)? (?:(?:oficial |padrao )?de brasilia|local)"
+    r"|(?:de )?brasilia)"
+)
+_ZONE = rf"(?:(?:,| -)? ?(?:{_ZONE_NAME}|\({_ZONE_NAME}\))){{0,2}}"
+TIME = re.compile(
+    rf"(?<=\d)(?:(?:t|,? (?:as |at |ao |- )?){_CLOCK}{_ZONE}|,? \({_CLOCK}{_ZONE}\)|{_ZONE})(?=$| \d{{4}}$)"
+)
+TIME_FIRST = re.compile(rf"^(?:as |at |ao )?{_CLOCK}{_ZONE}(?:,| -| de| do)? ")
+ARTICLE, FIRST = re.compile(r"^(?:(?:on|em|n[oa]|o) )?(?:the |dia )?"), re.compile(r"\b(?:first|primeiro)\b")
 _DAY, _MONTH, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.?o|°)?", r"(?P<month>[a-z]+)\.?", r"(?P<year>\d\.?\d{3}|\d\d)"
-_GAP = r"(?: de | of |, ?|[-/. ])"
-IN_WORDS = [re.compile(f"{first}{_GAP}{second}{_GAP}{_YEAR}") for first, second in ((_DAY, _MONTH), (_MONTH, _DAY))]
+_GAP = r"(?: de | (?:day )?of | the | ?, ?|[-/. ])"
+IN_WORDS = [
+    re.compile(f"{_DAY}{_GAP}{_MONTH}{_GAP}{_YEAR}"),
+    re.compile(rf"(?!\S+ \d+-\d\d$){_MONTH}{_GAP}{_DAY}{_GAP}{_YEAR}"),  # "March 1-26" is a range of days.
+]
 WEEKDAY_FIRST, WEEKDAY_LAST = re.compile(r"([a-z-]+)\.?,? (.+)"), re.compile(r"(.+?)(?:,| -)? \(?([a-z-]+)\)?")
 
 
@@ -39,9 +57,10 @@ class Date(LocalGrader[Day]):
 
     def read(self, text: str, locale: str) -> Day | None:
         months, weekdays = _names()
-        text = without_accents(text)
+        text = FIRST.sub("1", DASHES.sub("-", without_accents(text)))
+        text = ARTICLE.sub("", TIME_FIRST.sub("", text))
         if (found := WEEKDAY_FIRST.fullmatch(text)) and found[1] in weekdays:
-            text = found[2]
+            text = ARTICLE.sub("", found[2])
         text = TIME.sub("", text)
         if (found := WEEKDAY_LAST.fullmatch(text)) and found[2] in weekdays:
             text = TIME.sub("", found[1])
