@@ -84,6 +84,8 @@ def _about_answers(model: ModelResult) -> Iterator[str]:
             "The review was finished with %(num)s unmarked answers counted as wrong.",
             steps.closed_as_wrong,
         )
+    if model.is_pending and (steps.left_ungraded or steps.closed_as_wrong):
+        yield _("New answers or a regrade have reopened the review since.")
     if steps.cut_off:
         yield ngettext(
             "%(num)s answer was cut off, and graded as it stood.",

@@ -13,6 +13,7 @@ from curator_flask.sheets.excel.writing import Heading, Value
 
 # Each "_W" leaves a letter's width, which keeps a figure off the text in the next column.
 COUNT, PERCENT, SECONDS = "#,##0_W", "0.0%_W", "#,##0.00_W"
+BOUND = "0.00%_W"  # At one decimal, Excel would round inwards where the pages round outwards.
 MOST_TAGS = 30
 Cell = tuple[str, Value, str | None]
 
@@ -46,8 +47,8 @@ def _ranking(result: JobResult, rank: int, model: ModelResult) -> Iterator[Cell]
 def _scorecard(result: JobResult, model: ModelResult) -> Iterator[Cell]:
     card, cards = result.card(model), result.evidence.whole.cards.values()
     low, high = card.accuracy.interval or (None, None)
-    yield _("Accuracy, 95%% from"), low, PERCENT
-    yield _("Accuracy, 95%% to"), high, PERCENT
+    yield _("Accuracy, 95%% from"), low, BOUND
+    yield _("Accuracy, 95%% to"), high, BOUND
     yield _("Perfect-task rate"), card.perfect.value, PERCENT
     yield _("Decided cases"), None if result.is_pending else card.perfect.basis, COUNT
     yield _("Criteria coverage"), card.coverage.value, PERCENT

@@ -97,7 +97,8 @@ class _Sheet:
             values = {"row": self._localised[0], "text": quoted(self._localised[1:]), "locale": self._locale}
             yield _(
                 "Excel shows some cells by the viewer's language. They are read for %(locale)s (%(sample)s), "
-                "as %(text)s in row %(row)s. Choose another locale if your Excel shows them otherwise.",
+                "as %(text)s in row %(row)s. "
+                "If your Excel shows them otherwise, import the file with another locale.",
                 sample=REGIONS[self._locale].sample,
                 **values,
             )

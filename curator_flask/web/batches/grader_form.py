@@ -11,6 +11,7 @@ from curator_flask.core import setting_words
 from curator_flask.core.errors import FieldError, InputError
 from curator_flask.core.grading import MAX_GATES, GraderChoice
 from curator_flask.core.language import _, retold
+from curator_flask.sheets.locales import REGIONS
 from curator_flask.web.forms import NO_FILL, Form, Line, Text, form_with, json_of, one_break
 from curator_flask.web.number_fields import Number
 from graders import Grader, Option, ToolCall
@@ -92,6 +93,8 @@ class Editor:
     def _field(self, option: Option) -> Any:
         title, hint = retold(option.label), retold(option.help)
         choices = {choice: choice for choice in option.choices}
+        if option.name == "locale" and choices.keys() <= REGIONS.keys():
+            choices = {code: f"{code} ({REGIONS[code].sample})" for code in choices}
         if self._kind.asks_a_model and option.name == "model":
             choices = {str(model_id): name for model_id, name in self._models.items()}
         elif option.kind in (int, float):
