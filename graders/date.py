@@ -31,7 +31,8 @@ TIME = re.compile(
     rf"(?<=\d)(?:(?:t|,? (?:as |at |ao |- )?){_CLOCK}{_ZONE}|,? \({_CLOCK}{_ZONE}\)|{_ZONE})(?=$| \d{{4}}$)"
 )
 TIME_FIRST = re.compile(rf"^(?:as |at |ao )?{_CLOCK}{_ZONE}(?:,| -| de| do)? ")
-ARTICLE, FIRST = re.compile(r"^(?:(?:on|em|n[oa]|o) )?(?:the |dia )?"), re.compile(r"\b(?:first|primeiro)\b")
+ARTICLE = re.compile(r"^(?:(?:on|em|o|n[oa](?= (?:dia|dom|seg|ter|qua|qui|sex|sab))) )?(?:the |dia )?")
+FIRST = re.compile(r"\b(?:first|primeiro)\b")
 _DAY, _MONTH, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.?o|°)?", r"(?P<month>[a-z]+)\.?", r"(?P<year>\d\.?\d{3}|\d\d)"
 _GAP = r"(?: de | (?:day )?of | the | ?, ?|[-/. ])"
 IN_WORDS = [

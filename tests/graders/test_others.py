@@ -161,6 +161,7 @@ def graded(name, options, reference, answer, calls=(), gates=(), ask=None):
         ("date", PT, "2026-03-01", "No domingo, dia primeiro de março de 2026", True),
         ("date", PT, "2026-03-01", "às 14h do dia 01/03/2026", True),
         ("date", PT, "2026-03-01", "até o dia 1º de março de 2026", False),
+        ("date", EN, "2026-03-01", "No March 1, 2026", False),
         ("date", EN, "2026-03-13", "13/03/2026", False),
         ("date", EN, "2026-03-01", "March 2026", False),
         ("date", EN, "02/30/2026", "02/30/2026", None),
