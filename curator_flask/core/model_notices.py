@@ -120,14 +120,14 @@ def _about_answers(model: ModelResult) -> Iterator[str]:
         )
     if steps.near_misses:
         yield ngettext(
-            "%(num)s wrong answer differs only in accents, punctuation or emphasis.",
-            "%(num)s wrong answers differ only in accents, punctuation or emphasis.",
+            "%(num)s wrong answer is a near miss, such as one that differs only in accents or punctuation.",
+            "%(num)s wrong answers are near misses, such as those that differ only in accents or punctuation.",
             steps.near_misses,
         )
     if steps.among_several:
         yield ngettext(
-            "%(num)s answer passed by listing the reference among other values.",
-            "%(num)s answers passed by listing the reference among other values.",
+            "%(num)s answer passed by having the reference among other values, or as part of one.",
+            "%(num)s answers passed by having the reference among other values, or as part of one.",
             steps.among_several,
         )
     if steps.grader_failures:

@@ -100,7 +100,9 @@ def test_finishing_accepts_passes_asks_about_the_rest_and_new_answers_reopen(
     assert "review was finished with 2" in reviewer.press(page, "Finish review").text
     assert (result()["state"], counts(result())) == ("completed", {"alpha": alpha, "omega": (5, 5)})
     bench.curator("job", "retry", 1)
+    assert "have reopened the review" not in reviewer.get("/jobs/1").text
     play_lane(engine, 1, "omega", {(3, 2): "late"})
+    assert "have reopened the review" in reviewer.get("/jobs/1").text
     assert (result()["state"], shown(reviewer.press("/jobs/1/review", "Go on reviewing"))) == (
         "awaiting_review",
         ("L3: Q2", "late"),
