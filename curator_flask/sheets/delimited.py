@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, pairwise
 
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
@@ -48,8 +48,9 @@ def _fit(text: str, separator: str, headers: Headers) -> tuple[int, float, int]:
     header = rows.find_header(top, headers)
     score, width = rows.header_score(header, headers), len(header.values)
     if header.written > 1:
-        # Under a title, short rows are more likely prose that was cut at its commas.
-        least = 2 if score or header is top[0] else header.written
+        # Rows may leave out their last cells, unless the header may be prose that was cut at its commas.
+        may_be_prose = not score and _is_spaced(header.values[:4], separator, text)
+        least = header.written if may_be_prose else 1 if header is top[0] else 2
         below = top[top.index(header) :]
         return score, sum(row.written >= least and len(row.values) <= header.written for row in below) / len(top), width
     # A header of one column shows no separator, so the rows must.
@@ -66,13 +67,11 @@ def _check_blank_ends(text: str, separator: str, table: Table) -> None:
     wide = [row for row in table.rows if row.written > header.written and len(row.values) <= len(header.values)]
     if not wide:
         return
-    records = enumerate(csv.reader(_lines(text), delimiter=separator), 1)
-    spaced = {number for number, record in records if any(cell[:1] == " " and cell.strip() for cell in record[1:])}
+    spaced = _spaced_rows(text, separator)
     if header.number in spaced:  # A space after the separator is then no sign of prose.
         spaced = set()
-    usual = min((row.written for row in table.rows if row.number not in spaced), default=0)
-    odd = [row for row in wide if row.written > usual]
-    if cut := next((row for row in odd if row.number in spaced), None):
+    usual = min(row.written for row in table.rows) if table.rows[1:] else header.written
+    if cut := next((row for row in wide if row.written > usual and row.number in spaced), None):
         raise InputError(
             _(
                 "Row %(row)s goes on to column %(column)s, past the last header. "
@@ -81,7 +80,7 @@ def _check_blank_ends(text: str, separator: str, table: Table) -> None:
                 column=cells.column_letters(cut.written - 1),
             )
         )
-    if odd:
+    if odd := [row for row in wide if row.number in spaced or (table.rows[1:] and row.written > usual)]:
         table.notes.append(
             _(
                 "Some rows have more separators than the header, the first being row %(row)s. "
@@ -89,6 +88,21 @@ def _check_blank_ends(text: str, separator: str, table: Table) -> None:
                 row=odd[0].number,
             )
         )
+
+
+def _spaced_rows(text: str, separator: str) -> set[int]:
+    lines, found, start = list(_lines(text)), set(), 0
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    for number, record in enumerate(reader, 1):
+        if _is_spaced(record, separator, "".join(lines[start : reader.line_num])):
+            found.add(number)
+        start = reader.line_num
+    return found
+
+
+def _is_spaced(values: list[str], separator: str, text: str) -> bool:
+    """Whether the text has two of these cells with no quotes, and a space after the separator, as in prose."""
+    return any(f"{one}{separator} {other}" in text for one, other in pairwise(values) if one and other)
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:

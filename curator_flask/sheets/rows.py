@@ -1,5 +1,6 @@
 """Makes a table of a sheet's or a CSV file's rows: drops the empty ones, keeps to the limits, and finds the header."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
@@ -14,6 +15,7 @@ from graders.text import trim
 
 HEADER_SEARCH_ROWS = 30
 LONGEST_USUAL_HEADER = 60
+NUMBER_BUT_NO_YEAR = re.compile(r"(?!(?:19|20)\d\d$)\d[\d.,/-]*")
 
 
 def filled_rows(rows: Iterable[Sequence[str]]) -> Iterator[Row]:
@@ -90,20 +92,33 @@ def to_table(rows: list[Row], headers: Headers, header_row: int | None) -> Table
 def _unknown_header(top: Sequence[Row]) -> Row:
     """The first of the widest rows, unless that is a case under a header that leaves some columns unnamed."""
     index = top.index(max(top, key=lambda row: _filled(row) * (not _is_captioned(row))))
-    while index and _filled(top[index - 1]) > 1 and _is_data(top, index):
+    while (
+        index
+        and top[index - 1].number + 1 == top[index].number
+        and len(top[index - 1].values) > 1
+        and _is_data(top, index)
+    ):
         index -= 1
     return top[index]
 
 
 def _is_captioned(row: Row) -> bool:
-    """Like a title's `Setor:;Jurídico`."""
-    return [trim(value).endswith(":") for value in row.values[:2]] == [True, False]
+    """Like a title's `Setor:;Jurídico;Por:;Ana`."""
+    return [trim(value).endswith(":") for value in row.values[:4]] == [True, False, True, False]
 
 
 def _is_data(top: Sequence[Row], index: int) -> bool:
-    row, values = top[index], [trim(value) for value in top[index].values]
-    others = [row, *(other for other in top[index + 1 :] if other.values != row.values)]
-    return _recurs(others, 0) or any(value[:1].isdecimal() or len(value) > LONGEST_USUAL_HEADER for value in values)
+    row = top[index]
+    below = [other for other in top[index + 1 :] if other.values != row.values]
+    return (
+        _recurs([row, *below], 0)
+        or any(NUMBER_BUT_NO_YEAR.fullmatch(trim(value)) for value in row.values)
+        or any(
+            min(map(len, pair)) > LONGEST_USUAL_HEADER
+            for other in below[:1]
+            for pair in zip(row.values, other.values, strict=False)
+        )
+    )
 
 
 def _without_repeats(header: Row, below: Iterable[Row], headers: Headers) -> Iterator[Row]:
@@ -114,11 +129,12 @@ def _without_repeats(header: Row, below: Iterable[Row], headers: Headers) -> Ite
         return value if len(value) > longest else headers.recognise(value) or fold(value)
 
     own = list(map(meaning, header.values))
-    named = set(own) - {""}
+    named, spellings = set(own) - {""}, {fold(value[:longest]) for value in header.values if value}
     for row in below:
         its = list(map(meaning, row.values)) if meaning(row.values[0]) in own else []
         given = set(its) - {""}
-        if len(given & named) < 2 or not (given <= named or named <= given):
+        is_header = len(given & named) > 1 and (given <= named or named <= given)
+        if not is_header or spellings.isdisjoint(fold(value[:longest]) for value in row.values):
             yield row
         elif its != own[: len(its)]:
             raise InputError(

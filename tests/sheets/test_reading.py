@@ -173,6 +173,14 @@ def test_spare_separator_that_may_be_a_decimal_comma_is_reported(find):
     assert "the first being row 3" in note
 
 
+@pytest.mark.parametrize(
+    "rows",
+    ["a, b, X,\nc, d, Y,", 'a," quoted, too",X,\nb,c,Y', 'a, "x\nw",X\nb,c,Y,', "name,input\nb,c,Y"],
+)
+def test_rows_that_only_look_shifted_or_like_a_header_are_cases(read, rows):
+    assert len(read(f"label,oficio,Espécie\n{rows}\n")) == 2
+
+
 def unknown_table(folder, text):
     (folder / "a.csv").write_text(text, encoding="utf-8")
     return CaseFile(folder / "a.csv", "a.csv").table(Headers(DEFINITION), Options())
@@ -200,7 +208,14 @@ def test_prose_under_unknown_headers_is_read_whole(tmp_path_factory, texts, sepa
         ("Teor;Classe;Valor\na, b, c, d;X\nb;Y\nc;Z\n", ["Teor", "Classe", "Valor"], 3),
         ("Processo;Teor;;\n101;a;X;1\n102;b;Y;2\n", ["Processo", "Teor"], 2),
         (";Teor;Classe\nA;a;X\nB;b;X\n", ["", "Teor", "Classe"], 2),
+        (",Teor\n1,a\n2,b\n", ["", "Teor"], 2),
         ("Setor:;Jurídico;Por:;Ana\nProcesso;Teor\n101;a\n", ["Processo", "Teor"], 1),
+        ("Lote 3, março\n\nProcesso,Teor,1ª instância\n1,a,b\n2,d,e\n", ["Processo", "Teor", "1ª instância"], 2),
+        ("Entrada;;Gabarito;\nID;Teor;1º passo;2024\n1;a;b;c\n", ["ID", "Teor", "1º passo", "2024"], 1),
+        ("Pergunta:;Resposta;Nota\na;b;c\nd;e;f\n", ["Pergunta:", "Resposta", "Nota"], 2),
+        ("Title\nTeor,Classe,Nota\na,X\nb,Y\nc,Z\n", ["Teor", "Classe", "Nota"], 3),
+        ("Teor;Classe\na\nb\nc\nd;X\n", ["Teor", "Classe"], 4),
+        ("Teor, Classe\na, X\nb, Y\n", ["Teor", "Classe"], 2),
         ("Lote:;março\nProcesso;Teor;Classe\n101;a;X\n", ["Processo", "Teor", "Classe"], 1),
     ],
 )
