@@ -1,6 +1,6 @@
 """Which of a suite's steps are which of the last version's. References and comparisons follow a step's key."""
 
-from collections.abc import Callable, Hashable
+from operator import attrgetter
 from typing import NamedTuple
 
 from curator_flask.core.definitions import Definition
@@ -9,17 +9,15 @@ from curator_flask.core.prompts import PLACEHOLDER
 
 
 class _Traits(NamedTuple):
+    """`meaning` is a hash of its words, in which a step that it places stands by its meaning and not by its name."""
+
     name: str
-    words: tuple[str | None, ...]
+    instruction: str
+    meaning: int
 
 
 # Words come before names: when steps are renumbered, a name passes to another step.
-_LIKENESSES: list[Callable[[_Traits], Hashable]] = [
-    lambda step: step,
-    lambda step: step.words,
-    lambda step: step.name,
-    lambda step: step.words[0],
-]
+_LIKENESSES = [attrgetter(*names) for names in (["name", "meaning"], ["meaning"], ["instruction"], ["name"])]
 
 
 def inherited_keys(old: Definition, new: Definition) -> dict[int, str]:
@@ -35,13 +33,10 @@ def inherited_keys(old: Definition, new: Definition) -> dict[int, str]:
 
 
 def _traits(definition: Definition) -> dict[int, _Traits]:
-    names = list(map(fold, definition.addresses))
-
-    def words(template: str) -> str:
-        """Without the names of the steps that it places, which may have changed too."""
-        return PLACEHOLDER.sub(lambda found: "{{}}" if fold(found[1]) in names else found[0], template)
-
-    return {
-        index: _Traits(names[index], (words(step.instruction), step.system and words(step.system)))
-        for index, step in enumerate(definition.steps)
-    }
+    meanings: dict[str, int] = {}
+    traits = []
+    for name, step in zip(map(fold, definition.addresses), definition.steps, strict=True):
+        parts = PLACEHOLDER.split(f"{step.system or ''}\0{step.instruction}")
+        meanings[name] = hash((*parts[::2], *(meanings.get(fold(placed), fold(placed)) for placed in parts[1::2])))
+        traits.append(_Traits(name, step.instruction, meanings[name]))
+    return dict(enumerate(traits))

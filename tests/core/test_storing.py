@@ -35,12 +35,27 @@ def test_step_keeps_its_key_when_moved_reworded_or_renamed(bench, engine):
     assert first != second
 
 
-def test_steps_keep_their_keys_when_their_names_pass_to_each_other(bench, engine):
-    for instructions in (["a", "b {{Q1}}"], ["new", "a", "b {{Q2}}"]):
-        steps = [{"name": f"Q{number}", "instruction": text} for number, text in enumerate(instructions, 1)]
+@pytest.mark.parametrize(
+    ("before", "after", "were"),
+    [
+        ({"Q1": "a", "Q2": "b {{Q1}}"}, {"Q1": "new", "Q2": "a", "Q3": "b {{Q2}}"}, [None, 0, 1]),
+        ({"Q1": "a", "Q2": "b"}, {"Q2": "a", "Q1": "b"}, [0, 1]),
+        ({"Q1": "a", "Q2": "a"}, {"Q2": "a", "Q1": "a"}, [1, 0]),
+        (
+            {"Q1": "a", "B": "b", "C": "Check {{Q1}}"},
+            {"Q1": "a", "B": "b", "C": "Check well {{Q1}}", "D": "Check {{B}}"},
+            [0, 1, 2, None],
+        ),
+        ({"Q1": "a", "C": "Check {{Q1}}"}, {"Q1": "other", "D": "Check {{Q1}}"}, [0, 1]),
+    ],
+)
+def test_steps_keep_their_keys_when_names_or_words_pass_between_them(bench, engine, before, after, were):
+    for version in (before, after):
+        steps = [{"name": name, "instruction": text} for name, text in version.items()]
         store_job(engine, bench.suite(letters(3, 1), steps=steps))
     keys = bench.sql("SELECT key FROM steps ORDER BY version_id, position")
-    assert (keys[3:], len(set(keys))) == (keys[:2], 3)
+    old, new = keys[: len(before)], keys[len(before) :]
+    assert [old.index(key) if key in old else None for key in new] == were
 
 
 def test_starting_twice_with_one_token_starts_one_job(bench, engine):
