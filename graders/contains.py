@@ -23,7 +23,7 @@ _MONTH = (
 COMPOUND = re.compile(
     rf"(?<!\d)(?:(?P<moment>\d{{4}}{_MARK}{_DAY}{_MARK}{_DAY}|{_DAY}{_MARK}(?:{_DAY}|{_MONTH}){_MARK}\d\d(?:\d\d)?"
     r"|[0-2]?\d(?::[0-5]\d){1,2})"
-    r"|(?<!\d[.,])(?:(?P<bound>[1-9]\d{0,2}(?:\x00\d{3})++)|(?P<spaced>[1-9]\d{0,2}(?: \d{3}(?!\d))++))"
+    r"|(?<!\d[.,])(?:(?P<bound>[1-9]\d{0,2}(?:\x00\d{3})++)|(?<!\w)(?P<spaced>[1-9]\d{0,2}(?: \d{3}(?!\w))++))"
     rf"|\d++(?:[/:]\d++)++|{_DAY}(?:[oº°]|st|nd|rd|th)? (?:de |of )?{_MONTH}\b(?:\.?,? (?:de )?\d{{4}})?"
     rf"|\b{_MONTH}\.? (?:{_DAY}(?:st|nd|rd|th)?(?:,? \d{{4}})?|(?:de )?\d{{4}}))(?!\d)"
 )
@@ -40,7 +40,7 @@ class Fit(IntEnum):
 
 
 class Contains(Grader):
-    name, version = "contains", "1"
+    name, version = "contains", "2"
     summary = phrase("The reference occurs as whole words. An answer that lists every label passes too.")
     passing = Example("Vara do Trabalho", "Foi a 2ª VARA DO TRABALHO de Santos.")
     failing = Example("deferido", "O pedido foi indeferido.")
@@ -102,7 +102,7 @@ def _cuts(words: str, answer: str) -> bytearray:
     """For each place in the answer, the fit of these words if a number of theirs begins or ends there."""
     fits = {
         "bound": Fit.NONE,
-        "spaced": Fit.INSIDE,
+        "spaced": Fit.DOUBTFUL,
         # "15/03" may well mean 15/03/2026, but "30 horas" is not in "10:30 horas".
         "moment": Fit.INSIDE if words.partition(" ")[0].isdecimal() else Fit.DOUBTFUL,
         None: Fit.DOUBTFUL if words.isdecimal() else Fit.WHOLE,

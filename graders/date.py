@@ -50,7 +50,7 @@ class Day(NamedTuple):
 
 
 class Date(LocalGrader[Day]):
-    name, version, noun = "date", "1", phrase("a date")
+    name, version, noun = "date", "2", phrase("a date")
     summary = phrase("The answer is one date, and the same day as the reference.")
     passing = Example("05/03/2026", "5 de março de 2026", {"locale": "pt_BR"})
     failing = Example("05/03/2026", "2026-05-03", {"locale": "pt_BR"})

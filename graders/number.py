@@ -45,7 +45,7 @@ class Amount(NamedTuple):
 
 
 class Number(LocalGrader[Amount]):
-    name, version, noun = "number", "1", phrase("a number")
+    name, version, noun = "number", "2", phrase("a number")
     summary = phrase("The answer is one number or amount, equal in value to the reference.")
     passing = Example("1.234,50", "R$ 1234,5", {"locale": "pt_BR"})
     failing = Example("1.234", "1,234", {"locale": "pt_BR"})

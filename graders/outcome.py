@@ -22,7 +22,7 @@ class Wanted:
 
 
 class Outcome(Grader):
-    name, version = "outcome", "1"
+    name, version = "outcome", "2"
     summary = phrase(
         "The reference's fields are in the answer, its tool calls were made, and nothing in must_not was done."
     )
