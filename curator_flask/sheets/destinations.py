@@ -1,6 +1,7 @@
 """Checks where a report is to go, before any work is done for it."""
 
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
 
 LOOKED_AT_BYTES = 65_536
+DETAILS_START = re.compile(rb'\{"case": "(?:[^"\\]|\\.)*+", "step": ')
 
 
 def check_destination(path: Path, endings: tuple[str, ...] = (".xlsx", ".jsonl")) -> None:
@@ -26,7 +28,8 @@ def _may_hold_cases(path: Path) -> bool:
     with suppress(OSError, BadZipFile, KeyError), path.open("rb") as file:
         if path.suffix.lower() == ".xlsx":
             with ZipFile(file).open("xl/workbook.xml") as sheets:
-                return b'name="Ranking"' not in sheets.read(LOOKED_AT_BYTES)
+                names = re.findall(rb'sheet [^>]*?name="([^"]*)"', sheets.read(LOOKED_AT_BYTES))
+            return len(names) != 3 or names[1] != b"Ranking"
         start = file.read(LOOKED_AT_BYTES)
-        return b'"input":' in start.replace(b" ", b"") and b'"obtained":' not in start
+        return b'"input":' in start.replace(b" ", b"") and not DETAILS_START.match(start)
     return False

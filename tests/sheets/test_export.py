@@ -35,7 +35,8 @@ def test_report_replaces_an_earlier_report_and_never_a_case_file(bench, engine):
     for name in ("report.xlsx", "details.jsonl") * 2:
         bench.curator("job", "export", 1, name)
     [cases] = set(bench.folder.glob("*.jsonl")) - {bench.folder / "details.jsonl"}
-    openpyxl.Workbook().save(book := bench.folder / "letters.xlsx")
+    (workbook := openpyxl.Workbook()).create_sheet("Ranking")
+    workbook.save(book := bench.folder / "letters.xlsx")
     before = cases.read_bytes(), book.read_bytes()
     for command in (("job", "export", 1, cases), ("job", "export", 1, book), ("run", suite, "--xlsx", book)):
         assert "is not an earlier report" in bench.curator(*command, status=2).stderr
