@@ -19,7 +19,7 @@ from curator_flask.core.migrating import open_database
 from curator_flask.core.tables import Job
 from curator_flask.providers.text import one_line
 
-MOST_LABELS = 20
+MOST_LABELS, LONGEST_CHANGE = 20, 200
 
 
 @click.command()
@@ -84,8 +84,7 @@ def compare(earlier_id: int, later_id: int, name: str | None, against: str | Non
         return
     say(f"From job {earlier_id} to job {later_id}. {conditions.summary(differences)}", "bold")
     for difference in differences:
-        texts = f": {quoted([difference.before])} → {quoted([difference.after])}"
-        say(f"- {difference.heading}{texts if difference.before or difference.after else ''}")
+        say(f"- {difference.heading}{_change(difference) if difference.before or difference.after else ''}")
     for caution in change_words.cautions(pairs):
         say(caution)
     for pair, cases in zip(pairs, moved, strict=True):
@@ -158,3 +157,11 @@ def _pair_json(pair: LanePair) -> dict[str, Any]:
 
 
 COMMANDS = (record, again, compare, history, copy_failures)
+
+
+def _change(difference: conditions.Difference) -> str:
+    """Only the lines that differ, as a long text is cut."""
+    sides = difference.before.splitlines(), difference.after.splitlines()
+    shared = set(sides[0]) & set(sides[1]) if set(sides[0]) != set(sides[1]) else set()
+    before, after = (one_line("; ".join(line for line in side if line not in shared), LONGEST_CHANGE) for side in sides)
+    return f': "{before}" → "{after}"'

@@ -98,6 +98,14 @@ def test_what_differed_between_two_jobs(member, bench, engine, change, kinds):
     assert words(member.get("/jobs/2/compare").select_one("#differed")).startswith(opening)
 
 
+def test_command_prints_the_lines_that_differ(bench, engine):
+    for pattern in ("aaa", "bbb"):
+        step = STEP | {"options": {"any_order": True}, "gates": [{"name": "never", "forbid": pattern}]}
+        play_lane(engine, store_job(engine, bench.suite(steps=[step])), "one", right_answers(3, 1))
+    said = " ".join(bench.curator("job", "compare", 1, 2).stdout.split())
+    assert ('pattern: aaa" → "Hard gate' in said, 'pattern: bbb"' in said, "Any order" in said) == (True, True, False)
+
+
 def test_served_version_another_model_and_peoples_marks_are_differences_too(bench, engine):
     for _job in range(2):
         played(bench, engine, {"one": [True], "two": [True]})
