@@ -31,7 +31,7 @@ def test_graders_options_are_its_form_and_it_is_tried_before_it_is_saved(member,
     store_job(engine, bench.suite(steps=1))
     typed = {"option-locale": "pt_BR", "option-tolerance": "0,05", "reference": "1.000", "answer": "R$ 1000,04"}
     page = member.press(editor(member, "number"), "Try", **typed)
-    assert words(page.select_one("#tried")) == "✓ Correct 1000.04 BRL is within the tolerance of 1000."
+    assert words(page.select_one("#tried")) == "✓ Correct BRL 1000.04 is within the tolerance of 1000."
     assert stored_grader(bench)["name"] == "tolerant"
     member.press(member.press(page, "Use number"), "Save")
     assert stored_grader(bench)["options"] == {"locale": "pt_BR", "tolerance": 0.05}

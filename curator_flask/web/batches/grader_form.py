@@ -93,8 +93,6 @@ class Editor:
     def _field(self, option: Option) -> Any:
         title, hint = retold(option.label), retold(option.help)
         choices = {choice: choice for choice in option.choices}
-        if option.name == "locale" and choices.keys() <= REGIONS.keys():
-            choices = {code: f"{code} ({REGIONS[code].sample})" for code in choices}
         if self._kind.asks_a_model and option.name == "model":
             choices = {str(model_id): name for model_id, name in self._models.items()}
         elif option.kind in (int, float):
@@ -102,7 +100,9 @@ class Editor:
         elif not choices:
             return (BooleanField if option.kind is bool else Text)(title, description=hint)
         blank = SelectChoice("", _("Choose one") if option.required else _("Not set"))
-        return SelectField(title, choices=[blank, *(SelectChoice(*each) for each in choices.items())], description=hint)
+        return SelectField(
+            title, choices=[blank, *(_choice(option, *each) for each in choices.items())], description=hint
+        )
 
     def _value(self, key: str, option: Option) -> Any:
         typed = self.form[key].data
@@ -132,6 +132,12 @@ class Editor:
                 except InputError as problem:
                     raise FieldError(f"{row}-value", str(problem)) from None
         return gates
+
+
+def _choice(option: Option, value: str, name: str) -> SelectChoice:
+    if option.name == "locale" and value in REGIONS:
+        return SelectChoice(value, f"{value} ({REGIONS[value].sample})", render_kw={"translate": "no"})
+    return SelectChoice(value, name)
 
 
 def _shown(option: Option, value: Any) -> Any:
