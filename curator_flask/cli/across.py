@@ -156,12 +156,12 @@ def _pair_json(pair: LanePair) -> dict[str, Any]:
     return {"earlier": pair.earlier.name, "later": pair.later.name, **shares, **counts, "test": test}
 
 
-COMMANDS = (record, again, compare, history, copy_failures)
-
-
 def _change(difference: conditions.Difference) -> str:
     """Only the lines that differ, as a long text is cut."""
     sides = difference.before.splitlines(), difference.after.splitlines()
     shared = set(sides[0]) & set(sides[1]) if set(sides[0]) != set(sides[1]) else set()
     before, after = (one_line("; ".join(line for line in side if line not in shared), LONGEST_CHANGE) for side in sides)
     return f': "{before}" → "{after}"'
+
+
+COMMANDS = (record, again, compare, history, copy_failures)

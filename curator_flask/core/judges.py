@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy.orm import Session
 
@@ -91,12 +91,19 @@ def of_graders(graders: Mapping[str, Any]) -> list[dict[str, Any]]:
     return [grader["judge"] for grader in graders.values() if grader["judge"]]
 
 
-def essence(grader: Mapping[str, Any]) -> dict[str, Any]:
+class Essence(NamedTuple):
     """What of a frozen grader bears on its verdicts. A judge's price or display name does not."""
-    found = {"name": grader["name"], "version": grader["version"], **grader["options"]}
-    if judge := grader["judge"]:
-        found |= {"model": f"{judge['model']} ({judge['provider']})", **judge["parameters"]}
-    return found
+
+    name: str
+    version: str
+    options: dict[str, Any]
+    judge_parameters: dict[str, Any]
+
+
+def essence(grader: Mapping[str, Any]) -> Essence:
+    judge = grader["judge"]
+    model = {"model": f"{judge['model']} ({judge['provider']})"} if judge else {}
+    return Essence(grader["name"], grader["version"], grader["options"] | model, judge["parameters"] if judge else {})
 
 
 def self_judging(graders: Sequence[Mapping[str, Any]], lanes: Sequence[Lane]) -> list[str]:

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from curator_flask.core import (
     counting,
     interpreters,
+    judges,
     lane_names,
     setting_words,
     version_changes,
@@ -162,13 +163,11 @@ def _model(step: LaneStep) -> str:
 
 
 def _grader(frozen: dict[str, Any]) -> str:
-    """What bears on its verdicts. A judge's price or display name does not."""
-    judge, name = frozen["judge"], setting_words.grader(frozen["name"])
-    model = {"model": f"{judge['model']} ({judge['provider']})"} if judge else {}
+    name, version, options, judge_parameters = judges.essence(frozen)
     lines = [
-        _("Grader: %(name)s, version %(number)s", name=name, number=frozen["version"]),
-        *setting_words.options(frozen["options"] | model),
-        *setting_words.parameters(judge["parameters"] if judge else {}),
+        _("Grader: %(name)s, version %(number)s", name=setting_words.grader(name), number=version),
+        *setting_words.options(options),
+        *setting_words.parameters(judge_parameters),
         *(_("Hard gate: %(name)s", name=gate["name"]) + f". {setting_words.gate(gate)}" for gate in frozen["gates"]),
     ]
     return "\n".join(lines)
