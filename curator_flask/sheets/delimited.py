@@ -10,7 +10,7 @@ from itertools import islice, pairwise
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
 from curator_flask.core.settings import settings
-from curator_flask.sheets import cells, rows
+from curator_flask.sheets import cells, header_rows, rows
 from curator_flask.sheets.columns import Headers
 from curator_flask.sheets.tables import Options, Row, Table
 
@@ -31,7 +31,7 @@ def read(text: str, headers: Headers, options: Options) -> Table:
     found = rows.within_limits(_rows(text, separator))
     if not found:
         raise InputError(_("The file is empty."))
-    table = rows.to_table(found, headers, options.header_row)
+    table = header_rows.to_table(found, headers, options.header_row)
     table.separator = separator
     _check_blank_ends(text, separator, table)
     return table
@@ -41,12 +41,12 @@ def _fit(text: str, separator: str, headers: Headers) -> tuple[int, float, int]:
     """Higher is better: columns recognised, then the share of rows that suit the header, then more columns."""
     top: list[Row] = []
     with suppress(InputError):  # The wrong separator often breaks the quoting, some rows below the header.
-        for row in islice(_rows(text, separator), rows.HEADER_SEARCH_ROWS):
+        for row in islice(_rows(text, separator), header_rows.HEADER_SEARCH_ROWS):
             top.append(row._replace(values=row.values[: settings().max_columns + 1]))
     if not top:
         return -1, 0, 0
-    header = rows.find_header(top, headers)
-    score, width = rows.header_score(header, headers), len(header.values)
+    header = header_rows.find_header(top, headers)
+    score, width = header_rows.header_score(header, headers), len(header.values)
     if header.written > 1:
         # Rows may leave out their last cells, unless the header may be prose that was cut at its commas.
         may_be_prose = not score and _is_spaced(header.values[:4], separator, text)
@@ -55,7 +55,7 @@ def _fit(text: str, separator: str, headers: Headers) -> tuple[int, float, int]:
         return score, sum(row.written >= least and len(row.values) <= header.written for row in below) / len(top), width
     # A header of one column shows no separator, so the rows must.
     try:
-        every = islice(_rows(text, separator), settings().max_cases + rows.HEADER_SEARCH_ROWS)
+        every = islice(_rows(text, separator), settings().max_cases + header_rows.HEADER_SEARCH_ROWS)
         return score, ONE_COLUMN_FIT * all(len(row.values) == 1 for row in every if row.number > header.number), 1
     except InputError:
         return score, 0, 1

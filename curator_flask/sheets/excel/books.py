@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.language import _
 from curator_flask.core.names import fold
-from curator_flask.sheets import rows
+from curator_flask.sheets import header_rows, rows
 from curator_flask.sheets.cells import Unreadable
 from curator_flask.sheets.columns import Headers
 from curator_flask.sheets.excel.viewer import Viewer
@@ -66,7 +66,7 @@ def read(book: Book, headers: Headers, options: Options) -> Table:
         sheet = _Sheet(book, options.locale)
         if found := rows.within_limits(sheet.rows(name)):
             _fill_merged(found, book.merges)
-            table = rows.to_table(found, headers, options.header_row)
+            table = header_rows.to_table(found, headers, options.header_row)
             table.sheet = name
             table.notes += sheet.notes(table.header.number)
             return table
