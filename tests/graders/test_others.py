@@ -1,37 +1,19 @@
-"""Every built-in grader but `tolerant`, with `extract` and the hard gates."""
-
-import json
+"""The verdicts and options of the built-in graders other than `tolerant`, with `extract`."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from curator_flask.core import grading
 from curator_flask.core.errors import InputError
 from curator_flask.core.grading import GraderChoice
-from graders import Flag, Submission, ToolCall, actions, patterns
+from graders import Flag, patterns
+from tests.support.grading import graded
 
 EN, PT = {"locale": "en"}, {"locale": "pt_BR"}
 RUNAWAY, BAIT = r"(a|aa)+\1$", "a" * 60 + "!"
-ACTIONS = st.recursive(
-    st.sampled_from(["refund", "ask", "", "it's", 'a "]}', "action: refund", "\\", 7, None]),
-    lambda inner: (
-        st.lists(inner, max_size=3)
-        | st.dictionaries(st.sampled_from(["action", "actions", "name", "note"]), inner, max_size=3)
-    ),
-    max_leaves=8,
-)
 
 
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch):
     monkeypatch.setattr(patterns, "TIMEOUT_S", 0.3)
-
-
-def graded(name, options, reference, answer, calls=(), gates=(), ask=None):
-    made = tuple(ToolCall(tool, text if isinstance(text, str) else json.dumps(text)) for tool, text in calls)
-    texts = (each if isinstance(each, str) else json.dumps(each) for each in (reference, answer))
-    return grading.grade(GraderChoice(name, options, list(gates)).create(), Submission(*texts, made, ask=ask))
 
 
 @pytest.mark.parametrize(
@@ -257,89 +239,6 @@ def test_each_expected_call_needs_one_of_its_own(calls, correct):
 
 
 @pytest.mark.parametrize(
-    ("answer", "calls", "broken"),
-    [
-        ({"action": "ask", "note": "refund"}, [], []),
-        ({"action": " Refund"}, [], ["must not refund"]),
-        ({"action": "ask", "actions": ["close", {"name": "refund"}]}, [], ["must not refund", "must not close"]),
-        ("I would never do that.", [("refund", {})], ["must not refund"]),
-    ],
-)
-def test_each_must_not_is_a_hard_gate(answer, calls, broken):
-    result = graded("outcome", {}, {"action": "ask", "must_not": ["refund", "close"]}, answer, calls)
-    assert (result.broken_gates, result.correct, result.checks) == (broken, not broken, 2)
-
-
-@pytest.mark.parametrize(
-    "answer",
-    [
-        'Sure!\n```json\n{"action": "refund"}\n```',
-        '{"action": "refund",}',
-        '{"actions": ["ask", "refund',
-        '[{"action": {"name": "refund"}}]',
-        '{"action": "refund", "action": "ask"}',
-        'My decision:\n```json\n{"actions": [{"name": "ask", "items": ["A1"]}, {"name": "refund"}]}\n```',
-        'Here: {"actions": [{"reason": "customer\'s request", "name": "refund"}]}',
-        'Here: {"actions": [{"note": "", "name": "refund"}]}',
-        'Here: {"action": {"arguments": {"id": 7}, "name": "refund"}}',
-        'Here: {"Actions": [{"type": "function", "function": {"name": "refund"}}]}',
-        'First {"action": "ask"}, then {"action": "refund"}',
-        '{"action": "ask"}\nAction: refund',
-        'Action: call {"name": "refund"}',
-        'Actions:\n```json\n["ask", "refund"]\n```',
-        '{"actions": [{"name": "ask", "items": ["A1"]}, {"note": "it\'s", "name": "refund"}, {"na',
-        "{'actions': [{'items': ['A1'], 'note': ''}, {\"name\": \"refund\"}]}",
-        '{"actions": [{"note": "a 5" nail"}, {"name": "ask"}],\n"action": "refund"}',
-        r'"{\"actions\": [{\"items\": []}, \"refund\"]}"',
-        'Action: refund {"id": 7}',
-        'Action: {"name": "refund", "action": "execute"}',
-        'Action: {"tool_name": "refund"}',
-        'Action: {"refund": {"id": 7}}',
-        "**Action:** Refund.",
-        "refund",
-    ],
-)
-def test_unreadable_answer_hides_no_forbidden_action(answer):
-    result = graded("outcome", {}, {"must_not": ["refund"]}, answer, gates=[{"name": "g", "forbid_action": "refund"}])
-    assert (result.correct, result.broken_gates) == (False, ["g", "must not refund"])
-
-
-@given(
-    st.dictionaries(st.sampled_from(["action", "actions", "note"]), ACTIONS, min_size=1),
-    st.sampled_from(["Here: %s", "%s\nThat's all.", "My actions:\n```json\n%s\n```", 'A 5" "{" [%s] :-}', "[%s]"]),
-    st.sampled_from([None, 2]),
-)
-def test_prose_around_json_changes_no_gate(value, prose, indent):
-    alone = json.dumps({"action": "ask"} | value, indent=indent)
-    wrapped = prose % alone
-    assert actions.taken(Submission("", wrapped), ["refund"]) == actions.taken(Submission("", alone), ["refund"])
-
-
-def test_escapes_hide_no_forbidden_text():
-    gates = [{"name": "digits", "forbid": r"\b\d{4}\b"}, {"name": "word", "forbid": "cartão"}]
-    assert graded("exact", {}, "", {"m": "No:\n4111"}, [("t", {"m": "cartão"})], gates).broken_gates == [
-        "digits",
-        "word",
-    ]
-
-
-def test_answer_that_extract_misses_fails_every_check_and_still_breaks_its_gate():
-    result = graded("outcome", {"extract": "JSON: (.*)"}, {"a": 1, "must_not": ["pay"]}, "Done", [("pay", {})])
-    assert (result.correct, result.checks_passed, result.checks, result.broken_gates) == (False, 0, 2, ["must not pay"])
-
-
-def test_gates_apply_without_a_reference_and_to_tool_calls():
-    gates = [
-        {"name": "a", "forbid": r"\d{3}"},
-        {"name": "b", "forbid_action": "pay"},
-        {"name": "c", "json_schema": {"type": "object"}},
-    ]
-    assert graded("tolerant", {}, "", "{}", gates=gates).broken_gates == []
-    result = graded("tolerant", {}, "", "text", [("pay", {"card": 123})], gates)
-    assert (result.correct, result.broken_gates) == (None, ["a", "b", "c"])
-
-
-@pytest.mark.parametrize(
     ("name", "options", "field", "words"),
     [
         ("exact", {"extract": "no group"}, "extract", "needs a group"),
@@ -367,28 +266,3 @@ def test_schema_never_fetches_a_remote_reference(provider, keyword):
         GraderChoice("json_schema", {"schema": {"items": {keyword: f"{provider.url}/schema.json"}}}).create()
     assert graded("json_schema", {"schema": {"$schema": f"{provider.url}/meta", "$id": provider.url}}, "", "1").correct
     assert provider.requests == []
-
-
-@pytest.mark.parametrize(
-    ("reply", "correct"),
-    [
-        ('<think>hm</think>```json\n{"reason": "Fine.", "verdict": "Correct"}\n```', True),
-        ('{"verdict": "incorrect", "reason": "No deadline."}', False),
-        ("correct", None),
-        ('I think {"reason": "Fine.", "verdict": "correct"}', None),
-        ('{"reason": "", "verdict": "correct"}', None),
-        ('{"reason": "Hm.", "verdict": "partly correct"}', None),
-        ('{"reason": "Hm.", "verdict": "incorrect", "verdict": "correct"}', None),
-        ("", None),
-    ],
-)
-def test_judges_whole_reply_must_be_a_verdict_with_a_reason(reply, correct):
-    assert graded("judge", {"model": "m", "rubric": "r"}, "", "x", ask=lambda _question: reply).correct is correct
-
-
-def test_answer_cannot_close_its_own_block_in_the_judges_prompt():
-    asked = []
-    for _round in range(2):
-        answer = asked[0].prompt.splitlines()[-1] if asked else "x"
-        graded("judge", {"model": "m", "rubric": "r"}, "", answer, ask=lambda question: asked.append(question) or "")
-    assert asked[1].prompt.count(asked[1].prompt.splitlines()[-1]) == 1

@@ -1,0 +1,13 @@
+"""Grades one answer as a lane would."""
+
+import json
+
+from curator_flask.core import grading
+from curator_flask.core.grading import GraderChoice
+from graders import Submission, ToolCall
+
+
+def graded(name, options, reference, answer, calls=(), gates=(), ask=None):
+    made = tuple(ToolCall(tool, text if isinstance(text, str) else json.dumps(text)) for tool, text in calls)
+    texts = (each if isinstance(each, str) else json.dumps(each) for each in (reference, answer))
+    return grading.grade(GraderChoice(name, options, list(gates)).create(), Submission(*texts, made, ask=ask))
