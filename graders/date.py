@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from babel import dates
+
 from graders import Example, Flag, Grade
 from graders.locales import LOCALE, SHARED_OPTIONS, LocalGrader
 from graders.phrases import phrase
@@ -139,7 +141,6 @@ def _day(year: str, month: str | int, day: str) -> Day | None:
 @cache
 def _names() -> tuple[dict[str, int], set[str]]:
     """In both languages, since a name is never ambiguous."""
-    from babel import dates  # Slow to load.
 
     def plain(name: str) -> str:
         return without_accents(name.lower()).rstrip(".")

@@ -6,6 +6,8 @@ import unicodedata
 from functools import lru_cache
 from typing import Any
 
+import regex
+
 from graders.phrases import phrase
 from graders.text import PLAIN_DASHES, PLAIN_TYPOGRAPHY, plain_typography
 
@@ -75,8 +77,6 @@ class Pattern:
 
 @lru_cache(maxsize=256)
 def _compile(written: str, ignore_case: bool) -> Any:
-    import regex  # Slow to load, and most jobs have no pattern.
-
     if len(written) > LONGEST:
         raise PatternError(phrase("is longer than %(count)s characters", count=LONGEST))
     if _unrolled_size(written) > LARGEST_UNROLLED:

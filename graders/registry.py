@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from graders.contract import Grader, GraderError
+from graders.isolation import stand_in
 from graders.phrases import phrase
 
 DEFAULT = "tolerant"
@@ -27,10 +28,8 @@ def every() -> dict[str, str]:
 
 def built_in_version(name: str) -> str | None:
     """Return a built-in grader's version, or None for any other name."""
-    with suppress(Exception):  # A module that someone added may fail to load.
-        if grader := _find_built_in(name):
-            return grader.version
-    return None
+    grader = _built_in().get(name)
+    return grader.version if grader else None
 
 
 def create(name: str, options: Mapping[str, Any], seconds: float = 60) -> Grader:
@@ -60,19 +59,10 @@ def _loading(name: str) -> Iterator[None]:
         ) from problem
 
 
-def _find_built_in(name: str) -> type[Grader] | None:
-    # Most are in a module of their own name, and the others then need not load.
-    if name.isidentifier() and Path(__file__).with_name(f"{name[:100]}.py").exists() and name in _declared_in(name):
-        return _declared_in(name)[name]
-    return _built_in().get(name)
-
-
 def find(name: str) -> type[Grader]:
-    if built_in := _find_built_in(name):
+    if built_in := _built_in().get(name):
         return built_in
     for entry_point in metadata.entry_points(group=ENTRY_POINT_GROUP, name=name):
-        from graders.isolation import stand_in  # Slow to load, and most jobs have no plugin.
-
         try:
             return stand_in(entry_point.value)
         except GraderError as problem:
@@ -94,7 +84,6 @@ def _built_in() -> dict[str, type[Grader]]:
     return found
 
 
-@cache
 def _declared_in(module: str) -> dict[str, type[Grader]]:
     classes = [member for _, member in inspect.getmembers(import_module(f"graders.{module}"), inspect.isclass)]
     return {member.name: member for member in classes if issubclass(member, Grader) and not inspect.isabstract(member)}

@@ -10,6 +10,8 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
+from jsonschema import FormatChecker
+
 # RFC 3339, section 5.6: a time needs its seconds and its offset.
 TIME = re.compile(r"(?:[01]\d|2[0-3]):[0-5]\d:(?:[0-5]\d|60)(?:\.\d+)?(?:z|[-+](?:[01]\d|2[0-3]):[0-5]\d)", re.I | re.A)
 DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
@@ -22,8 +24,6 @@ FROM_THE_LIBRARY = ("ipv4", "ipv6", "uuid")
 
 @cache
 def checker() -> Any:
-    from jsonschema import FormatChecker  # Slow to load.
-
     checks: dict[str, Callable[[str], object]] = {
         "date": _is_date,
         "time": TIME.fullmatch,

@@ -6,7 +6,7 @@ from alembic import context
 from sqlalchemy import event
 
 from curator_flask.core import database
-from curator_flask.core.tables.base import UtcDateTime, for_migrations
+from curator_flask.core.tables.base import Base, UtcDateTime
 
 engine = database.connect(context.config.attributes.get("address"))
 is_sqlite = database.is_sqlite(engine)
@@ -24,7 +24,7 @@ def render_item(kind: str, item: Any, _: Any) -> str | Literal[False]:
 if is_sqlite:
     event.listen(engine, "connect", without_foreign_keys)
 with database.for_writing(engine).begin() as connection:
-    context.configure(connection, target_metadata=for_migrations(), render_as_batch=True, render_item=render_item)
+    context.configure(connection, target_metadata=Base.metadata, render_as_batch=True, render_item=render_item)
     context.run_migrations()
     if is_sqlite and (broken := connection.exec_driver_sql("PRAGMA foreign_key_check").first()):
         raise RuntimeError(f"The migration would leave a row of {broken[0]} without its row of {broken[2]}.")

@@ -10,7 +10,7 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from sqlalchemy import Connection, Engine
-from sqlalchemy.orm import Session, configure_mappers
+from sqlalchemy.orm import Session
 
 from curator_flask.core import database, leases, locks, plans
 from curator_flask.core.causes import Cause
@@ -20,10 +20,8 @@ from curator_flask.core.moved_servers import ServerMovedError
 from curator_flask.core.plans import Plan
 from curator_flask.core.settings import settings
 from curator_flask.core.store import Store
-from curator_flask.loading import without_collecting
 from curator_flask.providers import price_list
 from curator_flask.providers.catalogue import PROVIDERS
-from graders import registry
 from runner import titles, turns
 from runner.health import fatal_end
 from runner.lane import Lane
@@ -31,17 +29,11 @@ from runner.logs import log
 from runner.signals import STOP_SIGNALS
 
 
-def preload() -> None:
-    configure_mappers()
-    registry.find(registry.DEFAULT)
-
-
 def prepare(engine: Engine, lane_id: int) -> Plan | None:
     """In the supervisor, so that lanes share the price list and the compiled queries. Problems are the lane's own."""
     with suppress(Exception):
         with engine.connect() as connection:
             plan = _plan(connection, lane_id)
-            plans.open_cases(connection, plan, after=plans.PAST_EVERY_CASE)
         _load_prices(plan)
         return plan
     return None
@@ -56,6 +48,7 @@ class LaneProcess:
         arguments = (engine, claim, plan, self._turn, foreign, os.getpid())
         self.process = multiprocessing.get_context("fork").Process(target=_main, args=arguments)
         engine.dispose()  # A connection must not cross a fork.
+        gc.freeze()  # Or the child's garbage collector would touch, and so copy, the pages that the two share.
         blocked = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)  # Until the lane has its own handlers.
         try:
             self.process.start()
@@ -90,9 +83,7 @@ def _main(
 ) -> None:
     status, signals = 1, []
     try:
-        gc.freeze()
         titles.take(titles.LANE)
-        gc.set_threshold(10_000)
         signal.set_wakeup_fd(-1)
         for descriptor in foreign:
             os.close(descriptor)
@@ -145,5 +136,4 @@ def _load_prices(plan: Plan) -> None:
     """Before the lane's clock starts."""
     targets = [*plan.steps, *(step.judge for step in plan.steps if step.judge)]
     if any(PROVIDERS[to.endpoint.provider].price_list and not (to.price and to.price.is_own) for to in targets):
-        with without_collecting():
-            price_list.load()
+        price_list.load()

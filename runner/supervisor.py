@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,9 +12,11 @@ from sqlalchemy import Engine
 from sqlalchemy.exc import DBAPIError
 
 from curator_flask.core import database, leases, leftovers, locks, supervisors
+from curator_flask.core.errors import InputError
 from curator_flask.core.leases import Claim
+from curator_flask.core.migrating import open_database
 from curator_flask.core.settings import settings
-from runner import lane_process
+from runner import lane_process, logs
 from runner.lane_process import LaneProcess
 from runner.logs import log
 from runner.signals import StopRequest
@@ -25,6 +28,18 @@ BEATS_PER_LEASE = 12
 PATIENCE_S = 1.0
 DISOWNED_GRACE_S = 5
 QUIET_TROUBLE_S, SECONDS_BETWEEN_WARNINGS = 5, 60
+
+
+def main(job_id: int | None, stop: StopRequest) -> int:
+    """Open the database and supervise until told to stop. Return the process's exit status."""
+    logs.set_up(quiet=job_id is not None)
+    try:
+        engine = open_database()
+    except InputError as problem:
+        print(f"Error: {problem}", file=sys.stderr)
+        return 2
+    Supervisor(engine, job_id, stop).run()
+    return 0
 
 
 class Supervisor:

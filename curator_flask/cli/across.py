@@ -7,7 +7,7 @@ from typing import Any
 import click
 from sqlalchemy.orm import Session
 
-from curator_flask.cli import suite_runs, waiting
+from curator_flask.cli import announcements, waiting
 from curator_flask.cli.options import fresh_option, id_argument, json_option
 from curator_flask.cli.tables import print_json, print_table, say
 from curator_flask.core import (
@@ -39,6 +39,7 @@ from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.migrating import open_database
 from curator_flask.core.tables import Job
 from curator_flask.providers.text import one_line
+from curator_flask.sheets.case_files import write_json_lines
 
 MOST_LABELS, LONGEST_CHANGE = 20, 200
 
@@ -51,8 +52,6 @@ def record(job_id: int, as_cases: bool) -> None:
     with database.reading(open_database()) as session:
         job = jobs.find(session, job_id)
         if as_cases:
-            from curator_flask.sheets.case_files import write_json_lines  # openpyxl is slow to load.
-
             write_json_lines(sys.stdout.buffer, records.cases(session, job))
         else:
             print_json(records.of_job(session, job))
@@ -74,8 +73,12 @@ def again(job_id: int, as_json: bool, detach: bool, fresh: bool) -> None:
         unfinished = None if fresh else unfinished_jobs.carry_on_rerun(session, old)
         new = unfinished or reruns.start(session, old, secrets.token_hex())
         new_id = new.id
-        warnings = [*warnings, *suite_runs.describe_other_unfinished_jobs(session, new, is_new=not unfinished)]
-        started = suite_runs.carrying_on(session, new) if unfinished else waiting.announcement(session, new)
+        warnings = [*warnings, *announcements.describe_other_unfinished_jobs(session, new, is_new=not unfinished)]
+        started = (
+            announcements.describe_carrying_on(session, new)
+            if unfinished
+            else announcements.describe_start(session, new)
+        )
         if not detach:
             command_locks.hold(new_id)
     for warning in warnings:

@@ -15,6 +15,7 @@ from curator_flask.core.cases import labelled
 from curator_flask.core.errors import quoted
 from curator_flask.core.migrating import open_database
 from curator_flask.providers.text import one_line
+from curator_flask.suites import loading
 
 
 @click.command()
@@ -22,8 +23,6 @@ from curator_flask.providers.text import one_line
 @json_option
 def audit(suite_path: Path, as_json: bool) -> None:
     """Test a suite's references against their own graders. It calls no model, and stores nothing."""
-    from curator_flask.suites import loading  # Slow to load.
-
     suite = loading.load(suite_path)
     found = auditing.of_cases(suite.definition(), suite.graders(), labelled(suite.read_cases().cases))
     if as_json:

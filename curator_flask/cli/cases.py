@@ -6,7 +6,7 @@ import click
 
 from curator_flask.cli.options import FILE, suite_argument
 from curator_flask.sheets.json_lines import line_of
-from curator_flask.suites import loading
+from curator_flask.suites import holdouts, loading
 
 
 @click.command()
@@ -18,9 +18,7 @@ def cases(suite_path: Path, path: Path | None) -> None:
     found = suite.read_cases(path)
     shown = found.cases
     if suite.file.holdout_share:
-        from curator_flask.suites import holdouts  # It needs the database's libraries, which are slow to load.
-
-        shown = holdouts.preview(suite.order(), shown)
+        shown = holdouts.preview(suite, shown)
     for case in shown:
         click.echo(line_of(case))
     for warning in suite.warnings(found):

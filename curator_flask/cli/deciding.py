@@ -2,7 +2,7 @@
 
 import click
 
-from curator_flask.cli import printing, waiting
+from curator_flask.cli import announcements, printing
 from curator_flask.cli.options import finite, id_argument, json_option
 from curator_flask.cli.tables import print_json, print_table, say
 from curator_flask.core import database, figures, jobs, result_json, results
@@ -86,7 +86,7 @@ def mix(job_id: int, margin: float, runs: bool, as_json: bool) -> None:
         with database.writing(engine) as session:
             jobs.add_lanes(session, job := jobs.find(session, job_id), [lane])
             click.echo(f"Adding {quoted([lane.name])}.", err=True)
-            waiting.warn_if_unattended(session, job)
+            announcements.warn_if_unattended(session, job)
 
 
 @click.command()

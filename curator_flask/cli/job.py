@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 from sqlalchemy.orm import Session
 
-from curator_flask.cli import across, audit, deciding, printing, waiting
+from curator_flask.cli import across, announcements, audit, deciding, printing, waiting
 from curator_flask.cli.options import FILE, finite, id_argument, json_option, overwrite_option, suite_argument
 from curator_flask.core import (
     connections,
@@ -27,6 +27,8 @@ from curator_flask.core.migrating import open_database
 from curator_flask.core.tables import Job, Lane
 from curator_flask.providers.prices import to_nano
 from curator_flask.scoring.states import ACTIVE
+from curator_flask.sheets.export import export_job
+from curator_flask.suites import launching, loading, storing
 
 model_option = click.option("--model", "name", metavar="NAME", help="Only this model. Without it, all of them.")
 cap_option = click.option(
@@ -49,7 +51,7 @@ def list_jobs() -> None:
             return
         printing.print_jobs([progress.of_job(session, each) for each in found])
         for each in found:
-            waiting.warn_if_unattended(session, each)
+            announcements.warn_if_unattended(session, each)
 
 
 @job.command()
@@ -60,7 +62,7 @@ def show(job_id: int, as_json: bool) -> None:
     with database.reading(open_database()) as session:
         found = jobs.find(session, job_id)
         printing.print_result(results.of_job(session, found), as_json)
-        waiting.warn_if_unattended(session, found)
+        announcements.warn_if_unattended(session, found)
 
 
 @job.command()
@@ -118,21 +120,17 @@ def retry(job_id: int, name: str | None, cap: float | None) -> None:
 @overwrite_option
 def add(job_id: int, suite_path: Path, name: str, overwrite: bool) -> None:
     """Add one of a suite's models to a job. It runs the job's own cases and steps."""
-    # Slow to load, and no other job command reads a suite.
-    from curator_flask.cli.suite_runs import report_overwritten
-    from curator_flask.suites import launching, loading, storing
-
-    entry = loading.load(suite_path).model(name).order()
+    entry = loading.load(suite_path).model(name)
     launching.load_prices([entry])
     with database.writing(open_database()) as session:
         found = jobs.find(session, job_id)
         writer = storing.SuiteWriter(session)
-        contender = Contender(entry.chosen.name, writer.model(entry))
+        contender = Contender(entry.name, writer.model(entry))
         writer.check(overwrite)
         jobs.add_lanes(session, found, [draft(session, found.version, contender)])
-        report_overwritten(writer.losses)
+        announcements.report_overwritten(writer.losses)
         click.echo(f"Adding {quoted([contender.name])}.", err=True)
-        waiting.warn_if_unattended(session, found)
+        announcements.warn_if_unattended(session, found)
 
 
 @job.command()
@@ -174,8 +172,6 @@ def regrade(job_id: int, cap: float | None, step_names: tuple[str, ...]) -> None
 @click.option("--language", "tongue", type=click.Choice(list(language.NAMES)), default=language.ENGLISH)
 def export(job_id: int, path: Path, tongue: str) -> None:
     """Write the report as .xlsx, or every step's details as .jsonl."""
-    from curator_flask.sheets.export import export_job  # openpyxl is slow to load.
-
     language.use(tongue)
     with database.reading(open_database()) as session:
         export_job(session, jobs.find(session, job_id), path)
@@ -210,4 +206,4 @@ def _steer(
         states = ", ".join(f"{quoted([lane.name])} is {lane.state}" for lane in chosen)
         click.echo(f"{nothing}: {states}.", err=True)
     with database.reading(engine) as session:
-        waiting.warn_if_unattended(session, jobs.find(session, job_id))
+        announcements.warn_if_unattended(session, jobs.find(session, job_id))

@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
+from curator_flask.core import database
 from curator_flask.core.errors import InputError
-from curator_flask.loading import without_collecting
 
 # Each command's module.
 COMMANDS = {
@@ -37,8 +37,8 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        with without_collecting():
-            command: click.Command = getattr(import_module(f"curator_flask.cli.{COMMANDS[cmd_name]}"), cmd_name)
+        module = import_module(f"curator_flask.cli.{COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -46,14 +46,8 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except InputError as problem:
             raise Refusal(str(problem)) from None
-        except (click.ClickException, click.exceptions.Exit):
-            raise
-        except Exception as problem:
-            from curator_flask.core import database  # Slow to load, and not every command needs it.
-
-            if isinstance(problem, database.OUT_OF_REACH):
-                raise Refusal(f"The database cannot be used now: {database.cause_of(problem)}") from None
-            raise
+        except database.OUT_OF_REACH as problem:
+            raise Refusal(f"The database cannot be used now: {database.cause_of(problem)}") from None
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,16 +1,20 @@
 """`curator run` and `curator demo`."""
 
+import secrets
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
+from sqlalchemy import Engine
 
-from curator_flask.cli import apart
+from curator_flask.cli import announcements, waiting
 from curator_flask.cli.options import FILE, fresh_option, json_option, overwrite_option, suite_argument
+from curator_flask.core import command_locks, database, jobs, unfinished_jobs
 from curator_flask.core.errors import InputError
-from curator_flask.loading import without_collecting
+from curator_flask.core.migrating import open_database
+from curator_flask.sheets import export
 from curator_flask.sheets.destinations import check_destination
+from curator_flask.suites import launching, loading
 from curator_flask.suites.samples import sample_path
 
 
@@ -27,26 +31,47 @@ def run(suite_path: Path, as_json: bool, report_path: Path | None, detach: bool,
         raise InputError("--xlsx needs the finished job, so it cannot go with --detach. Use `job export` later.")
     if report_path:
         check_destination(report_path, (".xlsx",))
-    # Reading the suite and loading the database's libraries each take about a second, so they go on side by side.
-    with apart.ahead(lambda: _read(suite_path)) as receive:
-        with without_collecting():
-            from curator_flask.cli import suite_runs
-        job_id, supervisor = suite_runs.start(receive, detach, overwrite, fresh)
+    engine, job_id = _start_job(suite_path, detach=detach, overwrite=overwrite, fresh=fresh)
     if detach:
         click.echo(job_id)
-    else:
-        sys.exit(suite_runs.finish(job_id, supervisor, as_json, report_path))
+        return
+    status = waiting.wait_and_report(engine, job_id, as_json)
+    command_locks.forget(job_id)
+    if report_path:
+        with database.reading(engine) as session:
+            export.export_job(session, jobs.find(session, job_id), report_path)
+    sys.exit(status)
 
 
-def _read(suite_path: Path) -> Iterator[object]:
-    with without_collecting():
-        from curator_flask.suites import loading
-
+def _start_job(suite_path: Path, *, detach: bool, overwrite: bool, fresh: bool) -> tuple[Engine, int]:
+    """Check and store the suite, and queue its job or carry on an unfinished one. Return the database and the id."""
     suite = loading.load(suite_path)
-    yield suite.order()
-    found = suite.read_cases()
-    suite.check_references(found)
-    yield found.cases, suite.warnings(found)
+    imported = suite.read_cases()
+    suite.check_references(imported)
+    suite_warnings = suite.warnings(imported)
+    launching.load_prices([*suite.file.models, *suite.file.judges])
+
+    engine = open_database()
+    with database.writing(engine) as session:
+        draft, losses = launching.store(session, suite, imported.cases, overwrite)
+        unfinished = None if fresh else unfinished_jobs.carry_on(session, draft)
+        job = unfinished or jobs.queue(session, draft, secrets.token_hex())
+        other_jobs = list(announcements.describe_other_unfinished_jobs(session, job, is_new=not unfinished))
+        if not detach:  # Before the commit, or a second command could take this job for one that was left behind.
+            command_locks.hold(job.id)
+
+    for warning in other_jobs:
+        click.echo(f"Warning: {warning}", err=True)
+    announcements.report_overwritten(losses)
+    with database.reading(engine) as session:
+        job = jobs.find(session, job.id)
+        for warning in [*suite_warnings, *launching.warnings(session, job)]:
+            click.echo(f"Warning: {warning}", err=True)
+        if unfinished:
+            click.echo(announcements.describe_carrying_on(session, job), err=True)
+        elif not detach:
+            click.echo(announcements.describe_start(session, job), err=True)
+        return engine, job.id
 
 
 @click.command()

@@ -12,7 +12,8 @@ from functools import partial
 
 import click
 
-from curator_flask.cli import apart, children
+from curator_flask.cli import processes
+from curator_flask.core import accounts, database, keys, migrating
 from curator_flask.core.errors import InputError
 from curator_flask.core.settings import PACKAGE, settings
 
@@ -30,32 +31,30 @@ WATCH_S = 1.0
 def serve(host: str, port: int) -> None:
     """Serve the web app, with a supervisor to run its jobs. Ctrl-C ends both."""
     first_admin_token = _prepare()
-    with suppress(KeyboardInterrupt), children.ended_afterwards() as processes, _listen(host, port) as listener:
-        starters: dict[str, Callable[[], children.Process]] = {
+    with suppress(KeyboardInterrupt), processes.ended_afterwards() as children, _listen(host, port) as listener:
+        starters: dict[str, Callable[[], processes.Process]] = {
             "web server": partial(_start_gunicorn, listener),
-            "supervisor": children.start_supervisor,
+            "supervisor": processes.start_supervisor,
         }
-        processes += (start() for start in starters.values())
+        children += (start() for start in starters.values())
         _announce(host, listener, first_admin_token)
         while True:
             time.sleep(WATCH_S)
             for place, (name, start) in enumerate(starters.items()):
-                if processes[place].poll() is not None:
+                if children[place].poll() is not None:
                     with suppress(OSError):  # Memory or the log's disk may be full, and that may pass.
-                        processes[place] = start()
+                        children[place] = start()
                         click.echo(f"The {name} ended, so another was started.", err=True)
 
 
 @click.command()
 def supervisor() -> None:
     """Run queued jobs, in the foreground."""
-    os.execv(sys.executable, children.SUPERVISOR)
+    os.execv(sys.executable, processes.SUPERVISOR_COMMAND)
 
 
 def _prepare() -> str | None:
     """Migrates the database and checks the secret key. Returns the first admin's token, if there is no account."""
-    from curator_flask.core import accounts, database, keys, migrating  # `supervisor` should not pay for loading these.
-
     engine = migrating.open_database()
     keys.check_secret()
     with database.reading(engine) as session:
@@ -72,7 +71,7 @@ def _listen(host: str, port: int) -> socket.socket:
         raise InputError(f"Cannot listen on {host}, port {port}: {cause}. Choose another --host or --port.") from None
 
 
-def _start_gunicorn(listener: socket.socket) -> children.Process:
+def _start_gunicorn(listener: socket.socket) -> processes.Process:
     # gunicorn imports from, and reads its settings in, its working folder: so that must not be the user's.
     place = ["--bind", f"fd://{listener.fileno()}", "--chdir", str(PACKAGE.parent), "--config", "python:curator_flask"]
     command = [*GUNICORN, *WORKERS, *KEEP_ALIVE, *place, "curator_flask.app:create_app()"]
@@ -82,7 +81,7 @@ def _start_gunicorn(listener: socket.socket) -> children.Process:
         stdin=subprocess.DEVNULL,
         pass_fds=[listener.fileno()],
         env=os.environ | home,
-        preexec_fn=apart.end_with_parent,
+        preexec_fn=processes.end_with_parent,
     )
 
 

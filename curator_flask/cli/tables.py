@@ -1,16 +1,13 @@
-"""Tables and sentences on standard output. Everything is `Text`, so that no name is read as markup.
-
-rich is slow to load, and JSON does not need it.
-"""
+"""Tables and sentences on standard output. Everything is `Text`, so that no name is read as markup."""
 
 import json
 from collections.abc import Collection, Iterable, Sequence
-from typing import TYPE_CHECKING
 
 import click
-
-if TYPE_CHECKING:
-    from rich.console import Console
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
 
 UNLIMITED_WIDTH = 1000
 
@@ -20,18 +17,12 @@ def print_json(value: object) -> None:
 
 
 def say(text: str = "", style: str = "") -> None:
-    from rich.text import Text
-
     _console().print(Text(text, style=style))
 
 
 def print_table(
     headers: Sequence[str], rows: Iterable[Sequence[str]], left: Collection[str], styles: Sequence[str] = ()
 ) -> None:
-    from rich import box
-    from rich.table import Column, Table
-    from rich.text import Text
-
     # On a narrow terminal cells fold: a figure cut short would be a wrong one.
     columns = [Column(Text(name), justify="left" if name in left else "right", overflow="fold") for name in headers]
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
@@ -41,8 +32,6 @@ def print_table(
 
 
 def _console() -> "Console":
-    from rich.console import Console
-
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
         console.width = UNLIMITED_WIDTH

@@ -1,100 +1,87 @@
 """Waits for a job, running it when no supervisor will, and then prints its result."""
 
+import subprocess
 import sys
 import time
-from importlib import import_module
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from typing import NamedTuple
 
 import click
 from sqlalchemy import Engine
-from sqlalchemy.orm import Session
 
-from curator_flask.cli import children
-from curator_flask.cli.children import JobSupervisor
+from curator_flask.cli import printing, processes
+from curator_flask.cli.processes import Process
 from curator_flask.cli.progress_bars import ProgressBars
-from curator_flask.core import advice, copies, database, jobs, progress
+from curator_flask.core import database, jobs, progress, results
+from curator_flask.core.progress import JobProgress
+from curator_flask.core.results import JobResult
 from curator_flask.core.store import persistently
-from curator_flask.core.tables import Job
-from curator_flask.loading import without_collecting
 from curator_flask.scoring.states import CUT_SHORT, JobState
 
-if TYPE_CHECKING:
-    from curator_flask.core.results import JobResult
-
-# Its own supervisor ends with the job, which ends the wait at once.
-POLL_S, OWN_POLL_S = 0.2, 0.5
-PRINTING = "curator_flask.cli.printing"
+POLL_S = 0.2
+# This command's own supervisor ends with the job, which ends the wait at once.
+POLL_WITH_OWN_SUPERVISOR_S = 0.5
 MAX_SUPERVISOR_STARTS = 5
 INTERRUPTED_STATUS = 130
 
 
-def wait_and_report(engine: Engine, job_id: int, as_json: bool, supervisor: JobSupervisor | None = None) -> int:
-    """Returns the exit status. `supervisor` is one that was already started for this job."""
-    own: list[children.Process] = []
+class _Status(NamedTuple):
+    """A job at one moment. It has a result once it has stopped running."""
+
+    progress: JobProgress
+    needs_supervisor: bool
+    result: JobResult | None
+
+
+def wait_and_report(engine: Engine, job_id: int, as_json: bool) -> int:
+    """Wait until the job stops running, print its result, and return the command's exit status."""
+    supervisors: list[Process] = []
     try:
-        with children.ended_afterwards() as own, ProgressBars() as bars:
-            result = _wait(engine, job_id, own, bars, supervisor)
+        with processes.ended_afterwards() as supervisors, ProgressBars() as bars:
+            result = _wait(engine, job_id, supervisors, bars)
     except KeyboardInterrupt:
-        fate = "keeps its answers, and goes on when a supervisor next runs" if own else "goes on"
+        fate = "keeps its answers, and goes on when a supervisor next runs" if supervisors else "goes on"
         click.echo(f"Job {job_id} {fate}. Use `curator job wait {job_id}` or `curator job stop {job_id}`.", err=True)
         sys.exit(INTERRUPTED_STATUS)
-    from curator_flask.cli import printing
-
     printing.print_result(result, as_json)
     return _exit_status(result)
 
 
-def _exit_status(result: "JobResult") -> int:
+def _exit_status(result: JobResult) -> int:
     any_cut_short = any(model.state in CUT_SHORT for model in result.models)
     none_qualifies = bool(result.evidence.rule) and result.recommended is None
     is_paused = result.state == JobState.PAUSED
     return 1 if any_cut_short or none_qualifies or is_paused or not result.has_a_measured_model else 0
 
 
-def _wait(
-    engine: Engine, job_id: int, own: list[children.Process], bars: ProgressBars, supervisor: JobSupervisor | None
-) -> "JobResult":
-    own += [supervisor.process] if supervisor else []
-    finished_steps, fruitless_starts = 0, len(own)
+def _wait(engine: Engine, job_id: int, supervisors: list[Process], bars: ProgressBars) -> JobResult:
+    """Show progress until the job has a result. Each supervisor that this starts is added to `supervisors`."""
+    steps_at_last_start = 0
+    starts_without_progress = 0
     while True:
-        now, is_unattended, result = persistently(lambda: _look(engine, job_id))
-        if result:
-            bars.show(now)
-            return result
-        if is_unattended and not (supervisor and supervisor.is_alive()):
-            fruitless_starts = 1 + (fruitless_starts if now.finished_steps == finished_steps else 0)
-            if fruitless_starts > MAX_SUPERVISOR_STARTS:
+        status = persistently(lambda: _read_status(engine, job_id))
+        bars.show(status.progress)
+        if status.result:
+            return status.result
+        if supervisors and supervisors[-1].poll() is None:
+            with suppress(subprocess.TimeoutExpired):
+                supervisors[-1].wait(POLL_WITH_OWN_SUPERVISOR_S)
+            continue
+        if status.needs_supervisor:
+            if status.progress.finished_steps != steps_at_last_start:
+                starts_without_progress = 0
+            if starts_without_progress == MAX_SUPERVISOR_STARTS:
                 raise click.ClickException(f"The supervisor keeps ending. Job {job_id} keeps its answers.")
-            supervisor, finished_steps = JobSupervisor(), now.finished_steps
-            own.append(supervisor.process)
-            supervisor.give(job_id)
-        bars.show(now)
-        if now.finished_steps and PRINTING not in sys.modules:
-            with without_collecting():
-                import_module(PRINTING)  # While there is time, and no lane is starting.
-        if supervisor and supervisor.is_alive():
-            supervisor.is_alive(wait_s=OWN_POLL_S)
-        else:
-            time.sleep(POLL_S)
+            supervisors.append(processes.start_supervisor(job_id))
+            steps_at_last_start = status.progress.finished_steps
+            starts_without_progress += 1
+        time.sleep(POLL_S)
 
 
-def _look(engine: Engine, job_id: int) -> "tuple[progress.JobProgress, bool, JobResult | None]":
+def _read_status(engine: Engine, job_id: int) -> _Status:
     with database.reading(engine) as session:
         job = jobs.find(session, job_id)
-        now = progress.of_job(session, job)
-        if now.state == JobState.RUNNING:
-            return now, progress.is_unattended(session, job_id), None
-        from curator_flask.core import results
-
-        return now, False, results.of_job(session, job)
-
-
-def warn_if_unattended(session: Session, found: Job) -> None:
-    if progress.is_unattended(session, found.id):
-        click.echo(f"No supervisor is running. `curator job wait {found.id}` or `curator serve` starts one.", err=True)
-
-
-def announcement(session: Session, job: Job) -> str:
-    distinct_cases = len(copies.clusters(session, job))
-    gap = advice.on_gap(distinct_cases, len(job.lanes), job.planned_steps // job.case_count)
-    return f"Started job {job.id}. What it can show: {gap}"
+        job_progress = progress.of_job(session, job)
+        if job_progress.state == JobState.RUNNING:
+            return _Status(job_progress, progress.is_unattended(session, job_id), result=None)
+        return _Status(job_progress, needs_supervisor=False, result=results.of_job(session, job))

@@ -1,14 +1,12 @@
 """Checks the addresses that people type. A refusal never repeats the address, which may hold a key."""
 
 import re
-from typing import TYPE_CHECKING
+
+from urllib3.util import Url, parse_url
 
 from curator_flask.core.errors import FieldError
 from curator_flask.core.language import _
 from curator_flask.providers.catalogue import AZURE, AZURE_PATH, DEMO, PROVIDERS
-
-if TYPE_CHECKING:
-    from urllib3.util import Url
 
 KEY_LIKE = re.compile(r"[\w-]{24,}")
 CALL_PATH = re.compile(r"/(chat/completions|responses|messages|models(/.*)?)$")
@@ -42,8 +40,6 @@ def without_secrets(typed: str) -> str:
 
 def parse(address: str) -> "Url | None":
     """None for what is not an http or https address."""
-    from urllib3.util import parse_url  # Slow to load, and storing a suite does not need it.
-
     try:
         parts = parse_url(address)
         (parts.host or "").encode("idna")

@@ -7,6 +7,8 @@ from datetime import datetime
 from gettext import NullTranslations
 from zoneinfo import ZoneInfo
 
+from curator_flask.core import catalogues
+
 ENGLISH = "en"
 NAMES = {ENGLISH: "English", "pt_BR": "Português (Brasil)"}
 
@@ -27,8 +29,6 @@ def use(language: str, time_zone: str | None = None) -> None:
     if language == ENGLISH:
         reader.set(Reader(language, time_zone))
         return
-    from curator_flask.core import catalogues  # Babel is slow to load.
-
     reader.set(Reader(language, time_zone, catalogues.messages(language), catalogues.reteller(language)))
 
 

@@ -5,10 +5,15 @@ import ipaddress
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import quote, urlsplit
+from urllib.request import getproxies_environment
 
+import certifi
+from cryptography import x509
+from cryptography.hazmat.primitives.serialization import Encoding
+from requests.utils import should_bypass_proxies
 from sqlalchemy.orm import Session
+from urllib3.util import Url
 
 from curator_flask.core import addresses, files, keys
 from curator_flask.core.errors import FieldError, InputError
@@ -17,10 +22,6 @@ from curator_flask.core.settings import settings
 from curator_flask.core.tables import Network
 
 # Libraries that are slow to load are imported where they are used, as every job's start waits for this module.
-if TYPE_CHECKING:
-    from cryptography import x509
-    from urllib3.util import Url
-
 CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "SSL_CERT_FILE")
 
 
@@ -52,10 +53,6 @@ def save(
 
 def proxy_for(network: Network, address: str) -> str | None:
     """The one in Settings, else that of HTTPS_PROXY and the like. This machine's own addresses never use one."""
-    from urllib.request import getproxies_environment
-
-    from requests.utils import should_bypass_proxies
-
     parts = urlsplit(address)
     direct_hosts = network.direct_hosts and network.direct_hosts.replace("*.", ".")
     if _is_loopback(parts.hostname or "") or should_bypass_proxies(address, direct_hosts):
@@ -83,8 +80,6 @@ def proxy_for(network: Network, address: str) -> str | None:
 
 def ca_file(network: Network) -> str | None:
     """A file of the usual authorities and the private ones, or None when the usual ones are all."""
-    import certifi
-
     variable = next((name for name in CA_VARIABLES if os.environ.get(name)), None)
     if not variable and not network.certificates:
         return None
@@ -102,8 +97,6 @@ def ca_file(network: Network) -> str | None:
 
 
 def authorities(network: Network) -> "list[x509.Certificate]":
-    from cryptography import x509
-
     return x509.load_pem_x509_certificates(network.certificates.encode()) if network.certificates else []
 
 
@@ -128,9 +121,6 @@ def _with_scheme(proxy: str) -> str:
 
 def _clean_certificates(typed: str) -> str:
     """Only the certificates are kept, so a private key pasted with them is not stored."""
-    from cryptography import x509
-    from cryptography.hazmat.primitives.serialization import Encoding
-
     try:
         found = x509.load_pem_x509_certificates(typed.encode())
     except ValueError:

@@ -32,7 +32,6 @@ from curator_flask.providers.prices import Price
 from graders.step_context import StepContext
 
 ROWS_AT_ONCE = 16
-PAST_EVERY_CASE = 2**31 - 1
 
 # A trial's settled steps by position: the answer, or None for an error or a skip.
 Settled = dict[int, str | None]

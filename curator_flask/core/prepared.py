@@ -4,12 +4,10 @@ SQLAlchemy's own execution takes several times as long as the database does, all
 """
 
 from collections.abc import Callable, Mapping
-from functools import lru_cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import Boolean, ClauseElement, Connection, DateTime, Dialect, Enum, TypeDecorator
+from sqlalchemy import ClauseElement, Connection, Dialect
 from sqlalchemy.exc import DBAPIError
-from sqlalchemy.types import TypeEngine
 
 
 def execute(connection: Connection, sql: str, values: Any = ()) -> Any:
@@ -51,17 +49,10 @@ class Prepared:
     def _write(self, dialect: Dialect, names: list[str]) -> _Written:
         compiled: Any = self._statement.compile(dialect=dialect, column_keys=names)
         binds = {name: bind for bind, name in compiled.bind_names.items()}
-        converters = {name: _converter(bind.type, dialect) for name, bind in binds.items()}
+        converters = {name: bind.type.dialect_impl(dialect).bind_processor(dialect) for name, bind in binds.items()}
         return _Written(
             f"{compiled}{self._suffix}",
             {name: bind.value for name, bind in binds.items() if bind.value is not None},
             [(name, convert) for name, convert in converters.items() if convert],
             compiled.positiontup,
         )
-
-
-def _converter(kind: TypeEngine[Any], dialect: Dialect) -> Callable[[Any], Any] | None:
-    """Flags, choices and the time of a transaction come again and again, so their conversions are remembered."""
-    convert: Callable[[Any], Any] | None = kind.dialect_impl(dialect).bind_processor(dialect)
-    is_repetitive = isinstance(kind.impl if isinstance(kind, TypeDecorator) else kind, Boolean | Enum | DateTime)
-    return lru_cache(16)(convert) if convert and is_repetitive else convert

@@ -6,7 +6,6 @@ import ssl
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from types import SimpleNamespace
 from typing import Any
 
 import requests
@@ -19,7 +18,7 @@ from curator_flask.providers.text import phrase
 CONNECT_TIMEOUT_S = 20.0
 CHUNK_BYTES = 64 * 1024
 HEADERS = {"User-Agent": "curator-benchmarks", "Accept": "application/json", "Accept-Encoding": "gzip"}
-LENIENT, STRICT = json.JSONDecoder(strict=False), json.JSONEncoder(allow_nan=False)
+LENIENT = json.JSONDecoder(strict=False)
 
 
 @dataclass(frozen=True)
@@ -49,9 +48,6 @@ class Channel(HTTPAdapter):
         self.is_cut = False
         self._sockets: dict[object, socket.socket] = {}
         self._connecting = False
-        self._heading: object = None
-        self._route: object = None
-        self._pool: Any = None
 
     def exchange(
         self, endpoint: Endpoint, path: str, headers: Mapping[str, str], body: dict[str, Any] | None, timeout_s: float
@@ -60,14 +56,17 @@ class Channel(HTTPAdapter):
 
         `timeout_s` bounds each silence. Only `cut` bounds the whole call, as a dripping reply is never silent.
         """
-        request = self._request(f"{endpoint.base_url}{path}", headers, body)
+        request = _prepare_request(f"{endpoint.base_url}{path}", headers, body)
         timeouts = min(timeout_s, CONNECT_TIMEOUT_S), timeout_s
         proxies = {"all": endpoint.proxy} if endpoint.proxy else None
         self._connecting = False
         if self.is_cut:
             return Failure(Trouble.TIMED_OUT)
         try:
-            return self._read(self.send(request, True, timeouts, verify=endpoint.ca_file or True, proxies=proxies).raw)
+            response = self.send(
+                request, stream=True, timeout=timeouts, verify=endpoint.ca_file or True, proxies=proxies
+            )
+            return self._read(response.raw)
         except (requests.RequestException, urllib3.exceptions.HTTPError, OSError) as problem:
             return self._failure(problem)
 
@@ -79,37 +78,12 @@ class Channel(HTTPAdapter):
                 # The plain socket's method: SSLSocket's own would drop its TLS state under the reading thread.
                 socket.socket.shutdown(open_socket, socket.SHUT_RDWR)
 
-    def _request(self, url: str, headers: Mapping[str, str], body: dict[str, Any] | None) -> requests.PreparedRequest:
-        """The last one is used again, with the new body, while the rest stays the same."""
-        if (heading := (url, headers, body is None)) != self._heading:
-            kind = {} if body is None else {"Content-Type": "application/json"}
-            request = requests.PreparedRequest()
-            request.prepare_method("GET" if body is None else "POST")
-            request.prepare_url(url, None)
-            request.prepare_headers({**HEADERS, **headers, **kind})
-            self._heading, self._prepared = heading, request
-        if body is not None:
-            self._prepared.body = data = STRICT.encode(body).encode()
-            self._prepared.headers["Content-Length"] = str(len(data))
-        return self._prepared
-
-    # The next three are hooks that `send` calls. Their usual work would be a third of a call's processor time.
-
     def get_connection_with_tls_context(self, request: Any, verify: Any, proxies: Any = None, cert: Any = None) -> Any:
-        route = request.url, verify, proxies
-        if self._route != route:
-            pool: Any = super().get_connection_with_tls_context(request, verify, proxies, cert)
-            if "ConnectionCls" not in vars(pool):
-                pool.ConnectionCls = self._watched(pool.ConnectionCls)
-            self._route, self._pool, self._target = route, pool, super().request_url(request, proxies)
-        return self._pool
-
-    def request_url(self, request: Any, proxies: Any) -> str:
-        return self._target
-
-    def build_response(self, req: Any, resp: Any) -> Any:
-        """Without a cookie jar, or a second copy of the headers."""
-        return SimpleNamespace(raw=resp)
+        """Return the pool that `send` will use, with connections whose sockets `cut` can reach."""
+        pool: Any = super().get_connection_with_tls_context(request, verify, proxies, cert)
+        if "ConnectionCls" not in vars(pool):
+            pool.ConnectionCls = self._watched(pool.ConnectionCls)
+        return pool
 
     def _watched(self, connection_class: Any) -> type:
         def connect(connection: Any) -> None:
@@ -121,17 +95,7 @@ class Channel(HTTPAdapter):
                 raise ConnectionAbortedError(phrase("The call's time ran out while connecting."))
             self._connecting = False
 
-        def request(connection: Any, *arguments: Any, **options: Any) -> None:
-            """The headers and the body go in one write, where they would take two."""
-            parts: list[bytes] = []
-            connection.send = parts.append
-            try:
-                connection_class.request(connection, *arguments, **options)
-            finally:
-                del connection.send
-            connection.send(b"".join(parts))
-
-        return type(connection_class.__name__, (connection_class,), {"connect": connect, "request": request})
+        return type(connection_class.__name__, (connection_class,), {"connect": connect})
 
     def _read(self, response: urllib3.HTTPResponse) -> Reply | Failure:
         body = bytearray()
@@ -164,3 +128,8 @@ class Channel(HTTPAdapter):
         if self.is_cut or isinstance(problem, TimeoutError):
             return Failure(Trouble.TIMED_OUT)
         return Failure(Trouble.DISCONNECTED, detail)
+
+
+def _prepare_request(url: str, headers: Mapping[str, str], body: dict[str, Any] | None) -> requests.PreparedRequest:
+    method = "GET" if body is None else "POST"
+    return requests.Request(method, url, headers={**HEADERS, **headers}, json=body).prepare()

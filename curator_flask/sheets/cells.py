@@ -6,6 +6,7 @@ from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
 from curator_flask.core.settings import settings
 from curator_flask.providers.text import first_unstorable
+from curator_flask.sheets.excel import values
 from graders.text import trim
 
 
@@ -35,8 +36,6 @@ class NumberCell(str):
         return cell
 
     def as_reference(self) -> str:
-        from curator_flask.sheets.excel import values  # openpyxl is slow to load.
-
         return values.with_value(trim(self), self.number, self.number_format, self.locale)
 
 

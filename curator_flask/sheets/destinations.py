@@ -4,6 +4,7 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile
 
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
@@ -23,8 +24,6 @@ def check_destination(path: Path, endings: tuple[str, ...] = (".xlsx", ".jsonl")
 
 def _may_hold_cases(path: Path) -> bool:
     """A case file has the same endings, and its name is the one that the shell completes."""
-    from zipfile import BadZipFile, ZipFile
-
     with suppress(OSError, BadZipFile, KeyError), path.open("rb") as file:
         if path.suffix.lower() == ".xlsx":
             with ZipFile(file).open("xl/workbook.xml") as sheets:

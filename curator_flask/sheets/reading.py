@@ -14,6 +14,7 @@ from curator_flask.core.language import _
 from curator_flask.core.settings import settings
 from curator_flask.sheets import delimited, json_lines, kinds, mapping
 from curator_flask.sheets.columns import Headers
+from curator_flask.sheets.excel import opening
 from curator_flask.sheets.kinds import Kind
 from curator_flask.sheets.mapping import Found, Mapping
 from curator_flask.sheets.tables import Options, SeveralSheetsError, Table
@@ -43,8 +44,6 @@ class CaseFile:
 
     def table(self, headers: Headers, options: Options) -> Table:
         if self.kind in (Kind.XLSX, Kind.XLS):
-            from curator_flask.sheets.excel import opening  # openpyxl is slow to load.
-
             return opening.read(self.check(), self.kind == Kind.XLSX, headers, options, self.sheets)
         text, encoding = _decode(self.check(), options.encoding)
         table = (

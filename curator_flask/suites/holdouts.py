@@ -9,7 +9,8 @@ from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.holdout_draw import Candidate
 from curator_flask.core.holdout_members import Members, with_holdout_tag
 from curator_flask.core.revisions import Stored
-from curator_flask.suites.orders import Order
+from curator_flask.suites.keys import SuiteFile
+from curator_flask.suites.loading import Suite
 
 
 class WouldReleaseError(InputError):
@@ -42,16 +43,16 @@ class Plan:
     tagged: list[int]
 
 
-def plan(order: Order, cases: Sequence[Stored], stored: Members, last: SuiteHoldout, run_ids: set[int]) -> Plan:
+def plan(file: SuiteFile, cases: Sequence[Stored], stored: Members, last: SuiteHoldout, run_ids: set[int]) -> Plan:
     """Keep the stored holdout, and draw more where it falls short of the suite's share.
 
     A suite with a share of zero that does not run the holdout has only its file's tags. Another seed or a smaller share
     undoes the suite's own last draw. `run_ids` are the cases that jobs have run outside the holdout.
     """
-    if order.holdout_share == 0 and not order.holdout:
+    if file.holdout_share == 0 and not file.holdout:
         return Plan(list(cases), [], [index for index, case in enumerate(cases) if has_holdout_tag(case.tags)])
-    has_new_seed = order.holdout_seed != last.seed
-    share = order.holdout_share or 0
+    has_new_seed = file.holdout_seed != last.seed
+    share = file.holdout_share or 0
     draws_anew = share > 0 and (has_new_seed or share < last.share)
     released = {*last.tagged_ids, *(last.drawn_ids if draws_anew else ())}
     kept = stored.holding(set(stored.ids - released))
@@ -61,7 +62,7 @@ def plan(order: Order, cases: Sequence[Stored], stored: Members, last: SuiteHold
     candidates, drawn, tagged = [], [], []
     for index, (case, old) in enumerate(zip(cases, case_matching.match(stored.known, cases), strict=True)):
         has_left = old is not None and old.left_holdout and old.id not in stored.ids
-        is_tagged = has_holdout_tag(case.tags) and not (has_left and order.holdout_share)
+        is_tagged = has_holdout_tag(case.tags) and not (has_left and file.holdout_share)
         is_kept = kept.keeps(case, old)
         if is_tagged:
             tagged.append(index)
@@ -69,10 +70,10 @@ def plan(order: Order, cases: Sequence[Stored], stored: Members, last: SuiteHold
             drawn.append(index)
         was_run = old is not None and old.id in run_ids and not is_first_draw
         candidates.append(Candidate(case.label, kept.inputs_of(case), is_tagged or is_kept, has_left, was_run))
-    if order.holdout_share:
+    if file.holdout_share:
         # A case that was moved out is not made up for, as the others have been tuned on too.
-        wanted = holdout_draw.size(order.holdout_share, len(cases)) - sum(case.has_left for case in candidates)
-        drawn += holdout_draw.draw(candidates, wanted, order.holdout_seed)
+        wanted = holdout_draw.size(file.holdout_share, len(cases)) - sum(case.has_left for case in candidates)
+        drawn += holdout_draw.draw(candidates, wanted, file.holdout_seed)
     held = {*drawn, *(index for index, case in enumerate(candidates) if case.is_held)}
     return Plan([_tagged(case, index in held) for index, case in enumerate(cases)], drawn, tagged)
 
@@ -89,14 +90,14 @@ def describe_release(planned: Plan, stored: Members) -> str | None:
     return f"take {count} out of the holdout: {quoted(labels)}"
 
 
-def preview(order: Order, cases: Sequence[CaseContent]) -> list[CaseContent]:
+def preview(suite: Suite, cases: Sequence[CaseContent]) -> list[CaseContent]:
     """Return the cases with the holdout that the suite would draw in a new batch."""
     # The keys of a new interpreter's inputs are their names. Those of its steps make no difference to a draw.
-    inputs = tuple(replace(variable, key=variable.name) for variable in order.definition.inputs)
-    definition = replace(order.definition, inputs=inputs)
-    no_cases = Members([], extras_are_sent=bool(prompts.sent_extra_names(definition, order.sent_extras)))
+    inputs = tuple(replace(variable, key=variable.name) for variable in suite.definition().inputs)
+    definition = replace(suite.definition(), inputs=inputs)
+    no_cases = Members([], extras_are_sent=bool(prompts.sent_extra_names(definition, suite.file.send_columns)))
     stored = [Stored.of(case, definition) for case in labelled(cases)]
-    drawn = set(plan(order, stored, no_cases, SuiteHoldout(), set()).drawn)
+    drawn = set(plan(suite.file, stored, no_cases, SuiteHoldout(), set()).drawn)
     return [replace(case, tags=(*case.tags, HOLDOUT)) if index in drawn else case for index, case in enumerate(cases)]
 
 

@@ -19,7 +19,6 @@ from curator_flask.providers.text import CONTROLS, UNSTORABLE
 from curator_flask.scoring.rule import MOST, Condition, Key
 from curator_flask.sheets.locales import REGIONS
 from curator_flask.sheets.tables import ENCODINGS, SEPARATORS
-from curator_flask.suites.orders import ModelOrder
 from graders import registry, strict_json
 
 
@@ -183,9 +182,9 @@ class ModelEntry(Parameters):
     def model_id(self) -> str:
         return self.model or self.name
 
-    def order(self) -> ModelOrder:
+    def model_settings(self) -> ModelSettings:
         rates = self.price.model_dump(exclude_none=True) if self.price else {}
-        chosen = ModelSettings(
+        return ModelSettings(
             name=self.name,
             model=self.model_id,
             parameters=self.parameters(),
@@ -194,8 +193,6 @@ class ModelEntry(Parameters):
             timeout_s=self.timeout_s or settings().max_call_s,
             max_attempts=self.max_attempts,
         )
-        address = None if self.connection else addresses.base_url(self.provider, self.base_url)
-        return ModelOrder(chosen, self.connection, self.provider, address, self.api_key_env)
 
     @model_validator(mode="after")
     def _is_reachable(self) -> Self:
@@ -234,6 +231,7 @@ class SuiteFile(Entry):
     max_cost_usd: Annotated[float, Field(gt=0, le=1e9)] | None = None
     as_configured: bool = False
     holdout: bool = False
+    # None keeps the stored holdout. Zero asks for no draw.
     holdout_share: Share | None = None
     holdout_seed: Annotated[int, Field(ge=0)] = 1
     monthly_volume: Annotated[int, Field(ge=1, le=MOST)] | None = None

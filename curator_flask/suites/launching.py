@@ -20,55 +20,59 @@ from curator_flask.core.tables import Batch, Job, JobCase
 from curator_flask.providers import price_list
 from curator_flask.providers.catalogue import PROVIDERS
 from curator_flask.providers.prices import to_nano
-from curator_flask.suites.orders import ModelOrder, Order
+from curator_flask.suites.keys import ModelEntry
+from curator_flask.suites.loading import Suite
 from curator_flask.suites.storing import SuiteWriter
 
 
-def load_prices(entries: Iterable[ModelOrder]) -> None:
+def load_prices(entries: Iterable[ModelEntry]) -> None:
     """Call this before the transaction, which would otherwise hold running lanes up while the list loads."""
-    if any(each.connection or (not each.chosen.rates and PROVIDERS[each.provider].price_list) for each in entries):
+    if any(each.connection or (not each.price and PROVIDERS[each.provider].price_list) for each in entries):
         price_list.load()
 
 
-def launch(session: Session, order: Order, cases: list[CaseContent]) -> Job:
+def launch(session: Session, suite: Suite, cases: list[CaseContent]) -> Job:
     """Store the suite, and queue a new job of it. Refuses a suite that would undo people's work."""
-    wanted, _losses = store(session, order, cases)
+    wanted, _losses = store(session, suite, cases)
     return jobs.queue(session, wanted, secrets.token_hex())
 
 
 def store(
-    session: Session, order: Order, cases: list[CaseContent], overwrite: bool = False
+    session: Session, suite: Suite, cases: list[CaseContent], overwrite: bool = False
 ) -> tuple[JobDraft, list[str]]:
     """Store the suite. Return a draft of its job, and the work of people that `overwrite` allowed it to undo."""
     writer = SuiteWriter(session)
-    # Stored under a name of its own where a model has the same, or one would rewrite the other's settings.
-    taken = {fold(entry.chosen.name) for entry in order.models}
-    judge_ids = {
-        entry.chosen.name: writer.model(entry, " (judge)" if fold(entry.chosen.name) in taken else "").id
-        for entry in order.judges
+    file = suite.file
+    # A judge gets a name of its own where a model has the same, or one would rewrite the other's settings.
+    model_names = {fold(entry.name) for entry in file.models}
+    judges_by_name = {
+        entry.name: writer.model(entry, " (judge)" if fold(entry.name) in model_names else "") for entry in file.judges
     }
-    stored = {entry.chosen.name: writer.model(entry) for entry in order.models}
+    models_by_name = {entry.name: writer.model(entry) for entry in file.models}
+
+    definition = suite.definition()
     steps = [
-        replace(step, model_id=stored[name].id) if name else step
-        for step, name in zip(order.definition.steps, order.step_models, strict=True)
+        replace(step, model_id=models_by_name[suite.model(entry.model).name].id) if entry.model else step
+        for step, entry in zip(definition.steps, file.steps, strict=True)
     ]
-    graders = [
-        replace(choice, judge_id=judge_ids[name]) if name else choice
-        for choice, name in zip(order.graders, order.step_judges, strict=True)
-    ]
-    version = writer.interpreter(order.name, Definition(order.definition.inputs, tuple(steps)))
-    batch = writer.batch(order, version, cases, graders)
+    graders = []
+    for choice in suite.graders():
+        judge = suite.judge(choice)
+        graders.append(replace(choice, judge_id=judges_by_name[judge.name].id) if judge else choice)
+    version = writer.interpreter(file.name, Definition(definition.inputs, tuple(steps)))
+    batch = writer.batch(file, version, cases, graders)
     writer.check(overwrite)
-    contenders = [Contender(name, model) for name, model in stored.items()]
-    if order.as_configured:
+
+    contenders = [Contender(name, model) for name, model in models_by_name.items()]
+    if file.as_configured:
         contenders.append(Contender(AS_CONFIGURED, None))
     wanted = jobs.draft(
         session,
         batch,
         contenders,
-        selection=Selection.asked(order.tags, order.sample, order.holdout),
-        repeats=order.repeats,
-        max_cost_nano=None if order.max_cost_usd is None else to_nano(order.max_cost_usd),
+        selection=Selection.asked(file.tags, file.sample, file.holdout),
+        repeats=file.repeats,
+        max_cost_nano=None if file.max_cost_usd is None else to_nano(file.max_cost_usd),
     )
     return wanted, writer.losses
 

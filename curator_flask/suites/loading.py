@@ -12,14 +12,12 @@ from curator_flask.core.cases import labelled
 from curator_flask.core.definitions import Definition, Input, StepDefinition
 from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.grading import GraderChoice
-from curator_flask.core.grading_modes import GradingMode
 from curator_flask.core.names import first_repeat, fold
 from curator_flask.sheets import locales, reading, unmatched, validation
 from curator_flask.sheets.mapping import Found
 from curator_flask.sheets.tables import Options
 from curator_flask.suites import errors
 from curator_flask.suites.keys import ModelEntry, SuiteFile
-from curator_flask.suites.orders import Order
 
 MAX_SUITE_BYTES = 10_000_000
 
@@ -28,31 +26,6 @@ MAX_SUITE_BYTES = 10_000_000
 class Suite:
     path: Path
     file: SuiteFile
-
-    def order(self) -> Order:
-        file, graders = self.file, self.graders()
-        return Order(
-            name=file.name,
-            definition=self.definition(),
-            graders=graders,
-            models=[entry.order() for entry in file.models],
-            judges=[entry.order() for entry in file.judges],
-            step_models=[step.model and self.model(step.model).name for step in file.steps],
-            step_judges=[judge.name if judge else None for judge in map(self.judge, graders)],
-            as_configured=file.as_configured,
-            sent_extras=file.send_columns,
-            grading_mode=GradingMode(file.grading),
-            rule=file.rule.whole() if file.rule else [],
-            monthly_volume=file.monthly_volume,
-            fix_cost_usd=file.fix_cost_usd,
-            max_cost_usd=file.max_cost_usd,
-            repeats=file.repeats,
-            tags=file.tags,
-            sample=file.sample,
-            holdout=file.holdout,
-            holdout_share=file.holdout_share,
-            holdout_seed=file.holdout_seed,
-        )
 
     def graders(self) -> list[GraderChoice]:
         return [

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from sqlalchemy.orm import Session
 
 from curator_flask.core import (
+    addresses,
     batches,
     case_changes,
     case_search,
@@ -24,12 +25,13 @@ from curator_flask.core.deciding import rules
 from curator_flask.core.definitions import Definition
 from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.grading import GraderChoice
+from curator_flask.core.grading_modes import GradingMode
 from curator_flask.core.revisions import Stored
 from curator_flask.core.tables import Batch, Model, Version
 from curator_flask.providers.prices import to_nano
 from curator_flask.suites import holdouts, ownership, snapshots
 from curator_flask.suites.holdouts import SuiteHoldout
-from curator_flask.suites.orders import ModelOrder, Order
+from curator_flask.suites.keys import ModelEntry, SuiteFile
 from curator_flask.suites.snapshots import FIX_COST, HOLDOUT, MONTHLY_VOLUME, PRICE, SETTINGS
 
 
@@ -49,14 +51,14 @@ class SuiteWriter:
             raise holdouts.WouldReleaseError(self.release)
         raise ownership.WouldOverwriteError(self.losses)
 
-    def model(self, entry: ModelOrder, suffix: str = "") -> Model:
+    def model(self, entry: ModelEntry, suffix: str = "") -> Model:
         """Return the model in Settings that the entry names, or else store the entry with `suffix` after its name."""
         try:
             if entry.connection:
-                return _from_settings(self.session, entry.connection, entry.chosen.model)
-            return self._own_model(entry, entry.chosen.name + suffix)
+                return _from_settings(self.session, entry.connection, entry.model_id)
+            return self._own_model(entry, entry.name + suffix)
         except InputError as problem:
-            raise InputError(f'The model "{entry.chosen.name}" cannot run. {problem}') from None
+            raise InputError(f'The model "{entry.name}" cannot run. {problem}') from None
 
     def interpreter(self, name: str, definition: Definition) -> Version:
         old = interpreters.named(self.session, name)
@@ -80,17 +82,17 @@ class SuiteWriter:
         return version
 
     def batch(
-        self, order: Order, version: Version, cases: Sequence[CaseContent], graders: Sequence[GraderChoice]
+        self, file: SuiteFile, version: Version, cases: Sequence[CaseContent], graders: Sequence[GraderChoice]
     ) -> Batch:
         """Make the batch of the suite's name hold exactly these cases, with a grader for each step."""
-        old = batches.named(self.session, version.interpreter_id, order.name)
+        old = batches.named(self.session, version.interpreter_id, file.name)
         before = snapshots.of_batch(self.session, old) if old else None
         record = ownership.find_record(self.session, old) if old else None
         last_draw = SuiteHoldout(**record.holdout) if record and record.holdout else SuiteHoldout()
-        batch = old or batches.create(self.session, version.interpreter_id, order.name)
+        batch = old or batches.create(self.session, version.interpreter_id, file.name)
         next_version = batch.version + 1
-        left_alone = self._configure(batch, order, version, graders)
-        draw = self._replace_cases(batch, order, cases, last_draw)
+        left_alone = self._configure(batch, file, version, graders)
+        draw = self._replace_cases(batch, file, cases, last_draw)
         batch.version = min(batch.version, next_version)
 
         after = snapshots.of_batch(self.session, batch)
@@ -101,18 +103,19 @@ class SuiteWriter:
             record.holdout = asdict(draw)
         return batch
 
-    def _own_model(self, entry: ModelOrder, name: str) -> Model:
-        connection = connections.save_for_suite(self.session, entry.provider, entry.base_url, entry.key_variable)
+    def _own_model(self, entry: ModelEntry, name: str) -> Model:
+        base_url = addresses.base_url(entry.provider, entry.base_url)
+        connection = connections.save_for_suite(self.session, entry.provider, base_url, entry.api_key_env)
         old = models.named(connection, name)
         # Saving a model in the pages clears `rates_from_suite`, so one that has it holds nobody's work.
         before = snapshots.of_model(old) if old and not old.rates_from_suite else None
-        model = models.save_for_suite(self.session, connection, replace(entry.chosen, name=name))
-        left_alone = [(SETTINGS, PRICE)] if model.rates and not entry.chosen.rates else []
+        model = models.save_for_suite(self.session, connection, replace(entry.model_settings(), name=name))
+        left_alone = [(SETTINGS, PRICE)] if model.rates and not entry.price else []
         self.losses += ownership.record_change(self.session, model, before, snapshots.of_model(model), left_alone)
         return model
 
     def _configure(
-        self, batch: Batch, order: Order, version: Version, graders: Sequence[GraderChoice]
+        self, batch: Batch, file: SuiteFile, version: Version, graders: Sequence[GraderChoice]
     ) -> list[tuple[str, str]]:
         """Apply the suite's settings, and return those that it does not state."""
         batches.configure(
@@ -120,23 +123,23 @@ class SuiteWriter:
             batch,
             graders={step.key: vars(grader) for step, grader in zip(version.steps, graders, strict=True)},
             pinned_version_id=None,
-            sent_extras=order.sent_extras,
-            grading_mode=order.grading_mode,
-            rule=rules.stored(order.rule),
+            sent_extras=file.send_columns,
+            grading_mode=GradingMode(file.grading),
+            rule=rules.stored(file.rule.whole() if file.rule else []),
         )
         left_alone = []
-        if order.monthly_volume is None:
+        if file.monthly_volume is None:
             left_alone.append((SETTINGS, MONTHLY_VOLUME))
         else:
-            batch.monthly_volume = order.monthly_volume
-        if order.fix_cost_usd is None:
+            batch.monthly_volume = file.monthly_volume
+        if file.fix_cost_usd is None:
             left_alone.append((SETTINGS, FIX_COST))
         else:
-            batch.fix_cost_nano = to_nano(order.fix_cost_usd)
+            batch.fix_cost_nano = to_nano(file.fix_cost_usd)
         return left_alone
 
     def _replace_cases(
-        self, batch: Batch, order: Order, cases: Sequence[CaseContent], last_draw: SuiteHoldout
+        self, batch: Batch, file: SuiteFile, cases: Sequence[CaseContent], last_draw: SuiteHoldout
     ) -> SuiteHoldout:
         definition = interpreters.definition_for(self.session, batch)
         # Taking the tag off a case that the suite drew is moving it out.
@@ -144,20 +147,20 @@ class SuiteWriter:
         holdout.bar_from_draws(self.session, sorted(untagged))
         members = holdout_members.load(self.session, batch)
         plan = holdouts.plan(
-            order,
+            file,
             [Stored.of(case, definition) for case in labelled(cases)],
             members,
             last_draw,
-            holdout.ids_run_outside(self.session, batch) if order.holdout_share else set(),
+            holdout.ids_run_outside(self.session, batch) if file.holdout_share else set(),
         )
         self.release = holdouts.describe_release(plan, members)
         if self.release:
             self.losses.append(self.release)
         case_changes.replace_stored(self.session, batch, plan.cases)
         ids = case_search.ids(self.session, batch)
-        draw = last_draw if order.holdout or order.holdout_share is None else SuiteHoldout()
-        if order.holdout_share:
-            draw = SuiteHoldout(order.holdout_share, order.holdout_seed)
+        draw = last_draw if file.holdout or file.holdout_share is None else SuiteHoldout()
+        if file.holdout_share:
+            draw = SuiteHoldout(file.holdout_share, file.holdout_seed)
         return replace(draw, drawn_ids=[ids[at] for at in plan.drawn], tagged_ids=[ids[at] for at in plan.tagged])
 
 

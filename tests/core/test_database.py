@@ -9,7 +9,6 @@ from sqlalchemy import create_engine, inspect, text
 from curator_flask.core import causes, database, migrating
 from curator_flask.core.settings import shipped_folder
 from curator_flask.core.tables import Base
-from curator_flask.core.tables.base import for_migrations
 from curator_flask.providers.contract import Trouble
 from tests.support.bench import letters
 
@@ -22,7 +21,7 @@ def test_migrations_build_the_declared_tables_and_checks(engine):
     declared = create_engine("sqlite://")
     Base.metadata.create_all(declared)
     with engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), for_migrations()) == []
+        assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
     found, wanted = checks(engine), checks(declared)
     assert dict(found).keys() == dict(wanted).keys()
     if database.is_sqlite(engine):
@@ -34,6 +33,7 @@ def test_migrations_are_named_in_their_order():
     assert [script.revision for script in chain][::-1] == migrating.revisions()
 
 
+@pytest.mark.first_start
 def test_commands_started_together_all_find_a_migrated_database(bench):
     processes = [bench.start("job", "list") for _ in range(4)]
     assert [process.wait(90) for process in processes] == [0] * 4, bench.log.read_text()
@@ -86,6 +86,7 @@ def test_tag_too_long_for_an_index_is_refused(bench):
 
 
 @pytest.mark.sqlite
+@pytest.mark.first_start
 def test_damaged_database_is_refused(bench):
     bench.home.mkdir()
     (bench.home / "curator.db").write_text("not a database at all " * 20)

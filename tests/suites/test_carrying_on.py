@@ -16,7 +16,7 @@ def carried_on(engine, path):
     """Return the id of the job that running this suite would carry on."""
     suite = loading.load(path)
     with database.writing(engine) as session:
-        wanted, _losses = launching.store(session, suite.order(), suite.read_cases().cases)
+        wanted, _losses = launching.store(session, suite, suite.read_cases().cases)
         job = unfinished_jobs.carry_on(session, wanted)
         return job and job.id
 

@@ -45,7 +45,7 @@ def first_held_id(engine):
 def test_unlabelled_cases_are_drawn_by_their_inputs_in_any_order(bench, engine):
     def previewed(cases):
         suite = loading.load(bench.suite(cases, 1, holdout_share=0.3))
-        return texts_held(holdouts.preview(suite.order(), suite.read_cases().cases))
+        return texts_held(holdouts.preview(suite, suite.read_cases().cases))
 
     held = previewed(UNLABELLED)
     assert len(held) == 6
@@ -90,7 +90,7 @@ def test_holdout_stored_before_suites_kept_records_does_not_move(bench, engine, 
 def overwrite(bench, engine, cases, **keys):
     suite = loading.load(bench.suite(cases, 1, **keys))
     with database.writing(engine) as session:
-        _wanted, losses = launching.store(session, suite.order(), suite.read_cases().cases, overwrite=True)
+        _wanted, losses = launching.store(session, suite, suite.read_cases().cases, overwrite=True)
     return losses
 
 

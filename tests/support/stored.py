@@ -29,7 +29,7 @@ def play_lane(engine, job_id, name, answers, state="completed", cause=None):
 
 def _store(session, path):
     suite = loading.load(path)
-    return launching.launch(session, suite.order(), suite.read_cases().cases).id
+    return launching.launch(session, suite, suite.read_cases().cases).id
 
 
 def _play(session, job_id, name, answers, state="completed", cause=None):

@@ -12,11 +12,9 @@ from sqlalchemy import (
     Double,
     Enum,
     ForeignKey,
-    Index,
     MetaData,
     Text,
     TypeDecorator,
-    text,
 )
 from sqlalchemy.orm import DeclarativeBase, MappedColumn, mapped_column
 
@@ -87,18 +85,6 @@ def owner(table: str, **options: Any) -> MappedColumn[Any]:
 def link(table: str, **options: Any) -> MappedColumn[Any]:
     """Points to a row that may be deleted first."""
     return mapped_column(ForeignKey(f"{table}.id", ondelete="SET NULL"), **options)
-
-
-def partial_index(name: str | None, *columns: str, where: str, on_sqlite: str | None = None) -> Index:
-    """Naming `postgresql_where` here would load that dialect for every command, so `for_migrations` adds it."""
-    return Index(name, *columns, sqlite_where=text(on_sqlite or where), info={"where": where})
-
-
-def for_migrations() -> MetaData:
-    for table in Base.metadata.tables.values():
-        for index in (index for index in table.indexes if "where" in index.info):
-            index.dialect_options["postgresql"]["where"] = text(index.info["where"])
-    return Base.metadata
 
 
 def choice(kind: type[StrEnum], **options: Any) -> MappedColumn[Any]:

@@ -3,10 +3,10 @@
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import CheckConstraint, Index, UniqueConstraint
+from sqlalchemy import CheckConstraint, Index, UniqueConstraint, text
 from sqlalchemy.orm import Mapped, mapped_column
 
-from curator_flask.core.tables.base import Base, Created, Id, Nano, choice, link, owner, partial_index
+from curator_flask.core.tables.base import Base, Created, Id, Nano, choice, link, owner
 from curator_flask.providers.contract import Ending
 
 
@@ -58,7 +58,12 @@ class Call(CostColumns, Base):
     __tablename__ = "calls"
     __table_args__ = (
         Index(None, "lane_id", "case_position", "trial", "step_position"),
-        partial_index("ix_calls_unpriced", "model_id", where="cost_nano IS NULL AND output_tokens IS NOT NULL"),
+        Index(
+            "ix_calls_unpriced",
+            "model_id",
+            sqlite_where=text("cost_nano IS NULL AND output_tokens IS NOT NULL"),
+            postgresql_where=text("cost_nano IS NULL AND output_tokens IS NOT NULL"),
+        ),
     )
 
     id: Mapped[Id]
@@ -94,9 +99,21 @@ class StepResult(Base):
     __tablename__ = "step_results"
     __table_args__ = (
         UniqueConstraint("lane_id", "case_position", "trial", "step_position"),
-        partial_index(None, "lane_id", where="awaiting_grade", on_sqlite="awaiting_grade = 1"),
-        partial_index(None, "lane_id", "tier", "case_position", where="tier IS NOT NULL"),
-        partial_index("ix_step_results_unanswered", "lane_id", where="answer IS NULL"),
+        Index(None, "lane_id", sqlite_where=text("awaiting_grade = 1"), postgresql_where=text("awaiting_grade")),
+        Index(
+            None,
+            "lane_id",
+            "tier",
+            "case_position",
+            sqlite_where=text("tier IS NOT NULL"),
+            postgresql_where=text("tier IS NOT NULL"),
+        ),
+        Index(
+            "ix_step_results_unanswered",
+            "lane_id",
+            sqlite_where=text("answer IS NULL"),
+            postgresql_where=text("answer IS NULL"),
+        ),
         CheckConstraint("(mark_id IS NULL) = (marked IS NULL)", name="marked"),
         CheckConstraint("tier IS NULL OR (status = 'answered' AND marked IS NULL AND closing IS NULL)", name="queued"),
         CheckConstraint("(status = 'answered') = (answer IS NOT NULL)", name="answered"),

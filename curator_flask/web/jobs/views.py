@@ -76,7 +76,7 @@ def run_sample() -> Response:
                 url_for(".live.show", job_id=jobs[0]) if jobs else url_for(".start.choose", batch_id=batch.id)
             )
         try:
-            job = launching.launch(session, suite.order(), cases)
+            job = launching.launch(session, suite, cases)
         except WouldOverwriteError:
             message = _(
                 'The sample was not loaded, because it would replace your own work: an interpreter named "%(name)s", '

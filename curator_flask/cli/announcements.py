@@ -1,0 +1,66 @@
+"""What a command tells its user as it starts a job, or carries one on."""
+
+from collections.abc import Iterator
+
+import click
+from sqlalchemy.orm import Session
+
+from curator_flask.core import advice, copies, jobs, progress, unfinished_jobs
+from curator_flask.core.tables import Job
+from curator_flask.scoring.states import CUT_SHORT, LaneState
+from curator_flask.suites import ownership
+
+MAX_NAMED_JOBS = 5
+
+
+def warn_if_unattended(session: Session, job: Job) -> None:
+    if progress.is_unattended(session, job.id):
+        click.echo(f"No supervisor is running. `curator job wait {job.id}` or `curator serve` starts one.", err=True)
+
+
+def describe_start(session: Session, job: Job) -> str:
+    distinct_cases = len(copies.clusters(session, job))
+    gap = advice.on_gap(distinct_cases, len(job.lanes), job.planned_steps // job.case_count)
+    return f"Started job {job.id}. What it can show: {gap}"
+
+
+def report_overwritten(losses: list[str]) -> None:
+    if losses:
+        click.echo(f"--overwrite allowed this suite to:\n{ownership.listed(losses)}", err=True)
+
+
+def describe_carrying_on(session: Session, job: Job) -> str:
+    now = progress.of_job(session, job)
+    return (
+        f"Carrying on job {job.id}, which is the same job and was left unfinished. {now.finished_steps:,} of its "
+        f"{now.planned_steps:,} steps are done, and are not bought again. To start a new job instead, add --fresh."
+    )
+
+
+def describe_other_unfinished_jobs(session: Session, job: Job, is_new: bool) -> Iterator[str]:
+    """Name the batch's other jobs that a supervisor would go on with and, beside a new job, those that hold answers."""
+    for other in unfinished_jobs.left_behind(session, job.batch_id):
+        if other.id != job.id and progress.is_unattended(session, other.id):
+            yield (
+                f"Job {other.id} of this batch is unfinished, and goes on when a supervisor next runs. "
+                f"If you no longer need it, run `curator job stop {other.id}`."
+            )
+    if not is_new:
+        return
+    saved = list(unfinished_jobs.count_saved_answers(session, job.batch_id).items())
+    for other_id, count in saved[:MAX_NAMED_JOBS]:
+        command = _finishing_command(jobs.find(session, other_id))
+        answers = "1 answer" if count == 1 else f"{count:,} answers"
+        yield (
+            f"Job {other_id} of this batch is unfinished and holds {answers}, which job {job.id} does not reuse. "
+            f"To finish job {other_id}, run `curator job {command} {other_id}`."
+        )
+    if len(saved) > MAX_NAMED_JOBS:
+        yield "Older jobs of this batch are unfinished too. `curator job list` shows them."
+
+
+def _finishing_command(job: Job) -> str:
+    states = {lane.state for lane in job.lanes}
+    if states & set(CUT_SHORT):
+        return "retry"
+    return "resume" if LaneState.PAUSED in states else "wait"
