@@ -29,6 +29,8 @@ def install(extras: list[str]) -> None:
     project = f".[{','.join(extras)}]" if extras else "."
     pip = [str(PYTHON), "-m", "pip", "--disable-pip-version-check"]
     subprocess.run([*pip, "install", "-qq", "--editable", project], cwd=ROOT, check=True)
+    # pip compiles the libraries, and not a project that is installed in place.
+    subprocess.run([PYTHON, "-m", "compileall", "-q", "curator_flask", "graders", "runner"], cwd=ROOT, check=True)
     for path in stamps:
         path.touch()
 

@@ -67,6 +67,7 @@ def test_readmes_suite_runs(bench):
 
 
 @pytest.mark.sqlite
+@pytest.mark.slow
 def test_gate_passes_an_unchanged_suite_and_fails_a_broken_case_or_a_lost_one(bench):
     table = "label,text,expected_1,expected_2\n" + "".join(
         f"L{n},This is letter {n}.,answer 1 to letter {n},answer 2 to letter {n}\n" for n in range(1, 21)

@@ -6,7 +6,6 @@ from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
 from curator_flask.core.settings import settings
 from curator_flask.providers.text import first_unstorable
-from curator_flask.sheets.excel import values
 from graders.text import trim
 
 
@@ -19,24 +18,6 @@ class Unreadable(str):
         cell = super().__new__(cls, shown)
         cell.problem = problem
         return cell
-
-
-class NumberCell(str):
-    """The text of a cell that holds a number, a date or a truth value. `number` counts days from Excel's 1900."""
-
-    number: float
-    number_format: str
-    locale: str
-
-    def __new__(cls, shown: str, number: float, number_format: str, locale: str) -> "NumberCell":
-        cell = super().__new__(cls, shown)
-        cell.number = number
-        cell.number_format = number_format
-        cell.locale = locale
-        return cell
-
-    def as_reference(self) -> str:
-        return values.with_value(trim(self), self.number, self.number_format, self.locale)
 
 
 class Absent(str):

@@ -14,6 +14,7 @@ from curator_flask.core.settings import settings
 from curator_flask.sheets import cells, rows
 from curator_flask.sheets.columns import REFERENCE_PRECEDENCE, Column, Headers, Role, check_width
 from curator_flask.sheets.delimited import LINE
+from curator_flask.sheets.excel.values import NumberCell
 from curator_flask.sheets.locales import REGIONS
 from curator_flask.sheets.tables import Row, Table
 from graders import strict_json
@@ -179,7 +180,7 @@ def _reference(key: str, value: Json) -> str:
     """JSON has one decimal mark in every locale, so a number keeps its value as a workbook's cell does."""
     text = _text(key, value)
     if isinstance(value, Number) and (decimal := DECIMAL.fullmatch(text)):
-        return cells.NumberCell(text, float(text), "0." + "0" * len(decimal[1]), "en")
+        return NumberCell(text, float(text), "0." + "0" * len(decimal[1]), "en")
     return text
 
 
@@ -189,7 +190,7 @@ def _with_cell(text: str, exported: Json, address: str) -> str:
         case {"number": Number() | bool() as written, "format": str(code), "locale": str(locale)} if locale in REGIONS:
             number = written if isinstance(written, bool) else float(written.spelling)
             if math.isfinite(number) and len(code) <= LONGEST_FORMAT and not cells.problem_with(code):
-                return cells.NumberCell(text, number, code, locale)
+                return NumberCell(text, number, code, locale)
     return text
 
 

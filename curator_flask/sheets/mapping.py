@@ -10,6 +10,7 @@ from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.language import _
 from curator_flask.sheets import cells, damage, examples, rows
 from curator_flask.sheets.columns import Column, Headers, Role
+from curator_flask.sheets.excel.values import NumberCell
 from curator_flask.sheets.tables import Row, Table
 from graders.text import trim
 
@@ -89,7 +90,7 @@ def apply(mapping: Mapping, table: Table, definition: Definition) -> Found:
 
 
 def _reference(cell: str) -> str:
-    return cell.as_reference() if isinstance(cell, cells.NumberCell) else trim(cell)
+    return cell.as_reference() if isinstance(cell, NumberCell) else trim(cell)
 
 
 def _place(table: Table, row: Row, index: int) -> str:

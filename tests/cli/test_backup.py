@@ -123,6 +123,7 @@ def test_unusable_backup_is_refused_and_a_good_one_then_restores(bench, engine, 
     assert rows(other) == rows(bench)
 
 
+@pytest.mark.first_start
 def test_backup_refuses_what_would_be_useless_or_destroy_a_file(bench):
     assert "nothing to back up" in bench.curator("backup", "b.zip", status=2).stderr
     bench.queue()

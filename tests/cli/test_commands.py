@@ -4,6 +4,8 @@ import pty
 import subprocess
 from contextlib import suppress
 
+import pytest
+
 from tests.support.bench import CURATOR, letters, wait_until
 from tests.support.provider import right_answer
 
@@ -40,6 +42,7 @@ def test_terminal_shows_a_bar_for_each_model(bench):
     assert all(words in shown for words in (b"alpha", b"beta", b"0/6", b"6/6"))
 
 
+@pytest.mark.first_start
 def test_cases_prints_json_lines_and_needs_no_key_or_database(bench):
     del bench.env["TEST_KEY"]
     printed = bench.curator("cases", bench.suite()).stdout

@@ -102,6 +102,7 @@ def test_schema_nested_too_deep(bench, depth):
     assert "nested at most 100 levels deep" in refused(bench, "run", suite)
 
 
+@pytest.mark.first_start
 def test_report_that_cannot_be_written_is_refused_before_the_data_folder_is_made(bench):
     assert "cannot be written" in refused(bench, "run", bench.suite(), "--xlsx", bench.folder / "none" / "a.xlsx")
     assert not bench.home.exists()

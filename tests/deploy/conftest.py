@@ -5,7 +5,7 @@ from tests.deploy.client import ADMIN
 from tests.deploy.nginx import Nginx
 from tests.deploy.services import Services
 from tests.support.visitor import PASSWORD
-from tests.web.conftest import app, browser, password_hash, visit  # noqa: F401
+from tests.web.conftest import app, browser, compiled_templates, password_hash, visit  # noqa: F401
 
 
 @pytest.fixture

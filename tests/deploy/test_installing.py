@@ -15,6 +15,7 @@ from tests.support.bench import wait_until
 from tests.support.programs import missing, program
 from tests.support.visitor import PASSWORD
 
+pytestmark = [pytest.mark.slow, pytest.mark.first_start]
 ROOT = PACKAGE.parent
 SAMPLES = [path.parent.name for path in ROOT.glob("examples/*/suite.toml")]
 # Each folder of the repository that must be installed whole, and where it goes.

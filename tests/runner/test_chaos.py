@@ -1,9 +1,12 @@
 """The short chaos run: every kind of fault once."""
 
+import pytest
+
 from benchmarks.chaos.run import run
 from benchmarks.rig import Rig
 
 
+@pytest.mark.slow
 def test_jobs_end_as_undisturbed_ones_do(bench, request):
     postgres = request.getfixturevalue("postgres") if bench.database_url else None
     kinds = 17 if postgres else 16

@@ -10,6 +10,7 @@ from curator_flask.core.plans import ROWS_AT_ONCE
 from tests.support.bench import pick, wait_until
 from tests.support.provider import Raw, completion
 
+pytestmark = pytest.mark.slow
 HOLD_UP_S = 8
 
 

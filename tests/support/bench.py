@@ -16,6 +16,8 @@ import psycopg
 import tomli_w
 from psycopg.types.string import TextLoader
 
+from tests.support.forks import run_curator
+
 CURATOR = str(Path(sys.executable).with_name("curator"))
 KEY = "sk-test-0123456789abcdefghij"
 PATIENCE_S = 90
@@ -81,9 +83,8 @@ class Bench:
         return path
 
     def curator(self, *arguments, status=0, stdin=""):
-        command = [CURATOR, *map(str, arguments)]
-        options = {"cwd": self.folder, "env": self.env, "timeout": PATIENCE_S, "encoding": "utf-8"}
-        done = subprocess.run(command, input=stdin, capture_output=True, **options)
+        words = [str(argument) for argument in arguments]
+        done = run_curator(words, cwd=self.folder, env=self.env, stdin=stdin, timeout=PATIENCE_S)
         assert "Traceback" not in done.stderr, done.stderr
         assert done.returncode == status, done.stderr
         return done

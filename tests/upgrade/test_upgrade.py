@@ -16,6 +16,7 @@ from tests.support.bench import KEY, by_name, pick
 from tests.support.stored import store_job
 from tests.support.visitor import Visitor, words
 
+pytestmark = pytest.mark.first_start
 DATA = Path(__file__).with_name("format_0001")
 REPORTED = json.loads(lzma.decompress((DATA / "reported.json.xz").read_bytes()))
 STEP_KEYS = (

@@ -1,10 +1,12 @@
 import re
 
 import pytest
+from jinja2 import FileSystemBytecodeCache
 from playwright.sync_api import expect, sync_playwright
+from werkzeug.security import generate_password_hash
 
 from curator_flask.app import create_app
-from curator_flask.core import accounts, database, passwords
+from curator_flask.core import accounts, database
 from tests.support.bench import wait_until
 from tests.support.programs import program
 from tests.support.visitor import PASSWORD, Visitor
@@ -14,12 +16,20 @@ expect.set_options(timeout=60_000)
 
 @pytest.fixture(scope="session")
 def password_hash():
-    return passwords.hash_new(PASSWORD)
+    """A hash that is quick to check. A real one takes a fifth of a second at each login, on purpose."""
+    return generate_password_hash(PASSWORD, method="pbkdf2:sha256:1")
+
+
+@pytest.fixture(scope="session")
+def compiled_templates(tmp_path_factory):
+    return FileSystemBytecodeCache(str(tmp_path_factory.mktemp("templates")))
 
 
 @pytest.fixture
-def app():
-    return create_app()
+def app(compiled_templates):
+    app = create_app()
+    app.jinja_env.bytecode_cache = compiled_templates
+    return app
 
 
 @pytest.fixture

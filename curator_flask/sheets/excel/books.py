@@ -12,9 +12,10 @@ from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.language import _
 from curator_flask.core.names import fold
 from curator_flask.sheets import damage, header_rows, rows
-from curator_flask.sheets.cells import NumberCell, Unreadable
+from curator_flask.sheets.cells import Unreadable
 from curator_flask.sheets.columns import Headers
 from curator_flask.sheets.excel import format_codes, sheet_choice
+from curator_flask.sheets.excel.values import NumberCell
 from curator_flask.sheets.excel.viewer import Viewer
 from curator_flask.sheets.locales import LOCALISED_FORMATS, REGIONS
 from curator_flask.sheets.tables import Options, Row, Table

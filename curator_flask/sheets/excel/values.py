@@ -32,6 +32,24 @@ SIGN = re.compile(r"(?<![eE])-|[()]")
 THOUSANDS_OR_DECIMALS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}[.,]\d{3}(?![.,]?\d)")
 
 
+class NumberCell(str):
+    """The text of a cell that holds a number, a date or a truth value. `number` counts days from Excel's 1900."""
+
+    number: float
+    number_format: str
+    locale: str
+
+    def __new__(cls, shown: str, number: float, number_format: str, locale: str) -> "NumberCell":
+        cell = super().__new__(cls, shown)
+        cell.number = number
+        cell.number_format = number_format
+        cell.locale = locale
+        return cell
+
+    def as_reference(self) -> str:
+        return with_value(trim(self), self.number, self.number_format, self.locale)
+
+
 @lru_cache(maxsize=4096, typed=True)
 def with_value(text: str, number: float, number_format: str, locale: str) -> str:
     """Attach a cell's value to its text. A text that means the same in every locale, such as 007, needs none."""
