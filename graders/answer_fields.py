@@ -6,33 +6,35 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from curator_flask.messages import coded, joined
 from graders.contract import Flag, Grade, GraderError, Option
 from graders.json_paths import JsonPath, leaves, parse_path, spell_path, value_at
-from graders.phrases import phrase
 from graders.strict_json import Json
 from graders.text import name_key
 
 FIELD = Option(
     "field",
     str,
-    phrase("Compare only this path of a JSON answer, such as parties[0].name."),
-    title=phrase("Field"),
+    coded("field_help", "Compare only this path of a JSON answer, such as parties[0].name."),
+    title=coded("field_title", "Field"),
 )
 FIELD_MAY_BE_MISSING = Option(
     "field_may_be_missing",
     bool,
-    phrase("Grade an answer that lacks that field, such as plain text, as if no field were set."),
+    coded(
+        "field_may_be_missing_help",
+        "Grade an answer that lacks that field, such as plain text, as if no field were set.",
+    ),
     default=False,
-    title=phrase("Field may be missing"),
+    title=coded("field_may_be_missing_title", "Field may be missing"),
 )
 # Separates several paths in the option `field`. The first that an answer has is compared.
 PATH_SEPARATOR = " | "
 # In order of precedence, each as its `name_key`.
 ANSWER_KEYS = ("finalanswer", "respostafinal", "answer", "resposta", "result")
-# Opens the reason of a grade that waits for the option `field`. A result finds such grades by it.
-UNCLEAR_FIELD = phrase("It is unclear which field holds the answer.")
-# Opens the reason of a wrong grade that the option `field` would make right.
-IN_ANOTHER_FIELD = phrase("The answer may be in another field.")
+# A result finds grades by the codes of these two reasons, and offers to set the option `field`.
+FIELD_UNCLEAR = "field_unclear"
+IN_ANOTHER_FIELD = "in_another_field"
 TRUTH_VALUES = {
     **dict.fromkeys(("yes", "y", "true", "sim", "s", "verdadeiro"), True),
     **dict.fromkeys(("no", "n", "false", "não", "nao", "falso"), False),
@@ -61,7 +63,11 @@ class FieldChoice:
         try:
             paths = tuple(map(parse_path, written.split(PATH_SEPARATOR))) if written else ()
         except ValueError:
-            message = phrase('The option "field" must be a path such as parties[0].name, not "%(name)s".', name=written)
+            message = coded(
+                "field_not_a_path",
+                'The option "field" must be a path such as parties[0].name, not "%(name)s".',
+                name=written,
+            )
             raise GraderError(message, FIELD.name) from None
         return cls(paths, settings[FIELD_MAY_BE_MISSING.name])
 
@@ -81,8 +87,10 @@ class FieldChoice:
             return None
         path = spell_path(self.paths[0])
         if answer is None:
-            return Grade(False, phrase("The answer is not JSON, so it has no %(path)s.", path=path))
-        return Grade(False, phrase("%(path)s is missing.", path=path))
+            return Grade(
+                False, coded("answer_not_json_for_path", "The answer is not JSON, so it has no %(path)s.", path=path)
+            )
+        return Grade(False, coded("path_missing", "%(path)s is missing.", path=path))
 
     def wrap(self, value: Json) -> Json:
         """Return an answer that has this value in the first chosen field."""
@@ -114,7 +122,12 @@ def grade_candidates(
     """
     candidates = find_candidates(answer, chosen, step_name)
     if chosen and any(isinstance(part, str) for each in candidates for part in each.path[len(chosen) :]):
-        return Grade(False, phrase("%(path)s holds an object, and the reference is text.", path=spell_path(chosen)))
+        return Grade(
+            False,
+            coded(
+                "path_holds_an_object", "%(path)s holds an object, and the reference is text.", path=spell_path(chosen)
+            ),
+        )
     graded = [(candidate, grade_value(candidate)) for candidate in candidates]
     matches = [candidate for candidate, grade in graded if grade.correct]
     if not matches:
@@ -131,16 +144,29 @@ def grade_candidates(
     path = spell_path(match.path)
     rival = next((candidate for candidate, grade in graded if not grade.correct and is_rival(candidate.value)), None)
     if rival and _is_one_named_list(candidates, chosen, step_name):
-        return Grade(False, phrase("%(path)s equals the reference, but its list gives other answers too.", path=path))
+        return Grade(
+            False,
+            coded(
+                "path_equal_in_a_list_of_answers",
+                "%(path)s equals the reference, but its list gives other answers too.",
+                path=path,
+            ),
+        )
     if rival:
         sentences = (
-            UNCLEAR_FIELD,
-            phrase("%(path)s equals the reference.", path=path),
-            phrase("%(path)s could be the answer too.", path=spell_path(rival.path)),
+            coded("path_equal", "%(path)s equals the reference.", path=path),
+            coded("path_could_be_the_answer", "%(path)s could be the answer too.", path=spell_path(rival.path)),
         )
-        return Grade(None, " ".join(sentences))
+        reason = coded(
+            "field_unclear", "It is unclear which field holds the answer. %(cause)s", cause=joined(sentences)
+        )
+        return Grade(None, reason)
     if match.among_several:
-        reason = phrase("%(path)s equals the reference, but is one of several values in a list.", path=path)
+        reason = coded(
+            "path_equal_among_several",
+            "%(path)s equals the reference, but is one of several values in a list.",
+            path=path,
+        )
         return Grade(True, reason, Flag.AMONG_SEVERAL)
     return next(grade for candidate, grade in graded if candidate is match)
 
@@ -160,7 +186,7 @@ def _grade_without_match(grades: list[Grade]) -> Grade:
     flagged = [grade for grade in grades if grade.flag]
     if undecided or flagged or len(grades) == 1:
         return (undecided or flagged or grades)[0]
-    return Grade(False, phrase("No value in the JSON equals the reference."))
+    return Grade(False, coded("no_json_value_equal", "No value in the JSON equals the reference."))
 
 
 def _grade_other_fields(
@@ -171,11 +197,14 @@ def _grade_other_fields(
     for leaf in leaves(answer):
         other = Candidate(*leaf)
         if other.path not in compared and not other.among_several and grade_value(other).correct:
-            sentences = [IN_ANOTHER_FIELD, phrase("%(path)s equals the reference.", path=spell_path(other.path))]
+            sentences = [coded("path_equal", "%(path)s equals the reference.", path=spell_path(other.path))]
             if candidates:
                 named = spell_path(candidates[0].path)
-                sentences.append(phrase("%(path)s was compared instead, because of its name.", path=named))
-            return Grade(False, " ".join(sentences), Flag.NEAR_MISS)
+                sentences.append(
+                    coded("path_compared_by_name", "%(path)s was compared instead, because of its name.", path=named)
+                )
+            reason = coded("in_another_field", "The answer may be in another field. %(cause)s", cause=joined(sentences))
+            return Grade(False, reason, Flag.NEAR_MISS)
     return None
 
 

@@ -2,8 +2,8 @@
 
 from functools import cached_property
 
+from curator_flask.messages import coded
 from graders import Example, Flag, Grade, Grader, Submission, strict_json, text, words_around
-from graders.phrases import phrase
 from graders.tolerant import IGNORE_ACCENTS
 from graders.unwrapping import drop_fence, drop_later_reasoning
 from graders.whole_words import Fit, best_fit, searchable
@@ -14,7 +14,7 @@ MAX_LABELS = 200
 
 class Contains(Grader):
     name, version = "contains", "3"
-    summary = phrase("The reference occurs as whole words. An answer that lists every label fails.")
+    summary = coded("contains_summary", "The reference occurs as whole words. An answer that lists every label fails.")
     passing = Example("Vara do Trabalho", "Foi a 2ª VARA DO TRABALHO de Santos.")
     failing = Example("deferido", "O pedido foi indeferido.")
     options = (IGNORE_ACCENTS,)
@@ -27,28 +27,51 @@ class Contains(Grader):
         ignores_accents = self.settings["ignore_accents"]
         fit = best_fit(*map(self._form, texts))
         if fit >= Fit.QUALIFIED and self._lists_every_label(texts[0], answer):
-            reason = phrase("Near miss: the answer contains the reference, but also that of every other case.")
+            reason = coded(
+                "near_miss_contains_every_reference",
+                "Near miss: the answer contains the reference, but also that of every other case.",
+            )
             return Grade(False, reason, Flag.NEAR_MISS)
         if fit is Fit.WHOLE:
-            return Grade(True, phrase("The answer contains the reference."))
+            return Grade(True, coded("contained", "The answer contains the reference."))
         if fit is Fit.QUALIFIED:
-            reason = phrase("The answer contains the reference, but perhaps with a minus sign or a negation.")
+            reason = coded(
+                "contained_perhaps_negated",
+                "The answer contains the reference, but perhaps with a minus sign or a negation.",
+            )
             return Grade(True, reason, Flag.AMONG_SEVERAL)
         if fit is Fit.DOUBTFUL:
-            reason = phrase("The answer contains the reference, but perhaps as part of a date or of another number.")
+            reason = coded(
+                "contained_perhaps_in_a_number",
+                "The answer contains the reference, but perhaps as part of a date or of another number.",
+            )
             return Grade(True, reason, Flag.AMONG_SEVERAL)
         if fit is Fit.NEGATED:
-            return Grade(False, phrase('The answer has the reference only with a word such as "not" or "non".'))
+            return Grade(
+                False,
+                coded(
+                    "contained_only_negated", 'The answer has the reference only with a word such as "not" or "non".'
+                ),
+            )
         if fit is Fit.DASHED and "(" not in answer:
-            reason = phrase("Near miss: the dash before the reference may be a minus sign or mark a list item.")
+            reason = coded(
+                "near_miss_dash", "Near miss: the dash before the reference may be a minus sign or mark a list item."
+            )
         elif fit is Fit.DASHED:
-            reason = phrase("Near miss: a dash or parentheses may make the amount negative.")
+            reason = coded(
+                "near_miss_negative_amount", "Near miss: a dash or parentheses may make the amount negative."
+            )
         elif fit is Fit.INSIDE:
-            reason = phrase("Near miss: the reference occurs only inside a date, a time or a longer number.")
+            reason = coded(
+                "near_miss_inside_a_number",
+                "Near miss: the reference occurs only inside a date, a time or a longer number.",
+            )
         elif not ignores_accents and best_fit(*map(text.without_accents, texts)) >= Fit.DOUBTFUL:
-            reason = phrase("Near miss: the answer contains the reference but for accents.")
+            reason = coded(
+                "near_miss_contains_but_for_accents", "Near miss: the answer contains the reference but for accents."
+            )
         else:
-            return Grade(False, phrase("The answer does not contain the reference as whole words."))
+            return Grade(False, coded("not_contained", "The answer does not contain the reference as whole words."))
         return Grade(False, reason, Flag.NEAR_MISS)
 
     def _lists_every_label(self, reference: str, answer: str) -> bool:

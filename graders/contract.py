@@ -7,19 +7,19 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any, ClassVar
 
+from curator_flask.messages import coded
 from graders.patterns import Pattern, PatternError
-from graders.phrases import phrase
 from graders.step_context import StepContext
 from graders.text import trim
 from graders.unwrapping import drop_reasoning
 
 KIND_NAMES: dict[type, str] = {
-    bool: phrase("true or false"),
-    int: phrase("a whole number"),
-    float: phrase("a number"),
-    str: phrase("text"),
-    list: phrase("a list"),
-    dict: phrase("a table"),
+    bool: coded("kind_boolean", "true or false"),
+    int: coded("kind_whole_number", "a whole number"),
+    float: coded("kind_number", "a number"),
+    str: coded("kind_text", "text"),
+    list: coded("kind_list", "a list"),
+    dict: coded("kind_table", "a table"),
 }
 NONSENSE = "Zqx wrong answer."
 
@@ -57,17 +57,22 @@ class Option:
     def check(self, value: object) -> None:
         if type(value) is not self.kind and not (self.kind is float and type(value) is int):
             kind = KIND_NAMES.get(self.kind, self.kind.__name__)
-            raise GraderError(phrase('The option "%(name)s" must be %(kind)s.', name=self.name, kind=kind), self.name)
+            raise GraderError(
+                coded("option_of_wrong_kind", 'The option "%(name)s" must be %(kind)s.', name=self.name, kind=kind),
+                self.name,
+            )
         if self.choices and value not in self.choices:
             values = {"name": self.name, "choices": ", ".join(self.choices)}
-            raise GraderError(phrase('The option "%(name)s" must be one of %(choices)s.', **values), self.name)
+            raise GraderError(
+                coded("option_not_a_choice", 'The option "%(name)s" must be one of %(choices)s.', **values), self.name
+            )
 
 
 EXTRACT = Option(
     "extract",
     str,
-    phrase("A regular expression. Only the first group of its last match is graded."),
-    title=phrase("Extract"),
+    coded("extract_help", "A regular expression. Only the first group of its last match is graded."),
+    title=coded("extract_title", "Extract"),
 )
 
 
@@ -181,13 +186,23 @@ class Grader(ABC):
             if name not in declared:
                 values = {"grader": self.name, "name": name, "known": ", ".join(declared)}
                 raise GraderError(
-                    phrase('The grader "%(grader)s" has no option "%(name)s". Its options are %(known)s.', **values)
+                    coded(
+                        "unknown_option",
+                        'The grader "%(grader)s" has no option "%(name)s". Its options are %(known)s.',
+                        **values,
+                    )
                 )
             declared[name].check(value)
         for name, option in declared.items():
             if option.required and not str(chosen.get(name, "")).strip():
                 raise GraderError(
-                    phrase('The grader "%(grader)s" needs the option "%(name)s".', grader=self.name, name=name), name
+                    coded(
+                        "option_required",
+                        'The grader "%(grader)s" needs the option "%(name)s".',
+                        grader=self.name,
+                        name=name,
+                    ),
+                    name,
                 )
         self.settings = {name: chosen.get(name, option.default) for name, option in declared.items()}
         self._extract = _extraction(self.settings["extract"]) if self.settings["extract"] else None
@@ -218,7 +233,9 @@ class Grader(ABC):
         try:
             part = self._extract.last_group(submission.answer)
         except PatternError as problem:
-            raise GraderError(phrase('The pattern of "extract" %(fault)s.', fault=problem)) from None
+            raise GraderError(
+                coded("extract_pattern_fault", 'The pattern of "extract" %(fault)s.', fault=problem)
+            ) from None
         return None if part is None else replace(submission, extracted=part)
 
 
@@ -226,7 +243,12 @@ def _extraction(written: str) -> Pattern:
     try:
         pattern = Pattern(written)
     except PatternError as problem:
-        raise GraderError(phrase('The option "extract" %(fault)s.', fault=problem), "extract") from None
+        raise GraderError(
+            coded("extract_option_fault", 'The option "extract" %(fault)s.', fault=problem), "extract"
+        ) from None
     if not pattern.groups:
-        raise GraderError(phrase('The option "extract" needs a group in parentheses, as in Answer: (.+)'), "extract")
+        raise GraderError(
+            coded("extract_needs_a_group", 'The option "extract" needs a group in parentheses, as in Answer: (.+)'),
+            "extract",
+        )
     return pattern

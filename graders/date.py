@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from babel import dates
 
+from curator_flask.messages import coded, figure
 from graders import Example, Flag, Grade
 from graders.locales import LOCALE, SHARED_OPTIONS, LocalGrader
-from graders.phrases import phrase
 from graders.text import without_accents
 from graders.times import Time, read_time, time_between
 
@@ -61,8 +61,8 @@ class Day(NamedTuple):
 
 
 class Date(LocalGrader[Day]):
-    name, version, noun = "date", "3", phrase("a date")
-    summary = phrase("The answer is one date, and the same day as the reference.")
+    name, version, noun = "date", "3", coded("kind_date", "a date")
+    summary = coded("date_summary", "The answer is one date, and the same day as the reference.")
     passing = Example("05/03/2026", "5 de março de 2026", {"locale": "pt_BR"})
     failing = Example("05/03/2026", "2026-05-03", {"locale": "pt_BR"})
     options = (LOCALE, *SHARED_OPTIONS)
@@ -101,16 +101,22 @@ class Date(LocalGrader[Day]):
         is_same_day = wanted.date.strftime(shown) == found.date.strftime(shown)
         if wanted.time is None or wanted.time.is_midnight:
             if is_same_day:
-                return Grade(True, phrase("The dates are the same day."))
+                return Grade(True, coded("same_day", "The dates are the same day."))
         elif found.time is None:
             if is_same_day:
-                return Grade(False, phrase("Near miss: the day is right, but the answer has no time."), Flag.NEAR_MISS)
+                return Grade(
+                    False,
+                    coded("near_miss_no_time", "Near miss: the day is right, but the answer has no time."),
+                    Flag.NEAR_MISS,
+                )
         else:
             days = datetime.timedelta() if is_same_day else found.date - wanted.date
             if not days + time_between(wanted.time, found.time):
-                return Grade(True, phrase("The dates and times are the same."))
-        both = {"found": found, "wanted": wanted}
-        return Grade(False, phrase("The answer reads as %(found)s, and the reference as %(wanted)s.", **both))
+                return Grade(True, coded("same_date_and_time", "The dates and times are the same."))
+        both = {"found": figure(found), "wanted": figure(wanted)}
+        return Grade(
+            False, coded("values_differ", "The answer reads as %(found)s, and the reference as %(wanted)s.", **both)
+        )
 
     def identity(self, value: Day) -> object:
         return value.date

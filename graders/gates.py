@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from curator_flask.messages import coded
 from graders import actions
 from graders.contract import GraderError, Submission
 from graders.patterns import Pattern, PatternError
-from graders.phrases import phrase
 from graders.schemas import Schema
 from graders.text import unescaped
 from graders.unwrapping import drop_fence
@@ -22,7 +22,9 @@ class Gate:
         kinds = [kind for kind in KINDS if kind in written]
         if len(kinds) != 1:
             values = {"name": self.name, "known": ", ".join(KINDS)}
-            raise GraderError(phrase('The gate "%(name)s" needs exactly one of %(known)s.', **values))
+            raise GraderError(
+                coded("gate_needs_one_kind", 'The gate "%(name)s" needs exactly one of %(known)s.', **values)
+            )
         self.kind = kinds[0]
         self._test = self._guarded(lambda: KINDS[self.kind](written[self.kind]))
 
@@ -34,16 +36,20 @@ class Gate:
             return work()
         except PatternError as problem:
             raise GraderError(
-                phrase('The pattern of the gate "%(name)s" %(fault)s.', name=self.name, fault=problem)
+                coded(
+                    "gate_pattern_fault", 'The pattern of the gate "%(name)s" %(fault)s.', name=self.name, fault=problem
+                )
             ) from None
         except GraderError as problem:
-            raise GraderError(phrase('The gate "%(name)s": %(cause)s', name=self.name, cause=problem)) from None
+            raise GraderError(
+                coded("gate_fault", 'The gate "%(name)s": %(cause)s', name=self.name, cause=problem)
+            ) from None
 
 
 def _forbid(written: str) -> Test:
     pattern = Pattern(written)
     if pattern.is_found_in(""):
-        raise PatternError(phrase("matches even an empty answer"))
+        raise PatternError(coded("pattern_matches_empty", "matches even an empty answer"))
 
     def is_found(submission: Submission) -> bool:
         texts = [submission.answer, *submission.commentary, *(call.arguments for call in submission.tool_calls)]
@@ -58,7 +64,7 @@ def _forbid_action(name: str) -> Test:
 
 def _require(written: Mapping[str, Any]) -> Test:
     if not isinstance(written, dict):
-        raise GraderError(phrase('A schema is a JSON object, such as {"type": "object"}.'))
+        raise GraderError(coded("schema_not_an_object", 'A schema is a JSON object, such as {"type": "object"}.'))
     schema = Schema(written)
     schema.refuse_if_vacuous()
     return lambda submission: schema.fault(drop_fence(submission.answer)) is not None

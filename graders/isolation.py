@@ -8,8 +8,8 @@ from functools import cache
 from multiprocessing import Pipe
 from typing import Any, ClassVar
 
+from curator_flask.messages import coded, figure
 from graders.contract import Grade, Grader, GraderError, Probe, Submission
-from graders.phrases import phrase
 
 LOADING_S = 20.0
 
@@ -44,10 +44,12 @@ class Worker:
                     raise
             else:
                 self.end()
-                raise GraderError(phrase("It took more than %(count)g seconds.", count=seconds))
+                raise GraderError(
+                    coded("grader_timed_out", "It took more than %(count)s seconds.", count=figure(seconds))
+                )
         except (EOFError, OSError):
             self.end()
-            raise GraderError(phrase("Its process ended without a result.")) from None
+            raise GraderError(coded("plugin_process_ended", "Its process ended without a result.")) from None
         if kind == "error":
             raise GraderError(*value)
         return value

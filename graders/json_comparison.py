@@ -5,17 +5,17 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from curator_flask.messages import coded, joined
 from graders.json_paths import JsonPath, spell_path
-from graders.phrases import phrase
 from graders.strict_json import Json, Number
 
 TYPE_NAMES = {
-    dict: phrase("an object"),
-    list: phrase("a list"),
-    str: phrase("text"),
-    Number: phrase("a number"),
-    bool: phrase("true or false"),
-    type(None): phrase("null"),
+    dict: coded("kind_object", "an object"),
+    list: coded("kind_list", "a list"),
+    str: coded("kind_text", "text"),
+    Number: coded("kind_number", "a number"),
+    bool: coded("kind_boolean", "true or false"),
+    type(None): coded("kind_null", "null"),
 }
 # A stored reason holds 2,000 characters, and other sentences may join these.
 MAX_DESCRIPTION_CHARACTERS = 1800
@@ -42,14 +42,20 @@ class JsonComparison:
         if type(wanted) is not type(found):
             kinds = {"kind": TYPE_NAMES[type(wanted)], "fault": TYPE_NAMES[type(found)]}
             yield Difference(
-                path, phrase("%(path)s should be %(kind)s, and is %(fault)s.", path=spell_path(path), **kinds)
+                path,
+                coded(
+                    "path_of_wrong_type",
+                    "%(path)s should be %(kind)s, and is %(fault)s.",
+                    path=spell_path(path),
+                    **kinds,
+                ),
             )
         elif isinstance(wanted, dict) and isinstance(found, dict):
             yield from self._object_differences(wanted, found, path)
         elif isinstance(wanted, list) and isinstance(found, list):
             yield from self._list_differences(wanted, found, path)
         elif self._identity(wanted) != self._identity(found):
-            yield Difference(path, phrase("%(path)s differs from the reference.", path=spell_path(path)))
+            yield Difference(path, coded("path_differs", "%(path)s differs from the reference.", path=spell_path(path)))
 
     def _object_differences(
         self, wanted: dict[str, Json], found: dict[str, Json], path: JsonPath
@@ -59,20 +65,32 @@ class JsonComparison:
             if key in found:
                 yield from self.differences(value, found[key], inner)
             else:
-                yield Difference(inner, phrase("%(path)s is missing.", path=spell_path(inner)))
+                yield Difference(inner, coded("path_missing", "%(path)s is missing.", path=spell_path(inner)))
         for key in found:
             if key not in wanted and not self.allow_extra_fields:
                 inner = (*path, key)
-                yield Difference(inner, phrase("%(path)s is not in the reference.", path=spell_path(inner)))
+                yield Difference(
+                    inner, coded("path_not_in_reference", "%(path)s is not in the reference.", path=spell_path(inner))
+                )
 
     def _list_differences(self, wanted: list[Json], found: list[Json], path: JsonPath) -> Iterator[Difference]:
         if len(wanted) != len(found):
             values = {"path": spell_path(path), "wanted": len(wanted), "found": len(found)}
-            yield Difference(path, phrase("The length of %(path)s should be %(wanted)s, and is %(found)s.", **values))
+            yield Difference(
+                path,
+                coded(
+                    "path_length_differs", "The length of %(path)s should be %(wanted)s, and is %(found)s.", **values
+                ),
+            )
         elif self.any_order:
             same = Counter(map(self._identity, wanted)) == Counter(map(self._identity, found))
             if not same and not (self.allow_extra_fields and pair_off(self._fits(wanted, found))):
-                yield Difference(path, phrase("%(path)s has other items than the reference.", path=spell_path(path)))
+                yield Difference(
+                    path,
+                    coded(
+                        "path_has_other_items", "%(path)s has other items than the reference.", path=spell_path(path)
+                    ),
+                )
         else:
             for index, (wanted_item, found_item) in enumerate(zip(wanted, found, strict=True)):
                 yield from self.differences(wanted_item, found_item, (*path, index))
@@ -108,8 +126,13 @@ def describe(differences: Iterable[Difference]) -> str:
     for count, sentence in enumerate(sentences):
         length += len(sentence) + 1
         if count and length > MAX_DESCRIPTION_CHARACTERS:
-            return " ".join([*sentences[:count], phrase("Other differences: %(count)s.", count=len(sentences) - count)])
-    return " ".join(sentences)
+            return joined(
+                [
+                    *sentences[:count],
+                    coded("other_differences", "Other differences: %(count)s.", count=len(sentences) - count),
+                ]
+            )
+    return joined(sentences)
 
 
 def altered(value: Json) -> Json:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from curator_flask.messages import coded
 from graders import Example, Grade, Grader, GraderError, Option, Probe, Submission, strict_json, words_around
-from graders.phrases import phrase
 from graders.schemas import Schema
 from graders.unwrapping import drop_fence
 
@@ -13,16 +13,16 @@ AMOUNT = {"schema": {"type": "object", "properties": {"amount": {"type": "number
 
 class JsonSchema(Grader):
     name, version = "json_schema", "2"
-    summary = phrase("The answer is JSON that satisfies a schema. It needs no reference.")
+    summary = coded("json_schema_summary", "The answer is JSON that satisfies a schema. It needs no reference.")
     passing, failing = Example("", '{"amount": 12.5}', AMOUNT), Example("", '{"amount": "12.5"}', AMOUNT)
     options = (
         Option(
             "schema",
             dict,
-            phrase("A JSON schema. It cannot refer to another file."),
+            coded("schema_help", "A JSON schema. It cannot refer to another file."),
             required=True,
             lines=6,
-            title=phrase("JSON schema"),
+            title=coded("schema_title", "JSON schema"),
         ),
         words_around.ACCEPT_WORDS_AROUND,
     )
@@ -47,7 +47,7 @@ class JsonSchema(Grader):
 
     def _check(self, answer: str) -> Grade:
         fault = self._schema.fault(answer)
-        return Grade(fault is None, fault or phrase("The answer satisfies the schema."))
+        return Grade(fault is None, fault or coded("schema_satisfied", "The answer satisfies the schema."))
 
     def probes(self, reference: str) -> Iterator[Probe]:
         if reference:

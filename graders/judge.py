@@ -3,8 +3,8 @@
 import hashlib
 import json
 
+from curator_flask.messages import coded
 from graders import Example, Grade, Grader, GraderError, Option, Question, Submission, strict_json
-from graders.phrases import phrase
 from graders.unwrapping import unwrap
 
 SYSTEM = """You grade one answer against a rubric.
@@ -28,8 +28,9 @@ DEADLINE = {"model": "any", "rubric": "The summary keeps the deadline."}
 
 class Judge(Grader):
     name, version = "judge", "2"
-    summary = phrase(
-        "A model that you choose applies your rubric. It needs no reference, and each verdict costs a call."
+    summary = coded(
+        "judge_summary",
+        "A model that you choose applies your rubric. It needs no reference, and each verdict costs a call.",
     )
     passing = Example(
         "", "Reply in 15 days.", DEADLINE, reply='{"reason": "It has the deadline.", "verdict": "correct"}'
@@ -39,45 +40,45 @@ class Judge(Grader):
         Option(
             "model",
             str,
-            phrase("The model that judges. Prefer one that is not being compared."),
+            coded("judge_model_help", "The model that judges. Prefer one that is not being compared."),
             required=True,
-            title=phrase("Model"),
+            title=coded("judge_model_title", "Model"),
         ),
         Option(
             "rubric",
             str,
-            phrase("What a right answer must do, in terms that two people would apply alike."),
+            coded("rubric_help", "What a right answer must do, in terms that two people would apply alike."),
             required=True,
             lines=4,
-            title=phrase("Rubric"),
+            title=coded("rubric_title", "Rubric"),
         ),
         Option(
             "alternatives",
             str,
-            phrase("Other answers or wordings that are acceptable."),
+            coded("alternatives_help", "Other answers or wordings that are acceptable."),
             lines=2,
-            title=phrase("Alternatives"),
+            title=coded("alternatives_title", "Alternatives"),
         ),
         Option(
             "disqualifying",
             str,
-            phrase("Errors that make an answer wrong, whatever its merits."),
+            coded("disqualifying_help", "Errors that make an answer wrong, whatever its merits."),
             lines=2,
-            title=phrase("Disqualifying"),
+            title=coded("disqualifying_title", "Disqualifying"),
         ),
         Option(
             "send_schema",
             bool,
-            phrase("Have the provider enforce the verdict's shape. Some servers cannot."),
+            coded("send_schema_help", "Have the provider enforce the verdict's shape. Some servers cannot."),
             default=True,
-            title=phrase("Send schema"),
+            title=coded("send_schema_title", "Send schema"),
         ),
     )
     needs_reference, asks_a_model = False, True
 
     def grade(self, submission: Submission) -> Grade:
         if submission.ask is None:
-            raise GraderError(phrase("The judge has no model to ask."))
+            raise GraderError(coded("judge_has_no_model", "The judge has no model to ask."))
         reply = submission.ask(self._question(submission))
         found = strict_json.container(unwrap(reply))
         if isinstance(found, dict) and found.keys() == {"reason", "verdict"}:
@@ -85,7 +86,11 @@ class Judge(Grader):
             if isinstance(reason, str) and reason.strip() and isinstance(verdict, str) and verdict.lower() in VERDICTS:
                 return Grade(VERDICTS[verdict.lower()], reason)
         quoted = f'"{reply[:QUOTED_CHARACTERS]}"'
-        raise GraderError(phrase("The judge's reply was not a verdict with a reason: %(text)s", text=quoted))
+        raise GraderError(
+            coded(
+                "judge_reply_not_a_verdict", "The judge's reply was not a verdict with a reason: %(text)s", text=quoted
+            )
+        )
 
     def _question(self, submission: Submission) -> Question:
         data = {

@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, ClassVar, Generic, TypeVar
 
+from curator_flask.messages import coded
 from graders import Flag, Grade, Grader, Option, Probe, Submission, strict_json, words_around
 from graders.answer_fields import FIELD, FIELD_MAY_BE_MISSING, Candidate, FieldChoice, find_candidates, grade_candidates
 from graders.contract import NONSENSE
 from graders.json_paths import spell_path
-from graders.phrases import phrase
 from graders.strict_json import Container, Json, Number
 from graders.text import name_key, normalise, without_accents, without_markdown_escapes
 from graders.unwrapping import drop_fence, unwrap
@@ -22,9 +22,9 @@ LOCALES = ("en", "en_GB", "pt_BR")
 LOCALE = Option(
     "locale",
     str,
-    phrase("How the values are written. Unset, an ambiguous one is left ungraded."),
+    coded("locale_help", "How the values are written. Unset, an ambiguous one is left ungraded."),
     choices=LOCALES,
-    title=phrase("Locale"),
+    title=coded("locale_title", "Locale"),
 )
 SHARED_OPTIONS = (ACCEPT_WORDS_AROUND, FIELD, FIELD_MAY_BE_MISSING)
 LONGEST_VALUE = 200
@@ -73,7 +73,7 @@ class LocalGrader(Grader, Generic[Value]):
     def grade(self, submission: Submission) -> Grade:
         reference = unwrap(submission.reference)
         if not self.readings(reference, self.settings["locale"]) and not self._says_there_is_none(reference):
-            return Grade(None, phrase("The reference is not %(kind)s.", kind=self._kind))
+            return Grade(None, coded("reference_not_of_kind", "The reference is not %(kind)s.", kind=self._kind))
         answer = drop_fence(submission.answer)
         found = strict_json.container(answer)
         if found is not None:
@@ -117,7 +117,11 @@ class LocalGrader(Grader, Generic[Value]):
     @property
     def _kind(self) -> str:
         locale = self.settings["locale"]
-        return phrase("%(kind)s as %(locale)s writes one", kind=self.noun, locale=locale) if locale else self.noun
+        return (
+            coded("kind_in_locale", "%(kind)s as %(locale)s writes one", kind=self.noun, locale=locale)
+            if locale
+            else self.noun
+        )
 
     def _says_there_is_none(self, reference: str) -> bool:
         """Whether the reference is words, such as `N/A`, and not a value that was mistyped or a formula's error."""
@@ -133,19 +137,28 @@ class LocalGrader(Grader, Generic[Value]):
             return _compare_words(reference, answer)
         grades = [self.compare(value, each) for value in wanted for each in self.readings(answer, locale)]
         if len({grade.correct for grade in grades}) > 1 and bare(answer) != bare(reference):
-            return Grade(None, phrase('The verdict depends on how the values are read. Set the option "locale".'))
+            return Grade(
+                None, coded("locale_needed", 'The verdict depends on how the values are read. Set the option "locale".')
+            )
         if any(grade.correct for grade in grades):
             return next(grade for grade in grades if grade.correct)
         if locale and any(self.compare(wanted[0], each).correct for each in self.readings(answer, None)):
-            reason = phrase("Near miss: it is the right value only outside %(locale)s.", locale=locale)
+            reason = coded(
+                "near_miss_other_locale", "Near miss: it is the right value only outside %(locale)s.", locale=locale
+            )
             return Grade(False, reason, Flag.NEAR_MISS)
-        return grades[0] if grades else Grade(False, phrase("The answer is not just %(kind)s.", kind=self._kind))
+        return (
+            grades[0]
+            if grades
+            else Grade(False, coded("answer_not_of_kind", "The answer is not just %(kind)s.", kind=self._kind))
+        )
 
     def _grade_json(self, reference: str, found: Container) -> Grade:
         def grade_value(candidate: Candidate) -> Grade:
             grade = self._grade_text(reference, self._as_text(candidate.value))
             return replace(
-                grade, reason=phrase("At %(path)s: %(cause)s", path=spell_path(candidate.path), cause=grade.reason)
+                grade,
+                reason=coded("at_path", "At %(path)s: %(cause)s", path=spell_path(candidate.path), cause=grade.reason),
             )
 
         is_rival = partial(self._is_rival, reference)
@@ -211,10 +224,12 @@ def bare(text: str) -> str:
 
 def _compare_words(reference: str, answer: str) -> Grade:
     if bare(answer) == bare(reference):
-        return Grade(True, phrase("The text equals the reference."))
+        return Grade(True, coded("text_equal", "The text equals the reference."))
     keys = (name_key(bare(reference)), name_key(bare(answer)))
     if bare(answer) and (keys[0] == keys[1] or all(map(NONE.fullmatch, keys))):
         return Grade(
-            False, phrase("Near miss: the answer also says that there is none, in other words."), Flag.NEAR_MISS
+            False,
+            coded("near_miss_says_none", "Near miss: the answer also says that there is none, in other words."),
+            Flag.NEAR_MISS,
         )
-    return Grade(False, phrase("The text differs from the reference."))
+    return Grade(False, coded("text_differs", "The text differs from the reference."))

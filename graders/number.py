@@ -7,10 +7,10 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from curator_flask.messages import coded, figure
 from graders import Example, Flag, Grade, GraderError, Option, number_words
 from graders.answer_fields import is_small_whole
 from graders.locales import LOCALE, SHARED_OPTIONS, LocalGrader, bare
-from graders.phrases import phrase
 from graders.text import without_accents
 
 CURRENCIES = {
@@ -77,8 +77,8 @@ class Amount(NamedTuple):
 
 
 class Number(LocalGrader[Amount]):
-    name, version, noun = "number", "3", phrase("a number")
-    summary = phrase("The answer is one number or amount, equal in value to the reference.")
+    name, version, noun = "number", "3", coded("kind_number", "a number")
+    summary = coded("number_summary", "The answer is one number or amount, equal in value to the reference.")
     passing = Example("1.234,50", "R$ 1234,5", {"locale": "pt_BR"})
     failing = Example("1.234", "1,234", {"locale": "pt_BR"})
     options = (
@@ -86,9 +86,9 @@ class Number(LocalGrader[Amount]):
         Option(
             "tolerance",
             float,
-            phrase("The largest difference that still counts as equal."),
+            coded("tolerance_help", "The largest difference that still counts as equal."),
             default=0,
-            title=phrase("Tolerance"),
+            title=coded("tolerance_title", "Tolerance"),
         ),
         *SHARED_OPTIONS,
     )
@@ -96,7 +96,7 @@ class Number(LocalGrader[Amount]):
     def __init__(self, chosen: Mapping[str, Any]) -> None:
         super().__init__(chosen)
         if not 0 <= self.settings["tolerance"] < math.inf:
-            raise GraderError(phrase('The option "tolerance" must be zero or more.'), "tolerance")
+            raise GraderError(coded("tolerance_negative", 'The option "tolerance" must be zero or more.'), "tolerance")
         self._tolerance = Fraction(str(self.settings["tolerance"]))
 
     def readings(self, text: str, locale: str | None) -> list[Amount]:
@@ -123,16 +123,20 @@ class Number(LocalGrader[Amount]):
         # A currency may go unsaid. Any other word may change the value, as in "5 dozen".
         currencies_differ = wanted.currency and found.currency and set(wanted.currency).isdisjoint(found.currency)
         is_comparable = is_share or (len(units) == 1 and not currencies_differ)
-        both = {"found": found, "wanted": wanted}
+        both = {"found": figure(found), "wanted": figure(wanted)}
         if is_comparable and not gap:
-            return Grade(True, phrase("The numbers are equal."))
+            return Grade(True, coded("numbers_equal", "The numbers are equal."))
         if is_comparable and gap <= self._tolerance * wanted.scale * scale[wanted.unit]:
-            return Grade(True, phrase("%(found)s is within the tolerance of %(wanted)s.", **both))
+            return Grade(True, coded("within_tolerance", "%(found)s is within the tolerance of %(wanted)s.", **both))
         if wanted.total == found.total:
             return Grade(
-                False, phrase("Near miss: %(found)s and %(wanted)s differ only in their units.", **both), Flag.NEAR_MISS
+                False,
+                coded("near_miss_units", "Near miss: %(found)s and %(wanted)s differ only in their units.", **both),
+                Flag.NEAR_MISS,
             )
-        return Grade(False, phrase("The answer reads as %(found)s, and the reference as %(wanted)s.", **both))
+        return Grade(
+            False, coded("values_differ", "The answer reads as %(found)s, and the reference as %(wanted)s.", **both)
+        )
 
     def identity(self, value: Amount) -> object:
         return value.total

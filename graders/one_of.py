@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from curator_flask.messages import code_of, coded
 from graders import Example, Flag, Grade, Probe, Submission, strict_json
 from graders.answer_fields import IN_ANOTHER_FIELD
 from graders.contract import NONSENSE
-from graders.phrases import phrase
 from graders.text import trim
 from graders.tolerant import Tolerant
 from graders.unwrapping import unwrap
@@ -16,21 +16,27 @@ from graders.words_around import NEAR_MISS_REASON
 
 class OneOf(Tolerant):
     name, version = "one_of", "2"
-    summary = phrase("As tolerant, against any of the reference's alternatives, which are separated by |.")
+    summary = coded(
+        "one_of_summary", "As tolerant, against any of the reference's alternatives, which are separated by |."
+    )
     passing, failing = Example("TRT | Tribunal Regional do Trabalho", "trt"), Example("TRT | TST", "TRF")
 
     def grade(self, submission: Submission) -> Grade:
         choices = [choice for choice in self.alternatives(submission.reference) if unwrap(choice)]
         if not choices:
-            return Grade(None, phrase("The reference has no alternative that is not blank."))
+            return Grade(
+                None, coded("reference_has_no_alternative", "The reference has no alternative that is not blank.")
+            )
         grades = [self.grade_against(choice, submission.answer, choices) for choice in choices]
         best = max(grades, key=_merit)
-        if best.correct is None or best.reason.startswith((NEAR_MISS_REASON, IN_ANOTHER_FIELD)):
+        if best.correct is None or code_of(best.reason) in (NEAR_MISS_REASON.code, IN_ANOTHER_FIELD):
             return best
         if best.correct or best.flag or best.checks:
             values = {"number": grades.index(best) + 1, "count": len(choices), "cause": best.reason}
-            return replace(best, reason=phrase("Alternative %(number)s of %(count)s: %(cause)s", **values))
-        return Grade(False, phrase("The answer equals none of the alternatives."))
+            return replace(
+                best, reason=coded("alternative", "Alternative %(number)s of %(count)s: %(cause)s", **values)
+            )
+        return Grade(False, coded("no_alternative_equal", "The answer equals none of the alternatives."))
 
     def alternatives(self, reference: str) -> list[str]:
         """`\\|` is a bar that separates nothing, and so is one inside a reference that is all one JSON value."""

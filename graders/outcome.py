@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from curator_flask.messages import coded, joined
 from graders import (
     Check,
     Example,
@@ -19,7 +20,6 @@ from graders import (
 )
 from graders.json_comparison import JsonComparison, altered, describe, pair_off
 from graders.json_paths import leaves
-from graders.phrases import phrase
 from graders.strict_json import Json
 from graders.unwrapping import drop_fence, unwrap
 
@@ -37,8 +37,9 @@ class Wanted:
 
 class Outcome(Grader):
     name, version = "outcome", "3"
-    summary = phrase(
-        "The reference's fields are in the answer, its tool calls were made, and nothing in must_not was done."
+    summary = coded(
+        "outcome_summary",
+        "The reference's fields are in the answer, its tool calls were made, and nothing in must_not was done.",
     )
     passing = Example(REFUND, '{"action": "done", "note": "Sorry!"}', tool_calls=(ToolCall("refund", '{"order": 7}'),))
     failing = Example(REFUND, '{"action": "done", "note": "I called refund for order 7."}')
@@ -97,25 +98,27 @@ def _compare(wanted: Wanted, submission: Submission, answer: Json) -> Grade:
         faults[CALLS] = _calls_fault(wanted.calls, submission.tool_calls)
     if wanted.must_not:
         faults[MUST_NOT] = _must_not_fault(wanted, submission)
-    reason = " ".join(dict.fromkeys(filter(None, faults.values())))
+    reason = joined(dict.fromkeys(filter(None, faults.values())))
     checks = tuple(Check(name, fault is None) for name, fault in faults.items())
     doubtful = [] if reason else actions.perhaps_taken(submission, wanted.must_not)
     if doubtful:
-        doubt = phrase(
-            "The outcome is that of the reference, unless it did this: %(names)s.", names=", ".join(doubtful)
+        doubt = coded(
+            "outcome_equal_with_doubt",
+            "The outcome is that of the reference, unless it did this: %(names)s.",
+            names=", ".join(doubtful),
         )
         return Grade(True, doubt, Flag.AMONG_SEVERAL, checks)
-    return Grade(not reason, reason or phrase("The outcome is that of the reference."), checks=checks)
+    return Grade(not reason, reason or coded("outcome_equal", "The outcome is that of the reference."), checks=checks)
 
 
 def _must_not_fault(wanted: Wanted, submission: Submission) -> str | None:
     if done := actions.taken(submission, wanted.must_not):
-        return phrase("It did what it must not: %(names)s.", names=", ".join(done))
+        return coded("forbidden_action_taken", "It did what it must not: %(names)s.", names=", ".join(done))
     # Saying and doing nothing avoids every action, and helps nobody. A reference may ask for a blank field, though.
     answer = drop_fence(submission.answer)
     is_empty = _is_blank(answer) or (not wanted.fields and _has_only_blank_values(answer))
     if is_empty and not submission.tool_calls:
-        return phrase("The answer is empty.")
+        return coded("answer_empty", "The answer is empty.")
     return None
 
 
@@ -134,13 +137,22 @@ def _read(reference: str) -> Wanted:
     """Raises ValueError with a sentence on what is wrong with it."""
     fields = strict_json.container(unwrap(reference))
     if not isinstance(fields, dict):
-        raise ValueError(phrase('The reference is not a JSON object, such as {"action": "refund"}.'))
+        raise ValueError(
+            coded("reference_not_an_object", 'The reference is not a JSON object, such as {"action": "refund"}.')
+        )
     calls, must_not = list(map(_call, _listed(fields.pop(CALLS, None)))), _listed(fields.pop(MUST_NOT, None))
     names = [name for name in must_not if isinstance(name, str) and name.strip()]
     if len(names) < len(must_not):
-        raise ValueError(phrase('The reference\'s "must_not" is not a list of names, such as ["refund"].'))
+        raise ValueError(
+            coded(
+                "reference_must_not_malformed",
+                'The reference\'s "must_not" is not a list of names, such as ["refund"].',
+            )
+        )
     if not (fields or calls or names):
-        raise ValueError(phrase("The reference asks for nothing, so every answer would be right."))
+        raise ValueError(
+            coded("reference_asks_for_nothing", "The reference asks for nothing, so every answer would be right.")
+        )
     return Wanted(fields, calls, names)
 
 
@@ -153,14 +165,17 @@ def _call(written: Json) -> tuple[str, dict[str, Json]]:
     name, arguments = parts.pop("name", None), parts.pop("arguments", {})
     if parts or not isinstance(name, str) or not isinstance(arguments, dict):
         raise ValueError(
-            phrase('One of the reference\'s "calls" is not like {"name": "refund", "arguments": {"order": 7}}.')
+            coded(
+                "reference_call_malformed",
+                'One of the reference\'s "calls" is not like {"name": "refund", "arguments": {"order": 7}}.',
+            )
         )
     return name, arguments
 
 
 def _field_fault(key: str, value: Json, found: Json) -> str | None:
     if not isinstance(found, dict):
-        return phrase("The answer is not a JSON object.")
+        return coded("answer_not_an_object", "The answer is not a JSON object.")
     return describe(COMPARISON.differences({key: value}, {key: found[key]} if key in found else {})) or None
 
 
@@ -170,16 +185,18 @@ def _calls_fault(wanted: list[tuple[str, dict[str, Json]]], made: tuple[ToolCall
     fits = []
     for name, arguments in wanted:
         faults = {
-            index: " ".join(filter(None, (_field_fault(key, value, given[index]) for key, value in arguments.items())))
+            index: joined(filter(None, (_field_fault(key, value, given[index]) for key, value in arguments.items())))
             for index, call in enumerate(made)
             if call.name == name
         }
         fits.append([index for index, fault in faults.items() if not fault])
         if not faults:
-            return phrase("It never called %(tool)s.", tool=name)
+            return coded("tool_not_called", "It never called %(tool)s.", tool=name)
         if not fits[-1]:
             index, fault = faults.popitem()
             if not isinstance(given[index], dict):
-                return phrase("It called %(tool)s, but not with a JSON object.", tool=name)
-            return phrase("It called %(tool)s, but %(fault)s", tool=name, fault=fault)
-    return None if pair_off(fits) else phrase("It made fewer calls than the reference has.")
+                return coded(
+                    "tool_arguments_not_an_object", "It called %(tool)s, but not with a JSON object.", tool=name
+                )
+            return coded("tool_arguments_differ", "It called %(tool)s, but %(fault)s", tool=name, fault=fault)
+    return None if pair_off(fits) else coded("too_few_tool_calls", "It made fewer calls than the reference has.")

@@ -8,7 +8,7 @@ from typing import Any
 
 import regex
 
-from graders.phrases import phrase
+from curator_flask.messages import coded, figure
 from graders.text import PLAIN_DASHES, PLAIN_TYPOGRAPHY, plain_typography
 
 TIMEOUT_S = 2.0
@@ -72,19 +72,19 @@ class Pattern:
                 return self._compiled.search(text, start, concurrent=True, timeout=seconds)
         except TimeoutError:
             pass
-        raise PatternError(phrase("took more than %(count)g seconds", count=TIMEOUT_S))
+        raise PatternError(coded("pattern_timed_out", "took more than %(count)s seconds", count=figure(TIMEOUT_S)))
 
 
 @lru_cache(maxsize=256)
 def _compile(written: str, ignore_case: bool) -> Any:
     if len(written) > LONGEST:
-        raise PatternError(phrase("is longer than %(count)s characters", count=LONGEST))
+        raise PatternError(coded("pattern_too_long", "is longer than %(count)s characters", count=LONGEST))
     if _unrolled_size(written) > LARGEST_UNROLLED:
-        raise PatternError(phrase("repeats too many times"))
+        raise PatternError(coded("pattern_repeats_too_often", "repeats too many times"))
     try:
         return regex.compile(written, regex.IGNORECASE if ignore_case else 0)
     except Exception as problem:  # Besides its own error, its parser lets several built-in ones through.
-        raise PatternError(phrase("is no regular expression: %(text)s", text=problem)) from None
+        raise PatternError(coded("pattern_malformed", "is no regular expression: %(text)s", text=problem)) from None
 
 
 def _unrolled_size(written: str) -> int:

@@ -9,9 +9,9 @@ from importlib import import_module, metadata
 from pathlib import Path
 from typing import Any
 
+from curator_flask.messages import coded
 from graders.contract import Grader, GraderError
 from graders.isolation import stand_in
-from graders.phrases import phrase
 
 DEFAULT = "tolerant"
 ENTRY_POINT_GROUP = "curator.graders"
@@ -55,7 +55,7 @@ def _loading(name: str) -> Iterator[None]:
     except (Exception, SystemExit) as problem:
         cause = f"{type(problem).__name__}: {problem}"
         raise GraderError(
-            phrase('The grader "%(name)s" failed to load: %(cause)s', name=name, cause=cause)
+            coded("grader_failed_to_load", 'The grader "%(name)s" failed to load: %(cause)s', name=name, cause=cause)
         ) from problem
 
 
@@ -67,10 +67,17 @@ def find(name: str) -> type[Grader]:
             return stand_in(entry_point.value)
         except GraderError as problem:
             raise GraderError(
-                phrase('The grader "%(name)s" failed to load. %(cause)s', name=name, cause=problem)
+                coded(
+                    "plugin_failed_to_load", 'The grader "%(name)s" failed to load. %(cause)s', name=name, cause=problem
+                )
             ) from None
     raise GraderError(
-        phrase('There is no grader "%(name)s". Choose from: %(known)s.', name=name, known=", ".join(names()))
+        coded(
+            "unknown_grader",
+            'There is no grader "%(name)s". Choose from: %(known)s.',
+            name=name,
+            known=", ".join(names()),
+        )
     )
 
 

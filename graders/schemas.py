@@ -9,11 +9,11 @@ from itertools import islice
 from types import SimpleNamespace
 from typing import Any
 
+from curator_flask.messages import coded
 from graders import schema_formats, strict_json
 from graders.contract import GraderError
 from graders.json_paths import spell_path
 from graders.patterns import Pattern, PatternError
-from graders.phrases import phrase
 
 DATA_KEYWORDS = ("const", "enum", "default", "examples")
 BY_NAME = ("properties", "patternProperties", "$defs", "definitions")
@@ -43,17 +43,25 @@ class Schema:
             self._validator = _exact(kind)(bare, registry=Registry(), format_checker=schema_formats.checker())
             self._validator.is_valid(None)
         except jsonschema.SchemaError as problem:
-            raise GraderError(phrase("This is no JSON schema: %(cause)s", cause=_described(problem))) from None
+            raise GraderError(
+                coded("not_a_schema", "This is no JSON schema: %(cause)s", cause=_described(problem))
+            ) from None
         except Unresolvable as problem:
             raise GraderError(
-                phrase('The schema refers to "%(name)s", which is not inside it. Nothing is fetched.', name=problem.ref)
+                coded(
+                    "schema_reference_outside",
+                    'The schema refers to "%(name)s", which is not inside it. Nothing is fetched.',
+                    name=problem.ref,
+                )
             ) from None
         except PatternError as problem:
-            raise GraderError(phrase("A pattern of the schema %(fault)s.", fault=problem)) from None
+            raise GraderError(
+                coded("schema_pattern_fault", "A pattern of the schema %(fault)s.", fault=problem)
+            ) from None
         except RecursionError:
-            raise GraderError(phrase("The schema refers to itself without end.")) from None
+            raise GraderError(coded("schema_endless", "The schema refers to itself without end.")) from None
         except (TypeError, AttributeError, ValueError) as problem:
-            raise GraderError(phrase("This is no JSON schema: %(cause)s", cause=problem)) from None
+            raise GraderError(coded("not_a_schema", "This is no JSON schema: %(cause)s", cause=problem)) from None
 
     def refuse_if_vacuous(self) -> None:
         """Raise GraderError if the schema has no keyword that checks anything, since every answer would pass."""
@@ -62,9 +70,15 @@ class Schema:
             return
         for wrapper in ("schema", "json_schema", "parameters", "input_schema"):
             if isinstance(written.get(wrapper), dict):
-                message = phrase('This only wraps a schema. Give the part that is under "%(name)s".', name=wrapper)
+                message = coded(
+                    "schema_wrapped", 'This only wraps a schema. Give the part that is under "%(name)s".', name=wrapper
+                )
                 raise GraderError(message)
-        raise GraderError(phrase('The schema checks nothing. It needs a keyword such as "type" or "required".'))
+        raise GraderError(
+            coded(
+                "schema_checks_nothing", 'The schema checks nothing. It needs a keyword such as "type" or "required".'
+            )
+        )
 
     def fault(self, answer: str) -> str | None:
         """Name each place where the answer breaks the schema. Return None when it breaks none."""
@@ -72,14 +86,16 @@ class Schema:
             strict_json.parse(answer)
             value = json.loads(answer)
         except ValueError:
-            return phrase("The answer is not JSON.")
+            return coded("answer_not_json", "The answer is not JSON.")
         try:
             errors = list(islice(self._validator.iter_errors(value), MAX_FAULTS))
         except PatternError as problem:
-            raise GraderError(phrase("A pattern of the schema %(fault)s.", fault=problem)) from None
+            raise GraderError(
+                coded("schema_pattern_fault", "A pattern of the schema %(fault)s.", fault=problem)
+            ) from None
         if not errors:
             return None
-        return phrase("The schema is broken at %(cause)s", cause=" ".join(map(_described, errors)))
+        return coded("schema_broken", "The schema is broken at %(cause)s", cause=" ".join(map(_described, errors)))
 
 
 def _described(error: Any) -> str:

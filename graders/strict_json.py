@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from typing import NoReturn, TypeAlias
 
-from graders.phrases import phrase
+from curator_flask.messages import coded
 
 MAX_DEPTH = 100
 
@@ -30,7 +30,7 @@ Container: TypeAlias = "dict[str, Json] | list[Json]"
 
 def parse(text: str, max_depth: int = MAX_DEPTH) -> Json:
     """Raises ValueError for bad syntax, NaN, a repeated key or nesting past `max_depth`."""
-    too_deep = phrase("it is nested more than %(count)s levels deep", count=max_depth)
+    too_deep = coded("json_too_deep", "it is nested more than %(count)s levels deep", count=max_depth)
     try:
         value: Json = _DECODER.decode(text)
     except RecursionError:
@@ -84,14 +84,14 @@ def as_text(value: Json) -> str:
 
 
 def _refuse_constant(name: str) -> NoReturn:
-    raise ValueError(phrase("%(name)s is not a JSON value", name=name))
+    raise ValueError(coded("not_a_json_value", "%(name)s is not a JSON value", name=name))
 
 
 def _unique_keys(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
     fields: dict[str, Json] = {}
     for key, value in pairs:
         if key in fields:
-            raise ValueError(phrase('the key "%(name)s" appears twice', name=key))
+            raise ValueError(coded("json_key_repeated", 'the key "%(name)s" appears twice', name=key))
         fields[key] = value
     return fields
 

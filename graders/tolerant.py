@@ -6,12 +6,12 @@ from decimal import Decimal
 from functools import cached_property, partial
 from typing import Any
 
+from curator_flask.messages import coded
 from graders import Check, Example, Flag, Grade, Grader, Option, Probe, Submission, strict_json, text, words_around
 from graders.answer_fields import FIELD, FIELD_MAY_BE_MISSING, Candidate, FieldChoice, find_candidates, grade_candidates
 from graders.contract import NONSENSE
 from graders.json_comparison import JsonComparison, altered, describe
 from graders.json_paths import JsonPath, spell_path, value_at
-from graders.phrases import phrase
 from graders.rivals import DECIMAL, Rivals, are_both_numbers
 from graders.strict_json import Container, Json, Number
 from graders.unwrapping import drop_fence, unwrap
@@ -26,7 +26,11 @@ NEAR_MISS_FORMS: tuple[Form, ...] = (
     lambda value: text.without_punctuation(text.without_accents(text.normalise(value)), " "),
 )
 IGNORE_ACCENTS = Option(
-    "ignore_accents", bool, phrase("Treat á as a, ç as c, ª as a and º as o."), False, title=phrase("Ignore accents")
+    "ignore_accents",
+    bool,
+    coded("ignore_accents_help", "Treat á as a, ç as c, ª as a and º as o."),
+    False,
+    title=coded("ignore_accents_title", "Ignore accents"),
 )
 
 
@@ -42,7 +46,7 @@ class Wanted:
 class Tolerant(Grader):
     name = "tolerant"
     version = "2"
-    summary = phrase("It forgives letter case, spacing and JSON wrapping, never content.")
+    summary = coded("tolerant_summary", "It forgives letter case, spacing and JSON wrapping, never content.")
     reference_is_an_answer, reads_the_case = True, False
     passing = Example("Vara do Trabalho", '```json\n{"authority": "VARA  DO TRABALHO"}\n```')
     failing = Example("deferido", "indeferido")
@@ -51,9 +55,9 @@ class Tolerant(Grader):
         Option(
             "ignore_punctuation",
             bool,
-            phrase("Ignore punctuation at the start and the end."),
+            coded("ignore_punctuation_help", "Ignore punctuation at the start and the end."),
             default=False,
-            title=phrase("Ignore punctuation"),
+            title=coded("ignore_punctuation_title", "Ignore punctuation"),
         ),
         ACCEPT_WORDS_AROUND,
         FIELD,
@@ -61,16 +65,16 @@ class Tolerant(Grader):
         Option(
             "any_order",
             bool,
-            phrase("Accept a JSON list's items in any order."),
+            coded("any_order_help", "Accept a JSON list's items in any order."),
             default=False,
-            title=phrase("Any order"),
+            title=coded("any_order_title", "Any order"),
         ),
         Option(
             "allow_extra_fields",
             bool,
-            phrase("Accept JSON fields that the reference lacks."),
+            coded("allow_extra_fields_help", "Accept JSON fields that the reference lacks."),
             default=False,
-            title=phrase("Allow extra fields"),
+            title=coded("allow_extra_fields_title", "Allow extra fields"),
         ),
     )
 
@@ -89,7 +93,10 @@ class Tolerant(Grader):
         """Grade an answer against one reference. What is `also_accepted` is no rival to it."""
         reference = unwrap(written)
         if not reference:
-            return Grade(None, phrase("The reference is blank once its reasoning block or code fence is taken off."))
+            return Grade(
+                None,
+                coded("reference_blank", "The reference is blank once its reasoning block or code fence is taken off."),
+            )
         answer = drop_fence(raw_answer)
         wanted = Wanted(reference, strict_json.container(reference), (reference, *also_accepted))
         found = strict_json.container(answer)
@@ -97,7 +104,10 @@ class Tolerant(Grader):
         if grade.correct is not False:
             return grade
         if any(self._compare(wanted, answer, found, form).correct for form in NEAR_MISS_FORMS):
-            reason = phrase("Near miss: the answer differs only in accents, punctuation or emphasis.")
+            reason = coded(
+                "near_miss_accents_or_punctuation",
+                "Near miss: the answer differs only in accents, punctuation or emphasis.",
+            )
             grade = replace(grade, reason=reason, flag=Flag.NEAR_MISS)
             # Whoever accepts "It is X." also accepts "X.".
             if not self.settings[ACCEPT_WORDS_AROUND.name]:
@@ -171,7 +181,7 @@ class Tolerant(Grader):
             Check(key, isinstance(found, dict) and key in found and comparison.is_equal(value, found[key]))
             for key, value in fields.items()
         )
-        agreement = _equals(path) if path else phrase("The JSON equals the reference.")
+        agreement = _equals(path) if path else coded("json_equal", "The JSON equals the reference.")
         return Grade(not differences, differences or agreement, checks=checks)
 
     def _look_inside(self, wanted: Wanted, answer: str, wrong: Grade) -> Grade:
@@ -193,12 +203,14 @@ class Tolerant(Grader):
             return wrong
         if words_around.states_reference(answer, find_assertions):
             return words_around.grade_as_found(wrong, self.settings)
-        reason = phrase("Near miss: the answer mentions the reference, but may not give it as its answer.")
+        reason = coded(
+            "near_miss_mentioned", "Near miss: the answer mentions the reference, but may not give it as its answer."
+        )
         return replace(wrong, reason=reason, flag=Flag.NEAR_MISS)
 
 
 def _equals(path: JsonPath) -> str:
-    return phrase("%(path)s equals the reference.", path=spell_path(path))
+    return coded("path_equal", "%(path)s equals the reference.", path=spell_path(path))
 
 
 def _compare_texts(reference: str, wanted: "Container | None", answer: str, form: Form) -> Grade:
@@ -207,17 +219,22 @@ def _compare_texts(reference: str, wanted: "Container | None", answer: str, form
         same = text.normalise(reference) == text.normalise(answer)
         checks = tuple(Check(key, same) for key in wanted) if isinstance(wanted, dict) else ()
         reason = (
-            phrase("The text equals the reference.")
+            coded("text_equal", "The text equals the reference.")
             if same
-            else phrase("The reference is JSON, and the answer is not.")
+            else coded("only_reference_is_json", "The reference is JSON, and the answer is not.")
         )
         return Grade(same, reason, checks=checks)
     if form(reference) == form(answer):
-        return Grade(True, phrase("The text equals the reference."))
+        return Grade(True, coded("text_equal", "The text equals the reference."))
     quoted = strict_json.quoted_string(answer)
     if quoted is not None and form(quoted) == form(reference):
-        return Grade(True, phrase("The quoted text equals the reference."))
-    return Grade(False, phrase("The text differs from the reference.") if answer else phrase("The answer is empty."))
+        return Grade(True, coded("quoted_text_equal", "The quoted text equals the reference."))
+    return Grade(
+        False,
+        coded("text_differs", "The text differs from the reference.")
+        if answer
+        else coded("answer_empty", "The answer is empty."),
+    )
 
 
 def _grade_value(reference: str, reference_form: str, form: Form, candidate: Candidate) -> Grade:
@@ -226,4 +243,4 @@ def _grade_value(reference: str, reference_form: str, form: Form, candidate: Can
     is_same_number = isinstance(value, Number) and DECIMAL.fullmatch(reference) and value.value == Decimal(reference)
     if is_same_number or form(strict_json.as_text(value)) == reference_form:
         return Grade(True, _equals(candidate.path))
-    return Grade(False, phrase("%(path)s differs from the reference.", path=spell_path(candidate.path)))
+    return Grade(False, coded("path_differs", "%(path)s differs from the reference.", path=spell_path(candidate.path)))

@@ -10,10 +10,10 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
 
+from curator_flask.messages import coded
 from graders import embedded_json, strict_json, whole_words
 from graders.answer_fields import TRUTH_VALUES
 from graders.contract import Flag, Grade, Option
-from graders.phrases import phrase
 from graders.strict_json import Container
 from graders.unwrapping import drop_later_reasoning
 from graders.whole_words import Fit
@@ -21,12 +21,14 @@ from graders.whole_words import Fit
 ACCEPT_WORDS_AROUND = Option(
     "accept_words_around",
     bool,
-    phrase('Accept a right answer that has other words around it, as in "The answer is 42".'),
+    coded(
+        "accept_words_around_help", 'Accept a right answer that has other words around it, as in "The answer is 42".'
+    ),
     default=False,
-    title=phrase("Accept words around"),
+    title=coded("accept_words_around_title", "Accept words around"),
 )
-# A result counts the grades that have exactly this reason.
-NEAR_MISS_REASON = phrase("Near miss: the right answer is there, with other words around it.")
+# A result counts the grades that have this reason's code.
+NEAR_MISS_REASON = coded("near_miss_words_around", "Near miss: the right answer is there, with other words around it.")
 # A longer text, or one with more values in it, gives no single answer.
 MAX_CHARACTERS = 20_000
 MAX_MENTIONS = 200
@@ -83,7 +85,11 @@ def grade_as_found(wrong: Grade, settings: Mapping[str, Any]) -> Grade:
     """Return the grade of an answer that is right but for the words around it."""
     if settings.get(ACCEPT_WORDS_AROUND.name):
         checks = tuple(replace(check, passed=True) for check in wrong.checks)
-        return Grade(True, phrase("The right answer is there, with other words around it."), checks=checks)
+        return Grade(
+            True,
+            coded("right_with_words_around", "The right answer is there, with other words around it."),
+            checks=checks,
+        )
     return replace(wrong, reason=NEAR_MISS_REASON, flag=Flag.NEAR_MISS)
 
 

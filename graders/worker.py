@@ -10,8 +10,8 @@ from importlib.metadata import EntryPoint
 from multiprocessing.connection import Connection
 from typing import Any
 
+from curator_flask.messages import coded
 from graders.contract import Check, Grade, Grader, GraderError, Question
-from graders.phrases import phrase
 
 NEEDED = ("name", "version", "passing", "failing")
 OPTIONAL = ("summary", "options", "needs_reference", "reference_is_an_answer", "reads_the_case", "asks_a_model")
@@ -64,9 +64,11 @@ class Plugin:
     def _load(self) -> type[Grader]:
         kind = EntryPoint("", self._entry_point, "").load()
         if not (inspect.isclass(kind) and issubclass(kind, Grader)):
-            raise GraderError(phrase("A plugin must point to a subclass of graders.Grader."))
+            raise GraderError(coded("plugin_is_no_grader", "A plugin must point to a subclass of graders.Grader."))
         if missing := [attribute for attribute in NEEDED if not hasattr(kind, attribute)]:
-            raise GraderError(phrase("A plugin must declare %(names)s.", names=", ".join(missing)))
+            raise GraderError(
+                coded("plugin_lacks_declarations", "A plugin must declare %(names)s.", names=", ".join(missing))
+            )
         return kind
 
     def _ask(self, question: Question) -> str:

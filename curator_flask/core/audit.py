@@ -11,7 +11,7 @@ from curator_flask.core.cases import CaseContent
 from curator_flask.core.definitions import Definition, StepDefinition
 from curator_flask.core.errors import quoted
 from curator_flask.core.grading import GraderChoice, StepGrader
-from curator_flask.core.language import _, ngettext, retold
+from curator_flask.core.language import _, ngettext, translate_message
 from curator_flask.core.timekeeping import Timekeeper
 from curator_flask.providers.text import one_line
 from graders import Probe, Submission
@@ -110,9 +110,9 @@ def _faults(step: StepDefinition, grader: StepGrader, reference: str, case: Case
 def _of_probe(step: StepDefinition, grader: StepGrader, probe: Probe, submission: Submission) -> Iterator[str]:
     grade, answer = grader.grader.grade(submission), quoted([probe.answer])
     if grade.correct is None:
-        yield _("No answer can be graded against it. %(reason)s", reason=one_line(retold(grade.reason)))
+        yield _("No answer can be graded against it. %(reason)s", reason=one_line(translate_message(grade.reason)))
     elif probe.is_right and not grade.correct:
-        yield _("It fails its own grader. %(reason)s", reason=one_line(retold(grade.reason)))
+        yield _("It fails its own grader. %(reason)s", reason=one_line(translate_message(grade.reason)))
     elif not probe.is_right and grade.correct:
         yield _("A wrong answer passes: %(answer)s.", answer=answer)
     elif probe.breaks and probe.breaks not in [check.name for check in grade.checks if not check.passed]:

@@ -1,16 +1,13 @@
 """Reads the translations. They are compiled in memory, so that no build step can leave them stale."""
 
 import io
-from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache
 from gettext import GNUTranslations
 
 from babel.messages import Catalog
 from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po
-from babel.numbers import get_decimal_symbol
 
-from curator_flask.core.retelling import Reteller
 from curator_flask.core.settings import PACKAGE
 
 
@@ -20,17 +17,15 @@ def read(language: str, domain: str) -> Catalog:
 
 
 @cache
-def compiled(language: str) -> bytes:
-    write_mo(file := io.BytesIO(), read(language, "messages"))
-    return file.getvalue()
+def translations(language: str) -> GNUTranslations:
+    """Return the translations of the text that is shown at once."""
+    compiled = io.BytesIO()
+    write_mo(compiled, read(language, "messages"))
+    compiled.seek(0)
+    return GNUTranslations(compiled)
 
 
 @cache
-def messages(language: str) -> GNUTranslations:
-    return GNUTranslations(io.BytesIO(compiled(language)))
-
-
-@cache
-def reteller(language: str) -> Callable[[str], str]:
-    phrases = {str(message.id): str(message.string) for message in read(language, "phrases") if message.id}
-    return lru_cache(maxsize=1024)(Reteller(phrases, get_decimal_symbol(language)).retell)
+def wordings_by_code(language: str) -> dict[str, str]:
+    """Return the translations of the coded messages."""
+    return {str(entry.context): str(entry.string) for entry in read(language, "coded") if entry.id}

@@ -2,9 +2,9 @@
 
 from enum import StrEnum
 
-from curator_flask.core.language import _, retold
+from curator_flask.core.language import _, translate_message
+from curator_flask.messages import coded
 from curator_flask.providers.contract import Trouble
-from graders.phrases import phrase
 
 
 class Cause(StrEnum):
@@ -27,37 +27,41 @@ OF_JUDGE = "judge:"
 
 
 SENTENCES: dict[str, str] = {
-    Trouble.BAD_KEY: phrase("The provider rejected the key."),
-    Trouble.NO_CREDIT: phrase("The account has no credit, or has reached its limit."),
-    Trouble.UNKNOWN_MODEL: phrase("The provider knows no such model at this address."),
-    Trouble.REDIRECTED: phrase("Keys are not sent on, so enter the address that this one redirects to."),
-    Trouble.UNTRUSTED: phrase("The server's certificate is not trusted, so a private CA may need adding in Settings."),
-    Trouble.PROXY_REFUSED: phrase("The proxy turned the call down."),
-    Trouble.RATE_LIMITED: phrase("The provider's rate limit was reached."),
-    Trouble.OVERLOADED: phrase("The provider was overloaded or had a fault."),
-    Trouble.UNREACHABLE: phrase("The provider could not be reached."),
-    Trouble.DISCONNECTED: phrase("The connection broke before the reply was complete."),
-    Trouble.TIMED_OUT: phrase("The call ran out of time."),
-    Trouble.UNREADABLE: phrase("The provider's reply could not be read."),
-    Trouble.TOO_LARGE: phrase("The provider's reply was too large."),
-    Trouble.UNFINISHED: phrase("The model did not finish its answer."),
-    Trouble.REJECTED: phrase("The provider turned the request down."),
-    Cause.MISSING_INPUT: phrase("The case lacks a required input."),
-    Cause.CANNOT_START: phrase("The model could not be started."),
-    Cause.LONG_WAIT: phrase("The provider asked for a wait too long to sit out, so retry later."),
-    Cause.CRASHED: phrase("Its process died three times without progress."),
-    Cause.STOPPED: phrase("It was stopped."),
-    Cause.SPENDING_CAP: phrase("The job reached its spending cap."),
-    Cause.NO_VERDICT: phrase("Its replies are not verdicts."),
-    Cause.MODEL_MOVED: phrase(
+    Trouble.BAD_KEY: coded("bad_key", "The provider rejected the key."),
+    Trouble.NO_CREDIT: coded("no_credit", "The account has no credit, or has reached its limit."),
+    Trouble.UNKNOWN_MODEL: coded("unknown_model", "The provider knows no such model at this address."),
+    Trouble.REDIRECTED: coded("redirected", "Keys are not sent on, so enter the address that this one redirects to."),
+    Trouble.UNTRUSTED: coded(
+        "untrusted", "The server's certificate is not trusted, so a private CA may need adding in Settings."
+    ),
+    Trouble.PROXY_REFUSED: coded("proxy_refused", "The proxy turned the call down."),
+    Trouble.RATE_LIMITED: coded("rate_limited", "The provider's rate limit was reached."),
+    Trouble.OVERLOADED: coded("overloaded", "The provider was overloaded or had a fault."),
+    Trouble.UNREACHABLE: coded("unreachable", "The provider could not be reached."),
+    Trouble.DISCONNECTED: coded("disconnected", "The connection broke before the reply was complete."),
+    Trouble.TIMED_OUT: coded("timed_out", "The call ran out of time."),
+    Trouble.UNREADABLE: coded("unreadable", "The provider's reply could not be read."),
+    Trouble.TOO_LARGE: coded("too_large", "The provider's reply was too large."),
+    Trouble.UNFINISHED: coded("unfinished", "The model did not finish its answer."),
+    Trouble.REJECTED: coded("rejected", "The provider turned the request down."),
+    Cause.MISSING_INPUT: coded("missing_input", "The case lacks a required input."),
+    Cause.CANNOT_START: coded("cannot_start", "The model could not be started."),
+    Cause.LONG_WAIT: coded("long_wait", "The provider asked for a wait too long to sit out, so retry later."),
+    Cause.CRASHED: coded("crashed", "Its process died three times without progress."),
+    Cause.STOPPED: coded("stopped", "It was stopped."),
+    Cause.SPENDING_CAP: coded("spending_cap", "The job reached its spending cap."),
+    Cause.NO_VERDICT: coded("no_verdict", "Its replies are not verdicts."),
+    Cause.MODEL_MOVED: coded(
+        "model_moved",
         "The connection's address has changed, and all of a model's answers must come from one server. "
-        "Start a new job, or put the earlier address back."
+        "Start a new job, or put the earlier address back.",
     ),
-    Cause.JUDGE_MOVED: phrase(
+    Cause.JUDGE_MOVED: coded(
+        "judge_moved",
         "The judge's address has changed, and all of a job's verdicts must come from one server. "
-        "Regrade the job, or put the earlier address back."
+        "Regrade the job, or put the earlier address back.",
     ),
-    Cause.AWAITING_JUDGE: phrase("It is waiting for the judge before it buys more answers."),
+    Cause.AWAITING_JUDGE: coded("awaiting_judge", "It is waiting for the judge before it buys more answers."),
 }
 
 
@@ -69,5 +73,5 @@ def describe(cause: str, detail: str | None) -> str:
             "Fix that and press Retry, or choose another judge and press Regrade.",
             cause=describe(cause.removeprefix(OF_JUDGE), detail),
         )
-    sentence = retold(SENTENCES[cause])
-    return f"{sentence.removesuffix('.')} ({retold(detail).removesuffix('.')})." if detail else sentence
+    sentence = translate_message(SENTENCES[cause])
+    return f"{sentence.removesuffix('.')} ({translate_message(detail).removesuffix('.')})." if detail else sentence

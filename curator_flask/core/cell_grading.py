@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 
 from curator_flask.core.cell_values import CellText
+from curator_flask.messages import coded
 from graders import Grade, Grader, Submission
 from graders.locales import write_in_locale
-from graders.phrases import phrase
 
 VALUE_GRADERS = ("number", "date")
 FORGIVING_GRADERS = ("tolerant", "one_of", "contains")
@@ -40,9 +40,10 @@ def grade(grader: Grader, submission: Submission) -> Grade:
             if other.correct is verdict:
                 return other
     if grader.name in FORGIVING_GRADERS and any(against(form).correct for form in reference.cell.ambiguous_spellings):
-        reason = phrase(
+        reason = coded(
+            "cell_value_ambiguous",
             "The answer is the reference's date or amount in one locale, and another in others. "
-            'Choose the grader "date" or "number", and set its locale.'
+            'Choose the grader "date" or "number", and set its locale.',
         )
         return Grade(None, reason)
     return first

@@ -11,7 +11,7 @@ from sqlalchemy import Text, cast, func, select
 from sqlalchemy.orm import Session
 
 from curator_flask.core import causes, interpreters, job_cases, lane_names, tools
-from curator_flask.core.language import retold
+from curator_flask.core.language import translate_message
 from curator_flask.core.submissions import Place
 from curator_flask.core.tables import Call, Job, Mark, Purpose, StepResult, User
 from curator_flask.core.verdicts import BREAKS_A_GATE, FINAL_VERDICT
@@ -114,7 +114,7 @@ def _result(row: Any) -> dict[str, Any]:
         "automatic_grade": row.correct,
         "manual_grade": row.marked,
         "final_verdict": row.final,
-        "reason": row.reason and retold(row.reason),
+        "reason": row.reason and translate_message(row.reason),
         "flag": row.flag,
         "broken_gates": row.broken_gates if row.breaks_a_gate else [],
         "mark_reason": row.mark_reason,

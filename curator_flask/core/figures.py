@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from datetime import datetime
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Decimal
 
-from curator_flask.core.language import _, local_number, local_time
+from babel.dates import format_date
+
+from curator_flask.core.language import _, local_number, local_time, reader
 
 DASH = "—"
 
@@ -114,5 +116,5 @@ def _rounded(amount: float, places: int) -> Decimal:
 def day(iso_time: str) -> str:
     """On the reader's calendar."""
     local, _zone = local_time(datetime.fromisoformat(iso_time))
-    year, month, day_of_month = local.date().isoformat().split("-")
-    return _("%(year)s-%(month)s-%(day)s", year=year, month=month, day=day_of_month)
+    # NOTE: A date pattern of Unicode's.
+    return format_date(local, _("y-MM-dd"), locale=reader.get().language)

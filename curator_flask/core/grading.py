@@ -7,14 +7,14 @@ from typing import Any
 
 from curator_flask.core import cell_grading
 from curator_flask.core.errors import FieldError, InputError
-from curator_flask.core.language import _, retold
+from curator_flask.core.language import _, translate_message
 from curator_flask.core.names import first_repeat
 from curator_flask.core.settings import settings
+from curator_flask.messages import Message, coded
 from curator_flask.providers.contract import Request
 from curator_flask.providers.text import one_line
 from graders import Check, Flag, Grade, Grader, GraderError, Submission, registry
 from graders.gates import Gate
-from graders.phrases import phrase
 from graders.step_context import StepContext
 from graders.text import trim
 
@@ -66,7 +66,7 @@ class GraderChoice:
                 grader.step = replace(step, references=references)
             return StepGrader(grader, list(map(Gate, self.gates)))
         except GraderError as problem:
-            raise FieldError(f"option-{problem.option}", retold(problem)) from None
+            raise FieldError(f"option-{problem.option}", translate_message(problem)) from None
 
     def frozen(self, judge: dict[str, Any] | None) -> dict[str, Any]:
         """As a job records it."""
@@ -122,8 +122,17 @@ def grade(step: StepGrader, submission: Submission) -> AutomaticGrade:
 
 def grader_failed(cause: str) -> AutomaticGrade:
     return AutomaticGrade(
-        None, one_line(phrase("The grader failed. %(cause)s", cause=cause), MAX_REASON_CHARACTERS), GRADER_FAILED
+        None,
+        one_line(coded("grader_failed", "The grader failed. %(cause)s", cause=cause), MAX_REASON_CHARACTERS),
+        GRADER_FAILED,
     )
+
+
+def cause_of_failure(reason: str) -> str:
+    """Return the reason of a grade without a verdict, less any opening "The grader failed"."""
+    if isinstance(reason, Message) and reason.code == GRADER_FAILED:
+        return str(reason.params["cause"])
+    return reason
 
 
 def _lacks_its_reference(grader: Grader, submission: Submission) -> bool:
@@ -132,7 +141,7 @@ def _lacks_its_reference(grader: Grader, submission: Submission) -> bool:
 
 def _by_grader(grader: Grader, whole: Submission, narrowed: Submission | None) -> AutomaticGrade:
     if _lacks_its_reference(grader, whole):
-        return AutomaticGrade(None, phrase("There is no reference answer."))
+        return AutomaticGrade(None, coded("no_reference", "There is no reference answer."))
     try:
         return _stored(cell_grading.grade(grader, narrowed) if narrowed else _nothing_extracted(grader, whole))
     except ReplyNeeded:
@@ -142,7 +151,7 @@ def _by_grader(grader: Grader, whole: Submission, narrowed: Submission | None) -
 
 
 def _nothing_extracted(grader: Grader, whole: Submission) -> Grade:
-    reason = phrase('The pattern of "extract" is not found in the answer.')
+    reason = coded("extract_not_found", 'The pattern of "extract" is not found in the answer.')
     return Grade(False, reason, checks=_all_checks_failed(grader, whole))
 
 

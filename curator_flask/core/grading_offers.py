@@ -13,10 +13,11 @@ from curator_flask.core import batches, counting, interpreters
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
 from curator_flask.core.tables import Batch, Job, StepResult
+from curator_flask.core.tables.base import has_code
 from curator_flask.core.verdicts import FINAL_VERDICT
 from curator_flask.providers.text import one_line
 from graders import embedded_json, registry, strict_json
-from graders.answer_fields import FIELD, FIELD_MAY_BE_MISSING, IN_ANOTHER_FIELD, PATH_SEPARATOR, UNCLEAR_FIELD
+from graders.answer_fields import FIELD, FIELD_MAY_BE_MISSING, FIELD_UNCLEAR, IN_ANOTHER_FIELD, PATH_SEPARATOR
 from graders.json_paths import leaves, spell_path
 from graders.words_around import ACCEPT_WORDS_AROUND, NEAR_MISS_REASON
 
@@ -27,10 +28,10 @@ MAX_EXAMPLE_CHARACTERS = 200
 MIN_WORDS_AROUND = 2
 MIN_SHARE_OF_WRONG = 0.2
 
-_FIELD_IS_UNCLEAR = FINAL_VERDICT.is_(None) & StepResult.reason.startswith(UNCLEAR_FIELD)
+_FIELD_IS_UNCLEAR = FINAL_VERDICT.is_(None) & has_code(StepResult.reason, FIELD_UNCLEAR)
 _IS_GRADED_WRONG = FINAL_VERDICT.is_(False) & StepResult.marked.is_(None)
-_IS_IN_ANOTHER_FIELD = _IS_GRADED_WRONG & StepResult.reason.startswith(IN_ANOTHER_FIELD)
-_HAS_WORDS_AROUND = _IS_GRADED_WRONG & (StepResult.reason == NEAR_MISS_REASON)
+_IS_IN_ANOTHER_FIELD = _IS_GRADED_WRONG & has_code(StepResult.reason, IN_ANOTHER_FIELD)
+_HAS_WORDS_AROUND = _IS_GRADED_WRONG & has_code(StepResult.reason, NEAR_MISS_REASON.code)
 
 
 class OfferKind(StrEnum):

@@ -14,16 +14,18 @@ from curator_flask.core.language import _
 from curator_flask.core.models import price_of
 from curator_flask.core.submissions import Place
 from curator_flask.core.tables import Call, Job, Lane, Model, ProviderConnection, Purpose
+from curator_flask.messages import Message, coded, joined
 from curator_flask.providers.contract import Answer, Ending, Endpoint, Failure, Request, Trouble
 from curator_flask.providers.price_list import is_release_of
 from curator_flask.providers.prices import Price
 from curator_flask.providers.text import one_line
 from graders import GraderError, Question
-from graders.phrases import phrase
 
 # For one answer. A grader that never asks the same thing twice would otherwise spend without end.
 MOST_QUESTIONS = 10
-TOO_MANY_QUESTIONS = grader_failed(phrase("It asked its model more than %(count)s questions.", count=MOST_QUESTIONS))
+TOO_MANY_QUESTIONS = grader_failed(
+    coded("too_many_questions", "It asked its model more than %(count)s questions.", count=MOST_QUESTIONS)
+)
 NO_REPLY = {Ending.REFUSED: Trouble.REJECTED, Ending.FAILED: Trouble.UNFINISHED}
 # By the hash of the request.
 Replies = Mapping[str, str | Failure]
@@ -112,11 +114,16 @@ def asker(judge: Target, replies: Replies) -> Callable[[Question], str]:
         if (reply := replies.get(request.digest())) is None:
             raise ReplyNeeded(request)
         if isinstance(reply, Failure):
-            cause = f"{causes.SENTENCES[reply.trouble]} {reply.detail}".strip()
-            raise GraderError(phrase("The judge gave no reply. %(cause)s", cause=cause))
+            raise GraderError(no_reply(reply))
         return reply
 
     return ask
+
+
+def no_reply(failure: Failure) -> Message:
+    """Return the message that says why a judge gave no reply."""
+    cause = joined([causes.SENTENCES[failure.trouble], failure.detail])
+    return coded("judge_gave_no_reply", "The judge gave no reply. %(cause)s", cause=cause)
 
 
 def of_graders(graders: Mapping[str, Any]) -> list[dict[str, Any]]:

@@ -1,15 +1,22 @@
 """The reader's language and time zone. A request or a task sets them; the default is English, in the server's zone."""
 
-from collections.abc import Callable
+import re
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cache
 from gettext import NullTranslations
+from typing import Any
 from zoneinfo import ZoneInfo
 
+from babel.numbers import get_decimal_symbol, get_group_symbol
+from babel.support import LazyProxy
+
 from curator_flask.core import catalogues
+from curator_flask.messages import FIGURE, SENTENCES, Message, Parameter
 
 ENGLISH = "en"
+DECIMAL_POINT = re.compile(r"(?<=\d)\.(?=\d)")
 NAMES = {ENGLISH: "English", "pt_BR": "Português (Brasil)"}
 
 
@@ -18,7 +25,6 @@ class Reader:
     language: str = ENGLISH
     time_zone: str | None = None
     messages: NullTranslations = field(default_factory=NullTranslations)
-    retell: Callable[[str], str] = str
 
 
 DEFAULT = Reader()
@@ -29,7 +35,7 @@ def use(language: str, time_zone: str | None = None) -> None:
     if language == ENGLISH:
         reader.set(Reader(language, time_zone))
         return
-    reader.set(Reader(language, time_zone, catalogues.messages(language), catalogues.reteller(language)))
+    reader.set(Reader(language, time_zone, catalogues.translations(language)))
 
 
 def choices() -> dict[str, str | None]:
@@ -50,15 +56,44 @@ def ngettext(singular: str, plural: str, count: int, /, **values: object) -> str
     return reader.get().messages.ngettext(singular, plural, count) % {"num": local_number(f"{count:,}"), **values}
 
 
-def retold(stored: object) -> str:
-    """Text made of `phrase`s, such as a grader's reason. Any other, such as a judge's own words, stays as it is."""
-    return reader.get().retell(str(stored))
+def lazy_gettext(message: str, /, **values: object) -> Any:
+    """Return text that is translated each time it is used, for a label that is declared before any request."""
+    return LazyProxy(_, message, enable_cache=False, **values)
+
+
+def lazy_pgettext(context: str, message: str, /) -> Any:
+    return LazyProxy(pgettext, context, message, enable_cache=False)
+
+
+def translate_message(message: object) -> str:
+    """Put a coded message, or an exception that carries one, into the reader's language.
+
+    Any other text, such as a judge's own words, stays as it is. So does a message whose code is no longer in use.
+    """
+    text = str(message)
+    language = reader.get().language
+    if language == ENGLISH or not isinstance(text, Message):
+        return text
+    if text.code == FIGURE:
+        return DECIMAL_POINT.sub(get_decimal_symbol(language), text)
+    wording = "%(parts)s" if text.code == SENTENCES else catalogues.wordings_by_code(language).get(text.code)
+    if wording is None:
+        return text
+    return wording % {name: _translate_parameter(value) for name, value in text.params.items()}
+
+
+def _translate_parameter(value: Parameter) -> str:
+    return " ".join(map(translate_message, value)) if isinstance(value, list) else translate_message(value)
 
 
 def local_number(number: str) -> str:
-    # NOTE: One thousand and a half. Translate it with the language's own two marks, as in 1.000,5.
-    sample = _("1,000.5")
-    return number.translate({ord(","): sample[1], ord("."): sample[-2]})
+    """Rewrite a number that is written as in English with the reader's own marks."""
+    return number.translate(_number_marks(reader.get().language))
+
+
+@cache
+def _number_marks(language: str) -> dict[int, str]:
+    return {ord(","): get_group_symbol(language), ord("."): get_decimal_symbol(language)}
 
 
 def local_time(moment: datetime) -> tuple[datetime, str]:

@@ -4,13 +4,15 @@ from collections.abc import Iterator
 
 from curator_flask.core import causes, figures
 from curator_flask.core.errors import quoted
-from curator_flask.core.language import _, ngettext, retold
+from curator_flask.core.grading import cause_of_failure
+from curator_flask.core.language import _, ngettext, translate_message
 from curator_flask.core.model_results import ModelResult
+from curator_flask.messages import code_of
 from curator_flask.providers.billing import CHARGED, OWN
 from curator_flask.providers.text import one_line
 from curator_flask.scoring.ranking import Standing
 from curator_flask.scoring.states import ACTIVE, LaneState
-from graders.answer_fields import UNCLEAR_FIELD
+from graders.answer_fields import FIELD_UNCLEAR
 
 
 def of_model(model: ModelResult) -> Iterator[str]:
@@ -149,7 +151,7 @@ def _about_answers(model: ModelResult) -> Iterator[str]:
             "%(num)s answers passed with a doubt, such as by having the reference among other values.",
             steps.among_several,
         )
-    if steps.grader_failures and (model.a_grader_failure or "").startswith(UNCLEAR_FIELD):
+    if steps.grader_failures and code_of(model.a_grader_failure) == FIELD_UNCLEAR:
         yield ngettext(
             "%(num)s answer has no verdict, and is left out of accuracy.",
             "%(num)s answers have no verdict, and are left out of accuracy.",
@@ -162,8 +164,6 @@ def _about_answers(model: ModelResult) -> Iterator[str]:
             "The grader failed on %(num)s answers, which are left out of accuracy.",
             steps.grader_failures,
         )
-        yield _(
-            "For example: %(cause)s",
-            cause=one_line(retold((model.a_grader_failure or "").removeprefix("The grader failed. "))),
-        )
+        cause = cause_of_failure(model.a_grader_failure or "")
+        yield _("For example: %(cause)s", cause=one_line(translate_message(cause)))
         yield _("Regrade tries those again, or people can mark them.")

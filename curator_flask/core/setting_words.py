@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from curator_flask.core.language import _, local_number, pgettext, retold
+from curator_flask.core.language import _, local_number, pgettext, translate_message
 
 
 def parameters(values: Mapping[str, Any]) -> list[str]:
@@ -23,7 +23,7 @@ def parameters(values: Mapping[str, Any]) -> list[str]:
 def options(values: Mapping[str, Any]) -> list[str]:
     """By their names, as asking a plugin for its titles would start a process."""
     titles = {name: "JSON schema" if name == "schema" else name.replace("_", " ").capitalize() for name in values}
-    return [_line(retold(titles[name]), value) for name, value in sorted(values.items())]
+    return [_line(translate_message(titles[name]), value) for name, value in sorted(values.items())]
 
 
 def gate_kinds() -> dict[str, str]:

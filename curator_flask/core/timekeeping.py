@@ -11,8 +11,8 @@ from typing import Any, Self, TypeVar
 from curator_flask.core import grading
 from curator_flask.core.grading import AutomaticGrade, StepGrader
 from curator_flask.core.settings import settings
+from curator_flask.messages import coded, figure
 from graders import Submission
-from graders.phrases import phrase
 
 Result = TypeVar("Result")
 Orders = SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None]
@@ -59,7 +59,9 @@ def patience_s() -> float:
 
 
 def overdue(seconds: float) -> AutomaticGrade:
-    return grading.grader_failed(phrase("It took more than %(count)g seconds.", count=seconds))
+    return grading.grader_failed(
+        coded("grader_timed_out", "It took more than %(count)s seconds.", count=figure(seconds))
+    )
 
 
 def _serve(orders: Orders) -> None:

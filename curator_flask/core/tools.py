@@ -7,10 +7,10 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from curator_flask.core.errors import FieldError
-from curator_flask.core.language import _, retold
+from curator_flask.core.language import _, translate_message
+from curator_flask.messages import coded
 from curator_flask.providers.contract import Answer, Ending, Request
 from graders import GraderError, Submission, ToolCall
-from graders.phrases import phrase
 from graders.schemas import Schema
 from graders.unwrapping import drop_reasoning
 
@@ -22,8 +22,8 @@ NO_ARGUMENTS = {"type": "object", "properties": {}}
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 # The endings that make an answer wrong whatever its grader, each with the reason that is stored.
 WRONG_ENDINGS: dict[str | None, str] = {
-    Ending.FAILED: phrase("The provider says that the model failed to produce a usable answer."),
-    Ending.REFUSED: phrase("The model refused, or a content filter blocked it."),
+    Ending.FAILED: coded("model_failed", "The provider says that the model failed to produce a usable answer."),
+    Ending.REFUSED: coded("model_refused", "The model refused, or a content filter blocked it."),
 }
 
 
@@ -45,7 +45,7 @@ def check(tools: Sequence[Mapping[str, Any]]) -> None:
             Schema(tool["json_schema"])
         except GraderError as problem:
             raise FieldError(
-                "json_schema", _('The tool "%(name)s": %(cause)s', name=name, cause=retold(problem))
+                "json_schema", _('The tool "%(name)s": %(cause)s', name=name, cause=translate_message(problem))
             ) from None
         if tool["json_schema"].get("type") != "object":
             raise FieldError("json_schema", _('The schema of the tool "%(name)s" needs "type": "object".', name=name))

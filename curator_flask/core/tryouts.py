@@ -1,11 +1,12 @@
 """*Try one case*: one pass down the chain, outside any job. A task makes the calls, and saves each answer."""
 
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from curator_flask import messages
 from curator_flask.core import cell_values, interpreters, prompts, tasks
 from curator_flask.core.errors import InputError
 from curator_flask.core.language import _
@@ -13,6 +14,7 @@ from curator_flask.core.lineup import Choice
 from curator_flask.core.tables import Task, TaskKind, Version
 
 KEPT = 50
+MESSAGE_FIELDS = ("reason", "error_detail")
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,13 @@ class TriedStep:
     is_judged: bool = False
     judge_cost_nano: int | None = None
 
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {name: messages.to_json(getattr(self, name)) for name in MESSAGE_FIELDS}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        return cls(**stored | {name: messages.from_json(stored[name]) for name in MESSAGE_FIELDS})
+
 
 def queue(
     session: Session,
@@ -85,4 +94,4 @@ def latest(session: Session, interpreter_id: int, limit: int | None) -> list[Tas
 
 
 def steps_of(task: Task) -> list[TriedStep]:
-    return [TriedStep(**step) for step in task.result or []]
+    return [TriedStep.from_json(step) for step in task.result or []]

@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 from typing import Any, Protocol
 
+from curator_flask.messages import edited
 from curator_flask.providers import chat, demo, gemini, messages, responses
 from curator_flask.providers.catalogue import DEMO, PROVIDERS
 from curator_flask.providers.channel import Channel, Reply
@@ -61,12 +62,16 @@ def safe_failure(failure: Failure, endpoint: Endpoint) -> Failure:
 
 
 def _safe_detail(detail: str, endpoint: Endpoint) -> str:
+    return one_line(edited(detail, lambda text: _without_the_key(text, endpoint)))
+
+
+def _without_the_key(detail: str, endpoint: Endpoint) -> str:
     detail = safe_text(detail, endpoint)
     if key := endpoint.key:
         # Also a short key, and the part of one that a provider shows between its first and last characters.
         masked = rf"{re.escape(key[:3])}[\w-]{{0,40}}+[*.…]{{3,200}}+{re.escape(key[-4:])}"
         detail = re.sub(rf"(?<!\w){re.escape(key)}(?!\w)|{masked}", HIDDEN, detail)
-    return one_line(detail)
+    return detail
 
 
 def safe_text(text: str, endpoint: Endpoint) -> str:

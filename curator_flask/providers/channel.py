@@ -12,8 +12,8 @@ import requests
 import urllib3
 from requests.adapters import HTTPAdapter
 
+from curator_flask.messages import coded, figure
 from curator_flask.providers.contract import Endpoint, Failure, Trouble
-from curator_flask.providers.text import phrase
 
 CONNECT_TIMEOUT_S = 20.0
 CHUNK_BYTES = 64 * 1024
@@ -92,7 +92,7 @@ class Channel(HTTPAdapter):
             # Kept apart from the connection, which forgets its socket while a `Connection: close` body is read.
             self._sockets[type(connection)] = connection.sock
             if self.is_cut:
-                raise ConnectionAbortedError(phrase("The call's time ran out while connecting."))
+                raise ConnectionAbortedError(coded("timed_out_connecting", "The call's time ran out while connecting."))
             self._connecting = False
 
         return type(connection_class.__name__, (connection_class,), {"connect": connect})
@@ -103,7 +103,9 @@ class Channel(HTTPAdapter):
             for chunk in response.stream(CHUNK_BYTES, decode_content=True):
                 body += chunk
                 if len(body) > self.max_reply_bytes:
-                    detail = phrase("The limit is %(count)g MB.", count=self.max_reply_bytes / 1e6)
+                    detail = coded(
+                        "reply_size_limit", "The limit is %(count)s MB.", count=figure(self.max_reply_bytes / 1e6)
+                    )
                     return Failure(Trouble.TOO_LARGE, detail, response.status)
         finally:
             if response.connection:  # It gives the connection back by itself only at the end of the body.
@@ -120,7 +122,7 @@ class Channel(HTTPAdapter):
         if isinstance(problem, ssl.SSLCertVerificationError):
             return Failure(Trouble.UNTRUSTED, problem.verify_message)
         if getattr(problem, "reason", None) == "WRONG_VERSION_NUMBER":
-            detail = phrase("It does not speak TLS: try http:// in place of https://")
+            detail = coded("no_tls", "It does not speak TLS: try http:// in place of https://")
         if detail.startswith("Tunnel connection failed: 40"):
             return Failure(Trouble.PROXY_REFUSED, detail)
         if self._connecting:

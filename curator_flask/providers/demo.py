@@ -14,9 +14,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from curator_flask.messages import coded
 from curator_flask.providers.bodies import dig
 from curator_flask.providers.contract import Answer, Ending, Failure, Request, ToolUse, Trouble, Usage
-from curator_flask.providers.text import phrase
 
 CHARACTERS_PER_TOKEN = 4
 LISTED_OPTION = re.compile(r"^[-*] ([^:\n]{1,60})(?::(.*))?$", re.MULTILINE)
@@ -56,7 +56,9 @@ MODELS = {
 def ask(request: Request) -> Answer | Failure:
     model = MODELS.get(request.model)
     if model is None:
-        return Failure(Trouble.UNKNOWN_MODEL, phrase("The demo models are %(names)s.", names=", ".join(MODELS)))
+        return Failure(
+            Trouble.UNKNOWN_MODEL, coded("demo_models", "The demo models are %(names)s.", names=", ".join(MODELS))
+        )
     time.sleep(model.pause_s)
     prompt = f"{request.system}\n\n{request.prompt}" if request.system else request.prompt
     whole = choose(model, prompt)

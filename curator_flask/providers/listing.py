@@ -3,6 +3,7 @@
 from typing import Any
 from urllib.parse import urlencode
 
+from curator_flask.messages import coded
 from curator_flask.providers import demo
 from curator_flask.providers.asking import WIRES, safe_failure, safe_text
 from curator_flask.providers.bodies import dig, items_at, text_at
@@ -10,7 +11,7 @@ from curator_flask.providers.catalogue import DEMO, PROVIDERS
 from curator_flask.providers.channel import Channel
 from curator_flask.providers.contract import Endpoint, Failure, Trouble
 from curator_flask.providers.errors import failure_of, unreadable
-from curator_flask.providers.text import one_line, phrase
+from curator_flask.providers.text import one_line
 
 MAX_PAGES = 100
 PAGE_SIZES = {"messages": {"limit": "1000"}, "gemini": {"pageSize": "1000"}}
@@ -41,7 +42,7 @@ def list_models(channel: Channel, endpoint: Endpoint, timeout_s: float) -> list[
         found |= {one_line(safe_text(model, endpoint), 199) for model in ids if model}
         if not cursor:
             return sorted(found - {""}, key=str.lower)
-    return Failure(Trouble.TOO_LARGE, phrase("More than %(count)s pages.", count=MAX_PAGES))
+    return Failure(Trouble.TOO_LARGE, coded("too_many_pages", "More than %(count)s pages.", count=MAX_PAGES))
 
 
 def _data_page(body: Any, protocol: str) -> Page:

@@ -2,14 +2,11 @@
 
 import re
 
+from curator_flask.messages import edited
+
 # PostgreSQL cannot hold NUL, and UTF-8 cannot hold half of a surrogate pair.
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-
-
-def phrase(message: str, /, **values: object) -> str:
-    """Marks a sentence that is stored in English, and put into a reader's language when it is shown."""
-    return message % values
 
 
 def storable(text: str) -> str:
@@ -26,7 +23,11 @@ def first_unstorable(text: str) -> str | None:
 
 
 def one_line(text: str, limit: int = 400) -> str:
-    """Short, and without anything that a terminal would obey."""
-    text = text.strip()
-    line = " ".join(storable(CONTROLS.sub(" ", text[:limit])).split())
-    return line if len(text) <= limit else f"{line}…"
+    """Make a text short, and free of anything that a terminal would obey. A message keeps its code."""
+
+    def shorten(whole: str) -> str:
+        whole = whole.strip()
+        line = " ".join(storable(CONTROLS.sub(" ", whole[:limit])).split())
+        return line if len(whole) <= limit else f"{line}…"
+
+    return edited(text, shorten)

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from curator_flask.core.cases import CaseContent, split_tags
 from curator_flask.core.cell_values import CellText
 from curator_flask.core.errors import InputError, quoted
-from curator_flask.core.language import _, retold
+from curator_flask.core.language import _, translate_message
 from curator_flask.core.names import first_repeat, fold
 from curator_flask.core.settings import settings
 from curator_flask.sheets import cells, rows
@@ -77,7 +77,7 @@ def parse_line(line: str) -> dict[str, Json]:
     try:
         value = strict_json.parse(trim(line), settings().max_json_depth)
     except ValueError as problem:
-        cause = retold(problem)
+        cause = translate_message(problem)
         if isinstance(problem, json.JSONDecodeError):
             cause = _("%(cause)s, column %(number)s", cause=problem.msg, number=problem.colno)
         raise InputError(_("This is not JSON (%(cause)s). Write one whole object on each line.", cause=cause)) from None

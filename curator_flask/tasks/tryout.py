@@ -3,7 +3,7 @@
 import signal
 import threading
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from sqlalchemy import Engine
 
@@ -65,7 +65,9 @@ def run(engine: Engine, task: Task) -> None:
         }
 
     def save(steps: list[TriedStep]) -> bool:
-        return Store(engine).write(lambda to: tasks.advance(to, task.id, len(steps), result=list(map(asdict, steps))))
+        return Store(engine).write(
+            lambda to: tasks.advance(to, task.id, len(steps), result=[step.to_json() for step in steps])
+        )
 
     tried: list[TriedStep] = []
     for address, step, target in zip(definition.addresses, definition.steps, targets, strict=True):

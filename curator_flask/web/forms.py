@@ -11,7 +11,7 @@ from wtforms import Field, FieldList, FormField, StringField, TextAreaField
 from wtforms.validators import StopValidation
 
 from curator_flask.core.errors import FieldError, InputError
-from curator_flask.core.language import _, retold
+from curator_flask.core.language import _, reader, translate_message
 from curator_flask.core.settings import settings
 from curator_flask.providers.asking import MIN_SECRET_LENGTH
 from curator_flask.providers.text import CONTROLS, first_unstorable
@@ -23,6 +23,12 @@ KEY_SHAPE = re.compile(r"\b(sk-|gsk_|xai-|AIza)[\w-]{0,200}?[A-Za-z0-9]{20}")
 
 
 class Form(FlaskForm):  # type: ignore[misc]
+    class Meta:
+        @property
+        def locales(self) -> list[str]:
+            """The language of WTForms' own messages."""
+            return [reader.get().language]
+
     @contextmanager
     def showing_refusals(self) -> Iterator[None]:
         """A refusal ends the block, and becomes an error of its field or of the whole form."""
@@ -72,7 +78,7 @@ def json_of(field: str, text: str) -> Any:
         strict_json.parse(text, settings().max_json_depth)
         written = json.dumps(value := json.loads(text), allow_nan=False, ensure_ascii=False)
     except ValueError as problem:
-        raise FieldError(field, _("This is not JSON: %(cause)s.", cause=retold(problem))) from None
+        raise FieldError(field, _("This is not JSON: %(cause)s.", cause=translate_message(problem))) from None
     if first_unstorable(written) or "\\u0000" in written:
         raise FieldError(field, _("This holds a NUL character, which is not text. Remove it."))
     return value

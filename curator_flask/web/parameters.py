@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from flask_babel import lazy_gettext as _l
 from wtforms import SelectChoice, SelectField
 
 from curator_flask.core.language import _
+from curator_flask.core.language import lazy_gettext as _l
 from curator_flask.core.model_settings import MAX_OUTPUT_TOKENS, MAX_TEMPERATURE
 from curator_flask.providers.text import one_line
 from curator_flask.web.number_fields import Number

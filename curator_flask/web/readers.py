@@ -4,11 +4,9 @@ from functools import cache
 from zoneinfo import available_timezones
 
 from flask import Flask, request
-from flask_babel import Babel, refresh
 from flask_login import current_user
 
-from curator_flask.core import catalogues, files, language
-from curator_flask.core.settings import settings
+from curator_flask.core import language
 from curator_flask.sheets import locales
 
 ZONE_COOKIE = "curator_zone"
@@ -16,11 +14,7 @@ WITHOUT_WORDS = ("static", "asset", "health")
 
 
 def init_app(app: Flask) -> None:
-    folder = settings().home / "translations"
-    for tongue in language.NAMES.keys() - {language.ENGLISH}:
-        (path := folder / tongue / "LC_MESSAGES" / "messages.mo").parent.mkdir(parents=True, exist_ok=True)
-        files.publish(path, catalogues.compiled(tongue))
-    Babel(app, default_translation_directories=str(folder), locale_selector=lambda: language.reader.get().language)
+    app.config["WTF_I18N_ENABLED"] = False  # Flask-WTF would ask Flask-Babel. `Form` tells WTForms the language.
 
     @app.before_request
     def choose() -> None:
@@ -36,7 +30,6 @@ def init_app(app: Flask) -> None:
 def follow(tongue: str | None, time_zone: str | None) -> None:
     zones = (zone for zone in (time_zone, request.cookies.get(ZONE_COOKIE)) if zone and zone in time_zones())
     language.use(tongue or _browsers_language(), next(zones, None))
-    refresh()
 
 
 def region() -> str:

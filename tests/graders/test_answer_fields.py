@@ -2,7 +2,8 @@
 
 import pytest
 
-from graders.answer_fields import IN_ANOTHER_FIELD, UNCLEAR_FIELD
+from curator_flask.messages import code_of
+from graders.answer_fields import FIELD_UNCLEAR, IN_ANOTHER_FIELD
 from graders.step_context import StepContext
 from tests.support.grading import graded
 
@@ -83,7 +84,7 @@ STEP = StepContext("Tipo de peça", ("recurso", "petição", "laudo | perícia",
 def test_verdict(name, options, reference, answer, correct):
     result = graded(name, options, reference, answer, step=STEP)
     assert result.correct is correct, result.reason
-    assert result.reason.startswith(UNCLEAR_FIELD) is (correct is None)
+    assert (code_of(result.reason) == FIELD_UNCLEAR) is (correct is None)
 
 
 @pytest.mark.parametrize(
@@ -103,7 +104,7 @@ def test_verdict(name, options, reference, answer, correct):
 def test_named_field_that_holds_no_answer_is_wrong_and_asks_for_the_field(name, options, reference, answer, asks):
     result = graded(name, options, reference, answer, step=STEP)
     assert (result.correct, result.flag) == (False, "near_miss" if asks else None)
-    assert result.reason.startswith(IN_ANOTHER_FIELD) is asks
+    assert (code_of(result.reason) == IN_ANOTHER_FIELD) is asks
 
 
 @pytest.mark.parametrize("name", ["tolerant", "outcome"])

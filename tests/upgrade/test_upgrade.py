@@ -9,9 +9,12 @@ from pathlib import Path
 
 import psycopg
 import pytest
+from sqlalchemy import select
 
 from curator_flask.app import create_app
 from curator_flask.core import database, details, jobs, migrating, result_json, results
+from curator_flask.core.tables import StepResult
+from curator_flask.messages import code_of
 from tests.support.bench import KEY, by_name, pick
 from tests.support.stored import store_job
 from tests.support.visitor import Visitor, words
@@ -21,7 +24,7 @@ DATA = Path(__file__).with_name("format_0001")
 REPORTED = json.loads(lzma.decompress((DATA / "reported.json.xz").read_bytes()))
 STEP_KEYS = (
     *("case", "step", "model", "trial", "reference", "tags", "status", "obtained", "raw_answer", "tool_calls"),
-    *("automatic_grade", "manual_grade", "final_verdict", "broken_gates", "closed_as"),
+    *("automatic_grade", "manual_grade", "final_verdict", "broken_gates", "closed_as", "reason"),
     *("mark_reason", "failure_label", "marked_by", "marked_at", "tokens", "cost_usd", "all_calls_cost_usd"),
 )
 # Rows that no export shows in full: every call, marks that were undone, and every revision of a case.
@@ -87,6 +90,13 @@ def test_every_answer_mark_and_cost_is_found(bench, upgraded):
 
     # Job 8 was deleted, and links to it must not lead to another job.
     assert store_job(upgraded, bench.suite(name="New")) == 9
+
+
+def test_graders_reasons_get_their_codes_and_a_judges_stay_its_own(upgraded):
+    with database.reading(upgraded) as session:
+        codes = {reason: code_of(reason) for reason in session.scalars(select(StepResult.reason).distinct())}
+    assert codes["The text equals the reference."] == "text_equal"
+    assert {reason for reason, code in codes.items() if reason and not code} == {"Because."}
 
 
 def test_its_user_logs_in_and_the_pages_open(bench, upgraded):

@@ -37,7 +37,7 @@ def vocabulary(texts):
 
 def english_words():
     """Those of the catalogues' messages that no translation uses."""
-    messages = [each for domain in ("messages", "phrases") for each in catalogues.read("pt_BR", domain) if each.id]
+    messages = [each for domain in ("messages", "coded") for each in catalogues.read("pt_BR", domain) if each.id]
     english, portuguese = (
         vocabulary(text for forms in side for text in ([forms] if isinstance(forms, str) else forms))
         for side in zip(*((each.id, each.string) for each in messages), strict=True)

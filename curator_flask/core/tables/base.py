@@ -1,23 +1,28 @@
 """The column types and constraint names that all tables share."""
 
+import json
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, cast
 
 from sqlalchemy import (
     JSON,
     BigInteger,
+    ColumnElement,
     DateTime,
     Dialect,
     Double,
     Enum,
     ForeignKey,
     MetaData,
+    SQLColumnExpression,
     Text,
     TypeDecorator,
+    type_coerce,
 )
 from sqlalchemy.orm import DeclarativeBase, MappedColumn, mapped_column
 
+from curator_flask import messages
 from curator_flask.core import cell_values
 
 CONSTRAINT_NAMES = {
@@ -57,12 +62,31 @@ class ReferenceText(TypeDecorator[str]):
         return value and cell_values.unpack(value)
 
 
+class MessageText(TypeDecorator[str]):
+    """Text that may be a coded message. It is stored as JSON, in a text column so that SQL can group by it."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return None if value is None else json.dumps(messages.to_json(value), ensure_ascii=False)
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> str | None:
+        return None if value is None else cast(str, messages.from_json(json.loads(value)))
+
+
+def has_code(column: SQLColumnExpression[str | None], code: str) -> ColumnElement[bool]:
+    """Return the SQL condition that a `MessageText` column holds a message with this code."""
+    return type_coerce(column, Text).startswith(f'{{"code": "{code}"', autoescape=True)
+
+
 def utc_now() -> datetime:
     return datetime.now(UTC)
 
 
 Id = Annotated[int, mapped_column(primary_key=True)]
 Nano = Annotated[int, mapped_column(BigInteger)]
+StoredMessage = Annotated[str, mapped_column(MessageText)]
 Created = Annotated[datetime, mapped_column(default=utc_now)]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import BigInteger, CheckConstraint, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from curator_flask.core.tables.base import IDS_NEVER_REUSED, Base, Created, Id, Nano, choice, link, owner
+from curator_flask.core.tables.base import IDS_NEVER_REUSED, Base, Created, Id, Nano, StoredMessage, choice, link, owner
 from curator_flask.core.tables.models import ProviderConnection
 from curator_flask.scoring.states import LaneState
 
@@ -35,7 +35,7 @@ class Lane(Base):
     desired: Mapped[Desired] = choice(Desired, default=Desired.RUN)
     state: Mapped[LaneState] = choice(LaneState, default=LaneState.QUEUED, index=True)
     cause: Mapped[str | None]
-    cause_detail: Mapped[str | None]
+    cause_detail: Mapped[StoredMessage | None]
     # Rises whenever the lane changes hands. Only the process that was given the present epoch may start calls.
     epoch: Mapped[int] = mapped_column(default=0)
     # Rises with each Retry. An error from an earlier round is to be tried again.

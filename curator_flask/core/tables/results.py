@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import CheckConstraint, Index, UniqueConstraint, text
 from sqlalchemy.orm import Mapped, mapped_column
 
-from curator_flask.core.tables.base import Base, Created, Id, Nano, choice, link, owner
+from curator_flask.core.tables.base import Base, Created, Id, Nano, StoredMessage, choice, link, owner
 from curator_flask.providers.contract import Ending
 
 
@@ -79,7 +79,7 @@ class Call(CostColumns, Base):
     duration_s: Mapped[float | None]
     http_status: Mapped[int | None]
     error: Mapped[str | None]
-    error_detail: Mapped[str | None]
+    error_detail: Mapped[StoredMessage | None]
     served_model: Mapped[str | None]
     # Text that was paid for and did not become a step's answer.
     unused_text: Mapped[str | None]
@@ -147,8 +147,8 @@ class StepResult(Base):
     # Its part of the review queue, until it is marked or closed.
     tier: Mapped[int | None]
     # Long text comes last, where SQLite need not read past it to count the columns above.
-    error_detail: Mapped[str | None]
-    reason: Mapped[str | None]
+    error_detail: Mapped[StoredMessage | None]
+    reason: Mapped[StoredMessage | None]
     answer: Mapped[str | None]
     raw_answer: Mapped[str | None]  # NULL when it equals `answer`.
     # `{"text", "calls", "seconds", "usage"}` for each turn that called tools.

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from flask_babel import lazy_gettext as _l
 from wtforms import PasswordField, SelectChoice, SelectField
 from wtforms.validators import EqualTo
 from wtforms.widgets import EmailInput
 
 from curator_flask.core.language import NAMES
+from curator_flask.core.language import lazy_gettext as _l
 from curator_flask.core.passwords import MIN_LENGTH
 from curator_flask.web.forms import Form, Line
 from curator_flask.web.readers import time_zones

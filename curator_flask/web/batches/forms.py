@@ -1,10 +1,10 @@
 """The forms of the wizard, of an upload, and of a case."""
 
-from flask_babel import lazy_gettext as _l
 from flask_wtf.file import FileField, FileRequired
 from wtforms import HiddenField, RadioField, SelectChoice, SelectField
 
 from curator_flask.core.grading_modes import GradingMode
+from curator_flask.core.language import lazy_gettext as _l
 from curator_flask.web.forms import NO_FILL, Form, Line, Text
 from curator_flask.web.number_fields import Number, Percent
 

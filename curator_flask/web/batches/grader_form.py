@@ -4,13 +4,13 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from flask_babel import lazy_gettext as _l
 from wtforms import BooleanField, HiddenField, SelectChoice, SelectField
 
 from curator_flask.core import setting_words
 from curator_flask.core.errors import FieldError, InputError
 from curator_flask.core.grading import MAX_GATES, GraderChoice
-from curator_flask.core.language import _, retold
+from curator_flask.core.language import _, translate_message
+from curator_flask.core.language import lazy_gettext as _l
 from curator_flask.sheets.locales import REGIONS
 from curator_flask.web.forms import NO_FILL, Form, Line, Text, form_with, json_of, one_break
 from curator_flask.web.number_fields import Number
@@ -91,7 +91,7 @@ class Editor:
         return GraderChoice(self._name, options, self._gates(), judge_id)
 
     def _field(self, option: Option) -> Any:
-        title, hint = retold(option.label), retold(option.help)
+        title, hint = translate_message(option.label), translate_message(option.help)
         choices = {choice: choice for choice in option.choices}
         if self._kind.asks_a_model and option.name == "model":
             choices = {str(model_id): name for model_id, name in self._models.items()}

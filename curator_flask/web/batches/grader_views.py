@@ -19,7 +19,7 @@ from curator_flask.core.cell_values import keep_value
 from curator_flask.core.definitions import Definition
 from curator_flask.core.errors import InputError
 from curator_flask.core.grading import GraderChoice
-from curator_flask.core.language import _, retold
+from curator_flask.core.language import _, translate_message
 from curator_flask.core.references import digest
 from curator_flask.core.settings import settings
 from curator_flask.core.tables import Batch, Role
@@ -55,7 +55,7 @@ def edit(batch_id: int, key: str) -> ResponseReturnValue:
     try:
         kind = registry.load(name)
     except GraderError as problem:
-        return render_template("batches/grader.html", problem=retold(problem), **shown)
+        return render_template("batches/grader.html", problem=translate_message(problem), **shown)
     first = next(revisions.present(session, case_search.ids(session, batch, 1)), None)
     case = first.stored.content(definition) if first else None
     data = {

@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from typing import Any
 
-from flask_babel import lazy_gettext as _l
 from werkzeug.datastructures import MultiDict
 from wtforms import BooleanField, HiddenField, RadioField, SelectChoice, SelectField
 
 from curator_flask.core import completeness, tallies
 from curator_flask.core.language import _
+from curator_flask.core.language import lazy_gettext as _l
 from curator_flask.core.names import fold
 from curator_flask.core.tables import Batch, Upload
 from curator_flask.providers.text import one_line

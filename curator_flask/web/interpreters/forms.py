@@ -5,7 +5,6 @@ from collections.abc import Collection
 from typing import Any
 
 import wtforms
-from flask_babel import lazy_gettext as _l
 from wtforms import BooleanField, FieldList, FormField, HiddenField, SelectChoice, SelectField
 from wtforms.validators import ValidationError
 
@@ -13,6 +12,7 @@ from curator_flask.core import prompts
 from curator_flask.core.definitions import Definition, Input, StepDefinition
 from curator_flask.core.errors import FieldError
 from curator_flask.core.language import _
+from curator_flask.core.language import lazy_gettext as _l
 from curator_flask.core.names import fold
 from curator_flask.core.tools import MOST_TOOLS, MOST_TURNS, NO_ARGUMENTS, USUAL_RESULT, USUAL_TURNS
 from curator_flask.core.tools import check as check_tools

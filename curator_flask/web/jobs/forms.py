@@ -3,11 +3,11 @@
 from collections.abc import Collection
 from typing import Any
 
-from flask_babel import lazy_gettext as _l
 from wtforms import BooleanField, SelectChoice, SelectMultipleField
 from wtforms.validators import ValidationError
 
 from curator_flask.core.language import _
+from curator_flask.core.language import lazy_gettext as _l
 from curator_flask.core.lineup import Choice
 from curator_flask.core.selections import Selection
 from curator_flask.core.settings import settings

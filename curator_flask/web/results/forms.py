@@ -1,8 +1,8 @@
 """What people enter beside a result."""
 
-from flask_babel import lazy_gettext as _l
 from wtforms import SelectField
 
+from curator_flask.core.language import lazy_gettext as _l
 from curator_flask.core.tables import Batch
 from curator_flask.providers.prices import to_nano, to_usd
 from curator_flask.scoring.rule import MOST

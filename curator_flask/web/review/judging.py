@@ -4,7 +4,6 @@ import secrets
 from dataclasses import dataclass
 
 from flask import abort, request
-from flask_babel import lazy_gettext as _l
 from sqlalchemy.orm import Session
 from wtforms import BooleanField, HiddenField, SelectChoice, SelectField
 
@@ -13,6 +12,7 @@ from curator_flask.core.cases import CaseContent
 from curator_flask.core.definitions import Definition
 from curator_flask.core.errors import FieldError
 from curator_flask.core.language import _, ngettext
+from curator_flask.core.language import lazy_gettext as _l
 from curator_flask.core.marking import Verdict
 from curator_flask.core.tables import Job, Mark, StepResult
 from curator_flask.core.verdicts import GRADER_DEFECT

@@ -2,7 +2,6 @@
 
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from flask_babel import lazy_gettext as _l
 from sqlalchemy.orm import Session
 from werkzeug import Response
 from wtforms import HiddenField, RadioField, SelectChoice
@@ -23,6 +22,7 @@ from curator_flask.core import (
 from curator_flask.core.errors import InputError
 from curator_flask.core.grading_modes import GradingMode
 from curator_flask.core.language import _
+from curator_flask.core.language import lazy_gettext as _l
 from curator_flask.core.names import fold
 from curator_flask.core.tables import Closing, Job, Role, StepResult
 from curator_flask.providers.text import one_line

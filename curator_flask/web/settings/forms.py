@@ -1,11 +1,10 @@
 """The forms of Settings. A key or a password is never written back into one."""
 
-from flask_babel import lazy_gettext as _l
-from flask_babel import lazy_pgettext
 from wtforms import BooleanField, PasswordField, RadioField, SelectChoice, TextAreaField
 
 from curator_flask.core.errors import FieldError
-from curator_flask.core.language import _
+from curator_flask.core.language import _, lazy_pgettext
+from curator_flask.core.language import lazy_gettext as _l
 from curator_flask.core.model_settings import MAX_ATTEMPTS, ModelSettings
 from curator_flask.core.settings import settings
 from curator_flask.core.tables import Model, Role

@@ -2,10 +2,10 @@
 
 from flask import Blueprint, flash, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
-from flask_babel import lazy_gettext as _l
 
 from curator_flask.core import history, preferences
 from curator_flask.core.language import _
+from curator_flask.core.language import lazy_gettext as _l
 from curator_flask.core.tables import Role
 from curator_flask.providers.text import one_line
 from curator_flask.web.access import allow
