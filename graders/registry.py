@@ -32,6 +32,12 @@ def built_in_version(name: str) -> str | None:
     return grader.version if grader else None
 
 
+def built_in_option_title(option_name: str) -> str | None:
+    """Return the title that built-in graders give an option, or None if none of them has it."""
+    options = (option for grader in _built_in().values() for option in grader.all_options())
+    return next((option.label for option in options if option.name == option_name), None)
+
+
 def create(name: str, options: Mapping[str, Any], seconds: float = 60) -> Grader:
     """The named grader, ready to grade. A plugin's process is ended when one call takes more than `seconds`."""
     with _loading(name):

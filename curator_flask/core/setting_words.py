@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from curator_flask.core.language import _, local_number, pgettext, translate_message
+from graders import registry
 
 
 def parameters(values: Mapping[str, Any]) -> list[str]:
@@ -21,8 +22,8 @@ def parameters(values: Mapping[str, Any]) -> list[str]:
 
 
 def options(values: Mapping[str, Any]) -> list[str]:
-    """By their names, as asking a plugin for its titles would start a process."""
-    titles = {name: "JSON schema" if name == "schema" else name.replace("_", " ").capitalize() for name in values}
+    """Return a line for each of a grader's options. A plugin's go by their names, as asking it would start a process."""
+    titles = {name: registry.built_in_option_title(name) or name.replace("_", " ").capitalize() for name in values}
     return [_line(translate_message(titles[name]), value) for name, value in sorted(values.items())]
 
 
