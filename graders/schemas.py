@@ -1,22 +1,26 @@
 """Users' JSON schemas. None fetches a remote reference, and their patterns have a time limit."""
 
+import copy
 import json
 import math
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from functools import cache
 from itertools import islice
-from types import SimpleNamespace
 from typing import Any
 
+from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+from referencing.jsonschema import DRAFT202012
+
 from curator_flask.messages import coded
-from graders import schema_formats, strict_json
+from graders import schema_formats, schema_patterns, strict_json
 from graders.contract import GraderError
 from graders.json_paths import spell_path
-from graders.patterns import Pattern, PatternError
+from graders.patterns import PatternError
+from graders.schema_patterns import subschemas
 
-DATA_KEYWORDS = ("const", "enum", "default", "examples")
-BY_NAME = ("properties", "patternProperties", "$defs", "definitions")
 LONGEST_MESSAGE = 200
 MAX_FAULTS = 50
 
@@ -24,25 +28,23 @@ MAX_FAULTS = 50
 class Schema:
     def __init__(self, written: Mapping[str, Any]) -> None:
         """Raises GraderError for a schema that could not be applied."""
-        from referencing import Registry
-        from referencing.exceptions import Unresolvable
-        from referencing.jsonschema import DRAFT202012
-
-        jsonschema = _library()
         try:
-            kind = jsonschema.validators.validator_for(written, jsonschema.Draft202012Validator)
+            kind: Any = validators.validator_for(written, Draft202012Validator)
             kind.check_schema(written, format_checker=None)
             resolver = Registry().resolver_with_root(DRAFT202012.create_resource(written))
-            for keyword, value in _keywords(written):
-                if keyword in ("$ref", "$dynamicRef") and isinstance(value, str):
-                    resolver.lookup(value)
-                elif keyword == "pattern" and isinstance(value, str):
-                    Pattern(value)
-            # Left in, "$schema" would bring the library's own keywords back wherever the root is referred to.
-            bare = {keyword: value for keyword, value in written.items() if keyword != "$schema"}
-            self._validator = _exact(kind)(bare, registry=Registry(), format_checker=schema_formats.checker())
+            own = copy.deepcopy(dict(written))
+            for part in subschemas(own):
+                for keyword in ("$ref", "$dynamicRef"):
+                    if isinstance(part.get(keyword), str):
+                        resolver.lookup(part[keyword])
+                schema_patterns.compile_all(part)
+                # Wherever the library meets "$schema", it goes back to its own keywords, which have no time limit.
+                part.pop("$schema", None)
+            self._validator = _with_our_keywords(kind)(
+                own, registry=Registry(), format_checker=schema_formats.checker()
+            )
             self._validator.is_valid(None)
-        except jsonschema.SchemaError as problem:
+        except SchemaError as problem:
             raise GraderError(
                 coded("not_a_schema", "This is no JSON schema: %(cause)s", cause=_described(problem))
             ) from None
@@ -88,7 +90,9 @@ class Schema:
         except ValueError:
             return coded("answer_not_json", "The answer is not JSON.")
         try:
-            errors = list(islice(self._validator.iter_errors(value), MAX_FAULTS))
+            schema = schema_patterns.match_names_beforehand(self._validator.schema, value)
+            validator = type(self._validator)(schema, registry=Registry(), format_checker=schema_formats.checker())
+            errors = list(islice(validator.iter_errors(value), MAX_FAULTS))
         except PatternError as problem:
             raise GraderError(
                 coded("schema_pattern_fault", "A pattern of the schema %(fault)s.", fault=problem)
@@ -105,37 +109,13 @@ def _described(error: Any) -> str:
     return f"{spell_path(tuple(error.absolute_path))}: {message}."
 
 
-def _keywords(schema: Any) -> Iterator[tuple[str, Any]]:
-    for part in schema if isinstance(schema, list) else ():
-        yield from _keywords(part)
-    for keyword, value in schema.items() if isinstance(schema, dict) else ():
-        yield keyword, value
-        if keyword == "patternProperties" and isinstance(value, dict):
-            yield from (("pattern", name) for name in value)
-        if keyword not in DATA_KEYWORDS:
-            yield from _keywords(list(value.values()) if keyword in BY_NAME and isinstance(value, dict) else value)
-
-
 @cache
-def _exact(kind: Any) -> Any:
-    """In floats, 19.99 is no multiple of 0.01."""
-
-    def multiple_of(validator: Any, step: float, value: Any, _schema: Any) -> Iterator[Any]:
-        if validator.is_type(value, "number") and (
-            abs(value) == math.inf or Fraction(str(value)) % Fraction(str(step))
-        ):
-            yield _library().ValidationError(f"{value!r} is not a multiple of {step}")
-
-    return _library().validators.extend(kind, {"multipleOf": multiple_of})
+def _with_our_keywords(kind: Any) -> Any:
+    keywords = {"multipleOf": _check_multiple_of, "pattern": schema_patterns.check_pattern}
+    return validators.extend(kind, keywords)  # type: ignore[no-untyped-call]
 
 
-@cache
-def _library() -> Any:
-    """Slow to load. It has no hook for matching patterns, and a runaway one in `re` would freeze the whole lane."""
-    import jsonschema
-    from jsonschema import _keywords, _legacy_keywords, _utils
-
-    timed = SimpleNamespace(search=lambda pattern, text: Pattern(pattern).is_found_in(text))
-    for module in (_keywords, _legacy_keywords, _utils):
-        vars(module)["re"] = timed
-    return jsonschema
+def _check_multiple_of(validator: Any, step: float, value: Any, _schema: Any) -> Iterator[ValidationError]:
+    """Check the keyword in exact arithmetic. In floats, 19.99 is no multiple of 0.01."""
+    if validator.is_type(value, "number") and (abs(value) == math.inf or Fraction(str(value)) % Fraction(str(step))):
+        yield ValidationError(f"{value!r} is not a multiple of {step}")

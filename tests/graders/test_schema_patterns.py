@@ -1,0 +1,47 @@
+"""A schema's patterns mean what they do in the library, and a runaway one ends wherever it stands."""
+
+import json
+
+import pytest
+from jsonschema import Draft202012Validator
+
+from graders import GraderError
+from graders.schemas import Schema
+
+DRAFT_7 = "http://json-schema.org/draft-07/schema#"
+RUNAWAY = "^(a|aa)+$"
+BAIT = "a" * 80 + "!"
+BY_PATTERN = {"^n": {"type": "number"}, "^n|^$": {"minimum": 1}, r"\.": {"type": "string"}}
+
+
+@pytest.mark.parametrize("answer", [{"n": 1}, {"n": 0, "no": "x"}, {"a.b": "x", "axb": 1}, {"": 0}, {"x": {"n": "1"}}])
+@pytest.mark.parametrize(
+    "more",
+    [
+        {},
+        {"additionalProperties": False},
+        {"unevaluatedProperties": False},
+        {"properties": {"x": {"$ref": "#"}}},
+        {"properties": {"x": {"$ref": "#/patternProperties/^n"}}},
+    ],
+)
+def test_faults_are_those_that_the_library_finds(more, answer):
+    schema = {"patternProperties": BY_PATTERN} | more
+    wanted = [error.message for error in Draft202012Validator(schema).iter_errors(answer)]
+    fault = Schema(schema).fault(json.dumps(answer)) or ""
+    assert fault.count("$") - "".join(wanted).count("$") == len(wanted)
+    assert [message for message in wanted if message not in fault] == []
+
+
+@pytest.mark.parametrize(
+    ("schema", "answer"),
+    [
+        ({"additionalProperties": False, "patternProperties": {RUNAWAY: {}}}, {BAIT: 1}),
+        ({"unevaluatedProperties": False, "allOf": [{"patternProperties": {RUNAWAY: {}}}]}, {BAIT: 1}),
+        ({"propertyNames": {"pattern": RUNAWAY}}, {BAIT: 1}),
+        ({"items": {"$schema": DRAFT_7, "pattern": RUNAWAY}}, [BAIT]),
+    ],
+)
+def test_runaway_pattern_runs_out_of_time(schema, answer):
+    with pytest.raises(GraderError, match="took more than"):
+        Schema(schema).fault(json.dumps(answer))
