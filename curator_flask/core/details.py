@@ -1,13 +1,10 @@
 """A job's results step by step, read a few cases at a time so that memory does not grow with the job."""
 
-import json
-from collections import namedtuple
 from collections.abc import Iterator
-from functools import cache, lru_cache
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import Text, cast, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from curator_flask.core import causes, interpreters, job_cases, lane_names, tools
@@ -51,7 +48,7 @@ def of_job(session: Session, job: Job) -> Iterator[dict[str, Any]]:
             Mark.created_at.label("marked_at"),
             User.email,
             Call.served_model,
-            cast(Call.rates, Text).label("rates"),
+            Call.rates,
             Call.price_source,
             Call.cost_nano,
             Call.duration_s,
@@ -73,7 +70,7 @@ def of_job(session: Session, job: Job) -> Iterator[dict[str, Any]]:
             for at, case in cases.items()
         }
         found = session.connection().execute(results.where(StepResult.case_position.between(first, last)))
-        for row in map(_plain(tuple(found.keys()))._make, found):
+        for row in found:
             case, address = cases[row.case_position], definition.addresses[row.step_position - 1]
             yield {
                 "case": case.label,
@@ -85,18 +82,6 @@ def of_job(session: Session, job: Job) -> Iterator[dict[str, Any]]:
                 "tags": list(case.tags),
                 "extra_inputs": extras[row.case_position],
             }
-
-
-@cache
-def _plain(columns: tuple[str, ...]) -> Any:
-    """A Row's attributes are slow to read."""
-    return namedtuple("Plain", columns)
-
-
-@lru_cache(maxsize=64)
-def _rates(stored: str) -> dict[str, float]:
-    """Few differ, so each is parsed once."""
-    return {bucket: float(rate) for bucket, rate in json.loads(stored).items()}
 
 
 def _result(row: Any) -> dict[str, Any]:
@@ -125,7 +110,7 @@ def _result(row: Any) -> dict[str, Any]:
         "error": row.error and causes.describe(row.error, row.error_detail),
         "served_model": row.served_model,
         "tokens": None if row.input_tokens is None else tokens,
-        "rates": row.rates and _rates(row.rates),
+        "rates": row.rates and {bucket: float(rate) for bucket, rate in row.rates.items()},
         "price_source": row.price_source,
         "cost_usd": to_usd(row.cost_nano),
         "all_calls_cost_usd": None if row.answer is not None and row.cost_nano is None else to_usd(row.all_cost_nano),

@@ -3,7 +3,7 @@
 import os
 import re
 import textwrap
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -72,12 +72,11 @@ def add_table(
         if heading.number_format not in (None, TEXT):
             cell.alignment = Alignment(horizontal="right", indent=2)  # Clear of the filter's arrow.
     sheet.append(header)
-    last_row, writers = 1, [_column_writer(sheet, heading.number_format) for heading in headings]
-    blanks = [_cell(sheet, None, TEXT) if heading.number_format == TEXT else None for heading in headings]
+    last_row = 1
     try:
         for row in rows:
-            places = zip(row, writers, blanks, strict=True)
-            sheet.append([blank if value is None else write(value) for value, write, blank in places])
+            columns = zip(row, headings, strict=True)
+            sheet.append([_table_cell(sheet, value, heading.number_format) for value, heading in columns])
             last_row += 1
     except BaseException:
         book.save(os.devnull)  # Only saving removes the temporary file that holds the rows.
@@ -115,21 +114,9 @@ def _new_sheet(book: Workbook, title: str) -> Any:
     return sheet
 
 
-def _column_writer(sheet: Any, number_format: str | None) -> Callable[[Value], Any]:
-    """Making a cell takes as long as writing it. So plain values go as they are, and figures share one cell."""
-    figure = _cell(sheet, 0, number_format)
-
-    def write(value: Value) -> Any:
-        if number_format is None and type(value) is str and not value.startswith(("=", "#")):
-            return value if len(value) <= SHORT and value.isprintable() and "_x" not in value else _text(value)
-        if number_format == PLAIN_NUMBER and isinstance(value, int):
-            return value
-        if number_format and isinstance(value, int | float):
-            figure.value = value
-            return figure
-        return _cell(sheet, value, number_format)
-
-    return write
+def _table_cell(sheet: Any, value: Value, number_format: str | None) -> Any:
+    """An empty cell is written only in a column of text, so that what people type into it stays text."""
+    return None if value is None and number_format != TEXT else _cell(sheet, value, number_format)
 
 
 def _cell(sheet: Any, value: Value, number_format: str | None = None) -> Any:
