@@ -15,7 +15,6 @@ from curator_flask.core import (
     database,
     figures,
     job_cases,
-    jobs,
     result_json,
     results,
     revisions,
@@ -36,6 +35,7 @@ from curator_flask.core.across import (
 from curator_flask.core.across.changes import LanePair
 from curator_flask.core.deciding import lead_words
 from curator_flask.core.errors import InputError, quoted
+from curator_flask.core.job_lookup import find_job, lane_named
 from curator_flask.core.migrating import open_database
 from curator_flask.core.tables import Job
 from curator_flask.providers.text import one_line
@@ -50,7 +50,7 @@ MOST_LABELS, LONGEST_CHANGE = 20, 200
 def record(job_id: int, as_cases: bool) -> None:
     """Print the conditions that a job ran under, as JSON."""
     with database.reading(open_database()) as session:
-        job = jobs.find(session, job_id)
+        job = find_job(session, job_id)
         if as_cases:
             write_json_lines(sys.stdout.buffer, records.cases(session, job))
         else:
@@ -66,9 +66,9 @@ def again(job_id: int, as_json: bool, detach: bool, fresh: bool) -> None:
     """Run a job again as it was recorded, and print the result."""
     engine = open_database()
     with database.reading(engine) as session:
-        reruns.drafts(session, jobs.find(session, job_id))  # Loads the price list, which must not hold up the lanes.
+        reruns.drafts(session, find_job(session, job_id))  # Loads the price list, which must not hold up the lanes.
     with database.writing(engine) as session:
-        old = jobs.find(session, job_id)
+        old = find_job(session, job_id)
         warnings = reruns.warnings(session, old)
         unfinished = None if fresh else unfinished_jobs.carry_on_rerun(session, old)
         new = unfinished or reruns.start(session, old, secrets.token_hex())
@@ -109,7 +109,7 @@ def compare(job_ids: tuple[int, ...], name: str | None, against: str | None, as_
     with database.reading(open_database()) as session:
         earlier, later = _find_two_jobs(session, job_ids)
         changes.check_comparable(session, earlier, later)
-        lanes = [(jobs.lane_named(earlier, against or name), jobs.lane_named(later, name))] if name else []
+        lanes = [(lane_named(earlier, against or name), lane_named(later, name))] if name else []
         lanes, paired = lanes or changes.partners(earlier, later), pairing.of(session, earlier, later)
         pairs = changes.between(session, earlier, later, lanes, paired)
         differences = conditions.between(session, earlier, later, lanes, paired)
@@ -146,7 +146,7 @@ def compare(job_ids: tuple[int, ...], name: str | None, against: str | None, as_
 def history(job_id: int, as_json: bool) -> None:
     """List the results of every job of this job's batch, oldest first."""
     with database.reading(open_database()) as session:
-        found = [results.of_job(session, each) for each in trends.jobs_of(session, jobs.find(session, job_id).batch_id)]
+        found = [results.of_job(session, each) for each in trends.jobs_of(session, find_job(session, job_id).batch_id)]
     if as_json:
         print_json([result_json.of_result(result) for result in reversed(found)])
         return
@@ -183,8 +183,8 @@ def copy_failures(job_id: int, batch_name: str, name: str | None) -> None:
     if not (batch_name := one_line(batch_name, 200)):
         raise InputError("--to needs the name of a batch.")
     with database.writing(open_database()) as session:
-        job = jobs.find(session, job_id)
-        lane_ids = [jobs.lane_named(job, name).id] if name else job.lane_ids
+        job = find_job(session, job_id)
+        lane_ids = [lane_named(job, name).id] if name else job.lane_ids
         click.echo(regressions.copy(session, job, lane_ids, batch_name).text, err=True)
 
 
@@ -192,9 +192,9 @@ def _find_two_jobs(session: Session, job_ids: tuple[int, ...]) -> tuple[Job, Job
     """Return the earlier and the later job, choosing the other one if only one is named."""
     if len(job_ids) > 2:
         raise InputError("Name one job or two.")
-    job = jobs.find(session, job_ids[-1])
+    job = find_job(session, job_ids[-1])
     if len(job_ids) == 2:
-        return jobs.find(session, job_ids[0]), job
+        return find_job(session, job_ids[0]), job
     other = trends.nearest(session, job)
     if other is None:
         raise InputError(f"Job {job.id} is its batch's only job, so there is nothing to compare it with.")

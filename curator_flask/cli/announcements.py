@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import click
 from sqlalchemy.orm import Session
 
-from curator_flask.core import advice, copies, jobs, progress, unfinished_jobs
+from curator_flask.core import advice, copies, progress, unfinished_jobs
+from curator_flask.core.job_lookup import find_job
 from curator_flask.core.tables import Job
 from curator_flask.scoring.states import CUT_SHORT, LaneState
 from curator_flask.suites import ownership
@@ -49,7 +50,7 @@ def describe_other_unfinished_jobs(session: Session, job: Job, is_new: bool) -> 
         return
     saved = list(unfinished_jobs.count_saved_answers(session, job.batch_id).items())
     for other_id, count in saved[:MAX_NAMED_JOBS]:
-        command = _finishing_command(jobs.find(session, other_id))
+        command = _finishing_command(find_job(session, other_id))
         answers = "1 answer" if count == 1 else f"{count:,} answers"
         yield (
             f"Job {other_id} of this batch is unfinished and holds {answers}, which job {job.id} does not reuse. "

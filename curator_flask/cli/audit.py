@@ -9,10 +9,11 @@ from curator_flask.cli.options import id_argument, json_option, suite_argument
 from curator_flask.cli.tables import print_json, print_table, say
 from curator_flask.core import audit as auditing
 from curator_flask.core import calibration as calibrating
-from curator_flask.core import database, figures, jobs, result_json
+from curator_flask.core import database, figures, result_json
 from curator_flask.core import suspects as suspecting
 from curator_flask.core.cases import labelled
 from curator_flask.core.errors import quoted
+from curator_flask.core.job_lookup import find_job
 from curator_flask.core.migrating import open_database
 from curator_flask.providers.text import one_line
 from curator_flask.suites import loading
@@ -48,7 +49,7 @@ def audit(suite_path: Path, as_json: bool) -> None:
 def suspects(job_id: int, as_json: bool) -> None:
     """List the references against which most models agree on another answer."""
     with database.reading(open_database()) as session:
-        found = list(suspecting.of_job(session, jobs.find(session, job_id)))
+        found = list(suspecting.of_job(session, find_job(session, job_id)))
     keys = ("step", "reference", "proposed", "agreeing", "models")
     if as_json:
         print_json([{"case": each.case.label, **{key: getattr(each, key) for key in keys}} for each in found])
@@ -71,7 +72,7 @@ def suspects(job_id: int, as_json: bool) -> None:
 def calibration(job_id: int, as_json: bool) -> None:
     """Print how well each judge agrees with people's blind marks."""
     with database.reading(open_database()) as session:
-        found = calibrating.of_job(session, jobs.find(session, job_id))
+        found = calibrating.of_job(session, find_job(session, job_id))
     if as_json:
         print_json(list(map(result_json.of_calibration, found)))
         return

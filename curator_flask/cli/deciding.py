@@ -9,6 +9,7 @@ from curator_flask.core import database, figures, jobs, result_json, results
 from curator_flask.core.deciding import mixes, rule_words, rules, scores
 from curator_flask.core.deciding.scores import Slice
 from curator_flask.core.errors import InputError, quoted
+from curator_flask.core.job_lookup import find_job, lane_named, step_named
 from curator_flask.core.language import ngettext
 from curator_flask.core.migrating import open_database
 from curator_flask.scoring.mix import USUAL_MARGIN_POINTS
@@ -22,8 +23,8 @@ from curator_flask.scoring.mix import USUAL_MARGIN_POINTS
 def scorecard(job_id: int, tag: str | None, step: str | None, as_json: bool) -> None:
     """Print the scorecard and the paired comparisons, of the job or of a slice."""
     with database.reading(open_database()) as session:
-        result = results.of_job(session, job := jobs.find(session, job_id))
-        part = Slice(tag, None if step is None else jobs.step_named(job, step).position)
+        result = results.of_job(session, job := find_job(session, job_id))
+        part = Slice(tag, None if step is None else step_named(job, step).position)
         found = result.evidence.whole if part == Slice() else scores.of_slice(session, job, result.models, part)
     if not found.cases:
         known = quoted(result.evidence.slices.by_tag) or "none"
@@ -44,7 +45,7 @@ def scorecard(job_id: int, tag: str | None, step: str | None, as_json: bool) -> 
 def apply_rule(job_id: int) -> None:
     """Judge a job by its batch's present rule. The result then says that its rule was changed."""
     with database.writing(open_database()) as session:
-        has_changed = rules.apply_batchs(session, job := jobs.find(session, job_id), None)
+        has_changed = rules.apply_batchs(session, job := find_job(session, job_id), None)
         words = rule_words.whole(rules.of(job), job.repeats)
     click.echo(f"The job's rule is now: {words}." if has_changed else "The job has that rule already.", err=True)
 
@@ -65,7 +66,7 @@ def mix(job_id: int, margin: float, runs: bool, as_json: bool) -> None:
     """Suggest the cheapest model for each step that is nearly as accurate as the best."""
     engine = open_database()
     with database.reading(engine) as session:
-        job = jobs.find(session, job_id)
+        job = find_job(session, job_id)
         suggested = mixes.suggest(job, results.of_job(session, job), margin)
         lane = mixes.draft(session, job, suggested) if runs else None
     if as_json:
@@ -84,7 +85,7 @@ def mix(job_id: int, margin: float, runs: bool, as_json: bool) -> None:
         _print_mix(suggested)
     if lane:
         with database.writing(engine) as session:
-            jobs.add_lanes(session, job := jobs.find(session, job_id), [lane])
+            jobs.add_lanes(session, job := find_job(session, job_id), [lane])
             click.echo(f"Adding {quoted([lane.name])}.", err=True)
             announcements.warn_if_unattended(session, job)
 
@@ -95,8 +96,8 @@ def mix(job_id: int, margin: float, runs: bool, as_json: bool) -> None:
 def apply(job_id: int, name: str) -> None:
     """Make one of a job's models, or its mix, the interpreter's own, as a new version."""
     with database.writing(open_database()) as session:
-        job = jobs.find(session, job_id)
-        version = mixes.apply(session, job, jobs.lane_named(job, name))
+        job = find_job(session, job_id)
+        version = mixes.apply(session, job, lane_named(job, name))
         click.echo(f"Version {version.number} of {quoted([version.interpreter.name])} has those models.", err=True)
 
 

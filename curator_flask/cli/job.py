@@ -22,6 +22,7 @@ from curator_flask.core import (
     summaries,
 )
 from curator_flask.core.errors import InputError, quoted
+from curator_flask.core.job_lookup import find_job, lane_named, step_named
 from curator_flask.core.lanes import Contender, draft
 from curator_flask.core.migrating import open_database
 from curator_flask.core.tables import Job, Lane
@@ -60,7 +61,7 @@ def list_jobs() -> None:
 def show(job_id: int, as_json: bool) -> None:
     """Print a job's result as it stands."""
     with database.reading(open_database()) as session:
-        found = jobs.find(session, job_id)
+        found = find_job(session, job_id)
         printing.print_result(results.of_job(session, found), as_json)
         announcements.warn_if_unattended(session, found)
 
@@ -123,7 +124,7 @@ def add(job_id: int, suite_path: Path, name: str, overwrite: bool) -> None:
     entry = loading.load(suite_path).model(name)
     launching.load_prices([entry])
     with database.writing(open_database()) as session:
-        found = jobs.find(session, job_id)
+        found = find_job(session, job_id)
         writer = storing.SuiteWriter(session)
         contender = Contender(entry.name, writer.model(entry))
         writer.check(overwrite)
@@ -139,7 +140,7 @@ def add(job_id: int, suite_path: Path, name: str, overwrite: bool) -> None:
 def keep(job_id: int, undo: bool) -> None:
     """Keep a job, however many come after it."""
     with database.writing(open_database()) as session:
-        jobs.find(session, job_id).is_kept = not undo
+        find_job(session, job_id).is_kept = not undo
     click.echo(f"Job {job_id} is {'no longer kept' if undo else 'kept'}.", err=True)
 
 
@@ -156,8 +157,8 @@ def keep(job_id: int, undo: bool) -> None:
 def regrade(job_id: int, cap: float | None, step_names: tuple[str, ...]) -> None:
     """Grade the saved answers again, by the batch's present references and graders."""
     with database.writing(engine := open_database()) as session:
-        connections.read_keys_again(session, found := jobs.find(session, job_id), [])
-        same_questions = [jobs.step_named(found, name).key for name in step_names]
+        connections.read_keys_again(session, found := find_job(session, job_id), [])
+        same_questions = [step_named(found, name).key for name in step_names]
         if cap is not None:
             controls.set_cap(session, found, to_nano(cap))
     record = regrading.regrade(engine, job_id, None, lambda _done: None, same_questions)
@@ -174,7 +175,7 @@ def export(job_id: int, path: Path, tongue: str) -> None:
     """Write the report as .xlsx, or every step's details as .jsonl."""
     language.use(tongue)
     with database.reading(open_database()) as session:
-        export_job(session, jobs.find(session, job_id), path)
+        export_job(session, find_job(session, job_id), path)
 
 
 def _steer(
@@ -187,9 +188,9 @@ def _steer(
 ) -> None:
     engine = open_database()
     with database.writing(engine) as session:
-        found = jobs.find(session, job_id)
+        found = find_job(session, job_id)
         lanes = found.lanes
-        chosen = lanes if name is None else [jobs.lane_named(found, name)]
+        chosen = lanes if name is None else [lane_named(found, name)]
         if cap is not None:
             controls.set_cap(session, found, to_nano(cap))
         try:
@@ -206,4 +207,4 @@ def _steer(
         states = ", ".join(f"{quoted([lane.name])} is {lane.state}" for lane in chosen)
         click.echo(f"{nothing}: {states}.", err=True)
     with database.reading(engine) as session:
-        announcements.warn_if_unattended(session, jobs.find(session, job_id))
+        announcements.warn_if_unattended(session, find_job(session, job_id))

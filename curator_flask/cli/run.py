@@ -11,6 +11,7 @@ from curator_flask.cli import announcements, waiting
 from curator_flask.cli.options import FILE, fresh_option, json_option, overwrite_option, suite_argument
 from curator_flask.core import command_locks, database, jobs, unfinished_jobs
 from curator_flask.core.errors import InputError
+from curator_flask.core.job_lookup import find_job
 from curator_flask.core.migrating import open_database
 from curator_flask.sheets import export
 from curator_flask.sheets.destinations import check_destination
@@ -39,7 +40,7 @@ def run(suite_path: Path, as_json: bool, report_path: Path | None, detach: bool,
     command_locks.forget(job_id)
     if report_path:
         with database.reading(engine) as session:
-            export.export_job(session, jobs.find(session, job_id), report_path)
+            export.export_job(session, find_job(session, job_id), report_path)
     sys.exit(status)
 
 
@@ -64,7 +65,7 @@ def _start_job(suite_path: Path, *, detach: bool, overwrite: bool, fresh: bool) 
         click.echo(f"Warning: {warning}", err=True)
     announcements.report_overwritten(losses)
     with database.reading(engine) as session:
-        job = jobs.find(session, job.id)
+        job = find_job(session, job.id)
         for warning in [*suite_warnings, *launching.warnings(session, job)]:
             click.echo(f"Warning: {warning}", err=True)
         if unfinished:

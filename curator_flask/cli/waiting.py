@@ -12,7 +12,8 @@ from sqlalchemy import Engine
 from curator_flask.cli import printing, processes
 from curator_flask.cli.processes import Process
 from curator_flask.cli.progress_bars import ProgressBars
-from curator_flask.core import database, jobs, progress, results
+from curator_flask.core import database, progress, results
+from curator_flask.core.job_lookup import find_job
 from curator_flask.core.progress import JobProgress
 from curator_flask.core.results import JobResult
 from curator_flask.core.store import persistently
@@ -80,7 +81,7 @@ def _wait(engine: Engine, job_id: int, supervisors: list[Process], bars: Progres
 
 def _read_status(engine: Engine, job_id: int) -> _Status:
     with database.reading(engine) as session:
-        job = jobs.find(session, job_id)
+        job = find_job(session, job_id)
         job_progress = progress.of_job(session, job)
         if job_progress.state == JobState.RUNNING:
             return _Status(job_progress, progress.is_unattended(session, job_id), result=None)

@@ -6,11 +6,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from curator_flask.core import case_changes, case_search, interpreters, revisions, tallies
+from curator_flask.core.definitions import Definition
 from curator_flask.core.errors import FieldError
 from curator_flask.core.grading import GraderChoice
 from curator_flask.core.language import _
 from curator_flask.core.names import copy_name, fold
-from curator_flask.core.tables import Batch
+from curator_flask.core.tables import Batch, Interpreter, Version
 
 
 def of_interpreter(session: Session, interpreter_id: int) -> list[Batch]:
@@ -43,6 +44,17 @@ def configure(session: Session, batch: Batch, **settings: Any) -> None:
     batch.version += bool(changes)
     if changes.keys() & {"pinned_version_id", "sent_extras"}:
         tallies.refresh(session, batch, interpreters.definition_for(session, batch))
+
+
+def save_interpreter(session: Session, interpreter: Interpreter | None, name: str, definition: Definition) -> Version:
+    """Save an interpreter, and count the cases again in each batch that follows its latest version."""
+    last = interpreters.latest_version(session, interpreter.id) if interpreter else None
+    version = interpreters.save(session, interpreter, name, definition)
+    if version is not last:
+        for batch in of_interpreter(session, version.interpreter_id):
+            if batch.pinned_version_id is None:
+                tallies.refresh(session, batch, interpreters.definition_of(version))
+    return version
 
 
 def grader_of(batch: Batch, step_key: str) -> GraderChoice:

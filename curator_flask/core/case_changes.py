@@ -13,9 +13,10 @@ from curator_flask.core.cases import CaseContent, labelled
 from curator_flask.core.definitions import Definition
 from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.language import _
-from curator_flask.core.revisions import IS_PRESENT_REVISION, Revision, Stored, is_in
+from curator_flask.core.revisions import Revision, Stored, is_in
 from curator_flask.core.settings import settings
 from curator_flask.core.tables import Batch, Case, CaseRevision, JobCase, ReferenceAnswer
+from curator_flask.core.tables.batches import IS_PRESENT_REVISION
 
 
 def append(session: Session, batch: Batch, cases: Sequence[CaseContent]) -> list[CaseContent]:

@@ -8,8 +8,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from curator_flask.core.cases import is_unlabelled
-from curator_flask.core.revisions import IS_PRESENT_REVISION, Stored
+from curator_flask.core.revisions import Stored
 from curator_flask.core.tables import Batch, Case, CaseRevision
+from curator_flask.core.tables.batches import IS_PRESENT_REVISION
 
 
 class KnownCase(NamedTuple):

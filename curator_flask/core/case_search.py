@@ -14,8 +14,9 @@ from curator_flask.core.cases import HOLDOUT, CaseContent
 from curator_flask.core.completeness import is_incomplete
 from curator_flask.core.definitions import Definition
 from curator_flask.core.names import fold
-from curator_flask.core.revisions import IS_PRESENT_REVISION, Stored, is_in
+from curator_flask.core.revisions import Stored, is_in
 from curator_flask.core.tables import Batch, Case, CaseRevision, CaseTag
+from curator_flask.core.tables.batches import IS_PRESENT_REVISION
 from curator_flask.core.tallies import sameness
 
 INCOMPLETE, DUPLICATES = "incomplete", "duplicates"

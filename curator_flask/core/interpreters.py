@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import step_identity, tallies
+from curator_flask.core import step_identity
 from curator_flask.core.definitions import Definition, Input, StepDefinition
 from curator_flask.core.errors import FieldError
 from curator_flask.core.language import _
@@ -25,7 +25,10 @@ def named(session: Session, name: str) -> Interpreter | None:
 
 
 def save(session: Session, interpreter: Interpreter | None, name: str, definition: Definition) -> Version:
-    """The interpreter's present version: a new one only if the definition differs from the last."""
+    """Store a definition as a new version, unless it equals the last, and return the interpreter's present version.
+
+    To change an interpreter that may have batches, call `batches.save_interpreter`, which also updates their counts.
+    """
     definition.check()
     if named(session, name) not in (None, interpreter):
         raise FieldError("name", _("Another interpreter has this name. Choose a different one."))
@@ -44,18 +47,15 @@ def save(session: Session, interpreter: Interpreter | None, name: str, definitio
     )
     session.add(version)
     session.flush()
-    for batch in session.scalars(select(Batch).filter_by(interpreter_id=interpreter.id, pinned_version_id=None)).all():
-        tallies.refresh(session, batch, definition)
     return version
 
 
-def save_by_name(session: Session, name: str, definition: Definition) -> Version:
-    """For a suite, whose steps have no keys: each takes that of the last version's step with its words or name."""
-    interpreter = named(session, name)
-    last = definition_of(latest_version(session, interpreter.id)) if interpreter else Definition((), ())
+def with_inherited_keys(session: Session, interpreter: Interpreter, definition: Definition) -> Definition:
+    """Give each of a suite's steps the key of the last version's step that has its words or its name."""
+    last = definition_of(latest_version(session, interpreter.id))
     keys = step_identity.inherited_keys(last, definition)
     steps = [replace(step, key=keys.get(index, step.key)) for index, step in enumerate(definition.steps)]
-    return save(session, interpreter, name, Definition(definition.inputs, tuple(steps)))
+    return Definition(definition.inputs, tuple(steps))
 
 
 def name_for_copy(session: Session, interpreter: Interpreter) -> str:

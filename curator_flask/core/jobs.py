@@ -19,16 +19,14 @@ from curator_flask.core import (
     tallies,
 )
 from curator_flask.core.deciding import rules
-from curator_flask.core.errors import InputError, quoted
+from curator_flask.core.errors import InputError
 from curator_flask.core.lanes import Contender
 from curator_flask.core.language import _
-from curator_flask.core.names import first_repeat, fold
-from curator_flask.core.revisions import IS_PRESENT_REVISION
+from curator_flask.core.names import first_repeat
 from curator_flask.core.selections import Selection
 from curator_flask.core.settings import settings
-from curator_flask.core.tables import Batch, Case, CaseRevision, Job, JobCase, Lane, Step
-
-MAX_ID = 2**31 - 1
+from curator_flask.core.tables import Batch, Case, CaseRevision, Job, JobCase, Lane
+from curator_flask.core.tables.batches import IS_PRESENT_REVISION
 
 
 class DraftCase(NamedTuple):
@@ -155,29 +153,3 @@ def check_size(steps_per_model: int, models: int) -> None:
                 limit=limit,
             )
         )
-
-
-def find(session: Session, job_id: int) -> Job:
-    job = session.get(Job, job_id) if 0 < job_id <= MAX_ID else None
-    if job is None:
-        raise InputError(_("There is no job %(id)s.", id=job_id))
-    return job
-
-
-def step_named(job: Job, name: str) -> Step:
-    """Return the job's step of this name, or refuse with the names that it has."""
-    names = interpreters.definition_of(job.version).addresses
-    for step, its_name in zip(job.version.steps, names, strict=True):
-        if fold(its_name) == fold(name):
-            return step
-    raise InputError(
-        _("Job %(id)s has no step %(name)s. It has %(known)s.", id=job.id, name=quoted([name]), known=quoted(names))
-    )
-
-
-def lane_named(job: Job, name: str) -> Lane:
-    for lane in job.lanes:
-        if fold(lane.name) == fold(name):
-            return lane
-    names = {"name": quoted([name]), "known": quoted(lane.name for lane in job.lanes)}
-    raise InputError(_("Job %(id)s has no model %(name)s. It has %(known)s.", id=job.id, **names))

@@ -9,8 +9,8 @@ from sqlalchemy import ColumnElement, Select, Subquery, exists, func, select, un
 from sqlalchemy.orm import Session, aliased
 
 from curator_flask.core import interpreters, questions
-from curator_flask.core.revisions import IS_PRESENT_REVISION
 from curator_flask.core.tables import Batch, Case, CaseRevision, Job, JobCase, ReferenceAnswer
+from curator_flask.core.tables.batches import IS_PRESENT_REVISION
 
 _remembered: LRUCache[tuple[object, ...], int] = LRUCache(maxsize=200)
 

@@ -8,8 +8,9 @@ from sqlalchemy.orm import Session
 
 from curator_flask.core import cell_values, interpreters, job_cases, references, revisions
 from curator_flask.core.job_cases import FrozenCase
-from curator_flask.core.revisions import IS_PRESENT_REVISION, Revision, Stored
+from curator_flask.core.revisions import Revision, Stored
 from curator_flask.core.tables import Case, CaseRevision, Job, JobCase
+from curator_flask.core.tables.batches import IS_PRESENT_REVISION
 
 
 @dataclass(frozen=True)

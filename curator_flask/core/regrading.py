@@ -15,7 +15,6 @@ from curator_flask.core import (
     database,
     interpreters,
     job_cases,
-    jobs,
     judges,
     locks,
     marking,
@@ -27,6 +26,7 @@ from curator_flask.core import (
 )
 from curator_flask.core.errors import InputError
 from curator_flask.core.grading import GraderChoice
+from curator_flask.core.job_lookup import find_job
 from curator_flask.core.lanes import check_priced
 from curator_flask.core.language import _
 from curator_flask.core.regrade_references import CaseReferences, Move
@@ -104,11 +104,11 @@ def regrade(
     """
     with locks.holding(f"regrade-{job_id}"):  # A second one waits, and then finds the judge's replies saved.
         with database.reading(engine) as session:
-            job = jobs.find(session, job_id)
+            job = find_job(session, job_id)
             check_idle(job)
             work = _work_out(engine, session, job, on_progress, same_questions)
         with database.writing(engine) as session:
-            return _save(session, jobs.find(session, job_id), work, who)
+            return _save(session, find_job(session, job_id), work, who)
 
 
 def _save(session: Session, job: Job, work: _Work, who: str | None) -> dict[str, Any]:

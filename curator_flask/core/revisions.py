@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import ColumnElement, and_, func, insert, select
+from sqlalchemy import ColumnElement, func, insert, select
 from sqlalchemy.orm import Session
 
 from curator_flask.core import cell_values
@@ -17,9 +17,9 @@ from curator_flask.core.definitions import Definition
 from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.language import _
 from curator_flask.core.tables import Base, Batch, Case, CaseRevision, CaseTag, ReferenceAnswer
+from curator_flask.core.tables.batches import IS_PRESENT_REVISION
 
 LONGEST_TAG = 500  # PostgreSQL cannot index much more.
-IS_PRESENT_REVISION = and_(CaseRevision.case_id == Case.id, CaseRevision.number == Case.revision)
 COLUMNS = ("label", "digest", "inputs_digest", "extras_digest", "shape", "inputs", "extras")
 AT_ONCE = 200
 _SORTED = json.JSONEncoder(sort_keys=True)

@@ -14,8 +14,9 @@ from curator_flask.core.completeness import Tally
 from curator_flask.core.errors import FieldError, InputError, quoted
 from curator_flask.core.language import _
 from curator_flask.core.names import fold
-from curator_flask.core.revisions import IS_PRESENT_REVISION, holdout_ids, is_in
+from curator_flask.core.revisions import holdout_ids, is_in
 from curator_flask.core.tables import Batch, Case, CaseRevision, CaseTag
+from curator_flask.core.tables.batches import IS_PRESENT_REVISION
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from sqlalchemy.orm import Session
 
 from curator_flask.core.cell_values import PACKED
 from curator_flask.core.definitions import Definition
-from curator_flask.core.revisions import IS_PRESENT_REVISION
 from curator_flask.core.tables import Case, CaseRevision, Job, JobCase, ReferenceAnswer
+from curator_flask.core.tables.batches import IS_PRESENT_REVISION
 from graders.step_context import StepContext
 
 MAX_REFERENCES = 10_000

@@ -8,8 +8,9 @@ from sqlalchemy.orm import Session
 from curator_flask.core import prompts
 from curator_flask.core.completeness import Tally, count
 from curator_flask.core.definitions import Definition
-from curator_flask.core.revisions import IS_PRESENT_REVISION, Stored, holdout_ids, is_in
+from curator_flask.core.revisions import Stored, holdout_ids, is_in
 from curator_flask.core.tables import Batch, CaseRevision, CaseTag, Job
+from curator_flask.core.tables.batches import IS_PRESENT_REVISION
 
 MOST_TAGS = 200
 

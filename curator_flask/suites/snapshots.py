@@ -17,8 +17,9 @@ from curator_flask.core.deciding import rules
 from curator_flask.core.errors import quoted
 from curator_flask.core.grading import GraderChoice
 from curator_flask.core.names import fold
-from curator_flask.core.revisions import IS_PRESENT_REVISION, is_in
+from curator_flask.core.revisions import is_in
 from curator_flask.core.tables import Batch, Case, CaseRevision, CaseTag, Model, ReferenceAnswer, Step, Version
+from curator_flask.core.tables.batches import IS_PRESENT_REVISION
 from curator_flask.providers.prices import Rates, to_usd
 from graders import GraderError, registry
 

@@ -63,7 +63,7 @@ class SuiteWriter:
     def interpreter(self, name: str, definition: Definition) -> Version:
         old = interpreters.named(self.session, name)
         if old is None:
-            version = interpreters.save_by_name(self.session, name, definition)
+            version = interpreters.save(self.session, None, name, definition)
             ownership.record_change(self.session, version.interpreter, None, snapshots.of_version(version))
             return version
         last = interpreters.latest_version(self.session, old.id)
@@ -73,7 +73,8 @@ class SuiteWriter:
             for batch in batches.of_interpreter(self.session, old.id)
             if batch is not own_batch and batch.pinned_version_id is None
         }
-        version = interpreters.save_by_name(self.session, name, definition)
+        definition = interpreters.with_inherited_keys(self.session, old, definition)
+        version = batches.save_interpreter(self.session, old, name, definition)
         self.losses += ownership.record_change(
             self.session, old, snapshots.of_version(last), snapshots.of_version(version)
         )

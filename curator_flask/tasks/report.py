@@ -6,8 +6,9 @@ from functools import partial
 
 from sqlalchemy import Engine
 
-from curator_flask.core import database, jobs, reports
+from curator_flask.core import database, reports
 from curator_flask.core.errors import InputError
+from curator_flask.core.job_lookup import find_job
 from curator_flask.core.language import _
 from curator_flask.core.store import Store
 from curator_flask.core.tables import Task
@@ -21,7 +22,7 @@ def run(engine: Engine, task: Task) -> None:
     try:
         with tempfile.TemporaryFile() as file:
             with database.reading(engine) as session:
-                export.write_report(session, jobs.find(session, task.job_id or 0), file, reporter(engine, task.id))
+                export.write_report(session, find_job(session, task.job_id or 0), file, reporter(engine, task.id))
             file.seek(0)
             for position, data in enumerate(iter(partial(file.read, reports.PART_BYTES), b""), 1):
                 store.write(partial(reports.add_part, task=task, position=position, data=data))

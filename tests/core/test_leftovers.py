@@ -3,7 +3,8 @@
 import pytest
 from sqlalchemy import event, select
 
-from curator_flask.core import connections, database, deleting, jobs, leftovers
+from curator_flask.core import connections, database, deleting, leftovers
+from curator_flask.core.job_lookup import find_job
 from curator_flask.core.tables import ProviderConnection
 from tests.support.bench import by_name, wait_until
 from tests.support.stored import play_lane, played, right_answers, store_job
@@ -22,7 +23,7 @@ def deleted_job(bench, engine):
     play_lane(engine, 1, "one", right_answers(5, 2), state="paused")
     played(bench, engine, {"one": [True, True, "wrong"]})
     with database.writing(engine) as session:
-        deleting.remove(session, jobs.find(session, 1))
+        deleting.remove(session, find_job(session, 1))
     assert rows(bench) == [2, 13, 13]
 
 

@@ -1,12 +1,13 @@
-from curator_flask.core import controls, database, jobs, notices, plans, result_json, results
+from curator_flask.core import controls, database, notices, plans, result_json, results
 from curator_flask.core.deciding import verdict
+from curator_flask.core.job_lookup import find_job
 from tests.support.bench import letters, pick
 from tests.support.stored import mark, play_lane, right_answers, store_job
 
 
 def result_of(engine):
     with database.reading(engine) as session:
-        return results.of_job(session, jobs.find(session, 1))
+        return results.of_job(session, find_job(session, 1))
 
 
 def counts(engine):
@@ -27,7 +28,7 @@ def test_retry_leaves_a_marked_error_alone(bench, engine):
     play_lane(engine, store_job(engine, bench.suite(3, 1)), "one", {(1, 1): "x", (2, 1): None, (3, 1): None})
     mark(engine, 2, False)
     with database.writing(engine) as session:
-        job = jobs.find(session, 1)
+        job = find_job(session, 1)
         controls.retry(session, job, job.lanes)
     with database.reading(engine) as session:
         assert [case.position for case in plans.open_cases(session.connection(), plans.load(session, 1), 0)] == [3]

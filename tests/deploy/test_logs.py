@@ -7,7 +7,8 @@ import pytest
 from sqlalchemy import Integer, cast, literal, select, text
 from sqlalchemy.exc import DBAPIError
 
-from curator_flask.core import database, discreet, jobs, reports
+from curator_flask.core import database, discreet, reports
+from curator_flask.core.job_lookup import find_job
 from curator_flask.web.access import PUBLIC, allow
 from tests.deploy.client import Client, heading
 from tests.deploy.nginx import free_ports
@@ -80,7 +81,7 @@ def test_task_that_crashes_does_not_log_what_it_was_saving(services, bench, engi
     job = bench.queue(cases=1, steps=1)
     refuse_rows(bench, "report_parts")
     with database.writing(engine) as session:
-        reports.queue(session, jobs.find(session, job))
+        reports.queue(session, find_job(session, job))
     services.start_supervisor()
     wait_until(lambda: "INSERT INTO report_parts" in bench.log.read_text())
     log = bench.log.read_text()

@@ -5,7 +5,8 @@ import threading
 
 import pytest
 
-from curator_flask.core import command_locks, controls, database, jobs, unfinished_jobs
+from curator_flask.core import command_locks, controls, database, unfinished_jobs
+from curator_flask.core.job_lookup import find_job
 from curator_flask.suites import launching, loading
 from tests.support.bench import ago, letters, wait_until
 from tests.support.provider import refusal, right_answer
@@ -134,7 +135,7 @@ def test_pause_or_stop_by_a_person_stands(bench, engine, steer):
     store_job(engine, path)
     for index, expected in enumerate([1, None]):  # The other model would still be bought twice.
         with database.writing(engine) as session:
-            steer(session, [jobs.find(session, 1).lanes[index]])
+            steer(session, [find_job(session, 1).lanes[index]])
         states = bench.sql("SELECT state, desired FROM lanes ORDER BY id")
         assert carried_on(engine, path) == expected
         assert bench.sql("SELECT state, desired FROM lanes ORDER BY id") == states
@@ -145,7 +146,7 @@ def test_finished_job_is_run_anew_and_an_unfinished_rerun_is_carried_on(bench, e
     assert carried_on(engine, bench.suite(3, 1)) is None
     bench.curator("job", "again", 1, "--detach")
     with database.writing(engine) as session:
-        assert unfinished_jobs.carry_on_rerun(session, jobs.find(session, 1)).id == 2
+        assert unfinished_jobs.carry_on_rerun(session, find_job(session, 1)).id == 2
 
 
 def test_job_that_ran_out_of_credit_is_carried_on_once_there_is_more(bench):
@@ -191,5 +192,5 @@ def test_carried_on_job_takes_a_new_rule_and_records_the_change(bench, engine):
     bench.run(cases=6, steps=1, max_cost_usd=1, rule={"min_accuracy": 0.9})
     assert len(bench.provider.requests) == 6
     with database.reading(engine) as session:
-        job = jobs.find(session, 1)
+        job = find_job(session, 1)
         assert ([each["limit"] for each in job.rule], [each["was"] for each in job.rule_changes]) == ([0.9], [[]])

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from curator_flask.core import case_changes, case_search, database, holdout, holdout_results, interpreters, jobs
+from curator_flask.core import case_changes, case_search, database, holdout, holdout_results, interpreters
 from curator_flask.core.cases import CaseContent
 from curator_flask.core.errors import InputError
+from curator_flask.core.job_lookup import find_job
 from curator_flask.core.tables import Batch
 from curator_flask.suites import holdouts, launching, loading
 from curator_flask.suites.ownership import WouldOverwriteError
@@ -170,7 +171,7 @@ def test_imports_keep_the_holdout_and_add_copies_to_it(bench, engine, cases):
 def test_holdout_is_compared_only_with_a_job_that_left_it_out(bench, engine):
     def about(job):
         with database.reading(engine) as session:
-            return holdout_results.of_job(session, jobs.find(session, job))
+            return holdout_results.of_job(session, find_job(session, job))
 
     keys = {"cases": 10, "holdout_share": 0.3}
     played(bench, engine, {"one": [True] * 10})

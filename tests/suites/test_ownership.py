@@ -54,7 +54,7 @@ def grader_of(**choice):
 def steps_of(change):
     def edit(session, batch):
         old = interpreters.definition_for(session, batch)
-        interpreters.save(session, batch.interpreter, "Letters", replace(old, steps=tuple(change(*old.steps))))
+        batches.save_interpreter(session, batch.interpreter, "Letters", replace(old, steps=tuple(change(*old.steps))))
 
     return edit
 

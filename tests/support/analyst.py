@@ -9,7 +9,7 @@ from tests.support.letters import DEFINITION, table
 
 def empty_batch(engine, name="March"):
     with database.writing(engine) as session:
-        version = interpreters.save_by_name(session, "Letters", DEFINITION)
+        version = interpreters.save(session, None, "Letters", DEFINITION)
         return batches.create(session, version.interpreter_id, name).id
 
 

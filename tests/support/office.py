@@ -6,7 +6,8 @@ import secrets
 
 from sqlalchemy import select, update
 
-from curator_flask.core import database, jobs, leases, marking
+from curator_flask.core import database, leases, marking
+from curator_flask.core.job_lookup import find_job
 from curator_flask.core.tables import Job, StepResult, User
 from tests.support.bench import KEY, wait_until
 from tests.support.stored import play_lane, store_job
@@ -73,24 +74,24 @@ class Office:
 
     def step(self, job, **columns):
         with database.reading(self.engine) as session:
-            lanes = StepResult.lane_id.in_(jobs.find(session, job).lane_ids)
+            lanes = StepResult.lane_id.in_(find_job(session, job).lane_ids)
             return session.scalars(select(StepResult.id).where(lanes).filter_by(**columns).order_by("id")).first()
 
     def lanes(self, job):
         with database.reading(self.engine) as session:
-            return jobs.find(session, job).lane_ids
+            return find_job(session, job).lane_ids
 
     def batch(self, job):
         with database.reading(self.engine) as session:
-            return jobs.find(session, job).batch_id
+            return find_job(session, job).batch_id
 
     def interpreter(self, job):
         with database.reading(self.engine) as session:
-            return jobs.find(session, job).version.interpreter_id
+            return find_job(session, job).version.interpreter_id
 
     def step_key(self, job, index=0):
         with database.reading(self.engine) as session:
-            return jobs.find(session, job).version.steps[index].key
+            return find_job(session, job).version.steps[index].key
 
     def _job(self, name, models, cases=CASES, steps=None, **keys):
         entries = [self.bench.model(each, price=_price(each)) for each in models]
@@ -173,7 +174,7 @@ class Office:
     def _mark(self, job_id, verdict, is_blind=False, **columns):
         step_id = self.step(job_id, **columns)
         with database.writing(self.engine) as session:
-            job, step = jobs.find(session, job_id), session.get(StepResult, step_id)
+            job, step = find_job(session, job_id), session.get(StepResult, step_id)
             by = {"user_id": session.scalar(select(User.id).order_by(User.id)), "token": secrets.token_hex()}
             marking.mark(session, job, step, verdict, seen=marking.seen_as(session, job, step), is_blind=is_blind, **by)
 

@@ -4,7 +4,8 @@ import secrets
 
 from sqlalchemy import select
 
-from curator_flask.core import accounts, database, grading, jobs, leases, ledger, marking, plans, ungraded
+from curator_flask.core import accounts, database, grading, leases, ledger, marking, plans, ungraded
+from curator_flask.core.job_lookup import find_job
 from curator_flask.core.submissions import Place
 from curator_flask.core.tables import StepResult, StepStatus, User
 from curator_flask.core.tables.base import utc_now
@@ -34,7 +35,7 @@ def _store(session, path):
 
 def _play(session, job_id, name, answers, state="completed", cause=None):
     connection = session.connection()
-    [lane] = [lane for lane in jobs.find(session, job_id).lanes if lane.name == name]
+    [lane] = [lane for lane in find_job(session, job_id).lanes if lane.name == name]
     claim, plan = leases.claim(connection, lane.id, secrets.token_hex()), plans.load(session, lane.id)
     for (case, step, *trial), text in answers.items():
         place, request = Place(case, *trial or [1], step), Request("model", "prompt")
@@ -65,7 +66,7 @@ def right_answers(cases, steps):
 def mark(engine, case, correct):
     """On the first step and model of job 1."""
     with database.writing(engine) as session:
-        job, step = jobs.find(session, 1), session.scalar(select(StepResult).filter_by(case_position=case))
+        job, step = find_job(session, 1), session.scalar(select(StepResult).filter_by(case_position=case))
         user = session.scalar(select(User)) or accounts.add(session, "marker@example.org", "reviewer", "no password")
         seen = marking.seen_as(session, job, step)
         marking.mark(

@@ -12,7 +12,8 @@ import pytest
 from sqlalchemy import select
 
 from curator_flask.app import create_app
-from curator_flask.core import database, details, jobs, migrating, result_json, results
+from curator_flask.core import database, details, migrating, result_json, results
+from curator_flask.core.job_lookup import find_job
 from curator_flask.core.tables import StepResult
 from curator_flask.messages import code_of
 from tests.support.bench import KEY, by_name, pick
@@ -73,7 +74,7 @@ def upgraded(request, bench):
 def test_every_answer_mark_and_cost_is_found(bench, upgraded):
     with database.reading(upgraded) as session:
         for job_id, reported in REPORTED.items():
-            job = jobs.find(session, int(job_id))
+            job = find_job(session, int(job_id))
             steps = [pick(step, *STEP_KEYS) for step in details.of_job(session, job)]
             assert steps == [pick(step, *STEP_KEYS) for step in reported["steps"]]
             result = result_json.of_result(results.of_job(session, job))

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from curator_flask.core import controls, database, jobs
+from curator_flask.core import controls, database
+from curator_flask.core.job_lookup import find_job
 from tests.support.analyst import confirm, empty_batch, exported, upload
 from tests.support.bench import letters
 from tests.support.letters import HEADER
@@ -91,7 +92,7 @@ def test_deleting_counts_what_goes_waits_for_running_jobs_and_leaves_no_document
     store_job(engine, bench.suite([case | {"input": "a secret letter"} for case in letters(3, 2)]))
     with database.writing(engine) as session:
         for job in (1, 2):
-            controls.stop(session, jobs.find(session, job).lanes)
+            controls.stop(session, find_job(session, job).lanes)
     page = member.press(page, button)
     assert "has changed" in errors(page)[""]
     member.press(page, button)

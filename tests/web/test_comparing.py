@@ -5,8 +5,9 @@ import random
 
 import pytest
 
-from curator_flask.core import database, jobs, results
+from curator_flask.core import database, results
 from curator_flask.core.across import changes, pairing, reruns, trends
+from curator_flask.core.job_lookup import find_job
 from tests.support.bench import letters, pick
 from tests.support.stored import play_lane, played, store_job
 from tests.support.visitor import words
@@ -21,7 +22,7 @@ def member(visit):
 
 def compare(engine, earlier_id=1, later_id=2):
     with database.reading(engine) as session:
-        earlier, later = jobs.find(session, earlier_id), jobs.find(session, later_id)
+        earlier, later = find_job(session, earlier_id), find_job(session, later_id)
         lanes = changes.partners(earlier, later)
         return changes.between(session, earlier, later, lanes, pairing.of(session, earlier, later))
 
@@ -67,8 +68,8 @@ def test_other_job_has_a_model_in_common_and_a_deleted_original_is_passed_over(b
     played(bench, engine, {"two": RIGHT})
     played(bench, engine, {"one": RIGHT * 2})
     with database.writing(engine) as session:
-        rerun = reruns.start(session, jobs.find(session, 3), "token")
-        session.delete(jobs.find(session, 3))
+        rerun = reruns.start(session, find_job(session, 3), "token")
+        session.delete(find_job(session, 3))
         session.flush()
         assert (reruns.find_repeated(session, rerun), trends.nearest(session, rerun).id) == (None, 1)
 

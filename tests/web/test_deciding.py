@@ -6,7 +6,8 @@ import re
 import openpyxl
 import pytest
 
-from curator_flask.core import database, jobs, result_json, results
+from curator_flask.core import database, result_json, results
+from curator_flask.core.job_lookup import find_job
 from tests.support.bench import by_name, letters, pick
 from tests.support.provider import Raw, right_answer
 from tests.support.stored import play_lane, played, store_job
@@ -17,7 +18,7 @@ GATED = [{"name": "Q1", "instruction": "Question 1: {{text}}", "gates": [{"name"
 
 def shown(engine, job=1):
     with database.reading(engine) as session:
-        return result_json.of_result(results.of_job(session, jobs.find(session, job)))
+        return result_json.of_result(results.of_job(session, find_job(session, job)))
 
 
 def priced(bench, **dollars):

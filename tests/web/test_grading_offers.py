@@ -4,9 +4,10 @@ import json
 
 import pytest
 
-from curator_flask.core import database, grader_versions, grading_offers, jobs, regrading, step_contexts
+from curator_flask.core import database, grader_versions, grading_offers, regrading, step_contexts
 from curator_flask.core.errors import InputError
 from curator_flask.core.interpreters import definition_of
+from curator_flask.core.job_lookup import find_job
 from tests.support.stored import played
 from tests.support.visitor import status, words
 
@@ -23,7 +24,7 @@ def verdicts(bench):
 
 def offers(engine):
     with database.reading(engine) as session:
-        return grading_offers.find_offers(session, jobs.find(session, 1))
+        return grading_offers.find_offers(session, find_job(session, 1))
 
 
 def regrade(engine):
@@ -100,7 +101,7 @@ def test_job_batch_and_regrade_give_a_grader_the_same_references(bench, engine, 
     texts = ["z", "x" * 300, "z", "a", "m"]
     played(bench, engine, {"one": ["?"] * 5}, cases=[{"input": f"d{n}", "expected": t} for n, t in enumerate(texts)])
     with database.reading(engine) as session:
-        job = jobs.find(session, 1)
+        job = find_job(session, 1)
         definition = definition_of(job.version)
         key = definition.steps[0].key
         contexts = {
@@ -114,10 +115,10 @@ def test_job_batch_and_regrade_give_a_grader_the_same_references(bench, engine, 
 def test_job_of_an_earlier_grader_is_outdated_until_it_is_regraded(bench, engine):
     played(bench, engine, {"one": [True]})
     with database.writing(engine) as session:
-        job = jobs.find(session, 1)
+        job = find_job(session, 1)
         job.graders = {key: frozen | {"version": "1"} for key, frozen in job.graders.items()}
         with pytest.raises(InputError, match="Regrade it"):
             grader_versions.check_current(job)
     regrade(engine)
     with database.reading(engine) as session:
-        assert not grader_versions.is_outdated(jobs.find(session, 1))
+        assert not grader_versions.is_outdated(find_job(session, 1))

@@ -6,7 +6,8 @@ from collections import Counter
 import openpyxl
 import pytest
 
-from curator_flask.core import charts, database, jobs, result_json, results
+from curator_flask.core import charts, database, result_json, results
+from curator_flask.core.job_lookup import find_job
 from tests.support.bench import by_name, letters, pick
 from tests.support.provider import Raw, completion, refusal, right_answer
 from tests.support.stored import play_lane, played, right_answers, store_job
@@ -17,7 +18,7 @@ TOO_LONG = refusal(400, "context_length_exceeded")
 
 def shown(engine):
     with database.reading(engine) as session:
-        return result_json.of_result(results.of_job(session, jobs.find(session, 1)))
+        return result_json.of_result(results.of_job(session, find_job(session, 1)))
 
 
 def ranking_sheet(visitor):
@@ -106,7 +107,7 @@ def test_verdict_says_when_a_partial_model_is_already_ahead(bench, engine):
 def test_charts_never_draw_a_model_higher_for_its_errors(bench, engine):
     played(bench, engine, {"dodger": [None] * 2 + [True] * 18, "honest": ["no"] + [True] * 19})
     with database.reading(engine) as session:
-        result = results.of_job(session, jobs.find(session, 1))
+        result = results.of_job(session, find_job(session, 1))
     accuracy = charts.of_result(result)[0]
     assert [(bar.value, bar.basis) for bar in accuracy.bars] == [(95, "19/20"), (90, "18/20")]
     assert [point["y"] for point in charts.trade_off(result)] == [95, 90]

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from curator_flask.core import database, details, jobs, newer_references, questions, regrading
+from curator_flask.core import database, details, newer_references, questions, regrading
 from curator_flask.core.definitions import Definition, Input, StepDefinition
+from curator_flask.core.job_lookup import find_job
 from tests.support.bench import letters, pick
 from tests.support.stored import played, store_job
 from tests.support.visitor import errors, field_named, words
@@ -26,12 +27,12 @@ def regrade(engine):
 
 def read(engine, key):
     with database.reading(engine) as session:
-        return [step[key] for step in details.of_job(session, jobs.find(session, 1))]
+        return [step[key] for step in details.of_job(session, find_job(session, 1))]
 
 
 def count_newer(engine):
     with database.reading(engine) as session:
-        return newer_references.count_cases(session, jobs.find(session, 1))
+        return newer_references.count_cases(session, find_job(session, 1))
 
 
 def edit_case(member, case_id, **texts):

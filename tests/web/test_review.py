@@ -1,7 +1,8 @@
 import pytest
 
-from curator_flask.core import database, jobs, regrading, result_json, results
+from curator_flask.core import database, regrading, result_json, results
 from curator_flask.core.errors import InputError
+from curator_flask.core.job_lookup import find_job
 from tests.support.analyst import exported
 from tests.support.bench import by_name, letters, pick
 from tests.support.stored import play_lane, played
@@ -21,7 +22,7 @@ def reviewer(visit, bench, engine):
 def result(engine):
     def result(job=1):
         with database.reading(engine) as session:
-            return result_json.of_result(results.of_job(session, jobs.find(session, job)))
+            return result_json.of_result(results.of_job(session, find_job(session, job)))
 
     return result
 

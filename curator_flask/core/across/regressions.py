@@ -11,8 +11,9 @@ from curator_flask.core import batches, case_changes, holdout, revisions
 from curator_flask.core.cases import without_holdout
 from curator_flask.core.errors import FieldError, InputError
 from curator_flask.core.language import _, ngettext
-from curator_flask.core.revisions import IS_PRESENT_REVISION, is_in
+from curator_flask.core.revisions import is_in
 from curator_flask.core.tables import Batch, Case, CaseRevision, Job, JobCase, StepResult
+from curator_flask.core.tables.batches import IS_PRESENT_REVISION
 from curator_flask.core.verdicts import BREAKS_A_GATE, FINAL_VERDICT
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy.orm import Session
 
-from curator_flask.core import interpreters, lane_names, lanes
+from curator_flask.core import batches, interpreters, lane_names, lanes
 from curator_flask.core.deciding import scores
 from curator_flask.core.definitions import Definition
 from curator_flask.core.errors import InputError, quoted
@@ -100,7 +100,7 @@ def with_models_of(session: Session, job: Job, lane: Lane) -> Definition:
 def apply(session: Session, job: Job, lane: Lane) -> Version:
     """The interpreter's present version: a new one, unless it had those models already."""
     interpreter = job.version.interpreter
-    return interpreters.save(session, interpreter, interpreter.name, with_models_of(session, job, lane))
+    return batches.save_interpreter(session, interpreter, interpreter.name, with_models_of(session, job, lane))
 
 
 def _sources(job: Job, picks: list[Pick]) -> list[Lane]:

@@ -10,9 +10,10 @@ from curator_flask.core import lane_names
 from curator_flask.core.errors import InputError, quoted
 from curator_flask.core.language import _
 from curator_flask.core.names import fold
-from curator_flask.core.revisions import IS_PRESENT_REVISION, is_in
+from curator_flask.core.revisions import is_in
 from curator_flask.core.tables import Batch, Case, CaseRevision, CaseTag, Job, Lane
 from curator_flask.core.tables.base import utc_now
+from curator_flask.core.tables.batches import IS_PRESENT_REVISION
 from curator_flask.scoring.rule import Condition, Key
 
 MAX_TAGS = 20

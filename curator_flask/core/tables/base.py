@@ -32,6 +32,7 @@ CONSTRAINT_NAMES = {
     "ix": "ix_%(table_name)s_%(column_0_N_name)s",
     "ck": "ck_%(table_name)s_%(constraint_name)s",
 }
+MAX_ID = 2**31 - 1  # The largest that PostgreSQL's integer holds.
 # Links, open forms and scripts hold ids, and must not find another row under a deleted one's.
 IDS_NEVER_REUSED = {"sqlite_autoincrement": True}
 

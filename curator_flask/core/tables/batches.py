@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import CheckConstraint, ForeignKey, Index, UniqueConstraint
+from sqlalchemy import CheckConstraint, ForeignKey, Index, UniqueConstraint, and_
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from curator_flask.core.grading_modes import GradingMode
@@ -100,3 +100,7 @@ class SuiteRecord(Base):
     snapshot: Mapped[dict[str, Any]]
     # For a batch, a `SuiteHoldout`.
     holdout: Mapped[dict[str, Any] | None]
+
+
+# Joins each case to its latest revision.
+IS_PRESENT_REVISION = and_(CaseRevision.case_id == Case.id, CaseRevision.number == Case.revision)

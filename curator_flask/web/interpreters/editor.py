@@ -73,7 +73,7 @@ def _filled(version: Version | None) -> InterpreterForm:
 def _save(form: InterpreterForm, interpreter_id: int | None, definition: Definition) -> Version:
     with writing() as session:
         latest = _latest(session, interpreter_id or _made_by_this_form(session, form.name.text, definition))
-        version = interpreters.save(session, latest.interpreter if latest else None, form.name.text, definition)
+        version = batches.save_interpreter(session, latest.interpreter if latest else None, form.name.text, definition)
         if latest and version is not latest and form.based_on.data != str(latest.number):
             form.based_on.data = str(latest.number)
             raise InputError(

@@ -8,16 +8,7 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 from wtforms import SelectChoice
 
-from curator_flask.core import (
-    batches,
-    holdout,
-    interpreters,
-    lineup,
-    prompts,
-    revisions,
-    supervisors,
-    tryouts,
-)
+from curator_flask.core import batches, holdout, interpreters, lineup, prompts, revisions, supervisors, tryouts
 from curator_flask.core.cases import CaseContent, has_holdout_tag
 from curator_flask.core.language import _
 from curator_flask.core.names import fold

@@ -64,7 +64,9 @@ def versions(interpreter_id: int) -> str:
 def restore(interpreter_id: int, number: int) -> ResponseReturnValue:
     with writing() as session:
         old = _numbered(session, interpreter_id, number)
-        version = interpreters.save(session, old.interpreter, old.interpreter.name, interpreters.definition_of(old))
+        version = batches.save_interpreter(
+            session, old.interpreter, old.interpreter.name, interpreters.definition_of(old)
+        )
     flash(_("Version %(new)s has the inputs and steps of version %(old)s.", new=version.number, old=number))
     return redirect(url_for(".edit", interpreter_id=interpreter_id))
 
