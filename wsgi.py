@@ -3,7 +3,7 @@
 import sys
 
 from curator_flask.app import create_app
-from curator_flask.core.errors import InputError
+from curator_flask.errors import InputError
 from curator_flask.web.accounts.links import announce_first_admin
 
 try:

@@ -13,9 +13,9 @@ from urllib.parse import urljoin
 
 import requests
 
-from benchmarks.postgres import Postgres
-from benchmarks.provider import Provider
-from benchmarks.rig import LATENCY_S, STEPS, Rig, report, until
+from benchmarks.support.postgres import Postgres
+from benchmarks.support.provider import Provider
+from benchmarks.support.rig import LATENCY_S, STEPS, Rig, report, until
 
 LANES, BROWSERS, REVIEWERS, CASES, CONCURRENCY = 20, 20, 3, 400, 4
 PASSWORD = "three words suffice"

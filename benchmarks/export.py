@@ -4,8 +4,8 @@ import time
 
 import openpyxl
 
-from benchmarks.provider import Provider
-from benchmarks.rig import MODELS, STEPS, Rig, always_right, megabytes, report
+from benchmarks.support.provider import Provider
+from benchmarks.support.rig import MODELS, STEPS, Rig, always_right, megabytes, report
 
 RESULTS = 120_000
 

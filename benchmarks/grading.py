@@ -6,9 +6,9 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
-from benchmarks.pages import timed
-from benchmarks.provider import Provider
-from benchmarks.rig import DOCUMENT, MODELS, STEPS, Rig, model
+from benchmarks.support.pages import timed
+from benchmarks.support.provider import Provider
+from benchmarks.support.rig import DOCUMENT, MODELS, STEPS, Rig, model
 from graders import Submission, registry
 
 CASES = 2000

@@ -4,9 +4,9 @@ import time
 
 from sqlalchemy import select
 
-from benchmarks.provider import Provider
-from benchmarks.rig import LATENCY_S, Rig, always_right, report, until
-from curator_flask.core.tables import Job
+from benchmarks.support.provider import Provider
+from benchmarks.support.rig import LATENCY_S, Rig, always_right, report, until
+from curator_flask.db.tables import Job
 
 WATCHED_S, JOBS = 30, 8
 

@@ -11,9 +11,11 @@ from pathlib import Path
 import openpyxl
 from flask.testing import FlaskClient
 
-from benchmarks import pages
-from curator_flask.core import batches, database, interpreters
-from curator_flask.core.definitions import Definition, Input, StepDefinition
+from benchmarks.support import pages
+from curator_flask.batches import batches
+from curator_flask.db import database
+from curator_flask.interpreters import versions
+from curator_flask.interpreters.definitions import Definition, Input, StepDefinition
 
 ROUNDS = 5
 WORDS = "ofício juízo prazo intimação réu autos decisão vara trabalho cumpra-se de a o em para que não nº 15 dias"
@@ -50,7 +52,7 @@ def import_seconds(client: FlaskClient, batch_id: int, path: Path) -> float:
 def main(folder: Path) -> None:
     client, engine = pages.start(folder / "home")
     with database.writing(engine) as session:
-        version = interpreters.save(session, None, "Letters", DEFINITION)
+        version = versions.save(session, None, "Letters", DEFINITION)
         small, *large = (batches.create(session, version.interpreter_id, f"{n}").id for n in range(ROUNDS + 1))
     write_workbook(few := folder / "few.xlsx", 200)
     write_workbook(many := folder / "many.xlsx", 10_000)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from flask.testing import FlaskClient
 
-from benchmarks import pages
+from benchmarks.support import pages
 
 MODELS, STEPS = 4, 3
 SUITE = 'name = "{cases}"\ncases = "cases.jsonl"\ninputs = ["text"]\ngrading = "{grading}"\n'

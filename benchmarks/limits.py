@@ -13,9 +13,9 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import openpyxl
 from sqlalchemy import select
 
-from benchmarks.provider import Provider, response
-from benchmarks.rig import CURATOR, Rig, model, report
-from curator_flask.core.tables import Batch
+from benchmarks.support.provider import Provider, response
+from benchmarks.support.rig import CURATOR, Rig, model, report
+from curator_flask.db.tables import Batch
 
 MEMORY_MB, SECONDS, CALL_S = 500, 10, 300
 STEP = {"name": "S0", "instruction": "{{doc}}"}

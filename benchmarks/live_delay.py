@@ -11,9 +11,9 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 from sqlalchemy import select
 
-from benchmarks import pages
-from curator_flask.core import database
-from curator_flask.core.tables import Call, StepResult
+from benchmarks.support import pages
+from curator_flask.db import database
+from curator_flask.db.tables import Call, StepResult
 
 NOTE_ARRIVALS = """() => {
     window.arrivals = {};

@@ -7,8 +7,8 @@ import sys
 import time
 from pathlib import Path
 
-from benchmarks.provider import Provider
-from benchmarks.rig import DOCUMENT, LATENCY_S, MODELS, STEPS, Rig, always_right, report
+from benchmarks.support.provider import Provider
+from benchmarks.support.rig import DOCUMENT, LATENCY_S, MODELS, STEPS, Rig, always_right, report
 
 ROUNDS = 3
 USUAL, WIDE = (50, 1), (500, 16)
@@ -29,7 +29,7 @@ def time_ours(provider: Provider, cases: int, concurrency: int) -> tuple[float, 
 
 
 def time_bare(provider: Provider, cases: int, concurrency: int) -> float:
-    command = [sys.executable, "-P", Path(__file__).with_name("bare_loop.py"), provider.url, DOCUMENT]
+    command = [sys.executable, "-P", Path(__file__).parent / "support" / "bare_loop.py", provider.url, DOCUMENT]
     start = time.monotonic()
     subprocess.run([*map(str, [*command, cases, STEPS, MODELS, concurrency])], check=True)
     return time.monotonic() - start

@@ -14,8 +14,8 @@ import time
 from pathlib import Path
 
 from benchmarks.overhead import USUAL, WIDE, time_bare, time_ours
-from benchmarks.provider import Provider
-from benchmarks.rig import DOCUMENT, LATENCY_S, MODELS, RIGHT, STEPS, always_right, report
+from benchmarks.support.provider import Provider
+from benchmarks.support.rig import DOCUMENT, LATENCY_S, MODELS, RIGHT, STEPS, always_right, report
 
 ISOLATED = "--isolated"
 

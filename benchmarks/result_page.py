@@ -7,10 +7,10 @@ from pathlib import Path
 
 from sqlalchemy import update
 
-from benchmarks import pages
 from benchmarks.job_pages import MODELS, STEPS, run_job
-from curator_flask.core import database
-from curator_flask.core.tables import Job
+from benchmarks.support import pages
+from curator_flask.db import database
+from curator_flask.db.tables import Job
 
 RESULTS = (2_400, 24_000, 120_000)
 RULE = "[rule]\nmin_accuracy = 0.5\n[rule.tags.t0]\nmin_perfect_rate = 0.1\n"

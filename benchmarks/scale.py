@@ -4,8 +4,8 @@ import statistics
 import time
 
 from benchmarks.overhead import WIDE
-from benchmarks.provider import Provider
-from benchmarks.rig import LATENCY_S, MODELS, STEPS, Rig, always_right, is_lane, megabytes, report
+from benchmarks.support.provider import Provider
+from benchmarks.support.rig import LATENCY_S, MODELS, STEPS, Rig, always_right, is_lane, megabytes, report
 
 CONCURRENCY = WIDE[1]
 

@@ -2,8 +2,8 @@
 
 from flask import Flask
 
-from curator_flask.core.settings import shipped_folder
-from curator_flask.web import access, assets, database, errors, headers, health, language, logs, paging, proxy
+from curator_flask.config import shipped_folder
+from curator_flask.web import access, assets, database, errors, headers, health, logs, paging, proxy, template_globals
 from curator_flask.web.accounts import links
 from curator_flask.web.accounts import views as accounts
 from curator_flask.web.batches import views as batches
@@ -20,7 +20,7 @@ def create_app() -> Flask:
     app = Flask("curator_flask", template_folder=shipped_folder("templates"))
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.config["MAX_CONTENT_LENGTH"] = MAX_FORM_BYTES
-    for part in (logs, database, language, access, proxy, assets, headers, health, errors, paging):
+    for part in (logs, database, template_globals, access, proxy, assets, headers, health, errors, paging):
         part.init_app(app)
     for views in (accounts, links, interpreters, batches, jobs, results, review, settings):
         app.register_blueprint(views.blueprint)

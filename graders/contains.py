@@ -3,10 +3,12 @@
 from functools import cached_property
 
 from curator_flask.messages import coded
-from graders import Example, Flag, Grade, Grader, Submission, strict_json, text, words_around
+from graders import Example, Flag, Grade, Grader, Submission
+from graders.support import text, words_around
+from graders.support.json import strict_json
+from graders.support.unwrapping import drop_fence, drop_later_reasoning
+from graders.support.whole_words import Fit, best_fit, searchable
 from graders.tolerant import IGNORE_ACCENTS
-from graders.unwrapping import drop_fence, drop_later_reasoning
-from graders.whole_words import Fit, best_fit, searchable
 
 # A step with more different references than this does not choose among labels.
 MAX_LABELS = 200

@@ -8,10 +8,10 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from curator_flask.messages import coded
-from graders.patterns import Pattern, PatternError
-from graders.step_context import StepContext
-from graders.text import trim
-from graders.unwrapping import drop_reasoning
+from graders.support.patterns import Pattern, PatternError
+from graders.support.step_context import StepContext
+from graders.support.text import trim
+from graders.support.unwrapping import drop_reasoning
 
 KIND_NAMES: dict[type, str] = {
     bool: coded("kind_boolean", "true or false"),

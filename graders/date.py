@@ -10,9 +10,9 @@ from babel import dates
 
 from curator_flask.messages import coded, figure
 from graders import Example, Flag, Grade
-from graders.locales import LOCALE, SHARED_OPTIONS, LocalGrader
-from graders.text import without_accents
-from graders.times import Time, read_time, time_between
+from graders.support.locales import LOCALE, SHARED_OPTIONS, LocalGrader
+from graders.support.text import without_accents
+from graders.support.times import Time, read_time, time_between
 
 YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)")
 YEAR_LAST = re.compile(r"(\d\d?)o?([-/.])(\d\d?)\2(\d{4}|\d\d)")

@@ -3,7 +3,8 @@
 from functools import cached_property
 
 from curator_flask.messages import coded
-from graders import Example, Flag, Grade, Grader, Submission, text, whole_words, words_around
+from graders import Example, Flag, Grade, Grader, Submission
+from graders.support import text, whole_words, words_around
 
 
 class Exact(Grader):

@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from curator_flask.messages import coded
-from graders import actions
 from graders.contract import GraderError, Submission
-from graders.patterns import Pattern, PatternError
-from graders.schemas import Schema
-from graders.text import unescaped
-from graders.unwrapping import drop_fence
+from graders.support import actions
+from graders.support.json.schemas import Schema
+from graders.support.patterns import Pattern, PatternError
+from graders.support.text import unescaped
+from graders.support.unwrapping import drop_fence
 
 Test = Callable[[Submission], bool]
 

@@ -4,9 +4,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from curator_flask.messages import coded
-from graders import Example, Grade, Grader, GraderError, Option, Probe, Submission, strict_json, words_around
-from graders.schemas import Schema
-from graders.unwrapping import drop_fence
+from graders import Example, Grade, Grader, GraderError, Option, Probe, Submission
+from graders.support import words_around
+from graders.support.json import strict_json
+from graders.support.json.schemas import Schema
+from graders.support.unwrapping import drop_fence
 
 AMOUNT = {"schema": {"type": "object", "properties": {"amount": {"type": "number"}}, "required": ["amount"]}}
 

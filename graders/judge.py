@@ -4,8 +4,9 @@ import hashlib
 import json
 
 from curator_flask.messages import coded
-from graders import Example, Grade, Grader, GraderError, Option, Question, Submission, strict_json
-from graders.unwrapping import unwrap
+from graders import Example, Grade, Grader, GraderError, Option, Question, Submission
+from graders.support.json import strict_json
+from graders.support.unwrapping import unwrap
 
 SYSTEM = """You grade one answer against a rubric.
 

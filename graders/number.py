@@ -8,10 +8,11 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from curator_flask.messages import coded, figure
-from graders import Example, Flag, Grade, GraderError, Option, number_words
-from graders.answer_fields import is_small_whole
-from graders.locales import LOCALE, SHARED_OPTIONS, LocalGrader, bare
-from graders.text import without_accents
+from graders import Example, Flag, Grade, GraderError, Option
+from graders.support import number_words
+from graders.support.json.answer_fields import is_small_whole
+from graders.support.locales import LOCALE, SHARED_OPTIONS, LocalGrader, bare
+from graders.support.text import without_accents
 
 CURRENCIES = {
     **dict.fromkeys(("r$", "brl", "real", "reais"), "BRL"),

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from curator_flask.messages import code_of, coded
-from graders import Example, Flag, Grade, Probe, Submission, strict_json
-from graders.answer_fields import IN_ANOTHER_FIELD
+from graders import Example, Flag, Grade, Probe, Submission
 from graders.contract import NONSENSE
-from graders.text import trim
+from graders.support.json import strict_json
+from graders.support.json.answer_fields import IN_ANOTHER_FIELD
+from graders.support.text import trim
+from graders.support.unwrapping import unwrap
+from graders.support.words_around import NEAR_MISS_REASON
 from graders.tolerant import Tolerant
-from graders.unwrapping import unwrap
-from graders.words_around import NEAR_MISS_REASON
 
 
 class OneOf(Tolerant):

@@ -4,24 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from curator_flask.messages import coded, joined
-from graders import (
-    Check,
-    Example,
-    Flag,
-    Grade,
-    Grader,
-    Probe,
-    Submission,
-    ToolCall,
-    actions,
-    strict_json,
-    text,
-    words_around,
-)
-from graders.json_comparison import JsonComparison, altered, describe, pair_off
-from graders.json_paths import leaves
-from graders.strict_json import Json
-from graders.unwrapping import drop_fence, unwrap
+from graders import Check, Example, Flag, Grade, Grader, Probe, Submission, ToolCall
+from graders.support import actions, text, words_around
+from graders.support.json import strict_json
+from graders.support.json.json_comparison import JsonComparison, altered, describe, pair_off
+from graders.support.json.json_paths import leaves
+from graders.support.json.strict_json import Json
+from graders.support.unwrapping import drop_fence, unwrap
 
 CALLS, MUST_NOT = "calls", "must_not"
 COMPARISON = JsonComparison(text.normalise)

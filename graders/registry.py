@@ -11,7 +11,7 @@ from typing import Any
 
 from curator_flask.messages import coded
 from graders.contract import Grader, GraderError
-from graders.isolation import stand_in
+from graders.plugins.isolation import stand_in
 
 DEFAULT = "tolerant"
 ENTRY_POINT_GROUP = "curator.graders"
@@ -93,7 +93,7 @@ def _built_in() -> dict[str, type[Grader]]:
     found: dict[str, type[Grader]] = {}
     for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
         with suppress(Exception):
-            found |= {} if module.name in ("isolation", "worker") else _declared_in(module.name)
+            found |= _declared_in(module.name)
     return found
 
 

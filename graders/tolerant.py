@@ -7,16 +7,25 @@ from functools import cached_property, partial
 from typing import Any
 
 from curator_flask.messages import coded
-from graders import Check, Example, Flag, Grade, Grader, Option, Probe, Submission, strict_json, text, words_around
-from graders.answer_fields import FIELD, FIELD_MAY_BE_MISSING, Candidate, FieldChoice, find_candidates, grade_candidates
+from graders import Check, Example, Flag, Grade, Grader, Option, Probe, Submission
 from graders.contract import NONSENSE
-from graders.json_comparison import JsonComparison, altered, describe
-from graders.json_paths import JsonPath, spell_path, value_at
-from graders.rivals import DECIMAL, Rivals, are_both_numbers
-from graders.strict_json import Container, Json, Number
-from graders.unwrapping import drop_fence, unwrap
-from graders.whole_words import searchable
-from graders.words_around import ACCEPT_WORDS_AROUND, Mention, is_asserted
+from graders.support import text, words_around
+from graders.support.json import strict_json
+from graders.support.json.answer_fields import (
+    FIELD,
+    FIELD_MAY_BE_MISSING,
+    Candidate,
+    FieldChoice,
+    find_candidates,
+    grade_candidates,
+)
+from graders.support.json.json_comparison import JsonComparison, altered, describe
+from graders.support.json.json_paths import JsonPath, spell_path, value_at
+from graders.support.json.rivals import DECIMAL, Rivals, are_both_numbers
+from graders.support.json.strict_json import Container, Json, Number
+from graders.support.unwrapping import drop_fence, unwrap
+from graders.support.whole_words import searchable
+from graders.support.words_around import ACCEPT_WORDS_AROUND, Mention, is_asserted
 
 Form = Callable[[str], str]
 

@@ -5,8 +5,8 @@ from typing import Any, Literal
 from alembic import context
 from sqlalchemy import event
 
-from curator_flask.core import database
-from curator_flask.core.tables.base import Base, UtcDateTime
+from curator_flask.db import database
+from curator_flask.db.tables.base import Base, UtcDateTime
 
 engine = database.connect(context.config.attributes.get("address"))
 is_sqlite = database.is_sqlite(engine)

@@ -12,19 +12,21 @@ from pathlib import Path
 from sqlalchemy import Connection, Engine
 from sqlalchemy.orm import Session
 
-from curator_flask.core import database, leases, locks, plans
-from curator_flask.core.causes import Cause
-from curator_flask.core.errors import InputError
-from curator_flask.core.leases import Claim
-from curator_flask.core.moved_servers import ServerMovedError
-from curator_flask.core.plans import Plan
-from curator_flask.core.settings import settings
-from curator_flask.core.store import Store
+from curator_flask.config import settings
+from curator_flask.connections.causes import Cause
+from curator_flask.db import database
+from curator_flask.db.retrying import Store
+from curator_flask.errors import InputError
+from curator_flask.lanes import leases, plans
+from curator_flask.lanes.leases import Claim
+from curator_flask.lanes.moved_servers import ServerMovedError
+from curator_flask.lanes.plans import Plan
 from curator_flask.providers import price_list
 from curator_flask.providers.catalogue import PROVIDERS
-from runner import titles, turns
-from runner.health import fatal_end
-from runner.lane import Lane
+from curator_flask.system import locks
+from runner import titles, write_lock
+from runner.lane.health import fatal_end
+from runner.lane.loop import Lane
 from runner.logs import log
 from runner.signals import STOP_SIGNALS
 
@@ -43,7 +45,7 @@ class LaneProcess:
     """It inherits the lane's lock, and holds it for as long as it lives. It closes the descriptors in `foreign`."""
 
     def __init__(self, engine: Engine, claim: Claim, plan: Plan | None, foreign: Collection[int]) -> None:
-        self._turn = turns.Turn()
+        self._turn = write_lock.Turn()
         self._moves, self._still_s = 0, 0.0
         arguments = (engine, claim, plan, self._turn, foreign, os.getpid())
         self.process = multiprocessing.get_context("fork").Process(target=_main, args=arguments)
@@ -66,20 +68,22 @@ class LaneProcess:
         """A lane that froze in its turn holds every writer up. It is woken, or failing that, killed."""
         moves, pid = self._turn.moves, self.process.pid
         self._moves, self._still_s = moves, self._still_s + seconds if moves == self._moves else 0
-        if not pid or moves % 3 == turns.IDLE or self._still_s < settings().frozen_s:
+        if not pid or moves % 3 == write_lock.IDLE or self._still_s < settings().frozen_s:
             return
         state = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
         if state == "T":
             log.warning("Process %s was stopped while writing, so it is woken", pid)
             os.kill(pid, signal.SIGCONT)
             self._still_s = 0
-        elif moves % 3 == turns.WRITING and state != "D" and self._still_s > 2 * settings().frozen_s:  # D: a slow disk.
+        elif (
+            moves % 3 == write_lock.WRITING and state != "D" and self._still_s > 2 * settings().frozen_s
+        ):  # D: a slow disk.
             log.warning("Process %s froze while writing, so it is killed", pid)
             self.process.kill()
 
 
 def _main(
-    engine: Engine, claim: Claim, plan: Plan | None, turn: turns.Turn, foreign: Collection[int], supervisor: int
+    engine: Engine, claim: Claim, plan: Plan | None, turn: write_lock.Turn, foreign: Collection[int], supervisor: int
 ) -> None:
     status, signals = 1, []
     try:
@@ -110,7 +114,7 @@ def _main(
 
 
 def _run(
-    engine: Engine, turn: turns.Turn | None, claim: Claim, plan: Plan | None, must_leave: Callable[[], bool]
+    engine: Engine, turn: write_lock.Turn | None, claim: Claim, plan: Plan | None, must_leave: Callable[[], bool]
 ) -> None:
     store = Store(engine, turn or nullcontext())
     try:

@@ -2,13 +2,13 @@
 
 import logging
 
-from curator_flask.core import discreet
+from curator_flask.db import log_redaction
 
 log = logging.getLogger("runner")
 
 
 def set_up(quiet: bool) -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(discreet.Formatter())
+    handler.setFormatter(log_redaction.Formatter())
     log.addHandler(handler)
     log.setLevel(logging.WARNING if quiet else logging.INFO)

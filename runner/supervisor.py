@@ -11,11 +11,13 @@ from multiprocessing.connection import wait
 from sqlalchemy import Engine
 from sqlalchemy.exc import DBAPIError
 
-from curator_flask.core import database, leases, leftovers, locks, supervisors
-from curator_flask.core.errors import InputError
-from curator_flask.core.leases import Claim
-from curator_flask.core.migrating import open_database
-from curator_flask.core.settings import settings
+from curator_flask.config import settings
+from curator_flask.db import database
+from curator_flask.db.migrate import open_database
+from curator_flask.errors import InputError
+from curator_flask.lanes import leases, purge, supervisors
+from curator_flask.lanes.leases import Claim
+from curator_flask.system import locks
 from runner import lane_process, logs
 from runner.lane_process import LaneProcess
 from runner.logs import log
@@ -87,7 +89,7 @@ class Supervisor:
             return
         with self._writer.begin() as connection:
             supervisors.beat(connection, self._lock, self._job_id)
-            self._has_leftovers = leftovers.exist(connection)
+            self._has_leftovers = purge.exist(connection)
         now = time.monotonic()
         if now - self._last_beat > 2 * self._beat_s + 1:
             self._steady_since = now
@@ -104,7 +106,7 @@ class Supervisor:
             self._is_needed = bool(found.queued or found.held)
         if self._has_leftovers:  # From the history's limits, or a deletion that was cut short.
             with self._writer.begin() as connection:
-                self._has_leftovers = leftovers.erase_some(connection)
+                self._has_leftovers = purge.erase_some(connection)
 
     def _take_back_lost_lanes(self) -> supervisors.Survey:
         with self._reader.connect() as connection:

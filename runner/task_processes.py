@@ -7,8 +7,9 @@ import sys
 
 from sqlalchemy import Engine
 
-from curator_flask.core import locks, tasks
-from curator_flask.core.tables import TaskState
+from curator_flask.db.tables import TaskState
+from curator_flask.lanes import tasks
+from curator_flask.system import locks
 from runner.logs import log
 
 AT_ONCE = 4

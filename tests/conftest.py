@@ -9,9 +9,12 @@ from hypothesis import settings as hypothesis_settings
 
 pytest.register_assert_rewrite("tests.support")
 
-from benchmarks.postgres import Postgres, programs  # noqa: E402
-from curator_flask.core.migrating import open_database  # noqa: E402
-from curator_flask.core.settings import settings  # noqa: E402
+from benchmarks.support.postgres import (  # noqa: E402
+    Postgres,
+    programs,
+)
+from curator_flask.config import settings  # noqa: E402
+from curator_flask.db.migrate import open_database  # noqa: E402
 from tests.support import forks  # noqa: E402
 from tests.support.bench import KEY, Bench  # noqa: E402
 from tests.support.programs import missing  # noqa: E402
@@ -21,9 +24,12 @@ OUTSIDE_SETTINGS = re.compile(r"(?i)CURATOR_.*|.*_PROXY|.*_API_KEY|AZURE_.*|REQU
 DATABASE_FIXTURES = {"bench", "engine", "app"}
 # What --postgresql runs unless tests are named: storage, the runner, and the tests that open every route and page.
 DEPENDS_ON_THE_DATABASE = (
-    "tests/core/",
+    "tests/db/",
+    "tests/lanes/",
+    "tests/jobs/",
+    "tests/results/",
     "tests/runner/",
-    "tests/cli/test_backup.py",
+    "tests/backups/",
     "tests/upgrade/",
     "tests/web/test_access.py",
     "tests/web/test_tour.py",

@@ -11,8 +11,8 @@ import click
 import pytest
 
 from curator_flask.cli.main import main
-from curator_flask.core.settings import PACKAGE, Settings
-from curator_flask.suites import keys
+from curator_flask.config import PACKAGE, Settings
+from curator_flask.suites import schema
 from graders import Submission, registry
 from tests.support.provider import refusal, right_answer
 from tests.support.stored import store_job
@@ -35,7 +35,15 @@ def commands(group, path="curator"):
         yield from commands(command, f"{path} {name}") if isinstance(command, click.Group) else [f"`{path} {name}"]
 
 
-ENTRIES = (keys.SuiteFile, keys.StepEntry, keys.ModelEntry, keys.Price, keys.GateEntry, keys.ToolEntry, keys.RuleEntry)
+ENTRIES = (
+    schema.SuiteFile,
+    schema.StepEntry,
+    schema.ModelEntry,
+    schema.Price,
+    schema.GateEntry,
+    schema.ToolEntry,
+    schema.RuleEntry,
+)
 MUST_NAME = {
     "operating": [f"`CURATOR_{field.name.upper()}`" for field in fields(Settings)],
     "commands": list(commands(main)),

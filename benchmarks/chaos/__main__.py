@@ -4,8 +4,8 @@ import argparse
 from contextlib import ExitStack
 
 from benchmarks.chaos.run import run
-from benchmarks.postgres import Postgres
-from benchmarks.rig import Rig, report
+from benchmarks.support.postgres import Postgres
+from benchmarks.support.rig import Rig, report
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks.chaos")
 parser.add_argument("--faults", type=int, default=208)

@@ -9,8 +9,8 @@ from typing import Any
 from sqlalchemy import func, select
 
 from benchmarks.chaos.job import Asked
-from benchmarks.rig import Rig
-from curator_flask.core.tables import Call, Lane, LaneStep, Outcome, Purpose, StepResult
+from benchmarks.support.rig import Rig
+from curator_flask.db.tables import Call, Lane, LaneStep, Outcome, Purpose, StepResult
 
 CALL_USD = 0.001
 SAME_IN_A_RESULT = ("state", "accuracy", "correct", "graded", "errors", "skipped", "perfect_rate", "accuracy_interval")

@@ -13,10 +13,10 @@ import psutil
 import requests
 
 from benchmarks.chaos.job import MISCHIEF, Scripted
-from benchmarks.postgres import Postgres
-from benchmarks.provider import Mischief
-from benchmarks.rig import Rig, is_lane, is_supervisor, until
-from curator_flask.core import database
+from benchmarks.support.postgres import Postgres
+from benchmarks.support.provider import Mischief
+from benchmarks.support.rig import Rig, is_lane, is_supervisor, until
+from curator_flask.db import database
 
 LEASE_S = 8
 MAY_LOSE_CALLS = ("kill -9 a lane", "kill -9 a supervisor and its lanes", "freeze a lane")

@@ -10,8 +10,8 @@ from collections import Counter, deque
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchmarks.provider import Mischief, Provider, response
-from benchmarks.rig import Rig, model
+from benchmarks.support.provider import Mischief, Provider, response
+from benchmarks.support.rig import Rig, model
 
 CASES, CONCURRENCIES, TIMEOUT_S = 40, (1, 2, 4), 3
 MOST_MISCHIEF_FOR_ONE_REQUEST = 2

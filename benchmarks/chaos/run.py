@@ -14,9 +14,9 @@ from sqlalchemy import select
 from benchmarks.chaos import audit
 from benchmarks.chaos.faults import MAY_LOSE_CALLS, Installation
 from benchmarks.chaos.job import Scripted
-from benchmarks.postgres import Postgres
-from benchmarks.rig import Rig
-from curator_flask.core.tables import Lane, Outcome
+from benchmarks.support.postgres import Postgres
+from benchmarks.support.rig import Rig
+from curator_flask.db.tables import Lane, Outcome
 from curator_flask.scoring.states import ACTIVE, LaneState
 
 LONGEST_JOB_S = 600

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import click
 from sqlalchemy.orm import Session
 
-from curator_flask.core import advice, copies, progress, unfinished_jobs
-from curator_flask.core.job_lookup import find_job
-from curator_flask.core.tables import Job
+from curator_flask.batches import batch_warnings
+from curator_flask.db.tables import Job
+from curator_flask.jobs import copies, progress, unfinished_jobs
+from curator_flask.jobs.lookup import find_job
 from curator_flask.scoring.states import CUT_SHORT, LaneState
 from curator_flask.suites import ownership
 
@@ -21,7 +22,7 @@ def warn_if_unattended(session: Session, job: Job) -> None:
 
 def describe_start(session: Session, job: Job) -> str:
     distinct_cases = len(copies.clusters(session, job))
-    gap = advice.on_gap(distinct_cases, len(job.lanes), job.planned_steps // job.case_count)
+    gap = batch_warnings.on_gap(distinct_cases, len(job.lanes), job.planned_steps // job.case_count)
     return f"Started job {job.id}. What it can show: {gap}"
 
 

@@ -5,17 +5,19 @@ from pathlib import Path
 
 import click
 
+from curator_flask.batches import audit as auditing
+from curator_flask.batches.cases import labelled
+from curator_flask.cli.console import print_json, print_table, say
 from curator_flask.cli.options import id_argument, json_option, suite_argument
-from curator_flask.cli.tables import print_json, print_table, say
-from curator_flask.core import audit as auditing
-from curator_flask.core import calibration as calibrating
-from curator_flask.core import database, figures, result_json
-from curator_flask.core import suspects as suspecting
-from curator_flask.core.cases import labelled
-from curator_flask.core.errors import quoted
-from curator_flask.core.job_lookup import find_job
-from curator_flask.core.migrating import open_database
+from curator_flask.db import database
+from curator_flask.db.migrate import open_database
+from curator_flask.errors import quoted
+from curator_flask.i18n import figures
+from curator_flask.jobs.lookup import find_job
 from curator_flask.providers.text import one_line
+from curator_flask.reports import result_json
+from curator_flask.review import judge_calibration as calibrating
+from curator_flask.review import suspect_references as suspecting
 from curator_flask.suites import loading
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
+from curator_flask.backups import backups
 from curator_flask.cli.options import FILE
-from curator_flask.core import backups
-from curator_flask.core.settings import settings
+from curator_flask.config import settings
 
 file_argument = click.argument("path", metavar="FILE", type=FILE)
 

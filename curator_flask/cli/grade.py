@@ -5,12 +5,13 @@ import sys
 
 import click
 
-from curator_flask.core.errors import InputError
-from curator_flask.core.grading import GraderChoice
-from curator_flask.core.timekeeping import Timekeeper, patience_s
+from curator_flask.errors import InputError
+from curator_flask.grading.step_grader import GraderChoice
+from curator_flask.grading.time_limit import Timekeeper, patience_s
 from curator_flask.providers.text import storable
 from curator_flask.sheets.json_lines import parse_line
-from graders import Submission, ToolCall, registry, strict_json
+from graders import Submission, ToolCall, registry
+from graders.support.json import strict_json
 
 
 @click.command()

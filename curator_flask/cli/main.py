@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from curator_flask.core import database
-from curator_flask.core.errors import InputError
+from curator_flask.db import database
+from curator_flask.errors import InputError
 
 # Each command's module.
 COMMANDS = {
@@ -16,7 +16,7 @@ COMMANDS = {
     "supervisor": "serve",
     "demo": "run",
     "run": "run",
-    "job": "job",
+    "job": "job.control",
     "cases": "cases",
     "audit": "audit",
     "grade": "grade",

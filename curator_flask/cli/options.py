@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from curator_flask.core.errors import InputError
+from curator_flask.errors import InputError
 
 FILE = click.Path(path_type=Path)
 

@@ -2,13 +2,24 @@
 
 from collections.abc import Sequence
 
-from curator_flask.cli.tables import print_json, print_table, say
-from curator_flask.core import figures, notices, result_json, summaries
-from curator_flask.core.deciding import answers, lead_words, missing_words, rollout, rule_words, score_tables, verdict
-from curator_flask.core.deciding.scores import Scores
-from curator_flask.core.model_results import ModelResult
-from curator_flask.core.progress import JobProgress
-from curator_flask.core.results import JobResult
+from curator_flask.cli.console import print_json, print_table, say
+from curator_flask.i18n import figures
+from curator_flask.jobs.progress import JobProgress
+from curator_flask.reports import (
+    five_answers,
+    lead_text,
+    missing_step_text,
+    result_json,
+    rollout,
+    rule_text,
+    scorecard_tables,
+    summaries,
+    verdict,
+)
+from curator_flask.reports.notices import job_notices
+from curator_flask.results.job_result import JobResult
+from curator_flask.results.model_result import ModelResult
+from curator_flask.results.scorecards import Scores
 from curator_flask.scoring.ranking import Standing
 
 STANDING_STYLES = {Standing.MEASURED: "", Standing.PARTIAL: "yellow", Standing.FAILED: "red"}
@@ -22,7 +33,7 @@ def print_result(result: JobResult, as_json: bool) -> None:
     say(f"Job {result.id}: {result.name}", "bold")
     say(f"{summaries.state_name(result.state)}. {summaries.size(result)}.\n")
     say(f"{verdict.of(result).text}\n", "bold")
-    for answer in answers.of(result):
+    for answer in five_answers.of(result):
         say(f"{answer.question} {answer.text}")
     say()
     print_table(
@@ -36,8 +47,8 @@ def print_result(result: JobResult, as_json: bool) -> None:
     _print_decision(result)
     say()
     for upset in result.evidence.slices.notable_upsets:
-        say(lead_words.upset(result, upset))
-    for notice in notices.of_result(result):
+        say(lead_text.upset(result, upset))
+    for notice in job_notices.of_result(result):
         say(f"{notice.model}: {notice.text}" if notice.model else notice.text)
     if any(model.can_be_retried for model in result.models):
         say(f"`curator job retry {result.id}` makes the steps that are missing, and buys no saved answer again.")
@@ -45,7 +56,12 @@ def print_result(result: JobResult, as_json: bool) -> None:
 
 
 def print_scores(result: JobResult, scores: Scores) -> None:
-    for group in (score_tables.quality, score_tables.repeated, score_tables.running, score_tables.gates):
+    for group in (
+        scorecard_tables.quality,
+        scorecard_tables.repeated,
+        scorecard_tables.running,
+        scorecard_tables.gates,
+    ):
         columns = group(result, scores)
         for some in (columns[start : start + COLUMNS_AT_ONCE] for start in range(0, len(columns), COLUMNS_AT_ONCE)):
             rows = zip(result.models, *(column.cells for column in some), strict=True)
@@ -55,7 +71,7 @@ def print_scores(result: JobResult, scores: Scores) -> None:
     say()
     for pair in scores.pairs:
         names = f"{result.model(pair.a).name} against {result.model(pair.b).name}"
-        say(f"{names}: {score_tables.conclusion(result, pair)}. {lead_words.in_figures(pair.test)}")
+        say(f"{names}: {scorecard_tables.conclusion(result, pair)}. {lead_text.in_figures(pair.test)}")
 
 
 def print_slices(result: JobResult) -> None:
@@ -66,7 +82,7 @@ def print_slices(result: JobResult) -> None:
     say()
     print_table(["Accuracy", *(model.name for model in result.models)], rows, left=("Accuracy",))
     for upset in result.evidence.slices.upsets:
-        say(lead_words.upset(result, upset))
+        say(lead_text.upset(result, upset))
 
 
 def print_jobs(jobs: Sequence[JobProgress]) -> None:
@@ -82,7 +98,7 @@ def print_jobs(jobs: Sequence[JobProgress]) -> None:
 
 
 def _print_same_work(result: JobResult) -> None:
-    say(f"\n{missing_words.same_work(result)}" if result.has_uneven_work else "")
+    say(f"\n{missing_step_text.same_work(result)}" if result.has_uneven_work else "")
     rows = [
         [
             summaries.model_name(model),
@@ -97,7 +113,7 @@ def _print_same_work(result: JobResult) -> None:
 
 def _print_decision(result: JobResult) -> None:
     if result.evidence.rule:
-        say(f"\nThe rule. {rule_words.whole(result.evidence.rule, result.repeats)}.")
+        say(f"\nThe rule. {rule_text.whole(result.evidence.rule, result.repeats)}.")
     for lane_id, why in verdict.misses(result).items():
         say(f"Why not {result.model(lane_id).name}? {why}")
     if items := rollout.checklist(result):
@@ -116,5 +132,5 @@ def _ranking_row(result: JobResult, model: ModelResult) -> list[str]:
     ]
 
 
-def _cell(cell: score_tables.Cell) -> str:
+def _cell(cell: scorecard_tables.Cell) -> str:
     return f"{cell.text} ({cell.basis})" if cell.basis else cell.text

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 
 import click
 
-from curator_flask.core import command_locks
+from curator_flask.jobs import command_locks
 
 # -P keeps the working folder off the path, where a user's runner.py would be taken for ours.
 SUPERVISOR_COMMAND = [sys.executable, "-P", "-m", "runner"]

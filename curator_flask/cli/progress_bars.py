@@ -9,8 +9,8 @@ import click
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn
 
-from curator_flask.core import summaries
-from curator_flask.core.progress import JobProgress, LaneProgress
+from curator_flask.jobs.progress import JobProgress, LaneProgress
+from curator_flask.reports import summaries
 
 SECONDS_BETWEEN_LINES = 15
 

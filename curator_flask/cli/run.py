@@ -9,12 +9,13 @@ from sqlalchemy import Engine
 
 from curator_flask.cli import announcements, waiting
 from curator_flask.cli.options import FILE, fresh_option, json_option, overwrite_option, suite_argument
-from curator_flask.core import command_locks, database, jobs, unfinished_jobs
-from curator_flask.core.errors import InputError
-from curator_flask.core.job_lookup import find_job
-from curator_flask.core.migrating import open_database
-from curator_flask.sheets import export
-from curator_flask.sheets.destinations import check_destination
+from curator_flask.db import database
+from curator_flask.db.migrate import open_database
+from curator_flask.errors import InputError
+from curator_flask.jobs import command_locks, launch, unfinished_jobs
+from curator_flask.jobs.lookup import find_job
+from curator_flask.sheets.exports import job_export
+from curator_flask.sheets.exports.destinations import check_destination
 from curator_flask.suites import launching, loading
 from curator_flask.suites.samples import sample_path
 
@@ -40,7 +41,7 @@ def run(suite_path: Path, as_json: bool, report_path: Path | None, detach: bool,
     command_locks.forget(job_id)
     if report_path:
         with database.reading(engine) as session:
-            export.export_job(session, find_job(session, job_id), report_path)
+            job_export.export_job(session, find_job(session, job_id), report_path)
     sys.exit(status)
 
 
@@ -56,7 +57,7 @@ def _start_job(suite_path: Path, *, detach: bool, overwrite: bool, fresh: bool) 
     with database.writing(engine) as session:
         draft, losses = launching.store(session, suite, imported.cases, overwrite)
         unfinished = None if fresh else unfinished_jobs.carry_on(session, draft)
-        job = unfinished or jobs.queue(session, draft, secrets.token_hex())
+        job = unfinished or launch.queue(session, draft, secrets.token_hex())
         other_jobs = list(announcements.describe_other_unfinished_jobs(session, job, is_new=not unfinished))
         if not detach:  # Before the commit, or a second command could take this job for one that was left behind.
             command_locks.hold(job.id)

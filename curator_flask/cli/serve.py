@@ -12,10 +12,12 @@ from functools import partial
 
 import click
 
+from curator_flask.accounts import users
 from curator_flask.cli import processes
-from curator_flask.core import accounts, database, keys, migrating
-from curator_flask.core.errors import InputError
-from curator_flask.core.settings import PACKAGE, settings
+from curator_flask.config import PACKAGE, settings
+from curator_flask.db import database, migrate
+from curator_flask.errors import InputError
+from curator_flask.system import encryption
 
 GUNICORN = [sys.executable, "-P", "-m", "gunicorn", "--no-control-socket", "--log-level", "warning"]
 # Threads, because a browser's idle spare connection would hold a whole synchronous worker.
@@ -55,10 +57,10 @@ def supervisor() -> None:
 
 def _prepare() -> str | None:
     """Migrates the database and checks the secret key. Returns the first admin's token, if there is no account."""
-    engine = migrating.open_database()
-    keys.check_secret()
+    engine = migrate.open_database()
+    encryption.check_secret()
     with database.reading(engine) as session:
-        token = accounts.first_admin_token(session)
+        token = users.first_admin_token(session)
     engine.dispose()
     return token
 

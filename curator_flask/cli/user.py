@@ -4,10 +4,11 @@ import sys
 
 import click
 
-from curator_flask.core import accounts, database, passwords
-from curator_flask.core.errors import InputError
-from curator_flask.core.migrating import open_database
-from curator_flask.core.tables import Role
+from curator_flask.accounts import passwords, users
+from curator_flask.db import database
+from curator_flask.db.migrate import open_database
+from curator_flask.db.tables import Role
+from curator_flask.errors import InputError
 
 ROLES = click.Choice([role.value for role in Role], case_sensitive=False)
 stdin_option = click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")
@@ -24,10 +25,10 @@ def user() -> None:
 @stdin_option
 def add(email: str, role: str, password_stdin: bool) -> None:
     """Add an account."""
-    email = accounts.clean_email(email)
+    email = users.clean_email(email)
     password_hash = _new_password(password_stdin)
     with database.writing(open_database()) as session:
-        accounts.add(session, email, Role(role), password_hash)
+        users.add(session, email, Role(role), password_hash)
     click.echo(f"Added {email} as {role}.", err=True)
 
 
@@ -38,11 +39,11 @@ def password(email: str, password_stdin: bool) -> None:
     """Set a new password, and log that user out everywhere."""
     engine = open_database()
     with database.reading(engine) as session:
-        accounts.find(session, email)  # Before asking for a password.
+        users.find(session, email)  # Before asking for a password.
     password_hash = _new_password(password_stdin)
     with database.writing(engine) as session:
-        found = accounts.find(session, email)
-        accounts.set_password(session, found, password_hash)
+        found = users.find(session, email)
+        users.set_password(session, found, password_hash)
     click.echo(f"Set the password of {found.email}{'' if found.is_active else ', who is deactivated'}.", err=True)
 
 
@@ -52,7 +53,7 @@ def password(email: str, password_stdin: bool) -> None:
 def set_role(email: str, role: str) -> None:
     """Change an account's role."""
     with database.writing(open_database()) as session:
-        accounts.set_role(session, accounts.find(session, email), Role(role))
+        users.set_role(session, users.find(session, email), Role(role))
 
 
 @user.command()
@@ -60,7 +61,7 @@ def set_role(email: str, role: str) -> None:
 def deactivate(email: str) -> None:
     """Shut an account out at once. Its marks stay."""
     with database.writing(open_database()) as session:
-        accounts.set_active(session, accounts.find(session, email), False)
+        users.set_active(session, users.find(session, email), False)
 
 
 @user.command()
@@ -68,14 +69,14 @@ def deactivate(email: str) -> None:
 def activate(email: str) -> None:
     """Let a deactivated account in again."""
     with database.writing(open_database()) as session:
-        accounts.set_active(session, accounts.find(session, email), True)
+        users.set_active(session, users.find(session, email), True)
 
 
 @user.command("list")
 def list_users() -> None:
     """List the accounts: email, role and state, separated by tabs."""
     with database.reading(open_database()) as session:
-        for each in accounts.everyone(session):
+        for each in users.everyone(session):
             state = "deactivated" if not each.is_active else "active" if each.password_hash else "invited"
             click.echo(f"{each.email}\t{each.role}\t{state}")
 

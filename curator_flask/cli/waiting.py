@@ -12,11 +12,13 @@ from sqlalchemy import Engine
 from curator_flask.cli import printing, processes
 from curator_flask.cli.processes import Process
 from curator_flask.cli.progress_bars import ProgressBars
-from curator_flask.core import database, progress, results
-from curator_flask.core.job_lookup import find_job
-from curator_flask.core.progress import JobProgress
-from curator_flask.core.results import JobResult
-from curator_flask.core.store import persistently
+from curator_flask.db import database
+from curator_flask.db.retrying import persistently
+from curator_flask.jobs import progress
+from curator_flask.jobs.lookup import find_job
+from curator_flask.jobs.progress import JobProgress
+from curator_flask.results import job_result
+from curator_flask.results.job_result import JobResult
 from curator_flask.scoring.states import CUT_SHORT, JobState
 
 POLL_S = 0.2
@@ -85,4 +87,4 @@ def _read_status(engine: Engine, job_id: int) -> _Status:
         job_progress = progress.of_job(session, job)
         if job_progress.state == JobState.RUNNING:
             return _Status(job_progress, progress.is_unattended(session, job_id), result=None)
-        return _Status(job_progress, needs_supervisor=False, result=results.of_job(session, job))
+        return _Status(job_progress, needs_supervisor=False, result=job_result.of_job(session, job))

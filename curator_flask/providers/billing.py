@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from curator_flask.providers import price_list
-from curator_flask.providers.contract import Answer, Failure, Usage
 from curator_flask.providers.prices import Price, Rates, to_nano
+from curator_flask.providers.types import Answer, Failure, Usage
 
 OWN, CHARGED = "own", "charged"
 STANDARD_TIERS = (None, "auto", "default", "standard")

@@ -15,8 +15,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from curator_flask.messages import coded
-from curator_flask.providers.bodies import dig
-from curator_flask.providers.contract import Answer, Ending, Failure, Request, ToolUse, Trouble, Usage
+from curator_flask.providers.json_fields import dig
+from curator_flask.providers.types import Answer, Ending, Failure, Request, ToolUse, Trouble, Usage
 
 CHARACTERS_PER_TOKEN = 4
 LISTED_OPTION = re.compile(r"^[-*] ([^:\n]{1,60})(?::(.*))?$", re.MULTILINE)

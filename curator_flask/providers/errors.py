@@ -12,9 +12,9 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from curator_flask.providers import own_failures
-from curator_flask.providers.bodies import dig, items_at, text_at
-from curator_flask.providers.channel import Reply
-from curator_flask.providers.contract import Answer, Ending, Failure, Trouble, Usage
+from curator_flask.providers.http import Reply
+from curator_flask.providers.json_fields import dig, items_at, text_at
+from curator_flask.providers.types import Answer, Ending, Failure, Trouble, Usage
 
 # Codes are matched whole, in lower case.
 BAD_KEY_CODES = re.compile(r"invalid_api_key|authentication_error|permission_error|api_key_invalid|api_key_expired")

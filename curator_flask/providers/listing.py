@@ -5,13 +5,13 @@ from urllib.parse import urlencode
 
 from curator_flask.messages import coded
 from curator_flask.providers import demo
-from curator_flask.providers.asking import WIRES, safe_failure, safe_text
-from curator_flask.providers.bodies import dig, items_at, text_at
 from curator_flask.providers.catalogue import DEMO, PROVIDERS
-from curator_flask.providers.channel import Channel
-from curator_flask.providers.contract import Endpoint, Failure, Trouble
+from curator_flask.providers.client import WIRES, safe_failure, safe_text
 from curator_flask.providers.errors import failure_of, unreadable
+from curator_flask.providers.http import Channel
+from curator_flask.providers.json_fields import dig, items_at, text_at
 from curator_flask.providers.text import one_line
+from curator_flask.providers.types import Endpoint, Failure, Trouble
 
 MAX_PAGES = 100
 PAGE_SIZES = {"messages": {"limit": "1000"}, "gemini": {"pageSize": "1000"}}

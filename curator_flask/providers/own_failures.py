@@ -6,7 +6,7 @@ error, and gateways pass on each other's codes, so every protocol reads these sa
 
 import re
 
-from curator_flask.providers.contract import Ending
+from curator_flask.providers.types import Ending
 
 MODEL_FAILURE_CODES = (
     # Gemini's finish reasons.

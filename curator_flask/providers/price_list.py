@@ -8,8 +8,8 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from curator_flask.providers.catalogue import PROVIDERS
-from curator_flask.providers.contract import BUCKETS
 from curator_flask.providers.prices import Price, Rates
+from curator_flask.providers.types import BUCKETS
 
 if TYPE_CHECKING:
     from genai_prices.data_snapshot import DataSnapshot

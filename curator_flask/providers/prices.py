@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from curator_flask.providers.contract import Usage
+from curator_flask.providers.types import Usage
 
 NANO_PER_USD = 10**9
 TOKENS_PER_RATE = 10**6

@@ -2,7 +2,7 @@
 
 import random
 
-from curator_flask.providers.contract import FATAL, PASSING, Failure, Trouble
+from curator_flask.providers.types import FATAL, PASSING, Failure, Trouble
 
 FIRST_WAIT_S = 0.5
 # Most rate limits are counted by the minute, so quick tries would only use up the attempts.

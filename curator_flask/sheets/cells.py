@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from curator_flask.core.errors import InputError
-from curator_flask.core.language import _
-from curator_flask.core.settings import settings
+from curator_flask.config import settings
+from curator_flask.errors import InputError
+from curator_flask.i18n.translate import _
 from curator_flask.providers.text import first_unstorable
-from graders.text import trim
+from graders.support.text import trim
 
 
 class Unreadable(str):

@@ -2,8 +2,8 @@
 
 import re
 
-from curator_flask.core.errors import quoted
-from curator_flask.core.language import _
+from curator_flask.errors import quoted
+from curator_flask.i18n.translate import _
 from curator_flask.sheets.tables import Table
 
 EXCEL_ERROR = re.compile(r"#(N/[AD]|REF!|VAL(UE|OR)!|DIV/0!|NAME\?|NOME\?|N[UÚ]M!|NUL[LO]!)")

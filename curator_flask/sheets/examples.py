@@ -6,7 +6,7 @@ Their words are kept here, not in a catalogue, so that a template in one languag
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from curator_flask.core.language import _, ngettext
+from curator_flask.i18n.translate import _, ngettext
 
 
 class Example(NamedTuple):

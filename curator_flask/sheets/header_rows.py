@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
-from curator_flask.core.errors import InputError
-from curator_flask.core.language import _
-from curator_flask.core.names import fold
+from curator_flask.errors import InputError
+from curator_flask.i18n.translate import _
+from curator_flask.names import fold
 from curator_flask.sheets import cells
-from curator_flask.sheets.columns import Headers
+from curator_flask.sheets.column_mapping.columns import Headers
 from curator_flask.sheets.tables import Row, Table
-from graders.text import trim
+from graders.support.text import trim
 
 HEADER_SEARCH_ROWS = 30
 LONGEST_USUAL_HEADER = 60

@@ -6,13 +6,14 @@ from enum import StrEnum
 
 from sqlalchemy.orm import Session
 
-from curator_flask.core import advice, batches, case_changes, completeness, interpreters, tallies
-from curator_flask.core.errors import FieldError, InputError, quoted
-from curator_flask.core.language import _, ngettext
-from curator_flask.core.names import fold
-from curator_flask.core.tables import Batch
+from curator_flask.batches import batch_warnings, batches, case_counts, case_editing, completeness
+from curator_flask.db.tables import Batch
+from curator_flask.errors import FieldError, InputError, quoted
+from curator_flask.i18n.translate import _, ngettext
+from curator_flask.interpreters import versions
+from curator_flask.names import fold
 from curator_flask.sheets import validation
-from curator_flask.sheets.mapping import Found, Mapping
+from curator_flask.sheets.column_mapping.mapping import Found, Mapping
 
 
 class Mode(StrEnum):
@@ -31,11 +32,11 @@ class Report:
     warnings: list[str]
 
 
-def plan_update(session: Session, batch: Batch, found: Found, mapping: Mapping) -> case_changes.Update:
+def plan_update(session: Session, batch: Batch, found: Found, mapping: Mapping) -> case_editing.Update:
     if mapping.label is None:
         raise FieldError("label", _("To update by label, choose the column that holds the labels."))
     clears = mapping.references if found.has_cells else ()
-    plan = case_changes.plan_update(session, batch, found.cases, clears, found.has_cells and bool(mapping.tags))
+    plan = case_editing.plan_update(session, batch, found.cases, clears, found.has_cells and bool(mapping.tags))
     if plan.new and not mapping.inputs:
         raise InputError(
             _(
@@ -46,7 +47,7 @@ def plan_update(session: Session, batch: Batch, found: Found, mapping: Mapping) 
     return plan
 
 
-def overwritten(plan: case_changes.Update) -> Iterator[str]:
+def overwritten(plan: case_editing.Update) -> Iterator[str]:
     """Warnings for the preview."""
     if labels := plan.losing_inputs:
         yield ngettext(
@@ -66,22 +67,22 @@ def overwritten(plan: case_changes.Update) -> Iterator[str]:
 
 def store(session: Session, batch: Batch, found: Found, mapping: Mapping, mode: Mode, sent: list[str]) -> Report:
     """`sent` names those of the file's extra inputs that models are to receive."""
-    before, version, in_file = tallies.of(batch), batch.version, set(map(fold, mapping.extras))
+    before, version, in_file = case_counts.of(batch), batch.version, set(map(fold, mapping.extras))
     if mode == Mode.REPLACE:
         if not found.cases:
             raise FieldError("mode", _("The file has no cases, so replacing would only empty the batch."))
-        cases = case_changes.replace_all(session, batch, found.cases)
+        cases = case_editing.replace_all(session, batch, found.cases)
     elif mode == Mode.UPDATE:
-        case_changes.apply_update(session, batch, plan := plan_update(session, batch, found, mapping))
+        case_editing.apply_update(session, batch, plan := plan_update(session, batch, found, mapping))
         cases = plan.cases
     else:
-        cases = case_changes.append(session, batch, found.cases)
+        cases = case_editing.append(session, batch, found.cases)
     still_sent = [name for name in batch.sent_extras if fold(name) not in in_file and mode != Mode.REPLACE]
     batches.configure(session, batch, sent_extras=sorted({*still_sent, *sent}))
     batch.version = max(1, min(batch.version, version + 1))
 
-    definition, after = interpreters.definition_for(session, batch), tallies.of(batch)
-    free = advice.free_steps_of(batch, definition)
+    definition, after = versions.definition_for(session, batch), case_counts.of(batch)
+    free = batch_warnings.free_steps_of(batch, definition)
     warnings = [*found.notes, *validation.warnings(definition, cases, batch.sent_extras, free)]
     if before.cases and mode != Mode.REPLACE and after.duplicates > before.duplicates:
         warnings.append(

@@ -5,21 +5,21 @@ import math
 import re
 from difflib import get_close_matches
 
-from curator_flask.core.cases import CaseContent, split_tags
-from curator_flask.core.cell_values import CellText
-from curator_flask.core.errors import InputError, quoted
-from curator_flask.core.language import _, translate_message
-from curator_flask.core.names import first_repeat, fold
-from curator_flask.core.settings import settings
+from curator_flask.batches.cases import CaseContent, split_tags
+from curator_flask.config import settings
+from curator_flask.db.cell_values import CellText
+from curator_flask.errors import InputError, quoted
+from curator_flask.i18n.translate import _, translate_message
+from curator_flask.names import first_repeat, fold
 from curator_flask.sheets import cells, rows
-from curator_flask.sheets.columns import REFERENCE_PRECEDENCE, Column, Headers, Role, check_width
-from curator_flask.sheets.delimited import LINE
+from curator_flask.sheets.column_mapping.columns import REFERENCE_PRECEDENCE, Column, Headers, Role, check_width
+from curator_flask.sheets.csv_files.delimited import LINE
 from curator_flask.sheets.excel.values import NumberCell
 from curator_flask.sheets.locales import REGIONS
 from curator_flask.sheets.tables import Row, Table
-from graders import strict_json
-from graders.strict_json import Json, Number
-from graders.text import trim
+from graders.support.json import strict_json
+from graders.support.json.strict_json import Json, Number
+from graders.support.text import trim
 
 KEYS = ("id", "input", "expected", "tags")
 # An export adds this key for the references that were dates or numbers in a workbook.

@@ -7,16 +7,18 @@ from pathlib import Path
 
 import chardet
 
-from curator_flask.core.cases import labelled
-from curator_flask.core.definitions import Definition
-from curator_flask.core.errors import InputError
-from curator_flask.core.language import _
-from curator_flask.core.settings import settings
-from curator_flask.sheets import delimited, json_lines, kinds, mapping
-from curator_flask.sheets.columns import Headers
+from curator_flask.batches.cases import labelled
+from curator_flask.config import settings
+from curator_flask.errors import InputError
+from curator_flask.i18n.translate import _
+from curator_flask.interpreters.definitions import Definition
+from curator_flask.sheets import file_types, json_lines
+from curator_flask.sheets.column_mapping import mapping
+from curator_flask.sheets.column_mapping.columns import Headers
+from curator_flask.sheets.column_mapping.mapping import Found, Mapping
+from curator_flask.sheets.csv_files import delimited
 from curator_flask.sheets.excel import opening
-from curator_flask.sheets.kinds import Kind
-from curator_flask.sheets.mapping import Found, Mapping
+from curator_flask.sheets.file_types import Kind
 from curator_flask.sheets.tables import Options, SeveralSheetsError, Table
 
 # Among all encodings, chardet misreads some Windows-1252 files as those of other alphabets.
@@ -27,7 +29,7 @@ class CaseFile:
     """`name` is the one that the user gave it. `sheets` is filled by reading, even when that ends in a refusal."""
 
     def __init__(self, path: Path, name: str) -> None:
-        self.kind, self._path = kinds.by_name(name), path
+        self.kind, self._path = file_types.by_name(name), path
         self.sheets: list[str] = []
 
     def check(self) -> bytes:
@@ -39,7 +41,7 @@ class CaseFile:
             raise InputError(_("The file is larger than the limit of %(limit)s MB.", limit=settings().max_file_mb))
         if not raw or raw.isspace():
             raise InputError(_("The file is empty."))
-        kinds.check_content(raw, self.kind)
+        file_types.check_content(raw, self.kind)
         return raw
 
     def table(self, headers: Headers, options: Options) -> Table:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from curator_flask.core.errors import InputError
-from curator_flask.core.language import _
-from curator_flask.core.settings import settings
-from curator_flask.sheets.columns import check_width
+from curator_flask.config import settings
+from curator_flask.errors import InputError
+from curator_flask.i18n.translate import _
+from curator_flask.sheets.column_mapping.columns import check_width
 from curator_flask.sheets.header_rows import HEADER_SEARCH_ROWS
 from curator_flask.sheets.tables import Row
-from graders.text import trim
+from graders.support.text import trim
 
 
 def filled_rows(rows: Iterable[Sequence[str]]) -> Iterator[Row]:

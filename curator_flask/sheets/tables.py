@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from curator_flask.core.errors import InputError
+from curator_flask.errors import InputError
 from curator_flask.sheets import locales
-from curator_flask.sheets.columns import Column
+from curator_flask.sheets.column_mapping.columns import Column
 
 # What a person can choose in place of what was worked out.
 SEPARATORS = (",", ";", "\t", "|")

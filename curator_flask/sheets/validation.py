@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 
-from curator_flask.core import completeness, prompts
-from curator_flask.core.cases import CaseContent
-from curator_flask.core.definitions import Definition
-from curator_flask.core.errors import quoted
-from curator_flask.core.language import _, ngettext
-from curator_flask.core.names import fold
+from curator_flask.batches import completeness
+from curator_flask.batches.cases import CaseContent
+from curator_flask.errors import quoted
+from curator_flask.i18n.translate import _, ngettext
+from curator_flask.interpreters import prompts
+from curator_flask.interpreters.definitions import Definition
+from curator_flask.names import fold
 from curator_flask.sheets.damage import EXCEL_ERROR, GARBLED_UTF_8
 
 ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d{2}")

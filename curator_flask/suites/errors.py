@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from curator_flask.core.errors import quoted
-from curator_flask.suites.keys import (
+from curator_flask.errors import quoted
+from curator_flask.suites.schema import (
     Conditions,
     Entry,
     GateEntry,

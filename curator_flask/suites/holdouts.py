@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from curator_flask.core import case_matching, holdout_draw, prompts
-from curator_flask.core.cases import HOLDOUT, CaseContent, has_holdout_tag, labelled, without_holdout
-from curator_flask.core.errors import InputError, quoted
-from curator_flask.core.holdout_draw import Candidate
-from curator_flask.core.holdout_members import Members, with_holdout_tag
-from curator_flask.core.revisions import Stored
-from curator_flask.suites.keys import SuiteFile
+from curator_flask.batches import case_matching, holdout_draw
+from curator_flask.batches.cases import HOLDOUT, CaseContent, has_holdout_tag, labelled, without_holdout
+from curator_flask.batches.holdout_draw import Candidate
+from curator_flask.batches.holdout_members import Members, with_holdout_tag
+from curator_flask.batches.revisions import Stored
+from curator_flask.errors import InputError, quoted
+from curator_flask.interpreters import prompts
 from curator_flask.suites.loading import Suite
+from curator_flask.suites.schema import SuiteFile
 
 
 class WouldReleaseError(InputError):

@@ -7,21 +7,21 @@ from dataclasses import replace
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import jobs, judges
-from curator_flask.core.cases import CaseContent
-from curator_flask.core.deciding import rules
-from curator_flask.core.definitions import Definition
-from curator_flask.core.jobs import JobDraft
-from curator_flask.core.lane_names import AS_CONFIGURED
-from curator_flask.core.lanes import Contender
-from curator_flask.core.names import fold
-from curator_flask.core.selections import Selection
-from curator_flask.core.tables import Batch, Job, JobCase
+from curator_flask.batches import decision_rule
+from curator_flask.batches.cases import CaseContent
+from curator_flask.db.tables import Batch, Job, JobCase
+from curator_flask.grading import judges
+from curator_flask.i18n.lane_names import AS_CONFIGURED
+from curator_flask.interpreters.definitions import Definition
+from curator_flask.jobs.launch import JobDraft, draft, queue
+from curator_flask.jobs.planning.case_selection import Selection
+from curator_flask.jobs.planning.lane_drafts import Contender
+from curator_flask.names import fold
 from curator_flask.providers import price_list
 from curator_flask.providers.catalogue import PROVIDERS
 from curator_flask.providers.prices import to_nano
-from curator_flask.suites.keys import ModelEntry
 from curator_flask.suites.loading import Suite
+from curator_flask.suites.schema import ModelEntry
 from curator_flask.suites.storing import SuiteWriter
 
 
@@ -34,7 +34,7 @@ def load_prices(entries: Iterable[ModelEntry]) -> None:
 def launch(session: Session, suite: Suite, cases: list[CaseContent]) -> Job:
     """Store the suite, and queue a new job of it. Refuses a suite that would undo people's work."""
     wanted, _losses = store(session, suite, cases)
-    return jobs.queue(session, wanted, secrets.token_hex())
+    return queue(session, wanted, secrets.token_hex())
 
 
 def store(
@@ -66,7 +66,7 @@ def store(
     contenders = [Contender(name, model) for name, model in models_by_name.items()]
     if file.as_configured:
         contenders.append(Contender(AS_CONFIGURED, None))
-    wanted = jobs.draft(
+    wanted = draft(
         session,
         batch,
         contenders,
@@ -81,6 +81,6 @@ def warnings(session: Session, job: Job) -> list[str]:
     case_ids = session.scalars(select(JobCase.case_id).filter_by(job_id=job.id)).all()
     own = judges.self_judging([job.graders[step.key] for step in job.version.steps], job.lanes)
     return [
-        *rules.warnings(session, session.get_one(Batch, job.batch_id), case_ids, job.lanes, job.repeats),
+        *decision_rule.warnings(session, session.get_one(Batch, job.batch_id), case_ids, job.lanes, job.repeats),
         *judges.warnings(own),
     ]

@@ -7,17 +7,19 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from curator_flask.core import audit, completeness, prompts
-from curator_flask.core.cases import labelled
-from curator_flask.core.definitions import Definition, Input, StepDefinition
-from curator_flask.core.errors import InputError, quoted
-from curator_flask.core.grading import GraderChoice
-from curator_flask.core.names import first_repeat, fold
-from curator_flask.sheets import locales, reading, unmatched, validation
-from curator_flask.sheets.mapping import Found
+from curator_flask.batches import audit, completeness
+from curator_flask.batches.cases import labelled
+from curator_flask.errors import InputError, quoted
+from curator_flask.grading.step_grader import GraderChoice
+from curator_flask.interpreters import prompts
+from curator_flask.interpreters.definitions import Definition, Input, StepDefinition
+from curator_flask.names import first_repeat, fold
+from curator_flask.sheets import locales, reading, validation
+from curator_flask.sheets.column_mapping import unmatched
+from curator_flask.sheets.column_mapping.mapping import Found
 from curator_flask.sheets.tables import Options
 from curator_flask.suites import errors
-from curator_flask.suites.keys import ModelEntry, SuiteFile
+from curator_flask.suites.schema import ModelEntry, SuiteFile
 
 MAX_SUITE_BYTES = 10_000_000
 

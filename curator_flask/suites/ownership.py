@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterator, Sequence
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from curator_flask.core.errors import InputError
-from curator_flask.core.tables import Batch, Interpreter, Model, SuiteRecord
+from curator_flask.db.tables import Batch, Interpreter, Model, SuiteRecord
+from curator_flask.errors import InputError
 from curator_flask.suites.snapshots import Snapshot, Values
 
 MAX_LINES, MAX_FIELDS = 50, 12

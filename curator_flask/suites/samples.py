@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from curator_flask.core.settings import shipped_folder
+from curator_flask.config import shipped_folder
 
 
 def sample_path(name: str = "letters") -> Path:

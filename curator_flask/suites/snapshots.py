@@ -11,15 +11,15 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import batches, case_matching, interpreters, revisions
-from curator_flask.core.cases import has_holdout_tag, is_unlabelled, without_holdout
-from curator_flask.core.deciding import rules
-from curator_flask.core.errors import quoted
-from curator_flask.core.grading import GraderChoice
-from curator_flask.core.names import fold
-from curator_flask.core.revisions import is_in
-from curator_flask.core.tables import Batch, Case, CaseRevision, CaseTag, Model, ReferenceAnswer, Step, Version
-from curator_flask.core.tables.batches import IS_PRESENT_REVISION
+from curator_flask.batches import batches, case_matching, decision_rule, revisions
+from curator_flask.batches.cases import has_holdout_tag, is_unlabelled, without_holdout
+from curator_flask.batches.revisions import is_in
+from curator_flask.db.tables import Batch, Case, CaseRevision, CaseTag, Model, ReferenceAnswer, Step, Version
+from curator_flask.db.tables.batches import IS_PRESENT_REVISION
+from curator_flask.errors import quoted
+from curator_flask.grading.step_grader import GraderChoice
+from curator_flask.interpreters import versions
+from curator_flask.names import fold
 from curator_flask.providers.prices import Rates, to_usd
 from graders import GraderError, registry
 
@@ -68,7 +68,7 @@ def of_model(model: Model) -> Snapshot:
 
 def of_version(version: Version) -> Snapshot:
     """Steps go by name, as one that was removed and is brought back gets a new key."""
-    definition = interpreters.definition_of(version)
+    definition = versions.definition_of(version)
     snapshot = Snapshot(titles={"model_id": "own model"})
     for variable in definition.inputs:
         title = f"the input {quoted([variable.name])}"
@@ -115,7 +115,7 @@ def _settings(batch: Batch) -> dict[str, Any]:
 
 def _shown_settings(session: Session, batch: Batch) -> dict[str, Any]:
     rule: dict[str, Any] = {}
-    for condition in rules.of(batch):
+    for condition in decision_rule.of(batch):
         table = rule.setdefault("tags", {}).setdefault(condition.tag, {}) if condition.tag else rule
         table[condition.key.value] = condition.limit
     fix_cost_usd = to_usd(batch.fix_cost_nano)

@@ -5,33 +5,30 @@ from dataclasses import asdict, dataclass, field, replace
 
 from sqlalchemy.orm import Session
 
-from curator_flask.core import (
-    addresses,
+from curator_flask.batches import (
     batches,
-    case_changes,
+    case_counts,
+    case_editing,
     case_search,
-    connections,
+    decision_rule,
     holdout,
     holdout_members,
-    interpreters,
-    models,
-    prompts,
     revisions,
-    tallies,
 )
-from curator_flask.core.cases import CaseContent, labelled
-from curator_flask.core.completeness import Tally
-from curator_flask.core.deciding import rules
-from curator_flask.core.definitions import Definition
-from curator_flask.core.errors import InputError, quoted
-from curator_flask.core.grading import GraderChoice
-from curator_flask.core.grading_modes import GradingMode
-from curator_flask.core.revisions import Stored
-from curator_flask.core.tables import Batch, Model, Version
+from curator_flask.batches.cases import CaseContent, labelled
+from curator_flask.batches.completeness import Tally
+from curator_flask.batches.revisions import Stored
+from curator_flask.connections import connections, models, urls
+from curator_flask.db.tables import Batch, Model, Version
+from curator_flask.db.tables.grading_modes import GradingMode
+from curator_flask.errors import InputError, quoted
+from curator_flask.grading.step_grader import GraderChoice
+from curator_flask.interpreters import prompts, versions
+from curator_flask.interpreters.definitions import Definition
 from curator_flask.providers.prices import to_nano
 from curator_flask.suites import holdouts, ownership, snapshots
 from curator_flask.suites.holdouts import SuiteHoldout
-from curator_flask.suites.keys import ModelEntry, SuiteFile
+from curator_flask.suites.schema import ModelEntry, SuiteFile
 from curator_flask.suites.snapshots import FIX_COST, HOLDOUT, MONTHLY_VOLUME, PRICE, SETTINGS
 
 
@@ -61,19 +58,19 @@ class SuiteWriter:
             raise InputError(f'The model "{entry.name}" cannot run. {problem}') from None
 
     def interpreter(self, name: str, definition: Definition) -> Version:
-        old = interpreters.named(self.session, name)
+        old = versions.named(self.session, name)
         if old is None:
-            version = interpreters.save(self.session, None, name, definition)
+            version = versions.save(self.session, None, name, definition)
             ownership.record_change(self.session, version.interpreter, None, snapshots.of_version(version))
             return version
-        last = interpreters.latest_version(self.session, old.id)
+        last = versions.latest_version(self.session, old.id)
         own_batch = batches.named(self.session, old.id, name)
         others = {
-            batch: tallies.of(batch)
+            batch: case_counts.of(batch)
             for batch in batches.of_interpreter(self.session, old.id)
             if batch is not own_batch and batch.pinned_version_id is None
         }
-        definition = interpreters.with_inherited_keys(self.session, old, definition)
+        definition = versions.with_inherited_keys(self.session, old, definition)
         version = batches.save_interpreter(self.session, old, name, definition)
         self.losses += ownership.record_change(
             self.session, old, snapshots.of_version(last), snapshots.of_version(version)
@@ -105,7 +102,7 @@ class SuiteWriter:
         return batch
 
     def _own_model(self, entry: ModelEntry, name: str) -> Model:
-        base_url = addresses.base_url(entry.provider, entry.base_url)
+        base_url = urls.base_url(entry.provider, entry.base_url)
         connection = connections.save_for_suite(self.session, entry.provider, base_url, entry.api_key_env)
         old = models.named(connection, name)
         # Saving a model in the pages clears `rates_from_suite`, so one that has it holds nobody's work.
@@ -126,7 +123,7 @@ class SuiteWriter:
             pinned_version_id=None,
             sent_extras=file.send_columns,
             grading_mode=GradingMode(file.grading),
-            rule=rules.stored(file.rule.whole() if file.rule else []),
+            rule=decision_rule.stored(file.rule.whole() if file.rule else []),
         )
         left_alone = []
         if file.monthly_volume is None:
@@ -142,7 +139,7 @@ class SuiteWriter:
     def _replace_cases(
         self, batch: Batch, file: SuiteFile, cases: Sequence[CaseContent], last_draw: SuiteHoldout
     ) -> SuiteHoldout:
-        definition = interpreters.definition_for(self.session, batch)
+        definition = versions.definition_for(self.session, batch)
         # Taking the tag off a case that the suite drew is moving it out.
         untagged = set(last_draw.drawn_ids) - revisions.holdout_ids(self.session, batch)
         holdout.bar_from_draws(self.session, sorted(untagged))
@@ -157,7 +154,7 @@ class SuiteWriter:
         self.release = holdouts.describe_release(plan, members)
         if self.release:
             self.losses.append(self.release)
-        case_changes.replace_stored(self.session, batch, plan.cases)
+        case_editing.replace_stored(self.session, batch, plan.cases)
         ids = case_search.ids(self.session, batch)
         draw = last_draw if file.holdout or file.holdout_share is None else SuiteHoldout()
         if file.holdout_share:
@@ -167,14 +164,14 @@ class SuiteWriter:
 
 def _breakages(batch: Batch, old_tally: Tally, old_version: Version, new_version: Version) -> Iterator[str]:
     """Describe what another batch of the interpreter loses by following it to its new version."""
-    old = interpreters.definition_of(old_version)
-    new = interpreters.definition_of(new_version)
+    old = versions.definition_of(old_version)
+    new = versions.definition_of(new_version)
     name = quoted([batch.name])
     for address, key in old.step_keys.items():
         is_used = old_tally.references.get(address) or batches.grader_of(batch, key) != GraderChoice()
         if is_used and key not in new.step_keys.values():
             yield f"remove the step {quoted([address])}, which the batch {name} grades"
-    new_tally = tallies.of(batch)
+    new_tally = case_counts.of(batch)
     lacks_inputs = new_tally.missing_input > old_tally.missing_input
     if lacks_inputs or (_can_fill(old, old_tally) and not _can_fill(new, new_tally)):
         yield f"need an input that cases of the batch {name} do not have"

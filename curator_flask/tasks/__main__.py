@@ -5,11 +5,13 @@ from importlib import import_module
 
 from sqlalchemy import Engine
 
-from curator_flask.core import database, discreet, language, tasks
-from curator_flask.core.errors import InputError
-from curator_flask.core.language import _
-from curator_flask.core.store import Store
-from curator_flask.core.tables import Task, TaskState
+from curator_flask.db import database, log_redaction
+from curator_flask.db.retrying import Store
+from curator_flask.db.tables import Task, TaskState
+from curator_flask.errors import InputError
+from curator_flask.i18n import translate
+from curator_flask.i18n.translate import _
+from curator_flask.lanes import tasks
 
 
 def run(engine: Engine, task_id: int) -> None:
@@ -17,7 +19,7 @@ def run(engine: Engine, task_id: int) -> None:
         task = session.get(Task, task_id)
     if task is None:
         return
-    language.use(**task.reader)
+    translate.use(**task.reader)
     state, problem = TaskState.DONE, None
     try:
         import_module(f"curator_flask.tasks.{task.kind}").run(engine, task)
@@ -35,4 +37,4 @@ if __name__ == "__main__":
     try:
         run(database.connect(), int(sys.argv[1]))
     except Exception as problem:
-        sys.exit(f"Task {sys.argv[1]} crashed\n{discreet.trace(problem)}")
+        sys.exit(f"Task {sys.argv[1]} crashed\n{log_redaction.trace(problem)}")

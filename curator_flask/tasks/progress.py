@@ -6,9 +6,10 @@ from collections.abc import Callable
 
 from sqlalchemy import Engine
 
-from curator_flask.core import database, tasks
-from curator_flask.core.errors import InputError
-from curator_flask.core.language import _
+from curator_flask.db import database
+from curator_flask.errors import InputError
+from curator_flask.i18n.translate import _
+from curator_flask.lanes import tasks
 
 EVERY_S = 0.5
 

@@ -4,8 +4,8 @@ import signal
 
 from sqlalchemy import Engine
 
-from curator_flask.core import regrading
-from curator_flask.core.tables import Task
+from curator_flask.db.tables import Task
+from curator_flask.review import regrading
 from curator_flask.tasks.progress import leave, reporter
 
 

@@ -7,31 +7,24 @@ from dataclasses import replace
 
 from sqlalchemy import Engine
 
-from curator_flask.core import (
-    connections,
-    database,
-    interpreters,
-    judges,
-    lanes,
-    models,
-    prompts,
-    step_contexts,
-    tasks,
-    tools,
-    try_ledger,
-    trying,
-)
-from curator_flask.core.errors import InputError
-from curator_flask.core.grading import GraderChoice
-from curator_flask.core.judges import Target
-from curator_flask.core.language import _
-from curator_flask.core.settings import settings
-from curator_flask.core.store import Store
-from curator_flask.core.tables import Model, Task, Version
-from curator_flask.core.tryouts import TriedStep, Tryout
+from curator_flask.config import settings
+from curator_flask.connections import connections, models
+from curator_flask.db import database
+from curator_flask.db.retrying import Store
+from curator_flask.db.tables import Model, Task, Version
+from curator_flask.errors import InputError
+from curator_flask.grading import judges, step_contexts
+from curator_flask.grading.judges import Target
+from curator_flask.grading.step_grader import GraderChoice
+from curator_flask.i18n.translate import _
+from curator_flask.interpreters import prompts, tools, versions
+from curator_flask.jobs.planning import lane_drafts
+from curator_flask.lanes import tasks
 from curator_flask.providers.catalogue import DEMO
-from curator_flask.providers.contract import Answer
-from graders.unwrapping import drop_reasoning
+from curator_flask.providers.types import Answer
+from curator_flask.tryouts import grader_tryout, try_ledger
+from curator_flask.tryouts.tryouts import TriedStep, Tryout
+from graders.support.unwrapping import drop_reasoning
 
 
 def run(engine: Engine, task: Task) -> None:
@@ -39,7 +32,7 @@ def run(engine: Engine, task: Task) -> None:
     signal.signal(signal.SIGTERM, lambda *_details: stop.set())  # The call in flight is paid for, so it is awaited.
     tryout = Tryout(**task.request)
     with database.reading(engine) as session:
-        definition = interpreters.definition_of(session.get_one(Version, tryout.version_id))
+        definition = versions.definition_of(session.get_one(Version, tryout.version_id))
         chosen = [model for model_id in tryout.model_ids if (model := session.get(Model, model_id))]
         if len(chosen) < len(tryout.model_ids):
             raise InputError(_("The model was removed."))
@@ -73,7 +66,7 @@ def run(engine: Engine, task: Task) -> None:
     for address, step, target in zip(definition.addresses, definition.steps, targets, strict=True):
         prompt = prompts.build(definition, tryout.inputs, [each.answer or "" for each in tried], tryout.sent_extras)
         tried.append(latest := TriedStep(None, None, 0, 0, None, target.endpoint.provider == DEMO))
-        parameters = lanes.parameters_for(target.parameters, step.parameters)
+        parameters = lane_drafts.parameters_for(target.parameters, step.parameters)
         for _turn in _turns(engine, target, prompts.loop(step, prompt, target.model, parameters), latest, stop):
             if not save(tried):
                 return
@@ -84,7 +77,7 @@ def run(engine: Engine, task: Task) -> None:
             reference = tryout.references.get(address, "")
             bare = tools.submission(reference, latest.raw_answer or "", latest.turns, latest.ending)
             submission = replace(bare, inputs=tryout.inputs, prompt=prompt.whole)
-            graded = trying.grade(grader, its_judges.get(address), submission, settings().max_grading_s, engine)
+            graded = grader_tryout.grade(grader, its_judges.get(address), submission, settings().max_grading_s, engine)
             latest.correct, latest.reason, latest.broken_gates = (
                 graded.grade.correct,
                 graded.grade.reason,

@@ -11,9 +11,10 @@ from flask_wtf import CSRFProtect
 from sqlalchemy.orm import Session
 from werkzeug import Response
 
-from curator_flask.core import keys, logins
-from curator_flask.core.settings import settings
-from curator_flask.core.tables import Role, User
+from curator_flask.accounts import logins
+from curator_flask.config import settings
+from curator_flask.db.tables import Role, User
+from curator_flask.system import encryption
 from curator_flask.web.database import reading
 
 PUBLIC = "public"
@@ -63,7 +64,7 @@ def allow(least: Role | str) -> Callable[[View], View]:
 
 
 def init_app(app: Flask) -> None:
-    app.secret_key = keys.derive("sessions")
+    app.secret_key = encryption.derive("sessions")
     app.session_interface = Cookies()
     app.config.update(SESSION_COOKIE_NAME="curator_session", SESSION_COOKIE_SAMESITE="Lax")
     # A form's token lasts as long as its session, so that a page left open over lunch still submits.

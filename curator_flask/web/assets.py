@@ -6,8 +6,8 @@ import io
 from flask import Flask, Response, send_from_directory, url_for
 from flask_assets import Bundle, Environment
 
-from curator_flask.core import files
-from curator_flask.core.settings import settings
+from curator_flask.config import settings
+from curator_flask.system import files
 from curator_flask.web.access import PUBLIC, allow
 
 STYLES = (

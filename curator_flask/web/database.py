@@ -7,10 +7,10 @@ from flask import Flask, abort
 from flask_sqlalchemy import SQLAlchemy
 from sqlalchemy.orm import Session
 
-from curator_flask.core import database
-from curator_flask.core.migrating import open_database
-from curator_flask.core.tables import Base
-from curator_flask.core.tables.base import MAX_ID
+from curator_flask.db import database
+from curator_flask.db.migrate import open_database
+from curator_flask.db.tables import Base
+from curator_flask.db.tables.base import MAX_ID
 
 db = SQLAlchemy(metadata=Base.metadata)
 Row = TypeVar("Row", bound=Base)

@@ -4,12 +4,14 @@ from flask import flash, redirect, render_template
 from flask.typing import ResponseReturnValue
 from wtforms import HiddenField
 
-from curator_flask.core import deleting, drafts, leftovers
-from curator_flask.core.errors import InputError
-from curator_flask.core.language import _
-from curator_flask.core.tables import Batch, Interpreter, Job
+from curator_flask.batches import drafts
+from curator_flask.db.tables import Batch, Interpreter, Job
+from curator_flask.errors import InputError
+from curator_flask.i18n.translate import _
+from curator_flask.jobs import deletion
+from curator_flask.lanes import purge
 from curator_flask.web.database import db, found, reading, writing
-from curator_flask.web.forms import Form
+from curator_flask.web.forms.base import Form
 
 
 class DeletionForm(Form):
@@ -24,17 +26,17 @@ def confirm_and_delete(
         with form.showing_refusals():
             with writing() as session:
                 doomed = found(session, table, row_id)
-                if form.seen.data != str(deleting.loss(session, doomed)):
+                if form.seen.data != str(deletion.loss(session, doomed)):
                     raise InputError(_("It has changed since you opened this page. Check what will go, and confirm."))
                 files = drafts.waiting_files(session)
-                deleting.remove(session, doomed)
+                deletion.remove(session, doomed)
                 files -= drafts.waiting_files(session)
             for path in files:
                 path.unlink(missing_ok=True)
-            leftovers.erase_all(db.engine)
-            deleting.empty_the_log(db.engine)
+            purge.erase_all(db.engine)
+            deletion.empty_the_log(db.engine)
             flash(_("Deleted %(name)s.", name=doomed.name))
             return redirect(after)
     doomed = found(reading(), table, row_id)
-    form.seen.data = str(loss := deleting.loss(reading(), doomed))
+    form.seen.data = str(loss := deletion.loss(reading(), doomed))
     return render_template("delete.html", form=form, doomed=doomed, kind=table.__tablename__, loss=loss, back=back)

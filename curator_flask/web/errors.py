@@ -5,9 +5,9 @@ from flask_wtf.csrf import CSRFError
 from sqlalchemy.exc import DBAPIError
 from werkzeug.exceptions import HTTPException, InternalServerError
 
-from curator_flask.core import database, discreet
-from curator_flask.core.errors import InputError
-from curator_flask.core.settings import settings
+from curator_flask.config import settings
+from curator_flask.db import database, log_redaction
+from curator_flask.errors import InputError
 
 
 def init_app(app: Flask) -> None:
@@ -30,7 +30,7 @@ def init_app(app: Flask) -> None:
         return page_without_database(500)
 
     def outage_page(error: DBAPIError) -> tuple[str, int]:
-        app.logger.warning("The database is out of reach: %s", discreet.summary(error))
+        app.logger.warning("The database is out of reach: %s", log_redaction.summary(error))
         return page_without_database(503)
 
     for kind in database.OUT_OF_REACH:

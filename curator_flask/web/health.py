@@ -3,7 +3,8 @@
 from flask import Flask, request
 from sqlalchemy.exc import DBAPIError
 
-from curator_flask.core import discreet, supervisors
+from curator_flask.db import log_redaction
+from curator_flask.lanes import supervisors
 from curator_flask.web.access import PUBLIC, allow
 from curator_flask.web.database import reading
 
@@ -16,7 +17,7 @@ def init_app(app: Flask) -> None:
         try:
             is_attended = supervisors.is_attended(reading().connection(), None)
         except DBAPIError as problem:
-            app.logger.warning("The health check cannot read the database: %s", discreet.summary(problem))
+            app.logger.warning("The health check cannot read the database: %s", log_redaction.summary(problem))
             return {"database": False, "supervisor": None}, 503
         is_well = is_attended or request.args.get("only") == "database"
         return {"database": True, "supervisor": is_attended}, 200 if is_well else 503

@@ -5,7 +5,7 @@ import logging
 from flask import Flask, Response, request
 from flask.logging import default_handler
 
-from curator_flask.core import discreet
+from curator_flask.db import log_redaction
 
 NOTABLE_REFUSALS = (403, 413, 429)
 
@@ -14,7 +14,7 @@ def init_app(app: Flask) -> None:
     app.logger.addHandler(default_handler)
     # What Flask cannot catch, such as a failure while a file is being sent, is logged by gunicorn.
     for handler in (default_handler, *logging.getLogger("gunicorn.error").handlers):
-        handler.setFormatter(discreet.Formatter())
+        handler.setFormatter(log_redaction.Formatter())
 
     @app.after_request
     def note_refusal(response: Response) -> Response:

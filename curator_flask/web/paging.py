@@ -8,7 +8,7 @@ from urllib.parse import quote, urlencode
 
 from flask import Flask, request
 
-from curator_flask.core.tables.base import MAX_ID
+from curator_flask.db.tables.base import MAX_ID
 from curator_flask.providers.text import storable
 
 Item = TypeVar("Item")

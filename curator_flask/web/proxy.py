@@ -5,7 +5,7 @@ from contextlib import suppress
 from flask import Flask, Response, request
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from curator_flask.core.settings import settings
+from curator_flask.config import settings
 from curator_flask.web.access import Cookies
 
 CHUNK_BYTES = 1024 * 1024

@@ -7,7 +7,7 @@ from bs4 import BeautifulSoup
 from requests.adapters import HTTPAdapter
 
 from tests.support.bench import PATIENCE_S
-from tests.support.visitor import PASSWORD, words
+from tests.support.web.visitor import PASSWORD, words
 
 ADMIN = "admin@example.org"
 

@@ -1,10 +1,11 @@
 import pytest
 
-from curator_flask.core import accounts, database, passwords
+from curator_flask.accounts import passwords, users
+from curator_flask.db import database
 from tests.deploy.client import ADMIN
 from tests.deploy.nginx import Nginx
 from tests.deploy.services import Services
-from tests.support.visitor import PASSWORD
+from tests.support.web.visitor import PASSWORD
 from tests.web.conftest import app, browser, compiled_templates, password_hash, visit  # noqa: F401
 
 
@@ -29,7 +30,7 @@ def site(services, tmp_path, prefix):
 @pytest.fixture
 def account(engine):
     with database.writing(engine) as session:
-        accounts.add(session, ADMIN, "admin", passwords.hash_new(PASSWORD))
+        users.add(session, ADMIN, "admin", passwords.hash_new(PASSWORD))
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import sys
 
 import psutil
 
-from curator_flask.core.settings import PACKAGE
+from curator_flask.config import PACKAGE
 from tests.support.bench import wait_until
 from tests.support.programs import program
 

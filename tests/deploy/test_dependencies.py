@@ -11,7 +11,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from curator_flask.core.settings import PACKAGE
+from curator_flask.config import PACKAGE
 
 ROOT = PACKAGE.parent
 OURS = ("curator_flask", "graders", "runner", "migrations")

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from curator_flask.core.settings import PACKAGE
+from curator_flask.config import PACKAGE
 from tests.deploy.client import ADMIN, Client, heading
 from tests.support.bench import wait_until
 from tests.support.programs import missing, program
-from tests.support.visitor import PASSWORD
+from tests.support.web.visitor import PASSWORD
 
 pytestmark = [pytest.mark.slow, pytest.mark.first_start]
 ROOT = PACKAGE.parent

@@ -7,16 +7,17 @@ import pytest
 from sqlalchemy import Integer, cast, literal, select, text
 from sqlalchemy.exc import DBAPIError
 
-from curator_flask.core import database, discreet, reports
-from curator_flask.core.job_lookup import find_job
+from curator_flask.db import database, log_redaction
+from curator_flask.jobs.lookup import find_job
+from curator_flask.reports import large_reports
 from curator_flask.web.access import PUBLIC, allow
 from tests.deploy.client import Client, heading
 from tests.deploy.nginx import free_ports
-from tests.support.analyst import empty_batch
 from tests.support.bench import KEY, letters, wait_until
 from tests.support.letters import HEADER, table
 from tests.support.provider import refusal
-from tests.support.visitor import PASSWORD
+from tests.support.web.analyst import empty_batch
+from tests.support.web.visitor import PASSWORD
 
 DOCUMENT = "Confidential"
 FAILING_LATE = """
@@ -81,7 +82,7 @@ def test_task_that_crashes_does_not_log_what_it_was_saving(services, bench, engi
     job = bench.queue(cases=1, steps=1)
     refuse_rows(bench, "report_parts")
     with database.writing(engine) as session:
-        reports.queue(session, find_job(session, job))
+        large_reports.queue(session, find_job(session, job))
     services.start_supervisor()
     wait_until(lambda: "INSERT INTO report_parts" in bench.log.read_text())
     log = bench.log.read_text()
@@ -93,8 +94,8 @@ def test_value_that_the_database_quotes_in_its_first_line_is_left_out(engine):
     query = undecodable if engine.dialect.name == "sqlite" else select(cast(literal(DOCUMENT), Integer))
     with engine.connect() as connection, pytest.raises(DBAPIError, match=DOCUMENT) as caught:
         connection.execute(query).all()
-    assert discreet.summary(caught.value).startswith(("OperationalError: Could not decode", "InvalidTextRepr"))
-    assert DOCUMENT not in discreet.summary(caught.value)
+    assert log_redaction.summary(caught.value).startswith(("OperationalError: Could not decode", "InvalidTextRepr"))
+    assert DOCUMENT not in log_redaction.summary(caught.value)
 
 
 @pytest.mark.sqlite

@@ -5,9 +5,9 @@ import io
 import pytest
 
 from curator_flask.app import create_app
-from curator_flask.core.errors import InputError
-from curator_flask.core.settings import settings
-from tests.support.visitor import Visitor
+from curator_flask.config import settings
+from curator_flask.errors import InputError
+from tests.support.web.visitor import Visitor
 
 pytestmark = pytest.mark.sqlite
 

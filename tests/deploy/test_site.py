@@ -8,10 +8,10 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.deploy.client import ADMIN, Client, heading
-from tests.support.analyst import empty_batch
 from tests.support.bench import wait_until
 from tests.support.letters import HEADER, table
-from tests.support.visitor import PASSWORD, errors, words
+from tests.support.web.analyst import empty_batch
+from tests.support.web.visitor import PASSWORD, errors, words
 
 pytestmark = [pytest.mark.sqlite, pytest.mark.parametrize("prefix", ["", "/curator"], ids=["root", "prefix"])]
 NEW = {"password": PASSWORD, "repeat": PASSWORD}

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from curator_flask.core.settings import settings
+from curator_flask.config import settings
 from tests.deploy.services import DEPLOY, unit
 from tests.support.bench import wait_until
 from tests.support.programs import program

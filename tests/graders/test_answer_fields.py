@@ -3,8 +3,8 @@
 import pytest
 
 from curator_flask.messages import code_of
-from graders.answer_fields import FIELD_UNCLEAR, IN_ANOTHER_FIELD
-from graders.step_context import StepContext
+from graders.support.json.answer_fields import FIELD_UNCLEAR, IN_ANOTHER_FIELD
+from graders.support.step_context import StepContext
 from tests.support.grading import graded
 
 EN = {"locale": "en"}

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from curator_flask.core.errors import InputError
-from graders import Submission, actions
+from curator_flask.errors import InputError
+from graders import Submission
+from graders.support import actions
 from tests.support.grading import graded
 
 ACTIONS = st.recursive(

@@ -2,9 +2,10 @@
 
 import pytest
 
-from curator_flask.core.errors import InputError
-from curator_flask.core.grading import GraderChoice
-from graders import Flag, patterns
+from curator_flask.errors import InputError
+from curator_flask.grading.step_grader import GraderChoice
+from graders import Flag
+from graders.support import patterns
 from tests.support.grading import graded
 
 EN, PT = {"locale": "en"}, {"locale": "pt_BR"}

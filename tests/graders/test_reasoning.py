@@ -2,8 +2,8 @@
 
 import pytest
 
-from curator_flask.core import tools
-from graders.unwrapping import drop_reasoning
+from curator_flask.interpreters import tools
+from graders.support.unwrapping import drop_reasoning
 from tests.support.grading import graded
 
 ANALYSIS = "<|channel|>analysis<|message|>Perhaps ata.<|end|>"

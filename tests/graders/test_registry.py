@@ -6,8 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from curator_flask.core.settings import PACKAGE
-from graders import GraderError, isolation, registry
+from curator_flask.config import PACKAGE
+from graders import GraderError, registry
+from graders.plugins import isolation
 from tests.support import plugins
 from tests.support.bench import pick, wait_until
 from tests.support.stored import played

@@ -6,7 +6,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from graders import GraderError
-from graders.schemas import Schema
+from graders.support.json.schemas import Schema
 
 DRAFT_7 = "http://json-schema.org/draft-07/schema#"
 RUNAWAY = "^(a|aa)+$"

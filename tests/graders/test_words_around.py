@@ -2,8 +2,8 @@
 
 import pytest
 
-from graders.step_context import StepContext
-from graders.words_around import NEAR_MISS_REASON
+from graders.support.step_context import StepContext
+from graders.support.words_around import NEAR_MISS_REASON
 from tests.support.grading import graded
 
 EN = {"locale": "en"}

@@ -6,11 +6,11 @@ from email.utils import formatdate
 
 import pytest
 
-from curator_flask.providers import chat
-from curator_flask.providers.asking import ask
-from curator_flask.providers.channel import Channel
-from curator_flask.providers.contract import Answer, Endpoint, Failure, Request, Usage
+from curator_flask.providers.client import ask
 from curator_flask.providers.errors import wait_asked
+from curator_flask.providers.http import Channel
+from curator_flask.providers.protocols import chat
+from curator_flask.providers.types import Answer, Endpoint, Failure, Request, Usage
 from tests.support.bench import KEY
 from tests.support.provider import Http, Raw, completion, refusal
 

@@ -8,12 +8,12 @@ from genai_prices import Usage as ListUsage
 from genai_prices import calc_price
 
 from curator_flask.providers import price_list
-from curator_flask.providers.asking import WIRES
 from curator_flask.providers.billing import bill
 from curator_flask.providers.catalogue import PROVIDERS
-from curator_flask.providers.channel import Reply
-from curator_flask.providers.contract import Answer, Request, Usage
+from curator_flask.providers.client import WIRES
+from curator_flask.providers.http import Reply
 from curator_flask.providers.prices import Price, Rates, to_nano
+from curator_flask.providers.types import Answer, Request, Usage
 from tests.support.bench import by_name, pick
 from tests.support.provider import completion, right_answer
 

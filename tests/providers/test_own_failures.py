@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 import pytest
 
 from curator_flask.providers import price_list
-from curator_flask.providers.asking import ask
 from curator_flask.providers.billing import Bill, bill
-from curator_flask.providers.channel import Channel
-from curator_flask.providers.contract import Answer, Endpoint, Failure, Request, Usage
+from curator_flask.providers.client import ask
+from curator_flask.providers.http import Channel
+from curator_flask.providers.types import Answer, Endpoint, Failure, Request, Usage
 from tests.support.bench import KEY
 from tests.support.provider import Http, completion, refusal
 

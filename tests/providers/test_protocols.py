@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from curator_flask.core import addresses
-from curator_flask.providers.asking import WIRES, ask
+from curator_flask.connections import urls
 from curator_flask.providers.catalogue import PROVIDERS
-from curator_flask.providers.channel import Channel, Reply
-from curator_flask.providers.contract import Answer, Endpoint, Request, Usage
+from curator_flask.providers.client import WIRES, ask
+from curator_flask.providers.http import Channel, Reply
 from curator_flask.providers.listing import list_models
+from curator_flask.providers.types import Answer, Endpoint, Request, Usage
 from tests.support.bench import KEY, by_name, pick
 from tests.support.provider import Http, refusal, right_answer
 
@@ -101,7 +101,7 @@ def test_geminis_id_stays_one_part_of_the_path_and_older_models_get_a_budget(pro
 
 
 def test_azures_endpoint_can_be_pasted_as_the_portal_shows_it():
-    assert addresses.base_url("azure", "https://ours.openai.azure.com/") == "https://ours.openai.azure.com/openai/v1"
+    assert urls.base_url("azure", "https://ours.openai.azure.com/") == "https://ours.openai.azure.com/openai/v1"
 
 
 def said(text, **more):

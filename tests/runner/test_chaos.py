@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks.chaos.run import run
-from benchmarks.rig import Rig
+from benchmarks.support.rig import Rig
 
 
 @pytest.mark.slow

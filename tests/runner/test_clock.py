@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from curator_flask.core import database
-from curator_flask.core.plans import ROWS_AT_ONCE
+from curator_flask.db import database
+from curator_flask.lanes.plans import ROWS_AT_ONCE
 from tests.support.bench import pick, wait_until
 from tests.support.provider import Raw, completion
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from curator_flask.providers.contract import Failure, Trouble
 from curator_flask.providers.retry import backoff
+from curator_flask.providers.types import Failure, Trouble
 from tests.support import plugins
 from tests.support.bench import KEY, by_name, letters, pick
 from tests.support.provider import Http, Raw, completion, refusal, right_answer

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from curator_flask.providers.contract import Request
+from curator_flask.providers.types import Request
 from tests.support.bench import by_name, letters, pick
 from tests.support.provider import completion, refusal, right_answer
 

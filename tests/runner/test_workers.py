@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from runner.workers import Bell, Workers
+from runner.lane.workers import Bell, Workers
 
 
 def finished(bell, errand):

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from curator_flask.core.cases import CaseContent, split_tags
-from curator_flask.core.definitions import Definition, Input, StepDefinition
-from curator_flask.core.errors import InputError
-from curator_flask.sheets import case_files
-from graders.text import trim
+from curator_flask.batches.cases import CaseContent, split_tags
+from curator_flask.errors import InputError
+from curator_flask.interpreters.definitions import Definition, Input, StepDefinition
+from curator_flask.sheets.exports import case_files
+from graders.support.text import trim
 from tests.support.letters import DEFINITION
 
 AWKWARD = [

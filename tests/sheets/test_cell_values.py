@@ -4,9 +4,11 @@ from datetime import date, datetime
 import pytest
 from openpyxl.utils.datetime import MAC_EPOCH
 
-from curator_flask.core import audit, cell_values, grading
-from curator_flask.core.grading import GraderChoice
-from curator_flask.sheets import case_files
+from curator_flask.batches import audit
+from curator_flask.db import cell_values
+from curator_flask.grading import step_grader
+from curator_flask.grading.step_grader import GraderChoice
+from curator_flask.sheets.exports import case_files
 from curator_flask.sheets.locales import REGIONS
 from graders import Submission
 from tests.support.letters import DEFINITION, HEADER
@@ -28,7 +30,7 @@ def reference(find):
 def verdicts(reference, answers, name="tolerant", **options):
     grader = GraderChoice(name, options).create()
     stored = cell_values.unpack(cell_values.pack(reference))
-    return [grading.grade(grader, Submission(stored, answer)).correct for answer in answers]
+    return [step_grader.grade(grader, Submission(stored, answer)).correct for answer in answers]
 
 
 @EVERY_LOCALE

@@ -1,7 +1,7 @@
 import openpyxl
 import pytest
 
-from curator_flask.sheets import ranking_sheet
+from curator_flask.sheets.exports import ranking_sheet
 from tests.support.bench import letters, pick
 from tests.support.provider import Http, completion, right_answer
 from tests.support.stored import play_lane, right_answers, store_job

@@ -6,11 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from curator_flask.core.cases import CaseContent
-from curator_flask.core.definitions import Definition, StepDefinition
-from curator_flask.core.errors import InputError
-from curator_flask.sheets import mapping, validation
-from curator_flask.sheets.columns import Headers
+from curator_flask.batches.cases import CaseContent
+from curator_flask.errors import InputError
+from curator_flask.interpreters.definitions import Definition, StepDefinition
+from curator_flask.sheets import validation
+from curator_flask.sheets.column_mapping import mapping
+from curator_flask.sheets.column_mapping.columns import Headers
 from curator_flask.sheets.json_lines import line_of
 from curator_flask.sheets.reading import CaseFile, read_file
 from curator_flask.sheets.tables import Options

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from curator_flask.core.definitions import Definition, Input, StepDefinition
-from curator_flask.core.errors import InputError
-from curator_flask.sheets import suggestions, unmatched
-from curator_flask.sheets.columns import Headers
+from curator_flask.errors import InputError
+from curator_flask.interpreters.definitions import Definition, Input, StepDefinition
+from curator_flask.sheets.column_mapping import suggestions, unmatched
+from curator_flask.sheets.column_mapping.columns import Headers
 from curator_flask.sheets.reading import CaseFile, read_file
 from curator_flask.sheets.tables import Options
 from tests.support.letters import DEFINITION as TWO_STEPS

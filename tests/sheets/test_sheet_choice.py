@@ -3,9 +3,9 @@ import io
 import openpyxl
 import pytest
 
-from curator_flask.core.errors import InputError
-from curator_flask.sheets import case_files
-from curator_flask.sheets.columns import Headers
+from curator_flask.errors import InputError
+from curator_flask.sheets.column_mapping.columns import Headers
+from curator_flask.sheets.exports import case_files
 from curator_flask.sheets.reading import CaseFile
 from curator_flask.sheets.tables import Options
 from tests.support.letters import DEFINITION, HEADER, ROWS, WANTED

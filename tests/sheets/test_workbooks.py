@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 from xlwt import Formula
 
-from curator_flask.core.errors import InputError
-from curator_flask.sheets.excel.viewer import Viewer
+from curator_flask.errors import InputError
+from curator_flask.sheets.excel.display_text import Viewer
 from tests.support.letters import HEADER, ROWS, WANTED, table
 from tests.support.programs import program
 from tests.support.workbooks import rewritten, xls, xlsx

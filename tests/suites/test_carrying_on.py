@@ -5,8 +5,9 @@ import threading
 
 import pytest
 
-from curator_flask.core import command_locks, controls, database, unfinished_jobs
-from curator_flask.core.job_lookup import find_job
+from curator_flask.db import database
+from curator_flask.jobs import command_locks, controls, unfinished_jobs
+from curator_flask.jobs.lookup import find_job
 from curator_flask.suites import launching, loading
 from tests.support.bench import ago, letters, wait_until
 from tests.support.provider import refusal, right_answer

@@ -4,11 +4,14 @@ from dataclasses import replace
 
 import pytest
 
-from curator_flask.core import case_changes, case_search, database, holdout, holdout_results, interpreters
-from curator_flask.core.cases import CaseContent
-from curator_flask.core.errors import InputError
-from curator_flask.core.job_lookup import find_job
-from curator_flask.core.tables import Batch
+from curator_flask.batches import case_editing, case_search, holdout
+from curator_flask.batches.cases import CaseContent
+from curator_flask.db import database
+from curator_flask.db.tables import Batch
+from curator_flask.errors import InputError
+from curator_flask.interpreters import versions
+from curator_flask.jobs.lookup import find_job
+from curator_flask.results import holdout_results
 from curator_flask.suites import holdouts, launching, loading
 from curator_flask.suites.ownership import WouldOverwriteError
 from tests.support.bench import letters
@@ -22,7 +25,7 @@ NEW = {"id": "", "input": {"text": "A new letter."}, "expected": {"Q1": "new"}}
 def stored_cases(engine):
     with database.reading(engine) as session:
         batch = session.get(Batch, 1)
-        return list(case_search.contents(session, batch, interpreters.definition_for(session, batch)))
+        return list(case_search.contents(session, batch, versions.definition_for(session, batch)))
 
 
 def texts_held(cases):
@@ -82,7 +85,7 @@ def test_batch_of_one_document_has_no_holdout(bench, engine):
 @pytest.mark.parametrize("cases", [LABELLED, UNLABELLED], ids=["labelled", "unlabelled"])
 def test_holdout_stored_before_suites_kept_records_does_not_move(bench, engine, cases):
     store_job(engine, bench.suite(cases, 1))
-    change(engine, case_changes.retag, range(1, 7), add=["holdout"])
+    change(engine, case_editing.retag, range(1, 7), add=["holdout"])
     bench.sql("DELETE FROM suite_records")
     held = texts_held(stored_cases(engine))
     assert [held_after(bench, engine, cases, holdout_seed=seed) for seed in (1, 1, 2)] == [held] * 3
@@ -143,7 +146,7 @@ def test_holdout_drawn_in_the_pages_never_becomes_the_suites(bench, engine):
 def test_unlabelled_case_that_left_stays_out_when_rows_move(bench, engine, by_tag):
     held_after(bench, engine, UNLABELLED)
     if by_tag:
-        change(engine, case_changes.retag, [first_held_id(engine)], drop=["holdout"])
+        change(engine, case_editing.retag, [first_held_id(engine)], drop=["holdout"])
     else:
         change(engine, holdout.move_out, [first_held_id(engine)])
     rest = texts_held(stored_cases(engine))
@@ -157,14 +160,14 @@ def test_imports_keep_the_holdout_and_add_copies_to_it(bench, engine, cases):
     retagged = [replace(case, tags=("north",)) for case in stored_cases(engine)]
     with database.writing(engine) as session:
         batch = session.get(Batch, 1)
-        case_changes.apply_update(session, batch, case_changes.plan_update(session, batch, retagged, (), True))
+        case_editing.apply_update(session, batch, case_editing.plan_update(session, batch, retagged, (), True))
     assert texts_held(stored_cases(engine)) == held
     assert all("north" in case.tags for case in stored_cases(engine))
 
     rows = [CaseContent(case["id"], case["input"], case["expected"]) for case in [NEW, *cases]]
-    change(engine, case_changes.replace_all, rows)
+    change(engine, case_editing.replace_all, rows)
     assert texts_held(stored_cases(engine)) == held
-    change(engine, case_changes.append, [CaseContent("Copy", {"text": held[0]}, {})])
+    change(engine, case_editing.append, [CaseContent("Copy", {"text": held[0]}, {})])
     assert texts_held(stored_cases(engine)) == [held[0], *held]
 
 

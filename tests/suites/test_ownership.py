@@ -5,13 +5,16 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import select
 
-from curator_flask.core import batches, case_changes, case_search, database, interpreters, models
-from curator_flask.core.cases import CaseContent
-from curator_flask.core.definitions import Definition, Input, StepDefinition
-from curator_flask.core.grading import GraderChoice
-from curator_flask.core.grading_modes import GradingMode
-from curator_flask.core.model_settings import ModelSettings
-from curator_flask.core.tables import Base, Batch, Model
+from curator_flask.batches import batches, case_editing, case_search
+from curator_flask.batches.cases import CaseContent
+from curator_flask.connections import models
+from curator_flask.connections.model_settings import ModelSettings
+from curator_flask.db import database
+from curator_flask.db.tables import Base, Batch, Model
+from curator_flask.db.tables.grading_modes import GradingMode
+from curator_flask.grading.step_grader import GraderChoice
+from curator_flask.interpreters import versions
+from curator_flask.interpreters.definitions import Definition, Input, StepDefinition
 from curator_flask.suites.ownership import WouldOverwriteError
 from tests.support.bench import letters
 from tests.support.stored import store_job
@@ -23,20 +26,20 @@ CORRECTED = SECOND | {"expected": SECOND["expected"] | {"Q1": "corrected"}}
 
 
 def first_key(session, batch):
-    return interpreters.version_for(session, batch).steps[0].key
+    return versions.version_for(session, batch).steps[0].key
 
 
 def correct_reference(session, batch):
     correction = {first_key(session, batch): "corrected"}
-    case_changes.change(session, batch, [2], lambda old: replace(old, references=old.references | correction))
+    case_editing.change(session, batch, [2], lambda old: replace(old, references=old.references | correction))
 
 
 def edit_input(session, batch):
-    case_changes.change(session, batch, [2], lambda old: replace(old, inputs={"text": "Edited."}))
+    case_editing.change(session, batch, [2], lambda old: replace(old, inputs={"text": "Edited."}))
 
 
 def add_case(session, batch):
-    case_changes.append(session, batch, [CaseContent("L4", FOURTH["input"], FOURTH["expected"])])
+    case_editing.append(session, batch, [CaseContent("L4", FOURTH["input"], FOURTH["expected"])])
 
 
 def setting_of(**settings):
@@ -53,7 +56,7 @@ def grader_of(**choice):
 
 def steps_of(change):
     def edit(session, batch):
-        old = interpreters.definition_for(session, batch)
+        old = versions.definition_for(session, batch)
         batches.save_interpreter(session, batch.interpreter, "Letters", replace(old, steps=tuple(change(*old.steps))))
 
     return edit
@@ -78,12 +81,12 @@ EDITS = {
     ),
     "added case": (add_case, 'remove the case "L4"', {"cases": 4}),
     "removed case": (
-        lambda session, batch: case_changes.remove(session, batch, [3]),
+        lambda session, batch: case_editing.remove(session, batch, [3]),
         'bring back the case "L3"',
         {"cases": 2},
     ),
     "tag": (
-        lambda session, batch: case_changes.retag(session, batch, [1], add=["urgent"]),
+        lambda session, batch: case_editing.retag(session, batch, [1], add=["urgent"]),
         'change the case "L1": tags',
         {"cases": [FIRST | {"tags": ["urgent"]}, SECOND, THIRD]},
     ),
@@ -218,7 +221,7 @@ def test_volume_and_price_that_the_suite_does_not_state_stay_the_teams(bench, en
 
 def test_interpreter_made_in_the_pages_is_not_replaced(bench, engine):
     with database.writing(engine) as session:
-        interpreters.save(session, None, "letters", Definition((Input("memo"),), (StepDefinition("Sum", "Add up"),)))
+        versions.save(session, None, "letters", Definition((Input("memo"),), (StepDefinition("Sum", "Add up"),)))
     with pytest.raises(WouldOverwriteError, match='remove the input "memo"\n  - remove the step "Sum"'):
         store_job(engine, suite(bench))
 
@@ -256,9 +259,9 @@ def test_replacing_cases_keeps_the_hidden_references_of_a_removed_step(bench, en
     store_job(engine, suite(bench))
     with database.writing(engine) as session:
         batch = session.get(Batch, 1)
-        with_both_steps = interpreters.definition_for(session, batch)
+        with_both_steps = versions.definition_for(session, batch)
         steps_of(lambda first, _second: [first])(session, batch)
         rows = [CaseContent("L1", FIRST["input"], {"Q1": "new"}), CaseContent("L2", {"text": "Another letter."}, {})]
-        case_changes.replace_all(session, batch, rows)
+        case_editing.replace_all(session, batch, rows)
         restored = [case.references for case in case_search.contents(session, batch, with_both_steps)]
     assert restored == [{"Q1": "new", "Q2": FIRST["expected"]["Q2"]}, {}]

@@ -2,12 +2,12 @@
 
 import json
 
-from curator_flask.core import grading
-from curator_flask.core.grading import GraderChoice
+from curator_flask.grading import step_grader
+from curator_flask.grading.step_grader import GraderChoice
 from graders import Submission, ToolCall
 
 
 def graded(name, options, reference, answer, calls=(), gates=(), ask=None, step=None):
     made = tuple(ToolCall(tool, text if isinstance(text, str) else json.dumps(text)) for tool, text in calls)
     texts = (each if isinstance(each, str) else json.dumps(each) for each in (reference, answer))
-    return grading.grade(GraderChoice(name, options, list(gates)).create(step), Submission(*texts, made, ask=ask))
+    return step_grader.grade(GraderChoice(name, options, list(gates)).create(step), Submission(*texts, made, ask=ask))

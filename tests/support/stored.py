@@ -4,13 +4,17 @@ import secrets
 
 from sqlalchemy import select
 
-from curator_flask.core import accounts, database, grading, leases, ledger, marking, plans, ungraded
-from curator_flask.core.job_lookup import find_job
-from curator_flask.core.submissions import Place
-from curator_flask.core.tables import StepResult, StepStatus, User
-from curator_flask.core.tables.base import utc_now
+from curator_flask.accounts import users
+from curator_flask.db import database
+from curator_flask.db.tables import StepResult, StepStatus, User
+from curator_flask.db.tables.base import utc_now
+from curator_flask.grading import step_grader
+from curator_flask.grading.submissions import Place
+from curator_flask.jobs.lookup import find_job
+from curator_flask.lanes import grading_queue, leases, ledger, plans
 from curator_flask.providers.billing import bill
-from curator_flask.providers.contract import Answer, Request, Usage
+from curator_flask.providers.types import Answer, Request, Usage
+from curator_flask.review import marks
 from curator_flask.suites import launching, loading
 
 
@@ -52,8 +56,8 @@ def _play(session, job_id, name, answers, state="completed", cause=None):
         ledger.save_step(
             connection, plan, ledger.FinishedStep(place, StepStatus.ANSWERED, call_id, text, text, answer.ending)
         )
-        for saved in ungraded.of_lane(connection, plan, [step]):
-            grade = grading.grade(plan.step_at(place).grader.create(), saved.submission)
+        for saved in grading_queue.of_lane(connection, plan, [step]):
+            grade = step_grader.grade(plan.step_at(place).grader.create(), saved.submission)
             ledger.save_grade(connection, plan, place, grade)
     leases.renew(connection, claim, elapsed_s=12.3, steps=len(answers), spent_nano=0, wait_s=None)
     leases.release(connection, claim, leases.LaneEnd(state, cause))
@@ -67,11 +71,9 @@ def mark(engine, case, correct):
     """On the first step and model of job 1."""
     with database.writing(engine) as session:
         job, step = find_job(session, 1), session.scalar(select(StepResult).filter_by(case_position=case))
-        user = session.scalar(select(User)) or accounts.add(session, "marker@example.org", "reviewer", "no password")
-        seen = marking.seen_as(session, job, step)
-        marking.mark(
-            session, job, step, marking.Verdict(correct), user_id=user.id, token=secrets.token_hex(), seen=seen
-        )
+        user = session.scalar(select(User)) or users.add(session, "marker@example.org", "reviewer", "no password")
+        seen = marks.seen_as(session, job, step)
+        marks.mark(session, job, step, marks.Verdict(correct), user_id=user.id, token=secrets.token_hex(), seen=seen)
 
 
 def played(bench, engine, answers, steps=1, **suite):

@@ -12,13 +12,15 @@ import pytest
 from sqlalchemy import select
 
 from curator_flask.app import create_app
-from curator_flask.core import database, details, migrating, result_json, results
-from curator_flask.core.job_lookup import find_job
-from curator_flask.core.tables import StepResult
+from curator_flask.db import database, migrate
+from curator_flask.db.tables import StepResult
+from curator_flask.jobs.lookup import find_job
 from curator_flask.messages import code_of
+from curator_flask.reports import result_json, step_rows
+from curator_flask.results import job_result
 from tests.support.bench import KEY, by_name, pick
 from tests.support.stored import store_job
-from tests.support.visitor import Visitor, words
+from tests.support.web.visitor import Visitor, words
 
 pytestmark = pytest.mark.first_start
 DATA = Path(__file__).with_name("format_0001")
@@ -65,8 +67,8 @@ def restore_backup(bench):
 def upgraded(request, bench):
     """The database, after this release has opened it."""
     request.param(bench)
-    engine = migrating.open_database()
-    assert migrating.revision_of(engine) == migrating.revisions()[-1]
+    engine = migrate.open_database()
+    assert migrate.revision_of(engine) == migrate.revisions()[-1]
     yield engine
     engine.dispose()
 
@@ -75,9 +77,9 @@ def test_every_answer_mark_and_cost_is_found(bench, upgraded):
     with database.reading(upgraded) as session:
         for job_id, reported in REPORTED.items():
             job = find_job(session, int(job_id))
-            steps = [pick(step, *STEP_KEYS) for step in details.of_job(session, job)]
+            steps = [pick(step, *STEP_KEYS) for step in step_rows.of_job(session, job)]
             assert steps == [pick(step, *STEP_KEYS) for step in reported["steps"]]
-            result = result_json.of_result(results.of_job(session, job))
+            result = result_json.of_result(job_result.of_job(session, job))
             assert result["judge_cost_usd"] == reported["result"]["judge_cost_usd"]
             for name, model in by_name(reported["result"]).items():
                 totals = ("correct", "graded", "errors", "cost_usd")

@@ -5,11 +5,12 @@ from jinja2 import FileSystemBytecodeCache
 from playwright.sync_api import expect, sync_playwright
 from werkzeug.security import generate_password_hash
 
+from curator_flask.accounts import users
 from curator_flask.app import create_app
-from curator_flask.core import accounts, database
+from curator_flask.db import database
 from tests.support.bench import wait_until
 from tests.support.programs import program
-from tests.support.visitor import PASSWORD, Visitor
+from tests.support.web.visitor import PASSWORD, Visitor
 
 expect.set_options(timeout=60_000)
 
@@ -39,7 +40,7 @@ def visit(app, engine, password_hash):
     def visit(role, email=None):
         email, visitor = email or f"{role}@example.org", Visitor(app)
         with database.writing(engine) as session:
-            accounts.add(session, email, role, password_hash)
+            users.add(session, email, role, password_hash)
         visitor.log_in(email)
         return visitor
 
@@ -74,7 +75,7 @@ def browse(server, browser, engine, password_hash):
 
     def browse(role, **options):
         with database.writing(engine) as session:
-            accounts.add(session, f"{role}@example.org", role, password_hash)
+            users.add(session, f"{role}@example.org", role, password_hash)
         page = browser.new_page(base_url=server.url, **options)
         page.set_default_timeout(60_000)
         page.on("console", lambda message: problems.append(message.text))

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.support.stored import played
-from tests.support.visitor import Visitor
+from tests.support.web.visitor import Visitor
 
 LADDER = ["stranger", "reviewer", "member", "admin"]
 LEAST_ROLE = {

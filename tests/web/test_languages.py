@@ -6,13 +6,14 @@ import pytest
 from playwright.sync_api import expect
 from sqlalchemy import update
 
-from curator_flask.core import database, language
-from curator_flask.core.tables import Job
-from curator_flask.web.forms import Form, form_with
-from curator_flask.web.number_fields import Number
+from curator_flask.db import database
+from curator_flask.db.tables import Job
+from curator_flask.i18n import translate
+from curator_flask.web.forms.base import Form, form_with
+from curator_flask.web.forms.number_fields import Number
 from tests.support.bench import wait_until
 from tests.support.stored import play_lane, played, store_job
-from tests.support.visitor import PASSWORD, Visitor, status, words
+from tests.support.web.visitor import PASSWORD, Visitor, status, words
 
 
 @pytest.fixture
@@ -53,14 +54,14 @@ def test_users_choice_gives_local_words_numbers_and_times_to_that_user_alone(job
     assert words(page.time) == "01/03/2026, 22:30 UTC−03"
     assert "O texto difere do gabarito." in local.get("/jobs/1/steps/3").text
     assert "The text differs from the reference." in other.get("/jobs/1/steps/3").text
-    assert language.reader.get() == language.DEFAULT
+    assert translate.reader.get() == translate.DEFAULT
 
 
 def test_report_is_in_the_readers_language_whoever_builds_it(job, visit, bench, monkeypatch):
     local, other = visit("reviewer"), visit("member")
     in_brazil(local)
     direct = local.client.get("/jobs/1/report.xlsx").data
-    monkeypatch.setattr("curator_flask.core.reports.is_large", lambda *_: True)
+    monkeypatch.setattr("curator_flask.reports.large_reports.is_large", lambda *_: True)
     bench.start("supervisor")
 
     def built(visitor):
@@ -115,7 +116,7 @@ def test_choice_outlasts_a_login(visit, app):
 )
 def test_number_is_read_as_its_language_writes_it_or_refused(app, tongue, whole, typed, read):
     with app.test_request_context(method="POST", data={"n": typed}):
-        language.use(tongue)
+        translate.use(tongue)
         form = form_with(Form, {"n": Number("N", 0, 10**6, whole)}, meta={"csrf": False})
         assert form.n.data == read if form.validate() else read in form.n.errors[0]
         shown = form_with(Form, {"n": Number("N", 0, 10)}, formdata=None, data={"n": 1.125}).n()

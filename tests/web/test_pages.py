@@ -6,9 +6,9 @@ from babel.messages.extract import extract_from_dir
 from bs4 import BeautifulSoup
 
 from curator_flask.app import create_app
-from curator_flask.core.settings import PACKAGE
+from curator_flask.config import PACKAGE
 from tests.support.stored import play_lane, played, right_answers, store_job
-from tests.support.visitor import words
+from tests.support.web.visitor import words
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from tests.support.bench import KEY, wait_until
 from tests.support.provider import refusal, right_answer
-from tests.support.visitor import PASSWORD
+from tests.support.web.visitor import PASSWORD
 
 
 def test_ranking_is_one_click_from_the_list_on_a_laptop_and_a_phone(bench, server, browser):

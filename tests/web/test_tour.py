@@ -6,8 +6,8 @@ from pprint import pformat
 import pytest
 from flask import request, template_rendered
 
-from curator_flask.core import catalogues
-from tests.support.tour import Tour
+from curator_flask.i18n import catalogues
+from tests.support.web.tour import Tour
 
 NOT_PAGES = {
     "asset",

@@ -8,15 +8,15 @@ from typing import NamedTuple, Protocol
 from openpyxl.styles.numbers import BUILTIN_FORMATS
 from openpyxl.utils.datetime import WINDOWS_EPOCH
 
-from curator_flask.core.errors import InputError, quoted
-from curator_flask.core.language import _
-from curator_flask.core.names import fold
+from curator_flask.errors import InputError, quoted
+from curator_flask.i18n.translate import _
+from curator_flask.names import fold
 from curator_flask.sheets import damage, header_rows, rows
 from curator_flask.sheets.cells import Unreadable
-from curator_flask.sheets.columns import Headers
+from curator_flask.sheets.column_mapping.columns import Headers
 from curator_flask.sheets.excel import format_codes, sheet_choice
+from curator_flask.sheets.excel.display_text import Viewer
 from curator_flask.sheets.excel.values import NumberCell
-from curator_flask.sheets.excel.viewer import Viewer
 from curator_flask.sheets.locales import LOCALISED_FORMATS, REGIONS
 from curator_flask.sheets.tables import Options, Row, Table
 

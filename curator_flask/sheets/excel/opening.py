@@ -4,13 +4,13 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from curator_flask.core.errors import InputError
-from curator_flask.core.language import _
-from curator_flask.sheets.columns import Headers
+from curator_flask.errors import InputError
+from curator_flask.i18n.translate import _
+from curator_flask.sheets.column_mapping.columns import Headers
 from curator_flask.sheets.excel import books
 from curator_flask.sheets.excel.xls import Xls
 from curator_flask.sheets.excel.xlsx import Xlsx
-from curator_flask.sheets.kinds import password_refusal
+from curator_flask.sheets.file_types import password_refusal
 from curator_flask.sheets.tables import Options, Table
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from curator_flask.core.errors import quoted
-from curator_flask.core.language import _
-from curator_flask.core.names import fold
+from curator_flask.errors import quoted
+from curator_flask.i18n.translate import _
+from curator_flask.names import fold
 from curator_flask.sheets import header_rows
-from curator_flask.sheets.columns import Column, Headers, Role
+from curator_flask.sheets.column_mapping.columns import Column, Headers, Role
 from curator_flask.sheets.tables import Row, SeveralSheetsError
 
 CASES_SHEETS = ("cases", "casos")

@@ -8,15 +8,15 @@ from functools import cache, lru_cache
 from openpyxl.styles.numbers import BUILTIN_FORMATS_REVERSE
 from openpyxl.utils.datetime import WINDOWS_EPOCH
 
-from curator_flask.core.cell_values import CellText, CellValue
+from curator_flask.db.cell_values import CellText, CellValue
 from curator_flask.sheets.cells import Unreadable
 from curator_flask.sheets.excel import format_codes
+from curator_flask.sheets.excel.display_text import Viewer
 from curator_flask.sheets.excel.format_codes import Section
 from curator_flask.sheets.excel.numbers import ROOMY, Marks
-from curator_flask.sheets.excel.viewer import Viewer
 from curator_flask.sheets.locales import REGIONS
-from graders.locales import write_in_locale
-from graders.text import trim
+from graders.support.locales import write_in_locale
+from graders.support.text import trim
 
 DAY_FIRST = ("dd/mm/yyyy", "d/m/yyyy")
 MONTH_FIRST = ("mm/dd/yyyy", "m/d/yyyy")

@@ -12,7 +12,7 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 
-from curator_flask.core.language import _
+from curator_flask.i18n.translate import _
 
 MAX_CELL_UNITS = 32_767  # Excel counts in UTF-16.
 SHORT = MAX_CELL_UNITS // 2

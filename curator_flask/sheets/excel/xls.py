@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import xlrd
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 
-from curator_flask.core.language import _
+from curator_flask.i18n.translate import _
 from curator_flask.sheets.cells import Unreadable
 from curator_flask.sheets.excel.books import Cell, Merge, SheetRow, error_cell
-from curator_flask.sheets.excel.viewer import Viewer
+from curator_flask.sheets.excel.display_text import Viewer
 
 FORMULA_RECORD, END_RECORD = 0x06, 0x0A
 # By the name that a program signs with, what it stores in place of a formula's result: LibreOffice, 0 for many a text,

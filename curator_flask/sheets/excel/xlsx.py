@@ -19,11 +19,11 @@ from openpyxl.utils.escape import unescape
 from openpyxl.worksheet._reader import WorkSheetParser
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
-from curator_flask.core.errors import InputError
-from curator_flask.core.language import _
+from curator_flask.errors import InputError
+from curator_flask.i18n.translate import _
 from curator_flask.sheets.cells import Unreadable
 from curator_flask.sheets.excel.books import Cell, Merge, SheetRow, error_cell
-from curator_flask.sheets.excel.viewer import Viewer
+from curator_flask.sheets.excel.display_text import Viewer
 from curator_flask.sheets.rows import check_unpacked
 
 ITEM, INLINE, RUN, TEXT, FORMULA, VALUE = (f"{{{SHEET_MAIN_NS}}}{tag}" for tag in ("si", "is", "r", "t", "f", "v"))

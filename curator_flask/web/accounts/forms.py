@@ -6,11 +6,11 @@ from wtforms import PasswordField, SelectChoice, SelectField
 from wtforms.validators import EqualTo
 from wtforms.widgets import EmailInput
 
-from curator_flask.core.language import NAMES
-from curator_flask.core.language import lazy_gettext as _l
-from curator_flask.core.passwords import MIN_LENGTH
-from curator_flask.web.forms import Form, Line
-from curator_flask.web.readers import time_zones
+from curator_flask.accounts.passwords import MIN_LENGTH
+from curator_flask.i18n.translate import NAMES
+from curator_flask.i18n.translate import lazy_gettext as _l
+from curator_flask.web.forms.base import Form, Line
+from curator_flask.web.locale import time_zones
 
 
 def email_field() -> Line:

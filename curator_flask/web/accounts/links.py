@@ -5,9 +5,9 @@ import sys
 from flask import Blueprint, Flask, flash, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
-from curator_flask.core import accounts, passwords
-from curator_flask.core.language import _
-from curator_flask.core.tables import Role
+from curator_flask.accounts import passwords, users
+from curator_flask.db.tables import Role
+from curator_flask.i18n.translate import _
 from curator_flask.web import access
 from curator_flask.web.access import PUBLIC, allow
 from curator_flask.web.accounts.forms import FirstAdminForm, PasswordForm
@@ -19,16 +19,16 @@ blueprint = Blueprint("links", __name__)
 @blueprint.route("/welcome/<token>", methods=["GET", "POST"])
 @allow(PUBLIC)
 def first_admin(token: str) -> ResponseReturnValue:
-    if not accounts.is_first_admin_token(reading(), token):
+    if not users.is_first_admin_token(reading(), token):
         return _dead_link()
     form = FirstAdminForm()
     if form.validate_on_submit():
         with form.showing_refusals():
-            email, password_hash = accounts.clean_email(form.email.text), passwords.hash_new(form.password.data or "")
+            email, password_hash = users.clean_email(form.email.text), passwords.hash_new(form.password.data or "")
             with writing() as session:
-                if not accounts.is_first_admin_token(session, token):  # Someone else was quicker.
+                if not users.is_first_admin_token(session, token):  # Someone else was quicker.
                     return _dead_link()
-                access.log_in(session, accounts.add(session, email, Role.ADMIN, password_hash))
+                access.log_in(session, users.add(session, email, Role.ADMIN, password_hash))
             flash(_("You are the admin. Next, connect a provider or invite your team in Settings."))
             return redirect(url_for("jobs.index"))
     return render_template("accounts/first_admin.html", form=form)
@@ -37,7 +37,7 @@ def first_admin(token: str) -> ResponseReturnValue:
 @blueprint.route("/password/<token>", methods=["GET", "POST"])
 @allow(PUBLIC)
 def set_password(token: str) -> ResponseReturnValue:
-    holder = accounts.holder_of_link(reading(), token)
+    holder = users.holder_of_link(reading(), token)
     if holder is None:
         return _dead_link()
     form = PasswordForm()
@@ -45,9 +45,9 @@ def set_password(token: str) -> ResponseReturnValue:
         with form.showing_refusals():
             password_hash = passwords.hash_new(form.password.data or "")
             with writing() as session:
-                if not (user := accounts.holder_of_link(session, token)):
+                if not (user := users.holder_of_link(session, token)):
                     return _dead_link()
-                accounts.set_password(session, user, password_hash)
+                users.set_password(session, user, password_hash)
                 access.log_in(session, user)
             flash(_("Your password is set, and you are logged in."))
             return redirect(url_for("jobs.index"))
@@ -57,7 +57,7 @@ def set_password(token: str) -> ResponseReturnValue:
 def announce_first_admin(app: Flask) -> None:
     """For a server that does not know its own address. `curator serve` prints the whole link."""
     with app.app_context():
-        if token := accounts.first_admin_token(reading()):
+        if token := users.first_admin_token(reading()):
             print(f"There is no account yet. Create the first admin at /welcome/{token}", file=sys.stderr, flush=True)
 
 

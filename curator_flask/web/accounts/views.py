@@ -6,12 +6,12 @@ from flask import Blueprint, abort, flash, redirect, render_template, request, u
 from flask.typing import ResponseReturnValue
 from flask_login import current_user
 
-from curator_flask.core import accounts, logins, passwords
-from curator_flask.core.errors import FieldError
-from curator_flask.core.language import _
-from curator_flask.core.tables import Role, User
-from curator_flask.core.throttle import ThrottledError
-from curator_flask.web import access, readers
+from curator_flask.accounts import logins, passwords, users
+from curator_flask.accounts.throttle import ThrottledError
+from curator_flask.db.tables import Role, User
+from curator_flask.errors import FieldError
+from curator_flask.i18n.translate import _
+from curator_flask.web import access, locale
 from curator_flask.web.access import PUBLIC, allow
 from curator_flask.web.accounts.forms import ChangePasswordForm, LoginForm, ReaderForm
 from curator_flask.web.database import db, reading, stop_reading, writing
@@ -40,7 +40,7 @@ def log_in() -> ResponseReturnValue:
         except ThrottledError as problem:
             form.form_errors.append(str(problem))
             status, headers = 429, {"Retry-After": str(problem.wait_s)}
-    return render_template("accounts/login.html", form=form, is_new=accounts.is_first_run(reading())), status, headers
+    return render_template("accounts/login.html", form=form, is_new=users.is_first_run(reading())), status, headers
 
 
 @blueprint.post("/logout")
@@ -62,7 +62,7 @@ def account() -> ResponseReturnValue:
             password_hash = passwords.hash_new(form.password.data or "")
             with writing() as session:
                 user = session.get_one(User, current_user.user_id)
-                accounts.set_password(session, user, password_hash)
+                users.set_password(session, user, password_hash)
                 access.log_in(session, user)
             flash(_("Your password is changed, and your other browsers are logged out."))
             return redirect(url_for(".account"))
@@ -79,7 +79,7 @@ def choose_language() -> ResponseReturnValue:
     with writing() as session:
         user = session.get_one(User, current_user.user_id)
         user.language, user.time_zone = form.language.data or None, form.time_zone.data or None
-        readers.follow(user.language, user.time_zone)
+        locale.follow(user.language, user.time_zone)
     flash(_("Your language and time zone are saved."))
     return redirect(url_for(".account"))
 

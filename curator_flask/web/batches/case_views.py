@@ -7,19 +7,20 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 from werkzeug import Response
 
-from curator_flask.core import case_changes, case_search, holdout, interpreters, revisions, tallies
-from curator_flask.core.case_search import Search
-from curator_flask.core.cases import CaseContent, split_tags
-from curator_flask.core.errors import InputError
-from curator_flask.core.language import _, ngettext
-from curator_flask.core.names import fold
-from curator_flask.core.revisions import Revision, Stored
-from curator_flask.core.tables import Batch, Case, Role
+from curator_flask.batches import case_counts, case_editing, case_search, holdout, revisions
+from curator_flask.batches.case_search import Search
+from curator_flask.batches.cases import CaseContent, split_tags
+from curator_flask.batches.revisions import Revision, Stored
+from curator_flask.db.tables import Batch, Case, Role
+from curator_flask.errors import InputError
+from curator_flask.i18n.translate import _, ngettext
+from curator_flask.interpreters import versions
+from curator_flask.names import fold
 from curator_flask.providers.text import one_line
 from curator_flask.web.access import allow
 from curator_flask.web.batches.forms import CaseForm
 from curator_flask.web.database import found, reading, writing
-from curator_flask.web.forms import Text, form_with, one_break
+from curator_flask.web.forms.base import Text, form_with, one_break
 from curator_flask.web.paging import argument, keeping_filters
 
 blueprint = Blueprint("cases", __name__, url_prefix="/<int:batch_id>/cases")
@@ -33,10 +34,10 @@ class _Editor:
     """Fields are named by key, so that a form opened before a rename or a move still fills the right ones."""
 
     def __init__(self, session: Session, batch: Batch, old: Revision | None) -> None:
-        self.definition = definition = interpreters.definition_for(session, batch)
+        self.definition = definition = versions.definition_for(session, batch)
         self.was = was = old.stored.content(definition) if old else CaseContent("", {}, {})
         self.inputs = {f"input-{fold(variable.key).encode().hex()}": variable.name for variable in definition.inputs}
-        extras = {f"input-{fold(name).encode().hex()}": name for name in tallies.of(batch).extras}
+        extras = {f"input-{fold(name).encode().hex()}": name for name in case_counts.of(batch).extras}
         self.extras = {f"{key}-extra" if key in self.inputs else key: name for key, name in extras.items()}
         self.references = {f"reference-{key}": address for address, key in definition.step_keys.items()}
         self._old = {key: was.inputs.get(name, "") for key, name in (self.inputs | self.extras).items()}
@@ -80,7 +81,7 @@ def add(batch_id: int) -> ResponseReturnValue:
                     flash(_("That case has been added already."))
                 else:
                     flash(
-                        _("Added %(label)s.", label=one_line(case_changes.append(session, batch, [case])[0].label, 60))
+                        _("Added %(label)s.", label=one_line(case_editing.append(session, batch, [case])[0].label, 60))
                     )
             return redirect(url_for(".add" if "another" in request.form else "batches.show", batch_id=batch_id))
     return render_template("batches/case.html", form=form, editor=editor, batch=found(reading(), Batch, batch_id))
@@ -102,7 +103,7 @@ def edit(batch_id: int, case_id: int) -> ResponseReturnValue:
                     raise InputError(
                         _("This case was changed while you were editing. Save again to replace it with yours.")
                     )
-                case_changes.change(session, batch, [case_id], lambda _old: new)
+                case_editing.change(session, batch, [case_id], lambda _old: new)
             flash(_("Saved %(label)s.", label=one_line(new.label, 60)))
             return _back(batch_id)
     return render_template(
@@ -119,7 +120,7 @@ def retag(batch_id: int) -> Response:
         return _back(batch_id)
     with writing() as session:
         change = {"drop" if "drop" in request.form else "add": tags}
-        count = case_changes.retag(session, found(session, Batch, batch_id), case_ids, **change)
+        count = case_editing.retag(session, found(session, Batch, batch_id), case_ids, **change)
     flash(ngettext("Changed the tags of %(num)s case.", "Changed the tags of %(num)s cases.", count))
     return _back(batch_id)
 
@@ -140,7 +141,7 @@ def remove(batch_id: int) -> ResponseReturnValue:
     case_ids = _chosen(batch_id)
     if "confirmed" in request.form:
         with writing() as session:
-            count = case_changes.remove(session, found(session, Batch, batch_id), case_ids)
+            count = case_editing.remove(session, found(session, Batch, batch_id), case_ids)
         flash(ngettext("Removed %(num)s case.", "Removed %(num)s cases.", count))
         return _back(batch_id)
     labels = [revision.stored.label for revision in revisions.present(reading(), case_ids[:10])]
@@ -160,7 +161,7 @@ def _chosen(batch_id: int) -> list[int]:
     session = reading()
     batch = found(session, Batch, batch_id)
     if request.form.get("scope") == "all":
-        case_ids = case_search.matching(session, batch, interpreters.definition_for(session, batch), search_asked())
+        case_ids = case_search.matching(session, batch, versions.definition_for(session, batch), search_asked())
     else:
         words = " ".join(request.form.getlist("case")).split()
         case_ids = case_search.still_in(session, batch, [int(word[:12]) for word in words if word.isdecimal()])

@@ -3,10 +3,10 @@
 from flask_wtf.file import FileField, FileRequired
 from wtforms import HiddenField, RadioField, SelectChoice, SelectField
 
-from curator_flask.core.grading_modes import GradingMode
-from curator_flask.core.language import lazy_gettext as _l
-from curator_flask.web.forms import NO_FILL, Form, Line, Text
-from curator_flask.web.number_fields import Number, Percent
+from curator_flask.db.tables.grading_modes import GradingMode
+from curator_flask.i18n.translate import lazy_gettext as _l
+from curator_flask.web.forms.base import NO_FILL, Form, Line, Text
+from curator_flask.web.forms.number_fields import Number, Percent
 
 CURRENT, FROZEN = "current", "frozen"
 

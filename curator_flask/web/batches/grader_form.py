@@ -6,17 +6,17 @@ from typing import Any
 
 from wtforms import BooleanField, HiddenField, SelectChoice, SelectField
 
-from curator_flask.core import setting_words
-from curator_flask.core.errors import FieldError, InputError
-from curator_flask.core.grading import MAX_GATES, GraderChoice
-from curator_flask.core.language import _, translate_message
-from curator_flask.core.language import lazy_gettext as _l
+from curator_flask.errors import FieldError, InputError
+from curator_flask.grading.step_grader import MAX_GATES, GraderChoice
+from curator_flask.i18n.translate import _, translate_message
+from curator_flask.i18n.translate import lazy_gettext as _l
+from curator_flask.interpreters import setting_labels
 from curator_flask.sheets.locales import REGIONS
-from curator_flask.web.forms import NO_FILL, Form, Line, Text, form_with, json_of, one_break
-from curator_flask.web.number_fields import Number
+from curator_flask.web.forms.base import NO_FILL, Form, Line, Text, form_with, json_of, one_break
+from curator_flask.web.forms.number_fields import Number
 from graders import Grader, Option, ToolCall
 from graders.gates import KINDS
-from graders.text import trim
+from graders.support.text import trim
 
 MOST = 10**12
 
@@ -63,7 +63,7 @@ class Editor:
             data[key] = _shown(option, option.default if value is None else value)
         if kind.asks_a_model:
             data["option-model"] = str(saved.judge_id or "")
-        kinds = setting_words.gate_kinds()
+        kinds = setting_labels.gate_kinds()
         for row in self.gates:
             fields[f"{row}-name"] = Line(_("Gate's name"), render_kw=NO_FILL)
             fields[f"{row}-kind"] = SelectField(

@@ -3,32 +3,26 @@
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from curator_flask.core import (
-    audit,
-    batches,
-    case_search,
-    interpreters,
-    judges,
-    lineup,
-    revisions,
-    step_contexts,
-    trying,
-)
-from curator_flask.core.cases import CaseContent
-from curator_flask.core.cell_values import keep_value
-from curator_flask.core.definitions import Definition
-from curator_flask.core.errors import InputError
-from curator_flask.core.grading import GraderChoice
-from curator_flask.core.language import _, translate_message
-from curator_flask.core.references import digest
-from curator_flask.core.settings import settings
-from curator_flask.core.tables import Batch, Role
+from curator_flask.batches import audit, batches, case_search, revisions
+from curator_flask.batches.cases import CaseContent
+from curator_flask.config import settings
+from curator_flask.db.cell_values import keep_value
+from curator_flask.db.tables import Batch, Role
+from curator_flask.errors import InputError
+from curator_flask.grading import judges, step_contexts
+from curator_flask.grading.step_grader import GraderChoice
+from curator_flask.i18n.translate import _, translate_message
+from curator_flask.interpreters import versions
+from curator_flask.interpreters.definitions import Definition
+from curator_flask.jobs.planning import model_choices
+from curator_flask.review.corrections import digest
+from curator_flask.tryouts import grader_tryout
 from curator_flask.web.access import allow
 from curator_flask.web.batches.grader_form import Editor, GraderForm
 from curator_flask.web.database import db, found, reading, stop_reading, writing
 from curator_flask.web.paging import argument, number
 from graders import GraderError, Submission, registry
-from graders.step_context import StepContext
+from graders.support.step_context import StepContext
 
 AUDIT_S, PROBLEMS_PER_PAGE = 12, 100
 
@@ -40,7 +34,7 @@ blueprint = Blueprint("graders", __name__, url_prefix="/<int:batch_id>")
 def edit(batch_id: int, key: str) -> ResponseReturnValue:
     session = reading()
     batch = found(session, Batch, batch_id)
-    definition = interpreters.definition_for(session, batch)
+    definition = versions.definition_for(session, batch)
     addresses = {its_key: address for address, its_key in definition.step_keys.items()}
     address, saved = addresses.get(key) or abort(404), batches.grader_of(batch, key)
     name, tried, kinds = argument("grader") or saved.name, None, registry.every()
@@ -63,7 +57,9 @@ def edit(batch_id: int, key: str) -> ResponseReturnValue:
         "reference": case and case.references.get(address),
         "prompt": case and "\n\n".join(case.inputs.get(each, "") for each in definition.input_names),
     }
-    editor = Editor(saved, name, kind, lineup.names_by_id(session), max(0, request.form.get("rows", 0, type=int)), data)
+    editor = Editor(
+        saved, name, kind, model_choices.names_by_id(session), max(0, request.form.get("rows", 0, type=int)), data
+    )
     has_tools = bool(definition.steps[list(addresses).index(key)].tools)
     is_edited = request.method == "POST"
     if editor.form.validate_on_submit():
@@ -93,8 +89,8 @@ def edit(batch_id: int, key: str) -> ResponseReturnValue:
 def show_audit(batch_id: int) -> str:
     session = reading()
     batch = found(session, Batch, batch_id)
-    version = interpreters.version_for(session, batch)
-    definition, after, report, problem = interpreters.definition_of(version), number("after"), None, None
+    version = versions.version_for(session, batch)
+    definition, after, report, problem = versions.definition_of(version), number("after"), None, None
     case_ids = case_search.ids(session, batch, offset=after)
     cases = (each.stored.content(definition) for each in revisions.present(session, case_ids))
     try:
@@ -130,11 +126,11 @@ def _save(batch_id: int, key: str, choice: GraderChoice, form: GraderForm) -> No
 
 def _try(
     choice: GraderChoice, context: StepContext, form: GraderForm, case: CaseContent | None, address: str
-) -> trying.Tried:
+) -> grader_tryout.Tried:
     frozen = judges.freeze(reading(), choice)["judge"]
     judge = frozen and judges.target(reading(), frozen)
     stop_reading()
     reference = keep_value(form.reference.data or "", case.references.get(address) if case else None)
     inputs = case.inputs if case else {}
     submission = Submission(reference, form.answer.data or "", form.tool_calls(), inputs, form.prompt.data or "")
-    return trying.grade(choice.create(context), judge, submission, settings().max_test_s, db.engine)
+    return grader_tryout.grade(choice.create(context), judge, submission, settings().max_test_s, db.engine)

@@ -6,8 +6,9 @@ from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug import Response
 
-from curator_flask.core import drafts, interpreters
-from curator_flask.core.tables import Batch, Role, Upload
+from curator_flask.batches import drafts
+from curator_flask.db.tables import Batch, Role, Upload
+from curator_flask.interpreters import versions
 from curator_flask.providers.text import storable
 from curator_flask.sheets.importing import Report
 from curator_flask.web.access import allow
@@ -29,7 +30,7 @@ def upload(batch_id: int) -> ResponseReturnValue:
             return uploading.accept(form, Batch, found(reading(), Batch, batch_id).id)
     batch = found(reading(), Batch, batch_id)
     return render_template(
-        "batches/upload.html", form=form, batch=batch, version=interpreters.version_for(reading(), batch)
+        "batches/upload.html", form=form, batch=batch, version=versions.version_for(reading(), batch)
     )
 
 

@@ -6,20 +6,21 @@ from typing import Any
 from werkzeug.datastructures import MultiDict
 from wtforms import BooleanField, HiddenField, RadioField, SelectChoice, SelectField
 
-from curator_flask.core import completeness, tallies
-from curator_flask.core.language import _
-from curator_flask.core.language import lazy_gettext as _l
-from curator_flask.core.names import fold
-from curator_flask.core.tables import Batch, Upload
+from curator_flask.batches import case_counts, completeness
+from curator_flask.db.tables import Batch, Upload
+from curator_flask.i18n.translate import _
+from curator_flask.i18n.translate import lazy_gettext as _l
+from curator_flask.names import fold
 from curator_flask.providers.text import one_line
-from curator_flask.sheets import cells, suggestions
-from curator_flask.sheets.columns import Headers
+from curator_flask.sheets import cells
+from curator_flask.sheets.column_mapping import suggestions
+from curator_flask.sheets.column_mapping.columns import Headers
+from curator_flask.sheets.column_mapping.mapping import Mapping, column_names
 from curator_flask.sheets.importing import Mode
 from curator_flask.sheets.locales import REGIONS
-from curator_flask.sheets.mapping import Mapping, column_names
 from curator_flask.sheets.tables import ENCODINGS, SEPARATORS, Options, Table
-from curator_flask.web.forms import Form, form_with
-from curator_flask.web.number_fields import Number
+from curator_flask.web.forms.base import Form, form_with
+from curator_flask.web.forms.number_fields import Number
 
 EXTRA, TAG, IGNORE = "extra", "tag", "ignore"
 LAST_ROW = 1_048_576
@@ -79,7 +80,7 @@ class MappingScreen:
         self, table: Table, headers: Headers, batch: Batch | None, basis: str, choices: dict[str, str]
     ) -> None:
         self._table, self._headers, self.names = table, headers, column_names(table)
-        tally, sent = (tallies.of(batch), batch.sent_extras) if batch else (completeness.Tally(), [])
+        tally, sent = (case_counts.of(batch), batch.sent_extras) if batch else (completeness.Tally(), [])
         self._spellings = {fold(name): name for name in tally.extras}
         definition = headers.definition
         suggested, self._guesses = suggestions.suggest(table, headers, self._spellings)

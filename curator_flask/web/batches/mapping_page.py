@@ -5,18 +5,19 @@ from dataclasses import asdict
 
 from flask import render_template, request
 
-from curator_flask.core import drafts, interpreters, prompts, tallies
-from curator_flask.core.case_changes import Update
-from curator_flask.core.cases import labelled
-from curator_flask.core.errors import FieldError, InputError
-from curator_flask.core.language import _
-from curator_flask.core.names import fold
-from curator_flask.core.tables import Batch, Draft, Upload
+from curator_flask.batches import case_counts, drafts
+from curator_flask.batches.case_editing import Update
+from curator_flask.batches.cases import labelled
+from curator_flask.db.tables import Batch, Draft, Upload
+from curator_flask.errors import FieldError, InputError
+from curator_flask.i18n.translate import _
+from curator_flask.interpreters import prompts, versions
+from curator_flask.names import fold
 from curator_flask.sheets import importing, validation
-from curator_flask.sheets import mapping as mappings
-from curator_flask.sheets.columns import Headers
+from curator_flask.sheets.column_mapping import mapping as mappings
+from curator_flask.sheets.column_mapping.columns import Headers
+from curator_flask.sheets.column_mapping.mapping import Found, Mapping
 from curator_flask.sheets.importing import Mode
-from curator_flask.sheets.mapping import Found, Mapping
 from curator_flask.sheets.reading import CaseFile
 from curator_flask.sheets.tables import Options, SeveralSheetsError
 from curator_flask.web.batches.mapping_form import MappingScreen, ReadingForm
@@ -29,7 +30,7 @@ class MappingPage:
     def __init__(self, pending: Upload, choices: dict[str, str]) -> None:
         self.upload, self.batch = pending, drafts.batch_of(reading(), pending)
         self.version = drafts.version_for(reading(), pending)
-        self.definition = interpreters.definition_of(self.version)
+        self.definition = versions.definition_of(self.version)
         self.free = drafts.free_steps(reading(), pending, self.definition)
         stop_reading()
         self.file = CaseFile(drafts.path_of(pending), pending.name)
@@ -97,7 +98,7 @@ class MappingPage:
         return importing.plan_update(reading(), batch, file, chosen)
 
     def render(self) -> str:
-        present = tallies.of(self.batch).cases if self.batch else 0
+        present = case_counts.of(self.batch).cases if self.batch else 0
         shown, warnings, chosen = [], [], self.screen.mapping() if self.screen else None
         if self.screen and self.found:
             earlier = [""] * (0 if self.screen.form.mode.data == Mode.REPLACE else present)

@@ -5,14 +5,15 @@ from typing import Any
 
 from wtforms import HiddenField
 
-from curator_flask.core.deciding import rule_words, rules
-from curator_flask.core.errors import FieldError
-from curator_flask.core.language import _
-from curator_flask.core.names import fold
-from curator_flask.core.tables import Batch
+from curator_flask.batches import decision_rule
+from curator_flask.db.tables import Batch
+from curator_flask.errors import FieldError
+from curator_flask.i18n.translate import _
+from curator_flask.names import fold
+from curator_flask.reports import rule_text
 from curator_flask.scoring.rule import MOST, Condition, Key
-from curator_flask.web.forms import Form, Line, form_with
-from curator_flask.web.number_fields import Number, Percent
+from curator_flask.web.forms.base import Form, Line, form_with
+from curator_flask.web.forms.number_fields import Number, Percent
 
 
 class RuleForm(Form):
@@ -24,9 +25,9 @@ class Rule:
     """Block 0 is for all the cases. Each other one is for a tag, and the last is blank, for one more."""
 
     def __init__(self, batch: Batch, posted_blocks: int = 0) -> None:
-        conditions = rules.of(batch)
+        conditions = decision_rule.of(batch)
         tags = list(dict.fromkeys([None, *(each.tag for each in conditions)]))
-        self.blocks = range(min(posted_blocks, rules.MAX_TAGS + 2) or len(tags) + 1)
+        self.blocks = range(min(posted_blocks, decision_rule.MAX_TAGS + 2) or len(tags) + 1)
         fields: dict[str, Any] = {f"{block}-{key}": _field(key) for block in self.blocks for key in Key}
         fields |= {f"{block}-tag": Line(_("Tag")) for block in self.blocks[1:]}
         data: dict[str, Any] = {f"{block}-tag": tag for block, tag in enumerate(tags)}
@@ -63,5 +64,5 @@ def _field(key: Key) -> Any:
         Key.GATES: _("At most this many. Left blank, a rule allows none."),
     }
     if key.is_rate:
-        return Percent(rule_words.figure(key), description=hints[key])
-    return Number(rule_words.figure(key), least=0, most=MOST, whole=key == Key.GATES, description=hints[key])
+        return Percent(rule_text.figure(key), description=hints[key])
+    return Number(rule_text.figure(key), least=0, most=MOST, whole=key == Key.GATES, description=hints[key])

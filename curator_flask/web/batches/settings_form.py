@@ -4,13 +4,13 @@ from typing import Any
 
 from wtforms import BooleanField, HiddenField, SelectChoice
 
-from curator_flask.core import tallies
-from curator_flask.core.grading_modes import GradingMode
-from curator_flask.core.language import _
-from curator_flask.core.names import fold
-from curator_flask.core.tables import Batch, Version
+from curator_flask.batches import case_counts
+from curator_flask.db.tables import Batch, Version
+from curator_flask.db.tables.grading_modes import GradingMode
+from curator_flask.i18n.translate import _
+from curator_flask.names import fold
 from curator_flask.web.batches.forms import CURRENT, FROZEN, GradingForm, InstructionsForm, NameFields
-from curator_flask.web.forms import form_with
+from curator_flask.web.forms.base import form_with
 
 KEEP_FROZEN = "keep"
 
@@ -22,7 +22,7 @@ class SettingsForm(NameFields, GradingForm, InstructionsForm):
 class Settings:
     def __init__(self, batch: Batch, version: Version) -> None:
         self._batch = batch
-        self.extras = {f"send-{name.encode().hex()}": name for name in tallies.of(batch).extras}
+        self.extras = {f"send-{name.encode().hex()}": name for name in case_counts.of(batch).extras}
         sent = set(map(fold, batch.sent_extras))
         fields: dict[str, Any] = {key: BooleanField(name) for key, name in self.extras.items()}
         data: dict[str, Any] = {key: fold(name) in sent for key, name in self.extras.items()}

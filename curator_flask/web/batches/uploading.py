@@ -5,13 +5,13 @@ from dataclasses import asdict
 from flask import redirect, url_for
 from werkzeug import Response
 
-from curator_flask.core import drafts
-from curator_flask.core.errors import FieldError, InputError
-from curator_flask.core.tables import Batch, Draft, Upload
+from curator_flask.batches import drafts
+from curator_flask.db.tables import Batch, Draft, Upload
+from curator_flask.errors import FieldError, InputError
 from curator_flask.providers.text import one_line
 from curator_flask.sheets.reading import CaseFile
 from curator_flask.sheets.tables import Options
-from curator_flask.web import readers
+from curator_flask.web import locale
 from curator_flask.web.batches.forms import UploadForm
 from curator_flask.web.database import found, writing
 
@@ -19,7 +19,7 @@ from curator_flask.web.database import found, writing
 def accept(form: UploadForm, table: type[Batch | Draft], row_id: int) -> Response:
     """Keeps the file, and goes on to its mapping."""
     name, path = one_line(form.file.data.filename[-200:]), drafts.store_file(form.file.data.stream)
-    options = asdict(Options(locale=readers.region()))
+    options = asdict(Options(locale=locale.region()))
     try:
         CaseFile(path, name).check()
     except InputError as problem:

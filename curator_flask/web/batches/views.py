@@ -6,16 +6,18 @@ from flask import Blueprint, Response, abort, flash, redirect, render_template, 
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
-from curator_flask.core import advice, batches, case_search, interpreters, revisions, tallies
-from curator_flask.core.errors import InputError
-from curator_flask.core.language import _, reader
-from curator_flask.core.settings import settings
-from curator_flask.core.tables import Batch, Role, Version
+from curator_flask.batches import batch_warnings, batches, case_counts, case_search, revisions
+from curator_flask.config import settings
+from curator_flask.db.tables import Batch, Role, Version
+from curator_flask.errors import InputError
+from curator_flask.i18n.translate import _, reader
+from curator_flask.interpreters import versions
 from curator_flask.providers.text import one_line
-from curator_flask.sheets import case_files, kinds
+from curator_flask.sheets import file_types
+from curator_flask.sheets.exports import case_files
 from curator_flask.web import deletion, downloads
 from curator_flask.web.access import allow
-from curator_flask.web.batches import case_views, deciding_views, grader_views, import_views, wizard_views
+from curator_flask.web.batches import case_views, grader_views, import_views, rule_views, wizard_views
 from curator_flask.web.batches.settings_form import Settings
 from curator_flask.web.database import found, reading, writing
 from curator_flask.web.paging import Paging
@@ -23,17 +25,17 @@ from curator_flask.web.paging import Paging
 PER_PAGE = 20
 
 blueprint = Blueprint("batches", __name__, url_prefix="/batches")
-for part in (wizard_views, import_views, case_views, deciding_views, grader_views):
+for part in (wizard_views, import_views, case_views, rule_views, grader_views):
     blueprint.register_blueprint(part.blueprint)
 
 
 @blueprint.context_processor
 def shared() -> dict[str, object]:
     return {
-        "tally_of": tallies.of,
+        "tally_of": case_counts.of,
         "grader_of": batches.grader_of,
-        "advice": advice,
-        "endings": list(kinds.ENDINGS),
+        "advice": batch_warnings,
+        "endings": list(file_types.ENDINGS),
         "limits": settings(),
     }
 
@@ -52,14 +54,14 @@ def index() -> str:
 def show(batch_id: int) -> str:
     session, search = reading(), case_views.search_asked()
     batch = found(session, Batch, batch_id)
-    version = interpreters.version_for(session, batch)
-    definition = interpreters.definition_of(version)
+    version = versions.version_for(session, batch)
+    definition = versions.definition_of(version)
     if search:
         matching = case_search.matching(session, batch, definition, search)
         paging = Paging.of(len(matching), PER_PAGE)
         case_ids = paging.part(matching)
     else:
-        paging = Paging.of(tallies.of(batch).cases, PER_PAGE)
+        paging = Paging.of(case_counts.of(batch).cases, PER_PAGE)
         case_ids = case_search.ids(session, batch, paging.size, paging.offset)
     cases = {each.case_id: each.stored.content(definition) for each in revisions.present(session, case_ids)}
     return render_template(
@@ -77,12 +79,12 @@ def show(batch_id: int) -> str:
 @allow(Role.MEMBER)
 def configure(batch_id: int) -> ResponseReturnValue:
     batch = found(reading(), Batch, batch_id)
-    version = interpreters.version_for(reading(), batch)
-    definition = interpreters.definition_of(version)
+    version = versions.version_for(reading(), batch)
+    definition = versions.definition_of(version)
     page = Settings(batch, version)
     if page.form.validate_on_submit():
         with page.form.showing_refusals():
-            chosen = page.chosen(interpreters.latest_version(reading(), batch.interpreter_id))
+            chosen = page.chosen(versions.latest_version(reading(), batch.interpreter_id))
             with writing() as session:
                 batch = found(session, Batch, batch_id)
                 before = batch.version
@@ -101,8 +103,8 @@ def configure(batch_id: int) -> ResponseReturnValue:
         page=page,
         copy=batches.name_for_copy(reading(), batch),
         batch=batch,
-        version=interpreters.version_for(reading(), batch),
-        latest=interpreters.latest_version(reading(), batch.interpreter_id),
+        version=versions.version_for(reading(), batch),
+        latest=versions.latest_version(reading(), batch.interpreter_id),
         definition=definition,
     )
 
@@ -111,12 +113,12 @@ def configure(batch_id: int) -> ResponseReturnValue:
 @allow(Role.MEMBER)
 def export(batch_id: int, ending: str) -> Response:
     batch = found(reading(), Batch, batch_id)
-    definition = interpreters.definition_for(reading(), batch)
+    definition = versions.definition_for(reading(), batch)
     cases = case_search.contents(reading(), batch, definition)
     if ending == "jsonl":
         return downloads.built(partial(case_files.write_json_lines, cases=cases), batch.name, ".jsonl")
     write = partial(
-        case_files.write_workbook, definition=definition, extras=list(tallies.of(batch).extras), cases=cases
+        case_files.write_workbook, definition=definition, extras=list(case_counts.of(batch).extras), cases=cases
     )
     return downloads.built(write, batch.name, ".xlsx")
 
@@ -126,7 +128,7 @@ def export(batch_id: int, ending: str) -> Response:
 def template(version_id: int) -> Response:
     version = found(reading(), Version, version_id)
     language = reader.get().language[:2]
-    write = partial(case_files.write_template, definition=interpreters.definition_of(version), language=language)
+    write = partial(case_files.write_template, definition=versions.definition_of(version), language=language)
     return downloads.built(write, _("%(name)s template", name=version.interpreter.name), ".xlsx")
 
 

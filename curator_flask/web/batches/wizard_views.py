@@ -6,9 +6,10 @@ from sqlalchemy.orm import Session
 from werkzeug import Response
 from wtforms import SelectChoice
 
-from curator_flask.core import batches, drafts, interpreters
-from curator_flask.core.grading_modes import GradingMode
-from curator_flask.core.tables import Draft, Interpreter, Role
+from curator_flask.batches import batches, drafts
+from curator_flask.db.tables import Draft, Interpreter, Role
+from curator_flask.db.tables.grading_modes import GradingMode
+from curator_flask.interpreters import versions
 from curator_flask.web.access import allow
 from curator_flask.web.batches import uploading
 from curator_flask.web.batches.forms import CURRENT, FROZEN, GradingForm, InstructionsForm, NameForm, UploadForm
@@ -24,7 +25,7 @@ def name(draft_id: int | None = None) -> ResponseReturnValue:
     draft = _open(reading(), draft_id) if draft_id else None
     data = {"name": draft.name, "interpreter": str(draft.interpreter_id)} if draft else request.args.to_dict()
     form = NameForm(data=data)
-    form.interpreter.choices = [SelectChoice(str(each.id), each.name) for each in interpreters.all_of_them(reading())]
+    form.interpreter.choices = [SelectChoice(str(each.id), each.name) for each in versions.all_of_them(reading())]
     if form.validate_on_submit():
         with form.showing_refusals():
             with writing() as session:
@@ -77,7 +78,7 @@ def cases(draft_id: int) -> ResponseReturnValue:
         if form.validate_on_submit():
             return uploading.accept(form, Draft, draft_id)
     draft = _open(reading(), draft_id)
-    version = interpreters.latest_version(reading(), draft.interpreter_id)
+    version = versions.latest_version(reading(), draft.interpreter_id)
     return render_template("batches/wizard/cases.html", form=form, draft=draft, version=version)
 
 

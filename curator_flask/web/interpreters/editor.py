@@ -6,11 +6,13 @@ from flask import flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
-from curator_flask.core import batches, case_search, interpreters, lineup, prompts, revisions, tallies
-from curator_flask.core.definitions import Definition, Input, StepDefinition
-from curator_flask.core.errors import InputError
-from curator_flask.core.language import _
-from curator_flask.core.tables import Interpreter, Version
+from curator_flask.batches import batches, case_counts, case_search, revisions
+from curator_flask.db.tables import Interpreter, Version
+from curator_flask.errors import InputError
+from curator_flask.i18n.translate import _
+from curator_flask.interpreters import prompts, versions
+from curator_flask.interpreters.definitions import Definition, Input, StepDefinition
+from curator_flask.jobs.planning import model_choices
 from curator_flask.web.database import found, reading, writing
 from curator_flask.web.interpreters.forms import InterpreterForm
 from curator_flask.web.interpreters.rearranging import rearranged
@@ -28,9 +30,9 @@ def page(interpreter_id: int | None) -> ResponseReturnValue:
     session, action = reading(), request.form.get("action", "save")
     latest = _latest(session, interpreter_id)
     form = InterpreterForm(formdata=rearranged(request.form, action)) if request.method == "POST" else _filled(latest)
-    form.offer_models(lineup.names_by_id(session))
+    form.offer_models(model_choices.names_by_id(session))
     its_batches = batches.of_interpreter(session, interpreter_id) if interpreter_id else []
-    extras = [name for batch in its_batches for name in tallies.of(batch).extras]
+    extras = [name for batch in its_batches for name in case_counts.of(batch).extras]
 
     preview = None
     if action in ("save", "try", "preview") and form.validate_on_submit():
@@ -44,27 +46,27 @@ def page(interpreter_id: int | None) -> ResponseReturnValue:
                     return redirect(url_for(endpoint, interpreter_id=version.interpreter_id))
                 preview = _preview(session, interpreter_id, definition)
     latest = _latest(reading(), interpreter_id)
-    copy = latest and interpreters.name_for_copy(reading(), latest.interpreter)
+    copy = latest and versions.name_for_copy(reading(), latest.interpreter)
     return render_template("interpreters/edit.html", form=form, version=latest, preview=preview, copy=copy)
 
 
 def _latest(session: Session, interpreter_id: int | None) -> Version | None:
     if interpreter_id is None:
         return None
-    return interpreters.latest_version(session, found(session, Interpreter, interpreter_id).id)
+    return versions.latest_version(session, found(session, Interpreter, interpreter_id).id)
 
 
 def _opened_as(session: Session, interpreter_id: int | None, form: InterpreterForm) -> Definition:
-    history = interpreters.versions_of(session, interpreter_id) if interpreter_id else []
+    history = versions.versions_of(session, interpreter_id) if interpreter_id else []
     opened = [version for version in history if str(version.number) == form.opened.data]
-    return interpreters.definition_of(opened[0]) if opened else Definition((), ())
+    return versions.definition_of(opened[0]) if opened else Definition((), ())
 
 
 def _filled(version: Version | None) -> InterpreterForm:
     if version is None:
-        blank = Definition((Input(""),), (StepDefinition("", "", key=interpreters.new_step_key()),))
+        blank = Definition((Input(""),), (StepDefinition("", "", key=versions.new_step_key()),))
         return InterpreterForm(data=InterpreterForm.data_of(blank))
-    data = InterpreterForm.data_of(interpreters.definition_of(version))
+    data = InterpreterForm.data_of(versions.definition_of(version))
     return InterpreterForm(
         data=data | {"name": version.interpreter.name, "based_on": version.number, "opened": version.number}
     )
@@ -90,8 +92,8 @@ def _save(form: InterpreterForm, interpreter_id: int | None, definition: Definit
 
 def _made_by_this_form(session: Session, name: str, definition: Definition) -> int | None:
     """Step keys are random, so the same ones under the same name mean that the form was submitted twice."""
-    same = interpreters.named(session, name)
-    keys = {step.key for step in interpreters.latest_version(session, same.id).steps} if same else set()
+    same = versions.named(session, name)
+    keys = {step.key for step in versions.latest_version(session, same.id).steps} if same else set()
     return same.id if same and definition.steps[0].key in keys else None
 
 

@@ -8,18 +8,18 @@ import wtforms
 from wtforms import BooleanField, FieldList, FormField, HiddenField, SelectChoice, SelectField
 from wtforms.validators import ValidationError
 
-from curator_flask.core import prompts
-from curator_flask.core.definitions import Definition, Input, StepDefinition
-from curator_flask.core.errors import FieldError
-from curator_flask.core.language import _
-from curator_flask.core.language import lazy_gettext as _l
-from curator_flask.core.names import fold
-from curator_flask.core.tools import MOST_TOOLS, MOST_TURNS, NO_ARGUMENTS, USUAL_RESULT, USUAL_TURNS
-from curator_flask.core.tools import check as check_tools
+from curator_flask.errors import FieldError
+from curator_flask.i18n.translate import _
+from curator_flask.i18n.translate import lazy_gettext as _l
+from curator_flask.interpreters import prompts
+from curator_flask.interpreters.definitions import Definition, Input, StepDefinition
+from curator_flask.interpreters.tools import MOST_TOOLS, MOST_TURNS, NO_ARGUMENTS, USUAL_RESULT, USUAL_TURNS
+from curator_flask.interpreters.tools import check as check_tools
+from curator_flask.names import fold
 from curator_flask.providers.text import one_line
-from curator_flask.web.forms import NO_FILL, Form, Line, Text, json_of
-from curator_flask.web.number_fields import Number
-from curator_flask.web.parameters import ParameterFields
+from curator_flask.web.forms.base import NO_FILL, Form, Line, Text, json_of
+from curator_flask.web.forms.number_fields import Number
+from curator_flask.web.forms.parameter_fields import ParameterFields
 
 
 class InputForm(wtforms.Form):

@@ -4,7 +4,7 @@ import re
 
 from werkzeug.datastructures import MultiDict
 
-from curator_flask.core.interpreters import new_step_key
+from curator_flask.interpreters.versions import new_step_key
 
 ACTION = re.compile(r"(add|up|down|remove) (inputs|steps|steps-\d{1,4}-tools) (\d{1,4})")
 

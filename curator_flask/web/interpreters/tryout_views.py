@@ -8,15 +8,19 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 from wtforms import SelectChoice
 
-from curator_flask.core import batches, holdout, interpreters, lineup, prompts, revisions, supervisors, tryouts
-from curator_flask.core.cases import CaseContent, has_holdout_tag
-from curator_flask.core.language import _
-from curator_flask.core.names import fold
-from curator_flask.core.tables import Batch, Case, Interpreter, Role, Task, TaskKind, Version
-from curator_flask.core.tryouts import Tryout
+from curator_flask.batches import batches, holdout, revisions
+from curator_flask.batches.cases import CaseContent, has_holdout_tag
+from curator_flask.db.tables import Batch, Case, Interpreter, Role, Task, TaskKind, Version
+from curator_flask.i18n.translate import _
+from curator_flask.interpreters import prompts, versions
+from curator_flask.jobs.planning import model_choices
+from curator_flask.lanes import supervisors
+from curator_flask.names import fold
+from curator_flask.tryouts import tryouts
+from curator_flask.tryouts.tryouts import Tryout
 from curator_flask.web.access import allow
 from curator_flask.web.database import found, reading, writing
-from curator_flask.web.forms import Text, form_with, one_break
+from curator_flask.web.forms.base import Text, form_with, one_break
 from curator_flask.web.interpreters.forms import TryForm
 
 RECENT = 8
@@ -29,8 +33,8 @@ blueprint = Blueprint("tryouts", __name__)
 @allow(Role.MEMBER)
 def new(interpreter_id: int) -> ResponseReturnValue:
     session = reading()
-    version = interpreters.latest_version(session, found(session, Interpreter, interpreter_id).id)
-    definition = interpreters.definition_of(version)
+    version = versions.latest_version(session, found(session, Interpreter, interpreter_id).id)
+    definition = versions.definition_of(version)
     batch, case = _starting_case(session, version)
     asked_for_holdout = has_holdout_tag(case.tags)
     if asked_for_holdout:
@@ -44,7 +48,9 @@ def new(interpreter_id: int) -> ResponseReturnValue:
 
     fields = {key: Text(name, default=values.get(fold(name))) for key, name in names.items()}
     form = form_with(TryForm, fields, data={"token": secrets.token_hex(), "model": request.args.get("model")})
-    choices = {choice.value: choice for choice in lineup.for_definition(session, definition) if not choice.blocked}
+    choices = {
+        choice.value: choice for choice in model_choices.for_definition(session, definition) if not choice.blocked
+    }
     form.model.choices = [
         SelectChoice(value, _("%(name)s (demo)", name=choice.name) if choice.is_demo else choice.name)
         for value, choice in choices.items()
@@ -65,7 +71,7 @@ def new(interpreter_id: int) -> ResponseReturnValue:
     return render_template(
         "interpreters/try.html",
         form=form,
-        version=interpreters.latest_version(reading(), interpreter_id),
+        version=versions.latest_version(reading(), interpreter_id),
         inputs=[form[key] for key in names],
         case=case,
         asked_for_holdout=asked_for_holdout,
@@ -82,7 +88,7 @@ def show(task_id: int) -> str:
         abort(404)
     tryout, tried = Tryout(**task.request), tryouts.steps_of(task)
     version = session.get_one(Version, tryout.version_id)
-    definition, answers = interpreters.definition_of(version), [step.answer or "" for step in tried]
+    definition, answers = versions.definition_of(version), [step.answer or "" for step in tried]
     sent = [prompts.build(definition, tryout.inputs, answers[:at], tryout.sent_extras) for at in range(len(tried))]
     return render_template(
         "interpreters/tried.html",
@@ -103,4 +109,4 @@ def _starting_case(session: Session, version: Version) -> tuple[Batch | None, Ca
     if case_id is None:
         return None, NO_CASE
     batch = its_batches.get(found(session, Case, case_id).batch_id) or abort(404)
-    return batch, next(revisions.present(session, [case_id])).stored.content(interpreters.definition_of(version))
+    return batch, next(revisions.present(session, [case_id])).stored.content(versions.definition_of(version))

@@ -5,10 +5,13 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import batches, interpreters, lineup, version_changes
-from curator_flask.core.definitions import Definition
-from curator_flask.core.language import _
-from curator_flask.core.tables import Interpreter, Role, Version
+from curator_flask.batches import batches
+from curator_flask.db.tables import Interpreter, Role, Version
+from curator_flask.i18n.translate import _
+from curator_flask.interpreters import version_diff
+from curator_flask.interpreters import versions as interpreters
+from curator_flask.interpreters.definitions import Definition
+from curator_flask.jobs.planning import model_choices
 from curator_flask.providers.text import one_line
 from curator_flask.web import deletion
 from curator_flask.web.access import allow
@@ -55,7 +58,7 @@ def versions(interpreter_id: int) -> str:
     shown = _numbered(session, interpreter_id, request.args.get("number", history[0].number, type=int))
     against = request.args.get("against", shown.number - 1, type=int)
     old = interpreters.definition_of(_numbered(session, interpreter_id, against)) if against else Definition((), ())
-    changes = list(version_changes.between(old, interpreters.definition_of(shown), lineup.names_by_id(session)))
+    changes = list(version_diff.between(old, interpreters.definition_of(shown), model_choices.names_by_id(session)))
     return render_template("interpreters/versions.html", history=history, shown=shown, against=against, changes=changes)
 
 

@@ -6,9 +6,9 @@ from flask import flash, redirect, render_template, request, url_for
 from sqlalchemy import select
 from werkzeug import Response
 
-from curator_flask.core.language import _
-from curator_flask.core.proposals import Proposal
-from curator_flask.core.tables import Job
+from curator_flask.db.tables import Job
+from curator_flask.i18n.translate import _
+from curator_flask.jobs.planning.job_preview import Proposal
 from curator_flask.providers.text import one_line
 from curator_flask.web.database import reading
 

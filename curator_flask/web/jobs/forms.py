@@ -6,14 +6,14 @@ from typing import Any
 from wtforms import BooleanField, SelectChoice, SelectMultipleField
 from wtforms.validators import ValidationError
 
-from curator_flask.core.language import _
-from curator_flask.core.language import lazy_gettext as _l
-from curator_flask.core.lineup import Choice
-from curator_flask.core.selections import Selection
-from curator_flask.core.settings import settings
+from curator_flask.config import settings
+from curator_flask.i18n.translate import _
+from curator_flask.i18n.translate import lazy_gettext as _l
+from curator_flask.jobs.planning.case_selection import Selection
+from curator_flask.jobs.planning.model_choices import Choice
 from curator_flask.providers.prices import to_nano
-from curator_flask.web.forms import Form
-from curator_flask.web.number_fields import Number
+from curator_flask.web.forms.base import Form
+from curator_flask.web.forms.number_fields import Number
 
 LEAST_CAP, MOST_CAP = 0.000001, 1_000_000_000
 

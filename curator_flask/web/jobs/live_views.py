@@ -5,11 +5,14 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 from werkzeug import Response
 
-from curator_flask.core import controls, interpreters, job_cases, lane_names, live, progress, summaries
-from curator_flask.core.errors import InputError, quoted
-from curator_flask.core.language import _
-from curator_flask.core.tables import Job, Lane, Role
+from curator_flask.db.tables import Job, Lane, Role
+from curator_flask.errors import InputError, quoted
+from curator_flask.i18n import lane_names
+from curator_flask.i18n.translate import _
+from curator_flask.interpreters import versions
+from curator_flask.jobs import controls, job_cases, live, progress
 from curator_flask.providers.prices import to_nano
+from curator_flask.reports import summaries
 from curator_flask.scoring.states import ACTIVE, UNENDED
 from curator_flask.web.access import allow
 from curator_flask.web.database import found, reading, writing
@@ -95,7 +98,7 @@ def _page(template: str, job_id: int, form: CapForm) -> str:
         log=log,
         case=job_cases.one(session, job, lane.at_case).content if lane.at_case and lane.state in UNENDED else None,
         case_labels=job_cases.labels(session, job, positions),
-        definition=interpreters.definition_of(job.version),
+        definition=versions.definition_of(job.version),
         can_retry=lane.state not in UNENDED and controls.has_steps_to_retry(session, job, lane.id),
         unattended=progress.is_unattended(session, job_id),
     )

@@ -5,12 +5,17 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from curator_flask.core import interpreters, jobs, lane_names, lanes, lineup, models, proposals, tallies
-from curator_flask.core.errors import InputError, quoted
-from curator_flask.core.lanes import Contender
-from curator_flask.core.language import _
-from curator_flask.core.proposals import Proposal
-from curator_flask.core.tables import Batch, Job, Model, Role
+from curator_flask.batches import case_counts
+from curator_flask.connections import models
+from curator_flask.db.tables import Batch, Job, Model, Role
+from curator_flask.errors import InputError, quoted
+from curator_flask.i18n import lane_names
+from curator_flask.i18n.translate import _
+from curator_flask.interpreters import versions
+from curator_flask.jobs import launch
+from curator_flask.jobs.planning import job_preview, lane_drafts, model_choices
+from curator_flask.jobs.planning.job_preview import Proposal
+from curator_flask.jobs.planning.lane_drafts import Contender
 from curator_flask.web.access import allow
 from curator_flask.web.database import found, reading, writing
 from curator_flask.web.jobs import checking
@@ -42,13 +47,15 @@ def check(batch_id: int) -> ResponseReturnValue:
     form = _start_form(session, batch)
     if form.validate():
         with form.showing_refusals():
-            proposal = proposals.for_batch(session, batch, form.chosen(), form.selection(), form.trials, form.cap_nano)
+            proposal = job_preview.for_batch(
+                session, batch, form.chosen(), form.selection(), form.trials, form.cap_nano
+            )
             if not checking.is_confirmed(proposal):
                 return checking.page(proposal, url_for(".choose", batch_id=batch_id), token)
             chosen = [(choice.name, choice.model.id if choice.model else None) for choice in form.chosen()]
             with writing() as session:
                 batch = _unchanged(found(session, Batch, batch_id), proposal, session)
-                job = jobs.start(
+                job = launch.start(
                     session,
                     batch,
                     _contenders(session, chosen),
@@ -82,13 +89,13 @@ def check_added(job_id: int) -> ResponseReturnValue:
         return redirect(url_for("jobs.live.show", job_id=job_id))
     if form.validate():
         with form.showing_refusals():
-            drafts = [lanes.draft(reading(), job.version, choice.contender) for choice in form.chosen()]
-            proposal = proposals.for_job(reading(), job, drafts)
+            drafts = [lane_drafts.draft(reading(), job.version, choice.contender) for choice in form.chosen()]
+            proposal = job_preview.for_job(reading(), job, drafts)
             if not checking.is_confirmed(proposal):
                 return checking.page(proposal, url_for(".add", job_id=job_id))
             with writing() as session:
                 job = found(session, Job, job_id)
-                jobs.add_lanes(session, job, drafts)
+                launch.add_lanes(session, job, drafts)
                 newest = job.lanes[-1].id
             flash(_("Added %(names)s.", names=quoted(lane_names.shown(lane.name) for lane in proposal.lanes)))
             return redirect(url_for("jobs.live.show", job_id=job_id, model=newest))
@@ -98,20 +105,20 @@ def check_added(job_id: int) -> ResponseReturnValue:
 
 
 def _start_form(session: Session, batch: Batch) -> StartForm:
-    choices = lineup.for_definition(session, interpreters.definition_for(session, batch))
-    return StartForm(choices, tallies.of(batch).tags, formdata=request.args or None)
+    choices = model_choices.for_definition(session, versions.definition_for(session, batch))
+    return StartForm(choices, case_counts.of(batch).tags, formdata=request.args or None)
 
 
 def _adding_form(session: Session, job: Job) -> ModelsForm:
-    return ModelsForm(lineup.for_job(session, job), formdata=request.args or None)
+    return ModelsForm(model_choices.for_job(session, job), formdata=request.args or None)
 
 
 def _choosing(form: StartForm, batch: Batch) -> str:
-    return render_template("jobs/start.html", form=form, batch=batch, tally=tallies.of(batch))
+    return render_template("jobs/start.html", form=form, batch=batch, tally=case_counts.of(batch))
 
 
 def _unchanged(batch: Batch, proposal: Proposal, session: Session) -> Batch:
-    if (batch.version, interpreters.version_for(session, batch).id) != proposal.versions:
+    if (batch.version, versions.version_for(session, batch).id) != proposal.versions:
         raise InputError(_("The batch or its interpreter has just been changed. Check the job again."))
     return batch
 

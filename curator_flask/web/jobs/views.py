@@ -5,11 +5,14 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import exists, select
 from werkzeug import Response
 
-from curator_flask.core import batches, interpreters, job_states, progress, results
-from curator_flask.core.errors import InputError
-from curator_flask.core.language import _
-from curator_flask.core.names import fold
-from curator_flask.core.tables import Batch, Interpreter, Job, Role
+from curator_flask.batches import batches
+from curator_flask.db.tables import Batch, Interpreter, Job, Role
+from curator_flask.errors import InputError
+from curator_flask.i18n.translate import _
+from curator_flask.interpreters import versions
+from curator_flask.jobs import job_states, progress
+from curator_flask.names import fold
+from curator_flask.results import job_result
 from curator_flask.scoring.states import JobState
 from curator_flask.suites import launching, loading
 from curator_flask.suites.ownership import WouldOverwriteError
@@ -17,14 +20,14 @@ from curator_flask.suites.samples import sample_path
 from curator_flask.web import deletion
 from curator_flask.web.access import allow
 from curator_flask.web.database import found, reading, writing
-from curator_flask.web.jobs import again_views, live_views, start_views
+from curator_flask.web.jobs import live_views, rerun_views, start_views
 from curator_flask.web.paging import Paging, argument, keeping_filters
 
 JOBS_PER_PAGE = 20
 KEPT = "kept"
 
 blueprint = Blueprint("jobs", __name__)
-for part in (start_views, again_views, live_views):
+for part in (start_views, rerun_views, live_views):
     blueprint.register_blueprint(part.blueprint)
 
 
@@ -46,7 +49,9 @@ def index() -> str:
     for entry in paging.part(matching):
         job, is_unfinished = session.get_one(Job, entry.id), entry.state in (JobState.RUNNING, JobState.PAUSED)
         cards.append(
-            (job, progress.of_job(session, job), None) if is_unfinished else (job, None, results.of_job(session, job))
+            (job, progress.of_job(session, job), None)
+            if is_unfinished
+            else (job, None, job_result.of_job(session, job))
         )
     running = [entry.id for entry in every if entry.state == JobState.RUNNING]
     return render_template(
@@ -69,7 +74,7 @@ def run_sample() -> Response:
     cases = suite.read_cases().cases
     with writing() as session:
         # Loading it again would undo what people have edited, or start a second job for a second click.
-        stored = interpreters.named(session, suite.file.name)
+        stored = versions.named(session, suite.file.name)
         if batch := stored and next(iter(batches.of_interpreter(session, stored.id)), None):
             jobs = [entry.id for entry in job_states.of_all(session) if entry.batch_id == batch.id]
             return redirect(

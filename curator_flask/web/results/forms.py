@@ -2,13 +2,13 @@
 
 from wtforms import SelectField
 
-from curator_flask.core.language import lazy_gettext as _l
-from curator_flask.core.tables import Batch
+from curator_flask.db.tables import Batch
+from curator_flask.i18n.translate import lazy_gettext as _l
 from curator_flask.providers.prices import to_nano, to_usd
 from curator_flask.scoring.rule import MOST
-from curator_flask.web.forms import Form, Line
+from curator_flask.web.forms.base import Form, Line
+from curator_flask.web.forms.number_fields import Number
 from curator_flask.web.jobs.forms import LEAST_CAP, MOST_CAP
-from curator_flask.web.number_fields import Number
 
 
 class VolumeForm(Form):

@@ -5,15 +5,16 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 from werkzeug.datastructures import MultiDict
 
-from curator_flask.core import interpreters, lineup, results
-from curator_flask.core.deciding import mixes
-from curator_flask.core.errors import InputError
-from curator_flask.core.language import _
-from curator_flask.core.tables import Job, Lane, Role
+from curator_flask.db.tables import Job, Lane, Role
+from curator_flask.errors import InputError
+from curator_flask.i18n.translate import _
+from curator_flask.interpreters import versions
+from curator_flask.jobs.planning import model_choices
+from curator_flask.results import best_mix, job_result
 from curator_flask.scoring.mix import USUAL_MARGIN_POINTS
 from curator_flask.web.access import allow
 from curator_flask.web.database import found, reading, writing
-from curator_flask.web.forms import Form
+from curator_flask.web.forms.base import Form
 from curator_flask.web.results.forms import MarginForm
 
 blueprint = Blueprint("mixes", __name__)
@@ -27,9 +28,9 @@ def margin_form() -> MarginForm:
 @allow(Role.REVIEWER)
 def show(job_id: int) -> str:
     job, form = found(reading(), Job, job_id), margin_form()
-    result, mix, obstacle = results.of_job(reading(), job), None, None
+    result, mix, obstacle = job_result.of_job(reading(), job), None, None
     try:
-        mix = mixes.suggest(job, result, float(form.margin.data or 0)) if form.validate() else None
+        mix = best_mix.suggest(job, result, float(form.margin.data or 0)) if form.validate() else None
     except InputError as problem:
         obstacle = str(problem)
     return render_template("results/mix.html", job=job, result=result, form=form, mix=mix, obstacle=obstacle)
@@ -42,16 +43,16 @@ def apply(job_id: int, lane_id: int) -> ResponseReturnValue:
     if form.validate_on_submit():
         with form.showing_refusals():
             with writing() as session:
-                version = mixes.apply(session, *_find(session, job_id, lane_id))
+                version = best_mix.apply(session, *_find(session, job_id, lane_id))
             flash(_("Version %(number)s has those models. Run it with As configured.", number=version.number))
             return redirect(url_for("interpreters.versions", interpreter_id=version.interpreter_id))
     job, lane = _find(reading(), job_id, lane_id)
-    latest = interpreters.latest_version(reading(), job.version.interpreter_id)
+    latest = versions.latest_version(reading(), job.version.interpreter_id)
     if not form.errors:
         with form.showing_refusals():
-            new = mixes.with_models_of(reading(), job, lane)
+            new = best_mix.with_models_of(reading(), job, lane)
             steps = list(zip(new.addresses, latest.steps, new.steps, strict=True))
-    names = lineup.names_by_id(reading())
+    names = model_choices.names_by_id(reading())
     return render_template("results/apply.html", job=job, lane=lane, form=form, latest=latest, steps=steps, names=names)
 
 

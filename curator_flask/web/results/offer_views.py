@@ -3,16 +3,17 @@
 from flask import Blueprint, flash, redirect, request, url_for
 from werkzeug import Response
 
-from curator_flask.core import grading_offers, offer_words
-from curator_flask.core.errors import InputError
-from curator_flask.core.language import _
-from curator_flask.core.tables import Job, Role
+from curator_flask.db.tables import Job, Role
+from curator_flask.errors import InputError
+from curator_flask.i18n.translate import _
+from curator_flask.reports.notices import offer_notices
+from curator_flask.results import grading_offers
 from curator_flask.web.access import allow
 from curator_flask.web.database import found, writing
 from curator_flask.web.results import regrade_requests
 
 blueprint = Blueprint("offers", __name__)
-blueprint.add_app_template_global(offer_words.describe, "describe_offer")
+blueprint.add_app_template_global(offer_notices.describe, "describe_offer")
 
 
 @blueprint.post("/offers")

@@ -5,10 +5,11 @@ import secrets
 from flask import url_for
 from sqlalchemy.orm import Session
 
-from curator_flask.core import regrading, tasks
-from curator_flask.core.errors import InputError
-from curator_flask.core.language import _
-from curator_flask.core.tables import Job, TaskKind
+from curator_flask.db.tables import Job, TaskKind
+from curator_flask.errors import InputError
+from curator_flask.i18n.translate import _
+from curator_flask.lanes import tasks
+from curator_flask.review import regrading
 from curator_flask.web.access import visitor
 
 

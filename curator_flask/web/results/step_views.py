@@ -3,8 +3,9 @@
 from flask import Blueprint, flash, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
-from curator_flask.core import progress, step_details
-from curator_flask.core.tables import Role
+from curator_flask.db.tables import Role
+from curator_flask.jobs import progress
+from curator_flask.results import step_details
 from curator_flask.web.access import allow
 from curator_flask.web.database import reading, writing
 from curator_flask.web.paging import keeping_filters

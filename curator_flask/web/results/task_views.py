@@ -7,13 +7,16 @@ from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug import Response
 
-from curator_flask.core import controls, regrading, reports, supervisors, tasks
-from curator_flask.core.language import _
-from curator_flask.core.tables import Batch, Job, Role, Task, TaskKind, TaskState
+from curator_flask.db.tables import Batch, Job, Role, Task, TaskKind, TaskState
+from curator_flask.i18n.translate import _
+from curator_flask.jobs import controls
+from curator_flask.lanes import supervisors, tasks
 from curator_flask.providers.prices import to_nano
 from curator_flask.providers.text import one_line
+from curator_flask.reports import large_reports
+from curator_flask.review import regrading
 from curator_flask.scoring.states import ACTIVE
-from curator_flask.sheets import export
+from curator_flask.sheets.exports import job_export
 from curator_flask.web import downloads
 from curator_flask.web.access import allow, visitor
 from curator_flask.web.database import found, reading, writing
@@ -27,13 +30,13 @@ blueprint = Blueprint("tasks", __name__)
 def report(job_id: int) -> ResponseReturnValue:
     if request.method == "POST":
         with writing() as session:
-            task = reports.queue(session, found(session, Job, job_id))
+            task = large_reports.queue(session, found(session, Job, job_id))
         return redirect(url_for(".show", job_id=job_id, task_id=task.id))
     session = reading()
     job = found(session, Job, job_id)
-    if reports.is_large(session, job):
+    if large_reports.is_large(session, job):
         return render_template("results/task.html", job=job, task=None, kind=TaskKind.REPORT)
-    return downloads.built(partial(export.write_report, session, job), _file_name(job), ".xlsx")
+    return downloads.built(partial(job_export.write_report, session, job), _file_name(job), ".xlsx")
 
 
 @blueprint.route("/regrade", methods=["GET", "POST"])
@@ -74,7 +77,7 @@ def show(job_id: int, task_id: int) -> str:
         job=job,
         task=task,
         kind=task.kind,
-        is_outdated=task.kind == TaskKind.REPORT and reports.is_outdated(reading(), job, task),
+        is_outdated=task.kind == TaskKind.REPORT and large_reports.is_outdated(reading(), job, task),
         unattended=not supervisors.is_attended(reading().connection(), None),
     )
 
@@ -85,7 +88,7 @@ def download(job_id: int, task_id: int) -> Response:
     job, task = _find(job_id, task_id)
     if task.state != TaskState.DONE:
         return redirect(url_for(".report", job_id=job_id))
-    return downloads.built(partial(reports.copy_to, reading(), task), _file_name(job), ".xlsx")
+    return downloads.built(partial(large_reports.copy_to, reading(), task), _file_name(job), ".xlsx")
 
 
 def _find(job_id: int, task_id: int) -> tuple[Job, Task]:

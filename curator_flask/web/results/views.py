@@ -6,21 +6,24 @@ from flask import Blueprint, flash, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug import Response
 
-from curator_flask.core import charts, interpreters, matrix, progress, reports, results
-from curator_flask.core.across import trends
-from curator_flask.core.deciding import rules, scores
-from curator_flask.core.deciding.scores import Slice
-from curator_flask.core.language import _
-from curator_flask.core.matrix import Filters
-from curator_flask.core.tables import Batch, Job, Role
+from curator_flask.batches import decision_rule
+from curator_flask.comparisons import trends
+from curator_flask.db.tables import Batch, Job, Role
+from curator_flask.i18n.translate import _
+from curator_flask.interpreters import versions
+from curator_flask.jobs import progress
+from curator_flask.reports import charts, large_reports
+from curator_flask.results import job_result, matrix, scorecards
+from curator_flask.results.matrix import Filters
+from curator_flask.results.scorecards import Slice
 from curator_flask.web.access import allow, visitor
 from curator_flask.web.database import found, reading, writing
 from curator_flask.web.paging import argument, number
-from curator_flask.web.results import across_views, mix_views, offer_views, step_views, task_views
+from curator_flask.web.results import compare_views, mix_views, offer_views, step_views, task_views
 from curator_flask.web.results.forms import VolumeForm
 
 blueprint = Blueprint("results", __name__, url_prefix="/jobs/<int:job_id>")
-for part in (step_views, task_views, mix_views, across_views, offer_views):
+for part in (step_views, task_views, mix_views, compare_views, offer_views):
     blueprint.register_blueprint(part.blueprint)
 
 
@@ -29,7 +32,7 @@ for part in (step_views, task_views, mix_views, across_views, offer_views):
 def ranking(job_id: int) -> str:
     session = reading()
     job = found(session, Job, job_id)
-    result = results.of_job(session, job)
+    result = job_result.of_job(session, job)
     metrics = charts.of_result(result)
     return render_template(
         "results/ranking.html",
@@ -41,7 +44,7 @@ def ranking(job_id: int) -> str:
         trade_off=charts.trade_off(result),
         charts=charts,
         other_job=trends.nearest(session, job),
-        is_large=reports.is_large(session, job),
+        is_large=large_reports.is_large(session, job),
         unattended=progress.is_unattended(session, job_id),
     )
 
@@ -61,7 +64,7 @@ def volume(job_id: int) -> ResponseReturnValue:
 @allow(Role.MEMBER)
 def apply_rule(job_id: int) -> Response:
     with writing() as session:
-        rules.apply_batchs(session, found(session, Job, job_id), visitor().email)
+        decision_rule.apply_batchs(session, found(session, Job, job_id), visitor().email)
     flash(_("The job now has its batch's rule, and its result says that the rule was changed."))
     return redirect(url_for(".ranking", job_id=job_id))
 
@@ -70,9 +73,9 @@ def apply_rule(job_id: int) -> Response:
 @allow(Role.REVIEWER)
 def scorecard(job_id: int) -> str:
     session = reading()
-    result = results.of_job(session, job := found(session, Job, job_id))
+    result = job_result.of_job(session, job := found(session, Job, job_id))
     part = Slice(argument("tag") or None, _step(job))
-    shown = result.evidence.whole if part == Slice() else scores.of_slice(session, job, result.models, part)
+    shown = result.evidence.whole if part == Slice() else scorecards.of_slice(session, job, result.models, part)
     return render_template("results/scorecard.html", job=job, result=result, part=part, scores=shown)
 
 
@@ -81,7 +84,7 @@ def scorecard(job_id: int) -> str:
 def cases(job_id: int) -> str:
     session = reading()
     job = found(session, Job, job_id)
-    now, addresses = progress.of_job(session, job), interpreters.definition_of(job.version).addresses
+    now, addresses = progress.of_job(session, job), versions.definition_of(job.version).addresses
     lanes = [lane for lane in now.lanes if lane.id == number("model")] or now.lanes
     filters = Filters([lane.id for lane in lanes], argument("show"), _step(job), argument("tag"))
     return render_template(

@@ -7,19 +7,21 @@ from flask import abort, request
 from sqlalchemy.orm import Session
 from wtforms import BooleanField, HiddenField, SelectChoice, SelectField
 
-from curator_flask.core import interpreters, job_cases, marking, preferences, references
-from curator_flask.core.cases import CaseContent
-from curator_flask.core.definitions import Definition
-from curator_flask.core.errors import FieldError
-from curator_flask.core.language import _, ngettext
-from curator_flask.core.language import lazy_gettext as _l
-from curator_flask.core.marking import Verdict
-from curator_flask.core.tables import Job, Mark, StepResult
-from curator_flask.core.verdicts import GRADER_DEFECT
+from curator_flask.batches.cases import CaseContent
+from curator_flask.db.step_conditions import GRADER_DEFECT
+from curator_flask.db.tables import Job, Mark, StepResult
+from curator_flask.errors import FieldError
+from curator_flask.i18n.translate import _, ngettext
+from curator_flask.i18n.translate import lazy_gettext as _l
+from curator_flask.interpreters import versions
+from curator_flask.interpreters.definitions import Definition
+from curator_flask.jobs import job_cases, preferences
 from curator_flask.providers.text import one_line
+from curator_flask.review import corrections, marks
+from curator_flask.review.marks import Verdict
 from curator_flask.web.access import visitor
 from curator_flask.web.database import found, reading
-from curator_flask.web.forms import Form, Text
+from curator_flask.web.forms.base import Form, Text
 
 LONGEST_REASON = 5000
 
@@ -57,7 +59,7 @@ def find(session: Session, job_id: int, step_id: int) -> tuple[Job, StepResult]:
 
 
 def form_for(job_id: int, step_id: int) -> JudgingForm:
-    mark = marking.in_force(reading(), step := find(reading(), job_id, step_id)[1])
+    mark = marks.in_force(reading(), step := find(reading(), job_id, step_id)[1])
     form = JudgingForm(data={"reason": mark.reason, "failure_label": mark.failure_label or ""} if mark else None)
     # A label that has left the list stays on offer where a mark has it.
     needed = [mark and mark.failure_label, step.broken_gates and GRADER_DEFECT]
@@ -73,9 +75,9 @@ def shown(job_id: int, step_id: int, form: JudgingForm) -> Shown:
     """Also brings the form up to date, so that after a refusal a second press goes through."""
     session = reading()
     job, step = find(session, job_id, step_id)
-    definition, frozen = interpreters.definition_of(job.version), job_cases.one(session, job, step.case_position)
-    in_batch = references.in_batch(session, job, step.case_position, step.step_position)
-    form.seen.data, form.seen_reference.data = marking.seen_as(session, job, step), references.digest(in_batch)
+    definition, frozen = versions.definition_of(job.version), job_cases.one(session, job, step.case_position)
+    in_batch = corrections.in_batch(session, job, step.case_position, step.step_position)
+    form.seen.data, form.seen_reference.data = marks.seen_as(session, job, step), corrections.digest(in_batch)
     return Shown(
         job=job,
         step=step,
@@ -84,11 +86,11 @@ def shown(job_id: int, step_id: int, form: JudgingForm) -> Shown:
         case_id=frozen.case_id,
         case=frozen.content,
         in_batch=in_batch,
-        follows_batch=references.follows_batch(session, job, step.case_position, step.step_position),
-        twins=len(marking.twins(session, job, step)),
-        mark=marking.in_force(session, step),
-        reopened=marking.find_reopened(session, step),
-        undoable=marking.last_of(session, job, visitor().user_id),
+        follows_batch=corrections.follows_batch(session, job, step.case_position, step.step_position),
+        twins=len(marks.twins(session, job, step)),
+        mark=marks.in_force(session, step),
+        reopened=marks.find_reopened(session, step),
+        undoable=marks.last_of(session, job, visitor().user_id),
     )
 
 
@@ -98,14 +100,14 @@ def act(session: Session, job: Job, step: StepResult, form: JudgingForm, is_blin
     if len(reason or "") > LONGEST_REASON:
         raise FieldError("reason", _("Use at most %(count)s characters.", count=LONGEST_REASON))
     if action == "report":
-        references.report(session, job, step, who.user_id, reason)
+        corrections.report(session, job, step, who.user_id, reason)
         return _("Reported the reference as wrong. The answer is not marked.")
     if action not in ("correct", "incorrect", "use"):
         abort(400)
     if action == "use" and not who.is_member:
         abort(403)
-    replaced = references.use_answer(session, job, step, form.seen_reference.data or "") if action == "use" else None
-    is_correct, old = action != "incorrect", marking.in_force(session, step)
+    replaced = corrections.use_answer(session, job, step, form.seen_reference.data or "") if action == "use" else None
+    is_correct, old = action != "incorrect", marks.in_force(session, step)
     verdict = Verdict(is_correct, reason, form.failure_label.data or None)
     if is_correct and old and not old.correct and (old.reason, old.failure_label) == (reason, verdict.failure_label):
         # The form came filled in with why it was incorrect. What cleared a hard gate goes on doing so.
@@ -113,7 +115,7 @@ def act(session: Session, job: Job, step: StepResult, form: JudgingForm, is_blin
             True, None, GRADER_DEFECT if step.broken_gates and old.failure_label == GRADER_DEFECT else None
         )
     token, seen = form.token.data or "", form.seen.data or ""
-    count = marking.mark(
+    count = marks.mark(
         session,
         job,
         step,

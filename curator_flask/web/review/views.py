@@ -7,35 +7,27 @@ from werkzeug import Response
 from wtforms import HiddenField, RadioField, SelectChoice
 from wtforms.validators import InputRequired
 
-from curator_flask.core import (
-    calibration,
-    interpreters,
-    job_cases,
-    marking,
-    progress,
-    prompts,
-    references,
-    review_queue,
-    reviews,
-    step_details,
-)
-from curator_flask.core.errors import InputError
-from curator_flask.core.grading_modes import GradingMode
-from curator_flask.core.language import _
-from curator_flask.core.language import lazy_gettext as _l
-from curator_flask.core.names import fold
-from curator_flask.core.tables import Closing, Job, Role, StepResult
+from curator_flask.db.tables import Closing, Job, Role, StepResult
+from curator_flask.db.tables.grading_modes import GradingMode
+from curator_flask.errors import InputError
+from curator_flask.i18n.translate import _
+from curator_flask.i18n.translate import lazy_gettext as _l
+from curator_flask.interpreters import prompts, versions
+from curator_flask.jobs import job_cases, progress
+from curator_flask.names import fold
 from curator_flask.providers.text import one_line
+from curator_flask.results import step_details
+from curator_flask.review import corrections, judge_calibration, marks, review_queue, review_status
 from curator_flask.web.access import allow, visitor
 from curator_flask.web.database import found, reading, writing
-from curator_flask.web.forms import Form
+from curator_flask.web.forms.base import Form
 from curator_flask.web.paging import number
-from curator_flask.web.review import judging, trust_views
+from curator_flask.web.review import calibration_views, judging
 
 REPORTS_SHOWN = 50
 
 blueprint = Blueprint("review", __name__, url_prefix="/jobs/<int:job_id>/review")
-blueprint.register_blueprint(trust_views.blueprint)
+blueprint.register_blueprint(calibration_views.blueprint)
 
 
 class FinishForm(Form):
@@ -55,19 +47,19 @@ class FinishForm(Form):
 def overview(job_id: int) -> str:
     session = reading()
     job = found(session, Job, job_id)
-    reports = references.reports(session, job)
+    reports = corrections.reports(session, job)
     return render_template(
         "review/overview.html",
         job=job,
         now=progress.of_job(session, job),
-        standing=reviews.standing(session, job),
-        spot=reviews.spot_checks(session, job),
-        judges=calibration.of_job(session, job),
+        standing=review_status.standing(session, job),
+        spot=review_status.spot_checks(session, job),
+        judges=judge_calibration.of_job(session, job),
         reports=reports[:REPORTS_SHOWN],
         report_count=len(reports),
         cases=job_cases.at(session, job, {report.case_position for report in reports[:REPORTS_SHOWN]}),
-        addresses=interpreters.definition_of(job.version).addresses,
-        undoable=marking.last_of(session, job, visitor().user_id),
+        addresses=versions.definition_of(job.version).addresses,
+        undoable=marks.last_of(session, job, visitor().user_id),
     )
 
 
@@ -108,11 +100,11 @@ def undo(job_id: int) -> Response:
     try:
         with writing() as session:
             job = found(session, Job, job_id)
-            mark, undone = marking.undo(session, job, visitor().user_id, one_line(request.form.get("token", "")))
+            mark, undone = marks.undo(session, job, visitor().user_id, one_line(request.form.get("token", "")))
             review_queue.claim(session, job, visitor().user_id, undone)
             message = _("Undid your mark on this answer.")
             if mark.replaced_reference is not None:
-                if references.give_back(session, job, undone, mark.replaced_reference):
+                if corrections.give_back(session, job, undone, mark.replaced_reference):
                     message = _("Undid your mark, and put the batch's earlier reference back.")
                 else:
                     message = _("Undid your mark. The batch's reference has been changed since, and is left as it is.")
@@ -130,7 +122,7 @@ def undo(job_id: int) -> Response:
 @allow(Role.REVIEWER)
 def finish(job_id: int) -> ResponseReturnValue:
     form, job = FinishForm(), found(reading(), Job, job_id)
-    standing = reviews.standing(reading(), job)
+    standing = review_status.standing(reading(), job)
     if job.grading_mode != GradingMode.MANUAL or not standing.passing + standing.others:
         flash(_("Nothing is left to finish."))
         return redirect(url_for(".overview", job_id=job_id))
@@ -138,12 +130,12 @@ def finish(job_id: int) -> ResponseReturnValue:
         with form.showing_refusals():
             with writing() as session:
                 job = found(session, Job, job_id)
-                standing = reviews.standing(session, job)
+                standing = review_status.standing(session, job)
                 if form.seen.data != str(standing):
                     raise InputError(
                         _("The counts have changed since you opened this page. Check them, and finish again.")
                     )
-                reviews.finish(session, job, Closing(form.others.data), visitor().email)
+                review_status.finish(session, job, Closing(form.others.data), visitor().email)
             flash(_("The review is finished."))
             return redirect(url_for("results.ranking", job_id=job_id))
     form.seen.data = str(standing)
@@ -154,7 +146,7 @@ def finish(job_id: int) -> ResponseReturnValue:
 @allow(Role.MEMBER)
 def dismiss(job_id: int, report_id: int) -> Response:
     with writing() as session:
-        references.dismiss(session, found(session, Job, job_id), report_id)
+        corrections.dismiss(session, found(session, Job, job_id), report_id)
     flash(_("Dismissed the report."))
     return redirect(url_for(".overview", job_id=job_id))
 

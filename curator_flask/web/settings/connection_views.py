@@ -3,12 +3,14 @@
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from curator_flask.core import addresses, connections, figures, models, probes
-from curator_flask.core.errors import FieldError
-from curator_flask.core.language import _
-from curator_flask.core.model_settings import ModelSettings
-from curator_flask.core.tables import ProviderConnection, Role
+from curator_flask.connections import connections, models, urls
+from curator_flask.connections.model_settings import ModelSettings
+from curator_flask.db.tables import ProviderConnection, Role
+from curator_flask.errors import FieldError
+from curator_flask.i18n import figures
+from curator_flask.i18n.translate import _
 from curator_flask.providers.catalogue import PROVIDERS
+from curator_flask.tryouts import connection_check
 from curator_flask.web.access import allow
 from curator_flask.web.database import db, found, reading, stop_reading, writing
 from curator_flask.web.settings.forms import ConnectionForm
@@ -75,11 +77,11 @@ def _submit(form: ConnectionForm, provider: str, old: ProviderConnection | None)
             return redirect(
                 url_for("settings.index") if has_models else url_for("settings.models.add", connection_id=connection.id)
             )
-    form.base_url.data = addresses.without_secrets(form.base_url.text)
+    form.base_url.data = urls.without_secrets(form.base_url.text)
     return render_template("settings/connection.html", form=form, provider=provider, connection=old)
 
 
-def flash_saved(name: str, tested: probes.Tested | None) -> None:
+def flash_saved(name: str, tested: connection_check.Tested | None) -> None:
     message = _("Saved %(name)s.", name=name)
     if tested:
         time = figures.duration(tested.duration_s)
@@ -87,7 +89,7 @@ def flash_saved(name: str, tested: probes.Tested | None) -> None:
     flash(message)
 
 
-def _test(draft: connections.Draft, model: str, old: ProviderConnection | None) -> probes.Tested:
+def _test(draft: connections.Draft, model: str, old: ProviderConnection | None) -> connection_check.Tested:
     if not model:
         raise FieldError("model", _("Enter a model's id to test with, or save without testing and fetch the list."))
     endpoint = connections.endpoint_for(reading(), draft)
@@ -95,4 +97,4 @@ def _test(draft: connections.Draft, model: str, old: ProviderConnection | None) 
     chosen = ModelSettings(name=model, model=model, rates=stored.rates if stored else None)
     model_id = stored.id if stored else None
     stop_reading()
-    return probes.test(db.engine, endpoint, chosen, model_id)
+    return connection_check.test(db.engine, endpoint, chosen, model_id)

@@ -2,18 +2,18 @@
 
 from wtforms import BooleanField, PasswordField, RadioField, SelectChoice, TextAreaField
 
-from curator_flask.core.errors import FieldError
-from curator_flask.core.language import _, lazy_pgettext
-from curator_flask.core.language import lazy_gettext as _l
-from curator_flask.core.model_settings import MAX_ATTEMPTS, ModelSettings
-from curator_flask.core.settings import settings
-from curator_flask.core.tables import Model, Role
-from curator_flask.providers.contract import BUCKETS
+from curator_flask.config import settings
+from curator_flask.connections.model_settings import MAX_ATTEMPTS, ModelSettings
+from curator_flask.db.tables import Model, Role
+from curator_flask.errors import FieldError
+from curator_flask.i18n.translate import _, lazy_pgettext
+from curator_flask.i18n.translate import lazy_gettext as _l
 from curator_flask.providers.prices import MAX_RATE
+from curator_flask.providers.types import BUCKETS
 from curator_flask.web.accounts.forms import email_field
-from curator_flask.web.forms import NO_FILL, Form, Line
-from curator_flask.web.number_fields import Number
-from curator_flask.web.parameters import ParameterFields
+from curator_flask.web.forms.base import NO_FILL, Form, Line
+from curator_flask.web.forms.number_fields import Number
+from curator_flask.web.forms.parameter_fields import ParameterFields
 
 AS_TYPED = {"autocomplete": "off", "autocapitalize": "none", "spellcheck": "false"}
 SECRET = {"autocomplete": "new-password"}  # Or the browser fills in the admin's own password.

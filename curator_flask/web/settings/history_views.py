@@ -3,15 +3,15 @@
 from flask import Blueprint, flash, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
-from curator_flask.core import history, preferences
-from curator_flask.core.language import _
-from curator_flask.core.language import lazy_gettext as _l
-from curator_flask.core.tables import Role
+from curator_flask.db.tables import Role
+from curator_flask.i18n.translate import _
+from curator_flask.i18n.translate import lazy_gettext as _l
+from curator_flask.jobs import preferences, retention
 from curator_flask.providers.text import one_line
 from curator_flask.web.access import allow
 from curator_flask.web.database import reading, writing
-from curator_flask.web.forms import Form, Text
-from curator_flask.web.number_fields import Number
+from curator_flask.web.forms.base import Form, Text
+from curator_flask.web.forms.number_fields import Number
 
 MOST_JOBS = 1_000_000
 
@@ -41,4 +41,4 @@ def edit() -> ResponseReturnValue:
             chosen.failure_labels = list(dict.fromkeys(stored_as.get(name, name) for name in typed))
         flash(_("Saved."))
         return redirect(url_for(".edit"))
-    return render_template("settings/history.html", form=form, overdue=len(history.overdue(reading())))
+    return render_template("settings/history.html", form=form, overdue=len(retention.overdue(reading())))

@@ -3,12 +3,13 @@
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from curator_flask.core import connections, models, probes
-from curator_flask.core.errors import FieldError
-from curator_flask.core.language import _, ngettext
-from curator_flask.core.tables import Model, ProviderConnection, Role
-from curator_flask.providers.contract import Endpoint
+from curator_flask.connections import connections, models
+from curator_flask.db.tables import Model, ProviderConnection, Role
+from curator_flask.errors import FieldError
+from curator_flask.i18n.translate import _, ngettext
 from curator_flask.providers.text import one_line
+from curator_flask.providers.types import Endpoint
+from curator_flask.tryouts import connection_check
 from curator_flask.web.access import allow
 from curator_flask.web.database import db, found, reading, stop_reading, writing
 from curator_flask.web.settings.connection_views import flash_saved
@@ -40,7 +41,7 @@ def fetch(connection_id: int) -> str:
     form, listed = SearchForm(), None
     if form.validate():
         with form.showing_refusals():
-            every = probes.models_at(_endpoint(connection_id))
+            every = connection_check.models_at(_endpoint(connection_id))
             listed = [model_id for model_id in every if form.search.text.lower() in model_id.lower()]
     return _add_page(connection_id, TypedModelForm(formdata=None), form, listed)
 
@@ -68,7 +69,9 @@ def edit(model_id: int) -> ResponseReturnValue:
         with form.showing_refusals():
             chosen = form.chosen()
             is_test = "test" in request.form
-            tested = probes.test(db.engine, _endpoint(model.connection_id), chosen, model_id) if is_test else None
+            tested = (
+                connection_check.test(db.engine, _endpoint(model.connection_id), chosen, model_id) if is_test else None
+            )
             with writing() as session:
                 model = found(session, Model, model_id)
                 models.save(session, model.connection, chosen, model)

@@ -3,9 +3,9 @@
 from flask import Blueprint, flash, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
-from curator_flask.core import addresses, network
-from curator_flask.core.language import _
-from curator_flask.core.tables import Role
+from curator_flask.connections import network, urls
+from curator_flask.db.tables import Role
+from curator_flask.i18n.translate import _
 from curator_flask.web.access import allow
 from curator_flask.web.database import reading, writing
 from curator_flask.web.settings.forms import NetworkForm
@@ -23,7 +23,7 @@ def edit() -> ResponseReturnValue:
                 network.save(session, **{field.name: field.data or "" for field in form if field.name != "csrf_token"})
             flash(_("Saved. Test a connection to try it; models that are running take it up when next started."))
             return redirect(url_for(".edit"))
-    form.proxy_url.data = addresses.without_secrets(form.proxy_url.text)
+    form.proxy_url.data = urls.without_secrets(form.proxy_url.text)
     if "PRIVATE KEY" in (form.certificates.data or ""):
         form.certificates.data = ""
     present = network.present(reading())

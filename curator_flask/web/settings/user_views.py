@@ -4,9 +4,9 @@ from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import current_user
 
-from curator_flask.core import accounts
-from curator_flask.core.language import _
-from curator_flask.core.tables import Role, User
+from curator_flask.accounts import users
+from curator_flask.db.tables import Role, User
+from curator_flask.i18n.translate import _
 from curator_flask.web.access import allow
 from curator_flask.web.database import found, reading, writing
 from curator_flask.web.settings.forms import ROLE_NAMES, InviteForm, RoleForm
@@ -17,7 +17,7 @@ blueprint = Blueprint("users", __name__, url_prefix="/users")
 @blueprint.get("")
 @allow(Role.ADMIN)
 def index() -> str:
-    return render_template("settings/users.html", users=accounts.everyone(reading()), role_names=ROLE_NAMES)
+    return render_template("settings/users.html", users=users.everyone(reading()), role_names=ROLE_NAMES)
 
 
 @blueprint.route("/new", methods=["GET", "POST"])
@@ -27,8 +27,8 @@ def invite() -> ResponseReturnValue:
     if form.validate_on_submit():
         with form.showing_refusals():
             with writing() as session:
-                user = accounts.add(session, form.email.text, Role(form.role.data))
-                token = accounts.make_link(user)
+                user = users.add(session, form.email.text, Role(form.role.data))
+                token = users.make_link(user)
             return _link_page(user, token)
     return render_template("settings/invite.html", form=form)
 
@@ -41,7 +41,7 @@ def edit(user_id: int) -> ResponseReturnValue:
         with form.showing_refusals():
             with writing() as session:
                 user = found(session, User, user_id)
-                accounts.set_role(session, user, Role(form.role.data))
+                users.set_role(session, user, Role(form.role.data))
             flash(_("Saved the role of %(email)s.", email=user.email))
             gave_up_settings = user.id == current_user.user_id and user.role != Role.ADMIN
             return redirect(url_for("jobs.index" if gave_up_settings else ".index"))
@@ -53,7 +53,7 @@ def edit(user_id: int) -> ResponseReturnValue:
 def make_link(user_id: int) -> str:
     with writing() as session:
         user = found(session, User, user_id)
-        token = accounts.make_link(user)
+        token = users.make_link(user)
     return _link_page(user, token)
 
 
@@ -62,7 +62,7 @@ def make_link(user_id: int) -> str:
 def set_active(user_id: int) -> ResponseReturnValue:
     with writing() as session:
         user = found(session, User, user_id)
-        accounts.set_active(session, user, "activate" in request.form)
+        users.set_active(session, user, "activate" in request.form)
     flash(
         _("Reactivated %(email)s.", email=user.email)
         if user.is_active
@@ -74,4 +74,4 @@ def set_active(user_id: int) -> ResponseReturnValue:
 def _link_page(user: User, token: str) -> str:
     """Shown once, in answer to the POST: only the token's hash is stored."""
     link = url_for("links.set_password", token=token, _external=True)
-    return render_template("settings/link.html", user=user, link=link, days=accounts.LINK_DAYS)
+    return render_template("settings/link.html", user=user, link=link, days=users.LINK_DAYS)

@@ -2,9 +2,10 @@
 
 from flask import Blueprint, render_template
 
-from curator_flask.core import connections, models, try_ledger
-from curator_flask.core.tables import Role
+from curator_flask.connections import connections, models
+from curator_flask.db.tables import Role
 from curator_flask.providers.catalogue import PROVIDERS, usual_key_variable
+from curator_flask.tryouts import try_ledger
 from curator_flask.web.access import allow
 from curator_flask.web.database import reading
 from curator_flask.web.settings import connection_views, history_views, model_views, network_views, user_views

@@ -1,0 +1,50 @@
+"""What the page benchmarks share: the app in this process, on a fresh data folder, with an admin logged in."""
+
+import os
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from flask.testing import FlaskClient
+from sqlalchemy import Engine
+
+from curator_flask.accounts import passwords, users
+from curator_flask.app import create_app
+from curator_flask.config import settings
+from curator_flask.db import database
+from curator_flask.db.migrate import open_database
+from curator_flask.db.tables import Role
+
+LOGIN = {"email": "admin@example.org", "password": "three words suffice"}
+
+
+def start(home: Path) -> tuple[FlaskClient, Engine]:
+    os.environ.update(CURATOR_HOME=str(home), CURATOR_DATABASE_URL="")
+    settings.cache_clear()
+    engine, app = open_database(), create_app()
+    app.config["WTF_CSRF_ENABLED"] = False
+    with database.writing(engine) as session:
+        users.add(session, LOGIN["email"], Role.ADMIN, passwords.hash_new(LOGIN["password"]))
+    client = app.test_client()
+    client.post("/login", data=LOGIN)
+    return client, engine
+
+
+def fetch(client: FlaskClient, address: str) -> str:
+    response = client.get(address)
+    if response.status_code != 200:
+        raise SystemExit(f"{address} gave {response.status}")
+    return response.text
+
+
+def timed(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def compare(name: str, works: Sequence[Callable[[], object]], rounds: int = 25) -> None:
+    """Prints the medians of a small and a large job, taken in turns, and their ratio."""
+    small, large = map(statistics.median, zip(*([timed(work) for work in works] for _ in range(rounds)), strict=True))
+    print(f"{name}: {large / small:.2f} ({small * 1000:.0f} ms, {large * 1000:.0f} ms)")

@@ -1,0 +1,109 @@
+"""Accounts: adding, changing and deactivating them, and the one-time links that set a password."""
+
+import hmac
+import re
+from datetime import timedelta
+
+from sqlalchemy import delete, exists, select
+from sqlalchemy.orm import Session
+
+from curator_flask.accounts import throttle
+from curator_flask.db.tables import Login, Role, User
+from curator_flask.db.tables.base import utc_now
+from curator_flask.errors import FieldError, InputError, quoted
+from curator_flask.i18n.translate import _
+from curator_flask.system import encryption, tokens
+
+EMAIL = re.compile(r"[^\s@,;<>]{1,64}@[^\s@,;<>]{1,190}")
+LINK_DAYS = 7
+
+
+def clean_email(typed: str) -> str:
+    email = typed.strip().lower()
+    if not (EMAIL.fullmatch(email) and email.isprintable()):
+        raise FieldError("email", _("Enter an email address, such as name@example.org."))
+    return email
+
+
+def find(session: Session, email: str) -> User:
+    user = session.scalar(select(User).filter_by(email=clean_email(email)))
+    if user is None:
+        raise InputError(_("There is no account for %(email)s.", email=quoted([email])))
+    return user
+
+
+def everyone(session: Session) -> list[User]:
+    return list(session.scalars(select(User).order_by(User.is_active.desc(), User.email)))
+
+
+def add(session: Session, email: str, role: Role, password_hash: str | None = None) -> User:
+    email = clean_email(email)
+    if session.scalar(select(exists().where(User.email == email))):
+        raise FieldError(
+            "email",
+            _("%(email)s already has an account. To give it a new link or role, open it under Users.", email=email),
+        )
+    user = User(email=email, role=role, password_hash=password_hash)
+    session.add(user)
+    session.flush()
+    return user
+
+
+def is_first_run(session: Session) -> bool:
+    return not session.scalar(select(User.id).limit(1))
+
+
+def first_admin_token(session: Session) -> str | None:
+    """None once there is an account. It comes from the secret key, so that every worker prints the same one."""
+    return encryption.derive("first admin")[:40] if is_first_run(session) else None
+
+
+def is_first_admin_token(session: Session, token: str) -> bool:
+    expected = first_admin_token(session)
+    return expected is not None and hmac.compare_digest(tokens.digest(expected), tokens.digest(token))
+
+
+def make_link(user: User) -> str:
+    """The token of a link that sets the user's password once. It replaces any earlier link."""
+    if not user.is_active:
+        raise InputError(_("Reactivate %(email)s first.", email=user.email))
+    token = tokens.new()
+    user.link_hash, user.link_expires_at = tokens.digest(token), utc_now() + timedelta(days=LINK_DAYS)
+    return token
+
+
+def holder_of_link(session: Session, token: str) -> User | None:
+    return session.scalar(select(User).where(User.link_hash == tokens.digest(token), User.link_expires_at > utc_now()))
+
+
+def set_password(session: Session, user: User, password_hash: str) -> None:
+    """Also logs the user out everywhere, and lifts any wait after wrong passwords."""
+    user.password_hash = password_hash
+    _shut_out(session, user)
+    throttle.forget(session, user.email)
+
+
+def set_role(session: Session, user: User, role: Role) -> None:
+    if role != Role.ADMIN:
+        _keep_an_admin(session, user)
+    user.role = role
+
+
+def set_active(session: Session, user: User, is_active: bool) -> None:
+    if not is_active:
+        _keep_an_admin(session, user)
+        _shut_out(session, user)
+    user.is_active = is_active
+
+
+def _shut_out(session: Session, user: User) -> None:
+    user.link_hash = user.link_expires_at = None
+    session.execute(delete(Login).filter_by(user_id=user.id))
+
+
+def _keep_an_admin(session: Session, leaving: User) -> None:
+    can_log_in = (User.role == Role.ADMIN, User.is_active, User.password_hash.is_not(None))
+    if list(session.scalars(select(User.id).where(*can_log_in).with_for_update())) == [leaving.id]:
+        raise InputError(
+            _("%(email)s is the only admin who can log in. Make someone else an admin first.", email=leaving.email)
+        )

@@ -1,0 +1,200 @@
+"""A backup is a zip file. Its database is a SQLite file whichever kind it came from, and restores into either."""
+
+import os
+import shutil
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, is_zipfile
+
+from sqlalchemy import URL, Connection, Engine, func, select, update
+from sqlalchemy.exc import DBAPIError
+
+from curator_flask.backups import copy_rows
+from curator_flask.batches import drafts
+from curator_flask.config import settings
+from curator_flask.db import database, migrate
+from curator_flask.db.tables import Batch, Call, Job, Lane, Outcome, ProviderConnection, StepResult, TaskState, User
+from curator_flask.errors import InputError
+from curator_flask.lanes import leases, supervisors, tasks
+from curator_flask.lanes.leases import Claim
+from curator_flask.scoring.states import ACTIVE, LaneState
+from curator_flask.system import encryption, files
+
+DATABASE, SECRET, UPLOADS = "curator.db", "secret.key", "uploads"
+# A zip of the data folder has the same names, but its newest answers are in a log beside the database.
+MARK = b"A backup of Curator Benchmarks"
+
+
+@dataclass(frozen=True)
+class Contents:
+    users: int
+    batches: int
+    jobs: int
+    answers: int
+    running_jobs: list[int]
+    unreadable_keys: int
+
+
+def write(path: Path) -> Contents:
+    """Of one moment, while jobs go on. An earlier backup at `path` is replaced only by a complete one."""
+    if path.exists() and not _is_backup(path):
+        raise InputError(f"{path} exists and is not a backup, so it was left as it is. Name another file.")
+    engine = _open_existing()
+    try:
+        with TemporaryDirectory(dir=path.parent, prefix=".curator-backup-") as name:
+            snapshot, draft = Path(name, DATABASE), Path(name, "backup.zip")
+            _take_snapshot(engine, snapshot)
+            with _opened(snapshot) as copy, database.reading(copy) as session:
+                contents, uploads = _contents(session.connection()), drafts.waiting_files(session)
+            _pack(draft, snapshot, uploads)
+            draft.replace(path)
+    except (OSError, sqlite3.Error) as problem:
+        raise InputError(f"{path} cannot be written: {getattr(problem, 'strerror', problem)}.") from None
+    return contents
+
+
+def restore(path: Path) -> Contents:
+    """All or nothing, and only into a database that holds nothing."""
+    if not _is_backup(path):
+        cause = "was not written by `curator backup`, or was cut short" if path.exists() else "does not exist"
+        raise InputError(f"{path} {cause}.")
+    engine = database.connect()
+    if not database.is_sqlite(engine) and (old := settings().home / database.FILE_NAME).exists():
+        raise InputError(
+            f"Nothing was restored, as any command without CURATOR_DATABASE_URL would go on using {old}. "
+            f"Stop the server, and move {database.FILE_NAME}* out of that folder first."
+        )
+    with migrate.setting_up(engine), TemporaryDirectory(dir=settings().home, prefix=".restoring-") as name:
+        unpacked = Path(name)
+        _unpack(path, unpacked)
+        with _opened(unpacked / DATABASE) as source:
+            _bring_up_to_date(path, source)
+            migrate.migrate(engine)
+            with source.begin() as reader, database.for_writing(engine).begin() as writer:
+                _check_unused(writer)
+                copy_rows.copy(reader, writer)
+                _take_back_work(writer)
+                _put_files_back(unpacked)
+                return _contents(writer)
+
+
+def _open_existing() -> Engine:
+    """A mistyped CURATOR_HOME must not give a backup of nothing, nor a lost secret key a backup with a new one."""
+    engine = database.connect()
+    is_absent = database.is_sqlite(engine) and not Path(str(engine.url.database)).exists()
+    if not is_absent:
+        with migrate.setting_up(engine):
+            is_absent = migrate.revision_of(engine) is None
+    if is_absent:
+        place = migrate.place_of(engine)
+        raise InputError(f"There is nothing to back up at {place}. Check CURATOR_HOME and CURATOR_DATABASE_URL.")
+    encryption.check_secret()
+    return migrate.open_database()
+
+
+def _is_backup(path: Path) -> bool:
+    with suppress(OSError, BadZipFile):
+        if path.is_file() and is_zipfile(path):
+            with ZipFile(path) as archive:
+                return archive.comment == MARK and {DATABASE, SECRET} <= set(archive.namelist())
+    return False
+
+
+@contextmanager
+def _opened(file: Path) -> Iterator[Engine]:
+    engine = database.connect(URL.create("sqlite", database=str(file)))
+    try:
+        yield engine
+    finally:
+        engine.dispose()
+
+
+def _take_snapshot(engine: Engine, file: Path) -> None:
+    if database.is_sqlite(engine):
+        with closing(engine.raw_connection()) as connection:
+            connection.cursor().execute("VACUUM INTO ?", [str(file)])
+        return
+    with _opened(file) as snapshot:
+        migrate.migrate(snapshot)
+        with engine.begin() as reader, database.for_writing(snapshot).begin() as writer:
+            copy_rows.copy(reader, writer)
+
+
+def _pack(draft: Path, snapshot: Path, uploads: set[Path]) -> None:
+    draft.touch(0o600)
+    with draft.open("wb") as file:
+        with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
+            archive.comment = MARK
+            archive.write(snapshot, DATABASE)
+            archive.write(encryption.secret_path(), SECRET)
+            for upload in uploads:
+                with suppress(FileNotFoundError):  # It was imported meanwhile.
+                    archive.write(upload, f"{UPLOADS}/{upload.name}")
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _unpack(path: Path, folder: Path) -> None:
+    try:
+        with ZipFile(path) as archive:
+            uploads = [name for name in archive.namelist() if PurePosixPath(name).parent.name == UPLOADS]
+            archive.extractall(folder, [DATABASE, SECRET, *uploads])
+    except (BadZipFile, EOFError, NotImplementedError, RuntimeError, zlib.error) as problem:
+        raise InputError(f"{path} is damaged, so nothing was restored: {problem}.") from None
+
+
+def _bring_up_to_date(path: Path, source: Engine) -> None:
+    try:
+        revision = migrate.revision_of(source)
+    except DBAPIError:
+        revision = None
+    if revision is None:
+        raise InputError(f"{path} is damaged, so nothing was restored: its database cannot be read.")
+    if revision not in migrate.revisions():
+        raise InputError(f"{path} was written by a newer release of Curator Benchmarks. Upgrade this installation.")
+    migrate.migrate(source)
+
+
+def _check_unused(connection: Connection) -> None:
+    if not copy_rows.is_empty(connection):
+        raise InputError(
+            f"The database {migrate.place_of(connection.engine)} already holds data, so nothing was restored. "
+            "Set CURATOR_HOME to an empty folder, or CURATOR_DATABASE_URL to an empty database."
+        )
+    if supervisors.is_attended(connection, None):
+        raise InputError("A server is using this database, so nothing was restored. Stop it first.")
+
+
+def _take_back_work(connection: Connection) -> None:
+    """The processes that were running are not here, so nothing need wait for their leases."""
+    connection.execute(update(Lane).values(crashes=0))
+    for lane_id, epoch in connection.execute(select(Lane.id, Lane.epoch).filter_by(state=LaneState.RUNNING)).all():
+        leases.take_back(connection, Claim(lane_id, epoch, ""))
+    connection.execute(update(Call).filter_by(outcome=Outcome.IN_FLIGHT).values(outcome=Outcome.LOST))
+    for task_id in tasks.running(connection):
+        tasks.end(connection, task_id, TaskState.FAILED)
+
+
+def _put_files_back(unpacked: Path) -> None:
+    secret, present = (unpacked / SECRET).read_bytes(), encryption.secret_path()
+    if present.exists() and present.read_bytes() != secret:  # Another database may depend on it.
+        files.publish(present.with_name(f"{SECRET}.before-restore"), present.read_bytes())
+    files.publish(present, secret)
+    if (unpacked / UPLOADS).is_dir():
+        shutil.copytree(unpacked / UPLOADS, settings().home / UPLOADS, dirs_exist_ok=True)
+
+
+def _contents(connection: Connection) -> Contents:
+    counts = [select(func.count(each)) for each in (User.id, Batch.id, Job.id)]
+    counts.append(select(func.count(StepResult.answer)).join(Lane).join(Job))
+    users, batches, jobs, answers = (connection.execute(count).scalar_one() for count in counts)
+    running = select(Lane.job_id).where(Lane.state.in_(ACTIVE)).distinct().order_by(Lane.job_id)
+    unreadable = sum(
+        not encryption.can_decrypt(key) for key in connection.scalars(select(ProviderConnection.encrypted_key)) if key
+    )
+    return Contents(users, batches, jobs, answers, list(connection.scalars(running)), unreadable)

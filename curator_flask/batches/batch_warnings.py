@@ -1,0 +1,68 @@
+"""What a batch lacks for its interpreter as that now stands, and what its size can show."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from curator_flask.batches import batches, case_counts
+from curator_flask.batches.case_search import DUPLICATES, INCOMPLETE
+from curator_flask.batches.completeness import free_steps, missing_references
+from curator_flask.db.tables import Batch
+from curator_flask.errors import InputError
+from curator_flask.i18n.translate import _, ngettext
+from curator_flask.interpreters import prompts
+from curator_flask.interpreters.definitions import Definition
+from curator_flask.scoring import power
+
+
+class Gap(NamedTuple):
+    """`only` is the filter that lists the cases in question."""
+
+    text: str
+    only: str | None = None
+
+
+def gaps(batch: Batch, definition: Definition) -> Iterator[Gap]:
+    tally = case_counts.of(batch)
+    if not tally.cases:
+        return
+    try:
+        prompts.check_placeholders(definition, tally.extras)
+    except InputError as problem:
+        yield Gap(str(problem))
+    for variable in definition.inputs:
+        if variable.required and (missing := tally.cases - tally.inputs[variable.name]):
+            text = ngettext(
+                '%(num)s case lacks the required input "%(name)s", and will be recorded as an error.',
+                '%(num)s cases lack the required input "%(name)s", and will be recorded as errors.',
+                missing,
+                name=variable.name,
+            )
+            yield Gap(text, INCOMPLETE)
+    yield from (Gap(text, INCOMPLETE) for text in missing_references(tally, free_steps_of(batch, definition)))
+    if tally.duplicates:
+        text = ngettext(
+            "%(num)s case of the batch repeats another's inputs. A copy counts in accuracy, but adds no evidence.",
+            "%(num)s cases of the batch repeat others' inputs. A copy counts in accuracy, but adds no evidence.",
+            tally.duplicates,
+        )
+        yield Gap(text, DUPLICATES)
+
+
+def free_steps_of(batch: Batch, definition: Definition) -> list[str]:
+    return free_steps(definition, batch.grading_mode, [batches.grader_of(batch, step.key) for step in definition.steps])
+
+
+def on_size(cases: int) -> str:
+    if cases < 10:
+        return _("Under 10 cases is a smoke test: it shows that the chain runs, not which model is better.")
+    if cases < 20:
+        return _("This is little more than a smoke test. 20 to 50 cases show large gaps between models.")
+    if cases < 100:
+        return _("A batch of this size shows large gaps between models. 100 cases or more show smaller ones.")
+    return _("With 100 cases or more, a batch shows smaller gaps between models too.")
+
+
+def on_gap(cases: int, models: int, results_per_case: int) -> str:
+    if (points := power.smallest_gap(cases, models, results_per_case)) is None:
+        return _("That the chain runs. So few cases cannot show that one model is better.")
+    return _("A gap in accuracy of roughly %(points)s points or more. A smaller one may go unnoticed.", points=points)

@@ -1,0 +1,88 @@
+"""Makes and sets up batches. A batch's version rises with each change."""
+
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from curator_flask.batches import case_counts, case_editing, case_search, revisions
+from curator_flask.db.tables import Batch, Interpreter, Version
+from curator_flask.errors import FieldError
+from curator_flask.grading.step_grader import GraderChoice
+from curator_flask.i18n.translate import _
+from curator_flask.interpreters import versions
+from curator_flask.interpreters.definitions import Definition
+from curator_flask.names import copy_name, fold
+
+
+def of_interpreter(session: Session, interpreter_id: int) -> list[Batch]:
+    return list(session.scalars(select(Batch).filter_by(interpreter_id=interpreter_id).order_by(Batch.id.desc())))
+
+
+def check_name(session: Session, interpreter_id: int, name: str, batch: Batch | None = None) -> None:
+    if named(session, interpreter_id, name) not in (None, batch):
+        raise FieldError("name", _("This interpreter has a batch of this name. Choose a different one."))
+
+
+def create(session: Session, interpreter_id: int, name: str, **settings: Any) -> Batch:
+    """Empty, and at version 0, so that its first cases make version 1."""
+    check_name(session, interpreter_id, name)
+    batch = Batch(interpreter_id=interpreter_id, name=name, version=0, tally={}, graders={}, sent_extras=[], rule=[])
+    session.add(batch)
+    session.flush()
+    configure(session, batch, **settings)
+    case_counts.refresh(session, batch, versions.definition_for(session, batch))
+    batch.version = 0
+    return batch
+
+
+def configure(session: Session, batch: Batch, **settings: Any) -> None:
+    """Sets any of `name`, `grading_mode`, `pinned_version_id`, `graders`, `sent_extras` and `rule`."""
+    check_name(session, batch.interpreter_id, settings.get("name", batch.name), batch)
+    changes = {name: value for name, value in settings.items() if getattr(batch, name) != value}
+    for name, value in changes.items():
+        setattr(batch, name, value)
+    batch.version += bool(changes)
+    if changes.keys() & {"pinned_version_id", "sent_extras"}:
+        case_counts.refresh(session, batch, versions.definition_for(session, batch))
+
+
+def save_interpreter(session: Session, interpreter: Interpreter | None, name: str, definition: Definition) -> Version:
+    """Save an interpreter, and count the cases again in each batch that follows its latest version."""
+    last = versions.latest_version(session, interpreter.id) if interpreter else None
+    version = versions.save(session, interpreter, name, definition)
+    if version is not last:
+        for batch in of_interpreter(session, version.interpreter_id):
+            if batch.pinned_version_id is None:
+                case_counts.refresh(session, batch, versions.definition_of(version))
+    return version
+
+
+def grader_of(batch: Batch, step_key: str) -> GraderChoice:
+    return GraderChoice(**batch.graders.get(step_key, {}))
+
+
+def grading_of(batch: Batch) -> dict[str, Any]:
+    """The settings under which another batch would run and grade a case just as this one does."""
+    return {key: getattr(batch, key) for key in ("grading_mode", "pinned_version_id", "graders", "sent_extras")}
+
+
+def name_for_copy(session: Session, batch: Batch) -> str:
+    return copy_name(batch.name, [other.name for other in of_interpreter(session, batch.interpreter_id)])
+
+
+def duplicate(session: Session, batch: Batch, name: str) -> Batch:
+    """With its cases and settings, and none of its jobs. Asking again for the same name gives the same copy."""
+    if made := named(session, batch.interpreter_id, name):
+        return made
+    copy = create(session, batch.interpreter_id, name, **grading_of(batch), rule=batch.rule)
+    copy.monthly_volume, copy.fix_cost_nano = batch.monthly_volume, batch.fix_cost_nano
+    copy.holdout_runs = batch.holdout_runs  # They are the same cases, and have been seen as often.
+    cases = [revision.stored for revision in revisions.present(session, case_search.ids(session, batch))]
+    case_editing.append_stored(session, copy, cases)
+    copy.version = 1
+    return copy
+
+
+def named(session: Session, interpreter_id: int, name: str) -> Batch | None:
+    return next((batch for batch in of_interpreter(session, interpreter_id) if fold(batch.name) == fold(name)), None)

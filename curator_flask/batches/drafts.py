@@ -1,0 +1,81 @@
+"""Batches that are still in the wizard, and files that wait to be mapped. Both are cleared after a while."""
+
+import secrets
+import shutil
+import time
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+from typing import IO
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from curator_flask.batches import batch_warnings, batches, completeness
+from curator_flask.config import settings
+from curator_flask.db.tables import Batch, Draft, Upload, Version
+from curator_flask.db.tables.base import utc_now
+from curator_flask.grading.step_grader import GraderChoice
+from curator_flask.interpreters import versions
+from curator_flask.interpreters.definitions import Definition
+
+LIFETIME = timedelta(days=7)
+# A file is stored a moment before its row.
+UNCLAIMED_S = 3600
+
+
+def finish(session: Session, draft: Draft) -> Batch:
+    """Finishing again gives the same batch."""
+    if draft.batch_id is None:
+        pinned = versions.latest_version(session, draft.interpreter_id).id if draft.is_frozen else None
+        chosen = {"grading_mode": draft.grading_mode, "pinned_version_id": pinned}
+        draft.batch_id = batches.create(session, draft.interpreter_id, draft.name, **chosen).id
+    return session.get_one(Batch, draft.batch_id)
+
+
+def batch_of(session: Session, upload: Upload) -> Batch | None:
+    """None while it is still a draft."""
+    batch_id = upload.batch_id or session.get_one(Draft, upload.draft_id).batch_id
+    return session.get_one(Batch, batch_id) if batch_id else None
+
+
+def version_for(session: Session, upload: Upload) -> Version:
+    if batch := batch_of(session, upload):
+        return versions.version_for(session, batch)
+    return versions.latest_version(session, session.get_one(Draft, upload.draft_id).interpreter_id)
+
+
+def free_steps(session: Session, upload: Upload, definition: Definition) -> list[str]:
+    if batch := batch_of(session, upload):
+        return batch_warnings.free_steps_of(batch, definition)
+    mode = session.get_one(Draft, upload.draft_id).grading_mode
+    return completeness.free_steps(definition, mode, [GraderChoice()] * len(definition.steps))
+
+
+def store_file(source: IO[bytes]) -> Path:
+    _folder().mkdir(mode=0o700, exist_ok=True)
+    path = _folder() / secrets.token_hex(16)
+    with path.open("wb") as file:
+        shutil.copyfileobj(source, file)
+    return path
+
+
+def path_of(upload: Upload) -> Path:
+    return _folder() / upload.stored_as
+
+
+def clear_old(session: Session) -> None:
+    for table in (Draft, Upload):
+        session.execute(delete(table).where(table.created_at < utc_now() - LIFETIME))
+    for path in set(_folder().glob("*")) - waiting_files(session):
+        with suppress(FileNotFoundError):
+            if time.time() - path.stat().st_mtime > UNCLAIMED_S:
+                path.unlink()
+
+
+def waiting_files(session: Session) -> set[Path]:
+    return {path_of(upload) for upload in session.scalars(select(Upload).where(Upload.report.is_(None)))}
+
+
+def _folder() -> Path:
+    return settings().home / "uploads"

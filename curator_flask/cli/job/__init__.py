@@ -1,0 +1,1 @@
+"""The subcommands of `curator job`. `control` holds the group."""

@@ -1,0 +1,1 @@
+"""One job against another, and a batch's results over time."""

@@ -1,0 +1,70 @@
+"""The sentences that open a comparison: which job repeats which, and what a change can be put down to."""
+
+from collections.abc import Sequence
+
+from sqlalchemy.orm import Session
+
+from curator_flask.comparisons import change_text
+from curator_flask.comparisons.compare import Conclusion, LanePair
+from curator_flask.comparisons.differences import Difference, Kind, find_causes
+from curator_flask.db.tables import Job
+from curator_flask.db.tables.grading_modes import GradingMode
+from curator_flask.grading import judges
+from curator_flask.i18n.translate import _
+from curator_flask.jobs import reruns
+from curator_flask.names import listed
+
+
+def write(
+    session: Session, earlier: Job, later: Job, pairs: Sequence[LanePair], differences: Sequence[Difference]
+) -> str:
+    sentences = []
+    if reruns.find_repeated(session, later) is earlier:
+        sentences.append(_("Job %(later)s repeats job %(earlier)s.", later=later.id, earlier=earlier.id))
+    sentences.append(_summarise(differences))
+    drifted = [pair for pair in pairs if pair.is_clear and not _has_recorded_cause(session, earlier, later, pair)]
+    if drifted:
+        sentences += _describe_drift(later, drifted, differences)
+    elif not differences and any(pair.changes for pair in pairs) and all(map(_may_be_chance, pairs)):
+        sentences.append(_("The changes below may be the models' own variation from run to run."))
+    return " ".join(sentences)
+
+
+def _may_be_chance(pair: LanePair) -> bool:
+    return pair.conclusion == Conclusion.UNCLEAR and not pair.missing
+
+
+def _has_recorded_cause(session: Session, earlier: Job, later: Job, pair: LanePair) -> bool:
+    """Say whether something differed that could have moved this pair's result. Another model's settings could not."""
+    return bool(find_causes(session, earlier, later, [(pair.earlier, pair.later)]))
+
+
+def _describe_drift(later: Job, drifted: Sequence[LanePair], differences: Sequence[Difference]) -> list[str]:
+    names = listed([change_text.name(pair) for pair in drifted])
+    if differences:
+        finding = _("That does not explain the result of %(names)s, which moved by more than chance.", names=names)
+    else:
+        finding = _("Yet the result of %(names)s moved by more than chance.", names=names)
+    if later.grading_mode == GradingMode.MANUAL or judges.of_graders(later.graders):
+        return [finding, _("The model itself has probably changed, or else the way its answers were judged.")]
+    return [finding, _("The model itself has probably changed.")]
+
+
+def _summarise(differences: Sequence[Difference]) -> str:
+    words = {
+        Kind.CASES: _("the cases"),
+        Kind.INSTRUCTIONS: _("the instructions"),
+        Kind.PARAMETERS: _("the parameters"),
+        Kind.GRADERS: _("the grading"),
+        Kind.MODEL: _("the model"),
+        Kind.SERVED: _("the model version that the provider served"),
+    }
+    kinds = [words[kind] for kind in dict.fromkeys(each.kind for each in differences)]
+    if not kinds:
+        return _("Nothing on record differed.")
+    if len(kinds) == 1:
+        return _("Only %(what)s changed.", what=kinds[0])
+    return _(
+        "Several things changed at once: %(what)s. A change in the result cannot be put down to any one of them.",
+        what=listed(kinds),
+    )

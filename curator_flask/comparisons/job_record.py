@@ -1,0 +1,73 @@
+"""A job's record: the conditions that it ran under, as plain values."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from curator_flask.batches import decision_rule, revisions
+from curator_flask.batches.cases import CaseContent
+from curator_flask.db.tables import Job, Lane
+from curator_flask.interpreters import versions
+from curator_flask.jobs import job_cases
+from curator_flask.providers.prices import to_usd
+from curator_flask.results import job_counts
+
+
+def of_job(session: Session, job: Job) -> dict[str, Any]:
+    """A public format. It holds no key and no address."""
+    definition = versions.definition_of(job.version)
+    return {
+        "job": job.id,
+        "rerun_of": job.rerun_of_id,
+        "started_at": job.created_at.isoformat(timespec="seconds"),
+        "batch": {"name": job.name, "version": job.batch_version},
+        "interpreter": {"name": job.version.interpreter.name, "version": job.version.number},
+        "cases": job.case_count,
+        "selection": job.selection,
+        "repeats": job.repeats,
+        "grading": job.grading_mode,
+        "max_cost_usd": to_usd(job.max_cost_nano),
+        "inputs": [{"name": each.name, "required": each.required} for each in definition.inputs],
+        "send_columns": job.sent_extras,
+        "steps": [
+            {
+                "name": address,
+                **{
+                    key: getattr(step, key)
+                    for key in ("instruction", "system", "placed_only", "parameters", "tools", "max_turns")
+                },
+                "grader": job.graders[step.key],
+            }
+            for address, step in zip(definition.addresses, definition.steps, strict=True)
+        ],
+        "models": [_lane(session, job, lane, definition.addresses) for lane in job.lanes],
+        "rule": {each.name: each.limit for each in decision_rule.of(job)} or None,
+        "rule_changes": list(map(decision_rule.public_change, job.rule_changes)),
+        "regrades": job.regrades,
+    }
+
+
+def cases(session: Session, job: Job) -> Iterator[CaseContent]:
+    for positions in revisions.chunks(range(1, job.case_count + 1)):
+        frozen = job_cases.at(session, job, positions)
+        yield from (frozen[position].content for position in positions)
+
+
+def served(session: Session, job: Job, lane: Lane, position: int) -> list[str]:
+    """The model versions that the provider said had answered that step."""
+    sources = job_counts.of_job(session, job).sources[lane.id]
+    return sorted({each.served_model for each in sources if each.step_position == position and each.served_model})
+
+
+def _lane(session: Session, job: Job, lane: Lane, addresses: list[str]) -> dict[str, Any]:
+    keys = ("provider", "model", "parameters", "price", "timeout_s", "max_attempts")
+    steps = [
+        {
+            "name": address,
+            **{key: getattr(step, key) for key in keys},
+            "served": served(session, job, lane, step.position),
+        }
+        for address, step in zip(addresses, lane.steps, strict=True)
+    ]
+    return {"name": lane.name, "concurrency": lane.concurrency, "steps": steps}

@@ -1,0 +1,73 @@
+"""A batch's results over time."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import count
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from curator_flask.db.tables import Job, Lane
+from curator_flask.i18n.translate import _
+from curator_flask.jobs import reruns
+from curator_flask.names import fold
+from curator_flask.results.job_result import JobResult
+from curator_flask.scoring.ranking import Standing
+
+
+def jobs_of(session: Session, batch_id: int) -> Sequence[Job]:
+    """Newest first."""
+    return session.scalars(select(Job).filter_by(batch_id=batch_id).order_by(Job.id.desc())).all()
+
+
+def nearest(session: Session, job: Job) -> Job | None:
+    """Choose the job to compare this one with: the one that it repeats, or else the nearest one of its batch.
+
+    One on the same side of the holdout comes first, then one that has a model in common, then an earlier one.
+    """
+    if repeated := reruns.find_repeated(session, job):
+        return repeated
+    names = {fold(lane.name) for lane in job.lanes}
+    lanes = session.execute(select(Lane.job_id, Lane.name).join(Job).where(Job.batch_id == job.batch_id))
+    with_a_common_model = {job_id for job_id, name in lanes if fold(name) in names}
+
+    def distance(other: Job) -> tuple[bool, bool, bool, int]:
+        return (
+            other.selection["holdout"] != job.selection["holdout"],
+            other.id not in with_a_common_model,
+            other.id > job.id,
+            abs(other.id - job.id),
+        )
+
+    others = session.scalars(select(Job).where(Job.batch_id == job.batch_id, Job.id != job.id))
+    return min(others, key=distance, default=None)
+
+
+def chart(results: Sequence[JobResult]) -> dict[str, Any] | None:
+    """Return the chart's data, oldest job first, with a line for each model's name.
+
+    Only fully measured models are drawn, and a missing step counts as wrong, so that errors never raise a line.
+    """
+    drawn = sorted(_on_the_same_cases(results), key=lambda each: each.id)
+    lines: dict[str, list[float | None]] = {}
+    for index, result in enumerate(drawn):
+        for model in result.models:
+            if model.standing == Standing.MEASURED and model.stated_accuracy is not None:
+                lines.setdefault(model.name, [None] * len(drawn))[index] = 100 * model.correct / model.gradable
+    labels = [_("Job %(id)s", id=each.id) for each in drawn]
+    # Each has the colour of the newest job that ran it, unless another model has that already.
+    colours: dict[str, int] = {}
+    for model in (model for result in reversed(drawn) for model in result.models if model.name in lines):
+        free = (each for each in count(model.position) if each not in colours.values())
+        colours[model.name] = colours.get(model.name) or next(free)
+    return {"labels": labels, "lines": list(lines.items()), "colours": colours} if lines and len(drawn) > 1 else None
+
+
+def _on_the_same_cases(results: Sequence[JobResult]) -> list[JobResult]:
+    """Keep the jobs outside the holdout that made the commonest choice of tags. The others measure something else."""
+    by_tags = defaultdict(list)
+    for result in results:
+        if not result.selection["holdout"]:
+            by_tags[frozenset(map(fold, result.selection["tags"]))].append(result)
+    return max(by_tags.values(), key=len, default=[])

@@ -1,0 +1,1 @@
+"""Providers' addresses and keys, the models on them, and the proxy."""

@@ -1,0 +1,77 @@
+"""Why a step or a lane ended badly. The cause is stored as a code, and put into words in the reader's language."""
+
+from enum import StrEnum
+
+from curator_flask.i18n.translate import _, translate_message
+from curator_flask.messages import coded
+from curator_flask.providers.types import Trouble
+
+
+class Cause(StrEnum):
+    """The causes that are not a provider's `Trouble`."""
+
+    MISSING_INPUT = "missing_input"
+    CANNOT_START = "cannot_start"
+    LONG_WAIT = "long_wait"
+    CRASHED = "crashed"
+    STOPPED = "stopped"
+    SPENDING_CAP = "spending_cap"
+    NO_VERDICT = "no_verdict"
+    MODEL_MOVED = "model_moved"
+    JUDGE_MOVED = "judge_moved"
+    AWAITING_JUDGE = "awaiting_judge"
+
+
+# Put before a cause when it was the lane's judge, and not its model, that met the trouble.
+OF_JUDGE = "judge:"
+
+
+SENTENCES: dict[str, str] = {
+    Trouble.BAD_KEY: coded("bad_key", "The provider rejected the key."),
+    Trouble.NO_CREDIT: coded("no_credit", "The account has no credit, or has reached its limit."),
+    Trouble.UNKNOWN_MODEL: coded("unknown_model", "The provider knows no such model at this address."),
+    Trouble.REDIRECTED: coded("redirected", "Keys are not sent on, so enter the address that this one redirects to."),
+    Trouble.UNTRUSTED: coded(
+        "untrusted", "The server's certificate is not trusted, so a private CA may need adding in Settings."
+    ),
+    Trouble.PROXY_REFUSED: coded("proxy_refused", "The proxy turned the call down."),
+    Trouble.RATE_LIMITED: coded("rate_limited", "The provider's rate limit was reached."),
+    Trouble.OVERLOADED: coded("overloaded", "The provider was overloaded or had a fault."),
+    Trouble.UNREACHABLE: coded("unreachable", "The provider could not be reached."),
+    Trouble.DISCONNECTED: coded("disconnected", "The connection broke before the reply was complete."),
+    Trouble.TIMED_OUT: coded("timed_out", "The call ran out of time."),
+    Trouble.UNREADABLE: coded("unreadable", "The provider's reply could not be read."),
+    Trouble.TOO_LARGE: coded("too_large", "The provider's reply was too large."),
+    Trouble.UNFINISHED: coded("unfinished", "The model did not finish its answer."),
+    Trouble.REJECTED: coded("rejected", "The provider turned the request down."),
+    Cause.MISSING_INPUT: coded("missing_input", "The case lacks a required input."),
+    Cause.CANNOT_START: coded("cannot_start", "The model could not be started."),
+    Cause.LONG_WAIT: coded("long_wait", "The provider asked for a wait too long to sit out, so retry later."),
+    Cause.CRASHED: coded("crashed", "Its process died three times without progress."),
+    Cause.STOPPED: coded("stopped", "It was stopped."),
+    Cause.SPENDING_CAP: coded("spending_cap", "The job reached its spending cap."),
+    Cause.NO_VERDICT: coded("no_verdict", "Its replies are not verdicts."),
+    Cause.MODEL_MOVED: coded(
+        "model_moved",
+        "The connection's address has changed, and all of a model's answers must come from one server. "
+        "Start a new job, or put the earlier address back.",
+    ),
+    Cause.JUDGE_MOVED: coded(
+        "judge_moved",
+        "The judge's address has changed, and all of a job's verdicts must come from one server. "
+        "Regrade the job, or put the earlier address back.",
+    ),
+    Cause.AWAITING_JUDGE: coded("awaiting_judge", "It is waiting for the judge before it buys more answers."),
+}
+
+
+def describe(cause: str, detail: str | None) -> str:
+    """Put a stored cause and its detail into the reader's language."""
+    if cause.startswith(OF_JUDGE):
+        return _(
+            "The judge cannot grade, so no more answers were bought. %(cause)s "
+            "Fix that and press Retry, or choose another judge and press Regrade.",
+            cause=describe(cause.removeprefix(OF_JUDGE), detail),
+        )
+    sentence = translate_message(SENTENCES[cause])
+    return f"{sentence.removesuffix('.')} ({translate_message(detail).removesuffix('.')})." if detail else sentence

@@ -1,1 +1,0 @@
-"""What lies between jobs: records, running again, comparing, trends and regression batches."""

@@ -1,1 +1,0 @@
-"""What differs between the two databases. On both, a reader sees one moment, and writers do not interleave."""

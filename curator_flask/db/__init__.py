@@ -1,0 +1,1 @@
+"""Tables, transactions, migrating, and what differs between SQLite and PostgreSQL."""

@@ -1,0 +1,101 @@
+"""Connections to the database, and its two kinds of transaction."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from sqlalchemy import URL, Double, Engine, create_engine, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, InternalError, OperationalError
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.orm import Session
+from sqlalchemy.sql.functions import FunctionElement
+
+from curator_flask.config import settings
+from curator_flask.db import postgresql, sqlite
+from curator_flask.errors import InputError
+
+FILE_NAME = "curator.db"
+PATIENCE_S = 30.0
+# A lock, a full disk, a restart or a change of primary server: the same work may succeed later.
+OUT_OF_REACH = (OperationalError, InterfaceError, InternalError)
+DRIVERS = {"sqlite": "sqlite"} | dict.fromkeys(("postgres", "postgresql"), "postgresql+psycopg")
+COMMON_OPTIONS: dict[str, Any] = {
+    "json_serializer": json.JSONEncoder(ensure_ascii=False).encode,
+    "hide_parameters": True,  # Or an error's message would carry documents into the log.
+}
+
+
+class Now(FunctionElement[float]):
+    """The database's clock, in seconds since 1970. Leases use it, so that hosts' clocks need not agree."""
+
+    type = Double()
+    inherit_cache = True
+
+
+@compiles(Now, "sqlite")
+def _sqlite_now(*_: Any, **__: Any) -> str:
+    return "((julianday('now') - 2440587.5) * 86400.0)"
+
+
+@compiles(Now, "postgresql")
+def _postgresql_now(*_: Any, **__: Any) -> str:
+    return "CAST(EXTRACT(EPOCH FROM clock_timestamp()) AS double precision)"
+
+
+def url() -> URL:
+    if not settings().database_url:
+        return URL.create("sqlite", database=str(settings().home / FILE_NAME))
+    try:
+        address = make_url(settings().database_url)
+        return address.set(drivername=DRIVERS[address.drivername.partition("+")[0].lower()])
+    except (ArgumentError, KeyError, ValueError):  # The address is not repeated, as it may hold a password.
+        raise InputError("CURATOR_DATABASE_URL must look like postgresql://user:password@host:5432/name.") from None
+
+
+def options(address: URL) -> dict[str, Any]:
+    return COMMON_OPTIONS | (sqlite.OPTIONS if address.drivername == "sqlite" else postgresql.OPTIONS)
+
+
+def connect(address: URL | None = None) -> Engine:
+    """An engine for a database that is already migrated."""
+    address = address or url()
+    try:
+        return configure(create_engine(address, **options(address)))
+    except ImportError:
+        raise InputError(
+            "PostgreSQL needs the extra `postgres`. In the clone, run: .venv/bin/pip install -e '.[postgres]'"
+        ) from None
+    except (ArgumentError, ValueError) as problem:
+        raise InputError(f"CURATOR_DATABASE_URL cannot be used: {problem}") from None
+
+
+def configure(engine: Engine) -> Engine:
+    (sqlite if is_sqlite(engine) else postgresql).configure(engine)
+    return engine
+
+
+def is_sqlite(engine: Engine) -> bool:
+    return engine.dialect.name == "sqlite"
+
+
+def for_writing(engine: Engine, *, is_lane: bool = False, patience_s: float = PATIENCE_S) -> Engine:
+    """`patience_s` is how long to wait for other writers. A lane writes only its own rows."""
+    return engine.execution_options(writes=True, is_lane=is_lane, patience_s=patience_s)
+
+
+@contextmanager
+def writing(engine: Engine) -> Iterator[Session]:
+    """One transaction: all of it is stored, or none."""
+    with Session(for_writing(engine), expire_on_commit=False) as session, session.begin():
+        yield session
+
+
+def reading(engine: Engine) -> Session:
+    """Sees one moment of the database until it is closed."""
+    return Session(engine)
+
+
+def cause_of(problem: DBAPIError) -> str:
+    """The first line alone, as PostgreSQL's further ones may quote a row."""
+    return str(problem.orig).strip().partition("\n")[0]

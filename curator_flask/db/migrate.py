@@ -1,0 +1,106 @@
+"""Makes the data folder, and brings its database up to date, safely beside other processes."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import Engine, exists, inspect, select, text
+from sqlalchemy.exc import DBAPIError
+
+from curator_flask.config import settings, shipped_folder
+from curator_flask.db import database, sqlite
+from curator_flask.db.tables import ProviderConnection
+from curator_flask.errors import InputError
+from curator_flask.system import encryption, locks
+
+
+def open_database() -> Engine:
+    """What every command and server calls first."""
+    engine = database.connect()
+    with setting_up(engine):
+        was_set_up = migrate(engine)
+        if not encryption.secret_path().exists():
+            _make_secret(engine, is_shared=was_set_up and not database.is_sqlite(engine))
+    return engine
+
+
+@contextmanager
+def setting_up(engine: Engine) -> Iterator[None]:
+    """One process at a time. Trouble with the folder or the database becomes a refusal."""
+    try:
+        settings().home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        locks.folder().mkdir(exist_ok=True)
+        with locks.holding("set-up"):
+            yield
+    except OSError as problem:
+        cause = f"The data folder {settings().home} cannot be used: {problem.strerror}."
+        raise InputError(f"{cause} Set CURATOR_HOME to a folder that you can write to.") from None
+    except DBAPIError as problem:
+        raise InputError(f"The database {place_of(engine)} cannot be opened: {database.cause_of(problem)}") from None
+
+
+def place_of(engine: Engine) -> str:
+    """Without a password, which may be in the query too."""
+    address = engine.url.set(drivername="postgresql", query={})
+    return str(engine.url.database if database.is_sqlite(engine) else address)
+
+
+def revisions() -> list[str]:
+    """Oldest first. Read from the files' names, since loading Alembic would slow every command."""
+    return sorted(path.name.partition("_")[0] for path in shipped_folder("migrations").glob("versions/[0-9]*.py"))
+
+
+def revision_of(engine: Engine) -> str | None:
+    """None for a database that was never set up."""
+    with engine.connect() as connection:
+        is_new = not inspect(connection).has_table("alembic_version")
+        return None if is_new else connection.scalar(text("SELECT version_num FROM alembic_version"))
+
+
+def migrate(engine: Engine) -> bool:
+    """Whether the database had been set up before."""
+    current = revision_of(engine)
+    if current is not None and current not in revisions():
+        raise InputError(
+            f"The database {place_of(engine)} was written by a newer release of Curator Benchmarks, or by another "
+            "program, and was left as it is. Upgrade this installation."
+        )
+    if database.is_sqlite(engine):
+        sqlite.use_write_ahead_log(engine)
+    elif current is None:
+        with engine.connect() as connection:
+            if (encoding := connection.scalar(text("SHOW server_encoding"))) != "UTF8":
+                raise InputError(f"The database's encoding is {encoding}. Create one with the encoding UTF8.")
+    if current == revisions()[-1]:
+        return True
+
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"address": engine.url})
+    config.set_main_option("script_location", str(shipped_folder("migrations")).replace("%", "%%"))
+    command.upgrade(config, "head")
+    return current is not None
+
+
+def _make_secret(engine: Engine, is_shared: bool) -> None:
+    with engine.connect() as connection:
+        has_keys = connection.scalar(select(exists().where(ProviderConnection.encrypted_key.is_not(None))))
+    if has_keys and is_shared:  # More likely a further host than a lost file.
+        raise InputError(
+            f"The secret key {encryption.secret_path()} is missing. Copy it from a host that already uses this "
+            "database. If it is lost, write a new one with `openssl rand -base64 32`, and enter each provider's key again."
+        )
+    encryption.make_secret()
+    if is_shared:
+        logging.getLogger(__name__).warning(
+            "Warning: a new secret key %s was made. If another host uses this database, replace it with that host's, "
+            "or neither can read the provider keys that the other stores.",
+            encryption.secret_path(),
+        )
+    elif has_keys:
+        logging.getLogger(__name__).warning(
+            "Warning: the secret key %s was missing, so a new one was made. Stored provider keys cannot be read "
+            "until you put the old file back, or give each key again.",
+            encryption.secret_path(),
+        )

@@ -1,0 +1,59 @@
+"""Every table. Money is whole nano-dollars, times are UTC, positions start at 1, and unknown is NULL."""
+
+from curator_flask.db.tables.accounts import Login, LoginAttempt, Role, User
+from curator_flask.db.tables.base import Base
+from curator_flask.db.tables.batches import Batch, Case, CaseRevision, CaseTag, ReferenceAnswer, SuiteRecord
+from curator_flask.db.tables.drafts import Draft, Upload
+from curator_flask.db.tables.interpreters import Interpreter, Step, Version
+from curator_flask.db.tables.jobs import Job, JobCase
+from curator_flask.db.tables.lanes import Desired, Lane, LaneStep, Receipt, Supervisor
+from curator_flask.db.tables.models import Model, Network, ProviderConnection
+from curator_flask.db.tables.preferences import Preferences
+from curator_flask.db.tables.results import Call, Closing, Outcome, Purpose, StepResult, StepStatus
+from curator_flask.db.tables.reviews import Mark, ReferenceReport, ReviewClaim
+from curator_flask.db.tables.tasks import ReportPart, Task, TaskKind, TaskState
+from curator_flask.db.tables.try_calls import TryCall
+
+__all__ = [
+    "Base",
+    "Batch",
+    "Call",
+    "Case",
+    "CaseRevision",
+    "CaseTag",
+    "Closing",
+    "Desired",
+    "Draft",
+    "Interpreter",
+    "Job",
+    "JobCase",
+    "Lane",
+    "LaneStep",
+    "Login",
+    "LoginAttempt",
+    "Mark",
+    "Model",
+    "Network",
+    "Outcome",
+    "Preferences",
+    "ProviderConnection",
+    "Purpose",
+    "Receipt",
+    "ReferenceAnswer",
+    "ReferenceReport",
+    "ReportPart",
+    "ReviewClaim",
+    "Role",
+    "Step",
+    "StepResult",
+    "StepStatus",
+    "SuiteRecord",
+    "Supervisor",
+    "Task",
+    "TaskKind",
+    "TaskState",
+    "TryCall",
+    "Upload",
+    "User",
+    "Version",
+]

@@ -1,0 +1,60 @@
+"""People, and their logins. Tokens are stored as hashes, so that a copy of the database lets nobody in."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from curator_flask.db.tables.base import Base, Created, Id, choice, owner
+
+
+class Role(StrEnum):
+    """Each can do all that the ones before it can."""
+
+    REVIEWER = "reviewer"
+    MEMBER = "member"
+    ADMIN = "admin"
+
+    def includes(self, other: "Role") -> bool:
+        return list(Role).index(self) >= list(Role).index(other)
+
+
+class User(Base):
+    """Deactivated, never deleted, so that marks keep their authors. The link is an invitation or a password reset."""
+
+    __tablename__ = "users"
+
+    id: Mapped[Id]
+    email: Mapped[str] = mapped_column(unique=True)
+    role: Mapped[Role] = choice(Role)
+    is_active: Mapped[bool] = mapped_column(default=True)
+    password_hash: Mapped[str | None]
+    link_hash: Mapped[str | None] = mapped_column(unique=True)
+    link_expires_at: Mapped[datetime | None]
+    # NULL follows the browser.
+    language: Mapped[str | None]
+    time_zone: Mapped[str | None]
+    created_at: Mapped[Created]
+
+
+class Login(Base):
+    """One browser's session. Deleting the row ends it, whatever cookie the browser still holds."""
+
+    __tablename__ = "logins"
+
+    token_hash: Mapped[str] = mapped_column(primary_key=True)
+    user_id: Mapped[int] = owner("users", index=True)
+    created_at: Mapped[Created]
+
+    user: Mapped[User] = relationship(lazy="joined")
+
+
+class LoginAttempt(Base):
+    """A password that was wrong, or is still being checked. The email is hashed, as it may be a mistyped password."""
+
+    __tablename__ = "login_attempts"
+
+    id: Mapped[Id]
+    email_hash: Mapped[str] = mapped_column(index=True)
+    address: Mapped[str] = mapped_column(index=True)
+    created_at: Mapped[Created] = mapped_column(index=True)

@@ -1,0 +1,119 @@
+"""The column types and constraint names that all tables share."""
+
+import json
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Annotated, Any, ClassVar, cast
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    ColumnElement,
+    DateTime,
+    Dialect,
+    Double,
+    Enum,
+    ForeignKey,
+    MetaData,
+    SQLColumnExpression,
+    Text,
+    TypeDecorator,
+    type_coerce,
+)
+from sqlalchemy.orm import DeclarativeBase, MappedColumn, mapped_column
+
+from curator_flask import messages
+from curator_flask.db import cell_values
+
+CONSTRAINT_NAMES = {
+    "pk": "pk_%(table_name)s",
+    "fk": "fk_%(table_name)s_%(column_0_name)s",
+    "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+    "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    "ck": "ck_%(table_name)s_%(constraint_name)s",
+}
+MAX_ID = 2**31 - 1  # The largest that PostgreSQL's integer holds.
+# Links, open forms and scripts hold ids, and must not find another row under a deleted one's.
+IDS_NEVER_REUSED = {"sqlite_autoincrement": True}
+
+
+class UtcDateTime(TypeDecorator[datetime]):
+    """SQLite forgets a time's zone, so times are stored without one."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+class ReferenceText(TypeDecorator[str]):
+    """A reference, with the value of the cell that it came from if that was a date or a number."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and cell_values.pack(value)
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and cell_values.unpack(value)
+
+
+class MessageText(TypeDecorator[str]):
+    """Text that may be a coded message. It is stored as JSON, in a text column so that SQL can group by it."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return None if value is None else json.dumps(messages.to_json(value), ensure_ascii=False)
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> str | None:
+        return None if value is None else cast(str, messages.from_json(json.loads(value)))
+
+
+def has_code(column: SQLColumnExpression[str | None], code: str) -> ColumnElement[bool]:
+    """Return the SQL condition that a `MessageText` column holds a message with this code."""
+    return type_coerce(column, Text).startswith(f'{{"code": "{code}"', autoescape=True)
+
+
+def utc_now() -> datetime:
+    return datetime.now(UTC)
+
+
+Id = Annotated[int, mapped_column(primary_key=True)]
+Nano = Annotated[int, mapped_column(BigInteger)]
+StoredMessage = Annotated[str, mapped_column(MessageText)]
+Created = Annotated[datetime, mapped_column(default=utc_now)]
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(naming_convention=CONSTRAINT_NAMES)
+    type_annotation_map: ClassVar[dict[Any, Any]] = {
+        str: Text,
+        float: Double,
+        datetime: UtcDateTime,
+        dict[str, Any]: JSON(none_as_null=True),
+        list[Any]: JSON(none_as_null=True),
+    }
+
+
+def owner(table: str, **options: Any) -> MappedColumn[Any]:
+    """Points to the row that this one is deleted with."""
+    return mapped_column(ForeignKey(f"{table}.id", ondelete="CASCADE"), **options)
+
+
+def link(table: str, **options: Any) -> MappedColumn[Any]:
+    """Points to a row that may be deleted first."""
+    return mapped_column(ForeignKey(f"{table}.id", ondelete="SET NULL"), **options)
+
+
+def choice(kind: type[StrEnum], **options: Any) -> MappedColumn[Any]:
+    """Text that a constraint keeps to the enumeration's values."""
+    values = [member.value for member in kind]
+    stored = Enum(kind, values_callable=lambda _: values, native_enum=False, create_constraint=True, length=20)
+    return mapped_column(stored, **options)

@@ -1,0 +1,106 @@
+"""Batches and their cases. A revision, its references and its tags are never updated: an edit adds a revision."""
+
+from typing import Any
+
+from sqlalchemy import CheckConstraint, ForeignKey, Index, UniqueConstraint, and_
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from curator_flask.db.tables.base import IDS_NEVER_REUSED, Base, Created, Id, Nano, ReferenceText, choice, owner
+from curator_flask.db.tables.grading_modes import GradingMode
+from curator_flask.db.tables.interpreters import Interpreter
+
+
+class Batch(Base):
+    """`graders` maps a step's key to a `GraderChoice`. `sent_extras` names the extras that models get."""
+
+    __tablename__ = "batches"
+    __table_args__ = (UniqueConstraint("interpreter_id", "name"), IDS_NEVER_REUSED)
+
+    id: Mapped[Id]
+    interpreter_id: Mapped[int] = owner("interpreters")
+    name: Mapped[str]
+    version: Mapped[int]
+    grading_mode: Mapped[GradingMode] = choice(GradingMode, default=GradingMode.AUTOMATIC)
+    pinned_version_id: Mapped[int | None] = mapped_column(ForeignKey("versions.id"))
+    graders: Mapped[dict[str, Any]]
+    sent_extras: Mapped[list[Any]]
+    tally: Mapped[dict[str, Any]]
+    # `{"key", "limit", "tag"}` for each condition.
+    rule: Mapped[list[Any]] = mapped_column(default=list)
+    holdout_runs: Mapped[int] = mapped_column(default=0)
+    # These two describe the team's work, not a run, so no job freezes them.
+    monthly_volume: Mapped[int | None]
+    fix_cost_nano: Mapped[Nano | None]
+    created_at: Mapped[Created]
+
+    interpreter: Mapped[Interpreter] = relationship()
+
+
+class Case(Base):
+    """`revision` numbers the present one. A removed case has no position, and stays for the jobs that ran it."""
+
+    __tablename__ = "cases"
+    __table_args__ = (Index(None, "batch_id", "position"), IDS_NEVER_REUSED)
+
+    id: Mapped[Id]
+    batch_id: Mapped[int] = owner("batches")
+    position: Mapped[int | None]
+    revision: Mapped[int]
+    # It was moved out for tuning, so no draw may put it back.
+    left_holdout: Mapped[bool] = mapped_column(default=False)
+
+
+class CaseRevision(Base):
+    """The digests and the shape tell an unchanged, repeated or incomplete case without reading its documents."""
+
+    __tablename__ = "case_revisions"
+    __table_args__ = (UniqueConstraint("case_id", "number"),)
+
+    id: Mapped[Id]
+    case_id: Mapped[int] = owner("cases")
+    number: Mapped[int]
+    label: Mapped[str]
+    digest: Mapped[str]
+    inputs_digest: Mapped[str]
+    extras_digest: Mapped[str]
+    shape: Mapped[str]
+    created_at: Mapped[Created]
+    inputs: Mapped[dict[str, Any]]
+    extras: Mapped[dict[str, Any]]
+
+
+class ReferenceAnswer(Base):
+    """A blank reference has no row."""
+
+    __tablename__ = "reference_answers"
+    __table_args__ = (CheckConstraint("text <> ''", name="not_blank"),)
+
+    revision_id: Mapped[int] = owner("case_revisions", primary_key=True)
+    step_key: Mapped[str] = mapped_column(primary_key=True)
+    text: Mapped[str] = mapped_column(ReferenceText)
+
+
+class CaseTag(Base):
+    __tablename__ = "case_tags"
+
+    revision_id: Mapped[int] = owner("case_revisions", primary_key=True)
+    tag: Mapped[str] = mapped_column(primary_key=True)
+
+
+class SuiteRecord(Base):
+    """What a suite last wrote to one interpreter, batch or model. Whatever differs from it is people's work."""
+
+    __tablename__ = "suite_records"
+
+    id: Mapped[Id]
+    interpreter_id: Mapped[int | None] = owner("interpreters", unique=True)
+    batch_id: Mapped[int | None] = owner("batches", unique=True)
+    model_id: Mapped[int | None] = owner("models", unique=True)
+    # A `Snapshot`, which holds no document.
+    snapshot: Mapped[dict[str, Any]]
+    # For a batch, a `SuiteHoldout`.
+    holdout: Mapped[dict[str, Any] | None]
+
+
+# Joins each case to its latest revision.
+IS_PRESENT_REVISION = and_(CaseRevision.case_id == Case.id, CaseRevision.number == Case.revision)

@@ -1,0 +1,53 @@
+"""Interpreters. Versions and their steps are never updated: a save adds a version."""
+
+from typing import Any
+
+from sqlalchemy import UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from curator_flask.db.tables.base import IDS_NEVER_REUSED, Base, Created, Id, link, owner
+
+
+class Interpreter(Base):
+    __tablename__ = "interpreters"
+    __table_args__ = IDS_NEVER_REUSED
+
+    id: Mapped[Id]
+    name: Mapped[str] = mapped_column(unique=True)
+    created_at: Mapped[Created]
+
+
+class Version(Base):
+    """`inputs` is a list of `{"name", "required", "key"}`."""
+
+    __tablename__ = "versions"
+    __table_args__ = (UniqueConstraint("interpreter_id", "number"),)
+
+    id: Mapped[Id]
+    interpreter_id: Mapped[int] = owner("interpreters")
+    number: Mapped[int]
+    inputs: Mapped[list[Any]]
+    created_at: Mapped[Created]
+
+    interpreter: Mapped[Interpreter] = relationship()
+    steps: Mapped[list["Step"]] = relationship(order_by="Step.position", passive_deletes="all")
+
+
+class Step(Base):
+    """`key` is the same in every version, however the step is renamed or moved."""
+
+    __tablename__ = "steps"
+    __table_args__ = (UniqueConstraint("version_id", "position"), UniqueConstraint("version_id", "key"))
+
+    id: Mapped[Id]
+    version_id: Mapped[int] = owner("versions")
+    position: Mapped[int]
+    key: Mapped[str]
+    name: Mapped[str]
+    instruction: Mapped[str]
+    system: Mapped[str | None]
+    placed_only: Mapped[bool]
+    parameters: Mapped[dict[str, Any]]
+    tools: Mapped[list[Any]]
+    max_turns: Mapped[int]
+    model_id: Mapped[int | None] = link("models")

@@ -1,0 +1,100 @@
+"""Lanes, and the supervisors that run them."""
+
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import BigInteger, CheckConstraint, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from curator_flask.db.tables.base import IDS_NEVER_REUSED, Base, Created, Id, Nano, StoredMessage, choice, link, owner
+from curator_flask.db.tables.models import ProviderConnection
+from curator_flask.scoring.states import LaneState
+
+
+class Desired(StrEnum):
+    RUN = "run"
+    PAUSE = "pause"
+    STOP = "stop"
+
+
+class Lane(Base):
+    """One model's part of a job. People set `desired`; `state` says what has happened."""
+
+    __tablename__ = "lanes"
+    __table_args__ = (
+        UniqueConstraint("job_id", "name"),
+        CheckConstraint("(state = 'running') = (lease_until IS NOT NULL AND lock IS NOT NULL)", name="leased"),
+        IDS_NEVER_REUSED,  # A process that outlives its deleted lane must not find another under its id.
+    )
+
+    id: Mapped[Id]
+    # NULL once its job is deleted, when only `leftovers` may look at it.
+    job_id: Mapped[int] = link("jobs", nullable=True)
+    name: Mapped[str]
+    concurrency: Mapped[int]
+    desired: Mapped[Desired] = choice(Desired, default=Desired.RUN)
+    state: Mapped[LaneState] = choice(LaneState, default=LaneState.QUEUED, index=True)
+    cause: Mapped[str | None]
+    cause_detail: Mapped[StoredMessage | None]
+    # Rises whenever the lane changes hands. Only the process that was given the present epoch may start calls.
+    epoch: Mapped[int] = mapped_column(default=0)
+    # Rises with each Retry. An error from an earlier round is to be tried again.
+    round: Mapped[int] = mapped_column(default=1)
+    lease_until: Mapped[float | None]
+    lock: Mapped[str | None]
+    waiting_until: Mapped[float | None]
+    wait_cause: Mapped[str | None]
+    crashes: Mapped[int] = mapped_column(default=0)
+    running_s: Mapped[float] = mapped_column(default=0)
+    # Running totals for the progress bar and the spending cap. Results are counted from their own rows.
+    finished_steps: Mapped[int] = mapped_column(default=0)
+    spent_nano: Mapped[Nano] = mapped_column(default=0)
+    # While it runs under a cap: what it expects to pay for the verdicts of the answers that it has bought.
+    reserved_nano: Mapped[Nano | None]
+    # When each judge that asked for a wait may be called again, by `Target.identity`, on the database's clock.
+    judge_waits: Mapped[dict[str, Any] | None]
+    # Its first trial that is under way, and the last case that it has taken up.
+    at_case: Mapped[int | None]
+    at_step: Mapped[int | None]
+    furthest_case: Mapped[int | None]
+
+    steps: Mapped[list["LaneStep"]] = relationship(order_by="LaneStep.position", passive_deletes="all")
+
+
+class LaneStep(Base):
+    """The model, parameters and prices of one step, frozen. The address and key are the connection's present ones."""
+
+    __tablename__ = "lane_steps"
+
+    lane_id: Mapped[int] = owner("lanes", primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    connection_id: Mapped[int | None] = link("connections")
+    model_id: Mapped[int | None] = link("models")
+    provider: Mapped[str]
+    model: Mapped[str]
+    parameters: Mapped[dict[str, Any]]
+    price: Mapped[dict[str, Any] | None]
+    timeout_s: Mapped[float]
+    max_attempts: Mapped[int]
+
+    connection: Mapped[ProviderConnection | None] = relationship()
+
+
+class Supervisor(Base):
+    """With a `job_id`, it runs that job alone."""
+
+    __tablename__ = "supervisors"
+
+    lock: Mapped[str] = mapped_column(primary_key=True)
+    job_id: Mapped[int | None] = owner("jobs")
+    lease_until: Mapped[float]
+
+
+class Receipt(Base):
+    """On PostgreSQL, the number of the last transaction that each `Store` committed."""
+
+    __tablename__ = "receipts"
+
+    writer: Mapped[str] = mapped_column(primary_key=True)
+    number: Mapped[int] = mapped_column(BigInteger)
+    signed_at: Mapped[Created] = mapped_column(index=True)

@@ -1,0 +1,155 @@
+"""What happened: every call, and every step's result."""
+
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import CheckConstraint, Index, UniqueConstraint, text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from curator_flask.db.tables.base import Base, Created, Id, Nano, StoredMessage, choice, link, owner
+from curator_flask.providers.types import Ending
+
+
+class Purpose(StrEnum):
+    ANSWER = "answer"
+    JUDGE = "judge"
+
+
+class Outcome(StrEnum):
+    IN_FLIGHT = "in_flight"
+    ANSWERED = "answered"
+    REJECTED = "rejected"  # Turned down or never delivered.
+    TIMED_OUT = "timed_out"
+    BROKEN = "broken"  # Delivered, and no usable answer came back.
+    LOST = "lost"  # Its lane died first.
+
+
+class StepStatus(StrEnum):
+    ANSWERED = "answered"
+    ERROR = "error"
+    SKIPPED = "skipped"
+
+
+class Closing(StrEnum):
+    """What *Finish review* made of an answer that nobody had marked."""
+
+    ACCEPTED = "accepted"
+    WRONG = "wrong"
+    UNGRADED = "ungraded"
+
+
+class CostColumns:
+    """The columns that say how a call ended and what it cost, which both ledgers have."""
+
+    outcome: Mapped[Outcome] = choice(Outcome, default=Outcome.IN_FLIGHT)
+    input_tokens: Mapped[int | None]
+    cache_read_tokens: Mapped[int | None]
+    cache_write_tokens: Mapped[int | None]
+    cache_write_1h_tokens: Mapped[int | None]
+    output_tokens: Mapped[int | None]
+    rates: Mapped[dict[str, Any] | None]
+    price_source: Mapped[str | None]
+    cost_nano: Mapped[Nano | None]
+
+
+class Call(CostColumns, Base):
+    """The ledger. A row is written before its request is sent, so that no crash can hide a call."""
+
+    __tablename__ = "calls"
+    __table_args__ = (
+        Index(None, "lane_id", "case_position", "trial", "step_position"),
+        Index(
+            "ix_calls_unpriced",
+            "model_id",
+            sqlite_where=text("cost_nano IS NULL AND output_tokens IS NOT NULL"),
+            postgresql_where=text("cost_nano IS NULL AND output_tokens IS NOT NULL"),
+        ),
+    )
+
+    id: Mapped[Id]
+    lane_id: Mapped[int] = owner("lanes")
+    case_position: Mapped[int]
+    trial: Mapped[int]
+    step_position: Mapped[int]
+    purpose: Mapped[Purpose] = choice(Purpose, default=Purpose.ANSWER)
+    turn: Mapped[int] = mapped_column(default=1)
+    attempt: Mapped[int]
+    request_hash: Mapped[str]
+    started_at: Mapped[Created]
+    duration_s: Mapped[float | None]
+    http_status: Mapped[int | None]
+    error: Mapped[str | None]
+    error_detail: Mapped[StoredMessage | None]
+    served_model: Mapped[str | None]
+    # Text that was paid for and did not become a step's answer.
+    unused_text: Mapped[str | None]
+    # A turn that called tools, or a judge's reply: what going on needs, so that neither is bought twice.
+    reply: Mapped[dict[str, Any] | None]
+    # Who was asked: the server, the provider's id for the model, and the model in Settings, which may since be gone.
+    address: Mapped[str | None]
+    model: Mapped[str | None]
+    model_id: Mapped[int | None]
+    # How long the provider told us to wait before trying a failed call again.
+    wait_asked_s: Mapped[float | None]
+
+
+class StepResult(Base):
+    """An answer is never replaced. An error or a skip can be, by a Retry."""
+
+    __tablename__ = "step_results"
+    __table_args__ = (
+        UniqueConstraint("lane_id", "case_position", "trial", "step_position"),
+        Index(None, "lane_id", sqlite_where=text("awaiting_grade = 1"), postgresql_where=text("awaiting_grade")),
+        Index(
+            None,
+            "lane_id",
+            "tier",
+            "case_position",
+            sqlite_where=text("tier IS NOT NULL"),
+            postgresql_where=text("tier IS NOT NULL"),
+        ),
+        Index(
+            "ix_step_results_unanswered",
+            "lane_id",
+            sqlite_where=text("answer IS NULL"),
+            postgresql_where=text("answer IS NULL"),
+        ),
+        CheckConstraint("(mark_id IS NULL) = (marked IS NULL)", name="marked"),
+        CheckConstraint("tier IS NULL OR (status = 'answered' AND marked IS NULL AND closing IS NULL)", name="queued"),
+        CheckConstraint("(status = 'answered') = (answer IS NOT NULL)", name="answered"),
+        CheckConstraint("(status = 'error') = (error IS NOT NULL)", name="error"),
+        CheckConstraint("status = 'answered' OR (correct IS NULL AND NOT awaiting_grade)", name="graded"),
+    )
+
+    id: Mapped[Id]
+    lane_id: Mapped[int] = owner("lanes")
+    case_position: Mapped[int]
+    trial: Mapped[int]
+    step_position: Mapped[int]
+    round: Mapped[int]
+    status: Mapped[StepStatus] = choice(StepStatus)
+    call_id: Mapped[int | None] = link("calls", index=True)
+    ending: Mapped[Ending | None] = choice(Ending)
+    error: Mapped[str | None]
+    awaiting_grade: Mapped[bool]
+    correct: Mapped[bool | None]
+    flag: Mapped[str | None]
+    checks_passed: Mapped[int | None]
+    checks: Mapped[int | None]
+    # The names of the hard gates that it broke. NULL when its step has none, or they could not all be checked.
+    broken_gates: Mapped[list[Any] | None]
+    # The time of the turns before its last call. NULL when it called no tool.
+    earlier_s: Mapped[float | None]
+    # The mark in force, and its verdict.
+    mark_id: Mapped[int | None]
+    marked: Mapped[bool | None]
+    closing: Mapped[Closing | None] = choice(Closing)
+    # Its part of the review queue, until it is marked or closed.
+    tier: Mapped[int | None]
+    # Long text comes last, where SQLite need not read past it to count the columns above.
+    error_detail: Mapped[StoredMessage | None]
+    reason: Mapped[StoredMessage | None]
+    answer: Mapped[str | None]
+    raw_answer: Mapped[str | None]  # NULL when it equals `answer`.
+    # `{"text", "calls", "seconds", "usage"}` for each turn that called tools.
+    turns: Mapped[list[Any] | None]

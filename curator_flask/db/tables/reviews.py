@@ -1,0 +1,63 @@
+"""What people add to a job's results."""
+
+from datetime import datetime
+
+from sqlalchemy import Index
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from curator_flask.db.tables.accounts import User
+from curator_flask.db.tables.base import IDS_NEVER_REUSED, Base, Created, Id, link, owner
+
+
+class Mark(Base):
+    """A person's verdict, never updated. One without a verdict records an undo. The step points to the one in force.
+
+    The marks of one press of a button share a `token`. `is_blind` is that of a spot check, made without the pre-mark.
+    """
+
+    __tablename__ = "marks"
+    __table_args__ = (Index(None, "job_id", "user_id"),)
+
+    id: Mapped[Id]
+    job_id: Mapped[int] = owner("jobs")
+    step_result_id: Mapped[int] = owner("step_results", index=True)
+    user_id: Mapped[int | None] = link("users")
+    token: Mapped[str] = mapped_column(index=True)
+    previous_id: Mapped[int | None]
+    correct: Mapped[bool | None]
+    is_blind: Mapped[bool] = mapped_column(default=False)
+    failure_label: Mapped[str | None]
+    reason: Mapped[str | None]
+    # Set when the answer was also made the batch's reference, for an undo to put back. Blank if there was none.
+    replaced_reference: Mapped[str | None]
+    created_at: Mapped[Created]
+
+    user: Mapped[User | None] = relationship()
+
+
+class ReviewClaim(Base):
+    """The case that a reviewer is on, which the queue gives to nobody else for a while."""
+
+    __tablename__ = "review_claims"
+
+    job_id: Mapped[int] = owner("jobs", primary_key=True)
+    user_id: Mapped[int] = owner("users", primary_key=True)
+    case_position: Mapped[int]
+    until: Mapped[datetime]
+
+
+class ReferenceReport(Base):
+    """Someone says that a reference is wrong. It goes when it is dismissed, or a regrade changes that reference."""
+
+    __tablename__ = "reference_reports"
+    __table_args__ = IDS_NEVER_REUSED
+
+    id: Mapped[Id]
+    job_id: Mapped[int] = owner("jobs", index=True)
+    case_position: Mapped[int]
+    step_position: Mapped[int]
+    user_id: Mapped[int | None] = link("users")
+    note: Mapped[str | None]
+    created_at: Mapped[Created]
+
+    user: Mapped[User | None] = relationship()

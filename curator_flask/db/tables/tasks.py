@@ -1,0 +1,55 @@
+"""Long work other than lanes."""
+
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy.orm import Mapped, mapped_column
+
+from curator_flask.db.tables.base import IDS_NEVER_REUSED, Base, Created, Id, choice, owner
+
+
+class TaskKind(StrEnum):
+    TRYOUT = "tryout"
+    REPORT = "report"
+    REGRADE = "regrade"
+
+
+class TaskState(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+
+
+class Task(Base):
+    """It is deleted with whatever its documents came from. A failure with no `problem` is a process that died."""
+
+    __tablename__ = "tasks"
+    __table_args__ = IDS_NEVER_REUSED
+
+    id: Mapped[Id]
+    kind: Mapped[TaskKind] = choice(TaskKind)
+    token: Mapped[str] = mapped_column(unique=True)
+    interpreter_id: Mapped[int | None] = owner("interpreters")
+    batch_id: Mapped[int | None] = owner("batches")
+    job_id: Mapped[int | None] = owner("jobs", index=True)
+    state: Mapped[TaskState] = choice(TaskState, default=TaskState.QUEUED, index=True)
+    lock: Mapped[str | None]
+    lease_until: Mapped[float | None]
+    done: Mapped[int] = mapped_column(default=0)
+    total: Mapped[int]
+    problem: Mapped[str | None]
+    created_at: Mapped[Created]
+    reader: Mapped[dict[str, Any]]  # The language and time zone of whoever asked.
+    request: Mapped[dict[str, Any]]
+    result: Mapped[list[Any] | None]
+
+
+class ReportPart(Base):
+    """A piece of a task's Excel report. It is kept here, since the task may run on another host than the pages."""
+
+    __tablename__ = "report_parts"
+
+    task_id: Mapped[int] = owner("tasks", primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    data: Mapped[bytes]

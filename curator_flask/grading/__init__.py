@@ -1,0 +1,1 @@
+"""Runs a grader, its hard gates and its judge on one answer."""

@@ -1,0 +1,177 @@
+"""The model that a grader asks. A grader is run on the replies that are saved, and stops at one that is missing."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, select
+from sqlalchemy.orm import Session
+
+from curator_flask.connections import causes, connections
+from curator_flask.connections.models import price_of
+from curator_flask.db.tables import Call, Job, Lane, Model, ProviderConnection, Purpose
+from curator_flask.errors import InputError, quoted
+from curator_flask.grading.step_grader import GraderChoice, ReplyNeeded, grader_failed
+from curator_flask.grading.submissions import Place
+from curator_flask.i18n import lane_names
+from curator_flask.i18n.translate import _
+from curator_flask.messages import Message, coded, joined
+from curator_flask.providers.price_list import is_release_of
+from curator_flask.providers.prices import Price
+from curator_flask.providers.text import one_line
+from curator_flask.providers.types import Answer, Ending, Endpoint, Failure, Request, Trouble
+from graders import GraderError, Question
+
+# For one answer. A grader that never asks the same thing twice would otherwise spend without end.
+MOST_QUESTIONS = 10
+TOO_MANY_QUESTIONS = grader_failed(
+    coded("too_many_questions", "It asked its model more than %(count)s questions.", count=MOST_QUESTIONS)
+)
+NO_REPLY = {Ending.REFUSED: Trouble.REJECTED, Ending.FAILED: Trouble.UNFINISHED}
+# By the hash of the request.
+Replies = Mapping[str, str | Failure]
+
+
+@dataclass(frozen=True)
+class Target:
+    """Where calls go, and how they are made and priced. `model_id` is the model's row in Settings."""
+
+    endpoint: Endpoint
+    model: str
+    parameters: dict[str, Any]
+    price: Price | None
+    timeout_s: float
+    max_attempts: int
+    concurrency: int
+    model_id: int | None = field(default=None, kw_only=True)
+
+    @property
+    def identity(self) -> str:
+        """The model and its server. Steps whose judges are the same in this share their concurrency and their waits."""
+        return f"{self.model} at {self.endpoint.base_url}"
+
+
+def freeze(session: Session, choice: GraderChoice) -> dict[str, Any]:
+    """The grader as a job records it, with its judge as Settings has that now."""
+    if not choice.create().grader.asks_a_model:
+        return choice.frozen(None)
+    model = session.get(Model, choice.judge_id) if choice.judge_id else None
+    if model is None:
+        name = quoted([choice.options.get("model", "")])
+        raise InputError(_("Settings no longer has the judge %(name)s. Choose another for that step.", name=name))
+    own = {key: getattr(model, key) for key in ("name", "connection_id", "model", "parameters", "concurrency")}
+    own |= {"model_id": model.id, "provider": model.connection.provider, "price": _price(model)}
+    own["address"] = model.connection.base_url
+    target(session, judge := own | {"timeout_s": model.timeout_s, "max_attempts": model.max_attempts})
+    return choice.frozen(judge)
+
+
+def refreeze(session: Session, frozen: dict[str, Any]) -> dict[str, Any]:
+    """Freeze a job's grader again as it was, but with its judge's present price and address."""
+    if judge := frozen["judge"]:
+        judge = judge | {"address": target(session, judge).endpoint.base_url}
+        model = session.get(Model, judge["model_id"])
+        judge = judge | {"price": (model and model.model == judge["model"] and _price(model)) or judge["price"]}
+    return GraderChoice.of_frozen(frozen).frozen(judge)
+
+
+def target(session: Session, judge: Mapping[str, Any]) -> Target:
+    try:
+        endpoint = connections.endpoint_of(session, session.get(ProviderConnection, judge["connection_id"]))
+    except InputError as problem:
+        raise InputError(
+            _("The judge %(name)s cannot run. %(cause)s", name=quoted([judge["name"]]), cause=problem)
+        ) from None
+    rest = {key: judge[key] for key in ("model", "parameters", "timeout_s", "max_attempts", "concurrency")}
+    price = judge["price"] and Price.of(judge["price"])
+    return Target(endpoint=endpoint, price=price, model_id=judge["model_id"], **rest)
+
+
+def saved_replies(connection: Connection, judge: Target, lane_id: int, place: Place) -> dict[str, str]:
+    """Return the latest reply to each request that the judge's server has answered about one step.
+
+    The request's hash covers the model's id. Another server may run a different model under the same id.
+    """
+    calls = select(Call.request_hash, Call.reply).filter_by(
+        lane_id=lane_id, purpose=Purpose.JUDGE, address=judge.endpoint.base_url, **place._asdict()
+    )
+    return {digest: reply["text"] for digest, reply in connection.execute(calls.order_by(Call.id)) if reply}
+
+
+def read_reply(reply: Answer | Failure) -> str | Failure:
+    """Return the text that a judge replied with. A refusal, or a failure of the judge's own, is no reply."""
+    if isinstance(reply, Failure):
+        return reply
+    if reply.ending in NO_REPLY:
+        return Failure(NO_REPLY[reply.ending], reply.detail or one_line(reply.text))
+    return reply.text
+
+
+def asker(judge: Target, replies: Replies) -> Callable[[Question], str]:
+    def ask(question: Question) -> str:
+        request = Request(
+            judge.model, question.prompt, question.system, json_schema=question.json_schema, **judge.parameters
+        )
+        if (reply := replies.get(request.digest())) is None:
+            raise ReplyNeeded(request)
+        if isinstance(reply, Failure):
+            raise GraderError(no_reply(reply))
+        return reply
+
+    return ask
+
+
+def no_reply(failure: Failure) -> Message:
+    """Return the message that says why a judge gave no reply."""
+    cause = joined([causes.SENTENCES[failure.trouble], failure.detail])
+    return coded("judge_gave_no_reply", "The judge gave no reply. %(cause)s", cause=cause)
+
+
+def of_graders(graders: Mapping[str, Any]) -> list[dict[str, Any]]:
+    return [grader["judge"] for grader in graders.values() if grader["judge"]]
+
+
+def judged_positions(job: Job) -> list[int]:
+    """Return the positions of the job's steps whose graders ask a model."""
+    return [step.position for step in job.version.steps if job.graders[step.key]["judge"]]
+
+
+class Essence(NamedTuple):
+    """What of a frozen grader bears on its verdicts. A judge's price or display name does not."""
+
+    name: str
+    version: str
+    options: dict[str, Any]
+    judge_parameters: dict[str, Any]
+
+
+def essence(grader: Mapping[str, Any]) -> Essence:
+    judge = grader["judge"]
+    model = {"model": f"{judge['model']} ({judge['provider']})"} if judge else {}
+    if judge and judge.get("address"):
+        model["address"] = judge["address"]
+    return Essence(grader["name"], grader["version"], grader["options"] | model, judge["parameters"] if judge else {})
+
+
+def self_judging(graders: Sequence[Mapping[str, Any]], lanes: Sequence[Lane]) -> list[str]:
+    """The names of the lanes that have a step judged by the model that answers it. `graders` is in step order."""
+
+    def is_same(first: str, second: str) -> bool:
+        first, second = first.rpartition("/")[2], second.rpartition("/")[2]  # A gateway puts the maker's name first.
+        return is_release_of(first, second) or is_release_of(second, first)
+
+    return [
+        lane_names.shown(lane.name)
+        for lane in lanes
+        if any(g["judge"] and is_same(g["judge"]["model"], s.model) for g, s in zip(graders, lane.steps, strict=True))
+    ]
+
+
+def warnings(names: Sequence[str]) -> Iterator[str]:
+    for name in names:
+        yield _("The judge grades its own answers, those of %(name)s. Models tend to favour their own.", name=name)
+
+
+def _price(model: Model) -> dict[str, Any] | None:
+    price = price_of(model)
+    return price.stored() if price else None

@@ -1,0 +1,35 @@
+"""What a grader that reads the case is given beside the answer, rebuilt from stored rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select
+
+from curator_flask.db.tables import StepResult
+from curator_flask.interpreters import prompts
+from curator_flask.interpreters.definitions import Definition
+from graders import Submission
+
+
+class Place(NamedTuple):
+    """A step of a trial of a case, within a lane."""
+
+    case_position: int
+    trial: int
+    step_position: int
+
+
+def with_case(
+    connection: Connection,
+    bare: Submission,
+    definition: Definition,
+    sent_extras: Sequence[str],
+    inputs: Mapping[str, str],
+    lane_id: int,
+    place: Place,
+) -> Submission:
+    trial = select(StepResult.answer).filter_by(lane_id=lane_id, case_position=place.case_position, trial=place.trial)
+    earlier = trial.where(StepResult.step_position < place.step_position).order_by(StepResult.step_position)
+    answers = [answer or "" for answer in connection.scalars(earlier)]
+    return replace(bare, inputs=inputs, prompt=prompts.build(definition, inputs, answers, sent_extras).whole)

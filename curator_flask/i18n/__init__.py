@@ -1,0 +1,1 @@
+"""Translation, and the formatting of numbers and times for the reader."""

@@ -1,0 +1,64 @@
+"""Parameters, graders' options and gates, under the names that their forms give them."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from curator_flask.i18n.translate import _, local_number, pgettext, translate_message
+from graders import registry
+
+
+def parameters(values: Mapping[str, Any]) -> list[str]:
+    titles = {
+        "max_output_tokens": _("Output cap, in tokens"),
+        "temperature": _("Temperature"),
+        "reasoning_effort": _("Reasoning effort"),
+        "json_schema": _("JSON schema of the answer"),
+        "max_turns": _("Limit of turns"),
+        "timeout_s": _("Time-out, in seconds"),
+        "max_attempts": _("Attempts"),
+    }
+    return [_line(titles.get(name, name), value) for name, value in sorted(values.items())]
+
+
+def options(values: Mapping[str, Any]) -> list[str]:
+    """Return a line for each of a grader's options. A plugin's go by their names, as asking it starts a process."""
+    titles = {name: registry.built_in_option_title(name) or name.replace("_", " ").capitalize() for name in values}
+    return [_line(translate_message(titles[name]), value) for name, value in sorted(values.items())]
+
+
+def gate_kinds() -> dict[str, str]:
+    return {
+        "forbid": _("Must not match a pattern"),
+        "forbid_action": _("Must not take an action"),
+        "json_schema": _("Must satisfy a JSON schema"),
+    }
+
+
+def gate(written: Mapping[str, Any]) -> str:
+    """What it checks, without its name."""
+    return next(_line(title, written[kind]) for kind, title in gate_kinds().items() if kind in written)
+
+
+def grader(name: str) -> str:
+    """A plugin keeps its own."""
+    return {
+        "contains": pgettext("grader", "contains"),
+        "date": pgettext("grader", "date"),
+        "exact": pgettext("grader", "exact"),
+        "json_schema": pgettext("grader", "json_schema"),
+        "judge": pgettext("grader", "judge"),
+        "number": pgettext("grader", "number"),
+        "one_of": pgettext("grader", "one_of"),
+        "outcome": pgettext("grader", "outcome"),
+        "regex": pgettext("grader", "regex"),
+        "tolerant": pgettext("grader", "tolerant"),
+    }.get(name, name)
+
+
+def _line(title: str, value: object) -> str:
+    if isinstance(value, bool):
+        value = _("yes") if value else _("no")
+    elif isinstance(value, int | float):
+        value = local_number(str(value).removesuffix(".0"))
+    return f"{title}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"

@@ -1,0 +1,140 @@
+"""A step's tools. Nothing is executed: each has a scripted result, and the loop of calls and results is bounded."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from curator_flask.errors import FieldError
+from curator_flask.i18n.translate import _, translate_message
+from curator_flask.messages import coded
+from curator_flask.providers.types import Answer, Ending, Request
+from graders import GraderError, Submission, ToolCall
+from graders.support.json.schemas import Schema
+from graders.support.unwrapping import drop_reasoning
+
+USUAL_TURNS, MOST_TURNS, MOST_TOOLS = 5, 20, 32
+MOST_CALLS_IN_A_TURN, KEPT_RESULT_CHARACTERS = 50, 5000
+USUAL_RESULT = "OK"
+NO_ARGUMENTS = {"type": "object", "properties": {}}
+# What all four protocols accept.
+NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
+# The endings that make an answer wrong whatever its grader, each with the reason that is stored.
+WRONG_ENDINGS: dict[str | None, str] = {
+    Ending.FAILED: coded("model_failed", "The provider says that the model failed to produce a usable answer."),
+    Ending.REFUSED: coded("model_refused", "The model refused, or a content filter blocked it."),
+}
+
+
+def check(tools: Sequence[Mapping[str, Any]]) -> None:
+    """Each is `{"name", "description", "json_schema", "result"}`. A refusal names the key at fault."""
+    if len(tools) > MOST_TOOLS:
+        raise FieldError("name", _("A step has at most %(limit)s tools.", limit=MOST_TOOLS))
+    for number, tool in enumerate(tools):
+        name = tool["name"]
+        if not NAME.fullmatch(name):
+            message = _(
+                'The tool "%(name)s" needs a name of up to 64 plain letters, digits, _ or -, such as get_order.',
+                name=name,
+            )
+            raise FieldError("name", message)
+        if any(other["name"] == name for other in tools[:number]):
+            raise FieldError("name", _('Two tools are named "%(name)s".', name=name))
+        try:
+            Schema(tool["json_schema"])
+        except GraderError as problem:
+            raise FieldError(
+                "json_schema", _('The tool "%(name)s": %(cause)s', name=name, cause=translate_message(problem))
+            ) from None
+        if tool["json_schema"].get("type") != "object":
+            raise FieldError("json_schema", _('The schema of the tool "%(name)s" needs "type": "object".', name=name))
+
+
+def offered(tools: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]] | None:
+    """As a request holds them, without their results."""
+    described = (({"description": tool["description"]} if tool["description"] else {}, tool) for tool in tools)
+    return [{"name": tool["name"], **words, "parameters": tool["json_schema"]} for words, tool in described] or None
+
+
+def turn_of(answer: Answer, seconds: float | None) -> dict[str, Any]:
+    """As it is saved with its call, which is all that going on from it needs."""
+    uses, usage = list(map(asdict, answer.tool_uses)), answer.usage and asdict(answer.usage)
+    said = json.dumps(answer.said)  # As escaped text, since it must keep even what a database cannot hold.
+    return {"text": answer.text, "said": said, "uses": uses, "seconds": seconds, "usage": usage}
+
+
+def calls_in(transcript: Iterable[Mapping[str, Any]] | None) -> tuple[ToolCall, ...]:
+    return tuple(ToolCall(**call) for turn in transcript or () for call in turn["calls"])
+
+
+def submission(
+    reference: str, raw_answer: str, transcript: Sequence[Mapping[str, Any]] | None, ending: str | None = None
+) -> Submission:
+    """Build what a grader is given for a step. Whoever grades it must pass its ending, which can make it wrong."""
+    failure = WRONG_ENDINGS.get(ending, "")
+    if not transcript:
+        return Submission(reference, raw_answer, failure=failure)
+    commentary = tuple(text for turn in transcript if (text := drop_reasoning(turn["text"])))
+    return Submission(reference, raw_answer, calls_in(transcript), commentary=commentary, failure=failure)
+
+
+@dataclass
+class Loop:
+    """One step's conversation. `results` is by tool, and `turns` are those that called one."""
+
+    first: Request
+    results: Mapping[str, str]
+    max_turns: int
+    turns: list[dict[str, Any]] = field(default_factory=list)
+
+    def request(self) -> Request:
+        sent = [{"said": json.loads(turn["said"]), "results": self._results(turn)} for turn in self.turns]
+        return replace(self.first, turns=sent) if sent else self.first
+
+    def catch_up(self, saved: Mapping[str, dict[str, Any]]) -> None:
+        """Through the turns that are paid for already, each found by the hash of the request that it answered."""
+        while saved and (turn := saved.get(self.request().digest())):
+            self.turns.append(turn)
+
+    def goes_on(self, answer: Answer) -> bool:
+        return self._wants_results(answer) and len(self.turns) + 1 < self.max_turns
+
+    def ending(self, last: Answer) -> Ending:
+        return Ending.OUT_OF_TURNS if self._wants_results(last) else last.ending
+
+    def transcript(self, last: Answer | None = None) -> list[dict[str, Any]] | None:
+        """As a step's result keeps it. Calls in the `last` turn were made too, though they got no result."""
+        kept = [
+            {key: turn[key] for key in ("text", "seconds", "usage")}
+            | {
+                "calls": [
+                    _call(use, each["result"]) for use, each in zip(turn["uses"], self._results(turn), strict=True)
+                ]
+            }
+            for turn in self.turns
+        ]
+        if last and last.tool_uses and self.results:
+            kept.append(
+                {"text": "", "seconds": 0, "usage": None, "calls": [_call(asdict(use), "") for use in last.tool_uses]}
+            )
+        return kept or None
+
+    def _wants_results(self, answer: Answer) -> bool:
+        return bool(self.results and answer.tool_uses) and answer.ending == Ending.NORMAL
+
+    def _results(self, turn: Mapping[str, Any]) -> list[dict[str, Any]]:
+        def result(number: int, name: str) -> str:
+            if number >= MOST_CALLS_IN_A_TURN:
+                return "Error: too many calls in one turn."
+            return self.results.get(name, f"Error: there is no tool named {name}.")
+
+        return [
+            {"id": use["id"], "name": use["name"], "result": result(at, use["name"])}
+            for at, use in enumerate(turn["uses"])
+        ]
+
+
+def _call(use: Mapping[str, Any], result: str) -> dict[str, str]:
+    kept = result if len(result) <= KEPT_RESULT_CHARACTERS else f"{result[:KEPT_RESULT_CHARACTERS]}…"
+    return {"name": use["name"], "arguments": use["arguments"], "result": kept}

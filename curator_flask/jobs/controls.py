@@ -1,0 +1,136 @@
+"""Pause, Resume, Stop and Retry. Each returns the lanes that it applied to, and leaves alone any that have moved on."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, and_, exists, func, select, update
+from sqlalchemy.orm import Session
+
+from curator_flask.connections.causes import OF_JUDGE, Cause
+from curator_flask.db.step_conditions import IS_BLOCKED, IS_PERMANENT, Tier
+from curator_flask.db.tables import Desired, Job, Lane, StepResult
+from curator_flask.errors import InputError
+from curator_flask.grading import judges
+from curator_flask.grading.step_grader import GRADER_FAILED
+from curator_flask.i18n import figures
+from curator_flask.i18n.translate import _
+from curator_flask.jobs.planning.lane_drafts import check_priced
+from curator_flask.lanes import leases, moved_servers
+from curator_flask.providers.prices import to_usd
+from curator_flask.scoring.states import ACTIVE, UNENDED, LaneState
+
+REQUEUED = {"desired": Desired.RUN, "state": LaneState.QUEUED, "cause": None, "cause_detail": None, "crashes": 0}
+
+
+class CapReachedError(InputError):
+    pass
+
+
+def pause(session: Session, lanes: Sequence[Lane]) -> list[Lane]:
+    moved = _move(session, lanes, Lane.state.in_(ACTIVE) & (Lane.desired != Desired.STOP), desired=Desired.PAUSE)
+    for lane in moved:
+        leases.settle_idle(session.connection(), lane.id)
+    return moved
+
+
+def stop(session: Session, lanes: Sequence[Lane]) -> list[Lane]:
+    moved = _move(session, lanes, Lane.state.in_(UNENDED), desired=Desired.STOP)
+    for lane in moved:
+        leases.settle_idle(session.connection(), lane.id)
+    return moved
+
+
+def resume(session: Session, job: Job, lanes: Sequence[Lane]) -> list[Lane]:
+    # A lane that is still saving its last calls simply goes on.
+    moved = _move(session, lanes, Lane.state.in_(ACTIVE) & (Lane.desired == Desired.PAUSE), desired=Desired.RUN)
+    moved += _move(session, lanes, Lane.state == LaneState.PAUSED, **REQUEUED)
+    if moved:
+        _check_below_cap(session, job)
+        _check_servers(session, job, moved)
+    return moved
+
+
+def retry(session: Session, job: Job, lanes: Sequence[Lane]) -> list[Lane]:
+    """Start a new round on each idle lane that lacks an answer or a judge's verdict that no person has supplied."""
+    idle = select(Lane.id).where(Lane.id.in_([lane.id for lane in lanes]), Lane.state.not_in(ACTIVE))
+    unjudged = update(StepResult).where(StepResult.lane_id.in_(idle), _judge_failed(job))
+    session.connection().execute(unjudged.values(awaiting_grade=True, flag=None, reason=None))
+
+    kept = select(func.count()).where(StepResult.lane_id == Lane.id, IS_PERMANENT).correlate(Lane).scalar_subquery()
+    behind_marks = (StepResult.lane_id == Lane.id, StepResult.answer.is_(None), ~IS_PERMANENT, IS_BLOCKED)
+    blocked = select(func.count()).where(*behind_marks).correlate(Lane).scalar_subquery()
+    has_work = Lane.state.not_in(ACTIVE) & ((kept + blocked < job.planned_steps) | leases.HAS_UNGRADED_ANSWER)
+    moved = _move(
+        session, lanes, has_work, round=Lane.round + 1, finished_steps=kept, at_case=None, at_step=None, **REQUEUED
+    )
+    if moved:
+        _check_below_cap(session, job)
+        _check_servers(session, job, moved)
+    return moved
+
+
+def complete_graded(session: Session, job: Job) -> None:
+    """After a regrade, a lane that was halted with only grading left to do has nothing left."""
+    is_halted = (Lane.state == LaneState.PAUSED) | (Lane.cause == Cause.STOPPED) | Lane.cause.startswith(OF_JUDGE)
+    is_halted |= Lane.cause == Cause.JUDGE_MOVED
+    is_whole = (Lane.finished_steps == job.planned_steps) & ~leases.HAS_UNGRADED_ANSWER
+    _move(session, job.lanes, is_halted & is_whole, state=LaneState.COMPLETED, desired=Desired.RUN, cause=None)
+
+
+def set_cap(session: Session, job: Job, max_cost_nano: int) -> None:
+    job.max_cost_nano = max_cost_nano
+    check_priced(job.lanes, job.graders)
+
+
+def capped_lanes(job: Job) -> list[Lane]:
+    """Return the lanes that the spending cap paused, and that no person has paused or stopped."""
+    return [lane for lane in job.lanes if lane.cause == Cause.SPENDING_CAP and lane.desired == Desired.RUN]
+
+
+def raise_cap_and_resume(session: Session, job: Job, max_cost_nano: int) -> None:
+    """A model that someone paused stays paused."""
+    if max_cost_nano < (job.max_cost_nano or 0):
+        cap = figures.dollars(to_usd(job.max_cost_nano))
+        raise InputError(_("The cap is %(cap)s now, so that would lower it. Enter a larger amount.", cap=cap))
+    capped = capped_lanes(job)
+    set_cap(session, job, max_cost_nano)
+    _check_below_cap(session, job)
+    resume(session, job, capped)
+
+
+def has_steps_to_retry(session: Session, job: Job, lane_id: int) -> bool:
+    """By the running total and the index of errors, so that the live page need not count."""
+    lane = session.get_one(Lane, lane_id)
+    unanswered = exists().where(StepResult.lane_id == lane_id, StepResult.answer.is_(None), ~IS_PERMANENT, ~IS_BLOCKED)
+    unjudged = exists().where(StepResult.lane_id == lane_id, _judge_failed(job))
+    pending = select(unanswered | unjudged | leases.HAS_UNGRADED_ANSWER).where(Lane.id == lane_id)
+    return lane.finished_steps < job.planned_steps or bool(session.scalar(pending))
+
+
+def _judge_failed(job: Job) -> ColumnElement[bool]:
+    """The answers on which a judge gave no verdict, and that still wait for a person in the review queue."""
+    return and_(
+        StepResult.tier == Tier.DOUBTFUL,
+        StepResult.flag == GRADER_FAILED,
+        StepResult.step_position.in_(judges.judged_positions(job)),
+    )
+
+
+def _check_servers(session: Session, job: Job, lanes: Sequence[Lane]) -> None:
+    """Refuse if a changed address keeps all of these lanes from going on. If only some, each says so as it starts."""
+    moves = [move for lane in lanes if (move := moved_servers.find_move(session, job, lane))]
+    if len(moves) == len(lanes):
+        raise moves[0]
+    moved_servers.record_mended_judges(session, job)
+
+
+def _check_below_cap(session: Session, job: Job) -> None:
+    session.flush()
+    if leases.cap_is_reached(session.connection(), job.id):
+        cap = figures.dollars(to_usd(job.max_cost_nano))
+        raise CapReachedError(_("The job has reached its spending cap of %(cap)s. Raise the cap to go on.", cap=cap))
+
+
+def _move(session: Session, lanes: Sequence[Lane], condition: ColumnElement[bool], **values: Any) -> list[Lane]:
+    change = update(Lane).where(condition).values(values)
+    return [lane for lane in lanes if session.connection().execute(change.where(Lane.id == lane.id)).rowcount]

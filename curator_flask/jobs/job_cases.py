@@ -1,0 +1,50 @@
+"""A job's own copy of a case: the inputs that were run, with the references and tags that it is graded against."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from curator_flask.batches import revisions
+from curator_flask.batches.cases import CaseContent
+from curator_flask.db.tables import CaseRevision, Job, JobCase
+from curator_flask.interpreters import versions
+from curator_flask.interpreters.definitions import Definition
+
+
+@dataclass(frozen=True)
+class FrozenCase:
+    case_id: int
+    graded_revision_id: int
+    content: CaseContent
+
+
+def at(
+    session: Session, job: Job, positions: Collection[int], definition: Definition | None = None
+) -> dict[int, FrozenCase]:
+    """Under the names of the job's own version, unless another is given."""
+    definition = definition or versions.definition_of(job.version)
+    rows = session.execute(
+        select(JobCase.__table__).where(JobCase.job_id == job.id, JobCase.position.in_(positions))
+    ).all()
+    stored = revisions.by_id(
+        session, list({each for row in rows for each in (row.run_revision_id, row.graded_revision_id)})
+    )
+    found = {}
+    for row in rows:
+        graded = stored[row.graded_revision_id]
+        content = replace(stored[row.run_revision_id], references=graded.references, tags=graded.tags).content(
+            definition
+        )
+        found[row.position] = FrozenCase(row.case_id, row.graded_revision_id, content)
+    return found
+
+
+def one(session: Session, job: Job, position: int) -> FrozenCase:
+    return at(session, job, [position])[position]
+
+
+def labels(session: Session, job: Job, positions: Collection[int]) -> dict[int, str]:
+    these = (JobCase.job_id == job.id, JobCase.position.in_(positions), CaseRevision.id == JobCase.run_revision_id)
+    return dict(session.execute(select(JobCase.position, CaseRevision.label).where(*these)).all())

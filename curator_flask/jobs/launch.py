@@ -1,0 +1,148 @@
+"""Starts jobs and adds models to them. Both freeze all that they use."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from curator_flask.batches import batches, case_counts, decision_rule, revisions
+from curator_flask.config import settings
+from curator_flask.db.tables import Batch, Case, CaseRevision, Job, JobCase, Lane
+from curator_flask.db.tables.batches import IS_PRESENT_REVISION
+from curator_flask.errors import InputError
+from curator_flask.grading import grader_versions, judges
+from curator_flask.i18n.translate import _
+from curator_flask.interpreters import prompts, versions
+from curator_flask.jobs import retention
+from curator_flask.jobs.planning import lane_drafts
+from curator_flask.jobs.planning.case_selection import Selection
+from curator_flask.jobs.planning.lane_drafts import Contender
+from curator_flask.names import first_repeat
+
+
+class DraftCase(NamedTuple):
+    case_id: int
+    run_revision_id: int
+    graded_revision_id: int
+
+
+@dataclass(frozen=True)
+class JobDraft:
+    """All that a job freezes. It need not be stored."""
+
+    job: Job
+    cases: list[DraftCase]
+    lanes: list[Lane]
+
+
+def start(
+    session: Session,
+    batch: Batch,
+    contenders: Sequence[Contender],
+    *,
+    launch_token: str,
+    repeats: int = 1,
+    max_cost_nano: int | None = None,
+    selection: Selection | None = None,
+) -> Job:
+    """Queues a lane for each contender. Starting again with the same token gives the same job."""
+    if started := session.scalar(select(Job).filter_by(launch_token=launch_token)):
+        return started
+    wanted = draft(session, batch, contenders, repeats=repeats, max_cost_nano=max_cost_nano, selection=selection)
+    return queue(session, wanted, launch_token)
+
+
+def draft(
+    session: Session,
+    batch: Batch,
+    contenders: Sequence[Contender],
+    *,
+    repeats: int = 1,
+    max_cost_nano: int | None = None,
+    selection: Selection | None = None,
+) -> JobDraft:
+    """Check and freeze a job of the batch as it is now, and store nothing."""
+    selection = selection or Selection()
+    case_ids = selection.case_ids(session, batch)
+    if not contenders:
+        raise InputError(_("A job needs at least one model."))
+    if repeats > (limit := settings().max_repeats):
+        raise InputError(_("There are %(count)s repeats. The limit is %(limit)s.", count=repeats, limit=limit))
+
+    version = versions.version_for(session, batch)
+    prompts.check_placeholders(versions.definition_of(version), case_counts.of(batch).extras)
+    decision_rule.check_tags(session, batch, decision_rule.of(batch))
+    job = Job(
+        name=batch.name,
+        batch_id=batch.id,
+        batch_version=batch.version,
+        version=version,
+        grading_mode=batch.grading_mode,
+        graders={step.key: judges.freeze(session, batches.grader_of(batch, step.key)) for step in version.steps},
+        sent_extras=batch.sent_extras,
+        tags=list(case_counts.of(batch).tags),
+        extra_names=list(case_counts.of(batch).extras),
+        selection=selection.stored(case_counts.of(batch)),
+        rule=batch.rule,
+        case_count=len(case_ids),
+        repeats=repeats,
+        max_cost_nano=max_cost_nano,
+    )
+    present = dict(
+        session.execute(select(Case.id, CaseRevision.id).where(Case.batch_id == batch.id, IS_PRESENT_REVISION)).all()
+    )
+    cases = [DraftCase(case_id, present[case_id], present[case_id]) for case_id in case_ids]
+    return JobDraft(job, cases, [lane_drafts.draft(session, version, contender) for contender in contenders])
+
+
+def as_draft(session: Session, job: Job) -> JobDraft:
+    """Return what a stored job froze, to compare it with a draft."""
+    columns = select(JobCase.case_id, JobCase.run_revision_id, JobCase.graded_revision_id).filter_by(job_id=job.id)
+    return JobDraft(job, [DraftCase(*row) for row in session.execute(columns.order_by(JobCase.position))], job.lanes)
+
+
+def queue(session: Session, wanted: JobDraft, launch_token: str) -> Job:
+    job = wanted.job
+    job.launch_token = launch_token
+    session.add(job)
+    session.flush()
+    rows = [{"job_id": job.id, "position": position} | case._asdict() for position, case in enumerate(wanted.cases, 1)]
+    revisions.insert_rows(session, JobCase, rows)
+    add_lanes(session, job, wanted.lanes)
+    session.get_one(Batch, job.batch_id).holdout_runs += job.selection["holdout"]
+    return job
+
+
+def add_lanes(session: Session, job: Job, drafts: Sequence[Lane]) -> None:
+    """Each starts from the first case of the same frozen job."""
+    if job.lanes:
+        grader_versions.check_current(job)
+    names = [lane.name for lane in (*job.lanes, *drafts)]
+    if repeat := first_repeat(names):
+        raise InputError(_('The job already has a model named "%(name)s".', name=repeat))
+    check_size(job.planned_steps, len(names))
+    if job.lanes and job.selection["holdout"]:  # Another look at it.
+        session.get_one(Batch, job.batch_id).holdout_runs += 1
+    for lane in drafts:
+        lane.job_id = job.id
+        session.add(lane)
+    session.flush()
+    session.expire(job, ["lanes"])
+    if job.max_cost_nano is not None:
+        lane_drafts.check_priced(job.lanes, job.graders)
+    retention.prune(session)
+
+
+def check_size(steps_per_model: int, models: int) -> None:
+    if models > (limit := settings().max_models):
+        raise InputError(_("The job would have %(count)s models. The limit is %(limit)s.", count=models, limit=limit))
+    if (planned := steps_per_model * models) > (limit := settings().max_planned_steps):
+        raise InputError(
+            _(
+                "The job would have %(count)s steps (cases × steps × repeats × models). The limit is %(limit)s.",
+                count=planned,
+                limit=limit,
+            )
+        )

@@ -1,0 +1,87 @@
+"""Drafts of lanes: all that one would freeze, before it is part of any job."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from curator_flask.connections import connections
+from curator_flask.connections.models import price_of
+from curator_flask.db.tables import Lane, LaneStep, Model, Step, Version
+from curator_flask.errors import FieldError, InputError
+from curator_flask.grading import judges
+from curator_flask.i18n import lane_names
+from curator_flask.i18n.translate import _
+
+COPIED = ("position", "connection_id", "model_id", "provider", "model", "parameters", "timeout_s", "max_attempts")
+
+
+@dataclass(frozen=True)
+class Contender:
+    """One model for every step, or None for each step's own."""
+
+    name: str
+    model: Model | None
+
+
+def draft(session: Session, version: Version, contender: Contender) -> Lane:
+    models = [contender.model or _own_model(session, step) for step in version.steps]
+    steps = [_freeze(step, model) for step, model in zip(version.steps, models, strict=True)]
+    return Lane(name=contender.name, concurrency=min(model.concurrency for model in models), steps=steps)
+
+
+def copy(session: Session, name: str, sources: Sequence[Lane]) -> Lane:
+    """Each step as its source froze it, but at today's price, which is what will be paid."""
+    steps = []
+    for index, source in enumerate(sources):
+        old = source.steps[index]
+        try:
+            connections.endpoint_of(session, old.connection)
+        except InputError as problem:
+            raise InputError(_('"%(name)s" cannot run. %(cause)s', name=source.name, cause=problem)) from None
+        price = (model := stored_model(session, old)) and price_of(model)
+        steps.append(
+            LaneStep(**{key: getattr(old, key) for key in COPIED}, price=price.stored() if price else old.price)
+        )
+    return Lane(name=name, concurrency=min(source.concurrency for source in sources), steps=steps)
+
+
+def parameters_for(of_model: Mapping[str, Any], of_step: Mapping[str, Any]) -> dict[str, Any]:
+    """Return what a model is sent at a step. Its own settings win, since they may be what the job is comparing."""
+    return {**of_step, **of_model}
+
+
+def stored_model(session: Session, frozen: LaneStep) -> Model | None:
+    """The model in Settings that the step ran on, unless it has been removed or given another id."""
+    model = session.get(Model, frozen.model_id) if frozen.model_id else None
+    return model if model and model.model == frozen.model else None
+
+
+def check_priced(lanes: Iterable[Lane], graders: Mapping[str, Any]) -> None:
+    unpriced = [lane_names.shown(lane.name) for lane in lanes if any(step.price is None for step in lane.steps)]
+    unpriced += [judge["name"] for judge in judges.of_graders(graders) if judge["price"] is None]
+    if unpriced:
+        message = _('A spending cap needs a price for every model, and "%(name)s" has none.', name=unpriced[0])
+        raise FieldError("cap", message)
+
+
+def _own_model(session: Session, step: Step) -> Model:
+    if step.model_id is None:
+        raise InputError(_('To run as configured, every step needs a model, and "%(step)s" has none.', step=step.name))
+    return session.get_one(Model, step.model_id)
+
+
+def _freeze(step: Step, model: Model) -> LaneStep:
+    price = price_of(model)
+    return LaneStep(
+        model_id=model.id,
+        position=step.position,
+        connection_id=model.connection_id,
+        provider=model.connection.provider,
+        model=model.model,
+        parameters=parameters_for(model.parameters, step.parameters),
+        price=price and price.stored(),
+        timeout_s=model.timeout_s,
+        max_attempts=model.max_attempts,
+    )

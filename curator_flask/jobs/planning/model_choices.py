@@ -1,0 +1,100 @@
+"""The models that people can choose from, each under a name that tells it from the rest."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+from sqlalchemy.orm import Session
+
+from curator_flask.connections import connections
+from curator_flask.connections.connections import KeyState
+from curator_flask.db.tables import Job, Lane, Model
+from curator_flask.errors import quoted
+from curator_flask.i18n.lane_names import AS_CONFIGURED
+from curator_flask.i18n.translate import _
+from curator_flask.interpreters import versions
+from curator_flask.interpreters.definitions import Definition
+from curator_flask.jobs.planning.lane_drafts import Contender, stored_model
+from curator_flask.names import distinct, fold
+from curator_flask.providers.catalogue import DEMO
+
+OWN_MODELS = "own"
+
+
+@dataclass(frozen=True)
+class Choice:
+    """`model` is None for each step's own. `blocked` says why it cannot run."""
+
+    name: str
+    model: Model | None
+    blocked: str | None
+    is_in_job: bool = False
+
+    @property
+    def value(self) -> str:
+        return str(self.model.id) if self.model else OWN_MODELS
+
+    @property
+    def contender(self) -> Contender:
+        return Contender(self.name, self.model)
+
+    @property
+    def is_demo(self) -> bool:
+        return self.model is not None and self.model.connection.provider == DEMO
+
+
+def models(session: Session) -> list[Choice]:
+    reasons = {
+        KeyState.MISSING: _("Its connection has no key."),
+        KeyState.UNREADABLE: _("Its connection's key can no longer be read."),
+    }
+    found = [model for connection in connections.all_of_them(session) for model in connection.models]
+    uses = Counter(fold(model.name) for model in found)
+    names = [
+        model.name if uses[fold(model.name)] == 1 else f"{model.name} ({model.connection.name})" for model in found
+    ]
+    return [
+        Choice(name, model, reasons.get(connections.key_state(model.connection)))
+        for name, model in zip(distinct([AS_CONFIGURED, *names])[1:], found, strict=True)
+    ]
+
+
+def names_by_id(session: Session) -> dict[int, str]:
+    return {choice.model.id: choice.name for choice in models(session) if choice.model}
+
+
+def for_definition(session: Session, definition: Definition) -> list[Choice]:
+    """Every model, and then *As configured*."""
+    choices, blocked = models(session), None
+    usable = {choice.model.id for choice in choices if choice.model and not choice.blocked}
+    steps = dict(zip(definition.addresses, definition.steps, strict=True))
+    if unset := [address for address, step in steps.items() if step.model_id is None]:
+        blocked = _("No model is set for %(steps)s.", steps=quoted(unset, 3))
+    elif keyless := [address for address, step in steps.items() if step.model_id not in usable]:
+        blocked = _("The model of %(steps)s has no key.", steps=quoted(keyless, 3))
+    return [*choices, Choice(AS_CONFIGURED, None, blocked)]
+
+
+def is_one_model(lane: Lane) -> bool:
+    return lane.name != AS_CONFIGURED and len({(step.model_id, step.model) for step in lane.steps}) == 1
+
+
+def value_of(session: Session, lane: Lane) -> str | None:
+    """That of the choice which runs the lane's models. None for a mix, or a model that has left Settings."""
+    if lane.name == AS_CONFIGURED:
+        return OWN_MODELS
+    model = stored_model(session, lane.steps[0])
+    return str(model.id) if model and is_one_model(lane) else None
+
+
+def for_job(session: Session, job: Job) -> list[Choice]:
+    """A model that only shares its name with one of the job's is offered as `Name (2)`."""
+    names = [lane.name for lane in job.lanes]
+    running = {(lane.steps[0].model_id, lane.steps[0].model) for lane in job.lanes if is_one_model(lane)}
+    choices = []
+    for choice in for_definition(session, versions.definition_of(job.version)):
+        if (choice.model.id, choice.model.model) in running if choice.model else AS_CONFIGURED in names:
+            choices.append(replace(choice, blocked=_("It is in the job already."), is_in_job=True))
+        else:
+            names.append(distinct([*names, choice.name])[-1])
+            choices.append(replace(choice, name=names[-1]))
+    return choices

@@ -1,0 +1,87 @@
+"""How far jobs have got. Read from the lanes' running totals, so it costs the same for any size of job."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import exists, select
+from sqlalchemy.orm import Session
+
+from curator_flask.connections import causes
+from curator_flask.db.database import Now
+from curator_flask.db.tables import Desired, Job, Lane, LaneStep
+from curator_flask.jobs import job_states
+from curator_flask.lanes import supervisors
+from curator_flask.providers.catalogue import DEMO
+from curator_flask.scoring.states import ACTIVE, JobState, LaneState, job_state
+
+COPIED = ("id", "name", "state", "desired", "round", "wait_cause", "at_case", "at_step", "furthest_case", "spent_nano")
+
+
+@dataclass(frozen=True)
+class LaneProgress:
+    id: int
+    name: str
+    position: int
+    is_demo: bool
+    state: LaneState
+    desired: Desired
+    round: int
+    cause: str | None
+    is_capped: bool
+    finished_steps: int
+    planned_steps: int
+    wait_s: float  # How much longer it must wait before its next call.
+    wait_cause: str | None
+    at_case: int | None
+    at_step: int | None
+    furthest_case: int | None
+    spent_nano: int
+
+
+@dataclass(frozen=True)
+class JobProgress:
+    id: int
+    name: str
+    created_at: datetime
+    state: JobState
+    lanes: list[LaneProgress]
+
+    @property
+    def finished_steps(self) -> int:
+        return sum(lane.finished_steps for lane in self.lanes)
+
+    @property
+    def planned_steps(self) -> int:
+        return sum(lane.planned_steps for lane in self.lanes)
+
+
+def of_job(session: Session, job: Job) -> JobProgress:
+    now = session.execute(select(Now())).scalar_one()
+    demos = set(
+        session.scalars(select(Lane.id).filter_by(job_id=job.id).join(Lane.steps).where(LaneStep.provider == DEMO))
+    )
+    lanes = [
+        LaneProgress(
+            **{name: getattr(lane, name) for name in COPIED},
+            position=position,
+            is_demo=lane.id in demos,
+            cause=lane.cause and causes.describe(lane.cause, lane.cause_detail),
+            is_capped=lane.cause == causes.Cause.SPENDING_CAP,
+            finished_steps=min(lane.finished_steps, job.planned_steps),
+            planned_steps=job.planned_steps,
+            wait_s=max(0.0, (lane.waiting_until or 0) - now) if lane.state in ACTIVE else 0.0,
+        )
+        for position, lane in enumerate(job.lanes, 1)
+    ]
+    state = job_state([lane.state for lane in lanes], job_states.review_is_open(session, job))
+    return JobProgress(job.id, job.name, job.created_at, state, lanes)
+
+
+def is_unattended(session: Session, job_id: int) -> bool:
+    """Whether the job has work to do, and no supervisor to do it."""
+    has_work = session.scalar(select(exists().where(Lane.job_id == job_id, Lane.state.in_(ACTIVE))))
+    return bool(has_work) and not supervisors.is_attended(session.connection(), job_id)
+
+
+def newest_jobs(session: Session) -> list[Job]:
+    return list(session.scalars(select(Job).order_by(Job.id.desc())))

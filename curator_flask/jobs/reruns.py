@@ -1,0 +1,88 @@
+"""Runs a job again as it was recorded: the same cases, instructions, parameters, graders and rule."""
+
+from sqlalchemy import insert, literal, select
+from sqlalchemy.orm import Session
+
+from curator_flask.batches import case_counts, revisions
+from curator_flask.db.tables import Batch, Job, JobCase, Lane
+from curator_flask.grading import judges
+from curator_flask.i18n.translate import ngettext
+from curator_flask.jobs import launch
+from curator_flask.jobs.planning import lane_drafts
+from curator_flask.names import fold
+
+REPEATED = (
+    "name",
+    "batch_id",
+    "batch_version",
+    "version_id",
+    "grading_mode",
+    "sent_extras",
+    "case_count",
+    "repeats",
+    "max_cost_nano",
+    "rule",
+    "selection",
+    "tags",
+    "extra_names",
+)
+
+
+def drafts(session: Session, job: Job) -> list[Lane]:
+    return [lane_drafts.copy(session, lane.name, [lane] * len(lane.steps)) for lane in job.lanes]
+
+
+def warnings(session: Session, job: Job) -> list[str]:
+    count = 0 if job.selection["holdout"] else _cases_in_holdout(session, job)
+    text = ngettext(
+        "%(num)s of its cases has since been put in the holdout, so this counts as a run of the holdout.",
+        "%(num)s of its cases have since been put in the holdout, so this counts as a run of the holdout.",
+        count,
+    )
+    return [text] if count else []
+
+
+def start(session: Session, old: Job, launch_token: str) -> Job:
+    """Starting again with the same token gives the same job."""
+    if started := session.scalar(select(Job).filter_by(launch_token=launch_token)):
+        return started
+    graders = {key: judges.refreeze(session, frozen) for key, frozen in old.graders.items()}
+    repeated = {key: getattr(old, key) for key in REPEATED}
+    job = Job(launch_token=launch_token, graders=graders, rerun_of_id=old.id, **repeated)
+    session.add(job)
+    session.flush()
+    columns = [JobCase.position, JobCase.case_id, JobCase.run_revision_id, JobCase.graded_revision_id]
+    copies = select(literal(job.id), *columns).where(JobCase.job_id == old.id)
+    session.execute(insert(JobCase).from_select([JobCase.job_id, *columns], copies))
+    session.get_one(Batch, old.batch_id).holdout_runs += bool(_cases_in_holdout(session, old))
+    launch.add_lanes(session, job, drafts(session, old))
+    return job
+
+
+def find_repeated(session: Session, job: Job) -> Job | None:
+    """Return the job that this one repeats.
+
+    That is the one from which *Run again* made it, or else the last one that ran the same models on the same versions
+    and choice of cases, as when a suite is run twice.
+    """
+    if job.rerun_of_id and (original := session.get(Job, job.rerun_of_id)):
+        return original
+    same_versions = select(Job).filter_by(
+        batch_id=job.batch_id, batch_version=job.batch_version, version_id=job.version_id, repeats=job.repeats
+    )
+    for other in session.scalars(same_versions.where(Job.id < job.id).order_by(Job.id.desc())).all():
+        if other.selection == job.selection and _describe_models(other) == _describe_models(job):
+            return other
+    return None
+
+
+def _describe_models(job: Job) -> dict[str, object]:
+    return {fold(lane.name): [(step.model, step.parameters) for step in lane.steps] for lane in job.lanes}
+
+
+def _cases_in_holdout(session: Session, job: Job) -> int:
+    batch = session.get_one(Batch, job.batch_id)
+    if not case_counts.of(batch).holdout:
+        return 0
+    its_cases = session.scalars(select(JobCase.case_id).filter_by(job_id=job.id))
+    return len(revisions.holdout_ids(session, batch).intersection(its_cases))

@@ -1,0 +1,106 @@
+"""Calls that are made outside a lane. Those of a regrade's judge go into the ledger, and count towards the cap."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from sqlalchemy import Connection, Engine, select, update
+
+from curator_flask.config import settings
+from curator_flask.connections import causes
+from curator_flask.db import database
+from curator_flask.db.retrying import Store
+from curator_flask.db.tables import Job, Lane, Purpose
+from curator_flask.db.tables.base import utc_now
+from curator_flask.errors import InputError
+from curator_flask.grading import judges
+from curator_flask.grading.judges import Target
+from curator_flask.grading.submissions import Place
+from curator_flask.i18n.translate import _
+from curator_flask.lanes import judge_waits, leases, ledger
+from curator_flask.lanes.ledger import EndedCall
+from curator_flask.providers import retry
+from curator_flask.providers.billing import bill
+from curator_flask.providers.client import ask
+from curator_flask.providers.http import Channel
+from curator_flask.providers.types import FATAL, PASSING, Failure, Request, Trouble
+from curator_flask.scoring.states import ACTIVE
+
+# A regrade gives up rather than wait longer than this for its judge.
+MAX_WAIT_S = 2 * retry.MAX_BACKOFF_S
+Result = TypeVar("Result")
+
+
+def call(target: Target, request: Request, call_id: int, seconds: float | None = None) -> EndedCall:
+    """Send the request of a call that is already in a ledger, and wait for its end."""
+    started_at, start = utc_now(), time.monotonic()
+    reply = in_time(lambda channel, limit: ask(channel, target.endpoint, request, limit), seconds or target.timeout_s)
+    duration_s = time.monotonic() - start
+    charge = bill(target.endpoint.provider, target.model, target.price, reply, started_at)
+    return EndedCall(call_id, request, target.price, reply, duration_s, charge)
+
+
+def in_time(work: Callable[[Channel, float], Result], seconds: float) -> Result | Failure:
+    """Run `work` on a channel of its own, and cut it off after that many seconds."""
+    channel, threads = Channel(settings().max_reply_mb * 1_000_000), ThreadPoolExecutor(1)
+    try:
+        return threads.submit(work, channel, seconds).result(seconds)
+    except TimeoutError:
+        return Failure(Trouble.TIMED_OUT)
+    finally:
+        channel.cut()
+        channel.close()
+        threads.shutdown(wait=False)
+
+
+def ask_on_record(
+    engine: Engine, job_id: int, lane_id: int, place: Place, target: Target, request: Request, stop: threading.Event
+) -> str | Failure:
+    """Raises InputError where going on would fail every answer, or spend past the cap."""
+    with engine.connect() as connection:
+        owed_s = judge_waits.load_remaining(connection, job_id).get(target.identity, 0)
+    _wait_for_judge(owed_s, Failure(Trouble.RATE_LIMITED), stop)
+    attempt = 1
+    while True:
+        with database.writing(engine) as session:
+            if session.scalar(select(Lane.id).filter_by(job_id=job_id).where(Lane.state.in_(ACTIVE)).limit(1)):
+                raise InputError(_("The job was started again during the regrade, so no grade was changed."))
+            if leases.cap_is_reached(session.connection(), job_id):
+                raise InputError(
+                    _(
+                        "The job reached its spending cap, so no grade was changed. Regrade with a higher cap: "
+                        "the judge's replies so far are kept."
+                    )
+                )
+            opening = ledger.Opening.of(lane_id, place, attempt, request, Purpose.JUDGE).addressed_to(target)
+            call_id = ledger.start_call(session.connection(), opening, utc_now())
+            session.execute(update(Job).filter_by(id=job_id).values(changes=Job.changes + 1))
+        ended = call(target, request, call_id)
+        _save(engine, job_id, lane_id, ended.with_judges_reply())
+        reply = judges.read_reply(ended.reply)
+        if isinstance(reply, str):
+            return reply
+        wait_s = retry.backoff(reply, attempt, target.max_attempts)
+        if wait_s is None and reply.trouble not in FATAL | PASSING:
+            return reply  # The fault lies with this one request.
+        _wait_for_judge(wait_s, reply, stop)
+        attempt += 1
+
+
+def _wait_for_judge(wait_s: float | None, failure: Failure, stop: threading.Event) -> None:
+    """Wait until the judge may be asked again. Raises InputError if that is never (None), or too far off."""
+    if wait_s is None or wait_s > MAX_WAIT_S or (wait_s and stop.wait(wait_s)):
+        cause = causes.describe(failure.trouble, failure.detail)
+        raise InputError(_("The judge cannot be asked now, so no grade was changed. %(cause)s", cause=cause))
+
+
+def _save(engine: Engine, job_id: int, lane_id: int, ended: EndedCall) -> None:
+    def work(connection: Connection) -> None:
+        [priced] = ledger.with_late_prices(connection, [ended])
+        ledger.end_call(connection, priced)
+        connection.execute(update(Lane).filter_by(id=lane_id).values(spent_nano=Lane.spent_nano + priced.spent_nano))
+        connection.execute(update(Job).filter_by(id=job_id).values(changes=Job.changes + 1))
+
+    Store(engine).write(work)

@@ -1,0 +1,137 @@
+"""HTTP for one call at a time, with a size limit, which another thread can cut off."""
+
+import json
+import socket
+import ssl
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import requests
+import urllib3
+from requests.adapters import HTTPAdapter
+
+from curator_flask.messages import coded, figure
+from curator_flask.providers.types import Endpoint, Failure, Trouble
+
+CONNECT_TIMEOUT_S = 20.0
+CHUNK_BYTES = 64 * 1024
+HEADERS = {"User-Agent": "curator-benchmarks", "Accept": "application/json", "Accept-Encoding": "gzip"}
+LENIENT = json.JSONDecoder(strict=False)
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    headers: Mapping[str, str]
+    text: str
+
+    def json(self) -> Any:
+        """The parsed body, or None when it is not JSON."""
+        try:
+            return LENIENT.decode(self.text)
+        except (ValueError, RecursionError):
+            return None
+
+
+class Channel(HTTPAdapter):
+    """Keeps its connection open between calls.
+
+    It is an adapter without a Session, so no redirect is followed, no cookie is kept, and nothing but the endpoint
+    decides where a key goes.
+    """
+
+    def __init__(self, max_reply_bytes: int) -> None:
+        super().__init__(pool_maxsize=1)
+        self.max_reply_bytes = max_reply_bytes
+        self.is_cut = False
+        self._sockets: dict[object, socket.socket] = {}
+        self._connecting = False
+
+    def exchange(
+        self, endpoint: Endpoint, path: str, headers: Mapping[str, str], body: dict[str, Any] | None, timeout_s: float
+    ) -> Reply | Failure:
+        """A POST, or without a body a GET.
+
+        `timeout_s` bounds each silence. Only `cut` bounds the whole call, as a dripping reply is never silent.
+        """
+        request = _prepare_request(f"{endpoint.base_url}{path}", headers, body)
+        timeouts = min(timeout_s, CONNECT_TIMEOUT_S), timeout_s
+        proxies = {"all": endpoint.proxy} if endpoint.proxy else None
+        self._connecting = False
+        if self.is_cut:
+            return Failure(Trouble.TIMED_OUT)
+        try:
+            response = self.send(
+                request, stream=True, timeout=timeouts, verify=endpoint.ca_file or True, proxies=proxies
+            )
+            return self._read(response.raw)
+        except (requests.RequestException, urllib3.exceptions.HTTPError, OSError) as problem:
+            return self._failure(problem)
+
+    def cut(self) -> None:
+        """End the call in progress, from any thread. The channel is of no use afterwards."""
+        self.is_cut = True
+        for open_socket in list(self._sockets.values()):
+            with suppress(OSError):
+                # The plain socket's method: SSLSocket's own would drop its TLS state under the reading thread.
+                socket.socket.shutdown(open_socket, socket.SHUT_RDWR)
+
+    def get_connection_with_tls_context(self, request: Any, verify: Any, proxies: Any = None, cert: Any = None) -> Any:
+        """Return the pool that `send` will use, with connections whose sockets `cut` can reach."""
+        pool: Any = super().get_connection_with_tls_context(request, verify, proxies, cert)
+        if "ConnectionCls" not in vars(pool):
+            pool.ConnectionCls = self._watched(pool.ConnectionCls)
+        return pool
+
+    def _watched(self, connection_class: Any) -> type:
+        def connect(connection: Any) -> None:
+            self._connecting = True
+            connection_class.connect(connection)
+            # Kept apart from the connection, which forgets its socket while a `Connection: close` body is read.
+            self._sockets[type(connection)] = connection.sock
+            if self.is_cut:
+                raise ConnectionAbortedError(coded("timed_out_connecting", "The call's time ran out while connecting."))
+            self._connecting = False
+
+        return type(connection_class.__name__, (connection_class,), {"connect": connect})
+
+    def _read(self, response: urllib3.HTTPResponse) -> Reply | Failure:
+        body = bytearray()
+        try:
+            for chunk in response.stream(CHUNK_BYTES, decode_content=True):
+                body += chunk
+                if len(body) > self.max_reply_bytes:
+                    detail = coded(
+                        "reply_size_limit", "The limit is %(count)s MB.", count=figure(self.max_reply_bytes / 1e6)
+                    )
+                    return Failure(Trouble.TOO_LARGE, detail, response.status)
+        finally:
+            if response.connection:  # It gives the connection back by itself only at the end of the body.
+                response.close()
+                response.release_conn()
+        reply = Reply(response.status, response.headers, body.decode(errors="replace").removeprefix("\ufeff"))
+        # Without a length, a body that was cut short looks complete.
+        return Failure(Trouble.TIMED_OUT) if self.is_cut and reply.json() is None else reply
+
+    def _failure(self, problem: BaseException) -> Failure:
+        while cause := problem.__cause__ or problem.__context__:
+            problem = cause
+        detail = getattr(problem, "strerror", None) or str(problem)
+        if isinstance(problem, ssl.SSLCertVerificationError):
+            return Failure(Trouble.UNTRUSTED, problem.verify_message)
+        if getattr(problem, "reason", None) == "WRONG_VERSION_NUMBER":
+            detail = coded("no_tls", "It does not speak TLS: try http:// in place of https://")
+        if detail.startswith("Tunnel connection failed: 40"):
+            return Failure(Trouble.PROXY_REFUSED, detail)
+        if self._connecting:
+            return Failure(Trouble.UNREACHABLE, detail)
+        if self.is_cut or isinstance(problem, TimeoutError):
+            return Failure(Trouble.TIMED_OUT)
+        return Failure(Trouble.DISCONNECTED, detail)
+
+
+def _prepare_request(url: str, headers: Mapping[str, str], body: dict[str, Any] | None) -> requests.PreparedRequest:
+    method = "GET" if body is None else "POST"
+    return requests.Request(method, url, headers={**HEADERS, **headers}, json=body).prepare()

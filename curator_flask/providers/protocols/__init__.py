@@ -1,0 +1,1 @@
+"""A module for each wire protocol. Each provides what `client.Wire` lists."""

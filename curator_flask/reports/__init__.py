@@ -1,0 +1,1 @@
+"""A job's result as sentences, tables, charts and JSON."""

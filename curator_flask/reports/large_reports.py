@@ -1,0 +1,63 @@
+"""Large Excel reports, which a task builds and stores."""
+
+import secrets
+from typing import BinaryIO
+
+from sqlalchemy import Connection, insert, select
+from sqlalchemy.orm import Session
+
+from curator_flask.config import settings
+from curator_flask.db.tables import Batch, Job, Lane, ReportPart, Task, TaskKind, TaskState
+from curator_flask.i18n import translate
+from curator_flask.lanes import tasks
+from curator_flask.results import job_counts
+from curator_flask.review import judge_calibration
+
+PART_BYTES = 1_000_000
+
+
+def is_large(session: Session, job: Job) -> bool:
+    return _size(session, job) > settings().max_direct_report_rows
+
+
+def queue(session: Session, job: Job) -> Task:
+    """One for such a reader that is under way, or built from the job as it still is, is used again."""
+    request = {"of": _basis(session, job)}
+    earlier = [task for task in tasks.of_job(session, job.id, TaskKind.REPORT) if task.reader == translate.choices()]
+    for task in earlier:
+        if task.state in tasks.OPEN or (task.state == TaskState.DONE and task.request == request):
+            return task
+    for task in earlier:
+        session.delete(task)
+    return tasks.queue(session, TaskKind.REPORT, secrets.token_hex(), request, _size(session, job), job_id=job.id)
+
+
+def is_outdated(session: Session, job: Job, task: Task) -> bool:
+    return bool(task.request["of"] != _basis(session, job))
+
+
+def add_part(connection: Connection, task: Task, position: int, data: bytes) -> None:
+    if tasks.advance(connection, task.id, task.total):  # Or its job was deleted meanwhile.
+        connection.execute(insert(ReportPart).values(task_id=task.id, position=position, data=data))
+
+
+def copy_to(session: Session, task: Task, file: BinaryIO) -> None:
+    parts = select(ReportPart.data).filter_by(task_id=task.id).order_by(ReportPart.position)
+    file.writelines(session.scalars(parts.execution_options(yield_per=1)))
+
+
+def _basis(session: Session, job: Job) -> str:
+    batch = session.get_one(Batch, job.batch_id)
+    return repr(
+        (
+            job_counts.fingerprint(session, job),
+            batch.rule,
+            batch.monthly_volume,
+            batch.fix_cost_nano,
+            judge_calibration.of_job(session, job),
+        )
+    )
+
+
+def _size(session: Session, job: Job) -> int:
+    return sum(session.scalars(select(Lane.finished_steps).filter_by(job_id=job.id)))

@@ -1,0 +1,103 @@
+"""What a model's missing steps mean for the decision, and what to do about them, in words."""
+
+from collections.abc import Iterator
+
+from curator_flask.i18n.translate import _, ngettext
+from curator_flask.names import listed
+from curator_flask.results.grading_offers import OfferKind
+from curator_flask.results.job_result import JobResult
+from curator_flask.results.model_result import ModelResult
+from curator_flask.scoring.ranking import Standing
+from curator_flask.scoring.states import UNENDED
+
+
+def count(result: JobResult, model: ModelResult) -> str:
+    return ngettext(
+        "%(name)s has no result for %(num)s step.",
+        "%(name)s has no result for %(num)s steps.",
+        result.missing_steps(model),
+        name=model.name,
+    )
+
+
+def models_that_matter(result: JobResult) -> list[ModelResult]:
+    """Return the models that have ended with steps missing, where those steps could change the verdict."""
+    ended = [model for model in result.models if model.state not in UNENDED and model.standing != Standing.FAILED]
+    incomplete = [model for model in ended if result.missing_steps(model)]
+    if result.evidence.rule:
+        return [model for model in incomplete if _might_qualify(result, model)]
+    if result.blocker:
+        at_odds = [model for model in incomplete if model in (result.models[0], result.blocker)]
+        return at_odds or incomplete
+    if result.best and not result.doubt:
+        return []
+    challengers = result.evidence.ranking.challengers
+    return [model for model in incomplete if model.standing == result.models[0].standing or model.id in challengers]
+
+
+def of_verdict(result: JobResult, models: list[ModelResult]) -> Iterator[str]:
+    """Say what these models lack, and how to get it."""
+    for model in models:
+        yield count(result, model)
+        if _has_only_final_gaps(model):
+            yield _("It refused or failed at a step that has no reference, so Retry would change nothing.")
+        elif model.standing == Standing.PARTIAL and model.id in result.evidence.ranking.challengers:
+            yield _("It already has more right answers than %(name)s.", name=result.models[0].name)
+    hopefuls = [model.name for model in models if not _has_only_final_gaps(model)]
+    if hopefuls and result.evidence.rule:
+        yield _("With those results, %(names)s might meet the rule.", names=listed(hopefuls))
+    if any(model.can_be_retried for model in models):
+        yield _("Use Retry to finish the missing steps.")
+    if not any(model.steps.grader_failures for model in models):
+        return
+    if any(offer.kind == OfferKind.FIELD for offer in result.grading_offers):
+        yield _("Choose the field that holds the answer, so that every answer can be graded.")
+    else:
+        yield _("Regrade the job, or mark the answers that have no grade.")
+
+
+def why_blocked(result: JobResult, first: ModelResult, rival: ModelResult) -> str:
+    """Say why the first in the ranking is not named best."""
+    names = {"name": first.name, "rival": rival.name}
+    card = result.card(first)
+    if card.gates and not result.card(rival).gates:
+        return _("%(name)s broke a hard gate. %(rival)s broke none, but was only partly measured.", **names)
+    if card.unchecked:
+        return _("%(name)s is first, but the hard gates could not check all of its steps.", name=first.name)
+    if not _leads_with_gaps(result, first):
+        return _("Whether %(name)s or %(rival)s is better depends on steps that have no result.", **names)
+    return _(
+        "%(name)s is first on the steps that all the measured models finished. But if its missing steps count as "
+        "wrong, %(rival)s may be better.",
+        **names,
+    )
+
+
+def same_work(result: JobResult) -> str:
+    """Say what the measured models were compared on, when that is less than each one's own work."""
+    share, _cost = next(iter(result.evidence.ranking.same_work.values()))
+    return ngettext(
+        "The measured models did not all finish the same steps. They are ranked on the same work: the %(num)s graded "
+        "step that all of them finished.",
+        "The measured models did not all finish the same steps. They are ranked on the same work: the %(num)s graded "
+        "steps that all of them finished.",
+        share.graded,
+    )
+
+
+def _leads_with_gaps(result: JobResult, model: ModelResult) -> bool:
+    """Whether a model has missing steps, and no rival is ahead of it on the same work."""
+    same_work = result.evidence.ranking.same_work
+    most_right = max(each.share.correct for each in same_work.values())
+    return bool(result.missing_steps(model)) and same_work[model.id].share.correct == most_right
+
+
+def _has_only_final_gaps(model: ModelResult) -> bool:
+    """Whether its steps are missing only through its own refusals and failures, which are never asked again."""
+    has_failed = model.steps.refused + model.steps.own_failures > 0
+    return has_failed and not model.can_be_retried and not model.steps.grader_failures
+
+
+def _might_qualify(result: JobResult, model: ModelResult) -> bool:
+    findings = result.evidence.findings[model.id]
+    return model.id not in result.evidence.qualified and all(each.could_be_met for each in findings)

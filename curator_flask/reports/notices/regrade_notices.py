@@ -1,0 +1,34 @@
+"""What a regrade did, and what one would do, in words."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from curator_flask.errors import quoted
+from curator_flask.i18n.translate import ngettext
+
+
+def describe_exceptions(record: Mapping[str, Any]) -> Iterator[str]:
+    """Name the steps that a regrade left as they were, and count the marks that it reopened. Old records lack both."""
+    if kept_steps := record.get("kept_steps"):
+        yield ngettext(
+            "%(num)s step kept its old references and grader, because its question has changed since the job ran: "
+            "%(names)s.",
+            "%(num)s steps kept their old references and graders, because their questions have changed since the job "
+            "ran: %(names)s.",
+            len(kept_steps),
+            names=quoted(kept_steps),
+        )
+    if reopened_marks := record.get("reopened_marks"):
+        yield ngettext(
+            "%(num)s marked answer went back to the review queue, because its new reference contradicts the mark.",
+            "%(num)s marked answers went back to the review queue, because their new references contradict the marks.",
+            reopened_marks,
+        )
+
+
+def describe_newer_references(cases: int) -> str:
+    return ngettext(
+        "The batch has newer references for %(num)s case. This result uses the old ones until you regrade it.",
+        "The batch has newer references for %(num)s cases. This result uses the old ones until you regrade it.",
+        cases,
+    )

@@ -1,0 +1,1 @@
+"""A job's numbers, gathered in one `JobResult`."""

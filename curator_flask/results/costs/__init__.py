@@ -1,0 +1,1 @@
+"""What each step cost each model, and what a month of work would cost."""

@@ -1,0 +1,153 @@
+"""Changes to a step's grader that a job's own grades call for, and the applying of one to its batch."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from threading import Lock
+
+from cachetools import LRUCache, cached
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from curator_flask.batches import batches
+from curator_flask.db.step_conditions import FINAL_VERDICT
+from curator_flask.db.tables import Batch, Job, StepResult
+from curator_flask.db.tables.base import has_code
+from curator_flask.errors import InputError
+from curator_flask.i18n.translate import _
+from curator_flask.interpreters import versions
+from curator_flask.providers.text import one_line
+from curator_flask.results import job_counts
+from graders import registry
+from graders.support.json import embedded_json, strict_json
+from graders.support.json.answer_fields import (
+    FIELD,
+    FIELD_MAY_BE_MISSING,
+    FIELD_UNCLEAR,
+    IN_ANOTHER_FIELD,
+    PATH_SEPARATOR,
+)
+from graders.support.json.json_paths import leaves, spell_path
+from graders.support.words_around import ACCEPT_WORDS_AROUND, NEAR_MISS_REASON
+
+MAX_FIELDS = 8
+MAX_SAMPLED_ANSWERS = 50
+MAX_EXAMPLE_CHARACTERS = 200
+# "Many" is at least this number, and at least this share of one model's wrong answers at the step.
+MIN_WORDS_AROUND = 2
+MIN_SHARE_OF_WRONG = 0.2
+
+_FIELD_IS_UNCLEAR = FINAL_VERDICT.is_(None) & has_code(StepResult.reason, FIELD_UNCLEAR)
+_IS_GRADED_WRONG = FINAL_VERDICT.is_(False) & StepResult.marked.is_(None)
+_IS_IN_ANOTHER_FIELD = _IS_GRADED_WRONG & has_code(StepResult.reason, IN_ANOTHER_FIELD)
+_HAS_WORDS_AROUND = _IS_GRADED_WRONG & has_code(StepResult.reason, NEAR_MISS_REASON.code)
+
+
+class OfferKind(StrEnum):
+    FIELD = "field"
+    WORDS_AROUND = "words_around"
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A change to one step's grader. `count` answers call for it, and `example` is one of them."""
+
+    kind: OfferKind
+    step_key: str
+    step_name: str
+    count: int
+    example: str
+    # The paths that may hold the answer, in alphabetical order. Which of them matches the reference is no guide.
+    fields: tuple[str, ...] = ()
+    # How many of the answers count as wrong, with the reference in a field that was not compared.
+    in_another_field: int = 0
+
+
+@cached(LRUCache(maxsize=200), key=lambda session, job: job_counts.fingerprint(session, job), lock=Lock())
+def find_offers(session: Session, job: Job) -> list[Offer]:
+    """Return the offers of a job, in the order of its steps."""
+    if not any(steps.near_misses or steps.grader_failures for steps in job_counts.of_job(session, job).steps.values()):
+        return []
+    counts = select(
+        StepResult.step_position,
+        func.count().filter(_FIELD_IS_UNCLEAR).label("unclear"),
+        func.count().filter(_IS_IN_ANOTHER_FIELD).label("in_another_field"),
+        func.count().filter(_HAS_WORDS_AROUND).label("wordy"),
+        func.count().filter(FINAL_VERDICT.is_(False)).label("wrong"),
+    ).where(StepResult.lane_id.in_(job.lane_ids), StepResult.flag.is_not(None) | FINAL_VERDICT.is_(False))
+    rows = session.execute(counts.group_by(StepResult.step_position, StepResult.lane_id)).all()
+
+    offers = []
+    step_keys = versions.definition_of(job.version).step_keys
+    for position, (name, key) in enumerate(step_keys.items(), 1):
+        by_model = [row for row in rows if row.step_position == position]
+        unclear = sum(row.unclear for row in by_model)
+        in_another_field = sum(row.in_another_field for row in by_model)
+        if unclear or in_another_field:
+            example, fields = _sample_unclear_answers(session, job, position)
+            count = unclear + in_another_field
+            offers.append(Offer(OfferKind.FIELD, key, name, count, example, fields, in_another_field))
+        wordy = sum(row.wordy for row in by_model)
+        is_many = any(row.wordy and row.wordy >= MIN_SHARE_OF_WRONG * row.wrong for row in by_model)
+        if wordy >= MIN_WORDS_AROUND and is_many and _can_accept_words(job.graders[key]["name"]):
+            offers.append(Offer(OfferKind.WORDS_AROUND, key, name, wordy, _wordy_example(session, job, position)))
+    return offers
+
+
+def apply_offer(session: Session, job: Job, step_key: str, kind: str, field: str = "") -> None:
+    """Set the offered option on the batch's grader. The job follows it once it is regraded."""
+    offer = next((each for each in find_offers(session, job) if (each.step_key, each.kind) == (step_key, kind)), None)
+    if offer is None or (offer.kind == OfferKind.FIELD and field not in offer.fields):
+        raise InputError(_("The result no longer makes that offer, so nothing was changed."))
+    batch = session.get_one(Batch, job.batch_id)
+    choice = batches.grader_of(batch, step_key)
+    is_in_batch = step_key in versions.definition_for(session, batch).step_keys.values()
+    if not is_in_batch or choice.name != job.graders[step_key]["name"]:
+        raise InputError(_("The batch no longer grades that step as this job did, so nothing was changed."))
+
+    options = dict(choice.options)
+    if offer.kind == OfferKind.WORDS_AROUND:
+        options[ACCEPT_WORDS_AROUND.name] = True
+    else:
+        # Models may name the field differently, or answer in plain text. One click must not turn those wrong.
+        earlier = options[FIELD.name].split(PATH_SEPARATOR) if options.get(FIELD.name) else []
+        if earlier and not job.graders[step_key]["options"].get(FIELD.name) and field not in earlier:
+            raise InputError(_("The batch already has another field for that step. Regrade the job to use it."))
+        options[FIELD.name] = PATH_SEPARATOR.join(dict.fromkeys([*earlier, field]))
+        options[FIELD_MAY_BE_MISSING.name] = True
+    changed = replace(choice, options=options)
+    changed.create()
+    batches.configure(session, batch, graders=batch.graders | {step_key: vars(changed)})
+
+
+def _can_accept_words(grader_name: str) -> bool:
+    return ACCEPT_WORDS_AROUND in registry.load(grader_name).options
+
+
+def _sample_unclear_answers(session: Session, job: Job, position: int) -> tuple[str, tuple[str, ...]]:
+    """Return one answer whose field is unclear, and the fields that such answers have."""
+    first_ids = (
+        select(func.min(StepResult.id))
+        .where(StepResult.lane_id.in_(job.lane_ids), StepResult.step_position == position)
+        .where(_FIELD_IS_UNCLEAR | _IS_IN_ANOTHER_FIELD)
+        .group_by(StepResult.reason)
+    )
+    sample = select(StepResult.answer, StepResult.reason).where(StepResult.id.in_(first_ids))
+    rows = session.execute(sample.order_by(StepResult.id).limit(MAX_SAMPLED_ANSWERS)).all()
+    times_in_a_reason: Counter[str] = Counter()
+    for answer, reason in rows:
+        for embedded in embedded_json.find_all(answer or ""):
+            for parts, value, _among_several in leaves(embedded.value):
+                path = spell_path(parts)
+                is_short = len(strict_json.as_text(value)) <= MAX_EXAMPLE_CHARACTERS
+                if is_short and PATH_SEPARATOR not in path:
+                    times_in_a_reason[path.removeprefix("$").removeprefix(".")] += f"{path} " in (reason or "")
+    fields = tuple(sorted((path for path, _times in times_in_a_reason.most_common(MAX_FIELDS)), key=str.casefold))
+    return one_line(rows[0].answer or "", MAX_EXAMPLE_CHARACTERS), fields
+
+
+def _wordy_example(session: Session, job: Job, position: int) -> str:
+    answers = select(StepResult.answer).where(
+        StepResult.lane_id.in_(job.lane_ids), StepResult.step_position == position, _HAS_WORDS_AROUND
+    )
+    return one_line(session.scalar(answers.order_by(StepResult.id).limit(1)) or "", MAX_EXAMPLE_CHARACTERS)

@@ -1,0 +1,92 @@
+"""What a holdout job's result says beyond its figures: how fresh its cases were, and what to compare it with."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from sqlalchemy import Select, exists, func, select
+from sqlalchemy.orm import Session
+
+from curator_flask.batches import case_counts
+from curator_flask.db.tables import Batch, CaseRevision, Job, JobCase, Lane, StepResult
+from curator_flask.i18n import figures, lane_names
+from curator_flask.i18n.translate import _, ngettext
+from curator_flask.interpreters import versions
+from curator_flask.jobs import job_states
+from curator_flask.results import job_counts
+from curator_flask.scoring.grids import Share
+
+
+@dataclass(frozen=True)
+class OtherJob:
+    """A job that ran the same instructions on other cases, with its right answers by model."""
+
+    id: int
+    shares: dict[str, Share]
+
+
+@dataclass(frozen=True)
+class HoldoutResult:
+    """`seen_cases` counts the job's cases whose inputs an earlier job ran outside the holdout."""
+
+    seen_cases: int
+    outside: OtherJob | None
+
+    def notices(self) -> Iterator[str]:
+        if self.seen_cases:
+            yield ngettext(
+                "%(num)s of these holdout cases was seen before: an earlier job ran it outside the holdout. "
+                "It is not a fresh test.",
+                "%(num)s of these holdout cases were seen before: an earlier job ran them outside the holdout. "
+                "They are not a fresh test.",
+                self.seen_cases,
+            )
+        if self.outside:
+            each = "; ".join(f"{name} {figures.part(*share)}" for name, share in self.outside.shares.items())
+            yield _(
+                "Outside the holdout, job %(id)s ran the same instructions: %(each)s.", id=self.outside.id, each=each
+            )
+
+
+def of_job(session: Session, job: Job) -> HoldoutResult | None:
+    """Return None for a job that did not run the holdout."""
+    if not job.selection["holdout"]:
+        return None
+    earlier = _earlier_jobs(session, job)
+    inputs = case_counts.sameness(job, versions.definition_of(job.version))
+    own_inputs = select(inputs).where(JobCase.job_id == job.id, CaseRevision.id == JobCase.run_revision_id)
+    own_inputs = own_inputs.correlate(None)
+    # The revisions, in any batch, that have the inputs of one of this job's cases.
+    copies = select(CaseRevision.id).where(inputs.in_(own_inputs)).correlate(None)
+    was_run = exists().where(
+        JobCase.run_revision_id == CaseRevision.id, JobCase.job_id.in_([old.id for old in earlier])
+    )
+    seen_inputs = select(inputs).where(was_run).correlate(None)
+    seen = session.execute(select(func.count()).select_from(own_inputs.where(inputs.in_(seen_inputs)).subquery()))
+    return HoldoutResult(seen.scalar_one(), _job_to_compare(session, job, earlier, copies))
+
+
+def _earlier_jobs(session: Session, job: Job) -> list[Job]:
+    """Return the interpreter's earlier jobs outside the holdout that have answers, newest first."""
+    has_answers = exists().where(Lane.job_id == Job.id, StepResult.lane_id == Lane.id, StepResult.answer.is_not(None))
+    batch_ids = select(Batch.id).filter_by(interpreter_id=job.version.interpreter_id)
+    jobs = select(Job).where(Job.batch_id.in_(batch_ids), Job.id < job.id, has_answers).order_by(Job.id.desc())
+    return [other for other in session.scalars(jobs) if not other.selection["holdout"]]
+
+
+def _job_to_compare(session: Session, job: Job, earlier: list[Job], copies: Select[int]) -> OtherJob | None:
+    """Return the last job of the same batch and instructions that ran none of this job's cases."""
+    overlapping = set(session.scalars(select(JobCase.job_id).where(JobCase.run_revision_id.in_(copies)).distinct()))
+    names = {lane_names.shown(lane.name) for lane in job.lanes}
+    for other in earlier:
+        is_alike = other.batch_id == job.batch_id and other.version_id == job.version_id
+        if not is_alike or other.id in overlapping or job_states.review_is_open(session, other):
+            continue
+        steps = job_counts.of_job(session, other).steps
+        shares = {
+            lane_names.shown(lane.name): Share(steps[lane.id].correct, steps[lane.id].graded)
+            for lane in other.lanes
+            if lane_names.shown(lane.name) in names and steps[lane.id].graded
+        }
+        if shares:
+            return OtherJob(other.id, shares)
+    return None

@@ -1,0 +1,1 @@
+"""What people do to a job's grades: marks, corrected references and regrading."""

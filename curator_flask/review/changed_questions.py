@@ -1,0 +1,49 @@
+"""Finds the steps that a batch now asks in other words than one of its jobs did.
+
+A reference or a grader belongs to a question. Those of a new question say nothing about the answers to the old one.
+"""
+
+import hashlib
+import json
+
+from sqlalchemy.orm import Session
+
+from curator_flask.db.tables import Batch, Job
+from curator_flask.interpreters import versions
+from curator_flask.interpreters.definitions import Definition
+from curator_flask.interpreters.prompts import PLACEHOLDER
+from curator_flask.names import fold
+
+
+def changed_steps(session: Session, job: Job) -> set[str]:
+    """Return the keys of the job's steps that are still in its batch, with another question."""
+    version = versions.version_for(session, session.get_one(Batch, job.batch_id))
+    if version.id == job.version_id:
+        return set()
+    asked = hash_questions(versions.definition_of(job.version))
+    present = hash_questions(versions.definition_of(version))
+    return {key for key in asked if key in present and asked[key] != present[key]}
+
+
+def hash_questions(definition: Definition) -> dict[str, str]:
+    """Hash what each step asks, by its key: its instruction, system text, schema and tools.
+
+    Names and spacing make no difference. A step that places another's answer changes with that step's question.
+    """
+    meanings = {fold(variable.name): fold(variable.key) for variable in definition.inputs}
+
+    def without_names(template: str) -> str:
+        text = PLACEHOLDER.sub(lambda placed: "{{" + meanings.get(fold(placed[1]), fold(placed[1])) + "}}", template)
+        return " ".join(text.split())
+
+    hashes = {}
+    for address, step in zip(definition.addresses, definition.steps, strict=True):
+        question = [
+            without_names(step.instruction),
+            without_names(step.system or ""),
+            step.parameters.get("json_schema"),
+            [tool | {"result": without_names(tool["result"])} for tool in step.tools],
+        ]
+        hashes[step.key] = hashlib.sha256(json.dumps(question, sort_keys=True).encode()).hexdigest()
+        meanings[fold(address)] = hashes[step.key]
+    return hashes

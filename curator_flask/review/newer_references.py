@@ -1,0 +1,67 @@
+"""Finds where a batch's references differ from those that one of its jobs is graded against. It reads no document."""
+
+from collections.abc import Collection
+from threading import Lock
+from typing import Any
+
+from cachetools import LRUCache, cached
+from sqlalchemy import ColumnElement, Select, Subquery, exists, func, select, union
+from sqlalchemy.orm import Session, aliased
+
+from curator_flask.db.tables import Batch, Case, CaseRevision, Job, JobCase, ReferenceAnswer
+from curator_flask.db.tables.batches import IS_PRESENT_REVISION
+from curator_flask.interpreters import versions
+from curator_flask.review import changed_questions
+
+_remembered: LRUCache[tuple[object, ...], int] = LRUCache(maxsize=200)
+
+
+def _cache_key(session: Session, job: Job) -> tuple[object, ...]:
+    batch = session.get_one(Batch, job.batch_id)
+    version_id = versions.version_for(session, batch).id
+    return job.launch_token, job.created_at, len(job.regrades), batch.version, version_id
+
+
+@cached(_remembered, key=_cache_key, lock=Lock())
+def count_cases(session: Session, job: Job) -> int:
+    """Count the job's cases for which a regrade could take other references from the batch."""
+    batch = session.get_one(Batch, job.batch_id)
+    keys = job.graders.keys() & versions.definition_for(session, batch).step_keys.values()
+    if job.regrades and job.regrades[-1]["batch_version"] == batch.version:
+        # That regrade has said which steps it left as they were.
+        keys -= changed_questions.changed_steps(session, job)
+    differences = _differences(job, keys)
+    return session.execute(select(func.count(differences.c.position.distinct()))).scalar_one()
+
+
+def find_steps(session: Session, job: Job, step_keys: Collection[str]) -> set[str]:
+    """Return those of these steps at which some case has another reference in the batch."""
+    return set(session.scalars(select(_differences(job, step_keys).c.step_key).distinct()))
+
+
+def _differences(job: Job, step_keys: Collection[str]) -> Subquery:
+    """Select the case position and step key of each reference that was changed, added or cleared.
+
+    A case that has left the batch, or whose inputs were edited, keeps its references, and so is not selected.
+    """
+    ran = aliased(CaseRevision)
+    revised = (
+        select(JobCase.position, JobCase.graded_revision_id.label("graded"), CaseRevision.id.label("present"))
+        .where(JobCase.job_id == job.id, Case.id == JobCase.case_id, Case.position.is_not(None))
+        .where(IS_PRESENT_REVISION, CaseRevision.id != JobCase.graded_revision_id)
+        .where(ran.id == JobCase.run_revision_id, ran.inputs_digest == CaseRevision.inputs_digest)
+        .cte()
+    )
+
+    def only_in(revision_id: ColumnElement[int], other_revision_id: ColumnElement[int]) -> Select[Any, Any]:
+        other = aliased(ReferenceAnswer)
+        is_in_other = exists().where(
+            other.revision_id == other_revision_id,
+            other.step_key == ReferenceAnswer.step_key,
+            other.text == ReferenceAnswer.text,
+        )
+        return select(revised.c.position, ReferenceAnswer.step_key).where(
+            ReferenceAnswer.revision_id == revision_id, ReferenceAnswer.step_key.in_(step_keys), ~is_in_other
+        )
+
+    return union(only_in(revised.c.graded, revised.c.present), only_in(revised.c.present, revised.c.graded)).subquery()

@@ -1,0 +1,1 @@
+"""Writes cases, templates and results to files."""

@@ -1,0 +1,48 @@
+"""Writes a job to a file: the report as .xlsx, or its details as .jsonl."""
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from sqlalchemy.orm import Session
+
+from curator_flask.db.tables import Job
+from curator_flask.errors import InputError
+from curator_flask.i18n.translate import _
+from curator_flask.reports import step_rows
+from curator_flask.results import job_result
+from curator_flask.sheets.exports import report
+from curator_flask.sheets.exports.destinations import check_destination
+
+
+def export_job(session: Session, job: Job, path: Path) -> None:
+    """A file that is already there is replaced only by a complete one."""
+    check_destination(path)
+    draft = path.with_name(f"{path.name[:50]}.{os.getpid()}.part")
+    try:
+        with draft.open("wb") as file:
+            if path.suffix.lower() == ".xlsx":
+                write_report(session, job, file)
+            else:
+                rows = step_rows.of_job(session, job)
+                file.writelines(json.dumps(row, ensure_ascii=False).encode() + b"\n" for row in rows)
+        draft.replace(path)
+    except OSError as problem:
+        raise InputError(_("%(path)s cannot be written: %(cause)s.", path=path, cause=problem.strerror)) from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_report(
+    session: Session, job: Job, file: BinaryIO, on_progress: Callable[[int], object] | None = None
+) -> None:
+    report.write(file, job_result.of_job(session, job), _counted(step_rows.of_job(session, job), on_progress))
+
+
+def _counted(rows: Iterator[dict[str, Any]], on_progress: Callable[[int], object] | None) -> Iterator[dict[str, Any]]:
+    for done, row in enumerate(rows):
+        if on_progress:
+            on_progress(done)
+        yield row

@@ -1,0 +1,1 @@
+"""The data folder's files, locks and secret key."""

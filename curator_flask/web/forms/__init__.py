@@ -1,0 +1,1 @@
+"""The base class and the fields that all the pages' forms share."""

@@ -1,0 +1,83 @@
+"""Gives templates the words and figures of the core."""
+
+from datetime import datetime
+from typing import Any
+
+from babel.dates import format_datetime
+from flask import Flask
+from jinja2 import pass_context
+
+from curator_flask.comparisons import change_text, differences
+from curator_flask.connections import causes
+from curator_flask.grading import gate_names
+from curator_flask.i18n import figures, lane_names, translate
+from curator_flask.interpreters import setting_labels
+from curator_flask.jobs import preferences
+from curator_flask.reports import (
+    five_answers,
+    lead_text,
+    missing_step_text,
+    rollout,
+    rule_text,
+    scorecard_tables,
+    summaries,
+    verdict,
+)
+from curator_flask.reports.notices import job_notices
+from curator_flask.results.costs import forecasts
+from curator_flask.review import word_diff
+from curator_flask.web import locale
+
+LONGEST_SHOWN = 1_100_000
+
+
+def init_app(app: Flask) -> None:
+    locale.init_app(app)
+    _install_translations(app.jinja_env)
+    app.jinja_env.globals.update(
+        figures=figures, notices=job_notices, summaries=summaries, current_reader=translate.reader.get
+    )
+    app.jinja_env.globals.update(causes=causes, differences=word_diff, label_name=preferences.label_name)
+    app.jinja_env.globals.update(five_answers=five_answers.of, verdict_of=verdict.of, misses_of=verdict.misses)
+    app.jinja_env.globals.update(rule_words=rule_text, lead_words=lead_text, change_words=change_text)
+    app.jinja_env.globals.update(
+        rollout=rollout, score_tables=scorecard_tables, conditions=differences, forecasts=forecasts
+    )
+    app.jinja_env.globals.update(setting_words=setting_labels, missing_words=missing_step_text)
+    for function in (moment, bounded, zip, translate.translate_message):
+        app.add_template_filter(function)
+    app.add_template_filter(lane_names.shown, "lane_name")
+    app.add_template_filter(gate_names.shown, "gate_name")
+
+
+def _install_translations(jinja: Any) -> None:
+    jinja.add_extension("jinja2.ext.i18n")
+    jinja.policies["ext.i18n.trimmed"] = True
+    jinja.install_gettext_callables(
+        gettext=lambda message: translate.reader.get().messages.gettext(message),
+        ngettext=lambda singular, plural, count: translate.reader.get().messages.ngettext(singular, plural, count),
+        pgettext=translate.pgettext,
+        newstyle=True,
+    )
+    plain_ngettext = jinja.globals["ngettext"]
+
+    @pass_context
+    def ngettext(context: Any, singular: str, plural: str, count: int, /, **values: object) -> Any:
+        """As Jinja's own, but `num` has the reader's thousands mark."""
+        return plain_ngettext(context, singular, plural, count, num=figures.count(count), **values)
+
+    jinja.globals["ngettext"] = ngettext
+
+
+def bounded(text: str) -> str:
+    """An answer can be 10 MB, which no browser shows well."""
+    if len(text) <= LONGEST_SHOWN:
+        return text
+    return text[:LONGEST_SHOWN] + translate._("… [cut here; `curator job export` to .jsonl has all of it]")
+
+
+def moment(utc: datetime) -> str:
+    local, zone = translate.local_time(utc)
+    # NOTE: A date pattern of Unicode's.
+    pattern = translate._("d MMM y, HH:mm")
+    return f"{format_datetime(local, pattern, locale=translate.reader.get().language)} {zone}"

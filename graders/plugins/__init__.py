@@ -1,0 +1,1 @@
+"""Runs installed grader plugins in processes of their own."""

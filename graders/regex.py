@@ -1,0 +1,39 @@
+"""`regex`: the reference is a pattern."""
+
+from curator_flask.messages import coded
+from graders import Example, Grade, Grader, Option, Probe, Submission
+from graders.contract import NONSENSE
+from graders.support.patterns import Pattern, PatternError
+from graders.support.unwrapping import drop_later_reasoning
+
+
+class Regex(Grader):
+    name, version = "regex", "2"
+    summary = coded("regex_summary", "The reference is a regular expression, and is found in the answer.")
+    passing, failing = Example(r"\b15 dias\b", "Prazo de 15 dias."), Example(r"\b15 dias\b", "Prazo de 115 dias.")
+    options = (
+        Option(
+            "ignore_case",
+            bool,
+            coded("ignore_case_help", "Treat capital and small letters alike."),
+            default=False,
+            title=coded("ignore_case_title", "Ignore case"),
+        ),
+    )
+    reads_the_case = False
+
+    def grade(self, submission: Submission) -> Grade:
+        try:
+            pattern = Pattern(submission.reference, self.settings["ignore_case"])
+            is_found = pattern.is_found_in_any_typography(drop_later_reasoning(submission.answer))
+        except PatternError as problem:
+            return Grade(None, coded("reference_pattern_fault", "The reference %(fault)s.", fault=problem))
+        return Grade(
+            is_found,
+            coded("pattern_found", "The pattern is found.")
+            if is_found
+            else coded("pattern_not_found", "The pattern is not found."),
+        )
+
+    def probes(self, reference: str) -> list[Probe]:
+        return [Probe(NONSENSE, False), Probe("", False)]

@@ -1,0 +1,1 @@
+"""What the built-in graders share. Nothing here is a grader."""

@@ -1,0 +1,1 @@
+"""Reads, compares and validates JSON answers."""

@@ -1,0 +1,1 @@
+"""What runs inside a lane's process. Start reading at `loop`."""

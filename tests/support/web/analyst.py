@@ -1,0 +1,29 @@
+"""An analyst's usual moves, for tests of what comes after them."""
+
+import io
+import json
+
+from curator_flask.batches import batches
+from curator_flask.db import database
+from curator_flask.interpreters import versions
+from tests.support.letters import DEFINITION, table
+
+
+def empty_batch(engine, name="March"):
+    with database.writing(engine) as session:
+        version = versions.save(session, None, "Letters", DEFINITION)
+        return batches.create(session, version.interpreter_id, name).id
+
+
+def upload(visitor, content, name="cases.csv", page="/batches/1/import"):
+    data = table(content).encode() if isinstance(content, list) else content
+    return visitor.press(page, "Upload and continue", file=(io.BytesIO(data), name))
+
+
+def confirm(visitor, page, **typed):
+    return visitor.press(page, page.select_one("button[value=checked]").text, **typed)
+
+
+def exported(visitor, batch=1):
+    lines = visitor.client.get(f"/batches/{batch}/export.jsonl").text.split("\n")
+    return [tuple(json.loads(line).values()) for line in lines if line]

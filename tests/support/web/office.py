@@ -1,0 +1,207 @@
+"""A data folder as a Brazilian office would have it after some weeks. None of its own words are English."""
+
+import json
+import random
+import secrets
+
+from sqlalchemy import select, update
+
+from curator_flask.db import database
+from curator_flask.db.tables import Job, StepResult, User
+from curator_flask.jobs.lookup import find_job
+from curator_flask.lanes import leases
+from curator_flask.review import marks
+from tests.support.bench import KEY, wait_until
+from tests.support.stored import play_lane, store_job
+from tests.support.tools import SCHEMA, calling, turn_of
+
+KINDS = ["Requisição de informações", "Bloqueio de valores", "Intimação"]
+COURTS = ["Tribunal Regional do Trabalho da 2ª Região", "Tribunal de Justiça de São Paulo", "Receita Federal"]
+LETTER = (
+    "Ofício nº {}/2026. Senhor gerente, por ordem deste órgão ({}), fica Vossa Senhoria ciente do processo "
+    "0001234-56.2026.5.02.0001 e obrigada a responder em quinze dias, sob pena de multa diária.\n\nCumpra-se."
+)
+CHAIN = [
+    {
+        "name": "Espécie do ofício",
+        "system": "Você trabalha no jurídico de um banco.",
+        "instruction": "Diga a espécie deste ofício: {{ofício}}",
+        "options": {"ignore_punctuation": True},
+        "gates": [{"name": "sem CPF", "forbid": r"\d{3}-\d\d"}],
+        "model": "sabiá-3",
+    },
+    {"name": "Órgão emissor", "instruction": "Quem emitiu este ofício? {{ofício}}", "model": "gemini-3.5-flash"},
+]
+# Each model's chance of a right answer, and its price for a million tokens.
+MODELS = {
+    "claude-sonnet-5-5-20260917": (0.95, 6),
+    "gemini-3.5-flash": (0.9, 0.6),
+    "sabiá-3": (0.75, 1),
+    "meta-llama/Llama-4-Maverick-17B-128E-FP8": (0.55, 0.3),
+}
+FIRST, SECOND, THIRD, FOURTH = MODELS
+RULE = {"min_accuracy": 0.8, "max_latency_p95_s": 20, "tags": {"trabalhista": {"min_accuracy": 0.7}}}
+CASES = [
+    {
+        "id": f"Ofício {100 + number}",
+        "input": {"ofício": LETTER.format(100 + number, COURTS[number % 3]), "vara": f"{number + 1}ª Vara"},
+        "expected": {"Espécie do ofício": KINDS[number // 2 % 3], "Órgão emissor": COURTS[number % 3]},
+        "tags": [["trabalhista", "urgente"], ["cível"], ["fiscal"]][number % 3],
+    }
+    for number in range(12)
+]
+
+
+class Office:
+    """Its attributes are the ids of what it stored."""
+
+    def __init__(self, bench, engine):
+        self.bench, self.engine = bench, engine
+
+    def start(self):
+        """The first batch and job: one case, which the provider never answers."""
+        self.failed = self._job("Teste de conexão", [FIRST], CASES[:1])
+        play_lane(self.engine, self.failed, FIRST, {}, "failed", "bad_key")
+        self.bench.sql("UPDATE connections SET name = 'Servidor do jurídico'")
+
+    def fill(self, visitor):
+        """What needs a supervisor comes first, since one would also run the jobs that are meant to wait."""
+        self._finished_jobs()
+        self._judged_job_and_tasks(visitor)
+        self._manual_job()
+        self._unfinished_jobs()
+        self._connection_without_its_key(visitor)
+        self.waiting_try = self._try(visitor)
+        self.waiting_task = visitor.press(f"/jobs/{self.earlier}/regrade", "Regrade").address
+
+    def step(self, job, **columns):
+        with database.reading(self.engine) as session:
+            lanes = StepResult.lane_id.in_(find_job(session, job).lane_ids)
+            return session.scalars(select(StepResult.id).where(lanes).filter_by(**columns).order_by("id")).first()
+
+    def lanes(self, job):
+        with database.reading(self.engine) as session:
+            return find_job(session, job).lane_ids
+
+    def batch(self, job):
+        with database.reading(self.engine) as session:
+            return find_job(session, job).batch_id
+
+    def interpreter(self, job):
+        with database.reading(self.engine) as session:
+            return find_job(session, job).version.interpreter_id
+
+    def step_key(self, job, index=0):
+        with database.reading(self.engine) as session:
+            return find_job(session, job).version.steps[index].key
+
+    def _job(self, name, models, cases=CASES, steps=None, **keys):
+        entries = [self.bench.model(each, price=_price(each)) for each in models]
+        steps = steps or [step | {"model": step["model"] if step["model"] in models else models[0]} for step in CHAIN]
+        return store_job(self.engine, self.bench.suite(cases, steps, entries, name=name, inputs=["ofício"], **keys))
+
+    def _finished_jobs(self):
+        name = "Triagem de ofícios judiciais"
+        self.earlier = self._job(name, [SECOND, THIRD])
+        for model in (SECOND, THIRD):
+            play_lane(self.engine, self.earlier, model, _answers(MODELS[model][0] - 0.2))
+        steps = [CHAIN[0] | {"instruction": "Diga só a espécie do ofício, sem explicar: {{ofício}}"}, CHAIN[1]]
+        cases = [*CASES, CASES[0] | {"id": "Ofício reservado", "tags": ["holdout"], "expected": {}}]
+        keys = {"rule": RULE, "repeats": 2, "as_configured": True, "monthly_volume": 12_000, "fix_cost_usd": 2}
+        self.decided = self._job(name, [*MODELS, "maritaca-local"], cases, steps, **keys)
+        upsets = {
+            # The best at one step only, so that there is a mix to run.
+            SECOND: {(case + 1, 2, trial): COURTS[case % 3] for case in range(11) for trial in (1, 2)},
+            THIRD: {(2, 1, 1): "CPF 123.456.789-00", (5, 1, 1): "Intimacao"},
+            FOURTH: {(case, 2, 1): None for case in (4, 5, 6, 7, 8)},
+        }
+        for model, (chance, _rate) in MODELS.items():
+            play_lane(self.engine, self.decided, model, _answers(chance, trials=2) | upsets.get(model, {}))
+        play_lane(self.engine, self.decided, "As configured", _answers(0.85, trials=2))
+        play_lane(self.engine, self.decided, "maritaca-local", {}, "failed", "no_credit")
+        self._mark(self.decided, marks.Verdict(False, "Confundiu o tribunal.", "fabricated fact"), correct=False)
+
+    def _judged_job_and_tasks(self, visitor):
+        tool = {"name": "consultar", "description": "Acha o processo.", "json_schema": SCHEMA, "result": "Ativo"}
+        rubric = {"model": "juiz", "rubric": "O resumo mantém o prazo e a multa."}
+        steps = [
+            {"name": "Resumo", "instruction": "Resuma: {{ofício}}", "grader": "judge", "options": rubric},
+            {"name": "Consulta", "instruction": "Consulte o processo.", "grader": "outcome", "tools": [tool]},
+        ]
+        cases = [case | {"expected": {"Consulta": {"prazo": 15, "calls": ["consultar"]}}} for case in CASES[:3]]
+        self.bench.provider.script = _reply
+        self.judged = self._job("Resumos com juiz", [SECOND], cases, steps, judges=[self.bench.model("juiz")])
+        self.finished_try = self._try(visitor)
+        self.regrade = visitor.press(f"/jobs/{self.decided}/regrade", "Regrade").address
+        token = visitor.get("/account").select_one("[name=csrf_token]")["value"]
+        self.report = visitor.client.post(f"/jobs/{self.decided}/report.xlsx", data={"csrf_token": token}).location
+        supervisor = self.bench.start("supervisor")
+        unfinished = "SELECT id FROM {} WHERE state IN ('queued', 'running')"
+        wait_until(lambda: not any(self.bench.sql(unfinished.format(table)) for table in ("lanes", "tasks")))
+        supervisor.terminate()
+        supervisor.wait()
+        for case, correct in ((1, True), (2, False)):
+            self._mark(self.judged, marks.Verdict(correct), is_blind=True, case_position=case, step_position=1)
+
+    def _manual_job(self):
+        self.manual = self._job("Revisão das respostas de março", [SECOND, THIRD], CASES[:4], grading="manual")
+        for model in (SECOND, THIRD):
+            play_lane(self.engine, self.manual, model, _answers(0.6, cases=4))
+        self._mark(self.manual, marks.Verdict(True), correct=True)
+
+    def _unfinished_jobs(self):
+        self.capped = self._job("Ofícios da Receita", [FIRST, SECOND], max_cost_usd=0.01)
+        for model in (FIRST, SECOND):
+            play_lane(self.engine, self.capped, model, _answers(0.9, cases=3), "paused", "spending_cap")
+        self.queued = self._job("Ofícios de abril", [FIRST])
+        self.running = self._job("Ofícios de abril", [FIRST, SECOND, THIRD, FOURTH], max_cost_usd=5)
+        play_lane(self.engine, self.running, FIRST, _answers(0.8, cases=3) | {(4, 1, 1): None}, "queued")
+        play_lane(self.engine, self.running, SECOND, _answers(0.9))
+        play_lane(self.engine, self.running, THIRD, _answers(0.9, cases=2), "interrupted", "stopped")
+        lane, where = self.lanes(self.running)[0], leases.Whereabouts(5, 1, 5, "rate_limited")
+        with database.writing(self.engine) as session:
+            claim = leases.claim(session.connection(), lane, secrets.token_hex())
+            leases.renew(session.connection(), claim, elapsed_s=1, steps=0, spent_nano=0, wait_s=900, where=where)
+            session.execute(update(Job).filter_by(id=self.decided).values(is_kept=True))
+
+    def _connection_without_its_key(self, visitor):
+        typed = {"base_url": self.bench.provider.url, "key": KEY, "model": "gpt-5.6-terra"}
+        visitor.press("/settings/connections/new/openai", "Save without testing", **typed)
+        self.bench.sql("UPDATE connections SET encrypted_key = NULL WHERE provider = 'openai'")
+
+    def _try(self, visitor):
+        page = visitor.get(f"/interpreters/{self.interpreter(self.judged)}/try")
+        return visitor.press(page, "Make 2 calls").address
+
+    def _mark(self, job_id, verdict, is_blind=False, **columns):
+        step_id = self.step(job_id, **columns)
+        with database.writing(self.engine) as session:
+            job, step = find_job(session, job_id), session.get(StepResult, step_id)
+            by = {"user_id": session.scalar(select(User.id).order_by(User.id)), "token": secrets.token_hex()}
+            marks.mark(session, job, step, verdict, seen=marks.seen_as(session, job, step), is_blind=is_blind, **by)
+
+
+def _price(model):
+    return {"input": MODELS[model][1], "output": 4 * MODELS[model][1]} if model in MODELS else None
+
+
+def _answers(chance, cases=12, trials=1):
+    """Every model gives the last case the same other answer, which makes its reference suspect."""
+    draw, answers = random.Random(chance), {}
+    for number, case in enumerate(CASES[:cases], 1):
+        for trial in range(1, trials + 1):
+            for step, right in enumerate(case["expected"].values(), 1):
+                text = right if draw.random() < chance else ["Citação", "Tribunal Superior do Trabalho"][step - 1]
+                answers[number, step, trial] = "Procuradoria da Fazenda" if (number, step) == (12, 2) else text
+    return answers
+
+
+def _reply(request):
+    if request.path.endswith("/models"):
+        return {"data": [{"id": name} for name in (*MODELS, "sabiazinho-3")]}
+    prompt = request.body["messages"][0]["content"]
+    if request.model == "juiz":
+        return json.dumps({"reason": "O resumo traz o prazo de quinze dias.", "verdict": "correct"})
+    if prompt.startswith("Resuma"):
+        return "O banco deve responder em quinze dias, sob pena de multa."
+    return calling("consultar") | {"model": request.model} if turn_of(request) == 1 else '{"prazo": 15}'

@@ -1,0 +1,249 @@
+"""Every page of the product, in its main states. The data folder grows as the tour goes, so visit each stop in turn."""
+
+import io
+from dataclasses import dataclass, field
+
+from bs4 import BeautifulSoup
+from flask import request
+from sqlalchemy.exc import OperationalError
+
+from curator_flask.accounts import users
+from curator_flask.db import database
+from tests.support.web.analyst import upload
+from tests.support.web.office import CASES, Office
+from tests.support.web.visitor import Visitor, words
+
+SESSION = "curator_session"
+MAX_FILE_MB = 1
+PEOPLE = {"admin": "ana", "reviewer": "bruno"}
+MAIN_BUTTON = "main form[method=post] .button.primary"
+ROWS = [["caso", "texto", "Espécie do ofício", "Tribunal", "Observações", "etiquetas"]] + [
+    [case["id"], case["input"]["ofício"], *case["expected"].values(), "Conferido", "abril"] for case in CASES[:4]
+]
+
+
+@dataclass(frozen=True)
+class Stop:
+    """With `press`, the selector of a button, the stop is the page that follows. Bytes in `typed` are a file."""
+
+    name: str
+    address: str
+    role: str | None = "admin"
+    status: int = 200
+    press: str | None = None
+    typed: dict = field(default_factory=dict)
+
+
+class Tour:
+    def __init__(self, app, bench, engine, visit, setting):
+        setting("max_file_mb", MAX_FILE_MB)
+        setting("max_direct_report_rows", 200)
+        self.app, self.engine, self.visit = app, engine, visit
+        self.office, self.visitors = Office(bench, engine), {None: Visitor(app)}
+        app.before_request(_break_when_asked)
+
+    def __iter__(self):
+        yield from self._before_any_account()
+        self.visitors |= {role: self.visit(role, f"{name}@exemplo.com.br") for role, name in PEOPLE.items()}
+        yield from self._with_no_data()
+        self.office.start()
+        yield from self._with_a_failed_job()
+        self.office.fill(self.visitors["admin"])
+        for part in (self._jobs, self._results, self._review, self._batches, self._imports, self._interpreters):
+            yield from part()
+        yield from self._settings()
+        yield from self._errors()
+
+    def page(self, stop, language):
+        """As a browser without scripts gets it."""
+        visitor = _Foreigner(self.visitors[stop.role], language)
+        page = visitor.get(stop.address, 200 if stop.press else stop.status)
+        if stop.press:
+            typed = {
+                name: (io.BytesIO(value), "casos.csv") if isinstance(value, bytes) else value
+                for name, value in stop.typed.items()
+            }
+            button = page.select_one(stop.press)
+            page = visitor.press(page, button.get("aria-label") or words(button), stop.status, **typed)
+        return page
+
+    def _before_any_account(self):
+        with database.reading(self.engine) as session:
+            token = users.first_admin_token(session)
+        yield Stop("login with no account", "/login", None)
+        yield Stop("first admin", f"/welcome/{token}", None)
+        yield Stop("first admin with errors", f"/welcome/{token}", None, press=MAIN_BUTTON)
+        yield Stop("dead link", "/password/usado", None, 404)
+
+    def _with_no_data(self):
+        yield Stop("login", "/login", None)
+        yield Stop("no jobs", "/")
+        yield Stop("no jobs for a reviewer", "/", "reviewer")
+        yield Stop("no batches", "/batches")
+        yield Stop("wizard with no interpreter", "/batches/new")
+        yield Stop("no interpreters", "/interpreters")
+        yield Stop("no connections", "/settings")
+        yield Stop("new interpreter", "/interpreters/new")
+        yield Stop("new interpreter with errors", "/interpreters/new", press="[value=save]")
+
+    def _with_a_failed_job(self):
+        job, admin = f"/jobs/{self.office.failed}", self.visitors["admin"]
+        for page in ("", "/live", "/scorecard", "/cases", "/review", "/compare", "/mix", "/failures"):
+            yield Stop(f"failed job{page}", job + page)
+        yield Stop("no judge", f"{job}/review/calibration")
+        yield Stop("no suspects", f"{job}/review/suspects")
+        last_stage = self._wizard("Lote ainda vazio")[-1]
+        batch = admin.press(last_stage, "Skip, and add cases later").address
+        for page in ("", "/run", "/audit", "/holdout", "/results"):
+            yield Stop(f"empty batch{page}", batch + page)
+
+    def _jobs(self):
+        office = self.office
+        job, run = f"/jobs/{office.decided}", f"/batches/{office.batch(office.decided)}/run"
+        yield Stop("jobs", "/")
+        yield Stop("no job matches", "/?q=nenhum")
+        yield Stop("start", run)
+        yield Stop("start with errors", f"{run}/check?repeats=0")
+        yield Stop("check", f"{run}/check?model=1&model=2&cap=0.001")
+        yield Stop("check with a judge", f"/jobs/{office.judged}/again/check")
+        yield Stop("add models", f"/jobs/{office.earlier}/models")
+        yield Stop("check added models", f"/jobs/{office.earlier}/models/check?model=1")
+        yield Stop("check the mix", f"{job}/mix/check")
+        yield Stop("run again", f"/jobs/{office.earlier}/again")
+        yield Stop("delete a job", f"{job}/delete")
+        for state in ("running", "capped", "queued", "decided"):
+            yield Stop(f"live {state}", f"/jobs/{getattr(office, state)}/live")
+
+    def _results(self):
+        office = self.office
+        job = f"/jobs/{office.decided}"
+        for page in ("", "/scorecard", "/cases", "/compare", "/record", "/mix", "/failures", "/regrade"):
+            yield Stop(f"result{page}", job + page)
+        for state in ("earlier", "judged", "manual", "running"):
+            yield Stop(f"result {state}", f"/jobs/{getattr(office, state)}", "reviewer")
+        yield Stop("slice", f"{job}/scorecard?tag=trabalhista&step=1")
+        yield Stop("no case matches", f"{job}/cases?tag=nenhuma")
+        yield Stop("cases of a running job", f"/jobs/{office.running}/cases")
+        yield Stop("record with a judge and tools", f"/jobs/{office.judged}/record")
+        yield Stop("apply", f"{job}/models/{office.lanes(office.decided)[0]}/apply")
+        yield Stop("volume with errors", job, press="#answer-cost button", typed={"volume": "muitos"})
+        yield Stop("marked step", f"{job}/steps/{office.step(office.decided, marked=False)}")
+        yield Stop("errored step", f"{job}/steps/{office.step(office.decided, error='overloaded')}")
+        gated = office.step(office.decided, answer="CPF 123.456.789-00")
+        yield Stop("step that broke a gate", f"{job}/steps/{gated}")
+        for name, position in (("judged step", 1), ("step with tools", 2)):
+            yield Stop(name, f"/jobs/{office.judged}/steps/{office.step(office.judged, step_position=position)}")
+        yield Stop("finished regrade", office.regrade)
+        yield Stop("large report", f"{job}/report.xlsx")
+        yield Stop("finished report", office.report)
+        yield Stop("waiting task", office.waiting_task)
+
+    def _review(self):
+        office = self.office
+        review, judged = f"/jobs/{office.manual}/review", f"/jobs/{office.judged}/review"
+        step = f"{review}/steps/{office.step(office.manual, correct=False)}"
+        self.visitors["reviewer"].press(step, "The reference is wrong", reason="O órgão é outro.")
+        yield Stop("review", review)
+        yield Stop("review a step", step)
+        yield Stop("finish the review", f"{review}/finish", "reviewer")
+        yield Stop("finish the review with errors", f"{review}/finish", "reviewer", press=MAIN_BUTTON)
+        yield Stop("review with a judge", judged)
+        yield Stop("spot check", f"{judged}/steps/{office.step(office.judged, case_position=3)}?spot=1", "reviewer")
+        yield Stop("calibration", f"{judged}/calibration")
+        yield Stop("suspects", f"/jobs/{office.decided}/review/suspects")
+
+    def _batches(self):
+        office = self.office
+        batch, judged = (f"/batches/{office.batch(job)}" for job in (office.decided, office.judged))
+        case = self.visitors["admin"].get(batch).select_one(".case-cards h2 a")["href"]
+        grader = f"{batch}/graders/{office.step_key(office.decided)}"
+        yield Stop("batches", "/batches")
+        for page in ("", "/settings", "/audit", "/rule", "/holdout", "/results", "/cases/new", "/import", "/delete"):
+            yield Stop(f"batch{page}", batch + page)
+        yield Stop("no case of the batch matches", f"{batch}?q=nenhum")
+        yield Stop("case", case)
+        yield Stop("remove a case", case, press="button.link[name=case]")
+        yield Stop("rule with errors", f"{batch}/rule", press=MAIN_BUTTON, typed={"0-min_accuracy": "101"})
+        yield Stop("grader tried", grader, press="#try button", typed={"answer": "Citação"})
+        for name in ("number", "json_schema"):
+            yield Stop(f"grader {name}", f"{grader}?grader={name}")
+        yield Stop("grader judge", f"{judged}/graders/{office.step_key(office.judged)}")
+        yield Stop("graders with a judge", f"{judged}/settings")
+
+    def _imports(self):
+        admin, stages = self.visitors["admin"], self._wizard("Ofícios de maio")
+        batch = f"/batches/{self.office.batch(self.office.queued)}/import"
+        yield Stop("wizard", "/batches/new")
+        for number, address in enumerate(stages, 1):
+            yield Stop(f"wizard stage {number}", address)
+        yield Stop("upload with errors", stages[-1], press=MAIN_BUTTON)
+        yield Stop("mapping", upload(admin, ROWS, "ofícios de maio.csv", batch).address)
+        yield Stop("unreadable file", upload(admin, b"[1]", "ofícios.jsonl", batch).address)
+        # A report keeps the words of whoever imported.
+        mapping, local = upload(admin, ROWS, "ofícios.csv", stages[-1]).address, _Foreigner(admin, "pt-BR")
+        page = local.get(mapping)
+        yield Stop("import report", local.press(page, words(page.select_one("[value=checked]"))).address)
+
+    def _interpreters(self):
+        office = self.office
+        chain, judged = (f"/interpreters/{office.interpreter(job)}" for job in (office.decided, office.judged))
+        yield Stop("interpreters", "/interpreters")
+        yield Stop("interpreter previewed", chain, press="[value=preview]")
+        yield Stop("interpreter with tools", judged)
+        yield Stop("versions", f"{chain}/versions")
+        yield Stop("delete an interpreter", f"{chain}/delete")
+        yield Stop("try", f"{judged}/try")
+        yield Stop("finished try", office.finished_try)
+        yield Stop("waiting try", office.waiting_try)
+
+    def _settings(self):
+        with database.writing(self.engine) as session:
+            invited = users.add(session, "maria.aparecida.nascimento@juridico.exemplo.com.br", "member")
+            token, user = users.make_link(invited), f"/settings/users/{invited.id}"
+        yield Stop("set a password", f"/password/{token}", None)
+        yield Stop("account", "/account", "reviewer")
+        for page in (
+            *("", "/connections/new", "/connections/new/azure", "/connections/1", "/connections/1/remove"),
+            *("/connections/1/models", "/models/1", "/models/1/remove", "/users", "/users/new", "/history", "/network"),
+        ):
+            yield Stop(f"settings{page}", f"/settings{page}")
+        yield Stop("listed models", "/settings/connections/1/models", press="[action$=fetch] button")
+        yield Stop("user", user)
+        yield Stop("invitation link", user, press="[action$=link] button")
+
+    def _errors(self):
+        too_large = {"file": b"x" * (MAX_FILE_MB + 2) * 1_000_000}
+        yield Stop("403", "/settings", "reviewer", 403)
+        yield Stop("404", "/jobs/999", status=404)
+        yield Stop("404 before a login", "/nenhuma", None, 404)
+        yield Stop("413", "/batches/1/import", status=413, press=MAIN_BUTTON, typed=too_large)
+        yield Stop("500", "/?break=code", status=500)
+        yield Stop("503", "/?break=database", status=503)
+
+    def _wizard(self, name):
+        """The addresses of a new draft's four stages."""
+        draft = self.visitors["admin"].press("/batches/new", "Continue", name=name).address.removesuffix("/grading")
+        return [f"{draft}/{stage}" for stage in ("name", "grading", "instructions", "cases")]
+
+
+class _Foreigner(Visitor):
+    """The same login in another language. A visitor's usual checks of a page know only English."""
+
+    def __init__(self, visitor, language):
+        super().__init__(visitor.client.application)
+        self.client.environ_base["HTTP_ACCEPT_LANGUAGE"] = language
+        if session := visitor.client.get_cookie(SESSION):
+            self.client.set_cookie(SESSION, session.value)
+
+    def _page(self, response, status):
+        assert response.status_code == status, response.request.url
+        page = BeautifulSoup(response.text, "html.parser")
+        page.address = response.request.full_path
+        return page
+
+
+def _break_when_asked():
+    if request.args.get("break") == "code":
+        raise RuntimeError("a fault")
+    if request.args.get("break") == "database":
+        raise OperationalError("SELECT 1", None, OSError("out of reach"))
