@@ -22,7 +22,7 @@ def first_repeat(names: Iterable[str]) -> str | None:
     return None
 
 
-def distinct(names: Iterable[str]) -> list[str]:
+def make_distinct(names: Iterable[str]) -> list[str]:
     """A second `Name` becomes `Name (2)`."""
     taken: dict[str, str] = {}
     for name in names:
@@ -34,10 +34,10 @@ def distinct(names: Iterable[str]) -> list[str]:
     return list(taken.values())
 
 
-def listed(names: Sequence[str]) -> str:
+def join_names(names: Sequence[str]) -> str:
     """For a sentence."""
     return _("%(some)s and %(last)s", some=", ".join(names[:-1]), last=names[-1]) if names[1:] else "".join(names)
 
 
 def copy_name(name: str, taken: Iterable[str]) -> str:
-    return distinct([*taken, _("%(name)s (copy)", name=name[:180])])[-1]
+    return make_distinct([*taken, _("%(name)s (copy)", name=name[:180])])[-1]

@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session
 from curator_flask.config import settings
 from curator_flask.connections.causes import Cause
 from curator_flask.db import database
-from curator_flask.db.retrying import Store
+from curator_flask.db.retrying import RetryingDatabase
 from curator_flask.errors import InputError
 from curator_flask.lanes import leases, plans
 from curator_flask.lanes.leases import Claim
@@ -116,7 +116,7 @@ def _main(
 def _run(
     engine: Engine, turn: write_lock.Turn | None, claim: Claim, plan: Plan | None, must_leave: Callable[[], bool]
 ) -> None:
-    store = Store(engine, turn or nullcontext())
+    store = RetryingDatabase(engine, turn or nullcontext())
     try:
         plan = plan or store.read(lambda connection: _plan(connection, claim.lane_id))
     except InputError as problem:

@@ -9,6 +9,6 @@ log = logging.getLogger("runner")
 
 def set_up(quiet: bool) -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(log_redaction.Formatter())
+    handler.setFormatter(log_redaction.RedactingFormatter())
     log.addHandler(handler)
     log.setLevel(logging.WARNING if quiet else logging.INFO)

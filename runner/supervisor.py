@@ -27,7 +27,7 @@ from runner.task_processes import TaskProcesses
 POLL_S = 0.25
 BEATS_PER_LEASE = 12
 # It has frozen lanes to watch for, so it never waits long for the database.
-PATIENCE_S = 1.0
+TIMEOUT_S = 1.0
 DISOWNED_GRACE_S = 5
 QUIET_TROUBLE_S, SECONDS_BETWEEN_WARNINGS = 5, 60
 
@@ -48,7 +48,7 @@ class Supervisor:
     """With a `job_id`, it runs that job alone, and ends when the job has nothing left to run."""
 
     def __init__(self, engine: Engine, job_id: int | None, stop: StopRequest) -> None:
-        self._reader, self._writer = engine, database.for_writing(engine, patience_s=PATIENCE_S)
+        self._reader, self._writer = engine, database.for_writing(engine, lock_timeout_s=TIMEOUT_S)
         self._job_id, self._stop = job_id, stop
         self._lock = f"supervisor-{secrets.token_hex(8)}"
         self._own_descriptors = [locks.hold(self._lock), stop.wakeup]
@@ -89,7 +89,7 @@ class Supervisor:
             return
         with self._writer.begin() as connection:
             supervisors.beat(connection, self._lock, self._job_id)
-            self._has_leftovers = purge.exist(connection)
+            self._has_leftovers = purge.has_deleted_lanes(connection)
         now = time.monotonic()
         if now - self._last_beat > 2 * self._beat_s + 1:
             self._steady_since = now
@@ -106,7 +106,7 @@ class Supervisor:
             self._is_needed = bool(found.queued or found.held)
         if self._has_leftovers:  # From the history's limits, or a deletion that was cut short.
             with self._writer.begin() as connection:
-                self._has_leftovers = purge.erase_some(connection)
+                self._has_leftovers = purge.purge_some(connection)
 
     def _take_back_lost_lanes(self) -> supervisors.Survey:
         with self._reader.connect() as connection:
@@ -152,7 +152,7 @@ class Supervisor:
         if self._stop.wakeup in wait([self._stop.wakeup, *sentinels], POLL_S):
             os.read(self._stop.wakeup, 64)
         # Bounded, since a long gap means that this process was stopped too.
-        seconds, self._last_watch = min(time.monotonic() - self._last_watch, POLL_S + PATIENCE_S), time.monotonic()
+        seconds, self._last_watch = min(time.monotonic() - self._last_watch, POLL_S + TIMEOUT_S), time.monotonic()
         for claim, child in list(self._children.items()):
             if child.process.exitcode is None:
                 child.watch(seconds)

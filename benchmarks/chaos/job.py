@@ -14,7 +14,7 @@ from benchmarks.support.provider import Mischief, Provider, response
 from benchmarks.support.rig import Rig, model
 
 CASES, CONCURRENCIES, TIMEOUT_S = 40, (1, 2, 4), 3
-MOST_MISCHIEF_FOR_ONE_REQUEST = 2
+MAX_MISCHIEF_FOR_ONE_REQUEST = 2
 
 
 class Asked(NamedTuple):
@@ -84,7 +84,7 @@ class Scripted:
         case, step = (max(map(int, re.findall(rf"{word} (\d+)", sent))) for word in ("Case", "Step"))
         turn = 1 + sum(message["role"] == "assistant" for message in body["messages"])
         self.received[asked := Asked(body["model"], case, step, turn)] += 1
-        if self.planned and self._spoiled[asked] < MOST_MISCHIEF_FOR_ONE_REQUEST:
+        if self.planned and self._spoiled[asked] < MAX_MISCHIEF_FOR_ONE_REQUEST:
             self._spoiled[asked] += 1
             return self.planned.popleft()
         is_right = zlib.crc32(f"{name} {sent}".encode()) % 4 > 0

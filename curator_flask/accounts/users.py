@@ -32,7 +32,7 @@ def find(session: Session, email: str) -> User:
     return user
 
 
-def everyone(session: Session) -> list[User]:
+def list_users(session: Session) -> list[User]:
     return list(session.scalars(select(User).order_by(User.is_active.desc(), User.email)))
 
 
@@ -72,7 +72,7 @@ def make_link(user: User) -> str:
     return token
 
 
-def holder_of_link(session: Session, token: str) -> User | None:
+def find_by_link(session: Session, token: str) -> User | None:
     return session.scalar(select(User).where(User.link_hash == tokens.digest(token), User.link_expires_at > utc_now()))
 
 

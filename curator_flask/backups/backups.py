@@ -91,7 +91,7 @@ def _open_existing() -> Engine:
         with migrate.setting_up(engine):
             is_absent = migrate.revision_of(engine) is None
     if is_absent:
-        place = migrate.place_of(engine)
+        place = migrate.describe_database(engine)
         raise InputError(f"There is nothing to back up at {place}. Check CURATOR_HOME and CURATOR_DATABASE_URL.")
     encryption.check_secret()
     return migrate.open_database()
@@ -163,7 +163,7 @@ def _bring_up_to_date(path: Path, source: Engine) -> None:
 def _check_unused(connection: Connection) -> None:
     if not copy_rows.is_empty(connection):
         raise InputError(
-            f"The database {migrate.place_of(connection.engine)} already holds data, so nothing was restored. "
+            f"The database {migrate.describe_database(connection.engine)} already holds data, so nothing was restored. "
             "Set CURATOR_HOME to an empty folder, or CURATOR_DATABASE_URL to an empty database."
         )
     if supervisors.is_attended(connection, None):
@@ -176,7 +176,7 @@ def _take_back_work(connection: Connection) -> None:
     for lane_id, epoch in connection.execute(select(Lane.id, Lane.epoch).filter_by(state=LaneState.RUNNING)).all():
         leases.take_back(connection, Claim(lane_id, epoch, ""))
     connection.execute(update(Call).filter_by(outcome=Outcome.IN_FLIGHT).values(outcome=Outcome.LOST))
-    for task_id in tasks.running(connection):
+    for task_id in tasks.list_running(connection):
         tasks.end(connection, task_id, TaskState.FAILED)
 
 

@@ -7,12 +7,12 @@ from curator_flask.db.tables import Base
 
 ROWS_AT_ONCE = 200
 # About the processes that were running, and of no use to any other.
-PASSING = ("supervisors", "receipts", "login_attempts")
+TRANSIENT_TABLES = ("supervisors", "receipts", "login_attempts")
 
 
 def lasting_tables() -> list[Table]:
     """Each after those that it points to."""
-    return [table for table in Base.metadata.sorted_tables if table.name not in PASSING]
+    return [table for table in Base.metadata.sorted_tables if table.name not in TRANSIENT_TABLES]
 
 
 def is_empty(connection: Connection) -> bool:

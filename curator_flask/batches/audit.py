@@ -40,7 +40,7 @@ class Audit:
     untested: list[str] = field(default_factory=list)
 
 
-def of_cases(
+def audit_cases(
     definition: Definition,
     choices: Sequence[GraderChoice],
     cases: Iterable[CaseContent],
@@ -51,7 +51,7 @@ def of_cases(
     found, deadline = Audit(), time.monotonic() + seconds
     # A probe gives one value, so the step's other references cannot bear on its grade.
     graders = [choice.create(StepContext(step.name)) for choice, step in zip(choices, definition.steps, strict=True)]
-    steps = list(zip(definition.addresses, definition.steps, graders, strict=True))
+    steps = list(zip(definition.step_names, definition.steps, graders, strict=True))
     known: dict[tuple[str, str], list[str] | None] = {}
     with Timekeeper(SECONDS_FOR_A_REFERENCE) as clock:
         for case in cases:
@@ -68,7 +68,7 @@ def of_cases(
             if time.monotonic() > deadline or len(found.problems) >= most_problems:
                 break
     probed = {address for (address, _reference), faults in known.items() if faults is not None}
-    found.untested = [address for address in definition.addresses if address not in probed]
+    found.untested = [address for address in definition.step_names if address not in probed]
     return found
 
 
@@ -76,7 +76,7 @@ def warnings(definition: Definition, choices: Sequence[GraderChoice], cases: Ite
     """From a quick look before a start. The default grader, left as it is, passes any reference."""
     if all(choice == GraderChoice() for choice in choices):
         return []
-    if not (problems := of_cases(definition, choices, cases, SECONDS_BEFORE_A_START).problems):
+    if not (problems := audit_cases(definition, choices, cases, SECONDS_BEFORE_A_START).problems):
         return []
     count = len({(each.case, each.step) for each in problems})
     opening = ngettext(

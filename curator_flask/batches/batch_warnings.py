@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from curator_flask.batches import batches, case_counts
+from curator_flask.batches import batches, case_counts, completeness
 from curator_flask.batches.case_search import DUPLICATES, INCOMPLETE
-from curator_flask.batches.completeness import free_steps, missing_references
+from curator_flask.batches.completeness import missing_references
 from curator_flask.db.tables import Batch
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _, ngettext
@@ -21,8 +21,8 @@ class Gap(NamedTuple):
     only: str | None = None
 
 
-def gaps(batch: Batch, definition: Definition) -> Iterator[Gap]:
-    tally = case_counts.of(batch)
+def find_gaps(batch: Batch, definition: Definition) -> Iterator[Gap]:
+    tally = case_counts.load(batch)
     if not tally.cases:
         return
     try:
@@ -38,7 +38,9 @@ def gaps(batch: Batch, definition: Definition) -> Iterator[Gap]:
                 name=variable.name,
             )
             yield Gap(text, INCOMPLETE)
-    yield from (Gap(text, INCOMPLETE) for text in missing_references(tally, free_steps_of(batch, definition)))
+    yield from (
+        Gap(text, INCOMPLETE) for text in missing_references(tally, steps_needing_no_reference(batch, definition))
+    )
     if tally.duplicates:
         text = ngettext(
             "%(num)s case of the batch repeats another's inputs. A copy counts in accuracy, but adds no evidence.",
@@ -48,8 +50,10 @@ def gaps(batch: Batch, definition: Definition) -> Iterator[Gap]:
         yield Gap(text, DUPLICATES)
 
 
-def free_steps_of(batch: Batch, definition: Definition) -> list[str]:
-    return free_steps(definition, batch.grading_mode, [batches.grader_of(batch, step.key) for step in definition.steps])
+def steps_needing_no_reference(batch: Batch, definition: Definition) -> list[str]:
+    return completeness.steps_needing_no_reference(
+        definition, batch.grading_mode, [batches.grader_of(batch, step.key) for step in definition.steps]
+    )
 
 
 def on_size(cases: int) -> str:
@@ -62,7 +66,7 @@ def on_size(cases: int) -> str:
     return _("With 100 cases or more, a batch shows smaller gaps between models too.")
 
 
-def on_gap(cases: int, models: int, results_per_case: int) -> str:
+def describe_detectable_gap(cases: int, models: int, results_per_case: int) -> str:
     if (points := power.smallest_gap(cases, models, results_per_case)) is None:
         return _("That the chain runs. So few cases cannot show that one model is better.")
     return _("A gap in accuracy of roughly %(points)s points or more. A smaller one may go unnoticed.", points=points)

@@ -15,12 +15,12 @@ from curator_flask.interpreters.definitions import Definition
 from curator_flask.names import copy_name, fold
 
 
-def of_interpreter(session: Session, interpreter_id: int) -> list[Batch]:
+def list_batches(session: Session, interpreter_id: int) -> list[Batch]:
     return list(session.scalars(select(Batch).filter_by(interpreter_id=interpreter_id).order_by(Batch.id.desc())))
 
 
 def check_name(session: Session, interpreter_id: int, name: str, batch: Batch | None = None) -> None:
-    if named(session, interpreter_id, name) not in (None, batch):
+    if find_by_name(session, interpreter_id, name) not in (None, batch):
         raise FieldError("name", _("This interpreter has a batch of this name. Choose a different one."))
 
 
@@ -52,7 +52,7 @@ def save_interpreter(session: Session, interpreter: Interpreter | None, name: st
     last = versions.latest_version(session, interpreter.id) if interpreter else None
     version = versions.save(session, interpreter, name, definition)
     if version is not last:
-        for batch in of_interpreter(session, version.interpreter_id):
+        for batch in list_batches(session, version.interpreter_id):
             if batch.pinned_version_id is None:
                 case_counts.refresh(session, batch, versions.definition_of(version))
     return version
@@ -62,27 +62,29 @@ def grader_of(batch: Batch, step_key: str) -> GraderChoice:
     return GraderChoice(**batch.graders.get(step_key, {}))
 
 
-def grading_of(batch: Batch) -> dict[str, Any]:
+def grading_settings(batch: Batch) -> dict[str, Any]:
     """The settings under which another batch would run and grade a case just as this one does."""
     return {key: getattr(batch, key) for key in ("grading_mode", "pinned_version_id", "graders", "sent_extras")}
 
 
 def name_for_copy(session: Session, batch: Batch) -> str:
-    return copy_name(batch.name, [other.name for other in of_interpreter(session, batch.interpreter_id)])
+    return copy_name(batch.name, [other.name for other in list_batches(session, batch.interpreter_id)])
 
 
 def duplicate(session: Session, batch: Batch, name: str) -> Batch:
     """With its cases and settings, and none of its jobs. Asking again for the same name gives the same copy."""
-    if made := named(session, batch.interpreter_id, name):
+    if made := find_by_name(session, batch.interpreter_id, name):
         return made
-    copy = create(session, batch.interpreter_id, name, **grading_of(batch), rule=batch.rule)
+    copy = create(session, batch.interpreter_id, name, **grading_settings(batch), rule=batch.rule)
     copy.monthly_volume, copy.fix_cost_nano = batch.monthly_volume, batch.fix_cost_nano
     copy.holdout_runs = batch.holdout_runs  # They are the same cases, and have been seen as often.
-    cases = [revision.stored for revision in revisions.present(session, case_search.ids(session, batch))]
+    cases = [
+        revision.stored for revision in revisions.load_latest(session, case_search.case_ids_in_order(session, batch))
+    ]
     case_editing.append_stored(session, copy, cases)
     copy.version = 1
     return copy
 
 
-def named(session: Session, interpreter_id: int, name: str) -> Batch | None:
-    return next((batch for batch in of_interpreter(session, interpreter_id) if fold(batch.name) == fold(name)), None)
+def find_by_name(session: Session, interpreter_id: int, name: str) -> Batch | None:
+    return next((batch for batch in list_batches(session, interpreter_id) if fold(batch.name) == fold(name)), None)

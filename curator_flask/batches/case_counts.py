@@ -5,36 +5,36 @@ from collections import Counter
 from sqlalchemy import SQLColumnExpression, func, select
 from sqlalchemy.orm import Session
 
-from curator_flask.batches.completeness import Tally, count
-from curator_flask.batches.revisions import Stored, holdout_ids, is_in
+from curator_flask.batches.completeness import CaseCounts, count_cases
+from curator_flask.batches.revisions import StoredCase, holdout_ids, is_in_batch
 from curator_flask.db.tables import Batch, CaseRevision, CaseTag, Job
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
 from curator_flask.interpreters import prompts
 from curator_flask.interpreters.definitions import Definition
 
-MOST_TAGS = 200
+MAX_TAGS = 200
 
 
-def of(batch: Batch) -> Tally:
-    return Tally(**batch.tally)
+def load(batch: Batch) -> CaseCounts:
+    return CaseCounts(**batch.tally)
 
 
 def refresh(session: Session, batch: Batch, definition: Definition) -> None:
-    present = (is_in(batch), IS_PRESENT_REVISION)
-    rows = session.execute(select(CaseRevision.shape, sameness(batch, definition)).where(*present)).all()
+    present = (is_in_batch(batch), IS_PRESENT_REVISION)
+    rows = session.execute(select(CaseRevision.shape, copy_digest(batch, definition)).where(*present)).all()
     shapes = Counter(shape for shape, _digest in rows)
-    tally = count(
-        [(Stored.of_shape(shape).content(definition), number) for shape, number in shapes.items()], definition
+    tally = count_cases(
+        [(StoredCase.of_shape(shape).content(definition), number) for shape, number in shapes.items()], definition
     )
     tally.duplicates = len(rows) - len({digest for _shape, digest in rows})
     tags = select(CaseTag.tag, func.count()).where(*present, CaseTag.revision_id == CaseRevision.id)
-    commonest = tags.group_by(CaseTag.tag).order_by(func.count().desc(), CaseTag.tag).limit(MOST_TAGS)
+    commonest = tags.group_by(CaseTag.tag).order_by(func.count().desc(), CaseTag.tag).limit(MAX_TAGS)
     tally.tags = dict(sorted((tag, number) for tag, number in session.execute(commonest)))
     tally.holdout = len(holdout_ids(session, batch))
     batch.tally = vars(tally)
 
 
-def sameness(owner: Batch | Job, definition: Definition) -> SQLColumnExpression[str]:
+def copy_digest(owner: Batch | Job, definition: Definition) -> SQLColumnExpression[str]:
     """Equal for duplicates. Extra inputs count only where models receive some."""
     if prompts.sent_extra_names(definition, owner.sent_extras):
         return CaseRevision.inputs_digest + CaseRevision.extras_digest

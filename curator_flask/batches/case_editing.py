@@ -9,8 +9,8 @@ from sqlalchemy import delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from curator_flask.batches import case_counts, case_matching, case_search, holdout_members, revisions
-from curator_flask.batches.cases import CaseContent, labelled
-from curator_flask.batches.revisions import Revision, Stored, is_in
+from curator_flask.batches.cases import CaseContent, with_labels
+from curator_flask.batches.revisions import Revision, StoredCase, is_in_batch
 from curator_flask.config import settings
 from curator_flask.db.tables import Batch, Case, CaseRevision, JobCase, ReferenceAnswer
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
@@ -24,12 +24,12 @@ def append(session: Session, batch: Batch, cases: Sequence[CaseContent]) -> list
     """Add cases at the end, and return them with their labels. A copy of a holdout case joins the holdout."""
     definition = versions.definition_for(session, batch)
     holdout = holdout_members.load(session, batch)
-    cases = labelled(cases, [old.label for old in holdout.known if old.position])
-    append_stored(session, batch, [holdout.tag_if_kept(Stored.of(case, definition)) for case in cases])
+    cases = with_labels(cases, [old.label for old in holdout.known if old.position])
+    append_stored(session, batch, [holdout.tag_if_kept(StoredCase.of(case, definition)) for case in cases])
     return list(cases)
 
 
-def append_stored(session: Session, batch: Batch, cases: Sequence[Stored]) -> None:
+def append_stored(session: Session, batch: Batch, cases: Sequence[StoredCase]) -> None:
     _finish(session, batch, _add_at_the_end(session, batch, cases))
 
 
@@ -41,8 +41,8 @@ def replace_all(session: Session, batch: Batch, cases: Sequence[CaseContent]) ->
     """
     definition = versions.definition_for(session, batch)
     holdout = holdout_members.load(session, batch)
-    cases = labelled(cases)
-    stored = [Stored.of(case, definition) for case in cases]
+    cases = with_labels(cases)
+    stored = [StoredCase.of(case, definition) for case in cases]
     matches = case_matching.match(holdout.known, stored)
     hidden = _hidden_references(session, batch, definition)
     for index, old in enumerate(matches):
@@ -54,7 +54,7 @@ def replace_all(session: Session, batch: Batch, cases: Sequence[CaseContent]) ->
     return list(cases)
 
 
-def replace_stored(session: Session, batch: Batch, cases: Sequence[Stored]) -> None:
+def replace_stored(session: Session, batch: Batch, cases: Sequence[StoredCase]) -> None:
     """Make the batch hold exactly these. A case keeps its identity, so that its results pair up across jobs."""
     known = case_matching.known_cases(session, batch)
     matches = case_matching.match(known, cases)
@@ -107,8 +107,8 @@ def plan_update(
         )
     known = {row.label: row for row in holdout.known if row.position}
     ids = {label: row.id for label, row in known.items()}
-    plan = Update([], labelled([case for case in cases if case.label not in ids], labels), [], [], [])
-    new, olds = iter(plan.new), revisions.present(session, [ids[case.label] for case in cases if case.label in ids])
+    plan = Update([], with_labels([case for case in cases if case.label not in ids], labels), [], [], [])
+    new, olds = iter(plan.new), revisions.load_latest(session, [ids[case.label] for case in cases if case.label in ids])
     for case in cases:
         if case.label not in ids:
             plan.cases.append(next(new))
@@ -117,7 +117,7 @@ def plan_update(
         references = {step: text for step, text in was.references.items() if step not in clears} | case.references
         tags = case.tags if case.tags or clears_tags else was.tags
         updated = CaseContent(case.label, was.inputs | case.inputs, references, tags)
-        stored = holdout.tag_if_kept(Stored.of(updated, definition, old.stored), known[case.label])
+        stored = holdout.tag_if_kept(StoredCase.of(updated, definition, old.stored), known[case.label])
         plan.cases.append(replace(updated, tags=stored.tags))
         if stored.digest != old.stored.digest:
             plan.revised.append(Revision(old.case_id, old.number + 1, stored))
@@ -132,15 +132,15 @@ def apply_update(session: Session, batch: Batch, plan: Update) -> None:
     definition = versions.definition_for(session, batch)
     _revise(session, plan.revised)
     holdout = holdout_members.load(session, batch)
-    _add_at_the_end(session, batch, [holdout.tag_if_kept(Stored.of(case, definition)) for case in plan.new])
+    _add_at_the_end(session, batch, [holdout.tag_if_kept(StoredCase.of(case, definition)) for case in plan.new])
     _finish(session, batch, bool(plan.revised or plan.new))
 
 
-def change(session: Session, batch: Batch, case_ids: Sequence[int], changed: Callable[[Stored], Stored]) -> int:
+def change(session: Session, batch: Batch, case_ids: Sequence[int], changed: Callable[[StoredCase], StoredCase]) -> int:
     """Returns how many of these cases it made a difference to."""
     count = 0
     for chunk in revisions.chunks(case_search.still_in(session, batch, case_ids)):
-        pairs = [(old, changed(old.stored)) for old in revisions.present(session, chunk)]
+        pairs = [(old, changed(old.stored)) for old in revisions.load_latest(session, chunk)]
         revised = [Revision(old.case_id, old.number + 1, new) for old, new in pairs if new.digest != old.stored.digest]
         _revise(session, revised)
         count += len(revised)
@@ -165,10 +165,10 @@ def remove(session: Session, batch: Batch, case_ids: Sequence[int]) -> int:
 def _hidden_references(session: Session, batch: Batch, definition: Definition) -> dict[int, dict[str, str]]:
     """Return the references of steps that the definition lacks, by case id and step key."""
     rows = select(Case.id, ReferenceAnswer.step_key, ReferenceAnswer.text).where(
-        is_in(batch),
+        is_in_batch(batch),
         IS_PRESENT_REVISION,
         ReferenceAnswer.revision_id == CaseRevision.id,
-        ReferenceAnswer.step_key.not_in(definition.step_keys.values()),
+        ReferenceAnswer.step_key.not_in(definition.step_keys_by_name.values()),
     )
     hidden: dict[int, dict[str, str]] = {}
     for case_id, step_key, text in session.execute(rows):
@@ -176,7 +176,7 @@ def _hidden_references(session: Session, batch: Batch, definition: Definition) -
     return hidden
 
 
-def _add_at_the_end(session: Session, batch: Batch, cases: Sequence[Stored]) -> bool:
+def _add_at_the_end(session: Session, batch: Batch, cases: Sequence[StoredCase]) -> bool:
     extent = select(func.count(Case.position), func.max(Case.position)).filter_by(batch_id=batch.id)
     count, last = session.execute(extent).one()
     if (total := count + len(cases)) > (limit := settings().max_cases):
@@ -185,7 +185,7 @@ def _add_at_the_end(session: Session, batch: Batch, cases: Sequence[Stored]) -> 
     return bool(cases)
 
 
-def _add(session: Session, batch: Batch, by_position: dict[int, Stored]) -> None:
+def _add(session: Session, batch: Batch, by_position: dict[int, StoredCase]) -> None:
     revisions.insert_rows(session, Case, [{"batch_id": batch.id, "position": at, "revision": 1} for at in by_position])
     ids = dict(session.execute(select(Case.position, Case.id).filter_by(batch_id=batch.id)).all())
     revisions.add(session, [Revision(ids[position], 1, stored) for position, stored in by_position.items()])

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from curator_flask.batches.cases import is_unlabelled
-from curator_flask.batches.revisions import Stored
+from curator_flask.batches.revisions import StoredCase
 from curator_flask.db.tables import Batch, Case, CaseRevision
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
 
@@ -28,7 +28,7 @@ class KnownCase(NamedTuple):
 
 # The strongest first. Each gives equal values for the same case, or None where it does not apply.
 # `Case 3` only tells a row's place, so the inputs of such a case count before its label.
-_LIKENESSES: list[Callable[[KnownCase | Stored], Hashable]] = [
+_LIKENESSES: list[Callable[[KnownCase | StoredCase], Hashable]] = [
     lambda case: (case.label, case.inputs_digest, case.extras_digest),
     lambda case: (case.inputs_digest, case.extras_digest) if is_unlabelled(case.label) else None,
     lambda case: case.inputs_digest if is_unlabelled(case.label) else None,
@@ -55,7 +55,7 @@ def known_cases(session: Session, batch: Batch) -> list[KnownCase]:
     return [KnownCase(*row) for row in rows]
 
 
-def match(known: Sequence[KnownCase], cases: Sequence[Stored]) -> list[KnownCase | None]:
+def match(known: Sequence[KnownCase], cases: Sequence[StoredCase]) -> list[KnownCase | None]:
     """Return the known case that each of `cases` is, or None for a new one. No known case is given twice."""
     matches: list[KnownCase | None] = [None] * len(cases)
     for likeness in _LIKENESSES:

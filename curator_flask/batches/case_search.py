@@ -10,10 +10,10 @@ from sqlalchemy import Select, exists, func, select
 from sqlalchemy.orm import Session
 
 from curator_flask.batches import revisions
-from curator_flask.batches.case_counts import sameness
+from curator_flask.batches.case_counts import copy_digest
 from curator_flask.batches.cases import HOLDOUT, CaseContent
 from curator_flask.batches.completeness import is_incomplete
-from curator_flask.batches.revisions import Stored, is_in
+from curator_flask.batches.revisions import StoredCase, is_in_batch
 from curator_flask.db.tables import Batch, Case, CaseRevision, CaseTag
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
 from curator_flask.interpreters.definitions import Definition
@@ -35,31 +35,34 @@ class Search:
         return bool(self.text or self.only or self.tag)
 
 
-def ids(session: Session, batch: Batch, limit: int | None = None, offset: int = 0) -> Sequence[int]:
+def case_ids_in_order(session: Session, batch: Batch, limit: int | None = None, offset: int = 0) -> Sequence[int]:
     return session.scalars(
-        select(Case.id).where(is_in(batch)).order_by(Case.position).limit(limit).offset(offset)
+        select(Case.id).where(is_in_batch(batch)).order_by(Case.position).limit(limit).offset(offset)
     ).all()
 
 
 def still_in(session: Session, batch: Batch, case_ids: Sequence[int]) -> list[int]:
     wanted = set(case_ids)
-    return [case_id for case_id in ids(session, batch) if case_id in wanted]
+    return [case_id for case_id in case_ids_in_order(session, batch) if case_id in wanted]
 
 
-def contents(session: Session, batch: Batch, definition: Definition) -> Iterator[CaseContent]:
-    return (revision.stored.content(definition) for revision in revisions.present(session, ids(session, batch)))
+def iter_cases(session: Session, batch: Batch, definition: Definition) -> Iterator[CaseContent]:
+    return (
+        revision.stored.content(definition)
+        for revision in revisions.load_latest(session, case_ids_in_order(session, batch))
+    )
 
 
-def matching(session: Session, batch: Batch, definition: Definition, search: Search) -> list[int]:
+def find_matching(session: Session, batch: Batch, definition: Definition, search: Search) -> list[int]:
     columns: Select[int, str, str] = select(
-        Case.id, CaseRevision.shape, sameness(batch, definition).label("digest")
-    ).where(is_in(batch), IS_PRESENT_REVISION)
+        Case.id, CaseRevision.shape, copy_digest(batch, definition).label("digest")
+    ).where(is_in_batch(batch), IS_PRESENT_REVISION)
     if search.tag:
         is_it = func.lower(CaseTag.tag) == HOLDOUT if search.tag == HOLDOUT else CaseTag.tag == search.tag
         columns = columns.where(exists().where(CaseTag.revision_id == CaseRevision.id, is_it))
     rows = session.execute(columns.order_by(Case.position)).all()
     if search.only == INCOMPLETE:
-        lacks = cache(lambda shape: is_incomplete(Stored.of_shape(shape).content(definition), definition))
+        lacks = cache(lambda shape: is_incomplete(StoredCase.of_shape(shape).content(definition), definition))
         rows = [row for row in rows if lacks(row.shape)]
     elif search.only == DUPLICATES:
         copies = Counter(row.digest for row in rows)
@@ -70,7 +73,7 @@ def matching(session: Session, batch: Batch, definition: Definition, search: Sea
     pattern = _pattern(search.text)
     return [
         revision.case_id
-        for revision in revisions.present(session, found)
+        for revision in revisions.load_latest(session, found)
         if any(map(pattern.search, _texts(revision.stored.content(definition))))
     ]
 

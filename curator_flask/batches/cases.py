@@ -38,7 +38,7 @@ def is_unlabelled(label: str) -> bool:
     return _AUTOMATIC_LABEL.fullmatch(label) is not None
 
 
-def labelled(cases: Sequence[CaseContent], earlier: Collection[str] = ()) -> list[CaseContent]:
+def with_labels(cases: Sequence[CaseContent], earlier: Collection[str] = ()) -> list[CaseContent]:
     """A blank label becomes `Case N`, by its place after the `earlier` labels, or the next number that is free."""
     taken, number, result = {*earlier, *(case.label for case in cases)}, 0, []
     for place, case in enumerate(cases, len(earlier) + 1):

@@ -14,7 +14,7 @@ from graders import GraderError, registry
 
 
 @dataclass
-class Tally:
+class CaseCounts:
     """The dictionaries count the cases that have each input, extra input, step's reference and commonest tag."""
 
     cases: int = 0
@@ -33,9 +33,9 @@ class Tally:
         return self.cases * len(self.references) - sum(self.references.values())
 
 
-def count(cases: list[tuple[CaseContent, int]], definition: Definition) -> Tally:
+def count_cases(cases: list[tuple[CaseContent, int]], definition: Definition) -> CaseCounts:
     """Each case stands for the number beside it."""
-    filled, references, tally = Counter[str](), Counter[str](), Tally()
+    filled, references, tally = Counter[str](), Counter[str](), CaseCounts()
     for case, number in cases:
         tally.cases += number
         tally.with_reference += number * bool(case.references)
@@ -45,7 +45,7 @@ def count(cases: list[tuple[CaseContent, int]], definition: Definition) -> Tally
         references.update(dict.fromkeys(case.references, number))
     tally.inputs = {name: filled.pop(name, 0) for name in definition.input_names}
     tally.extras = dict(sorted(filled.items()))
-    tally.references = {address: references[address] for address in definition.addresses}
+    tally.references = {address: references[address] for address in definition.step_names}
     return tally
 
 
@@ -53,7 +53,7 @@ def is_incomplete(case: CaseContent, definition: Definition) -> bool:
     return bool(definition.missing_inputs(case.inputs)) or len(case.references) < len(definition.steps)
 
 
-def free_steps(definition: Definition, mode: str, graders: Sequence[GraderChoice]) -> list[str]:
+def steps_needing_no_reference(definition: Definition, mode: str, graders: Sequence[GraderChoice]) -> list[str]:
     """The addresses of the steps that can be graded without a reference: by people, or by a grader that needs none."""
 
     def needs_none(choice: GraderChoice) -> bool:
@@ -61,11 +61,11 @@ def free_steps(definition: Definition, mode: str, graders: Sequence[GraderChoice
             return not registry.find(choice.name).needs_reference
         return False
 
-    steps = zip(definition.addresses, graders, strict=True)
+    steps = zip(definition.step_names, graders, strict=True)
     return [address for address, choice in steps if mode == GradingMode.MANUAL or needs_none(choice)]
 
 
-def missing_references(tally: Tally, free: Collection[str]) -> Iterator[str]:
+def missing_references(tally: CaseCounts, free: Collection[str]) -> Iterator[str]:
     for address, count in tally.references.items():
         if address in free:
             continue

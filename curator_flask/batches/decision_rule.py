@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from curator_flask.batches.revisions import is_in
+from curator_flask.batches.revisions import is_in_batch
 from curator_flask.db.tables import Batch, Case, CaseRevision, CaseTag, Job, Lane
 from curator_flask.db.tables.base import utc_now
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
@@ -14,35 +14,37 @@ from curator_flask.errors import InputError, quoted
 from curator_flask.i18n import lane_names
 from curator_flask.i18n.translate import _
 from curator_flask.names import fold
-from curator_flask.scoring.rule import Condition, Key
+from curator_flask.scoring.rule import Condition, RuleMetric
 
 MAX_TAGS = 20
 
 
-def of(owner: Batch | Job) -> list[Condition]:
-    return read(owner.rule)
+def load(owner: Batch | Job) -> list[Condition]:
+    return from_json(owner.rule)
 
 
-def read(stored: Iterable[dict[str, Any]]) -> list[Condition]:
-    return [Condition(Key(each["key"]), each["limit"], each["tag"]) for each in stored]
+def from_json(stored: Iterable[dict[str, Any]]) -> list[Condition]:
+    return [Condition(RuleMetric(each["key"]), each["limit"], each["tag"]) for each in stored]
 
 
-def stored(conditions: Sequence[Condition]) -> list[dict[str, Any]]:
+def to_json(conditions: Sequence[Condition]) -> list[dict[str, Any]]:
     """In one order, so that the same rule is never taken for a changed one."""
     if len({fold(each.tag) for each in conditions if each.tag}) > MAX_TAGS:
         raise InputError(_("A rule has conditions for at most %(limit)s tags.", limit=MAX_TAGS))
-    ordered = sorted(conditions, key=lambda each: (fold(each.tag or ""), list(Key).index(each.key)))
+    ordered = sorted(conditions, key=lambda each: (fold(each.tag or ""), list(RuleMetric).index(each.key)))
     return [{"key": each.key.value, "limit": each.limit, "tag": each.tag} for each in ordered]
 
 
 def public_change(record: dict[str, Any]) -> dict[str, Any]:
-    return record | {"was": {each.name: each.limit for each in read(record["was"])} or None}
+    return record | {"was": {each.name: each.limit for each in from_json(record["was"])} or None}
 
 
 def check_tags(session: Session, batch: Batch, conditions: Iterable[Condition]) -> None:
     """No model could meet a condition on a tag that no case has."""
     if wanted := dict.fromkeys(each.tag for each in conditions if each.tag):
-        tags = select(CaseTag.tag).where(is_in(batch), IS_PRESENT_REVISION, CaseTag.revision_id == CaseRevision.id)
+        tags = select(CaseTag.tag).where(
+            is_in_batch(batch), IS_PRESENT_REVISION, CaseTag.revision_id == CaseRevision.id
+        )
         known = set(map(fold, session.scalars(tags.distinct())))
         if unknown := [tag for tag in wanted if fold(tag) not in known]:
             raise InputError(
@@ -54,23 +56,23 @@ def warnings(
     session: Session, batch: Batch, case_ids: Collection[int], lanes: Sequence[Lane], repeats: int
 ) -> Iterator[str]:
     """What the batch's rule asks for that a job of these cases and lanes could not show."""
-    conditions, chosen = of(batch), set(case_ids)
+    conditions, chosen = load(batch), set(case_ids)
     keys = {each.key for each in conditions}
     if wanted := dict.fromkeys(each.tag for each in conditions if each.tag):
         tags = select(Case.id, CaseTag.tag).where(
-            is_in(batch), IS_PRESENT_REVISION, CaseTag.revision_id == CaseRevision.id
+            is_in_batch(batch), IS_PRESENT_REVISION, CaseTag.revision_id == CaseRevision.id
         )
         present = {fold(tag) for case_id, tag in session.execute(tags) if case_id in chosen}
         if absent := [tag for tag in wanted if fold(tag) not in present]:
             yield _("No model can meet the rule: none of these cases has the tag %(tags)s.", tags=quoted(absent))
-    unpriced = [lane_names.shown(lane.name) for lane in lanes if any(step.price is None for step in lane.steps)]
-    if unpriced and Key.COST in keys:
+    unpriced = [lane_names.display_name(lane.name) for lane in lanes if any(step.price is None for step in lane.steps)]
+    if unpriced and RuleMetric.COST in keys:
         yield _("%(names)s: with no known price, the rule's limit on cost cannot be met.", names=quoted(unpriced))
-    if Key.PASS_ALL in keys and repeats == 1:
+    if RuleMetric.PASS_ALL in keys and repeats == 1:
         yield _("The rule asks for every trial to be right, and there is only one. Add repeats to test consistency.")
 
 
-def apply_batchs(session: Session, job: Job, who: str | None) -> bool:
+def copy_from_batch(session: Session, job: Job, who: str | None) -> bool:
     """Replaces the job's rule with its batch's present one, and records that. False when they are the same."""
     present = session.get_one(Batch, job.batch_id).rule
     if present == job.rule:

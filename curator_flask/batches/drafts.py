@@ -45,11 +45,11 @@ def version_for(session: Session, upload: Upload) -> Version:
     return versions.latest_version(session, session.get_one(Draft, upload.draft_id).interpreter_id)
 
 
-def free_steps(session: Session, upload: Upload, definition: Definition) -> list[str]:
+def steps_needing_no_reference(session: Session, upload: Upload, definition: Definition) -> list[str]:
     if batch := batch_of(session, upload):
-        return batch_warnings.free_steps_of(batch, definition)
+        return batch_warnings.steps_needing_no_reference(batch, definition)
     mode = session.get_one(Draft, upload.draft_id).grading_mode
-    return completeness.free_steps(definition, mode, [GraderChoice()] * len(definition.steps))
+    return completeness.steps_needing_no_reference(definition, mode, [GraderChoice()] * len(definition.steps))
 
 
 def store_file(source: IO[bytes]) -> Path:

@@ -21,13 +21,13 @@ from curator_flask.interpreters.definitions import Definition
 
 LONGEST_TAG = 500  # PostgreSQL cannot index much more.
 COLUMNS = ("label", "digest", "inputs_digest", "extras_digest", "shape", "inputs", "extras")
-AT_ONCE = 200
+ROWS_AT_ONCE = 200
 _SORTED = json.JSONEncoder(sort_keys=True)
 Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredCase:
     """`inputs` has every input that there was when it was written, even a blank one. `extras` is keyed by name."""
 
     label: str
@@ -37,9 +37,9 @@ class Stored:
     tags: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, case: CaseContent, definition: Definition, old: "Stored | None" = None) -> "Stored":
+    def of(cls, case: CaseContent, definition: Definition, old: "StoredCase | None" = None) -> "StoredCase":
         """The `old` references of steps that the definition lacks are kept, for when one is restored."""
-        keys = definition.step_keys
+        keys = definition.step_keys_by_name
         dormant = {key: text for key, text in old.references.items() if key not in keys.values()} if old else {}
         earlier = old.references if old else {}
         references = {
@@ -55,11 +55,11 @@ class Stored:
         )
 
     @classmethod
-    def of_shape(cls, shape: str) -> "Stored":
+    def of_shape(cls, shape: str) -> "StoredCase":
         return cls("", *json.loads(shape))
 
     def content(self, definition: Definition) -> CaseContent:
-        keys = definition.step_keys
+        keys = definition.step_keys_by_name
         references = {address: self.references[key] for address, key in keys.items() if key in self.references}
         return CaseContent(self.label, definition.named_inputs(self.inputs, self.extras), references, self.tags)
 
@@ -86,17 +86,17 @@ class Stored:
 class Revision(NamedTuple):
     case_id: int
     number: int
-    stored: Stored
+    stored: StoredCase
 
 
-def is_in(batch: Batch) -> ColumnElement[bool]:
+def is_in_batch(batch: Batch) -> ColumnElement[bool]:
     """True of its cases that have not been removed."""
     return (Case.batch_id == batch.id) & Case.position.is_not(None)
 
 
 def holdout_ids(session: Session, batch: Batch) -> set[int]:
     tagged = (CaseTag.revision_id == CaseRevision.id, func.lower(CaseTag.tag) == HOLDOUT)
-    return set(session.scalars(select(Case.id).where(is_in(batch), IS_PRESENT_REVISION, *tagged)))
+    return set(session.scalars(select(Case.id).where(is_in_batch(batch), IS_PRESENT_REVISION, *tagged)))
 
 
 def add(session: Session, revisions: Sequence[Revision]) -> None:
@@ -121,16 +121,16 @@ def add(session: Session, revisions: Sequence[Revision]) -> None:
         insert_rows(session, CaseTag, tags)
 
 
-def present(session: Session, case_ids: Sequence[int]) -> Iterator[Revision]:
+def load_latest(session: Session, case_ids: Sequence[int]) -> Iterator[Revision]:
     """In the order given, read a few at a time."""
     for chunk in chunks(case_ids):
         columns = select(Case.id, Case.revision, CaseRevision.id).where(Case.id.in_(chunk), IS_PRESENT_REVISION)
         found = {case_id: (number, revision_id) for case_id, number, revision_id in session.execute(columns)}
-        stored = by_id(session, [revision_id for _, revision_id in found.values()])
+        stored = load_by_id(session, [revision_id for _, revision_id in found.values()])
         yield from (Revision(case_id, found[case_id][0], stored[found[case_id][1]]) for case_id in chunk)
 
 
-def by_id(session: Session, revision_ids: Sequence[int]) -> dict[int, Stored]:
+def load_by_id(session: Session, revision_ids: Sequence[int]) -> dict[int, StoredCase]:
     references: defaultdict[int, dict[str, str]] = defaultdict(dict)
     tags = defaultdict(list)
     for row in session.execute(select(ReferenceAnswer.__table__).where(ReferenceAnswer.revision_id.in_(revision_ids))):
@@ -139,7 +139,7 @@ def by_id(session: Session, revision_ids: Sequence[int]) -> dict[int, Stored]:
         tags[row.revision_id].append(row.tag)
     columns = select(CaseRevision.id, CaseRevision.label, CaseRevision.inputs, CaseRevision.extras)
     return {
-        found: Stored(label, inputs, extras, references[found], tuple(sorted(tags[found])))
+        found: StoredCase(label, inputs, extras, references[found], tuple(sorted(tags[found])))
         for found, label, inputs, extras in session.execute(columns.where(CaseRevision.id.in_(revision_ids)))
     }
 
@@ -150,7 +150,7 @@ def insert_rows(session: Session, table: type[Base], rows: list[Any]) -> None:
 
 
 def chunks(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
-    return (items[start : start + AT_ONCE] for start in range(0, len(items), AT_ONCE))
+    return (items[start : start + ROWS_AT_ONCE] for start in range(0, len(items), ROWS_AT_ONCE))
 
 
 def _digest(value: object) -> str:

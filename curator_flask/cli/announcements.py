@@ -22,7 +22,7 @@ def warn_if_unattended(session: Session, job: Job) -> None:
 
 def describe_start(session: Session, job: Job) -> str:
     distinct_cases = len(copies.clusters(session, job))
-    gap = batch_warnings.on_gap(distinct_cases, len(job.lanes), job.planned_steps // job.case_count)
+    gap = batch_warnings.describe_detectable_gap(distinct_cases, len(job.lanes), job.planned_steps // job.case_count)
     return f"Started job {job.id}. What it can show: {gap}"
 
 
@@ -32,7 +32,7 @@ def report_overwritten(losses: list[str]) -> None:
 
 
 def describe_carrying_on(session: Session, job: Job) -> str:
-    now = progress.of_job(session, job)
+    now = progress.load_progress(session, job)
     return (
         f"Carrying on job {job.id}, which is the same job and was left unfinished. {now.finished_steps:,} of its "
         f"{now.planned_steps:,} steps are done, and are not bought again. To start a new job instead, add --fresh."
@@ -41,7 +41,7 @@ def describe_carrying_on(session: Session, job: Job) -> str:
 
 def describe_other_unfinished_jobs(session: Session, job: Job, is_new: bool) -> Iterator[str]:
     """Name the batch's other jobs that a supervisor would go on with and, beside a new job, those that hold answers."""
-    for other in unfinished_jobs.left_behind(session, job.batch_id):
+    for other in unfinished_jobs.find_unfinished(session, job.batch_id):
         if other.id != job.id and progress.is_unattended(session, other.id):
             yield (
                 f"Job {other.id} of this batch is unfinished, and goes on when a supervisor next runs. "

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from curator_flask.batches import audit as auditing
-from curator_flask.batches.cases import labelled
+from curator_flask.batches.cases import with_labels
 from curator_flask.cli.console import print_json, print_table, say
 from curator_flask.cli.options import id_argument, json_option, suite_argument
 from curator_flask.db import database
@@ -27,7 +27,7 @@ from curator_flask.suites import loading
 def audit(suite_path: Path, as_json: bool) -> None:
     """Test a suite's references against their own graders. It calls no model, and stores nothing."""
     suite = loading.load(suite_path)
-    found = auditing.of_cases(suite.definition(), suite.graders(), labelled(suite.read_cases().cases))
+    found = auditing.audit_cases(suite.definition(), suite.graders(), with_labels(suite.read_cases().cases))
     if as_json:
         problems = [
             {"case": each.label, "step": each.step, "reference": each.reference, "problem": each.text}
@@ -51,7 +51,7 @@ def audit(suite_path: Path, as_json: bool) -> None:
 def suspects(job_id: int, as_json: bool) -> None:
     """List the references against which most models agree on another answer."""
     with database.reading(open_database()) as session:
-        found = list(suspecting.of_job(session, find_job(session, job_id)))
+        found = list(suspecting.find_suspects(session, find_job(session, job_id)))
     keys = ("step", "reference", "proposed", "agreeing", "models")
     if as_json:
         print_json([{"case": each.case.label, **{key: getattr(each, key) for key in keys}} for each in found])
@@ -74,9 +74,9 @@ def suspects(job_id: int, as_json: bool) -> None:
 def calibration(job_id: int, as_json: bool) -> None:
     """Print how well each judge agrees with people's blind marks."""
     with database.reading(open_database()) as session:
-        found = calibrating.of_job(session, find_job(session, job_id))
+        found = calibrating.load_calibrations(session, find_job(session, job_id))
     if as_json:
-        print_json(list(map(result_json.of_calibration, found)))
+        print_json(list(map(result_json.calibration_to_json, found)))
         return
     for each in found:
         say(each.text)

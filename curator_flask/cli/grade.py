@@ -7,7 +7,7 @@ import click
 
 from curator_flask.errors import InputError
 from curator_flask.grading.step_grader import GraderChoice
-from curator_flask.grading.time_limit import Timekeeper, patience_s
+from curator_flask.grading.time_limit import Timekeeper, grading_timeout_s
 from curator_flask.providers.text import storable
 from curator_flask.sheets.json_lines import parse_line
 from graders import Submission, ToolCall, registry
@@ -28,7 +28,7 @@ def grade(name: str, options: str) -> None:
     grader = GraderChoice(name, chosen).create()
     if grader.grader.asks_a_model:
         raise InputError(f'The grader "{name}" needs a model to ask. Try it in the batch\'s pages, or run a suite.')
-    with Timekeeper(patience_s()) as clock:
+    with Timekeeper(grading_timeout_s()) as clock:
         for number, line in enumerate(sys.stdin.buffer, 1):
             if line.strip():
                 try:

@@ -46,7 +46,7 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except InputError as problem:
             raise Refusal(str(problem)) from None
-        except database.OUT_OF_REACH as problem:
+        except database.DATABASE_UNAVAILABLE as problem:
             raise Refusal(f"The database cannot be used now: {database.cause_of(problem)}") from None
 
 

@@ -28,12 +28,12 @@ COLUMNS_AT_ONCE = 4
 
 def print_result(result: JobResult, as_json: bool) -> None:
     if as_json:
-        print_json(result_json.of_result(result))
+        print_json(result_json.result_to_json(result))
         return
     say(f"Job {result.id}: {result.name}", "bold")
     say(f"{summaries.state_name(result.state)}. {summaries.size(result)}.\n")
-    say(f"{verdict.of(result).text}\n", "bold")
-    for answer in five_answers.of(result):
+    say(f"{verdict.write_verdict(result).text}\n", "bold")
+    for answer in five_answers.write_answers(result):
         say(f"{answer.question} {answer.text}")
     say()
     print_table(
@@ -47,8 +47,8 @@ def print_result(result: JobResult, as_json: bool) -> None:
     _print_decision(result)
     say()
     for upset in result.evidence.slices.notable_upsets:
-        say(lead_text.upset(result, upset))
-    for notice in job_notices.of_result(result):
+        say(lead_text.describe_slice_loss(result, upset))
+    for notice in job_notices.list_notices(result):
         say(f"{notice.model}: {notice.text}" if notice.model else notice.text)
     if any(model.can_be_retried for model in result.models):
         say(f"`curator job retry {result.id}` makes the steps that are missing, and buys no saved answer again.")
@@ -78,11 +78,11 @@ def print_slices(result: JobResult) -> None:
     slices = {f"Step {name}": result.step_shares(name) for name in result.step_names}
     for tag, shares in result.evidence.slices.by_tag.items():
         slices[f"Tag {tag}"] = [shares.by_lane[model.id] for model in result.models]
-    rows = ([name, *(figures.part(*share) for share in shares)] for name, shares in slices.items())
+    rows = ([name, *(figures.percent_with_counts(*share) for share in shares)] for name, shares in slices.items())
     say()
     print_table(["Accuracy", *(model.name for model in result.models)], rows, left=("Accuracy",))
     for upset in result.evidence.slices.upsets:
-        say(lead_text.upset(result, upset))
+        say(lead_text.describe_slice_loss(result, upset))
 
 
 def print_jobs(jobs: Sequence[JobProgress]) -> None:
@@ -102,7 +102,7 @@ def _print_same_work(result: JobResult) -> None:
     rows = [
         [
             summaries.model_name(model),
-            "pending" if result.is_pending else figures.part(*same.share),
+            "pending" if result.is_pending else figures.percent_with_counts(*same.share),
             summaries.same_work_cost(result, model) or figures.DASH,
         ]
         for model in result.models
@@ -113,8 +113,8 @@ def _print_same_work(result: JobResult) -> None:
 
 def _print_decision(result: JobResult) -> None:
     if result.evidence.rule:
-        say(f"\nThe rule. {rule_text.whole(result.evidence.rule, result.repeats)}.")
-    for lane_id, why in verdict.misses(result).items():
+        say(f"\nThe rule. {rule_text.describe_rule(result.evidence.rule, result.repeats)}.")
+    for lane_id, why in verdict.explain_others(result).items():
         say(f"Why not {result.model(lane_id).name}? {why}")
     if items := rollout.checklist(result):
         say("\nTo roll it out:\n" + "\n".join(f"[ ] {item}" for item in items))

@@ -56,8 +56,8 @@ def _start_job(suite_path: Path, *, detach: bool, overwrite: bool, fresh: bool) 
     engine = open_database()
     with database.writing(engine) as session:
         draft, losses = launching.store(session, suite, imported.cases, overwrite)
-        unfinished = None if fresh else unfinished_jobs.carry_on(session, draft)
-        job = unfinished or launch.queue(session, draft, secrets.token_hex())
+        unfinished = None if fresh else unfinished_jobs.resume_matching_job(session, draft)
+        job = unfinished or launch.queue_job(session, draft, secrets.token_hex())
         other_jobs = list(announcements.describe_other_unfinished_jobs(session, job, is_new=not unfinished))
         if not detach:  # Before the commit, or a second command could take this job for one that was left behind.
             command_locks.hold(job.id)

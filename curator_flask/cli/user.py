@@ -76,7 +76,7 @@ def activate(email: str) -> None:
 def list_users() -> None:
     """List the accounts: email, role and state, separated by tabs."""
     with database.reading(open_database()) as session:
-        for each in users.everyone(session):
+        for each in users.list_users(session):
             state = "deactivated" if not each.is_active else "active" if each.password_hash else "invited"
             click.echo(f"{each.email}\t{each.role}\t{state}")
 

@@ -13,7 +13,7 @@ from curator_flask.cli import printing, processes
 from curator_flask.cli.processes import Process
 from curator_flask.cli.progress_bars import ProgressBars
 from curator_flask.db import database
-from curator_flask.db.retrying import persistently
+from curator_flask.db.retrying import retry_while_unavailable
 from curator_flask.jobs import progress
 from curator_flask.jobs.lookup import find_job
 from curator_flask.jobs.progress import JobProgress
@@ -62,7 +62,7 @@ def _wait(engine: Engine, job_id: int, supervisors: list[Process], bars: Progres
     steps_at_last_start = 0
     starts_without_progress = 0
     while True:
-        status = persistently(lambda: _read_status(engine, job_id))
+        status = retry_while_unavailable(lambda: _read_status(engine, job_id))
         bars.show(status.progress)
         if status.result:
             return status.result
@@ -84,7 +84,7 @@ def _wait(engine: Engine, job_id: int, supervisors: list[Process], bars: Progres
 def _read_status(engine: Engine, job_id: int) -> _Status:
     with database.reading(engine) as session:
         job = find_job(session, job_id)
-        job_progress = progress.of_job(session, job)
+        job_progress = progress.load_progress(session, job)
         if job_progress.state == JobState.RUNNING:
             return _Status(job_progress, progress.is_unattended(session, job_id), result=None)
-        return _Status(job_progress, needs_supervisor=False, result=job_result.of_job(session, job))
+        return _Status(job_progress, needs_supervisor=False, result=job_result.load_result(session, job))

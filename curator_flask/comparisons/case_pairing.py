@@ -25,7 +25,7 @@ class Pairing:
     changed_references: set[tuple[int, int]] = field(default_factory=set)
 
 
-def of(session: Session, earlier: Job, later: Job) -> Pairing:
+def pair_cases(session: Session, earlier: Job, later: Job) -> Pairing:
     """Pair two jobs' cases by identity.
 
     A case with other inputs is another question, even under the same label. A new label or tag makes no difference.
@@ -44,12 +44,12 @@ def of(session: Session, earlier: Job, later: Job) -> Pairing:
     sent = prompts.sent_names(definition, later.sent_extras)
     shared_steps = {
         position: address
-        for position, (address, key) in enumerate(definition.step_keys.items(), 1)
+        for position, (address, key) in enumerate(definition.step_keys_by_name.items(), 1)
         if key in earlier.graders
     }
     for chunk in revisions.chunks(revised):
-        before = job_cases.at(session, earlier, [old_position for old_position, _ in chunk], definition)
-        after = job_cases.at(session, later, [position for _, position in chunk], definition)
+        before = job_cases.load_many(session, earlier, [old_position for old_position, _ in chunk], definition)
+        after = job_cases.load_many(session, later, [position for _, position in chunk], definition)
         for old_position, position in chunk:
             was, now = before[old_position].content, after[position].content
             names = (name for name in was.inputs | now.inputs if fold(name) in sent)

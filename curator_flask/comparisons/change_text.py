@@ -10,12 +10,12 @@ from curator_flask.providers.catalogue import DEMO
 from curator_flask.reports import lead_text, summaries
 
 
-def name(pair: LanePair) -> str:
+def pair_name(pair: LanePair) -> str:
     return " → ".join(dict.fromkeys(map(_marked_name, (pair.earlier, pair.later))))
 
 
 def _marked_name(lane: Lane) -> str:
-    return summaries.marked_name(lane_names.shown(lane.name), any(step.provider == DEMO for step in lane.steps))
+    return summaries.marked_name(lane_names.display_name(lane.name), any(step.provider == DEMO for step in lane.steps))
 
 
 def conclusion(pair: LanePair) -> str:
@@ -78,7 +78,7 @@ def _describe_worst_case(pair: LanePair) -> Iterator[str]:
 def cautions(pairs: Sequence[LanePair]) -> Iterator[str]:
     """What a comparison of the steps graded in both would hide."""
     for pair in pairs:
-        jobs = {"name": name(pair), "earlier": pair.earlier.job_id, "later": pair.later.job_id}
+        jobs = {"name": pair_name(pair), "earlier": pair.earlier.job_id, "later": pair.later.job_id}
         if any(pair.violations):
             counts = dict(zip(("was", "now"), map(figures.count, pair.violations), strict=True))
             yield _(

@@ -14,7 +14,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from curator_flask.comparisons.case_pairing import Pairing
-from curator_flask.db.step_conditions import BREAKS_THE_CHAIN, FINAL_VERDICT
+from curator_flask.db.step_conditions import BREAKS_THE_CHAIN, FINAL_GRADE
 from curator_flask.db.tables import Job, Lane, StepResult
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
@@ -130,7 +130,7 @@ def check_comparable(session: Session, earlier: Job, later: Job) -> None:
             raise InputError(_("Job %(id)s is awaiting review. Finish that first.", id=job.id))
 
 
-def partners(earlier: Job, later: Job) -> list[tuple[Lane, Lane]]:
+def pair_lanes(earlier: Job, later: Job) -> list[tuple[Lane, Lane]]:
     """Pair lanes of the same name, else of the same models. With none of either, pair the first lane of each."""
 
     def models(lane: Lane) -> set[tuple[int | None, str]]:
@@ -145,12 +145,12 @@ def partners(earlier: Job, later: Job) -> list[tuple[Lane, Lane]]:
     return found or [(earlier.lanes[0], later.lanes[0])]
 
 
-def between(
+def compare_jobs(
     session: Session, earlier: Job, later: Job, lanes: Sequence[tuple[Lane, Lane]], cases: Pairing
 ) -> list[LanePair]:
     """Compare each pair of lanes. The tests are adjusted over these pairs."""
-    earlier_result = job_result.of_job(session, earlier)
-    later_result = job_result.of_job(session, later)
+    earlier_result = job_result.load_result(session, earlier)
+    later_result = job_result.load_result(session, later)
     cluster_by_case = copies.cluster_by_case(copies.clusters(session, later))
     pairs = []
     for old, new in lanes:
@@ -185,8 +185,8 @@ def between(
 def _compare_cases(
     session: Session, earlier: Job, old: Lane, later: Job, new: Lane, cases: Pairing
 ) -> Iterator[Change]:
-    old_grid = outcomes.grid(session, earlier, old.id)
-    new_grid = outcomes.grid(session, later, new.id)
+    old_grid = outcomes.load_grid(session, earlier, old.id)
+    new_grid = outcomes.load_grid(session, later, new.id)
     old_unanswered = _count_unanswered(session, old)
     new_unanswered = _count_unanswered(session, new)
     old_positions = {step.key: step.position for step in earlier.version.steps}
@@ -245,14 +245,14 @@ def _adjust(tests: Sequence[Comparison | None]) -> list[Comparison | None]:
     return [test and next(adjusted) for test in tests]
 
 
-def answers(session: Session, pair: LanePair, shown: Sequence[Change]) -> dict[tuple[int, int, int], Any]:
+def load_answers(session: Session, pair: LanePair, shown: Sequence[Change]) -> dict[tuple[int, int, int], Any]:
     """Load the start of each answer and its result's id, by lane, case and step. Among repeats, a wrong one wins."""
     found: dict[tuple[int, int, int], Any] = {}
     place = (StepResult.lane_id, StepResult.case_position, StepResult.step_position)
     columns = select(*place, StepResult.id, func.substr(StepResult.answer, 1, EXCERPT).label("excerpt"))
     for side, lane in enumerate((pair.earlier, pair.later)):
         cases = StepResult.case_position.in_([change.positions[side] for change in shown])
-        graded = columns.where(StepResult.lane_id == lane.id, cases, FINAL_VERDICT.is_not(None))
-        for row in session.execute(graded.order_by(FINAL_VERDICT, StepResult.trial)):
+        graded = columns.where(StepResult.lane_id == lane.id, cases, FINAL_GRADE.is_not(None))
+        for row in session.execute(graded.order_by(FINAL_GRADE, StepResult.trial)):
             found.setdefault((row.lane_id, row.case_position, row.step_position), row)
     return found

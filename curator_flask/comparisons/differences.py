@@ -16,7 +16,7 @@ from curator_flask.i18n import lane_names
 from curator_flask.i18n.translate import _, ngettext
 from curator_flask.interpreters import setting_labels, version_diff, versions
 from curator_flask.interpreters.definitions import Definition
-from curator_flask.interpreters.version_diff import Change
+from curator_flask.interpreters.version_diff import VersionChange
 from curator_flask.results import job_counts
 
 
@@ -38,7 +38,7 @@ class Difference(NamedTuple):
     after: str = ""
 
 
-def between(
+def find_differences(
     session: Session, earlier: Job, later: Job, lanes: Sequence[tuple[Lane, Lane]], cases: Pairing
 ) -> list[Difference]:
     """List all that differed, in the order of the kinds."""
@@ -86,18 +86,20 @@ def _cases(session: Session, earlier: Job, later: Job, cases: Pairing) -> Iterat
         )
 
 
-def _instructions(earlier: Job, later: Job) -> Iterator[Change]:
+def _instructions(earlier: Job, later: Job) -> Iterator[VersionChange]:
     def words_only(job: Job) -> Definition:
         definition = versions.definition_of(job.version)
         return replace(definition, steps=tuple(replace(step, parameters={}) for step in definition.steps))
 
-    yield from version_diff.between(words_only(earlier), words_only(later), {})
+    yield from version_diff.find_changes(words_only(earlier), words_only(later), {})
     if sorted(earlier.sent_extras) != sorted(later.sent_extras):
-        yield Change(_("Extra inputs that are sent"), ", ".join(earlier.sent_extras), ", ".join(later.sent_extras))
+        yield VersionChange(
+            _("Extra inputs that are sent"), ", ".join(earlier.sent_extras), ", ".join(later.sent_extras)
+        )
 
 
 def _graders(session: Session, earlier: Job, later: Job, lanes: Sequence[tuple[Lane, Lane]]) -> Iterator[Difference]:
-    for address, key in versions.definition_of(later.version).step_keys.items():
+    for address, key in versions.definition_of(later.version).step_keys_by_name.items():
         both = [job.graders[key] for job in (earlier, later) if key in job.graders]
         texts = list(map(_grader, both))
         if len(set(texts)) > 1:
@@ -105,7 +107,7 @@ def _graders(session: Session, earlier: Job, later: Job, lanes: Sequence[tuple[L
     if earlier.grading_mode != later.grading_mode:
         yield Difference(Kind.GRADERS, _("One job was graded automatically, and the other by review."))
     for job, its_lanes in zip((earlier, later), zip(*lanes, strict=True), strict=True):
-        if overruled := sum(job_counts.of_job(session, job).steps[lane.id].overruled for lane in set(its_lanes)):
+        if overruled := sum(job_counts.load_counts(session, job).steps[lane.id].overruled for lane in set(its_lanes)):
             text = ngettext(
                 "In job %(id)s, people overruled the grader on %(num)s step.",
                 "In job %(id)s, people overruled the grader on %(num)s steps.",
@@ -118,7 +120,9 @@ def _graders(session: Session, earlier: Job, later: Job, lanes: Sequence[tuple[L
 def _lane(session: Session, earlier: Job, later: Job, old: Lane, new: Lane) -> Iterator[Difference]:
     was = dict(zip((step.key for step in earlier.version.steps), old.steps, strict=True))
     steps: dict[tuple[Kind, str, str], list[str]] = {}
-    for (address, key), now in zip(versions.definition_of(later.version).step_keys.items(), new.steps, strict=True):
+    for (address, key), now in zip(
+        versions.definition_of(later.version).step_keys_by_name.items(), new.steps, strict=True
+    ):
         if key not in was:
             continue
         texts = {Kind.PARAMETERS: (_parameters(was[key]), _parameters(now))}
@@ -134,7 +138,9 @@ def _lane(session: Session, earlier: Job, later: Job, old: Lane, new: Lane) -> I
                 steps.setdefault((kind, before, after), []).append(address)
     names = {Kind.PARAMETERS: _("parameters"), Kind.MODEL: _("model"), Kind.SERVED: _("version served")}
     for (kind, before, after), addresses in steps.items():
-        yield Difference(kind, f"{lane_names.shown(new.name)}: {names[kind]} ({', '.join(addresses)})", before, after)
+        yield Difference(
+            kind, f"{lane_names.display_name(new.name)}: {names[kind]} ({', '.join(addresses)})", before, after
+        )
 
 
 def _parameters(step: LaneStep) -> str:
@@ -147,7 +153,7 @@ def _model(step: LaneStep) -> str:
 
 
 def _grader(frozen: dict[str, Any]) -> str:
-    name, version, options, judge_parameters = judges.essence(frozen)
+    name, version, options, judge_parameters = judges.grader_identity(frozen)
     lines = [
         _("Grader: %(name)s, version %(number)s", name=setting_labels.grader(name), number=version),
         *setting_labels.options(options),

@@ -12,7 +12,7 @@ from curator_flask.db.tables.grading_modes import GradingMode
 from curator_flask.grading import judges
 from curator_flask.i18n.translate import _
 from curator_flask.jobs import reruns
-from curator_flask.names import listed
+from curator_flask.names import join_names
 
 
 def write(
@@ -40,12 +40,12 @@ def _has_recorded_cause(session: Session, earlier: Job, later: Job, pair: LanePa
 
 
 def _describe_drift(later: Job, drifted: Sequence[LanePair], differences: Sequence[Difference]) -> list[str]:
-    names = listed([change_text.name(pair) for pair in drifted])
+    names = join_names([change_text.pair_name(pair) for pair in drifted])
     if differences:
         finding = _("That does not explain the result of %(names)s, which moved by more than chance.", names=names)
     else:
         finding = _("Yet the result of %(names)s moved by more than chance.", names=names)
-    if later.grading_mode == GradingMode.MANUAL or judges.of_graders(later.graders):
+    if later.grading_mode == GradingMode.MANUAL or judges.judges_of(later.graders):
         return [finding, _("The model itself has probably changed, or else the way its answers were judged.")]
     return [finding, _("The model itself has probably changed.")]
 
@@ -66,5 +66,5 @@ def _summarise(differences: Sequence[Difference]) -> str:
         return _("Only %(what)s changed.", what=kinds[0])
     return _(
         "Several things changed at once: %(what)s. A change in the result cannot be put down to any one of them.",
-        what=listed(kinds),
+        what=join_names(kinds),
     )

@@ -14,7 +14,7 @@ from curator_flask.providers.prices import to_usd
 from curator_flask.results import job_counts
 
 
-def of_job(session: Session, job: Job) -> dict[str, Any]:
+def build_record(session: Session, job: Job) -> dict[str, Any]:
     """A public format. It holds no key and no address."""
     definition = versions.definition_of(job.version)
     return {
@@ -39,24 +39,24 @@ def of_job(session: Session, job: Job) -> dict[str, Any]:
                 },
                 "grader": job.graders[step.key],
             }
-            for address, step in zip(definition.addresses, definition.steps, strict=True)
+            for address, step in zip(definition.step_names, definition.steps, strict=True)
         ],
-        "models": [_lane(session, job, lane, definition.addresses) for lane in job.lanes],
-        "rule": {each.name: each.limit for each in decision_rule.of(job)} or None,
+        "models": [_lane(session, job, lane, definition.step_names) for lane in job.lanes],
+        "rule": {each.name: each.limit for each in decision_rule.load(job)} or None,
         "rule_changes": list(map(decision_rule.public_change, job.rule_changes)),
         "regrades": job.regrades,
     }
 
 
-def cases(session: Session, job: Job) -> Iterator[CaseContent]:
+def iter_cases(session: Session, job: Job) -> Iterator[CaseContent]:
     for positions in revisions.chunks(range(1, job.case_count + 1)):
-        frozen = job_cases.at(session, job, positions)
+        frozen = job_cases.load_many(session, job, positions)
         yield from (frozen[position].content for position in positions)
 
 
 def served(session: Session, job: Job, lane: Lane, position: int) -> list[str]:
     """The model versions that the provider said had answered that step."""
-    sources = job_counts.of_job(session, job).sources[lane.id]
+    sources = job_counts.load_counts(session, job).sources[lane.id]
     return sorted({each.served_model for each in sources if each.step_position == position and each.served_model})
 
 

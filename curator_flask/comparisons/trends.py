@@ -16,12 +16,12 @@ from curator_flask.results.job_result import JobResult
 from curator_flask.scoring.ranking import Standing
 
 
-def jobs_of(session: Session, batch_id: int) -> Sequence[Job]:
+def list_jobs(session: Session, batch_id: int) -> Sequence[Job]:
     """Newest first."""
     return session.scalars(select(Job).filter_by(batch_id=batch_id).order_by(Job.id.desc())).all()
 
 
-def nearest(session: Session, job: Job) -> Job | None:
+def find_nearest_job(session: Session, job: Job) -> Job | None:
     """Choose the job to compare this one with: the one that it repeats, or else the nearest one of its batch.
 
     One on the same side of the holdout comes first, then one that has a model in common, then an earlier one.

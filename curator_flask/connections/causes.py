@@ -4,11 +4,11 @@ from enum import StrEnum
 
 from curator_flask.i18n.translate import _, translate_message
 from curator_flask.messages import coded
-from curator_flask.providers.types import Trouble
+from curator_flask.providers.types import ErrorKind
 
 
 class Cause(StrEnum):
-    """The causes that are not a provider's `Trouble`."""
+    """The causes that are not a provider's `ErrorKind`."""
 
     MISSING_INPUT = "missing_input"
     CANNOT_START = "cannot_start"
@@ -27,23 +27,23 @@ OF_JUDGE = "judge:"
 
 
 SENTENCES: dict[str, str] = {
-    Trouble.BAD_KEY: coded("bad_key", "The provider rejected the key."),
-    Trouble.NO_CREDIT: coded("no_credit", "The account has no credit, or has reached its limit."),
-    Trouble.UNKNOWN_MODEL: coded("unknown_model", "The provider knows no such model at this address."),
-    Trouble.REDIRECTED: coded("redirected", "Keys are not sent on, so enter the address that this one redirects to."),
-    Trouble.UNTRUSTED: coded(
+    ErrorKind.BAD_KEY: coded("bad_key", "The provider rejected the key."),
+    ErrorKind.NO_CREDIT: coded("no_credit", "The account has no credit, or has reached its limit."),
+    ErrorKind.UNKNOWN_MODEL: coded("unknown_model", "The provider knows no such model at this address."),
+    ErrorKind.REDIRECTED: coded("redirected", "Keys are not sent on, so enter the address that this one redirects to."),
+    ErrorKind.UNTRUSTED: coded(
         "untrusted", "The server's certificate is not trusted, so a private CA may need adding in Settings."
     ),
-    Trouble.PROXY_REFUSED: coded("proxy_refused", "The proxy turned the call down."),
-    Trouble.RATE_LIMITED: coded("rate_limited", "The provider's rate limit was reached."),
-    Trouble.OVERLOADED: coded("overloaded", "The provider was overloaded or had a fault."),
-    Trouble.UNREACHABLE: coded("unreachable", "The provider could not be reached."),
-    Trouble.DISCONNECTED: coded("disconnected", "The connection broke before the reply was complete."),
-    Trouble.TIMED_OUT: coded("timed_out", "The call ran out of time."),
-    Trouble.UNREADABLE: coded("unreadable", "The provider's reply could not be read."),
-    Trouble.TOO_LARGE: coded("too_large", "The provider's reply was too large."),
-    Trouble.UNFINISHED: coded("unfinished", "The model did not finish its answer."),
-    Trouble.REJECTED: coded("rejected", "The provider turned the request down."),
+    ErrorKind.PROXY_REFUSED: coded("proxy_refused", "The proxy turned the call down."),
+    ErrorKind.RATE_LIMITED: coded("rate_limited", "The provider's rate limit was reached."),
+    ErrorKind.OVERLOADED: coded("overloaded", "The provider was overloaded or had a fault."),
+    ErrorKind.UNREACHABLE: coded("unreachable", "The provider could not be reached."),
+    ErrorKind.DISCONNECTED: coded("disconnected", "The connection broke before the reply was complete."),
+    ErrorKind.TIMED_OUT: coded("timed_out", "The call ran out of time."),
+    ErrorKind.UNREADABLE: coded("unreadable", "The provider's reply could not be read."),
+    ErrorKind.TOO_LARGE: coded("too_large", "The provider's reply was too large."),
+    ErrorKind.UNFINISHED: coded("unfinished", "The model did not finish its answer."),
+    ErrorKind.REJECTED: coded("rejected", "The provider turned the request down."),
     Cause.MISSING_INPUT: coded("missing_input", "The case lacks a required input."),
     Cause.CANNOT_START: coded("cannot_start", "The model could not be started."),
     Cause.LONG_WAIT: coded("long_wait", "The provider asked for a wait too long to sit out, so retry later."),

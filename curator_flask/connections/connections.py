@@ -12,7 +12,7 @@ from curator_flask.connections import network, urls
 from curator_flask.db.tables import Job, Lane, LaneStep, ProviderConnection
 from curator_flask.errors import FieldError, InputError, quoted
 from curator_flask.i18n.translate import _
-from curator_flask.names import distinct, fold
+from curator_flask.names import fold, make_distinct
 from curator_flask.providers.catalogue import COMPATIBLE, PROVIDERS, usual_key_variable
 from curator_flask.providers.types import Endpoint
 from curator_flask.scoring.states import UNENDED
@@ -28,7 +28,7 @@ class KeyState(StrEnum):
 
 
 @dataclass(frozen=True)
-class Draft:
+class ConnectionDraft:
     """A connection that has been checked and not yet saved."""
 
     name: str
@@ -37,12 +37,12 @@ class Draft:
     key: str | None = field(repr=False)
 
 
-def all_of_them(session: Session) -> list[ProviderConnection]:
+def list_connections(session: Session) -> list[ProviderConnection]:
     return sorted(session.scalars(select(ProviderConnection)), key=lambda connection: fold(connection.name))
 
 
-def named(session: Session, name: str) -> ProviderConnection | None:
-    return next((connection for connection in all_of_them(session) if fold(connection.name) == fold(name)), None)
+def find_by_name(session: Session, name: str) -> ProviderConnection | None:
+    return next((connection for connection in list_connections(session) if fold(connection.name) == fold(name)), None)
 
 
 def provider_title(provider: str) -> str:
@@ -51,10 +51,10 @@ def provider_title(provider: str) -> str:
 
 
 def free_name(session: Session, wanted: str) -> str:
-    return distinct([*(connection.name for connection in all_of_them(session)), wanted])[-1]
+    return make_distinct([*(connection.name for connection in list_connections(session)), wanted])[-1]
 
 
-def draft(
+def check_draft(
     session: Session,
     provider: str,
     old: ProviderConnection | None,
@@ -63,7 +63,7 @@ def draft(
     base_url: str,
     key: str,
     forget_key: bool,
-) -> Draft:
+) -> ConnectionDraft:
     """A blank key keeps the stored one, unless the address changed."""
     _check_name(session, name, old)
     address, key = urls.base_url(provider, base_url), key.strip().removeprefix("Bearer ").strip()
@@ -78,10 +78,10 @@ def draft(
             raise FieldError("key", str(problem)) from None
     if not key and PROVIDERS[provider].needs_key and not _usual_key(provider, address):
         raise FieldError("key", _("Enter the key from your %(provider)s account.", provider=PROVIDERS[provider].title))
-    return Draft(name, provider, address, key or None)
+    return ConnectionDraft(name, provider, address, key or None)
 
 
-def save(session: Session, checked: Draft, connection: ProviderConnection | None) -> ProviderConnection:
+def save(session: Session, checked: ConnectionDraft, connection: ProviderConnection | None) -> ProviderConnection:
     _check_name(session, checked.name, connection)
     connection = connection or ProviderConnection(provider=checked.provider)
     if connection.base_url != checked.base_url:
@@ -145,16 +145,16 @@ def endpoint_of(session: Session, connection: ProviderConnection | None) -> Endp
     if connection is None:
         raise InputError(_("Its connection was removed."))
     key = connection.encrypted_key and encryption.decrypt(connection.encrypted_key)
-    return endpoint_for(session, Draft(connection.name, connection.provider, connection.base_url, key))
+    return endpoint_for(session, ConnectionDraft(connection.name, connection.provider, connection.base_url, key))
 
 
-def endpoint_for(session: Session, checked: Draft) -> Endpoint:
+def endpoint_for(session: Session, checked: ConnectionDraft) -> Endpoint:
     key = checked.key or _usual_key(checked.provider, checked.base_url)
     if not key and PROVIDERS[checked.provider].needs_key:
         raise InputError(_("The connection %(name)s has no key. Enter one in Settings.", name=quoted([checked.name])))
     if checked.base_url is None:
         return Endpoint(checked.provider, None)
-    route = network.present(session)
+    route = network.load(session)
     proxy = network.proxy_for(route, checked.base_url)
     is_encrypted = any(address.lower().startswith("https:") for address in (checked.base_url, proxy or ""))
     return Endpoint(checked.provider, checked.base_url, key, proxy, network.ca_file(route) if is_encrypted else None)
@@ -182,7 +182,7 @@ def _judges_connections(job: Job) -> set[int]:
 
 
 def _check_name(session: Session, name: str, connection: ProviderConnection | None) -> None:
-    if named(session, name) not in (None, connection):
+    if find_by_name(session, name) not in (None, connection):
         raise FieldError("name", _("Another connection has this name. Choose a different one."))
 
 

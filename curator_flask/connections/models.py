@@ -14,13 +14,13 @@ from curator_flask.providers import price_list
 from curator_flask.providers.prices import Price, Rates
 
 
-def named(connection: ProviderConnection, name: str) -> Model | None:
+def find_by_name(connection: ProviderConnection, name: str) -> Model | None:
     return next((model for model in connection.models if fold(model.name) == fold(name)), None)
 
 
 def save(session: Session, connection: ProviderConnection, chosen: ModelSettings, model: Model | None = None) -> Model:
     """Add or change a model. Its own rates also fill in the costs that are unknown in earlier jobs."""
-    if named(connection, chosen.name) not in (None, model):
+    if find_by_name(connection, chosen.name) not in (None, model):
         raise FieldError("name", _("Another model on this connection has this name. Choose a different one."))
     model = model or Model(connection=connection)
     for name, value in vars(chosen).items():
@@ -36,14 +36,14 @@ def add_ids(session: Session, connection: ProviderConnection, ids: list[str]) ->
     """Each with the default settings, under its id as its name. Those already there are left as they are."""
     added = []
     for model_id in ids:
-        if not named(connection, model_id) and all(model.model != model_id for model in connection.models):
+        if not find_by_name(connection, model_id) and all(model.model != model_id for model in connection.models):
             added.append(save(session, connection, ModelSettings(name=model_id, model=model_id)))
     return added
 
 
 def save_for_suite(session: Session, connection: ProviderConnection, chosen: ModelSettings) -> Model:
     """A suite that gives no price leaves the rates that an admin entered for that same model."""
-    old = named(connection, chosen.name)
+    old = find_by_name(connection, chosen.name)
     admins_rates = old.rates if old and old.model == chosen.model and not old.rates_from_suite else None
     model = save(session, connection, chosen, old)
     model.rates, model.rates_from_suite = chosen.rates or admins_rates, chosen.rates is not None

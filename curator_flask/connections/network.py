@@ -26,7 +26,7 @@ from curator_flask.system import encryption, files
 CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "SSL_CERT_FILE")
 
 
-def present(session: Session) -> Network:
+def load(session: Session) -> Network:
     return session.get(Network, 1) or Network(id=1)
 
 
@@ -34,7 +34,7 @@ def save(
     session: Session, *, proxy_url: str, proxy_user: str, proxy_password: str, direct_hosts: str, certificates: str
 ) -> None:
     """A blank password keeps the stored one, unless the proxy or its user changed."""
-    network, url = present(session), _clean_proxy(proxy_url)
+    network, url = load(session), _clean_proxy(proxy_url)
     user = proxy_user if url and proxy_user else None
     if proxy_password and not user:
         raise FieldError("proxy_user", _("Enter the proxy and the user name that this password is for."))

@@ -16,9 +16,9 @@ from curator_flask.db import postgresql, sqlite
 from curator_flask.errors import InputError
 
 FILE_NAME = "curator.db"
-PATIENCE_S = 30.0
+LOCK_TIMEOUT_S = 30.0
 # A lock, a full disk, a restart or a change of primary server: the same work may succeed later.
-OUT_OF_REACH = (OperationalError, InterfaceError, InternalError)
+DATABASE_UNAVAILABLE = (OperationalError, InterfaceError, InternalError)
 DRIVERS = {"sqlite": "sqlite"} | dict.fromkeys(("postgres", "postgresql"), "postgresql+psycopg")
 COMMON_OPTIONS: dict[str, Any] = {
     "json_serializer": json.JSONEncoder(ensure_ascii=False).encode,
@@ -79,9 +79,9 @@ def is_sqlite(engine: Engine) -> bool:
     return engine.dialect.name == "sqlite"
 
 
-def for_writing(engine: Engine, *, is_lane: bool = False, patience_s: float = PATIENCE_S) -> Engine:
-    """`patience_s` is how long to wait for other writers. A lane writes only its own rows."""
-    return engine.execution_options(writes=True, is_lane=is_lane, patience_s=patience_s)
+def for_writing(engine: Engine, *, is_lane: bool = False, lock_timeout_s: float = LOCK_TIMEOUT_S) -> Engine:
+    """`lock_timeout_s` is how long to wait for other writers. A lane writes only its own rows."""
+    return engine.execution_options(writes=True, is_lane=is_lane, lock_timeout_s=lock_timeout_s)
 
 
 @contextmanager

@@ -16,7 +16,7 @@ LINK_OR_QUERY = re.compile(r"(/(?:welcome|password)/|(?<=\S)\?)[^\s'\"]+")
 ABOUT_CODE = (AttributeError, ImportError, NameError, RecursionError)
 
 
-class Formatter(logging.Formatter):
+class RedactingFormatter(logging.Formatter):
     def __init__(self) -> None:
         # gunicorn's format, since its lines are mixed with these.
         super().__init__("[%(asctime)s] [%(process)d] [%(levelname)s] %(message)s", "%Y-%m-%d %H:%M:%S %z")

@@ -36,10 +36,12 @@ def setting_up(engine: Engine) -> Iterator[None]:
         cause = f"The data folder {settings().home} cannot be used: {problem.strerror}."
         raise InputError(f"{cause} Set CURATOR_HOME to a folder that you can write to.") from None
     except DBAPIError as problem:
-        raise InputError(f"The database {place_of(engine)} cannot be opened: {database.cause_of(problem)}") from None
+        raise InputError(
+            f"The database {describe_database(engine)} cannot be opened: {database.cause_of(problem)}"
+        ) from None
 
 
-def place_of(engine: Engine) -> str:
+def describe_database(engine: Engine) -> str:
     """Without a password, which may be in the query too."""
     address = engine.url.set(drivername="postgresql", query={})
     return str(engine.url.database if database.is_sqlite(engine) else address)
@@ -62,8 +64,8 @@ def migrate(engine: Engine) -> bool:
     current = revision_of(engine)
     if current is not None and current not in revisions():
         raise InputError(
-            f"The database {place_of(engine)} was written by a newer release of Curator Benchmarks, or by another "
-            "program, and was left as it is. Upgrade this installation."
+            f"The database {describe_database(engine)} was written by a newer release of Curator Benchmarks, "
+            "or by another program, and was left as it is. Upgrade this installation."
         )
     if database.is_sqlite(engine):
         sqlite.use_write_ahead_log(engine)
@@ -89,7 +91,8 @@ def _make_secret(engine: Engine, is_shared: bool) -> None:
     if has_keys and is_shared:  # More likely a further host than a lost file.
         raise InputError(
             f"The secret key {encryption.secret_path()} is missing. Copy it from a host that already uses this "
-            "database. If it is lost, write a new one with `openssl rand -base64 32`, and enter each provider's key again."
+            "database. If it is lost, write a new one with `openssl rand -base64 32`, "
+            "and enter each provider's key again."
         )
     encryption.make_secret()
     if is_shared:

@@ -38,7 +38,7 @@ def _begin(connection: Connection) -> None:
     idle_s = settings().frozen_s if options["is_lane"] else max(60, settings().lease_s)
     connection.exec_driver_sql(
         "SET TRANSACTION ISOLATION LEVEL READ COMMITTED;"
-        f"SET LOCAL lock_timeout = {options['patience_s'] * 1000:.0f};"
+        f"SET LOCAL lock_timeout = {options['lock_timeout_s'] * 1000:.0f};"
         f"SET LOCAL idle_in_transaction_session_timeout = {idle_s * 1000:.0f};"
         "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off';"
         f"SELECT pg_advisory_xact_lock{'_shared' if options['is_lane'] else ''}({WRITERS_LOCK})"

@@ -13,7 +13,7 @@ from sqlalchemy.exc import DataError, DBAPIError, IntegrityError
 from curator_flask.db import database
 
 # Short, so that a lane which waits for others is not taken for one that froze.
-PATIENCE_S = 1.0
+TIMEOUT_S = 1.0
 MAX_PAUSE_S = 1.0
 FAILURES_BEFORE_A_WARNING, FAILURES_BETWEEN_WARNINGS = 5, 60
 Result = TypeVar("Result")
@@ -24,7 +24,7 @@ _SIGN = text(
 )
 
 
-class Store:
+class RetryingDatabase:
     """`work` runs in one transaction, again and again until that commits, so it must change nothing in memory.
 
     A lane gives its `turn`, which is held around each write.
@@ -32,7 +32,7 @@ class Store:
 
     def __init__(self, engine: Engine, turn: AbstractContextManager[None] | None = None) -> None:
         self._is_lane = turn is not None
-        self._engine = database.for_writing(engine, is_lane=self._is_lane, patience_s=PATIENCE_S)
+        self._engine = database.for_writing(engine, is_lane=self._is_lane, lock_timeout_s=TIMEOUT_S)
         self._kept: Connection | None = None
         self._turn = turn or nullcontext()
         self._receipt, self._writes = {"writer": secrets.token_hex(16)}, 0
@@ -42,7 +42,7 @@ class Store:
             with self._connected() as connection, connection.execution_options(writes=False).begin():
                 return work(connection)
 
-        return persistently(attempt)
+        return retry_while_unavailable(attempt)
 
     def write(self, work: Callable[[Connection], Result]) -> Result:
         self._writes += 1
@@ -54,7 +54,7 @@ class Store:
                     results.append(work(connection))
             return results[-1]
 
-        return persistently(attempt)
+        return retry_while_unavailable(attempt)
 
     def _connected(self) -> AbstractContextManager[Connection]:
         """A lane keeps one connection for everything. Needing a second, lanes could wait for each other's for ever."""
@@ -70,7 +70,7 @@ class Store:
         return bool(connection.execute(_SIGN, self._receipt | {"number": self._writes}).rowcount)
 
 
-def persistently(attempt: Callable[[], Result]) -> Result:
+def retry_while_unavailable(attempt: Callable[[], Result]) -> Result:
     failures = 0
     while True:
         try:

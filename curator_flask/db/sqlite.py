@@ -39,9 +39,9 @@ def _begin(connection: Connection) -> None:
     if not options.get("writes"):
         fast_statements.execute(connection, "BEGIN")
         return
-    if connection.info.get("patience_s") != options["patience_s"]:
-        fast_statements.execute(connection, f"PRAGMA busy_timeout={options['patience_s'] * 1000:.0f}")
-        connection.info["patience_s"] = options["patience_s"]
+    if connection.info.get("lock_timeout_s") != options["lock_timeout_s"]:
+        fast_statements.execute(connection, f"PRAGMA busy_timeout={options['lock_timeout_s'] * 1000:.0f}")
+        connection.info["lock_timeout_s"] = options["lock_timeout_s"]
     # A plain transaction that reads and then writes fails at once when another has written, whatever the time-out.
     if options["is_lane"]:
         _give_way(_kept_open(connection.engine.url.database))

@@ -7,7 +7,7 @@ from sqlalchemy import Boolean, ColumnElement, and_, case, exists, false, func, 
 from curator_flask.db.tables import Closing, Mark, StepResult, StepStatus
 from curator_flask.providers.types import Ending
 
-FINAL_VERDICT = func.coalesce(
+FINAL_GRADE = func.coalesce(
     StepResult.marked,
     case(
         (StepResult.closing == Closing.WRONG, false()),
@@ -19,7 +19,7 @@ FINAL_VERDICT = func.coalesce(
 # A step with no usable answer and no verdict: an error, a skip, or the model's own failure where there is no reference.
 BREAKS_THE_CHAIN = and_(
     or_(StepResult.status != StepStatus.ANSWERED, StepResult.ending.in_([Ending.FAILED, Ending.REFUSED])),
-    FINAL_VERDICT.is_(None),
+    FINAL_GRADE.is_(None),
 )
 GRADER_DEFECT = "grader defect"
 # A violation stands, whatever the verdict, until the mark in force has that label.

@@ -4,5 +4,5 @@ from curator_flask.i18n.translate import _
 from graders.support.actions import GATE_PREFIX
 
 
-def shown(name: str) -> str:
+def display_name(name: str) -> str:
     return _("must not %(action)s", action=name.removeprefix(GATE_PREFIX)) if name.startswith(GATE_PREFIX) else name

@@ -12,28 +12,28 @@ from curator_flask.connections.models import price_of
 from curator_flask.db.tables import Call, Job, Lane, Model, ProviderConnection, Purpose
 from curator_flask.errors import InputError, quoted
 from curator_flask.grading.step_grader import GraderChoice, ReplyNeeded, grader_failed
-from curator_flask.grading.submissions import Place
+from curator_flask.grading.submissions import StepPlace
 from curator_flask.i18n import lane_names
 from curator_flask.i18n.translate import _
 from curator_flask.messages import Message, coded, joined
 from curator_flask.providers.price_list import is_release_of
 from curator_flask.providers.prices import Price
 from curator_flask.providers.text import one_line
-from curator_flask.providers.types import Answer, Ending, Endpoint, Failure, Request, Trouble
+from curator_flask.providers.types import Answer, Ending, Endpoint, ErrorKind, Failure, Request
 from graders import GraderError, Question
 
 # For one answer. A grader that never asks the same thing twice would otherwise spend without end.
-MOST_QUESTIONS = 10
+MAX_QUESTIONS = 10
 TOO_MANY_QUESTIONS = grader_failed(
-    coded("too_many_questions", "It asked its model more than %(count)s questions.", count=MOST_QUESTIONS)
+    coded("too_many_questions", "It asked its model more than %(count)s questions.", count=MAX_QUESTIONS)
 )
-NO_REPLY = {Ending.REFUSED: Trouble.REJECTED, Ending.FAILED: Trouble.UNFINISHED}
+NO_REPLY = {Ending.REFUSED: ErrorKind.REJECTED, Ending.FAILED: ErrorKind.UNFINISHED}
 # By the hash of the request.
 Replies = Mapping[str, str | Failure]
 
 
 @dataclass(frozen=True)
-class Target:
+class CallTarget:
     """Where calls go, and how they are made and priced. `model_id` is the model's row in Settings."""
 
     endpoint: Endpoint
@@ -62,20 +62,20 @@ def freeze(session: Session, choice: GraderChoice) -> dict[str, Any]:
     own = {key: getattr(model, key) for key in ("name", "connection_id", "model", "parameters", "concurrency")}
     own |= {"model_id": model.id, "provider": model.connection.provider, "price": _price(model)}
     own["address"] = model.connection.base_url
-    target(session, judge := own | {"timeout_s": model.timeout_s, "max_attempts": model.max_attempts})
+    call_target(session, judge := own | {"timeout_s": model.timeout_s, "max_attempts": model.max_attempts})
     return choice.frozen(judge)
 
 
 def refreeze(session: Session, frozen: dict[str, Any]) -> dict[str, Any]:
     """Freeze a job's grader again as it was, but with its judge's present price and address."""
     if judge := frozen["judge"]:
-        judge = judge | {"address": target(session, judge).endpoint.base_url}
+        judge = judge | {"address": call_target(session, judge).endpoint.base_url}
         model = session.get(Model, judge["model_id"])
         judge = judge | {"price": (model and model.model == judge["model"] and _price(model)) or judge["price"]}
     return GraderChoice.of_frozen(frozen).frozen(judge)
 
 
-def target(session: Session, judge: Mapping[str, Any]) -> Target:
+def call_target(session: Session, judge: Mapping[str, Any]) -> CallTarget:
     try:
         endpoint = connections.endpoint_of(session, session.get(ProviderConnection, judge["connection_id"]))
     except InputError as problem:
@@ -84,10 +84,10 @@ def target(session: Session, judge: Mapping[str, Any]) -> Target:
         ) from None
     rest = {key: judge[key] for key in ("model", "parameters", "timeout_s", "max_attempts", "concurrency")}
     price = judge["price"] and Price.of(judge["price"])
-    return Target(endpoint=endpoint, price=price, model_id=judge["model_id"], **rest)
+    return CallTarget(endpoint=endpoint, price=price, model_id=judge["model_id"], **rest)
 
 
-def saved_replies(connection: Connection, judge: Target, lane_id: int, place: Place) -> dict[str, str]:
+def saved_replies(connection: Connection, judge: CallTarget, lane_id: int, place: StepPlace) -> dict[str, str]:
     """Return the latest reply to each request that the judge's server has answered about one step.
 
     The request's hash covers the model's id. Another server may run a different model under the same id.
@@ -107,7 +107,7 @@ def read_reply(reply: Answer | Failure) -> str | Failure:
     return reply.text
 
 
-def asker(judge: Target, replies: Replies) -> Callable[[Question], str]:
+def asker(judge: CallTarget, replies: Replies) -> Callable[[Question], str]:
     def ask(question: Question) -> str:
         request = Request(
             judge.model, question.prompt, question.system, json_schema=question.json_schema, **judge.parameters
@@ -123,11 +123,11 @@ def asker(judge: Target, replies: Replies) -> Callable[[Question], str]:
 
 def no_reply(failure: Failure) -> Message:
     """Return the message that says why a judge gave no reply."""
-    cause = joined([causes.SENTENCES[failure.trouble], failure.detail])
+    cause = joined([causes.SENTENCES[failure.error_kind], failure.detail])
     return coded("judge_gave_no_reply", "The judge gave no reply. %(cause)s", cause=cause)
 
 
-def of_graders(graders: Mapping[str, Any]) -> list[dict[str, Any]]:
+def judges_of(graders: Mapping[str, Any]) -> list[dict[str, Any]]:
     return [grader["judge"] for grader in graders.values() if grader["judge"]]
 
 
@@ -136,7 +136,7 @@ def judged_positions(job: Job) -> list[int]:
     return [step.position for step in job.version.steps if job.graders[step.key]["judge"]]
 
 
-class Essence(NamedTuple):
+class GraderIdentity(NamedTuple):
     """What of a frozen grader bears on its verdicts. A judge's price or display name does not."""
 
     name: str
@@ -145,15 +145,17 @@ class Essence(NamedTuple):
     judge_parameters: dict[str, Any]
 
 
-def essence(grader: Mapping[str, Any]) -> Essence:
+def grader_identity(grader: Mapping[str, Any]) -> GraderIdentity:
     judge = grader["judge"]
     model = {"model": f"{judge['model']} ({judge['provider']})"} if judge else {}
     if judge and judge.get("address"):
         model["address"] = judge["address"]
-    return Essence(grader["name"], grader["version"], grader["options"] | model, judge["parameters"] if judge else {})
+    return GraderIdentity(
+        grader["name"], grader["version"], grader["options"] | model, judge["parameters"] if judge else {}
+    )
 
 
-def self_judging(graders: Sequence[Mapping[str, Any]], lanes: Sequence[Lane]) -> list[str]:
+def find_self_judged_lanes(graders: Sequence[Mapping[str, Any]], lanes: Sequence[Lane]) -> list[str]:
     """The names of the lanes that have a step judged by the model that answers it. `graders` is in step order."""
 
     def is_same(first: str, second: str) -> bool:
@@ -161,7 +163,7 @@ def self_judging(graders: Sequence[Mapping[str, Any]], lanes: Sequence[Lane]) ->
         return is_release_of(first, second) or is_release_of(second, first)
 
     return [
-        lane_names.shown(lane.name)
+        lane_names.display_name(lane.name)
         for lane in lanes
         if any(g["judge"] and is_same(g["judge"]["model"], s.model) for g, s in zip(graders, lane.steps, strict=True))
     ]

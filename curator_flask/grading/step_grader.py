@@ -76,7 +76,7 @@ class GraderChoice:
         return chosen | declared | {"has_gates": step.has_gates}
 
 
-def is_quick(frozen: Mapping[str, Any]) -> bool:
+def grades_at_once(frozen: Mapping[str, Any]) -> bool:
     """It needs neither the case nor a judge, so even a lane that is pausing makes its grades."""
     return not (frozen["reads_the_case"] or frozen["judge"])
 

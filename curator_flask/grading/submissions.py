@@ -12,7 +12,7 @@ from curator_flask.interpreters.definitions import Definition
 from graders import Submission
 
 
-class Place(NamedTuple):
+class StepPlace(NamedTuple):
     """A step of a trial of a case, within a lane."""
 
     case_position: int
@@ -27,7 +27,7 @@ def with_case(
     sent_extras: Sequence[str],
     inputs: Mapping[str, str],
     lane_id: int,
-    place: Place,
+    place: StepPlace,
 ) -> Submission:
     trial = select(StepResult.answer).filter_by(lane_id=lane_id, case_position=place.case_position, trial=place.trial)
     earlier = trial.where(StepResult.step_position < place.step_position).order_by(StepResult.step_position)

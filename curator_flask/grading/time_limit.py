@@ -50,15 +50,15 @@ class Timekeeper:
         try:
             return self.run(lambda: step_grader.grade(step, submission))
         except TimeoutError:
-            return overdue(self.seconds)
+            return timed_out_grade(self.seconds)
 
 
-def patience_s() -> float:
+def grading_timeout_s() -> float:
     """A little past the limit at which a plugin's process is ended, so that this is reported with the gates found."""
     return settings().max_grading_s + 3
 
 
-def overdue(seconds: float) -> AutomaticGrade:
+def timed_out_grade(seconds: float) -> AutomaticGrade:
     return step_grader.grader_failed(
         coded("grader_timed_out", "It took more than %(count)s seconds.", count=figure(seconds))
     )

@@ -25,7 +25,7 @@ def percent(part: int, whole: int) -> str:
     return f"{local_number(str(share))}%"
 
 
-def part(correct: int, graded: int) -> str:
+def percent_with_counts(correct: int, graded: int) -> str:
     """A percentage with its counts."""
     counts = {"percent": percent(correct, graded), "correct": count(correct), "graded": count(graded)}
     return _("%(percent)s (%(correct)s of %(graded)s)", **counts) if graded else DASH

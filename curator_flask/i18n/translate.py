@@ -17,7 +17,7 @@ from curator_flask.messages import FIGURE, SENTENCES, Message, Parameter
 
 ENGLISH = "en"
 DECIMAL_POINT = re.compile(r"(?<=\d)\.(?=\d)")
-NAMES = {ENGLISH: "English", "pt_BR": "Português (Brasil)"}
+LANGUAGE_NAMES = {ENGLISH: "English", "pt_BR": "Português (Brasil)"}
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def use(language: str, time_zone: str | None = None) -> None:
     reader.set(Reader(language, time_zone, catalogues.translations(language)))
 
 
-def choices() -> dict[str, str | None]:
+def reader_settings() -> dict[str, str | None]:
     """What `use` needs to set the same reader in another process."""
     return {"language": reader.get().language, "time_zone": reader.get().time_zone}
 

@@ -7,9 +7,9 @@ from typing import Any
 from curator_flask.config import settings
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
-from curator_flask.interpreters.tools import USUAL_TURNS
+from curator_flask.interpreters.tools import DEFAULT_MAX_TURNS
 from curator_flask.interpreters.tools import check as check_tools
-from curator_flask.names import distinct, first_repeat, fold
+from curator_flask.names import first_repeat, fold, make_distinct
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class StepDefinition:
     model_id: int | None = None
     key: str = ""
     tools: list[dict[str, Any]] = field(default_factory=list)
-    max_turns: int = USUAL_TURNS
+    max_turns: int = DEFAULT_MAX_TURNS
 
 
 @dataclass(frozen=True)
@@ -42,14 +42,14 @@ class Definition:
     steps: tuple[StepDefinition, ...]
 
     @cached_property
-    def addresses(self) -> list[str]:
+    def step_names(self) -> list[str]:
         """What each step is called in placeholders and headers: a second `Name` is `Name (2)`."""
-        return distinct(step.name for step in self.steps)
+        return make_distinct(step.name for step in self.steps)
 
     @cached_property
-    def step_keys(self) -> dict[str, str]:
+    def step_keys_by_name(self) -> dict[str, str]:
         """By address."""
-        return {address: step.key for address, step in zip(self.addresses, self.steps, strict=True)}
+        return {address: step.key for address, step in zip(self.step_names, self.steps, strict=True)}
 
     @cached_property
     def input_names(self) -> list[str]:
@@ -67,7 +67,7 @@ class Definition:
             elif twin := spare.pop(fold(variable.name), None) or spare.pop(fold(variable.key), None):
                 named[variable.name] = twin[1]
         if rest := [*spare.values(), *stored.items()]:
-            names = distinct([*self.input_names, *self.addresses, *(name for name, _text in rest)])[-len(rest) :]
+            names = make_distinct([*self.input_names, *self.step_names, *(name for name, _text in rest)])[-len(rest) :]
             named |= {name: text for name, (_old, text) in zip(names, rest, strict=True)}
         return {name: text for name, text in named.items() if text}
 
@@ -84,13 +84,13 @@ class Definition:
             )
         if len(self.inputs) + len(self.steps) + 2 > (limit := settings().max_columns):
             raise InputError(_("There are too many inputs for the limit of %(limit)s columns.", limit=limit))
-        names = [*self.input_names, *self.addresses]
+        names = [*self.input_names, *self.step_names]
         if repeat := first_repeat(names):
             raise InputError(_('The name "%(name)s" is already that of an input. Rename one of them.', name=repeat))
         for name in names:
             if "{" in name or "}" in name:
                 raise InputError(_('The name "%(name)s" has braces, so no instruction could place it.', name=name))
-        for address, step in zip(self.addresses, self.steps, strict=True):
+        for address, step in zip(self.step_names, self.steps, strict=True):
             try:
                 check_tools(step.tools)
             except InputError as problem:

@@ -33,7 +33,7 @@ def build(
 ) -> Prompt:
     """The prompt of the step that follows `answers`. What the step does not place is appended under its name."""
     step = definition.steps[len(answers)]
-    earlier = dict(zip(definition.addresses, answers, strict=False))
+    earlier = dict(zip(definition.step_names, answers, strict=False))
     values = {fold(name): value for name, value in [*inputs.items(), *earlier.items()]}
 
     def fill(template: str) -> str:
@@ -49,9 +49,9 @@ def build(
     return Prompt("\n\n".join(parts), step.system and fill(step.system), results)
 
 
-def loop(step: StepDefinition, prompt: Prompt, model: str, parameters: Mapping[str, Any]) -> tools.Loop:
+def start_tool_loop(step: StepDefinition, prompt: Prompt, model: str, parameters: Mapping[str, Any]) -> tools.ToolLoop:
     request = Request(model, prompt.text, prompt.system, tools=tools.offered(step.tools), **parameters)
-    return tools.Loop(request, prompt.tool_results, step.max_turns)
+    return tools.ToolLoop(request, prompt.tool_results, step.max_turns)
 
 
 def placeholders(step: StepDefinition) -> list[str]:
@@ -75,22 +75,22 @@ def sent_names(definition: Definition, sent_extras: Iterable[str]) -> set[str]:
 
 def sent_extra_names(definition: Definition, sent_extras: Iterable[str]) -> set[str]:
     """Return the extra inputs that can reach a model, folded."""
-    declared = set(map(fold, (*definition.input_names, *definition.addresses)))
+    declared = set(map(fold, (*definition.input_names, *definition.step_names)))
     return sent_names(definition, sent_extras) - declared
 
 
 def check_placeholders(definition: Definition, extras: Collection[str]) -> None:
     """Refuses a placeholder that names no input, extra input or earlier step."""
     for index in range(len(definition.steps)):
-        if problem := misplaced(definition, index, extras):
+        if problem := find_unknown_placeholder(definition, index, extras):
             raise InputError(problem)
 
 
-def misplaced(definition: Definition, index: int, extras: Collection[str]) -> str | None:
-    later = {fold(address) for address in definition.addresses[index:]}
-    available = list(dict.fromkeys([*definition.input_names, *definition.addresses[:index], *extras]))
+def find_unknown_placeholder(definition: Definition, index: int, extras: Collection[str]) -> str | None:
+    later = {fold(address) for address in definition.step_names[index:]}
+    available = list(dict.fromkeys([*definition.input_names, *definition.step_names[:index], *extras]))
     for name in placeholders(definition.steps[index]):
-        values = {"step": definition.addresses[index], "name": quoted([name])[1:-1], "known": quoted(available)}
+        values = {"step": definition.step_names[index], "name": quoted([name])[1:-1], "known": quoted(available)}
         if fold(name) in later:
             message = _('The step "%(step)s" places {{%(name)s}}, which has no answer yet at that point.', **values)
         elif fold(name) not in map(fold, available):
@@ -106,9 +106,9 @@ def following_renames(old: Definition, new: Definition) -> Definition:
 
     def names(definition: Definition) -> dict[tuple[bool, str], str]:
         inputs = {(False, variable.key): variable.name for variable in definition.inputs}
-        return inputs | {(True, key): address for address, key in definition.step_keys.items()}
+        return inputs | {(True, key): address for address, key in definition.step_keys_by_name.items()}
 
-    now, in_use = names(new), set(map(fold, (*new.input_names, *new.addresses)))
+    now, in_use = names(new), set(map(fold, (*new.input_names, *new.step_names)))
     renamed = {fold(name): now[key] for key, name in names(old).items() if key in now and fold(name) != fold(now[key])}
     unedited = {(step.key, text) for step in old.steps for text in _templates(step)}
 

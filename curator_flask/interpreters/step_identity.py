@@ -35,7 +35,7 @@ def inherited_keys(old: Definition, new: Definition) -> dict[int, str]:
 def _traits(definition: Definition) -> dict[int, _Traits]:
     meanings: dict[str, int] = {}
     traits = []
-    for name, step in zip(map(fold, definition.addresses), definition.steps, strict=True):
+    for name, step in zip(map(fold, definition.step_names), definition.steps, strict=True):
         parts = PLACEHOLDER.split(f"{step.system or ''}\0{step.instruction}")
         meanings[name] = hash((*parts[::2], *(meanings.get(fold(placed), fold(placed)) for placed in parts[1::2])))
         traits.append(_Traits(name, step.instruction, meanings[name]))

@@ -14,9 +14,9 @@ from graders import GraderError, Submission, ToolCall
 from graders.support.json.schemas import Schema
 from graders.support.unwrapping import drop_reasoning
 
-USUAL_TURNS, MOST_TURNS, MOST_TOOLS = 5, 20, 32
-MOST_CALLS_IN_A_TURN, KEPT_RESULT_CHARACTERS = 50, 5000
-USUAL_RESULT = "OK"
+DEFAULT_MAX_TURNS, MAX_TURNS, MAX_TOOLS = 5, 20, 32
+MAX_CALLS_IN_A_TURN, KEPT_RESULT_CHARACTERS = 50, 5000
+DEFAULT_RESULT = "OK"
 NO_ARGUMENTS = {"type": "object", "properties": {}}
 # What all four protocols accept.
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
@@ -29,8 +29,8 @@ WRONG_ENDINGS: dict[str | None, str] = {
 
 def check(tools: Sequence[Mapping[str, Any]]) -> None:
     """Each is `{"name", "description", "json_schema", "result"}`. A refusal names the key at fault."""
-    if len(tools) > MOST_TOOLS:
-        raise FieldError("name", _("A step has at most %(limit)s tools.", limit=MOST_TOOLS))
+    if len(tools) > MAX_TOOLS:
+        raise FieldError("name", _("A step has at most %(limit)s tools.", limit=MAX_TOOLS))
     for number, tool in enumerate(tools):
         name = tool["name"]
         if not NAME.fullmatch(name):
@@ -80,7 +80,7 @@ def submission(
 
 
 @dataclass
-class Loop:
+class ToolLoop:
     """One step's conversation. `results` is by tool, and `turns` are those that called one."""
 
     first: Request
@@ -125,7 +125,7 @@ class Loop:
 
     def _results(self, turn: Mapping[str, Any]) -> list[dict[str, Any]]:
         def result(number: int, name: str) -> str:
-            if number >= MOST_CALLS_IN_A_TURN:
+            if number >= MAX_CALLS_IN_A_TURN:
                 return "Error: too many calls in one turn."
             return self.results.get(name, f"Error: there is no tool named {name}.")
 

@@ -9,30 +9,30 @@ from curator_flask.interpreters import setting_labels
 from curator_flask.interpreters.definitions import Definition, Input, StepDefinition
 
 
-class Change(NamedTuple):
+class VersionChange(NamedTuple):
     heading: str
     before: str
     after: str
 
 
-def between(old: Definition, new: Definition, model_names: Mapping[int, str]) -> Iterator[Change]:
+def find_changes(old: Definition, new: Definition, model_names: Mapping[int, str]) -> Iterator[VersionChange]:
     if old.inputs != new.inputs:
-        yield Change(_("Inputs"), *("\n".join(map(_input, each.inputs)) for each in (old, new)))
+        yield VersionChange(_("Inputs"), *("\n".join(map(_input, each.inputs)) for each in (old, new)))
     was = {step.key: step for step in old.steps}
     now = {step.key: step for step in new.steps}
     if [key for key in was if key in now] != [key for key in now if key in was]:
-        yield Change(_("Order of the steps"), " → ".join(old.addresses), " → ".join(new.addresses))
-    for address, step in zip(new.addresses, new.steps, strict=True):
+        yield VersionChange(_("Order of the steps"), " → ".join(old.step_names), " → ".join(new.step_names))
+    for address, step in zip(new.step_names, new.steps, strict=True):
         if step.key not in was:
-            yield Change(_('Added the step "%(step)s"', step=address), "", step.instruction)
+            yield VersionChange(_('Added the step "%(step)s"', step=address), "", step.instruction)
             continue
         before = _parts(was[step.key], model_names)
         for part, text in _parts(step, model_names).items():
             if text != before[part]:
-                yield Change(f"{address}: {part}", before[part], text)
-    for address, step in zip(old.addresses, old.steps, strict=True):
+                yield VersionChange(f"{address}: {part}", before[part], text)
+    for address, step in zip(old.step_names, old.steps, strict=True):
         if step.key not in now:
-            yield Change(_('Removed the step "%(step)s"', step=address), step.instruction, "")
+            yield VersionChange(_('Removed the step "%(step)s"', step=address), step.instruction, "")
 
 
 def _input(variable: Input) -> str:

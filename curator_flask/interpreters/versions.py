@@ -11,17 +11,17 @@ from curator_flask.errors import FieldError
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import step_identity
 from curator_flask.interpreters.definitions import Definition, Input, StepDefinition
-from curator_flask.names import copy_name, distinct, fold
+from curator_flask.names import copy_name, fold, make_distinct
 
 STEP_FIELDS = [each.name for each in fields(StepDefinition)]
 
 
-def all_of_them(session: Session) -> list[Interpreter]:
+def list_interpreters(session: Session) -> list[Interpreter]:
     return sorted(session.scalars(select(Interpreter)), key=lambda interpreter: fold(interpreter.name))
 
 
-def named(session: Session, name: str) -> Interpreter | None:
-    return next((each for each in all_of_them(session) if fold(each.name) == fold(name)), None)
+def find_interpreter(session: Session, name: str) -> Interpreter | None:
+    return next((each for each in list_interpreters(session) if fold(each.name) == fold(name)), None)
 
 
 def save(session: Session, interpreter: Interpreter | None, name: str, definition: Definition) -> Version:
@@ -30,9 +30,9 @@ def save(session: Session, interpreter: Interpreter | None, name: str, definitio
     To change an interpreter that may have batches, call `batches.save_interpreter`, which also updates their counts.
     """
     definition.check()
-    if named(session, name) not in (None, interpreter):
+    if find_interpreter(session, name) not in (None, interpreter):
         raise FieldError("name", _("Another interpreter has this name. Choose a different one."))
-    history = versions_of(session, interpreter.id) if interpreter else []
+    history = list_versions(session, interpreter.id) if interpreter else []
     interpreter = interpreter or Interpreter()
     interpreter.name = name
     steps = tuple(step if step.key else replace(step, key=new_step_key()) for step in definition.steps)
@@ -59,12 +59,12 @@ def with_inherited_keys(session: Session, interpreter: Interpreter, definition: 
 
 
 def name_for_copy(session: Session, interpreter: Interpreter) -> str:
-    return copy_name(interpreter.name, [other.name for other in all_of_them(session)])
+    return copy_name(interpreter.name, [other.name for other in list_interpreters(session)])
 
 
 def duplicate(session: Session, interpreter: Interpreter, name: str) -> Version:
     """Its present version alone, without its batches. Asking again for the same name gives the same copy."""
-    if made := named(session, name):
+    if made := find_interpreter(session, name):
         return latest_version(session, made.id)
     return save(session, None, name, definition_of(latest_version(session, interpreter.id)))
 
@@ -73,14 +73,14 @@ def new_step_key() -> str:
     return secrets.token_hex(6)
 
 
-def versions_of(session: Session, interpreter_id: int, limit: int | None = None) -> list[Version]:
+def list_versions(session: Session, interpreter_id: int, limit: int | None = None) -> list[Version]:
     """Newest first."""
     versions = select(Version).filter_by(interpreter_id=interpreter_id)
     return list(session.scalars(versions.order_by(Version.number.desc()).limit(limit)))
 
 
 def latest_version(session: Session, interpreter_id: int) -> Version:
-    return versions_of(session, interpreter_id, 1)[0]
+    return list_versions(session, interpreter_id, 1)[0]
 
 
 def version_for(session: Session, batch: Batch) -> Version:
@@ -105,7 +105,11 @@ def _keyed_inputs(inputs: tuple[Input, ...], history: list[Version]) -> tuple[In
     claimed, keyed = {variable.key for variable in inputs if variable.key}, []
     for variable in inputs:
         same = (old.key for old in earlier if fold(old.name) == fold(variable.name) and old.key not in claimed)
-        key = variable.key or next(same, "") or distinct([*claimed, *{old.key for old in earlier}, variable.name])[-1]
+        key = (
+            variable.key
+            or next(same, "")
+            or make_distinct([*claimed, *{old.key for old in earlier}, variable.name])[-1]
+        )
         claimed.add(key)
         keyed.append(replace(variable, key=key))
     return tuple(keyed)

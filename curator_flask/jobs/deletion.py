@@ -27,11 +27,11 @@ class Loss:
     answers: int
 
 
-def loss(session: Session, doomed: Job | Batch | Interpreter) -> Loss:
+def count_loss(session: Session, doomed: Job | Batch | Interpreter) -> Loss:
     its_batches, jobs = _batches(session, doomed), _jobs(session, doomed)
     answered = select(func.count()).select_from(StepResult).join(Lane).where(StepResult.status == StepStatus.ANSWERED)
     answers = session.execute(answered.where(Lane.job_id.in_([job.id for job in jobs]))).scalar_one()
-    cases = sum(case_counts.of(batch).cases for batch in its_batches)
+    cases = sum(case_counts.load(batch).cases for batch in its_batches)
     return Loss(len(its_batches), cases, len(jobs), sum(job.is_kept for job in jobs), answers)
 
 
@@ -61,7 +61,7 @@ def empty_the_log(engine: Engine) -> None:
 
 def _batches(session: Session, doomed: Job | Batch | Interpreter) -> list[Batch]:
     if isinstance(doomed, Interpreter):
-        return batches.of_interpreter(session, doomed.id)
+        return batches.list_batches(session, doomed.id)
     return [doomed] if isinstance(doomed, Batch) else []
 
 

@@ -20,7 +20,7 @@ class FrozenCase:
     content: CaseContent
 
 
-def at(
+def load_many(
     session: Session, job: Job, positions: Collection[int], definition: Definition | None = None
 ) -> dict[int, FrozenCase]:
     """Under the names of the job's own version, unless another is given."""
@@ -28,7 +28,7 @@ def at(
     rows = session.execute(
         select(JobCase.__table__).where(JobCase.job_id == job.id, JobCase.position.in_(positions))
     ).all()
-    stored = revisions.by_id(
+    stored = revisions.load_by_id(
         session, list({each for row in rows for each in (row.run_revision_id, row.graded_revision_id)})
     )
     found = {}
@@ -41,10 +41,10 @@ def at(
     return found
 
 
-def one(session: Session, job: Job, position: int) -> FrozenCase:
-    return at(session, job, [position])[position]
+def load_one(session: Session, job: Job, position: int) -> FrozenCase:
+    return load_many(session, job, [position])[position]
 
 
-def labels(session: Session, job: Job, positions: Collection[int]) -> dict[int, str]:
+def load_labels(session: Session, job: Job, positions: Collection[int]) -> dict[int, str]:
     these = (JobCase.job_id == job.id, JobCase.position.in_(positions), CaseRevision.id == JobCase.run_revision_id)
     return dict(session.execute(select(JobCase.position, CaseRevision.label).where(*these)).all())

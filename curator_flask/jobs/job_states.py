@@ -29,7 +29,7 @@ def review_is_open(session: Session, job: Job) -> bool:
     return session.scalar(_AWAITING.where(Lane.job_id == job.id).limit(1)) is not None
 
 
-def of_all(session: Session) -> list[Entry]:
+def list_job_states(session: Session) -> list[Entry]:
     """Newest first."""
     lanes, awaiting = defaultdict(list), set(session.scalars(_AWAITING))
     for job_id, state in session.execute(select(Lane.job_id, Lane.state)):

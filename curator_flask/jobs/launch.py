@@ -18,7 +18,7 @@ from curator_flask.interpreters import prompts, versions
 from curator_flask.jobs import retention
 from curator_flask.jobs.planning import lane_drafts
 from curator_flask.jobs.planning.case_selection import Selection
-from curator_flask.jobs.planning.lane_drafts import Contender
+from curator_flask.jobs.planning.lane_drafts import LaneModels
 from curator_flask.names import first_repeat
 
 
@@ -37,10 +37,10 @@ class JobDraft:
     lanes: list[Lane]
 
 
-def start(
+def start_job(
     session: Session,
     batch: Batch,
-    contenders: Sequence[Contender],
+    contenders: Sequence[LaneModels],
     *,
     launch_token: str,
     repeats: int = 1,
@@ -50,14 +50,14 @@ def start(
     """Queues a lane for each contender. Starting again with the same token gives the same job."""
     if started := session.scalar(select(Job).filter_by(launch_token=launch_token)):
         return started
-    wanted = draft(session, batch, contenders, repeats=repeats, max_cost_nano=max_cost_nano, selection=selection)
-    return queue(session, wanted, launch_token)
+    wanted = draft_job(session, batch, contenders, repeats=repeats, max_cost_nano=max_cost_nano, selection=selection)
+    return queue_job(session, wanted, launch_token)
 
 
-def draft(
+def draft_job(
     session: Session,
     batch: Batch,
-    contenders: Sequence[Contender],
+    contenders: Sequence[LaneModels],
     *,
     repeats: int = 1,
     max_cost_nano: int | None = None,
@@ -72,8 +72,8 @@ def draft(
         raise InputError(_("There are %(count)s repeats. The limit is %(limit)s.", count=repeats, limit=limit))
 
     version = versions.version_for(session, batch)
-    prompts.check_placeholders(versions.definition_of(version), case_counts.of(batch).extras)
-    decision_rule.check_tags(session, batch, decision_rule.of(batch))
+    prompts.check_placeholders(versions.definition_of(version), case_counts.load(batch).extras)
+    decision_rule.check_tags(session, batch, decision_rule.load(batch))
     job = Job(
         name=batch.name,
         batch_id=batch.id,
@@ -82,9 +82,9 @@ def draft(
         grading_mode=batch.grading_mode,
         graders={step.key: judges.freeze(session, batches.grader_of(batch, step.key)) for step in version.steps},
         sent_extras=batch.sent_extras,
-        tags=list(case_counts.of(batch).tags),
-        extra_names=list(case_counts.of(batch).extras),
-        selection=selection.stored(case_counts.of(batch)),
+        tags=list(case_counts.load(batch).tags),
+        extra_names=list(case_counts.load(batch).extras),
+        selection=selection.stored(case_counts.load(batch)),
         rule=batch.rule,
         case_count=len(case_ids),
         repeats=repeats,
@@ -94,7 +94,7 @@ def draft(
         session.execute(select(Case.id, CaseRevision.id).where(Case.batch_id == batch.id, IS_PRESENT_REVISION)).all()
     )
     cases = [DraftCase(case_id, present[case_id], present[case_id]) for case_id in case_ids]
-    return JobDraft(job, cases, [lane_drafts.draft(session, version, contender) for contender in contenders])
+    return JobDraft(job, cases, [lane_drafts.draft_lane(session, version, contender) for contender in contenders])
 
 
 def as_draft(session: Session, job: Job) -> JobDraft:
@@ -103,7 +103,7 @@ def as_draft(session: Session, job: Job) -> JobDraft:
     return JobDraft(job, [DraftCase(*row) for row in session.execute(columns.order_by(JobCase.position))], job.lanes)
 
 
-def queue(session: Session, wanted: JobDraft, launch_token: str) -> Job:
+def queue_job(session: Session, wanted: JobDraft, launch_token: str) -> Job:
     job = wanted.job
     job.launch_token = launch_token
     session.add(job)

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from curator_flask.db.step_conditions import FINAL_VERDICT
+from curator_flask.db.step_conditions import FINAL_GRADE
 from curator_flask.db.tables import Call, StepResult
 from curator_flask.jobs.progress import LaneProgress
 from curator_flask.scoring.states import UNENDED
@@ -15,7 +15,7 @@ LOG_STEPS = 15
 EXCERPT = 160
 
 
-def log(session: Session, lane: LaneProgress) -> Sequence[Any]:
+def latest_steps(session: Session, lane: LaneProgress) -> Sequence[Any]:
     """The last steps up to where the lane has got, newest first."""
     place = (StepResult.case_position, StepResult.trial, StepResult.step_position)
     outcome = (
@@ -26,7 +26,7 @@ def log(session: Session, lane: LaneProgress) -> Sequence[Any]:
     )
     excerpt = func.substr(StepResult.answer, 1, EXCERPT).label("excerpt")
     seconds = (Call.duration_s + func.coalesce(StepResult.earlier_s, 0)).label("duration_s")
-    steps = select(StepResult.id, *place, *outcome, FINAL_VERDICT.label("verdict"), excerpt, seconds)
+    steps = select(StepResult.id, *place, *outcome, FINAL_GRADE.label("verdict"), excerpt, seconds)
     steps = steps.outerjoin(Call, Call.id == StepResult.call_id).where(StepResult.lane_id == lane.id)
     if lane.state in UNENDED and lane.furthest_case:  # A Retry starts over, among steps that are already there.
         steps = steps.where(StepResult.case_position <= lane.furthest_case)

@@ -19,7 +19,7 @@ def find_job(session: Session, job_id: int) -> Job:
 
 def step_named(job: Job, name: str) -> Step:
     """Return the job's step of this name, or refuse with the names that it has."""
-    names = versions.definition_of(job.version).addresses
+    names = versions.definition_of(job.version).step_names
     for step, its_name in zip(job.version.steps, names, strict=True):
         if fold(its_name) == fold(name):
             return step

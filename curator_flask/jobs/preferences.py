@@ -6,11 +6,11 @@ from curator_flask.db.tables import Preferences
 from curator_flask.i18n.translate import _
 
 
-def present(session: Session) -> Preferences:
+def load(session: Session) -> Preferences:
     return session.get(Preferences, 1) or Preferences(id=1, max_jobs=500, max_jobs_with_several_models=200)
 
 
-def usual_labels() -> dict[str, str]:
+def default_labels() -> dict[str, str]:
     """By the English words, which are what a mark stores."""
     return {
         "missing constraint": _("missing constraint"),
@@ -26,9 +26,9 @@ def usual_labels() -> dict[str, str]:
 
 
 def failure_labels(session: Session) -> list[str]:
-    chosen = present(session).failure_labels
-    return list(usual_labels()) if chosen is None else chosen
+    chosen = load(session).failure_labels
+    return list(default_labels()) if chosen is None else chosen
 
 
 def label_name(label: str) -> str:
-    return usual_labels().get(label, label)
+    return default_labels().get(label, label)

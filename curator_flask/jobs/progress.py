@@ -55,7 +55,7 @@ class JobProgress:
         return sum(lane.planned_steps for lane in self.lanes)
 
 
-def of_job(session: Session, job: Job) -> JobProgress:
+def load_progress(session: Session, job: Job) -> JobProgress:
     now = session.execute(select(Now())).scalar_one()
     demos = set(
         session.scalars(select(Lane.id).filter_by(job_id=job.id).join(Lane.steps).where(LaneStep.provider == DEMO))

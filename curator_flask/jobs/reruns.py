@@ -28,8 +28,8 @@ REPEATED = (
 )
 
 
-def drafts(session: Session, job: Job) -> list[Lane]:
-    return [lane_drafts.copy(session, lane.name, [lane] * len(lane.steps)) for lane in job.lanes]
+def draft_lanes(session: Session, job: Job) -> list[Lane]:
+    return [lane_drafts.copy_lane(session, lane.name, [lane] * len(lane.steps)) for lane in job.lanes]
 
 
 def warnings(session: Session, job: Job) -> list[str]:
@@ -42,7 +42,7 @@ def warnings(session: Session, job: Job) -> list[str]:
     return [text] if count else []
 
 
-def start(session: Session, old: Job, launch_token: str) -> Job:
+def start_rerun(session: Session, old: Job, launch_token: str) -> Job:
     """Starting again with the same token gives the same job."""
     if started := session.scalar(select(Job).filter_by(launch_token=launch_token)):
         return started
@@ -55,7 +55,7 @@ def start(session: Session, old: Job, launch_token: str) -> Job:
     copies = select(literal(job.id), *columns).where(JobCase.job_id == old.id)
     session.execute(insert(JobCase).from_select([JobCase.job_id, *columns], copies))
     session.get_one(Batch, old.batch_id).holdout_runs += bool(_cases_in_holdout(session, old))
-    launch.add_lanes(session, job, drafts(session, old))
+    launch.add_lanes(session, job, draft_lanes(session, old))
     return job
 
 
@@ -82,7 +82,7 @@ def _describe_models(job: Job) -> dict[str, object]:
 
 def _cases_in_holdout(session: Session, job: Job) -> int:
     batch = session.get_one(Batch, job.batch_id)
-    if not case_counts.of(batch).holdout:
+    if not case_counts.load(batch).holdout:
         return 0
     its_cases = session.scalars(select(JobCase.case_id).filter_by(job_id=job.id))
     return len(revisions.holdout_ids(session, batch).intersection(its_cases))

@@ -12,10 +12,10 @@ from curator_flask.scoring.ranking import UNSETTLED
 from curator_flask.scoring.states import JobState
 
 
-def overdue(session: Session) -> list[int]:
+def find_jobs_to_delete(session: Session) -> list[int]:
     """Return the ids of the oldest jobs beyond the limits. Jobs that must stay count towards the limits too."""
-    limits = preferences.present(session)
-    oldest_first = job_states.of_all(session)[::-1]
+    limits = preferences.load(session)
+    oldest_first = job_states.list_job_states(session)[::-1]
     staying = _jobs_that_stay(session, oldest_first)
     going: list[int] = []
     for limit, least_models in ((limits.max_jobs_with_several_models, 2), (limits.max_jobs, 1)):
@@ -27,10 +27,10 @@ def overdue(session: Session) -> list[int]:
 
 def prune(session: Session) -> None:
     """Delete the overdue jobs. A supervisor erases those of their answers that do not fit in one chunk."""
-    for job_id in (going := overdue(session)):
+    for job_id in (going := find_jobs_to_delete(session)):
         deletion.remove(session, session.get_one(Job, job_id))
     if going:
-        purge.erase_some(session.connection())
+        purge.purge_some(session.connection())
 
 
 def _jobs_that_stay(session: Session, jobs: Sequence[job_states.Entry]) -> set[int]:

@@ -23,7 +23,7 @@ SAME_IN_BOTH = ("version", "grading_mode", "graders", "sent_extras", "repeats")
 RECENT = timedelta(hours=12)
 
 
-def left_behind(session: Session, batch_id: int) -> list[Job]:
+def find_unfinished(session: Session, batch_id: int) -> list[Job]:
     """Return the batch's jobs that have work left and that nobody is seeing to, newest first.
 
     A model that a person paused or stopped has no work left, as that was a decision. One that the spending cap paused
@@ -67,13 +67,13 @@ def count_saved_answers(session: Session, batch_id: int) -> dict[int, int]:
     return dict(session.execute(counts.group_by(Lane.job_id).order_by(Lane.job_id.desc())).all())
 
 
-def carry_on(session: Session, wanted: JobDraft) -> Job | None:
+def resume_matching_job(session: Session, wanted: JobDraft) -> Job | None:
     """Return an unfinished job that is the same as the draft, set to go on. Return None if there is none.
 
     It takes the draft's spending cap, concurrency and rule, which change no answer.
     """
     batch = session.get_one(Batch, wanted.job.batch_id)
-    candidates = [latest_cut_short(session, batch.id), *left_behind(session, batch.id)]
+    candidates = [latest_cut_short(session, batch.id), *find_unfinished(session, batch.id)]
     for job in filter(None, candidates):
         if job is wanted.job or _identity(launch.as_draft(session, job)) != _identity(wanted):
             continue
@@ -84,16 +84,18 @@ def carry_on(session: Session, wanted: JobDraft) -> Job | None:
         if any(moved_servers.find_move(session, job, lane) for lane in job.lanes):
             continue
         if job.rule != wanted.job.rule:
-            decision_rule.apply_batchs(session, job, None)
+            decision_rule.copy_from_batch(session, job, None)
         _take_limits(session, job, wanted)
         _requeue(session, job)
         return job
     return None
 
 
-def carry_on_rerun(session: Session, original: Job) -> Job | None:
+def resume_matching_rerun(session: Session, original: Job) -> Job | None:
     """Do the same for a job that is to be run again."""
-    return carry_on(session, replace(launch.as_draft(session, original), lanes=reruns.drafts(session, original)))
+    return resume_matching_job(
+        session, replace(launch.as_draft(session, original), lanes=reruns.draft_lanes(session, original))
+    )
 
 
 def _identity(draft: JobDraft) -> list[Any]:

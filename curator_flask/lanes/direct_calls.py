@@ -11,13 +11,13 @@ from sqlalchemy import Connection, Engine, select, update
 from curator_flask.config import settings
 from curator_flask.connections import causes
 from curator_flask.db import database
-from curator_flask.db.retrying import Store
+from curator_flask.db.retrying import RetryingDatabase
 from curator_flask.db.tables import Job, Lane, Purpose
 from curator_flask.db.tables.base import utc_now
 from curator_flask.errors import InputError
 from curator_flask.grading import judges
-from curator_flask.grading.judges import Target
-from curator_flask.grading.submissions import Place
+from curator_flask.grading.judges import CallTarget
+from curator_flask.grading.submissions import StepPlace
 from curator_flask.i18n.translate import _
 from curator_flask.lanes import judge_waits, leases, ledger
 from curator_flask.lanes.ledger import EndedCall
@@ -25,7 +25,7 @@ from curator_flask.providers import retry
 from curator_flask.providers.billing import bill
 from curator_flask.providers.client import ask
 from curator_flask.providers.http import Channel
-from curator_flask.providers.types import FATAL, PASSING, Failure, Request, Trouble
+from curator_flask.providers.types import FATAL, RETRYABLE, ErrorKind, Failure, Request
 from curator_flask.scoring.states import ACTIVE
 
 # A regrade gives up rather than wait longer than this for its judge.
@@ -33,7 +33,7 @@ MAX_WAIT_S = 2 * retry.MAX_BACKOFF_S
 Result = TypeVar("Result")
 
 
-def call(target: Target, request: Request, call_id: int, seconds: float | None = None) -> EndedCall:
+def call(target: CallTarget, request: Request, call_id: int, seconds: float | None = None) -> EndedCall:
     """Send the request of a call that is already in a ledger, and wait for its end."""
     started_at, start = utc_now(), time.monotonic()
     reply = in_time(lambda channel, limit: ask(channel, target.endpoint, request, limit), seconds or target.timeout_s)
@@ -48,20 +48,26 @@ def in_time(work: Callable[[Channel, float], Result], seconds: float) -> Result 
     try:
         return threads.submit(work, channel, seconds).result(seconds)
     except TimeoutError:
-        return Failure(Trouble.TIMED_OUT)
+        return Failure(ErrorKind.TIMED_OUT)
     finally:
         channel.cut()
         channel.close()
         threads.shutdown(wait=False)
 
 
-def ask_on_record(
-    engine: Engine, job_id: int, lane_id: int, place: Place, target: Target, request: Request, stop: threading.Event
+def ask_and_record(
+    engine: Engine,
+    job_id: int,
+    lane_id: int,
+    place: StepPlace,
+    target: CallTarget,
+    request: Request,
+    stop: threading.Event,
 ) -> str | Failure:
     """Raises InputError where going on would fail every answer, or spend past the cap."""
     with engine.connect() as connection:
         owed_s = judge_waits.load_remaining(connection, job_id).get(target.identity, 0)
-    _wait_for_judge(owed_s, Failure(Trouble.RATE_LIMITED), stop)
+    _wait_for_judge(owed_s, Failure(ErrorKind.RATE_LIMITED), stop)
     attempt = 1
     while True:
         with database.writing(engine) as session:
@@ -74,7 +80,7 @@ def ask_on_record(
                         "the judge's replies so far are kept."
                     )
                 )
-            opening = ledger.Opening.of(lane_id, place, attempt, request, Purpose.JUDGE).addressed_to(target)
+            opening = ledger.NewCall.of(lane_id, place, attempt, request, Purpose.JUDGE).addressed_to(target)
             call_id = ledger.start_call(session.connection(), opening, utc_now())
             session.execute(update(Job).filter_by(id=job_id).values(changes=Job.changes + 1))
         ended = call(target, request, call_id)
@@ -83,7 +89,7 @@ def ask_on_record(
         if isinstance(reply, str):
             return reply
         wait_s = retry.backoff(reply, attempt, target.max_attempts)
-        if wait_s is None and reply.trouble not in FATAL | PASSING:
+        if wait_s is None and reply.error_kind not in FATAL | RETRYABLE:
             return reply  # The fault lies with this one request.
         _wait_for_judge(wait_s, reply, stop)
         attempt += 1
@@ -92,7 +98,7 @@ def ask_on_record(
 def _wait_for_judge(wait_s: float | None, failure: Failure, stop: threading.Event) -> None:
     """Wait until the judge may be asked again. Raises InputError if that is never (None), or too far off."""
     if wait_s is None or wait_s > MAX_WAIT_S or (wait_s and stop.wait(wait_s)):
-        cause = causes.describe(failure.trouble, failure.detail)
+        cause = causes.describe(failure.error_kind, failure.detail)
         raise InputError(_("The judge cannot be asked now, so no grade was changed. %(cause)s", cause=cause))
 
 
@@ -103,4 +109,4 @@ def _save(engine: Engine, job_id: int, lane_id: int, ended: EndedCall) -> None:
         connection.execute(update(Lane).filter_by(id=lane_id).values(spent_nano=Lane.spent_nano + priced.spent_nano))
         connection.execute(update(Job).filter_by(id=job_id).values(changes=Job.changes + 1))
 
-    Store(engine).write(work)
+    RetryingDatabase(engine).write(work)

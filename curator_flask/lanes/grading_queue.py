@@ -14,26 +14,26 @@ from curator_flask.db.tables import (
 )
 from curator_flask.grading import judges, submissions
 from curator_flask.grading.judges import Replies
-from curator_flask.grading.submissions import Place
+from curator_flask.grading.submissions import StepPlace
 from curator_flask.interpreters import tools
 from curator_flask.lanes.plans import ROWS_AT_ONCE, Plan
 from graders import Submission
 
 
-class Ungraded(NamedTuple):
-    place: Place
+class UngradedAnswer(NamedTuple):
+    place: StepPlace
     submission: Submission
     replies: Replies = MappingProxyType({})
     questions: int = 0
 
 
-def of_lane(
+def load_ungraded(
     connection: Connection,
     plan: Plan,
     steps: Collection[int],
-    in_hand: Collection[Place] = (),
+    in_hand: Collection[StepPlace] = (),
     most: int = ROWS_AT_ONCE,
-) -> list[Ungraded]:
+) -> list[UngradedAnswer]:
     """A few of the saved answers to these steps that have no grade yet, oldest first."""
     places = select(StepResult.id, StepResult.case_position, StepResult.trial, StepResult.step_position)
     waiting = (
@@ -42,12 +42,12 @@ def of_lane(
         StepResult.step_position.in_(steps),
     )
     rows = connection.execute(places.where(*waiting).order_by(StepResult.id).limit(most + len(in_hand))).all()
-    return [_ungraded(connection, plan, row.id, place) for row in rows if (place := Place(*row[1:])) not in in_hand][
-        :most
-    ]
+    return [
+        _ungraded(connection, plan, row.id, place) for row in rows if (place := StepPlace(*row[1:])) not in in_hand
+    ][:most]
 
 
-def _ungraded(connection: Connection, plan: Plan, step_id: int, place: Place) -> Ungraded:
+def _ungraded(connection: Connection, plan: Plan, step_id: int, place: StepPlace) -> UngradedAnswer:
     step, its_case = plan.step_at(place), (JobCase.job_id == plan.job_id, JobCase.position == place.case_position)
     answer = select(func.coalesce(StepResult.raw_answer, StepResult.answer), StepResult.turns, StepResult.ending)
     raw_answer, turns, ending = connection.execute(answer.where(StepResult.id == step_id)).one()
@@ -57,7 +57,7 @@ def _ungraded(connection: Connection, plan: Plan, step_id: int, place: Place) ->
     reference = connection.scalar(references.where(ReferenceAnswer.step_key == step.key))
     submission = tools.submission(reference or "", raw_answer or "", turns, ending)
     if not step.reads_the_case:
-        return Ungraded(place, submission)
+        return UngradedAnswer(place, submission)
     stored = select(CaseRevision.inputs, CaseRevision.extras).where(
         *its_case, CaseRevision.id == JobCase.run_revision_id
     )
@@ -66,4 +66,4 @@ def _ungraded(connection: Connection, plan: Plan, step_id: int, place: Place) ->
         connection, submission, plan.definition, plan.sent_extras, inputs, plan.lane_id, place
     )
     replies = judges.saved_replies(connection, step.judge, plan.lane_id, place) if step.judge else {}
-    return Ungraded(place, submission, replies)
+    return UngradedAnswer(place, submission, replies)

@@ -10,7 +10,7 @@ from curator_flask.db.database import Now
 from curator_flask.db.fast_statements import Prepared
 from curator_flask.db.step_conditions import is_settled
 from curator_flask.db.tables import Call, Desired, Job, Lane, Outcome, Step, StepResult
-from curator_flask.grading.step_grader import is_quick
+from curator_flask.grading.step_grader import grades_at_once
 from curator_flask.scoring.states import LaneState
 
 MAX_CRASHES = 3
@@ -54,7 +54,7 @@ class LaneEnd:
 
 
 @dataclass(frozen=True)
-class Whereabouts:
+class LanePosition:
     """For the live page. These are columns of the lane."""
 
     at_case: int | None = None
@@ -109,7 +109,7 @@ def renew(
     steps: int,
     spent_nano: int,
     wait_s: float | None,
-    where: Whereabouts | None = None,
+    where: LanePosition | None = None,
     other_gains: int = 0,
 ) -> Orders | None:
     """Adds to the lane's totals and reads its orders. None when the lane has been given to another process.
@@ -119,7 +119,7 @@ def renew(
     values = {"elapsed_s": elapsed_s, "steps": steps, "spent": spent_nano, "wait_s": wait_s}
     values["gains"] = steps + other_gains
     lease = {"lane": held.lane_id, "claimed": held.epoch, "lease_s": settings().lease_s}
-    if _RENEW.run(connection, values | lease | vars(where or Whereabouts())).rowcount:
+    if _RENEW.run(connection, values | lease | vars(where or LanePosition())).rowcount:
         [(desired, cap_reached)] = _ORDERS.run(connection, {"lane": held.lane_id})
         return Orders(Desired(desired), bool(cap_reached))
     connection.execute(update(Lane).filter_by(id=held.lane_id).values(spent_nano=Lane.spent_nano + spent_nano))
@@ -169,7 +169,9 @@ def settle_idle(connection: Connection, lane_id: int) -> None:
         select(Step.position, Step.key, Job.graders).join(Job, Job.version_id == Step.version_id).join(Job.lanes)
     )
     quick = [
-        at for at, key, graders in connection.execute(its_steps.where(Lane.id == lane_id)) if is_quick(graders[key])
+        at
+        for at, key, graders in connection.execute(its_steps.where(Lane.id == lane_id))
+        if grades_at_once(graders[key])
     ]
     is_ready = (Lane.state == LaneState.QUEUED) & ~HAS_UNGRADED_ANSWER.where(StepResult.step_position.in_(quick))
     to_pause = update(Lane).where(Lane.id == lane_id, is_ready, Lane.desired == Desired.PAUSE)

@@ -12,33 +12,33 @@ from curator_flask.connections import late_prices
 from curator_flask.db.fast_statements import Prepared
 from curator_flask.db.step_conditions import IS_PERMANENT, Tier, tier_of
 from curator_flask.db.tables import Call, Outcome, Purpose, StepResult, StepStatus
-from curator_flask.grading.judges import Target, read_reply
+from curator_flask.grading.judges import CallTarget, read_reply
 from curator_flask.grading.step_grader import AutomaticGrade
-from curator_flask.grading.submissions import Place
+from curator_flask.grading.submissions import StepPlace
 from curator_flask.lanes.plans import Plan
 from curator_flask.providers.billing import OWN, Bill
 from curator_flask.providers.prices import Price, Rates
-from curator_flask.providers.types import POSSIBLY_BILLED, Answer, Ending, Failure, Request, Trouble, Usage
+from curator_flask.providers.types import POSSIBLY_BILLED, Answer, Ending, ErrorKind, Failure, Request, Usage
 
 # Fewer than real tokenisers give, so that the cap errs towards pausing early.
 CHARACTERS_PER_TOKEN = 3
 
 
-class Opening(NamedTuple):
+class NewCall(NamedTuple):
     """A call that is about to start. It is made ahead of the transaction, which hashing a document would hold up."""
 
     request: Request
     row: dict[str, Any]
 
     @classmethod
-    def of(cls, lane_id: int, place: Place, attempt: int, request: Request, purpose: Purpose) -> "Opening":
+    def of(cls, lane_id: int, place: StepPlace, attempt: int, request: Request, purpose: Purpose) -> "NewCall":
         row = {"lane_id": lane_id, "attempt": attempt, "request_hash": request.digest(), **place._asdict()}
         row |= {"purpose": purpose, "turn": len(request.turns or ()) + 1, "outcome": Outcome.IN_FLIGHT}
         return cls(request, row)
 
-    def addressed_to(self, target: Target) -> "Opening":
+    def addressed_to(self, target: CallTarget) -> "NewCall":
         """Return the same call, with a record of who is asked."""
-        return Opening(self.request, self.row | recipient_columns(target))
+        return NewCall(self.request, self.row | recipient_columns(target))
 
 
 @dataclass(frozen=True)
@@ -57,9 +57,11 @@ class EndedCall:
     def outcome(self) -> Outcome:
         if isinstance(self.reply, Answer):
             return Outcome.ANSWERED
-        if self.reply.trouble == Trouble.TIMED_OUT:
+        if self.reply.error_kind == ErrorKind.TIMED_OUT:
             return Outcome.TIMED_OUT
-        delivered = self.reply.trouble in POSSIBLY_BILLED or self.reply.usage or self.reply.text or self.bill.cost_nano
+        delivered = (
+            self.reply.error_kind in POSSIBLY_BILLED or self.reply.usage or self.reply.text or self.bill.cost_nano
+        )
         return Outcome.BROKEN if delivered else Outcome.REJECTED
 
     @property
@@ -90,7 +92,7 @@ class EndedCall:
 
 @dataclass(frozen=True)
 class FinishedStep:
-    place: Place
+    place: StepPlace
     status: StepStatus
     call_id: int | None = None
     answer: str | None = None
@@ -102,7 +104,7 @@ class FinishedStep:
     error_detail: str | None = None
 
 
-_AT_PLACE = [getattr(StepResult, name) == bindparam(f"at_{name}") for name in ("lane_id", *Place._fields)]
+_AT_PLACE = [getattr(StepResult, name) == bindparam(f"at_{name}") for name in ("lane_id", *StepPlace._fields)]
 _START_CALL = Prepared(insert(Call).inline())
 _START_CALL_RETURNING = Prepared(insert(Call).returning(Call.id))
 _END_CALL = Prepared(update(Call).where(Call.id == bindparam("call")))
@@ -116,14 +118,14 @@ _GRADE_STEP = Prepared(
 )
 
 
-def start_call(connection: Connection, opening: Opening, at: datetime) -> int:
+def start_call(connection: Connection, opening: NewCall, at: datetime) -> int:
     row = {**opening.row, "started_at": at}
     if connection.dialect.name == "sqlite":  # For RETURNING, SQLite would build a table.
         return int(_START_CALL.run(connection, row).lastrowid)
     return int(_START_CALL_RETURNING.run(connection, row).fetchall()[0][0])
 
 
-def recipient_columns(target: Target) -> dict[str, Any]:
+def recipient_columns(target: CallTarget) -> dict[str, Any]:
     """Return the columns that say who was asked, which `calls` and `try_calls` share."""
     return {"address": target.endpoint.base_url, "model": target.model, "model_id": target.model_id}
 
@@ -150,7 +152,7 @@ def end_call(connection: Connection, call: EndedCall) -> None:
     if call.saved:
         row["reply"] = call.saved
     if isinstance(reply, Failure):
-        row |= {"error": reply.trouble, "error_detail": reply.detail, "http_status": reply.status}
+        row |= {"error": reply.error_kind, "error_detail": reply.detail, "http_status": reply.status}
         row |= {"unused_text": reply.text, "wait_asked_s": _wait_to_sit_out(reply)}
     elif reply.detail:
         row["error_detail"] = reply.detail
@@ -162,7 +164,7 @@ def _wait_to_sit_out(failure: Failure) -> float | None:
     return failure.wait_s if (failure.wait_s or 0) <= settings().max_wait_s else None
 
 
-def is_answered(connection: Connection, plan: Plan, place: Place) -> bool:
+def is_answered(connection: Connection, plan: Plan, place: StepPlace) -> bool:
     return bool(_IS_ANSWERED.run(connection, _at(plan, place)).fetchall()[0][0])
 
 
@@ -189,11 +191,11 @@ def save_step(connection: Connection, plan: Plan, step: FinishedStep) -> bool:
     return False
 
 
-def save_grade(connection: Connection, plan: Plan, place: Place, grade: AutomaticGrade) -> None:
+def save_grade(connection: Connection, plan: Plan, place: StepPlace, grade: AutomaticGrade) -> None:
     tier = tier_of(grade.correct, grade.flag).value
     _GRADE_STEP.run(connection, {**vars(grade), "awaiting_grade": False, "new_tier": tier, **_at(plan, place)})
 
 
-def _at(plan: Plan, place: Place) -> dict[str, int]:
+def _at(plan: Plan, place: StepPlace) -> dict[str, int]:
     case_position, trial, step = place
     return {"at_lane_id": plan.lane_id, "at_case_position": case_position, "at_trial": trial, "at_step_position": step}

@@ -24,9 +24,9 @@ from curator_flask.db.tables import (
     StepStatus,
 )
 from curator_flask.grading import judges, step_contexts
-from curator_flask.grading.judges import Target
-from curator_flask.grading.step_grader import GraderChoice, is_quick
-from curator_flask.grading.submissions import Place
+from curator_flask.grading.judges import CallTarget
+from curator_flask.grading.step_grader import GraderChoice, grades_at_once
+from curator_flask.grading.submissions import StepPlace
 from curator_flask.interpreters import versions
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.lanes import judge_waits, moved_servers
@@ -59,13 +59,13 @@ _SETTLED = select(StepResult.case_position, StepResult.trial, StepResult.step_po
 
 
 @dataclass(frozen=True)
-class PlannedStep(Target):
+class PlannedStep(CallTarget):
     position: int
     key: str
     grader: GraderChoice
     context: StepContext
     reads_the_case: bool
-    judge: Target | None
+    judge: CallTarget | None
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class Plan:
     def has_judge(self) -> bool:
         return any(step.judge for step in self.steps)
 
-    def step_at(self, place: Place) -> PlannedStep:
+    def step_at(self, place: StepPlace) -> PlannedStep:
         return self.steps[place.step_position - 1]
 
 
@@ -100,7 +100,7 @@ class OpenCase:
     inputs: dict[str, str]
     references: dict[str, str]
     trials: dict[int, Settled]
-    turns: dict[Place, dict[str, Any]]
+    turns: dict[StepPlace, dict[str, Any]]
 
 
 def load(session: Session, lane_id: int) -> Plan:
@@ -170,15 +170,15 @@ def _count_awaiting_judge(session: Session, job: Job, lane_id: int) -> dict[int,
     return dict(session.execute(waiting.group_by(StepResult.step_position)).all())
 
 
-def _saved_turns(connection: Connection, plan: Plan, positions: list[int]) -> dict[Place, dict[str, Any]]:
-    found: dict[Place, dict[str, Any]] = {}
+def _saved_turns(connection: Connection, plan: Plan, positions: list[int]) -> dict[StepPlace, dict[str, Any]]:
+    found: dict[StepPlace, dict[str, Any]] = {}
     if any(step.tools for step in plan.definition.steps):
         columns = select(Call.case_position, Call.trial, Call.step_position, Call.request_hash, Call.reply)
         these = (Call.case_position.in_(positions), Call.reply.is_not(None))
         for row in connection.execute(
             columns.filter_by(lane_id=plan.lane_id, purpose=Purpose.ANSWER).where(*these).order_by(Call.id)
         ):
-            found.setdefault(Place(*row[:3]), {})[row.request_hash] = row.reply
+            found.setdefault(StepPlace(*row[:3]), {})[row.request_hash] = row.reply
     return found
 
 
@@ -199,6 +199,6 @@ def _planned(
         concurrency=concurrency,
         grader=GraderChoice.of_frozen(grader),
         context=step_contexts.load_for_job(session, job, key),
-        reads_the_case=not is_quick(grader),
-        judge=grader["judge"] and judges.target(session, grader["judge"]),
+        reads_the_case=not grades_at_once(grader),
+        judge=grader["judge"] and judges.call_target(session, grader["judge"]),
     )

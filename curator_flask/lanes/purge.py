@@ -12,11 +12,11 @@ PAUSE_S = 0.1  # How long a writer that waits for SQLite may sleep before it loo
 _IS_LEFT = Lane.job_id.is_(None)
 
 
-def exist(connection: Connection) -> bool:
+def has_deleted_lanes(connection: Connection) -> bool:
     return bool(connection.scalar(select(exists().where(_IS_LEFT))))
 
 
-def erase_some(connection: Connection) -> bool:
+def purge_some(connection: Connection) -> bool:
     """Whether there may be more."""
     room = ROWS_AT_ONCE
     for table in (StepResult, Call):
@@ -28,9 +28,9 @@ def erase_some(connection: Connection) -> bool:
     return False
 
 
-def erase_all(engine: Engine) -> None:
+def purge_all(engine: Engine) -> None:
     while True:
         with database.for_writing(engine).begin() as connection:
-            if not erase_some(connection):
+            if not purge_some(connection):
                 return
         time.sleep(PAUSE_S)

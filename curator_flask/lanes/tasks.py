@@ -19,20 +19,20 @@ def queue(session: Session, kind: TaskKind, token: str, request: dict[str, Any],
     """Asking again with the same token gives the same task."""
     task = session.scalar(select(Task).filter_by(token=token))
     if task is None:
-        task = Task(kind=kind, token=token, reader=translate.choices(), request=request, total=total, **owners)
+        task = Task(kind=kind, token=token, reader=translate.reader_settings(), request=request, total=total, **owners)
         session.add(task)
         session.flush()
     return task
 
 
-def of_job(session: Session, job_id: int, kind: TaskKind) -> Sequence[Task]:
+def list_for_job(session: Session, job_id: int, kind: TaskKind) -> Sequence[Task]:
     """Newest first."""
     return session.scalars(select(Task).filter_by(job_id=job_id, kind=kind).order_by(Task.id.desc())).all()
 
 
 def find_open(session: Session, job_id: int, kind: TaskKind) -> Task | None:
     """Return the job's newest task of this kind that has not ended."""
-    return next((task for task in of_job(session, job_id, kind) if task.state in OPEN), None)
+    return next((task for task in list_for_job(session, job_id, kind) if task.state in OPEN), None)
 
 
 def survey(connection: Connection) -> tuple[list[int], list[tuple[int, str]]]:
@@ -45,7 +45,7 @@ def survey(connection: Connection) -> tuple[list[int], list[tuple[int, str]]]:
     ]
 
 
-def running(connection: Connection) -> Sequence[int]:
+def list_running(connection: Connection) -> Sequence[int]:
     return connection.scalars(select(Task.id).filter_by(state=TaskState.RUNNING)).all()
 
 

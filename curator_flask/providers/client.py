@@ -11,7 +11,7 @@ from curator_flask.providers.catalogue import DEMO, PROVIDERS
 from curator_flask.providers.http import Channel, Reply
 from curator_flask.providers.protocols import chat, gemini, messages, responses
 from curator_flask.providers.text import one_line, storable
-from curator_flask.providers.types import Answer, Endpoint, Failure, Request, Trouble
+from curator_flask.providers.types import Answer, Endpoint, ErrorKind, Failure, Request
 
 HIDDEN = "[key hidden]"
 # Local servers take any word as a key, and hiding a word in answers would change their grades.
@@ -34,7 +34,7 @@ def ask(channel: Channel, endpoint: Endpoint, request: Request, timeout_s: float
     try:
         outcome = demo.ask(request) if endpoint.provider == DEMO else _over_http(channel, endpoint, request, timeout_s)
     except Exception as problem:  # No reply, however malformed, may end a lane.
-        outcome = Failure(Trouble.UNREADABLE, f"{type(problem).__name__}: {problem}")
+        outcome = Failure(ErrorKind.UNREADABLE, f"{type(problem).__name__}: {problem}")
     served_model = outcome.served_model and one_line(safe_text(outcome.served_model, endpoint), 200)
     if isinstance(outcome, Failure):
         return replace(safe_failure(outcome, endpoint), served_model=served_model)

@@ -16,7 +16,7 @@ from typing import Any
 
 from curator_flask.messages import coded
 from curator_flask.providers.json_fields import dig
-from curator_flask.providers.types import Answer, Ending, Failure, Request, ToolUse, Trouble, Usage
+from curator_flask.providers.types import Answer, Ending, ErrorKind, Failure, Request, ToolUse, Usage
 
 CHARACTERS_PER_TOKEN = 4
 LISTED_OPTION = re.compile(r"^[-*] ([^:\n]{1,60})(?::(.*))?$", re.MULTILINE)
@@ -57,7 +57,7 @@ def ask(request: Request) -> Answer | Failure:
     model = MODELS.get(request.model)
     if model is None:
         return Failure(
-            Trouble.UNKNOWN_MODEL, coded("demo_models", "The demo models are %(names)s.", names=", ".join(MODELS))
+            ErrorKind.UNKNOWN_MODEL, coded("demo_models", "The demo models are %(names)s.", names=", ".join(MODELS))
         )
     time.sleep(model.pause_s)
     prompt = f"{request.system}\n\n{request.prompt}" if request.system else request.prompt

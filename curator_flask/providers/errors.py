@@ -14,7 +14,7 @@ from typing import Any
 from curator_flask.providers import own_failures
 from curator_flask.providers.http import Reply
 from curator_flask.providers.json_fields import dig, items_at, text_at
-from curator_flask.providers.types import Answer, Ending, Failure, Trouble, Usage
+from curator_flask.providers.types import Answer, Ending, ErrorKind, Failure, Usage
 
 # Codes are matched whole, in lower case.
 BAD_KEY_CODES = re.compile(r"invalid_api_key|authentication_error|permission_error|api_key_invalid|api_key_expired")
@@ -39,13 +39,13 @@ NO_CREDIT_WORDS = re.compile(
 def unreadable(reply: Reply, usage: Usage | None, text: str | None = None) -> Failure:
     """One that was billed is kept whole and not bought again: the next would have the same shape."""
     if usage or text:
-        return Failure(Trouble.UNREADABLE, reply.text, reply.status, should_retry=False, usage=usage, text=reply.text)
-    return Failure(Trouble.UNREADABLE, reply.text, reply.status)
+        return Failure(ErrorKind.UNREADABLE, reply.text, reply.status, should_retry=False, usage=usage, text=reply.text)
+    return Failure(ErrorKind.UNREADABLE, reply.text, reply.status)
 
 
 def unfinished(reply: Reply, reason: str, usage: Usage | None, text: str | None) -> Failure:
     """An ending that is not known to be a success is not taken for one."""
-    return Failure(Trouble.UNFINISHED, reason, reply.status, usage=usage, text=text or None)
+    return Failure(ErrorKind.UNFINISHED, reason, reply.status, usage=usage, text=text or None)
 
 
 def read_error(
@@ -86,7 +86,7 @@ def failure_of(reply: Reply, body: Any) -> Failure:
     wait_s = next((wait for wait in waits if wait is not None), None)
     # A firewall's page forbids one document, and says nothing of the key.
     is_firewalled = status == 403 and reply.text.lstrip().startswith("<")
-    trouble = Trouble.REJECTED if is_firewalled else _trouble(status, codes, message, wait_s)
+    trouble = ErrorKind.REJECTED if is_firewalled else _trouble(status, codes, message, wait_s)
     should_retry = {"true": True, "false": False}.get(reply.headers.get("x-should-retry", ""))
     return Failure(trouble, message, reply.status, wait_s, should_retry)
 
@@ -148,24 +148,24 @@ def _codes(error: Any) -> list[str]:
     return [code[:200].lower() for code in found if code]
 
 
-def _trouble(status: int, codes: list[str], message: str, wait_s: float | None) -> Trouble:
+def _trouble(status: int, codes: list[str], message: str, wait_s: float | None) -> ErrorKind:
     def says(known_codes: re.Pattern[str], opening: re.Pattern[str] | None = None) -> bool:
         return any(map(known_codes.fullmatch, codes)) or bool(status == 400 and opening and opening.match(message))
 
     if status < 400:
-        return Trouble.REDIRECTED
+        return ErrorKind.REDIRECTED
     if status == 407:
-        return Trouble.PROXY_REFUSED
+        return ErrorKind.PROXY_REFUSED
     if says(NO_CREDIT_CODES, OWN_LIMIT_WORDS) or (status in (403, 429) and NO_CREDIT_WORDS.search(message)):
-        return Trouble.NO_CREDIT
+        return ErrorKind.NO_CREDIT
     if status == 402:
-        return Trouble.NO_CREDIT if wait_s is None else Trouble.RATE_LIMITED
+        return ErrorKind.NO_CREDIT if wait_s is None else ErrorKind.RATE_LIMITED
     if says(UNKNOWN_MODEL_CODES, UNKNOWN_MODEL_WORDS) or status == 404:
-        return Trouble.UNKNOWN_MODEL
+        return ErrorKind.UNKNOWN_MODEL
     if says(BAD_KEY_CODES, BAD_KEY_WORDS) or status in (401, 403):
-        return Trouble.BAD_KEY
+        return ErrorKind.BAD_KEY
     if status == 429 or (status >= 500 and says(RATE_LIMIT_CODES)):
-        return Trouble.RATE_LIMITED
+        return ErrorKind.RATE_LIMITED
     if status in (408, 409) or status >= 500:
-        return Trouble.OVERLOADED
-    return Trouble.REJECTED
+        return ErrorKind.OVERLOADED
+    return ErrorKind.REJECTED

@@ -13,7 +13,7 @@ import urllib3
 from requests.adapters import HTTPAdapter
 
 from curator_flask.messages import coded, figure
-from curator_flask.providers.types import Endpoint, Failure, Trouble
+from curator_flask.providers.types import Endpoint, ErrorKind, Failure
 
 CONNECT_TIMEOUT_S = 20.0
 CHUNK_BYTES = 64 * 1024
@@ -61,7 +61,7 @@ class Channel(HTTPAdapter):
         proxies = {"all": endpoint.proxy} if endpoint.proxy else None
         self._connecting = False
         if self.is_cut:
-            return Failure(Trouble.TIMED_OUT)
+            return Failure(ErrorKind.TIMED_OUT)
         try:
             response = self.send(
                 request, stream=True, timeout=timeouts, verify=endpoint.ca_file or True, proxies=proxies
@@ -106,30 +106,30 @@ class Channel(HTTPAdapter):
                     detail = coded(
                         "reply_size_limit", "The limit is %(count)s MB.", count=figure(self.max_reply_bytes / 1e6)
                     )
-                    return Failure(Trouble.TOO_LARGE, detail, response.status)
+                    return Failure(ErrorKind.TOO_LARGE, detail, response.status)
         finally:
             if response.connection:  # It gives the connection back by itself only at the end of the body.
                 response.close()
                 response.release_conn()
         reply = Reply(response.status, response.headers, body.decode(errors="replace").removeprefix("\ufeff"))
         # Without a length, a body that was cut short looks complete.
-        return Failure(Trouble.TIMED_OUT) if self.is_cut and reply.json() is None else reply
+        return Failure(ErrorKind.TIMED_OUT) if self.is_cut and reply.json() is None else reply
 
     def _failure(self, problem: BaseException) -> Failure:
         while cause := problem.__cause__ or problem.__context__:
             problem = cause
         detail = getattr(problem, "strerror", None) or str(problem)
         if isinstance(problem, ssl.SSLCertVerificationError):
-            return Failure(Trouble.UNTRUSTED, problem.verify_message)
+            return Failure(ErrorKind.UNTRUSTED, problem.verify_message)
         if getattr(problem, "reason", None) == "WRONG_VERSION_NUMBER":
             detail = coded("no_tls", "It does not speak TLS: try http:// in place of https://")
         if detail.startswith("Tunnel connection failed: 40"):
-            return Failure(Trouble.PROXY_REFUSED, detail)
+            return Failure(ErrorKind.PROXY_REFUSED, detail)
         if self._connecting:
-            return Failure(Trouble.UNREACHABLE, detail)
+            return Failure(ErrorKind.UNREACHABLE, detail)
         if self.is_cut or isinstance(problem, TimeoutError):
-            return Failure(Trouble.TIMED_OUT)
-        return Failure(Trouble.DISCONNECTED, detail)
+            return Failure(ErrorKind.TIMED_OUT)
+        return Failure(ErrorKind.DISCONNECTED, detail)
 
 
 def _prepare_request(url: str, headers: Mapping[str, str], body: dict[str, Any] | None) -> requests.PreparedRequest:

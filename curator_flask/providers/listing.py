@@ -11,7 +11,7 @@ from curator_flask.providers.errors import failure_of, unreadable
 from curator_flask.providers.http import Channel
 from curator_flask.providers.json_fields import dig, items_at, text_at
 from curator_flask.providers.text import one_line
-from curator_flask.providers.types import Endpoint, Failure, Trouble
+from curator_flask.providers.types import Endpoint, ErrorKind, Failure
 
 MAX_PAGES = 100
 PAGE_SIZES = {"messages": {"limit": "1000"}, "gemini": {"pageSize": "1000"}}
@@ -42,7 +42,7 @@ def list_models(channel: Channel, endpoint: Endpoint, timeout_s: float) -> list[
         found |= {one_line(safe_text(model, endpoint), 199) for model in ids if model}
         if not cursor:
             return sorted(found - {""}, key=str.lower)
-    return Failure(Trouble.TOO_LARGE, coded("too_many_pages", "More than %(count)s pages.", count=MAX_PAGES))
+    return Failure(ErrorKind.TOO_LARGE, coded("too_many_pages", "More than %(count)s pages.", count=MAX_PAGES))
 
 
 def _data_page(body: Any, protocol: str) -> Page:

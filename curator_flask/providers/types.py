@@ -104,7 +104,7 @@ class Answer:
     detail: str = ""
 
 
-class Trouble(StrEnum):
+class ErrorKind(StrEnum):
     BAD_KEY = "bad_key"
     NO_CREDIT = "no_credit"
     UNKNOWN_MODEL = "unknown_model"
@@ -125,28 +125,28 @@ class Trouble(StrEnum):
 # No later call of the same model can succeed.
 FATAL = frozenset(
     {
-        Trouble.BAD_KEY,
-        Trouble.NO_CREDIT,
-        Trouble.UNKNOWN_MODEL,
-        Trouble.REDIRECTED,
-        Trouble.UNTRUSTED,
-        Trouble.PROXY_REFUSED,
+        ErrorKind.BAD_KEY,
+        ErrorKind.NO_CREDIT,
+        ErrorKind.UNKNOWN_MODEL,
+        ErrorKind.REDIRECTED,
+        ErrorKind.UNTRUSTED,
+        ErrorKind.PROXY_REFUSED,
     }
 )
 # The same call may succeed later.
-PASSING = frozenset(
+RETRYABLE = frozenset(
     {
-        Trouble.RATE_LIMITED,
-        Trouble.OVERLOADED,
-        Trouble.UNREACHABLE,
-        Trouble.DISCONNECTED,
-        Trouble.TIMED_OUT,
-        Trouble.UNREADABLE,
+        ErrorKind.RATE_LIMITED,
+        ErrorKind.OVERLOADED,
+        ErrorKind.UNREACHABLE,
+        ErrorKind.DISCONNECTED,
+        ErrorKind.TIMED_OUT,
+        ErrorKind.UNREADABLE,
     }
 )
 # The model may have done the work, and the provider may charge for it.
 POSSIBLY_BILLED = frozenset(
-    {Trouble.DISCONNECTED, Trouble.TIMED_OUT, Trouble.UNREADABLE, Trouble.TOO_LARGE, Trouble.UNFINISHED}
+    {ErrorKind.DISCONNECTED, ErrorKind.TIMED_OUT, ErrorKind.UNREADABLE, ErrorKind.TOO_LARGE, ErrorKind.UNFINISHED}
 )
 
 
@@ -154,7 +154,7 @@ POSSIBLY_BILLED = frozenset(
 class Failure:
     """`detail` is in the provider's own words; `text` is whatever the model wrote before it failed."""
 
-    trouble: Trouble
+    error_kind: ErrorKind
     detail: str = ""
     status: int | None = None
     wait_s: float | None = None

@@ -39,7 +39,7 @@ class Metric:
     bars: list[Bar]
 
 
-def of_result(result: JobResult) -> list[Metric]:
+def metric_charts(result: JobResult) -> list[Metric]:
     def bars(
         value: Callable[[ModelResult], float | None], text: Callable[[ModelResult], str], lower_is_better: bool
     ) -> list[Bar]:
@@ -96,11 +96,11 @@ def counts_missing_steps(result: JobResult) -> bool:
     return any(drawn_share(result, model).graded > model.graded for model in result.models)
 
 
-def trade_off(result: JobResult) -> list[dict[str, Any]]:
+def trade_off_chart(result: JobResult) -> list[dict[str, Any]]:
     """Accuracy against the cost of 1,000 cases, which a partial model's whole cost would understate."""
     points = []
     for index, model in enumerate(result.models):
-        cost = forecasts.of(result, model, forecasts.SAMPLE_VOLUME).cost_usd
+        cost = forecasts.forecast_month(result, model, forecasts.SAMPLE_VOLUME).cost_usd
         interval = result.card(model).accuracy.interval
         share = drawn_share(result, model)
         if model.standing != Standing.FAILED and cost is not None and interval:

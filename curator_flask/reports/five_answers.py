@@ -25,7 +25,7 @@ class Answer(NamedTuple):
     text: str
 
 
-def of(result: JobResult) -> list[Answer]:
+def write_answers(result: JobResult) -> list[Answer]:
     """They are about the model that the verdict names, or else the first in the ranking."""
     model = result.named or result.models[0]
     parts = [
@@ -108,7 +108,7 @@ def _failed(result: JobResult) -> Iterator[str]:
 
 
 def _cost(result: JobResult, model: ModelResult) -> Iterator[str]:
-    own = forecasts.of(result, model)
+    own = forecasts.forecast_month(result, model)
     if own.cost_usd is None:
         yield _("The cost of a case on %(name)s is unknown, so no difference can be worked out.", name=model.name)
         return
@@ -120,12 +120,12 @@ def _cost(result: JobResult, model: ModelResult) -> Iterator[str]:
         yield _("For every %(volume)s cases, %(name)s would cost about %(cost)s.", **words)
     rivals = _alternatives(result, model)
     for rival in rivals:
-        yield _difference(rival.name, own.cost_usd, forecasts.of(result, rival).cost_usd)
+        yield _difference(rival.name, own.cost_usd, forecasts.forecast_month(result, rival).cost_usd)
     if not rivals:
         yield _("There is no other measured model to compare it with.")
     if any(each.steps.answered < result.planned_steps for each in (model, *rivals)):
         yield _("These costs include an estimate for the steps that a model did not answer.")
-    months = {each.name: forecasts.of(result, each) for each in (model, *rivals)}
+    months = {each.name: forecasts.forecast_month(result, each) for each in (model, *rivals)}
     totals = [f"{name} {figures.dollars(m.with_fixes_usd)}" for name, m in months.items() if m.with_fixes_usd]
     if totals:
         yield _(
@@ -138,11 +138,16 @@ def _cost(result: JobResult, model: ModelResult) -> Iterator[str]:
 def _alternatives(result: JobResult, model: ModelResult) -> list[ModelResult]:
     """Return the first of the others in the ranking, the cheapest with and without fixes, and the incumbent."""
     others = [each for each in result.models if each is not model and each.standing == Standing.MEASURED]
-    months, wanted = {each.id: forecasts.of(result, each) for each in others}, {each.id for each in others[:1]}
+    months, wanted = (
+        {each.id: forecasts.forecast_month(result, each) for each in others},
+        {each.id for each in others[:1]},
+    )
     for figure in (attrgetter("cost_usd"), attrgetter("with_fixes_usd")):
         costs = {lane_id: figure(month) for lane_id, month in months.items() if figure(month) is not None}
         wanted.update(sorted(costs, key=costs.__getitem__)[:1])
-    return [each for each in others if each.id in wanted or each.name == lane_names.shown(lane_names.AS_CONFIGURED)]
+    return [
+        each for each in others if each.id in wanted or each.name == lane_names.display_name(lane_names.AS_CONFIGURED)
+    ]
 
 
 def _difference(name: str, own: float, theirs: float | None) -> str:

@@ -23,7 +23,11 @@ def is_large(session: Session, job: Job) -> bool:
 def queue(session: Session, job: Job) -> Task:
     """One for such a reader that is under way, or built from the job as it still is, is used again."""
     request = {"of": _basis(session, job)}
-    earlier = [task for task in tasks.of_job(session, job.id, TaskKind.REPORT) if task.reader == translate.choices()]
+    earlier = [
+        task
+        for task in tasks.list_for_job(session, job.id, TaskKind.REPORT)
+        if task.reader == translate.reader_settings()
+    ]
     for task in earlier:
         if task.state in tasks.OPEN or (task.state == TaskState.DONE and task.request == request):
             return task
@@ -54,7 +58,7 @@ def _basis(session: Session, job: Job) -> str:
             batch.rule,
             batch.monthly_volume,
             batch.fix_cost_nano,
-            judge_calibration.of_job(session, job),
+            judge_calibration.load_calibrations(session, job),
         )
     )
 

@@ -6,10 +6,10 @@ from curator_flask.config import settings
 from curator_flask.errors import quoted
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import _, ngettext
-from curator_flask.names import listed
+from curator_flask.names import join_names
 from curator_flask.results.job_result import JobResult
 from curator_flask.results.model_result import ModelResult
-from curator_flask.results.slices import Upset
+from curator_flask.results.slices import SliceLoss
 from curator_flask.scoring import power
 from curator_flask.scoring.comparisons import Comparison
 
@@ -21,22 +21,22 @@ def of(result: JobResult, model: ModelResult) -> Iterator[str]:
         return
     ahead, unclear, behind = ([name for name, test in tests.items() if test.lead == lead] for lead in (1, 0, -1))
     if behind:
-        yield _("%(name)s is clearly less accurate than %(others)s.", name=model.name, others=listed(behind))
+        yield _("%(name)s is clearly less accurate than %(others)s.", name=model.name, others=join_names(behind))
         yield _cases(behind[0], model.name, tests[behind[0]].reversed())
     if unclear:
-        words = {"name": model.name, "others": listed(unclear)}
+        words = {"name": model.name, "others": join_names(unclear)}
         opening = "" if behind or model is not result.models[0] else _("No.")
         sentence = _("These cases do not clearly set %(name)s apart from %(others)s.", **words)
         yield f"{opening} {sentence}".strip()
         yield _cases(model.name, unclear[0], tests[unclear[0]])
         yield more_cases(tests[unclear[0]], sum(not pair.test.lead for pair in result.evidence.whole.pairs))
     if ahead and (behind or unclear):
-        yield _("%(name)s is clearly more accurate than %(others)s.", name=model.name, others=listed(ahead))
+        yield _("%(name)s is clearly more accurate than %(others)s.", name=model.name, others=join_names(ahead))
     elif ahead:
         yield _(
             "Yes. %(name)s is more accurate than %(others)s, by more than chance would explain.",
             name=model.name,
-            others=listed(ahead),
+            others=join_names(ahead),
         )
         yield _cases(model.name, ahead[0], tests[ahead[0]])
 
@@ -79,7 +79,7 @@ def in_figures(test: Comparison) -> str:
     )
 
 
-def upset(result: JobResult, found: Upset) -> str:
+def describe_slice_loss(result: JobResult, found: SliceLoss) -> str:
     tag, step = found.part
     where = (
         _("In the step %(name)s", name=quoted([result.step_names[step - 1]]))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from curator_flask.i18n.translate import _, ngettext
-from curator_flask.names import listed
+from curator_flask.names import join_names
 from curator_flask.results.grading_offers import OfferKind
 from curator_flask.results.job_result import JobResult
 from curator_flask.results.model_result import ModelResult
@@ -45,7 +45,7 @@ def of_verdict(result: JobResult, models: list[ModelResult]) -> Iterator[str]:
             yield _("It already has more right answers than %(name)s.", name=result.models[0].name)
     hopefuls = [model.name for model in models if not _has_only_final_gaps(model)]
     if hopefuls and result.evidence.rule:
-        yield _("With those results, %(names)s might meet the rule.", names=listed(hopefuls))
+        yield _("With those results, %(names)s might meet the rule.", names=join_names(hopefuls))
     if any(model.can_be_retried for model in models):
         yield _("Use Retry to finish the missing steps.")
     if not any(model.steps.grader_failures for model in models):

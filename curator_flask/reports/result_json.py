@@ -14,7 +14,7 @@ from curator_flask.scoring.comparisons import Comparison
 from curator_flask.scoring.scorecard import Scorecard
 
 
-def of_result(result: JobResult) -> dict[str, Any]:
+def result_to_json(result: JobResult) -> dict[str, Any]:
     return {
         "job": result.id,
         "name": result.name,
@@ -28,12 +28,12 @@ def of_result(result: JobResult) -> dict[str, Any]:
         "rule": {each.name: each.limit for each in result.evidence.rule} or None,
         "rule_changes": list(map(decision_rule.public_change, result.rule_changes)),
         "recommended": result.recommended.name if result.recommended else None,
-        "verdict": verdict.of(result).text,
-        "answers": {each.key: each.text for each in five_answers.of(result)},
+        "verdict": verdict.write_verdict(result).text,
+        "answers": {each.key: each.text for each in five_answers.write_answers(result)},
         "rollout": rollout.checklist(result),
         "monthly_volume": result.monthly_volume,
         "judge_cost_usd": result.judge_cost_usd,
-        "judges": list(map(of_calibration, result.judges)),
+        "judges": list(map(calibration_to_json, result.judges)),
         "models": [_model(result, rank, model) for rank, model in enumerate(result.models, 1)],
         "comparisons": [_pair(result, pair) for pair in result.evidence.whole.pairs],
         "leader_loses": [
@@ -43,7 +43,7 @@ def of_result(result: JobResult) -> dict[str, Any]:
     }
 
 
-def of_slice(result: JobResult, part: Slice, scores: Scores) -> dict[str, Any]:
+def slice_to_json(result: JobResult, part: Slice, scores: Scores) -> dict[str, Any]:
     def model(name: str, card: Scorecard) -> dict[str, Any]:
         counts = {key: None if result.is_pending else getattr(card, key) for key in ("correct", "graded", "gradable")}
         return {"name": name, "accuracy": card.accuracy.value, **counts, **_card(result, card)}
@@ -57,12 +57,12 @@ def of_slice(result: JobResult, part: Slice, scores: Scores) -> dict[str, Any]:
     }
 
 
-def of_calibration(found: Calibration) -> dict[str, Any]:
+def calibration_to_json(found: Calibration) -> dict[str, Any]:
     keys = ("marks", "agreed", "lenient", "strict", "precision", "recall", "f1", "kappa")
     return {"step": found.step, "judge": found.judge, **{key: getattr(found.agreement, key) for key in keys}}
 
 
-def of_test(test: Comparison) -> dict[str, Any]:
+def comparison_to_json(test: Comparison) -> dict[str, Any]:
     counts = {key: getattr(test, key) for key in ("wins", "losses", "ties", "p_value", "p_adjusted")}
     return counts | {
         "clear": bool(test.lead),
@@ -74,7 +74,7 @@ def of_test(test: Comparison) -> dict[str, Any]:
 
 
 def _model(result: JobResult, rank: int, model: ModelResult) -> dict[str, Any]:
-    findings, month = result.evidence.findings[model.id], forecasts.of(result, model)
+    findings, month = result.evidence.findings[model.id], forecasts.forecast_month(result, model)
     return {
         "name": model.name,
         "rank": rank,
@@ -154,7 +154,7 @@ def _card(result: JobResult, card: Scorecard) -> dict[str, Any]:
 
 def _pair(result: JobResult, pair: Pair) -> dict[str, Any]:
     a, b = result.model(pair.a).name, result.model(pair.b).name
-    return {"a": a, "b": b, **of_test(pair.test), "ahead": {1: a, -1: b, 0: None}[pair.test.lead]}
+    return {"a": a, "b": b, **comparison_to_json(pair.test), "ahead": {1: a, -1: b, 0: None}[pair.test.lead]}
 
 
 def _part(result: JobResult, part: Slice) -> dict[str, str | None]:

@@ -8,18 +8,18 @@ from curator_flask.batches import decision_rule
 from curator_flask.errors import quoted
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import _
-from curator_flask.scoring.rule import Condition, Finding, Key
+from curator_flask.scoring.rule import Condition, Finding, RuleMetric
 
 
-def figure(key: Key, repeats: int | None = None) -> str:
+def figure(key: RuleMetric, repeats: int | None = None) -> str:
     names = {
-        Key.ACCURACY: _("Accuracy"),
-        Key.PERFECT_RATE: _("Perfect-task rate"),
-        Key.PASS_ALL: _("Every trial right (pass^%(k)s)", k=repeats or "k"),
-        Key.LATENCY: _("Time of a slow case (p95)"),
-        Key.COST: _("Cost per success"),
-        Key.ERROR_RATE: _("Error rate"),
-        Key.GATES: _("Hard-gate violations"),
+        RuleMetric.ACCURACY: _("Accuracy"),
+        RuleMetric.PERFECT_RATE: _("Perfect-task rate"),
+        RuleMetric.PASS_ALL: _("Every trial right (pass^%(k)s)", k=repeats or "k"),
+        RuleMetric.LATENCY: _("Time of a slow case (p95)"),
+        RuleMetric.COST: _("Cost per success"),
+        RuleMetric.ERROR_RATE: _("Error rate"),
+        RuleMetric.GATES: _("Hard-gate violations"),
     }
     return names[key]
 
@@ -33,10 +33,10 @@ def limit(condition: Condition) -> str:
     amount = _in_full(condition.key, condition.limit)
     if condition.key.is_minimum:
         return _("at least %(amount)s", amount=amount)
-    return _("at most %(amount)s", amount=amount) if condition.limit or condition.key != Key.GATES else _("none")
+    return _("at most %(amount)s", amount=amount) if condition.limit or condition.key != RuleMetric.GATES else _("none")
 
 
-def whole(conditions: Sequence[Condition], repeats: int | None = None) -> str:
+def describe_rule(conditions: Sequence[Condition], repeats: int | None = None) -> str:
     return "; ".join(f"{subject(each, repeats)}: {limit(each)}" for each in conditions) or _("No rule")
 
 
@@ -76,7 +76,7 @@ def miss(finding: Finding, repeats: int) -> str:
 
 
 def change(record: dict[str, Any]) -> str:
-    was = whole(decision_rule.read(record["was"]))
+    was = describe_rule(decision_rule.from_json(record["was"]))
     day = figures.day(record["at"])
     return _("The rule was replaced on %(day)s, after the start. Until then: %(was)s.", day=day, was=was)
 
@@ -87,7 +87,10 @@ def _beside_its_limit(condition: Condition, found: float | None) -> str:
         return figures.DASH
     key = condition.key
     bound = condition.limit
-    ways: dict[Key, Callable[[float], str]] = {Key.LATENCY: figures.duration, Key.COST: figures.dollars}
+    ways: dict[RuleMetric, Callable[[float], str]] = {
+        RuleMetric.LATENCY: figures.duration,
+        RuleMetric.COST: figures.dollars,
+    }
     usual = figures.share if key.is_rate else ways.get(key, figures.exact)
     if found == bound or usual(found) != usual(bound):
         return usual(found)
@@ -95,8 +98,8 @@ def _beside_its_limit(condition: Condition, found: float | None) -> str:
     return _in_full(key, next((each for each in roundings if (each - bound) * (found - bound) > 0), found))
 
 
-def _in_full(key: Key, number: float) -> str:
+def _in_full(key: RuleMetric, number: float) -> str:
     if key.is_rate:
         return f"{figures.exact(100 * number)}%"
-    units = {Key.LATENCY: _("%(seconds)s s", seconds=figures.exact(number))}
-    return (units | {Key.COST: _("$%(amount)s", amount=figures.exact(number))}).get(key, figures.exact(number))
+    units = {RuleMetric.LATENCY: _("%(seconds)s s", seconds=figures.exact(number))}
+    return (units | {RuleMetric.COST: _("$%(amount)s", amount=figures.exact(number))}).get(key, figures.exact(number))

@@ -76,7 +76,7 @@ def gates(result: JobResult, scores: Scores) -> list[Column]:
     columns = [Column(_("Hard-gate violations"), meaning, list(map(_violations, cards)))]
     for step, name in sorted({gate for card in cards for gate in card.gates}):
         cells = [Cell(figures.count(card.gates[step, name]) if card.answered else figures.DASH) for card in cards]
-        columns.append(Column(f"{gate_names.shown(name)} ({result.step_names[step - 1]})", meaning, cells))
+        columns.append(Column(f"{gate_names.display_name(name)} ({result.step_names[step - 1]})", meaning, cells))
     return columns if result.evidence.has_gates else []
 
 

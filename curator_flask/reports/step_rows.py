@@ -8,9 +8,9 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from curator_flask.connections import causes
-from curator_flask.db.step_conditions import BREAKS_A_GATE, FINAL_VERDICT
+from curator_flask.db.step_conditions import BREAKS_A_GATE, FINAL_GRADE
 from curator_flask.db.tables import Call, Job, Mark, Purpose, StepResult, User
-from curator_flask.grading.submissions import Place
+from curator_flask.grading.submissions import StepPlace
 from curator_flask.i18n import lane_names
 from curator_flask.i18n.translate import translate_message
 from curator_flask.interpreters import tools, versions
@@ -25,25 +25,25 @@ _TOKENS = attrgetter(*(f"{bucket}_tokens" for bucket in BUCKETS))
 _calls = Call.__table__.alias()
 _COST_OF_ALL_CALLS = (
     select(func.sum(_calls.c.cost_nano))
-    .where(*(_calls.c[name] == getattr(StepResult, name) for name in ("lane_id", *Place._fields)))
+    .where(*(_calls.c[name] == getattr(StepResult, name) for name in ("lane_id", *StepPlace._fields)))
     .where(_calls.c.purpose == Purpose.ANSWER)
     .correlate(StepResult)
     .scalar_subquery()
 )
 
 
-def of_job(session: Session, job: Job) -> Iterator[dict[str, Any]]:
+def iter_step_rows(session: Session, job: Job) -> Iterator[dict[str, Any]]:
     """One for each case, step, model and trial that has a result. Tokens, cost and time are those of its last call,
     but tokens and time include the turns that called tools.
     """
     definition, names = (
         versions.definition_of(job.version),
-        {lane.id: lane_names.shown(lane.name) for lane in job.lanes},
+        {lane.id: lane_names.display_name(lane.name) for lane in job.lanes},
     )
     results = (
         select(
-            *(getattr(StepResult, name) for name in ("lane_id", *Place._fields, *ANSWER, *GRADE)),
-            FINAL_VERDICT.label("final"),
+            *(getattr(StepResult, name) for name in ("lane_id", *StepPlace._fields, *ANSWER, *GRADE)),
+            FINAL_GRADE.label("final"),
             BREAKS_A_GATE.label("breaks_a_gate"),
             func.coalesce(StepResult.raw_answer, StepResult.answer).label("raw"),
             Mark.reason.label("mark_reason"),
@@ -67,14 +67,14 @@ def of_job(session: Session, job: Job) -> Iterator[dict[str, Any]]:
     )
     for first in range(1, job.case_count + 1, CASES_AT_ONCE):
         last = first + CASES_AT_ONCE - 1
-        cases = {at: frozen.content for at, frozen in job_cases.at(session, job, range(first, last + 1)).items()}
+        cases = {at: frozen.content for at, frozen in job_cases.load_many(session, job, range(first, last + 1)).items()}
         extras = {
             at: {name: text for name, text in case.inputs.items() if name not in definition.input_names}
             for at, case in cases.items()
         }
         found = session.connection().execute(results.where(StepResult.case_position.between(first, last)))
         for row in found:
-            case, address = cases[row.case_position], definition.addresses[row.step_position - 1]
+            case, address = cases[row.case_position], definition.step_names[row.step_position - 1]
             yield {
                 "case": case.label,
                 "step": address,

@@ -135,7 +135,7 @@ def tie(result: JobResult) -> str | None:
 def same_work_accuracy(result: JobResult, model: ModelResult) -> str | None:
     """Return a measured model's accuracy on the same work, when the models did not all finish the same steps."""
     same = result.same_work(model)
-    return figures.part(*same.share) if same and result.has_uneven_work else None
+    return figures.percent_with_counts(*same.share) if same and result.has_uneven_work else None
 
 
 def same_work_cost(result: JobResult, model: ModelResult) -> str | None:

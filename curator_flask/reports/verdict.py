@@ -7,7 +7,7 @@ from curator_flask.errors import quoted
 from curator_flask.grading import gate_names
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import _, ngettext
-from curator_flask.names import listed
+from curator_flask.names import join_names
 from curator_flask.reports import missing_step_text, rule_text, summaries
 from curator_flask.results.job_result import JobResult
 from curator_flask.results.model_result import ModelResult
@@ -32,7 +32,7 @@ class Verdict:
         return " ".join([opening, *self.sentences])
 
 
-def of(result: JobResult) -> Verdict:
+def write_verdict(result: JobResult) -> Verdict:
     model = result.named
     is_unsettled = result.state in UNSETTLED
     if result.evidence.rule and model:
@@ -59,7 +59,7 @@ def of(result: JobResult) -> Verdict:
     return Verdict(title, model, is_provisional, said, to_retry=[each for each in incomplete if each.can_be_retried])
 
 
-def misses(result: JobResult) -> dict[int, str]:
+def explain_others(result: JobResult) -> dict[int, str]:
     """Why each model but the recommended one was passed over, by lane id."""
     others = [model for model in result.models if model is not result.recommended and result.evidence.rule]
     return {model.id: " ".join(_passed_over(result, model)) for model in others}
@@ -67,7 +67,7 @@ def misses(result: JobResult) -> dict[int, str]:
 
 def gates_broken(result: JobResult, model: ModelResult) -> str | None:
     gates = result.card(model).gates
-    names = quoted(dict.fromkeys(gate_names.shown(name) for (_step, name), _count in gates.most_common()), 5)
+    names = quoted(dict.fromkeys(gate_names.display_name(name) for (_step, name), _count in gates.most_common()), 5)
     sentence = ngettext(
         "%(name)s broke a hard gate once: %(gates)s.",
         "%(name)s broke a hard gate %(num)s times: %(gates)s.",
@@ -84,7 +84,7 @@ def _best(result: JobResult, model: ModelResult) -> Iterator[str]:
         yield missing_step_text.count(result, model)
     breakers = [each for each in result.models if each.standing == model.standing and result.card(each).gates]
     if breakers and not result.card(model).gates:
-        names = listed([each.name for each in breakers])
+        names = join_names([each.name for each in breakers])
         yield _("A model that broke a hard gate ranks below those that broke none: %(names)s.", names=names)
 
 

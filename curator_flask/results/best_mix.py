@@ -12,7 +12,7 @@ from curator_flask.i18n.translate import _
 from curator_flask.interpreters import versions
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.jobs.planning import lane_drafts
-from curator_flask.names import distinct
+from curator_flask.names import make_distinct
 from curator_flask.results import scorecards
 from curator_flask.results.job_result import JobResult
 from curator_flask.results.model_result import ModelResult
@@ -76,15 +76,15 @@ def suggest(job: Job, result: JobResult, margin_points: float) -> Mix:
         else:
             picks.append(Pick(step, models[chosen], candidates[chosen], models[best], graded[best]))
     wanted = _models(_sources(job, picks))
-    same = (lane_names.shown(lane.name) for lane in job.lanes if _models([lane] * len(picks)) == wanted)
+    same = (lane_names.display_name(lane.name) for lane in job.lanes if _models([lane] * len(picks)) == wanted)
     return Mix(picks, next(same, None), has_missing_steps=any(map(result.missing_steps, models)))
 
 
 def draft(session: Session, job: Job, suggested: Mix) -> Lane:
     if suggested.existing:
         raise InputError(_("The job has that mix already: it is %(name)s.", name=quoted([suggested.existing])))
-    name = distinct([*(lane.name for lane in job.lanes), lane_names.BEST_MIX])[-1]
-    return lane_drafts.copy(session, name, _sources(job, suggested.picks))
+    name = make_distinct([*(lane.name for lane in job.lanes), lane_names.BEST_MIX])[-1]
+    return lane_drafts.copy_lane(session, name, _sources(job, suggested.picks))
 
 
 def with_models_of(session: Session, job: Job, lane: Lane) -> Definition:

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from curator_flask.db.step_conditions import FINAL_VERDICT, MARK_IS_IN_FORCE
+from curator_flask.db.step_conditions import FINAL_GRADE, MARK_IS_IN_FORCE
 from curator_flask.db.tables import CaseTag, Job, JobCase, Mark, StepResult
 from curator_flask.scoring.grids import Share
 
@@ -24,7 +24,7 @@ class LabelCounts:
 def by_step(session: Session, job: Job) -> dict[tuple[int, int], Share]:
     """By lane id and step position."""
     place = (StepResult.lane_id, StepResult.step_position)
-    counts = select(*place, func.count().filter(FINAL_VERDICT.is_(True)), func.count(FINAL_VERDICT))
+    counts = select(*place, func.count().filter(FINAL_GRADE.is_(True)), func.count(FINAL_GRADE))
     rows = session.execute(counts.where(StepResult.lane_id.in_(job.lane_ids)).group_by(*place))
     return {(lane_id, step): Share(correct, graded) for lane_id, step, correct, graded in rows}
 

@@ -49,7 +49,7 @@ def of_job(session: Session, job: Job, models: Sequence[ModelResult]) -> Evidenc
         entrants.append(Entrant(model.id, model, cards.own, [*work.values()], reader.costs[model.id]))
     order = ranking.rank(entrants, job.repeats)
     ranked = in_order(models, order)
-    conditions = rule.in_force(decision_rule.of(job), job.has_gates)
+    conditions = rule.in_force(decision_rule.load(job), job.has_gates)
     findings = _findings(reader, measured, ranked, conditions)
     qualified = [model.id for model in ranked if rule.qualifies(model, findings[model.id])]
     stated = {model.id: scorecards.stated(model, measured[model.id].cards) for model in ranked}

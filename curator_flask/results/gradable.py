@@ -5,7 +5,7 @@ from collections.abc import Collection
 from sqlalchemy import ColumnElement, and_, exists, func, select
 from sqlalchemy.orm import Session
 
-from curator_flask.db.step_conditions import FINAL_VERDICT
+from curator_flask.db.step_conditions import FINAL_GRADE
 from curator_flask.db.tables import Job, JobCase, ReferenceAnswer, Step, StepResult
 from curator_flask.db.tables.grading_modes import GradingMode
 
@@ -35,7 +35,7 @@ def planned(session: Session, job: Job, needing: Collection[str]) -> int:
 
 def is_graded_without_reference(job: Job, needing: Collection[str]) -> ColumnElement[bool]:
     # Only a person can give such a step a verdict, so the look-up is rarely reached.
-    return and_(StepResult.correct.is_(None), FINAL_VERDICT.is_not(None), _lacks_its_reference(job, needing))
+    return and_(StepResult.correct.is_(None), FINAL_GRADE.is_not(None), _lacks_its_reference(job, needing))
 
 
 def _lacks_its_reference(job: Job, needing: Collection[str]) -> ColumnElement[bool]:

@@ -10,7 +10,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from curator_flask.batches import batches
-from curator_flask.db.step_conditions import FINAL_VERDICT
+from curator_flask.db.step_conditions import FINAL_GRADE
 from curator_flask.db.tables import Batch, Job, StepResult
 from curator_flask.db.tables.base import has_code
 from curator_flask.errors import InputError
@@ -37,8 +37,8 @@ MAX_EXAMPLE_CHARACTERS = 200
 MIN_WORDS_AROUND = 2
 MIN_SHARE_OF_WRONG = 0.2
 
-_FIELD_IS_UNCLEAR = FINAL_VERDICT.is_(None) & has_code(StepResult.reason, FIELD_UNCLEAR)
-_IS_GRADED_WRONG = FINAL_VERDICT.is_(False) & StepResult.marked.is_(None)
+_FIELD_IS_UNCLEAR = FINAL_GRADE.is_(None) & has_code(StepResult.reason, FIELD_UNCLEAR)
+_IS_GRADED_WRONG = FINAL_GRADE.is_(False) & StepResult.marked.is_(None)
 _IS_IN_ANOTHER_FIELD = _IS_GRADED_WRONG & has_code(StepResult.reason, IN_ANOTHER_FIELD)
 _HAS_WORDS_AROUND = _IS_GRADED_WRONG & has_code(StepResult.reason, NEAR_MISS_REASON.code)
 
@@ -66,19 +66,21 @@ class Offer:
 @cached(LRUCache(maxsize=200), key=lambda session, job: job_counts.fingerprint(session, job), lock=Lock())
 def find_offers(session: Session, job: Job) -> list[Offer]:
     """Return the offers of a job, in the order of its steps."""
-    if not any(steps.near_misses or steps.grader_failures for steps in job_counts.of_job(session, job).steps.values()):
+    if not any(
+        steps.near_misses or steps.grader_failures for steps in job_counts.load_counts(session, job).steps.values()
+    ):
         return []
     counts = select(
         StepResult.step_position,
         func.count().filter(_FIELD_IS_UNCLEAR).label("unclear"),
         func.count().filter(_IS_IN_ANOTHER_FIELD).label("in_another_field"),
         func.count().filter(_HAS_WORDS_AROUND).label("wordy"),
-        func.count().filter(FINAL_VERDICT.is_(False)).label("wrong"),
-    ).where(StepResult.lane_id.in_(job.lane_ids), StepResult.flag.is_not(None) | FINAL_VERDICT.is_(False))
+        func.count().filter(FINAL_GRADE.is_(False)).label("wrong"),
+    ).where(StepResult.lane_id.in_(job.lane_ids), StepResult.flag.is_not(None) | FINAL_GRADE.is_(False))
     rows = session.execute(counts.group_by(StepResult.step_position, StepResult.lane_id)).all()
 
     offers = []
-    step_keys = versions.definition_of(job.version).step_keys
+    step_keys = versions.definition_of(job.version).step_keys_by_name
     for position, (name, key) in enumerate(step_keys.items(), 1):
         by_model = [row for row in rows if row.step_position == position]
         unclear = sum(row.unclear for row in by_model)
@@ -101,7 +103,7 @@ def apply_offer(session: Session, job: Job, step_key: str, kind: str, field: str
         raise InputError(_("The result no longer makes that offer, so nothing was changed."))
     batch = session.get_one(Batch, job.batch_id)
     choice = batches.grader_of(batch, step_key)
-    is_in_batch = step_key in versions.definition_for(session, batch).step_keys.values()
+    is_in_batch = step_key in versions.definition_for(session, batch).step_keys_by_name.values()
     if not is_in_batch or choice.name != job.graders[step_key]["name"]:
         raise InputError(_("The batch no longer grades that step as this job did, so nothing was changed."))
 

@@ -41,7 +41,9 @@ class HoldoutResult:
                 self.seen_cases,
             )
         if self.outside:
-            each = "; ".join(f"{name} {figures.part(*share)}" for name, share in self.outside.shares.items())
+            each = "; ".join(
+                f"{name} {figures.percent_with_counts(*share)}" for name, share in self.outside.shares.items()
+            )
             yield _(
                 "Outside the holdout, job %(id)s ran the same instructions: %(each)s.", id=self.outside.id, each=each
             )
@@ -52,7 +54,7 @@ def of_job(session: Session, job: Job) -> HoldoutResult | None:
     if not job.selection["holdout"]:
         return None
     earlier = _earlier_jobs(session, job)
-    inputs = case_counts.sameness(job, versions.definition_of(job.version))
+    inputs = case_counts.copy_digest(job, versions.definition_of(job.version))
     own_inputs = select(inputs).where(JobCase.job_id == job.id, CaseRevision.id == JobCase.run_revision_id)
     own_inputs = own_inputs.correlate(None)
     # The revisions, in any batch, that have the inputs of one of this job's cases.
@@ -76,16 +78,16 @@ def _earlier_jobs(session: Session, job: Job) -> list[Job]:
 def _job_to_compare(session: Session, job: Job, earlier: list[Job], copies: Select[int]) -> OtherJob | None:
     """Return the last job of the same batch and instructions that ran none of this job's cases."""
     overlapping = set(session.scalars(select(JobCase.job_id).where(JobCase.run_revision_id.in_(copies)).distinct()))
-    names = {lane_names.shown(lane.name) for lane in job.lanes}
+    names = {lane_names.display_name(lane.name) for lane in job.lanes}
     for other in earlier:
         is_alike = other.batch_id == job.batch_id and other.version_id == job.version_id
         if not is_alike or other.id in overlapping or job_states.review_is_open(session, other):
             continue
-        steps = job_counts.of_job(session, other).steps
+        steps = job_counts.load_counts(session, other).steps
         shares = {
-            lane_names.shown(lane.name): Share(steps[lane.id].correct, steps[lane.id].graded)
+            lane_names.display_name(lane.name): Share(steps[lane.id].correct, steps[lane.id].graded)
             for lane in other.lanes
-            if lane_names.shown(lane.name) in names and steps[lane.id].graded
+            if lane_names.display_name(lane.name) in names and steps[lane.id].graded
         }
         if shares:
             return OtherJob(other.id, shares)

@@ -10,7 +10,7 @@ from cachetools import LRUCache, cached
 from sqlalchemy import ColumnElement, and_, func, select, true
 from sqlalchemy.orm import Session
 
-from curator_flask.db.step_conditions import BREAKS_THE_CHAIN, FINAL_VERDICT
+from curator_flask.db.step_conditions import BREAKS_THE_CHAIN, FINAL_GRADE
 from curator_flask.db.tables import (
     Call,
     Closing,
@@ -90,7 +90,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Counts:
+class JobCounts:
     """A job's counts. `gradable` and `trials` are for each lane, and the dictionaries are by lane id first."""
 
     needing_a_reference: list[str]
@@ -108,7 +108,7 @@ class Counts:
     grader_failures: dict[int, str | None]
 
 
-_remembered: LRUCache[str, Counts] = LRUCache(maxsize=200)
+_remembered: LRUCache[str, JobCounts] = LRUCache(maxsize=200)
 
 
 def fingerprint(session: Session, job: Job) -> str:
@@ -121,15 +121,15 @@ def fingerprint(session: Session, job: Job) -> str:
 
 
 @cached(_remembered, key=fingerprint, lock=Lock())
-def of_job(session: Session, job: Job) -> Counts:
+def load_counts(session: Session, job: Job) -> JobCounts:
     """Remembered, since the list of jobs shows twenty results and is polled."""
     reported = select(ReferenceReport.case_position, ReferenceReport.step_position).filter_by(job_id=job.id).distinct()
     failures = select(StepResult.lane_id, func.min(StepResult.reason)).where(
-        StepResult.lane_id.in_(job.lane_ids), StepResult.flag == GRADER_FAILED, FINAL_VERDICT.is_(None)
+        StepResult.lane_id.in_(job.lane_ids), StepResult.flag == GRADER_FAILED, FINAL_GRADE.is_(None)
     )
     needing = gradable.keys_needing_a_reference(session, job)
     calls = calls_by_lane(session, job)
-    return Counts(
+    return JobCounts(
         needing_a_reference=needing,
         gradable=gradable.planned(session, job, needing),
         trials=job.case_count * job.repeats,
@@ -164,8 +164,8 @@ def _unmetered_nano(
 
 def steps_by_lane(session: Session, job: Job, needing: list[str]) -> defaultdict[int, StepCounts]:
     conditions = {
-        "correct": FINAL_VERDICT.is_(True),
-        "graded": FINAL_VERDICT.is_not(None),
+        "correct": FINAL_GRADE.is_(True),
+        "graded": FINAL_GRADE.is_not(None),
         "graded_without_reference": gradable.is_graded_without_reference(job, needing),
         "answered": StepResult.status == StepStatus.ANSWERED,
         "errors": StepResult.status == StepStatus.ERROR,
@@ -178,7 +178,7 @@ def steps_by_lane(session: Session, job: Job, needing: list[str]) -> defaultdict
             StepResult.earlier_s.is_(None),
         ),
         "marked": StepResult.marked.is_not(None),
-        "overruled": and_(StepResult.correct.is_not(None), FINAL_VERDICT.is_distinct_from(StepResult.correct)),
+        "overruled": and_(StepResult.correct.is_not(None), FINAL_GRADE.is_distinct_from(StepResult.correct)),
         "unreviewed": StepResult.tier.is_not(None),
         "left_ungraded": and_(StepResult.marked.is_(None), StepResult.closing == Closing.UNGRADED),
         "closed_as_wrong": and_(StepResult.marked.is_(None), StepResult.closing == Closing.WRONG),
@@ -187,9 +187,9 @@ def steps_by_lane(session: Session, job: Job, needing: list[str]) -> defaultdict
         "own_failures": StepResult.ending == Ending.FAILED,
         "out_of_turns": StepResult.ending == Ending.OUT_OF_TURNS,
         "acted_then_errored": and_(StepResult.status == StepStatus.ERROR, StepResult.earlier_s.is_not(None)),
-        "near_misses": and_(StepResult.flag == Flag.NEAR_MISS, FINAL_VERDICT.is_(False)),
-        "among_several": and_(StepResult.flag == Flag.AMONG_SEVERAL, FINAL_VERDICT.is_(True)),
-        "grader_failures": and_(StepResult.flag == GRADER_FAILED, FINAL_VERDICT.is_(None)),
+        "near_misses": and_(StepResult.flag == Flag.NEAR_MISS, FINAL_GRADE.is_(False)),
+        "among_several": and_(StepResult.flag == Flag.AMONG_SEVERAL, FINAL_GRADE.is_(True)),
+        "grader_failures": and_(StepResult.flag == GRADER_FAILED, FINAL_GRADE.is_(None)),
     }
     counts = select(StepResult.lane_id, *map(_count, conditions.values())).where(StepResult.lane_id.in_(job.lane_ids))
     rows = session.execute(counts.group_by(StepResult.lane_id))

@@ -161,10 +161,10 @@ class JobResult:
         }
 
 
-def of_job(session: Session, job: Job) -> JobResult:
+def load_result(session: Session, job: Job) -> JobResult:
     lanes = job.lanes
-    counts, is_pending = job_counts.of_job(session, job), job_states.review_is_open(session, job)
-    addresses = versions.definition_of(job.version).addresses
+    counts, is_pending = job_counts.load_counts(session, job), job_states.review_is_open(session, job)
+    addresses = versions.definition_of(job.version).step_names
     models = [
         model_result.of_lane(position, lane, counts, addresses, is_pending) for position, lane in enumerate(lanes, 1)
     ]
@@ -198,8 +198,8 @@ def of_job(session: Session, job: Job) -> JobResult:
             each.possibly_billed + each.in_flight * (lane.state not in ACTIVE)
             for each, lane in zip(judging, lanes, strict=True)
         ),
-        judges=judge_calibration.of_job(session, job),
-        self_judged=judges.self_judging([job.graders[step.key] for step in job.version.steps], lanes),
+        judges=judge_calibration.load_calibrations(session, job),
+        self_judged=judges.find_self_judged_lanes([job.graders[step.key] for step in job.version.steps], lanes),
         state=job_state([lane.state for lane in lanes], is_pending),
         models=evidence.in_order(models, found.ranking),
         evidence=found,

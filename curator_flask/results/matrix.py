@@ -8,14 +8,14 @@ from typing import Any
 from sqlalchemy import ColumnElement, Integer, Select, cast, exists, func, select
 from sqlalchemy.orm import Session
 
-from curator_flask.db.step_conditions import BREAKS_A_GATE, FINAL_VERDICT
+from curator_flask.db.step_conditions import BREAKS_A_GATE, FINAL_GRADE
 from curator_flask.db.tables import CaseTag, Job, JobCase, StepResult, StepStatus
 from curator_flask.jobs import job_cases
 from curator_flask.names import fold
 from graders import Flag
 
 CASES_PER_PAGE = 25
-IS_WRONG, IS_ERROR = FINAL_VERDICT.is_(False), StepResult.status == StepStatus.ERROR
+IS_WRONG, IS_ERROR = FINAL_GRADE.is_(False), StepResult.status == StepStatus.ERROR
 IS_NEAR_MISS = (StepResult.flag == Flag.NEAR_MISS) & IS_WRONG
 
 
@@ -73,7 +73,7 @@ class Page:
     has_later: bool
 
 
-def page(session: Session, job: Job, filters: Filters, after: int = 0, before: int | None = None) -> Page:
+def load_page(session: Session, job: Job, filters: Filters, after: int = 0, before: int | None = None) -> Page:
     matching, position = (
         select(JobCase.position).where(JobCase.job_id == job.id, *_conditions(job, filters)),
         JobCase.position,
@@ -85,7 +85,7 @@ def page(session: Session, job: Job, filters: Filters, after: int = 0, before: i
     )
     found = list(session.scalars(window.limit(CASES_PER_PAGE + 1)))
     has_more, positions = len(found) > CASES_PER_PAGE, sorted(found[:CASES_PER_PAGE])
-    labels = job_cases.labels(session, job, positions)
+    labels = job_cases.load_labels(session, job, positions)
     return Page(
         {at: labels[at] for at in positions},
         _cells(session, filters, positions),
@@ -105,7 +105,7 @@ def _conditions(job: Job, filters: Filters) -> list[ColumnElement[bool]]:
         .where(StepResult.case_position == JobCase.position)
         .correlate(JobCase)
     )
-    score = cast(FINAL_VERDICT, Integer)
+    score = cast(FINAL_GRADE, Integer)
     # Where there is no verdict to differ in, the answers themselves are compared.
     differ = (func.min(score) != func.max(score)) | (
         (func.count(score) == 0) & (func.count(StepResult.answer.distinct()) > 1)
@@ -130,13 +130,13 @@ def _cells(session: Session, filters: Filters, positions: list[int]) -> dict[tup
     is_skipped, is_marked = StepResult.status == StepStatus.SKIPPED, StepResult.marked.is_not(None)
     counts = [
         func.count().filter(each)
-        for each in (FINAL_VERDICT.is_(True), IS_WRONG, IS_ERROR, is_skipped, IS_NEAR_MISS, is_marked, BREAKS_A_GATE)
+        for each in (FINAL_GRADE.is_(True), IS_WRONG, IS_ERROR, is_skipped, IS_NEAR_MISS, is_marked, BREAKS_A_GATE)
     ]
     wanted = {Show.ERRORS.value: IS_ERROR, Show.NEAR_MISS.value: IS_NEAR_MISS, Show.WRONG.value: IS_WRONG}.get(
         filters.show, BREAKS_A_GATE
     )
     first = func.min(StepResult.id)
-    opens = func.coalesce(first.filter(wanted), first.filter(IS_WRONG), first.filter(FINAL_VERDICT.is_not(True)), first)
+    opens = func.coalesce(first.filter(wanted), first.filter(IS_WRONG), first.filter(FINAL_GRADE.is_not(True)), first)
     rows: Any = session.execute(
         _results(filters, *place, func.count(), *counts, opens)
         .where(StepResult.case_position.in_(positions))

@@ -8,7 +8,7 @@ from curator_flask.i18n import lane_names
 from curator_flask.providers.catalogue import DEMO
 from curator_flask.providers.price_list import is_release_of
 from curator_flask.providers.prices import to_usd
-from curator_flask.results.job_counts import CallCounts, Counts, ErrorCount, StepCounts
+from curator_flask.results.job_counts import CallCounts, ErrorCount, JobCounts, StepCounts
 from curator_flask.scoring.grids import Share
 from curator_flask.scoring.ranking import Score
 from curator_flask.scoring.states import UNENDED, LaneState
@@ -53,7 +53,7 @@ class ModelResult(Score):
         return to_usd(self.cost_nano)
 
 
-def of_lane(position: int, lane: Lane, counts: Counts, addresses: list[str], is_pending: bool) -> ModelResult:
+def of_lane(position: int, lane: Lane, counts: JobCounts, addresses: list[str], is_pending: bool) -> ModelResult:
     steps, calls, sources = counts.steps[lane.id], counts.calls[lane.id, Purpose.ANSWER], counts.sources[lane.id]
     unpriced = [step for step in lane.steps if step.price is None]
     # With no price at the start, each answer may still have come with its charge, or from a model that is listed.
@@ -62,7 +62,7 @@ def of_lane(position: int, lane: Lane, counts: Counts, addresses: list[str], is_
     estimated = counts.unmetered_nano.get(lane.id) if calls.unmetered else 0
     served = {(source.served_model, lane.steps[source.step_position - 1].model) for source in sources}
     return ModelResult(
-        name=lane_names.shown(lane.name),
+        name=lane_names.display_name(lane.name),
         position=position,
         state=lane.state,
         correct=steps.correct,

@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
-from curator_flask.db.step_conditions import BREAKS_A_GATE, BREAKS_THE_CHAIN, FINAL_VERDICT, GRADER_DEFECT
+from curator_flask.db.step_conditions import BREAKS_A_GATE, BREAKS_THE_CHAIN, FINAL_GRADE, GRADER_DEFECT
 from curator_flask.db.tables import (
     Call,
     CaseTag,
@@ -24,7 +24,7 @@ from curator_flask.db.tables import (
     StepStatus,
 )
 from curator_flask.names import fold
-from curator_flask.providers.types import Trouble
+from curator_flask.providers.types import ErrorKind
 from curator_flask.results import job_counts
 from curator_flask.scoring.grids import Grid, Share
 from curator_flask.scoring.trials import StepOutcome, Trials
@@ -45,7 +45,7 @@ def tagged(session: Session, job: Job) -> dict[str, list[int]]:
 def gradable(session: Session, job: Job, steps: Collection[int], cases: Sequence[int]) -> dict[int, set[int]]:
     """For each of these cases, those of these steps that have a reference or need none."""
     positions = {step.key: step.position for step in job.version.steps if step.position in steps}
-    needing = job_counts.of_job(session, job).needing_a_reference
+    needing = job_counts.load_counts(session, job).needing_a_reference
     free = {position for key, position in positions.items() if key not in needing}
     found = {case: set(free) for case in cases}
     references = select(JobCase.position, ReferenceAnswer.step_key).where(
@@ -66,7 +66,7 @@ def trials_by_case(
     gated = {step.position for step in job.version.steps if job.graders[step.key]["has_gates"]}
     retried = _seconds_of_retried_calls(session, lane_id)
     place = (StepResult.case_position, StepResult.trial, StepResult.step_position)
-    grade = (FINAL_VERDICT, StepResult.marked, StepResult.checks_passed, StepResult.checks, StepResult.broken_gates)
+    grade = (FINAL_GRADE, StepResult.marked, StepResult.checks_passed, StepResult.checks, StepResult.broken_gates)
     rows = session.connection().execute(
         select(
             *place,
@@ -104,9 +104,9 @@ def find_steps_with_broken_gates(session: Session, job: Job) -> dict[int, set[in
     return dict(steps_by_case)
 
 
-def grid(session: Session, job: Job, lane_id: int) -> Grid:
+def load_grid(session: Session, job: Job, lane_id: int) -> Grid:
     place, share = (StepResult.case_position, StepResult.step_position), cache(Share)
-    counts = select(*place, func.count().filter(FINAL_VERDICT.is_(True)), func.count(FINAL_VERDICT))
+    counts = select(*place, func.count().filter(FINAL_GRADE.is_(True)), func.count(FINAL_GRADE))
     rows = [[share()] * len(job.graders) for _ in range(job.case_count)]
     found = session.connection().execute(counts.filter_by(lane_id=lane_id).group_by(*place))
     for case, step, correct, graded in chain.from_iterable(found.partitions(ROWS_AT_ONCE)):
@@ -133,7 +133,7 @@ def _step(row: Any, gated: Collection[int], retried: Mapping[tuple[int, int, int
     checks = checks or 1
     if marked is not None or checks_passed is None:
         checks_passed = checks if verdict else 0
-    if seconds is not None and (has_answer or error == Trouble.TIMED_OUT):
+    if seconds is not None and (has_answer or error == ErrorKind.TIMED_OUT):
         seconds += (earlier_s or 0) + retried.get((position, trial, step), 0)
     else:
         seconds = None

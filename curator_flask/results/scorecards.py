@@ -99,7 +99,7 @@ class JobReader:
         width = len(self.steps) * self._job.repeats
         clusters = self.clusters_in(part)
         return {
-            lane_id: [missing.joined([each.work[case] for case in cluster], among, width) for cluster in clusters]
+            lane_id: [missing.join_copies([each.work[case] for case in cluster], among, width) for cluster in clusters]
             for lane_id, each in measured.items()
         }
 
@@ -133,7 +133,7 @@ def _key(session: Session, job: Job, _ranked: Sequence[ModelResult], part: Slice
 
 
 @cached(LRUCache(maxsize=200), key=_key, lock=Lock())
-def of_slice(session: Session, job: Job, ranked: Sequence[ModelResult], part: Slice) -> Scores:
+def score_slice(session: Session, job: Job, ranked: Sequence[ModelResult], part: Slice) -> Scores:
     reader = JobReader(session, job, ranked)
     return reader.scores(part, reader.measure(part), ranked)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from curator_flask.batches.case_counts import MOST_TAGS
+from curator_flask.batches.case_counts import MAX_TAGS
 from curator_flask.results import scorecards
 from curator_flask.results.model_result import ModelResult
 from curator_flask.results.scorecards import JobReader, Measurement, Slice
@@ -23,7 +23,7 @@ class TagShares(NamedTuple):
     by_lane: dict[int, Share]
 
 
-class Upset(NamedTuple):
+class SliceLoss(NamedTuple):
     """A slice in which a rival beat the first model. The shares are on the same work, and `test` is the rival's."""
 
     part: Slice
@@ -45,24 +45,24 @@ class Slices:
     """A job by its commonest tags and its steps. Lanes go by id, and `shared_errors` has an entry for each step."""
 
     by_tag: dict[str, TagShares]
-    upsets: list[Upset]
+    upsets: list[SliceLoss]
     shared_errors: dict[int, list[SharedErrors]]
     failing: dict[tuple[int, Slice], Failing]
 
     @property
-    def notable_upsets(self) -> list[Upset]:
+    def notable_upsets(self) -> list[SliceLoss]:
         """Those that are clear, or else the strongest."""
         return [each for each in self.upsets if each.test.lead > 0][:3] or self.upsets[:1]
 
 
 def of_job(reader: JobReader, measured: Mapping[int, Measurement], ranked: Sequence[ModelResult]) -> Slices:
     comparable = [model.id for model in scorecards.comparable(ranked)]
-    tags = [Slice(tag) for tag in islice(reader.tagged, MOST_TAGS)]
+    tags = [Slice(tag) for tag in islice(reader.tagged, MAX_TAGS)]
     steps = [Slice(step=step) for step in reader.steps]
     by_tag = {}
     failing = {}
     shared_errors: dict[int, list[SharedErrors]] = {lane_id: [] for lane_id in comparable}
-    tried: list[Upset] = []
+    tried: list[SliceLoss] = []
     for part in (Slice(), *tags, *steps):
         works = reader.by_cluster(measured, part)
         shares = {lane_id: [cluster.share() for cluster in work] for lane_id, work in works.items()}
@@ -83,18 +83,18 @@ def of_job(reader: JobReader, measured: Mapping[int, Measurement], ranked: Seque
     return Slices(by_tag, _strongest(tried), shared_errors, failing)
 
 
-def _against_the_leader(part: Slice, works: Mapping[int, Work]) -> Iterator[Upset]:
+def _against_the_leader(part: Slice, works: Mapping[int, Work]) -> Iterator[SliceLoss]:
     """Test each rival against the leader. `works` has the measured lanes in ranking order."""
     leaders = next(iter(works.values()), [])
     for rival, own in islice(works.items(), 1, None):
         if test := missing.compare(own, leaders):
-            yield Upset(part, rival, missing.share_beside(own, leaders), missing.share_beside(leaders, own), test)
+            yield SliceLoss(part, rival, missing.share_beside(own, leaders), missing.share_beside(leaders, own), test)
 
 
-def _strongest(tried: Sequence[Upset]) -> list[Upset]:
+def _strongest(tried: Sequence[SliceLoss]) -> list[SliceLoss]:
     """Keep one for each slice that the leader lost. Some go to a rival by chance, so all the tests are adjusted."""
     tests = comparisons.adjusted([each.test for each in tried])
-    strongest: dict[Slice, Upset] = {}
+    strongest: dict[Slice, SliceLoss] = {}
     for upset, test in sorted(zip(tried, tests, strict=True), key=lambda each: (-each[1].lead, each[1].p_value)):
         if test.gap > 0 and upset.rivals_share.correct > upset.leaders_share.correct:
             strongest.setdefault(upset.part, upset._replace(test=test))

@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from curator_flask.batches.cases import CaseContent
-from curator_flask.db.step_conditions import FINAL_VERDICT
+from curator_flask.db.step_conditions import FINAL_GRADE
 from curator_flask.db.tables import Call, Job, LaneStep, Mark, Purpose, StepResult
 from curator_flask.interpreters import prompts, versions
 from curator_flask.interpreters.definitions import Definition
@@ -28,7 +28,7 @@ class StepDetail:
     siblings: Sequence[Any]
 
 
-def of(session: Session, job: Job, step: StepResult, case: CaseContent) -> StepDetail:
+def load_detail(session: Session, job: Job, step: StepResult, case: CaseContent) -> StepDetail:
     trial = {"lane_id": step.lane_id, "case_position": step.case_position, "trial": step.trial}
     calls = session.scalars(select(Call).filter_by(**trial, step_position=step.step_position).order_by(Call.id)).all()
     frozen = session.get_one(LaneStep, (step.lane_id, step.step_position))
@@ -38,10 +38,12 @@ def of(session: Session, job: Job, step: StepResult, case: CaseContent) -> StepD
     prompt, is_verified, definition = None, False, versions.definition_of(job.version)
     if asked and len(answers) == step.step_position - 1:
         prompt = prompts.build(definition, case.inputs, answers, job.sent_extras)
-        first = prompts.loop(definition.steps[len(answers)], prompt, frozen.model, frozen.parameters).request()
+        first = prompts.start_tool_loop(
+            definition.steps[len(answers)], prompt, frozen.model, frozen.parameters
+        ).request()
         is_verified = asked[-1].request_hash == first.digest()
     siblings = session.execute(
-        select(StepResult.id, StepResult.lane_id, StepResult.trial, StepResult.status, FINAL_VERDICT.label("verdict"))
+        select(StepResult.id, StepResult.lane_id, StepResult.trial, StepResult.status, FINAL_GRADE.label("verdict"))
         .add_columns(func.substr(StepResult.answer, 1, 120).label("excerpt"))
         .where(StepResult.lane_id.in_(job.lane_ids))
         .where(StepResult.case_position == step.case_position, StepResult.step_position == step.step_position)
@@ -56,7 +58,7 @@ def received(session: Session, definition: Definition, step: StepResult) -> dict
     """The earlier answers of its trial that went into its prompt, by their steps' addresses."""
     asked = definition.steps[step.step_position - 1]
     placed = prompts.placed_names([asked])
-    answers = zip(definition.addresses, _earlier_answers(session, step), strict=False)
+    answers = zip(definition.step_names, _earlier_answers(session, step), strict=False)
     return {address: answer for address, answer in answers if not asked.placed_only or fold(address) in placed}
 
 

@@ -37,7 +37,7 @@ def hash_questions(definition: Definition) -> dict[str, str]:
         return " ".join(text.split())
 
     hashes = {}
-    for address, step in zip(definition.addresses, definition.steps, strict=True):
+    for address, step in zip(definition.step_names, definition.steps, strict=True):
         question = [
             without_names(step.instruction),
             without_names(step.system or ""),

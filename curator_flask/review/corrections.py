@@ -9,7 +9,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from curator_flask.batches import case_editing, revisions
-from curator_flask.batches.revisions import Stored
+from curator_flask.batches.revisions import StoredCase
 from curator_flask.config import settings
 from curator_flask.db.tables import Batch, Case, Job, JobCase, ReferenceReport, StepResult
 from curator_flask.errors import InputError
@@ -40,18 +40,18 @@ def report(session: Session, job: Job, step: StepResult, user_id: int, note: str
 
 
 def dismiss(session: Session, job: Job, report_id: int) -> None:
-    for found in reports(session, job):
+    for found in list_reports(session, job):
         if found.id == report_id:
             session.delete(found)
             job.changes += 1
 
 
-def reports(session: Session, job: Job) -> Sequence[ReferenceReport]:
+def list_reports(session: Session, job: Job) -> Sequence[ReferenceReport]:
     order = (ReferenceReport.case_position, ReferenceReport.step_position, ReferenceReport.id)
     return session.scalars(select(ReferenceReport).filter_by(job_id=job.id).order_by(*order)).all()
 
 
-def in_batch(session: Session, job: Job, case_position: int, step_position: int) -> str | None:
+def reference_in_batch(session: Session, job: Job, case_position: int, step_position: int) -> str | None:
     """The reference as the batch has it now. None when the case has left the batch."""
     case = _present(session, job, case_position)
     return None if case is None else case[1].references.get(job.version.steps[step_position - 1].key, "")
@@ -62,7 +62,7 @@ def follows_batch(session: Session, job: Job, case_position: int, step_position:
     case = _present(session, job, case_position)
     if case is None or job.version.steps[step_position - 1].key in changed_questions.changed_steps(session, job):
         return False
-    return has_same_inputs(job, job_cases.one(session, job, case_position).content.inputs, case[1])
+    return has_same_inputs(job, job_cases.load_one(session, job, case_position).content.inputs, case[1])
 
 
 def digest(reference: str | None) -> str:
@@ -77,10 +77,10 @@ def replace_with(session: Session, job: Job, step: StepResult, answer: str, seen
     if not 0 < len(answer) <= settings().max_cell_characters:
         raise InputError(_("This answer is empty or too long to be a reference."))
     case_id, stored = case
-    ran = job_cases.one(session, job, step.case_position).content
+    ran = job_cases.load_one(session, job, step.case_position).content
     if not has_same_inputs(job, ran.inputs, stored):
         raise InputError(_("The case's inputs have been edited since this job ran, so this answer may not fit it."))
-    address = versions.definition_of(job.version).addresses[step.step_position - 1]
+    address = versions.definition_of(job.version).step_names[step.step_position - 1]
     is_replaced_since = stored.references.get(key) not in (ran.references.get(address), answer)
     if is_replaced_since and key in changed_questions.changed_steps(session, job):
         raise InputError(
@@ -114,13 +114,15 @@ def from_answer(session: Session, job: Job, step: StepResult, reference: str) ->
 
 
 def use_answer(session: Session, job: Job, step: StepResult, seen: str) -> str:
-    reference = from_answer(session, job, step, in_batch(session, job, step.case_position, step.step_position) or "")
+    reference = from_answer(
+        session, job, step, reference_in_batch(session, job, step.case_position, step.step_position) or ""
+    )
     if not reference and trim(step.answer or ""):
         raise InputError(_("This step's grader cannot make a reference out of this answer. Edit the case instead."))
     return replace_with(session, job, step, reference, seen)
 
 
-def give_back(session: Session, job: Job, step: StepResult, replaced: str) -> bool:
+def restore_reference(session: Session, job: Job, step: StepResult, replaced: str) -> bool:
     """Undoes `use_answer`, unless the reference has been changed again since."""
     case, key = _present(session, job, step.case_position), job.version.steps[step.step_position - 1].key
     if case is None or case[1].references.get(key) != from_answer(session, job, step, replaced):
@@ -130,7 +132,7 @@ def give_back(session: Session, job: Job, step: StepResult, replaced: str) -> bo
 
 
 def _set(session: Session, job: Job, case_id: int, key: str, reference: str) -> None:
-    def changed(old: Stored) -> Stored:
+    def changed(old: StoredCase) -> StoredCase:
         return replace(
             old, references={step: text for step, text in (old.references | {key: reference}).items() if text}
         )
@@ -138,7 +140,7 @@ def _set(session: Session, job: Job, case_id: int, key: str, reference: str) -> 
     case_editing.change(session, session.get_one(Batch, job.batch_id), [case_id], changed)
 
 
-def has_same_inputs(job: Job, ran: dict[str, str], now: Stored) -> bool:
+def has_same_inputs(job: Job, ran: dict[str, str], now: StoredCase) -> bool:
     """In all that the job's models received."""
     definition = versions.definition_of(job.version)
     sent = prompts.sent_names(definition, job.sent_extras)
@@ -149,6 +151,6 @@ def has_same_inputs(job: Job, ran: dict[str, str], now: Stored) -> bool:
     return before == after
 
 
-def _present(session: Session, job: Job, position: int) -> tuple[int, Stored] | None:
+def _present(session: Session, job: Job, position: int) -> tuple[int, StoredCase] | None:
     case = session.get_one(Case, session.get_one(JobCase, (job.id, position)).case_id)
-    return None if case.position is None else (case.id, next(revisions.present(session, [case.id])).stored)
+    return None if case.position is None else (case.id, next(revisions.load_latest(session, [case.id])).stored)

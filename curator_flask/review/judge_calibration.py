@@ -17,7 +17,7 @@ from curator_flask.review.marks import BLIND_MARK_COUNTS
 from curator_flask.scoring.agreement import Agreement
 
 ENOUGH_MARKS = 20
-MOST_DISAGREEMENTS = 50
+MAX_DISAGREEMENTS = 50
 
 
 @dataclass(frozen=True)
@@ -53,9 +53,9 @@ class Calibration:
         return sentence
 
 
-def of_job(session: Session, job: Job) -> list[Calibration]:
+def load_calibrations(session: Session, job: Job) -> list[Calibration]:
     found = []
-    steps = versions.definition_of(job.version).step_keys if judges.of_graders(job.graders) else {}
+    steps = versions.definition_of(job.version).step_keys_by_name if judges.judges_of(job.graders) else {}
     for position, (address, key) in enumerate(steps.items(), 1):
         if judge := job.graders[key]["judge"]:
             verdicts = select(StepResult.correct, Mark.correct, func.count()).where(_marked_blind(session, job, key))
@@ -75,7 +75,7 @@ def disagreements(session: Session, job: Job, position: int) -> Sequence[Any]:
         .where(_marked_blind(session, job, job.version.steps[position - 1].key), StepResult.correct != Mark.correct)
         .where(*its_case, CaseRevision.id == JobCase.run_revision_id)
         .order_by(Mark.id.desc())
-        .limit(MOST_DISAGREEMENTS)
+        .limit(MAX_DISAGREEMENTS)
     ).all()
 
 
@@ -84,7 +84,8 @@ def _marked_blind(session: Session, job: Job, key: str) -> ColumnElement[bool]:
     places = [
         and_(Mark.job_id == other.id, StepResult.step_position == step.position)
         for other in session.scalars(select(Job).filter_by(batch_id=job.batch_id).where(marked))
-        if key in other.graders and judges.essence(other.graders[key]) == judges.essence(job.graders[key])
+        if key in other.graders
+        and judges.grader_identity(other.graders[key]) == judges.grader_identity(job.graders[key])
         for step in other.version.steps
         if step.key == key
     ]

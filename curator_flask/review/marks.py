@@ -30,23 +30,23 @@ BLIND_MARK_COUNTS = and_(
 
 
 @dataclass(frozen=True)
-class Verdict:
+class MarkInput:
     correct: bool
     reason: str | None = None
     failure_label: str | None = None
 
 
-def seen_as(session: Session, job: Job, step: StepResult) -> str:
+def step_fingerprint(session: Session, job: Job, step: StepResult) -> str:
     """Changes with the step's mark, its answer or its reference. A form sends it back."""
     graded = session.get_one(JobCase, (job.id, step.case_position)).graded_revision_id
     return f"{step.mark_id}-{step.call_id}-{graded}"
 
 
-def in_force(session: Session, step: StepResult) -> Mark | None:
+def current_mark(session: Session, step: StepResult) -> Mark | None:
     return session.get(Mark, step.mark_id) if step.mark_id else None
 
 
-def twins(session: Session, job: Job, step: StepResult) -> list[StepResult]:
+def find_identical_answers(session: Session, job: Job, step: StepResult) -> list[StepResult]:
     """The identical answers to the same case and step that are unmarked, or were marked together with this one."""
     if step.status != StepStatus.ANSWERED:
         return []
@@ -54,20 +54,20 @@ def twins(session: Session, job: Job, step: StepResult) -> list[StepResult]:
         case_position=step.case_position, step_position=step.step_position, answer=step.answer
     )
     others = session.scalars(same.where(StepResult.lane_id.in_(job.lane_ids), StepResult.id != step.id))
-    own = in_force(session, step)
+    own = current_mark(session, step)
     return [
         other
         for other in others
         if calls_in(other.turns) == calls_in(step.turns)
-        if (theirs := in_force(session, other)) is None or (own and theirs.token == own.token)
+        if (theirs := current_mark(session, other)) is None or (own and theirs.token == own.token)
     ]
 
 
-def mark(
+def save_mark(
     session: Session,
     job: Job,
     step: StepResult,
-    verdict: Verdict,
+    verdict: MarkInput,
     *,
     user_id: int,
     token: str,
@@ -77,14 +77,14 @@ def mark(
     replaced_reference: str | None = None,
 ) -> int:
     """Returns how many steps it marked: none when the same form had been submitted already."""
-    old = in_force(session, step)
+    old = current_mark(session, step)
     if old and old.token == token:
-        is_same = (old.correct and verdict.correct) or Verdict(False, old.reason, old.failure_label) == verdict
+        is_same = (old.correct and verdict.correct) or MarkInput(False, old.reason, old.failure_label) == verdict
         if is_same and old.correct == verdict.correct and replaced_reference in (None, step.answer):
             return 0
-    elif seen != seen_as(session, job, step):
+    elif seen != step_fingerprint(session, job, step):
         raise InputError(_overtaken(old))
-    steps = [step, *([] if alone else twins(session, job, step))]
+    steps = [step, *([] if alone else find_identical_answers(session, job, step))]
     for each in steps:
         new = Mark(
             job_id=job.id,
@@ -103,7 +103,7 @@ def mark(
     return len(steps)
 
 
-def last_of(session: Session, job: Job, user_id: int) -> Mark | None:
+def find_last_mark(session: Session, job: Job, user_id: int) -> Mark | None:
     """Their latest mark that is still in force."""
     theirs = select(Mark).filter_by(job_id=job.id, user_id=user_id).where(MARK_IS_IN_FORCE)
     return session.scalar(theirs.order_by(Mark.id.desc()).limit(1))

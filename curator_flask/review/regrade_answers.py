@@ -12,10 +12,10 @@ from sqlalchemy.orm import Session
 
 from curator_flask.db.tables import Job, StepResult, StepStatus
 from curator_flask.grading import judges, step_contexts, submissions
-from curator_flask.grading.judges import Replies, Target
+from curator_flask.grading.judges import CallTarget, Replies
 from curator_flask.grading.step_grader import AutomaticGrade, GraderChoice, ReplyNeeded
-from curator_flask.grading.submissions import Place
-from curator_flask.grading.time_limit import Timekeeper, patience_s
+from curator_flask.grading.submissions import StepPlace
+from curator_flask.grading.time_limit import Timekeeper, grading_timeout_s
 from curator_flask.interpreters import tools, versions
 from curator_flask.jobs.job_cases import FrozenCase
 from curator_flask.lanes import direct_calls
@@ -24,7 +24,7 @@ from graders import Submission
 
 BEAT_S = 1.0
 _GRADE = [getattr(StepResult, name) for name in vars(AutomaticGrade(None, ""))]
-_PLACE = [getattr(StepResult, name) for name in Place._fields]
+_PLACE = [getattr(StepResult, name) for name in StepPlace._fields]
 
 
 class Regrader(ExitStack):
@@ -45,11 +45,13 @@ class Regrader(ExitStack):
         in_order = dict(enumerate((frozen[step.key] for step in self._definition.steps), 1))
         contexts = step_contexts.collect(self._definition, references_by_case)
         self._graders = {at: GraderChoice.of_frozen(each).create(contexts[at - 1]) for at, each in in_order.items()}
-        self._judges = {at: judges.target(session, each["judge"]) for at, each in in_order.items() if each["judge"]}
+        self._judges = {
+            at: judges.call_target(session, each["judge"]) for at, each in in_order.items() if each["judge"]
+        }
         self._stop = threading.Event()
 
     def __enter__(self) -> Self:
-        self._clock = self.enter_context(Timekeeper(patience_s()))
+        self._clock = self.enter_context(Timekeeper(grading_timeout_s()))
         self._pools = {at: ThreadPoolExecutor(judge.concurrency) for at, judge in self._judges.items()}
         for pool in self._pools.values():
             self.callback(pool.shutdown, cancel_futures=True)
@@ -58,17 +60,17 @@ class Regrader(ExitStack):
 
     def grades(
         self, cases: Mapping[int, FrozenCase], references: Mapping[int, Sequence[str]], beat: Callable[[], object]
-    ) -> Iterator[tuple[int, Place, AutomaticGrade, AutomaticGrade]]:
+    ) -> Iterator[tuple[int, StepPlace, AutomaticGrade, AutomaticGrade]]:
         """Each answer's id and place, with its old and its new grade. `beat` is called while work is slow."""
         connection, raw = self._session.connection(), func.coalesce(StepResult.raw_answer, StepResult.answer)
         answers = select(StepResult.id, StepResult.lane_id, raw, StepResult.turns, StepResult.ending, *_PLACE, *_GRADE)
         these = (StepResult.lane_id.in_(self._job.lane_ids), StepResult.case_position.in_(cases))
         known: dict[tuple[Any, ...], AutomaticGrade] = {}
-        asked: list[tuple[int, Place, AutomaticGrade, Future[AutomaticGrade]]] = []
+        asked: list[tuple[int, StepPlace, AutomaticGrade, Future[AutomaticGrade]]] = []
         for step_id, lane_id, answer, turns, ending, *rest in connection.execute(
             answers.where(*these, StepResult.status == StepStatus.ANSWERED)
         ).all():
-            place, was = Place(*rest[:3]), AutomaticGrade(*rest[3:])
+            place, was = StepPlace(*rest[:3]), AutomaticGrade(*rest[3:])
             case, at = place.case_position, place.step_position
             submission = tools.submission(references[case][at - 1], answer, turns, ending)
             grader = self._graders[at]
@@ -97,18 +99,18 @@ class Regrader(ExitStack):
             yield step_id, place, was, future.result()
 
     def _judged(
-        self, judge: Target, lane_id: int, place: Place, submission: Submission, saved: Replies
+        self, judge: CallTarget, lane_id: int, place: StepPlace, submission: Submission, saved: Replies
     ) -> AutomaticGrade:
         grader, replies, is_fresh = self._graders[place.step_position], dict[str, str | Failure](saved), not saved
-        with Timekeeper(patience_s()) as clock:
-            for _question in range(judges.MOST_QUESTIONS + 2):
+        with Timekeeper(grading_timeout_s()) as clock:
+            for _question in range(judges.MAX_QUESTIONS + 2):
                 try:
                     grade = clock.grade(grader, replace(submission, ask=judges.asker(judge, replies)))
                 except ReplyNeeded as needed:
                     if self._stop.is_set():  # The one that failed gives the reason.
                         break
                     try:
-                        reply = direct_calls.ask_on_record(
+                        reply = direct_calls.ask_and_record(
                             self._engine, self._job_id, lane_id, place, judge, needed.request, self._stop
                         )
                     except BaseException:

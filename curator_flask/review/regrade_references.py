@@ -7,7 +7,7 @@ from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from curator_flask.batches import revisions
-from curator_flask.batches.revisions import Revision, Stored
+from curator_flask.batches.revisions import Revision, StoredCase
 from curator_flask.db import cell_values
 from curator_flask.db.tables import Case, CaseRevision, Job, JobCase
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
@@ -36,13 +36,13 @@ def choose(
     session: Session, job: Job, cases: Mapping[int, FrozenCase], kept_keys: Collection[str]
 ) -> dict[int, CaseReferences]:
     """Take each case's references from the batch, except at the steps in `kept_keys`. The result is by position."""
-    step_keys = versions.definition_of(job.version).step_keys
+    step_keys = versions.definition_of(job.version).step_keys_by_name
     in_batch = select(Case.id, CaseRevision.id).where(
         Case.id.in_([case.case_id for case in cases.values()]), Case.position.is_not(None), IS_PRESENT_REVISION
     )
     present_ids = dict(session.execute(in_batch).all())
     graded_ids = {case.graded_revision_id for case in cases.values()}
-    newer = revisions.by_id(session, list(set(present_ids.values()) - graded_ids))
+    newer = revisions.load_by_id(session, list(set(present_ids.values()) - graded_ids))
 
     chosen = {}
     for position, case in cases.items():
@@ -66,7 +66,7 @@ def choose(
 def list_all(session: Session, job: Job, kept_keys: Collection[str]) -> Iterator[list[str]]:
     """Yield every case's new references, in the order of the cases."""
     for positions in revisions.chunks(range(1, job.case_count + 1)):
-        chosen = choose(session, job, job_cases.at(session, job, positions), kept_keys)
+        chosen = choose(session, job, job_cases.load_many(session, job, positions), kept_keys)
         yield from (chosen[position].new for position in positions)
 
 
@@ -105,7 +105,7 @@ def _add_own_revisions(session: Session, moves: list[Move]) -> dict[int, int]:
     these_cases = CaseRevision.case_id.in_([move.case_id for move in moves])
     lowest = select(CaseRevision.case_id, func.min(CaseRevision.number)).where(these_cases)
     numbers = {case_id: min(number, 0) - 1 for case_id, number in session.execute(lowest.group_by("case_id"))}
-    present = revisions.by_id(session, [move.revision_id for move in moves])
+    present = revisions.load_by_id(session, [move.revision_id for move in moves])
     mixed = [
         Revision(move.case_id, numbers[move.case_id], _with_references(present[move.revision_id], move.exceptions))
         for move in moves
@@ -115,5 +115,5 @@ def _add_own_revisions(session: Session, moves: list[Move]) -> dict[int, int]:
     return {case_id: revision_id for case_id, number, revision_id in stored if number == numbers[case_id]}
 
 
-def _with_references(case: Stored, replacements: dict[str, str]) -> Stored:
+def _with_references(case: StoredCase, replacements: dict[str, str]) -> StoredCase:
     return replace(case, references={key: text for key, text in (case.references | replacements).items() if text})

@@ -78,7 +78,7 @@ def steps_in_doubt(session: Session, job: Job) -> dict[str, str]:
     batch = session.get_one(Batch, job.batch_id)
     in_doubt = newer_references.find_steps(session, job, changed)
     in_doubt |= {key for key in changed if GraderChoice.of_frozen(job.graders[key]) != batches.grader_of(batch, key)}
-    return {key: name for name, key in versions.definition_of(job.version).step_keys.items() if key in in_doubt}
+    return {key: name for name, key in versions.definition_of(job.version).step_keys_by_name.items() if key in in_doubt}
 
 
 def regrade(
@@ -111,7 +111,7 @@ def _save(session: Session, job: Job, work: _Work, who: str | None) -> dict[str,
     reopened_marks = marks.reopen(session, job, work.doubted_marks)
     solved = [
         each.id
-        for each in corrections.reports(session, job)
+        for each in corrections.list_reports(session, job)
         if (each.case_position, each.step_position) in work.corrected
     ]
     session.execute(delete(ReferenceReport).where(ReferenceReport.id.in_(solved)))
@@ -127,7 +127,7 @@ def _save(session: Session, job: Job, work: _Work, who: str | None) -> dict[str,
         "kept_steps": work.kept_steps,
         "reopened_marks": reopened_marks,
     }
-    job.tags = sorted({*job.tags, *case_counts.of(batch).tags})
+    job.tags = sorted({*job.tags, *case_counts.load(batch).tags})
     job.graders = work.graders
     job.regrades = [*job.regrades, record]
     job.changes += 1
@@ -143,7 +143,7 @@ def _basis(session: Session, job: Job) -> tuple[Any, ...]:
 
 def _removed_steps(session: Session, job: Job) -> set[str]:
     """Return the keys of the job's steps that have left the interpreter."""
-    in_batch = versions.definition_for(session, session.get_one(Batch, job.batch_id)).step_keys.values()
+    in_batch = versions.definition_for(session, session.get_one(Batch, job.batch_id)).step_keys_by_name.values()
     return job.graders.keys() - in_batch
 
 
@@ -169,7 +169,7 @@ def _work_out(
     all_references = regrade_references.list_all(session, job, kept_keys)
     with Regrader(engine, session, job, work.graders, all_references) as regrader:
         for first in range(1, job.case_count + 1, CASES_AT_ONCE):
-            cases = job_cases.at(session, job, range(first, first + CASES_AT_ONCE))
+            cases = job_cases.load_many(session, job, range(first, first + CASES_AT_ONCE))
             chosen = regrade_references.choose(session, job, cases, kept_keys)
             for position, case_references in chosen.items():
                 _note_references(work, position, case_references)

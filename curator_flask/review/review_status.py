@@ -34,7 +34,7 @@ class SpotChecks:
     strict: int
 
 
-def standing(session: Session, job: Job) -> Standing:
+def load_status(session: Session, job: Job) -> Standing:
     is_open, is_unmarked = StepResult.tier.is_not(None), StepResult.marked.is_(None)
     conditions = (
         StepResult.status == StepStatus.ANSWERED,

@@ -48,7 +48,7 @@ class Suspect:
         return self.case.references.get(self.step, "")
 
 
-def of_job(session: Session, job: Job, after: int = 0, last: int | None = None) -> Iterator[Suspect]:
+def find_suspects(session: Session, job: Job, after: int = 0, last: int | None = None) -> Iterator[Suspect]:
     """In the order of the cases, from the one after that position."""
     definition, place = versions.definition_of(job.version), (StepResult.case_position, StepResult.step_position)
     graders: dict[int, Grader] = {}
@@ -75,7 +75,7 @@ def of_job(session: Session, job: Job, after: int = 0, last: int | None = None) 
     answers = select(StepResult.id, StepResult.lane_id, *place, raw, StepResult.turns, _DISAGREES.label("disagrees"))
     with Timekeeper(SECONDS_FOR_ONE) as clock:
         for chunk in revisions.chunks(places):
-            cases = job_cases.at(session, job, {case for case, _step in chunk})
+            cases = job_cases.load_many(session, job, {case for case, _step in chunk})
             rows: defaultdict[tuple[int, int], defaultdict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
             for row in session.execute(
                 answers.where(*these, StepResult.case_position.in_(cases)).order_by(StepResult.id)
@@ -84,7 +84,7 @@ def of_job(session: Session, job: Job, after: int = 0, last: int | None = None) 
             for case_position, at in chunk:
                 case, address, by_model = (
                     cases[case_position].content,
-                    definition.addresses[at - 1],
+                    definition.step_names[at - 1],
                     rows[case_position, at],
                 )
                 bare = Submission(case.references.get(address, ""), "", inputs=case.inputs)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 WORD = re.compile(r"\w+|\s+|.", re.DOTALL)
 # Matching can take the square of the length, or more. Beyond this, all between the common ends is marked.
-MOST_WORDS = 1500
-MOST_CHARACTERS = 200_000
+MAX_WORDS = 1500
+MAX_CHARACTERS = 200_000
 
 
 class Piece(NamedTuple):
@@ -17,14 +17,14 @@ class Piece(NamedTuple):
 
 
 def mark(left: str, right: str) -> tuple[list[Piece], list[Piece]]:
-    if max(len(left), len(right)) > MOST_CHARACTERS:
+    if max(len(left), len(right)) > MAX_CHARACTERS:
         return unmarked(left, right)
     sides = [WORD.findall(left), WORD.findall(right)]
     start = _shared_start(*sides)
     end = _shared_start(*(side[start:][::-1] for side in sides))
     middles = [side[start : len(side) - end] for side in sides]
     differs = [[start <= index < len(side) - end for index in range(len(side))] for side in sides]
-    if max(map(len, middles)) <= MOST_WORDS:
+    if max(map(len, middles)) <= MAX_WORDS:
         for *places, size in SequenceMatcher(None, middles[0], middles[1]).get_matching_blocks():
             if "".join(middles[0][places[0] : places[0] + size]).strip():  # A shared space alone would only stripe.
                 for flags, place in zip(differs, places, strict=True):

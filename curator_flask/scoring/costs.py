@@ -14,7 +14,7 @@ StepCosts = Sequence[int | None]
 Costs = Sequence[StepCosts]
 
 
-def filled(by_model: Mapping[int, Costs], sizes: Costs | None = None) -> dict[int, Costs]:
+def fill_in_missing(by_model: Mapping[int, Costs], sizes: Costs | None = None) -> dict[int, Costs]:
     """Estimate every gap. A step stays unknown only for a model that has no cost for it in any case.
 
     `sizes` are in any unit that cost is roughly in proportion to.

@@ -83,7 +83,7 @@ def work_of(case: CaseOutcome, repeats: int) -> CaseWork:
     return CaseWork(right, graded, planned | graded, answered)
 
 
-def joined(copies: Sequence[CaseWork], among: StepSet, width: int) -> CaseWork:
+def join_copies(copies: Sequence[CaseWork], among: StepSet, width: int) -> CaseWork:
     """Join the copies of a case into one piece of work, keeping these steps. `width` is steps × repeats."""
     if len(copies) == 1 and among == EVERY_STEP:
         return copies[0]

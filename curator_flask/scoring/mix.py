@@ -9,7 +9,7 @@ from curator_flask.scoring import costs, grids, missing
 from curator_flask.scoring.grids import Share
 from curator_flask.scoring.ranking import Entrant
 
-USUAL_MARGIN_POINTS = 2
+DEFAULT_MARGIN_POINTS = 2
 
 
 class Candidate(NamedTuple):

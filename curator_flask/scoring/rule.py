@@ -14,7 +14,7 @@ from curator_flask.scoring.scorecard import Rate, Scorecard
 MOST = 1_000_000_000
 
 
-class Key(StrEnum):
+class RuleMetric(StrEnum):
     ACCURACY = "min_accuracy"
     PERFECT_RATE = "min_perfect_rate"
     PASS_ALL = "min_pass_all"
@@ -29,23 +29,23 @@ class Key(StrEnum):
 
     @property
     def is_rate(self) -> bool:
-        return self.is_minimum or self == Key.ERROR_RATE
+        return self.is_minimum or self == RuleMetric.ERROR_RATE
 
 
-FIGURES: dict[Key, Callable[[Scorecard], Rate]] = {
-    Key.ACCURACY: lambda card: card.accuracy,
-    Key.PERFECT_RATE: lambda card: card.perfect,
-    Key.PASS_ALL: lambda card: card.pass_all[max(card.pass_all)],
-    Key.LATENCY: lambda card: Rate(card.p95_s, card.timed_trials),
-    Key.COST: lambda card: Rate(card.cost_per_success(), card.passes),
-    Key.ERROR_RATE: lambda card: card.error_rate,
-    Key.GATES: lambda card: Rate(card.violations, card.answered),
+FIGURES: dict[RuleMetric, Callable[[Scorecard], Rate]] = {
+    RuleMetric.ACCURACY: lambda card: card.accuracy,
+    RuleMetric.PERFECT_RATE: lambda card: card.perfect,
+    RuleMetric.PASS_ALL: lambda card: card.pass_all[max(card.pass_all)],
+    RuleMetric.LATENCY: lambda card: Rate(card.p95_s, card.timed_trials),
+    RuleMetric.COST: lambda card: Rate(card.cost_per_success(), card.passes),
+    RuleMetric.ERROR_RATE: lambda card: card.error_rate,
+    RuleMetric.GATES: lambda card: Rate(card.violations, card.answered),
 }
 
 
 @dataclass(frozen=True)
 class Condition:
-    key: Key
+    key: RuleMetric
     limit: float
     tag: str | None = None
 
@@ -98,8 +98,8 @@ class Finding:
 
 def in_force(written: Sequence[Condition], has_gates: bool) -> list[Condition]:
     """A rule allows no violation of a hard gate unless it says so. Gates alone make no rule."""
-    is_silent = not any(each.key == Key.GATES and each.tag is None for each in written)
-    return [*written, *([Condition(Key.GATES, 0)] if written and has_gates and is_silent else [])]
+    is_silent = not any(each.key == RuleMetric.GATES and each.tag is None for each in written)
+    return [*written, *([Condition(RuleMetric.GATES, 0)] if written and has_gates and is_silent else [])]
 
 
 def check(condition: Condition, cards: Bounds) -> Finding:

@@ -13,17 +13,17 @@ from curator_flask.i18n.translate import _, ngettext
 from curator_flask.interpreters import versions
 from curator_flask.names import fold
 from curator_flask.sheets import validation
-from curator_flask.sheets.column_mapping.mapping import Found, Mapping
+from curator_flask.sheets.column_mapping.mapping import ColumnMapping, ParsedCases
 
 
-class Mode(StrEnum):
+class ImportMode(StrEnum):
     APPEND = "append"
     UPDATE = "update"
     REPLACE = "replace"
 
 
 @dataclass(frozen=True)
-class Report:
+class ImportReport:
     cases: int
     with_reference: int
     missing_input: int
@@ -32,7 +32,7 @@ class Report:
     warnings: list[str]
 
 
-def plan_update(session: Session, batch: Batch, found: Found, mapping: Mapping) -> case_editing.Update:
+def plan_update(session: Session, batch: Batch, found: ParsedCases, mapping: ColumnMapping) -> case_editing.Update:
     if mapping.label is None:
         raise FieldError("label", _("To update by label, choose the column that holds the labels."))
     clears = mapping.references if found.has_cells else ()
@@ -65,26 +65,28 @@ def overwritten(plan: case_editing.Update) -> Iterator[str]:
         )
 
 
-def store(session: Session, batch: Batch, found: Found, mapping: Mapping, mode: Mode, sent: list[str]) -> Report:
+def store(
+    session: Session, batch: Batch, found: ParsedCases, mapping: ColumnMapping, mode: ImportMode, sent: list[str]
+) -> ImportReport:
     """`sent` names those of the file's extra inputs that models are to receive."""
-    before, version, in_file = case_counts.of(batch), batch.version, set(map(fold, mapping.extras))
-    if mode == Mode.REPLACE:
+    before, version, in_file = case_counts.load(batch), batch.version, set(map(fold, mapping.extras))
+    if mode == ImportMode.REPLACE:
         if not found.cases:
             raise FieldError("mode", _("The file has no cases, so replacing would only empty the batch."))
         cases = case_editing.replace_all(session, batch, found.cases)
-    elif mode == Mode.UPDATE:
+    elif mode == ImportMode.UPDATE:
         case_editing.apply_update(session, batch, plan := plan_update(session, batch, found, mapping))
         cases = plan.cases
     else:
         cases = case_editing.append(session, batch, found.cases)
-    still_sent = [name for name in batch.sent_extras if fold(name) not in in_file and mode != Mode.REPLACE]
+    still_sent = [name for name in batch.sent_extras if fold(name) not in in_file and mode != ImportMode.REPLACE]
     batches.configure(session, batch, sent_extras=sorted({*still_sent, *sent}))
     batch.version = max(1, min(batch.version, version + 1))
 
-    definition, after = versions.definition_for(session, batch), case_counts.of(batch)
-    free = batch_warnings.free_steps_of(batch, definition)
+    definition, after = versions.definition_for(session, batch), case_counts.load(batch)
+    free = batch_warnings.steps_needing_no_reference(batch, definition)
     warnings = [*found.notes, *validation.warnings(definition, cases, batch.sent_extras, free)]
-    if before.cases and mode != Mode.REPLACE and after.duplicates > before.duplicates:
+    if before.cases and mode != ImportMode.REPLACE and after.duplicates > before.duplicates:
         warnings.append(
             ngettext(
                 "%(num)s case of the batch now repeats another's inputs. The Duplicates filter lists them.",
@@ -92,6 +94,8 @@ def store(session: Session, batch: Batch, found: Found, mapping: Mapping, mode: 
                 after.duplicates,
             )
         )
-    counts = completeness.count([(case, 1) for case in cases], definition)
-    added = len(cases) if mode == Mode.REPLACE else after.cases - before.cases
-    return Report(counts.cases, counts.with_reference, counts.missing_input, counts.empty_references, added, warnings)
+    counts = completeness.count_cases([(case, 1) for case in cases], definition)
+    added = len(cases) if mode == ImportMode.REPLACE else after.cases - before.cases
+    return ImportReport(
+        counts.cases, counts.with_reference, counts.missing_input, counts.empty_references, added, warnings
+    )

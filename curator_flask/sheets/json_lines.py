@@ -43,7 +43,7 @@ def line_of(case: CaseContent, with_cells: bool = False) -> str:
 def read(text: str, headers: Headers) -> Table:
     """A column for the label, the tags, each step, and each input that any line has."""
     definition = headers.definition
-    fixed = [Column(Role.LABEL), Column(Role.TAGS), *(Column(Role.REFERENCE, name) for name in definition.addresses)]
+    fixed = [Column(Role.LABEL), Column(Role.TAGS), *(Column(Role.REFERENCE, name) for name in definition.step_names)]
     names: dict[str, str] = {}  # Inputs by their folded names.
     found: list[Row] = []
     ambiguous_key = None
@@ -58,11 +58,11 @@ def read(text: str, headers: Headers) -> Table:
                 raise InputError(_("Line %(line)s: %(problem)s", line=number, problem=problem)) from None
             used_keys = (key for key in fields if key not in case.inputs)
             ambiguous_key = ambiguous_key or next(filter(headers.is_ambiguous, used_keys), None)
-            references = [case.references.get(address, "") for address in definition.addresses]
+            references = [case.references.get(address, "") for address in definition.step_names]
             values = [inputs.get(name, ABSENT) for name in names.values()]
             found.append(Row(number, [case.label, ",".join(case.tags), *references, *values]))
             rows.check_length(len(found))
-    header = ["id", "tags", *definition.addresses, *names.values()]
+    header = ["id", "tags", *definition.step_names, *names.values()]
     for row in found:
         row.values.extend([ABSENT] * (len(header) - len(row.values)))
     others = [name for name in names.values() if name not in definition.input_names]
@@ -133,7 +133,7 @@ def _inputs(value: Json, headers: Headers) -> dict[str, str]:
 
 
 def _references(value: Json, headers: Headers) -> dict[str, str]:
-    addresses = {fold(address): address for address in headers.definition.addresses}
+    addresses = {fold(address): address for address in headers.definition.step_names}
     others = [key for key in value if fold(key) not in addresses] if isinstance(value, dict) else []
     if not isinstance(value, dict) or (others and len(others) == len(value)):
         if others and all(get_close_matches(fold(key), addresses, cutoff=0.8) for key in others):
@@ -145,7 +145,7 @@ def _references(value: Json, headers: Headers) -> dict[str, str]:
                     steps=quoted(addresses.values()),
                 )
             )
-        value = {headers.definition.addresses[-1]: value}
+        value = {headers.definition.step_names[-1]: value}
     elif others:
         raise InputError(
             _(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import chardet
 
-from curator_flask.batches.cases import labelled
+from curator_flask.batches.cases import with_labels
 from curator_flask.config import settings
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
@@ -15,11 +15,11 @@ from curator_flask.interpreters.definitions import Definition
 from curator_flask.sheets import file_types, json_lines
 from curator_flask.sheets.column_mapping import mapping
 from curator_flask.sheets.column_mapping.columns import Headers
-from curator_flask.sheets.column_mapping.mapping import Found, Mapping
+from curator_flask.sheets.column_mapping.mapping import ColumnMapping, ParsedCases
 from curator_flask.sheets.csv_files import delimited
 from curator_flask.sheets.excel import opening
 from curator_flask.sheets.file_types import Kind
-from curator_flask.sheets.tables import Options, SeveralSheetsError, Table
+from curator_flask.sheets.tables import ReadOptions, SeveralSheetsError, Table
 
 # Among all encodings, chardet misreads some Windows-1252 files as those of other alphabets.
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
@@ -44,7 +44,7 @@ class CaseFile:
         file_types.check_content(raw, self.kind)
         return raw
 
-    def table(self, headers: Headers, options: Options) -> Table:
+    def table(self, headers: Headers, options: ReadOptions) -> Table:
         if self.kind in (Kind.XLSX, Kind.XLS):
             return opening.read(self.check(), self.kind == Kind.XLSX, headers, options, self.sheets)
         text, encoding = _decode(self.check(), options.encoding)
@@ -60,15 +60,15 @@ def read_file(
     path: Path,
     definition: Definition,
     ignored: Collection[str] = (),
-    options: Options | None = None,
+    options: ReadOptions | None = None,
     renamed: dict[str, str] | None = None,
     sent: Collection[str] = (),
-) -> Found:
+) -> ParsedCases:
     """Maps the columns by their headers alone, and refuses where a person would have to choose."""
     headers = Headers(definition, ignored, renamed, sent)
     try:
-        table = CaseFile(path, path.name).table(headers, options or Options())
-        chosen = Mapping.of(table.columns or headers.columns(mapping.column_names(table)))
+        table = CaseFile(path, path.name).table(headers, options or ReadOptions())
+        chosen = ColumnMapping.of(table.columns or headers.columns(mapping.column_names(table)))
         if table.rows or not table.columns:
             headers.require_inputs(chosen.inputs, list(filter(None, table.header.values)))
         found = mapping.apply(chosen, table, definition)
@@ -81,7 +81,7 @@ def read_file(
             _("The case file %(path)s cannot be read: %(cause)s.", path=path, cause=problem.strerror)
         ) from None
     ambiguous_header = mapping.find_ambiguous_header(chosen, table, headers)
-    return replace(found, cases=labelled(found.cases), ambiguous_header=ambiguous_header)
+    return replace(found, cases=with_labels(found.cases), ambiguous_header=ambiguous_header)
 
 
 def _decode(raw: bytes, chosen: str | None) -> tuple[str, str]:

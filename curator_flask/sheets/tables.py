@@ -34,7 +34,7 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Options:
+class ReadOptions:
     """What is None is worked out from the file."""
 
     sheet: str | None = None

@@ -30,7 +30,7 @@ def warnings(
         yield _("There are no cases. Add at least one below the header.")
         return
     yield from completeness.missing_references(
-        completeness.count([(case, 1) for case in cases], definition), free_steps
+        completeness.count_cases([(case, 1) for case in cases], definition), free_steps
     )
     if incomplete := [case.label for case in cases if definition.missing_inputs(case.inputs)]:
         yield ngettext(
@@ -85,7 +85,7 @@ def _about_instructions(definition: Definition) -> Iterator[str]:
 
 
 def _about_leaks(definition: Definition, cases: Sequence[CaseContent], sent_names: list[str]) -> Iterator[str]:
-    for address in definition.addresses:
+    for address in definition.step_names:
         with_reference = [case for case in cases if address in case.references]
         for name in sent_names if with_reference else []:
             if all(

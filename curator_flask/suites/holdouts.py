@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from curator_flask.batches import case_matching, holdout_draw
-from curator_flask.batches.cases import HOLDOUT, CaseContent, has_holdout_tag, labelled, without_holdout
+from curator_flask.batches.cases import HOLDOUT, CaseContent, has_holdout_tag, with_labels, without_holdout
 from curator_flask.batches.holdout_draw import Candidate
-from curator_flask.batches.holdout_members import Members, with_holdout_tag
-from curator_flask.batches.revisions import Stored
+from curator_flask.batches.holdout_members import HoldoutMembers, with_holdout_tag
+from curator_flask.batches.revisions import StoredCase
 from curator_flask.errors import InputError, quoted
 from curator_flask.interpreters import prompts
 from curator_flask.suites.loading import Suite
@@ -39,12 +39,14 @@ class SuiteHoldout:
 class Plan:
     """The cases to store, and the indexes of those that the suite itself holds out. People put any others there."""
 
-    cases: list[Stored]
+    cases: list[StoredCase]
     drawn: list[int]
     tagged: list[int]
 
 
-def plan(file: SuiteFile, cases: Sequence[Stored], stored: Members, last: SuiteHoldout, run_ids: set[int]) -> Plan:
+def plan(
+    file: SuiteFile, cases: Sequence[StoredCase], stored: HoldoutMembers, last: SuiteHoldout, run_ids: set[int]
+) -> Plan:
     """Keep the stored holdout, and draw more where it falls short of the suite's share.
 
     A suite with a share of zero that does not run the holdout has only its file's tags. Another seed or a smaller share
@@ -79,7 +81,7 @@ def plan(file: SuiteFile, cases: Sequence[Stored], stored: Members, last: SuiteH
     return Plan([_tagged(case, index in held) for index, case in enumerate(cases)], drawn, tagged)
 
 
-def describe_release(planned: Plan, stored: Members) -> str | None:
+def describe_release(planned: Plan, stored: HoldoutMembers) -> str | None:
     """Say which of the plan's cases would leave the stored holdout. Return None if none would."""
     if not stored.ids:
         return None
@@ -96,13 +98,13 @@ def preview(suite: Suite, cases: Sequence[CaseContent]) -> list[CaseContent]:
     # The keys of a new interpreter's inputs are their names. Those of its steps make no difference to a draw.
     inputs = tuple(replace(variable, key=variable.name) for variable in suite.definition().inputs)
     definition = replace(suite.definition(), inputs=inputs)
-    no_cases = Members([], extras_are_sent=bool(prompts.sent_extra_names(definition, suite.file.send_columns)))
-    stored = [Stored.of(case, definition) for case in labelled(cases)]
+    no_cases = HoldoutMembers([], extras_are_sent=bool(prompts.sent_extra_names(definition, suite.file.send_columns)))
+    stored = [StoredCase.of(case, definition) for case in with_labels(cases)]
     drawn = set(plan(suite.file, stored, no_cases, SuiteHoldout(), set()).drawn)
     return [replace(case, tags=(*case.tags, HOLDOUT)) if index in drawn else case for index, case in enumerate(cases)]
 
 
-def _tagged(case: Stored, is_held: bool) -> Stored:
+def _tagged(case: StoredCase, is_held: bool) -> StoredCase:
     if is_held:
         return with_holdout_tag(case)
     return replace(case, tags=without_holdout(case.tags)) if has_holdout_tag(case.tags) else case

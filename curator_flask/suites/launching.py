@@ -13,9 +13,9 @@ from curator_flask.db.tables import Batch, Job, JobCase
 from curator_flask.grading import judges
 from curator_flask.i18n.lane_names import AS_CONFIGURED
 from curator_flask.interpreters.definitions import Definition
-from curator_flask.jobs.launch import JobDraft, draft, queue
+from curator_flask.jobs.launch import JobDraft, draft_job, queue_job
 from curator_flask.jobs.planning.case_selection import Selection
-from curator_flask.jobs.planning.lane_drafts import Contender
+from curator_flask.jobs.planning.lane_drafts import LaneModels
 from curator_flask.names import fold
 from curator_flask.providers import price_list
 from curator_flask.providers.catalogue import PROVIDERS
@@ -34,7 +34,7 @@ def load_prices(entries: Iterable[ModelEntry]) -> None:
 def launch(session: Session, suite: Suite, cases: list[CaseContent]) -> Job:
     """Store the suite, and queue a new job of it. Refuses a suite that would undo people's work."""
     wanted, _losses = store(session, suite, cases)
-    return queue(session, wanted, secrets.token_hex())
+    return queue_job(session, wanted, secrets.token_hex())
 
 
 def store(
@@ -63,10 +63,10 @@ def store(
     batch = writer.batch(file, version, cases, graders)
     writer.check(overwrite)
 
-    contenders = [Contender(name, model) for name, model in models_by_name.items()]
+    contenders = [LaneModels(name, model) for name, model in models_by_name.items()]
     if file.as_configured:
-        contenders.append(Contender(AS_CONFIGURED, None))
-    wanted = draft(
+        contenders.append(LaneModels(AS_CONFIGURED, None))
+    wanted = draft_job(
         session,
         batch,
         contenders,
@@ -79,7 +79,7 @@ def store(
 
 def warnings(session: Session, job: Job) -> list[str]:
     case_ids = session.scalars(select(JobCase.case_id).filter_by(job_id=job.id)).all()
-    own = judges.self_judging([job.graders[step.key] for step in job.version.steps], job.lanes)
+    own = judges.find_self_judged_lanes([job.graders[step.key] for step in job.version.steps], job.lanes)
     return [
         *decision_rule.warnings(session, session.get_one(Batch, job.batch_id), case_ids, job.lanes, job.repeats),
         *judges.warnings(own),

@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from curator_flask.batches import audit, completeness
-from curator_flask.batches.cases import labelled
+from curator_flask.batches.cases import with_labels
 from curator_flask.errors import InputError, quoted
 from curator_flask.grading.step_grader import GraderChoice
 from curator_flask.interpreters import prompts
@@ -16,8 +16,8 @@ from curator_flask.interpreters.definitions import Definition, Input, StepDefini
 from curator_flask.names import first_repeat, fold
 from curator_flask.sheets import locales, reading, validation
 from curator_flask.sheets.column_mapping import unmatched
-from curator_flask.sheets.column_mapping.mapping import Found
-from curator_flask.sheets.tables import Options
+from curator_flask.sheets.column_mapping.mapping import ParsedCases
+from curator_flask.sheets.tables import ReadOptions
 from curator_flask.suites import errors
 from curator_flask.suites.schema import ModelEntry, SuiteFile
 
@@ -68,12 +68,12 @@ class Suite:
         known = quoted(entry.name for entry in self.file.models) or "none"
         raise InputError(f"The suite has no model {quoted([name])}. It has {known}.")
 
-    def read_cases(self, other_file: Path | None = None) -> Found:
+    def read_cases(self, other_file: Path | None = None) -> ParsedCases:
         definition = self.definition()
         path = other_file or self.path.parent / self.file.cases
         language = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_TIME", "LANG"))), "")
         chosen = self.file.model_dump(include={"sheet", "header_row", "separator", "encoding"})
-        options = Options(**chosen, locale=self.file.locale or locales.nearest(language))
+        options = ReadOptions(**chosen, locale=self.file.locale or locales.nearest(language))
         found = reading.read_file(
             path, definition, self.file.ignore_columns, options, self.file.columns, self.file.send_columns
         )
@@ -84,15 +84,15 @@ class Suite:
                 raise InputError(f'"send_columns" names {quoted(unknown)}, which is no extra column of {path}.')
         return found
 
-    def check_references(self, found: Found) -> None:
+    def check_references(self, found: ParsedCases) -> None:
         """Refuse to run when a step's references seem to be in a column that was not recognised."""
-        free = completeness.free_steps(self.definition(), self.file.grading, self.graders())
+        free = completeness.steps_needing_no_reference(self.definition(), self.file.grading, self.graders())
         unmatched.check_references(self.definition(), found.cases, free, self.file.send_columns)
         unmatched.check_ambiguous_header(self.definition(), found, self.file.send_columns)
 
-    def warnings(self, found: Found) -> list[str]:
-        faults = audit.warnings(self.definition(), self.graders(), labelled(found.cases))
-        free = completeness.free_steps(self.definition(), self.file.grading, self.graders())
+    def warnings(self, found: ParsedCases) -> list[str]:
+        faults = audit.warnings(self.definition(), self.graders(), with_labels(found.cases))
+        free = completeness.steps_needing_no_reference(self.definition(), self.file.grading, self.graders())
         about_cases = validation.warnings(self.definition(), found.cases, self.file.send_columns, free)
         return [*found.notes, *about_cases, *(f"{text} `curator audit` lists them." for text in faults)]
 

@@ -11,12 +11,12 @@ from curator_flask.connections import urls
 from curator_flask.connections.model_settings import MAX_ATTEMPTS, MAX_OUTPUT_TOKENS, MAX_TEMPERATURE, ModelSettings
 from curator_flask.db.tables.grading_modes import GradingMode
 from curator_flask.errors import InputError, quoted
-from curator_flask.interpreters.tools import MOST_TURNS, NO_ARGUMENTS, USUAL_RESULT, USUAL_TURNS
+from curator_flask.interpreters.tools import DEFAULT_MAX_TURNS, DEFAULT_RESULT, MAX_TURNS, NO_ARGUMENTS
 from curator_flask.providers import catalogue, demo
 from curator_flask.providers.catalogue import DEMO, PROVIDERS
 from curator_flask.providers.prices import MAX_RATE
 from curator_flask.providers.text import CONTROLS, UNSTORABLE
-from curator_flask.scoring.rule import MOST, Condition, Key
+from curator_flask.scoring.rule import MOST, Condition, RuleMetric
 from curator_flask.sheets.locales import REGIONS
 from curator_flask.sheets.tables import ENCODINGS, SEPARATORS
 from graders import registry
@@ -122,7 +122,7 @@ class ToolEntry(Entry):
     name: Name
     description: Text | None = None
     json_schema: Table = Field(default_factory=lambda: NO_ARGUMENTS)
-    result: Text = USUAL_RESULT
+    result: Text = DEFAULT_RESULT
 
 
 class Conditions(Entry):
@@ -135,7 +135,7 @@ class Conditions(Entry):
     max_gate_violations: Annotated[int, Field(ge=0, le=MOST)] | None = None
 
     def conditions(self, tag: str | None = None) -> list[Condition]:
-        return [Condition(key, limit, tag) for key in Key if (limit := getattr(self, key)) is not None]
+        return [Condition(key, limit, tag) for key in RuleMetric if (limit := getattr(self, key)) is not None]
 
 
 class RuleEntry(Conditions):
@@ -156,7 +156,7 @@ class StepEntry(Parameters):
     options: Table = Field(default_factory=dict)
     gates: list[GateEntry] = Field(default_factory=list)
     tools: list[ToolEntry] = Field(default_factory=list)
-    max_turns: Annotated[int, Field(ge=1, le=MOST_TURNS)] = USUAL_TURNS
+    max_turns: Annotated[int, Field(ge=1, le=MAX_TURNS)] = DEFAULT_MAX_TURNS
 
 
 class Price(Entry):

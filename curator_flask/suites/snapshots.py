@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 
 from curator_flask.batches import batches, case_matching, decision_rule, revisions
 from curator_flask.batches.cases import has_holdout_tag, is_unlabelled, without_holdout
-from curator_flask.batches.revisions import is_in
+from curator_flask.batches.revisions import is_in_batch
 from curator_flask.db.tables import Batch, Case, CaseRevision, CaseTag, Model, ReferenceAnswer, Step, Version
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
 from curator_flask.errors import quoted
@@ -73,7 +73,7 @@ def of_version(version: Version) -> Snapshot:
     for variable in definition.inputs:
         title = f"the input {quoted([variable.name])}"
         snapshot.add(f"input:{fold(variable.name)}", title, {"required": variable.required})
-    for address, step in zip(definition.addresses, version.steps, strict=True):
+    for address, step in zip(definition.step_names, version.steps, strict=True):
         names = ("position", "instruction", "system", "placed_only", "model_id", "tools", "max_turns")
         fields = {name: getattr(step, name) for name in names}
         snapshot.add(
@@ -115,7 +115,7 @@ def _settings(batch: Batch) -> dict[str, Any]:
 
 def _shown_settings(session: Session, batch: Batch) -> dict[str, Any]:
     rule: dict[str, Any] = {}
-    for condition in decision_rule.of(batch):
+    for condition in decision_rule.load(batch):
         table = rule.setdefault("tags", {}).setdefault(condition.tag, {}) if condition.tag else rule
         table[condition.key.value] = condition.limit
     fix_cost_usd = to_usd(batch.fix_cost_nano)
@@ -144,12 +144,12 @@ def _grader(choice: GraderChoice) -> list[Any] | None:
 
 def _add_cases(session: Session, batch: Batch, snapshot: Snapshot) -> None:
     """Cases go by label, or else by their inputs, as one that was removed and is brought back may get a new id."""
-    present = (is_in(batch), IS_PRESENT_REVISION)
+    present = (is_in_batch(batch), IS_PRESENT_REVISION)
     references: defaultdict[int, dict[str, str]] = defaultdict(dict)
     short_references: defaultdict[int, dict[str, str | None]] = defaultdict(dict)
     texts = select(Case.id, ReferenceAnswer.step_key, ReferenceAnswer.text)
     texts = texts.where(*present, ReferenceAnswer.revision_id == CaseRevision.id)
-    for case_id, step_key, text in session.execute(texts.execution_options(yield_per=revisions.AT_ONCE)):
+    for case_id, step_key, text in session.execute(texts.execution_options(yield_per=revisions.ROWS_AT_ONCE)):
         references[case_id][f"reference:{step_key}"] = _digest(text)
         short_references[case_id][f"reference:{step_key}"] = text if len(text) <= MAX_SHOWN_CHARACTERS else None
     tags = defaultdict(list)

@@ -15,9 +15,9 @@ from curator_flask.batches import (
     holdout_members,
     revisions,
 )
-from curator_flask.batches.cases import CaseContent, labelled
-from curator_flask.batches.completeness import Tally
-from curator_flask.batches.revisions import Stored
+from curator_flask.batches.cases import CaseContent, with_labels
+from curator_flask.batches.completeness import CaseCounts
+from curator_flask.batches.revisions import StoredCase
 from curator_flask.connections import connections, models, urls
 from curator_flask.db.tables import Batch, Model, Version
 from curator_flask.db.tables.grading_modes import GradingMode
@@ -58,16 +58,16 @@ class SuiteWriter:
             raise InputError(f'The model "{entry.name}" cannot run. {problem}') from None
 
     def interpreter(self, name: str, definition: Definition) -> Version:
-        old = versions.named(self.session, name)
+        old = versions.find_interpreter(self.session, name)
         if old is None:
             version = versions.save(self.session, None, name, definition)
             ownership.record_change(self.session, version.interpreter, None, snapshots.of_version(version))
             return version
         last = versions.latest_version(self.session, old.id)
-        own_batch = batches.named(self.session, old.id, name)
+        own_batch = batches.find_by_name(self.session, old.id, name)
         others = {
-            batch: case_counts.of(batch)
-            for batch in batches.of_interpreter(self.session, old.id)
+            batch: case_counts.load(batch)
+            for batch in batches.list_batches(self.session, old.id)
             if batch is not own_batch and batch.pinned_version_id is None
         }
         definition = versions.with_inherited_keys(self.session, old, definition)
@@ -83,7 +83,7 @@ class SuiteWriter:
         self, file: SuiteFile, version: Version, cases: Sequence[CaseContent], graders: Sequence[GraderChoice]
     ) -> Batch:
         """Make the batch of the suite's name hold exactly these cases, with a grader for each step."""
-        old = batches.named(self.session, version.interpreter_id, file.name)
+        old = batches.find_by_name(self.session, version.interpreter_id, file.name)
         before = snapshots.of_batch(self.session, old) if old else None
         record = ownership.find_record(self.session, old) if old else None
         last_draw = SuiteHoldout(**record.holdout) if record and record.holdout else SuiteHoldout()
@@ -104,7 +104,7 @@ class SuiteWriter:
     def _own_model(self, entry: ModelEntry, name: str) -> Model:
         base_url = urls.base_url(entry.provider, entry.base_url)
         connection = connections.save_for_suite(self.session, entry.provider, base_url, entry.api_key_env)
-        old = models.named(connection, name)
+        old = models.find_by_name(connection, name)
         # Saving a model in the pages clears `rates_from_suite`, so one that has it holds nobody's work.
         before = snapshots.of_model(old) if old and not old.rates_from_suite else None
         model = models.save_for_suite(self.session, connection, replace(entry.model_settings(), name=name))
@@ -123,7 +123,7 @@ class SuiteWriter:
             pinned_version_id=None,
             sent_extras=file.send_columns,
             grading_mode=GradingMode(file.grading),
-            rule=decision_rule.stored(file.rule.whole() if file.rule else []),
+            rule=decision_rule.to_json(file.rule.whole() if file.rule else []),
         )
         left_alone = []
         if file.monthly_volume is None:
@@ -146,7 +146,7 @@ class SuiteWriter:
         members = holdout_members.load(self.session, batch)
         plan = holdouts.plan(
             file,
-            [Stored.of(case, definition) for case in labelled(cases)],
+            [StoredCase.of(case, definition) for case in with_labels(cases)],
             members,
             last_draw,
             holdout.ids_run_outside(self.session, batch) if file.holdout_share else set(),
@@ -155,40 +155,44 @@ class SuiteWriter:
         if self.release:
             self.losses.append(self.release)
         case_editing.replace_stored(self.session, batch, plan.cases)
-        ids = case_search.ids(self.session, batch)
+        ids = case_search.case_ids_in_order(self.session, batch)
         draw = last_draw if file.holdout or file.holdout_share is None else SuiteHoldout()
         if file.holdout_share:
             draw = SuiteHoldout(file.holdout_share, file.holdout_seed)
         return replace(draw, drawn_ids=[ids[at] for at in plan.drawn], tagged_ids=[ids[at] for at in plan.tagged])
 
 
-def _breakages(batch: Batch, old_tally: Tally, old_version: Version, new_version: Version) -> Iterator[str]:
+def _breakages(batch: Batch, old_tally: CaseCounts, old_version: Version, new_version: Version) -> Iterator[str]:
     """Describe what another batch of the interpreter loses by following it to its new version."""
     old = versions.definition_of(old_version)
     new = versions.definition_of(new_version)
     name = quoted([batch.name])
-    for address, key in old.step_keys.items():
+    for address, key in old.step_keys_by_name.items():
         is_used = old_tally.references.get(address) or batches.grader_of(batch, key) != GraderChoice()
-        if is_used and key not in new.step_keys.values():
+        if is_used and key not in new.step_keys_by_name.values():
             yield f"remove the step {quoted([address])}, which the batch {name} grades"
-    new_tally = case_counts.of(batch)
+    new_tally = case_counts.load(batch)
     lacks_inputs = new_tally.missing_input > old_tally.missing_input
     if lacks_inputs or (_can_fill(old, old_tally) and not _can_fill(new, new_tally)):
         yield f"need an input that cases of the batch {name} do not have"
 
 
-def _can_fill(definition: Definition, tally: Tally) -> bool:
+def _can_fill(definition: Definition, tally: CaseCounts) -> bool:
     """Whether a batch has all that the instructions place. One without cases lacks nothing yet."""
     steps = range(len(definition.steps))
-    return not tally.cases or not any(prompts.misplaced(definition, index, tally.extras) for index in steps)
+    return not tally.cases or not any(
+        prompts.find_unknown_placeholder(definition, index, tally.extras) for index in steps
+    )
 
 
 def _from_settings(session: Session, connection_name: str, name: str) -> Model:
-    connection = connections.named(session, connection_name)
+    connection = connections.find_by_name(session, connection_name)
     if connection is None:
-        known = quoted(each.name for each in connections.all_of_them(session)) or "none"
+        known = quoted(each.name for each in connections.list_connections(session)) or "none"
         raise InputError(f"Settings has no connection {quoted([connection_name])}. It has {known}.")
-    model = models.named(connection, name) or next((each for each in connection.models if each.model == name), None)
+    model = models.find_by_name(connection, name) or next(
+        (each for each in connection.models if each.model == name), None
+    )
     if model is None:
         known = quoted(each.name for each in connection.models) or "none"
         raise InputError(f"The connection {quoted([connection.name])} has no model {quoted([name])}. It has {known}.")

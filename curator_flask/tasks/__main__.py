@@ -6,7 +6,7 @@ from importlib import import_module
 from sqlalchemy import Engine
 
 from curator_flask.db import database, log_redaction
-from curator_flask.db.retrying import Store
+from curator_flask.db.retrying import RetryingDatabase
 from curator_flask.db.tables import Task, TaskState
 from curator_flask.errors import InputError
 from curator_flask.i18n import translate
@@ -25,12 +25,12 @@ def run(engine: Engine, task_id: int) -> None:
         import_module(f"curator_flask.tasks.{task.kind}").run(engine, task)
     except InputError as refusal:
         state, problem = TaskState.FAILED, str(refusal)
-    except database.OUT_OF_REACH as outage:
+    except database.DATABASE_UNAVAILABLE as outage:
         state, problem = (
             TaskState.FAILED,
             _("The database was out of reach: %(cause)s", cause=database.cause_of(outage)),
         )
-    Store(engine).write(lambda connection: tasks.end(connection, task_id, state, problem))
+    RetryingDatabase(engine).write(lambda connection: tasks.end(connection, task_id, state, problem))
 
 
 if __name__ == "__main__":

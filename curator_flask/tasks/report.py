@@ -7,7 +7,7 @@ from functools import partial
 from sqlalchemy import Engine
 
 from curator_flask.db import database
-from curator_flask.db.retrying import Store
+from curator_flask.db.retrying import RetryingDatabase
 from curator_flask.db.tables import Task
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
@@ -19,7 +19,7 @@ from curator_flask.tasks.progress import leave, reporter
 
 def run(engine: Engine, task: Task) -> None:
     signal.signal(signal.SIGTERM, leave)
-    store = Store(engine)
+    store = RetryingDatabase(engine)
     try:
         with tempfile.TemporaryFile() as file:
             with database.reading(engine) as session:

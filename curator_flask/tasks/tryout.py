@@ -10,11 +10,11 @@ from sqlalchemy import Engine
 from curator_flask.config import settings
 from curator_flask.connections import connections, models
 from curator_flask.db import database
-from curator_flask.db.retrying import Store
+from curator_flask.db.retrying import RetryingDatabase
 from curator_flask.db.tables import Model, Task, Version
 from curator_flask.errors import InputError
 from curator_flask.grading import judges, step_contexts
-from curator_flask.grading.judges import Target
+from curator_flask.grading.judges import CallTarget
 from curator_flask.grading.step_grader import GraderChoice
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import prompts, tools, versions
@@ -37,7 +37,7 @@ def run(engine: Engine, task: Task) -> None:
         if len(chosen) < len(tryout.model_ids):
             raise InputError(_("The model was removed."))
         targets = [
-            Target(
+            CallTarget(
                 endpoint=connections.endpoint_of(session, each.connection),
                 model=each.model,
                 model_id=each.id,
@@ -51,23 +51,25 @@ def run(engine: Engine, task: Task) -> None:
         ]
         graders = {address: GraderChoice(**choice) for address, choice in tryout.graders.items()}
         frozen = {address: judges.freeze(session, choice)["judge"] for address, choice in graders.items()}
-        its_judges = {address: judges.target(session, judge) for address, judge in frozen.items() if judge}
+        its_judges = {address: judges.call_target(session, judge) for address, judge in frozen.items() if judge}
         contexts = {
             address: step_contexts.load_for_batch(session, task.batch_id, definition, key)
-            for address, key in definition.step_keys.items()
+            for address, key in definition.step_keys_by_name.items()
         }
 
     def save(steps: list[TriedStep]) -> bool:
-        return Store(engine).write(
+        return RetryingDatabase(engine).write(
             lambda to: tasks.advance(to, task.id, len(steps), result=[step.to_json() for step in steps])
         )
 
     tried: list[TriedStep] = []
-    for address, step, target in zip(definition.addresses, definition.steps, targets, strict=True):
+    for address, step, target in zip(definition.step_names, definition.steps, targets, strict=True):
         prompt = prompts.build(definition, tryout.inputs, [each.answer or "" for each in tried], tryout.sent_extras)
         tried.append(latest := TriedStep(None, None, 0, 0, None, target.endpoint.provider == DEMO))
         parameters = lane_drafts.parameters_for(target.parameters, step.parameters)
-        for _turn in _turns(engine, target, prompts.loop(step, prompt, target.model, parameters), latest, stop):
+        for _turn in _turns(
+            engine, target, prompts.start_tool_loop(step, prompt, target.model, parameters), latest, stop
+        ):
             if not save(tried):
                 return
         if latest.answer is None:
@@ -87,7 +89,9 @@ def run(engine: Engine, task: Task) -> None:
             save(tried)
 
 
-def _turns(engine: Engine, target: Target, loop: tools.Loop, step: TriedStep, stop: threading.Event) -> Iterator[None]:
+def _turns(
+    engine: Engine, target: CallTarget, loop: tools.ToolLoop, step: TriedStep, stop: threading.Event
+) -> Iterator[None]:
     """Fills the step in, and yields after each call."""
     while step.answer is None and step.error is None:
         if stop.is_set():
@@ -100,7 +104,7 @@ def _turns(engine: Engine, target: Target, loop: tools.Loop, step: TriedStep, st
             sent, output = step.tokens or (0, 0)
             step.tokens = sent + reply.usage.sent, output + reply.usage.output
         if not isinstance(reply, Answer):
-            step.raw_answer, step.error, step.error_detail = reply.text, reply.trouble, reply.detail
+            step.raw_answer, step.error, step.error_detail = reply.text, reply.error_kind, reply.detail
         elif loop.goes_on(reply):
             loop.turns.append(tools.turn_of(reply, call.duration_s))
             step.turns = loop.transcript()

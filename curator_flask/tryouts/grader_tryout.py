@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Engine
 
 from curator_flask.grading import judges
-from curator_flask.grading.judges import Target
+from curator_flask.grading.judges import CallTarget
 from curator_flask.grading.step_grader import AutomaticGrade, ReplyNeeded, StepGrader
 from curator_flask.grading.time_limit import Timekeeper
 from curator_flask.lanes.ledger import EndedCall
@@ -16,7 +16,7 @@ from curator_flask.tryouts import try_ledger
 from graders import Submission
 
 
-class Tried(NamedTuple):
+class TriedGrade(NamedTuple):
     grade: AutomaticGrade
     judge_calls: list[EndedCall]
 
@@ -25,18 +25,20 @@ class Tried(NamedTuple):
         return costs.total([call.cost_nano for call in self.judge_calls])
 
 
-def grade(step: StepGrader, judge: Target | None, submission: Submission, seconds: float, engine: Engine) -> Tried:
+def grade(
+    step: StepGrader, judge: CallTarget | None, submission: Submission, seconds: float, engine: Engine
+) -> TriedGrade:
     """Grade one answer. Any calls to its judge go into the ledger of tries."""
     replies: dict[str, str | Failure] = {}
     calls: list[EndedCall] = []
     with Timekeeper(seconds) as clock:
-        while len(calls) <= judges.MOST_QUESTIONS:
+        while len(calls) <= judges.MAX_QUESTIONS:
             try:
-                return Tried(
+                return TriedGrade(
                     clock.grade(step, replace(submission, ask=judges.asker(judge, replies) if judge else None)), calls
                 )
             except ReplyNeeded as needed:
                 assert judge  # Only its asker raises that.
                 calls.append(try_ledger.call(engine, judge, needed.request, min(seconds, judge.timeout_s)))
                 replies[needed.request.digest()] = judges.read_reply(calls[-1].reply)
-    return Tried(judges.TOO_MANY_QUESTIONS, calls)
+    return TriedGrade(judges.TOO_MANY_QUESTIONS, calls)

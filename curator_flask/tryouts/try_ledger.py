@@ -6,9 +6,9 @@ from sqlalchemy import Engine, func, select, update
 from sqlalchemy.orm import Session
 
 from curator_flask.db import database
-from curator_flask.db.retrying import Store
+from curator_flask.db.retrying import RetryingDatabase
 from curator_flask.db.tables import TryCall
-from curator_flask.grading.judges import Target
+from curator_flask.grading.judges import CallTarget
 from curator_flask.lanes import direct_calls, ledger
 from curator_flask.lanes.ledger import EndedCall
 from curator_flask.providers.catalogue import DEMO
@@ -27,14 +27,14 @@ class Spend:
     cost_usd: float | None
 
 
-def call(engine: Engine, target: Target, request: Request, seconds: float | None = None) -> EndedCall:
+def call(engine: Engine, target: CallTarget, request: Request, seconds: float | None = None) -> EndedCall:
     """Send one request. It is in the ledger before it is sent, so that no crash can hide it."""
     with database.writing(engine) as session:
         entry = TryCall(provider=target.endpoint.provider, **ledger.recipient_columns(target))
         session.add(entry)
     ended = direct_calls.call(target, request, entry.id, seconds)
     save = update(TryCall).where(TryCall.id == entry.id).values(ledger.cost_columns(ended))
-    Store(engine).write(lambda connection: connection.execute(save))
+    RetryingDatabase(engine).write(lambda connection: connection.execute(save))
     return ended
 
 

@@ -12,7 +12,7 @@ from curator_flask.db.tables import Task, TaskKind, Version
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import prompts, versions
-from curator_flask.jobs.planning.model_choices import Choice
+from curator_flask.jobs.planning.model_choices import ModelChoice
 from curator_flask.lanes import tasks
 
 KEPT = 50
@@ -68,7 +68,7 @@ class TriedStep:
 def queue(
     session: Session,
     version: Version,
-    choice: Choice,
+    choice: ModelChoice,
     inputs: dict[str, str],
     token: str,
     batch_id: int | None,
@@ -85,12 +85,14 @@ def queue(
     request["references"] = {address: cell_values.pack(text) for address, text in request["references"].items()}
     owners = {"interpreter_id": version.interpreter_id, "batch_id": batch_id}
     task = tasks.queue(session, TaskKind.TRYOUT, token, request, len(model_ids), **owners)
-    oldest = [old.id for old in latest(session, version.interpreter_id, None)[KEPT:] if old.state not in tasks.OPEN]
+    oldest = [
+        old.id for old in list_latest(session, version.interpreter_id, None)[KEPT:] if old.state not in tasks.OPEN
+    ]
     session.execute(delete(Task).where(Task.id.in_(oldest)))
     return task
 
 
-def latest(session: Session, interpreter_id: int, limit: int | None) -> list[Task]:
+def list_latest(session: Session, interpreter_id: int, limit: int | None) -> list[Task]:
     found = select(Task).filter_by(interpreter_id=interpreter_id, kind=TaskKind.TRYOUT)
     return list(session.scalars(found.order_by(Task.id.desc()).limit(limit)))
 

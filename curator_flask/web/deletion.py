@@ -26,17 +26,17 @@ def confirm_and_delete(
         with form.showing_refusals():
             with writing() as session:
                 doomed = found(session, table, row_id)
-                if form.seen.data != str(deletion.loss(session, doomed)):
+                if form.seen.data != str(deletion.count_loss(session, doomed)):
                     raise InputError(_("It has changed since you opened this page. Check what will go, and confirm."))
                 files = drafts.waiting_files(session)
                 deletion.remove(session, doomed)
                 files -= drafts.waiting_files(session)
             for path in files:
                 path.unlink(missing_ok=True)
-            purge.erase_all(db.engine)
+            purge.purge_all(db.engine)
             deletion.empty_the_log(db.engine)
             flash(_("Deleted %(name)s.", name=doomed.name))
             return redirect(after)
     doomed = found(reading(), table, row_id)
-    form.seen.data = str(loss := deletion.loss(reading(), doomed))
+    form.seen.data = str(loss := deletion.count_loss(reading(), doomed))
     return render_template("delete.html", form=form, doomed=doomed, kind=table.__tablename__, loss=loss, back=back)

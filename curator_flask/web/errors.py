@@ -33,7 +33,7 @@ def init_app(app: Flask) -> None:
         app.logger.warning("The database is out of reach: %s", log_redaction.summary(error))
         return page_without_database(503)
 
-    for kind in database.OUT_OF_REACH:
+    for kind in database.DATABASE_UNAVAILABLE:
         app.register_error_handler(kind, outage_page)
 
     @app.errorhandler(InputError)

@@ -27,9 +27,9 @@ def init_app(app: Flask) -> None:
         translate.reader.set(translate.DEFAULT)
 
 
-def follow(tongue: str | None, time_zone: str | None) -> None:
+def follow(language_code: str | None, time_zone: str | None) -> None:
     zones = (zone for zone in (time_zone, request.cookies.get(ZONE_COOKIE)) if zone and zone in time_zones())
-    translate.use(tongue or _browsers_language(), next(zones, None))
+    translate.use(language_code or _browsers_language(), next(zones, None))
 
 
 def region() -> str:
@@ -46,6 +46,6 @@ def time_zones() -> frozenset[str]:
 
 def _browsers_language() -> str:
     """Portuguese of any country is nearer to Brazil's than the English that its reader lists next."""
-    by_stem = {tongue[:2]: tongue for tongue in translate.NAMES}
+    by_stem = {language_code[:2]: language_code for language_code in translate.LANGUAGE_NAMES}
     stems = (tag.lower().replace("_", "-").partition("-")[0] for tag, quality in request.accept_languages if quality)
     return next((by_stem[stem] for stem in stems if stem in by_stem), translate.ENGLISH)

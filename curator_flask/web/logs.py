@@ -14,7 +14,7 @@ def init_app(app: Flask) -> None:
     app.logger.addHandler(default_handler)
     # What Flask cannot catch, such as a failure while a file is being sent, is logged by gunicorn.
     for handler in (default_handler, *logging.getLogger("gunicorn.error").handlers):
-        handler.setFormatter(log_redaction.Formatter())
+        handler.setFormatter(log_redaction.RedactingFormatter())
 
     @app.after_request
     def note_refusal(response: Response) -> Response:

@@ -7,7 +7,7 @@ from babel.dates import format_datetime
 from flask import Flask
 from jinja2 import pass_context
 
-from curator_flask.comparisons import change_text, differences
+from curator_flask.comparisons import change_text
 from curator_flask.connections import causes
 from curator_flask.grading import gate_names
 from curator_flask.i18n import figures, lane_names, translate
@@ -29,25 +29,37 @@ from curator_flask.review import word_diff
 from curator_flask.web import locale
 
 LONGEST_SHOWN = 1_100_000
+# Templates call these by their own names, as in `figures.percent(1, 3)`.
+TEMPLATE_MODULES = (
+    causes,
+    change_text,
+    figures,
+    five_answers,
+    forecasts,
+    job_notices,
+    lead_text,
+    missing_step_text,
+    rollout,
+    rule_text,
+    scorecard_tables,
+    setting_labels,
+    summaries,
+    word_diff,
+)
 
 
 def init_app(app: Flask) -> None:
     locale.init_app(app)
     _install_translations(app.jinja_env)
-    app.jinja_env.globals.update(
-        figures=figures, notices=job_notices, summaries=summaries, current_reader=translate.reader.get
-    )
-    app.jinja_env.globals.update(causes=causes, differences=word_diff, label_name=preferences.label_name)
-    app.jinja_env.globals.update(five_answers=five_answers.of, verdict_of=verdict.of, misses_of=verdict.misses)
-    app.jinja_env.globals.update(rule_words=rule_text, lead_words=lead_text, change_words=change_text)
-    app.jinja_env.globals.update(
-        rollout=rollout, score_tables=scorecard_tables, conditions=differences, forecasts=forecasts
-    )
-    app.jinja_env.globals.update(setting_words=setting_labels, missing_words=missing_step_text)
+    for module in TEMPLATE_MODULES:
+        app.jinja_env.globals[module.__name__.rpartition(".")[2]] = module
+    app.add_template_global(translate.reader.get, "current_reader")
+    for helper in (preferences.label_name, verdict.write_verdict, verdict.explain_others):
+        app.add_template_global(helper)
     for function in (moment, bounded, zip, translate.translate_message):
         app.add_template_filter(function)
-    app.add_template_filter(lane_names.shown, "lane_name")
-    app.add_template_filter(gate_names.shown, "gate_name")
+    app.add_template_filter(lane_names.display_name, "lane_name")
+    app.add_template_filter(gate_names.display_name, "gate_name")
 
 
 def _install_translations(jinja: Any) -> None:

@@ -9,12 +9,12 @@ from datetime import UTC, datetime
 from functools import partial
 
 from curator_flask.config import settings
-from curator_flask.grading.judges import Target
+from curator_flask.grading.judges import CallTarget
 from curator_flask.lanes.ledger import EndedCall
 from curator_flask.providers.billing import Bill, bill
 from curator_flask.providers.client import ask
 from curator_flask.providers.http import Channel
-from curator_flask.providers.types import Failure, Request, Trouble
+from curator_flask.providers.types import ErrorKind, Failure, Request
 from runner.lane.chain import Trial
 from runner.lane.clock import Clock
 from runner.lane.judge_queue import Question
@@ -28,7 +28,7 @@ WATCH_S = 0.25
 @dataclass(eq=False)
 class _Flight:
     asker: Trial | Question
-    target: Target
+    target: CallTarget
     call_id: int
     request: Request
     channel: Channel
@@ -60,7 +60,7 @@ class Calls:
     def has_news(self) -> bool:
         return any(flight.errand.is_done for flight in self._flights)
 
-    def start(self, asker: Trial | Question, target: Target, call_id: int, request: Request) -> None:
+    def start(self, asker: Trial | Question, target: CallTarget, call_id: int, request: Request) -> None:
         asker.is_calling, asker.attempts = True, asker.attempts + 1
         channel = self._idle.pop() if self._idle else Channel(settings().max_reply_mb * 1_000_000)
         errand = self._workers.start(partial(_call, self._clock, channel, target, call_id, request))
@@ -80,7 +80,7 @@ class Calls:
             if flight.errand.is_done:
                 call = flight.errand.result()[0]
             else:  # Stuck where no socket can be shut, such as in a name look-up.
-                timed_out = Failure(Trouble.TIMED_OUT)
+                timed_out = Failure(ErrorKind.TIMED_OUT)
                 call = EndedCall(flight.call_id, flight.request, target.price, timed_out, target.timeout_s, Bill())
             if not flight.channel.is_cut:
                 self._idle.append(flight.channel)
@@ -102,7 +102,9 @@ class Calls:
                 flight.deadline = now + GRACE_S
 
 
-def _call(clock: Clock, channel: Channel, target: Target, call_id: int, request: Request) -> tuple[EndedCall, float]:
+def _call(
+    clock: Clock, channel: Channel, target: CallTarget, call_id: int, request: Request
+) -> tuple[EndedCall, float]:
     """And when it ended. Its time is unknown if the process froze meanwhile, as the reply may have waited."""
     sent_at, frozen_s, start = datetime.now(UTC), clock.frozen_s, time.monotonic()
     reply = ask(channel, target.endpoint, request, target.timeout_s)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from curator_flask.connections.causes import Cause
 from curator_flask.db.tables import StepStatus
 from curator_flask.grading.step_grader import AutomaticGrade
-from curator_flask.grading.submissions import Place
+from curator_flask.grading.submissions import StepPlace
 from curator_flask.interpreters import prompts, tools
 from curator_flask.lanes.ledger import EndedCall, FinishedStep
 from curator_flask.lanes.plans import OpenCase, Plan, PlannedStep, Settled
@@ -28,20 +28,20 @@ class Trial:
     is_over: bool = field(init=False)
     # The first step that is not settled, or the last one. The loop reads these on every wake, so they are kept.
     step: PlannedStep = field(init=False)
-    place: Place = field(init=False)
-    _loop: tools.Loop | None = None
+    place: StepPlace = field(init=False)
+    _loop: tools.ToolLoop | None = None
 
     def __post_init__(self) -> None:
         self._move_on()
 
     @property
-    def loop(self) -> tools.Loop:
+    def loop(self) -> tools.ToolLoop:
         """That of the step that it is on."""
         if self._loop is None:
             step, definition = self.step, self.plan.definition
             answers = [self.settled[position] or "" for position in range(1, step.position)]
             prompt = prompts.build(definition, self.case.inputs, answers, self.plan.sent_extras)
-            self._loop = prompts.loop(definition.steps[len(answers)], prompt, step.model, step.parameters)
+            self._loop = prompts.start_tool_loop(definition.steps[len(answers)], prompt, step.model, step.parameters)
             self._loop.catch_up(self.case.turns.get(self.place, {}))
         return self._loop
 
@@ -61,7 +61,7 @@ class Trial:
             self.errored(Cause.MISSING_INPUT, ", ".join(missing))
 
     def answered(
-        self, answer: Answer, call: EndedCall, grade_at_once: Callable[[Place, Submission], AutomaticGrade | None]
+        self, answer: Answer, call: EndedCall, grade_at_once: Callable[[StepPlace, Submission], AutomaticGrade | None]
     ) -> EndedCall:
         """A turn that calls tools leaves the step open, and is saved with its call."""
         loop = self.loop
@@ -80,7 +80,7 @@ class Trial:
         self._finish(FinishedStep(self.place, StepStatus.ERROR, call_id, error=cause, error_detail=detail, turns=turns))
         self._skip_unreachable()
 
-    def _reference(self, place: Place) -> str:
+    def _reference(self, place: StepPlace) -> str:
         return self.case.references.get(self.plan.step_at(place).key, "")
 
     def _skip_unreachable(self) -> None:
@@ -95,5 +95,5 @@ class Trial:
     def _move_on(self) -> None:
         left = [step for step in self.plan.steps if step.position not in self.settled]
         self.is_over, self.step = not left, left[0] if left else self.plan.steps[-1]
-        self.place = Place(self.case.position, self.number, self.step.position)
+        self.place = StepPlace(self.case.position, self.number, self.step.position)
         self.attempts, self._loop = 0, None

@@ -8,29 +8,29 @@ from curator_flask.config import settings
 from curator_flask.connections import causes
 from curator_flask.connections.causes import Cause
 from curator_flask.grading import judges
-from curator_flask.grading.judges import Target
+from curator_flask.grading.judges import CallTarget
 from curator_flask.grading.step_grader import GRADER_FAILED, AutomaticGrade
-from curator_flask.grading.submissions import Place
-from curator_flask.lanes.grading_queue import Ungraded
+from curator_flask.grading.submissions import StepPlace
+from curator_flask.lanes.grading_queue import UngradedAnswer
 from curator_flask.lanes.ledger import EndedCall
 from curator_flask.lanes.plans import Plan
 from curator_flask.providers import retry
 from curator_flask.providers.text import one_line
-from curator_flask.providers.types import FATAL, PASSING, Failure, Request, Trouble
+from curator_flask.providers.types import FATAL, RETRYABLE, ErrorKind, Failure, Request
 
 MAX_ANSWERS_WITHOUT_A_VERDICT = 5
 
 
 @dataclass(eq=False)
 class Question:
-    answer: Ungraded
-    judge: Target
+    answer: UngradedAnswer
+    judge: CallTarget
     request: Request
     attempts: int = 0
     is_calling: bool = False
 
     @property
-    def place(self) -> Place:
+    def place(self) -> StepPlace:
         return self.answer.place
 
 
@@ -44,14 +44,14 @@ class Judging:
         self._quiet_until = {judge: now + wait_s for judge, wait_s in plan.judge_waits_s.items()}
         self._failures_in_a_row: Counter[int] = Counter()  # By step position.
         # The answers that are to be graded again, once their judges' replies are saved.
-        self.answered: list[Ungraded] = []
+        self.answered: list[UngradedAnswer] = []
         # The seconds that each judge has asked to be left alone for, until they are saved.
         self.unsaved_waits_s: dict[str, float] = {}
         # The cause and its detail, once a judge cannot work. No judge is asked again, and the lane ends.
         self.breakdown: tuple[str, str] | None = None
 
     @property
-    def places(self) -> set[Place]:
+    def places(self) -> set[StepPlace]:
         return {each.answer.place for each in self._open} | {answer.place for answer in self.answered}
 
     @property
@@ -84,7 +84,7 @@ class Judging:
             self._settle(question, judges.read_reply(call.reply))
         return call.with_judges_reply()
 
-    def asks_again(self, answer: Ungraded, grade: AutomaticGrade) -> bool:
+    def asks_again(self, answer: UngradedAnswer, grade: AutomaticGrade) -> bool:
         """After a Retry, put an answer to its judge afresh if the replies saved for it give no verdict."""
         rests_on_old_replies = bool(answer.replies) and not answer.questions
         if self._plan.round > 1 and rests_on_old_replies and grade.flag == GRADER_FAILED:
@@ -92,7 +92,7 @@ class Judging:
             return True
         return False
 
-    def note_grade(self, answer: Ungraded, grade: AutomaticGrade) -> None:
+    def note_grade(self, answer: UngradedAnswer, grade: AutomaticGrade) -> None:
         """Give up on a judge that leaves several answers in a row without a verdict."""
         if not answer.questions:
             return
@@ -101,27 +101,27 @@ class Judging:
             self._failures_in_a_row[step] = 0
             return
         failure = next((reply for reply in answer.replies.values() if isinstance(reply, Failure)), None)
-        if failure and failure.trouble == Trouble.REJECTED and answer.place.trial > 1:
+        if failure and failure.error_kind == ErrorKind.REJECTED and answer.place.trial > 1:
             return  # A case that is too long is rejected at every repeat, which says nothing more about the judge.
         self._failures_in_a_row[step] += 1
         if self._failures_in_a_row[step] < self._patience(step, failure):
             return
         if failure:
-            self._break_down(failure.trouble, failure.detail)
+            self._break_down(failure.error_kind, failure.detail)
         else:
             last_reply = str(list(answer.replies.values())[-1])
             self._break_down(Cause.NO_VERDICT, one_line(last_reply, 200))
 
     def _patience(self, step: int, failure: Failure | None) -> int:
         """How many failures in a row end the lane. Each Retry gets further, in case the fault lies with the cases."""
-        if self._plan.round == 1 or (failure and failure.trouble in PASSING):
+        if self._plan.round == 1 or (failure and failure.error_kind in RETRYABLE):
             return MAX_ANSWERS_WITHOUT_A_VERDICT * self._plan.round
         # A Retry starts with the very answers that the judge failed on, however far apart they were.
         return MAX_ANSWERS_WITHOUT_A_VERDICT + self._plan.awaiting_judge.get(step, 0)
 
     def _absorb_failure(self, question: Question, failure: Failure) -> None:
-        if failure.trouble in FATAL:
-            self._break_down(failure.trouble, failure.detail)
+        if failure.error_kind in FATAL:
+            self._break_down(failure.error_kind, failure.detail)
             return
         if (failure.wait_s or 0) > settings().max_wait_s:
             self._break_down(Cause.LONG_WAIT, failure.detail)

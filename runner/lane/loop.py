@@ -11,19 +11,19 @@ from sqlalchemy import Connection
 
 from curator_flask.config import settings
 from curator_flask.connections.causes import Cause
-from curator_flask.db.retrying import Store
+from curator_flask.db.retrying import RetryingDatabase
 from curator_flask.db.tables import Desired, Purpose
 from curator_flask.db.tables.base import utc_now
-from curator_flask.grading.judges import Target
+from curator_flask.grading.judges import CallTarget
 from curator_flask.grading.step_grader import GRADER_FAILED, AutomaticGrade
-from curator_flask.grading.submissions import Place
+from curator_flask.grading.submissions import StepPlace
 from curator_flask.lanes import grading_queue, judge_waits, leases, ledger, plans
-from curator_flask.lanes.grading_queue import Ungraded
-from curator_flask.lanes.leases import Claim, LaneEnd, Orders, Whereabouts
-from curator_flask.lanes.ledger import EndedCall, Opening
+from curator_flask.lanes.grading_queue import UngradedAnswer
+from curator_flask.lanes.leases import Claim, LaneEnd, LanePosition, Orders
+from curator_flask.lanes.ledger import EndedCall, NewCall
 from curator_flask.lanes.plans import Plan, Settled
 from curator_flask.providers import retry
-from curator_flask.providers.types import FATAL, Failure, Request, Trouble
+from curator_flask.providers.types import FATAL, ErrorKind, Failure, Request
 from runner.lane.calls import Calls
 from runner.lane.chain import Trial
 from runner.lane.clock import Clock
@@ -49,9 +49,9 @@ class _Exchange:
     """What one transaction settled. It is acted on only once that has committed."""
 
     orders: Orders | None
-    to_grade: list[Ungraded] = field(default_factory=list)
+    to_grade: list[UngradedAnswer] = field(default_factory=list)
     overtaken: dict[Trial, Settled] = field(default_factory=dict)
-    started: list[tuple[Trial | Question, Target, int, Request]] = field(default_factory=list)
+    started: list[tuple[Trial | Question, CallTarget, int, Request]] = field(default_factory=list)
     held_for_judge: set[Trial] = field(default_factory=set)
     has_looked_for_ungraded: bool = False
     end: LaneEnd | None = None
@@ -62,15 +62,15 @@ class _News:
     """What has ended since the last transaction, and the calls that could follow it."""
 
     calls: list[EndedCall] = field(default_factory=list)
-    grades: dict[Place, AutomaticGrade] = field(default_factory=dict)
-    openings: dict[Trial | Question, Opening] = field(default_factory=dict)
+    grades: dict[StepPlace, AutomaticGrade] = field(default_factory=dict)
+    openings: dict[Trial | Question, NewCall] = field(default_factory=dict)
 
 
 class Lane:
     """`turn` is the one that `store` holds around each write, where the database needs one."""
 
     def __init__(
-        self, store: Store, turn: Turn | None, claim: Claim, plan: Plan, must_leave: Callable[[], bool]
+        self, store: RetryingDatabase, turn: Turn | None, claim: Claim, plan: Plan, must_leave: Callable[[], bool]
     ) -> None:
         self._turn_to_write = turn
         self._store, self._claim, self._plan, self._must_leave = store, claim, plan, must_leave
@@ -168,7 +168,7 @@ class Lane:
     def _absorb(self, asker: Trial | Question, call: EndedCall) -> EndedCall:
         step = asker.place.step_position
         if isinstance(asker, Question):
-            has_failed = isinstance(call.reply, Failure) and call.reply.trouble != Trouble.RATE_LIMITED
+            has_failed = isinstance(call.reply, Failure) and call.reply.error_kind != ErrorKind.RATE_LIMITED
             self._pacing.note_judge_call(step, call.spent_nano, has_failed)
             return self._judging.absorb(asker, call)
         asker.is_calling = False
@@ -182,7 +182,7 @@ class Lane:
         self._pacing.note_answer_call(step, call.spent_nano, is_answered=call.saved is None)
         return call
 
-    def _ended_grades(self) -> dict[Place, AutomaticGrade]:
+    def _ended_grades(self) -> dict[StepPlace, AutomaticGrade]:
         grades = {}
         for answer, progress in self._grades.ended():
             if not isinstance(progress, AutomaticGrade):
@@ -197,9 +197,9 @@ class Lane:
 
     def _absorb_failure(self, trial: Trial, failure: Failure, call_id: int) -> None:
         wait_s = retry.backoff(failure, trial.attempts, trial.step.max_attempts)
-        self._last_trouble = failure.trouble
-        if failure.trouble in FATAL:
-            self._health.fatal = failure.trouble, failure.detail
+        self._last_trouble = failure.error_kind
+        if failure.error_kind in FATAL:
+            self._health.fatal = failure.error_kind, failure.detail
         elif (failure.wait_s or 0) > settings().max_wait_s:
             self._health.fatal, wait_s = (Cause.LONG_WAIT, failure.detail), None
         elif failure.wait_s:  # The provider's wait is for the model, not for one call.
@@ -207,10 +207,10 @@ class Lane:
         if wait_s is not None:
             trial.not_before = time.monotonic() + wait_s
             return
-        trial.errored(failure.trouble, failure.detail, call_id)
-        self._health.last_error = failure.trouble, failure.detail
+        trial.errored(failure.error_kind, failure.detail, call_id)
+        self._health.last_error = failure.error_kind, failure.detail
         # A case that is too long is rejected at every repeat, which says nothing more about the model.
-        self._health.errored_trials += trial.number == 1 or failure.trouble != Trouble.REJECTED
+        self._health.errored_trials += trial.number == 1 or failure.error_kind != ErrorKind.REJECTED
 
     def _due(self) -> list[Trial]:
         now, most = time.monotonic(), MAX_UNGRADED_PER_SLOT * self._plan.concurrency
@@ -260,24 +260,24 @@ class Lane:
         is_judging = self._judging.answered or any(place.step_position in allowed for place in self._judging.places)
         if exchange.started or exchange.to_grade or exchange.overtaken or self._calls or self._grades or is_judging:
             return exchange
-        is_done = is_done and not (slow and grading_queue.of_lane(connection, self._plan, slow, most=1))
+        is_done = is_done and not (slow and grading_queue.load_ungraded(connection, self._plan, slow, most=1))
         if end := self._health.end(orders, is_done, must_leave):
             # An earlier process may have saved answers, and not lived to grade them.
             quick = [step.position for step in self._plan.steps if not step.reads_the_case]
-            exchange.to_grade = grading_queue.of_lane(connection, self._plan, quick)
+            exchange.to_grade = grading_queue.load_ungraded(connection, self._plan, quick)
             if not exchange.to_grade:
                 leases.release(connection, self._claim, end)
                 exchange.end = end
         return exchange
 
-    def _opening(self, asker: Trial | Question) -> Opening:
+    def _opening(self, asker: Trial | Question) -> NewCall:
         if isinstance(asker, Question):
             target, request, purpose = asker.judge, asker.request, Purpose.JUDGE
         else:
             target, request, purpose = asker.step, asker.loop.request(), Purpose.ANSWER
-        return Opening.of(self._plan.lane_id, asker.place, asker.attempts + 1, request, purpose).addressed_to(target)
+        return NewCall.of(self._plan.lane_id, asker.place, asker.attempts + 1, request, purpose).addressed_to(target)
 
-    def _hold_for_judge(self, connection: Connection, openings: dict[Trial | Question, Opening]) -> set[Trial]:
+    def _hold_for_judge(self, connection: Connection, openings: dict[Trial | Question, NewCall]) -> set[Trial]:
         """Return the trials that must wait for the judge, and reserve the cost of the verdicts that are owed."""
         if not self._plan.has_judge:
             return set()
@@ -290,7 +290,7 @@ class Lane:
         return admission.held
 
     def _enter_calls(
-        self, connection: Connection, openings: dict[Trial | Question, Opening], exchange: _Exchange
+        self, connection: Connection, openings: dict[Trial | Question, NewCall], exchange: _Exchange
     ) -> None:
         now = utc_now()
         for asker, opening in openings.items():
@@ -310,13 +310,13 @@ class Lane:
         in_hand = {place for place in self._grades.places | self._judging.places if place.step_position in steps}
         slots = sum(step.judge.concurrency if step.judge else 1 for step in self._plan.steps if step.reads_the_case)
         if (room := MAX_UNGRADED_PER_SLOT * slots - len(in_hand)) > 0:
-            exchange.to_grade += grading_queue.of_lane(connection, self._plan, steps, in_hand, room)
+            exchange.to_grade += grading_queue.load_ungraded(connection, self._plan, steps, in_hand, room)
 
-    def _whereabouts(self) -> Whereabouts:
+    def _whereabouts(self) -> LanePosition:
         first = next((trial.place for trial in self._slots.trials if not trial.is_over), None)
         furthest = self._slots.trials[-1].case.position if self._slots.trials else None
         cause = Cause.AWAITING_JUDGE if first and not self._answering_share else self._last_trouble
-        return Whereabouts(
+        return LanePosition(
             first.case_position if first else None, first.step_position if first else None, furthest, cause
         )
 
@@ -328,7 +328,7 @@ class Lane:
                 self._overtake(connection, trial, exchange)
                 return
             if step.raw_answer is not None and not step.grade and not self._plan.step_at(step.place).reads_the_case:
-                exchange.to_grade.append(Ungraded(step.place, trial.submission(step)))
+                exchange.to_grade.append(UngradedAnswer(step.place, trial.submission(step)))
 
     def _overtake(self, connection: Connection, trial: Trial, exchange: _Exchange) -> None:
         """Another process was first. The trial goes on from that answer, as prompts are rebuilt from it."""

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from functools import partial
 
-from curator_flask.db.retrying import Store
+from curator_flask.db.retrying import RetryingDatabase
 from curator_flask.lanes import plans
 from curator_flask.lanes.plans import Plan
 from runner.lane.chain import Trial
@@ -13,7 +13,7 @@ from runner.lane.chain import Trial
 class Slots:
     """There are as many as the lane's concurrency. A trial keeps its slot while it waits to try again."""
 
-    def __init__(self, store: Store, plan: Plan) -> None:
+    def __init__(self, store: RetryingDatabase, plan: Plan) -> None:
         self._store, self._plan = store, plan
         self._backlog: deque[Trial] = deque()
         self._read_to: int | None = 0  # None once every case has been read.

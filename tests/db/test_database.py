@@ -10,7 +10,7 @@ from curator_flask.config import shipped_folder
 from curator_flask.connections import causes
 from curator_flask.db import database, migrate
 from curator_flask.db.tables import Base
-from curator_flask.providers.types import Trouble
+from curator_flask.providers.types import ErrorKind
 from tests.support.bench import letters
 
 
@@ -94,6 +94,6 @@ def test_damaged_database_is_refused(bench):
     assert "cannot be opened" in bench.curator("job", "list", status=2).stderr
 
 
-@pytest.mark.parametrize("cause", [*Trouble, *causes.Cause])
+@pytest.mark.parametrize("cause", [*ErrorKind, *causes.Cause])
 def test_every_cause_has_a_sentence(cause):
     assert causes.describe(cause, None).endswith(".")

@@ -6,7 +6,7 @@ import requests
 from bs4 import BeautifulSoup
 from requests.adapters import HTTPAdapter
 
-from tests.support.bench import PATIENCE_S
+from tests.support.bench import TIMEOUT_S
 from tests.support.web.visitor import PASSWORD, words
 
 ADMIN = "admin@example.org"
@@ -28,7 +28,7 @@ class Client(requests.Session):
         self.mount(url, _From(address))
 
     def request(self, method, url, **options):
-        reply = super().request(method, urljoin(self.url, url), timeout=PATIENCE_S, **options)
+        reply = super().request(method, urljoin(self.url, url), timeout=TIMEOUT_S, **options)
         reply.page = BeautifulSoup(reply.text if "html" in reply.headers.get("Content-Type", "") else "", "html.parser")
         return reply
 

@@ -15,7 +15,7 @@ from curator_flask.grading.step_grader import grader_failed
 from curator_flask.grading.time_limit import Timekeeper
 from curator_flask.i18n import catalogues, translate
 from curator_flask.providers.text import one_line
-from curator_flask.providers.types import Failure, Trouble
+from curator_flask.providers.types import ErrorKind, Failure
 from graders import Submission, ToolCall, registry
 
 KEYWORDS = {
@@ -24,7 +24,7 @@ KEYWORDS = {
 }
 SOURCES = [("curator_flask", "python"), ("graders", "python"), ("runner", "python"), ("templates", "jinja2")]
 MIGRATION = import_module("migrations.versions.0005_store_messages_with_codes")
-TRANSLATED = sorted(translate.NAMES.keys() - {translate.ENGLISH})
+TRANSLATED = sorted(translate.LANGUAGE_NAMES.keys() - {translate.ENGLISH})
 
 
 def in_the_source(domain):
@@ -61,11 +61,11 @@ def portuguese():
 
 
 @pytest.mark.parametrize("domain", KEYWORDS)
-@pytest.mark.parametrize("tongue", TRANSLATED)
-def test_catalogue_translates_every_message_and_no_other(tongue, domain):
+@pytest.mark.parametrize("language_code", TRANSLATED)
+def test_catalogue_translates_every_message_and_no_other(language_code, domain):
     translated = {
         (message.context, message.id): message.string
-        for message in catalogues.read(tongue, domain)
+        for message in catalogues.read(language_code, domain)
         if message.id and all(forms(message.string)) and not message.fuzzy
     }
     wanted = set(in_the_source(domain))
@@ -129,7 +129,7 @@ def test_a_judges_own_words_stay_as_they_are(text, portuguese):
 def test_a_providers_words_stay_inside_a_translated_cause(portuguese):
     stored = "The grader failed. The judge gave no reply. The provider rejected the key. Incorrect key. 100%"
     told = "O corretor falhou. O juiz não respondeu. O provedor recusou a chave. Incorrect key. 100%"
-    reply = Failure(Trouble.BAD_KEY, "Incorrect key. 100%")
+    reply = Failure(ErrorKind.BAD_KEY, "Incorrect key. 100%")
     reason = grader_failed(judges.no_reply(reply)).reason
     assert reason == stored
     assert translate.translate_message(through_storage(reason)) == told
@@ -157,4 +157,4 @@ def test_cut_message_is_short_in_every_language(portuguese):
 
 def test_work_under_a_time_limit_keeps_the_readers_language(portuguese):
     with Timekeeper(60) as clock:
-        assert clock.run(lambda: gate_names.shown("must not refund")) == "proibido: refund"
+        assert clock.run(lambda: gate_names.display_name("must not refund")) == "proibido: refund"

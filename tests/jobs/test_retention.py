@@ -7,7 +7,7 @@ from tests.support.stored import mark, play_lane, played, store_job
 
 def limit_to(engine, count):
     with database.writing(engine) as session:
-        limits = preferences.present(session)
+        limits = preferences.load(session)
         limits.max_jobs = count
         session.add(limits)
 

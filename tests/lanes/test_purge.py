@@ -34,7 +34,7 @@ def test_no_transaction_erases_more_than_a_chunk(bench, engine, monkeypatch):
     monkeypatch.setattr(purge, "ROWS_AT_ONCE", 6)
     left = []
     event.listen(engine, "commit", lambda _: left.append(sum(rows(bench)[1:])))
-    purge.erase_all(engine)
+    purge.purge_all(engine)
     assert (left, rows(bench)) == ([26, 20, 14, 8], JOB_2_ALONE)
 
 

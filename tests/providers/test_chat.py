@@ -98,7 +98,7 @@ def test_answer_is_read_with_how_it_ended(provider, body, text, ending):
     ],
 )
 def test_failure_is_classified_after_one_request(provider, reply, trouble):
-    assert call(provider, reply).trouble == trouble
+    assert call(provider, reply).error_kind == trouble
     assert len(provider.requests) == 1
 
 
@@ -167,7 +167,7 @@ def test_billed_reply_that_cannot_be_read_is_kept_and_not_tried_again(provider):
 
 
 def test_firewalls_page_turns_down_one_document_and_not_the_key(provider):
-    assert call(provider, Http(b"<html>Blocked</html>", 403)).trouble == "rejected"
+    assert call(provider, Http(b"<html>Blocked</html>", 403)).error_kind == "rejected"
 
 
 def test_part_of_a_key_that_a_provider_shows_is_hidden(provider):
@@ -182,7 +182,7 @@ def test_one_channel_sends_each_call_its_own_key_address_and_body_even_after_a_r
         ask(channel, Endpoint("openai-compatible", provider.url + path, key), Request("m", prompt), 20)
         for key, path, prompt in calls
     ]
-    assert [reply.text or reply.trouble for reply in replies] == ["Olá", "too_large", "Hi", "Hi again", "Bye"]
+    assert [reply.text or reply.error_kind for reply in replies] == ["Olá", "too_large", "Hi", "Hi again", "Bye"]
     assert [(each.headers.get("authorization"), each.path) for each in provider.requests] == [
         (key and f"Bearer {key}", f"/v1{path}/chat/completions") for key, path, _prompt in calls
     ]

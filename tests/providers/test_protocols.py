@@ -232,7 +232,7 @@ def google(status, message="No.", *details):
     ],
 )
 def test_error_table(provider, name, reply, trouble):
-    assert call(provider, name, reply).trouble == trouble
+    assert call(provider, name, reply).error_kind == trouble
 
 
 def test_providers_own_word_on_waiting_and_retrying_is_read(provider):
@@ -314,7 +314,7 @@ def test_models_are_listed_across_pages(provider, name, pages):
 
 def test_list_that_never_ends_is_a_failure(provider):
     provider.script = lambda request: {"data": [{"id": "a"}], "has_more": True, "last_id": "a"}
-    assert list_models(Channel(100_000), Endpoint("anthropic", provider.url, KEY), 20).trouble == "too_large"
+    assert list_models(Channel(100_000), Endpoint("anthropic", provider.url, KEY), 20).error_kind == "too_large"
 
 
 def test_every_provider_runs_a_job_and_an_echoed_key_is_stored_nowhere(bench):

@@ -3,7 +3,7 @@
 import pytest
 
 from curator_flask.providers.retry import backoff
-from curator_flask.providers.types import Failure, Trouble
+from curator_flask.providers.types import ErrorKind, Failure
 from tests.support import plugins
 from tests.support.bench import KEY, by_name, letters, pick
 from tests.support.provider import Http, Raw, completion, refusal, right_answer
@@ -32,10 +32,10 @@ def test_providers_wait_is_honoured_and_a_retry_is_no_new_trial(bench):
 
 
 def test_backoff_grows_and_ends():
-    waits = [backoff(Failure(Trouble.OVERLOADED), attempts, 5) for attempts in range(1, 6)]
+    waits = [backoff(Failure(ErrorKind.OVERLOADED), attempts, 5) for attempts in range(1, 6)]
     assert waits[0] < waits[1] < waits[2] < waits[3]
     assert waits[4] is None
-    assert backoff(Failure(Trouble.REJECTED), 1, 5) is None
+    assert backoff(Failure(ErrorKind.REJECTED), 1, 5) is None
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 
 from curator_flask.scoring import costs, intervals, missing, mix, rule
 from curator_flask.scoring.ranking import Doubt, Standing
-from curator_flask.scoring.rule import Condition, Key
+from curator_flask.scoring.rule import Condition, RuleMetric
 from curator_flask.scoring.trials import CaseOutcome
 from tests.support.signs import Contest, Model, cards_of, trial
 
@@ -18,7 +18,7 @@ def test_errors_on_the_hard_cases_win_nothing():
     contest = Contest(dodger, honest)
     assert (contest.ranking.order, contest.ranking.best) == ([2, 1], 2)
     assert [each.share for each in contest.ranking.same_work.values()] == [(89, 91), (91, 91)]
-    assert contest.recommended(Condition(Key.ACCURACY, 0.95)) is None
+    assert contest.recommended(Condition(RuleMetric.ACCURACY, 0.95)) is None
 
 
 def test_lead_on_the_same_work_that_the_missing_steps_could_undo_names_no_best():
@@ -57,7 +57,7 @@ def test_mix_prefers_a_model_whose_gates_were_checked():
 
 
 def test_gap_that_no_paid_rival_answered_is_priced_by_its_size():
-    assert costs.filled({1: [[20, None, 40]], 2: [[0, 0, 0]]}, sizes=[[1, 100, 2]])[1] == [[20, 2000, 40]]
+    assert costs.fill_in_missing({1: [[20, None, 40]], 2: [[0, 0, 0]]}, sizes=[[1, 100, 2]])[1] == [[20, 2000, 40]]
 
 
 @pytest.mark.parametrize(
@@ -87,21 +87,24 @@ def test_rejecting_the_long_document_saves_nothing():
     contest = Contest(Model("E" + "R" * 9, price=50, sizes=sizes), Model("R" * 10, price=10, sizes=sizes))
     assert [each.cost_nano for each in contest.ranking.same_work.values()] == [450, 90]
     assert [cards.own.cost_nano for cards in contest.cards.values()] == [5450, 1090]
-    assert contest.recommended(Condition(Key.ACCURACY, 0.85)) == 2
+    assert contest.recommended(Condition(RuleMetric.ACCURACY, 0.85)) == 2
 
 
 def test_gap_in_costs_takes_the_models_mean_when_nothing_else_is_known():
-    assert costs.filled({1: [[2, None, 4], [None] * 3], 2: [[0, 0, 0], [1, 1, 1]]})[1] == [[2, 3, 4], [None] * 3]
+    assert costs.fill_in_missing({1: [[2, None, 4], [None] * 3], 2: [[0, 0, 0], [1, 1, 1]]})[1] == [
+        [2, 3, 4],
+        [None] * 3,
+    ]
 
 
 @pytest.mark.parametrize(
     ("cases", "key", "limit", "own", "worst"),
     [
-        (["R"] * 37 + ["?"] * 3, Key.ACCURACY, 0.95, 1, 0.925),
-        (["RR"] * 19 + ["R?"], Key.PERFECT_RATE, 1, 1, 0.95),
-        (["R R"] * 9 + ["R ?"], Key.PASS_ALL, 1, 1, 0.9),
-        (["R"] * 9 + ["E"], Key.LATENCY, 5, 1, math.inf),
-        (["R"] * 9 + ["?"], Key.ACCURACY, 0.91, 1, 0.9),
+        (["R"] * 37 + ["?"] * 3, RuleMetric.ACCURACY, 0.95, 1, 0.925),
+        (["RR"] * 19 + ["R?"], RuleMetric.PERFECT_RATE, 1, 1, 0.95),
+        (["R R"] * 9 + ["R ?"], RuleMetric.PASS_ALL, 1, 1, 0.9),
+        (["R"] * 9 + ["E"], RuleMetric.LATENCY, 5, 1, math.inf),
+        (["R"] * 9 + ["?"], RuleMetric.ACCURACY, 0.91, 1, 0.9),
     ],
 )
 def test_condition_is_met_only_if_it_holds_with_every_missing_step_wrong(cases, key, limit, own, worst):
@@ -111,7 +114,7 @@ def test_condition_is_met_only_if_it_holds_with_every_missing_step_wrong(cases, 
 
 
 def test_condition_that_the_missing_steps_could_not_save_is_plainly_missed():
-    finding = rule.check(Condition(Key.ACCURACY, 0.9), cards_of(*"RRRRRRWWWE"))
+    finding = rule.check(Condition(RuleMetric.ACCURACY, 0.9), cards_of(*"RRRRRRWWWE"))
     assert (finding.is_met, finding.rests_on_missing_steps, finding.could_be_met) == (False, False, False)
 
 
@@ -181,13 +184,13 @@ def test_turning_answers_into_errors_never_wins_what_wrong_answers_would_not():
         share = draw.choice([0.01, 0.04, 0.3])
         lost = ["".join(sign if sign == " " or draw.random() > share else "*" for sign in case) for case in own]
         limits = {
-            Key.ACCURACY: draw.uniform(0.8, 1),
-            Key.PERFECT_RATE: draw.uniform(0.7, 1),
-            Key.PASS_ALL: draw.uniform(0.6, 1),
-            Key.LATENCY: draw.uniform(1, 25),
-            Key.COST: draw.uniform(1e-8, 1e-7),
-            Key.ERROR_RATE: draw.choice([0, 0.05]),
-            Key.GATES: 0,
+            RuleMetric.ACCURACY: draw.uniform(0.8, 1),
+            RuleMetric.PERFECT_RATE: draw.uniform(0.7, 1),
+            RuleMetric.PASS_ALL: draw.uniform(0.6, 1),
+            RuleMetric.LATENCY: draw.uniform(1, 25),
+            RuleMetric.COST: draw.uniform(1e-8, 1e-7),
+            RuleMetric.ERROR_RATE: draw.choice([0, 0.05]),
+            RuleMetric.GATES: 0,
         }
         conditions = [Condition(*each) for each in limits.items()]
         with_errors, with_wrong = (
@@ -196,4 +199,4 @@ def test_turning_answers_into_errors_never_wins_what_wrong_answers_would_not():
         )
         assert with_errors <= with_wrong, seed
         seen |= {each[0] if isinstance(each, tuple) else getattr(each, "key", each) for each in with_errors}
-    assert seen == {"best", "recommended", "clear lead", "mix", *Key}
+    assert seen == {"best", "recommended", "clear lead", "mix", *RuleMetric}

@@ -6,7 +6,7 @@ import pytest
 from curator_flask.scoring import mix, patterns, rule, scorecard, trials
 from curator_flask.scoring.grids import Share
 from curator_flask.scoring.mix import Candidate
-from curator_flask.scoring.rule import Condition, Key
+from curator_flask.scoring.rule import Condition, RuleMetric
 from tests.support.signs import cards_of, trial
 
 
@@ -52,10 +52,12 @@ def test_pass_at_and_pass_all_count_the_ways_to_draw_k_trials(passes, tries, k):
 
 def test_what_cannot_be_known_is_none_and_meets_no_condition():
     cards = cards_of("? ?", price=None)
-    unknown = dict.fromkeys([Key.ACCURACY, Key.PERFECT_RATE, Key.PASS_ALL, Key.COST])
+    unknown = dict.fromkeys([RuleMetric.ACCURACY, RuleMetric.PERFECT_RATE, RuleMetric.PASS_ALL, RuleMetric.COST])
     assert {key: rule.FIGURES[key](cards.own).value for key in unknown} == unknown
     assert not any(rule.check(Condition(key, 0 if key.is_rate else 99), cards).is_met for key in unknown)
-    assert not any(rule.check(Condition(key, 99), cards_of("E E")).is_met for key in (Key.LATENCY, Key.GATES))
+    assert not any(
+        rule.check(Condition(key, 99), cards_of("E E")).is_met for key in (RuleMetric.LATENCY, RuleMetric.GATES)
+    )
     assert (cards_of("R ?").own.pass_all[2].value, cards_of("W").own.cost_per_success()) == (None, None)
     assert cards_of("?", "E", gradable=()).own.perfect.value is None
 
@@ -70,13 +72,13 @@ def test_copies_of_a_case_do_not_narrow_its_intervals():
 
 def test_limit_is_met_exactly_and_confirmed_only_from_below_the_interval():
     card = cards_of(*["R R R"] * 7, *["R R W"] * 3)
-    findings = [rule.check(Condition(Key.PERFECT_RATE, limit), card) for limit in (0.5, 0.9, 0.9001)]
+    findings = [rule.check(Condition(RuleMetric.PERFECT_RATE, limit), card) for limit in (0.5, 0.9, 0.9001)]
     assert [(each.is_met, each.is_unconfirmed) for each in findings] == [(True, False), (True, True), (False, False)]
 
 
 def test_rule_allows_no_violation_unless_it_says_so_and_gates_alone_make_none():
-    written, lenient = [Condition(Key.ACCURACY, 0.9)], [Condition(Key.GATES, 2)]
-    assert rule.in_force(written, True) == [*written, Condition(Key.GATES, 0)]
+    written, lenient = [Condition(RuleMetric.ACCURACY, 0.9)], [Condition(RuleMetric.GATES, 2)]
+    assert rule.in_force(written, True) == [*written, Condition(RuleMetric.GATES, 0)]
     assert (rule.in_force(lenient, True), rule.in_force([], True), rule.in_force(written, False)) == (
         lenient,
         [],

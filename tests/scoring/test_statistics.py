@@ -1,6 +1,7 @@
 """Against SciPy and statsmodels, and against figures worked out from the formulas."""
 
 from random import Random
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -52,7 +53,9 @@ def test_overlap_is_fishers_exact_test(counts, tests):
 
 @given(st.lists(st.floats(0, 1) | st.just(0.01), min_size=1, max_size=12))
 def test_holm(p_values):
-    assert comparisons.holm(p_values) == pytest.approx(multipletests(p_values, method="holm", is_sorted=False)[1])
+    with mock.patch("gc.collect"):  # statsmodels collects garbage at every call, which takes most of this test's time.
+        wanted = multipletests(p_values, method="holm", is_sorted=False)[1]
+    assert comparisons.holm(p_values) == pytest.approx(wanted)
 
 
 @given(st.lists(st.floats(0, 1e4), min_size=1), st.sampled_from([0.5, 0.95]))

@@ -1,7 +1,7 @@
 import pytest
 
 from curator_flask.sheets.reading import read_file
-from curator_flask.sheets.tables import Options
+from curator_flask.sheets.tables import ReadOptions
 from tests.support.letters import DEFINITION
 
 
@@ -9,6 +9,6 @@ from tests.support.letters import DEFINITION
 def find(tmp_path):
     def find(content, name="cases.xlsx", ignored=(), **options):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_file(tmp_path / name, DEFINITION, ignored, Options(**options))
+        return read_file(tmp_path / name, DEFINITION, ignored, ReadOptions(**options))
 
     return find

@@ -38,7 +38,7 @@ CASES = st.builds(
     st.dictionaries(st.sampled_from(["ofício", "nota", "texto"]), VALUES.filter(bool)).map(
         lambda some: {"ofício": "x"} | some
     ),
-    st.dictionaries(st.sampled_from(DEFINITION.addresses), VALUES.filter(bool)),
+    st.dictionaries(st.sampled_from(DEFINITION.step_names), VALUES.filter(bool)),
     st.lists(VALUES, max_size=2).map(split_tags),
 )
 

@@ -115,7 +115,7 @@ def test_old_workbooks_the_1904_calendar_and_json_numbers_keep_their_values(find
 def test_audit_reads_a_cell_as_grading_does(find):
     cases = find(xlsx([HEADER[1:4], ["x", (date(2026, 4, 25), DEFAULT_DATE), 1234.5]]), locale="en").cases
     graders = [GraderChoice(name, {"locale": "pt_BR"}) for name in ("date", "number")]
-    found = audit.of_cases(DEFINITION, graders, cases)
+    found = audit.audit_cases(DEFINITION, graders, cases)
     assert (found.tested, found.problems) == (2, [])
 
 

@@ -14,7 +14,7 @@ from curator_flask.sheets.column_mapping import mapping
 from curator_flask.sheets.column_mapping.columns import Headers
 from curator_flask.sheets.json_lines import line_of
 from curator_flask.sheets.reading import CaseFile, read_file
-from curator_flask.sheets.tables import Options
+from curator_flask.sheets.tables import ReadOptions
 from tests.support.letters import DEFINITION, HEADER, ROWS, WANTED, table
 
 
@@ -194,7 +194,7 @@ def test_rows_that_only_look_shifted_or_like_a_header_are_cases(read, rows):
 
 def unknown_table(folder, text):
     (folder / "a.csv").write_text(text, encoding="utf-8")
-    return CaseFile(folder / "a.csv", "a.csv").table(Headers(DEFINITION), Options())
+    return CaseFile(folder / "a.csv", "a.csv").table(Headers(DEFINITION), ReadOptions())
 
 
 PROSE = st.lists(st.sampled_from(["Intime-se", ", a parte", "; cite-se", " R$ 1,50", ",\nem 5 dias"]), max_size=9)
@@ -243,7 +243,7 @@ def test_stray_cell_under_unknown_headers_is_refused_by_its_row(tmp_path, separa
     found = unknown_table(tmp_path, table([*title, ["Número", "Teor", "Classe", ""], *rows], separator))
     assert (found.separator, found.header.values, len(found.rows)) == (separator, ["Número", "Teor", "Classe"], 40)
     with pytest.raises(InputError, match=f"Row {len(title) + 2 + stray_at} has a value in column D"):
-        mapping.apply(mapping.Mapping(inputs={"ofício": 1}), found, DEFINITION)
+        mapping.apply(mapping.ColumnMapping(inputs={"ofício": 1}), found, DEFINITION)
 
 
 def test_rows_that_are_all_wider_than_an_unknown_header_are_not_one_column(tmp_path):

@@ -7,7 +7,7 @@ from curator_flask.interpreters.definitions import Definition, Input, StepDefini
 from curator_flask.sheets.column_mapping import suggestions, unmatched
 from curator_flask.sheets.column_mapping.columns import Headers
 from curator_flask.sheets.reading import CaseFile, read_file
-from curator_flask.sheets.tables import Options
+from curator_flask.sheets.tables import ReadOptions
 from tests.support.letters import DEFINITION as TWO_STEPS
 
 ONE_STEP = Definition((Input("doc"),), (StepDefinition("Class", "Classify {{doc}}"),))
@@ -130,5 +130,5 @@ def test_reference_with_no_rival_needs_no_choice(tmp_path, content):
 @pytest.mark.parametrize(("content", "guesses"), [("doc,answer,correct\na,b,c\n", {1}), ("doc,answer\na,b\n", set())])
 def test_mapping_screen_marks_an_ambiguous_header_with_a_rival_as_a_guess(tmp_path, content, guesses):
     (tmp_path / "a.csv").write_text(content)
-    table = CaseFile(tmp_path / "a.csv", "a.csv").table(Headers(ONE_STEP), Options())
+    table = CaseFile(tmp_path / "a.csv", "a.csv").table(Headers(ONE_STEP), ReadOptions())
     assert suggestions.suggest(table, Headers(ONE_STEP), [])[1] == guesses

@@ -25,7 +25,7 @@ NEW = {"id": "", "input": {"text": "A new letter."}, "expected": {"Q1": "new"}}
 def stored_cases(engine):
     with database.reading(engine) as session:
         batch = session.get(Batch, 1)
-        return list(case_search.contents(session, batch, versions.definition_for(session, batch)))
+        return list(case_search.iter_cases(session, batch, versions.definition_for(session, batch)))
 
 
 def texts_held(cases):

@@ -263,5 +263,5 @@ def test_replacing_cases_keeps_the_hidden_references_of_a_removed_step(bench, en
         steps_of(lambda first, _second: [first])(session, batch)
         rows = [CaseContent("L1", FIRST["input"], {"Q1": "new"}), CaseContent("L2", {"text": "Another letter."}, {})]
         case_editing.replace_all(session, batch, rows)
-        restored = [case.references for case in case_search.contents(session, batch, with_both_steps)]
+        restored = [case.references for case in case_search.iter_cases(session, batch, with_both_steps)]
     assert restored == [{"Q1": "new", "Q2": FIRST["expected"]["Q2"]}, {}]

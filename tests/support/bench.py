@@ -20,11 +20,11 @@ from tests.support.forks import run_curator
 
 CURATOR = str(Path(sys.executable).with_name("curator"))
 KEY = "sk-test-0123456789abcdefghij"
-PATIENCE_S = 90
+TIMEOUT_S = 90
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE_S
+    deadline = time.monotonic() + TIMEOUT_S
     while not (found := condition()):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.03)
@@ -84,7 +84,7 @@ class Bench:
 
     def curator(self, *arguments, status=0, stdin=""):
         words = [str(argument) for argument in arguments]
-        done = run_curator(words, cwd=self.folder, env=self.env, stdin=stdin, timeout=PATIENCE_S)
+        done = run_curator(words, cwd=self.folder, env=self.env, stdin=stdin, timeout=TIMEOUT_S)
         assert "Traceback" not in done.stderr, done.stderr
         assert done.returncode == status, done.stderr
         return done

@@ -59,7 +59,7 @@ class Contest:
 
     def __init__(self, *models):
         sizes = [models[0].sizes for _step in models[0].steps]
-        filled = costs.filled({at: model.known_costs for at, model in enumerate(models, 1)}, sizes)
+        filled = costs.fill_in_missing({at: model.known_costs for at, model in enumerate(models, 1)}, sizes)
         self.repeats = models[0].repeats
         self.cards = {}
         self.entrants = {}

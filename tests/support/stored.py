@@ -9,7 +9,7 @@ from curator_flask.db import database
 from curator_flask.db.tables import StepResult, StepStatus, User
 from curator_flask.db.tables.base import utc_now
 from curator_flask.grading import step_grader
-from curator_flask.grading.submissions import Place
+from curator_flask.grading.submissions import StepPlace
 from curator_flask.jobs.lookup import find_job
 from curator_flask.lanes import grading_queue, leases, ledger, plans
 from curator_flask.providers.billing import bill
@@ -42,11 +42,11 @@ def _play(session, job_id, name, answers, state="completed", cause=None):
     [lane] = [lane for lane in find_job(session, job_id).lanes if lane.name == name]
     claim, plan = leases.claim(connection, lane.id, secrets.token_hex()), plans.load(session, lane.id)
     for (case, step, *trial), text in answers.items():
-        place, request = Place(case, *trial or [1], step), Request("model", "prompt")
+        place, request = StepPlace(case, *trial or [1], step), Request("model", "prompt")
         if text is None:
             ledger.save_step(connection, plan, ledger.FinishedStep(place, StepStatus.ERROR, error="overloaded"))
             continue
-        call_id = ledger.start_call(connection, ledger.Opening.of(lane.id, place, 1, request, "answer"), utc_now())
+        call_id = ledger.start_call(connection, ledger.NewCall.of(lane.id, place, 1, request, "answer"), utc_now())
         answer = Answer(text, usage=Usage(200, output=50))
         price = plan.steps[step - 1].price
         ledger.end_call(
@@ -56,7 +56,7 @@ def _play(session, job_id, name, answers, state="completed", cause=None):
         ledger.save_step(
             connection, plan, ledger.FinishedStep(place, StepStatus.ANSWERED, call_id, text, text, answer.ending)
         )
-        for saved in grading_queue.of_lane(connection, plan, [step]):
+        for saved in grading_queue.load_ungraded(connection, plan, [step]):
             grade = step_grader.grade(plan.step_at(place).grader.create(), saved.submission)
             ledger.save_grade(connection, plan, place, grade)
     leases.renew(connection, claim, elapsed_s=12.3, steps=len(answers), spent_nano=0, wait_s=None)
@@ -72,8 +72,10 @@ def mark(engine, case, correct):
     with database.writing(engine) as session:
         job, step = find_job(session, 1), session.scalar(select(StepResult).filter_by(case_position=case))
         user = session.scalar(select(User)) or users.add(session, "marker@example.org", "reviewer", "no password")
-        seen = marks.seen_as(session, job, step)
-        marks.mark(session, job, step, marks.Verdict(correct), user_id=user.id, token=secrets.token_hex(), seen=seen)
+        seen = marks.step_fingerprint(session, job, step)
+        marks.save_mark(
+            session, job, step, marks.MarkInput(correct), user_id=user.id, token=secrets.token_hex(), seen=seen
+        )
 
 
 def played(bench, engine, answers, steps=1, **suite):

@@ -77,9 +77,9 @@ def test_every_answer_mark_and_cost_is_found(bench, upgraded):
     with database.reading(upgraded) as session:
         for job_id, reported in REPORTED.items():
             job = find_job(session, int(job_id))
-            steps = [pick(step, *STEP_KEYS) for step in step_rows.of_job(session, job)]
+            steps = [pick(step, *STEP_KEYS) for step in step_rows.iter_step_rows(session, job)]
             assert steps == [pick(step, *STEP_KEYS) for step in reported["steps"]]
-            result = result_json.of_result(job_result.of_job(session, job))
+            result = result_json.result_to_json(job_result.load_result(session, job))
             assert result["judge_cost_usd"] == reported["result"]["judge_cost_usd"]
             for name, model in by_name(reported["result"]).items():
                 totals = ("correct", "graded", "errors", "cost_usd")

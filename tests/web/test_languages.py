@@ -101,7 +101,7 @@ def test_choice_outlasts_a_login(visit, app):
 
 
 @pytest.mark.parametrize(
-    ("tongue", "whole", "typed", "read"),
+    ("language_code", "whole", "typed", "read"),
     [
         ("pt_BR", False, "1,125", 1.125),
         ("pt_BR", False, "0.5", 0.5),
@@ -114,13 +114,13 @@ def test_choice_outlasts_a_login(visit, app):
         ("en", True, "20.000", "whole"),
     ],
 )
-def test_number_is_read_as_its_language_writes_it_or_refused(app, tongue, whole, typed, read):
+def test_number_is_read_as_its_language_writes_it_or_refused(app, language_code, whole, typed, read):
     with app.test_request_context(method="POST", data={"n": typed}):
-        translate.use(tongue)
+        translate.use(language_code)
         form = form_with(Form, {"n": Number("N", 0, 10**6, whole)}, meta={"csrf": False})
         assert form.n.data == read if form.validate() else read in form.n.errors[0]
         shown = form_with(Form, {"n": Number("N", 0, 10)}, formdata=None, data={"n": 1.125}).n()
-        assert ('value="1,125"' in shown) == (tongue == "pt_BR")
+        assert ('value="1,125"' in shown) == (language_code == "pt_BR")
 
 
 def test_parameters_options_and_gates_have_the_names_that_their_forms_give_them(admin, bench, engine):

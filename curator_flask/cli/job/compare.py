@@ -13,8 +13,8 @@ from curator_flask.cli.console import print_json, print_table, say
 from curator_flask.cli.options import fresh_option, id_argument, json_option
 from curator_flask.comparisons import case_pairing, change_text, introduction, job_record, trends
 from curator_flask.comparisons import differences as conditions
-from curator_flask.comparisons.compare import LanePair, between, check_comparable, partners
-from curator_flask.comparisons.copy_failures import copy
+from curator_flask.comparisons.compare import LanePair, check_comparable, compare_jobs, pair_lanes
+from curator_flask.comparisons.copy_failures import copy_to_batch
 from curator_flask.db import database
 from curator_flask.db.migrate import open_database
 from curator_flask.db.tables import Job
@@ -27,7 +27,7 @@ from curator_flask.reports import lead_text, result_json, summaries
 from curator_flask.results import job_result
 from curator_flask.sheets.exports.case_files import write_json_lines
 
-MOST_LABELS, LONGEST_CHANGE = 20, 200
+MAX_LABELS, LONGEST_CHANGE = 20, 200
 
 
 @click.command()
@@ -38,9 +38,9 @@ def record(job_id: int, as_cases: bool) -> None:
     with database.reading(open_database()) as session:
         job = find_job(session, job_id)
         if as_cases:
-            write_json_lines(sys.stdout.buffer, job_record.cases(session, job))
+            write_json_lines(sys.stdout.buffer, job_record.iter_cases(session, job))
         else:
-            print_json(job_record.of_job(session, job))
+            print_json(job_record.build_record(session, job))
 
 
 @click.command()
@@ -52,12 +52,14 @@ def again(job_id: int, as_json: bool, detach: bool, fresh: bool) -> None:
     """Run a job again as it was recorded, and print the result."""
     engine = open_database()
     with database.reading(engine) as session:
-        reruns.drafts(session, find_job(session, job_id))  # Loads the price list, which must not hold up the lanes.
+        reruns.draft_lanes(
+            session, find_job(session, job_id)
+        )  # Loads the price list, which must not hold up the lanes.
     with database.writing(engine) as session:
         old = find_job(session, job_id)
         warnings = reruns.warnings(session, old)
-        unfinished = None if fresh else unfinished_jobs.carry_on_rerun(session, old)
-        new = unfinished or reruns.start(session, old, secrets.token_hex())
+        unfinished = None if fresh else unfinished_jobs.resume_matching_rerun(session, old)
+        new = unfinished or reruns.start_rerun(session, old, secrets.token_hex())
         new_id = new.id
         warnings = [*warnings, *announcements.describe_other_unfinished_jobs(session, new, is_new=not unfinished)]
         started = (
@@ -96,9 +98,9 @@ def compare(job_ids: tuple[int, ...], name: str | None, against: str | None, as_
         earlier, later = _find_two_jobs(session, job_ids)
         check_comparable(session, earlier, later)
         lanes = [(lane_named(earlier, against or name), lane_named(later, name))] if name else []
-        lanes, paired = lanes or partners(earlier, later), case_pairing.of(session, earlier, later)
-        pairs = between(session, earlier, later, lanes, paired)
-        differences = conditions.between(session, earlier, later, lanes, paired)
+        lanes, paired = lanes or pair_lanes(earlier, later), case_pairing.pair_cases(session, earlier, later)
+        pairs = compare_jobs(session, earlier, later, lanes, paired)
+        differences = conditions.find_differences(session, earlier, later, lanes, paired)
         first_words = introduction.write(session, earlier, later, pairs, differences)
         moved = [_moved(session, later, pair) for pair in pairs]
     if as_json:
@@ -114,7 +116,7 @@ def compare(job_ids: tuple[int, ...], name: str | None, against: str | None, as_
     for caution in change_text.cautions(pairs):
         say(caution)
     for pair, cases in zip(pairs, moved, strict=True):
-        say(f"\n{change_text.name(pair)}: {change_text.conclusion(pair)}", "bold")
+        say(f"\n{change_text.pair_name(pair)}: {change_text.conclusion(pair)}", "bold")
         if pair.test:
             shares = " → ".join(figures.percent(*share) for share in (pair.same_work.before, pair.same_work.after))
             say(f"On the steps graded in both: {shares} right.")
@@ -123,7 +125,7 @@ def compare(job_ids: tuple[int, ...], name: str | None, against: str | None, as_
             say(lead_text.in_figures(pair.test))
         for kind, labels in cases.items():
             if labels:
-                say(f"{kind.capitalize()}: {quoted(labels, MOST_LABELS)}")
+                say(f"{kind.capitalize()}: {quoted(labels, MAX_LABELS)}")
 
 
 @click.command()
@@ -133,10 +135,11 @@ def history(job_id: int, as_json: bool) -> None:
     """List the results of every job of this job's batch, oldest first."""
     with database.reading(open_database()) as session:
         found = [
-            job_result.of_job(session, each) for each in trends.jobs_of(session, find_job(session, job_id).batch_id)
+            job_result.load_result(session, each)
+            for each in trends.list_jobs(session, find_job(session, job_id).batch_id)
         ]
     if as_json:
-        print_json([result_json.of_result(result) for result in reversed(found)])
+        print_json([result_json.result_to_json(result) for result in reversed(found)])
         return
     rows = (
         [
@@ -173,7 +176,7 @@ def copy_failures(job_id: int, batch_name: str, name: str | None) -> None:
     with database.writing(open_database()) as session:
         job = find_job(session, job_id)
         lane_ids = [lane_named(job, name).id] if name else job.lane_ids
-        click.echo(copy(session, job, lane_ids, batch_name).text, err=True)
+        click.echo(copy_to_batch(session, job, lane_ids, batch_name).text, err=True)
 
 
 def _find_two_jobs(session: Session, job_ids: tuple[int, ...]) -> tuple[Job, Job]:
@@ -183,7 +186,7 @@ def _find_two_jobs(session: Session, job_ids: tuple[int, ...]) -> tuple[Job, Job
     job = find_job(session, job_ids[-1])
     if len(job_ids) == 2:
         return find_job(session, job_ids[0]), job
-    other = trends.nearest(session, job)
+    other = trends.find_nearest_job(session, job)
     if other is None:
         raise InputError(f"Job {job.id} is its batch's only job, so there is nothing to compare it with.")
     return (other, job) if other.id < job.id else (job, other)
@@ -192,7 +195,7 @@ def _find_two_jobs(session: Session, job_ids: tuple[int, ...]) -> tuple[Job, Job
 def _moved(session: Session, later: Job, pair: LanePair) -> dict[str, list[str]]:
     labels: dict[int, str] = {}
     for chunk in revisions.chunks([change.positions[1] for change in pair.changes]):
-        labels |= job_cases.labels(session, later, chunk)
+        labels |= job_cases.load_labels(session, later, chunk)
     kinds = {"fixed": 1, "broken": -1, "mixed": 0}
     return {kind: [labels[change.positions[1]] for change in pair.going(way)] for kind, way in kinds.items()}
 
@@ -208,11 +211,11 @@ def _pair_json(pair: LanePair) -> dict[str, Any]:
         "ungraded": pair.ungraded,
         "unpaired": pair.unpaired,
         "missing": pair.missing,
-        "test": pair.test and result_json.of_test(pair.test) | {"clear": pair.is_clear},
+        "test": pair.test and result_json.comparison_to_json(pair.test) | {"clear": pair.is_clear},
         "worst_case": {
             "before": pair.worst_case.before._asdict(),
             "after": pair.worst_case.after._asdict(),
-            "test": pair.worst_case_test and result_json.of_test(pair.worst_case_test),
+            "test": pair.worst_case_test and result_json.comparison_to_json(pair.worst_case_test),
         },
     }
 

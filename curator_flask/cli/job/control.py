@@ -18,7 +18,7 @@ from curator_flask.errors import InputError, quoted
 from curator_flask.i18n import figures, translate
 from curator_flask.jobs import controls, launch, progress
 from curator_flask.jobs.lookup import find_job, lane_named, step_named
-from curator_flask.jobs.planning.lane_drafts import Contender, draft
+from curator_flask.jobs.planning.lane_drafts import LaneModels, draft_lane
 from curator_flask.providers.prices import to_nano
 from curator_flask.reports import summaries
 from curator_flask.results import job_result
@@ -46,7 +46,7 @@ def list_jobs() -> None:
         if not found:
             click.echo("There are no jobs yet. Start one with `curator demo` or `curator run SUITE`.", err=True)
             return
-        printing.print_jobs([progress.of_job(session, each) for each in found])
+        printing.print_jobs([progress.load_progress(session, each) for each in found])
         for each in found:
             announcements.warn_if_unattended(session, each)
 
@@ -58,7 +58,7 @@ def show(job_id: int, as_json: bool) -> None:
     """Print a job's result as it stands."""
     with database.reading(open_database()) as session:
         found = find_job(session, job_id)
-        printing.print_result(job_result.of_job(session, found), as_json)
+        printing.print_result(job_result.load_result(session, found), as_json)
         announcements.warn_if_unattended(session, found)
 
 
@@ -122,9 +122,9 @@ def add(job_id: int, suite_path: Path, name: str, overwrite: bool) -> None:
     with database.writing(open_database()) as session:
         found = find_job(session, job_id)
         writer = storing.SuiteWriter(session)
-        contender = Contender(entry.name, writer.model(entry))
+        contender = LaneModels(entry.name, writer.model(entry))
         writer.check(overwrite)
-        launch.add_lanes(session, found, [draft(session, found.version, contender)])
+        launch.add_lanes(session, found, [draft_lane(session, found.version, contender)])
         announcements.report_overwritten(writer.losses)
         click.echo(f"Adding {quoted([contender.name])}.", err=True)
         announcements.warn_if_unattended(session, found)
@@ -166,10 +166,12 @@ def regrade(job_id: int, cap: float | None, step_names: tuple[str, ...]) -> None
 @job.command()
 @id_argument
 @click.argument("path", metavar="FILE", type=FILE)
-@click.option("--language", "tongue", type=click.Choice(list(translate.NAMES)), default=translate.ENGLISH)
-def export(job_id: int, path: Path, tongue: str) -> None:
+@click.option(
+    "--language", "language_code", type=click.Choice(list(translate.LANGUAGE_NAMES)), default=translate.ENGLISH
+)
+def export(job_id: int, path: Path, language_code: str) -> None:
     """Write the report as .xlsx, or every step's details as .jsonl."""
-    translate.use(tongue)
+    translate.use(language_code)
     with database.reading(open_database()) as session:
         export_job(session, find_job(session, job_id), path)
 

@@ -16,7 +16,7 @@ from curator_flask.jobs.lookup import find_job, lane_named, step_named
 from curator_flask.reports import result_json, rule_text
 from curator_flask.results import best_mix, job_result, scorecards
 from curator_flask.results.scorecards import Slice
-from curator_flask.scoring.mix import USUAL_MARGIN_POINTS
+from curator_flask.scoring.mix import DEFAULT_MARGIN_POINTS
 
 
 @click.command()
@@ -27,14 +27,14 @@ from curator_flask.scoring.mix import USUAL_MARGIN_POINTS
 def scorecard(job_id: int, tag: str | None, step: str | None, as_json: bool) -> None:
     """Print the scorecard and the paired comparisons, of the job or of a slice."""
     with database.reading(open_database()) as session:
-        result = job_result.of_job(session, job := find_job(session, job_id))
+        result = job_result.load_result(session, job := find_job(session, job_id))
         part = Slice(tag, None if step is None else step_named(job, step).position)
-        found = result.evidence.whole if part == Slice() else scorecards.of_slice(session, job, result.models, part)
+        found = result.evidence.whole if part == Slice() else scorecards.score_slice(session, job, result.models, part)
     if not found.cases:
         known = quoted(result.evidence.slices.by_tag) or "none"
         raise InputError(f"No case of job {job_id} has the tag {quoted([tag or ''])}. Its tags are: {known}.")
     if as_json:
-        print_json(result_json.of_slice(result, part, found))
+        print_json(result_json.slice_to_json(result, part, found))
         return
     say(f"Job {result.id}: {result.name}", "bold")
     scope = [ngettext("%(num)s case", "%(num)s cases", found.cases), tag and f"tagged {tag}", step and f"step {step}"]
@@ -49,8 +49,8 @@ def scorecard(job_id: int, tag: str | None, step: str | None, as_json: bool) -> 
 def apply_rule(job_id: int) -> None:
     """Judge a job by its batch's present rule. The result then says that its rule was changed."""
     with database.writing(open_database()) as session:
-        has_changed = decision_rule.apply_batchs(session, job := find_job(session, job_id), None)
-        words = rule_text.whole(decision_rule.of(job), job.repeats)
+        has_changed = decision_rule.copy_from_batch(session, job := find_job(session, job_id), None)
+        words = rule_text.describe_rule(decision_rule.load(job), job.repeats)
     click.echo(f"The job's rule is now: {words}." if has_changed else "The job has that rule already.", err=True)
 
 
@@ -60,7 +60,7 @@ def apply_rule(job_id: int) -> None:
     "--margin",
     type=click.FloatRange(0, 100),
     callback=finite,
-    default=USUAL_MARGIN_POINTS,
+    default=DEFAULT_MARGIN_POINTS,
     show_default=True,
     help="Points of accuracy that a cheaper model may lose on a step.",
 )
@@ -71,7 +71,7 @@ def mix(job_id: int, margin: float, runs: bool, as_json: bool) -> None:
     engine = open_database()
     with database.reading(engine) as session:
         job = find_job(session, job_id)
-        suggested = best_mix.suggest(job, job_result.of_job(session, job), margin)
+        suggested = best_mix.suggest(job, job_result.load_result(session, job), margin)
         lane = best_mix.draft(session, job, suggested) if runs else None
     if as_json:
         steps = [
@@ -110,7 +110,7 @@ def _print_mix(suggested: best_mix.Mix) -> None:
     rows = (
         [
             *(pick.step, pick.model.name),
-            figures.part(*pick.share),
+            figures.percent_with_counts(*pick.share),
             f"{figures.percent(*pick.best_share)} ({pick.best.name})" if pick.best else figures.DASH,
             figures.dollars(pick.cost_usd, costs),
         ]

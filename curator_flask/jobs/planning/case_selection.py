@@ -10,8 +10,8 @@ from sqlalchemy.orm import Session
 
 from curator_flask.batches import case_search
 from curator_flask.batches.cases import without_holdout
-from curator_flask.batches.completeness import Tally
-from curator_flask.batches.revisions import holdout_ids, is_in
+from curator_flask.batches.completeness import CaseCounts
+from curator_flask.batches.revisions import holdout_ids, is_in_batch
 from curator_flask.db.tables import Batch, Case, CaseRevision, CaseTag
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
 from curator_flask.errors import FieldError, InputError, quoted
@@ -40,12 +40,12 @@ class Selection:
             )
         return cls(others, sample, holdout or len(others) < len(tags))
 
-    def stored(self, tally: Tally) -> dict[str, Any]:
+    def stored(self, tally: CaseCounts) -> dict[str, Any]:
         pool = tally.holdout if self.holdout else tally.cases - tally.holdout
         return {**vars(self), "of": pool, "held_out": tally.holdout}
 
     def case_ids(self, session: Session, batch: Batch) -> list[int]:
-        ids = list(case_search.ids(session, batch))
+        ids = list(case_search.case_ids_in_order(session, batch))
         if not ids:
             raise InputError(_("The batch has no cases. Add at least one."))
         held_out = holdout_ids(session, batch)
@@ -53,7 +53,7 @@ class Selection:
             none = _('No case is tagged "holdout".')
             raise InputError(none if self.holdout else _("Every case is in the holdout. Ask for it, or move some out."))
         if self.tags:
-            present = (is_in(batch), IS_PRESENT_REVISION)
+            present = (is_in_batch(batch), IS_PRESENT_REVISION)
             rows = session.execute(
                 select(Case.id, CaseTag.tag).where(*present, CaseTag.revision_id == CaseRevision.id)
             ).all()

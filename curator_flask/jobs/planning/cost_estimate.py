@@ -32,16 +32,16 @@ class Estimate:
     is_from_history: bool
 
 
-def spread(case_ids: Sequence[int]) -> Sequence[int]:
+def sample_evenly(case_ids: Sequence[int]) -> Sequence[int]:
     return case_ids[:: math.ceil(len(case_ids) / SAMPLED_CASES)]
 
 
-def usage_of(case: CaseContent, definition: Definition, sent_extras: Sequence[str]) -> list[Usage]:
+def estimate_usage(case: CaseContent, definition: Definition, sent_extras: Sequence[str]) -> list[Usage]:
     """For each step, taking its answer to be as long as its reference. A case that will not be sent has none."""
     if definition.missing_inputs(case.inputs):
         return []
     unknown = "x" * int(UNKNOWN_ANSWER_TOKENS * CHARACTERS_PER_TOKEN)
-    answers = [case.references.get(address, unknown) for address in definition.addresses]
+    answers = [case.references.get(address, unknown) for address in definition.step_names]
     sent = [prompts.build(definition, case.inputs, answers[:index], sent_extras) for index in range(len(answers))]
     return [
         Usage(input=_tokens(prompt.whole + _tools(step, prompt)), output=_tokens(answer))
@@ -139,7 +139,7 @@ def _copies(definition: Definition) -> list[list[int]]:
     found = []
     for index, step in enumerate(definition.steps):
         placed = Counter(map(fold, prompts.placeholders(step)))
-        found.append([placed[fold(address)] or int(not step.placed_only) for address in definition.addresses[:index]])
+        found.append([placed[fold(address)] or int(not step.placed_only) for address in definition.step_names[:index]])
     return found
 
 

@@ -16,13 +16,13 @@ from curator_flask.jobs import copies, job_cases, launch
 from curator_flask.jobs.planning import cost_estimate, lane_drafts, lane_preview
 from curator_flask.jobs.planning.case_selection import Selection
 from curator_flask.jobs.planning.lane_preview import ProposedLane
-from curator_flask.jobs.planning.model_choices import Choice
+from curator_flask.jobs.planning.model_choices import ModelChoice
 from curator_flask.providers.prices import to_usd
 from curator_flask.scoring.rule import Condition, in_force
 
 
 @dataclass(frozen=True)
-class Proposal:
+class JobPreview:
     """`versions` are the batch's and the interpreter's. `cap_usd` is what is left of the cap."""
 
     name: str
@@ -58,7 +58,7 @@ class Proposal:
 
     @property
     def what_it_can_show(self) -> str:
-        return batch_warnings.on_gap(
+        return batch_warnings.describe_detectable_gap(
             self.distinct_cases, self.earlier_models + len(self.lanes), self.steps * self.repeats
         )
 
@@ -72,29 +72,37 @@ class Proposal:
         ).hexdigest()
 
 
-def for_batch(
-    session: Session, batch: Batch, choices: Sequence[Choice], selection: Selection, repeats: int, cap_nano: int | None
-) -> Proposal:
+def preview_new_job(
+    session: Session,
+    batch: Batch,
+    choices: Sequence[ModelChoice],
+    selection: Selection,
+    repeats: int,
+    cap_nano: int | None,
+) -> JobPreview:
     version, case_ids = version_for(session, batch), selection.case_ids(session, batch)
-    definition, tally, rule = definition_of(version), case_counts.of(batch), decision_rule.of(batch)
+    definition, tally, rule = definition_of(version), case_counts.load(batch), decision_rule.load(batch)
     prompts.check_placeholders(definition, tally.extras)
     launch.check_size(len(case_ids) * len(definition.steps) * repeats, len(choices))
     decision_rule.check_tags(session, batch, rule)
     chosen = [batches.grader_of(batch, step.key) for step in definition.steps]
     graders = {step.key: judges.freeze(session, choice) for step, choice in zip(definition.steps, chosen, strict=True)}
-    drafts = [lane_drafts.draft(session, version, choice.contender) for choice in choices]
-    sample = [each.stored.content(definition) for each in revisions.present(session, cost_estimate.spread(case_ids))]
+    drafts = [lane_drafts.draft_lane(session, version, choice.contender) for choice in choices]
+    sample = [
+        each.stored.content(definition)
+        for each in revisions.load_latest(session, cost_estimate.sample_evenly(case_ids))
+    ]
     proposed, first, prompt = lane_preview.of_lanes(
         session, definition, batch.sent_extras, sample, len(case_ids) * repeats, drafts
     )
     if cap_nano is not None:
         lane_drafts.check_priced(drafts, graders)
     faults = audit.warnings(definition, chosen, sample)
-    gaps = [gap.text for gap in batch_warnings.gaps(batch, definition)]
+    gaps = [gap.text for gap in batch_warnings.find_gaps(batch, definition)]
     if len(case_ids) < tally.cases:  # The cases that they count may be ones that this job leaves out.
         gaps = [_("In the whole batch: %(warning)s", warning=text) for text in gaps]
-    warnings = [*gaps, *faults, *judges.warnings(judges.self_judging([*graders.values()], drafts))]
-    return Proposal(
+    warnings = [*gaps, *faults, *judges.warnings(judges.find_self_judged_lanes([*graders.values()], drafts))]
+    return JobPreview(
         name=batch.name,
         versions=(batch.version, version.id),
         cases=len(case_ids),
@@ -117,11 +125,11 @@ def for_batch(
     )
 
 
-def for_job(session: Session, job: Job, drafts: Sequence[Lane], anew: bool = False) -> Proposal:
+def preview_lanes(session: Session, job: Job, drafts: Sequence[Lane], anew: bool = False) -> JobPreview:
     """More lanes for the job, or with `anew`, all the lanes of a copy of it."""
     earlier = [] if anew else job.lanes
     launch.check_size(job.planned_steps, len(earlier) + len(drafts))
-    frozen = job_cases.at(session, job, cost_estimate.spread(range(1, job.case_count + 1)))
+    frozen = job_cases.load_many(session, job, cost_estimate.sample_evenly(range(1, job.case_count + 1)))
     sample, definition = [frozen[at].content for at in sorted(frozen)], definition_of(job.version)
     proposed, first, prompt = lane_preview.of_lanes(
         session, definition, job.sent_extras, sample, job.case_count * job.repeats, drafts
@@ -131,7 +139,7 @@ def for_job(session: Session, job: Job, drafts: Sequence[Lane], anew: bool = Fal
     if job.max_cost_nano is not None:
         lane_drafts.check_priced(drafts, graders)
         left = max(0, job.max_cost_nano - sum(lane.spent_nano for lane in earlier))
-    return Proposal(
+    return JobPreview(
         name=job.name,
         versions=(job.batch_version, job.version_id),
         cases=job.case_count,
@@ -142,8 +150,8 @@ def for_job(session: Session, job: Job, drafts: Sequence[Lane], anew: bool = Fal
         lanes=proposed,
         first_label=first.label,
         first_prompt=prompt,
-        warnings=list(judges.warnings(judges.self_judging([*graders.values()], drafts))),
-        rule=in_force(decision_rule.of(job), job.has_gates),
+        warnings=list(judges.warnings(judges.find_self_judged_lanes([*graders.values()], drafts))),
+        rule=in_force(decision_rule.load(job), job.has_gates),
         is_holdout=job.selection["holdout"],
         earlier_models=len(earlier),
         judges=lane_preview.of_judges(

@@ -18,20 +18,20 @@ COPIED = ("position", "connection_id", "model_id", "provider", "model", "paramet
 
 
 @dataclass(frozen=True)
-class Contender:
+class LaneModels:
     """One model for every step, or None for each step's own."""
 
     name: str
     model: Model | None
 
 
-def draft(session: Session, version: Version, contender: Contender) -> Lane:
+def draft_lane(session: Session, version: Version, contender: LaneModels) -> Lane:
     models = [contender.model or _own_model(session, step) for step in version.steps]
     steps = [_freeze(step, model) for step, model in zip(version.steps, models, strict=True)]
     return Lane(name=contender.name, concurrency=min(model.concurrency for model in models), steps=steps)
 
 
-def copy(session: Session, name: str, sources: Sequence[Lane]) -> Lane:
+def copy_lane(session: Session, name: str, sources: Sequence[Lane]) -> Lane:
     """Each step as its source froze it, but at today's price, which is what will be paid."""
     steps = []
     for index, source in enumerate(sources):
@@ -59,8 +59,8 @@ def stored_model(session: Session, frozen: LaneStep) -> Model | None:
 
 
 def check_priced(lanes: Iterable[Lane], graders: Mapping[str, Any]) -> None:
-    unpriced = [lane_names.shown(lane.name) for lane in lanes if any(step.price is None for step in lane.steps)]
-    unpriced += [judge["name"] for judge in judges.of_graders(graders) if judge["price"] is None]
+    unpriced = [lane_names.display_name(lane.name) for lane in lanes if any(step.price is None for step in lane.steps)]
+    unpriced += [judge["name"] for judge in judges.judges_of(graders) if judge["price"] is None]
     if unpriced:
         message = _('A spending cap needs a price for every model, and "%(name)s" has none.', name=unpriced[0])
         raise FieldError("cap", message)

@@ -39,7 +39,7 @@ def of_lanes(
     drafts: Sequence[Lane],
 ) -> tuple[list[ProposedLane], CaseContent, prompts.Prompt]:
     """Each lane with its estimate, and the first case that would be sent, with its prompt."""
-    usages, proposed = [cost_estimate.usage_of(case, definition, sent_extras) for case in sample], []
+    usages, proposed = [cost_estimate.estimate_usage(case, definition, sent_extras) for case in sample], []
     for lane in drafts:
         estimate = cost_estimate.of_lane(session, definition, lane, usages, trials)
         connections = [session.get_one(ProviderConnection, step.connection_id) for step in lane.steps]
@@ -69,10 +69,10 @@ def of_judges(
 ) -> list[ProposedLane]:
     judged = [
         (at, address, graders[key])
-        for at, (address, key) in enumerate(definition.step_keys.items())
+        for at, (address, key) in enumerate(definition.step_keys_by_name.items())
         if graders[key]["judge"]
     ]
-    usages, proposed = [cost_estimate.usage_of(case, definition, sent_extras) for case in sample if judged], []
+    usages, proposed = [cost_estimate.estimate_usage(case, definition, sent_extras) for case in sample if judged], []
     for index, address, grader in judged:
         connection = session.get_one(ProviderConnection, grader["judge"]["connection_id"])
         proposed.append(

@@ -13,15 +13,15 @@ from curator_flask.i18n.lane_names import AS_CONFIGURED
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import versions
 from curator_flask.interpreters.definitions import Definition
-from curator_flask.jobs.planning.lane_drafts import Contender, stored_model
-from curator_flask.names import distinct, fold
+from curator_flask.jobs.planning.lane_drafts import LaneModels, stored_model
+from curator_flask.names import fold, make_distinct
 from curator_flask.providers.catalogue import DEMO
 
 OWN_MODELS = "own"
 
 
 @dataclass(frozen=True)
-class Choice:
+class ModelChoice:
     """`model` is None for each step's own. `blocked` says why it cannot run."""
 
     name: str
@@ -34,27 +34,27 @@ class Choice:
         return str(self.model.id) if self.model else OWN_MODELS
 
     @property
-    def contender(self) -> Contender:
-        return Contender(self.name, self.model)
+    def contender(self) -> LaneModels:
+        return LaneModels(self.name, self.model)
 
     @property
     def is_demo(self) -> bool:
         return self.model is not None and self.model.connection.provider == DEMO
 
 
-def models(session: Session) -> list[Choice]:
+def models(session: Session) -> list[ModelChoice]:
     reasons = {
         KeyState.MISSING: _("Its connection has no key."),
         KeyState.UNREADABLE: _("Its connection's key can no longer be read."),
     }
-    found = [model for connection in connections.all_of_them(session) for model in connection.models]
+    found = [model for connection in connections.list_connections(session) for model in connection.models]
     uses = Counter(fold(model.name) for model in found)
     names = [
         model.name if uses[fold(model.name)] == 1 else f"{model.name} ({model.connection.name})" for model in found
     ]
     return [
-        Choice(name, model, reasons.get(connections.key_state(model.connection)))
-        for name, model in zip(distinct([AS_CONFIGURED, *names])[1:], found, strict=True)
+        ModelChoice(name, model, reasons.get(connections.key_state(model.connection)))
+        for name, model in zip(make_distinct([AS_CONFIGURED, *names])[1:], found, strict=True)
     ]
 
 
@@ -62,16 +62,16 @@ def names_by_id(session: Session) -> dict[int, str]:
     return {choice.model.id: choice.name for choice in models(session) if choice.model}
 
 
-def for_definition(session: Session, definition: Definition) -> list[Choice]:
+def for_definition(session: Session, definition: Definition) -> list[ModelChoice]:
     """Every model, and then *As configured*."""
     choices, blocked = models(session), None
     usable = {choice.model.id for choice in choices if choice.model and not choice.blocked}
-    steps = dict(zip(definition.addresses, definition.steps, strict=True))
+    steps = dict(zip(definition.step_names, definition.steps, strict=True))
     if unset := [address for address, step in steps.items() if step.model_id is None]:
         blocked = _("No model is set for %(steps)s.", steps=quoted(unset, 3))
     elif keyless := [address for address, step in steps.items() if step.model_id not in usable]:
         blocked = _("The model of %(steps)s has no key.", steps=quoted(keyless, 3))
-    return [*choices, Choice(AS_CONFIGURED, None, blocked)]
+    return [*choices, ModelChoice(AS_CONFIGURED, None, blocked)]
 
 
 def is_one_model(lane: Lane) -> bool:
@@ -86,7 +86,7 @@ def value_of(session: Session, lane: Lane) -> str | None:
     return str(model.id) if model and is_one_model(lane) else None
 
 
-def for_job(session: Session, job: Job) -> list[Choice]:
+def for_job(session: Session, job: Job) -> list[ModelChoice]:
     """A model that only shares its name with one of the job's is offered as `Name (2)`."""
     names = [lane.name for lane in job.lanes]
     running = {(lane.steps[0].model_id, lane.steps[0].model) for lane in job.lanes if is_one_model(lane)}
@@ -95,6 +95,6 @@ def for_job(session: Session, job: Job) -> list[Choice]:
         if (choice.model.id, choice.model.model) in running if choice.model else AS_CONFIGURED in names:
             choices.append(replace(choice, blocked=_("It is in the job already."), is_in_job=True))
         else:
-            names.append(distinct([*names, choice.name])[-1])
+            names.append(make_distinct([*names, choice.name])[-1])
             choices.append(replace(choice, name=names[-1]))
     return choices

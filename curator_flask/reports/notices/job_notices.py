@@ -22,7 +22,7 @@ class Notice:
     unpriced_model_id: int | None = None
 
 
-def of_result(result: JobResult, with_offers: bool = True) -> list[Notice]:
+def list_notices(result: JobResult, with_offers: bool = True) -> list[Notice]:
     """Return every notice. The result page shows the grading offers apart, with their buttons."""
     found = [Notice(None, offer_notices.describe_with_remedy(offer)) for offer in result.grading_offers if with_offers]
     for model in result.models:

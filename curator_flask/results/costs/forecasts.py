@@ -18,7 +18,7 @@ class Month:
     with_fixes_usd: float | None
 
 
-def of(result: JobResult, model: ModelResult, volume: int | None = None) -> Month:
+def forecast_month(result: JobResult, model: ModelResult, volume: int | None = None) -> Month:
     """Price every step of that many cases, whether or not the model answered it in the job."""
     volume = volume or result.monthly_volume or SAMPLE_VOLUME
     costs = [step.cost for step in result.evidence.by_step[model.id]]

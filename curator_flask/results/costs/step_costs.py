@@ -77,7 +77,7 @@ def of_job(session: Session, job: Job, clusters: Sequence[Sequence[int]]) -> dic
     stored = {lane_id: _read(session, job, lane_id, clusters) for lane_id in job.lane_ids}
     cases_with_gaps = {gap.case + 1 for _known, gaps in stored.values() for gap in gaps}
     sizes = step_sizes.measure(session, job, cases_with_gaps) if cases_with_gaps else None
-    filled = costs.filled({lane_id: known for lane_id, (known, _gaps) in stored.items()}, sizes)
+    filled = costs.fill_in_missing({lane_id: known for lane_id, (known, _gaps) in stored.items()}, sizes)
     found = {}
     for lane_id, (known, gaps) in stored.items():
         by_step = [list(step) for step in filled[lane_id]]

@@ -38,7 +38,9 @@ def measure(session: Session, job: Job, cases_with_gaps: Collection[int]) -> Cos
     reported = _read_reported_tokens(session, job)
     unreported = [case for case in cases_with_gaps if any(step and case not in step for step in reported)]
     samples = (
-        {case for step in reported if step for case in cost_estimate.spread(sorted(step))} if unreported else set()
+        {case for step in reported if step for case in cost_estimate.sample_evenly(sorted(step))}
+        if unreported
+        else set()
     )
     lengths = _read_prompt_lengths(session, job, sorted({*unreported, *samples}))
     return [
@@ -79,8 +81,10 @@ def _read_prompt_lengths(session: Session, job: Job, cases: Sequence[int]) -> di
     definition = versions.definition_of(job.version)
     lengths = {}
     for start in range(0, len(cases), CASES_AT_ONCE):
-        for position, case in job_cases.at(session, job, cases[start : start + CASES_AT_ONCE], definition).items():
-            usages = cost_estimate.usage_of(case.content, definition, job.sent_extras)
+        for position, case in job_cases.load_many(
+            session, job, cases[start : start + CASES_AT_ONCE], definition
+        ).items():
+            usages = cost_estimate.estimate_usage(case.content, definition, job.sent_extras)
             if usages:
                 lengths[position] = [usage.input for usage in usages]
     return lengths

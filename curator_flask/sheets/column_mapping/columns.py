@@ -9,7 +9,7 @@ from curator_flask.errors import InputError, quoted
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import prompts
 from curator_flask.interpreters.definitions import Definition
-from curator_flask.names import distinct, fold
+from curator_flask.names import fold, make_distinct
 
 LABEL_HEADERS = ("label", "caso", "case", "nome", "name")  # Where a file has several, the first of these is the label.
 TAG_HEADERS = ("tags", "etiquetas")
@@ -77,7 +77,7 @@ class Headers:
         known = {header: (Column(Role.LABEL), order) for order, header in enumerate(LABEL_HEADERS)}
         known |= dict.fromkeys(TAG_HEADERS, (Column(Role.TAGS), 1))
         known |= dict.fromkeys(FIRST_INPUT_HEADERS, (Column(Role.INPUT, definition.input_names[0]), 1))
-        references = [Column(Role.REFERENCE, address) for address in definition.addresses]
+        references = [Column(Role.REFERENCE, address) for address in definition.step_names]
         if len(references) == 1:
             # In "Translate into {{target}}", that column is an input.
             for_models = prompts.sent_names(definition, sent)
@@ -142,8 +142,8 @@ class Headers:
 
     def extra_names(self, headers: Sequence[str]) -> list[str]:
         """Distinct from each other, and from the inputs' and steps' names."""
-        taken = [*self.definition.input_names, *self.definition.addresses]
-        return distinct([*taken, *headers])[len(taken) :]
+        taken = [*self.definition.input_names, *self.definition.step_names]
+        return make_distinct([*taken, *headers])[len(taken) :]
 
     def require_inputs(self, mapped: Collection[str], headers: Collection[str]) -> None:
         """Refuses a file that has no column for a required input, or for any input."""

@@ -16,7 +16,7 @@ from graders.support.text import trim
 
 
 @dataclass
-class Mapping:
+class ColumnMapping:
     """Columns count from 0. Inputs and extra inputs are keyed by name, and references by the step's address."""
 
     label: int | None = None
@@ -26,7 +26,7 @@ class Mapping:
     extras: dict[str, int] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, columns: Sequence[Column]) -> "Mapping":
+    def of(cls, columns: Sequence[Column]) -> "ColumnMapping":
         def having(role: Role) -> dict[str, int]:
             return {column.name: index for index, column in enumerate(columns) if column.role == role}
 
@@ -43,7 +43,7 @@ class Mapping:
 
 
 @dataclass
-class Found:
+class ParsedCases:
     """A case's label is blank where its cell was. `notes` are warnings about the reading."""
 
     cases: list[CaseContent]
@@ -57,18 +57,18 @@ def column_names(table: Table) -> list[str]:
     return [name or f"Column {cells.column_letters(index)}" for index, name in enumerate(table.header.values)]
 
 
-def find_ambiguous_header(mapping: Mapping, table: Table, headers: Headers) -> str | None:
+def find_ambiguous_header(mapping: ColumnMapping, table: Table, headers: Headers) -> str | None:
     """Return the header that references come from, if it may mean something else."""
     names = [table.header.values[index] for index in mapping.references.values()]
     return table.ambiguous_key or next(filter(headers.is_ambiguous, names), None)
 
 
-def apply(mapping: Mapping, table: Table, definition: Definition) -> Found:
+def apply(mapping: ColumnMapping, table: Table, definition: Definition) -> ParsedCases:
     used = sorted({*mapping.in_blocks, *mapping.tags, *mapping.extras.values()})
     # The interpreter's names come first, so that the order of a file's columns makes no difference.
     inputs = {name: mapping.inputs[name] for name in definition.input_names if name in mapping.inputs}
     inputs |= dict(sorted(mapping.extras.items()))
-    references = {name: mapping.references[name] for name in definition.addresses if name in mapping.references}
+    references = {name: mapping.references[name] for name in definition.step_names if name in mapping.references}
     cases, tidier = [], examples.Tidier()
     for row in table.rows:
         values = tidier.without_examples(dict(_cells(table, row, used)), row.number)
@@ -86,7 +86,7 @@ def apply(mapping: Mapping, table: Table, definition: Definition) -> Found:
             )
         )
     rows.check_length(len(cases))
-    return Found(cases, [*table.notes, *tidier.notes()], has_cells=table.columns is None)
+    return ParsedCases(cases, [*table.notes, *tidier.notes()], has_cells=table.columns is None)
 
 
 def _reference(cell: str) -> str:

@@ -9,7 +9,7 @@ from curator_flask.interpreters import prompts
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.names import fold
 from curator_flask.sheets.column_mapping.columns import REFERENCE_PRECEDENCE, REFERENCE_PREFIXES
-from curator_flask.sheets.column_mapping.mapping import Found
+from curator_flask.sheets.column_mapping.mapping import ParsedCases
 
 NEAR_SPELLING = 0.8
 
@@ -19,7 +19,7 @@ def check_references(
 ) -> None:
     """Refuse a suite's cases if a step would go ungraded while a column that nothing uses may hold its references."""
     with_references = {address for case in cases for address in case.references}
-    lacking = [address for address in definition.addresses if address not in {*with_references, *free_steps}]
+    lacking = [address for address in definition.step_names if address not in {*with_references, *free_steps}]
     if not lacking:
         return
     unused = _unused_columns(definition, cases, sent_extras)
@@ -40,13 +40,13 @@ def check_references(
         )
 
 
-def check_ambiguous_header(definition: Definition, found: Found, sent_extras: Collection[str]) -> None:
+def check_ambiguous_header(definition: Definition, found: ParsedCases, sent_extras: Collection[str]) -> None:
     """Refuse a suite's cases if their references were chosen by an ambiguous header, and another column is unused."""
     if found.ambiguous_header is None:
         return
     unused = _unused_columns(definition, found.cases, sent_extras)
     if unused:
-        step = quoted(definition.addresses[-1:])
+        step = quoted(definition.step_names[-1:])
         header = quoted([found.ambiguous_header])
         raise InputError(
             f"The references for {step} may be in {header}, or in {quoted(unused)}, which nothing uses. "

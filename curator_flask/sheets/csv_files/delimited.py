@@ -13,7 +13,7 @@ from curator_flask.i18n.translate import _
 from curator_flask.sheets import cells, header_rows, rows
 from curator_flask.sheets.column_mapping.columns import Headers
 from curator_flask.sheets.csv_files import stray_marks, stray_quotes
-from curator_flask.sheets.tables import SEPARATORS, Options, Row, Table
+from curator_flask.sheets.tables import SEPARATORS, ReadOptions, Row, Table
 
 EXCEL_SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*(?:\r\n|\r|\n)', re.IGNORECASE)
 LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|\Z)")
@@ -29,7 +29,7 @@ CODE_FENCE = re.compile(r"```\w*")
 csv.field_size_limit(sys.maxsize)  # The limit on a cell is checked where its row and column are known.
 
 
-def read(text: str, headers: Headers, options: Options) -> Table:
+def read(text: str, headers: Headers, options: ReadOptions) -> Table:
     declared = EXCEL_SEPARATOR_LINE.match(text)
     text = text[declared.end() :] if declared else text
     separator = options.separator or (declared and declared[1])

@@ -18,7 +18,7 @@ from curator_flask.sheets.excel import format_codes, sheet_choice
 from curator_flask.sheets.excel.display_text import Viewer
 from curator_flask.sheets.excel.values import NumberCell
 from curator_flask.sheets.locales import LOCALISED_FORMATS, REGIONS
-from curator_flask.sheets.tables import Options, Row, Table
+from curator_flask.sheets.tables import ReadOptions, Row, Table
 
 
 class Cell(NamedTuple):
@@ -56,7 +56,7 @@ def error_cell(text: str) -> Unreadable:
     return Unreadable(text, damage.excel_error(text))
 
 
-def read(book: Book, headers: Headers, options: Options) -> Table:
+def read(book: Book, headers: Headers, options: ReadOptions) -> Table:
     if options.sheet and options.sheet not in book.sheets:
         raise InputError(
             _(

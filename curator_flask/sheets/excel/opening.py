@@ -11,10 +11,10 @@ from curator_flask.sheets.excel import books
 from curator_flask.sheets.excel.xls import Xls
 from curator_flask.sheets.excel.xlsx import Xlsx
 from curator_flask.sheets.file_types import password_refusal
-from curator_flask.sheets.tables import Options, Table
+from curator_flask.sheets.tables import ReadOptions, Table
 
 
-def read(raw: bytes, is_zipped: bool, headers: Headers, options: Options, sheet_names: list[str]) -> Table:
+def read(raw: bytes, is_zipped: bool, headers: Headers, options: ReadOptions, sheet_names: list[str]) -> Table:
     """Fills `sheet_names` first, so that another sheet can be offered when this one is refused."""
     with _refusing_damage():
         book = Xlsx(io.BytesIO(raw)) if is_zipped else Xls(raw)

@@ -57,7 +57,7 @@ def _columns(definition: Definition, extras: Sequence[str]) -> dict[str, Column]
     parts = [
         alias(Role.LABEL, LABEL_HEADERS),
         {name: Column(Role.INPUT, name) for name in definition.input_names},
-        {address: Column(Role.REFERENCE, address) for address in definition.addresses},
+        {address: Column(Role.REFERENCE, address) for address in definition.step_names},
         alias(Role.TAGS, TAG_HEADERS),
         {name: Column(Role.EXTRA, name) for name in extras},
     ]

@@ -26,7 +26,7 @@ def export_job(session: Session, job: Job, path: Path) -> None:
             if path.suffix.lower() == ".xlsx":
                 write_report(session, job, file)
             else:
-                rows = step_rows.of_job(session, job)
+                rows = step_rows.iter_step_rows(session, job)
                 file.writelines(json.dumps(row, ensure_ascii=False).encode() + b"\n" for row in rows)
         draft.replace(path)
     except OSError as problem:
@@ -38,7 +38,9 @@ def export_job(session: Session, job: Job, path: Path) -> None:
 def write_report(
     session: Session, job: Job, file: BinaryIO, on_progress: Callable[[int], object] | None = None
 ) -> None:
-    report.write(file, job_result.of_job(session, job), _counted(step_rows.of_job(session, job), on_progress))
+    report.write(
+        file, job_result.load_result(session, job), _counted(step_rows.iter_step_rows(session, job), on_progress)
+    )
 
 
 def _counted(rows: Iterator[dict[str, Any]], on_progress: Callable[[int], object] | None) -> Iterator[dict[str, Any]]:

@@ -17,8 +17,8 @@ from curator_flask.sheets.excel.writing import Heading, Value
 # Each "_W" leaves a letter's width, which keeps a figure off the text in the next column.
 COUNT, PERCENT, SECONDS = "#,##0_W", "0.0%_W", "#,##0.00_W"
 BOUND = "0.00%_W"  # At one decimal, Excel would round inwards where the pages round outwards.
-MOST_TAGS = 30
-MOST_PLACES = 8
+MAX_TAGS = 30
+MAX_PLACES = 8
 Cell = tuple[str, Value, str | None]
 
 
@@ -44,7 +44,7 @@ def _heading(column: Sequence[Cell]) -> Heading:
 def percent_format(shares: Iterable[float], places: int) -> str:
     """Return a number format with enough decimal places that only all shows as 100%, and only none as 0%."""
     nearest = min((min(share, 1 - share) for share in shares if 0 < share < 1), default=1)
-    while 100 * nearest < 0.51 * 10**-places and places < MOST_PLACES:
+    while 100 * nearest < 0.51 * 10**-places and places < MAX_PLACES:
         places += 1
     return f"0.{'0' * places}%_W"
 
@@ -85,15 +85,15 @@ def _scorecard(result: JobResult, model: ModelResult) -> Iterator[Cell]:
     if (fix := result.fix_cost_nano) is not None:
         yield _("With fixes (US$)"), card.cost_per_success(fix), _dollars(each.cost_per_success(fix) for each in cards)
     if result.monthly_volume:
-        costs = (forecasts.of(result, each).cost_usd for each in result.models)
-        yield _("Cost a month (US$)"), forecasts.of(result, model).cost_usd, _dollars(costs)
+        costs = (forecasts.forecast_month(result, each).cost_usd for each in result.models)
+        yield _("Cost a month (US$)"), forecasts.forecast_month(result, model).cost_usd, _dollars(costs)
     yield _("Latency p50 (s)"), card.p50_s, SECONDS
     yield _("Latency p95 (s)"), card.p95_s, SECONDS
     yield _("Error rate"), card.error_rate.value, PERCENT
     if result.evidence.has_gates:
         yield _("Hard-gate violations"), card.gates.total() or card.violations, COUNT
     for step, name in sorted({gate for each in cards for gate in each.gates}):
-        title = _("Gate: %(name)s (%(step)s)", name=gate_names.shown(name), step=result.step_names[step - 1])
+        title = _("Gate: %(name)s (%(step)s)", name=gate_names.display_name(name), step=result.step_names[step - 1])
         yield title, card.gates[step, name] if card.answered else None, COUNT
 
 
@@ -109,7 +109,7 @@ def _rule(result: JobResult, model: ModelResult) -> Iterator[Cell]:
 
 
 def _slices(result: JobResult, model: ModelResult) -> Iterator[Cell]:
-    tags = islice(result.evidence.slices.by_tag.items(), MOST_TAGS)
+    tags = islice(result.evidence.slices.by_tag.items(), MAX_TAGS)
     shares = [*model.by_step.items(), *((_("tag %(name)s", name=tag), each.by_lane[model.id]) for tag, each in tags)]
     for name, share in shares:
         yield _("Accuracy: %(slice)s", slice=name), _accuracy(result, share), PERCENT

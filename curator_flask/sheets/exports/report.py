@@ -48,8 +48,8 @@ def _summary(result: JobResult) -> Iterator[tuple[str, Value, str | None]]:
             summaries.model_name(result.recommended) if result.recommended else figures.DASH,
             None,
         )
-    yield _("Verdict"), verdict.of(result).text, None
-    yield from ((answer.question, answer.text, None) for answer in five_answers.of(result))
+    yield _("Verdict"), verdict.write_verdict(result).text, None
+    yield from ((answer.question, answer.text, None) for answer in five_answers.write_answers(result))
     yield from ((label, text, None) for label, text in _decision(result))
     if result.has_uneven_work:
         yield _("Same work"), missing_step_text.same_work(result), None
@@ -67,20 +67,20 @@ def _summary(result: JobResult) -> Iterator[tuple[str, Value, str | None]]:
         yield _("Of the models with a known cost"), to_usd(sum(filter(None, costs))), DOLLARS
     if result.judge_cost_usd != 0:
         yield _("Judges' estimated cost (US$)"), result.judge_cost_usd or _("unknown"), DOLLARS
-    for notice in job_notices.of_result(result):
+    for notice in job_notices.list_notices(result):
         yield _("Note"), f"{notice.model}: {notice.text}" if notice.model else notice.text, None
     yield from ((label, text, None) for label, text in _comparisons(result))
 
 
 def _decision(result: JobResult) -> Iterator[tuple[str, str]]:
     if result.evidence.rule:
-        yield _("Decision rule"), rule_text.whole(result.evidence.rule, result.repeats)
-    for lane_id, why in verdict.misses(result).items():
+        yield _("Decision rule"), rule_text.describe_rule(result.evidence.rule, result.repeats)
+    for lane_id, why in verdict.explain_others(result).items():
         yield _("Why not %(name)s?", name=result.model(lane_id).name), why
     for number, item in enumerate(rollout.checklist(result), 1):
         yield _("Rollout, %(number)s", number=number), item
     for upset in result.evidence.slices.notable_upsets:
-        yield _("Where the leader loses"), lead_text.upset(result, upset)
+        yield _("Where the leader loses"), lead_text.describe_slice_loss(result, upset)
 
 
 def _comparisons(result: JobResult) -> Iterator[tuple[str, str]]:
@@ -138,7 +138,7 @@ def _details(rows: Iterable[dict[str, Any]], result: JobResult) -> Iterator[list
             "\n".join(f"{call['name']}({call['arguments']})" for call in row["tool_calls"]) or None,
             *(verdicts[row[key]] for key in ("automatic_grade", "manual_grade", "final_verdict")),
             row["reason"],
-            ", ".join(map(gate_names.shown, row["broken_gates"])) or None,
+            ", ".join(map(gate_names.display_name, row["broken_gates"])) or None,
             row["failure_label"] and preferences.label_name(row["failure_label"]),
             row["mark_reason"],
             row["marked_by"] or (_("Finish review") if row["closed_as"] else None),

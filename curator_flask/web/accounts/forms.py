@@ -7,7 +7,7 @@ from wtforms.validators import EqualTo
 from wtforms.widgets import EmailInput
 
 from curator_flask.accounts.passwords import MIN_LENGTH
-from curator_flask.i18n.translate import NAMES
+from curator_flask.i18n.translate import LANGUAGE_NAMES
 from curator_flask.i18n.translate import lazy_gettext as _l
 from curator_flask.web.forms.base import Form, Line
 from curator_flask.web.locale import time_zones
@@ -52,5 +52,5 @@ class ReaderForm(Form):
         super().__init__(**options)
         unset = SelectChoice("", _l("As my browser"))
         places = sorted(zone for zone in time_zones() if zone == "UTC" or ("/" in zone and not zone.startswith("Etc/")))
-        self.language.choices = [unset, *(SelectChoice(*each) for each in NAMES.items())]
+        self.language.choices = [unset, *(SelectChoice(*each) for each in LANGUAGE_NAMES.items())]
         self.time_zone.choices = [unset, *(SelectChoice(zone, zone.replace("_", " ")) for zone in places)]

@@ -37,7 +37,7 @@ def first_admin(token: str) -> ResponseReturnValue:
 @blueprint.route("/password/<token>", methods=["GET", "POST"])
 @allow(PUBLIC)
 def set_password(token: str) -> ResponseReturnValue:
-    holder = users.holder_of_link(reading(), token)
+    holder = users.find_by_link(reading(), token)
     if holder is None:
         return _dead_link()
     form = PasswordForm()
@@ -45,7 +45,7 @@ def set_password(token: str) -> ResponseReturnValue:
         with form.showing_refusals():
             password_hash = passwords.hash_new(form.password.data or "")
             with writing() as session:
-                if not (user := users.holder_of_link(session, token)):
+                if not (user := users.find_by_link(session, token)):
                     return _dead_link()
                 users.set_password(session, user, password_hash)
                 access.log_in(session, user)

@@ -10,7 +10,7 @@ from werkzeug import Response
 from curator_flask.batches import case_counts, case_editing, case_search, holdout, revisions
 from curator_flask.batches.case_search import Search
 from curator_flask.batches.cases import CaseContent, split_tags
-from curator_flask.batches.revisions import Revision, Stored
+from curator_flask.batches.revisions import Revision, StoredCase
 from curator_flask.db.tables import Batch, Case, Role
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _, ngettext
@@ -37,9 +37,9 @@ class _Editor:
         self.definition = definition = versions.definition_for(session, batch)
         self.was = was = old.stored.content(definition) if old else CaseContent("", {}, {})
         self.inputs = {f"input-{fold(variable.key).encode().hex()}": variable.name for variable in definition.inputs}
-        extras = {f"input-{fold(name).encode().hex()}": name for name in case_counts.of(batch).extras}
+        extras = {f"input-{fold(name).encode().hex()}": name for name in case_counts.load(batch).extras}
         self.extras = {f"{key}-extra" if key in self.inputs else key: name for key, name in extras.items()}
-        self.references = {f"reference-{key}": address for address, key in definition.step_keys.items()}
+        self.references = {f"reference-{key}": address for address, key in definition.step_keys_by_name.items()}
         self._old = {key: was.inputs.get(name, "") for key, name in (self.inputs | self.extras).items()}
         self._old |= {key: was.references.get(address, "") for key, address in self.references.items()}
         self._old |= {"label": was.label, "tags": ", ".join(was.tags)}
@@ -75,8 +75,8 @@ def add(batch_id: int) -> ResponseReturnValue:
             with writing() as session:
                 batch = found(session, Batch, batch_id)
                 case = _Editor(session, batch, None).typed()
-                last = next(revisions.present(session, case_search.ids(session, batch)[-1:]), None)
-                is_the_last = last and last.stored.inputs_digest == Stored.of(case, editor.definition).inputs_digest
+                last = next(revisions.load_latest(session, case_search.case_ids_in_order(session, batch)[-1:]), None)
+                is_the_last = last and last.stored.inputs_digest == StoredCase.of(case, editor.definition).inputs_digest
                 if is_the_last and form.based_on.data != str(batch.version):
                     flash(_("That case has been added already."))
                 else:
@@ -97,7 +97,7 @@ def edit(batch_id: int, case_id: int) -> ResponseReturnValue:
             with writing() as session:
                 batch, old = found(session, Batch, batch_id), _present(session, batch_id, case_id)
                 now = _Editor(session, batch, old)
-                new = Stored.of(now.typed(), now.definition, old.stored)
+                new = StoredCase.of(now.typed(), now.definition, old.stored)
                 if form.based_on.data != str(old.number) and new.digest != old.stored.digest:
                     form.based_on.data = str(old.number)
                     raise InputError(
@@ -144,7 +144,7 @@ def remove(batch_id: int) -> ResponseReturnValue:
             count = case_editing.remove(session, found(session, Batch, batch_id), case_ids)
         flash(ngettext("Removed %(num)s case.", "Removed %(num)s cases.", count))
         return _back(batch_id)
-    labels = [revision.stored.label for revision in revisions.present(reading(), case_ids[:10])]
+    labels = [revision.stored.label for revision in revisions.load_latest(reading(), case_ids[:10])]
     return render_template(
         "batches/remove_cases.html", batch=found(reading(), Batch, batch_id), ids=case_ids, labels=labels
     )
@@ -154,14 +154,14 @@ def _present(session: Session, batch_id: int, case_id: int) -> Revision:
     case = found(session, Case, case_id)
     if case.batch_id != batch_id or case.position is None:
         abort(404)
-    return next(revisions.present(session, [case_id]))
+    return next(revisions.load_latest(session, [case_id]))
 
 
 def _chosen(batch_id: int) -> list[int]:
     session = reading()
     batch = found(session, Batch, batch_id)
     if request.form.get("scope") == "all":
-        case_ids = case_search.matching(session, batch, versions.definition_for(session, batch), search_asked())
+        case_ids = case_search.find_matching(session, batch, versions.definition_for(session, batch), search_asked())
     else:
         words = " ".join(request.form.getlist("case")).split()
         case_ids = case_search.still_in(session, batch, [int(word[:12]) for word in words if word.isdecimal()])

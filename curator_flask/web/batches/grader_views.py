@@ -35,7 +35,7 @@ def edit(batch_id: int, key: str) -> ResponseReturnValue:
     session = reading()
     batch = found(session, Batch, batch_id)
     definition = versions.definition_for(session, batch)
-    addresses = {its_key: address for address, its_key in definition.step_keys.items()}
+    addresses = {its_key: address for address, its_key in definition.step_keys_by_name.items()}
     address, saved = addresses.get(key) or abort(404), batches.grader_of(batch, key)
     name, tried, kinds = argument("grader") or saved.name, None, registry.every()
     shown = {
@@ -50,7 +50,7 @@ def edit(batch_id: int, key: str) -> ResponseReturnValue:
         kind = registry.load(name)
     except GraderError as problem:
         return render_template("batches/grader.html", problem=translate_message(problem), **shown)
-    first = next(revisions.present(session, case_search.ids(session, batch, 1)), None)
+    first = next(revisions.load_latest(session, case_search.case_ids_in_order(session, batch, 1)), None)
     case = first.stored.content(definition) if first else None
     data = {
         "based_on": digest(repr(saved)),
@@ -91,10 +91,10 @@ def show_audit(batch_id: int) -> str:
     batch = found(session, Batch, batch_id)
     version = versions.version_for(session, batch)
     definition, after, report, problem = versions.definition_of(version), number("after"), None, None
-    case_ids = case_search.ids(session, batch, offset=after)
-    cases = (each.stored.content(definition) for each in revisions.present(session, case_ids))
+    case_ids = case_search.case_ids_in_order(session, batch, offset=after)
+    cases = (each.stored.content(definition) for each in revisions.load_latest(session, case_ids))
     try:
-        report = audit.of_cases(definition, _choices(batch, definition), cases, AUDIT_S, PROBLEMS_PER_PAGE)
+        report = audit.audit_cases(definition, _choices(batch, definition), cases, AUDIT_S, PROBLEMS_PER_PAGE)
     except InputError as refusal:
         problem = str(refusal)
     return render_template(
@@ -126,9 +126,9 @@ def _save(batch_id: int, key: str, choice: GraderChoice, form: GraderForm) -> No
 
 def _try(
     choice: GraderChoice, context: StepContext, form: GraderForm, case: CaseContent | None, address: str
-) -> grader_tryout.Tried:
+) -> grader_tryout.TriedGrade:
     frozen = judges.freeze(reading(), choice)["judge"]
-    judge = frozen and judges.target(reading(), frozen)
+    judge = frozen and judges.call_target(reading(), frozen)
     stop_reading()
     reference = keep_value(form.reference.data or "", case.references.get(address) if case else None)
     inputs = case.inputs if case else {}

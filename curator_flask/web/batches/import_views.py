@@ -10,7 +10,7 @@ from curator_flask.batches import drafts
 from curator_flask.db.tables import Batch, Role, Upload
 from curator_flask.interpreters import versions
 from curator_flask.providers.text import storable
-from curator_flask.sheets.importing import Report
+from curator_flask.sheets.importing import ImportReport
 from curator_flask.web.access import allow
 from curator_flask.web.batches import uploading
 from curator_flask.web.batches.forms import UploadForm
@@ -74,5 +74,5 @@ def report(upload_id: int) -> ResponseReturnValue:
     if done.report is None:
         return redirect(url_for(".mapping", upload_id=upload_id))
     return render_template(
-        "batches/report.html", upload=done, report=Report(**done.report), batch=drafts.batch_of(reading(), done)
+        "batches/report.html", upload=done, report=ImportReport(**done.report), batch=drafts.batch_of(reading(), done)
     )

@@ -15,10 +15,10 @@ from curator_flask.providers.text import one_line
 from curator_flask.sheets import cells
 from curator_flask.sheets.column_mapping import suggestions
 from curator_flask.sheets.column_mapping.columns import Headers
-from curator_flask.sheets.column_mapping.mapping import Mapping, column_names
-from curator_flask.sheets.importing import Mode
+from curator_flask.sheets.column_mapping.mapping import ColumnMapping, column_names
+from curator_flask.sheets.importing import ImportMode
 from curator_flask.sheets.locales import REGIONS
-from curator_flask.sheets.tables import ENCODINGS, SEPARATORS, Options, Table
+from curator_flask.sheets.tables import ENCODINGS, SEPARATORS, ReadOptions, Table
 from curator_flask.web.forms.base import Form, form_with
 from curator_flask.web.forms.number_fields import Number
 
@@ -53,9 +53,9 @@ class ReadingForm(Form):
     def require_a_sheet(self, sheets: Collection[str]) -> None:
         self.sheet.choices = [SelectChoice("", _("Choose a sheet")), *(SelectChoice(name, name) for name in sheets)]
 
-    def options(self) -> Options:
+    def options(self) -> ReadOptions:
         row = int(self.header_row.data) if self.header_row.data else None
-        return Options(
+        return ReadOptions(
             self.sheet.data or None, row, self.separator.data or None, self.encoding.data or None, self.locale.data
         )
 
@@ -66,9 +66,9 @@ class MappingForm(Form):
     mode = RadioField(
         _l("The batch's present cases"),
         choices=[
-            SelectChoice(Mode.APPEND.value, _l("Append")),
-            SelectChoice(Mode.UPDATE.value, _l("Update by label")),
-            SelectChoice(Mode.REPLACE.value, _l("Replace")),
+            SelectChoice(ImportMode.APPEND.value, _l("Append")),
+            SelectChoice(ImportMode.UPDATE.value, _l("Update by label")),
+            SelectChoice(ImportMode.REPLACE.value, _l("Replace")),
         ],
     )
 
@@ -80,14 +80,18 @@ class MappingScreen:
         self, table: Table, headers: Headers, batch: Batch | None, basis: str, choices: dict[str, str]
     ) -> None:
         self._table, self._headers, self.names = table, headers, column_names(table)
-        tally, sent = (case_counts.of(batch), batch.sent_extras) if batch else (completeness.Tally(), [])
+        tally, sent = (case_counts.load(batch), batch.sent_extras) if batch else (completeness.CaseCounts(), [])
         self._spellings = {fold(name): name for name in tally.extras}
         definition = headers.definition
         suggested, self._guesses = suggestions.suggest(table, headers, self._spellings)
         # Only a file with no column that could be a document. Next month's may well use the same labels.
-        mode = Mode.UPDATE if tally.cases and suggested.label is not None and not suggested.inputs else Mode.APPEND
+        mode = (
+            ImportMode.UPDATE
+            if tally.cases and suggested.label is not None and not suggested.inputs
+            else ImportMode.APPEND
+        )
         self.inputs = {f"input-{index}": name for index, name in enumerate(definition.input_names)}
-        self.references = {f"reference-{index}": address for index, address in enumerate(definition.addresses)}
+        self.references = {f"reference-{index}": address for index, address in enumerate(definition.step_names)}
         columns = [
             SelectChoice(
                 str(index), f"{cells.column_letters(index)}: {one_line(name, 60)}" if table.header.number else name
@@ -125,7 +129,7 @@ class MappingScreen:
             if index not in taken and (name or any(table.cell(row, index).strip() for row in table.rows))
         ]
 
-    def mapping(self) -> Mapping:
+    def mapping(self) -> ColumnMapping:
         mapping, uses = self._blocks(), {index: self.form[f"use-{index}"].data for index in self.others()}
         kept = [index for index, use in uses.items() if use == EXTRA]
         mapping.tags = [index for index, use in uses.items() if use == TAG]
@@ -143,7 +147,7 @@ class MappingScreen:
     def sample(self, index: int) -> str:
         return one_line(next(filter(str.strip, (self._table.cell(row, index) for row in self._table.rows)), ""), 60)
 
-    def _blocks(self) -> Mapping:
+    def _blocks(self) -> ColumnMapping:
         def chosen(block: dict[str, str]) -> dict[str, int]:
             return {
                 name: int(self.form[key].data)
@@ -151,4 +155,4 @@ class MappingScreen:
                 if self.form[key].data and not self.form[key].errors
             }
 
-        return Mapping(chosen({"label": ""}).get(""), chosen(self.inputs), chosen(self.references))
+        return ColumnMapping(chosen({"label": ""}).get(""), chosen(self.inputs), chosen(self.references))

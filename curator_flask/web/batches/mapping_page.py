@@ -7,7 +7,7 @@ from flask import render_template, request
 
 from curator_flask.batches import case_counts, drafts
 from curator_flask.batches.case_editing import Update
-from curator_flask.batches.cases import labelled
+from curator_flask.batches.cases import with_labels
 from curator_flask.db.tables import Batch, Draft, Upload
 from curator_flask.errors import FieldError, InputError
 from curator_flask.i18n.translate import _
@@ -16,10 +16,10 @@ from curator_flask.names import fold
 from curator_flask.sheets import importing, validation
 from curator_flask.sheets.column_mapping import mapping as mappings
 from curator_flask.sheets.column_mapping.columns import Headers
-from curator_flask.sheets.column_mapping.mapping import Found, Mapping
-from curator_flask.sheets.importing import Mode
+from curator_flask.sheets.column_mapping.mapping import ColumnMapping, ParsedCases
+from curator_flask.sheets.importing import ImportMode
 from curator_flask.sheets.reading import CaseFile
-from curator_flask.sheets.tables import Options, SeveralSheetsError
+from curator_flask.sheets.tables import ReadOptions, SeveralSheetsError
 from curator_flask.web.batches.mapping_form import MappingScreen, ReadingForm
 from curator_flask.web.database import found, reading, stop_reading, writing
 
@@ -31,18 +31,18 @@ class MappingPage:
         self.upload, self.batch = pending, drafts.batch_of(reading(), pending)
         self.version = drafts.version_for(reading(), pending)
         self.definition = versions.definition_of(self.version)
-        self.free = drafts.free_steps(reading(), pending, self.definition)
+        self.free = drafts.steps_needing_no_reference(reading(), pending, self.definition)
         stop_reading()
         self.file = CaseFile(drafts.path_of(pending), pending.name)
         headers = Headers(self.definition, sent=self.batch.sent_extras if self.batch else ())
         self.reading = ReadingForm(pending, formdata=None)
         self.screen: MappingScreen | None = None
-        self.found: Found | None = None
+        self.found: ParsedCases | None = None
         self.table, self.unmapped = None, list[str]()
         self.sheet_question: str | None = None
         with self.reading.showing_refusals():
             try:
-                self.table = self.file.table(headers, Options(**pending.options))
+                self.table = self.file.table(headers, ReadOptions(**pending.options))
             except SeveralSheetsError as question:
                 self.sheet_question = str(question)
             except FileNotFoundError:
@@ -64,12 +64,12 @@ class MappingPage:
         with screen.form.showing_refusals():
             if request.form.get("basis") != screen.form.basis.data:
                 raise InputError(_("The interpreter or the reading has changed. Check the columns again."))
-            mode = Mode(screen.form.mode.data)
+            mode = ImportMode(screen.form.mode.data)
             unmapped = chosen.unmapped_required(self.definition)
             lacks_inputs = unmapped or not chosen.inputs
             if (
                 lacks_inputs
-                and mode == Mode.UPDATE
+                and mode == ImportMode.UPDATE
                 and self.batch
                 and not self._update(self.batch, self.found, chosen).new
             ):
@@ -87,23 +87,23 @@ class MappingPage:
                     batch = drafts.batch_of(session, pending) or drafts.finish(
                         session, session.get_one(Draft, pending.draft_id)
                     )
-                    if mode == Mode.REPLACE and request.form.get("batch_version") != str(batch.version):
+                    if mode == ImportMode.REPLACE and request.form.get("batch_version") != str(batch.version):
                         raise InputError(_("The batch has changed since you opened this page. Check what you replace."))
                     pending.report = asdict(importing.store(session, batch, self.found, chosen, mode, screen.sent()))
             drafts.path_of(self.upload).unlink(missing_ok=True)
             return True
         return False
 
-    def _update(self, batch: Batch, file: Found, chosen: Mapping) -> Update:
+    def _update(self, batch: Batch, file: ParsedCases, chosen: ColumnMapping) -> Update:
         return importing.plan_update(reading(), batch, file, chosen)
 
     def render(self) -> str:
-        present = case_counts.of(self.batch).cases if self.batch else 0
+        present = case_counts.load(self.batch).cases if self.batch else 0
         shown, warnings, chosen = [], [], self.screen.mapping() if self.screen else None
         if self.screen and self.found:
-            earlier = [""] * (0 if self.screen.form.mode.data == Mode.REPLACE else present)
-            cases = labelled(self.found.cases, earlier)
-            if self.batch and chosen and self.screen.form.mode.data == Mode.UPDATE:
+            earlier = [""] * (0 if self.screen.form.mode.data == ImportMode.REPLACE else present)
+            cases = with_labels(self.found.cases, earlier)
+            if self.batch and chosen and self.screen.form.mode.data == ImportMode.UPDATE:
                 try:
                     plan = self._update(self.batch, self.found, chosen)
                     cases, warnings = plan.cases, list(importing.overwritten(plan))

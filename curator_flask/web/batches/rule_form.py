@@ -11,7 +11,7 @@ from curator_flask.errors import FieldError
 from curator_flask.i18n.translate import _
 from curator_flask.names import fold
 from curator_flask.reports import rule_text
-from curator_flask.scoring.rule import MOST, Condition, Key
+from curator_flask.scoring.rule import MOST, Condition, RuleMetric
 from curator_flask.web.forms.base import Form, Line, form_with
 from curator_flask.web.forms.number_fields import Number, Percent
 
@@ -25,10 +25,10 @@ class Rule:
     """Block 0 is for all the cases. Each other one is for a tag, and the last is blank, for one more."""
 
     def __init__(self, batch: Batch, posted_blocks: int = 0) -> None:
-        conditions = decision_rule.of(batch)
+        conditions = decision_rule.load(batch)
         tags = list(dict.fromkeys([None, *(each.tag for each in conditions)]))
         self.blocks = range(min(posted_blocks, decision_rule.MAX_TAGS + 2) or len(tags) + 1)
-        fields: dict[str, Any] = {f"{block}-{key}": _field(key) for block in self.blocks for key in Key}
+        fields: dict[str, Any] = {f"{block}-{key}": _field(key) for block in self.blocks for key in RuleMetric}
         fields |= {f"{block}-tag": Line(_("Tag")) for block in self.blocks[1:]}
         data: dict[str, Any] = {f"{block}-tag": tag for block, tag in enumerate(tags)}
         for each in conditions:
@@ -39,7 +39,7 @@ class Rule:
         conditions: list[Condition] = []
         for block in self.blocks:
             tag = self.form[f"{block}-tag"].text if block else None
-            limits = {key: typed for key in Key if (typed := self.form[f"{block}-{key}"].data) is not None}
+            limits = {key: typed for key in RuleMetric if (typed := self.form[f"{block}-{key}"].data) is not None}
             if limits and tag == "":
                 raise FieldError(f"{block}-tag", _("Name the tag that these conditions are for, or clear them."))
             if limits and tag and any(fold(tag) == fold(each.tag or "") for each in conditions):
@@ -49,20 +49,20 @@ class Rule:
                     message = _("This would be %(typed)s%%. Type a percentage, such as 90.", typed=typed)
                     raise FieldError(f"{block}-{key}", message)
                 number = typed / 100 if key.is_rate else typed
-                conditions.append(Condition(key, int(number) if key == Key.GATES else float(number), tag))
+                conditions.append(Condition(key, int(number) if key == RuleMetric.GATES else float(number), tag))
         return conditions
 
 
-def _field(key: Key) -> Any:
+def _field(key: RuleMetric) -> Any:
     hints = {
-        Key.ACCURACY: _("At least this %% of graded steps right."),
-        Key.PERFECT_RATE: _("At least this %% of trials with every step right."),
-        Key.PASS_ALL: _("At least this %% of cases right in every repeat."),
-        Key.LATENCY: _("At most this many seconds, for 19 trials in 20."),
-        Key.COST: _("At most this many US$ for each trial that passes."),
-        Key.ERROR_RATE: _("At most this %% of steps left ungraded."),
-        Key.GATES: _("At most this many. Left blank, a rule allows none."),
+        RuleMetric.ACCURACY: _("At least this %% of graded steps right."),
+        RuleMetric.PERFECT_RATE: _("At least this %% of trials with every step right."),
+        RuleMetric.PASS_ALL: _("At least this %% of cases right in every repeat."),
+        RuleMetric.LATENCY: _("At most this many seconds, for 19 trials in 20."),
+        RuleMetric.COST: _("At most this many US$ for each trial that passes."),
+        RuleMetric.ERROR_RATE: _("At most this %% of steps left ungraded."),
+        RuleMetric.GATES: _("At most this many. Left blank, a rule allows none."),
     }
     if key.is_rate:
         return Percent(rule_text.figure(key), description=hints[key])
-    return Number(rule_text.figure(key), least=0, most=MOST, whole=key == Key.GATES, description=hints[key])
+    return Number(rule_text.figure(key), least=0, most=MOST, whole=key == RuleMetric.GATES, description=hints[key])

@@ -31,10 +31,10 @@ def rule(batch_id: int) -> ResponseReturnValue:
             with writing() as session:
                 batch, written = found(session, Batch, batch_id), page.written()
                 decision_rule.check_tags(session, batch, written)
-                if form.based_on.data != str(batch.version) and decision_rule.stored(written) != batch.rule:
+                if form.based_on.data != str(batch.version) and decision_rule.to_json(written) != batch.rule:
                     form.based_on.data = str(batch.version)
                     raise InputError(_("The batch was changed while you were editing. Save again to apply your rule."))
-                batches.configure(session, batch, rule=decision_rule.stored(written))
+                batches.configure(session, batch, rule=decision_rule.to_json(written))
             flash(_("Saved. Jobs that have already started keep their own rule."))
             return redirect(url_for(".rule", batch_id=batch_id))
     return _render("batches/rule.html", batch_id, form=form, blocks=page.blocks)
@@ -58,9 +58,9 @@ def hold_out(batch_id: int) -> ResponseReturnValue:
 @blueprint.get("/results")
 @allow(Role.MEMBER)
 def history(batch_id: int) -> str:
-    jobs = trends.jobs_of(reading(), found(reading(), Batch, batch_id).id)
+    jobs = trends.list_jobs(reading(), found(reading(), Batch, batch_id).id)
     paging = Paging.of(len(jobs), JOBS_PER_PAGE)
-    shown = [job_result.of_job(reading(), job) for job in paging.part(jobs)]
+    shown = [job_result.load_result(reading(), job) for job in paging.part(jobs)]
     return _render("batches/history.html", batch_id, results=shown, paging=paging, chart=trends.chart(shown))
 
 

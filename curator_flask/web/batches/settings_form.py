@@ -22,7 +22,7 @@ class SettingsForm(NameFields, GradingForm, InstructionsForm):
 class Settings:
     def __init__(self, batch: Batch, version: Version) -> None:
         self._batch = batch
-        self.extras = {f"send-{name.encode().hex()}": name for name in case_counts.of(batch).extras}
+        self.extras = {f"send-{name.encode().hex()}": name for name in case_counts.load(batch).extras}
         sent = set(map(fold, batch.sent_extras))
         fields: dict[str, Any] = {key: BooleanField(name) for key, name in self.extras.items()}
         data: dict[str, Any] = {key: fold(name) in sent for key, name in self.extras.items()}

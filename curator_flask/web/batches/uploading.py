@@ -10,7 +10,7 @@ from curator_flask.db.tables import Batch, Draft, Upload
 from curator_flask.errors import FieldError, InputError
 from curator_flask.providers.text import one_line
 from curator_flask.sheets.reading import CaseFile
-from curator_flask.sheets.tables import Options
+from curator_flask.sheets.tables import ReadOptions
 from curator_flask.web import locale
 from curator_flask.web.batches.forms import UploadForm
 from curator_flask.web.database import found, writing
@@ -19,7 +19,7 @@ from curator_flask.web.database import found, writing
 def accept(form: UploadForm, table: type[Batch | Draft], row_id: int) -> Response:
     """Keeps the file, and goes on to its mapping."""
     name, path = one_line(form.file.data.filename[-200:]), drafts.store_file(form.file.data.stream)
-    options = asdict(Options(locale=locale.region()))
+    options = asdict(ReadOptions(locale=locale.region()))
     try:
         CaseFile(path, name).check()
     except InputError as problem:

@@ -32,9 +32,9 @@ for part in (wizard_views, import_views, case_views, rule_views, grader_views):
 @blueprint.context_processor
 def shared() -> dict[str, object]:
     return {
-        "tally_of": case_counts.of,
+        "tally_of": case_counts.load,
         "grader_of": batches.grader_of,
-        "advice": batch_warnings,
+        "batch_warnings": batch_warnings,
         "endings": list(file_types.ENDINGS),
         "limits": settings(),
     }
@@ -57,13 +57,13 @@ def show(batch_id: int) -> str:
     version = versions.version_for(session, batch)
     definition = versions.definition_of(version)
     if search:
-        matching = case_search.matching(session, batch, definition, search)
+        matching = case_search.find_matching(session, batch, definition, search)
         paging = Paging.of(len(matching), PER_PAGE)
         case_ids = paging.part(matching)
     else:
-        paging = Paging.of(case_counts.of(batch).cases, PER_PAGE)
-        case_ids = case_search.ids(session, batch, paging.size, paging.offset)
-    cases = {each.case_id: each.stored.content(definition) for each in revisions.present(session, case_ids)}
+        paging = Paging.of(case_counts.load(batch).cases, PER_PAGE)
+        case_ids = case_search.case_ids_in_order(session, batch, paging.size, paging.offset)
+    cases = {each.case_id: each.stored.content(definition) for each in revisions.load_latest(session, case_ids)}
     return render_template(
         "batches/show.html",
         batch=batch,
@@ -114,11 +114,11 @@ def configure(batch_id: int) -> ResponseReturnValue:
 def export(batch_id: int, ending: str) -> Response:
     batch = found(reading(), Batch, batch_id)
     definition = versions.definition_for(reading(), batch)
-    cases = case_search.contents(reading(), batch, definition)
+    cases = case_search.iter_cases(reading(), batch, definition)
     if ending == "jsonl":
         return downloads.built(partial(case_files.write_json_lines, cases=cases), batch.name, ".jsonl")
     write = partial(
-        case_files.write_workbook, definition=definition, extras=list(case_counts.of(batch).extras), cases=cases
+        case_files.write_workbook, definition=definition, extras=list(case_counts.load(batch).extras), cases=cases
     )
     return downloads.built(write, batch.name, ".xlsx")
 

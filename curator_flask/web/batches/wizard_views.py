@@ -25,7 +25,7 @@ def name(draft_id: int | None = None) -> ResponseReturnValue:
     draft = _open(reading(), draft_id) if draft_id else None
     data = {"name": draft.name, "interpreter": str(draft.interpreter_id)} if draft else request.args.to_dict()
     form = NameForm(data=data)
-    form.interpreter.choices = [SelectChoice(str(each.id), each.name) for each in versions.all_of_them(reading())]
+    form.interpreter.choices = [SelectChoice(str(each.id), each.name) for each in versions.list_interpreters(reading())]
     if form.validate_on_submit():
         with form.showing_refusals():
             with writing() as session:

@@ -31,8 +31,8 @@ def page(interpreter_id: int | None) -> ResponseReturnValue:
     latest = _latest(session, interpreter_id)
     form = InterpreterForm(formdata=rearranged(request.form, action)) if request.method == "POST" else _filled(latest)
     form.offer_models(model_choices.names_by_id(session))
-    its_batches = batches.of_interpreter(session, interpreter_id) if interpreter_id else []
-    extras = [name for batch in its_batches for name in case_counts.of(batch).extras]
+    its_batches = batches.list_batches(session, interpreter_id) if interpreter_id else []
+    extras = [name for batch in its_batches for name in case_counts.load(batch).extras]
 
     preview = None
     if action in ("save", "try", "preview") and form.validate_on_submit():
@@ -57,7 +57,7 @@ def _latest(session: Session, interpreter_id: int | None) -> Version | None:
 
 
 def _opened_as(session: Session, interpreter_id: int | None, form: InterpreterForm) -> Definition:
-    history = versions.versions_of(session, interpreter_id) if interpreter_id else []
+    history = versions.list_versions(session, interpreter_id) if interpreter_id else []
     opened = [version for version in history if str(version.number) == form.opened.data]
     return versions.definition_of(opened[0]) if opened else Definition((), ())
 
@@ -92,7 +92,7 @@ def _save(form: InterpreterForm, interpreter_id: int | None, definition: Definit
 
 def _made_by_this_form(session: Session, name: str, definition: Definition) -> int | None:
     """Step keys are random, so the same ones under the same name mean that the form was submitted twice."""
-    same = versions.named(session, name)
+    same = versions.find_interpreter(session, name)
     keys = {step.key for step in versions.latest_version(session, same.id).steps} if same else set()
     return same.id if same and definition.steps[0].key in keys else None
 
@@ -101,11 +101,11 @@ def _preview(session: Session, interpreter_id: int | None, definition: Definitio
     inputs = {name: f"‹{name}›" for step in definition.steps for name in prompts.placeholders(step)}
     inputs |= {name: f"‹{name}›" for name in definition.input_names}
     label, sent = None, []
-    for batch in batches.of_interpreter(session, interpreter_id) if interpreter_id else []:
-        if first := next(revisions.present(session, case_search.ids(session, batch, 1)), None):
+    for batch in batches.list_batches(session, interpreter_id) if interpreter_id else []:
+        if first := next(revisions.load_latest(session, case_search.case_ids_in_order(session, batch, 1)), None):
             case = first.stored.content(definition)
             label, sent = case.label, batch.sent_extras
             inputs = {name: inputs[name] for name in definition.missing_inputs(case.inputs)} | case.inputs
             break
-    answers = [_("‹the answer of %(step)s›", step=address) for address in definition.addresses]
+    answers = [_("‹the answer of %(step)s›", step=address) for address in definition.step_names]
     return Preview(label, [prompts.build(definition, inputs, answers[:index], sent) for index in range(len(answers))])

@@ -13,7 +13,7 @@ from curator_flask.i18n.translate import _
 from curator_flask.i18n.translate import lazy_gettext as _l
 from curator_flask.interpreters import prompts
 from curator_flask.interpreters.definitions import Definition, Input, StepDefinition
-from curator_flask.interpreters.tools import MOST_TOOLS, MOST_TURNS, NO_ARGUMENTS, USUAL_RESULT, USUAL_TURNS
+from curator_flask.interpreters.tools import DEFAULT_MAX_TURNS, DEFAULT_RESULT, MAX_TOOLS, MAX_TURNS, NO_ARGUMENTS
 from curator_flask.interpreters.tools import check as check_tools
 from curator_flask.names import fold
 from curator_flask.providers.text import one_line
@@ -50,7 +50,7 @@ class ToolForm(wtforms.Form):
             "name": self.title.text,
             "description": self.purpose.data or None,
             "json_schema": schema,
-            "result": self.result.data or USUAL_RESULT,
+            "result": self.result.data or DEFAULT_RESULT,
         }
 
 
@@ -62,8 +62,8 @@ class StepForm(ParameterFields, wtforms.Form):
     system = Text(_l("System text"))
     placed_only = BooleanField(_l("Send only what the instruction places"))
     json_schema = JsonObject(_l("JSON schema of the answer"))
-    max_turns = Number(_l("Limit of turns"), least=1, most=MOST_TURNS, whole=True, default=USUAL_TURNS)
-    tools: Any = FieldList(FormField(ToolForm), max_entries=MOST_TOOLS + 1)
+    max_turns = Number(_l("Limit of turns"), least=1, most=MAX_TURNS, whole=True, default=DEFAULT_MAX_TURNS)
+    tools: Any = FieldList(FormField(ToolForm), max_entries=MAX_TOOLS + 1)
 
     def validate_tools(self, field: Any) -> None:
         """Each refusal goes to the field at fault."""
@@ -86,7 +86,7 @@ class StepForm(ParameterFields, wtforms.Form):
             model_id=int(self.model.data) if self.model.data else None,
             key=self.identity.data or "",
             tools=[row.form.tool() for row in self.tools],
-            max_turns=int(self.max_turns.data or USUAL_TURNS),
+            max_turns=int(self.max_turns.data or DEFAULT_MAX_TURNS),
         )
 
 
@@ -134,7 +134,7 @@ class InterpreterForm(Form):
         """Shows each fault of the whole at the field that can mend it."""
         seen = set()
         for row, name in zip(
-            (*self.inputs, *self.steps), (*definition.input_names, *definition.addresses), strict=True
+            (*self.inputs, *self.steps), (*definition.input_names, *definition.step_names), strict=True
         ):
             if fold(name) in seen:
                 row.title.errors.append(_("An input already has this name. Rename one of them."))
@@ -142,7 +142,7 @@ class InterpreterForm(Form):
                 row.title.errors.append(_("Write the name without braces. They are only for the instruction."))
             seen.add(fold(name))
         for index, row in enumerate(self.steps):
-            if problem := prompts.misplaced(definition, index, extras):
+            if problem := prompts.find_unknown_placeholder(definition, index, extras):
                 row.instruction.errors.append(problem)
         for rows in (self.inputs, self.steps):
             rows.errors = [row.errors for row in rows if row.errors]

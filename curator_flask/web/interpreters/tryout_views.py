@@ -39,7 +39,7 @@ def new(interpreter_id: int) -> ResponseReturnValue:
     asked_for_holdout = has_holdout_tag(case.tags)
     if asked_for_holdout:
         case = NO_CASE
-    known = set(map(fold, (*definition.input_names, *definition.addresses)))
+    known = set(map(fold, (*definition.input_names, *definition.step_names)))
     placed = [name for step in definition.steps for name in prompts.placeholders(step)]
     sent = batch.sent_extras if batch else []
     extras = {fold(name): name for name in (*placed, *sent) if fold(name) not in known}
@@ -59,7 +59,9 @@ def new(interpreter_id: int) -> ResponseReturnValue:
         inputs = {name: form[key].data for key, name in names.items()}
         grading: dict[str, Any] = {}
         if batch and all(text == values.get(fold(name), "") for name, text in inputs.items()):
-            graders = {address: vars(batches.grader_of(batch, key)) for address, key in definition.step_keys.items()}
+            graders = {
+                address: vars(batches.grader_of(batch, key)) for address, key in definition.step_keys_by_name.items()
+            }
             grading = {"references": case.references, "graders": graders}
         with form.showing_refusals():
             with writing() as session:
@@ -75,7 +77,7 @@ def new(interpreter_id: int) -> ResponseReturnValue:
         inputs=[form[key] for key in names],
         case=case,
         asked_for_holdout=asked_for_holdout,
-        recent=tryouts.latest(reading(), interpreter_id, RECENT),
+        recent=tryouts.list_latest(reading(), interpreter_id, RECENT),
     )
 
 
@@ -95,7 +97,7 @@ def show(task_id: int) -> str:
         task=task,
         tryout=tryout,
         version=version,
-        addresses=definition.addresses,
+        addresses=definition.step_names,
         steps=list(zip(tried, sent, strict=True)),
         unattended=not supervisors.is_attended(session.connection(), None),
     )
@@ -103,10 +105,10 @@ def show(task_id: int) -> str:
 
 def _starting_case(session: Session, version: Version) -> tuple[Batch | None, CaseContent]:
     """Return the case in the address, or else the first of the newest batch that is outside its holdout."""
-    its_batches = {batch.id: batch for batch in batches.of_interpreter(session, version.interpreter_id)}
+    its_batches = {batch.id: batch for batch in batches.list_batches(session, version.interpreter_id)}
     firsts = filter(None, (holdout.first_case_outside(session, batch) for batch in its_batches.values()))
     case_id = request.args.get("case", type=int) or next(firsts, None)
     if case_id is None:
         return None, NO_CASE
     batch = its_batches.get(found(session, Case, case_id).batch_id) or abort(404)
-    return batch, next(revisions.present(session, [case_id])).stored.content(versions.definition_of(version))
+    return batch, next(revisions.load_latest(session, [case_id])).stored.content(versions.definition_of(version))

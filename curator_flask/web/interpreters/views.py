@@ -29,10 +29,10 @@ blueprint.register_blueprint(tryout_views.blueprint)
 @allow(Role.MEMBER)
 def index() -> str:
     session = reading()
-    every = interpreters.all_of_them(session)
+    every = interpreters.list_interpreters(session)
     paging = Paging.of(len(every), PER_PAGE)
     rows = [
-        (interpreters.latest_version(session, each.id), len(batches.of_interpreter(session, each.id)))
+        (interpreters.latest_version(session, each.id), len(batches.list_batches(session, each.id)))
         for each in paging.part(every)
     ]
     return render_template("interpreters/index.html", rows=rows, paging=paging)
@@ -54,11 +54,13 @@ def edit(interpreter_id: int) -> ResponseReturnValue:
 @allow(Role.MEMBER)
 def versions(interpreter_id: int) -> str:
     session = reading()
-    history = interpreters.versions_of(session, found(session, Interpreter, interpreter_id).id)
+    history = interpreters.list_versions(session, found(session, Interpreter, interpreter_id).id)
     shown = _numbered(session, interpreter_id, request.args.get("number", history[0].number, type=int))
     against = request.args.get("against", shown.number - 1, type=int)
     old = interpreters.definition_of(_numbered(session, interpreter_id, against)) if against else Definition((), ())
-    changes = list(version_diff.between(old, interpreters.definition_of(shown), model_choices.names_by_id(session)))
+    changes = list(
+        version_diff.find_changes(old, interpreters.definition_of(shown), model_choices.names_by_id(session))
+    )
     return render_template("interpreters/versions.html", history=history, shown=shown, against=against, changes=changes)
 
 

@@ -8,7 +8,7 @@ from werkzeug import Response
 
 from curator_flask.db.tables import Job
 from curator_flask.i18n.translate import _
-from curator_flask.jobs.planning.job_preview import Proposal
+from curator_flask.jobs.planning.job_preview import JobPreview
 from curator_flask.providers.text import one_line
 from curator_flask.web.database import reading
 
@@ -25,12 +25,12 @@ def to_started_job(token: str) -> Response | None:
     return redirect(url_for("jobs.live.show", job_id=started))
 
 
-def page(proposal: Proposal, change: str, token: str = "") -> str:
+def page(proposal: JobPreview, change: str, token: str = "") -> str:
     change = f"{change}?{request.query_string.decode(errors='replace')}"
     return render_template(
         "jobs/check.html", proposal=proposal, change=change, token=token, has_changed=request.method == "POST"
     )
 
 
-def is_confirmed(proposal: Proposal) -> bool:
+def is_confirmed(proposal: JobPreview) -> bool:
     return request.method == "POST" and request.form.get("digest") == proposal.digest

@@ -10,22 +10,22 @@ from curator_flask.config import settings
 from curator_flask.i18n.translate import _
 from curator_flask.i18n.translate import lazy_gettext as _l
 from curator_flask.jobs.planning.case_selection import Selection
-from curator_flask.jobs.planning.model_choices import Choice
+from curator_flask.jobs.planning.model_choices import ModelChoice
 from curator_flask.providers.prices import to_nano
 from curator_flask.web.forms.base import Form
 from curator_flask.web.forms.number_fields import Number
 
-LEAST_CAP, MOST_CAP = 0.000001, 1_000_000_000
+LEAST_CAP, MAX_CAP = 0.000001, 1_000_000_000
 
 
 class ModelsForm(Form):
     model = SelectMultipleField(_l("Models"), validate_choice=False)
 
-    def __init__(self, choices: list[Choice], **options: Any) -> None:
+    def __init__(self, choices: list[ModelChoice], **options: Any) -> None:
         super().__init__(meta={"csrf": False}, **options)
         self.choices = choices
 
-    def chosen(self) -> list[Choice]:
+    def chosen(self) -> list[ModelChoice]:
         return [choice for choice in self.choices if choice.value in (self.model.data or [])]
 
     def validate_model(self, field: SelectMultipleField) -> None:
@@ -41,11 +41,11 @@ class ModelsForm(Form):
 class StartForm(ModelsForm):
     repeats = Number(_l("Repeats"), least=1, most=1, whole=True, default=1)
     sample = Number(_l("Sample of cases"), least=1, most=1_000_000, whole=True)
-    cap = Number(_l("Spending cap, in US$"), least=LEAST_CAP, most=MOST_CAP)
+    cap = Number(_l("Spending cap, in US$"), least=LEAST_CAP, most=MAX_CAP)
     tags = SelectMultipleField(_l("Only cases tagged"), validate_choice=False)
     holdout = BooleanField(_l("Run the holdout cases instead"))
 
-    def __init__(self, choices: list[Choice], tags: Collection[str], **options: Any) -> None:
+    def __init__(self, choices: list[ModelChoice], tags: Collection[str], **options: Any) -> None:
         super().__init__(choices, **options)
         self.repeats.most, self.tags.choices = settings().max_repeats, [SelectChoice(tag, tag) for tag in tags]
 
@@ -62,4 +62,4 @@ class StartForm(ModelsForm):
 
 
 class CapForm(Form):
-    cap = Number(_l("New cap, in US$"), least=LEAST_CAP, most=MOST_CAP, needed=True)
+    cap = Number(_l("New cap, in US$"), least=LEAST_CAP, most=MAX_CAP, needed=True)

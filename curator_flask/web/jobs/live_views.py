@@ -69,10 +69,10 @@ def _apply(session: Session, job: Job, lanes: list[Lane], action: str) -> tuple[
         moved = ({"pause": controls.pause, "stop": controls.stop}.get(action) or abort(400))(session, lanes)
     if not moved:
         states = "; ".join(
-            f"{lane_names.shown(lane.name)}: {summaries.state_name(lane.state).lower()}" for lane in lanes[:5]
+            f"{lane_names.display_name(lane.name)}: {summaries.state_name(lane.state).lower()}" for lane in lanes[:5]
         )
         return _("Nothing was changed, as that no longer applies (%(states)s).", states=states), "caution"
-    names = quoted((lane_names.shown(lane.name) for lane in moved), 5)
+    names = quoted((lane_names.display_name(lane.name) for lane in moved), 5)
     done = {
         "pause": _("Pausing %(names)s, once the calls in flight are saved.", names=names),
         "stop": _("Stopping %(names)s, once the calls in flight are saved. Retry would go on from there.", names=names),
@@ -85,9 +85,9 @@ def _apply(session: Session, job: Job, lanes: list[Lane], action: str) -> tuple[
 def _page(template: str, job_id: int, form: CapForm) -> str:
     session = reading()
     job = found(session, Job, job_id)
-    now, asked = progress.of_job(session, job), request.args.get("model", type=int)
+    now, asked = progress.load_progress(session, job), request.args.get("model", type=int)
     lane = min(now.lanes, key=lambda each: (each.id != asked, each.state not in ACTIVE))
-    log = live.log(session, lane)
+    log = live.latest_steps(session, lane)
     positions = {*(step.case_position for step in log), *(each.at_case for each in now.lanes if each.at_case)}
     return render_template(
         template,
@@ -96,8 +96,8 @@ def _page(template: str, job_id: int, form: CapForm) -> str:
         now=now,
         lane=lane,
         log=log,
-        case=job_cases.one(session, job, lane.at_case).content if lane.at_case and lane.state in UNENDED else None,
-        case_labels=job_cases.labels(session, job, positions),
+        case=job_cases.load_one(session, job, lane.at_case).content if lane.at_case and lane.state in UNENDED else None,
+        case_labels=job_cases.load_labels(session, job, positions),
         definition=versions.definition_of(job.version),
         can_retry=lane.state not in UNENDED and controls.has_steps_to_retry(session, job, lane.id),
         unattended=progress.is_unattended(session, job_id),

@@ -28,7 +28,7 @@ def choose(job_id: int) -> str:
     session = reading()
     job = found(session, Job, job_id)
     batch = session.get_one(Batch, job.batch_id)
-    values = {lane_names.shown(lane.name): model_choices.value_of(session, lane) for lane in job.lanes}
+    values = {lane_names.display_name(lane.name): model_choices.value_of(session, lane) for lane in job.lanes}
     cap = to_usd(job.max_cost_nano)
     as_now = url_for(
         "jobs.start.check",
@@ -59,11 +59,11 @@ def check(job_id: int) -> ResponseReturnValue:
         return started
     job, back = found(reading(), Job, job_id), url_for(".choose", job_id=job_id)
     try:
-        proposal = job_preview.for_job(reading(), job, reruns.drafts(reading(), job), anew=True)
+        proposal = job_preview.preview_lanes(reading(), job, reruns.draft_lanes(reading(), job), anew=True)
         if not checking.is_confirmed(proposal):
             return checking.page(replace(proposal, warnings=reruns.warnings(reading(), job)), back, token)
         with writing() as session:
-            new = reruns.start(session, found(session, Job, job_id), token)
+            new = reruns.start_rerun(session, found(session, Job, job_id), token)
     except InputError as problem:
         flash(str(problem), "caution")
         return redirect(back)
@@ -81,9 +81,9 @@ def check_mix(job_id: int) -> ResponseReturnValue:
     try:
         if not form.validate():
             raise InputError(" ".join(form.margin.errors))
-        mix = best_mix.suggest(job, job_result.of_job(reading(), job), float(form.margin.data or 0))
+        mix = best_mix.suggest(job, job_result.load_result(reading(), job), float(form.margin.data or 0))
         lane = best_mix.draft(reading(), job, mix)
-        if not checking.is_confirmed(proposal := job_preview.for_job(reading(), job, [lane])):
+        if not checking.is_confirmed(proposal := job_preview.preview_lanes(reading(), job, [lane])):
             return checking.page(proposal, back)
         with writing() as session:
             launch.add_lanes(session, found(session, Job, job_id), [lane])

@@ -14,8 +14,8 @@ from curator_flask.i18n.translate import _
 from curator_flask.interpreters import versions
 from curator_flask.jobs import launch
 from curator_flask.jobs.planning import job_preview, lane_drafts, model_choices
-from curator_flask.jobs.planning.job_preview import Proposal
-from curator_flask.jobs.planning.lane_drafts import Contender
+from curator_flask.jobs.planning.job_preview import JobPreview
+from curator_flask.jobs.planning.lane_drafts import LaneModels
 from curator_flask.web.access import allow
 from curator_flask.web.database import found, reading, writing
 from curator_flask.web.jobs import checking
@@ -47,7 +47,7 @@ def check(batch_id: int) -> ResponseReturnValue:
     form = _start_form(session, batch)
     if form.validate():
         with form.showing_refusals():
-            proposal = job_preview.for_batch(
+            proposal = job_preview.preview_new_job(
                 session, batch, form.chosen(), form.selection(), form.trials, form.cap_nano
             )
             if not checking.is_confirmed(proposal):
@@ -55,7 +55,7 @@ def check(batch_id: int) -> ResponseReturnValue:
             chosen = [(choice.name, choice.model.id if choice.model else None) for choice in form.chosen()]
             with writing() as session:
                 batch = _unchanged(found(session, Batch, batch_id), proposal, session)
-                job = launch.start(
+                job = launch.start_job(
                     session,
                     batch,
                     _contenders(session, chosen),
@@ -89,15 +89,15 @@ def check_added(job_id: int) -> ResponseReturnValue:
         return redirect(url_for("jobs.live.show", job_id=job_id))
     if form.validate():
         with form.showing_refusals():
-            drafts = [lane_drafts.draft(reading(), job.version, choice.contender) for choice in form.chosen()]
-            proposal = job_preview.for_job(reading(), job, drafts)
+            drafts = [lane_drafts.draft_lane(reading(), job.version, choice.contender) for choice in form.chosen()]
+            proposal = job_preview.preview_lanes(reading(), job, drafts)
             if not checking.is_confirmed(proposal):
                 return checking.page(proposal, url_for(".add", job_id=job_id))
             with writing() as session:
                 job = found(session, Job, job_id)
                 launch.add_lanes(session, job, drafts)
                 newest = job.lanes[-1].id
-            flash(_("Added %(names)s.", names=quoted(lane_names.shown(lane.name) for lane in proposal.lanes)))
+            flash(_("Added %(names)s.", names=quoted(lane_names.display_name(lane.name) for lane in proposal.lanes)))
             return redirect(url_for("jobs.live.show", job_id=job_id, model=newest))
     job = found(reading(), Job, job_id)
     form.choices = _adding_form(reading(), job).choices
@@ -106,7 +106,7 @@ def check_added(job_id: int) -> ResponseReturnValue:
 
 def _start_form(session: Session, batch: Batch) -> StartForm:
     choices = model_choices.for_definition(session, versions.definition_for(session, batch))
-    return StartForm(choices, case_counts.of(batch).tags, formdata=request.args or None)
+    return StartForm(choices, case_counts.load(batch).tags, formdata=request.args or None)
 
 
 def _adding_form(session: Session, job: Job) -> ModelsForm:
@@ -114,14 +114,14 @@ def _adding_form(session: Session, job: Job) -> ModelsForm:
 
 
 def _choosing(form: StartForm, batch: Batch) -> str:
-    return render_template("jobs/start.html", form=form, batch=batch, tally=case_counts.of(batch))
+    return render_template("jobs/start.html", form=form, batch=batch, tally=case_counts.load(batch))
 
 
-def _unchanged(batch: Batch, proposal: Proposal, session: Session) -> Batch:
+def _unchanged(batch: Batch, proposal: JobPreview, session: Session) -> Batch:
     if (batch.version, versions.version_for(session, batch).id) != proposal.versions:
         raise InputError(_("The batch or its interpreter has just been changed. Check the job again."))
     return batch
 
 
-def _contenders(session: Session, chosen: list[tuple[str, int | None]]) -> list[Contender]:
-    return [Contender(name, found(session, Model, model_id) if model_id else None) for name, model_id in chosen]
+def _contenders(session: Session, chosen: list[tuple[str, int | None]]) -> list[LaneModels]:
+    return [LaneModels(name, found(session, Model, model_id) if model_id else None) for name, model_id in chosen]

@@ -35,7 +35,7 @@ for part in (start_views, rerun_views, live_views):
 @allow(Role.REVIEWER)
 def index() -> str:
     session, words, state = reading(), fold(argument("q")[:200]), argument("state")
-    every = job_states.of_all(session)
+    every = job_states.list_job_states(session)
     batch = found(session, Batch, batch_id) if (batch_id := request.args.get("batch", type=int)) else None
     matching = [
         entry
@@ -49,9 +49,9 @@ def index() -> str:
     for entry in paging.part(matching):
         job, is_unfinished = session.get_one(Job, entry.id), entry.state in (JobState.RUNNING, JobState.PAUSED)
         cards.append(
-            (job, progress.of_job(session, job), None)
+            (job, progress.load_progress(session, job), None)
             if is_unfinished
-            else (job, None, job_result.of_job(session, job))
+            else (job, None, job_result.load_result(session, job))
         )
     running = [entry.id for entry in every if entry.state == JobState.RUNNING]
     return render_template(
@@ -74,9 +74,9 @@ def run_sample() -> Response:
     cases = suite.read_cases().cases
     with writing() as session:
         # Loading it again would undo what people have edited, or start a second job for a second click.
-        stored = versions.named(session, suite.file.name)
-        if batch := stored and next(iter(batches.of_interpreter(session, stored.id)), None):
-            jobs = [entry.id for entry in job_states.of_all(session) if entry.batch_id == batch.id]
+        stored = versions.find_interpreter(session, suite.file.name)
+        if batch := stored and next(iter(batches.list_batches(session, stored.id)), None):
+            jobs = [entry.id for entry in job_states.list_job_states(session) if entry.batch_id == batch.id]
             return redirect(
                 url_for(".live.show", job_id=jobs[0]) if jobs else url_for(".start.choose", batch_id=batch.id)
             )

@@ -11,8 +11,8 @@ from wtforms import SelectChoice
 from curator_flask.batches import batches, decision_rule
 from curator_flask.comparisons import case_pairing, introduction, job_record, trends
 from curator_flask.comparisons import compare as changes
-from curator_flask.comparisons.copy_failures import copy, failed
-from curator_flask.comparisons.differences import between
+from curator_flask.comparisons.copy_failures import copy_to_batch, find_failed_cases
+from curator_flask.comparisons.differences import find_differences
 from curator_flask.connections import connections
 from curator_flask.db.tables import Job, Lane, Role
 from curator_flask.errors import InputError
@@ -36,13 +36,13 @@ blueprint = Blueprint("across", __name__)
 @allow(Role.REVIEWER)
 def record(job_id: int) -> str:
     job = found(reading(), Job, job_id)
-    state, shown = progress.of_job(reading(), job).state, job_record.of_job(reading(), job)
+    state, shown = progress.load_progress(reading(), job).state, job_record.build_record(reading(), job)
     return render_template(
         "results/record.html",
         job=job,
         state=state,
         record=shown,
-        rule=decision_rule.of(job),
+        rule=decision_rule.load(job),
         provider_title=connections.provider_title,
     )
 
@@ -50,14 +50,14 @@ def record(job_id: int) -> str:
 @blueprint.get("/record.json")
 @allow(Role.REVIEWER)
 def download_record(job_id: int) -> Response:
-    text = json.dumps(job_record.of_job(reading(), found(reading(), Job, job_id)), ensure_ascii=False, indent=2)
+    text = json.dumps(job_record.build_record(reading(), found(reading(), Job, job_id)), ensure_ascii=False, indent=2)
     return downloads.built(lambda file: file.write(text.encode()), _("Job %(id)s record", id=job_id), ".json")
 
 
 @blueprint.get("/cases.jsonl")
 @allow(Role.MEMBER)
 def download_cases(job_id: int) -> Response:
-    write = partial(case_files.write_json_lines, cases=job_record.cases(reading(), found(reading(), Job, job_id)))
+    write = partial(case_files.write_json_lines, cases=job_record.iter_cases(reading(), found(reading(), Job, job_id)))
     return downloads.built(write, _("Job %(id)s cases", id=job_id), ".jsonl")
 
 
@@ -66,9 +66,9 @@ def download_cases(job_id: int) -> Response:
 def compare(job_id: int) -> str:
     session = reading()
     job = found(session, Job, job_id)
-    other = found(session, Job, number("with")) if number("with") else trends.nearest(session, job)
-    others = [each for each in trends.jobs_of(session, job.batch_id) if each.id != job.id]
-    state = progress.of_job(session, job).state
+    other = found(session, Job, number("with")) if number("with") else trends.find_nearest_job(session, job)
+    others = [each for each in trends.list_jobs(session, job.batch_id) if each.id != job.id]
+    state = progress.load_progress(session, job).state
     page = partial(render_template, "results/compare.html", job=job, state=state, other=other, others=others)
     if other is None:
         return page()
@@ -77,15 +77,15 @@ def compare(job_id: int) -> str:
         changes.check_comparable(session, earlier, later)
     except InputError as problem:
         return page(obstacle=str(problem))
-    lanes = changes.partners(earlier, later)
+    lanes = changes.pair_lanes(earlier, later)
     old, new = _asked_for(earlier, later, lanes)
     lanes = lanes if (old, new) in lanes else [(old, new)]
-    cases = case_pairing.of(session, earlier, later)
-    pairs = changes.between(session, earlier, later, lanes, cases)
+    cases = case_pairing.pair_cases(session, earlier, later)
+    pairs = changes.compare_jobs(session, earlier, later, lanes, cases)
     pair = pairs[lanes.index((old, new))]
     paging = Paging.of(len(pair.changes), CHANGES_PER_PAGE)
     shown = paging.part([*pair.going(-1), *pair.going(1), *pair.going(0)])
-    differences = between(session, earlier, later, lanes, cases)
+    differences = find_differences(session, earlier, later, lanes, cases)
     return page(
         earlier=earlier,
         later=later,
@@ -95,9 +95,9 @@ def compare(job_id: int) -> str:
         opening=introduction.write(session, earlier, later, pairs, differences),
         paging=paging,
         changes=shown,
-        case_labels=job_cases.labels(session, later, [change.positions[1] for change in shown]),
-        answers=changes.answers(session, pair, shown),
-        addresses=versions.definition_of(later.version).addresses,
+        case_labels=job_cases.load_labels(session, later, [change.positions[1] for change in shown]),
+        answers=changes.load_answers(session, pair, shown),
+        addresses=versions.definition_of(later.version).step_names,
     )
 
 
@@ -109,20 +109,20 @@ def copy_failures(job_id: int) -> ResponseReturnValue:
         data={"name": _("%(name)s regressions", name=job.name[:180]), "model": str(number("model") or "")}
     )
     choices = {"": (_("Any model"), job.lane_ids)} | {
-        str(lane.id): (lane_names.shown(lane.name), [lane.id]) for lane in job.lanes
+        str(lane.id): (lane_names.display_name(lane.name), [lane.id]) for lane in job.lanes
     }
-    counts = {value: len(failed(reading(), job, ids)) for value, (_name, ids) in choices.items()}
+    counts = {value: len(find_failed_cases(reading(), job, ids)) for value, (_name, ids) in choices.items()}
     form.model.choices = [SelectChoice(value, f"{name} ({counts[value]})") for value, (name, _ids) in choices.items()]
     if form.validate_on_submit():
         with form.showing_refusals():
             with writing() as session:
-                copied = copy(session, found(session, Job, job_id), choices[form.model.data][1], form.name.text)
+                copied = copy_to_batch(
+                    session, found(session, Job, job_id), choices[form.model.data][1], form.name.text
+                )
             flash(copied.text)
             return redirect(url_for("batches.show", batch_id=copied.batch.id))
     job = found(reading(), Job, job_id)
-    targets = [
-        each for each in batches.of_interpreter(reading(), job.version.interpreter_id) if each.id != job.batch_id
-    ]
+    targets = [each for each in batches.list_batches(reading(), job.version.interpreter_id) if each.id != job.batch_id]
     return render_template("results/copy_failures.html", job=job, form=form, targets=targets, failed=counts[""])
 
 

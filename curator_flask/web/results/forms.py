@@ -8,7 +8,7 @@ from curator_flask.providers.prices import to_nano, to_usd
 from curator_flask.scoring.rule import MOST
 from curator_flask.web.forms.base import Form, Line
 from curator_flask.web.forms.number_fields import Number
-from curator_flask.web.jobs.forms import LEAST_CAP, MOST_CAP
+from curator_flask.web.jobs.forms import LEAST_CAP, MAX_CAP
 
 
 class VolumeForm(Form):
@@ -37,4 +37,4 @@ class FailuresForm(Form):
 
 
 class RegradeForm(Form):
-    cap = Number(_l("New spending cap, in US$"), least=LEAST_CAP, most=MOST_CAP)
+    cap = Number(_l("New spending cap, in US$"), least=LEAST_CAP, most=MAX_CAP)

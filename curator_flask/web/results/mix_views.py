@@ -11,7 +11,7 @@ from curator_flask.i18n.translate import _
 from curator_flask.interpreters import versions
 from curator_flask.jobs.planning import model_choices
 from curator_flask.results import best_mix, job_result
-from curator_flask.scoring.mix import USUAL_MARGIN_POINTS
+from curator_flask.scoring.mix import DEFAULT_MARGIN_POINTS
 from curator_flask.web.access import allow
 from curator_flask.web.database import found, reading, writing
 from curator_flask.web.forms.base import Form
@@ -21,14 +21,14 @@ blueprint = Blueprint("mixes", __name__)
 
 
 def margin_form() -> MarginForm:
-    return MarginForm(MultiDict({"margin": request.args.get("margin", str(USUAL_MARGIN_POINTS))}))
+    return MarginForm(MultiDict({"margin": request.args.get("margin", str(DEFAULT_MARGIN_POINTS))}))
 
 
 @blueprint.get("/mix")
 @allow(Role.REVIEWER)
 def show(job_id: int) -> str:
     job, form = found(reading(), Job, job_id), margin_form()
-    result, mix, obstacle = job_result.of_job(reading(), job), None, None
+    result, mix, obstacle = job_result.load_result(reading(), job), None, None
     try:
         mix = best_mix.suggest(job, result, float(form.margin.data or 0)) if form.validate() else None
     except InputError as problem:
@@ -51,7 +51,7 @@ def apply(job_id: int, lane_id: int) -> ResponseReturnValue:
     if not form.errors:
         with form.showing_refusals():
             new = best_mix.with_models_of(reading(), job, lane)
-            steps = list(zip(new.addresses, latest.steps, new.steps, strict=True))
+            steps = list(zip(new.step_names, latest.steps, new.steps, strict=True))
     names = model_choices.names_by_id(reading())
     return render_template("results/apply.html", job=job, lane=lane, form=form, latest=latest, steps=steps, names=names)
 

@@ -28,7 +28,7 @@ def show(job_id: int, step_id: int) -> ResponseReturnValue:
     return render_template(
         "results/step.html",
         form=form,
-        detail=step_details.of(reading(), shown.job, shown.step, shown.case),
-        lanes={lane.id: lane for lane in progress.of_job(reading(), shown.job).lanes},
+        detail=step_details.load_detail(reading(), shown.job, shown.step, shown.case),
+        lanes={lane.id: lane for lane in progress.load_progress(reading(), shown.job).lanes},
         **vars(shown),
     )

@@ -32,8 +32,8 @@ for part in (step_views, task_views, mix_views, compare_views, offer_views):
 def ranking(job_id: int) -> str:
     session = reading()
     job = found(session, Job, job_id)
-    result = job_result.of_job(session, job)
-    metrics = charts.of_result(result)
+    result = job_result.load_result(session, job)
+    metrics = charts.metric_charts(result)
     return render_template(
         "results/ranking.html",
         job=job,
@@ -41,9 +41,9 @@ def ranking(job_id: int) -> str:
         form=VolumeForm.of(session.get_one(Batch, job.batch_id)),
         metrics=metrics,
         chart_data=[asdict(metric) for metric in metrics],
-        trade_off=charts.trade_off(result),
+        trade_off=charts.trade_off_chart(result),
         charts=charts,
-        other_job=trends.nearest(session, job),
+        other_job=trends.find_nearest_job(session, job),
         is_large=large_reports.is_large(session, job),
         unattended=progress.is_unattended(session, job_id),
     )
@@ -64,7 +64,7 @@ def volume(job_id: int) -> ResponseReturnValue:
 @allow(Role.MEMBER)
 def apply_rule(job_id: int) -> Response:
     with writing() as session:
-        decision_rule.apply_batchs(session, found(session, Job, job_id), visitor().email)
+        decision_rule.copy_from_batch(session, found(session, Job, job_id), visitor().email)
     flash(_("The job now has its batch's rule, and its result says that the rule was changed."))
     return redirect(url_for(".ranking", job_id=job_id))
 
@@ -73,9 +73,9 @@ def apply_rule(job_id: int) -> Response:
 @allow(Role.REVIEWER)
 def scorecard(job_id: int) -> str:
     session = reading()
-    result = job_result.of_job(session, job := found(session, Job, job_id))
+    result = job_result.load_result(session, job := found(session, Job, job_id))
     part = Slice(argument("tag") or None, _step(job))
-    shown = result.evidence.whole if part == Slice() else scorecards.of_slice(session, job, result.models, part)
+    shown = result.evidence.whole if part == Slice() else scorecards.score_slice(session, job, result.models, part)
     return render_template("results/scorecard.html", job=job, result=result, part=part, scores=shown)
 
 
@@ -84,7 +84,7 @@ def scorecard(job_id: int) -> str:
 def cases(job_id: int) -> str:
     session = reading()
     job = found(session, Job, job_id)
-    now, addresses = progress.of_job(session, job), versions.definition_of(job.version).addresses
+    now, addresses = progress.load_progress(session, job), versions.definition_of(job.version).step_names
     lanes = [lane for lane in now.lanes if lane.id == number("model")] or now.lanes
     filters = Filters([lane.id for lane in lanes], argument("show"), _step(job), argument("tag"))
     return render_template(
@@ -95,7 +95,7 @@ def cases(job_id: int) -> str:
         addresses=addresses,
         steps={at: address for at, address in enumerate(addresses, 1) if filters.step in (None, at)},
         filters=filters,
-        page=matrix.page(session, job, filters, number("after"), number("before") or None),
+        page=matrix.load_page(session, job, filters, number("after"), number("before") or None),
     )
 
 

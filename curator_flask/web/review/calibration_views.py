@@ -27,7 +27,7 @@ def calibrate(job_id: int) -> str:
     job = found(reading(), Job, job_id)
     steps = [
         (each, judge_calibration.disagreements(reading(), job, each.position))
-        for each in judge_calibration.of_job(reading(), job)
+        for each in judge_calibration.load_calibrations(reading(), job)
     ]
     return render_template("review/calibration.html", job=job, steps=steps)
 
@@ -40,15 +40,17 @@ def list_suspects(job_id: int) -> str:
     shown: list[Suspect] = []
     try:
         for _position, of_case in groupby(
-            suspect_references.of_job(session, job, number("after")), lambda each: each.case_position
+            suspect_references.find_suspects(session, job, number("after")), lambda each: each.case_position
         ):
             if has_more := len(shown) >= SUSPECTS_PER_PAGE:
                 break
             shown += of_case
     except InputError as refusal:
         problem = str(refusal)
-    rows = [(each, corrections.in_batch(session, job, each.case_position, each.step_position)) for each in shown]
-    state = progress.of_job(session, job).state
+    rows = [
+        (each, corrections.reference_in_batch(session, job, each.case_position, each.step_position)) for each in shown
+    ]
+    state = progress.load_progress(session, job).state
     return render_template(
         "review/suspects.html",
         job=job,
@@ -66,7 +68,7 @@ def correct(job_id: int, step_id: int) -> Response:
     back = redirect(url_for(".list_suspects", job_id=job_id))
     job, step = found(reading(), Job, job_id), found(reading(), StepResult, step_id)
     try:
-        near = suspect_references.of_job(reading(), job, step.case_position - 1, step.case_position)
+        near = suspect_references.find_suspects(reading(), job, step.case_position - 1, step.case_position)
         proposed = next((each.proposed for each in near if each.step_id == step_id), None)
         if proposed is None or corrections.digest(proposed) != request.form.get("proposed"):
             raise InputError(_("That reference is no longer suspect in the same way, so nothing was changed."))

@@ -18,7 +18,7 @@ from curator_flask.interpreters.definitions import Definition
 from curator_flask.jobs import job_cases, preferences
 from curator_flask.providers.text import one_line
 from curator_flask.review import corrections, marks
-from curator_flask.review.marks import Verdict
+from curator_flask.review.marks import MarkInput
 from curator_flask.web.access import visitor
 from curator_flask.web.database import found, reading
 from curator_flask.web.forms.base import Form, Text
@@ -59,7 +59,7 @@ def find(session: Session, job_id: int, step_id: int) -> tuple[Job, StepResult]:
 
 
 def form_for(job_id: int, step_id: int) -> JudgingForm:
-    mark = marks.in_force(reading(), step := find(reading(), job_id, step_id)[1])
+    mark = marks.current_mark(reading(), step := find(reading(), job_id, step_id)[1])
     form = JudgingForm(data={"reason": mark.reason, "failure_label": mark.failure_label or ""} if mark else None)
     # A label that has left the list stays on offer where a mark has it.
     needed = [mark and mark.failure_label, step.broken_gates and GRADER_DEFECT]
@@ -75,22 +75,22 @@ def shown(job_id: int, step_id: int, form: JudgingForm) -> Shown:
     """Also brings the form up to date, so that after a refusal a second press goes through."""
     session = reading()
     job, step = find(session, job_id, step_id)
-    definition, frozen = versions.definition_of(job.version), job_cases.one(session, job, step.case_position)
-    in_batch = corrections.in_batch(session, job, step.case_position, step.step_position)
-    form.seen.data, form.seen_reference.data = marks.seen_as(session, job, step), corrections.digest(in_batch)
+    definition, frozen = versions.definition_of(job.version), job_cases.load_one(session, job, step.case_position)
+    in_batch = corrections.reference_in_batch(session, job, step.case_position, step.step_position)
+    form.seen.data, form.seen_reference.data = marks.step_fingerprint(session, job, step), corrections.digest(in_batch)
     return Shown(
         job=job,
         step=step,
         definition=definition,
-        address=definition.addresses[step.step_position - 1],
+        address=definition.step_names[step.step_position - 1],
         case_id=frozen.case_id,
         case=frozen.content,
         in_batch=in_batch,
         follows_batch=corrections.follows_batch(session, job, step.case_position, step.step_position),
-        twins=len(marks.twins(session, job, step)),
-        mark=marks.in_force(session, step),
+        twins=len(marks.find_identical_answers(session, job, step)),
+        mark=marks.current_mark(session, step),
         reopened=marks.find_reopened(session, step),
-        undoable=marks.last_of(session, job, visitor().user_id),
+        undoable=marks.find_last_mark(session, job, visitor().user_id),
     )
 
 
@@ -107,15 +107,15 @@ def act(session: Session, job: Job, step: StepResult, form: JudgingForm, is_blin
     if action == "use" and not who.is_member:
         abort(403)
     replaced = corrections.use_answer(session, job, step, form.seen_reference.data or "") if action == "use" else None
-    is_correct, old = action != "incorrect", marks.in_force(session, step)
-    verdict = Verdict(is_correct, reason, form.failure_label.data or None)
+    is_correct, old = action != "incorrect", marks.current_mark(session, step)
+    verdict = MarkInput(is_correct, reason, form.failure_label.data or None)
     if is_correct and old and not old.correct and (old.reason, old.failure_label) == (reason, verdict.failure_label):
         # The form came filled in with why it was incorrect. What cleared a hard gate goes on doing so.
-        verdict = Verdict(
+        verdict = MarkInput(
             True, None, GRADER_DEFECT if step.broken_gates and old.failure_label == GRADER_DEFECT else None
         )
     token, seen = form.token.data or "", form.seen.data or ""
-    count = marks.mark(
+    count = marks.save_mark(
         session,
         job,
         step,

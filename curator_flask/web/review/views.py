@@ -47,19 +47,19 @@ class FinishForm(Form):
 def overview(job_id: int) -> str:
     session = reading()
     job = found(session, Job, job_id)
-    reports = corrections.reports(session, job)
+    reports = corrections.list_reports(session, job)
     return render_template(
         "review/overview.html",
         job=job,
-        now=progress.of_job(session, job),
-        standing=review_status.standing(session, job),
+        now=progress.load_progress(session, job),
+        standing=review_status.load_status(session, job),
         spot=review_status.spot_checks(session, job),
-        judges=judge_calibration.of_job(session, job),
+        judges=judge_calibration.load_calibrations(session, job),
         reports=reports[:REPORTS_SHOWN],
         report_count=len(reports),
-        cases=job_cases.at(session, job, {report.case_position for report in reports[:REPORTS_SHOWN]}),
-        addresses=versions.definition_of(job.version).addresses,
-        undoable=marks.last_of(session, job, visitor().user_id),
+        cases=job_cases.load_many(session, job, {report.case_position for report in reports[:REPORTS_SHOWN]}),
+        addresses=versions.definition_of(job.version).step_names,
+        undoable=marks.find_last_mark(session, job, visitor().user_id),
     )
 
 
@@ -104,7 +104,7 @@ def undo(job_id: int) -> Response:
             review_queue.claim(session, job, visitor().user_id, undone)
             message = _("Undid your mark on this answer.")
             if mark.replaced_reference is not None:
-                if corrections.give_back(session, job, undone, mark.replaced_reference):
+                if corrections.restore_reference(session, job, undone, mark.replaced_reference):
                     message = _("Undid your mark, and put the batch's earlier reference back.")
                 else:
                     message = _("Undid your mark. The batch's reference has been changed since, and is left as it is.")
@@ -122,7 +122,7 @@ def undo(job_id: int) -> Response:
 @allow(Role.REVIEWER)
 def finish(job_id: int) -> ResponseReturnValue:
     form, job = FinishForm(), found(reading(), Job, job_id)
-    standing = review_status.standing(reading(), job)
+    standing = review_status.load_status(reading(), job)
     if job.grading_mode != GradingMode.MANUAL or not standing.passing + standing.others:
         flash(_("Nothing is left to finish."))
         return redirect(url_for(".overview", job_id=job_id))
@@ -130,7 +130,7 @@ def finish(job_id: int) -> ResponseReturnValue:
         with form.showing_refusals():
             with writing() as session:
                 job = found(session, Job, job_id)
-                standing = review_status.standing(session, job)
+                standing = review_status.load_status(session, job)
                 if form.seen.data != str(standing):
                     raise InputError(
                         _("The counts have changed since you opened this page. Check them, and finish again.")

@@ -58,7 +58,7 @@ def remove(connection_id: int) -> ResponseReturnValue:
 def _submit(form: ConnectionForm, provider: str, old: ProviderConnection | None) -> ResponseReturnValue:
     if form.validate_on_submit():
         with form.showing_refusals():
-            draft = connections.draft(
+            draft = connections.check_draft(
                 reading(),
                 provider,
                 old,
@@ -81,7 +81,7 @@ def _submit(form: ConnectionForm, provider: str, old: ProviderConnection | None)
     return render_template("settings/connection.html", form=form, provider=provider, connection=old)
 
 
-def flash_saved(name: str, tested: connection_check.Tested | None) -> None:
+def flash_saved(name: str, tested: connection_check.CheckResult | None) -> None:
     message = _("Saved %(name)s.", name=name)
     if tested:
         time = figures.duration(tested.duration_s)
@@ -89,7 +89,9 @@ def flash_saved(name: str, tested: connection_check.Tested | None) -> None:
     flash(message)
 
 
-def _test(draft: connections.Draft, model: str, old: ProviderConnection | None) -> connection_check.Tested:
+def _test(
+    draft: connections.ConnectionDraft, model: str, old: ProviderConnection | None
+) -> connection_check.CheckResult:
     if not model:
         raise FieldError("model", _("Enter a model's id to test with, or save without testing and fetch the list."))
     endpoint = connections.endpoint_for(reading(), draft)
@@ -97,4 +99,4 @@ def _test(draft: connections.Draft, model: str, old: ProviderConnection | None) 
     chosen = ModelSettings(name=model, model=model, rates=stored.rates if stored else None)
     model_id = stored.id if stored else None
     stop_reading()
-    return connection_check.test(db.engine, endpoint, chosen, model_id)
+    return connection_check.check_model(db.engine, endpoint, chosen, model_id)

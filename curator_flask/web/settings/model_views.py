@@ -15,7 +15,7 @@ from curator_flask.web.database import db, found, reading, stop_reading, writing
 from curator_flask.web.settings.connection_views import flash_saved
 from curator_flask.web.settings.forms import ModelForm, SearchForm, TypedModelForm
 
-MOST_LISTED = 300
+MAX_LISTED = 300
 
 blueprint = Blueprint("models", __name__)
 
@@ -41,7 +41,7 @@ def fetch(connection_id: int) -> str:
     form, listed = SearchForm(), None
     if form.validate():
         with form.showing_refusals():
-            every = connection_check.models_at(_endpoint(connection_id))
+            every = connection_check.list_models_at(_endpoint(connection_id))
             listed = [model_id for model_id in every if form.search.text.lower() in model_id.lower()]
     return _add_page(connection_id, TypedModelForm(formdata=None), form, listed)
 
@@ -49,7 +49,7 @@ def fetch(connection_id: int) -> str:
 @blueprint.post("/connections/<int:connection_id>/models/chosen")
 @allow(Role.ADMIN)
 def add_chosen(connection_id: int) -> ResponseReturnValue:
-    ids = [one_line(model_id, 200) for model_id in request.form.getlist("chosen")[:MOST_LISTED]]
+    ids = [one_line(model_id, 200) for model_id in request.form.getlist("chosen")[:MAX_LISTED]]
     with writing() as session:
         added = models.add_ids(session, found(session, ProviderConnection, connection_id), list(filter(None, ids)))
     flash(
@@ -70,7 +70,9 @@ def edit(model_id: int) -> ResponseReturnValue:
             chosen = form.chosen()
             is_test = "test" in request.form
             tested = (
-                connection_check.test(db.engine, _endpoint(model.connection_id), chosen, model_id) if is_test else None
+                connection_check.check_model(db.engine, _endpoint(model.connection_id), chosen, model_id)
+                if is_test
+                else None
             )
             with writing() as session:
                 model = found(session, Model, model_id)
@@ -110,6 +112,6 @@ def _add_page(connection_id: int, typed: TypedModelForm, search: SearchForm, lis
         search=search,
         total=None if listed is None else len(listed),
         prices={
-            model_id: models.listed_price(connection.provider, model_id) for model_id in (listed or [])[:MOST_LISTED]
+            model_id: models.listed_price(connection.provider, model_id) for model_id in (listed or [])[:MAX_LISTED]
         },
     )

@@ -16,7 +16,7 @@ blueprint = Blueprint("network", __name__)
 @blueprint.route("/network", methods=["GET", "POST"])
 @allow(Role.ADMIN)
 def edit() -> ResponseReturnValue:
-    form = NetworkForm(obj=network.present(reading()))
+    form = NetworkForm(obj=network.load(reading()))
     if form.validate_on_submit():
         with form.showing_refusals():
             with writing() as session:
@@ -26,7 +26,7 @@ def edit() -> ResponseReturnValue:
     form.proxy_url.data = urls.without_secrets(form.proxy_url.text)
     if "PRIVATE KEY" in (form.certificates.data or ""):
         form.certificates.data = ""
-    present = network.present(reading())
+    present = network.load(reading())
     return render_template(
         "settings/network.html", form=form, network=present, authorities=network.authorities(present)
     )

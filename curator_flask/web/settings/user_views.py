@@ -17,7 +17,7 @@ blueprint = Blueprint("users", __name__, url_prefix="/users")
 @blueprint.get("")
 @allow(Role.ADMIN)
 def index() -> str:
-    return render_template("settings/users.html", users=users.everyone(reading()), role_names=ROLE_NAMES)
+    return render_template("settings/users.html", users=users.list_users(reading()), role_names=ROLE_NAMES)
 
 
 @blueprint.route("/new", methods=["GET", "POST"])

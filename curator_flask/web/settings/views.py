@@ -30,7 +30,7 @@ def catalogue() -> dict[str, object]:
 def index() -> str:
     return render_template(
         "settings/index.html",
-        connections=connections.all_of_them(reading()),
+        connections=connections.list_connections(reading()),
         price_of=models.price_of,
         try_spend=try_ledger.total_by_model(reading()),
     )

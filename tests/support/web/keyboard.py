@@ -1,6 +1,6 @@
 """Uses a page by keys alone, and checks at every stop that the focus can be seen."""
 
-MOST_STOPS = 150
+MAX_STOPS = 150
 # What is wrong with the focus, if anything. A sticky bar may not cover it.
 FAULT = """() => {
     const element = document.activeElement;
@@ -29,7 +29,7 @@ class Keyboard:
         """Presses Tab until the focus is there."""
         target.wait_for()
         self.page.wait_for_load_state()
-        for _stop in range(MOST_STOPS):
+        for _stop in range(MAX_STOPS):
             if target.evaluate("element => element === document.activeElement"):
                 return
             self.page.keyboard.press("Tab")

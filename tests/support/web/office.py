@@ -119,7 +119,7 @@ class Office:
             play_lane(self.engine, self.decided, model, _answers(chance, trials=2) | upsets.get(model, {}))
         play_lane(self.engine, self.decided, "As configured", _answers(0.85, trials=2))
         play_lane(self.engine, self.decided, "maritaca-local", {}, "failed", "no_credit")
-        self._mark(self.decided, marks.Verdict(False, "Confundiu o tribunal.", "fabricated fact"), correct=False)
+        self._mark(self.decided, marks.MarkInput(False, "Confundiu o tribunal.", "fabricated fact"), correct=False)
 
     def _judged_job_and_tasks(self, visitor):
         tool = {"name": "consultar", "description": "Acha o processo.", "json_schema": SCHEMA, "result": "Ativo"}
@@ -141,13 +141,13 @@ class Office:
         supervisor.terminate()
         supervisor.wait()
         for case, correct in ((1, True), (2, False)):
-            self._mark(self.judged, marks.Verdict(correct), is_blind=True, case_position=case, step_position=1)
+            self._mark(self.judged, marks.MarkInput(correct), is_blind=True, case_position=case, step_position=1)
 
     def _manual_job(self):
         self.manual = self._job("Revisão das respostas de março", [SECOND, THIRD], CASES[:4], grading="manual")
         for model in (SECOND, THIRD):
             play_lane(self.engine, self.manual, model, _answers(0.6, cases=4))
-        self._mark(self.manual, marks.Verdict(True), correct=True)
+        self._mark(self.manual, marks.MarkInput(True), correct=True)
 
     def _unfinished_jobs(self):
         self.capped = self._job("Ofícios da Receita", [FIRST, SECOND], max_cost_usd=0.01)
@@ -158,7 +158,7 @@ class Office:
         play_lane(self.engine, self.running, FIRST, _answers(0.8, cases=3) | {(4, 1, 1): None}, "queued")
         play_lane(self.engine, self.running, SECOND, _answers(0.9))
         play_lane(self.engine, self.running, THIRD, _answers(0.9, cases=2), "interrupted", "stopped")
-        lane, where = self.lanes(self.running)[0], leases.Whereabouts(5, 1, 5, "rate_limited")
+        lane, where = self.lanes(self.running)[0], leases.LanePosition(5, 1, 5, "rate_limited")
         with database.writing(self.engine) as session:
             claim = leases.claim(session.connection(), lane, secrets.token_hex())
             leases.renew(session.connection(), claim, elapsed_s=1, steps=0, spent_nano=0, wait_s=900, where=where)
@@ -178,7 +178,9 @@ class Office:
         with database.writing(self.engine) as session:
             job, step = find_job(session, job_id), session.get(StepResult, step_id)
             by = {"user_id": session.scalar(select(User.id).order_by(User.id)), "token": secrets.token_hex()}
-            marks.mark(session, job, step, verdict, seen=marks.seen_as(session, job, step), is_blind=is_blind, **by)
+            marks.save_mark(
+                session, job, step, verdict, seen=marks.step_fingerprint(session, job, step), is_blind=is_blind, **by
+            )
 
 
 def _price(model):

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from curator_flask.comparisons import case_pairing, trends
-from curator_flask.comparisons.compare import between, partners
+from curator_flask.comparisons.compare import compare_jobs, pair_lanes
 from curator_flask.db import database
 from curator_flask.jobs import reruns
 from curator_flask.jobs.lookup import find_job
@@ -26,8 +26,8 @@ def member(visit):
 def compare(engine, earlier_id=1, later_id=2):
     with database.reading(engine) as session:
         earlier, later = find_job(session, earlier_id), find_job(session, later_id)
-        lanes = partners(earlier, later)
-        return between(session, earlier, later, lanes, case_pairing.of(session, earlier, later))
+        lanes = pair_lanes(earlier, later)
+        return compare_jobs(session, earlier, later, lanes, case_pairing.pair_cases(session, earlier, later))
 
 
 def opening(member, job_id=2):
@@ -71,10 +71,10 @@ def test_other_job_has_a_model_in_common_and_a_deleted_original_is_passed_over(b
     played(bench, engine, {"two": RIGHT})
     played(bench, engine, {"one": RIGHT * 2})
     with database.writing(engine) as session:
-        rerun = reruns.start(session, find_job(session, 3), "token")
+        rerun = reruns.start_rerun(session, find_job(session, 3), "token")
         session.delete(find_job(session, 3))
         session.flush()
-        assert (reruns.find_repeated(session, rerun), trends.nearest(session, rerun).id) == (None, 1)
+        assert (reruns.find_repeated(session, rerun), trends.find_nearest_job(session, rerun).id) == (None, 1)
 
 
 def test_changed_reference_fixes_and_breaks_nothing_but_the_cases_other_steps_count(bench, engine):
@@ -160,7 +160,7 @@ def test_errors_and_a_narrower_choice_of_cases_raise_no_trend(member, bench, eng
     played(bench, engine, {"one": RIGHT * 9 + ERROR}, cases=cases)
     played(bench, engine, {"one": RIGHT}, cases=cases, tags=["easy"])
     with database.reading(engine) as session:
-        chart = trends.chart([job_result.of_job(session, job) for job in trends.jobs_of(session, 1)])
+        chart = trends.chart([job_result.load_result(session, job) for job in trends.list_jobs(session, 1)])
     assert (chart["labels"], chart["lines"]) == (["Job 1", "Job 2"], [("one", [90, 90])])
     page = member.get("/batches/1/results")
     assert json.loads(page.select_one("canvas")["data-points"])["lines"] == [["one", [90, 90]]]

@@ -20,7 +20,7 @@ TOO_LONG = refusal(400, "context_length_exceeded")
 
 def shown(engine):
     with database.reading(engine) as session:
-        return result_json.of_result(job_result.of_job(session, find_job(session, 1)))
+        return result_json.result_to_json(job_result.load_result(session, find_job(session, 1)))
 
 
 def ranking_sheet(visitor):
@@ -109,10 +109,10 @@ def test_verdict_says_when_a_partial_model_is_already_ahead(bench, engine):
 def test_charts_never_draw_a_model_higher_for_its_errors(bench, engine):
     played(bench, engine, {"dodger": [None] * 2 + [True] * 18, "honest": ["no"] + [True] * 19})
     with database.reading(engine) as session:
-        result = job_result.of_job(session, find_job(session, 1))
-    accuracy = charts.of_result(result)[0]
+        result = job_result.load_result(session, find_job(session, 1))
+    accuracy = charts.metric_charts(result)[0]
     assert [(bar.value, bar.basis) for bar in accuracy.bars] == [(95, "19/20"), (90, "18/20")]
-    assert [point["y"] for point in charts.trade_off(result)] == [95, 90]
+    assert [point["y"] for point in charts.trade_off_chart(result)] == [95, 90]
     assert accuracy.caption.endswith("Steps with no result count as wrong here.")
 
 

@@ -29,7 +29,7 @@ def regrade(engine):
 
 def read(engine, key):
     with database.reading(engine) as session:
-        return [step[key] for step in step_rows.of_job(session, find_job(session, 1))]
+        return [step[key] for step in step_rows.iter_step_rows(session, find_job(session, 1))]
 
 
 def count_newer(engine):

@@ -20,7 +20,7 @@ GATED = [{"name": "Q1", "instruction": "Question 1: {{text}}", "gates": [{"name"
 
 def shown(engine, job=1):
     with database.reading(engine) as session:
-        return result_json.of_result(job_result.of_job(session, find_job(session, job)))
+        return result_json.result_to_json(job_result.load_result(session, find_job(session, job)))
 
 
 def priced(bench, **dollars):

@@ -25,7 +25,7 @@ def reviewer(visit, bench, engine):
 def result(engine):
     def result(job=1):
         with database.reading(engine) as session:
-            return result_json.of_result(job_result.of_job(session, find_job(session, job)))
+            return result_json.result_to_json(job_result.load_result(session, find_job(session, job)))
 
     return result
 
