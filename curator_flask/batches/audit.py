@@ -7,9 +7,10 @@ from functools import partial
 from typing import NamedTuple
 
 from curator_flask.batches.cases import CaseContent
+from curator_flask.db.records.graders import GraderChoice
 from curator_flask.errors import quoted
 from curator_flask.grading import cell_grading
-from curator_flask.grading.step_grader import GraderChoice, StepGrader
+from curator_flask.grading.step_grader import StepGrader, create_grader
 from curator_flask.grading.time_limit import Timekeeper
 from curator_flask.i18n.translate import _, ngettext, translate_message
 from curator_flask.interpreters.definitions import Definition, StepDefinition
@@ -50,7 +51,9 @@ def audit_cases(
     """It stops after the case in which time or room runs out."""
     found, deadline = Audit(), time.monotonic() + seconds
     # A probe gives one value, so the step's other references cannot bear on its grade.
-    graders = [choice.create(StepContext(step.name)) for choice, step in zip(choices, definition.steps, strict=True)]
+    graders = [
+        create_grader(choice, StepContext(step.name)) for choice, step in zip(choices, definition.steps, strict=True)
+    ]
     steps = list(zip(definition.step_names, definition.steps, graders, strict=True))
     known: dict[tuple[str, str], list[str] | None] = {}
     with Timekeeper(SECONDS_FOR_A_REFERENCE) as clock:

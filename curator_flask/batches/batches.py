@@ -6,9 +6,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from curator_flask.batches import case_counts, case_editing, case_search, revisions
+from curator_flask.db.records.graders import GraderChoice
 from curator_flask.db.tables import Batch, Interpreter, Version
 from curator_flask.errors import FieldError
-from curator_flask.grading.step_grader import GraderChoice
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import versions
 from curator_flask.interpreters.definitions import Definition
@@ -59,7 +59,7 @@ def save_interpreter(session: Session, interpreter: Interpreter | None, name: st
 
 
 def grader_of(batch: Batch, step_key: str) -> GraderChoice:
-    return GraderChoice(**batch.graders.get(step_key, {}))
+    return batch.graders.get(step_key, GraderChoice())
 
 
 def grading_settings(batch: Batch) -> dict[str, Any]:

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from curator_flask.batches.cases import CaseContent
+from curator_flask.db.records.graders import GraderChoice
 from curator_flask.db.tables.grading_modes import GradingMode
-from curator_flask.grading.step_grader import GraderChoice
 from curator_flask.i18n.translate import _, ngettext
 from curator_flask.interpreters.definitions import Definition
 from graders import GraderError, registry

@@ -13,9 +13,9 @@ from sqlalchemy.orm import Session
 
 from curator_flask.batches import batch_warnings, batches, completeness
 from curator_flask.config import settings
+from curator_flask.db.records.graders import GraderChoice
 from curator_flask.db.tables import Batch, Draft, Upload, Version
 from curator_flask.db.tables.base import utc_now
-from curator_flask.grading.step_grader import GraderChoice
 from curator_flask.interpreters import versions
 from curator_flask.interpreters.definitions import Definition
 

@@ -5,8 +5,9 @@ import sys
 
 import click
 
+from curator_flask.db.records.graders import GraderChoice
 from curator_flask.errors import InputError
-from curator_flask.grading.step_grader import GraderChoice
+from curator_flask.grading.step_grader import create_grader
 from curator_flask.grading.time_limit import Timekeeper, grading_timeout_s
 from curator_flask.providers.text import storable
 from curator_flask.sheets.json_lines import parse_line
@@ -25,7 +26,7 @@ def grade(name: str, options: str) -> None:
         chosen = None
     if not isinstance(chosen, dict):
         raise InputError("--options must be a JSON object, such as '{\"ignore_accents\": true}'.")
-    grader = GraderChoice(name, chosen).create()
+    grader = create_grader(GraderChoice(name, chosen))
     if grader.grader.asks_a_model:
         raise InputError(f'The grader "{name}" needs a model to ask. Try it in the batch\'s pages, or run a suite.')
     with Timekeeper(grading_timeout_s()) as clock:

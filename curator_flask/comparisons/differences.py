@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
 from curator_flask.comparisons import job_record
 from curator_flask.comparisons.case_pairing import Pairing
+from curator_flask.db.records.graders import FrozenGrader
 from curator_flask.db.tables import Job, Lane, LaneStep
 from curator_flask.errors import quoted
 from curator_flask.grading import judges
@@ -152,12 +153,12 @@ def _model(step: LaneStep) -> str:
     return f"{step.model} ({step.connection.name if step.connection else step.provider})"
 
 
-def _grader(frozen: dict[str, Any]) -> str:
+def _grader(frozen: FrozenGrader) -> str:
     name, version, options, judge_parameters = judges.grader_identity(frozen)
     lines = [
         _("Grader: %(name)s, version %(number)s", name=setting_labels.grader(name), number=version),
         *setting_labels.options(options),
         *setting_labels.parameters(judge_parameters),
-        *(_("Hard gate: %(name)s", name=gate["name"]) + f". {setting_labels.gate(gate)}" for gate in frozen["gates"]),
+        *(_("Hard gate: %(name)s", name=gate["name"]) + f". {setting_labels.gate(gate)}" for gate in frozen.gates),
     ]
     return "\n".join(lines)

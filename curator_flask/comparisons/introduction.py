@@ -9,7 +9,6 @@ from curator_flask.comparisons.compare import Conclusion, LanePair
 from curator_flask.comparisons.differences import Difference, Kind, find_causes
 from curator_flask.db.tables import Job
 from curator_flask.db.tables.grading_modes import GradingMode
-from curator_flask.grading import judges
 from curator_flask.i18n.translate import _
 from curator_flask.jobs import reruns
 from curator_flask.names import join_names
@@ -45,7 +44,7 @@ def _describe_drift(later: Job, drifted: Sequence[LanePair], differences: Sequen
         finding = _("That does not explain the result of %(names)s, which moved by more than chance.", names=names)
     else:
         finding = _("Yet the result of %(names)s moved by more than chance.", names=names)
-    if later.grading_mode == GradingMode.MANUAL or judges.judges_of(later.graders):
+    if later.grading_mode == GradingMode.MANUAL or later.judges:
         return [finding, _("The model itself has probably changed, or else the way its answers were judged.")]
     return [finding, _("The model itself has probably changed.")]
 

@@ -37,7 +37,7 @@ def build_record(session: Session, job: Job) -> dict[str, Any]:
                     key: getattr(step, key)
                     for key in ("instruction", "system", "placed_only", "parameters", "tools", "max_turns")
                 },
-                "grader": job.graders[step.key],
+                "grader": job.graders[step.key].to_json(),
             }
             for address, step in zip(definition.step_names, definition.steps, strict=True)
         ],

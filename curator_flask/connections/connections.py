@@ -178,7 +178,7 @@ def read_keys_again(session: Session, job: Job, lanes: list[Lane]) -> None:
 
 
 def _judges_connections(job: Job) -> set[int]:
-    return {grader["judge"]["connection_id"] for grader in job.graders.values() if grader["judge"]}
+    return {judge.connection_id for judge in job.judges}
 
 
 def _check_name(session: Session, name: str, connection: ProviderConnection | None) -> None:

@@ -1,10 +1,12 @@
 """Applies a price that was entered after a model's calls were made. A cost that is known never changes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sqlalchemy import ColumnElement, Connection, and_, bindparam, func, select, update
 from sqlalchemy.orm import Session
 
+from curator_flask.db.records.prices import freeze_price
 from curator_flask.db.tables import Call, Job, Lane, LaneStep, Model, ProviderConnection, TryCall
 from curator_flask.providers.billing import OWN
 from curator_flask.providers.prices import Price, Rates
@@ -77,7 +79,7 @@ def _price_lane_steps(session: Session, model: Model, price: Price) -> set[int]:
     unpriced = select(LaneStep).filter_by(model_id=model.id, model=model.model).where(LaneStep.price.is_(None))
     steps = session.scalars(unpriced).all()
     for step in steps:
-        step.price = price.stored()
+        step.price = freeze_price(price)
     return {step.lane_id for step in steps}
 
 
@@ -85,11 +87,12 @@ def _price_judges(session: Session, model: Model, price: Price) -> set[int]:
     """Return the ids of the jobs that took the price."""
     job_ids = set()
     for job_id, graders in session.execute(select(Job.id, Job.graders)).all():
-        for grader in graders.values():
-            judge = grader["judge"]
-            if judge and judge["price"] is None and (judge["model_id"], judge["model"]) == (model.id, model.model):
-                judge["price"] = price.stored()
-                job_ids.add(job_id)
-        if job_id in job_ids:
-            session.execute(update(Job).where(Job.id == job_id).values(graders=graders))
+        priced = {}
+        for key, grader in graders.items():
+            judge = grader.judge
+            if judge and judge.price is None and (judge.model_id, judge.model) == (model.id, model.model):
+                priced[key] = replace(grader, judge=replace(judge, price=freeze_price(price)))
+        if priced:
+            session.execute(update(Job).where(Job.id == job_id).values(graders=graders | priced))
+            job_ids.add(job_id)
     return job_ids

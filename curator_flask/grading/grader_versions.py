@@ -8,9 +8,7 @@ from graders import registry
 
 def is_outdated(job: Job) -> bool:
     """Plugins are not asked, since loading one starts a process."""
-    return any(
-        registry.built_in_version(frozen["name"]) not in (None, frozen["version"]) for frozen in job.graders.values()
-    )
+    return any(registry.built_in_version(frozen.name) not in (None, frozen.version) for frozen in job.graders.values())
 
 
 def describe_outdated() -> str:

@@ -1,17 +1,20 @@
 """The model that a grader asks. A grader is run on the replies that are saved, and stops at one that is missing."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 from sqlalchemy.orm import Session
 
 from curator_flask.connections import causes, connections
 from curator_flask.connections.models import price_of
+from curator_flask.db.records.graders import FrozenGrader, FrozenJudge, GraderChoice
+from curator_flask.db.records.open_ended import GraderOptions, RequestParameters
+from curator_flask.db.records.prices import freeze_price
 from curator_flask.db.tables import Call, Job, Lane, Model, ProviderConnection, Purpose
 from curator_flask.errors import InputError, quoted
-from curator_flask.grading.step_grader import GraderChoice, ReplyNeeded, grader_failed
+from curator_flask.grading.step_grader import ReplyNeeded, create_grader, grader_failed
 from curator_flask.grading.submissions import StepPlace
 from curator_flask.i18n import lane_names
 from curator_flask.i18n.translate import _
@@ -38,7 +41,7 @@ class CallTarget:
 
     endpoint: Endpoint
     model: str
-    parameters: dict[str, Any]
+    parameters: RequestParameters
     price: Price | None
     timeout_s: float
     max_attempts: int
@@ -51,40 +54,73 @@ class CallTarget:
         return f"{self.model} at {self.endpoint.base_url}"
 
 
-def freeze(session: Session, choice: GraderChoice) -> dict[str, Any]:
-    """The grader as a job records it, with its judge as Settings has that now."""
-    if not choice.create().grader.asks_a_model:
-        return choice.frozen(None)
+def freeze(session: Session, choice: GraderChoice) -> FrozenGrader:
+    """Return the grader as a job records it, with its judge as Settings has that at present."""
+    if not create_grader(choice).grader.asks_a_model:
+        return _freeze_with_judge(choice, None)
     model = session.get(Model, choice.judge_id) if choice.judge_id else None
     if model is None:
         name = quoted([choice.options.get("model", "")])
         raise InputError(_("Settings no longer has the judge %(name)s. Choose another for that step.", name=name))
-    own = {key: getattr(model, key) for key in ("name", "connection_id", "model", "parameters", "concurrency")}
-    own |= {"model_id": model.id, "provider": model.connection.provider, "price": _price(model)}
-    own["address"] = model.connection.base_url
-    call_target(session, judge := own | {"timeout_s": model.timeout_s, "max_attempts": model.max_attempts})
-    return choice.frozen(judge)
+    judge = FrozenJudge(
+        name=model.name,
+        connection_id=model.connection_id,
+        model=model.model,
+        parameters=model.parameters,
+        concurrency=model.concurrency,
+        model_id=model.id,
+        provider=model.connection.provider,
+        price=freeze_price(price_of(model)),
+        base_url=model.connection.base_url,
+        timeout_s=model.timeout_s,
+        max_attempts=model.max_attempts,
+    )
+    call_target(session, judge)  # Raises if the judge cannot run.
+    return _freeze_with_judge(choice, judge)
 
 
-def refreeze(session: Session, frozen: dict[str, Any]) -> dict[str, Any]:
-    """Freeze a job's grader again as it was, but with its judge's present price and address."""
-    if judge := frozen["judge"]:
-        judge = judge | {"address": call_target(session, judge).endpoint.base_url}
-        model = session.get(Model, judge["model_id"])
-        judge = judge | {"price": (model and model.model == judge["model"] and _price(model)) or judge["price"]}
-    return GraderChoice.of_frozen(frozen).frozen(judge)
+def refreeze(session: Session, frozen: FrozenGrader) -> FrozenGrader:
+    """Freeze a job's grader again as it was, but with its judge's present price and URL."""
+    judge = frozen.judge
+    if judge:
+        judge = replace(judge, base_url=call_target(session, judge).endpoint.base_url)
+        model = session.get(Model, judge.model_id)
+        if model and model.model == judge.model:
+            judge = replace(judge, price=freeze_price(price_of(model)) or judge.price)
+    return _freeze_with_judge(frozen.choice, judge)
 
 
-def call_target(session: Session, judge: Mapping[str, Any]) -> CallTarget:
+def _freeze_with_judge(choice: GraderChoice, judge: FrozenJudge | None) -> FrozenGrader:
+    step = create_grader(choice)
+    return FrozenGrader(
+        name=choice.name,
+        options=choice.options,
+        gates=choice.gates,
+        judge=judge,
+        version=step.grader.version,
+        needs_reference=step.grader.needs_reference,
+        reads_the_case=step.grader.reads_the_case,
+        has_gates=step.has_gates,
+    )
+
+
+def call_target(session: Session, judge: FrozenJudge) -> CallTarget:
     try:
-        endpoint = connections.endpoint_of(session, session.get(ProviderConnection, judge["connection_id"]))
+        endpoint = connections.endpoint_of(session, session.get(ProviderConnection, judge.connection_id))
     except InputError as problem:
         raise InputError(
-            _("The judge %(name)s cannot run. %(cause)s", name=quoted([judge["name"]]), cause=problem)
+            _("The judge %(name)s cannot run. %(cause)s", name=quoted([judge.name]), cause=problem)
         ) from None
-    rest = {key: judge[key] for key in ("model", "parameters", "timeout_s", "max_attempts", "concurrency")}
-    price = judge["price"] and Price.of(judge["price"])
-    return CallTarget(endpoint=endpoint, price=price, model_id=judge["model_id"], **rest)
+    return CallTarget(
+        endpoint=endpoint,
+        model=judge.model,
+        parameters=judge.parameters,
+        price=Price.of(judge.price) if judge.price else None,
+        timeout_s=judge.timeout_s,
+        max_attempts=judge.max_attempts,
+        concurrency=judge.concurrency,
+        model_id=judge.model_id,
+    )
 
 
 def saved_replies(connection: Connection, judge: CallTarget, lane_id: int, place: StepPlace) -> dict[str, str]:
@@ -127,13 +163,9 @@ def no_reply(failure: Failure) -> Message:
     return coded("judge_gave_no_reply", "The judge gave no reply. %(cause)s", cause=cause)
 
 
-def judges_of(graders: Mapping[str, Any]) -> list[dict[str, Any]]:
-    return [grader["judge"] for grader in graders.values() if grader["judge"]]
-
-
 def judged_positions(job: Job) -> list[int]:
     """Return the positions of the job's steps whose graders ask a model."""
-    return [step.position for step in job.version.steps if job.graders[step.key]["judge"]]
+    return [step.position for step in job.version.steps if job.graders[step.key].judge]
 
 
 class GraderIdentity(NamedTuple):
@@ -141,21 +173,21 @@ class GraderIdentity(NamedTuple):
 
     name: str
     version: str
-    options: dict[str, Any]
-    judge_parameters: dict[str, Any]
+    options: GraderOptions
+    judge_parameters: RequestParameters
 
 
-def grader_identity(grader: Mapping[str, Any]) -> GraderIdentity:
-    judge = grader["judge"]
-    model = {"model": f"{judge['model']} ({judge['provider']})"} if judge else {}
-    if judge and judge.get("address"):
-        model["address"] = judge["address"]
-    return GraderIdentity(
-        grader["name"], grader["version"], grader["options"] | model, judge["parameters"] if judge else {}
-    )
+def grader_identity(grader: FrozenGrader) -> GraderIdentity:
+    judge = grader.judge
+    if judge is None:
+        return GraderIdentity(grader.name, grader.version, grader.options, {})
+    options = grader.options | {"model": f"{judge.model} ({judge.provider})"}
+    if judge.base_url:
+        options["address"] = judge.base_url
+    return GraderIdentity(grader.name, grader.version, options, judge.parameters)
 
 
-def find_self_judged_lanes(graders: Sequence[Mapping[str, Any]], lanes: Sequence[Lane]) -> list[str]:
+def find_self_judged_lanes(graders: Sequence[FrozenGrader], lanes: Sequence[Lane]) -> list[str]:
     """The names of the lanes that have a step judged by the model that answers it. `graders` is in step order."""
 
     def is_same(first: str, second: str) -> bool:
@@ -165,15 +197,10 @@ def find_self_judged_lanes(graders: Sequence[Mapping[str, Any]], lanes: Sequence
     return [
         lane_names.display_name(lane.name)
         for lane in lanes
-        if any(g["judge"] and is_same(g["judge"]["model"], s.model) for g, s in zip(graders, lane.steps, strict=True))
+        if any(g.judge and is_same(g.judge.model, s.model) for g, s in zip(graders, lane.steps, strict=True))
     ]
 
 
 def warnings(names: Sequence[str]) -> Iterator[str]:
     for name in names:
         yield _("The judge grades its own answers, those of %(name)s. Models tend to favour their own.", name=name)
-
-
-def _price(model: Model) -> dict[str, Any] | None:
-    price = price_of(model)
-    return price.stored() if price else None

@@ -1,11 +1,10 @@
 """Runs a grader on an answer. Whatever goes wrong in the grader leaves the step ungraded, with the cause."""
 
-from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 from curator_flask.config import settings
+from curator_flask.db.records.graders import GraderChoice
 from curator_flask.errors import FieldError, InputError
 from curator_flask.grading import cell_grading
 from curator_flask.i18n.translate import _, translate_message
@@ -40,45 +39,20 @@ class StepGrader:
         return bool(self.gates) or type(self.grader).violations is not Grader.violations
 
 
-@dataclass(frozen=True)
-class GraderChoice:
-    """A step's grader and hard gates, as a batch stores them. `judge_id` is the model that the grader asks."""
-
-    name: str = registry.DEFAULT
-    options: dict[str, Any] = field(default_factory=dict)
-    gates: list[dict[str, Any]] = field(default_factory=list)
-    judge_id: int | None = None
-
-    @classmethod
-    def of_frozen(cls, frozen: dict[str, Any]) -> "GraderChoice":
-        return cls(frozen["name"], frozen["options"], frozen["gates"], frozen["judge"] and frozen["judge"]["model_id"])
-
-    def create(self, step: StepContext | None = None) -> StepGrader:
-        """Make the grader and its gates. Whoever grades a step's answers with them must give that step's context."""
-        if len(self.gates) > MAX_GATES:
-            raise InputError(_("A step has at most %(limit)s hard gates.", limit=MAX_GATES))
-        if repeat := first_repeat(gate["name"] for gate in self.gates):
-            raise InputError(_('Two gates are named "%(name)s". Give each its own name.', name=repeat))
-        try:
-            grader = registry.create(self.name, self.options, settings().max_grading_s)
-            if step:
-                references = tuple(cell_grading.reference_for(grader, each) for each in step.references)
-                grader.step = replace(step, references=references)
-            return StepGrader(grader, list(map(Gate, self.gates)))
-        except GraderError as problem:
-            raise FieldError(f"option-{problem.option}", translate_message(problem)) from None
-
-    def frozen(self, judge: dict[str, Any] | None) -> dict[str, Any]:
-        """As a job records it."""
-        step = self.create()
-        declared = {key: getattr(step.grader, key) for key in ("version", "needs_reference", "reads_the_case")}
-        chosen = {"name": self.name, "options": self.options, "gates": self.gates, "judge": judge}
-        return chosen | declared | {"has_gates": step.has_gates}
-
-
-def grades_at_once(frozen: Mapping[str, Any]) -> bool:
-    """It needs neither the case nor a judge, so even a lane that is pausing makes its grades."""
-    return not (frozen["reads_the_case"] or frozen["judge"])
+def create_grader(choice: GraderChoice, step: StepContext | None = None) -> StepGrader:
+    """Make the grader and its gates. Whoever grades a step's answers with them must give that step's context."""
+    if len(choice.gates) > MAX_GATES:
+        raise InputError(_("A step has at most %(limit)s hard gates.", limit=MAX_GATES))
+    if repeat := first_repeat(gate["name"] for gate in choice.gates):
+        raise InputError(_('Two gates are named "%(name)s". Give each its own name.', name=repeat))
+    try:
+        grader = registry.create(choice.name, choice.options, settings().max_grading_s)
+        if step:
+            references = tuple(cell_grading.reference_for(grader, reference) for reference in step.references)
+            grader.step = replace(step, references=references)
+        return StepGrader(grader, list(map(Gate, choice.gates)))
+    except GraderError as problem:
+        raise FieldError(f"option-{problem.option}", translate_message(problem)) from None
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from curator_flask.config import settings
+from curator_flask.db.records.open_ended import RequestParameters
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters.tools import DEFAULT_MAX_TURNS
@@ -29,7 +30,7 @@ class StepDefinition:
     instruction: str
     system: str | None = None
     placed_only: bool = False
-    parameters: dict[str, Any] = field(default_factory=dict)
+    parameters: RequestParameters = field(default_factory=dict)
     model_id: int | None = None
     key: str = ""
     tools: list[dict[str, Any]] = field(default_factory=list)

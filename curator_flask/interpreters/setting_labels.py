@@ -4,11 +4,13 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from curator_flask.db.records.graders import StoredGate
+from curator_flask.db.records.open_ended import RequestParameters
 from curator_flask.i18n.translate import _, local_number, pgettext, translate_message
 from graders import registry
 
 
-def parameters(values: Mapping[str, Any]) -> list[str]:
+def parameters(values: RequestParameters) -> list[str]:
     titles = {
         "max_output_tokens": _("Output cap, in tokens"),
         "temperature": _("Temperature"),
@@ -35,9 +37,9 @@ def gate_kinds() -> dict[str, str]:
     }
 
 
-def gate(written: Mapping[str, Any]) -> str:
+def gate(written: StoredGate) -> str:
     """What it checks, without its name."""
-    return next(_line(title, written[kind]) for kind, title in gate_kinds().items() if kind in written)
+    return next(_line(title, written.get(kind)) for kind, title in gate_kinds().items() if kind in written)
 
 
 def grader(name: str) -> str:

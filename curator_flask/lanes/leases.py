@@ -10,7 +10,6 @@ from curator_flask.db.database import Now
 from curator_flask.db.fast_statements import Prepared
 from curator_flask.db.step_conditions import is_settled
 from curator_flask.db.tables import Call, Desired, Job, Lane, Outcome, Step, StepResult
-from curator_flask.grading.step_grader import grades_at_once
 from curator_flask.scoring.states import LaneState
 
 MAX_CRASHES = 3
@@ -171,7 +170,7 @@ def settle_idle(connection: Connection, lane_id: int) -> None:
     quick = [
         at
         for at, key, graders in connection.execute(its_steps.where(Lane.id == lane_id))
-        if grades_at_once(graders[key])
+        if graders[key].grades_at_once
     ]
     is_ready = (Lane.state == LaneState.QUEUED) & ~HAS_UNGRADED_ANSWER.where(StepResult.step_position.in_(quick))
     to_pause = update(Lane).where(Lane.id == lane_id, is_ready, Lane.desired == Desired.PAUSE)

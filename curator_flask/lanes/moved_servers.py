@@ -3,6 +3,8 @@
 Another server may run a different model under the same id. An address that never answered can be changed freely.
 """
 
+from dataclasses import replace
+
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -32,9 +34,10 @@ def find_move(session: Session, job: Job, lane: Lane) -> ServerMovedError | None
 
 def record_mended_judges(session: Session, job: Job) -> None:
     """Give the job's judges their present addresses. Call this only when `find_move` lets one of its lanes go on."""
-    for key, address in _changed_judge_addresses(session, job).items():
+    for key, base_url in _changed_judge_addresses(session, job).items():
         grader = job.graders[key]
-        job.graders = job.graders | {key: grader | {"judge": grader["judge"] | {"address": address}}}
+        if grader.judge:
+            job.graders = job.graders | {key: replace(grader, judge=replace(grader.judge, base_url=base_url))}
 
 
 def _old_address_of_model(session: Session, lane: Lane) -> str | None:
@@ -63,8 +66,9 @@ def _changed_judge_addresses(session: Session, job: Job) -> dict[str, str | None
     """Return the present address of each judge that is not where the job recorded it, by step key."""
     changed = {}
     for key, grader in job.graders.items():
-        judge = grader["judge"]
-        connection = session.get(ProviderConnection, judge["connection_id"]) if judge else None
-        if connection and connection.base_url != judge.get("address"):
+        if grader.judge is None:
+            continue
+        connection = session.get(ProviderConnection, grader.judge.connection_id)
+        if connection and connection.base_url != grader.judge.base_url:
             changed[key] = connection.base_url
     return changed

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from curator_flask.connections import connections
 from curator_flask.db.database import Now
+from curator_flask.db.records.graders import GraderChoice
 from curator_flask.db.step_conditions import is_settled
 from curator_flask.db.tables import (
     Call,
@@ -25,7 +26,6 @@ from curator_flask.db.tables import (
 )
 from curator_flask.grading import judges, step_contexts
 from curator_flask.grading.judges import CallTarget
-from curator_flask.grading.step_grader import GraderChoice, grades_at_once
 from curator_flask.grading.submissions import StepPlace
 from curator_flask.interpreters import versions
 from curator_flask.interpreters.definitions import Definition
@@ -197,8 +197,8 @@ def _planned(
         timeout_s=frozen.timeout_s,
         max_attempts=frozen.max_attempts,
         concurrency=concurrency,
-        grader=GraderChoice.of_frozen(grader),
+        grader=grader.choice,
         context=step_contexts.load_for_job(session, job, key),
-        reads_the_case=not grades_at_once(grader),
-        judge=grader["judge"] and judges.call_target(session, grader["judge"]),
+        reads_the_case=not grader.grades_at_once,
+        judge=judges.call_target(session, grader.judge) if grader.judge else None,
     )

@@ -16,7 +16,7 @@ def keys_needing_a_reference(session: Session, job: Job) -> list[str]:
     In a manual job, a step that people grade without one needs none. Otherwise a model that errored on most cases
     would have all of its gradable steps graded.
     """
-    keys = [key for key, grader in job.graders.items() if grader["needs_reference"]]
+    keys = [key for key, grader in job.graders.items() if grader.needs_reference]
     if job.grading_mode != GradingMode.MANUAL:
         return keys
     marked = select(StepResult.step_position).where(StepResult.lane_id.in_(job.lane_ids))

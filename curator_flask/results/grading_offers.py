@@ -14,6 +14,7 @@ from curator_flask.db.step_conditions import FINAL_GRADE
 from curator_flask.db.tables import Batch, Job, StepResult
 from curator_flask.db.tables.base import has_code
 from curator_flask.errors import InputError
+from curator_flask.grading.step_grader import create_grader
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import versions
 from curator_flask.providers.text import one_line
@@ -91,7 +92,7 @@ def find_offers(session: Session, job: Job) -> list[Offer]:
             offers.append(Offer(OfferKind.FIELD, key, name, count, example, fields, in_another_field))
         wordy = sum(row.wordy for row in by_model)
         is_many = any(row.wordy and row.wordy >= MIN_SHARE_OF_WRONG * row.wrong for row in by_model)
-        if wordy >= MIN_WORDS_AROUND and is_many and _can_accept_words(job.graders[key]["name"]):
+        if wordy >= MIN_WORDS_AROUND and is_many and _can_accept_words(job.graders[key].name):
             offers.append(Offer(OfferKind.WORDS_AROUND, key, name, wordy, _wordy_example(session, job, position)))
     return offers
 
@@ -104,7 +105,7 @@ def apply_offer(session: Session, job: Job, step_key: str, kind: str, field: str
     batch = session.get_one(Batch, job.batch_id)
     choice = batches.grader_of(batch, step_key)
     is_in_batch = step_key in versions.definition_for(session, batch).step_keys_by_name.values()
-    if not is_in_batch or choice.name != job.graders[step_key]["name"]:
+    if not is_in_batch or choice.name != job.graders[step_key].name:
         raise InputError(_("The batch no longer grades that step as this job did, so nothing was changed."))
 
     options = dict(choice.options)
@@ -113,13 +114,13 @@ def apply_offer(session: Session, job: Job, step_key: str, kind: str, field: str
     else:
         # Models may name the field differently, or answer in plain text. One click must not turn those wrong.
         earlier = options[FIELD.name].split(PATH_SEPARATOR) if options.get(FIELD.name) else []
-        if earlier and not job.graders[step_key]["options"].get(FIELD.name) and field not in earlier:
+        if earlier and not job.graders[step_key].options.get(FIELD.name) and field not in earlier:
             raise InputError(_("The batch already has another field for that step. Regrade the job to use it."))
         options[FIELD.name] = PATH_SEPARATOR.join(dict.fromkeys([*earlier, field]))
         options[FIELD_MAY_BE_MISSING.name] = True
     changed = replace(choice, options=options)
-    changed.create()
-    batches.configure(session, batch, graders=batch.graders | {step_key: vars(changed)})
+    create_grader(changed)
+    batches.configure(session, batch, graders=batch.graders | {step_key: changed})
 
 
 def _can_accept_words(grader_name: str) -> bool:

@@ -63,7 +63,7 @@ def trials_by_case(
     session: Session, job: Job, lane_id: int, steps: Collection[int], cases: Collection[int]
 ) -> Iterator[tuple[int, Trials]]:
     """Yield each of these cases in order, with its trials by number. A case that the lane has not reached has none."""
-    gated = {step.position for step in job.version.steps if job.graders[step.key]["has_gates"]}
+    gated = {step.position for step in job.version.steps if job.graders[step.key].has_gates}
     retried = _seconds_of_retried_calls(session, lane_id)
     place = (StepResult.case_position, StepResult.trial, StepResult.step_position)
     grade = (FINAL_GRADE, StepResult.marked, StepResult.checks_passed, StepResult.checks, StepResult.broken_gates)

@@ -14,7 +14,7 @@ from curator_flask.config import settings
 from curator_flask.db.tables import Batch, Case, Job, JobCase, ReferenceReport, StepResult
 from curator_flask.errors import InputError
 from curator_flask.grading import step_contexts
-from curator_flask.grading.step_grader import GraderChoice
+from curator_flask.grading.step_grader import create_grader
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import prompts, tools, versions
 from curator_flask.jobs import job_cases
@@ -101,11 +101,9 @@ def from_answer(session: Session, job: Job, step: StepResult, reference: str) ->
     """The reference under which the step's grader would pass this answer. Blank when there is none."""
     key = job.version.steps[step.step_position - 1].key
     frozen = job.graders[key]
-    if not frozen["needs_reference"] or (
-        frozen["name"] == registry.DEFAULT and not frozen["options"] and not reference
-    ):
+    if not frozen.needs_reference or (frozen.name == registry.DEFAULT and not frozen.options and not reference):
         return trim(step.answer or "")
-    grader = GraderChoice.of_frozen(frozen).create(step_contexts.load_for_job(session, job, key)).grader
+    grader = create_grader(frozen.choice, step_contexts.load_for_job(session, job, key)).grader
     with suppress(GraderError):
         narrowed = grader.narrowed(tools.submission(reference, step.answer or "", step.turns))
         if narrowed and (new := storable(grader.reference_from(narrowed) or "")):

@@ -55,14 +55,14 @@ class Calibration:
 
 def load_calibrations(session: Session, job: Job) -> list[Calibration]:
     found = []
-    steps = versions.definition_of(job.version).step_keys_by_name if judges.judges_of(job.graders) else {}
+    steps = versions.definition_of(job.version).step_keys_by_name if job.judges else {}
     for position, (address, key) in enumerate(steps.items(), 1):
-        if judge := job.graders[key]["judge"]:
+        if judge := job.graders[key].judge:
             verdicts = select(StepResult.correct, Mark.correct, func.count()).where(_marked_blind(session, job, key))
             rows = session.execute(verdicts.group_by(StepResult.correct, Mark.correct))
             counts = Counter({(judged, marked): count for judged, marked, count in rows})
             agreement = Agreement(counts[True, True], counts[True, False], counts[False, True], counts[False, False])
-            found.append(Calibration(position, address, judge["name"], agreement))
+            found.append(Calibration(position, address, judge.name, agreement))
     return found
 
 

@@ -10,10 +10,11 @@ from typing import Any, Self
 from sqlalchemy import Engine, func, select
 from sqlalchemy.orm import Session
 
+from curator_flask.db.records.graders import FrozenGrader
 from curator_flask.db.tables import Job, StepResult, StepStatus
 from curator_flask.grading import judges, step_contexts, submissions
 from curator_flask.grading.judges import CallTarget, Replies
-from curator_flask.grading.step_grader import AutomaticGrade, GraderChoice, ReplyNeeded
+from curator_flask.grading.step_grader import AutomaticGrade, ReplyNeeded, create_grader
 from curator_flask.grading.submissions import StepPlace
 from curator_flask.grading.time_limit import Timekeeper, grading_timeout_s
 from curator_flask.interpreters import tools, versions
@@ -35,7 +36,7 @@ class Regrader(ExitStack):
         engine: Engine,
         session: Session,
         job: Job,
-        frozen: Mapping[str, Any],
+        frozen: Mapping[str, FrozenGrader],
         references_by_case: Iterable[Sequence[str]] = (),
     ) -> None:
         """`references_by_case` has the references that each of the job's cases is about to be graded against."""
@@ -44,10 +45,8 @@ class Regrader(ExitStack):
         self._definition = versions.definition_of(job.version)
         in_order = dict(enumerate((frozen[step.key] for step in self._definition.steps), 1))
         contexts = step_contexts.collect(self._definition, references_by_case)
-        self._graders = {at: GraderChoice.of_frozen(each).create(contexts[at - 1]) for at, each in in_order.items()}
-        self._judges = {
-            at: judges.call_target(session, each["judge"]) for at, each in in_order.items() if each["judge"]
-        }
+        self._graders = {at: create_grader(each.choice, contexts[at - 1]) for at, each in in_order.items()}
+        self._judges = {at: judges.call_target(session, each.judge) for at, each in in_order.items() if each.judge}
         self._stop = threading.Event()
 
     def __enter__(self) -> Self:

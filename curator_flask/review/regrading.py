@@ -10,12 +10,12 @@ from sqlalchemy.orm import Session
 
 from curator_flask.batches import batches, case_counts, case_editing
 from curator_flask.db import database
+from curator_flask.db.records.graders import FrozenGrader
 from curator_flask.db.step_conditions import Tier, tier_of
 from curator_flask.db.tables import Batch, Job, Mark, ReferenceReport, StepResult
 from curator_flask.db.tables.base import utc_now
 from curator_flask.errors import InputError
 from curator_flask.grading import judges
-from curator_flask.grading.step_grader import GraderChoice
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import versions
 from curator_flask.jobs import controls, job_cases
@@ -50,7 +50,7 @@ class _Work:
     """What a regrade has worked out, and is about to store."""
 
     basis: tuple[Any, ...]
-    graders: dict[str, Any]
+    graders: dict[str, FrozenGrader]
     kept_steps: list[str]
     moves: list[Move] = field(default_factory=list)
     grades: list[dict[str, Any]] = field(default_factory=list)
@@ -77,7 +77,7 @@ def steps_in_doubt(session: Session, job: Job) -> dict[str, str]:
         return {}
     batch = session.get_one(Batch, job.batch_id)
     in_doubt = newer_references.find_steps(session, job, changed)
-    in_doubt |= {key for key in changed if GraderChoice.of_frozen(job.graders[key]) != batches.grader_of(batch, key)}
+    in_doubt |= {key for key in changed if job.graders[key].choice != batches.grader_of(batch, key)}
     return {key: name for name, key in versions.definition_of(job.version).step_keys_by_name.items() if key in in_doubt}
 
 
@@ -147,7 +147,7 @@ def _removed_steps(session: Session, job: Job) -> set[str]:
     return job.graders.keys() - in_batch
 
 
-def _choose_graders(session: Session, job: Job, kept_keys: Collection[str]) -> dict[str, Any]:
+def _choose_graders(session: Session, job: Job, kept_keys: Collection[str]) -> dict[str, FrozenGrader]:
     """Freeze the batch's graders, and the job's own for the steps in `kept_keys`."""
     batch = session.get_one(Batch, job.batch_id)
     return {
@@ -207,7 +207,7 @@ def answers_to_judge(session: Session, job: Job) -> int:
     judged = [
         step.position
         for step in job.version.steps
-        if batches.grader_of(batch, step.key).judge_id or (step.key in may_be_kept and job.graders[step.key]["judge"])
+        if batches.grader_of(batch, step.key).judge_id or (step.key in may_be_kept and job.graders[step.key].judge)
     ]
     answers = (
         StepResult.lane_id.in_(job.lane_ids),

@@ -16,7 +16,7 @@ from curator_flask.config import settings
 from curator_flask.db.tables import Job, StepResult
 from curator_flask.errors import InputError
 from curator_flask.grading import step_contexts
-from curator_flask.grading.step_grader import GraderChoice
+from curator_flask.grading.step_grader import create_grader
 from curator_flask.grading.time_limit import Timekeeper
 from curator_flask.interpreters import tools, versions
 from curator_flask.jobs import job_cases
@@ -53,10 +53,10 @@ def find_suspects(session: Session, job: Job, after: int = 0, last: int | None =
     definition, place = versions.definition_of(job.version), (StepResult.case_position, StepResult.step_position)
     graders: dict[int, Grader] = {}
     for at, step in enumerate(definition.steps, 1):
-        if not job.graders[step.key]["judge"]:
+        if not job.graders[step.key].judge:
             context = step_contexts.load_for_job(session, job, step.key)
             with suppress(InputError):  # A grader that can no longer be made has no opinion on the references.
-                graders[at] = GraderChoice.of_frozen(job.graders[step.key]).create(context).grader
+                graders[at] = create_grader(job.graders[step.key].choice, context).grader
     # A mix, or the same model under two names, adds no second opinion.
     models = {(lane.id, step.position): step.model for lane in job.lanes for step in lane.steps}
     these = (

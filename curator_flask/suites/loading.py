@@ -9,8 +9,9 @@ from pydantic import ValidationError
 
 from curator_flask.batches import audit, completeness
 from curator_flask.batches.cases import with_labels
+from curator_flask.db.records.graders import GraderChoice
 from curator_flask.errors import InputError, quoted
-from curator_flask.grading.step_grader import GraderChoice
+from curator_flask.grading.step_grader import create_grader
 from curator_flask.interpreters import prompts
 from curator_flask.interpreters.definitions import Definition, Input, StepDefinition
 from curator_flask.names import first_repeat, fold
@@ -31,12 +32,11 @@ class Suite:
 
     def graders(self) -> list[GraderChoice]:
         return [
-            GraderChoice(step.grader, step.options, [gate.model_dump(exclude_none=True) for gate in step.gates])
-            for step in self.file.steps
+            GraderChoice(step.grader, step.options, [gate.stored() for gate in step.gates]) for step in self.file.steps
         ]
 
     def judge(self, choice: GraderChoice) -> ModelEntry | None:
-        if not choice.create().grader.asks_a_model:
+        if not create_grader(choice).grader.asks_a_model:
             return None
         name = str(choice.options.get("model", ""))
         for entry in self.file.judges:

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Collection
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, cast
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from curator_flask.config import settings
 from curator_flask.connections import urls
 from curator_flask.connections.model_settings import MAX_ATTEMPTS, MAX_OUTPUT_TOKENS, MAX_TEMPERATURE, ModelSettings
+from curator_flask.db.records.graders import StoredGate
 from curator_flask.db.tables.grading_modes import GradingMode
 from curator_flask.errors import InputError, quoted
 from curator_flask.interpreters.tools import DEFAULT_MAX_TURNS, DEFAULT_RESULT, MAX_TURNS, NO_ARGUMENTS
@@ -116,6 +117,9 @@ class GateEntry(Entry):
     forbid: Text | None = None
     forbid_action: Name | None = None
     json_schema: Table | None = None
+
+    def stored(self) -> StoredGate:
+        return cast(StoredGate, self.model_dump(exclude_none=True))
 
 
 class ToolEntry(Entry):

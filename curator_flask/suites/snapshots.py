@@ -14,10 +14,10 @@ from sqlalchemy.orm import Session
 from curator_flask.batches import batches, case_matching, decision_rule, revisions
 from curator_flask.batches.cases import has_holdout_tag, is_unlabelled, without_holdout
 from curator_flask.batches.revisions import is_in_batch
+from curator_flask.db.records.graders import GraderChoice
 from curator_flask.db.tables import Batch, Case, CaseRevision, CaseTag, Model, ReferenceAnswer, Step, Version
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
 from curator_flask.errors import quoted
-from curator_flask.grading.step_grader import GraderChoice
 from curator_flask.interpreters import versions
 from curator_flask.names import fold
 from curator_flask.providers.prices import Rates, to_usd

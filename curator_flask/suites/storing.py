@@ -19,10 +19,10 @@ from curator_flask.batches.cases import CaseContent, with_labels
 from curator_flask.batches.completeness import CaseCounts
 from curator_flask.batches.revisions import StoredCase
 from curator_flask.connections import connections, models, urls
+from curator_flask.db.records.graders import GraderChoice
 from curator_flask.db.tables import Batch, Model, Version
 from curator_flask.db.tables.grading_modes import GradingMode
 from curator_flask.errors import InputError, quoted
-from curator_flask.grading.step_grader import GraderChoice
 from curator_flask.interpreters import prompts, versions
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.providers.prices import to_nano
@@ -119,7 +119,7 @@ class SuiteWriter:
         batches.configure(
             self.session,
             batch,
-            graders={step.key: vars(grader) for step, grader in zip(version.steps, graders, strict=True)},
+            graders={step.key: grader for step, grader in zip(version.steps, graders, strict=True)},
             pinned_version_id=None,
             sent_extras=file.send_columns,
             grading_mode=GradingMode(file.grading),

@@ -15,7 +15,7 @@ from curator_flask.db.tables import Model, Task, Version
 from curator_flask.errors import InputError
 from curator_flask.grading import judges, step_contexts
 from curator_flask.grading.judges import CallTarget
-from curator_flask.grading.step_grader import GraderChoice
+from curator_flask.grading.step_grader import create_grader
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import prompts, tools, versions
 from curator_flask.jobs.planning import lane_drafts
@@ -30,7 +30,7 @@ from graders.support.unwrapping import drop_reasoning
 def run(engine: Engine, task: Task) -> None:
     stop = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_details: stop.set())  # The call in flight is paid for, so it is awaited.
-    tryout = Tryout(**task.request)
+    tryout = Tryout.from_json(task.request)
     with database.reading(engine) as session:
         definition = versions.definition_of(session.get_one(Version, tryout.version_id))
         chosen = [model for model_id in tryout.model_ids if (model := session.get(Model, model_id))]
@@ -49,8 +49,8 @@ def run(engine: Engine, task: Task) -> None:
             )
             for each in chosen
         ]
-        graders = {address: GraderChoice(**choice) for address, choice in tryout.graders.items()}
-        frozen = {address: judges.freeze(session, choice)["judge"] for address, choice in graders.items()}
+        graders = tryout.graders
+        frozen = {address: judges.freeze(session, choice).judge for address, choice in graders.items()}
         its_judges = {address: judges.call_target(session, judge) for address, judge in frozen.items() if judge}
         contexts = {
             address: step_contexts.load_for_batch(session, task.batch_id, definition, key)
@@ -74,7 +74,7 @@ def run(engine: Engine, task: Task) -> None:
                 return
         if latest.answer is None:
             return
-        grader = graders[address].create(contexts[address]) if address in graders else None
+        grader = create_grader(graders[address], contexts[address]) if address in graders else None
         if grader and (address in tryout.references or grader.gates or not grader.grader.needs_reference):
             reference = tryout.references.get(address, "")
             bare = tools.submission(reference, latest.raw_answer or "", latest.turns, latest.ending)

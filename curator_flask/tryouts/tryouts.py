@@ -8,6 +8,8 @@ from sqlalchemy.orm import Session
 
 from curator_flask import messages
 from curator_flask.db import cell_values
+from curator_flask.db.records.base import Record
+from curator_flask.db.records.graders import GraderChoice
 from curator_flask.db.tables import Task, TaskKind, Version
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
@@ -20,7 +22,7 @@ MESSAGE_FIELDS = ("reason", "error_detail")
 
 
 @dataclass(frozen=True)
-class Tryout:
+class Tryout(Record):
     """`references` and `graders` are keyed by step address, and come from the batch's case that it started from."""
 
     version_id: int
@@ -29,7 +31,7 @@ class Tryout:
     inputs: dict[str, str]
     sent_extras: list[str] = field(default_factory=list)
     references: dict[str, str] = field(default_factory=dict)
-    graders: dict[str, dict[str, Any]] = field(default_factory=dict)
+    graders: dict[str, GraderChoice] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         # A task's request is JSON, so it holds the references packed.
@@ -81,7 +83,7 @@ def queue(
     if missing := definition.missing_inputs(inputs):
         raise InputError(_('Fill in the required input "%(name)s".', name=missing[0]))
     model_ids = [choice.model.id if choice.model else step.model_id for step in definition.steps]
-    request = asdict(Tryout(version.id, choice.name, model_ids, inputs, **rest))
+    request = Tryout(version.id, choice.name, model_ids, inputs, **rest).to_json()
     request["references"] = {address: cell_values.pack(text) for address, text in request["references"].items()}
     owners = {"interpreter_id": version.interpreter_id, "batch_id": batch_id}
     task = tasks.queue(session, TaskKind.TRYOUT, token, request, len(model_ids), **owners)

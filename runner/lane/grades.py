@@ -5,9 +5,10 @@ from dataclasses import replace
 from functools import partial
 
 from curator_flask.config import settings
+from curator_flask.db.records.graders import GraderChoice
 from curator_flask.errors import InputError
 from curator_flask.grading import judges, step_grader, time_limit
-from curator_flask.grading.step_grader import AutomaticGrade, GraderChoice, ReplyNeeded, StepGrader
+from curator_flask.grading.step_grader import AutomaticGrade, ReplyNeeded, StepGrader, create_grader
 from curator_flask.grading.submissions import StepPlace
 from curator_flask.lanes.grading_queue import UngradedAnswer
 from curator_flask.lanes.plans import Plan
@@ -77,7 +78,7 @@ class Grades:
         step, submission = self._plan.step_at(answer.place), answer.submission
         try:
             if step.position not in self._graders:
-                self._graders[step.position] = step.grader.create(step.context)
+                self._graders[step.position] = create_grader(step.grader, step.context)
             if step.judge:
                 submission = replace(submission, ask=judges.asker(step.judge, answer.replies))
             return step_grader.grade(self._graders[step.position], submission)

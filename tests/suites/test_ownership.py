@@ -10,9 +10,9 @@ from curator_flask.batches.cases import CaseContent
 from curator_flask.connections import models
 from curator_flask.connections.model_settings import ModelSettings
 from curator_flask.db import database
+from curator_flask.db.records.graders import GraderChoice
 from curator_flask.db.tables import Base, Batch, Model
 from curator_flask.db.tables.grading_modes import GradingMode
-from curator_flask.grading.step_grader import GraderChoice
 from curator_flask.interpreters import versions
 from curator_flask.interpreters.definitions import Definition, Input, StepDefinition
 from curator_flask.suites.ownership import WouldOverwriteError
@@ -48,7 +48,7 @@ def setting_of(**settings):
 
 def grader_of(**choice):
     def edit(session, batch):
-        chosen = {first_key(session, batch): vars(GraderChoice(**choice))}
+        chosen = {first_key(session, batch): GraderChoice(**choice)}
         batches.configure(session, batch, graders=batch.graders | chosen)
 
     return edit

@@ -57,7 +57,7 @@ def _play(session, job_id, name, answers, state="completed", cause=None):
             connection, plan, ledger.FinishedStep(place, StepStatus.ANSWERED, call_id, text, text, answer.ending)
         )
         for saved in grading_queue.load_ungraded(connection, plan, [step]):
-            grade = step_grader.grade(plan.step_at(place).grader.create(), saved.submission)
+            grade = step_grader.grade(step_grader.create_grader(plan.step_at(place).grader), saved.submission)
             ledger.save_grade(connection, plan, place, grade)
     leases.renew(connection, claim, elapsed_s=12.3, steps=len(answers), spent_nano=0, wait_s=None)
     leases.release(connection, claim, leases.LaneEnd(state, cause))

@@ -19,13 +19,14 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.postgres import Postgres, programs
-from curator_flask.app import create_app
 from curator_flask.core import migrating
+from tests.support.visitor import PASSWORD, Visitor, words
+
+from curator_flask.app import create_app
 from tests.support import tools
 from tests.support.bench import Bench, letters
 from tests.support.judging import judged, verdict
 from tests.support.provider import Provider, refusal, right_answer
-from tests.support.visitor import PASSWORD, Visitor, words
 
 EMAIL = "ana@example.org"
 KEPT_JOBS = range(1, 8)

@@ -35,6 +35,8 @@ CONSTRAINT_NAMES = {
 MAX_ID = 2**31 - 1  # The largest that PostgreSQL's integer holds.
 # Links, open forms and scripts hold ids, and must not find another row under a deleted one's.
 IDS_NEVER_REUSED = {"sqlite_autoincrement": True}
+# The type of a JSON column that needs no conversion, such as one that holds a TypedDict. For records, see `RecordJson`.
+PLAIN_JSON = JSON(none_as_null=True)
 
 
 class UtcDateTime(TypeDecorator[datetime]):
@@ -97,8 +99,11 @@ class Base(DeclarativeBase):
         str: Text,
         float: Double,
         datetime: UtcDateTime,
-        dict[str, Any]: JSON(none_as_null=True),
-        list[Any]: JSON(none_as_null=True),
+        dict[str, Any]: PLAIN_JSON,
+        dict[str, float]: PLAIN_JSON,
+        dict[str, str]: PLAIN_JSON,
+        list[Any]: PLAIN_JSON,
+        list[str]: PLAIN_JSON,
     }
 
 

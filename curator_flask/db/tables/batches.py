@@ -5,13 +5,15 @@ from typing import Any
 from sqlalchemy import CheckConstraint, ForeignKey, Index, UniqueConstraint, and_
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from curator_flask.db.records.base import RecordJson
+from curator_flask.db.records.graders import GraderChoice
 from curator_flask.db.tables.base import IDS_NEVER_REUSED, Base, Created, Id, Nano, ReferenceText, choice, owner
 from curator_flask.db.tables.grading_modes import GradingMode
 from curator_flask.db.tables.interpreters import Interpreter
 
 
 class Batch(Base):
-    """`graders` maps a step's key to a `GraderChoice`. `sent_extras` names the extras that models get."""
+    """Cases with known answers. `graders` is by step key. `sent_extras` names the extras that models get."""
 
     __tablename__ = "batches"
     __table_args__ = (UniqueConstraint("interpreter_id", "name"), IDS_NEVER_REUSED)
@@ -22,8 +24,8 @@ class Batch(Base):
     version: Mapped[int]
     grading_mode: Mapped[GradingMode] = choice(GradingMode, default=GradingMode.AUTOMATIC)
     pinned_version_id: Mapped[int | None] = mapped_column(ForeignKey("versions.id"))
-    graders: Mapped[dict[str, Any]]
-    sent_extras: Mapped[list[Any]]
+    graders: Mapped[dict[str, GraderChoice]] = mapped_column(RecordJson(dict[str, GraderChoice]))
+    sent_extras: Mapped[list[str]]
     tally: Mapped[dict[str, Any]]
     # `{"key", "limit", "tag"}` for each condition.
     rule: Mapped[list[Any]] = mapped_column(default=list)
@@ -65,8 +67,8 @@ class CaseRevision(Base):
     extras_digest: Mapped[str]
     shape: Mapped[str]
     created_at: Mapped[Created]
-    inputs: Mapped[dict[str, Any]]
-    extras: Mapped[dict[str, Any]]
+    inputs: Mapped[dict[str, str]]
+    extras: Mapped[dict[str, str]]
 
 
 class ReferenceAnswer(Base):

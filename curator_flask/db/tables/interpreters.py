@@ -5,6 +5,7 @@ from typing import Any
 from sqlalchemy import UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from curator_flask.db.records.open_ended import RequestParameters
 from curator_flask.db.tables.base import IDS_NEVER_REUSED, Base, Created, Id, link, owner
 
 
@@ -47,7 +48,7 @@ class Step(Base):
     instruction: Mapped[str]
     system: Mapped[str | None]
     placed_only: Mapped[bool]
-    parameters: Mapped[dict[str, Any]]
+    parameters: Mapped[RequestParameters]
     tools: Mapped[list[Any]]
     max_turns: Mapped[int]
     model_id: Mapped[int | None] = link("models")

@@ -6,6 +6,8 @@ from typing import Any
 from sqlalchemy import CheckConstraint, ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from curator_flask.db.records.base import RecordJson
+from curator_flask.db.records.graders import FrozenGrader, FrozenJudge
 from curator_flask.db.tables.base import IDS_NEVER_REUSED, Base, Created, Id, Nano, choice, owner
 from curator_flask.db.tables.grading_modes import GradingMode
 from curator_flask.db.tables.interpreters import Version
@@ -13,7 +15,7 @@ from curator_flask.db.tables.lanes import Lane
 
 
 class Job(Base):
-    """`graders` maps a step's key to its grader, gates and judge, as `GraderChoice.frozen` gives them."""
+    """One run of a batch. `graders` is by step key."""
 
     __tablename__ = "jobs"
     __table_args__ = (
@@ -28,8 +30,8 @@ class Job(Base):
     batch_version: Mapped[int]
     version_id: Mapped[int] = owner("versions")
     grading_mode: Mapped[GradingMode] = choice(GradingMode)
-    graders: Mapped[dict[str, Any]]
-    sent_extras: Mapped[list[Any]]
+    graders: Mapped[dict[str, FrozenGrader]] = mapped_column(RecordJson(dict[str, FrozenGrader]))
+    sent_extras: Mapped[list[str]]
     case_count: Mapped[int]
     repeats: Mapped[int]
     max_cost_nano: Mapped[Nano | None]
@@ -42,8 +44,8 @@ class Job(Base):
     # `{"tags", "sample", "holdout", "of", "held_out"}`: how it chose cases, from how many, and the holdout's size.
     selection: Mapped[dict[str, Any]]
     # Its extra inputs and commonest tags, as the batch had them.
-    tags: Mapped[list[Any]]
-    extra_names: Mapped[list[Any]]
+    tags: Mapped[list[str]]
+    extra_names: Mapped[list[str]]
     # `{"at", "by", "batch_version", "changed_grades", "kept_cases", "kept_steps", "reopened_marks"}` for each.
     regrades: Mapped[list[Any]] = mapped_column(default=list)
     # Rises with whatever changes its results other than a lane that holds its lease.
@@ -60,8 +62,13 @@ class Job(Base):
         return [lane.id for lane in self.lanes]
 
     @property
+    def judges(self) -> list[FrozenJudge]:
+        """The judge of each step that has one."""
+        return [grader.judge for grader in self.graders.values() if grader.judge]
+
+    @property
     def has_gates(self) -> bool:
-        return any(grader["has_gates"] for grader in self.graders.values())
+        return any(grader.has_gates for grader in self.graders.values())
 
     @property
     def planned_steps(self) -> int:

@@ -1,12 +1,24 @@
 """Lanes, and the supervisors that run them."""
 
 from enum import StrEnum
-from typing import Any
 
 from sqlalchemy import BigInteger, CheckConstraint, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from curator_flask.db.tables.base import IDS_NEVER_REUSED, Base, Created, Id, Nano, StoredMessage, choice, link, owner
+from curator_flask.db.records.open_ended import RequestParameters
+from curator_flask.db.records.prices import FrozenPrice
+from curator_flask.db.tables.base import (
+    IDS_NEVER_REUSED,
+    PLAIN_JSON,
+    Base,
+    Created,
+    Id,
+    Nano,
+    StoredMessage,
+    choice,
+    link,
+    owner,
+)
 from curator_flask.db.tables.models import ProviderConnection
 from curator_flask.scoring.states import LaneState
 
@@ -52,7 +64,7 @@ class Lane(Base):
     # While it runs under a cap: what it expects to pay for the verdicts of the answers that it has bought.
     reserved_nano: Mapped[Nano | None]
     # When each judge that asked for a wait may be called again, by `Target.identity`, on the database's clock.
-    judge_waits: Mapped[dict[str, Any] | None]
+    judge_waits: Mapped[dict[str, float] | None]
     # Its first trial that is under way, and the last case that it has taken up.
     at_case: Mapped[int | None]
     at_step: Mapped[int | None]
@@ -72,8 +84,8 @@ class LaneStep(Base):
     model_id: Mapped[int | None] = link("models")
     provider: Mapped[str]
     model: Mapped[str]
-    parameters: Mapped[dict[str, Any]]
-    price: Mapped[dict[str, Any] | None]
+    parameters: Mapped[RequestParameters]
+    price: Mapped[FrozenPrice | None] = mapped_column(PLAIN_JSON)
     timeout_s: Mapped[float]
     max_attempts: Mapped[int]
 

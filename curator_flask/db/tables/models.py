@@ -1,10 +1,10 @@
 """Where models are reached, and how each is called and priced."""
 
-from typing import Any
-
 from sqlalchemy import CheckConstraint, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from curator_flask.db.records.open_ended import RequestParameters
+from curator_flask.db.records.prices import StoredRates
 from curator_flask.db.tables.base import IDS_NEVER_REUSED, Base, Created, Id, owner
 
 
@@ -42,8 +42,8 @@ class Model(Base):
     connection_id: Mapped[int] = owner("connections")
     name: Mapped[str]
     model: Mapped[str]
-    parameters: Mapped[dict[str, Any]]
-    rates: Mapped[dict[str, Any] | None]
+    parameters: Mapped[RequestParameters]
+    rates: Mapped[StoredRates | None]
     rates_from_suite: Mapped[bool] = mapped_column(default=False)
     concurrency: Mapped[int]
     timeout_s: Mapped[float]

@@ -1,7 +1,5 @@
 """What an admin sets for the whole server."""
 
-from typing import Any
-
 from sqlalchemy import CheckConstraint
 from sqlalchemy.orm import Mapped
 
@@ -17,4 +15,4 @@ class Preferences(Base):
     id: Mapped[Id]
     max_jobs: Mapped[int | None]
     max_jobs_with_several_models: Mapped[int | None]
-    failure_labels: Mapped[list[Any] | None]
+    failure_labels: Mapped[list[str] | None]

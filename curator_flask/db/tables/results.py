@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import CheckConstraint, Index, UniqueConstraint, text
 from sqlalchemy.orm import Mapped, mapped_column
 
+from curator_flask.db.records.prices import StoredRates
 from curator_flask.db.tables.base import Base, Created, Id, Nano, StoredMessage, choice, link, owner
 from curator_flask.providers.types import Ending
 
@@ -47,7 +48,7 @@ class CostColumns:
     cache_write_tokens: Mapped[int | None]
     cache_write_1h_tokens: Mapped[int | None]
     output_tokens: Mapped[int | None]
-    rates: Mapped[dict[str, Any] | None]
+    rates: Mapped[StoredRates | None]
     price_source: Mapped[str | None]
     cost_nano: Mapped[Nano | None]
 
@@ -137,7 +138,7 @@ class StepResult(Base):
     checks_passed: Mapped[int | None]
     checks: Mapped[int | None]
     # The names of the hard gates that it broke. NULL when its step has none, or they could not all be checked.
-    broken_gates: Mapped[list[Any] | None]
+    broken_gates: Mapped[list[str] | None]
     # The time of the turns before its last call. NULL when it called no tool.
     earlier_s: Mapped[float | None]
     # The mark in force, and its verdict.

@@ -3,14 +3,14 @@
 import math
 import operator
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
 from curator_flask.batches.cases import CaseContent
+from curator_flask.db.records.graders import FrozenGrader
 from curator_flask.db.tables import Call, Job, Lane, LaneStep, Outcome, Purpose, Step, StepResult
 from curator_flask.interpreters import prompts, tools
 from curator_flask.interpreters.definitions import Definition, StepDefinition
@@ -77,11 +77,11 @@ def of_lane(
     return Estimate(total * trials // len(usages), all(habit and habit.is_exact for habit in habits))
 
 
-def of_judge(grader: Mapping[str, Any], index: int, usages: Sequence[list[Usage]], trials: int) -> int | None:
+def of_judge(grader: FrozenGrader, index: int, usages: Sequence[list[Usage]], trials: int) -> int | None:
     """For one lane's answers to the step of that index. It reads the prompt, rubric, reference and answer."""
-    if grader["judge"]["price"] is None:
+    if grader.judge is None or grader.judge.price is None:
         return None
-    price, own = Price.of(grader["judge"]["price"]), JUDGE_OVERHEAD_TOKENS + _tokens(str(grader["options"]))
+    price, own = Price.of(grader.judge.price), JUDGE_OVERHEAD_TOKENS + _tokens(str(grader.options))
     asked = [
         Usage(input=own + case[index].input + 2 * case[index].output, output=VERDICT_TOKENS) for case in usages if case
     ]

@@ -114,7 +114,7 @@ def preview_new_job(
         first_label=first.label,
         first_prompt=prompt,
         warnings=[*warnings, *decision_rule.warnings(session, batch, case_ids, drafts, repeats)],
-        rule=in_force(rule, any(each["has_gates"] for each in graders.values())),
+        rule=in_force(rule, any(grader.has_gates for grader in graders.values())),
         is_holdout=selection.holdout,
         earlier_models=0,
         judges=lane_preview.of_judges(

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from sqlalchemy.orm import Session
 
 from curator_flask.connections import connections
 from curator_flask.connections.models import price_of
+from curator_flask.db.records.graders import FrozenGrader
+from curator_flask.db.records.open_ended import RequestParameters
+from curator_flask.db.records.prices import freeze_price
 from curator_flask.db.tables import Lane, LaneStep, Model, Step, Version
 from curator_flask.errors import FieldError, InputError
-from curator_flask.grading import judges
 from curator_flask.i18n import lane_names
 from curator_flask.i18n.translate import _
 
@@ -40,14 +41,13 @@ def copy_lane(session: Session, name: str, sources: Sequence[Lane]) -> Lane:
             connections.endpoint_of(session, old.connection)
         except InputError as problem:
             raise InputError(_('"%(name)s" cannot run. %(cause)s', name=source.name, cause=problem)) from None
-        price = (model := stored_model(session, old)) and price_of(model)
-        steps.append(
-            LaneStep(**{key: getattr(old, key) for key in COPIED}, price=price.stored() if price else old.price)
-        )
+        model = stored_model(session, old)
+        price = freeze_price(price_of(model)) if model else None
+        steps.append(LaneStep(**{key: getattr(old, key) for key in COPIED}, price=price or old.price))
     return Lane(name=name, concurrency=min(source.concurrency for source in sources), steps=steps)
 
 
-def parameters_for(of_model: Mapping[str, Any], of_step: Mapping[str, Any]) -> dict[str, Any]:
+def parameters_for(of_model: RequestParameters, of_step: RequestParameters) -> RequestParameters:
     """Return what a model is sent at a step. Its own settings win, since they may be what the job is comparing."""
     return {**of_step, **of_model}
 
@@ -58,9 +58,9 @@ def stored_model(session: Session, frozen: LaneStep) -> Model | None:
     return model if model and model.model == frozen.model else None
 
 
-def check_priced(lanes: Iterable[Lane], graders: Mapping[str, Any]) -> None:
+def check_priced(lanes: Iterable[Lane], graders: Mapping[str, FrozenGrader]) -> None:
     unpriced = [lane_names.display_name(lane.name) for lane in lanes if any(step.price is None for step in lane.steps)]
-    unpriced += [judge["name"] for judge in judges.judges_of(graders) if judge["price"] is None]
+    unpriced += [grader.judge.name for grader in graders.values() if grader.judge and grader.judge.price is None]
     if unpriced:
         message = _('A spending cap needs a price for every model, and "%(name)s" has none.', name=unpriced[0])
         raise FieldError("cap", message)
@@ -73,7 +73,6 @@ def _own_model(session: Session, step: Step) -> Model:
 
 
 def _freeze(step: Step, model: Model) -> LaneStep:
-    price = price_of(model)
     return LaneStep(
         model_id=model.id,
         position=step.position,
@@ -81,7 +80,7 @@ def _freeze(step: Step, model: Model) -> LaneStep:
         provider=model.connection.provider,
         model=model.model,
         parameters=parameters_for(model.parameters, step.parameters),
-        price=price and price.stored(),
+        price=freeze_price(price_of(model)),
         timeout_s=model.timeout_s,
         max_attempts=model.max_attempts,
     )

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 from urllib.parse import urlsplit
 
 from sqlalchemy.orm import Session
 
 from curator_flask.batches.cases import CaseContent
 from curator_flask.connections import connections
+from curator_flask.db.records.graders import FrozenGrader
 from curator_flask.db.tables import Lane, ProviderConnection
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import prompts
@@ -62,27 +62,27 @@ def of_lanes(
 def of_judges(
     session: Session,
     definition: Definition,
-    graders: dict[str, Any],
+    graders: dict[str, FrozenGrader],
     sent_extras: Sequence[str],
     sample: Sequence[CaseContent],
     trials: int,
 ) -> list[ProposedLane]:
     judged = [
-        (at, address, graders[key])
+        (at, address, graders[key], judge)
         for at, (address, key) in enumerate(definition.step_keys_by_name.items())
-        if graders[key]["judge"]
+        if (judge := graders[key].judge)
     ]
     usages, proposed = [cost_estimate.estimate_usage(case, definition, sent_extras) for case in sample if judged], []
-    for index, address, grader in judged:
-        connection = session.get_one(ProviderConnection, grader["judge"]["connection_id"])
+    for index, address, grader, judge in judged:
+        connection = session.get_one(ProviderConnection, judge.connection_id)
         proposed.append(
             ProposedLane(
-                name=_('%(name)s, judging "%(step)s"', name=grader["judge"]["name"], step=address),
+                name=_('%(name)s, judging "%(step)s"', name=judge.name, step=address),
                 is_demo=connection.provider == DEMO,
                 recipients=[] if connection.provider == DEMO else [_recipient(connection)],
                 cost_usd=to_usd(cost_estimate.of_judge(grader, index, usages, trials)),
                 is_from_history=False,
-                settings=repr((grader, connection.base_url)),
+                settings=repr((grader.to_json(), connection.base_url)),
             )
         )
     return proposed

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 from wtforms import BooleanField, HiddenField, SelectChoice, SelectField
 
+from curator_flask.db.records.graders import GraderChoice, StoredGate
 from curator_flask.errors import FieldError, InputError
-from curator_flask.grading.step_grader import MAX_GATES, GraderChoice
+from curator_flask.grading.step_grader import MAX_GATES, create_grader
 from curator_flask.i18n.translate import _, translate_message
 from curator_flask.i18n.translate import lazy_gettext as _l
 from curator_flask.interpreters import setting_labels
@@ -72,7 +73,7 @@ class Editor:
             fields[f"{row}-value"] = Text(_("Pattern, action or schema"))
         for row, gate in zip(self.gates, saved.gates, strict=False):
             [its_kind] = gate.keys() & KINDS.keys()
-            data |= {f"{row}-name": gate["name"], f"{row}-kind": its_kind, f"{row}-value": _as_text(gate[its_kind])}
+            data |= {f"{row}-name": gate["name"], f"{row}-kind": its_kind, f"{row}-value": _as_text(gate.get(its_kind))}
         self.form = form_with(GraderForm, fields, data=data | {"rows": len(self.gates)})
 
     def chosen(self) -> GraderChoice:
@@ -87,7 +88,7 @@ class Editor:
         if judge_id:
             is_same = judge_id == self._saved.judge_id and "model" in self._saved.options
             options["model"] = self._saved.options["model"] if is_same else self._models[judge_id]
-        GraderChoice(self._name, options).create()
+        create_grader(GraderChoice(self._name, options))
         return GraderChoice(self._name, options, self._gates(), judge_id)
 
     def _field(self, option: Option) -> Any:
@@ -112,8 +113,8 @@ class Editor:
             return option.kind(typed)
         return _as_saved(self._saved.options.get(option.name), typed) if option.kind is str else json_of(key, typed)
 
-    def _gates(self) -> list[dict[str, Any]]:
-        gates: list[dict[str, Any]] = []
+    def _gates(self) -> list[StoredGate]:
+        gates: list[StoredGate] = []
         for number, row in enumerate(self.gates):
             name, kind, typed = (self.form[f"{row}-{part}"].data for part in ("name", "kind", "value"))
             if bool(name) != bool(typed):
@@ -121,14 +122,10 @@ class Editor:
                 raise FieldError(f"{row}-{'value' if name else 'name'}", message)
             if name:
                 old = self._saved.gates[number].get(kind) if number < len(self._saved.gates) else None
-                gates.append(
-                    {
-                        "name": name,
-                        kind: json_of(f"{row}-value", typed) if kind == "json_schema" else _as_saved(old, typed),
-                    }
-                )
+                value = json_of(f"{row}-value", typed) if kind == "json_schema" else _as_saved(old, typed)
+                gates.append(cast(StoredGate, {"name": name, kind: value}))
                 try:
-                    GraderChoice(gates=gates).create()
+                    create_grader(GraderChoice(gates=gates))
                 except InputError as problem:
                     raise FieldError(f"{row}-value", str(problem)) from None
         return gates

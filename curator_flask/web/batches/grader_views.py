@@ -7,10 +7,11 @@ from curator_flask.batches import audit, batches, case_search, revisions
 from curator_flask.batches.cases import CaseContent
 from curator_flask.config import settings
 from curator_flask.db.cell_values import keep_value
+from curator_flask.db.records.graders import GraderChoice
 from curator_flask.db.tables import Batch, Role
 from curator_flask.errors import InputError
 from curator_flask.grading import judges, step_contexts
-from curator_flask.grading.step_grader import GraderChoice
+from curator_flask.grading.step_grader import create_grader
 from curator_flask.i18n.translate import _, translate_message
 from curator_flask.interpreters import versions
 from curator_flask.interpreters.definitions import Definition
@@ -121,16 +122,16 @@ def _save(batch_id: int, key: str, choice: GraderChoice, form: GraderForm) -> No
             if form.based_on.data != digest(repr(present)):
                 form.based_on.data = digest(repr(present))
                 raise InputError(_("This grader was changed while you were editing. Save again to apply yours."))
-            batches.configure(session, batch, graders=batch.graders | {key: vars(choice)})
+            batches.configure(session, batch, graders=batch.graders | {key: choice})
 
 
 def _try(
     choice: GraderChoice, context: StepContext, form: GraderForm, case: CaseContent | None, address: str
 ) -> grader_tryout.TriedGrade:
-    frozen = judges.freeze(reading(), choice)["judge"]
-    judge = frozen and judges.call_target(reading(), frozen)
+    frozen = judges.freeze(reading(), choice).judge
+    judge = judges.call_target(reading(), frozen) if frozen else None
     stop_reading()
     reference = keep_value(form.reference.data or "", case.references.get(address) if case else None)
     inputs = case.inputs if case else {}
     submission = Submission(reference, form.answer.data or "", form.tool_calls(), inputs, form.prompt.data or "")
-    return grader_tryout.grade(choice.create(context), judge, submission, settings().max_test_s, db.engine)
+    return grader_tryout.grade(create_grader(choice, context), judge, submission, settings().max_test_s, db.engine)

@@ -59,9 +59,7 @@ def new(interpreter_id: int) -> ResponseReturnValue:
         inputs = {name: form[key].data for key, name in names.items()}
         grading: dict[str, Any] = {}
         if batch and all(text == values.get(fold(name), "") for name, text in inputs.items()):
-            graders = {
-                address: vars(batches.grader_of(batch, key)) for address, key in definition.step_keys_by_name.items()
-            }
+            graders = {address: batches.grader_of(batch, key) for address, key in definition.step_keys_by_name.items()}
             grading = {"references": case.references, "graders": graders}
         with form.showing_refusals():
             with writing() as session:
@@ -88,7 +86,7 @@ def show(task_id: int) -> str:
     task = found(session, Task, task_id)
     if task.kind != TaskKind.TRYOUT:
         abort(404)
-    tryout, tried = Tryout(**task.request), tryouts.steps_of(task)
+    tryout, tried = Tryout.from_json(task.request), tryouts.steps_of(task)
     version = session.get_one(Version, tryout.version_id)
     definition, answers = versions.definition_of(version), [step.answer or "" for step in tried]
     sent = [prompts.build(definition, tryout.inputs, answers[:at], tryout.sent_extras) for at in range(len(tried))]

@@ -1,6 +1,7 @@
 """A result asks which field holds the answer, and offers to accept right answers with words around them."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -119,7 +120,7 @@ def test_job_of_an_earlier_grader_is_outdated_until_it_is_regraded(bench, engine
     played(bench, engine, {"one": [True]})
     with database.writing(engine) as session:
         job = find_job(session, 1)
-        job.graders = {key: frozen | {"version": "1"} for key, frozen in job.graders.items()}
+        job.graders = {key: replace(frozen, version="1") for key, frozen in job.graders.items()}
         with pytest.raises(InputError, match="Regrade it"):
             grader_versions.check_current(job)
     regrade(engine)
