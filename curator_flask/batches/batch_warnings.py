@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from curator_flask.batches import batches, case_counts, completeness
+from curator_flask.batches import batches, completeness
 from curator_flask.batches.case_search import DUPLICATES, INCOMPLETE
 from curator_flask.batches.completeness import missing_references
 from curator_flask.db.tables import Batch
@@ -22,7 +22,7 @@ class Gap(NamedTuple):
 
 
 def find_gaps(batch: Batch, definition: Definition) -> Iterator[Gap]:
-    tally = case_counts.load(batch)
+    tally = batch.tally
     if not tally.cases:
         return
     try:

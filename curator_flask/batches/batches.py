@@ -6,6 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from curator_flask.batches import case_counts, case_editing, case_search, revisions
+from curator_flask.db.records.batches import CaseCounts
 from curator_flask.db.records.graders import GraderChoice
 from curator_flask.db.tables import Batch, Interpreter, Version
 from curator_flask.errors import FieldError
@@ -27,7 +28,9 @@ def check_name(session: Session, interpreter_id: int, name: str, batch: Batch | 
 def create(session: Session, interpreter_id: int, name: str, **settings: Any) -> Batch:
     """Empty, and at version 0, so that its first cases make version 1."""
     check_name(session, interpreter_id, name)
-    batch = Batch(interpreter_id=interpreter_id, name=name, version=0, tally={}, graders={}, sent_extras=[], rule=[])
+    batch = Batch(
+        interpreter_id=interpreter_id, name=name, version=0, tally=CaseCounts(), graders={}, sent_extras=[], rule=[]
+    )
     session.add(batch)
     session.flush()
     configure(session, batch, **settings)

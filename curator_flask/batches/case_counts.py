@@ -1,11 +1,12 @@
 """A batch's counts. They are stored with each change to its cases or its interpreter, so that no page counts."""
 
 from collections import Counter
+from dataclasses import replace
 
 from sqlalchemy import SQLColumnExpression, func, select
 from sqlalchemy.orm import Session
 
-from curator_flask.batches.completeness import CaseCounts, count_cases
+from curator_flask.batches.completeness import count_cases
 from curator_flask.batches.revisions import StoredCase, holdout_ids, is_in_batch
 from curator_flask.db.tables import Batch, CaseRevision, CaseTag, Job
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
@@ -15,10 +16,6 @@ from curator_flask.interpreters.definitions import Definition
 MAX_TAGS = 200
 
 
-def load(batch: Batch) -> CaseCounts:
-    return CaseCounts(**batch.tally)
-
-
 def refresh(session: Session, batch: Batch, definition: Definition) -> None:
     present = (is_in_batch(batch), IS_PRESENT_REVISION)
     rows = session.execute(select(CaseRevision.shape, copy_digest(batch, definition)).where(*present)).all()
@@ -26,12 +23,14 @@ def refresh(session: Session, batch: Batch, definition: Definition) -> None:
     tally = count_cases(
         [(StoredCase.of_shape(shape).content(definition), number) for shape, number in shapes.items()], definition
     )
-    tally.duplicates = len(rows) - len({digest for _shape, digest in rows})
     tags = select(CaseTag.tag, func.count()).where(*present, CaseTag.revision_id == CaseRevision.id)
     commonest = tags.group_by(CaseTag.tag).order_by(func.count().desc(), CaseTag.tag).limit(MAX_TAGS)
-    tally.tags = dict(sorted((tag, number) for tag, number in session.execute(commonest)))
-    tally.holdout = len(holdout_ids(session, batch))
-    batch.tally = vars(tally)
+    batch.tally = replace(
+        tally,
+        duplicates=len(rows) - len({digest for _shape, digest in rows}),
+        tags=dict(sorted((tag, number) for tag, number in session.execute(commonest))),
+        holdout=len(holdout_ids(session, batch)),
+    )
 
 
 def copy_digest(owner: Batch | Job, definition: Definition) -> SQLColumnExpression[str]:

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 
 from curator_flask.batches.cases import CaseContent
+from curator_flask.db.records.batches import CaseCounts
 from curator_flask.db.records.graders import GraderChoice
 from curator_flask.db.tables.grading_modes import GradingMode
 from curator_flask.i18n.translate import _, ngettext
@@ -13,40 +13,23 @@ from curator_flask.interpreters.definitions import Definition
 from graders import GraderError, registry
 
 
-@dataclass
-class CaseCounts:
-    """The dictionaries count the cases that have each input, extra input, step's reference and commonest tag."""
-
-    cases: int = 0
-    with_reference: int = 0
-    missing_input: int = 0
-    incomplete: int = 0
-    duplicates: int = 0
-    holdout: int = 0
-    inputs: dict[str, int] = field(default_factory=dict)
-    extras: dict[str, int] = field(default_factory=dict)
-    references: dict[str, int] = field(default_factory=dict)
-    tags: dict[str, int] = field(default_factory=dict)
-
-    @property
-    def empty_references(self) -> int:
-        return self.cases * len(self.references) - sum(self.references.values())
-
-
 def count_cases(cases: list[tuple[CaseContent, int]], definition: Definition) -> CaseCounts:
-    """Each case stands for the number beside it."""
-    filled, references, tally = Counter[str](), Counter[str](), CaseCounts()
+    """Count what the cases have and lack. Each case stands for the number beside it."""
+    filled = Counter[str]()
+    references = Counter[str]()
     for case, number in cases:
-        tally.cases += number
-        tally.with_reference += number * bool(case.references)
-        tally.missing_input += number * bool(definition.missing_inputs(case.inputs))
-        tally.incomplete += number * is_incomplete(case, definition)
         filled.update({name: number for name, value in case.inputs.items() if value})
         references.update(dict.fromkeys(case.references, number))
-    tally.inputs = {name: filled.pop(name, 0) for name in definition.input_names}
-    tally.extras = dict(sorted(filled.items()))
-    tally.references = {address: references[address] for address in definition.step_names}
-    return tally
+    inputs = {name: filled.pop(name, 0) for name in definition.input_names}
+    return CaseCounts(
+        cases=sum(number for _case, number in cases),
+        with_reference=sum(number for case, number in cases if case.references),
+        missing_input=sum(number for case, number in cases if definition.missing_inputs(case.inputs)),
+        incomplete=sum(number for case, number in cases if is_incomplete(case, definition)),
+        inputs=inputs,
+        extras=dict(sorted(filled.items())),
+        references={step_name: references[step_name] for step_name in definition.step_names},
+    )
 
 
 def is_incomplete(case: CaseContent, definition: Definition) -> bool:

@@ -7,6 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from curator_flask.batches.revisions import is_in_batch
+from curator_flask.db.records.rules import RuleChange, StoredRule
 from curator_flask.db.tables import Batch, Case, CaseRevision, CaseTag, Job, Lane
 from curator_flask.db.tables.base import utc_now
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
@@ -23,11 +24,11 @@ def load(owner: Batch | Job) -> list[Condition]:
     return from_json(owner.rule)
 
 
-def from_json(stored: Iterable[dict[str, Any]]) -> list[Condition]:
+def from_json(stored: StoredRule) -> list[Condition]:
     return [Condition(RuleMetric(each["key"]), each["limit"], each["tag"]) for each in stored]
 
 
-def to_json(conditions: Sequence[Condition]) -> list[dict[str, Any]]:
+def to_json(conditions: Sequence[Condition]) -> StoredRule:
     """In one order, so that the same rule is never taken for a changed one."""
     if len({fold(each.tag) for each in conditions if each.tag}) > MAX_TAGS:
         raise InputError(_("A rule has conditions for at most %(limit)s tags.", limit=MAX_TAGS))
@@ -35,8 +36,10 @@ def to_json(conditions: Sequence[Condition]) -> list[dict[str, Any]]:
     return [{"key": each.key.value, "limit": each.limit, "tag": each.tag} for each in ordered]
 
 
-def public_change(record: dict[str, Any]) -> dict[str, Any]:
-    return record | {"was": {each.name: each.limit for each in from_json(record["was"])} or None}
+def public_change(change: RuleChange) -> dict[str, Any]:
+    """Return a change as users' JSON has it, with the earlier rule's limits under the names that a suite gives them."""
+    limits = {condition.name: condition.limit for condition in from_json(change.was)}
+    return change.to_json() | {"was": limits or None}
 
 
 def check_tags(session: Session, batch: Batch, conditions: Iterable[Condition]) -> None:
@@ -77,6 +80,6 @@ def copy_from_batch(session: Session, job: Job, who: str | None) -> bool:
     present = session.get_one(Batch, job.batch_id).rule
     if present == job.rule:
         return False
-    record = {"at": utc_now().isoformat(timespec="seconds"), "by": who, "was": job.rule}
+    record = RuleChange(at=utc_now().isoformat(timespec="seconds"), by=who, was=job.rule)
     job.rule, job.rule_changes, job.changes = present, [*job.rule_changes, record], job.changes + 1
     return True

@@ -56,6 +56,6 @@ def first_case_outside(session: Session, batch: Batch) -> int | None:
 def ids_run_outside(session: Session, batch: Batch) -> set[int]:
     """Return the ids of the cases that were in a job other than one of the holdout."""
     jobs = session.execute(select(Job.id, Job.selection).filter_by(batch_id=batch.id))
-    job_ids = [job_id for job_id, selection in jobs if not selection["holdout"]]
+    job_ids = [job_id for job_id, selection in jobs if not selection.holdout]
     was_run = exists().where(JobCase.case_id == Case.id, JobCase.job_id.in_(job_ids))
     return set(session.scalars(select(Case.id).where(Case.batch_id == batch.id, was_run)))

@@ -24,7 +24,7 @@ def build_record(session: Session, job: Job) -> dict[str, Any]:
         "batch": {"name": job.name, "version": job.batch_version},
         "interpreter": {"name": job.version.interpreter.name, "version": job.version.number},
         "cases": job.case_count,
-        "selection": job.selection,
+        "selection": job.selection.to_json(),
         "repeats": job.repeats,
         "grading": job.grading_mode,
         "max_cost_usd": to_usd(job.max_cost_nano),
@@ -44,7 +44,7 @@ def build_record(session: Session, job: Job) -> dict[str, Any]:
         "models": [_lane(session, job, lane, definition.step_names) for lane in job.lanes],
         "rule": {each.name: each.limit for each in decision_rule.load(job)} or None,
         "rule_changes": list(map(decision_rule.public_change, job.rule_changes)),
-        "regrades": job.regrades,
+        "regrades": [regrade.to_json() for regrade in job.regrades],
     }
 
 

@@ -34,7 +34,7 @@ def find_nearest_job(session: Session, job: Job) -> Job | None:
 
     def distance(other: Job) -> tuple[bool, bool, bool, int]:
         return (
-            other.selection["holdout"] != job.selection["holdout"],
+            other.selection.holdout != job.selection.holdout,
             other.id not in with_a_common_model,
             other.id > job.id,
             abs(other.id - job.id),
@@ -68,6 +68,6 @@ def _on_the_same_cases(results: Sequence[JobResult]) -> list[JobResult]:
     """Keep the jobs outside the holdout that made the commonest choice of tags. The others measure something else."""
     by_tags = defaultdict(list)
     for result in results:
-        if not result.selection["holdout"]:
-            by_tags[frozenset(map(fold, result.selection["tags"]))].append(result)
+        if not result.selection.holdout:
+            by_tags[frozenset(map(fold, result.selection.tags))].append(result)
     return max(by_tags.values(), key=len, default=[])

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from sqlalchemy import Engine, delete, func, select
 from sqlalchemy.orm import Session
 
-from curator_flask.batches import batches, case_counts, case_editing
+from curator_flask.batches import batches, case_editing
 from curator_flask.db import database
 from curator_flask.db.tables import Batch, Interpreter, Job, Lane, StepResult, StepStatus
 from curator_flask.errors import InputError
@@ -31,7 +31,7 @@ def count_loss(session: Session, doomed: Job | Batch | Interpreter) -> Loss:
     its_batches, jobs = _batches(session, doomed), _jobs(session, doomed)
     answered = select(func.count()).select_from(StepResult).join(Lane).where(StepResult.status == StepStatus.ANSWERED)
     answers = session.execute(answered.where(Lane.job_id.in_([job.id for job in jobs]))).scalar_one()
-    cases = sum(case_counts.load(batch).cases for batch in its_batches)
+    cases = sum(batch.tally.cases for batch in its_batches)
     return Loss(len(its_batches), cases, len(jobs), sum(job.is_kept for job in jobs), answers)
 
 

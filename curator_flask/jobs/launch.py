@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from curator_flask.batches import batches, case_counts, decision_rule, revisions
+from curator_flask.batches import batches, decision_rule, revisions
 from curator_flask.config import settings
 from curator_flask.db.tables import Batch, Case, CaseRevision, Job, JobCase, Lane
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
@@ -72,7 +72,7 @@ def draft_job(
         raise InputError(_("There are %(count)s repeats. The limit is %(limit)s.", count=repeats, limit=limit))
 
     version = versions.version_for(session, batch)
-    prompts.check_placeholders(versions.definition_of(version), case_counts.load(batch).extras)
+    prompts.check_placeholders(versions.definition_of(version), batch.tally.extras)
     decision_rule.check_tags(session, batch, decision_rule.load(batch))
     job = Job(
         name=batch.name,
@@ -82,9 +82,9 @@ def draft_job(
         grading_mode=batch.grading_mode,
         graders={step.key: judges.freeze(session, batches.grader_of(batch, step.key)) for step in version.steps},
         sent_extras=batch.sent_extras,
-        tags=list(case_counts.load(batch).tags),
-        extra_names=list(case_counts.load(batch).extras),
-        selection=selection.stored(case_counts.load(batch)),
+        tags=list(batch.tally.tags),
+        extra_names=list(batch.tally.extras),
+        selection=selection.freeze(batch.tally),
         rule=batch.rule,
         case_count=len(case_ids),
         repeats=repeats,
@@ -111,7 +111,7 @@ def queue_job(session: Session, wanted: JobDraft, launch_token: str) -> Job:
     rows = [{"job_id": job.id, "position": position} | case._asdict() for position, case in enumerate(wanted.cases, 1)]
     revisions.insert_rows(session, JobCase, rows)
     add_lanes(session, job, wanted.lanes)
-    session.get_one(Batch, job.batch_id).holdout_runs += job.selection["holdout"]
+    session.get_one(Batch, job.batch_id).holdout_runs += job.selection.holdout
     return job
 
 
@@ -123,7 +123,7 @@ def add_lanes(session: Session, job: Job, drafts: Sequence[Lane]) -> None:
     if repeat := first_repeat(names):
         raise InputError(_('The job already has a model named "%(name)s".', name=repeat))
     check_size(job.planned_steps, len(names))
-    if job.lanes and job.selection["holdout"]:  # Another look at it.
+    if job.lanes and job.selection.holdout:  # Another look at it.
         session.get_one(Batch, job.batch_id).holdout_runs += 1
     for lane in drafts:
         lane.job_id = job.id

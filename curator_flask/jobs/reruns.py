@@ -3,7 +3,7 @@
 from sqlalchemy import insert, literal, select
 from sqlalchemy.orm import Session
 
-from curator_flask.batches import case_counts, revisions
+from curator_flask.batches import revisions
 from curator_flask.db.tables import Batch, Job, JobCase, Lane
 from curator_flask.grading import judges
 from curator_flask.i18n.translate import ngettext
@@ -33,7 +33,7 @@ def draft_lanes(session: Session, job: Job) -> list[Lane]:
 
 
 def warnings(session: Session, job: Job) -> list[str]:
-    count = 0 if job.selection["holdout"] else _cases_in_holdout(session, job)
+    count = 0 if job.selection.holdout else _cases_in_holdout(session, job)
     text = ngettext(
         "%(num)s of its cases has since been put in the holdout, so this counts as a run of the holdout.",
         "%(num)s of its cases have since been put in the holdout, so this counts as a run of the holdout.",
@@ -82,7 +82,7 @@ def _describe_models(job: Job) -> dict[str, object]:
 
 def _cases_in_holdout(session: Session, job: Job) -> int:
     batch = session.get_one(Batch, job.batch_id)
-    if not case_counts.load(batch).holdout:
+    if not batch.tally.holdout:
         return 0
     its_cases = session.scalars(select(JobCase.case_id).filter_by(job_id=job.id))
     return len(revisions.holdout_ids(session, batch).intersection(its_cases))

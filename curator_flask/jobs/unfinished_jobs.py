@@ -104,7 +104,7 @@ def _identity(draft: JobDraft) -> list[Any]:
         for lane in draft.lanes
     }
     settings = [getattr(draft.job, name) for name in SAME_IN_BOTH]
-    return [settings, draft.job.selection["holdout"], models, draft.cases]
+    return [settings, draft.job.selection.holdout, models, draft.cases]
 
 
 def _take_limits(session: Session, job: Job, wanted: JobDraft) -> None:

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from curator_flask.config import settings
 from curator_flask.db.database import Now
+from curator_flask.db.records.tasks import TaskReader
 from curator_flask.db.tables import Task, TaskKind, TaskState
 from curator_flask.i18n import translate
 from curator_flask.system import locks
@@ -19,10 +20,16 @@ def queue(session: Session, kind: TaskKind, token: str, request: dict[str, Any],
     """Asking again with the same token gives the same task."""
     task = session.scalar(select(Task).filter_by(token=token))
     if task is None:
-        task = Task(kind=kind, token=token, reader=translate.reader_settings(), request=request, total=total, **owners)
+        task = Task(kind=kind, token=token, reader=current_reader(), request=request, total=total, **owners)
         session.add(task)
         session.flush()
     return task
+
+
+def current_reader() -> TaskReader:
+    """Return the language and time zone of whoever is asking, for a task's own process to use."""
+    reader = translate.reader.get()
+    return TaskReader(reader.language, reader.time_zone)
 
 
 def list_for_job(session: Session, job_id: int, kind: TaskKind) -> Sequence[Task]:

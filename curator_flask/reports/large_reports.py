@@ -8,7 +8,6 @@ from sqlalchemy.orm import Session
 
 from curator_flask.config import settings
 from curator_flask.db.tables import Batch, Job, Lane, ReportPart, Task, TaskKind, TaskState
-from curator_flask.i18n import translate
 from curator_flask.lanes import tasks
 from curator_flask.results import job_counts
 from curator_flask.review import judge_calibration
@@ -24,9 +23,7 @@ def queue(session: Session, job: Job) -> Task:
     """One for such a reader that is under way, or built from the job as it still is, is used again."""
     request = {"of": _basis(session, job)}
     earlier = [
-        task
-        for task in tasks.list_for_job(session, job.id, TaskKind.REPORT)
-        if task.reader == translate.reader_settings()
+        task for task in tasks.list_for_job(session, job.id, TaskKind.REPORT) if task.reader == tasks.current_reader()
     ]
     for task in earlier:
         if task.state in tasks.OPEN or (task.state == TaskState.DONE and task.request == request):

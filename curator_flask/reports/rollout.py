@@ -10,7 +10,7 @@ def checklist(result: JobResult) -> list[str]:
     if (model := result.recommended) is None:
         return []
     items = []
-    if (held_out := result.selection["held_out"]) and not result.selection["holdout"]:
+    if (held_out := result.selection.held_out) and not result.selection.holdout:
         items.append(
             ngettext(
                 "Confirm the choice on the %(num)s holdout case.",

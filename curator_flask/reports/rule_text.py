@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from curator_flask.batches import decision_rule
+from curator_flask.db.records.rules import RuleChange
 from curator_flask.errors import quoted
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import _
@@ -75,9 +75,9 @@ def miss(finding: Finding, repeats: int) -> str:
     )
 
 
-def change(record: dict[str, Any]) -> str:
-    was = describe_rule(decision_rule.from_json(record["was"]))
-    day = figures.day(record["at"])
+def change(record: RuleChange) -> str:
+    was = describe_rule(decision_rule.from_json(record.was))
+    day = figures.day(record.at)
     return _("The rule was replaced on %(day)s, after the start. Until then: %(was)s.", day=day, was=was)
 
 

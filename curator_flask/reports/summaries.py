@@ -1,7 +1,6 @@
 """A result in words: its size, its states, and who is best."""
 
-from typing import Any
-
+from curator_flask.db.records.jobs import Regrade
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import _, ngettext, pgettext
 from curator_flask.providers.prices import to_usd
@@ -60,21 +59,21 @@ def size_of(cases: int, steps: int, models: int, repeats: int) -> str:
     return " × ".join(parts)
 
 
-def regrade(record: dict[str, Any]) -> str:
+def regrade(record: Regrade) -> str:
     sentences = [
         _(
             "Regraded on %(day)s with version %(number)s of the batch.",
-            day=figures.day(record["at"]),
-            number=record["batch_version"],
+            day=figures.day(record.at),
+            number=record.batch_version,
         ),
-        ngettext("%(num)s automatic grade changed.", "%(num)s automatic grades changed.", record["changed_grades"]),
+        ngettext("%(num)s automatic grade changed.", "%(num)s automatic grades changed.", record.changed_grades),
     ]
-    if record["kept_cases"]:
+    if record.kept_cases:
         sentences.append(
             ngettext(
                 "%(num)s case kept its old references, as it has left the batch or changed in other ways.",
                 "%(num)s cases kept their old references, as they have left the batch or changed in other ways.",
-                record["kept_cases"],
+                record.kept_cases,
             )
         )
     return " ".join([*sentences, *regrade_notices.describe_exceptions(record)])

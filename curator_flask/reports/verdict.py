@@ -53,7 +53,7 @@ def write_verdict(result: JobResult) -> Verdict:
         said.append(broken)
     if result.rule_changes:
         said.append(_("The rule was changed after the job started."))
-    if result.selection["holdout"]:
+    if result.selection.holdout:
         said.append(_("This job ran holdout cases only."))
     is_provisional = model is not None and (is_unsettled if result.evidence.rule else result.doubt is not None)
     return Verdict(title, model, is_provisional, said, to_retry=[each for each in incomplete if each.can_be_retried])

@@ -51,7 +51,7 @@ class HoldoutResult:
 
 def of_job(session: Session, job: Job) -> HoldoutResult | None:
     """Return None for a job that did not run the holdout."""
-    if not job.selection["holdout"]:
+    if not job.selection.holdout:
         return None
     earlier = _earlier_jobs(session, job)
     inputs = case_counts.copy_digest(job, versions.definition_of(job.version))
@@ -72,7 +72,7 @@ def _earlier_jobs(session: Session, job: Job) -> list[Job]:
     has_answers = exists().where(Lane.job_id == Job.id, StepResult.lane_id == Lane.id, StepResult.answer.is_not(None))
     batch_ids = select(Batch.id).filter_by(interpreter_id=job.version.interpreter_id)
     jobs = select(Job).where(Job.batch_id.in_(batch_ids), Job.id < job.id, has_answers).order_by(Job.id.desc())
-    return [other for other in session.scalars(jobs) if not other.selection["holdout"]]
+    return [other for other in session.scalars(jobs) if not other.selection.holdout]
 
 
 def _job_to_compare(session: Session, job: Job, earlier: list[Job], copies: Select[int]) -> OtherJob | None:

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from sqlalchemy.orm import Session
 
+from curator_flask.db.records.jobs import FrozenSelection, Regrade
+from curator_flask.db.records.rules import RuleChange
 from curator_flask.db.tables import Batch, Job, Purpose
 from curator_flask.grading import grader_versions, judges
 from curator_flask.interpreters import versions
@@ -39,9 +40,9 @@ class JobResult:
     interpreter: str
     interpreter_version: int
     step_names: list[str]
-    selection: dict[str, Any]
+    selection: FrozenSelection
     extra_names: list[str]
-    regrades: list[dict[str, Any]]
+    regrades: list[Regrade]
     is_pending: bool
     labels: LabelCounts
     reported_references: int
@@ -58,7 +59,7 @@ class JobResult:
     state: JobState
     models: list[ModelResult]
     evidence: Evidence
-    rule_changes: list[dict[str, Any]]
+    rule_changes: list[RuleChange]
     batch_has_another_rule: bool
     monthly_volume: int | None
     fix_cost_nano: int | None

@@ -27,7 +27,7 @@ def count_cases(session: Session, job: Job) -> int:
     """Count the job's cases for which a regrade could take other references from the batch."""
     batch = session.get_one(Batch, job.batch_id)
     keys = job.graders.keys() & versions.definition_for(session, batch).step_keys_by_name.values()
-    if job.regrades and job.regrades[-1]["batch_version"] == batch.version:
+    if job.regrades and job.regrades[-1].batch_version == batch.version:
         # That regrade has said which steps it left as they were.
         keys -= changed_questions.changed_steps(session, job)
     differences = _differences(job, keys)

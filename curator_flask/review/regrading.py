@@ -8,9 +8,10 @@ from typing import Any
 from sqlalchemy import Engine, bindparam, case, delete, exists, func, null, select, update
 from sqlalchemy.orm import Session
 
-from curator_flask.batches import batches, case_counts, case_editing
+from curator_flask.batches import batches, case_editing
 from curator_flask.db import database
 from curator_flask.db.records.graders import FrozenGrader
+from curator_flask.db.records.jobs import Regrade
 from curator_flask.db.step_conditions import Tier, tier_of
 from curator_flask.db.tables import Batch, Job, Mark, ReferenceReport, StepResult
 from curator_flask.db.tables.base import utc_now
@@ -87,7 +88,7 @@ def regrade(
     who: str | None,
     on_progress: Callable[[int], object],
     same_questions: Collection[str] = (),
-) -> dict[str, Any]:
+) -> Regrade:
     """Regrade a job, and return the record of what changed.
 
     A step whose question has changed keeps the job's references and grader, unless its key is in `same_questions`.
@@ -102,7 +103,7 @@ def regrade(
             return _save(session, find_job(session, job_id), work, who)
 
 
-def _save(session: Session, job: Job, work: _Work, who: str | None) -> dict[str, Any]:
+def _save(session: Session, job: Job, work: _Work, who: str | None) -> Regrade:
     if _basis(session, job) != work.basis:
         raise InputError(_("The job or its batch changed during the regrade, so nothing was changed. Regrade again."))
     regrade_references.save(session, job, work.moves)
@@ -118,16 +119,16 @@ def _save(session: Session, job: Job, work: _Work, who: str | None) -> dict[str,
     controls.complete_graded(session, job)
     case_editing.forget_unused(session, job.batch_id)
     batch = session.get_one(Batch, job.batch_id)
-    record = {
-        "at": utc_now().isoformat(timespec="seconds"),
-        "by": who,
-        "batch_version": batch.version,
-        "changed_grades": work.changed_verdicts,
-        "kept_cases": work.kept_cases,
-        "kept_steps": work.kept_steps,
-        "reopened_marks": reopened_marks,
-    }
-    job.tags = sorted({*job.tags, *case_counts.load(batch).tags})
+    record = Regrade(
+        at=utc_now().isoformat(timespec="seconds"),
+        by=who,
+        batch_version=batch.version,
+        changed_grades=work.changed_verdicts,
+        kept_cases=work.kept_cases,
+        kept_steps=work.kept_steps,
+        reopened_marks=reopened_marks,
+    )
+    job.tags = sorted({*job.tags, *batch.tally.tags})
     job.graders = work.graders
     job.regrades = [*job.regrades, record]
     job.changes += 1

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from sqlalchemy.orm import Session
 
-from curator_flask.batches import batch_warnings, batches, case_counts, case_editing, completeness
+from curator_flask.batches import batch_warnings, batches, case_editing, completeness
 from curator_flask.db.tables import Batch
 from curator_flask.errors import FieldError, InputError, quoted
 from curator_flask.i18n.translate import _, ngettext
@@ -69,7 +69,7 @@ def store(
     session: Session, batch: Batch, found: ParsedCases, mapping: ColumnMapping, mode: ImportMode, sent: list[str]
 ) -> ImportReport:
     """`sent` names those of the file's extra inputs that models are to receive."""
-    before, version, in_file = case_counts.load(batch), batch.version, set(map(fold, mapping.extras))
+    before, version, in_file = batch.tally, batch.version, set(map(fold, mapping.extras))
     if mode == ImportMode.REPLACE:
         if not found.cases:
             raise FieldError("mode", _("The file has no cases, so replacing would only empty the batch."))
@@ -83,7 +83,7 @@ def store(
     batches.configure(session, batch, sent_extras=sorted({*still_sent, *sent}))
     batch.version = max(1, min(batch.version, version + 1))
 
-    definition, after = versions.definition_for(session, batch), case_counts.load(batch)
+    definition, after = versions.definition_for(session, batch), batch.tally
     free = batch_warnings.steps_needing_no_reference(batch, definition)
     warnings = [*found.notes, *validation.warnings(definition, cases, batch.sent_extras, free)]
     if before.cases and mode != ImportMode.REPLACE and after.duplicates > before.duplicates:

@@ -98,7 +98,7 @@ def holdout_field(case_id: int) -> str:
 
 
 def _settings(batch: Batch) -> dict[str, Any]:
-    fields = {
+    fields: dict[str, Any] = {
         "grading": batch.grading_mode.value,
         "pinned": batch.pinned_version_id,
         "send_columns": sorted(map(fold, batch.sent_extras)),

@@ -7,7 +7,6 @@ from sqlalchemy.orm import Session
 
 from curator_flask.batches import (
     batches,
-    case_counts,
     case_editing,
     case_search,
     decision_rule,
@@ -16,9 +15,9 @@ from curator_flask.batches import (
     revisions,
 )
 from curator_flask.batches.cases import CaseContent, with_labels
-from curator_flask.batches.completeness import CaseCounts
 from curator_flask.batches.revisions import StoredCase
 from curator_flask.connections import connections, models, urls
+from curator_flask.db.records.batches import CaseCounts
 from curator_flask.db.records.graders import GraderChoice
 from curator_flask.db.tables import Batch, Model, Version
 from curator_flask.db.tables.grading_modes import GradingMode
@@ -66,7 +65,7 @@ class SuiteWriter:
         last = versions.latest_version(self.session, old.id)
         own_batch = batches.find_by_name(self.session, old.id, name)
         others = {
-            batch: case_counts.load(batch)
+            batch: batch.tally
             for batch in batches.list_batches(self.session, old.id)
             if batch is not own_batch and batch.pinned_version_id is None
         }
@@ -171,7 +170,7 @@ def _breakages(batch: Batch, old_tally: CaseCounts, old_version: Version, new_ve
         is_used = old_tally.references.get(address) or batches.grader_of(batch, key) != GraderChoice()
         if is_used and key not in new.step_keys_by_name.values():
             yield f"remove the step {quoted([address])}, which the batch {name} grades"
-    new_tally = case_counts.load(batch)
+    new_tally = batch.tally
     lacks_inputs = new_tally.missing_input > old_tally.missing_input
     if lacks_inputs or (_can_fill(old, old_tally) and not _can_fill(new, new_tally)):
         yield f"need an input that cases of the batch {name} do not have"

@@ -194,4 +194,4 @@ def test_carried_on_job_takes_a_new_rule_and_records_the_change(bench, engine):
     assert len(bench.provider.requests) == 6
     with database.reading(engine) as session:
         job = find_job(session, 1)
-        assert ([each["limit"] for each in job.rule], [each["was"] for each in job.rule_changes]) == ([0.9], [[]])
+        assert ([each["limit"] for each in job.rule], [each.was for each in job.rule_changes]) == ([0.9], [[]])

@@ -143,7 +143,7 @@ def history(job_id: int, as_json: bool) -> None:
         return
     rows = (
         [
-            f"{result.id}{' (holdout)' if result.selection['holdout'] else ''}",
+            f"{result.id}{' (holdout)' if result.selection.holdout else ''}",
             f"{result.created_at.astimezone():%Y-%m-%d}",
             f"{result.batch_version}, {result.interpreter_version}",
             *(summaries.model_name(model), summaries.accuracy(model)),

@@ -159,7 +159,7 @@ def regrade(job_id: int, cap: float | None, step_names: tuple[str, ...]) -> None
             controls.set_cap(session, found, to_nano(cap))
     record = regrading.regrade(engine, job_id, None, lambda _done: None, same_questions)
     click.echo(summaries.regrade(record), err=True)
-    if record["kept_steps"]:
+    if record.kept_steps:
         click.echo("If a step was only reworded, regrade again with --same-question and its name.", err=True)
 
 

@@ -6,8 +6,20 @@ from sqlalchemy import CheckConstraint, ForeignKey, Index, UniqueConstraint, and
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from curator_flask.db.records.base import RecordJson
+from curator_flask.db.records.batches import CaseCounts
 from curator_flask.db.records.graders import GraderChoice
-from curator_flask.db.tables.base import IDS_NEVER_REUSED, Base, Created, Id, Nano, ReferenceText, choice, owner
+from curator_flask.db.records.rules import StoredRule
+from curator_flask.db.tables.base import (
+    IDS_NEVER_REUSED,
+    PLAIN_JSON,
+    Base,
+    Created,
+    Id,
+    Nano,
+    ReferenceText,
+    choice,
+    owner,
+)
 from curator_flask.db.tables.grading_modes import GradingMode
 from curator_flask.db.tables.interpreters import Interpreter
 
@@ -26,9 +38,8 @@ class Batch(Base):
     pinned_version_id: Mapped[int | None] = mapped_column(ForeignKey("versions.id"))
     graders: Mapped[dict[str, GraderChoice]] = mapped_column(RecordJson(dict[str, GraderChoice]))
     sent_extras: Mapped[list[str]]
-    tally: Mapped[dict[str, Any]]
-    # `{"key", "limit", "tag"}` for each condition.
-    rule: Mapped[list[Any]] = mapped_column(default=list)
+    tally: Mapped[CaseCounts] = mapped_column(RecordJson(CaseCounts))
+    rule: Mapped[StoredRule] = mapped_column(PLAIN_JSON, default=list)
     holdout_runs: Mapped[int] = mapped_column(default=0)
     # These two describe the team's work, not a run, so no job freezes them.
     monthly_volume: Mapped[int | None]

@@ -1,14 +1,15 @@
 """Jobs. Whatever a job does not copy, it points to in rows that never change."""
 
 from datetime import datetime
-from typing import Any
 
 from sqlalchemy import CheckConstraint, ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from curator_flask.db.records.base import RecordJson
 from curator_flask.db.records.graders import FrozenGrader, FrozenJudge
-from curator_flask.db.tables.base import IDS_NEVER_REUSED, Base, Created, Id, Nano, choice, owner
+from curator_flask.db.records.jobs import FrozenSelection, Regrade
+from curator_flask.db.records.rules import RuleChange, StoredRule
+from curator_flask.db.tables.base import IDS_NEVER_REUSED, PLAIN_JSON, Base, Created, Id, Nano, choice, owner
 from curator_flask.db.tables.grading_modes import GradingMode
 from curator_flask.db.tables.interpreters import Version
 from curator_flask.db.tables.lanes import Lane
@@ -38,16 +39,13 @@ class Job(Base):
     is_kept: Mapped[bool] = mapped_column(default=False)
     review_finished_at: Mapped[datetime | None]
     review_finished_by: Mapped[str | None]
-    rule: Mapped[list[Any]]
-    # `{"at", "by", "was"}` for each time that its rule was replaced after the start.
-    rule_changes: Mapped[list[Any]] = mapped_column(default=list)
-    # `{"tags", "sample", "holdout", "of", "held_out"}`: how it chose cases, from how many, and the holdout's size.
-    selection: Mapped[dict[str, Any]]
+    rule: Mapped[StoredRule] = mapped_column(PLAIN_JSON)
+    rule_changes: Mapped[list[RuleChange]] = mapped_column(RecordJson(list[RuleChange]), default=list)
+    selection: Mapped[FrozenSelection] = mapped_column(RecordJson(FrozenSelection))
     # Its extra inputs and commonest tags, as the batch had them.
     tags: Mapped[list[str]]
     extra_names: Mapped[list[str]]
-    # `{"at", "by", "batch_version", "changed_grades", "kept_cases", "kept_steps", "reopened_marks"}` for each.
-    regrades: Mapped[list[Any]] = mapped_column(default=list)
+    regrades: Mapped[list[Regrade]] = mapped_column(RecordJson(list[Regrade]), default=list)
     # Rises with whatever changes its results other than a lane that holds its lease.
     changes: Mapped[int] = mapped_column(default=0)
     created_at: Mapped[Created]

@@ -5,6 +5,8 @@ from typing import Any
 
 from sqlalchemy.orm import Mapped, mapped_column
 
+from curator_flask.db.records.base import RecordJson
+from curator_flask.db.records.tasks import TaskReader
 from curator_flask.db.tables.base import IDS_NEVER_REUSED, Base, Created, Id, choice, owner
 
 
@@ -40,7 +42,7 @@ class Task(Base):
     total: Mapped[int]
     problem: Mapped[str | None]
     created_at: Mapped[Created]
-    reader: Mapped[dict[str, Any]]  # The language and time zone of whoever asked.
+    reader: Mapped[TaskReader] = mapped_column(RecordJson(TaskReader))
     request: Mapped[dict[str, Any]]
     result: Mapped[list[Any] | None]
 

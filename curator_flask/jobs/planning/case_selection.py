@@ -3,15 +3,15 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from curator_flask.batches import case_search
 from curator_flask.batches.cases import without_holdout
-from curator_flask.batches.completeness import CaseCounts
 from curator_flask.batches.revisions import holdout_ids, is_in_batch
+from curator_flask.db.records.batches import CaseCounts
+from curator_flask.db.records.jobs import FrozenSelection
 from curator_flask.db.tables import Batch, Case, CaseRevision, CaseTag
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
 from curator_flask.errors import FieldError, InputError, quoted
@@ -40,9 +40,15 @@ class Selection:
             )
         return cls(others, sample, holdout or len(others) < len(tags))
 
-    def stored(self, tally: CaseCounts) -> dict[str, Any]:
-        pool = tally.holdout if self.holdout else tally.cases - tally.holdout
-        return {**vars(self), "of": pool, "held_out": tally.holdout}
+    def freeze(self, tally: CaseCounts) -> FrozenSelection:
+        """Return the selection as a job records it, for a batch with these counts."""
+        return FrozenSelection(
+            tags=list(self.tags),
+            sample=self.sample,
+            holdout=self.holdout,
+            available_cases=tally.holdout if self.holdout else tally.cases - tally.holdout,
+            held_out=tally.holdout,
+        )
 
     def case_ids(self, session: Session, batch: Batch) -> list[int]:
         ids = list(case_search.case_ids_in_order(session, batch))

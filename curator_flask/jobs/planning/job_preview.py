@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sqlalchemy.orm import Session
 
-from curator_flask.batches import audit, batch_warnings, batches, case_counts, decision_rule, revisions
+from curator_flask.batches import audit, batch_warnings, batches, decision_rule, revisions
 from curator_flask.db.tables import Batch, Job, Lane
 from curator_flask.grading import judges
 from curator_flask.i18n.translate import _
@@ -81,7 +81,7 @@ def preview_new_job(
     cap_nano: int | None,
 ) -> JobPreview:
     version, case_ids = version_for(session, batch), selection.case_ids(session, batch)
-    definition, tally, rule = definition_of(version), case_counts.load(batch), decision_rule.load(batch)
+    definition, tally, rule = definition_of(version), batch.tally, decision_rule.load(batch)
     prompts.check_placeholders(definition, tally.extras)
     launch.check_size(len(case_ids) * len(definition.steps) * repeats, len(choices))
     decision_rule.check_tags(session, batch, rule)
@@ -152,7 +152,7 @@ def preview_lanes(session: Session, job: Job, drafts: Sequence[Lane], anew: bool
         first_prompt=prompt,
         warnings=list(judges.warnings(judges.find_self_judged_lanes([*graders.values()], drafts))),
         rule=in_force(decision_rule.load(job), job.has_gates),
-        is_holdout=job.selection["holdout"],
+        is_holdout=job.selection.holdout,
         earlier_models=len(earlier),
         judges=lane_preview.of_judges(
             session, definition, graders, job.sent_extras, sample, job.case_count * job.repeats * len(drafts)

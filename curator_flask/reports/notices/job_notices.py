@@ -90,25 +90,23 @@ def _about_judges(result: JobResult) -> Iterator[str]:
 
 
 def _about_cases(result: JobResult) -> Iterator[str]:
-    if result.case_count < result.selection["of"]:
-        counts = {"count": figures.count(result.case_count), "all": figures.count(result.selection["of"])}
-        tags = (
-            _("Only those tagged %(tags)s.", tags=quoted(result.selection["tags"])) if result.selection["tags"] else ""
-        )
-        if result.selection["holdout"]:
+    if result.case_count < result.selection.available_cases:
+        counts = {"count": figures.count(result.case_count), "all": figures.count(result.selection.available_cases)}
+        tags = _("Only those tagged %(tags)s.", tags=quoted(result.selection.tags)) if result.selection.tags else ""
+        if result.selection.holdout:
             ran = _("The job ran %(count)s of the %(all)s holdout cases.", **counts)
-        elif result.selection["held_out"]:
+        elif result.selection.held_out:
             ran = _("The job ran %(count)s of the %(all)s cases outside the holdout.", **counts)
         else:
             ran = _("The job ran %(count)s of the %(all)s cases in its batch.", **counts)
         yield f"{ran} {tags}".strip()
-    if result.selection["held_out"] and not result.selection["holdout"]:
+    if result.selection.held_out and not result.selection.holdout:
         yield ngettext(
-            "%(num)s holdout case was left out.", "%(num)s holdout cases were left out.", result.selection["held_out"]
+            "%(num)s holdout case was left out.", "%(num)s holdout cases were left out.", result.selection.held_out
         )
     if result.holdout:
         yield from result.holdout.notices()
-    if result.selection["holdout"] and result.holdout_runs > 1:
+    if result.selection.holdout and result.holdout_runs > 1:
         yield _(
             "The holdout has been run %(count)s times. Each look makes it less of a fresh test.",
             count=result.holdout_runs,

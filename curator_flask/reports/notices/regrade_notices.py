@@ -1,28 +1,28 @@
 """What a regrade did, and what one would do, in words."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
+from curator_flask.db.records.jobs import Regrade
 from curator_flask.errors import quoted
 from curator_flask.i18n.translate import ngettext
 
 
-def describe_exceptions(record: Mapping[str, Any]) -> Iterator[str]:
-    """Name the steps that a regrade left as they were, and count the marks that it reopened. Old records lack both."""
-    if kept_steps := record.get("kept_steps"):
+def describe_exceptions(record: Regrade) -> Iterator[str]:
+    """Name the steps that a regrade left as they were, and count the marks that it reopened."""
+    if record.kept_steps:
         yield ngettext(
             "%(num)s step kept its old references and grader, because its question has changed since the job ran: "
             "%(names)s.",
             "%(num)s steps kept their old references and graders, because their questions have changed since the job "
             "ran: %(names)s.",
-            len(kept_steps),
-            names=quoted(kept_steps),
+            len(record.kept_steps),
+            names=quoted(record.kept_steps),
         )
-    if reopened_marks := record.get("reopened_marks"):
+    if record.reopened_marks:
         yield ngettext(
             "%(num)s marked answer went back to the review queue, because its new reference contradicts the mark.",
             "%(num)s marked answers went back to the review queue, because their new references contradict the marks.",
-            reopened_marks,
+            record.reopened_marks,
         )
 
 

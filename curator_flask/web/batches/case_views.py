@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 from werkzeug import Response
 
-from curator_flask.batches import case_counts, case_editing, case_search, holdout, revisions
+from curator_flask.batches import case_editing, case_search, holdout, revisions
 from curator_flask.batches.case_search import Search
 from curator_flask.batches.cases import CaseContent, split_tags
 from curator_flask.batches.revisions import Revision, StoredCase
@@ -37,7 +37,7 @@ class _Editor:
         self.definition = definition = versions.definition_for(session, batch)
         self.was = was = old.stored.content(definition) if old else CaseContent("", {}, {})
         self.inputs = {f"input-{fold(variable.key).encode().hex()}": variable.name for variable in definition.inputs}
-        extras = {f"input-{fold(name).encode().hex()}": name for name in case_counts.load(batch).extras}
+        extras = {f"input-{fold(name).encode().hex()}": name for name in batch.tally.extras}
         self.extras = {f"{key}-extra" if key in self.inputs else key: name for key, name in extras.items()}
         self.references = {f"reference-{key}": address for address, key in definition.step_keys_by_name.items()}
         self._old = {key: was.inputs.get(name, "") for key, name in (self.inputs | self.extras).items()}

@@ -6,7 +6,7 @@ from typing import Any
 from werkzeug.datastructures import MultiDict
 from wtforms import BooleanField, HiddenField, RadioField, SelectChoice, SelectField
 
-from curator_flask.batches import case_counts, completeness
+from curator_flask.db.records.batches import CaseCounts
 from curator_flask.db.tables import Batch, Upload
 from curator_flask.i18n.translate import _
 from curator_flask.i18n.translate import lazy_gettext as _l
@@ -80,7 +80,7 @@ class MappingScreen:
         self, table: Table, headers: Headers, batch: Batch | None, basis: str, choices: dict[str, str]
     ) -> None:
         self._table, self._headers, self.names = table, headers, column_names(table)
-        tally, sent = (case_counts.load(batch), batch.sent_extras) if batch else (completeness.CaseCounts(), [])
+        tally, sent = (batch.tally, batch.sent_extras) if batch else (CaseCounts(), [])
         self._spellings = {fold(name): name for name in tally.extras}
         definition = headers.definition
         suggested, self._guesses = suggestions.suggest(table, headers, self._spellings)

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from flask import render_template, request
 
-from curator_flask.batches import case_counts, drafts
+from curator_flask.batches import drafts
 from curator_flask.batches.case_editing import Update
 from curator_flask.batches.cases import with_labels
 from curator_flask.db.tables import Batch, Draft, Upload
@@ -98,7 +98,7 @@ class MappingPage:
         return importing.plan_update(reading(), batch, file, chosen)
 
     def render(self) -> str:
-        present = case_counts.load(self.batch).cases if self.batch else 0
+        present = self.batch.tally.cases if self.batch else 0
         shown, warnings, chosen = [], [], self.screen.mapping() if self.screen else None
         if self.screen and self.found:
             earlier = [""] * (0 if self.screen.form.mode.data == ImportMode.REPLACE else present)

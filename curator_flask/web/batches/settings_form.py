@@ -4,7 +4,6 @@ from typing import Any
 
 from wtforms import BooleanField, HiddenField, SelectChoice
 
-from curator_flask.batches import case_counts
 from curator_flask.db.tables import Batch, Version
 from curator_flask.db.tables.grading_modes import GradingMode
 from curator_flask.i18n.translate import _
@@ -22,7 +21,7 @@ class SettingsForm(NameFields, GradingForm, InstructionsForm):
 class Settings:
     def __init__(self, batch: Batch, version: Version) -> None:
         self._batch = batch
-        self.extras = {f"send-{name.encode().hex()}": name for name in case_counts.load(batch).extras}
+        self.extras = {f"send-{name.encode().hex()}": name for name in batch.tally.extras}
         sent = set(map(fold, batch.sent_extras))
         fields: dict[str, Any] = {key: BooleanField(name) for key, name in self.extras.items()}
         data: dict[str, Any] = {key: fold(name) in sent for key, name in self.extras.items()}

@@ -6,7 +6,7 @@ from flask import Blueprint, Response, abort, flash, redirect, render_template, 
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
-from curator_flask.batches import batch_warnings, batches, case_counts, case_search, revisions
+from curator_flask.batches import batch_warnings, batches, case_search, revisions
 from curator_flask.config import settings
 from curator_flask.db.tables import Batch, Role, Version
 from curator_flask.errors import InputError
@@ -32,7 +32,6 @@ for part in (wizard_views, import_views, case_views, rule_views, grader_views):
 @blueprint.context_processor
 def shared() -> dict[str, object]:
     return {
-        "tally_of": case_counts.load,
         "grader_of": batches.grader_of,
         "batch_warnings": batch_warnings,
         "endings": list(file_types.ENDINGS),
@@ -61,7 +60,7 @@ def show(batch_id: int) -> str:
         paging = Paging.of(len(matching), PER_PAGE)
         case_ids = paging.part(matching)
     else:
-        paging = Paging.of(case_counts.load(batch).cases, PER_PAGE)
+        paging = Paging.of(batch.tally.cases, PER_PAGE)
         case_ids = case_search.case_ids_in_order(session, batch, paging.size, paging.offset)
     cases = {each.case_id: each.stored.content(definition) for each in revisions.load_latest(session, case_ids)}
     return render_template(
@@ -117,9 +116,7 @@ def export(batch_id: int, ending: str) -> Response:
     cases = case_search.iter_cases(reading(), batch, definition)
     if ending == "jsonl":
         return downloads.built(partial(case_files.write_json_lines, cases=cases), batch.name, ".jsonl")
-    write = partial(
-        case_files.write_workbook, definition=definition, extras=list(case_counts.load(batch).extras), cases=cases
-    )
+    write = partial(case_files.write_workbook, definition=definition, extras=list(batch.tally.extras), cases=cases)
     return downloads.built(write, batch.name, ".xlsx")
 
 

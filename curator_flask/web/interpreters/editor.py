@@ -6,7 +6,7 @@ from flask import flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
-from curator_flask.batches import batches, case_counts, case_search, revisions
+from curator_flask.batches import batches, case_search, revisions
 from curator_flask.db.tables import Interpreter, Version
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
@@ -32,7 +32,7 @@ def page(interpreter_id: int | None) -> ResponseReturnValue:
     form = InterpreterForm(formdata=rearranged(request.form, action)) if request.method == "POST" else _filled(latest)
     form.offer_models(model_choices.names_by_id(session))
     its_batches = batches.list_batches(session, interpreter_id) if interpreter_id else []
-    extras = [name for batch in its_batches for name in case_counts.load(batch).extras]
+    extras = [name for batch in its_batches for name in batch.tally.extras]
 
     preview = None
     if action in ("save", "try", "preview") and form.validate_on_submit():

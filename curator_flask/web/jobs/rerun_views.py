@@ -36,9 +36,9 @@ def choose(job_id: int) -> str:
         model=[value for value in values.values() if value],
         repeats=job.repeats,
         cap=cap and local_number(f"{cap:.9f}".rstrip("0").rstrip(".")),
-        tags=job.selection["tags"],
-        sample=job.selection["sample"],
-        holdout="yes" if job.selection["holdout"] else None,
+        tags=job.selection.tags,
+        sample=job.selection.sample,
+        holdout="yes" if job.selection.holdout else None,
         again=job.id,
     )
     return render_template(

@@ -5,7 +5,6 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from curator_flask.batches import case_counts
 from curator_flask.connections import models
 from curator_flask.db.tables import Batch, Job, Model, Role
 from curator_flask.errors import InputError, quoted
@@ -106,7 +105,7 @@ def check_added(job_id: int) -> ResponseReturnValue:
 
 def _start_form(session: Session, batch: Batch) -> StartForm:
     choices = model_choices.for_definition(session, versions.definition_for(session, batch))
-    return StartForm(choices, case_counts.load(batch).tags, formdata=request.args or None)
+    return StartForm(choices, batch.tally.tags, formdata=request.args or None)
 
 
 def _adding_form(session: Session, job: Job) -> ModelsForm:
@@ -114,7 +113,7 @@ def _adding_form(session: Session, job: Job) -> ModelsForm:
 
 
 def _choosing(form: StartForm, batch: Batch) -> str:
-    return render_template("jobs/start.html", form=form, batch=batch, tally=case_counts.load(batch))
+    return render_template("jobs/start.html", form=form, batch=batch, tally=batch.tally)
 
 
 def _unchanged(batch: Batch, proposal: JobPreview, session: Session) -> Batch:

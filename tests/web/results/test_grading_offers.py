@@ -49,7 +49,7 @@ def test_one_click_settles_the_field_and_spares_a_model_that_answers_in_plain_te
     assert "The grader failed" not in printed
     assert "Regrade tries" not in printed
     assert verdicts(bench) == {"plain": [True] * 3, "hedging": [None] * 3}
-    assert regrade(engine)["changed_grades"] == 0
+    assert regrade(engine).changed_grades == 0
 
     assert not visit("reviewer").get("/jobs/1").select("#offer-1 button")
     member = visit("member")

@@ -9,7 +9,7 @@ from curator_flask.interpreters.definitions import Definition, Input, StepDefini
 from curator_flask.jobs.lookup import find_job
 from curator_flask.reports import step_rows
 from curator_flask.review import changed_questions, newer_references, regrading
-from tests.support.bench import letters, pick
+from tests.support.bench import letters
 from tests.support.stored import played, store_job
 from tests.support.web.visitor import errors, field_named, words
 
@@ -56,7 +56,8 @@ def test_step_with_a_new_question_keeps_its_references_and_grader_while_others_a
     ask_another_question(bench, engine, grader="date")
     assert "but so have the case's inputs or the step's question" in member.get("/jobs/1/steps/1").text
     assert count_newer(engine) == 2
-    assert pick(regrade(engine), "changed_grades", "kept_steps", "kept_cases") == (1, ["Q1"], 0)
+    record = regrade(engine)
+    assert (record.changed_grades, record.kept_steps, record.kept_cases) == (1, ["Q1"], 0)
     said = bench.curator("job", "regrade", 1).stderr
     assert "0 automatic grades changed. 1 step kept its old references and grader" in said
     assert read(engine, "final_verdict") == [True] * 4
@@ -105,7 +106,7 @@ def test_marks_that_a_corrected_reference_contradicts_go_back_to_the_queue(membe
     for step_id, button in {1: CORRECT, 3: INCORRECT, 5: INCORRECT, 4: CORRECT}.items():
         member.press(f"/jobs/1/steps/{step_id}", button, reason=f"Reason {step_id}")
     edit_case(member, 1, Q1="Lisbon")
-    assert regrade(engine)["reopened_marks"] == 2
+    assert regrade(engine).reopened_marks == 2
     assert read(engine, "manual_grade") == [None, None, False, None, True, None]
     assert read(engine, "final_verdict")[:3] == [False, True, False]
     history = [words(each) for each in member.get("/jobs/1/steps/3").select(".marks li")]
@@ -120,7 +121,7 @@ def test_marks_that_a_corrected_reference_contradicts_go_back_to_the_queue(membe
         reopened.add(words(page.select_one("#reopened .reason")))
         page = member.press(page, CORRECT)
     assert reopened == {"Reason 1", "Reason 3"}
-    assert regrade(engine)["reopened_marks"] == 0
+    assert regrade(engine).reopened_marks == 0
 
 
 def test_first_reference_reopens_an_incorrect_mark_on_its_equal_but_no_correct_one(member, bench, engine):

@@ -43,7 +43,8 @@ def begin(visitor):
 
 
 def regrade(engine):
-    return pick(regrading.regrade(engine, 1, None, lambda _: None), "changed_grades", "kept_cases")
+    record = regrading.regrade(engine, 1, None, lambda _: None)
+    return record.changed_grades, record.kept_cases
 
 
 def test_queue_gives_doubtful_steps_first_blind_and_marks_identical_answers_together(reviewer, result):
