@@ -14,8 +14,9 @@ from flask.testing import FlaskClient
 from benchmarks.support import pages
 from curator_flask.batches import batches
 from curator_flask.db import database
+from curator_flask.db.records.interpreters import Input
 from curator_flask.interpreters import versions
-from curator_flask.interpreters.definitions import Definition, Input, StepDefinition
+from curator_flask.interpreters.definitions import Definition, StepDefinition
 
 ROUNDS = 5
 WORDS = "ofício juízo prazo intimação réu autos decisão vara trabalho cumpra-se de a o em para que não nº 15 dias"

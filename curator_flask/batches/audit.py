@@ -125,5 +125,5 @@ def _of_probe(step: StepDefinition, grader: StepGrader, probe: Probe, submission
         broken = [gate.name for gate in grader.gates if gate.kind != "json_schema" and gate.is_broken_by(submission)]
         if broken:
             yield _("The right answer breaks the hard gate %(names)s.", names=quoted(broken))
-        if missing := {call.name for call in probe.tool_calls} - {tool["name"] for tool in step.tools}:
+        if missing := {call.name for call in probe.tool_calls} - {tool.name for tool in step.tools}:
             yield _("It expects a call of %(names)s, which the step does not offer.", names=quoted(sorted(missing)))

@@ -33,10 +33,12 @@ def build_record(session: Session, job: Job) -> dict[str, Any]:
         "steps": [
             {
                 "name": address,
-                **{
-                    key: getattr(step, key)
-                    for key in ("instruction", "system", "placed_only", "parameters", "tools", "max_turns")
-                },
+                "instruction": step.instruction,
+                "system": step.system,
+                "placed_only": step.placed_only,
+                "parameters": step.parameters,
+                "tools": [tool.to_json() for tool in step.tools],
+                "max_turns": step.max_turns,
                 "grader": job.graders[step.key].to_json(),
             }
             for address, step in zip(definition.step_names, definition.steps, strict=True)

@@ -1,9 +1,10 @@
 """What a user chooses for a model, in Settings or in a suite."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from curator_flask.config import settings
+from curator_flask.db.records.open_ended import RequestParameters
+from curator_flask.db.records.prices import StoredRates
 
 MAX_ATTEMPTS, MAX_OUTPUT_TOKENS, MAX_TEMPERATURE = 100, 10_000_000, 2
 
@@ -14,8 +15,8 @@ class ModelSettings:
 
     name: str
     model: str
-    parameters: dict[str, Any] = field(default_factory=dict)
-    rates: dict[str, str] | None = None
+    parameters: RequestParameters = field(default_factory=dict)
+    rates: StoredRates | None = None
     concurrency: int = 1
     timeout_s: float = field(default_factory=lambda: settings().max_call_s)
     max_attempts: int = 5

@@ -2,24 +2,15 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 from curator_flask.config import settings
+from curator_flask.db.records.interpreters import Input, Tool
 from curator_flask.db.records.open_ended import RequestParameters
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters.tools import DEFAULT_MAX_TURNS
 from curator_flask.interpreters.tools import check as check_tools
 from curator_flask.names import first_repeat, fold, make_distinct
-
-
-@dataclass(frozen=True)
-class Input:
-    """`key` is the name that it was first saved under, by which cases store its value."""
-
-    name: str
-    required: bool = True
-    key: str = ""
 
 
 @dataclass(frozen=True)
@@ -33,7 +24,7 @@ class StepDefinition:
     parameters: RequestParameters = field(default_factory=dict)
     model_id: int | None = None
     key: str = ""
-    tools: list[dict[str, Any]] = field(default_factory=list)
+    tools: list[Tool] = field(default_factory=list)
     max_turns: int = DEFAULT_MAX_TURNS
 
 

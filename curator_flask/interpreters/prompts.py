@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
+from curator_flask.db.records.open_ended import RequestParameters
 from curator_flask.errors import InputError, quoted
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import tools
@@ -45,11 +45,11 @@ def build(
         placed = placed_names([step])
         filled = [name for name in (*definition.input_names, *sent_extras) if values.get(fold(name))]
         parts += [f"{name}:\n{values[fold(name)]}" for name in (*filled, *earlier) if fold(name) not in placed]
-    results = {tool["name"]: fill(tool["result"]) for tool in step.tools}
+    results = {tool.name: fill(tool.result) for tool in step.tools}
     return Prompt("\n\n".join(parts), step.system and fill(step.system), results)
 
 
-def start_tool_loop(step: StepDefinition, prompt: Prompt, model: str, parameters: Mapping[str, Any]) -> tools.ToolLoop:
+def start_tool_loop(step: StepDefinition, prompt: Prompt, model: str, parameters: RequestParameters) -> tools.ToolLoop:
     request = Request(model, prompt.text, prompt.system, tools=tools.offered(step.tools), **parameters)
     return tools.ToolLoop(request, prompt.tool_results, step.max_turns)
 
@@ -60,7 +60,7 @@ def placeholders(step: StepDefinition) -> list[str]:
 
 
 def _templates(step: StepDefinition) -> list[str]:
-    return [step.system or "", step.instruction, *(tool["result"] for tool in step.tools)]
+    return [step.system or "", step.instruction, *(tool.result for tool in step.tools)]
 
 
 def placed_names(steps: Iterable[StepDefinition]) -> set[str]:
@@ -124,7 +124,7 @@ def following_renames(old: Definition, new: Definition) -> Definition:
             step,
             instruction=rewrite(step.key, step.instruction),
             system=step.system and rewrite(step.key, step.system),
-            tools=[tool | {"result": rewrite(step.key, tool["result"])} for tool in step.tools],
+            tools=[replace(tool, result=rewrite(step.key, tool.result)) for tool in step.tools],
         )
         for step in new.steps
     ]

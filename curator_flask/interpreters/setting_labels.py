@@ -1,11 +1,9 @@
 """Parameters, graders' options and gates, under the names that their forms give them."""
 
 import json
-from collections.abc import Mapping
-from typing import Any
 
 from curator_flask.db.records.graders import StoredGate
-from curator_flask.db.records.open_ended import RequestParameters
+from curator_flask.db.records.open_ended import GraderOptions, RequestParameters
 from curator_flask.i18n.translate import _, local_number, pgettext, translate_message
 from graders import registry
 
@@ -23,7 +21,7 @@ def parameters(values: RequestParameters) -> list[str]:
     return [_line(titles.get(name, name), value) for name, value in sorted(values.items())]
 
 
-def options(values: Mapping[str, Any]) -> list[str]:
+def options(values: GraderOptions) -> list[str]:
     """Return a line for each of a grader's options. A plugin's go by their names, as asking it starts a process."""
     titles = {name: registry.built_in_option_title(name) or name.replace("_", " ").capitalize() for name in values}
     return [_line(translate_message(titles[name]), value) for name, value in sorted(values.items())]

@@ -4,12 +4,14 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import Any, TypedDict
 
+from curator_flask.db.records.interpreters import Tool
+from curator_flask.db.records.turns import StoredToolUse, ToolTurn, TranscriptCall, TranscriptEntry
 from curator_flask.errors import FieldError
 from curator_flask.i18n.translate import _, translate_message
 from curator_flask.messages import coded
-from curator_flask.providers.types import Answer, Ending, Request
+from curator_flask.providers.types import Answer, Ending, Request, ToolUse
 from graders import GraderError, Submission, ToolCall
 from graders.support.json.schemas import Schema
 from graders.support.unwrapping import drop_reasoning
@@ -27,49 +29,64 @@ WRONG_ENDINGS: dict[str | None, str] = {
 }
 
 
-def check(tools: Sequence[Mapping[str, Any]]) -> None:
-    """Each is `{"name", "description", "json_schema", "result"}`. A refusal names the key at fault."""
+class ToolResult(TypedDict):
+    """What is sent back for one use of a tool, as `Request.turns` holds it."""
+
+    id: str | None
+    name: str
+    result: str
+
+
+def check(tools: Sequence[Tool]) -> None:
+    """Refuse tools that a provider would not accept. The `FieldError` names the field of `Tool` that is at fault."""
     if len(tools) > MAX_TOOLS:
         raise FieldError("name", _("A step has at most %(limit)s tools.", limit=MAX_TOOLS))
     for number, tool in enumerate(tools):
-        name = tool["name"]
+        name = tool.name
         if not NAME.fullmatch(name):
             message = _(
                 'The tool "%(name)s" needs a name of up to 64 plain letters, digits, _ or -, such as get_order.',
                 name=name,
             )
             raise FieldError("name", message)
-        if any(other["name"] == name for other in tools[:number]):
+        if any(other.name == name for other in tools[:number]):
             raise FieldError("name", _('Two tools are named "%(name)s".', name=name))
         try:
-            Schema(tool["json_schema"])
+            Schema(tool.json_schema)
         except GraderError as problem:
             raise FieldError(
                 "json_schema", _('The tool "%(name)s": %(cause)s', name=name, cause=translate_message(problem))
             ) from None
-        if tool["json_schema"].get("type") != "object":
+        if tool.json_schema.get("type") != "object":
             raise FieldError("json_schema", _('The schema of the tool "%(name)s" needs "type": "object".', name=name))
 
 
-def offered(tools: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]] | None:
-    """As a request holds them, without their results."""
-    described = (({"description": tool["description"]} if tool["description"] else {}, tool) for tool in tools)
-    return [{"name": tool["name"], **words, "parameters": tool["json_schema"]} for words, tool in described] or None
+def offered(tools: Iterable[Tool]) -> list[dict[str, Any]] | None:
+    """Return the tools as `Request.tools` holds them, without their results. Return None if there are none."""
+    described = []
+    for tool in tools:
+        description = {"description": tool.description} if tool.description else {}
+        described.append({"name": tool.name, **description, "parameters": tool.json_schema})
+    return described or None
 
 
-def turn_of(answer: Answer, seconds: float | None) -> dict[str, Any]:
-    """As it is saved with its call, which is all that going on from it needs."""
-    uses, usage = list(map(asdict, answer.tool_uses)), answer.usage and asdict(answer.usage)
-    said = json.dumps(answer.said)  # As escaped text, since it must keep even what a database cannot hold.
-    return {"text": answer.text, "said": said, "uses": uses, "seconds": seconds, "usage": usage}
+def turn_of(answer: Answer, seconds: float | None) -> ToolTurn:
+    """Return an answer that called tools, as it is saved with its call."""
+    return ToolTurn(
+        text=answer.text,
+        said=json.dumps(answer.said),
+        uses=[_stored_use(use) for use in answer.tool_uses],
+        seconds=seconds,
+        usage=asdict(answer.usage) if answer.usage else None,
+    )
 
 
-def calls_in(transcript: Iterable[Mapping[str, Any]] | None) -> tuple[ToolCall, ...]:
+def calls_in(transcript: Iterable[TranscriptEntry] | None) -> tuple[ToolCall, ...]:
     return tuple(ToolCall(**call) for turn in transcript or () for call in turn["calls"])
 
 
 def submission(
-    reference: str, raw_answer: str, transcript: Sequence[Mapping[str, Any]] | None, ending: str | None = None
+    reference: str, raw_answer: str, transcript: Sequence[TranscriptEntry] | None, ending: str | None = None
 ) -> Submission:
     """Build what a grader is given for a step. Whoever grades it must pass its ending, which can make it wrong."""
     failure = WRONG_ENDINGS.get(ending, "")
@@ -86,13 +103,13 @@ class ToolLoop:
     first: Request
     results: Mapping[str, str]
     max_turns: int
-    turns: list[dict[str, Any]] = field(default_factory=list)
+    turns: list[ToolTurn] = field(default_factory=list)
 
     def request(self) -> Request:
         sent = [{"said": json.loads(turn["said"]), "results": self._results(turn)} for turn in self.turns]
         return replace(self.first, turns=sent) if sent else self.first
 
-    def catch_up(self, saved: Mapping[str, dict[str, Any]]) -> None:
+    def catch_up(self, saved: Mapping[str, ToolTurn]) -> None:
         """Through the turns that are paid for already, each found by the hash of the request that it answered."""
         while saved and (turn := saved.get(self.request().digest())):
             self.turns.append(turn)
@@ -103,27 +120,24 @@ class ToolLoop:
     def ending(self, last: Answer) -> Ending:
         return Ending.OUT_OF_TURNS if self._wants_results(last) else last.ending
 
-    def transcript(self, last: Answer | None = None) -> list[dict[str, Any]] | None:
-        """As a step's result keeps it. Calls in the `last` turn were made too, though they got no result."""
-        kept = [
-            {key: turn[key] for key in ("text", "seconds", "usage")}
-            | {
-                "calls": [
-                    _call(use, each["result"]) for use, each in zip(turn["uses"], self._results(turn), strict=True)
-                ]
-            }
-            for turn in self.turns
-        ]
-        if last and last.tool_uses and self.results:
-            kept.append(
-                {"text": "", "seconds": 0, "usage": None, "calls": [_call(asdict(use), "") for use in last.tool_uses]}
+    def transcript(self, last: Answer | None = None) -> list[TranscriptEntry] | None:
+        """Return the turns as a step's result keeps them. Calls in the `last` turn were made too, but got no result."""
+        entries = []
+        for turn in self.turns:
+            uses_and_results = zip(turn["uses"], self._results(turn), strict=True)
+            calls = [_call(use, sent["result"]) for use, sent in uses_and_results]
+            entries.append(
+                TranscriptEntry(text=turn["text"], seconds=turn["seconds"], usage=turn["usage"], calls=calls)
             )
-        return kept or None
+        if last and last.tool_uses and self.results:
+            calls = [_call(_stored_use(use), "") for use in last.tool_uses]
+            entries.append(TranscriptEntry(text="", seconds=0, usage=None, calls=calls))
+        return entries or None
 
     def _wants_results(self, answer: Answer) -> bool:
         return bool(self.results and answer.tool_uses) and answer.ending == Ending.NORMAL
 
-    def _results(self, turn: Mapping[str, Any]) -> list[dict[str, Any]]:
+    def _results(self, turn: ToolTurn) -> list[ToolResult]:
         def result(number: int, name: str) -> str:
             if number >= MAX_CALLS_IN_A_TURN:
                 return "Error: too many calls in one turn."
@@ -135,6 +149,10 @@ class ToolLoop:
         ]
 
 
-def _call(use: Mapping[str, Any], result: str) -> dict[str, str]:
+def _stored_use(use: ToolUse) -> StoredToolUse:
+    return StoredToolUse(id=use.id, name=use.name, arguments=use.arguments)
+
+
+def _call(use: StoredToolUse, result: str) -> TranscriptCall:
     kept = result if len(result) <= KEPT_RESULT_CHARACTERS else f"{result[:KEPT_RESULT_CHARACTERS]}…"
     return {"name": use["name"], "arguments": use["arguments"], "result": kept}

@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from curator_flask.db.records.interpreters import Input
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import setting_labels
-from curator_flask.interpreters.definitions import Definition, Input, StepDefinition
+from curator_flask.interpreters.definitions import Definition, StepDefinition
 
 
 class VersionChange(NamedTuple):
@@ -40,7 +41,7 @@ def _input(variable: Input) -> str:
 
 
 def _parts(step: StepDefinition, model_names: Mapping[int, str]) -> dict[str, str]:
-    tools = [json.dumps(tool, ensure_ascii=False) for tool in step.tools]
+    tools = [json.dumps(tool.to_json(), ensure_ascii=False) for tool in step.tools]
     return {
         _("name"): step.name,
         _("instruction"): step.instruction,

@@ -6,11 +6,12 @@ from dataclasses import fields, replace
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from curator_flask.db.records.interpreters import Input
 from curator_flask.db.tables import Batch, Interpreter, Step, Version
 from curator_flask.errors import FieldError
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import step_identity
-from curator_flask.interpreters.definitions import Definition, Input, StepDefinition
+from curator_flask.interpreters.definitions import Definition, StepDefinition
 from curator_flask.names import copy_name, fold, make_distinct
 
 STEP_FIELDS = [each.name for each in fields(StepDefinition)]
@@ -42,7 +43,7 @@ def save(session: Session, interpreter: Interpreter | None, name: str, definitio
     version = Version(
         interpreter=interpreter,
         number=history[0].number + 1 if history else 1,
-        inputs=[vars(variable) for variable in definition.inputs],
+        inputs=list(definition.inputs),
         steps=[Step(position=position, **vars(step)) for position, step in enumerate(steps, 1)],
     )
     session.add(version)
@@ -96,12 +97,12 @@ def definition_for(session: Session, batch: Batch) -> Definition:
 
 def definition_of(version: Version) -> Definition:
     steps = [StepDefinition(**{name: getattr(step, name) for name in STEP_FIELDS}) for step in version.steps]
-    return Definition(tuple(Input(**variable) for variable in version.inputs), tuple(steps))
+    return Definition(tuple(version.inputs), tuple(steps))
 
 
 def _keyed_inputs(inputs: tuple[Input, ...], history: list[Version]) -> tuple[Input, ...]:
     """An input with no key takes that of the latest one with its name, and so gets back its values."""
-    earlier = [Input(**variable) for version in history for variable in version.inputs]
+    earlier = [variable for version in history for variable in version.inputs]
     claimed, keyed = {variable.key for variable in inputs if variable.key}, []
     for variable in inputs:
         same = (old.key for old in earlier if fold(old.name) == fold(variable.name) and old.key not in claimed)

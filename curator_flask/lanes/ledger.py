@@ -10,6 +10,7 @@ from sqlalchemy import Connection, Integer, bindparam, case, exists, insert, tru
 from curator_flask.config import settings
 from curator_flask.connections import late_prices
 from curator_flask.db.fast_statements import Prepared
+from curator_flask.db.records.turns import JudgeReply, ToolTurn, TranscriptEntry
 from curator_flask.db.step_conditions import IS_PERMANENT, Tier, tier_of
 from curator_flask.db.tables import Call, Outcome, Purpose, StepResult, StepStatus
 from curator_flask.grading.judges import CallTarget, read_reply
@@ -51,7 +52,7 @@ class EndedCall:
     reply: Answer | Failure
     duration_s: float | None
     bill: Bill
-    saved: dict[str, Any] | None = None
+    saved: ToolTurn | JudgeReply | None = None
 
     @property
     def outcome(self) -> Outcome:
@@ -87,7 +88,7 @@ class EndedCall:
     def with_judges_reply(self) -> "EndedCall":
         """Return a call to a judge with its reply set to be saved, if it gave one."""
         reply = read_reply(self.reply)
-        return replace(self, saved={"text": reply}) if isinstance(reply, str) else self
+        return replace(self, saved=JudgeReply(text=reply)) if isinstance(reply, str) else self
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ class FinishedStep:
     answer: str | None = None
     raw_answer: str | None = None
     ending: Ending | None = None
-    turns: list[dict[str, Any]] | None = None
+    turns: list[TranscriptEntry] | None = None
     grade: AutomaticGrade | None = None
     error: str | None = None
     error_detail: str | None = None

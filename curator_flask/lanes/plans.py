@@ -3,7 +3,6 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any
 
 from sqlalchemy import Connection, bindparam, exists, func, select, true
 from sqlalchemy.orm import Session
@@ -11,6 +10,7 @@ from sqlalchemy.orm import Session
 from curator_flask.connections import connections
 from curator_flask.db.database import Now
 from curator_flask.db.records.graders import GraderChoice
+from curator_flask.db.records.turns import ToolTurn
 from curator_flask.db.step_conditions import is_settled
 from curator_flask.db.tables import (
     Call,
@@ -100,7 +100,7 @@ class OpenCase:
     inputs: dict[str, str]
     references: dict[str, str]
     trials: dict[int, Settled]
-    turns: dict[StepPlace, dict[str, Any]]
+    turns: dict[StepPlace, dict[str, ToolTurn]]
 
 
 def load(session: Session, lane_id: int) -> Plan:
@@ -170,8 +170,8 @@ def _count_awaiting_judge(session: Session, job: Job, lane_id: int) -> dict[int,
     return dict(session.execute(waiting.group_by(StepResult.step_position)).all())
 
 
-def _saved_turns(connection: Connection, plan: Plan, positions: list[int]) -> dict[StepPlace, dict[str, Any]]:
-    found: dict[StepPlace, dict[str, Any]] = {}
+def _saved_turns(connection: Connection, plan: Plan, positions: list[int]) -> dict[StepPlace, dict[str, ToolTurn]]:
+    found: dict[StepPlace, dict[str, ToolTurn]] = {}
     if any(step.tools for step in plan.definition.steps):
         columns = select(Call.case_position, Call.trial, Call.step_position, Call.request_hash, Call.reply)
         these = (Call.case_position.in_(positions), Call.reply.is_not(None))

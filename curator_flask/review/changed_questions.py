@@ -5,6 +5,7 @@ A reference or a grader belongs to a question. Those of a new question say nothi
 
 import hashlib
 import json
+from dataclasses import replace
 
 from sqlalchemy.orm import Session
 
@@ -42,7 +43,7 @@ def hash_questions(definition: Definition) -> dict[str, str]:
             without_names(step.instruction),
             without_names(step.system or ""),
             step.parameters.get("json_schema"),
-            [tool | {"result": without_names(tool["result"])} for tool in step.tools],
+            [replace(tool, result=without_names(tool.result)).to_json() for tool in step.tools],
         ]
         hashes[step.key] = hashlib.sha256(json.dumps(question, sort_keys=True).encode()).hexdigest()
         meanings[fold(address)] = hashes[step.key]

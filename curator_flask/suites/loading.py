@@ -10,10 +10,11 @@ from pydantic import ValidationError
 from curator_flask.batches import audit, completeness
 from curator_flask.batches.cases import with_labels
 from curator_flask.db.records.graders import GraderChoice
+from curator_flask.db.records.interpreters import Input, Tool
 from curator_flask.errors import InputError, quoted
 from curator_flask.grading.step_grader import create_grader
 from curator_flask.interpreters import prompts
-from curator_flask.interpreters.definitions import Definition, Input, StepDefinition
+from curator_flask.interpreters.definitions import Definition, StepDefinition
 from curator_flask.names import first_repeat, fold
 from curator_flask.sheets import locales, reading, validation
 from curator_flask.sheets.column_mapping import unmatched
@@ -54,7 +55,7 @@ class Suite:
                 system=step.system,
                 placed_only=step.placed_only,
                 parameters=step.parameters(),
-                tools=[tool.model_dump() for tool in step.tools],
+                tools=[Tool(**tool.model_dump()) for tool in step.tools],
                 max_turns=step.max_turns,
             )
             for step in self.file.steps

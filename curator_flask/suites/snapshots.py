@@ -74,8 +74,15 @@ def of_version(version: Version) -> Snapshot:
         title = f"the input {quoted([variable.name])}"
         snapshot.add(f"input:{fold(variable.name)}", title, {"required": variable.required})
     for address, step in zip(definition.step_names, version.steps, strict=True):
-        names = ("position", "instruction", "system", "placed_only", "model_id", "tools", "max_turns")
-        fields = {name: getattr(step, name) for name in names}
+        fields = {
+            "position": step.position,
+            "instruction": step.instruction,
+            "system": step.system,
+            "placed_only": step.placed_only,
+            "model_id": step.model_id,
+            "tools": [tool.to_json() for tool in step.tools],
+            "max_turns": step.max_turns,
+        }
         snapshot.add(
             f"step:{fold(address)}", f"the step {quoted([address])}", fields | step.parameters, {"model_id": None}
         )

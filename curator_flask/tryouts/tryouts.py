@@ -10,6 +10,7 @@ from curator_flask import messages
 from curator_flask.db import cell_values
 from curator_flask.db.records.base import Record
 from curator_flask.db.records.graders import GraderChoice
+from curator_flask.db.records.turns import TranscriptEntry
 from curator_flask.db.tables import Task, TaskKind, Version
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
@@ -55,7 +56,7 @@ class TriedStep:
     correct: bool | None = None
     reason: str | None = None
     broken_gates: list[str] | None = None
-    turns: list[dict[str, Any]] | None = None
+    turns: list[TranscriptEntry] | None = None
     is_judged: bool = False
     judge_cost_nano: int | None = None
 

@@ -1,8 +1,9 @@
 import pytest
 
+from curator_flask.db.records.interpreters import Input
 from curator_flask.errors import InputError
 from curator_flask.interpreters import prompts
-from curator_flask.interpreters.definitions import Definition, Input, StepDefinition
+from curator_flask.interpreters.definitions import Definition, StepDefinition
 
 
 def chain(*instructions, **last):

@@ -11,10 +11,11 @@ from curator_flask.connections import models
 from curator_flask.connections.model_settings import ModelSettings
 from curator_flask.db import database
 from curator_flask.db.records.graders import GraderChoice
+from curator_flask.db.records.interpreters import Input
 from curator_flask.db.tables import Base, Batch, Model
 from curator_flask.db.tables.grading_modes import GradingMode
 from curator_flask.interpreters import versions
-from curator_flask.interpreters.definitions import Definition, Input, StepDefinition
+from curator_flask.interpreters.definitions import Definition, StepDefinition
 from curator_flask.suites.ownership import WouldOverwriteError
 from tests.support.bench import letters
 from tests.support.stored import store_job

@@ -4,7 +4,8 @@ import csv
 import io
 
 from curator_flask.batches.cases import CaseContent
-from curator_flask.interpreters.definitions import Definition, Input, StepDefinition
+from curator_flask.db.records.interpreters import Input
+from curator_flask.interpreters.definitions import Definition, StepDefinition
 
 DEFINITION = Definition((Input("ofício"),), (StepDefinition("Espécie", "a"), StepDefinition("Órgão", "b")))
 HEADER = ["label", "ofício", "Espécie", "Órgão", "tags"]

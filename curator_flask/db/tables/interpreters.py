@@ -1,10 +1,10 @@
 """Interpreters. Versions and their steps are never updated: a save adds a version."""
 
-from typing import Any
-
 from sqlalchemy import UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from curator_flask.db.records.base import RecordJson
+from curator_flask.db.records.interpreters import Input, Tool
 from curator_flask.db.records.open_ended import RequestParameters
 from curator_flask.db.tables.base import IDS_NEVER_REUSED, Base, Created, Id, link, owner
 
@@ -19,7 +19,7 @@ class Interpreter(Base):
 
 
 class Version(Base):
-    """`inputs` is a list of `{"name", "required", "key"}`."""
+    """One saved state of an interpreter."""
 
     __tablename__ = "versions"
     __table_args__ = (UniqueConstraint("interpreter_id", "number"),)
@@ -27,7 +27,7 @@ class Version(Base):
     id: Mapped[Id]
     interpreter_id: Mapped[int] = owner("interpreters")
     number: Mapped[int]
-    inputs: Mapped[list[Any]]
+    inputs: Mapped[list[Input]] = mapped_column(RecordJson(list[Input]))
     created_at: Mapped[Created]
 
     interpreter: Mapped[Interpreter] = relationship()
@@ -49,6 +49,6 @@ class Step(Base):
     system: Mapped[str | None]
     placed_only: Mapped[bool]
     parameters: Mapped[RequestParameters]
-    tools: Mapped[list[Any]]
+    tools: Mapped[list[Tool]] = mapped_column(RecordJson(list[Tool]))
     max_turns: Mapped[int]
     model_id: Mapped[int | None] = link("models")

@@ -1,13 +1,13 @@
 """What happened: every call, and every step's result."""
 
 from enum import StrEnum
-from typing import Any
 
 from sqlalchemy import CheckConstraint, Index, UniqueConstraint, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from curator_flask.db.records.prices import StoredRates
-from curator_flask.db.tables.base import Base, Created, Id, Nano, StoredMessage, choice, link, owner
+from curator_flask.db.records.turns import JudgeReply, ToolTurn, TranscriptEntry
+from curator_flask.db.tables.base import PLAIN_JSON, Base, Created, Id, Nano, StoredMessage, choice, link, owner
 from curator_flask.providers.types import Ending
 
 
@@ -85,7 +85,7 @@ class Call(CostColumns, Base):
     # Text that was paid for and did not become a step's answer.
     unused_text: Mapped[str | None]
     # A turn that called tools, or a judge's reply: what going on needs, so that neither is bought twice.
-    reply: Mapped[dict[str, Any] | None]
+    reply: Mapped[ToolTurn | JudgeReply | None] = mapped_column(PLAIN_JSON)
     # Who was asked: the server, the provider's id for the model, and the model in Settings, which may since be gone.
     address: Mapped[str | None]
     model: Mapped[str | None]
@@ -152,5 +152,5 @@ class StepResult(Base):
     reason: Mapped[StoredMessage | None]
     answer: Mapped[str | None]
     raw_answer: Mapped[str | None]  # NULL when it equals `answer`.
-    # `{"text", "calls", "seconds", "usage"}` for each turn that called tools.
-    turns: Mapped[list[Any] | None]
+    # The turns that called tools.
+    turns: Mapped[list[TranscriptEntry] | None] = mapped_column(PLAIN_JSON)

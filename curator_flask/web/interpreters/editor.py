@@ -7,11 +7,12 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
 from curator_flask.batches import batches, case_search, revisions
+from curator_flask.db.records.interpreters import Input
 from curator_flask.db.tables import Interpreter, Version
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import prompts, versions
-from curator_flask.interpreters.definitions import Definition, Input, StepDefinition
+from curator_flask.interpreters.definitions import Definition, StepDefinition
 from curator_flask.jobs.planning import model_choices
 from curator_flask.web.database import found, reading, writing
 from curator_flask.web.interpreters.forms import InterpreterForm

@@ -8,11 +8,12 @@ import wtforms
 from wtforms import BooleanField, FieldList, FormField, HiddenField, SelectChoice, SelectField
 from wtforms.validators import ValidationError
 
+from curator_flask.db.records.interpreters import Input, Tool
 from curator_flask.errors import FieldError
 from curator_flask.i18n.translate import _
 from curator_flask.i18n.translate import lazy_gettext as _l
 from curator_flask.interpreters import prompts
-from curator_flask.interpreters.definitions import Definition, Input, StepDefinition
+from curator_flask.interpreters.definitions import Definition, StepDefinition
 from curator_flask.interpreters.tools import DEFAULT_MAX_TURNS, DEFAULT_RESULT, MAX_TOOLS, MAX_TURNS, NO_ARGUMENTS
 from curator_flask.interpreters.tools import check as check_tools
 from curator_flask.names import fold
@@ -44,14 +45,14 @@ class ToolForm(wtforms.Form):
     json_schema = JsonObject(_l("JSON schema of its arguments"))
     result = Text(_l("Its result"))
 
-    def tool(self) -> dict[str, Any]:
+    def tool(self) -> Tool:
         schema = json.loads(self.json_schema.data) if self.json_schema.data else NO_ARGUMENTS
-        return {
-            "name": self.title.text,
-            "description": self.purpose.data or None,
-            "json_schema": schema,
-            "result": self.result.data or DEFAULT_RESULT,
-        }
+        return Tool(
+            name=self.title.text,
+            description=self.purpose.data or None,
+            json_schema=schema,
+            result=self.result.data or DEFAULT_RESULT,
+        )
 
 
 class StepForm(ParameterFields, wtforms.Form):
@@ -108,11 +109,11 @@ class InterpreterForm(Form):
             own: dict[str, Any] = {"identity": step.key, "title": step.name, "model": str(step.model_id or "")}
             own["json_schema"] = "" if schema is None else json.dumps(schema, indent=2, ensure_ascii=False)
             own["tools"] = [
-                tool
-                | {
-                    "title": tool["name"],
-                    "purpose": tool["description"],
-                    "json_schema": json.dumps(tool["json_schema"], indent=2, ensure_ascii=False),
+                {
+                    "title": tool.name,
+                    "purpose": tool.description,
+                    "json_schema": json.dumps(tool.json_schema, indent=2, ensure_ascii=False),
+                    "result": tool.result,
                 }
                 for tool in step.tools
             ]

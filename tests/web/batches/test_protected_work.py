@@ -1,8 +1,9 @@
 """The pages neither show a holdout case for tuning nor let the sample replace people's work."""
 
 from curator_flask.db import database
+from curator_flask.db.records.interpreters import Input
 from curator_flask.interpreters import versions
-from curator_flask.interpreters.definitions import Definition, Input, StepDefinition
+from curator_flask.interpreters.definitions import Definition, StepDefinition
 from curator_flask.suites import loading
 from curator_flask.suites.samples import sample_path
 from tests.support.bench import letters

@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 
 from curator_flask.db import database
-from curator_flask.interpreters.definitions import Definition, Input, StepDefinition
+from curator_flask.db.records.interpreters import Input
+from curator_flask.interpreters.definitions import Definition, StepDefinition
 from curator_flask.jobs.lookup import find_job
 from curator_flask.reports import step_rows
 from curator_flask.review import changed_questions, newer_references, regrading
