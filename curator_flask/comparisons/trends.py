@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import count
-from typing import Any
+from typing import TypedDict
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -14,6 +14,15 @@ from curator_flask.jobs import reruns
 from curator_flask.names import fold
 from curator_flask.results.job_result import JobResult
 from curator_flask.scoring.ranking import Standing
+
+
+class TrendChart(TypedDict):
+    """The chart of accuracy over time, as the page's script reads it."""
+
+    labels: list[str]  # One for each job.
+    # Each model's name, and its accuracy in percent in each job. It is None where the model was not measured.
+    lines: list[tuple[str, list[float | None]]]
+    colours: dict[str, int]  # By the model's name.
 
 
 def list_jobs(session: Session, batch_id: int) -> Sequence[Job]:
@@ -44,7 +53,7 @@ def find_nearest_job(session: Session, job: Job) -> Job | None:
     return min(others, key=distance, default=None)
 
 
-def chart(results: Sequence[JobResult]) -> dict[str, Any] | None:
+def chart(results: Sequence[JobResult]) -> TrendChart | None:
     """Return the chart's data, oldest job first, with a line for each model's name.
 
     Only fully measured models are drawn, and a missing step counts as wrong, so that errors never raise a line.

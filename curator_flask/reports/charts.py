@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TypedDict
 
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import _
@@ -37,6 +37,15 @@ class Metric:
     title: str
     caption: str
     bars: list[Bar]
+
+
+class TradeOffPoint(TypedDict):
+    """One model in the chart of accuracy against cost, as the page's script reads it."""
+
+    model: int  # Its index in the ranking.
+    x: float  # The cost of 1,000 cases, in US dollars.
+    y: float  # Its accuracy, in percent.
+    interval: list[float]  # The two ends of the accuracy's interval, in percent.
 
 
 def metric_charts(result: JobResult) -> list[Metric]:
@@ -96,9 +105,9 @@ def counts_missing_steps(result: JobResult) -> bool:
     return any(drawn_share(result, model).graded > model.graded for model in result.models)
 
 
-def trade_off_chart(result: JobResult) -> list[dict[str, Any]]:
+def trade_off_chart(result: JobResult) -> list[TradeOffPoint]:
     """Accuracy against the cost of 1,000 cases, which a partial model's whole cost would understate."""
-    points = []
+    points: list[TradeOffPoint] = []
     for index, model in enumerate(result.models):
         cost = forecasts.forecast_month(result, model, forecasts.SAMPLE_VOLUME).cost_usd
         interval = result.card(model).accuracy.interval

@@ -2,21 +2,23 @@
 
 from collections.abc import Iterator
 from operator import attrgetter
-from typing import Any
+from typing import Any, TypedDict
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from curator_flask.batches.cases import CaseContent
 from curator_flask.connections import causes
+from curator_flask.db.records.turns import TokenCounts, TranscriptCall, TranscriptEntry
 from curator_flask.db.step_conditions import BREAKS_A_GATE, FINAL_GRADE
-from curator_flask.db.tables import Call, Job, Mark, Purpose, StepResult, User
+from curator_flask.db.tables import Call, Closing, Job, Mark, Purpose, StepResult, StepStatus, User
 from curator_flask.grading.submissions import StepPlace
 from curator_flask.i18n import lane_names
 from curator_flask.i18n.translate import translate_message
-from curator_flask.interpreters import tools, versions
+from curator_flask.interpreters import versions
 from curator_flask.jobs import job_cases
 from curator_flask.providers.prices import to_usd
-from curator_flask.providers.types import BUCKETS
+from curator_flask.providers.types import BUCKETS, Ending
 
 CASES_AT_ONCE = 50
 ANSWER = ("status", "ending", "answer", "turns", "error", "error_detail", "earlier_s")
@@ -32,7 +34,44 @@ _COST_OF_ALL_CALLS = (
 )
 
 
-def iter_step_rows(session: Session, job: Job) -> Iterator[dict[str, Any]]:
+class StepRow(TypedDict):
+    """One step's result for one case, model and trial. It is a line of the .jsonl export, so its keys are public."""
+
+    case: str
+    step: str
+    model: str
+    trial: int
+    reference: str | None
+    status: StepStatus
+    obtained: str | None
+    raw_answer: str | None
+    ending: Ending | None
+    tool_calls: list[TranscriptCall]
+    commentary: list[str]
+    automatic_grade: bool | None
+    manual_grade: bool | None
+    final_verdict: bool | None
+    reason: str | None
+    flag: str | None
+    broken_gates: list[str]
+    mark_reason: str | None
+    failure_label: str | None
+    marked_by: str | None
+    marked_at: str | None
+    closed_as: Closing | None
+    error: str | None
+    served_model: str | None
+    tokens: TokenCounts | None
+    rates: dict[str, float] | None
+    price_source: str | None
+    cost_usd: float | None
+    all_calls_cost_usd: float | None
+    time_s: float | None
+    tags: list[str]
+    extra_inputs: dict[str, str]
+
+
+def iter_step_rows(session: Session, job: Job) -> Iterator[StepRow]:
     """One for each case, step, model and trial that has a result. Tokens, cost and time are those of its last call,
     but tokens and time include the turns that called tools.
     """
@@ -74,31 +113,33 @@ def iter_step_rows(session: Session, job: Job) -> Iterator[dict[str, Any]]:
         }
         found = session.connection().execute(results.where(StepResult.case_position.between(first, last)))
         for row in found:
-            case, address = cases[row.case_position], definition.step_names[row.step_position - 1]
-            yield {
-                "case": case.label,
-                "step": address,
-                "model": names[row.lane_id],
-                "trial": row.trial,
-                "reference": case.references.get(address),
-                **_result(row),
-                "tags": list(case.tags),
-                "extra_inputs": extras[row.case_position],
-            }
+            yield _step_row(
+                row,
+                case=cases[row.case_position],
+                step_name=definition.step_names[row.step_position - 1],
+                model_name=names[row.lane_id],
+                extra_inputs=extras[row.case_position],
+            )
 
 
-def _result(row: Any) -> dict[str, Any]:
+def _step_row(row: Any, *, case: CaseContent, step_name: str, model_name: str, extra_inputs: dict[str, str]) -> StepRow:
+    turns: list[TranscriptEntry] = row.turns or []
     tokens = dict(zip(BUCKETS, _TOKENS(row), strict=True))
-    if row.turns and row.input_tokens is not None:
-        earlier = [turn["usage"] for turn in row.turns if turn["usage"]]
+    if turns and row.input_tokens is not None:
+        earlier = [turn["usage"] for turn in turns if turn["usage"]]
         tokens = {bucket: count + sum(usage[bucket] for usage in earlier) for bucket, count in tokens.items()}
     return {
+        "case": case.label,
+        "step": step_name,
+        "model": model_name,
+        "trial": row.trial,
+        "reference": case.references.get(step_name),
         "status": row.status,
         "obtained": row.answer,
         "raw_answer": row.raw,
         "ending": row.ending,
-        "tool_calls": list(map(vars, tools.calls_in(row.turns))) if row.turns else [],
-        "commentary": [turn["text"] for turn in row.turns if turn["text"]] if row.turns else [],
+        "tool_calls": [call for turn in turns for call in turn["calls"]],
+        "commentary": [turn["text"] for turn in turns if turn["text"]],
         "automatic_grade": row.correct,
         "manual_grade": row.marked,
         "final_verdict": row.final,
@@ -118,4 +159,6 @@ def _result(row: Any) -> dict[str, Any]:
         "cost_usd": to_usd(row.cost_nano),
         "all_calls_cost_usd": None if row.answer is not None and row.cost_nano is None else to_usd(row.all_cost_nano),
         "time_s": row.duration_s and row.duration_s + (row.earlier_s or 0),
+        "tags": list(case.tags),
+        "extra_inputs": extra_inputs,
     }

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from sqlalchemy.orm import Session
 
@@ -12,6 +12,7 @@ from curator_flask.db.tables import Job
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
 from curator_flask.reports import step_rows
+from curator_flask.reports.step_rows import StepRow
 from curator_flask.results import job_result
 from curator_flask.sheets.exports import report
 from curator_flask.sheets.exports.destinations import check_destination
@@ -43,7 +44,7 @@ def write_report(
     )
 
 
-def _counted(rows: Iterator[dict[str, Any]], on_progress: Callable[[int], object] | None) -> Iterator[dict[str, Any]]:
+def _counted(rows: Iterator[StepRow], on_progress: Callable[[int], object] | None) -> Iterator[StepRow]:
     for done, row in enumerate(rows):
         if on_progress:
             on_progress(done)

@@ -1,7 +1,7 @@
 """The Excel report: `Summary`, `Ranking` and `Details`."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from openpyxl import Workbook
 
@@ -21,6 +21,7 @@ from curator_flask.reports import (
     verdict,
 )
 from curator_flask.reports.notices import job_notices
+from curator_flask.reports.step_rows import StepRow
 from curator_flask.results.job_result import JobResult
 from curator_flask.sheets.excel.writing import PLAIN_NUMBER, Heading, Value, add_facts, add_table
 from curator_flask.sheets.exports import ranking_sheet
@@ -29,7 +30,7 @@ from curator_flask.sheets.exports.ranking_sheet import SECONDS
 DOLLARS = "#,##0.00#######"
 
 
-def write(file: BinaryIO, result: JobResult, details: Iterable[dict[str, Any]]) -> None:
+def write(file: BinaryIO, result: JobResult, details: Iterable[StepRow]) -> None:
     book = Workbook(write_only=True)
     add_facts(book, _("Summary"), _summary(result), _("Model comparison: %(name)s", name=result.name))
     add_table(book, _("Ranking"), *ranking_sheet.table(result), frozen_columns=2)
@@ -119,7 +120,7 @@ def _detail_headings() -> list[Heading]:
     ]
 
 
-def _details(rows: Iterable[dict[str, Any]], result: JobResult) -> Iterator[list[Value]]:
+def _details(rows: Iterable[StepRow], result: JobResult) -> Iterator[list[Value]]:
     verdicts = {True: _("Correct"), False: _("Incorrect"), None: None}
     statuses = {
         "normal": _("Answered"),
@@ -136,7 +137,9 @@ def _details(rows: Iterable[dict[str, Any]], result: JobResult) -> Iterator[list
         yield [
             *(row["case"], row["step"], names[row["model"]], row["trial"], row["reference"], row["obtained"]),
             "\n".join(f"{call['name']}({call['arguments']})" for call in row["tool_calls"]) or None,
-            *(verdicts[row[key]] for key in ("automatic_grade", "manual_grade", "final_verdict")),
+            verdicts[row["automatic_grade"]],
+            verdicts[row["manual_grade"]],
+            verdicts[row["final_verdict"]],
             row["reason"],
             ", ".join(map(gate_names.display_name, row["broken_gates"])) or None,
             row["failure_label"] and preferences.label_name(row["failure_label"]),
@@ -145,8 +148,8 @@ def _details(rows: Iterable[dict[str, Any]], result: JobResult) -> Iterator[list
             statuses[row["ending"] or row["status"]],
             row["error"],
             ", ".join(row["tags"]) or None,
-            tokens and sum(tokens.values()) - tokens["output"],
-            tokens and tokens["output"],
+            sum(tokens.values()) - tokens["output"] if tokens else None,
+            tokens["output"] if tokens else None,
             row["all_calls_cost_usd"],
             row["time_s"],
             *map(row["extra_inputs"].get, result.extra_names),
