@@ -49,8 +49,7 @@ def run(engine: Engine, task: Task) -> None:
             )
             for each in chosen
         ]
-        graders = tryout.graders
-        frozen = {address: judges.freeze(session, choice).judge for address, choice in graders.items()}
+        frozen = {address: judges.freeze(session, choice).judge for address, choice in tryout.graders.items()}
         its_judges = {address: judges.call_target(session, judge) for address, judge in frozen.items() if judge}
         contexts = {
             address: step_contexts.load_for_batch(session, task.batch_id, definition, key)
@@ -74,7 +73,8 @@ def run(engine: Engine, task: Task) -> None:
                 return
         if latest.answer is None:
             return
-        grader = create_grader(graders[address], contexts[address]) if address in graders else None
+        choice = tryout.graders.get(address)
+        grader = create_grader(choice, contexts[address]) if choice else None
         if grader and (address in tryout.references or grader.gates or not grader.grader.needs_reference):
             reference = tryout.references.get(address, "")
             bare = tools.submission(reference, latest.raw_answer or "", latest.turns, latest.ending)
