@@ -74,7 +74,7 @@ def test_every_row_and_used_id_comes_back_also_by_way_of_sqlite(bench, engine, e
     with database.writing(engine) as session:
         session.execute(text("DELETE FROM jobs WHERE id = 2"))
     bench.sql("INSERT INTO tasks (kind, token, state, done, total, created_at, request, reader) VALUES "
-              "('report', 't', 'done', 0, 0, '2026-01-01 00:00:00.000000', '{}', '{}')")  # fmt: skip
+              "('report', 't', 'done', 0, 0, '2026-01-01 00:00:00.000000', '{}', ?)", '{"language": "en"}')  # fmt: skip
     bench.sql("INSERT INTO report_parts VALUES (1, 1, ?)", bytes(range(256)))
     bench.sql("INSERT INTO uploads (batch_id, name, stored_as, options, created_at) VALUES "
               "(1, 'a.csv', 'kept.csv', '{}', '2026-01-01 00:00:00.000000')")  # fmt: skip

@@ -9,11 +9,12 @@ from pathlib import Path
 
 import psycopg
 import pytest
-from sqlalchemy import select
+from sqlalchemy import JSON, select, type_coerce
 
 from curator_flask.app import create_app
 from curator_flask.db import database, migrate
-from curator_flask.db.tables import StepResult
+from curator_flask.db.records.base import RecordJson, encode
+from curator_flask.db.tables import Base, StepResult
 from curator_flask.jobs.lookup import find_job
 from curator_flask.messages import code_of
 from curator_flask.reports import result_json, step_rows
@@ -93,6 +94,15 @@ def test_every_answer_mark_and_cost_is_found(bench, upgraded):
 
     # Job 8 was deleted, and links to it must not lead to another job.
     assert store_job(upgraded, bench.suite(name="New")) == 9
+
+
+def test_every_record_gives_back_the_json_that_was_stored(upgraded):
+    columns = [column for table in Base.metadata.sorted_tables for column in table.c]
+    with database.reading(upgraded) as session:
+        for column in columns:
+            if isinstance(column.type, RecordJson):
+                for loaded, stored in session.execute(select(column, type_coerce(column, JSON).label("stored"))):
+                    assert json.dumps(encode(column.type.shape, loaded)) == json.dumps(stored)
 
 
 def test_graders_reasons_get_their_codes_and_a_judges_stay_its_own(upgraded):
