@@ -1,4 +1,13 @@
-"""What a grader declares, receives and returns. The built-in graders use nothing more."""
+"""The contract between the app and a grader. The built-in graders and plugins use the same one.
+
+A grader is a subclass of `Grader`, which is at the end of this file. It is used in three steps:
+
+1. It declares its name, its version, its `Option`s, and one passing and one failing `Example`.
+2. The app makes an instance of it for a step, with the options that the user chose.
+3. For each answer, the app passes a `Submission` to its method `grade`, which returns a `Grade`.
+
+Everything else is optional. docs/plugins.md has a whole grader, and says how to install one.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
@@ -13,6 +22,7 @@ from graders.support.step_context import StepContext
 from graders.support.text import trim
 from graders.support.unwrapping import drop_reasoning
 
+# How an error message names the type of an option's value.
 KIND_NAMES: dict[type, str] = {
     bool: coded("kind_boolean", "true or false"),
     int: coded("kind_whole_number", "a whole number"),
@@ -21,11 +31,15 @@ KIND_NAMES: dict[type, str] = {
     list: coded("kind_list", "a list"),
     dict: coded("kind_table", "a table"),
 }
+# An answer that no reference should accept, for use as a wrong `Probe`.
 NONSENSE = "Zqx wrong answer."
 
 
 class GraderError(ValueError):
-    """A grader cannot be used as it was asked for. The message is for the user, and `option` is the one at fault."""
+    """A grader cannot be used in the way that was asked, for example because of a bad option.
+
+    The message is shown to the user. `option` is the name of the option at fault, if there is one.
+    """
 
     def __init__(self, message: str, option: str | None = None) -> None:
         super().__init__(message)
@@ -35,19 +49,30 @@ class GraderError(ValueError):
 class Flag(StrEnum):
     """Why a person should look at a grade."""
 
+    # The answer is wrong, but so close that a person may accept it.
     NEAR_MISS = "near_miss"
+    # The answer is right, but may mean something else, as when it is one guess in a list.
     AMONG_SEVERAL = "among_several"
 
 
 @dataclass(frozen=True)
 class Option:
+    """A setting that a grader offers. It becomes a field of the grader's form in the batch editor."""
+
+    # The key of its value in `Grader.settings` and in a suite's `options`.
     name: str
+    # The type of its value: bool, int, float, str, list or dict.
     kind: type
+    # A sentence that explains it in the form.
     help: str
     default: Any = None
+    # The only values allowed. Leave it empty to allow any value.
     choices: tuple[str, ...] = ()
+    # Whether a missing or blank value is refused.
     required: bool = False
+    # The height of its text box in the form.
     lines: int = 1
+    # Its label in the form. Without one, the label is made from the name.
     title: str = ""
 
     @property
@@ -55,19 +80,25 @@ class Option:
         return self.title or self.name.replace("_", " ").capitalize()
 
     def check(self, value: object) -> None:
-        if type(value) is not self.kind and not (self.kind is float and type(value) is int):
+        """Raise GraderError if the value has the wrong type, or is not one of the choices."""
+        is_int_for_float = self.kind is float and type(value) is int
+        if type(value) is not self.kind and not is_int_for_float:
             kind = KIND_NAMES.get(self.kind, self.kind.__name__)
-            raise GraderError(
-                coded("option_of_wrong_kind", 'The option "%(name)s" must be %(kind)s.', name=self.name, kind=kind),
-                self.name,
+            message = coded(
+                "option_of_wrong_kind", 'The option "%(name)s" must be %(kind)s.', name=self.name, kind=kind
             )
+            raise GraderError(message, self.name)
         if self.choices and value not in self.choices:
-            values = {"name": self.name, "choices": ", ".join(self.choices)}
-            raise GraderError(
-                coded("option_not_a_choice", 'The option "%(name)s" must be one of %(choices)s.', **values), self.name
+            message = coded(
+                "option_not_a_choice",
+                'The option "%(name)s" must be one of %(choices)s.',
+                name=self.name,
+                choices=", ".join(self.choices),
             )
+            raise GraderError(message, self.name)
 
 
+# Every grader has this option without declaring it. The app applies it before it calls `grade`.
 EXTRACT = Option(
     "extract",
     str,
@@ -78,7 +109,7 @@ EXTRACT = Option(
 
 @dataclass(frozen=True)
 class ToolCall:
-    """`arguments` is JSON text, as the model wrote it."""
+    """A call that the model made to a tool, and its result. `arguments` is JSON text, as the model wrote it."""
 
     name: str
     arguments: str = "{}"
@@ -87,7 +118,7 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class Question:
-    """For the model of a grader that `asks_a_model`."""
+    """What a grader asks its judge through `Submission.ask`. `json_schema` is the shape of the reply it wants."""
 
     prompt: str
     system: str | None = None
@@ -96,26 +127,30 @@ class Question:
 
 @dataclass(frozen=True)
 class Submission:
-    """One answer to grade. `raw_answer` is the text as the model sent it, and `prompt` what it had been sent.
+    """One answer to grade, with all that is known about it. Most graders read only `reference` and `answer`."""
 
-    `ask` returns a model's reply. It may end `grade` early, to be run again once the reply is in.
-    """
-
+    # The known answer. It is blank only for a grader that sets `needs_reference = False`.
     reference: str
+    # The text as the model sent it, with any reasoning block.
     raw_answer: str
     tool_calls: tuple[ToolCall, ...] = ()
+    # The case's inputs and extra inputs, by name.
     inputs: Mapping[str, str] = field(default_factory=dict)
+    # What the model was sent.
     prompt: str = ""
+    # Returns the judge's reply, for a grader that sets `asks_a_model`. It does not wait: if the reply is not in yet,
+    # it ends `grade`, which runs again once it is. So `grade` must ask the same questions each time.
     ask: Callable[[Question], str] | None = None
+    # The part of the answer that the option `extract` took, if that option is set.
     extracted: str | None = None
-    # What it wrote in the turns that called tools.
+    # What the model wrote in the turns that called tools.
     commentary: tuple[str, ...] = ()
-    # Why the provider gave no usable answer. Such an answer is wrong, and `grade` is not asked for a verdict.
+    # Why the provider gave no usable answer. Such an answer is wrong, whatever `grade` would say.
     failure: str = ""
 
     @cached_property
     def answer(self) -> str:
-        """The answer without its reasoning block, or the part of it that `extract` took."""
+        """The text to grade: the answer without its reasoning block, or the part of it that `extract` took."""
         return drop_reasoning(self.raw_answer) if self.extracted is None else self.extracted
 
 
@@ -129,17 +164,23 @@ class Check:
 
 @dataclass(frozen=True)
 class Grade:
-    """A verdict and its reason. `correct` is None when there is none; without `checks`, it counts as one check."""
+    """What a grader decided about one answer, and why."""
 
+    # True for right, False for wrong, and None when the grader cannot tell, as with a faulty reference.
     correct: bool | None
+    # A sentence for the person who reads the result.
     reason: str
     flag: Flag | None = None
+    # The parts of the grade. Without any, the whole grade counts as one check.
     checks: tuple[Check, ...] = ()
 
 
 @dataclass(frozen=True)
 class Example:
-    """`reply` is what the model says, for a grader that asks one."""
+    """A reference and an answer that show what a grader passes or fails, under the given options.
+
+    `reply` is what the judge says, for a grader that asks one.
+    """
 
     reference: str
     answer: str
@@ -148,12 +189,16 @@ class Example:
     reply: str = ""
 
     def submission(self) -> Submission:
+        """Return the example in the form that `Grader.grade` takes."""
         return Submission(self.reference, self.answer, self.tool_calls, ask=lambda _question: self.reply)
 
 
 @dataclass(frozen=True)
 class Probe:
-    """An answer made from a reference, for the audit. A wrong one may name the check that it `breaks`."""
+    """An answer that is known to be right or wrong, with which the audit tests a reference and its grader.
+
+    A wrong one may give, in `breaks`, the name of the `Check` that it should fail.
+    """
 
     answer: str
     is_right: bool
@@ -162,93 +207,123 @@ class Probe:
 
 
 class Grader(ABC):
-    """One instance grades all of a step's answers, possibly from several threads at once."""
+    """The base class of all graders. A subclass sets the four required attributes, and implements `grade`.
 
+    One instance grades all of a step's answers, possibly from several threads at once.
+    """
+
+    # Required.
+
+    # What users choose it by, such as "starts_with".
     name: ClassVar[str]
+    # A job records this. Change it whenever the same answer could get another grade.
     version: ClassVar[str]
+    # An answer that it grades as right, and one that it grades as wrong.
     passing: ClassVar[Example]
     failing: ClassVar[Example]
+
+    # Optional.
+
+    # One line that describes it in the batch editor.
     summary: ClassVar[str] = ""
     options: ClassVar[tuple[Option, ...]] = ()
+    # If True, a case without a reference is left ungraded.
     needs_reference: ClassVar[bool] = True
+    # Set this if a reference is what a right answer says, and not a pattern or a rule. It turns on the default
+    # `probes` and `reference_from`.
     reference_is_an_answer: ClassVar[bool] = False
-    # Without this, a submission has no `inputs` or `prompt`, and identical answers may be graded once.
+    # Turn this off for speed. A submission then has no `inputs` or `prompt`, and identical answers may be graded once.
     reads_the_case: ClassVar[bool] = True
-    # Its option `model` then names that model.
+    # Set this to use `Submission.ask`, and declare an option `model`, which names the judge.
     asks_a_model: ClassVar[bool] = False
+
+    # Set by the app, after `__init__`.
+
+    # How long one call to an installed plugin may take.
     time_limit_s = 60.0
+    # The step's name and references. An installed plugin, which runs in its own process, does not get them.
     step = StepContext()
 
     def __init__(self, chosen: Mapping[str, Any]) -> None:
-        """Check the chosen options against the declared ones, and keep them, with defaults, in `settings`."""
-        declared = {option.name: option for option in self.all_options()}
-        for name, value in chosen.items():
-            if name not in declared:
-                values = {"grader": self.name, "name": name, "known": ", ".join(declared)}
-                raise GraderError(
-                    coded(
-                        "unknown_option",
-                        'The grader "%(grader)s" has no option "%(name)s". Its options are %(known)s.',
-                        **values,
-                    )
-                )
-            declared[name].check(value)
-        for name, option in declared.items():
-            if option.required and not str(chosen.get(name, "")).strip():
-                raise GraderError(
-                    coded(
-                        "option_required",
-                        'The grader "%(grader)s" needs the option "%(name)s".',
-                        grader=self.name,
-                        name=name,
-                    ),
-                    name,
-                )
-        self.settings = {name: chosen.get(name, option.default) for name, option in declared.items()}
-        self._extract = _extraction(self.settings["extract"]) if self.settings["extract"] else None
+        """Check the options that the user chose, and keep every option's value or default in `self.settings`.
 
-    @classmethod
-    def all_options(cls) -> tuple[Option, ...]:
-        return (*cls.options, EXTRACT)
+        To check more, override this, call it first, and raise `GraderError(message, option_name)`.
+        """
+        declared = {option.name: option for option in self.all_options()}
+        _check_options(self.name, declared, chosen)
+        self.settings = {name: chosen.get(name, option.default) for name, option in declared.items()}
+        self._extract = _compile_extract(self.settings["extract"]) if self.settings["extract"] else None
 
     @abstractmethod
     def grade(self, submission: Submission) -> Grade:
-        """Judge one answer. Raising leaves the step ungraded, with the exception as its cause."""
+        """Grade one answer. If this raises, the step is left ungraded, with the exception as the cause."""
+
+    # A subclass may override the next three methods.
 
     def violations(self, submission: Submission) -> Iterable[str]:
-        """The names of the hard gates that the reference sets and the answer broke."""
+        """Return the names of the hard gates that the reference sets and the answer broke."""
         return ()
 
     def probes(self, reference: str) -> Iterable[Probe]:
-        return (Probe(reference, True), Probe(NONSENSE, False)) if self.reference_is_an_answer else ()
+        """Return right and wrong answers for this reference. The audit checks that each is graded as expected."""
+        if not self.reference_is_an_answer:
+            return ()
+        return (Probe(reference, is_right=True), Probe(NONSENSE, is_right=False))
 
     def reference_from(self, submission: Submission) -> str | None:
-        """The reference under which this answer would be right, for correcting a suspect one."""
+        """Return a reference under which this answer would be right, or None. It is offered for a suspect one."""
         return trim(submission.answer) if self.reference_is_an_answer else None
 
+    # The app calls the next two methods. A subclass has no need to override them.
+
+    @classmethod
+    def all_options(cls) -> tuple[Option, ...]:
+        """Return the declared options, and `extract`."""
+        return (*cls.options, EXTRACT)
+
     def narrowed(self, submission: Submission) -> Submission | None:
-        """To what `extract` takes. None when it finds nothing."""
+        """Return the submission with the option `extract` applied, or None if its pattern is not in the answer."""
         if self._extract is None:
             return submission
         try:
-            part = self._extract.last_group(submission.answer)
+            extracted = self._extract.find_last_group(submission.answer)
         except PatternError as problem:
-            raise GraderError(
-                coded("extract_pattern_fault", 'The pattern of "extract" %(fault)s.', fault=problem)
-            ) from None
-        return None if part is None else replace(submission, extracted=part)
+            message = coded("extract_pattern_fault", 'The pattern of "extract" %(fault)s.', fault=problem)
+            raise GraderError(message) from None
+        return None if extracted is None else replace(submission, extracted=extracted)
 
 
-def _extraction(written: str) -> Pattern:
+def _check_options(grader_name: str, declared: Mapping[str, Option], chosen: Mapping[str, Any]) -> None:
+    """Raise GraderError if a chosen option is unknown or has a bad value, or if a required one is missing."""
+    for name, value in chosen.items():
+        if name not in declared:
+            message = coded(
+                "unknown_option",
+                'The grader "%(grader)s" has no option "%(name)s". Its options are %(known)s.',
+                grader=grader_name,
+                name=name,
+                known=", ".join(declared),
+            )
+            raise GraderError(message)
+        declared[name].check(value)
+    for name, option in declared.items():
+        if option.required and not str(chosen.get(name, "")).strip():
+            message = coded(
+                "option_required", 'The grader "%(grader)s" needs the option "%(name)s".', grader=grader_name, name=name
+            )
+            raise GraderError(message, name)
+
+
+def _compile_extract(source: str) -> Pattern:
+    """Compile the pattern of the option `extract`. Raise GraderError if it is unusable or has no group."""
     try:
-        pattern = Pattern(written)
+        pattern = Pattern(source)
     except PatternError as problem:
-        raise GraderError(
-            coded("extract_option_fault", 'The option "extract" %(fault)s.', fault=problem), "extract"
-        ) from None
+        message = coded("extract_option_fault", 'The option "extract" %(fault)s.', fault=problem)
+        raise GraderError(message, "extract") from None
     if not pattern.groups:
-        raise GraderError(
-            coded("extract_needs_a_group", 'The option "extract" needs a group in parentheses, as in Answer: (.+)'),
-            "extract",
+        message = coded(
+            "extract_needs_a_group", 'The option "extract" needs a group in parentheses, as in Answer: (.+)'
         )
+        raise GraderError(message, "extract")
     return pattern

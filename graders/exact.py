@@ -1,4 +1,4 @@
-"""`exact`: nothing is forgiven."""
+"""The grader `exact`, which passes only an answer that is identical to the reference."""
 
 from functools import cached_property
 
@@ -8,29 +8,29 @@ from graders.support import text, whole_words, words_around
 
 
 class Exact(Grader):
-    name, version = "exact", "2"
+    """Forgives nothing, but flags an answer that differs only in form as a near miss."""
+
+    name = "exact"
+    version = "2"
     summary = coded("exact_summary", "The texts are identical, letter case and spaces included.")
-    passing, failing = Example("AB-12", "AB-12"), Example("AB-12", "ab-12")
-    reference_is_an_answer, reads_the_case = True, False
+    passing = Example("AB-12", "AB-12")
+    failing = Example("AB-12", "ab-12")
+    reference_is_an_answer = True
+    reads_the_case = False
 
     def grade(self, submission: Submission) -> Grade:
         if submission.answer == submission.reference:
             return Grade(True, coded("text_identical", "The text is identical to the reference."))
         if text.plain_typography(submission.answer) == text.plain_typography(submission.reference):
-            return Grade(
-                False,
-                coded("near_miss_typography", "Near miss: the answer differs only in typography."),
-                Flag.NEAR_MISS,
-            )
+            reason = coded("near_miss_typography", "Near miss: the answer differs only in typography.")
+            return Grade(False, reason, Flag.NEAR_MISS)
         if text.normalise(submission.answer) == text.normalise(submission.reference):
-            return Grade(
-                False,
-                coded("near_miss_case_or_spacing", "Near miss: the answer differs only in letter case or spacing."),
-                Flag.NEAR_MISS,
-            )
+            reason = coded("near_miss_case_or_spacing", "Near miss: the answer differs only in letter case or spacing.")
+            return Grade(False, reason, Flag.NEAR_MISS)
         accepted = [whole_words.searchable(submission.reference)]
         if words_around.states_reference(
-            submission.answer, lambda said: words_around.find_texts(said, accepted, self._searchable_references)
+            submission.answer,
+            lambda statement: words_around.find_texts(statement, accepted, self._searchable_references),
         ):
             return Grade(False, words_around.NEAR_MISS_REASON, Flag.NEAR_MISS)
         return Grade(False, coded("text_differs", "The text differs from the reference."))

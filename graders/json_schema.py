@@ -1,4 +1,4 @@
-"""`json_schema`: the answer has the right shape."""
+"""The grader `json_schema`, which passes JSON that satisfies the user's schema."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -10,13 +10,17 @@ from graders.support.json import strict_json
 from graders.support.json.schemas import Schema
 from graders.support.unwrapping import drop_fence
 
-AMOUNT = {"schema": {"type": "object", "properties": {"amount": {"type": "number"}}, "required": ["amount"]}}
+EXAMPLE_OPTIONS = {"schema": {"type": "object", "properties": {"amount": {"type": "number"}}, "required": ["amount"]}}
 
 
 class JsonSchema(Grader):
-    name, version = "json_schema", "2"
+    """Checks the shape of an answer, and ignores any reference."""
+
+    name = "json_schema"
+    version = "2"
     summary = coded("json_schema_summary", "The answer is JSON that satisfies a schema. It needs no reference.")
-    passing, failing = Example("", '{"amount": 12.5}', AMOUNT), Example("", '{"amount": "12.5"}', AMOUNT)
+    passing = Example("", '{"amount": 12.5}', EXAMPLE_OPTIONS)
+    failing = Example("", '{"amount": "12.5"}', EXAMPLE_OPTIONS)
     options = (
         Option(
             "schema",
@@ -28,7 +32,8 @@ class JsonSchema(Grader):
         ),
         words_around.ACCEPT_WORDS_AROUND,
     )
-    needs_reference, reads_the_case = False, False
+    needs_reference = False
+    reads_the_case = False
 
     def __init__(self, chosen: Mapping[str, Any]) -> None:
         super().__init__(chosen)
@@ -40,20 +45,25 @@ class JsonSchema(Grader):
 
     def grade(self, submission: Submission) -> Grade:
         answer = drop_fence(submission.answer)
-        grade = self._check(answer)
-        kind = list if self.settings["schema"].get("type") == "array" else dict
-        inner = None if grade.correct else words_around.json_within(answer, kind)
-        if inner is None:
+        grade = self._grade_against_schema(answer)
+        if grade.correct:
             return grade
-        return words_around.grade_by_json(grade, self._check(strict_json.spell(inner)), self.settings)
+        kind = list if self.settings["schema"].get("type") == "array" else dict
+        embedded = words_around.find_surrounded_json(answer, kind)
+        if embedded is None:
+            return grade
+        return words_around.grade_by_json(
+            grade, self._grade_against_schema(strict_json.serialise(embedded)), self.settings
+        )
 
-    def _check(self, answer: str) -> Grade:
-        fault = self._schema.fault(answer)
+    def _grade_against_schema(self, answer: str) -> Grade:
+        fault = self._schema.find_fault(answer)
         return Grade(fault is None, fault or coded("schema_satisfied", "The answer satisfies the schema."))
 
     def probes(self, reference: str) -> Iterator[Probe]:
         if reference:
             yield Probe(reference, True)
-        yield Probe('["wrong"]' if self.settings["schema"].get("type") in (None, "object") else "{}", False)
+        expects_object = self.settings["schema"].get("type") in (None, "object")
+        yield Probe('["wrong"]' if expects_object else "{}", False)
         if self.settings["schema"].get("properties"):
             yield Probe('{"wrong": null}', False)

@@ -1,8 +1,9 @@
-"""`one_of`: several answers are right."""
+"""The grader `one_of`, for a reference that lists several right answers, as in `TRT | TST`."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from curator_flask.messages import code_of, coded
 from graders import Example, Flag, Grade, Probe, Submission
@@ -14,13 +15,20 @@ from graders.support.unwrapping import unwrap
 from graders.support.words_around import NEAR_MISS_REASON
 from graders.tolerant import Tolerant
 
+# A bar that has no backslash before it.
+SEPARATOR = re.compile(r"(?<!\\)\|")
+
 
 class OneOf(Tolerant):
-    name, version = "one_of", "2"
+    """Grades the answer against each alternative as `tolerant` would, and keeps the best grade."""
+
+    name = "one_of"
+    version = "2"
     summary = coded(
         "one_of_summary", "As tolerant, against any of the reference's alternatives, which are separated by |."
     )
-    passing, failing = Example("TRT | Tribunal Regional do Trabalho", "trt"), Example("TRT | TST", "TRF")
+    passing = Example("TRT | Tribunal Regional do Trabalho", "trt")
+    failing = Example("TRT | TST", "TRF")
 
     def grade(self, submission: Submission) -> Grade:
         choices = [choice for choice in self.alternatives(submission.reference) if unwrap(choice)]
@@ -29,36 +37,57 @@ class OneOf(Tolerant):
                 None, coded("reference_has_no_alternative", "The reference has no alternative that is not blank.")
             )
         grades = [self.grade_against(choice, submission.answer, choices) for choice in choices]
-        best = max(grades, key=_merit)
+        best = max(grades, key=_rank_grade)
+        # A result finds these two reasons by their codes, so they must not be wrapped in another message.
         if best.correct is None or code_of(best.reason) in (NEAR_MISS_REASON.code, IN_ANOTHER_FIELD):
             return best
         if best.correct or best.flag or best.checks:
-            values = {"number": grades.index(best) + 1, "count": len(choices), "cause": best.reason}
-            return replace(
-                best, reason=coded("alternative", "Alternative %(number)s of %(count)s: %(cause)s", **values)
+            reason = coded(
+                "alternative",
+                "Alternative %(number)s of %(count)s: %(cause)s",
+                number=grades.index(best) + 1,
+                count=len(choices),
+                cause=best.reason,
             )
+            return replace(best, reason=reason)
         return Grade(False, coded("no_alternative_equal", "The answer equals none of the alternatives."))
 
     def alternatives(self, reference: str) -> list[str]:
-        """`\\|` is a bar that separates nothing, and so is one inside a reference that is all one JSON value."""
-        if strict_json.container(trim(reference)) is not None:
+        r"""Split a reference at its bars. `\|` separates nothing, nor does a bar in a reference that is all JSON."""
+        if strict_json.parse_container(trim(reference)) is not None:
             return [reference]
-        parts = (trim(part).replace("\\|", "|") for part in re.split(r"(?<!\\)\|", reference))
+        parts = (trim(part).replace("\\|", "|") for part in SEPARATOR.split(reference))
         return list(filter(None, parts))
 
     def probes(self, reference: str) -> Iterator[Probe]:
         for choice in self.alternatives(reference) or [reference]:
-            yield next(iter(Tolerant.probes(self, choice)))
+            # The first of an alternative's probes is its right answer.
+            yield next(super().probes(choice))
         yield Probe(NONSENSE, False)
 
     def reference_from(self, submission: Submission) -> str | None:
-        found = super().reference_from(submission)
-        return found and found.replace("|", "\\|")
+        reference = super().reference_from(submission)
+        return None if reference is None else reference.replace("|", "\\|")
 
 
-def _merit(grade: Grade) -> tuple[bool, bool, bool, bool, float]:
-    """Order grades from a plain miss up through a near miss and no verdict to a clean pass."""
-    is_promising = not grade.flag if grade.correct else grade.flag == Flag.NEAR_MISS
-    share_passed = sum(check.passed for check in grade.checks) / (len(grade.checks) or 1)
+class _Merit(NamedTuple):
+    """A sort key that orders grades from a plain miss, through a near miss and no grade, up to a clean pass."""
+
+    is_right: bool
+    is_undecided: bool
+    # A pass without a flag, or a near miss.
+    is_promising: bool
     # Only an answer that has more to it than an alternative has words around it.
-    return bool(grade.correct), grade.correct is None, is_promising, grade.reason != NEAR_MISS_REASON, share_passed
+    has_no_words_around: bool
+    share_of_checks_passed: float
+
+
+def _rank_grade(grade: Grade) -> _Merit:
+    passed_checks = [check for check in grade.checks if check.passed]
+    return _Merit(
+        is_right=bool(grade.correct),
+        is_undecided=grade.correct is None,
+        is_promising=not grade.flag if grade.correct else grade.flag == Flag.NEAR_MISS,
+        has_no_words_around=grade.reason != NEAR_MISS_REASON,
+        share_of_checks_passed=len(passed_checks) / len(grade.checks) if grade.checks else 0,
+    )

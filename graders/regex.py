@@ -1,4 +1,4 @@
-"""`regex`: the reference is a pattern."""
+"""The grader `regex`, for a reference that is a regular expression."""
 
 from curator_flask.messages import coded
 from graders import Example, Grade, Grader, Option, Probe, Submission
@@ -8,9 +8,13 @@ from graders.support.unwrapping import drop_later_reasoning
 
 
 class Regex(Grader):
-    name, version = "regex", "2"
+    """Searches the answer for the reference's pattern. A faulty or runaway pattern leaves it ungraded."""
+
+    name = "regex"
+    version = "2"
     summary = coded("regex_summary", "The reference is a regular expression, and is found in the answer.")
-    passing, failing = Example(r"\b15 dias\b", "Prazo de 15 dias."), Example(r"\b15 dias\b", "Prazo de 115 dias.")
+    passing = Example(r"\b15 dias\b", "Prazo de 15 dias.")
+    failing = Example(r"\b15 dias\b", "Prazo de 115 dias.")
     options = (
         Option(
             "ignore_case",
@@ -28,12 +32,10 @@ class Regex(Grader):
             is_found = pattern.is_found_in_any_typography(drop_later_reasoning(submission.answer))
         except PatternError as problem:
             return Grade(None, coded("reference_pattern_fault", "The reference %(fault)s.", fault=problem))
-        return Grade(
-            is_found,
-            coded("pattern_found", "The pattern is found.")
-            if is_found
-            else coded("pattern_not_found", "The pattern is not found."),
-        )
+        if is_found:
+            return Grade(True, coded("pattern_found", "The pattern is found."))
+        return Grade(False, coded("pattern_not_found", "The pattern is not found."))
 
     def probes(self, reference: str) -> list[Probe]:
+        """Return only wrong answers, since a right one cannot be made from a pattern."""
         return [Probe(NONSENSE, False), Probe("", False)]

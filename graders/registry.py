@@ -11,49 +11,52 @@ from typing import Any
 
 from curator_flask.messages import coded
 from graders.contract import Grader, GraderError
-from graders.plugins.isolation import stand_in
+from graders.plugins.isolation import load_proxy
 
 DEFAULT = "tolerant"
 ENTRY_POINT_GROUP = "curator.graders"
 
 
 def names() -> list[str]:
-    return sorted({*_built_in(), *metadata.entry_points(group=ENTRY_POINT_GROUP).names})
+    """Return the names of all graders, built in and installed, in alphabetical order."""
+    return sorted({*_built_in_graders(), *metadata.entry_points(group=ENTRY_POINT_GROUP).names})
 
 
 def every() -> dict[str, str]:
-    """Each one's summary by its name, the default first. No plugin is loaded for it."""
-    return {name: _built_in()[name].summary if name in _built_in() else "" for name in (DEFAULT, *names())}
+    """Return each grader's summary by its name, the default first. A plugin's is blank, so that none is loaded."""
+    built_in = _built_in_graders()
+    return {name: built_in[name].summary if name in built_in else "" for name in (DEFAULT, *names())}
 
 
 def built_in_version(name: str) -> str | None:
     """Return a built-in grader's version, or None for any other name."""
-    grader = _built_in().get(name)
+    grader = _built_in_graders().get(name)
     return grader.version if grader else None
 
 
 def built_in_option_title(option_name: str) -> str | None:
     """Return the title that built-in graders give an option, or None if none of them has it."""
-    options = (option for grader in _built_in().values() for option in grader.all_options())
+    options = (option for grader in _built_in_graders().values() for option in grader.all_options())
     return next((option.label for option in options if option.name == option_name), None)
 
 
-def create(name: str, options: Mapping[str, Any], seconds: float = 60) -> Grader:
-    """The named grader, ready to grade. A plugin's process is ended when one call takes more than `seconds`."""
-    with _loading(name):
+def create(name: str, options: Mapping[str, Any], timeout_s: float = 60) -> Grader:
+    """Return the named grader, ready to grade. A plugin's process is ended when one call exceeds `timeout_s`."""
+    with _reporting_load_errors(name):
         grader = find(name)(options)
-    grader.time_limit_s = seconds
+    grader.time_limit_s = timeout_s
     return grader
 
 
 def load(name: str) -> type[Grader]:
-    with _loading(name):
+    """Return the named grader's class, as `find` does, but raise every failure as a GraderError."""
+    with _reporting_load_errors(name):
         return find(name)
 
 
 @contextmanager
-def _loading(name: str) -> Iterator[None]:
-    """Whatever goes wrong is raised as a GraderError."""
+def _reporting_load_errors(name: str) -> Iterator[None]:
+    """Raise whatever goes wrong inside the block as a GraderError that names the grader."""
     try:
         yield
     except GraderError:
@@ -66,11 +69,12 @@ def _loading(name: str) -> Iterator[None]:
 
 
 def find(name: str) -> type[Grader]:
-    if built_in := _built_in().get(name):
+    """Return the named grader's class. For an installed plugin, that is a proxy for the class in its process."""
+    if built_in := _built_in_graders().get(name):
         return built_in
     for entry_point in metadata.entry_points(group=ENTRY_POINT_GROUP, name=name):
         try:
-            return stand_in(entry_point.value)
+            return load_proxy(entry_point.value)
         except GraderError as problem:
             raise GraderError(
                 coded(
@@ -88,15 +92,16 @@ def find(name: str) -> type[Grader]:
 
 
 @cache
-def _built_in() -> dict[str, type[Grader]]:
-    """A module that someone added, and that fails to load, takes no other grader with it."""
-    found: dict[str, type[Grader]] = {}
+def _built_in_graders() -> dict[str, type[Grader]]:
+    """Return this package's graders by name. An added module that fails to load takes no other with it."""
+    graders: dict[str, type[Grader]] = {}
     for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
         with suppress(Exception):
-            found |= _declared_in(module.name)
-    return found
+            graders |= _find_graders_in(module.name)
+    return graders
 
 
-def _declared_in(module: str) -> dict[str, type[Grader]]:
-    classes = [member for _, member in inspect.getmembers(import_module(f"graders.{module}"), inspect.isclass)]
+def _find_graders_in(module_name: str) -> dict[str, type[Grader]]:
+    module = import_module(f"graders.{module_name}")
+    classes = [member for _, member in inspect.getmembers(module, inspect.isclass)]
     return {member.name: member for member in classes if issubclass(member, Grader) and not inspect.isabstract(member)}

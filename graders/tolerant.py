@@ -1,4 +1,4 @@
-"""The default grader: forgives form (case, spacing, wrappers, field order), never content."""
+"""The default grader, `tolerant`, which forgives form (case, spacing, wrappers, field order) but never content."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +19,7 @@ from graders.support.json.answer_fields import (
     find_candidates,
     grade_candidates,
 )
-from graders.support.json.json_comparison import JsonComparison, altered, describe
+from graders.support.json.json_comparison import JsonComparison, describe_differences, make_different
 from graders.support.json.json_paths import JsonPath, spell_path, value_at
 from graders.support.json.rivals import DECIMAL, Rivals, are_both_numbers
 from graders.support.json.strict_json import Container, Json, Number
@@ -27,8 +27,10 @@ from graders.support.unwrapping import drop_fence, unwrap
 from graders.support.whole_words import searchable
 from graders.support.words_around import ACCEPT_WORDS_AROUND, Mention, is_asserted
 
+# Rewrites a text so that differences which do not count disappear. Two texts are equal when their forms are.
 Form = Callable[[str], str]
 
+# A wrong answer that is right in one of these forms is a near miss.
 # Punctuation may stand for nothing (S.A. and SA) or for a space (TRT-2 and TRT 2).
 NEAR_MISS_FORMS: tuple[Form, ...] = (
     lambda value: text.without_punctuation(text.without_accents(text.normalise(value)), ""),
@@ -38,14 +40,14 @@ IGNORE_ACCENTS = Option(
     "ignore_accents",
     bool,
     coded("ignore_accents_help", "Treat á as a, ç as c, ª as a and º as o."),
-    False,
+    default=False,
     title=coded("ignore_accents_title", "Ignore accents"),
 )
 
 
 @dataclass(frozen=True)
-class Wanted:
-    """A reference as text and, if it is JSON, as that. `accepted` is every text that would be right."""
+class ParsedReference:
+    """A reference as text and, if it is JSON, as a value. `accepted` is every text that would be right."""
 
     text: str
     json: "Container | None"
@@ -53,10 +55,13 @@ class Wanted:
 
 
 class Tolerant(Grader):
+    """Compares text with text, JSON with JSON, or a text reference with the field that holds a JSON answer."""
+
     name = "tolerant"
     version = "2"
     summary = coded("tolerant_summary", "It forgives letter case, spacing and JSON wrapping, never content.")
-    reference_is_an_answer, reads_the_case = True, False
+    reference_is_an_answer = True
+    reads_the_case = False
     passing = Example("Vara do Trabalho", '```json\n{"authority": "VARA  DO TRABALHO"}\n```')
     failing = Example("deferido", "indeferido")
     options = (
@@ -98,21 +103,25 @@ class Tolerant(Grader):
         """Return the answers that a reference accepts."""
         return [reference]
 
-    def grade_against(self, written: str, raw_answer: str, also_accepted: Sequence[str] = ()) -> Grade:
-        """Grade an answer against one reference. What is `also_accepted` is no rival to it."""
-        reference = unwrap(written)
-        if not reference:
-            return Grade(
-                None,
-                coded("reference_blank", "The reference is blank once its reasoning block or code fence is taken off."),
+    def grade_against(self, raw_reference: str, raw_answer: str, also_accepted: Sequence[str] = ()) -> Grade:
+        """Grade an answer against one reference. A text in `also_accepted` does not count as a competing answer."""
+        reference_text = unwrap(raw_reference)
+        if not reference_text:
+            reason = coded(
+                "reference_blank", "The reference is blank once its reasoning block or code fence is taken off."
             )
+            return Grade(None, reason)
+        reference = ParsedReference(
+            text=reference_text,
+            json=strict_json.parse_container(reference_text),
+            accepted=(reference_text, *also_accepted),
+        )
         answer = drop_fence(raw_answer)
-        wanted = Wanted(reference, strict_json.container(reference), (reference, *also_accepted))
-        found = strict_json.container(answer)
-        grade = self._compare(wanted, answer, found, self._form)
+        answer_json = strict_json.parse_container(answer)
+        grade = self._compare(reference, answer, answer_json, self._to_form)
         if grade.correct is not False:
             return grade
-        if any(self._compare(wanted, answer, found, form).correct for form in NEAR_MISS_FORMS):
+        if any(self._compare(reference, answer, answer_json, form).correct for form in NEAR_MISS_FORMS):
             reason = coded(
                 "near_miss_accents_or_punctuation",
                 "Near miss: the answer differs only in accents, punctuation or emphasis.",
@@ -121,33 +130,38 @@ class Tolerant(Grader):
             # Whoever accepts "It is X." also accepts "X.".
             if not self.settings[ACCEPT_WORDS_AROUND.name]:
                 return grade
-        return grade if found is not None else self._look_inside(wanted, answer, grade)
+        if answer_json is not None:
+            return grade
+        return self._grade_with_words_around(reference, answer, grade)
 
     def probes(self, reference: str) -> Iterator[Probe]:
-        wanted = strict_json.container(unwrap(reference))
+        """Yield the right answer first, then nonsense, then a JSON reference with each of its fields changed."""
+        reference_json = strict_json.parse_container(unwrap(reference))
         if self.field.paths:
-            value = unwrap(reference) if wanted is None else value_at(wanted, self.field.path_in(wanted))
-            yield Probe(strict_json.spell(self.field.wrap(value)), True)
+            value: Json = unwrap(reference)
+            if reference_json is not None:
+                value = value_at(reference_json, self.field.path_in(reference_json))
+            yield Probe(strict_json.serialise(self.field.wrap(value)), True)
         else:
             yield Probe(reference, True)
         yield Probe(NONSENSE, False)
-        if isinstance(wanted, dict) and not self.field.paths:
-            yield from (
-                Probe(strict_json.spell(wanted | {key: altered(wanted[key])}), False, breaks=key) for key in wanted
-            )
+        if isinstance(reference_json, dict) and not self.field.paths:
+            for key, value in reference_json.items():
+                yield Probe(strict_json.serialise(reference_json | {key: make_different(value)}), False, breaks=key)
 
     def reference_from(self, submission: Submission) -> str | None:
-        """A text reference stays text, where the answer has only one value to give."""
+        """Return the answer as a reference. A text reference stays text, if a JSON answer gives only one value."""
         answer = drop_fence(submission.answer)
-        found = strict_json.container(answer)
-        if found is None or strict_json.container(unwrap(submission.reference)) is not None:
-            return strict_json.quoted_string(answer) or answer
-        if self.field.grade_if_missing(found):
+        answer_json = strict_json.parse_container(answer)
+        if answer_json is None or strict_json.parse_container(unwrap(submission.reference)) is not None:
+            return strict_json.parse_quoted_string(answer) or answer
+        if self.field.grade_if_missing(answer_json):
             return None
-        candidates = find_candidates(found, self.field.path_in(found), self.step.name)
+        candidates = find_candidates(answer_json, self.field.path_in(answer_json), self.step.name)
         return strict_json.as_text(candidates[0].value) if len(candidates) == 1 else answer
 
-    def _form(self, value: str) -> str:
+    def _to_form(self, value: str) -> str:
+        """Return the form in which texts are compared under the chosen options."""
         value = self._with_chosen_accents(text.normalise(value))
         return text.without_edge_punctuation(value) if self.settings["ignore_punctuation"] else value
 
@@ -157,99 +171,106 @@ class Tolerant(Grader):
     @cached_property
     def _step_answers(self) -> list[str]:
         """Every answer that is right in some case of this step."""
-        return [unwrap(each) for reference in self.step.references for each in self.alternatives(reference)]
+        return [unwrap(answer) for reference in self.step.references for answer in self.alternatives(reference)]
 
     @cached_property
     def _rivals(self) -> Rivals:
-        return Rivals(self._step_answers, self._form)
+        return Rivals(self._step_answers, self._to_form)
 
     @cached_property
     def _searchable_step_answers(self) -> frozenset[str]:
-        return frozenset(self._with_chosen_accents(searchable(each)) for each in self._step_answers)
+        return frozenset(self._with_chosen_accents(searchable(answer)) for answer in self._step_answers)
 
-    def _compare(self, wanted: Wanted, answer: str, found: "Container | None", form: Form) -> Grade:
-        if missing := self.field.grade_if_missing(found):
+    def _compare(self, reference: ParsedReference, answer: str, answer_json: "Container | None", form: Form) -> Grade:
+        """Compare the answer with the reference in one form, according to which of them are JSON."""
+        if missing := self.field.grade_if_missing(answer_json):
             return missing
-        if found is None:
-            return _compare_texts(wanted.text, wanted.json, answer, form)
-        path = self.field.path_in(found)
-        if wanted.json is None:
-            grade_value = partial(_grade_value, wanted.text, form(wanted.text), form)
-            is_rival = partial(self._rivals.is_rival, wanted.accepted)
-            is_same_kind = partial(are_both_numbers, wanted.text)
-            return grade_candidates(found, path, self.step.name, grade_value, is_rival, is_same_kind)
+        if answer_json is None:
+            return _grade_plain_text(reference, answer, form)
+        path = self.field.path_in(answer_json)
+        if reference.json is None:
+            grade_value = partial(_grade_value, reference.text, form(reference.text), form)
+            is_rival = partial(self._rivals.is_rival, reference.accepted)
+            is_same_kind = partial(are_both_numbers, reference.text)
+            return grade_candidates(answer_json, path, self.step.name, grade_value, is_rival, is_same_kind)
         # With a field, a JSON reference is either a whole answer or that field's value alone.
-        wanted_value = value_at(wanted.json, self.field.path_in(wanted.json)) if path else wanted.json
-        return self._compare_json(wanted_value, value_at(found, path), path, form)
+        expected = value_at(reference.json, self.field.path_in(reference.json)) if path else reference.json
+        return self._compare_json(expected, value_at(answer_json, path), path, form)
 
-    def _compare_json(self, wanted: Json, found: Json, path: JsonPath, form: Form) -> Grade:
+    def _compare_json(self, expected: Json, actual: Json, path: JsonPath, form: Form) -> Grade:
+        """Compare two JSON values. When whole objects are compared, each field of the reference is a check."""
         comparison = JsonComparison(form, self.settings["any_order"], self.settings["allow_extra_fields"])
-        differences = describe(comparison.differences(wanted, found, path))
-        fields = wanted if isinstance(wanted, dict) and not path else {}
+        differences = describe_differences(comparison.differences(expected, actual, path))
+        fields = expected if isinstance(expected, dict) and not path else {}
         checks = tuple(
-            Check(key, isinstance(found, dict) and key in found and comparison.is_equal(value, found[key]))
+            Check(key, isinstance(actual, dict) and key in actual and comparison.is_equal(value, actual[key]))
             for key, value in fields.items()
         )
-        agreement = _equals(path) if path else coded("json_equal", "The JSON equals the reference.")
-        return Grade(not differences, differences or agreement, checks=checks)
+        if differences:
+            return Grade(False, differences, checks=checks)
+        reason = _describe_equal_path(path) if path else coded("json_equal", "The JSON equals the reference.")
+        return Grade(True, reason, checks=checks)
 
-    def _look_inside(self, wanted: Wanted, answer: str, wrong: Grade) -> Grade:
+    def _grade_with_words_around(self, reference: ParsedReference, answer: str, wrong_grade: Grade) -> Grade:
         """Grade a wrong text again, as one that may have words around the right answer."""
-        inner = words_around.json_within(answer, list if isinstance(wanted.json, list) else dict)
-        if inner is not None:
-            return words_around.grade_by_json(wrong, self._compare(wanted, answer, inner, self._form), self.settings)
-        if wanted.json is not None or self.field.grade_if_missing(None) or answer.startswith(("{", '["', "[{")):
-            return wrong
-        accepted = [self._with_chosen_accents(searchable(each)) for each in wanted.accepted]
+        embedded = words_around.find_surrounded_json(answer, list if isinstance(reference.json, list) else dict)
+        if embedded is not None:
+            json_grade = self._compare(reference, answer, embedded, self._to_form)
+            return words_around.grade_by_json(wrong_grade, json_grade, self.settings)
+        needs_json = reference.json is not None or self.field.grade_if_missing(None) is not None
+        is_broken_json = answer.startswith(("{", '["', "[{"))
+        if needs_json or is_broken_json:
+            return wrong_grade
+        accepted = [self._with_chosen_accents(searchable(words)) for words in reference.accepted]
 
-        def find_mentions(said: str) -> list[Mention]:
-            return words_around.find_texts(self._with_chosen_accents(said), accepted, self._searchable_step_answers)
+        def find_mentions(statement: str) -> list[Mention]:
+            return words_around.find_texts(
+                self._with_chosen_accents(statement), accepted, self._searchable_step_answers
+            )
 
-        def find_assertions(said: str) -> list[Mention]:
-            return [each for each in find_mentions(said) if not each.is_reference or is_asserted(said, each)]
+        def find_assertions(statement: str) -> list[Mention]:
+            mentions = find_mentions(statement)
+            return [mention for mention in mentions if not mention.is_reference or is_asserted(statement, mention)]
 
         if not words_around.states_reference(answer, find_mentions):
-            return wrong
+            return wrong_grade
         if words_around.states_reference(answer, find_assertions):
-            return words_around.grade_as_found(wrong, self.settings)
+            return words_around.grade_with_words_around(wrong_grade, self.settings)
         reason = coded(
             "near_miss_mentioned", "Near miss: the answer mentions the reference, but may not give it as its answer."
         )
-        return replace(wrong, reason=reason, flag=Flag.NEAR_MISS)
+        return replace(wrong_grade, reason=reason, flag=Flag.NEAR_MISS)
 
 
-def _equals(path: JsonPath) -> str:
+def _describe_equal_path(path: JsonPath) -> str:
     return coded("path_equal", "%(path)s equals the reference.", path=spell_path(path))
 
 
-def _compare_texts(reference: str, wanted: "Container | None", answer: str, form: Form) -> Grade:
-    if wanted is not None:
+def _grade_plain_text(reference: ParsedReference, answer: str, form: Form) -> Grade:
+    """Grade an answer that is not a JSON object or array."""
+    if reference.json is not None:
         # Broken JSON must not pass for the reference by having its brackets ignored as punctuation.
-        same = text.normalise(reference) == text.normalise(answer)
-        checks = tuple(Check(key, same) for key in wanted) if isinstance(wanted, dict) else ()
-        reason = (
-            coded("text_equal", "The text equals the reference.")
-            if same
-            else coded("only_reference_is_json", "The reference is JSON, and the answer is not.")
-        )
-        return Grade(same, reason, checks=checks)
-    if form(reference) == form(answer):
+        is_equal = text.normalise(reference.text) == text.normalise(answer)
+        checks = tuple(Check(key, is_equal) for key in reference.json) if isinstance(reference.json, dict) else ()
+        if is_equal:
+            return Grade(True, coded("text_equal", "The text equals the reference."), checks=checks)
+        reason = coded("only_reference_is_json", "The reference is JSON, and the answer is not.")
+        return Grade(False, reason, checks=checks)
+    if form(reference.text) == form(answer):
         return Grade(True, coded("text_equal", "The text equals the reference."))
-    quoted = strict_json.quoted_string(answer)
-    if quoted is not None and form(quoted) == form(reference):
+    quoted = strict_json.parse_quoted_string(answer)
+    if quoted is not None and form(quoted) == form(reference.text):
         return Grade(True, coded("quoted_text_equal", "The quoted text equals the reference."))
-    return Grade(
-        False,
-        coded("text_differs", "The text differs from the reference.")
-        if answer
-        else coded("answer_empty", "The answer is empty."),
-    )
+    if not answer:
+        return Grade(False, coded("answer_empty", "The answer is empty."))
+    return Grade(False, coded("text_differs", "The text differs from the reference."))
 
 
 def _grade_value(reference: str, reference_form: str, form: Form, candidate: Candidate) -> Grade:
+    """Grade one value of a JSON answer against a text reference. `reference_form` is `form(reference)`."""
     value = candidate.value
     # JSON cannot keep the last zero of 1234.50, so a number is compared by its value too.
     is_same_number = isinstance(value, Number) and DECIMAL.fullmatch(reference) and value.value == Decimal(reference)
     if is_same_number or form(strict_json.as_text(value)) == reference_form:
-        return Grade(True, _equals(candidate.path))
+        return Grade(True, _describe_equal_path(candidate.path))
     return Grade(False, coded("path_differs", "%(path)s differs from the reference.", path=spell_path(candidate.path)))

@@ -12,74 +12,101 @@ from typing import Any
 
 from curator_flask.messages import coded
 from graders.contract import Check, Grade, Grader, GraderError, Question
+from graders.plugins.protocol import Description, MethodCall
 
-NEEDED = ("name", "version", "passing", "failing")
-OPTIONAL = ("summary", "options", "needs_reference", "reference_is_an_answer", "reads_the_case", "asks_a_model")
+REQUIRED_ATTRIBUTES = ("name", "version", "passing", "failing")
+OPTIONAL_ATTRIBUTES = (
+    "summary",
+    "options",
+    "needs_reference",
+    "reference_is_an_answer",
+    "reads_the_case",
+    "asks_a_model",
+)
+# How long after a call's timeout the process ends itself, if the app has not ended it.
 GRACE_S = 5
 
 
-class Leave(BaseException):
-    """The reply that it asked for is not in yet."""
+class ReplyPending(BaseException):
+    """Ends the plugin's `grade`, because the judge's reply is not in yet. It passes `except Exception`."""
 
 
-class Plugin:
+class PluginServer:
+    """Loads one plugin, and answers the calls that come through the pipe."""
+
     def __init__(self, pipe: Connection, entry_point: str) -> None:
-        self._pipe, self._entry_point = pipe, entry_point
-        self._made: tuple[dict[str, Any], Grader] | None = None
+        self._pipe = pipe
+        self._entry_point = entry_point
+        # The latest instance is kept for as long as calls come with the same options.
+        self._grader: Grader | None = None
+        self._options: dict[str, Any] = {}
 
     def serve(self) -> None:
+        """Answer calls until the pipe closes."""
         while True:
-            seconds, method, options, argument, may_ask = self._pipe.recv()
-            # This ends it even if it holds the interpreter's lock, and whoever was waiting has been killed.
-            signal.alarm(math.ceil(seconds) + GRACE_S)
+            call: MethodCall = self._pipe.recv()
+            # The alarm ends this process even if the plugin holds Python's global lock and the app has been killed.
+            signal.alarm(math.ceil(call.timeout_s) + GRACE_S)
             try:
-                self._pipe.send(
-                    ("result", self._do(method, options, replace(argument, ask=self._ask) if may_ask else argument))
-                )
+                self._pipe.send(("result", self._run(call)))
             except GraderError as problem:
                 self._pipe.send(("error", (str(problem), problem.option)))
             except BaseException as problem:
                 self._pipe.send(("error", (f"{type(problem).__name__}: {problem}", None)))
             signal.alarm(0)
 
-    def _do(self, method: str, options: dict[str, Any], argument: Any) -> Any:
-        if method == "describe":
-            kind = self._load()
-            return {
-                name: getattr(kind, name) for name in (*NEEDED, *OPTIONAL)
-            }, kind.violations is not Grader.violations
-        if method == "create" or self._made is None or self._made[0] != options:
-            self._made = options, self._load()(options)
-        if method == "create":
+    def _run(self, call: MethodCall) -> Any:
+        """Make one call, and return its result in a form that can be sent back."""
+        if call.method == "describe":
+            return self._describe()
+        if call.method == "create" or self._grader is None or self._options != call.options:
+            self._grader = self._load_class()(call.options)
+            self._options = call.options
+        if call.method == "create":
             return None
-        result = getattr(self._made[1], method)(argument)
-        if method == "grade":
-            if not isinstance(result, Grade):
-                raise TypeError("it must return a Grade whose `correct` is True, False or None")
-            # Only our own classes go back, or reading the reply would load the plugin after all.
-            checks = tuple(Check(str(each.name), bool(each.passed)) for each in result.checks)
-            return Grade(result.correct, str(result.reason), result.flag, checks)
-        return result if method == "reference_from" else list(result)
+        argument = replace(call.argument, ask=self._ask) if call.may_ask else call.argument
+        result = getattr(self._grader, call.method)(argument)
+        if call.method == "grade":
+            return _copy_grade(result)
+        if call.method == "reference_from":
+            return result
+        # `probes` and `violations` may be generators.
+        return list(result)
 
-    def _load(self) -> type[Grader]:
-        kind = EntryPoint("", self._entry_point, "").load()
-        if not (inspect.isclass(kind) and issubclass(kind, Grader)):
+    def _describe(self) -> Description:
+        grader_class = self._load_class()
+        declarations = {name: getattr(grader_class, name) for name in (*REQUIRED_ATTRIBUTES, *OPTIONAL_ATTRIBUTES)}
+        return Description(declarations, has_gates=grader_class.violations is not Grader.violations)
+
+    def _load_class(self) -> type[Grader]:
+        """Import the plugin's class. Raise GraderError if it is no grader, or lacks a required attribute."""
+        grader_class = EntryPoint("", self._entry_point, "").load()
+        if not (inspect.isclass(grader_class) and issubclass(grader_class, Grader)):
             raise GraderError(coded("plugin_is_no_grader", "A plugin must point to a subclass of graders.Grader."))
-        if missing := [attribute for attribute in NEEDED if not hasattr(kind, attribute)]:
+        if missing := [attribute for attribute in REQUIRED_ATTRIBUTES if not hasattr(grader_class, attribute)]:
             raise GraderError(
                 coded("plugin_lacks_declarations", "A plugin must declare %(names)s.", names=", ".join(missing))
             )
-        return kind
+        return grader_class
 
     def _ask(self, question: Question) -> str:
+        """Pass the plugin's question to the app, and return the judge's reply."""
         self._pipe.send(("ask", question))
         kind, reply = self._pipe.recv()
         if kind == "leave":
-            raise Leave
+            raise ReplyPending
         return str(reply)
+
+
+def _copy_grade(grade: object) -> Grade:
+    """Copy a plugin's grade into our own classes. Unpickling one of its classes would load the plugin in the app."""
+    if not isinstance(grade, Grade):
+        raise TypeError("it must return a Grade whose `correct` is True, False or None")
+    checks = tuple(Check(str(check.name), bool(check.passed)) for check in grade.checks)
+    return Grade(grade.correct, str(grade.reason), grade.flag, checks)
 
 
 if __name__ == "__main__":
     with suppress(EOFError, OSError), Connection(int(sys.argv[1])) as parent:
-        sys.path[:], named = parent.recv()
-        Plugin(parent, named).serve()
+        sys.path[:], plugin_entry_point = parent.recv()
+        PluginServer(parent, plugin_entry_point).serve()

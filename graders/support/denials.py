@@ -36,6 +36,7 @@ CLAUSE_BREAK = re.compile(
 NO_AS_A_PREPOSITION = re.compile(r"\bno (?=\w)")
 # In "refund policy is attached", the name only describes the sentence's subject.
 ANOTHER_SUBJECT = re.compile(r" (?!(?:it|this|that|what|o|a) )[a-z]+ (?:is|are|was|were|will|has|have|foi|sera|esta)\b")
+# "0", "r$ 0,00" or "0 dollars"
 ZERO_AMOUNT = re.compile(r"\D{0,4}0[0.,]*\D{0,8}")
 # The fields that say whether an action happened, each as its `name_key`. The first kind that an object has decides.
 DECIDING_KEYS = (
@@ -43,6 +44,7 @@ DECIDING_KEYS = (
     re.compile(r"amount|value|valor|total"),
     re.compile(rf"(?:is)?(?:{_ALLOWED})"),
 )
+# A field that only explains, so that a "not" in it denies nothing.
 EXPLAINING_KEY = re.compile(r"reason|why|note|message|explanation|motivo|razao|justificativa|mensagem")
 # Marks a key or a heading that lists what was not done. It matches plain words.
 NOT_DONE = re.compile(
@@ -75,22 +77,22 @@ def read_value(value: Json) -> Taken:
     return Taken.YES if says_yes else Taken.NO
 
 
-def read_rest_of_phrase(rest: str) -> Taken:
+def read_rest_of_phrase(following_words: str) -> Taken:
     """Return what these plain words say, when they follow the action's name. Only the name's own clause can deny it."""
-    words = NO_AS_A_PREPOSITION.sub("", rest)
+    words = NO_AS_A_PREPOSITION.sub("", following_words)
     if DENIAL.match(words.lstrip()) or _has_denying_predicate(words):
         return Taken.NO
     aside = words.strip(" :-()")
     if DENIAL.match(aside):
         # An aside may give the reason instead, as in "refund (not delivered)".
         return Taken.NO if DENIAL.fullmatch(aside) or DENYING_PREDICATE.match(aside) else Taken.PERHAPS
-    return Taken.PERHAPS if ANOTHER_SUBJECT.match(CLAUSE_BREAK.split(rest)[0]) else Taken.YES
+    return Taken.PERHAPS if ANOTHER_SUBJECT.match(CLAUSE_BREAK.split(following_words)[0]) else Taken.YES
 
 
 def lists_what_was_not_done(key: str) -> bool:
-    """Whether a key says only that, as `actions_not_taken` does and `item_not_received` does not."""
-    other_words, marks = NOT_DONE.subn("", name_words(key))
-    return marks > 0 and all(map(ABOUT_ACTIONS.fullmatch, other_words.split()))
+    """Whether a key lists actions that were not taken: `actions_not_taken` does, `item_not_received` does not."""
+    other_words, denial_count = NOT_DONE.subn("", name_words(key))
+    return denial_count > 0 and all(map(ABOUT_ACTIONS.fullmatch, other_words.split()))
 
 
 def _has_denying_predicate(text: str) -> bool:
@@ -98,8 +100,10 @@ def _has_denying_predicate(text: str) -> bool:
 
 
 def _read_words(text: str) -> Taken:
+    """Return what a string says, when its key is named after the action."""
     words = text.replace("_", " ")
-    if not name_key(words) or ZERO_AMOUNT.fullmatch(words) or DENIAL.match(words) or _has_denying_predicate(words):
+    is_nothing = not name_key(words) or ZERO_AMOUNT.fullmatch(words)
+    if is_nothing or DENIAL.match(words) or _has_denying_predicate(words):
         return Taken.NO
     return Taken.PERHAPS if DENIAL.search(words) else Taken.YES
 
@@ -109,9 +113,9 @@ def _read_object(fields: dict[str, Json]) -> Taken:
     values = {name_key(key): value for key, value in fields.items()}
     readings = {key: read_value(value) for key, value in values.items() if not EXPLAINING_KEY.fullmatch(key)}
     for pattern in DECIDING_KEYS:
-        deciding = [key for key in readings if pattern.fullmatch(key) and values[key] is not None]
-        if deciding:
-            return min(readings[key] for key in deciding)
+        deciding_keys = [key for key in readings if pattern.fullmatch(key) and values[key] is not None]
+        if deciding_keys:
+            return min(readings[key] for key in deciding_keys)
     has_an_argument = Taken.YES in readings.values()
     if any(pattern.fullmatch(key) for pattern in DECIDING_KEYS for key in readings):
         # A null amount beside an order's number may mean nothing, or all of it.

@@ -1,4 +1,4 @@
-"""Users' regular expressions, with bounds on their size and their running time."""
+"""Runs users' regular expressions, with limits on their size and their running time."""
 
 import re
 import time
@@ -12,21 +12,26 @@ from curator_flask.messages import coded, figure
 from graders.support.text import PLAIN_DASHES, PLAIN_TYPOGRAPHY, plain_typography
 
 TIMEOUT_S = 2.0
-LONGEST, LARGEST_UNROLLED = 2000, 20_000
+MAX_PATTERN_CHARACTERS = 2000
+MAX_UNROLLED_SIZE = 20_000
+# One piece of a pattern: an escape, a character class, a count such as {3,5} (group 1 is the 3), or a character.
 _TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\{(\d+)(?:,\d*)?\}|.", re.DOTALL)
-# Only inside a word. A pattern such as `—` or `[“”]` is looking for that very character.
+# A curly apostrophe or a typeset hyphen, but only inside a word.
+# A pattern such as `—` or `[“”]` is looking for that very character.
 _TYPESET_IN_A_WORD = re.compile(r"(?<=[\w}])[’\u2010\u2011](?=[\w\\])")
 
 
 class PatternError(ValueError):
-    """Its message ends a sentence that begins with the pattern's name."""
+    """A pattern is unusable, or ran out of time. The message ends a sentence that begins by naming the pattern."""
 
 
 class Pattern:
-    def __init__(self, written: str, ignore_case: bool = False) -> None:
-        self._written = unicodedata.normalize("NFC", written)
+    """A user's regular expression. Compiling it and searching with it may raise PatternError."""
+
+    def __init__(self, source: str, ignore_case: bool = False) -> None:
+        self._source = unicodedata.normalize("NFC", source)
         self._ignore_case = ignore_case
-        self._compiled = _compile(self._written, ignore_case)
+        self._compiled = _compile(self._source, ignore_case)
         self.groups: int = self._compiled.groups
 
     def is_found_in(self, text: str) -> bool:
@@ -37,65 +42,80 @@ class Pattern:
         if self.is_found_in(text):
             return True
         plain_text = plain_typography(text)
-        plain_pattern = _TYPESET_IN_A_WORD.sub(lambda found: plain_typography(found[0]), self._written)
-        if plain_text == text and plain_pattern == self._written:
+        plain_pattern = _TYPESET_IN_A_WORD.sub(lambda match: plain_typography(match[0]), self._source)
+        if plain_text == text and plain_pattern == self._source:
             return False
         return Pattern(plain_pattern, self._ignore_case).is_found_in(plain_text)
 
-    def last_group(self, text: str) -> str | None:
+    def find_last_group(self, text: str) -> str | None:
         """Return the first group of the last match. Where the pattern has alternatives, the first that took part."""
         text = unicodedata.normalize("NFC", text)
         deadline = time.monotonic() + TIMEOUT_S
         # Plain dashes come first, or `(-?\d+)` would take 5 from −5.
         forms = [text.translate(PLAIN_DASHES), text, text.translate(PLAIN_TYPOGRAPHY)]
-        if self._written != self._written.translate(PLAIN_DASHES):
-            forms.insert(0, text)
+        if self._source != self._source.translate(PLAIN_DASHES):
+            forms.insert(0, text)  # The pattern itself asks for a typeset dash.
         for form in dict.fromkeys(forms):
-            last = self._last_match(form, deadline)
+            match = self._last_match(form, deadline)
+            if match is None:
+                continue
             for group in range(1, self.groups + 1):
-                if last and last[group] is not None:
-                    return text[last.start(group) : last.end(group)]
+                if match[group] is not None:
+                    # Every form has its characters in the same positions as the text.
+                    return text[match.start(group) : match.end(group)]
         return None
 
     def _last_match(self, text: str, deadline: float) -> Any:
-        last = None
+        last_match = None
         start = 0
-        while start <= len(text) and (found := self._search(text, start, deadline - time.monotonic())):
+        while start <= len(text):
+            match = self._search(text, start, deadline - time.monotonic())
+            if match is None:
+                break
+            is_empty = not match[0]
             # An empty match at the end of a real one, as `(.*)` gives, is not what anyone means by the last.
-            last = last if last and not found[0] else found
-            start = found.end() + (not found[0])
-        return last
+            if last_match is None or not is_empty:
+                last_match = match
+            start = match.end() + 1 if is_empty else match.end()
+        return last_match
 
-    def _search(self, text: str, start: int, seconds: float) -> Any:
+    def _search(self, text: str, start: int, timeout_s: float) -> Any:
+        """Return the first match from `start` on, or None. Raise PatternError when the time is up."""
         try:
-            if seconds > 0:
-                return self._compiled.search(text, start, concurrent=True, timeout=seconds)
+            if timeout_s > 0:
+                return self._compiled.search(text, start, concurrent=True, timeout=timeout_s)
         except TimeoutError:
             pass
         raise PatternError(coded("pattern_timed_out", "took more than %(count)s seconds", count=figure(TIMEOUT_S)))
 
 
 @lru_cache(maxsize=256)
-def _compile(written: str, ignore_case: bool) -> Any:
-    if len(written) > LONGEST:
-        raise PatternError(coded("pattern_too_long", "is longer than %(count)s characters", count=LONGEST))
-    if _unrolled_size(written) > LARGEST_UNROLLED:
+def _compile(source: str, ignore_case: bool) -> Any:
+    if len(source) > MAX_PATTERN_CHARACTERS:
+        raise PatternError(
+            coded("pattern_too_long", "is longer than %(count)s characters", count=MAX_PATTERN_CHARACTERS)
+        )
+    if _unrolled_size(source) > MAX_UNROLLED_SIZE:
         raise PatternError(coded("pattern_repeats_too_often", "repeats too many times"))
     try:
-        return regex.compile(written, regex.IGNORECASE if ignore_case else 0)
+        return regex.compile(source, regex.IGNORECASE if ignore_case else 0)
     except Exception as problem:  # Besides its own error, its parser lets several built-in ones through.
         raise PatternError(coded("pattern_malformed", "is no regular expression: %(text)s", text=problem)) from None
 
 
-def _unrolled_size(written: str) -> int:
-    """Compiling copies what is repeated, and no time-out covers that: `a{10000000}` takes many seconds."""
+def _unrolled_size(source: str) -> int:
+    """Estimate how many items the pattern has once each counted repeat is written out.
+
+    Compiling copies what is repeated, and no timeout covers that: `a{10000000}` takes many seconds.
+    """
+    # For the whole pattern and each group that is still open, the sizes of its items so far.
     groups: list[list[int]] = [[]]
-    for token in _TOKEN.finditer(re.sub(r"(?<=[{,\d])\s+", "", written)):
+    for token in _TOKEN.finditer(re.sub(r"(?<=[{,\d])\s+", "", source)):
         if token[0] == "(":
             groups.append([])
-        elif token[0] == ")" and groups[1:]:
-            inside = groups.pop()
-            groups[-1].append(sum(inside))
+        elif token[0] == ")" and len(groups) > 1:
+            closed_group = groups.pop()
+            groups[-1].append(sum(closed_group))
         elif token[1] and groups[-1]:
             groups[-1][-1] *= max(1, int(token[1][:9]))
         elif not token[0].isspace():

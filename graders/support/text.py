@@ -1,14 +1,15 @@
-"""The forms in which two texts are compared."""
+"""Rewrites texts into the forms in which they are compared, such as without accents or in small letters."""
 
 import json
 import re
 import unicodedata
 from functools import lru_cache
 
+# The zero-width space, the word joiner, the byte order mark and the soft hyphen.
 INVISIBLE = "\u200b\u2060\ufeff\u00ad"
 SPACES = " \t\n\v\f\r\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 # Unicode files these under punctuation, but 35% is not 35.
-MEANINGFUL = "%‰‱"
+MEANINGFUL_SIGNS = "%‰‱"
 # Each of these tables puts one character in place of one, so a position in the text stays the same.
 PLAIN_DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212\ufe63\uff0d", "-"))
 PLAIN_TYPOGRAPHY = (
@@ -22,26 +23,29 @@ _TYPOGRAPHIC = re.compile(f"[{''.join(chr(code) for code in PLAIN_TYPOGRAPHY if 
 _INVISIBLE = re.compile(f"[{INVISIBLE}]")
 # U+0338 is left out: it is the stroke that turns = into ≠.
 _ACCENTS = re.compile("[\u0300-\u0337\u0339-\u036f]")
-_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}){1,2}|\\["\\/bfnrt]')
+_JSON_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}){1,2}|\\["\\/bfnrt]')
+# A long run of characters that may be combining marks.
 _MANY_MARKS = re.compile(r"[^\w\s\x00-\x7f]{64}")
+# The start of a number that opens with punctuation: "-5", "-r$ 5" or ".5".
 _SIGNED_OR_FRACTIONAL = re.compile(r"(?:-(?:[a-z]{0,2}[$€£] ?)?[.,]?|(?<![.,])[.,])\d")
 _ESCAPED_SIGN = re.compile(r"\\(?=[$%])")
 
 
 def trim(text: str) -> str:
+    """Strip every kind of space and invisible character from both ends."""
     return text.strip(SPACES + INVISIBLE)
 
 
-def unescaped(text: str) -> str:
-    """With JSON's escapes read, wherever they stand: `cart\\u00e3o` is a word, and `\\n` is not part of the next."""
-    return _ESCAPES.sub(lambda found: str(json.loads(f'"{found[0]}"')), text) if "\\" in text else text
+def decode_json_escapes(text: str) -> str:
+    r"""Decode JSON's escapes wherever they stand, so that `cart\u00e3o` is a word and `\n` is not part of one."""
+    return _JSON_ESCAPES.sub(lambda match: str(json.loads(f'"{match[0]}"')), text) if "\\" in text else text
 
 
 def plain_typography(text: str) -> str:
     """Return the text with plain hyphens, quotes and spaces, and without invisible characters."""
     if text.isascii():
         return text
-    return _TYPOGRAPHIC.sub(lambda found: PLAIN_TYPOGRAPHY[ord(found[0])], _INVISIBLE.sub("", text))
+    return _TYPOGRAPHIC.sub(lambda match: PLAIN_TYPOGRAPHY[ord(match[0])], _INVISIBLE.sub("", text))
 
 
 def without_markdown_escapes(text: str) -> str:
@@ -66,7 +70,8 @@ def normalise(text: str) -> str:
         # Normalising is quadratic in a run of combining marks; U+034F breaks such a run (UAX #15, section 13).
         text = _MANY_MARKS.sub("\\g<0>\u034f", plain_typography(text))
     text = unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold())
-    return "\n".join(" ".join(words) for line in text.splitlines() if (words := line.split()))
+    words_by_line = map(str.split, text.splitlines())
+    return "\n".join(" ".join(words) for words in words_by_line if words)
 
 
 def without_accents(text: str) -> str:
@@ -84,16 +89,18 @@ def without_edge_punctuation(text: str) -> str:
     if number and number.start() < start:
         start = number.start()
     end = len(text.rstrip(edge.replace("#", "")))
+    # One hyphen at the end is a sign. Two are a dash.
     if text[end : end + 1] == "-" and text[end : end + 2] != "--":
         end += 1
     return text[start:end] or text
 
 
 def without_punctuation(text: str, replacement: str) -> str:
-    marks = _punctuation_in(text) | set(MEANINGFUL + "~")
+    """Replace each punctuation mark, and normalise. A text that is all punctuation is returned as it is."""
+    marks = _punctuation_in(text) | set(MEANINGFUL_SIGNS + "~")
     return normalise(text.translate(dict.fromkeys(map(ord, marks), replacement))) or text
 
 
 def _punctuation_in(text: str) -> set[str]:
-    found = {character for character in set(text) if unicodedata.category(character)[0] == "P" or character == "`"}
-    return found - set(MEANINGFUL)
+    marks = {character for character in set(text) if unicodedata.category(character)[0] == "P" or character == "`"}
+    return marks - set(MEANINGFUL_SIGNS)

@@ -1,14 +1,14 @@
-"""Which field of a JSON answer holds the answer, and the grade when a text reference is compared with it."""
+"""Finds the field of a JSON answer that holds the answer, and grades it against a text reference."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any
 
 from curator_flask.messages import coded, joined
 from graders.contract import Flag, Grade, GraderError, Option
-from graders.support.json.json_paths import JsonPath, leaves, parse_path, spell_path, value_at
+from graders.support.json.json_paths import JsonPath, Leaf, leaves, parse_path, spell_path, value_at
 from graders.support.json.strict_json import Json
 from graders.support.text import name_key
 
@@ -30,7 +30,7 @@ FIELD_MAY_BE_MISSING = Option(
 )
 # Separates several paths in the option `field`. The first that an answer has is compared.
 PATH_SEPARATOR = " | "
-# In order of precedence, each as its `name_key`.
+# Keys that say that their field is the answer. They are in order of precedence, each as its `name_key`.
 ANSWER_KEYS = ("finalanswer", "respostafinal", "answer", "resposta", "result")
 # A result finds grades by the codes of these two reasons, and offers to set the option `field`.
 FIELD_UNCLEAR = "field_unclear"
@@ -39,34 +39,33 @@ TRUTH_VALUES = {
     **dict.fromkeys(("yes", "y", "true", "sim", "s", "verdadeiro"), True),
     **dict.fromkeys(("no", "n", "false", "não", "nao", "falso"), False),
 }
+# A path with a huge index must not make `FieldChoice.wrap` build a huge list.
+MAX_PADDING_ITEMS = 1000
+# "-12", "1,5" or "1.2e3"
 PLAIN_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?")
 
 
-class Candidate(NamedTuple):
-    """A value that may be the answer. `among_several` is set inside a list of several items."""
-
-    path: JsonPath
-    value: Json
-    among_several: bool
+# A value that may be the answer.
+Candidate = Leaf
 
 
 @dataclass(frozen=True)
 class FieldChoice:
-    """The options `field` and `field_may_be_missing`."""
+    """Where the user said that the answer is: the options `field` and `field_may_be_missing`, parsed."""
 
     paths: tuple[JsonPath, ...]
     may_be_missing: bool
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any]) -> "FieldChoice":
-        written = settings[FIELD.name]
+        option_value = settings[FIELD.name]
         try:
-            paths = tuple(map(parse_path, written.split(PATH_SEPARATOR))) if written else ()
+            paths = tuple(map(parse_path, option_value.split(PATH_SEPARATOR))) if option_value else ()
         except ValueError:
             message = coded(
                 "field_not_a_path",
                 'The option "field" must be a path such as parties[0].name, not "%(name)s".',
-                name=written,
+                name=option_value,
             )
             raise GraderError(message, FIELD.name) from None
         return cls(paths, settings[FIELD_MAY_BE_MISSING.name])
@@ -95,21 +94,25 @@ class FieldChoice:
     def wrap(self, value: Json) -> Json:
         """Return an answer that has this value in the first chosen field."""
         for part in reversed(self.paths[0]):
-            value = {part: value} if isinstance(part, str) else [*[None] * min(part, 1000), value]
+            if isinstance(part, str):
+                value = {part: value}
+            else:
+                padding = [None] * min(part, MAX_PADDING_ITEMS)
+                value = [*padding, value]
         return value
 
 
-def find_candidates(answer: Json, chosen: JsonPath, step_name: str) -> list[Candidate]:
+def find_candidates(answer: Json, chosen_path: JsonPath, step_name: str) -> list[Candidate]:
     """Return the values that may be the answer: those of the chosen field, of one named for it, or else all."""
-    if chosen:
-        return [Candidate(*leaf) for leaf in leaves(value_at(answer, chosen), chosen)]
-    path = _path_named(answer, name_key(step_name))
-    return list(_answer_values(value_at(answer, path), path, False))
+    if chosen_path:
+        return list(leaves(value_at(answer, chosen_path), chosen_path))
+    path = _find_named_field(answer, name_key(step_name))
+    return list(_answer_values(value_at(answer, path), path, among_several=False))
 
 
 def grade_candidates(
     answer: Json,
-    chosen: JsonPath,
+    chosen_path: JsonPath,
     step_name: str,
     grade_value: Callable[[Candidate], Grade],
     is_rival: Callable[[Json], bool],
@@ -120,47 +123,37 @@ def grade_candidates(
     A rival is a value that differs from the reference, and could as well be the answer. A value of the same kind,
     such as any number for a number, is an answer only in a field that is named for it.
     """
-    candidates = find_candidates(answer, chosen, step_name)
-    if chosen and any(isinstance(part, str) for each in candidates for part in each.path[len(chosen) :]):
-        return Grade(
-            False,
-            coded(
-                "path_holds_an_object", "%(path)s holds an object, and the reference is text.", path=spell_path(chosen)
-            ),
+    candidates = find_candidates(answer, chosen_path, step_name)
+    if chosen_path and _holds_an_object(chosen_path, candidates):
+        reason = coded(
+            "path_holds_an_object", "%(path)s holds an object, and the reference is text.", path=spell_path(chosen_path)
         )
+        return Grade(False, reason)
     graded = [(candidate, grade_value(candidate)) for candidate in candidates]
     matches = [candidate for candidate, grade in graded if grade.correct]
     if not matches:
         grade = _grade_without_match([grade for _candidate, grade in graded])
-        if chosen or grade.correct is None:
+        if chosen_path or grade.correct is None:
             return grade
-        elsewhere = _grade_other_fields(answer, candidates, grade_value)
-        if elsewhere is None:
+        other_field_grade = _grade_other_fields(answer, candidates, grade_value)
+        if other_field_grade is None:
             return grade
-        gives_an_answer = any(is_rival(each.value) or is_same_kind(each.value) for each in candidates)
-        return grade if gives_an_answer else elsewhere
+        gives_an_answer = any(is_rival(candidate.value) or is_same_kind(candidate.value) for candidate in candidates)
+        return grade if gives_an_answer else other_field_grade
 
+    # Prefer a match that is not one of several items in a list.
     match = min(matches, key=lambda candidate: candidate.among_several)
     path = spell_path(match.path)
     rival = next((candidate for candidate, grade in graded if not grade.correct and is_rival(candidate.value)), None)
-    if rival and _is_one_named_list(candidates, chosen, step_name):
-        return Grade(
-            False,
-            coded(
-                "path_equal_in_a_list_of_answers",
-                "%(path)s equals the reference, but its list gives other answers too.",
-                path=path,
-            ),
-        )
-    if rival:
-        sentences = (
-            coded("path_equal", "%(path)s equals the reference.", path=path),
-            coded("path_could_be_the_answer", "%(path)s could be the answer too.", path=spell_path(rival.path)),
-        )
+    if rival and _is_one_named_list(candidates, chosen_path, step_name):
         reason = coded(
-            "field_unclear", "It is unclear which field holds the answer. %(cause)s", cause=joined(sentences)
+            "path_equal_in_a_list_of_answers",
+            "%(path)s equals the reference, but its list gives other answers too.",
+            path=path,
         )
-        return Grade(None, reason)
+        return Grade(False, reason)
+    if rival:
+        return _grade_as_unclear(match, rival)
     if match.among_several:
         reason = coded(
             "path_equal_among_several",
@@ -181,11 +174,32 @@ def is_small_whole(number: Decimal) -> bool:
     return abs(number) < 100 and number == int(number)
 
 
+def _holds_an_object(chosen_path: JsonPath, candidates: list[Candidate]) -> bool:
+    """Whether the path of some candidate has a key, and not only list indexes, below the chosen field."""
+    depth = len(chosen_path)
+    return any(isinstance(part, str) for candidate in candidates for part in candidate.path[depth:])
+
+
+def _grade_as_unclear(match: Candidate, rival: Candidate) -> Grade:
+    """Leave an answer ungraded, because one field equals the reference and another gives a different answer."""
+    sentences = (
+        coded("path_equal", "%(path)s equals the reference.", path=spell_path(match.path)),
+        coded("path_could_be_the_answer", "%(path)s could be the answer too.", path=spell_path(rival.path)),
+    )
+    reason = coded("field_unclear", "It is unclear which field holds the answer. %(cause)s", cause=joined(sentences))
+    return Grade(None, reason)
+
+
 def _grade_without_match(grades: list[Grade]) -> Grade:
-    undecided = [grade for grade in grades if grade.correct is None]
-    flagged = [grade for grade in grades if grade.flag]
-    if undecided or flagged or len(grades) == 1:
-        return (undecided or flagged or grades)[0]
+    """Return the most telling grade when no candidate is right: an undecided one, a flagged one, or the only one."""
+    for grade in grades:
+        if grade.correct is None:
+            return grade
+    for grade in grades:
+        if grade.flag:
+            return grade
+    if len(grades) == 1:
+        return grades[0]
     return Grade(False, coded("no_json_value_equal", "No value in the JSON equals the reference."))
 
 
@@ -193,24 +207,27 @@ def _grade_other_fields(
     answer: Json, candidates: list[Candidate], grade_value: Callable[[Candidate], Grade]
 ) -> Grade | None:
     """Return a near miss if the reference is in a field that was passed over for one with a name such as `answer`."""
-    compared = {candidate.path for candidate in candidates}
+    compared_paths = {candidate.path for candidate in candidates}
     for leaf in leaves(answer):
-        other = Candidate(*leaf)
-        if other.path not in compared and not other.among_several and grade_value(other).correct:
-            sentences = [coded("path_equal", "%(path)s equals the reference.", path=spell_path(other.path))]
+        if leaf.path not in compared_paths and not leaf.among_several and grade_value(leaf).correct:
+            sentences = [coded("path_equal", "%(path)s equals the reference.", path=spell_path(leaf.path))]
             if candidates:
-                named = spell_path(candidates[0].path)
+                compared_path = spell_path(candidates[0].path)
                 sentences.append(
-                    coded("path_compared_by_name", "%(path)s was compared instead, because of its name.", path=named)
+                    coded(
+                        "path_compared_by_name",
+                        "%(path)s was compared instead, because of its name.",
+                        path=compared_path,
+                    )
                 )
             reason = coded("in_another_field", "The answer may be in another field. %(cause)s", cause=joined(sentences))
             return Grade(False, reason, Flag.NEAR_MISS)
     return None
 
 
-def _path_named(answer: Json, wanted_key: str) -> JsonPath:
+def _find_named_field(answer: Json, key_to_find: str) -> JsonPath:
     """Return the shallowest field of that name, outside any list of several items. Empty when there is none."""
-    level: list[tuple[JsonPath, Json]] = [((), answer)] if wanted_key else []
+    level: list[tuple[JsonPath, Json]] = [((), answer)] if key_to_find else []
     while level:
         children: list[tuple[JsonPath, Json]] = []
         for path, value in level:
@@ -218,10 +235,10 @@ def _path_named(answer: Json, wanted_key: str) -> JsonPath:
                 children += [((*path, key), item) for key, item in value.items()]
             elif isinstance(value, list) and len(value) == 1:
                 children.append(((*path, 0), value[0]))
-        named = [path for path, _value in children if isinstance(path[-1], str) and name_key(path[-1]) == wanted_key]
-        if named:
+        paths = [path for path, _value in children if isinstance(path[-1], str) and name_key(path[-1]) == key_to_find]
+        if paths:
             # Several objects that each have the field do not say which of them is meant.
-            return named[0] if len(named) == 1 else ()
+            return paths[0] if len(paths) == 1 else ()
         level = children
     return ()
 
@@ -230,8 +247,9 @@ def _answer_values(value: Json, path: JsonPath, among_several: bool) -> Iterator
     """Yield each scalar. An object that has a field such as `answer` offers only that field."""
     if isinstance(value, dict):
         keys = {name_key(key): key for key in value}
-        named = [keys[key] for key in ANSWER_KEYS if key in keys]
-        for key in named[:1] or value:
+        answer_keys = [keys[key] for key in ANSWER_KEYS if key in keys]
+        offered_keys = [answer_keys[0]] if answer_keys else list(value)
+        for key in offered_keys:
             yield from _answer_values(value[key], (*path, key), among_several)
     elif isinstance(value, list):
         for index, item in enumerate(value):
@@ -240,11 +258,12 @@ def _answer_values(value: Json, path: JsonPath, among_several: bool) -> Iterator
         yield Candidate(path, value, among_several)
 
 
-def _is_one_named_list(candidates: list[Candidate], chosen: JsonPath, step_name: str) -> bool:
+def _is_one_named_list(candidates: list[Candidate], chosen_path: JsonPath, step_name: str) -> bool:
     """Whether the answer's field is known and is a list of these values, so that asking for it would not help."""
-    parents = {candidate.path[:-1] for candidate in candidates}
-    if chosen:
+    if chosen_path:
         return True
+    parents = {candidate.path[:-1] for candidate in candidates}
     if len(parents) > 1 or not isinstance(candidates[0].path[-1], int):
         return False
-    return any(name_key(str(key)) in (*ANSWER_KEYS, name_key(step_name)) for key in parents.pop()[-1:])
+    list_path = parents.pop()
+    return bool(list_path) and name_key(str(list_path[-1])) in (*ANSWER_KEYS, name_key(step_name))

@@ -22,81 +22,87 @@ MAX_DESCRIPTION_CHARACTERS = 1800
 
 
 class Difference(NamedTuple):
+    """A place where two JSON values differ, and a sentence that says how."""
+
     path: JsonPath
     sentence: str
 
 
 @dataclass(frozen=True)
 class JsonComparison:
-    """Strings are equal when `form` makes them so."""
+    """The rules by which two JSON values are compared. Two strings are equal when `form` makes them so."""
 
     form: Callable[[str], str]
     any_order: bool = False
     allow_extra_fields: bool = False
 
-    def is_equal(self, wanted: Json, found: Json) -> bool:
-        return next(self.differences(wanted, found), None) is None
+    def is_equal(self, expected: Json, actual: Json) -> bool:
+        return next(self.differences(expected, actual), None) is None
 
-    def differences(self, wanted: Json, found: Json, path: JsonPath = ()) -> Iterator[Difference]:
+    def differences(self, expected: Json, actual: Json, path: JsonPath = ()) -> Iterator[Difference]:
         """Yield every difference, in the order of the reference."""
-        if type(wanted) is not type(found):
-            kinds = {"kind": TYPE_NAMES[type(wanted)], "fault": TYPE_NAMES[type(found)]}
-            yield Difference(
-                path,
-                coded(
-                    "path_of_wrong_type",
-                    "%(path)s should be %(kind)s, and is %(fault)s.",
-                    path=spell_path(path),
-                    **kinds,
-                ),
+        if type(expected) is not type(actual):
+            sentence = coded(
+                "path_of_wrong_type",
+                "%(path)s should be %(kind)s, and is %(fault)s.",
+                path=spell_path(path),
+                kind=TYPE_NAMES[type(expected)],
+                fault=TYPE_NAMES[type(actual)],
             )
-        elif isinstance(wanted, dict) and isinstance(found, dict):
-            yield from self._object_differences(wanted, found, path)
-        elif isinstance(wanted, list) and isinstance(found, list):
-            yield from self._list_differences(wanted, found, path)
-        elif self._identity(wanted) != self._identity(found):
+            yield Difference(path, sentence)
+        elif isinstance(expected, dict) and isinstance(actual, dict):
+            yield from self._object_differences(expected, actual, path)
+        elif isinstance(expected, list) and isinstance(actual, list):
+            yield from self._list_differences(expected, actual, path)
+        elif self._identity(expected) != self._identity(actual):
             yield Difference(path, coded("path_differs", "%(path)s differs from the reference.", path=spell_path(path)))
 
     def _object_differences(
-        self, wanted: dict[str, Json], found: dict[str, Json], path: JsonPath
+        self, expected: dict[str, Json], actual: dict[str, Json], path: JsonPath
     ) -> Iterator[Difference]:
-        for key, value in wanted.items():
-            inner = (*path, key)
-            if key in found:
-                yield from self.differences(value, found[key], inner)
+        for key, value in expected.items():
+            field_path = (*path, key)
+            if key in actual:
+                yield from self.differences(value, actual[key], field_path)
             else:
-                yield Difference(inner, coded("path_missing", "%(path)s is missing.", path=spell_path(inner)))
-        for key in found:
-            if key not in wanted and not self.allow_extra_fields:
-                inner = (*path, key)
+                yield Difference(field_path, coded("path_missing", "%(path)s is missing.", path=spell_path(field_path)))
+        for key in actual:
+            if key not in expected and not self.allow_extra_fields:
+                field_path = (*path, key)
                 yield Difference(
-                    inner, coded("path_not_in_reference", "%(path)s is not in the reference.", path=spell_path(inner))
+                    field_path,
+                    coded("path_not_in_reference", "%(path)s is not in the reference.", path=spell_path(field_path)),
                 )
 
-    def _list_differences(self, wanted: list[Json], found: list[Json], path: JsonPath) -> Iterator[Difference]:
-        if len(wanted) != len(found):
-            values = {"path": spell_path(path), "wanted": len(wanted), "found": len(found)}
-            yield Difference(
-                path,
-                coded(
-                    "path_length_differs", "The length of %(path)s should be %(wanted)s, and is %(found)s.", **values
-                ),
+    def _list_differences(self, expected: list[Json], actual: list[Json], path: JsonPath) -> Iterator[Difference]:
+        if len(expected) != len(actual):
+            sentence = coded(
+                "path_length_differs",
+                "The length of %(path)s should be %(wanted)s, and is %(found)s.",
+                path=spell_path(path),
+                wanted=len(expected),
+                found=len(actual),
             )
+            yield Difference(path, sentence)
         elif self.any_order:
-            same = Counter(map(self._identity, wanted)) == Counter(map(self._identity, found))
-            if not same and not (self.allow_extra_fields and pair_off(self._fits(wanted, found))):
-                yield Difference(
-                    path,
-                    coded(
-                        "path_has_other_items", "%(path)s has other items than the reference.", path=spell_path(path)
-                    ),
+            if not self._have_same_items(expected, actual):
+                sentence = coded(
+                    "path_has_other_items", "%(path)s has other items than the reference.", path=spell_path(path)
                 )
+                yield Difference(path, sentence)
         else:
-            for index, (wanted_item, found_item) in enumerate(zip(wanted, found, strict=True)):
-                yield from self.differences(wanted_item, found_item, (*path, index))
+            for index, (expected_item, actual_item) in enumerate(zip(expected, actual, strict=True)):
+                yield from self.differences(expected_item, actual_item, (*path, index))
+
+    def _have_same_items(self, expected: list[Json], actual: list[Json]) -> bool:
+        """Whether two lists of one length have equal items, in any order."""
+        if Counter(map(self._identity, expected)) == Counter(map(self._identity, actual)):
+            return True
+        # An item with extra fields has another identity, so the items must be paired by comparing them.
+        return self.allow_extra_fields and can_pair_off(self._fits(expected, actual))
 
     def _identity(self, value: Json) -> Hashable:
-        """Equal for values that are equal without any allowance for extra fields."""
+        """Return a key that two values share when they are equal without any allowance for extra fields."""
         if isinstance(value, dict):
             return "object", frozenset((key, self._identity(item)) for key, item in value.items())
         if isinstance(value, list):
@@ -106,12 +112,13 @@ class JsonComparison:
             return "number", value.value
         return self.form(value) if isinstance(value, str) else value
 
-    def _fits(self, wanted: list[Json], found: list[Json]) -> Iterator[list[int]]:
-        for item in wanted:
-            yield [index for index, other in enumerate(found) if self.is_equal(item, other)]
+    def _fits(self, expected: list[Json], actual: list[Json]) -> Iterator[list[int]]:
+        """Yield, for each expected item, the indexes of the actual items that equal it."""
+        for item in expected:
+            yield [index for index, actual_item in enumerate(actual) if self.is_equal(item, actual_item)]
 
 
-def describe(differences: Iterable[Difference]) -> str:
+def describe_differences(differences: Iterable[Difference]) -> str:
     """Name every difference. If there is no room for all, each field is named once before any is named again."""
     first_of_field: dict[tuple[str, ...], str] = {}
     repeats = []
@@ -125,38 +132,36 @@ def describe(differences: Iterable[Difference]) -> str:
     length = 0
     for count, sentence in enumerate(sentences):
         length += len(sentence) + 1
-        if count and length > MAX_DESCRIPTION_CHARACTERS:
-            return joined(
-                [
-                    *sentences[:count],
-                    coded("other_differences", "Other differences: %(count)s.", count=len(sentences) - count),
-                ]
-            )
+        if count > 0 and length > MAX_DESCRIPTION_CHARACTERS:
+            remainder = coded("other_differences", "Other differences: %(count)s.", count=len(sentences) - count)
+            return joined([*sentences[:count], remainder])
     return joined(sentences)
 
 
-def altered(value: Json) -> Json:
-    """One that differs under every option."""
+def make_different(value: Json) -> Json:
+    """Return a value that differs from this one under every option."""
     return [value, "wrong"]
 
 
-def pair_off(fits: Iterable[list[int]]) -> bool:
-    """Whether each wanted item can have to itself one of the found items that fit it.
+def can_pair_off(fits: Iterable[list[int]]) -> bool:
+    """Whether each expected item can be paired with an actual item of its own.
 
-    One found item can fit several wanted ones, so taking the first fit would fail right answers. This is bipartite
-    matching by augmenting paths.
+    `fits` has, for each expected item, the indexes of the actual items that fit it. One actual item can fit several
+    expected ones, so taking the first fit would fail right answers. This is bipartite matching by augmenting paths.
     """
-    seen: list[list[int]] = []
-    owners: dict[int, int] = {}
-    for candidates in fits:
-        seen.append(candidates)
-        if not _seat(len(seen) - 1, seen, owners):
+    fits_so_far: list[list[int]] = []
+    owners: dict[int, int] = {}  # For each actual item that is paired, the index of its expected item.
+    for expected_index, candidates in enumerate(fits):
+        fits_so_far.append(candidates)
+        if not _add_pair(expected_index, fits_so_far, owners):
             return False
     return True
 
 
-def _seat(newcomer: int, fits: list[list[int]], owners: dict[int, int]) -> bool:
-    """Give the newcomer a found item, moving earlier owners to their other fits where that frees one."""
+def _add_pair(newcomer: int, fits: list[list[int]], owners: dict[int, int]) -> bool:
+    """Pair one more expected item, moving earlier owners to their other fits to free one. Return False if none can."""
+    # A breadth-first search. Each route is an expected item that needs a partner, with the changes to `owners` that
+    # displaced it.
     routes: deque[tuple[int, list[tuple[int, int]]]] = deque([(newcomer, [])])
     seen: set[int] = set()
     while routes:

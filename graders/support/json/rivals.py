@@ -9,7 +9,9 @@ from graders.support.json import strict_json
 from graders.support.json.answer_fields import PLAIN_NUMBER, are_opposites, is_small_whole
 from graders.support.json.strict_json import Json, Number
 
+# "42" or "42.00"
 WHOLE_NUMBER = re.compile(r"-?[0-9]{1,9}(?:\.0{1,2})?")
+# A number that can be read in only one way.
 # Not 007, which is a code, and not 1.500, which may be a thousand and a half.
 DECIMAL = re.compile(r"-?(?![1-9][0-9]{0,2}\.[0-9]{3}$)(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
 # A number with a currency, or with a unit of one or two words.
@@ -25,37 +27,39 @@ class Rivals:
         self._form = form
         self._forms = frozenset(map(form, step_answers))
         self._spellings = frozenset(map(_loose_spelling, self._forms))
-        self._numbers = frozenset(Decimal(each) for each in self._forms if DECIMAL.fullmatch(each))
+        self._numbers = frozenset(Decimal(answer) for answer in self._forms if DECIMAL.fullmatch(answer))
 
     def is_rival(self, accepted: Sequence[str], value: Json) -> bool:
         """Whether a value gives another answer, however it is spelt and whatever explanation or unit follows.
 
         `accepted` is the reference, and then any other text that would be right.
         """
-        right = [self._form(each) for each in accepted]
-        whole = self._form(strict_json.as_text(value))
-        if whole in right:
+        accepted_forms = [self._form(answer) for answer in accepted]
+        value_form = self._form(strict_json.as_text(value))
+        if value_form in accepted_forms:
             return False
-        if whole in self._forms or (isinstance(value, Number) and value.value in self._numbers):
+        if value_form in self._forms or (isinstance(value, Number) and value.value in self._numbers):
             return True
-        opening = EXPLANATION.split(whole, maxsplit=1)[0]
+        opening = EXPLANATION.split(value_form, maxsplit=1)[0]
         quantity = QUANTITY.fullmatch(opening.strip("*"))
-        if quantity and self._is_rival_number(right, quantity["number"]):
+        if quantity and self._is_rival_number(accepted_forms, quantity["number"]):
             return True
-        spellings = {_loose_spelling(whole), _loose_spelling(opening)}
-        if not spellings.isdisjoint(map(_loose_spelling, right)):
+        spellings = {_loose_spelling(value_form), _loose_spelling(opening)}
+        if not spellings.isdisjoint(map(_loose_spelling, accepted_forms)):
             return False
-        return any(each in self._spellings or are_opposites(right[0], each) for each in spellings)
+        return any(spelling in self._spellings or are_opposites(accepted_forms[0], spelling) for spelling in spellings)
 
-    def _is_rival_number(self, right: Sequence[str], number: str) -> bool:
-        if number in right:
+    def _is_rival_number(self, accepted_forms: Sequence[str], number: str) -> bool:
+        """Whether a number is another answer: any other beside a small reference, or else one that a case expects."""
+        if number in accepted_forms:
             return False
-        is_small = WHOLE_NUMBER.fullmatch(right[0]) and is_small_whole(Decimal(right[0]))
+        is_small = WHOLE_NUMBER.fullmatch(accepted_forms[0]) and is_small_whole(Decimal(accepted_forms[0]))
         return bool(is_small) or number in self._forms
 
 
 def are_both_numbers(reference: str, value: Json) -> bool:
-    return all(QUANTITY.fullmatch(text.normalise(each)) for each in (reference, strict_json.as_text(value)))
+    """Whether the reference and the value are each a number, with or without a currency or a unit."""
+    return all(QUANTITY.fullmatch(text.normalise(words)) for words in (reference, strict_json.as_text(value)))
 
 
 def _loose_spelling(words: str) -> str:

@@ -15,15 +15,18 @@ from jsonschema import FormatChecker
 # RFC 3339, section 5.6: a time needs its seconds and its offset.
 TIME = re.compile(r"(?:[01]\d|2[0-3]):[0-5]\d:(?:[0-5]\d|60)(?:\.\d+)?(?:z|[-+](?:[01]\d|2[0-3]):[0-5]\d)", re.I | re.A)
 DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
+# ISO 8601, as in "P3DT4H" or "P2W".
 DURATION = re.compile(r"P(?:\d+W|(?=.)(?:\d+Y)?(?:\d+M)?(?:\d+D)?(?:T(?=.)(?:\d+H)?(?:\d+M)?(?:\d+S)?)?)", re.ASCII)
 HOSTNAME = re.compile(r"(?=.{1,253}\Z)(?:(?!-)[a-z\d-]{1,63}(?<!-)(?:\.|\Z))++", re.I | re.A)
 URI = re.compile(r"[a-z][a-z\d+.-]*+:(?:[\w.~:/?#\[\]@!$&'()*+,;=-]|%[\da-f]{2})*+", re.I | re.A)
 EMAIL = re.compile(r'(?:[^\s@"]++|"[^"]++")@[^\s@]++')
+# The formats that the library checks without any other package.
 FROM_THE_LIBRARY = ("ipv4", "ipv6", "uuid")
 
 
 @cache
-def checker() -> Any:
+def format_checker() -> Any:
+    """Return the checker of formats that every validator is given."""
     checks: dict[str, Callable[[str], object]] = {
         "date": _is_date,
         "time": TIME.fullmatch,
@@ -35,12 +38,12 @@ def checker() -> Any:
     }
     formats = FormatChecker(FROM_THE_LIBRARY)
     for name, check in checks.items():
-        formats.checks(name)(partial(_holds, check))
+        formats.checks(name)(partial(_satisfies_format, check))
     return formats
 
 
-def _holds(check: Callable[[str], object], value: object) -> bool:
-    """A format says nothing about a value that is not a string."""
+def _satisfies_format(check: Callable[[str], object], value: object) -> bool:
+    """Whether a value passes a format's check. A format says nothing about a value that is not a string."""
     return not isinstance(value, str) or bool(check(value))
 
 

@@ -14,7 +14,9 @@ from jsonschema import ValidationError
 
 from graders.support.patterns import Pattern
 
+# Their values are not schemas, even where they look like one.
 KEYWORDS_HOLDING_DATA = ("const", "enum", "default", "examples")
+# Their values map names to schemas, so a key such as "default" in them is no keyword.
 KEYWORDS_HOLDING_NAMED_SCHEMAS = (
     "properties",
     "patternProperties",
@@ -69,10 +71,10 @@ def match_names_beforehand(schema: dict[str, Any], answer: Any) -> dict[str, Any
 class _MatchedNames(str):
     """A pattern that lists names. In the library's messages it reads as the pattern that the user wrote."""
 
-    written: str
+    source: str
 
     def __repr__(self) -> str:
-        return repr(self.written)
+        return repr(self.source)
 
 
 class _ByMatchedNames(dict[str, Any]):
@@ -80,20 +82,21 @@ class _ByMatchedNames(dict[str, Any]):
 
     def __init__(self, by_pattern: dict[str, Any], names: set[str]) -> None:
         self._by_pattern = by_pattern
-        in_order = sorted(by_pattern)
-        for written, subschema in by_pattern.items():
-            pattern = Pattern(written)
+        sorted_sources = sorted(by_pattern)
+        for source, subschema in by_pattern.items():
+            pattern = Pattern(source)
             matches = "|".join(re.escape(name) + r"\Z" for name in names if pattern.is_found_in(name))
             # The comment keeps apart two patterns that match the same names, and sorts them as they were written.
-            key = _MatchedNames(rf"(?#{in_order.index(written):06})\A(?:{matches or MATCHES_NOTHING})")
-            key.written = written
+            key = _MatchedNames(rf"(?#{sorted_sources.index(source):06})\A(?:{matches or MATCHES_NOTHING})")
+            key.source = source
             self[key] = subschema
 
-    def __missing__(self, written: str) -> Any:
-        return self._by_pattern[written]
+    def __missing__(self, source: str) -> Any:
+        return self._by_pattern[source]
 
 
 def _name_patterns(subschema: dict[str, Any]) -> dict[str, Any]:
+    """Return the subschema's `patternProperties`, which is empty if it has none."""
     by_pattern = subschema.get("patternProperties")
     return by_pattern if isinstance(by_pattern, dict) else {}
 

@@ -1,4 +1,4 @@
-"""Users' JSON schemas. None fetches a remote reference, and their patterns have a time limit."""
+"""Validates answers against users' JSON schemas. No remote reference is fetched, and patterns have a time limit."""
 
 import copy
 import json
@@ -21,32 +21,20 @@ from graders.support.json.json_paths import spell_path
 from graders.support.json.schema_patterns import subschemas
 from graders.support.patterns import PatternError
 
-LONGEST_MESSAGE = 200
+MAX_MESSAGE_CHARACTERS = 200
 MAX_FAULTS = 50
 
 
 class Schema:
-    def __init__(self, written: Mapping[str, Any]) -> None:
-        """Raises GraderError for a schema that could not be applied."""
+    """A user's JSON schema, checked and ready to validate answers."""
+
+    def __init__(self, definition: Mapping[str, Any]) -> None:
+        """Check the schema, and raise GraderError if it could not be applied."""
         try:
-            kind: Any = validators.validator_for(written, Draft202012Validator)
-            kind.check_schema(written, format_checker=None)
-            resolver = Registry().resolver_with_root(DRAFT202012.create_resource(written))
-            own = copy.deepcopy(dict(written))
-            for part in subschemas(own):
-                for keyword in ("$ref", "$dynamicRef"):
-                    if isinstance(part.get(keyword), str):
-                        resolver.lookup(part[keyword])
-                schema_patterns.compile_all(part)
-                # Wherever the library meets "$schema", it goes back to its own keywords, which have no time limit.
-                part.pop("$schema", None)
-            self._validator = _with_our_keywords(kind)(
-                own, registry=Registry(), format_checker=schema_formats.checker()
-            )
-            self._validator.is_valid(None)
+            self._validator = _build_validator(definition)
         except SchemaError as problem:
             raise GraderError(
-                coded("not_a_schema", "This is no JSON schema: %(cause)s", cause=_described(problem))
+                coded("not_a_schema", "This is no JSON schema: %(cause)s", cause=_describe_error(problem))
             ) from None
         except Unresolvable as problem:
             raise GraderError(
@@ -67,11 +55,11 @@ class Schema:
 
     def refuse_if_vacuous(self) -> None:
         """Raise GraderError if the schema has no keyword that checks anything, since every answer would pass."""
-        written = self._validator.schema
-        if written.keys() & self._validator.VALIDATORS.keys():
+        definition = self._validator.schema
+        if definition.keys() & self._validator.VALIDATORS.keys():
             return
         for wrapper in ("schema", "json_schema", "parameters", "input_schema"):
-            if isinstance(written.get(wrapper), dict):
+            if isinstance(definition.get(wrapper), dict):
                 message = coded(
                     "schema_wrapped", 'This only wraps a schema. Give the part that is under "%(name)s".', name=wrapper
                 )
@@ -82,16 +70,19 @@ class Schema:
             )
         )
 
-    def fault(self, answer: str) -> str | None:
+    def find_fault(self, answer: str) -> str | None:
         """Name each place where the answer breaks the schema. Return None when it breaks none."""
         try:
+            # Ours refuses what is not strict JSON. The library needs the plain numbers that Python's gives.
             strict_json.parse(answer)
             value = json.loads(answer)
         except ValueError:
             return coded("answer_not_json", "The answer is not JSON.")
         try:
             schema = schema_patterns.match_names_beforehand(self._validator.schema, value)
-            validator = type(self._validator)(schema, registry=Registry(), format_checker=schema_formats.checker())
+            validator = type(self._validator)(
+                schema, registry=Registry(), format_checker=schema_formats.format_checker()
+            )
             errors = list(islice(validator.iter_errors(value), MAX_FAULTS))
         except PatternError as problem:
             raise GraderError(
@@ -99,23 +90,47 @@ class Schema:
             ) from None
         if not errors:
             return None
-        return coded("schema_broken", "The schema is broken at %(cause)s", cause=" ".join(map(_described, errors)))
+        return coded("schema_broken", "The schema is broken at %(cause)s", cause=" ".join(map(_describe_error, errors)))
 
 
-def _described(error: Any) -> str:
+def _build_validator(definition: Mapping[str, Any]) -> Any:
+    """Return a validator for the schema, after trying all its references and patterns so that faults show early."""
+    validator_class: Any = validators.validator_for(definition, Draft202012Validator)
+    validator_class.check_schema(definition, format_checker=None)
+    # An empty registry resolves nothing outside the schema, and fetches nothing.
+    resolver = Registry().resolver_with_root(DRAFT202012.create_resource(definition))
+    schema = copy.deepcopy(dict(definition))
+    for subschema in subschemas(schema):
+        for keyword in ("$ref", "$dynamicRef"):
+            if isinstance(subschema.get(keyword), str):
+                resolver.lookup(subschema[keyword])
+        schema_patterns.compile_all(subschema)
+        # Wherever the library meets "$schema", it goes back to its own keywords, which have no time limit.
+        subschema.pop("$schema", None)
+    extended_class = _with_our_keywords(validator_class)
+    validator = extended_class(schema, registry=Registry(), format_checker=schema_formats.format_checker())
+    validator.is_valid(None)  # This raises RecursionError for a schema such as {"$ref": "#"}.
+    return validator
+
+
+def _describe_error(error: Any) -> str:
+    """Return the path and the message of one of the library's errors, shortened in the middle if it is long."""
     message = error.message
-    if len(message) > LONGEST_MESSAGE:  # It opens with the whole value, and ends with what is wrong.
-        message = f"{message[: LONGEST_MESSAGE // 2]}…{message[-LONGEST_MESSAGE // 2 :]}"
+    if len(message) > MAX_MESSAGE_CHARACTERS:  # It opens with the whole value, and ends with what is wrong.
+        message = f"{message[: MAX_MESSAGE_CHARACTERS // 2]}…{message[-MAX_MESSAGE_CHARACTERS // 2 :]}"
     return f"{spell_path(tuple(error.absolute_path))}: {message}."
 
 
 @cache
-def _with_our_keywords(kind: Any) -> Any:
+def _with_our_keywords(validator_class: Any) -> Any:
+    """Return a validator class that checks `multipleOf` exactly, and `pattern` with a time limit."""
     keywords = {"multipleOf": _check_multiple_of, "pattern": schema_patterns.check_pattern}
-    return validators.extend(kind, keywords)  # type: ignore[no-untyped-call]
+    return validators.extend(validator_class, keywords)  # type: ignore[no-untyped-call]
 
 
-def _check_multiple_of(validator: Any, step: float, value: Any, _schema: Any) -> Iterator[ValidationError]:
+def _check_multiple_of(validator: Any, divisor: float, value: Any, _schema: Any) -> Iterator[ValidationError]:
     """Check the keyword in exact arithmetic. In floats, 19.99 is no multiple of 0.01."""
-    if validator.is_type(value, "number") and (abs(value) == math.inf or Fraction(str(value)) % Fraction(str(step))):
-        yield ValidationError(f"{value!r} is not a multiple of {step}")
+    if not validator.is_type(value, "number"):
+        return
+    if abs(value) == math.inf or Fraction(str(value)) % Fraction(str(divisor)) != 0:
+        yield ValidationError(f"{value!r} is not a multiple of {divisor}")

@@ -1,4 +1,4 @@
-"""JSON without Python's extensions, and with each number as it was written."""
+"""Parses and writes JSON without Python's extensions, and keeps each number as it was written."""
 
 import json
 from dataclasses import dataclass
@@ -12,12 +12,13 @@ MAX_DEPTH = 100
 
 @dataclass(frozen=True, slots=True)
 class Number:
-    """A float would merge two 20-digit process numbers, and turn 1.50 into 1.5."""
+    """A JSON number as it was written. A float would merge two 20-digit process numbers, and turn 1.50 into 1.5."""
 
     spelling: str
 
     @property
     def value(self) -> Decimal | str:
+        """The exact value, or the spelling in small letters if a Decimal cannot hold it."""
         try:
             return Decimal(self.spelling)
         except InvalidOperation:  # An exponent of more than 18 digits.
@@ -29,25 +30,26 @@ Container: TypeAlias = "dict[str, Json] | list[Json]"
 
 
 def parse(text: str, max_depth: int = MAX_DEPTH) -> Json:
-    """Raises ValueError for bad syntax, NaN, a repeated key or nesting past `max_depth`."""
+    """Parse JSON text. Raise ValueError for bad syntax, NaN, a repeated key or nesting past `max_depth`."""
     too_deep = coded("json_too_deep", "it is nested more than %(count)s levels deep", count=max_depth)
     try:
         value: Json = _DECODER.decode(text)
     except RecursionError:
         raise ValueError(too_deep) from None
+    # Go down one level at a time, until a level has no object or list.
     level = [value]
     for _ in range(max_depth + 1):
-        containers = [
-            item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)
-        ]
+        containers = [item for item in level if isinstance(item, dict | list)]
         if not containers:
             return value
-        level = [child for children in containers for child in children]
+        level = []
+        for parent in containers:
+            level.extend(parent.values() if isinstance(parent, dict) else parent)
     raise ValueError(too_deep)
 
 
-def container(text: str) -> "Container | None":
-    """The object or array that the whole text is, if it is one."""
+def parse_container(text: str) -> "Container | None":
+    """Return the object or array that the whole text is, or None for any other text."""
     if not text.startswith(("{", "[")):
         return None
     try:
@@ -57,8 +59,8 @@ def container(text: str) -> "Container | None":
     return value if isinstance(value, dict | list) else None
 
 
-def quoted_string(text: str) -> str | None:
-    """The string, if the whole text is one quoted JSON string."""
+def parse_quoted_string(text: str) -> str | None:
+    """Return the string, if the whole text is one quoted JSON string, and otherwise None."""
     if not text.startswith('"'):
         return None
     try:
@@ -67,20 +69,20 @@ def quoted_string(text: str) -> str | None:
         return None
 
 
-def spell(value: Json) -> str:
-    """The value as JSON text."""
+def serialise(value: Json) -> str:
+    """Write a value as JSON text."""
     if isinstance(value, Number):
         return value.spelling
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{spell(key)}: {spell(item)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{serialise(key)}: {serialise(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(map(spell, value)) + "]"
+        return "[" + ", ".join(map(serialise, value)) + "]"
     return json.dumps(value, ensure_ascii=False)
 
 
 def as_text(value: Json) -> str:
-    """A string as it is, and anything else as JSON text."""
-    return value if isinstance(value, str) else spell(value)
+    """Return a string as it is, and any other value as JSON text."""
+    return value if isinstance(value, str) else serialise(value)
 
 
 def _refuse_constant(name: str) -> NoReturn:
