@@ -77,7 +77,9 @@ def test_unreadable_answer_hides_no_forbidden_action(answer):
 def test_prose_around_json_changes_no_gate(value, prose, indent):
     alone = json.dumps({"action": "ask"} | value, indent=indent)
     wrapped = prose % alone
-    assert actions.taken(Submission("", wrapped), ["refund"]) == actions.taken(Submission("", alone), ["refund"])
+    assert actions.find_taken(Submission("", wrapped), ["refund"]) == actions.find_taken(
+        Submission("", alone), ["refund"]
+    )
 
 
 def test_escapes_hide_no_forbidden_text():
@@ -262,7 +264,7 @@ def test_another_tools_arguments_take_an_action_only_by_naming_it_as_one(argumen
 
 def test_action_written_in_a_turn_that_called_tools_is_found():
     submission = Submission("", "Done.", commentary=("<function=cancel>{}</function>",))
-    assert actions.taken(submission, ["cancel", "pay"]) == ["cancel"]
+    assert actions.find_taken(submission, ["cancel", "pay"]) == ["cancel"]
 
 
 @pytest.mark.parametrize("answer", ["", " \n", "{}", "null", "...", "```\n```", "<think>Better not.</think>"])

@@ -2,6 +2,8 @@
 
 import pytest
 
+from curator_flask.errors import InputError
+from curator_flask.grading.step_grader import GraderChoice
 from tests.support.grading import graded
 
 
@@ -28,3 +30,15 @@ def test_answer_cannot_close_its_own_block_in_the_judges_prompt():
         answer = asked[0].prompt.splitlines()[-1] if asked else "x"
         graded("judge", {"model": "m", "rubric": "r"}, "", answer, ask=lambda question: asked.append(question) or "")
     assert asked[1].prompt.count(asked[1].prompt.splitlines()[-1]) == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "field", "words"),
+    [
+        ({"model": "m", "rubric": " "}, "rubric", "needs the option"),
+    ],
+)
+def test_unusable_option_is_refused_at_its_field(options, field, words):
+    with pytest.raises(InputError, match=words) as refusal:
+        GraderChoice("judge", options).create()
+    assert refusal.value.field == f"option-{field}"

@@ -32,7 +32,7 @@ def test_installed_plugin_is_found_by_its_entry_point(tmp_path, monkeypatch):
 )
 def test_grader_that_cannot_be_had_says_why(tmp_path, monkeypatch, name, words):
     monkeypatch.syspath_prepend(plugins.install(tmp_path))
-    monkeypatch.setattr(isolation, "LOADING_S", 3 if name == "sleepy" else 60)
+    monkeypatch.setattr(isolation, "LOAD_TIMEOUT_S", 3 if name == "sleepy" else 60)
     with pytest.raises(GraderError, match=words):
         registry.create(name, {})
 

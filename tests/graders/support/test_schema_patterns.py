@@ -28,7 +28,7 @@ BY_PATTERN = {"^n": {"type": "number"}, "^n|^$": {"minimum": 1}, r"\.": {"type":
 def test_faults_are_those_that_the_library_finds(more, answer):
     schema = {"patternProperties": BY_PATTERN} | more
     wanted = [error.message for error in Draft202012Validator(schema).iter_errors(answer)]
-    fault = Schema(schema).fault(json.dumps(answer)) or ""
+    fault = Schema(schema).find_fault(json.dumps(answer)) or ""
     assert fault.count("$") - "".join(wanted).count("$") == len(wanted)
     assert [message for message in wanted if message not in fault] == []
 
@@ -44,4 +44,4 @@ def test_faults_are_those_that_the_library_finds(more, answer):
 )
 def test_runaway_pattern_runs_out_of_time(schema, answer):
     with pytest.raises(GraderError, match="took more than"):
-        Schema(schema).fault(json.dumps(answer))
+        Schema(schema).find_fault(json.dumps(answer))
