@@ -1,4 +1,4 @@
-"""The rules for one value, whichever kind of file it comes from."""
+"""Checks and cleans one cell's value, whichever kind of file it comes from."""
 
 from collections.abc import Callable
 
@@ -14,8 +14,8 @@ class Unreadable(str):
 
     problem: str
 
-    def __new__(cls, shown: str, problem: str) -> "Unreadable":
-        cell = super().__new__(cls, shown)
+    def __new__(cls, text: str, problem: str) -> "Unreadable":
+        cell = super().__new__(cls, text)
         cell.problem = problem
         return cell
 
@@ -24,27 +24,34 @@ class Absent(str):
     """The cell of a JSON line that lacks a key which other lines have."""
 
 
-def problem_with(value: str) -> str | None:
+def find_problem(value: str) -> str | None:
+    """Return why a value cannot be stored, in words that follow the name of its place, or None if it can be."""
     if isinstance(value, Unreadable):
         return value.problem
-    if len(value) > (limit := settings().max_cell_characters):
+    limit = settings().max_cell_characters
+    if len(value) > limit:
         return _("is longer than the limit of %(limit)s characters.", limit=limit)
-    if found := first_unstorable(value):
-        code = f"U+{ord(found):04X}"
+    if character := first_unstorable(value):
+        code = f"U+{ord(character):04X}"
         return _("holds %(code)s, which is not text. Remove it.", code=code)
     return None
 
 
-def clean(value: str, where: Callable[[], str]) -> str:
-    """`where` is called only for a refusal, as wording every cell's place would slow an import."""
-    if problem := problem_with(value):
-        raise InputError(f"{where()} {problem}")
+def clean(value: str, name_place: Callable[[], str]) -> str:
+    """Return a value trimmed, or refuse it if it cannot be stored.
+
+    `name_place` is called only for a refusal, as wording every cell's place would slow an import.
+    """
+    if problem := find_problem(value):
+        raise InputError(f"{name_place()} {problem}")
     return trim(value)
 
 
-def place(row: int, index: int) -> str:
-    return _("Row %(row)s, column %(column)s", row=row, column=column_letters(index))
+def describe_place(row_number: int, column: int) -> str:
+    return _("Row %(row)s, column %(column)s", row=row_number, column=column_letters(column))
 
 
 def column_letters(index: int) -> str:
-    return (column_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
+    """Return a spreadsheet's name for a column: A for 0, Z for 25, AA for 26."""
+    prefix = column_letters(index // 26 - 1) if index >= 26 else ""
+    return prefix + chr(ord("A") + index % 26)

@@ -1,4 +1,4 @@
-"""The template's example rows, and leaving them out of an import.
+"""Holds the template's example rows, and leaves them out of an import.
 
 Their words are kept here, not in a catalogue, so that a template in one language is recognised in any other.
 """
@@ -10,6 +10,8 @@ from curator_flask.i18n.translate import _, ngettext
 
 
 class Example(NamedTuple):
+    """One example row of the template. Its fields are named after the columns' roles."""
+
     label: str
     input: str
     reference: str
@@ -36,35 +38,39 @@ ROWS = {
         Example("Exemplo 2", "Exemplo: cada linha é um caso. Escreva sobre estas duas linhas, ou abaixo.", "", ""),
     ],
 }
-LABELS = {row.label for rows in ROWS.values() for row in rows}
-TEXTS = [text for rows in ROWS.values() for row in rows for text in row[1:] if text]
+EXAMPLE_LABELS = {row.label for rows in ROWS.values() for row in rows}
+EXAMPLE_TEXTS = [
+    text for rows in ROWS.values() for row in rows for text in (row.input, row.reference, row.tags) if text
+]
 
 
-class Tidier:
+class ExampleRemover:
+    """Removes the template's examples from one file's rows, and remembers what it removed."""
+
     def __init__(self) -> None:
-        self._untouched = 0
-        self._half_edited: list[int] = []
+        self._untouched_count = 0
+        self._half_edited_rows: list[int] = []
 
-    def without_examples(self, values: dict[int, str], row: int) -> dict[int, str]:
-        """Nothing for an untouched example. In a row that was typed over, what is left of the example is blank."""
-        if not any(value in TEXTS for value in values.values()):
+    def remove_examples(self, values: dict[int, str], row_number: int) -> dict[int, str]:
+        """Return a row's values by column, with any example text blanked. An untouched example has no values."""
+        if not any(value in EXAMPLE_TEXTS for value in values.values()):
             return values
-        kept = {index: "" if value in TEXTS else value for index, value in values.items()}
-        if set(kept.values()) <= {"", *LABELS}:
-            self._untouched += 1
+        remaining = {column: "" if value in EXAMPLE_TEXTS else value for column, value in values.items()}
+        if set(remaining.values()) <= {"", *EXAMPLE_LABELS}:
+            self._untouched_count += 1
             return {}
-        self._half_edited.append(row)
-        return kept
+        self._half_edited_rows.append(row_number)
+        return remaining
 
-    def notes(self) -> Iterator[str]:
-        if self._untouched:
+    def describe_removals(self) -> Iterator[str]:
+        if self._untouched_count:
             yield ngettext(
                 "%(num)s example row of the template was left untouched, and is not imported.",
                 "%(num)s example rows of the template were left untouched, and are not imported.",
-                self._untouched,
+                self._untouched_count,
             )
-        if self._half_edited:
+        if self._half_edited_rows:
             yield _(
                 "Row %(row)s still has some of the template's example text, which is taken as blank.",
-                row=self._half_edited[0],
+                row=self._half_edited_rows[0],
             )

@@ -1,4 +1,4 @@
-"""The kinds of case file, and the refusal of one that is not what its name says."""
+"""Tells a case file's format from its name, and refuses a file that is not what its name says."""
 
 import re
 from enum import Enum, auto
@@ -8,33 +8,46 @@ from curator_flask.errors import InputError, quoted
 from curator_flask.i18n.translate import _
 
 
-class Kind(Enum):
+class FileType(Enum):
+    """A format of case file. DELIMITED is CSV with any separator."""
+
     XLSX = auto()
     XLS = auto()
     DELIMITED = auto()
     JSON_LINES = auto()
 
 
-ENDINGS = {".xlsx": Kind.XLSX, ".xlsm": Kind.XLSX, ".xls": Kind.XLS, ".jsonl": Kind.JSON_LINES}
-ENDINGS |= dict.fromkeys((".csv", ".tsv", ".txt"), Kind.DELIMITED)
-ZIP, COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+ENDINGS = {
+    ".xlsx": FileType.XLSX,
+    ".xlsm": FileType.XLSX,
+    ".xls": FileType.XLS,
+    ".jsonl": FileType.JSON_LINES,
+    ".csv": FileType.DELIMITED,
+    ".tsv": FileType.DELIMITED,
+    ".txt": FileType.DELIMITED,
+}
+# The first bytes of an .xlsx, which is a zip archive, and of an .xls, which is a compound file.
+ZIP_SIGNATURE = b"PK\x03\x04"
+COMPOUND_FILE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 # Excel wraps an .xlsx that has a password in a compound file, as a stream of this name.
-ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
+ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
+# The start of a web page or of XML, such as <html or <?xml, perhaps after a byte order mark.
 MARKUP = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype|html|table|\?xml|meta|head)", re.IGNORECASE)
 
 
-def by_name(name: str) -> Kind:
-    if kind := ENDINGS.get(PurePath(name).suffix.lower()):
-        return kind
+def get_type_by_name(name: str) -> FileType:
+    if file_type := ENDINGS.get(PurePath(name).suffix.lower()):
+        return file_type
     raise InputError(_("A case file's name must end in one of %(endings)s.", endings=quoted(ENDINGS)))
 
 
-def check_content(raw: bytes, kind: Kind) -> None:
-    if raw.startswith(COMPOUND_FILE) and ENCRYPTED in raw:
-        raise password_refusal()
-    for start, real, ending in ((ZIP, Kind.XLSX, ".xlsx"), (COMPOUND_FILE, Kind.XLS, ".xls")):
-        if raw.startswith(start):
-            if kind == real:
+def check_content(raw: bytes, named_type: FileType) -> None:
+    """Refuse a file that has a password, or whose first bytes show that it is not what its name says."""
+    if raw.startswith(COMPOUND_FILE_SIGNATURE) and ENCRYPTED_STREAM in raw:
+        raise make_password_error()
+    for signature, ending in ((ZIP_SIGNATURE, ".xlsx"), (COMPOUND_FILE_SIGNATURE, ".xls")):
+        if raw.startswith(signature):
+            if named_type == ENDINGS[ending]:
                 return
             raise InputError(
                 _("The file seems to be an %(ending)s workbook. Rename it to end in %(ending)s.", ending=ending)
@@ -43,9 +56,9 @@ def check_content(raw: bytes, kind: Kind) -> None:
         raise InputError(_("The file is a PDF under another name. Cases must be in a spreadsheet."))
     if MARKUP.match(raw[:1000]):
         raise InputError(_("The file is a web page or XML under another name. Open it in Excel, and save it as .xlsx."))
-    if kind in (Kind.XLSX, Kind.XLS):
+    if named_type in (FileType.XLSX, FileType.XLS):
         raise InputError(_("The file is not a workbook. If it is a CSV file, rename it to end in .csv."))
 
 
-def password_refusal() -> InputError:
+def make_password_error() -> InputError:
     return InputError(_("The workbook is protected by a password. Save a copy without one."))

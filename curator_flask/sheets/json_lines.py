@@ -1,4 +1,4 @@
-"""Cases as JSON Lines: `{"id", "input", "expected", "tags"}` on each line."""
+"""Reads and writes cases as JSON Lines: `{"id", "input", "expected", "tags"}` on each line."""
 
 import json
 import math
@@ -12,8 +12,15 @@ from curator_flask.errors import InputError, quoted
 from curator_flask.i18n.translate import _, translate_message
 from curator_flask.names import first_repeat, fold
 from curator_flask.sheets import cells, rows
-from curator_flask.sheets.column_mapping.columns import REFERENCE_PRECEDENCE, Column, Headers, Role, check_width
-from curator_flask.sheets.csv_files.delimited import LINE
+from curator_flask.sheets.column_mapping.columns import (
+    NEAR_SPELLING,
+    REFERENCE_PRECEDENCE,
+    Column,
+    Headers,
+    Role,
+    check_column_count,
+)
+from curator_flask.sheets.csv_files.parsing import LINE
 from curator_flask.sheets.excel.values import NumberCell
 from curator_flask.sheets.locales import REGIONS
 from curator_flask.sheets.tables import Row, Table
@@ -23,57 +30,71 @@ from graders.support.text import trim
 
 KEYS = ("id", "input", "expected", "tags")
 # An export adds this key for the references that were dates or numbers in a workbook.
-CELLS = "expected_cells"
+CELLS_KEY = "expected_cells"
 ABSENT = cells.Absent()
+# A number with a decimal point, such as -12.50. The group is its decimals.
 DECIMAL = re.compile(r"-?\d{1,15}\.(\d{1,15})")
-LONGEST_FORMAT = 255  # As in Excel.
+MAX_FORMAT_LENGTH = 255  # As in Excel.
 
 
 def line_of(case: CaseContent, with_cells: bool = False) -> str:
-    fields: dict[str, object] = dict(zip(KEYS, (case.label, case.inputs, case.references, case.tags), strict=True))
-    typed = {address: text.cell for address, text in case.references.items() if isinstance(text, CellText)}
-    if with_cells and typed:
-        fields[CELLS] = {
-            address: {"number": cell.number, "format": cell.number_format, "locale": cell.locale}
-            for address, cell in typed.items()
+    """Write a case as one line of JSON. `with_cells` adds the stored values of references that came from cells."""
+    fields: dict[str, object] = {"id": case.label, "input": case.inputs, "expected": case.references, "tags": case.tags}
+    cell_values = {step_name: text.cell for step_name, text in case.references.items() if isinstance(text, CellText)}
+    if with_cells and cell_values:
+        fields[CELLS_KEY] = {
+            step_name: {"number": cell.number, "format": cell.number_format, "locale": cell.locale}
+            for step_name, cell in cell_values.items()
         }
     return json.dumps(fields, ensure_ascii=False)
 
 
-def read(text: str, headers: Headers) -> Table:
-    """A column for the label, the tags, each step, and each input that any line has."""
-    definition = headers.definition
-    fixed = [Column(Role.LABEL), Column(Role.TAGS), *(Column(Role.REFERENCE, name) for name in definition.step_names)]
-    names: dict[str, str] = {}  # Inputs by their folded names.
-    found: list[Row] = []
+def read_json_lines(text: str, headers: Headers) -> Table:
+    """Return a table with a column for the label, the tags, each step, and each input that any line has."""
+    step_names = headers.definition.step_names
+    input_names: dict[str, str] = {}  # Each input's first spelling, by its folded name.
+    table_rows: list[Row] = []
     ambiguous_key = None
     for number, line in enumerate(LINE.finditer(text), 1):
-        if trim(line[1]):
-            try:
-                fields = parse_line(line[1])
-                case = _case(fields, headers)
-                inputs = {names.setdefault(fold(name), name): value for name, value in case.inputs.items()}
-                check_width(len(names))
-            except InputError as problem:
-                raise InputError(_("Line %(line)s: %(problem)s", line=number, problem=problem)) from None
-            used_keys = (key for key in fields if key not in case.inputs)
-            ambiguous_key = ambiguous_key or next(filter(headers.is_ambiguous, used_keys), None)
-            references = [case.references.get(address, "") for address in definition.step_names]
-            values = [inputs.get(name, ABSENT) for name in names.values()]
-            found.append(Row(number, [case.label, ",".join(case.tags), *references, *values]))
-            rows.check_length(len(found))
-    header = ["id", "tags", *definition.step_names, *names.values()]
-    for row in found:
+        if not trim(line[1]):
+            continue
+        try:
+            fields = parse_line(line[1])
+            case = _read_case(fields, headers)
+            inputs = {}
+            for name, value in case.inputs.items():
+                first_spelling = input_names.setdefault(fold(name), name)
+                inputs[first_spelling] = value
+            check_column_count(len(input_names))
+        except InputError as problem:
+            raise InputError(_("Line %(line)s: %(problem)s", line=number, problem=problem)) from None
+        if not ambiguous_key:
+            ambiguous_key = next((key for key in fields if key not in case.inputs and headers.is_ambiguous(key)), None)
+        references = [case.references.get(step_name, "") for step_name in step_names]
+        input_values = [inputs.get(name, ABSENT) for name in input_names.values()]
+        table_rows.append(Row(number, [case.label, ",".join(case.tags), *references, *input_values]))
+        rows.check_case_count(len(table_rows))
+
+    header = ["id", "tags", *step_names, *input_names.values()]
+    for row in table_rows:  # A later line may have added inputs.
         row.values.extend([ABSENT] * (len(header) - len(row.values)))
-    others = [name for name in names.values() if name not in definition.input_names]
-    extras = dict(zip(others, headers.extra_names(others), strict=True))
-    columns = [
-        Column(Role.EXTRA, extras[name]) if name in extras else Column(Role.INPUT, name) for name in names.values()
-    ]
-    return Table(Row(0, header), found, fixed + columns, ambiguous_key=ambiguous_key)
+    columns = _list_columns(list(input_names.values()), headers)
+    return Table(Row(0, header), table_rows, columns, ambiguous_key=ambiguous_key)
+
+
+def _list_columns(input_names: list[str], headers: Headers) -> list[Column]:
+    definition = headers.definition
+    undeclared = [name for name in input_names if name not in definition.input_names]
+    extra_names = dict(zip(undeclared, headers.extra_names(undeclared), strict=True))
+    columns = [Column(Role.LABEL), Column(Role.TAGS)]
+    columns += [Column(Role.REFERENCE, step_name) for step_name in definition.step_names]
+    for name in input_names:
+        columns.append(Column(Role.EXTRA, extra_names[name]) if name in extra_names else Column(Role.INPUT, name))
+    return columns
 
 
 def parse_line(line: str) -> dict[str, Json]:
+    """Return the JSON object on one line. Refuse anything else."""
     try:
         value = strict_json.parse(trim(line), settings().max_json_depth)
     except ValueError as problem:
@@ -86,25 +107,29 @@ def parse_line(line: str) -> dict[str, Json]:
     return value
 
 
-def _case(line: dict[str, Json], headers: Headers) -> CaseContent:
-    if repeat := first_repeat(line):
-        raise InputError(_("The key %(name)s appears twice.", name=quoted([repeat])))
+def _read_case(line: dict[str, Json], headers: Headers) -> CaseContent:
+    _check_no_repeated_key(line)
     fields = {fold(key): value for key, value in line.items()}
-    inputs = _inputs(fields.get("input"), headers)
-    references = _references(fields.get("expected"), headers)
-    others = [key for key in line if fold(key) not in (*KEYS, CELLS)]
+    inputs = _read_inputs(fields.get("input"), headers)
+    references = _read_references(fields.get("expected"), headers)
+
+    # Any other key is read as a column's header would be.
+    other_keys = [key for key in line if fold(key) not in (*KEYS, CELLS_KEY)]
+    other_columns = headers.columns(other_keys, first_wins=True) if other_keys else []
     extras = {}
     has_reference_key = "expected" in fields
-    for key, column in zip(others, headers.columns(others, first_wins=True) if others else [], strict=True):
+    for key, column in zip(other_keys, other_columns, strict=True):
         if column.role == Role.REFERENCE and column.name not in references:
-            references |= _reference_under(key, line[key], column.name, headers)
+            references |= _read_reference_under_own_key(key, line[key], column.name, headers)
             has_reference_key = True
         elif column.role == Role.INPUT and column.name not in inputs:
-            inputs[column.name] = _text(key, line[key])
+            inputs[column.name] = _read_text(key, line[key])
         elif column.role != Role.IGNORED:
-            extras[_text("key", key)] = _text(key, line[key])
-    # It may be a misspelling, which would drop the case's input or references in silence.
-    if extras and not (has_reference_key and (inputs or "input" in fields)):
+            extras[_read_text("key", key)] = _read_text(key, line[key])
+
+    # An unknown key may be a misspelling, which would drop the case's input or references in silence.
+    has_input_key = bool(inputs) or "input" in fields
+    if extras and not (has_reference_key and has_input_key):
         raise InputError(
             _(
                 "The key %(name)s is not one of %(known)s. Rename it, or list it in ignore_columns.",
@@ -113,57 +138,84 @@ def _case(line: dict[str, Json], headers: Headers) -> CaseContent:
             )
         )
     tags = fields.get("tags")
+    tag_list = tags if isinstance(tags, list) else [tags]
+    exported_cells = fields.get(CELLS_KEY)
     return CaseContent(
-        label=_text("id", fields.get("id")),
+        label=_read_text("id", fields.get("id")),
         inputs=extras | inputs,
-        references={address: _with_cell(text, fields.get(CELLS), address) for address, text in references.items()},
-        tags=split_tags(_text("tags", tag) for tag in (tags if isinstance(tags, list) else [tags])),
+        references={name: _restore_cell(text, exported_cells, name) for name, text in references.items()},
+        tags=split_tags(_read_text("tags", tag) for tag in tag_list),
     )
 
 
-def _inputs(value: Json, headers: Headers) -> dict[str, str]:
+def _check_no_repeated_key(fields: dict[str, Json]) -> None:
+    if repeat := first_repeat(fields):
+        raise InputError(_("The key %(name)s appears twice.", name=quoted([repeat])))
+
+
+def _read_inputs(value: Json, headers: Headers) -> dict[str, str]:
+    """Read "input", which is either an object of inputs by name, or the first input's value."""
+    if value is None:
+        return {}
     if not isinstance(value, dict):
-        return {} if value is None else {headers.definition.input_names[0]: _text("input", value)}
-    names = [_text("input", key) for key in value]
+        return {headers.definition.input_names[0]: _read_text("input", value)}
+    keys = [_read_text("input", key) for key in value]
     inputs = {}
-    for name, column, item in zip(names, headers.columns(names), value.values(), strict=True):
+    for key, column, input_value in zip(keys, headers.columns(keys), value.values(), strict=True):
         if column.role != Role.IGNORED:
-            inputs[column.name if column.role == Role.INPUT else name] = _text(name, item)
+            name = column.name if column.role == Role.INPUT else key
+            inputs[name] = _read_text(key, input_value)
     return inputs
 
 
-def _references(value: Json, headers: Headers) -> dict[str, str]:
-    addresses = {fold(address): address for address in headers.definition.step_names}
-    others = [key for key in value if fold(key) not in addresses] if isinstance(value, dict) else []
-    if not isinstance(value, dict) or (others and len(others) == len(value)):
-        if others and all(get_close_matches(fold(key), addresses, cutoff=0.8) for key in others):
-            raise InputError(
-                _(
-                    "The key %(name)s looks like a misspelling of one of the steps %(steps)s. Correct it; or, if the "
-                    "whole object is one step's reference, put it under that step's name.",
-                    name=quoted(others[:1]),
-                    steps=quoted(addresses.values()),
-                )
-            )
-        value = {headers.definition.step_names[-1]: value}
-    elif others:
+def _read_references(expected: Json, headers: Headers) -> dict[str, str]:
+    """Read "expected", and return the references that are not blank, by step name."""
+    step_names = {fold(step_name): step_name for step_name in headers.definition.step_names}
+    if isinstance(expected, dict) and _is_keyed_by_step(expected, step_names):
+        values_by_step = expected
+    else:
+        values_by_step = {headers.definition.step_names[-1]: expected}
+    _check_no_repeated_key(values_by_step)
+    references = {}
+    for key, value in values_by_step.items():
+        if text := _read_reference(key, value):
+            references[step_names[fold(key)]] = text
+    return references
+
+
+def _is_keyed_by_step(expected: dict[str, Json], step_names: dict[str, str]) -> bool:
+    """Return whether an object has references by step name, rather than being the last step's reference itself.
+
+    Refuse one that could be either. `step_names` is keyed by folded name.
+    """
+    unknown_keys = [key for key in expected if fold(key) not in step_names]
+    if not unknown_keys:
+        return True
+    if len(unknown_keys) < len(expected):
         raise InputError(
             _(
                 '"expected" names some steps, but %(names)s is none of %(steps)s. Correct the name; or, if the whole '
                 "object is one step's reference, put it under that step's name.",
-                names=quoted(others[:1]),
-                steps=quoted(addresses.values()),
+                names=quoted(unknown_keys[:1]),
+                steps=quoted(step_names.values()),
             )
         )
-    if repeat := first_repeat(value):
-        raise InputError(_("The key %(name)s appears twice.", name=quoted([repeat])))
-    return {addresses[fold(key)]: text for key, item in value.items() if (text := _reference(key, item))}
+    if all(get_close_matches(fold(key), step_names, cutoff=NEAR_SPELLING) for key in unknown_keys):
+        raise InputError(
+            _(
+                "The key %(name)s looks like a misspelling of one of the steps %(steps)s. Correct it; or, if the "
+                "whole object is one step's reference, put it under that step's name.",
+                name=quoted(unknown_keys[:1]),
+                steps=quoted(step_names.values()),
+            )
+        )
+    return False
 
 
-def _reference_under(key: str, value: Json, address: str, headers: Headers) -> dict[str, str]:
+def _read_reference_under_own_key(key: str, value: Json, step_name: str, headers: Headers) -> dict[str, str]:
     """Read a reference that has a key of its own: a step's name, or a usual name such as "target"."""
     if fold(key) not in REFERENCE_PRECEDENCE or len(headers.definition.steps) > 1:
-        return _references({address: value}, headers)
+        return _read_references({step_name: value}, headers)
     # Under "ideal" or "target", other tools list answers of which any one is right.
     if isinstance(value, list):
         raise InputError(
@@ -173,26 +225,29 @@ def _reference_under(key: str, value: Json, address: str, headers: Headers) -> d
                 name=quoted([key]),
             )
         )
-    return _references(value, headers)
+    return _read_references(value, headers)
 
 
-def _reference(key: str, value: Json) -> str:
-    """JSON has one decimal mark in every locale, so a number keeps its value as a workbook's cell does."""
-    text = _text(key, value)
+def _read_reference(key: str, value: Json) -> str:
+    text = _read_text(key, value)
+    # JSON has one decimal mark in every locale, so a number keeps its value as a workbook's cell does.
     if isinstance(value, Number) and (decimal := DECIMAL.fullmatch(text)):
-        return NumberCell(text, float(text), "0." + "0" * len(decimal[1]), "en")
+        return NumberCell(text, float(text), number_format="0." + "0" * len(decimal[1]), locale="en")
     return text
 
 
-def _with_cell(text: str, exported: Json, address: str) -> str:
+def _restore_cell(text: str, exported_cells: Json, step_name: str) -> str:
     """Give a reference back the cell that an export wrote beside it. It counts only while it still shows that text."""
-    match exported.get(address) if isinstance(exported, dict) else None:
-        case {"number": Number() | bool() as written, "format": str(code), "locale": str(locale)} if locale in REGIONS:
-            number = written if isinstance(written, bool) else float(written.spelling)
-            if math.isfinite(number) and len(code) <= LONGEST_FORMAT and not cells.problem_with(code):
+    if not isinstance(exported_cells, dict):
+        return text
+    match exported_cells.get(step_name):
+        case {"number": Number() | bool() as stored, "format": str(code), "locale": str(locale)} if locale in REGIONS:
+            number = stored if isinstance(stored, bool) else float(stored.spelling)
+            if math.isfinite(number) and len(code) <= MAX_FORMAT_LENGTH and not cells.find_problem(code):
                 return NumberCell(text, number, code, locale)
     return text
 
 
-def _text(key: str, value: Json) -> str:
+def _read_text(key: str, value: Json) -> str:
+    """Return a JSON value as a cell's text. `key` names it in a refusal."""
     return "" if value is None else cells.clean(strict_json.as_text(value), lambda: quoted([key]))

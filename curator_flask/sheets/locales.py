@@ -1,13 +1,15 @@
-"""What a workbook leaves to whoever views it, as Excel on Windows shows it in each region."""
+"""Lists how Excel on Windows shows dates and truth values in each region, where a workbook leaves that open."""
 
 from typing import NamedTuple
 
 
 class Region(NamedTuple):
-    """The dates and times are Excel format codes. `built_in` has one for each of LOCALISED_FORMATS."""
+    """One region's way of showing values. The dates and times are Excel format codes."""
 
+    # A date and a number, by which the user recognises the region.
     sample: str
-    built_in: tuple[str, ...]
+    # A code for each of LOCALISED_FORMAT_IDS.
+    built_in_formats: tuple[str, ...]
     long_date: str
     long_time: str
     true: str = "TRUE"
@@ -15,44 +17,45 @@ class Region(NamedTuple):
 
 
 # Where nothing says how the user writes a date, it is shown in the one order that nobody reads as another day.
-DEFAULT = "iso"
-LOCALISED_FORMATS = (14, 15, 16, 17, 20, 21, 22)
+DEFAULT_LOCALE = "iso"
+# The built-in number formats that Excel shows differently in each region.
+LOCALISED_FORMAT_IDS = (14, 15, 16, 17, 20, 21, 22)
 REGIONS = {
     "en": Region(
-        "12/31/2026 · 1,234.5",
-        ("m/d/yyyy", "d-mmm-yy", "d-mmm", "mmm-yy", "h:mm", "h:mm:ss", "m/d/yyyy h:mm"),
-        "dddd, mmmm d, yyyy",
-        "h:mm:ss AM/PM",
+        sample="12/31/2026 · 1,234.5",
+        built_in_formats=("m/d/yyyy", "d-mmm-yy", "d-mmm", "mmm-yy", "h:mm", "h:mm:ss", "m/d/yyyy h:mm"),
+        long_date="dddd, mmmm d, yyyy",
+        long_time="h:mm:ss AM/PM",
     ),
     "en_GB": Region(
-        "31/12/2026 · 1,234.5",
-        ("dd/mm/yyyy", "dd-mmm-yy", "dd-mmm", "mmm-yy", "hh:mm", "hh:mm:ss", "dd/mm/yyyy hh:mm"),
-        "dd mmmm yyyy",
-        "hh:mm:ss",
+        sample="31/12/2026 · 1,234.5",
+        built_in_formats=("dd/mm/yyyy", "dd-mmm-yy", "dd-mmm", "mmm-yy", "hh:mm", "hh:mm:ss", "dd/mm/yyyy hh:mm"),
+        long_date="dd mmmm yyyy",
+        long_time="hh:mm:ss",
     ),
     "pt_BR": Region(
-        "31/12/2026 · 1.234,5",
-        ("dd/mm/yyyy", "dd/mmm/yy", "dd/mmm", "mmm/yy", "hh:mm", "hh:mm:ss", "dd/mm/yyyy hh:mm"),
-        'dddd, d "de" mmmm "de" yyyy',
-        "hh:mm:ss",
-        "VERDADEIRO",
-        "FALSO",
+        sample="31/12/2026 · 1.234,5",
+        built_in_formats=("dd/mm/yyyy", "dd/mmm/yy", "dd/mmm", "mmm/yy", "hh:mm", "hh:mm:ss", "dd/mm/yyyy hh:mm"),
+        long_date='dddd, d "de" mmmm "de" yyyy',
+        long_time="hh:mm:ss",
+        true="VERDADEIRO",
+        false="FALSO",
     ),
     "iso": Region(
-        "2026-12-31 · 1,234.5",
-        ("yyyy-mm-dd", "d-mmm-yy", "d-mmm", "mmm-yy", "h:mm", "h:mm:ss", "yyyy-mm-dd h:mm"),
-        "dddd, mmmm d, yyyy",
-        "h:mm:ss AM/PM",
+        sample="2026-12-31 · 1,234.5",
+        built_in_formats=("yyyy-mm-dd", "d-mmm-yy", "d-mmm", "mmm-yy", "h:mm", "h:mm:ss", "yyyy-mm-dd h:mm"),
+        long_date="dddd, mmmm d, yyyy",
+        long_time="h:mm:ss AM/PM",
     ),
 }
 DAY_FIRST_ENGLISH = ("en_gb", "en_ie", "en_au", "en_nz", "en_in")
 
 
 def nearest(language_tag: str) -> str:
-    """For a browser's `pt-BR`, or a terminal's `pt_BR.UTF-8`."""
+    """Return the key of REGIONS that best suits a browser's `pt-BR`, or a terminal's `pt_BR.UTF-8`."""
     tag = language_tag.lower().replace("-", "_")
     if tag.startswith("pt"):
         return "pt_BR"
     if tag.startswith(DAY_FIRST_ENGLISH):
         return "en_GB"
-    return "en" if tag.startswith("en") else DEFAULT
+    return "en" if tag.startswith("en") else DEFAULT_LOCALE

@@ -1,4 +1,4 @@
-"""The one reader of case files, for the pages and the command line. It reads all of a file, or refuses it."""
+"""Reads a case file of any format, for the pages and the command line. It reads all of a file, or refuses it."""
 
 import codecs
 from collections.abc import Collection
@@ -16,24 +16,26 @@ from curator_flask.sheets import file_types, json_lines
 from curator_flask.sheets.column_mapping import mapping
 from curator_flask.sheets.column_mapping.columns import Headers
 from curator_flask.sheets.column_mapping.mapping import ColumnMapping, ParsedCases
-from curator_flask.sheets.csv_files import delimited
-from curator_flask.sheets.excel import opening
-from curator_flask.sheets.file_types import Kind
+from curator_flask.sheets.csv_files.csv_reading import read_csv
+from curator_flask.sheets.excel.workbook_reading import read_workbook
+from curator_flask.sheets.file_types import FileType
 from curator_flask.sheets.tables import ReadOptions, SeveralSheetsError, Table
 
 # Among all encodings, chardet misreads some Windows-1252 files as those of other alphabets.
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+DETECTED_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 
 class CaseFile:
-    """`name` is the one that the user gave it. `sheets` is filled by reading, even when that ends in a refusal."""
+    """A file of cases on disk. `name` is the one that the user gave it, and decides its format."""
 
     def __init__(self, path: Path, name: str) -> None:
-        self.kind, self._path = file_types.by_name(name), path
+        self.kind = file_types.get_type_by_name(name)
+        self._path = path
+        # A workbook's sheet names. Reading fills them in, even when it ends in a refusal.
         self.sheets: list[str] = []
 
     def check(self) -> bytes:
-        """Refuses a file that is empty, too large, or not what its name says."""
+        """Return the file's bytes. Refuse a file that is empty, too large, or not what its name says."""
         limit = settings().max_file_mb * 1_000_000
         with self._path.open("rb") as file:
             raw = file.read(limit + 1)
@@ -45,12 +47,15 @@ class CaseFile:
         return raw
 
     def table(self, headers: Headers, options: ReadOptions) -> Table:
-        if self.kind in (Kind.XLSX, Kind.XLS):
-            return opening.read(self.check(), self.kind == Kind.XLSX, headers, options, self.sheets)
-        text, encoding = _decode(self.check(), options.encoding)
-        table = (
-            json_lines.read(text, headers) if self.kind == Kind.JSON_LINES else delimited.read(text, headers, options)
-        )
+        """Read the file as a table of text."""
+        raw = self.check()
+        if self.kind in (FileType.XLSX, FileType.XLS):
+            return read_workbook(raw, self.kind, headers, options, sheet_names=self.sheets)
+        text, encoding = _decode(raw, options.encoding)
+        if self.kind == FileType.JSON_LINES:
+            table = json_lines.read_json_lines(text, headers)
+        else:
+            table = read_csv(text, headers, options)
         table.encoding = encoding
         table.is_encoding_a_guess = not options.encoding and codecs.lookup(encoding).name == "cp1252"
         return table
@@ -64,14 +69,17 @@ def read_file(
     renamed: dict[str, str] | None = None,
     sent: Collection[str] = (),
 ) -> ParsedCases:
-    """Maps the columns by their headers alone, and refuses where a person would have to choose."""
+    """Read a suite's case file. Map the columns by their headers alone, and refuse where a person would have to choose.
+
+    `ignored`, `renamed` and `sent` are as in `Headers`.
+    """
     headers = Headers(definition, ignored, renamed, sent)
     try:
         table = CaseFile(path, path.name).table(headers, options or ReadOptions())
-        chosen = ColumnMapping.of(table.columns or headers.columns(mapping.column_names(table)))
+        column_mapping = ColumnMapping.from_columns(table.columns or headers.columns(mapping.column_names(table)))
         if table.rows or not table.columns:
-            headers.require_inputs(chosen.inputs, list(filter(None, table.header.values)))
-        found = mapping.apply(chosen, table, definition)
+            headers.require_inputs(column_mapping.inputs, [name for name in table.header.values if name])
+        parsed = mapping.apply(column_mapping, table, definition)
     except SeveralSheetsError as problem:
         raise InputError(f'{path}: {problem} Give its name as "sheet" in the suite.') from None
     except InputError as problem:
@@ -80,16 +88,21 @@ def read_file(
         raise InputError(
             _("The case file %(path)s cannot be read: %(cause)s.", path=path, cause=problem.strerror)
         ) from None
-    ambiguous_header = mapping.find_ambiguous_header(chosen, table, headers)
-    return replace(found, cases=with_labels(found.cases), ambiguous_header=ambiguous_header)
+    ambiguous_header = mapping.find_ambiguous_header(column_mapping, table, headers)
+    return replace(parsed, cases=with_labels(parsed.cases), ambiguous_header=ambiguous_header)
 
 
-def _decode(raw: bytes, chosen: str | None) -> tuple[str, str]:
-    encoding = chosen or chardet.detect(raw, max_bytes=len(raw), include_encodings=ENCODINGS)["encoding"]
+def _decode(raw: bytes, chosen_encoding: str | None) -> tuple[str, str]:
+    """Return a file's text and its encoding, which is detected unless the user chose one."""
+    encoding = (
+        chosen_encoding or chardet.detect(raw, max_bytes=len(raw), include_encodings=DETECTED_ENCODINGS)["encoding"]
+    )
     try:
         if encoding:
             return raw.decode(encoding).removeprefix("\ufeff"), encoding
     except UnicodeError:
-        if chosen:
-            raise InputError(_("The file is not in the encoding %(name)s. Choose another.", name=chosen)) from None
+        if chosen_encoding:
+            raise InputError(
+                _("The file is not in the encoding %(name)s. Choose another.", name=chosen_encoding)
+            ) from None
     raise InputError(_("The file is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8."))

@@ -1,8 +1,8 @@
-"""What is doubtful about cases that could be read, with what to do about it."""
+"""Warns about cases that could be read but look doubtful, and says what to do about each doubt."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from curator_flask.batches import completeness
 from curator_flask.batches.cases import CaseContent
@@ -13,11 +13,14 @@ from curator_flask.interpreters.definitions import Definition
 from curator_flask.names import fold
 from curator_flask.sheets.damage import EXCEL_ERROR, GARBLED_UTF_8
 
+# A number in scientific notation, such as 1.2E+15.
 ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d{2}")
 
 
 def extra_inputs(definition: Definition, cases: Sequence[CaseContent]) -> list[str]:
-    return list({name: None for case in cases for name in case.inputs if name not in definition.input_names})
+    """List the names of the cases' inputs that the interpreter does not declare, in order of first appearance."""
+    names = dict.fromkeys(name for case in cases for name in case.inputs)
+    return [name for name in names if name not in definition.input_names]
 
 
 def warnings(
@@ -26,6 +29,10 @@ def warnings(
     sent_extras: Collection[str] = (),
     free_steps: Collection[str] = (),
 ) -> Iterator[str]:
+    """Yield every warning about these cases.
+
+    `sent_extras` are the extra inputs that models receive. `free_steps` are the steps that need no reference.
+    """
     if not cases:
         yield _("There are no cases. Add at least one below the header.")
         return
@@ -39,44 +46,53 @@ def warnings(
             len(incomplete),
             labels=quoted(incomplete, 5),
         )
-    yield from _about_damage(cases)
-    yield from _about_instructions(definition)
-    sent = prompts.sent_names(definition, sent_extras)
+    yield from _warn_of_damage(cases)
+    yield from _warn_of_unplaced_inputs(definition)
+    folded_sent_names = prompts.sent_names(definition, sent_extras)
     extras = extra_inputs(definition, cases)
-    if unsent := [name for name in extras if fold(name) not in sent]:
+    if unsent := [name for name in extras if fold(name) not in folded_sent_names]:
         yield _("Kept as extra inputs, and not sent to any model: %(names)s.", names=quoted(unsent))
-    sent_names = [name for name in (*definition.input_names, *extras) if fold(name) in sent]
-    yield from _about_leaks(definition, cases, sent_names)
-    copies = Counter(tuple(case.inputs.get(name, "") for name in sent_names) for case in cases)
-    if repeats := sum(count - 1 for inputs, count in copies.items() if any(inputs)):
+    sent_names = [name for name in (*definition.input_names, *extras) if fold(name) in folded_sent_names]
+    yield from _warn_of_leaked_references(definition, cases, sent_names)
+    yield from _warn_of_copies(cases, sent_names)
+
+
+def _warn_of_copies(cases: Sequence[CaseContent], sent_names: list[str]) -> Iterator[str]:
+    cases_per_inputs = Counter(tuple(case.inputs.get(name, "") for name in sent_names) for case in cases)
+    copy_count = sum(count - 1 for inputs, count in cases_per_inputs.items() if any(inputs))
+    if copy_count:
         yield ngettext(
             "%(num)s case has the same inputs as an earlier one, and so counts twice. Remove it unless that is meant.",
             "%(num)s cases have the same inputs as earlier ones, and so count twice. Remove them unless that is meant.",
-            repeats,
+            copy_count,
         )
 
 
-def _about_damage(cases: Sequence[CaseContent]) -> Iterator[str]:
+def _warn_of_damage(cases: Sequence[CaseContent]) -> Iterator[str]:
     """Warn of what may be damage but may also be meant. What can only be damage was refused in reading."""
-
-    def labels(is_damaged: Callable[[str], object], with_inputs: bool = False) -> str:
-        def values(case: CaseContent) -> list[str]:
-            return [*case.references.values(), *(case.inputs.values() if with_inputs else ())]
-
-        return quoted((case.label for case in cases if any(map(is_damaged, values(case)))), 5)
-
-    if found := labels(lambda text: ("Ã" in text or "Â" in text) and GARBLED_UTF_8.search(text), with_inputs=True):
+    if garbled := [case.label for case in cases if _has_garbled_accents(case)]:
         yield _(
             "Accents look garbled, as in Ã§ for ç, in %(labels)s. The file may mix encodings: save it as CSV UTF-8.",
-            labels=found,
+            labels=quoted(garbled, 5),
         )
-    if found := labels(lambda text: EXCEL_ERROR.fullmatch(text) or ROUNDED_NUMBER.fullmatch(text)):
+    if damaged := [case.label for case in cases if _has_reference_damaged_by_excel(case)]:
         yield _(
-            "A reference is an Excel error or a number that has lost digits in %(labels)s. Correct it.", labels=found
+            "A reference is an Excel error or a number that has lost digits in %(labels)s. Correct it.",
+            labels=quoted(damaged, 5),
         )
 
 
-def _about_instructions(definition: Definition) -> Iterator[str]:
+def _has_garbled_accents(case: CaseContent) -> bool:
+    texts = [*case.references.values(), *case.inputs.values()]
+    # Looking for the two letters first is quicker than the pattern.
+    return any(GARBLED_UTF_8.search(text) for text in texts if "Ã" in text or "Â" in text)
+
+
+def _has_reference_damaged_by_excel(case: CaseContent) -> bool:
+    return any(EXCEL_ERROR.fullmatch(text) or ROUNDED_NUMBER.fullmatch(text) for text in case.references.values())
+
+
+def _warn_of_unplaced_inputs(definition: Definition) -> Iterator[str]:
     if all(step.placed_only for step in definition.steps):
         placed = prompts.placed_names(definition.steps)
         for name in definition.input_names:
@@ -84,15 +100,20 @@ def _about_instructions(definition: Definition) -> Iterator[str]:
                 yield _('No step receives the input "%(name)s". Place it with {{%(name)s}}.', name=name)
 
 
-def _about_leaks(definition: Definition, cases: Sequence[CaseContent], sent_names: list[str]) -> Iterator[str]:
-    for address in definition.step_names:
-        with_reference = [case for case in cases if address in case.references]
-        for name in sent_names if with_reference else []:
+def _warn_of_leaked_references(
+    definition: Definition, cases: Sequence[CaseContent], sent_names: list[str]
+) -> Iterator[str]:
+    """Warn of an input that models receive and that equals a step's reference in every case that has one."""
+    for step_name in definition.step_names:
+        with_reference = [case for case in cases if step_name in case.references]
+        if not with_reference:
+            continue
+        for name in sent_names:
             if all(
-                case.inputs.get(name, "").casefold() == case.references[address].casefold() for case in with_reference
+                case.inputs.get(name, "").casefold() == case.references[step_name].casefold() for case in with_reference
             ):
                 yield _(
                     'The input "%(name)s" repeats the reference for "%(step)s", so it hands models the answer.',
                     name=name,
-                    step=address,
+                    step=step_name,
                 )

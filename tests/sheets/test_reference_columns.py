@@ -131,4 +131,4 @@ def test_reference_with_no_rival_needs_no_choice(tmp_path, content):
 def test_mapping_screen_marks_an_ambiguous_header_with_a_rival_as_a_guess(tmp_path, content, guesses):
     (tmp_path / "a.csv").write_text(content)
     table = CaseFile(tmp_path / "a.csv", "a.csv").table(Headers(ONE_STEP), ReadOptions())
-    assert suggestions.suggest(table, Headers(ONE_STEP), [])[1] == guesses
+    assert suggestions.suggest(table, Headers(ONE_STEP), []).guessed_columns == guesses

@@ -9,7 +9,7 @@ from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 from xlwt import Formula
 
 from curator_flask.errors import InputError
-from curator_flask.sheets.excel.display_text import Viewer
+from curator_flask.sheets.excel.display_text import CellFormatter
 from tests.support.letters import HEADER, ROWS, WANTED, table
 from tests.support.programs import program
 from tests.support.workbooks import rewritten, xls, xlsx
@@ -245,4 +245,4 @@ def test_damaged_file_is_refused_in_words_or_read(find, name, random, is_cut):
 
 @given(st.floats(allow_nan=False), st.text('0#?.,%/@E+-;"\\_*[]<=$ ymdhs1', max_size=14))
 def test_any_number_in_any_format_gives_text(number, code):
-    assert isinstance(Viewer("pt_BR", WINDOWS_EPOCH).show(number, code), str)
+    assert isinstance(CellFormatter("pt_BR", WINDOWS_EPOCH).format(number, code), str)

@@ -1,1 +1,1 @@
-"""Which column of a file gives which part of a case."""
+"""Decides which column of a file gives which part of a case."""

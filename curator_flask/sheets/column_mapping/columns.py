@@ -1,4 +1,4 @@
-"""What each column of a file is for, going by its header."""
+"""Works out what each column of a file is for, going by its header."""
 
 from collections.abc import Collection, Mapping, Sequence
 from enum import Enum, auto
@@ -29,9 +29,18 @@ REFERENCE_HEADERS = (
 )
 # These often mean something else, such as an invoice's reference or a customer's answer.
 AMBIGUOUS_REFERENCE_HEADERS = ("reference", "answer", "resposta")
+# How alike two names must be, from 0 to 1 by difflib's ratio, for one to be taken as a misspelling of the other.
+NEAR_SPELLING = 0.8
+
+# Where two headers name the same column, the one with the lower precedence number wins.
+RENAMED_PRECEDENCE = -1
+OWN_NAME_PRECEDENCE = 0
+ALIAS_PRECEDENCE = 1
 
 
 class Role(Enum):
+    """The part of a case that a column gives. EXTRA is an input that the interpreter does not declare."""
+
     LABEL = auto()
     INPUT = auto()
     REFERENCE = auto()
@@ -41,26 +50,40 @@ class Role(Enum):
 
 
 class Column(NamedTuple):
-    """`name` is that of the input, the step or the extra input."""
+    """What one column of a file is for. `name` is that of the input, the step or the extra input."""
 
     role: Role
     name: str = ""
 
 
-def spellings(words: str) -> list[str]:
+class Claim(NamedTuple):
+    """The column that a header names, and its precedence over other headers that name it. The lowest wins."""
+
+    column: Column
+    precedence: int
+
+
+def _list_spellings(words: str) -> list[str]:
     """List the ways in which a header joins its words: `expected output`, `expected_output`, `expectedOutput`."""
     return [words.replace(" ", joiner) for joiner in (" ", "_", "-", "")]
 
 
+# The precedence of each spelling of REFERENCE_HEADERS. All of them lose to an alias.
 REFERENCE_PRECEDENCE = {
     header: precedence
-    for precedence, group in enumerate(REFERENCE_HEADERS, 2)
+    for precedence, group in enumerate(REFERENCE_HEADERS, ALIAS_PRECEDENCE + 1)
     for words in group
-    for header in spellings(words)
+    for header in _list_spellings(words)
 }
 
 
 class Headers:
+    """The headers that a case file may use for one interpreter, and the column that each stands for.
+
+    `ignored` names the columns to leave out. `renamed` gives, for a file's own header, the usual one that it stands
+    for. `sent` names the extra inputs that models are to receive.
+    """
+
     def __init__(
         self,
         definition: Definition,
@@ -68,92 +91,124 @@ class Headers:
         renamed: Mapping[str, str] | None = None,
         sent: Collection[str] = (),
     ) -> None:
-        """`renamed` gives, for a file's own header, the usual one that it stands for.
-
-        `sent` names the extra inputs that models are to receive.
-        """
         self.definition = definition
-        # Each header's column and precedence, the lowest winning. Later entries replace earlier ones.
-        known = {header: (Column(Role.LABEL), order) for order, header in enumerate(LABEL_HEADERS)}
-        known |= dict.fromkeys(TAG_HEADERS, (Column(Role.TAGS), 1))
-        known |= dict.fromkeys(FIRST_INPUT_HEADERS, (Column(Role.INPUT, definition.input_names[0]), 1))
-        references = [Column(Role.REFERENCE, address) for address in definition.step_names]
-        if len(references) == 1:
-            # In "Translate into {{target}}", that column is an input.
-            for_models = prompts.sent_names(definition, sent)
-            for header, precedence in REFERENCE_PRECEDENCE.items():
-                if header not in for_models:
-                    known[header] = references[0], precedence
-        for number, column in enumerate(references, 1):
-            for prefix in NUMBERED_REFERENCE_PREFIXES:
-                known |= dict.fromkeys(spellings(f"{prefix} {number}"), (column, 1))
-        for column in references:
-            for prefix in REFERENCE_PREFIXES:
-                headers = [f"{prefix}_{fold(column.name)}", *spellings(f"{prefix} {fold(column.name)}")]
-                known |= dict.fromkeys(headers, (column, 1))
-        for column in references:
-            known |= dict.fromkeys(spellings(fold(column.name)), (column, 1))
-        known |= {fold(column.name): (column, 0) for column in references}
-        known |= {fold(name): (Column(Role.INPUT, name), 0) for name in definition.input_names}
-        usual = {header: column for header, (column, _precedence) in known.items()}
-        for header, meant in (renamed or {}).items():
-            if (target := usual.get(fold(meant))) is None:
-                raise InputError(f'Under "columns", {quoted([meant])} is not an input, a step, "label" or "tags".')
-            known[fold(header)] = target, 1 if target.role == Role.TAGS else -1  # Tag columns add up.
-        known |= {fold(name): (Column(Role.IGNORED), 0) for name in ignored}
-        self._known = known
-        self._longest = max(map(len, known))
+        # Keyed by folded header. Later entries replace earlier ones.
+        self._claims = _build_usual_claims(definition, sent)
+        self._claims |= _build_renamed_claims(renamed or {}, self._claims)
+        self._claims |= {fold(name): Claim(Column(Role.IGNORED), OWN_NAME_PRECEDENCE) for name in ignored}
+        self._longest_header = max(map(len, self._claims))
 
     def recognise(self, header: str) -> Column | None:
+        """Return the column that a header stands for, or None if it is not a known header."""
         # Rows of data are tried as headers too, and their long texts are not worth folding.
-        entry = self._known.get(fold(header)) if len(header.strip()) <= 4 * self._longest else None
-        return entry[0] if entry else None
+        if len(header.strip()) > 4 * self._longest_header:
+            return None
+        claim = self._claims.get(fold(header))
+        return claim.column if claim else None
 
     def is_ambiguous(self, header: str) -> bool:
-        """Whether a header stands for the reference only by a word that often means something else."""
+        """Return whether a header stands for the reference only by a word that often means something else."""
         name = fold(header)
-        if name not in AMBIGUOUS_REFERENCE_HEADERS or name not in self._known:
+        if name not in AMBIGUOUS_REFERENCE_HEADERS or name not in self._claims:
             return False
-        _column, precedence = self._known[name]
-        return precedence == REFERENCE_PRECEDENCE[name]
+        return self._claims[name].precedence == REFERENCE_PRECEDENCE[name]
 
     def columns(self, headers: Sequence[str], first_wins: bool = False) -> list[Column]:
-        """A column for each header. Where two name one thing, its own name wins and the alias is an extra input.
+        """Return a column for each header. Where two name one thing, its own name wins and the alias is an extra input.
 
         Two with an equal claim are refused, unless `first_wins`.
         """
-        check_width(len(headers))
-        claims = [self._known.get(fold(header), (Column(Role.EXTRA, fold(header)), 0)) for header in headers]
+        check_column_count(len(headers))
+        claims = [self._get_claim(header) for header in headers]
         columns = []
-        for index, (header, (column, precedence)) in enumerate(zip(headers, claims, strict=True)):
-            rivals = [name for name, claim in zip(headers, claims, strict=True) if claim == (column, precedence)]
-            is_beaten = any(other == column and order < precedence for other, order in claims)
-            if len(rivals) > 1 and not is_beaten and column.role not in (Role.IGNORED, Role.TAGS):
+        for index, (header, claim) in enumerate(zip(headers, claims, strict=True)):
+            is_beaten = any(rival.column == claim.column and rival.precedence < claim.precedence for rival in claims)
+            may_repeat = claim.column.role in (Role.IGNORED, Role.TAGS)
+            if claims.count(claim) > 1 and not is_beaten and not may_repeat:
                 if not first_wins:
+                    tied = [name for name, rival in zip(headers, claims, strict=True) if rival == claim]
                     raise InputError(
-                        _("The columns %(names)s stand for the same thing. Rename or remove one.", names=quoted(rivals))
+                        _("The columns %(names)s stand for the same thing. Rename or remove one.", names=quoted(tied))
                     )
-                is_beaten = claims.index((column, precedence)) < index
-            columns.append(Column(Role.EXTRA, header) if is_beaten or column.role == Role.EXTRA else column)
-        extras = [index for index, column in enumerate(columns) if column.role == Role.EXTRA]
-        for index, name in zip(extras, self.extra_names([headers[index] for index in extras]), strict=True):
+                is_beaten = claims.index(claim) < index
+            is_extra = is_beaten or claim.column.role == Role.EXTRA
+            columns.append(Column(Role.EXTRA, header) if is_extra else claim.column)
+
+        extra_indexes = [index for index, column in enumerate(columns) if column.role == Role.EXTRA]
+        extra_names = self.extra_names([headers[index] for index in extra_indexes])
+        for index, name in zip(extra_indexes, extra_names, strict=True):
             columns[index] = Column(Role.EXTRA, name)
         return columns
 
     def extra_names(self, headers: Sequence[str]) -> list[str]:
-        """Distinct from each other, and from the inputs' and steps' names."""
-        taken = [*self.definition.input_names, *self.definition.step_names]
-        return make_distinct([*taken, *headers])[len(taken) :]
+        """Return names for extra inputs that differ from each other, and from the inputs' and steps' names."""
+        reserved = [*self.definition.input_names, *self.definition.step_names]
+        return make_distinct([*reserved, *headers])[len(reserved) :]
 
-    def require_inputs(self, mapped: Collection[str], headers: Collection[str]) -> None:
-        """Refuses a file that has no column for a required input, or for any input."""
-        missing = [item.name for item in self.definition.inputs if item.required and item.name not in mapped]
-        if missing or not set(mapped) & set(self.definition.input_names):
-            values = {"name": (missing or self.definition.input_names)[0], "found": quoted(headers) or _("no header")}
-            raise InputError(_('Add a column for the input "%(name)s". This file has %(found)s.', **values))
+    def require_inputs(self, mapped_inputs: Collection[str], headers: Collection[str]) -> None:
+        """Refuse a file that has no column for a required input, or for any input."""
+        definition = self.definition
+        missing = [item.name for item in definition.inputs if item.required and item.name not in mapped_inputs]
+        if missing or set(mapped_inputs).isdisjoint(definition.input_names):
+            name = missing[0] if missing else definition.input_names[0]
+            header_list = quoted(headers) or _("no header")
+            raise InputError(
+                _('Add a column for the input "%(name)s". This file has %(found)s.', name=name, found=header_list)
+            )
+
+    def _get_claim(self, header: str) -> Claim:
+        """Return a header's claim. An unknown header claims an extra input of its own name."""
+        name = fold(header)
+        return self._claims.get(name, Claim(Column(Role.EXTRA, name), OWN_NAME_PRECEDENCE))
 
 
-def check_width(count: int, row: int | None = None) -> None:
-    if count > (limit := settings().max_columns):
-        where = _("Row %(row)s", row=row) + ": " if row else ""
-        raise InputError(where + _("There are %(count)s columns. The limit is %(limit)s.", count=count, limit=limit))
+def _build_usual_claims(definition: Definition, sent_extras: Collection[str]) -> dict[str, Claim]:
+    """Return the claim of every header that is known without configuration. Later entries replace earlier ones."""
+    claims = {header: Claim(Column(Role.LABEL), order) for order, header in enumerate(LABEL_HEADERS)}
+
+    def add_aliases(headers: Sequence[str], column: Column) -> None:
+        claims.update(dict.fromkeys(headers, Claim(column, ALIAS_PRECEDENCE)))
+
+    add_aliases(TAG_HEADERS, Column(Role.TAGS))
+    add_aliases(FIRST_INPUT_HEADERS, Column(Role.INPUT, definition.input_names[0]))
+
+    references = [Column(Role.REFERENCE, step_name) for step_name in definition.step_names]
+    if len(references) == 1:
+        sent_names = prompts.sent_names(definition, sent_extras)
+        for header, precedence in REFERENCE_PRECEDENCE.items():
+            if header not in sent_names:  # In "Translate into {{target}}", that column is an input.
+                claims[header] = Claim(references[0], precedence)
+    for number, column in enumerate(references, 1):
+        for prefix in NUMBERED_REFERENCE_PREFIXES:
+            add_aliases(_list_spellings(f"{prefix} {number}"), column)
+    for column in references:
+        step_name = fold(column.name)
+        for prefix in REFERENCE_PREFIXES:
+            add_aliases([f"{prefix}_{step_name}", *_list_spellings(f"{prefix} {step_name}")], column)
+    for column in references:
+        add_aliases(_list_spellings(fold(column.name)), column)
+
+    inputs = [Column(Role.INPUT, name) for name in definition.input_names]
+    for column in references + inputs:
+        claims[fold(column.name)] = Claim(column, OWN_NAME_PRECEDENCE)
+    return claims
+
+
+def _build_renamed_claims(renamed: Mapping[str, str], usual_claims: Mapping[str, Claim]) -> dict[str, Claim]:
+    """Return the claims of the headers that a suite lists under "columns"."""
+    claims = {}
+    for header, usual_header in renamed.items():
+        usual_claim = usual_claims.get(fold(usual_header))
+        if usual_claim is None:
+            raise InputError(f'Under "columns", {quoted([usual_header])} is not an input, a step, "label" or "tags".')
+        # Tag columns add up, so a renamed one must not beat the usual ones.
+        precedence = ALIAS_PRECEDENCE if usual_claim.column.role == Role.TAGS else RENAMED_PRECEDENCE
+        claims[fold(header)] = Claim(usual_claim.column, precedence)
+    return claims
+
+
+def check_column_count(count: int, row_number: int | None = None) -> None:
+    limit = settings().max_columns
+    if count > limit:
+        place = _("Row %(row)s", row=row_number) + ": " if row_number else ""
+        raise InputError(place + _("There are %(count)s columns. The limit is %(limit)s.", count=count, limit=limit))

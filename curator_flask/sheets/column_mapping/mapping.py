@@ -1,6 +1,6 @@
-"""Which column of a table gives which part of a case, and the cases that this makes."""
+"""Turns a table into cases, given which column holds which part of a case."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -17,7 +17,10 @@ from graders.support.text import trim
 
 @dataclass
 class ColumnMapping:
-    """Columns count from 0. Inputs and extra inputs are keyed by name, and references by the step's address."""
+    """The index of the column, counting from 0, that gives each part of a case.
+
+    Inputs and extra inputs are keyed by their names, and references by step name.
+    """
 
     label: int | None = None
     inputs: dict[str, int] = field(default_factory=dict)
@@ -26,25 +29,34 @@ class ColumnMapping:
     extras: dict[str, int] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, columns: Sequence[Column]) -> "ColumnMapping":
-        def having(role: Role) -> dict[str, int]:
+    def from_columns(cls, columns: Sequence[Column]) -> "ColumnMapping":
+        def index_by_name(role: Role) -> dict[str, int]:
             return {column.name: index for index, column in enumerate(columns) if column.role == role}
 
-        tags = [index for index, column in enumerate(columns) if column.role == Role.TAGS]
-        return cls(having(Role.LABEL).get(""), having(Role.INPUT), having(Role.REFERENCE), tags, having(Role.EXTRA))
+        return cls(
+            label=index_by_name(Role.LABEL).get(""),
+            inputs=index_by_name(Role.INPUT),
+            references=index_by_name(Role.REFERENCE),
+            tags=[index for index, column in enumerate(columns) if column.role == Role.TAGS],
+            extras=index_by_name(Role.EXTRA),
+        )
 
     @property
     def in_blocks(self) -> set[int]:
         """The columns that give the label, an input or a reference."""
-        return {*self.inputs.values(), *self.references.values(), *([] if self.label is None else [self.label])}
+        indexes = {*self.inputs.values(), *self.references.values()}
+        if self.label is not None:
+            indexes.add(self.label)
+        return indexes
 
     def unmapped_required(self, definition: Definition) -> list[str]:
+        """List the required inputs that have no column."""
         return [item.name for item in definition.inputs if item.required and item.name not in self.inputs]
 
 
 @dataclass
 class ParsedCases:
-    """A case's label is blank where its cell was. `notes` are warnings about the reading."""
+    """The cases read from a file, with warnings about the reading as `notes`. A label is blank where its cell was."""
 
     cases: list[CaseContent]
     notes: list[str]
@@ -54,6 +66,7 @@ class ParsedCases:
 
 
 def column_names(table: Table) -> list[str]:
+    """Return each column's header, or a name such as "Column C" where it has none."""
     return [name or f"Column {cells.column_letters(index)}" for index, name in enumerate(table.header.values)]
 
 
@@ -64,56 +77,69 @@ def find_ambiguous_header(mapping: ColumnMapping, table: Table, headers: Headers
 
 
 def apply(mapping: ColumnMapping, table: Table, definition: Definition) -> ParsedCases:
-    used = sorted({*mapping.in_blocks, *mapping.tags, *mapping.extras.values()})
+    """Make a case of each row that has a value in a mapped column. Refuse a table with a damaged cell there."""
+    used_columns = sorted({*mapping.in_blocks, *mapping.tags, *mapping.extras.values()})
     # The interpreter's names come first, so that the order of a file's columns makes no difference.
-    inputs = {name: mapping.inputs[name] for name in definition.input_names if name in mapping.inputs}
-    inputs |= dict(sorted(mapping.extras.items()))
-    references = {name: mapping.references[name] for name in definition.step_names if name in mapping.references}
-    cases, tidier = [], examples.Tidier()
+    input_columns = {name: mapping.inputs[name] for name in definition.input_names if name in mapping.inputs}
+    input_columns |= dict(sorted(mapping.extras.items()))
+    reference_columns = {name: mapping.references[name] for name in definition.step_names if name in mapping.references}
+
+    cases = []
+    example_remover = examples.ExampleRemover()
     for row in table.rows:
-        values = tidier.without_examples(dict(_cells(table, row, used)), row.number)
+        values = example_remover.remove_examples(_read_values(table, row, used_columns), row.number)
         if not any(values.values()):
             continue
-        for index in (*mapping.inputs.values(), *references.values()):
-            if problem := damage.problem_with(values.get(index, ""), table, index in references.values()):
-                raise InputError(f"{_place(table, row, index)} {problem}")
-        cases.append(
-            CaseContent(
-                "" if mapping.label is None else values.get(mapping.label, ""),
-                {name: values[index] for name, index in inputs.items() if index in values},
-                {name: _reference(table.cell(row, index)) for name, index in references.items() if values.get(index)},
-                split_tags(values.get(index, "") for index in mapping.tags),
-            )
-        )
-    rows.check_length(len(cases))
-    return ParsedCases(cases, [*table.notes, *tidier.notes()], has_cells=table.columns is None)
+        for index in (*mapping.inputs.values(), *reference_columns.values()):
+            is_reference = index in reference_columns.values()
+            if problem := damage.find_damage(values.get(index, ""), table, is_reference):
+                raise InputError(f"{_describe_place(table, row, index)} {problem}")
+        label = "" if mapping.label is None else values.get(mapping.label, "")
+        inputs = {name: values[index] for name, index in input_columns.items() if index in values}
+        references = {
+            name: _make_reference(table.cell(row, index))
+            for name, index in reference_columns.items()
+            if values.get(index)
+        }
+        tags = split_tags(values.get(index, "") for index in mapping.tags)
+        cases.append(CaseContent(label, inputs, references, tags))
+    rows.check_case_count(len(cases))
+    notes = [*table.notes, *example_remover.describe_removals()]
+    return ParsedCases(cases, notes, has_cells=table.columns is None)
 
 
-def _reference(cell: str) -> str:
+def _make_reference(cell: str) -> str:
     return cell.as_reference() if isinstance(cell, NumberCell) else trim(cell)
 
 
-def _place(table: Table, row: Row, index: int) -> str:
+def _describe_place(table: Table, row: Row, index: int) -> str:
+    """Name a cell by its row and column, or in JSON Lines by its line and key."""
     if table.columns is None:
-        return cells.place(row.number, index)
+        return cells.describe_place(row.number, index)
     return _("Line %(line)s: %(problem)s", line=row.number, problem=quoted([table.header.values[index]]))
 
 
-def _cells(table: Table, row: Row, used: list[int]) -> Iterator[tuple[int, str]]:
+def _read_values(table: Table, row: Row, used_columns: list[int]) -> dict[int, str]:
+    """Return a row's cleaned values by column. A blank is left out if it has no header, or is an absent key."""
     if len(row.values) > len(table.header.values):
-        raise InputError(_too_wide(table, row))
-    for index in used:
-        value = table.cell(row, index)
-        text = cells.clean(value, partial(cells.place, row.number, index))
-        if text or (table.header.values[index] and not isinstance(value, cells.Absent)):
-            yield index, text
+        raise _make_too_wide_error(table, row)
+    values = {}
+    for index in used_columns:
+        cell = table.cell(row, index)
+        text = cells.clean(cell, partial(cells.describe_place, row.number, index))
+        if text or (table.header.values[index] and not isinstance(cell, cells.Absent)):
+            values[index] = text
+    return values
 
 
-def _too_wide(table: Table, row: Row) -> str:
-    place = {"row": row.number, "column": cells.column_letters(len(row.values) - 1)}
-    advice = (
-        _("Give that column a header, or put quotes around a text that holds the separator.")
-        if table.separator
-        else _("Give that column a header, or clear it.")
+def _make_too_wide_error(table: Table, row: Row) -> InputError:
+    problem = _(
+        "Row %(row)s has a value in column %(column)s, past the last header.",
+        row=row.number,
+        column=cells.column_letters(len(row.values) - 1),
     )
-    return _("Row %(row)s has a value in column %(column)s, past the last header.", **place) + f" {advice}"
+    if table.separator:
+        advice = _("Give that column a header, or put quotes around a text that holds the separator.")
+    else:
+        advice = _("Give that column a header, or clear it.")
+    return InputError(f"{problem} {advice}")

@@ -1,43 +1,77 @@
-"""The mapping that the screen starts from. It guesses, since a person checks it beside the preview."""
+"""Suggests the column mapping that the import screen starts from.
 
-from collections.abc import Collection
+It guesses, since a person checks it beside the preview.
+"""
+
+from collections.abc import Collection, Sequence
 from difflib import get_close_matches
+from typing import NamedTuple
 
 from curator_flask.interpreters import prompts
+from curator_flask.interpreters.definitions import Definition
 from curator_flask.names import fold
-from curator_flask.sheets.column_mapping.columns import REFERENCE_PRECEDENCE, Headers
+from curator_flask.sheets.column_mapping.columns import NEAR_SPELLING, REFERENCE_PRECEDENCE, Headers
 from curator_flask.sheets.column_mapping.mapping import ColumnMapping, column_names, find_ambiguous_header
 from curator_flask.sheets.tables import Table
 
+# How many rows are measured to find the column with the longest texts.
 SAMPLED_ROWS = 50
 
 
-def suggest(table: Table, headers: Headers, known_extras: Collection[str]) -> tuple[ColumnMapping, set[int]]:
-    """By header, then by a near spelling; failing a header, the longest texts are the first input.
+class Suggestion(NamedTuple):
+    """A suggested mapping, and which of its columns are only guesses."""
 
-    Also returns the columns that are guesses. The batch's `known_extras`, folded, are never taken for an input.
+    mapping: ColumnMapping
+    guessed_columns: set[int]
+
+
+def suggest(table: Table, headers: Headers, known_extras: Collection[str]) -> Suggestion:
+    """Map columns by header, then by a near spelling. If no header names an input, the longest texts are the first.
+
+    `known_extras` are the folded names of the batch's extra inputs. They are not guessed to be the first input.
     """
-    definition, sample = headers.definition, table.rows[:SAMPLED_ROWS]
-    mapping = ColumnMapping.of(table.columns or headers.columns(column_names(table), first_wins=True))
-    certain, needs_an_input = mapping.in_blocks, not mapping.inputs
-    for names, mapped in (
-        (definition.step_names, mapping.references),
-        (definition.input_names[needs_an_input:], mapping.inputs),
-    ):
-        for name in names:
-            spare = {fold(extra): extra for extra in mapping.extras}
-            if name not in mapped and (close := get_close_matches(fold(name), spare, 1, cutoff=0.8)):
-                mapped[name] = mapping.extras.pop(spare[close[0]])
-    # In a chain of several steps, a column such as "expected" does not say which it is for. The last is likeliest.
+    definition = headers.definition
+    mapping = ColumnMapping.from_columns(table.columns or headers.columns(column_names(table), first_wins=True))
+    certain_columns = mapping.in_blocks
+    needs_first_input = not mapping.inputs
+
+    _map_near_spellings(definition.step_names, mapping.references, mapping.extras)
+    input_names = definition.input_names[1:] if needs_first_input else definition.input_names
+    _map_near_spellings(input_names, mapping.inputs, mapping.extras)
+    _map_usual_reference_header(mapping, definition, known_extras)
+
+    new_extras = {name: index for name, index in mapping.extras.items() if fold(name) not in known_extras}
+    if new_extras and find_ambiguous_header(mapping, table, headers):
+        certain_columns -= set(mapping.references.values())
+    if new_extras and needs_first_input:
+        longest = max(new_extras, key=lambda name: _measure_column(table, new_extras[name]))
+        mapping.inputs[definition.input_names[0]] = mapping.extras.pop(longest)
+    return Suggestion(mapping, guessed_columns=mapping.in_blocks - certain_columns)
+
+
+def _map_near_spellings(names: Sequence[str], mapped: dict[str, int], extras: dict[str, int]) -> None:
+    """Move a column from `extras` to `mapped` for each unmapped name that its header nearly spells."""
+    for name in names:
+        if name in mapped:
+            continue
+        extras_by_folded_name = {fold(extra): extra for extra in extras}
+        if matches := get_close_matches(fold(name), extras_by_folded_name, n=1, cutoff=NEAR_SPELLING):
+            mapped[name] = extras.pop(extras_by_folded_name[matches[0]])
+
+
+def _map_usual_reference_header(mapping: ColumnMapping, definition: Definition, known_extras: Collection[str]) -> None:
+    """Take a column such as "expected" for the last step's references, if that step has none.
+
+    In a chain of several steps, such a header does not say which step it is for. The last is likeliest.
+    """
     last_step = definition.step_names[-1]
-    taken = {*known_extras, *prompts.placed_names(definition.steps)}
-    usual = [name for name in mapping.extras if fold(name) in REFERENCE_PRECEDENCE.keys() - taken]
-    if usual and last_step not in mapping.references:
-        mapping.references[last_step] = mapping.extras.pop(usual[0])
-    unknown = {name: index for name, index in mapping.extras.items() if fold(name) not in known_extras}
-    if unknown and find_ambiguous_header(mapping, table, headers):
-        certain -= set(mapping.references.values())
-    if unknown and needs_an_input:
-        lengths = {name: sum(len(table.cell(row, index)) for row in sample) for name, index in unknown.items()}
-        mapping.inputs[definition.input_names[0]] = mapping.extras.pop(max(lengths, key=lengths.__getitem__))
-    return mapping, mapping.in_blocks - certain
+    names_in_use = {*known_extras, *prompts.placed_names(definition.steps)}
+    usual_headers = REFERENCE_PRECEDENCE.keys() - names_in_use
+    candidates = [name for name in mapping.extras if fold(name) in usual_headers]
+    if candidates and last_step not in mapping.references:
+        mapping.references[last_step] = mapping.extras.pop(candidates[0])
+
+
+def _measure_column(table: Table, index: int) -> int:
+    """Count the characters in a column's first rows."""
+    return sum(len(table.cell(row, index)) for row in table.rows[:SAMPLED_ROWS])

@@ -1,1 +1,1 @@
-"""Reads CSV and other delimited text: finds the separator, and the rows that are out of shape."""
+"""Reads CSV and other delimited text: chooses the separator, parses the rows, and finds those that are out of shape."""

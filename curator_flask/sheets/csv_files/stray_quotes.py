@@ -1,4 +1,4 @@
-"""Finds the rows of a delimited file that two quotes, which were only text, have joined into one cell.
+"""Finds the rows of a CSV file that two quotes, which were only text, have joined into one cell.
 
 Such a file is also valid CSV with a cell of several lines. It is read as that, unless the text between the quotes
 holds values that belong in the table's columns.
@@ -11,27 +11,31 @@ from enum import IntEnum, auto
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
 from curator_flask.sheets import rows
-from curator_flask.sheets.csv_files.stray_marks import shape_of
+from curator_flask.sheets.csv_files import parsing
+from curator_flask.sheets.csv_files.misshapen_rows import describe_shape
 from curator_flask.sheets.tables import Row, Table
 from graders.support.text import trim
 
 # A comma or a semicolon as prose has it: before a space, at the end of a line, or as a decimal mark.
 PUNCTUATION = re.compile(r"[,;](?=\s|$)|(?<=\d),(?=\d)")
+# A line feed with no carriage return before it, and more text after it.
 BARE_LINE_FEED = re.compile(r"(?<!\r)\n.")
 # So many lines of a text seldom resemble the table's rows by chance.
 MANY_LINES = 5
+# So few rows cannot show what a column usually holds.
 FEW_ROWS = 5
 
+# The cells of each line that one row would make if its quotes were only text.
 Lines = list[list[str]]
 
 
 class Evidence(IntEnum):
     """How strongly the values between two quotes suggest that its lines are rows of the table."""
 
-    NONE = auto()
-    WEAK = auto()
-    DOUBTFUL = auto()
-    STRONG = auto()
+    NONE = auto()  # The row stays as it is.
+    WEAK = auto()  # The row stays, usually with a note.
+    DOUBTFUL = auto()  # The file is refused.
+    STRONG = auto()  # The row is split, if nothing else speaks against that.
 
 
 class ColumnValues:
@@ -39,109 +43,138 @@ class ColumnValues:
 
     def __init__(self, table: Table) -> None:
         self._row_count = len(table.rows)
-        self._cells = {cell for row in table.rows for cell in enumerate(row.values) if trim(cell[1])}
-        self._shapes = {(column, shape_of(value)) for column, value in self._cells}
+        self._cells = {cell for row in table.rows for cell in row.filled_cells}
+        self._shapes = {(column, describe_shape(value)) for column, value in self._cells}
 
     def weigh(self, row: Row, lines: Lines) -> Evidence:
         """Compare the values inside a row's quotes with the columns that they would fall in."""
         # The row's cells outside the quotes are in their columns under either reading, so they show nothing.
-        values = Counter(cell for line in lines for cell in enumerate(line)) - Counter(enumerate(row.values))
-        by_column = defaultdict(list)
-        for column, value in values.elements():
+        quoted_cells = Counter(cell for line in lines for cell in enumerate(line)) - Counter(enumerate(row.values))
+        values_by_column = defaultdict(list)
+        for column, value in quoted_cells.elements():
             if trim(value) and '"' not in value:
-                by_column[column].append(value)
-        return max((self._weigh_column(*entry) for entry in by_column.items()), default=Evidence.NONE)
+                values_by_column[column].append(value)
+        weights = [self._weigh_column(column, values) for column, values in values_by_column.items()]
+        return max(weights, default=Evidence.NONE)
 
     def _weigh_column(self, column: int, values: list[str]) -> Evidence:
-        known = [value for value in values if (column, value) in self._cells]
-        if 2 * len(known) > len(values):
-            return Evidence.STRONG if len(known) > 1 else Evidence.DOUBTFUL
-        alike = [value for value in values if (column, shape_of(value)) in self._shapes]
-        if 2 * len(alike) <= len(values):
+        known_values = [value for value in values if (column, value) in self._cells]
+        if 2 * len(known_values) > len(values):
+            return Evidence.STRONG if len(known_values) > 1 else Evidence.DOUBTFUL
+        similar_values = [value for value in values if (column, describe_shape(value)) in self._shapes]
+        if 2 * len(similar_values) <= len(values):
             return Evidence.NONE
         # In a short file, or one that is mostly inside the quotes, too few rows show what the column usually holds.
-        repeated = sum(count for count in Counter(alike).values() if count > 1)
-        if self._row_count <= max(FEW_ROWS, len(values)) and 4 * repeated > 3 * len(values):
+        has_few_rows = self._row_count <= max(FEW_ROWS, len(values))
+        repeated_count = sum(count for count in Counter(similar_values).values() if count > 1)
+        if has_few_rows and 4 * repeated_count > 3 * len(values):
             return Evidence.STRONG
-        return Evidence.DOUBTFUL if len(alike) >= MANY_LINES else Evidence.WEAK
+        return Evidence.DOUBTFUL if len(similar_values) >= MANY_LINES else Evidence.WEAK
 
 
-def free_swallowed_rows(table: Table, text: str, separator: str, has_spaced_header: bool) -> None:
+def split_joined_rows(table: Table, text: str, separator: str) -> None:
     """Split the rows that a quote which was only text has joined into one cell. Refuse where that is not certain."""
     width = table.header.written
     if width < 2:
         return
-    marks_breaks = _marks_breaks_in_cells(text)
-    swallowed: dict[int, Lines] = {}
-    has_real_line_breaks = False
-    for row in table.rows:
-        is_sound = marks_breaks and row.written >= width
-        lines = [] if is_sound else _swallowed_lines(row, separator, width, has_spaced_header)
-        if lines:
-            swallowed[row.number] = lines
-        elif any("\n" in value for value in row.values):
-            has_real_line_breaks = True
-    if not swallowed:
+    lines_by_row = _find_suspect_rows(table, text, separator)
+    if not lines_by_row:
         return
+    other_rows = (row for row in table.rows if row.number not in lines_by_row)
+    has_real_line_breaks = any("\n" in value for row in other_rows for value in row.values)
 
-    columns = ColumnValues(table)
-    freed: list[Row] = []
+    column_values = ColumnValues(table)
+    new_rows: list[Row] = []
     split_rows: list[int] = []
     kept_rows: list[int] = []
-    added = 0
+    added_count = 0
     for row in table.rows:
-        number = row.number + added
-        lines = swallowed.get(row.number, [])
-        filled = [line for line in lines if any(map(trim, line))]
-        evidence = columns.weigh(row, lines) if lines else Evidence.NONE
+        number = row.number + added_count
+        lines = lines_by_row.get(row.number, [])
+        evidence = column_values.weigh(row, lines) if lines else Evidence.NONE
         if lines and row.written < width and not has_real_line_breaks:  # No program writes a row that is short.
             evidence = max(evidence, Evidence.DOUBTFUL)
+
         if evidence < Evidence.DOUBTFUL:
-            freed.append(row._replace(number=number))
+            new_rows.append(row._replace(number=number))
             if evidence == Evidence.WEAK and not has_real_line_breaks:
                 kept_rows.append(number)
+        elif evidence == Evidence.STRONG and not has_real_line_breaks and _are_whole_rows(lines, width):
+            new_rows += [line._replace(number=number + line.number - 1) for line in rows.number_filled_rows(lines)]
+            split_rows.append(number)
+            added_count += len(lines) - 1
+        else:
+            raise _make_doubtful_quote_error(number)
+    table.rows = new_rows
+    table.notes += _write_notes(split_rows, kept_rows)
+
+
+def _find_suspect_rows(table: Table, text: str, separator: str) -> dict[int, Lines]:
+    """Return, by row number, the lines of each row that may be several rows joined by stray quotes."""
+    width = table.header.written
+    has_spaced_header = parsing.has_spaced_header(table.header, separator, text)
+    trusts_whole_rows = _marks_breaks_in_cells(text)
+    lines_by_row = {}
+    for row in table.rows:
+        if trusts_whole_rows and row.written >= width:
             continue
-        are_whole = len(filled) > 1 and all(len(line) == width for line in filled)
-        if evidence == Evidence.DOUBTFUL or has_real_line_breaks or not are_whole:
-            raise _doubtful_quote(number)
-        freed += [line._replace(number=number + line.number - 1) for line in rows.filled_rows(lines)]
-        split_rows.append(number)
-        added += len(lines) - 1
-    table.rows = freed
-    table.notes += _notes(split_rows, kept_rows)
+        if lines := _read_quotes_as_text(row, separator, width, has_spaced_header):
+            lines_by_row[row.number] = lines
+    return lines_by_row
 
 
 def _marks_breaks_in_cells(text: str) -> bool:
-    """Whether rows end in CR LF and the lines of a cell in LF alone, as Excel and most CSV libraries write them."""
+    """Return whether rows end in CR LF and a cell's lines in LF alone, as Excel and most CSV libraries write them."""
     first_line_end = text.find("\n")
     return text[first_line_end - 1 : first_line_end] == "\r" and bool(BARE_LINE_FEED.search(text))
 
 
-def _swallowed_lines(row: Row, separator: str, width: int, has_spaced_header: bool) -> Lines:
+def _read_quotes_as_text(row: Row, separator: str, width: int, has_spaced_header: bool) -> Lines:
     """Read a row as if its quotes were text. Return its lines if most of them then make whole rows of the table."""
     is_short = row.written < width
     suspects = [value for value in row.values if separator in value and (is_short or "\n" in value)]
     # A quote inside a quoted cell was doubled, so whoever wrote the file knew the rules.
     if not suspects or any('"' in value for value in suspects):
         return []
-    cells = row.values + [""] * (row.written - len(row.values))
+    lines = _split_suspect_values(row, suspects, separator)
+    widths = _measure_filled_lines(lines)
+    are_rows = widths[0] == width and max(widths) == width and 2 * widths.count(width) > len(widths)
+    is_prose = not has_spaced_header and _is_mostly_prose(suspects, separator)
+    return lines if are_rows and not is_prose else []
+
+
+def _split_suspect_values(row: Row, suspects: list[str], separator: str) -> Lines:
+    """Put the quotes back around the suspect values, and cut those at their line breaks and separators."""
+    blank_last_cells = [""] * (row.written - len(row.values))
     lines: Lines = [[]]
-    for value in cells:
+    for value in row.values + blank_last_cells:
         if value not in suspects:
             lines[-1].append(value)
             continue
-        first, *others = f'"{value}"'.split("\n")
-        lines[-1] += first.split(separator)
-        lines += [line.split(separator) for line in others]
-
-    texts = [line for value in suspects for line in value.split("\n") if separator in line]
-    prose = 0 if has_spaced_header else sum(separator not in PUNCTUATION.sub("", line) for line in texts)
-    widths = [len(line) for line in lines if any(map(trim, line))]
-    are_rows = widths[0] == width and max(widths) == width and 2 * widths.count(width) > len(widths)
-    return lines if are_rows and 2 * prose < len(texts) else []
+        first_line, *later_lines = f'"{value}"'.split("\n")
+        lines[-1] += first_line.split(separator)
+        lines += [line.split(separator) for line in later_lines]
+    return lines
 
 
-def _notes(split_rows: list[int], kept_rows: list[int]) -> list[str]:
+def _is_mostly_prose(values: list[str], separator: str) -> bool:
+    """Return whether at least half of the lines that have the separator use it only as punctuation."""
+    lines = [line for value in values for line in value.split("\n") if separator in line]
+    prose_count = sum(1 for line in lines if separator not in PUNCTUATION.sub("", line))
+    return 2 * prose_count >= len(lines)
+
+
+def _are_whole_rows(lines: Lines, width: int) -> bool:
+    widths = _measure_filled_lines(lines)
+    return len(widths) > 1 and all(line_width == width for line_width in widths)
+
+
+def _measure_filled_lines(lines: Lines) -> list[int]:
+    """Return the number of cells in each line that is not blank."""
+    return [len(line) for line in lines if any(map(trim, line))]
+
+
+def _write_notes(split_rows: list[int], kept_rows: list[int]) -> list[str]:
     notes = []
     if split_rows:
         notes.append(
@@ -161,12 +194,12 @@ def _notes(split_rows: list[int], kept_rows: list[int]) -> list[str]:
     return notes
 
 
-def _doubtful_quote(row: int) -> InputError:
+def _make_doubtful_quote_error(row_number: int) -> InputError:
     return InputError(
         _(
             'Row %(row)s opens a quote (") that takes in what look like other cells or rows. If the quote is part of '
             'the text, put quotes around that cell and write it twice (""). If it is all one cell, '
             "save the file as .xlsx.",
-            row=row,
+            row=row_number,
         )
     )

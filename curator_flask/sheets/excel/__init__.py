@@ -1,1 +1,1 @@
-"""Excel workbooks: reading each cell as the text that its user sees, and writing text that stays text."""
+"""Reads each cell of an Excel workbook as the text that its user sees, and writes text that stays text."""

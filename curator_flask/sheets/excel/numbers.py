@@ -7,16 +7,21 @@ from typing import NamedTuple
 
 from curator_flask.sheets.excel.format_codes import Token
 
-PADDING = {"0": "0", "#": "", "?": " "}
-ROOMY = Context(prec=1000, rounding=ROUND_HALF_UP)
+# The placeholders for a digit, and what each shows when the number has no digit for it.
+PLACEHOLDERS = {"0": "0", "#": "", "?": " "}
+# Rounds as Excel does, with enough precision for any float.
+HALF_UP_CONTEXT = Context(prec=1000, rounding=ROUND_HALF_UP)
 
 
-class Marks(NamedTuple):
+class NumberMarks(NamedTuple):
+    """A locale's decimal mark, and its mark between groups of thousands."""
+
     decimal: str
     group: str
 
 
-def write(number: Decimal, tokens: list[Token], marks: Marks) -> str:
+def format_number(number: Decimal, tokens: list[Token], marks: NumberMarks) -> str:
+    """Write a number that is not negative: in the General format, in scientific notation, as a fraction, or fixed."""
     codes = [token.code for token in tokens]
     if "general" in codes:
         plain = f"{number:f}" if number.adjusted() > -10 else f"{number:E}"
@@ -24,83 +29,131 @@ def write(number: Decimal, tokens: list[Token], marks: Marks) -> str:
     number = number.scaleb(2 * codes.count("%"))
     for index, code in enumerate(codes):
         if code in ("e+", "e-"):
-            return _scientific(number, tokens[:index], tokens[index], tokens[index + 1 :], marks)
-        if (
-            code == "/"
-            and index
-            and codes[index - 1] in PADDING
-            and (codes[index - 1] != "0" or " " in (text for _, text in tokens[:index]))
-        ):
-            return _fraction(number, tokens[:index], tokens[index + 1 :], marks)
-    return _fixed(number, tokens, marks)
+            return _format_scientific(number, tokens[:index], tokens[index], tokens[index + 1 :], marks)
+        if code == "/" and _ends_in_numerator(tokens[:index]):
+            return _format_fraction(number, tokens[:index], tokens[index + 1 :], marks)
+    return _format_fixed(number, tokens, marks)
 
 
-def _fixed(number: Decimal, tokens: list[Token], marks: Marks) -> str:
-    whole, decimals = _split(tokens)
-    # A comma between digits groups thousands. One after the last digit divides by a thousand.
-    places = [index for index, token in enumerate(whole) if token.code in PADDING]
-    is_grouped = bool(places) and any(token.code == "," for token in whole[places[0] : places[-1]])
-    for part in (whole, decimals or []):
-        if _places(part):
-            tail = takewhile(lambda token: token.code not in PADDING, reversed(part))
-            number = number.scaleb(-3 * sum(token.code == "," for token in tail))
-    digits, _, rest = f"{_rounded(number, _places(decimals or [])):f}".partition(".")
-    text = _whole(digits.lstrip("0"), whole, marks.group if is_grouped else "")
-    if decimals is None:
-        return text
-    remaining = iter(rest.rstrip("0"))
-    shown = (next(remaining, PADDING[code]) if code in PADDING else text for code, text in decimals if code != ",")
-    return text + ("" if places else digits.lstrip("0")) + marks.decimal + "".join(shown)
+def _ends_in_numerator(tokens: list[Token]) -> bool:
+    """Return whether a slash after these tokens makes a fraction, as in # ?/?, and is not just text, as in 000/00."""
+    if not tokens or tokens[-1].code not in PLACEHOLDERS:
+        return False
+    return tokens[-1].code != "0" or any(token.text == " " for token in tokens)
 
 
-def _whole(digits: str, tokens: list[Token], group: str = "") -> str:
-    """Fills the places from the right. The leftmost takes all the digits that are left."""
-    parts: list[str] = []
-    places, written = _places(tokens), 0
+def _format_fixed(number: Decimal, tokens: list[Token], marks: NumberMarks) -> str:
+    """Write a number in a format such as #,##0.00."""
+    integer_tokens, decimal_tokens = _split_at_point(tokens)
+    for part in (integer_tokens, decimal_tokens or []):
+        if _count_placeholders(part):
+            number = number.scaleb(-3 * _count_scaling_commas(part))
+    rounded = _round(number, _count_placeholders(decimal_tokens or []))
+    integer_digits, _point, decimal_digits = f"{rounded:f}".partition(".")
+    integer_digits = integer_digits.lstrip("0")
+
+    group_mark = marks.group if _groups_thousands(integer_tokens) else ""
+    integer_text = _fill_integer(integer_digits, integer_tokens, group_mark)
+    if decimal_tokens is None:
+        return integer_text
+    if not _count_placeholders(integer_tokens):  # A format such as .00 still shows the digits before the point.
+        integer_text += integer_digits
+    return integer_text + marks.decimal + _fill_decimals(decimal_digits.rstrip("0"), decimal_tokens)
+
+
+def _groups_thousands(integer_tokens: list[Token]) -> bool:
+    """Return whether there is a comma between two placeholders."""
+    positions = [index for index, token in enumerate(integer_tokens) if token.code in PLACEHOLDERS]
+    return bool(positions) and any(token.code == "," for token in integer_tokens[positions[0] : positions[-1]])
+
+
+def _count_scaling_commas(tokens: list[Token]) -> int:
+    """Count the commas after the last placeholder. Each divides the number by a thousand."""
+    trailing_tokens = takewhile(lambda token: token.code not in PLACEHOLDERS, reversed(tokens))
+    return sum(1 for token in trailing_tokens if token.code == ",")
+
+
+def _fill_integer(digits: str, tokens: list[Token], group_mark: str = "") -> str:
+    """Put digits into the placeholders from the right. The leftmost placeholder takes all the digits that are left."""
+    reversed_parts: list[str] = []
+    placeholders_left = _count_placeholders(tokens)
+    digits_written = 0
     for code, text in reversed(tokens):
-        if code in PADDING:
-            places -= 1
-            taken, digits = (digits[-1:], digits[:-1]) if places else (digits, "")
-            for digit in reversed(taken or PADDING[code]):
-                parts.append(digit + (group if written and written % 3 == 0 and digit != " " else ""))
-                written += 1
+        if code in PLACEHOLDERS:
+            placeholders_left -= 1
+            cut = -1 if placeholders_left else 0
+            next_digits = digits[cut:]
+            digits = digits[:cut]
+            for digit in reversed(next_digits or PLACEHOLDERS[code]):
+                ends_a_group = digits_written > 0 and digits_written % 3 == 0 and digit != " "
+                reversed_parts.append(digit + group_mark if ends_a_group else digit)
+                digits_written += 1
+        elif code != ",":
+            reversed_parts.append(text)
+    return "".join(reversed(reversed_parts))
+
+
+def _fill_decimals(digits: str, tokens: list[Token]) -> str:
+    """Put digits into the placeholders from the left."""
+    remaining_digits = iter(digits)
+    parts = []
+    for code, text in tokens:
+        if code in PLACEHOLDERS:
+            parts.append(next(remaining_digits, PLACEHOLDERS[code]))
         elif code != ",":
             parts.append(text)
-    return "".join(reversed(parts))
+    return "".join(parts)
 
 
-def _scientific(number: Decimal, mantissa: list[Token], mark: Token, exponent: list[Token], marks: Marks) -> str:
-    whole, decimals = _split(mantissa)
-    step = max(1, _places(whole))  # ##0.0E+0 keeps its exponent to multiples of three.
-    power = number.adjusted() // step * step if number else 0
-    if _rounded(number.scaleb(-power), _places(decimals or [])) >= 10**step:
-        power += step
-    sign = "-" if power < 0 else "+" if mark.code == "e+" else ""
-    return f"{_fixed(number.scaleb(-power), mantissa, marks)}{mark.text[0]}{sign}{_whole(str(abs(power)), exponent)}"
+def _format_scientific(
+    number: Decimal, mantissa_tokens: list[Token], e_token: Token, exponent_tokens: list[Token], marks: NumberMarks
+) -> str:
+    """Write a number in a format such as 0.00E+00."""
+    integer_tokens, decimal_tokens = _split_at_point(mantissa_tokens)
+    step = max(1, _count_placeholders(integer_tokens))  # ##0.0E+0 keeps its exponent to multiples of three.
+    exponent = number.adjusted() // step * step if number else 0
+    if _round(number.scaleb(-exponent), _count_placeholders(decimal_tokens or [])) >= 10**step:
+        exponent += step  # Rounding has carried into another digit.
+    plus_sign = "+" if e_token.code == "e+" else ""
+    sign = "-" if exponent < 0 else plus_sign
+    mantissa_text = _format_fixed(number.scaleb(-exponent), mantissa_tokens, marks)
+    exponent_text = _fill_integer(str(abs(exponent)), exponent_tokens)
+    return f"{mantissa_text}{e_token.text[0]}{sign}{exponent_text}"
 
 
-def _fraction(number: Decimal, before: list[Token], after: list[Token], marks: Marks) -> str:
-    whole = list(dropwhile(lambda token: token.code in PADDING, reversed(before)))[::-1]
-    below = "".join(text for _, text in takewhile(lambda token: token.text.isdecimal() or token.code in PADDING, after))
-    if below.isdecimal() and int(below):
-        top, bottom = int(_rounded(number * int(below), 0)), int(below)
+def _format_fraction(number: Decimal, before_slash: list[Token], after_slash: list[Token], marks: NumberMarks) -> str:
+    """Write a number in a format such as # ??/?? or ?/8."""
+    # The placeholders just before the slash are the numerator's. What comes before them is for the whole units.
+    integer_tokens = list(dropwhile(lambda token: token.code in PLACEHOLDERS, reversed(before_slash)))[::-1]
+    denominator_tokens = takewhile(lambda token: token.text.isdecimal() or token.code in PLACEHOLDERS, after_slash)
+    denominator_code = "".join(token.text for token in denominator_tokens)
+    suffix = "".join(token.text for token in after_slash[len(denominator_code) :])
+
+    if denominator_code.isdecimal() and int(denominator_code):
+        denominator = int(denominator_code)
+        numerator = int(_round(number * denominator, 0))
     else:
-        top, bottom = Fraction(number).limit_denominator(10 ** max(1, len(below)) - 1).as_integer_ratio()
-    suffix = "".join(text for _, text in after[len(below) :])
-    units, top = divmod(top, bottom) if _places(whole) else (0, top)
-    if _places(whole) and not top:
-        return _whole(str(units), whole) + suffix
-    return f"{_fixed(Decimal(units), whole, marks)}{top}/{bottom}{suffix}"
+        max_denominator = 10 ** max(1, len(denominator_code)) - 1
+        numerator, denominator = Fraction(number).limit_denominator(max_denominator).as_integer_ratio()
+    units = 0
+    if _count_placeholders(integer_tokens):
+        units, numerator = divmod(numerator, denominator)
+        if numerator == 0:
+            return _fill_integer(str(units), integer_tokens) + suffix
+    return f"{_format_fixed(Decimal(units), integer_tokens, marks)}{numerator}/{denominator}{suffix}"
 
 
-def _split(tokens: list[Token]) -> tuple[list[Token], list[Token] | None]:
-    point = next((index for index, token in enumerate(tokens) if token.code == "."), None)
-    return (tokens, None) if point is None else (tokens[:point], tokens[point + 1 :])
+def _split_at_point(tokens: list[Token]) -> tuple[list[Token], list[Token] | None]:
+    """Return the tokens before the decimal point and those after it, which are None if there is no point."""
+    for index, token in enumerate(tokens):
+        if token.code == ".":
+            return tokens[:index], tokens[index + 1 :]
+    return tokens, None
 
 
-def _places(tokens: list[Token]) -> int:
-    return sum(token.code in PADDING for token in tokens)
+def _count_placeholders(tokens: list[Token]) -> int:
+    return sum(1 for token in tokens if token.code in PLACEHOLDERS)
 
 
-def _rounded(number: Decimal, places: int) -> Decimal:
-    return number.quantize(Decimal(1).scaleb(-places), context=ROOMY)
+def _round(number: Decimal, places: int) -> Decimal:
+    return number.quantize(Decimal(1).scaleb(-places), context=HALF_UP_CONTEXT)

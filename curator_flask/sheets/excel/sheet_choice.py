@@ -2,21 +2,30 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from curator_flask.errors import quoted
 from curator_flask.i18n.translate import _
 from curator_flask.names import fold
-from curator_flask.sheets import header_rows
+from curator_flask.sheets import header_choice
 from curator_flask.sheets.column_mapping.columns import Column, Headers, Role
 from curator_flask.sheets.tables import Row, SeveralSheetsError
 
-CASES_SHEETS = ("cases", "casos")
+# A sheet with one of these names is preferred, and is considered even if it is hidden.
+CASE_SHEET_NAMES = ("cases", "casos")
 # A table with fewer rows is taken for a cover's facts or a short list, unless something else speaks for it.
 SEVERAL_ROWS = 5
 
 
+class SheetChoice(NamedTuple):
+    """The name of the sheet to read, and those of the workbook's other tables, which are left out."""
+
+    name: str
+    left_out: list[str]
+
+
 @dataclass(frozen=True)
-class Outline:
+class SheetOutline:
     """What the first rows of a sheet show. `header` has the columns' names, folded."""
 
     name: str
@@ -45,23 +54,27 @@ class Outline:
     def holds_cases(self) -> bool:
         return self.has_rows and self.is_recognised and not self.is_glossary
 
-    def has_header_of(self, other: "Outline") -> bool:
+    def has_header_of(self, other: "SheetOutline") -> bool:
+        """Return whether it has rows under a header with most of the other sheet's column names."""
         return self.has_rows and 2 * len(self.header & other.header) > len(other.header)
 
-    def is_shaped_like(self, other: "Outline") -> bool:
-        """Whether it may hold more of the other sheet's cases, under other headers or none."""
+    def is_shaped_like(self, other: "SheetOutline") -> bool:
+        """Return whether it may hold more of the other sheet's cases, under other headers or none."""
         width = len(self.header)
         other_width = len(other.header)
         is_wide_enough = 2 * width > other_width or width >= other.needed_width > 1
-        if not self.has_rows or self.is_glossary or self.is_legend or not is_wide_enough or width > 2 * other_width:
+        is_too_wide = width > 2 * other_width
+        if not self.has_rows or self.is_glossary or self.is_legend:
+            return False
+        if not is_wide_enough or is_too_wide:
             return False
         return self.row_count >= min(SEVERAL_ROWS, other.row_count) or not self.cells.isdisjoint(other.cells)
 
 
-def choose(first_rows: Mapping[str, list[Row]], headers: Headers) -> tuple[str, list[str]]:
-    """Return the sheet to read, and the other tables, which are left out. Refuse if several sheets hold cases."""
-    sheets = [_outline(name, rows, headers) for name, rows in first_rows.items()]
-    chosen = max(sheets, key=lambda sheet: (sheet.holds_cases, fold(sheet.name) in CASES_SHEETS, sheet.is_table))
+def choose_sheet(first_rows: Mapping[str, list[Row]], headers: Headers) -> SheetChoice:
+    """Choose the sheet to read, given each sheet's first rows. Refuse if several sheets hold cases."""
+    sheets = [_outline_sheet(name, rows, headers) for name, rows in first_rows.items()]
+    chosen = max(sheets, key=lambda sheet: (sheet.holds_cases, fold(sheet.name) in CASE_SHEET_NAMES, sheet.is_table))
     with_cases = [
         sheet.name
         for sheet in sheets
@@ -71,40 +84,46 @@ def choose(first_rows: Mapping[str, list[Row]], headers: Headers) -> tuple[str, 
         raise SeveralSheetsError(
             _("Several sheets hold cases: %(names)s. Choose the sheet to import.", names=quoted(with_cases))
         )
-    return chosen.name, [sheet.name for sheet in sheets if sheet is not chosen and sheet.is_table]
+    left_out = [sheet.name for sheet in sheets if sheet is not chosen and sheet.is_table]
+    return SheetChoice(chosen.name, left_out)
 
 
-def _outline(name: str, rows: list[Row], headers: Headers) -> Outline:
-    header = header_rows.find_header(rows, headers)
+def _outline_sheet(name: str, rows: list[Row], headers: Headers) -> SheetOutline:
+    header = header_choice.choose_header(rows, headers)
     columns = {column for column in map(headers.recognise, header.values) if column}
     names_an_input = any(column.role == Role.INPUT for column in columns)
-    below = rows[rows.index(header) + 1 :]
-    return Outline(
+    rows_below = rows[rows.index(header) + 1 :]
+    cells = (cell for row in (header, *rows_below) for cell in enumerate(row.values))
+    return SheetOutline(
         name=name,
         header=frozenset(fold(value) for value in header.values if value.strip()),
-        row_count=len(below),
-        needed_width=sum(column.role in (Role.INPUT, Role.REFERENCE) for column in columns),
-        cells=frozenset(cell for row in (header, *below) for cell in enumerate(row.values) if cell[1].strip()),
+        row_count=len(rows_below),
+        needed_width=sum(1 for column in columns if column.role in (Role.INPUT, Role.REFERENCE)),
+        cells=frozenset((index, value) for index, value in cells if value.strip()),
         is_recognised=names_an_input or len(columns) > 1,
         is_glossary=len(columns) < 2 and _lists_column_names(rows, headers),
-        is_legend=_is_legend(header, below, headers),
+        is_legend=_is_legend(header, rows_below, headers),
     )
 
 
-def _is_legend(header: Row, below: list[Row], headers: Headers) -> bool:
-    """Whether the first column holds captions, or is named after a step and has each value once."""
-    first_values = [row.values[0].strip() for row in below]
-    if 2 * sum(value.endswith(":") for value in first_values) > len(first_values):
+def _is_legend(header: Row, rows_below: list[Row], headers: Headers) -> bool:
+    """Return whether the first column holds captions, or is named after a step and has each value once."""
+    first_values = [row.values[0].strip() for row in rows_below]
+    caption_count = sum(1 for value in first_values if value.endswith(":"))
+    if 2 * caption_count > len(first_values):
         return True
     column = headers.recognise(header.values[0])
     return column is not None and column.role == Role.REFERENCE and len(set(first_values)) == len(first_values)
 
 
 def _lists_column_names(rows: list[Row], headers: Headers) -> bool:
-    """Whether one column of the sheet holds the names of an input and of something else."""
-    named: dict[int, set[Column]] = {}
+    """Return whether one column of the sheet holds the names of an input and of something else."""
+    names_by_index: dict[int, set[Column]] = {}
     for row in rows:
         for index, value in enumerate(row.values):
             if column := headers.recognise(value):
-                named.setdefault(index, set()).add(column)
-    return any(len(columns) > 1 and Role.INPUT in {column.role for column in columns} for columns in named.values())
+                names_by_index.setdefault(index, set()).add(column)
+    for columns in names_by_index.values():
+        if len(columns) > 1 and any(column.role == Role.INPUT for column in columns):
+            return True
+    return False

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 from openpyxl.styles.numbers import BUILTIN_FORMATS_REVERSE
 from openpyxl.utils.datetime import WINDOWS_EPOCH
@@ -11,9 +12,9 @@ from openpyxl.utils.datetime import WINDOWS_EPOCH
 from curator_flask.db.cell_values import CellText, CellValue
 from curator_flask.sheets.cells import Unreadable
 from curator_flask.sheets.excel import format_codes
-from curator_flask.sheets.excel.display_text import Viewer
+from curator_flask.sheets.excel.display_text import CellFormatter
 from curator_flask.sheets.excel.format_codes import Section
-from curator_flask.sheets.excel.numbers import ROOMY, Marks
+from curator_flask.sheets.excel.numbers import HALF_UP_CONTEXT, NumberMarks
 from curator_flask.sheets.locales import REGIONS
 from graders.support.locales import write_in_locale
 from graders.support.text import trim
@@ -21,14 +22,18 @@ from graders.support.text import trim
 DAY_FIRST = ("dd/mm/yyyy", "d/m/yyyy")
 MONTH_FIRST = ("mm/dd/yyyy", "m/d/yyyy")
 ISO = "yyyy-mm-dd"
+# 1 de março de 2026; March 1, 2026; and 1 March 2026.
 IN_WORDS = ('[$-416]d" de "mmmm" de "yyyy', '[$-409]mmmm d", "yyyy', "[$-409]d mmmm yyyy")
 # The built-in formats that leave the order of the day and the month to the viewer.
-DEFAULT_DATE_FORMATS = (14, 22)
+DEFAULT_DATE_FORMAT_IDS = (14, 22)
 # Many servers and browsers are in American English whoever uses them. These locales were chosen.
 DAY_FIRST_LOCALES = ("pt_BR", "en_GB")
 
+# A number with no sign or thousands mark, such as 1234.50.
 DIGITS = re.compile(r"\d*\.?\d+")
+# What marks an amount as negative: brackets, or a minus that is not an exponent's.
 SIGN = re.compile(r"(?<![eE])-|[()]")
+# Such as 1,125 or 1.125, whose mark is for thousands in one locale and for decimals in another.
 THOUSANDS_OR_DECIMALS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}[.,]\d{3}(?![.,]?\d)")
 
 
@@ -39,114 +44,139 @@ class NumberCell(str):
     number_format: str
     locale: str
 
-    def __new__(cls, shown: str, number: float, number_format: str, locale: str) -> "NumberCell":
-        cell = super().__new__(cls, shown)
+    def __new__(cls, text: str, number: float, number_format: str, locale: str) -> "NumberCell":
+        cell = super().__new__(cls, text)
         cell.number = number
         cell.number_format = number_format
         cell.locale = locale
         return cell
 
     def as_reference(self) -> str:
-        return with_value(trim(self), self.number, self.number_format, self.locale)
+        """Return the trimmed text, with the cell's value attached for grading."""
+        return attach_value(trim(self), self.number, self.number_format, self.locale)
+
+
+class WrittenForms(NamedTuple):
+    """The ways to write one cell's value. The fields mean what they do in `CellValue`."""
+
+    values: list[str]
+    spellings: list[str]
+    ambiguous_spellings: list[str]
 
 
 @lru_cache(maxsize=4096, typed=True)
-def with_value(text: str, number: float, number_format: str, locale: str) -> str:
+def attach_value(text: str, number: float, number_format: str, locale: str) -> str:
     """Attach a cell's value to its text. A text that means the same in every locale, such as 007, needs none."""
     format_id = BUILTIN_FORMATS_REVERSE.get(number_format, -1)
-    codes = {name: _viewer(name).format_code(format_id, number_format) or "" for name in REGIONS}
-    shown = {name: _viewer(name).show(number, code) for name, code in codes.items()}
-    if isinstance(shown[locale], Unreadable) or trim(shown[locale]) != text:
+    code_by_locale = {
+        name: _get_formatter(name).resolve_format_code(format_id, number_format) or "" for name in REGIONS
+    }
+    text_by_locale = {name: _get_formatter(name).format(number, code) for name, code in code_by_locale.items()}
+    if isinstance(text_by_locale[locale], Unreadable) or trim(text_by_locale[locale]) != text:
         return text
-    section, _needs_sign = format_codes.section_for(number, codes[locale])
+    section = format_codes.choose_section(number, code_by_locale[locale]).section
+    displayed_texts = list(text_by_locale.values())
 
-    values: list[str] = []
-    spellings = list(shown.values())
-    ambiguous: list[str] = []
-    if _is_a_day(number, section):
-        order = _date_order(section, format_id, locale)
-        values, forms, ambiguous = _date_forms(number, section, order)
-        spellings = forms if format_id in DEFAULT_DATE_FORMATS else spellings + forms
-    elif not section.is_date and not isinstance(number, bool):
-        values = _amounts(number, codes[locale], section)
-        if values in ([], [text]) and len(set(shown.values())) == 1:
+    if _shows_a_day(number, section):
+        forms = _list_date_forms(number, section, _find_date_order(section, format_id, locale))
+        if format_id not in DEFAULT_DATE_FORMAT_IDS:
+            forms = forms._replace(spellings=displayed_texts + forms.spellings)
+    elif section.is_date or isinstance(number, bool):
+        forms = WrittenForms(values=[], spellings=displayed_texts, ambiguous_spellings=[])
+    else:
+        amounts = _write_amounts(number, code_by_locale[locale], section)
+        if amounts in ([], [text]) and len(set(displayed_texts)) == 1:
             return text
-        spellings, ambiguous = _amount_forms(number, values, shown, locale)
+        forms = _list_amount_forms(number, amounts, text_by_locale, locale)
 
-    cell = CellValue(number, number_format, locale, tuple(values), _others(spellings, text), _others(ambiguous, text))
+    cell = CellValue(
+        number=number,
+        number_format=number_format,
+        locale=locale,
+        values=tuple(forms.values),
+        spellings=_keep_distinct(forms.spellings, excluding=text),
+        ambiguous_spellings=_keep_distinct(forms.ambiguous_spellings, excluding=text),
+    )
     return CellText(text, cell) if cell.values or cell.spellings else text
 
 
-def _is_a_day(number: float, section: Section) -> bool:
-    """Whether the cell shows a day of a month, and not just a month, a weekday or a time."""
+def _shows_a_day(number: float, section: Section) -> bool:
+    """Return whether the cell shows a day of a month, and not just a month, a weekday or a time."""
     has_day = "d" in section.codes or "dd" in section.codes
     return section.is_date and number >= 1 and has_day and any(code.startswith("m") for code in section.codes)
 
 
-def _date_order(section: Section, format_id: int, locale: str) -> tuple[str, ...] | None:
+def _find_date_order(section: Section, format_id: int, locale: str) -> tuple[str, ...] | None:
     """Return DAY_FIRST or MONTH_FIRST, if the cell's format or the locale tells how this user writes a date."""
     parts = [code[0] for code in section.codes if code in ("d", "dd", "m", "mm") or code.startswith("y")]
-    if format_id not in DEFAULT_DATE_FORMATS and parts[:2] in (["d", "m"], ["m", "d"]):
+    if format_id not in DEFAULT_DATE_FORMAT_IDS and parts[:2] in (["d", "m"], ["m", "d"]):
         return DAY_FIRST if parts[0] == "d" else MONTH_FIRST
     return DAY_FIRST if locale in DAY_FIRST_LOCALES else None
 
 
-def _date_forms(days: float, section: Section, order: tuple[str, ...] | None) -> tuple[list[str], list[str], list[str]]:
-    """Return a date's value, its spellings, and its ambiguous spellings."""
-    clock = ""
+def _list_date_forms(days: float, section: Section, order: tuple[str, ...] | None) -> WrittenForms:
+    """List the ways to write a date, with its time if the cell shows one."""
+    formatter = _get_formatter("en")
+    time_code = ""
     if days % 1 and {"h", "hh"} & set(section.codes):
-        clock = " hh:mm:ss" if {"s", "ss"} & set(section.codes) else " hh:mm"
+        time_code = " hh:mm:ss" if {"s", "ss"} & set(section.codes) else " hh:mm"
 
-    def written(codes: Iterable[str]) -> list[str]:
-        return [_viewer("en").show(days, code + clock) for code in codes]
+    def write_as(date_codes: Iterable[str]) -> list[str]:
+        return [formatter.format(days, date_code + time_code) for date_code in date_codes]
 
-    day, month = (int(_viewer("en").show(days, code)) for code in ("d", "m"))
-    plain = written([ISO, *IN_WORDS])
-    if day > 12 or day == month:
-        return written([ISO]), plain + written(DAY_FIRST + MONTH_FIRST), []
-    if order:
-        return written([ISO]), plain + written(order), []
-    return written([ISO]), plain, written(DAY_FIRST + MONTH_FIRST)
+    day = int(formatter.format(days, "d"))
+    month = int(formatter.format(days, "m"))
+    spellings = write_as([ISO, *IN_WORDS])
+    ambiguous_spellings = []
+    if day > 12 or day == month:  # Neither order can be read as another day.
+        spellings += write_as(DAY_FIRST + MONTH_FIRST)
+    elif order:
+        spellings += write_as(order)
+    else:
+        ambiguous_spellings = write_as(DAY_FIRST + MONTH_FIRST)
+    return WrittenForms(write_as([ISO]), spellings, ambiguous_spellings)
 
 
-def _amounts(number: float, format_code: str, section: Section) -> list[str]:
+def _write_amounts(number: float, format_code: str, section: Section) -> list[str]:
     """Write an amount as it is shown, with a decimal point and no thousands mark. Add the exact one if it differs."""
-    amount = trim(_plain_viewer().show(number, format_code))
-    digits = DIGITS.findall(amount)
-    if not digits:
+    amount = trim(_get_plain_formatter().format(number, format_code))
+    digit_runs = DIGITS.findall(amount)
+    if not digit_runs:
         # An accounting format shows zero as a dash.
         return ["0"] if number == 0 and "-" in amount else []
     if number < 0:
         amount = "-" + trim(SIGN.sub("", amount))
-    if len(digits) > 1:
+    if len(digit_runs) > 1:
         return [amount]
-    rounded = Decimal(digits[0])
+    rounded = Decimal(digit_runs[0])
     exact = Decimal(f"{abs(number):.15g}").scaleb(2 * section.codes.count("%"))
-    if exact != rounded and exact.quantize(rounded, context=ROOMY) == rounded:
+    if exact != rounded and exact.quantize(rounded, context=HALF_UP_CONTEXT) == rounded:
         return [amount, DIGITS.sub(f"{exact:f}", amount)]
     return [amount]
 
 
-def _amount_forms(number: float, amounts: list[str], shown: dict[str, str], locale: str) -> tuple[list[str], list[str]]:
-    """Return an amount's spellings, and its ambiguous spellings."""
-    with_point = [*amounts, _plain_viewer().show(number, "General")]
-    own = [shown["en"], *with_point]
-    foreign = [shown["pt_BR"], *(write_in_locale(text, "pt_BR") for text in with_point)]
-    if locale == "pt_BR":
-        own, foreign = foreign, own
-    ambiguous = [text for text in foreign if THOUSANDS_OR_DECIMALS.search(text) and text not in own]
-    return [text for text in own + foreign if text not in ambiguous], ambiguous
+def _list_amount_forms(number: float, amounts: list[str], text_by_locale: dict[str, str], locale: str) -> WrittenForms:
+    """List the ways to write an amount, with a decimal point and with a decimal comma."""
+    plain_texts = [*amounts, _get_plain_formatter().format(number, "General")]
+    with_point = [text_by_locale["en"], *plain_texts]
+    with_comma = [text_by_locale["pt_BR"], *(write_in_locale(text, "pt_BR") for text in plain_texts)]
+    native_texts = with_comma if locale == "pt_BR" else with_point
+    foreign_texts = with_point if locale == "pt_BR" else with_comma
+    ambiguous = [text for text in foreign_texts if THOUSANDS_OR_DECIMALS.search(text) and text not in native_texts]
+    spellings = [text for text in native_texts + foreign_texts if text not in ambiguous]
+    return WrittenForms(amounts, spellings, ambiguous)
 
 
-def _others(spellings: Iterable[str], text: str) -> tuple[str, ...]:
-    return tuple(spelling for spelling in dict.fromkeys(map(trim, spellings)) if spelling != text)
-
-
-@cache
-def _viewer(locale: str) -> Viewer:
-    return Viewer(locale, WINDOWS_EPOCH)
+def _keep_distinct(spellings: Iterable[str], excluding: str) -> tuple[str, ...]:
+    return tuple(spelling for spelling in dict.fromkeys(map(trim, spellings)) if spelling != excluding)
 
 
 @cache
-def _plain_viewer() -> Viewer:
-    return Viewer("en", WINDOWS_EPOCH, Marks(decimal=".", group=""))
+def _get_formatter(locale: str) -> CellFormatter:
+    return CellFormatter(locale, WINDOWS_EPOCH)
+
+
+@cache
+def _get_plain_formatter() -> CellFormatter:
+    """Return a formatter that writes a decimal point and no thousands mark."""
+    return CellFormatter("en", WINDOWS_EPOCH, NumberMarks(decimal=".", group=""))

@@ -7,7 +7,7 @@ and a date's stored number. They also trust the sheet's stated size, which some 
 import warnings
 from collections.abc import Iterator
 from datetime import date, time, timedelta
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 from xml.etree.ElementTree import Element
 
 from defusedxml.ElementTree import iterparse
@@ -22,106 +22,147 @@ from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
 from curator_flask.sheets.cells import Unreadable
-from curator_flask.sheets.excel.books import Cell, Merge, SheetRow, error_cell
-from curator_flask.sheets.excel.display_text import Viewer
-from curator_flask.sheets.rows import check_unpacked
+from curator_flask.sheets.excel.display_text import CellFormatter
+from curator_flask.sheets.excel.workbook import Cell, MergedCell, SheetRow, make_error_text
+from curator_flask.sheets.rows import check_unpacked_size
 
-ITEM, INLINE, RUN, TEXT, FORMULA, VALUE = (f"{{{SHEET_MAIN_NS}}}{tag}" for tag in ("si", "is", "r", "t", "f", "v"))
-YES = ("1", "true")
+SHARED_STRING_TAG = f"{{{SHEET_MAIN_NS}}}si"
+INLINE_STRING_TAG = f"{{{SHEET_MAIN_NS}}}is"
+RUN_TAG = f"{{{SHEET_MAIN_NS}}}r"
+TEXT_TAG = f"{{{SHEET_MAIN_NS}}}t"
+FORMULA_TAG = f"{{{SHEET_MAIN_NS}}}f"
+VALUE_TAG = f"{{{SHEET_MAIN_NS}}}v"
+XML_TRUE = ("1", "true")
 
-# They speak of styles and extensions that would be lost on saving, and nothing is saved.
+# openpyxl's warnings speak of styles and extensions that would be lost on saving, and nothing is saved.
 warnings.filterwarnings("ignore", module=r"openpyxl\.(styles|reader|worksheet)")
 
 
-class Xlsx:
+class NumberFormat(NamedTuple):
+    """A cell style's number format. `code` is None for a built-in format that is not known."""
+
+    id: int
+    code: str | None
+
+
+class XlsxWorkbook:
+    """An open .xlsx or .xlsm file. It follows the `Workbook` protocol."""
+
     def __init__(self, file: BinaryIO) -> None:
         self._reader: Any = ExcelReader(file, read_only=True, keep_links=False)
         archive = self._reader.archive
         # zipfile gives no more of a member than the size that it states.
-        check_unpacked(sum(member.file_size for member in archive.infolist()))
+        check_unpacked_size(sum(member.file_size for member in archive.infolist()))
         if "mimetype" in archive.namelist():
             raise InputError(_("The file is an OpenDocument one under another name. Save it as .xlsx."))
         self._reader.read_manifest()
         self._reader.read_workbook()
         apply_stylesheet(archive, self._reader.wb)
-        found = [(sheet, link) for sheet, link in self._reader.parser.find_sheets() if "chartsheet" not in link.Type]
-        self._parts = {sheet.name: link.target for sheet, link in found}
-        self.sheets = {sheet.name: sheet.state == "visible" for sheet, _link in found}
-        if not found:
+        self._part_names: dict[str, str] = {}  # Each sheet's file inside the archive.
+        self.is_visible_by_sheet: dict[str, bool] = {}
+        for sheet, link in self._reader.parser.find_sheets():
+            if "chartsheet" not in link.Type:
+                self._part_names[sheet.name] = link.target
+                self.is_visible_by_sheet[sheet.name] = sheet.state == "visible"
+        if not self._part_names:
             raise InputError(_('The workbook has no sheet that can be read. Save it as "Excel Workbook (.xlsx)".'))
-        self.merges: list[Merge] = []
-        self._strings = self._shared_strings()
+        self.merged_cells: list[MergedCell] = []
+        self._strings = self._read_shared_strings()
 
-    def viewer(self, locale: str) -> Viewer:
-        return Viewer(locale, self._reader.wb.epoch)
+    def make_formatter(self, locale: str) -> CellFormatter:
+        return CellFormatter(locale, self._reader.wb.epoch)
 
-    def rows(self, sheet: str) -> Iterator[SheetRow]:
-        book, custom = self._reader.wb, BUILTIN_FORMATS_MAX_SIZE
-        ids = [style.numFmtId for style in book._cell_styles]
-        formats = [(n, BUILTIN_FORMATS.get(n) if n < custom else book._number_formats[n - custom]) for n in ids]
-        with self._reader.archive.open(self._parts[sheet]) as source:
-            parser = _Parser(source, self._strings, self._awaits_calculation())
+    def read_rows(self, sheet_name: str) -> Iterator[SheetRow]:
+        formats = self._list_formats_by_style()
+        with self._reader.archive.open(self._part_names[sheet_name]) as source:
+            parser = _SheetParser(source, self._strings, self._awaits_calculation())
             for number, cells in parser.parse():
-                is_hidden = parser.row_dimensions.pop(str(number), {}).get("hidden") in YES
-                yield SheetRow(number, [self._cell(cell, formats) for cell in cells if cell], is_hidden)
-        merged: Any = parser.merged_cells.mergeCell if parser.merged_cells else ()
-        self.merges = [Merge(area.min_col - 1, area.min_row, area.max_row) for area in merged]
+                is_hidden = parser.row_dimensions.pop(str(number), {}).get("hidden") in XML_TRUE
+                yield SheetRow(number, [self._convert_cell(cell, formats) for cell in cells if cell], is_hidden)
+        areas: Any = parser.merged_cells.mergeCell if parser.merged_cells else ()
+        self.merged_cells = [
+            MergedCell(column=area.min_col - 1, first_row=area.min_row, last_row=area.max_row) for area in areas
+        ]
 
-    def _cell(self, cell: dict[str, Any], formats: list[tuple[int, str | None]]) -> Cell:
-        value, style = cell["value"], formats[cell["style_id"] or 0]
+    def _list_formats_by_style(self) -> list[NumberFormat]:
+        book = self._reader.wb
+        formats = []
+        for style in book._cell_styles:
+            if style.numFmtId < BUILTIN_FORMATS_MAX_SIZE:
+                code = BUILTIN_FORMATS.get(style.numFmtId)
+            else:
+                code = book._number_formats[style.numFmtId - BUILTIN_FORMATS_MAX_SIZE]
+            formats.append(NumberFormat(style.numFmtId, code))
+        return formats
+
+    def _convert_cell(self, cell: dict[str, Any], formats: list[NumberFormat]) -> Cell:
+        value = cell["value"]
+        number_format = formats[cell["style_id"] or 0]
         if isinstance(value, date | time | timedelta):
-            value = to_excel(value, self._reader.wb.epoch) if style[0] else str(value)  # type: ignore[no-untyped-call]
-        return Cell(cell["column"] - 1, error_cell(value) if cell["data_type"] == "e" else value, *style)
+            is_general = number_format.id == 0
+            value = str(value) if is_general else to_excel(value, self._reader.wb.epoch)  # type: ignore[no-untyped-call]
+        if cell["data_type"] == "e":
+            value = make_error_text(value)
+        return Cell(cell["column"] - 1, value, number_format.id, number_format.code)
 
-    def _shared_strings(self) -> list[str]:
-        """openpyxl's own table drops every "x005F_", after which an escape cannot be told from text."""
+    def _read_shared_strings(self) -> list[str]:
+        """Read the texts that cells refer to by index."""
+        # openpyxl's own table drops every "x005F_", after which an escape cannot be told from text.
         strings = []
         if part := self._reader.package.find(SHARED_STRINGS):
             with self._reader.archive.open(part.PartName[1:]) as source:
                 for _event, node in iterparse(source):
-                    if node.tag == ITEM:
-                        strings.append(_text(node))
+                    if node.tag == SHARED_STRING_TAG:
+                        strings.append(_read_string(node))
                         node.clear()
         return strings
 
     def _awaits_calculation(self) -> bool:
-        """A library that cannot calculate stores 0 for each formula, and asks for all to be calculated on opening."""
+        """Return whether the workbook asks for all formulas to be calculated on opening.
+
+        A library that cannot calculate asks for that, and stores 0 for each formula.
+        """
         with self._reader.archive.open(self._reader.parser.workbook_part_name) as source:
-            return any(node.get("fullCalcOnLoad") in YES for _event, node in iterparse(source))
+            return any(node.get("fullCalcOnLoad") in XML_TRUE for _event, node in iterparse(source))
 
 
-class _Parser(WorkSheetParser):
+class _SheetParser(WorkSheetParser):
+    """openpyxl's sheet parser, changed to undo Excel's escapes and to flag formulas that have no result."""
+
     def __init__(self, source: Any, strings: Any, awaits_calculation: bool) -> None:
         super().__init__(source, strings, data_only=True)
         self._awaits_calculation = awaits_calculation
 
     def parse_cell(self, element: Any) -> Any:
-        """None for an empty cell."""
-        kind, inline = element.get("t"), element.find(INLINE)
+        """Return a cell as openpyxl's dict, or None if it is empty."""
+        cell_type = element.get("t")
+        inline = element.find(INLINE_STRING_TAG)
         if inline is not None:
             element.remove(inline)
         cell = super().parse_cell(element)
         if inline is not None:
-            cell["value"] = _text(inline)
-        elif element.find(FORMULA) is not None and self._is_uncalculated(element):
+            cell["value"] = _read_string(inline)
+        elif element.find(FORMULA_TAG) is not None and self._is_uncalculated(element):
             advice = _("has a formula that was never calculated. Open the file in Excel, and save it again.")
-            cell["value"], cell["data_type"] = Unreadable("=", advice), "s"
-        elif kind == "str" and cell["value"]:
-            cell["value"] = _unescaped(cell["value"])
+            cell["value"] = Unreadable("=", advice)
+            cell["data_type"] = "s"
+        elif cell_type == "str" and cell["value"]:
+            cell["value"] = _undo_escapes(cell["value"])
         return None if cell["value"] is None else cell
 
     def _is_uncalculated(self, element: Element) -> bool:
-        result = element.findtext(VALUE)
+        result = element.findtext(VALUE_TAG)
         is_empty_text = result == "" and element.get("t") == "str"
         return (not result and not is_empty_text) or (result == "0" and self._awaits_calculation)
 
 
-def _text(item: Element) -> str:
-    """Plain text, or that of its formatted runs. A phonetic guide is left out."""
-    return _unescaped("".join(part.findtext(TEXT, "") for part in (item, *item.findall(RUN))))
+def _read_string(item: Element) -> str:
+    """Return a string's plain text, or that of its formatted runs. A phonetic guide is left out."""
+    return _undo_escapes("".join(part.findtext(TEXT_TAG, "") for part in (item, *item.findall(RUN_TAG))))
 
 
-def _unescaped(text: str) -> str:
+def _undo_escapes(text: str) -> str:
+    """Turn Excel's escapes, such as _x000D_, into their characters."""
     if "_x" not in text:
         return text
     # Each half of a character beyond U+FFFF may have been escaped by itself.
