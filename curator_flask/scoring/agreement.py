@@ -1,16 +1,16 @@
-"""How well a judge agrees with people. A positive is an answer called correct."""
+"""Measures how well a judge's grades agree with people's marks."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Agreement:
-    """`lenient` are those that only the judge passed, and `strict` those that only people did."""
+    """The confusion matrix of a judge against people, who are taken as the truth. A positive is an answer passed."""
 
-    both_passed: int = 0
-    lenient: int = 0
-    strict: int = 0
-    both_failed: int = 0
+    both_passed: int = 0  # True positives.
+    lenient: int = 0  # False positives: only the judge passed them.
+    strict: int = 0  # False negatives: only people passed them.
+    both_failed: int = 0  # True negatives.
 
     @property
     def marks(self) -> int:
@@ -34,10 +34,16 @@ class Agreement:
 
     @property
     def kappa(self) -> float | None:
-        """Cohen's. Unknown when both gave one and the same verdict throughout."""
-        by_judge, by_people = self.both_passed + self.lenient, self.both_passed + self.strict
-        by_chance = by_judge * by_people + (self.marks - by_judge) * (self.marks - by_people)
-        return _ratio(self.marks * self.agreed - by_chance, self.marks**2 - by_chance)
+        """Return Cohen's kappa, or None when the judge and people gave one and the same grade throughout.
+
+        It is (pₒ − pₑ) ÷ (1 − pₑ), where pₒ is the share of marks agreed on, and pₑ the share that chance would give.
+        Every term is multiplied by the square of the number of marks, to stay in whole numbers.
+        """
+        judge_passed = self.both_passed + self.lenient
+        people_passed = self.both_passed + self.strict
+        observed = self.marks * self.agreed
+        expected = judge_passed * people_passed + (self.marks - judge_passed) * (self.marks - people_passed)
+        return _ratio(observed - expected, self.marks**2 - expected)
 
 
 def _ratio(part: int, whole: int) -> float | None:

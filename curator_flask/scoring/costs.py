@@ -1,8 +1,8 @@
-"""What a model's steps cost, with an estimate for each step whose cost is missing.
+"""Estimates the cost of each step whose cost is missing, by ratio imputation.
 
 A model that rejects the one long document has not saved its price. So a gap is filled from the models that did answer
 there, scaled by how their costs compare with this model's on the same work. If no paid model answered there, the step's
-size is scaled in the same way.
+size is scaled in the same way. Failing that, the gap gets the model's mean cost for the step.
 """
 
 from collections.abc import Mapping, Sequence
@@ -20,12 +20,14 @@ def fill_in_missing(by_model: Mapping[int, Costs], sizes: Costs | None = None) -
     `sizes` are in any unit that cost is roughly in proportion to.
     """
     estimated: dict[int, Costs] = {}
-    for model, costs in by_model.items():
-        rivals = [other for rival, other in by_model.items() if rival != model]
-        estimated[model] = [
-            _filled(own, [rival[step] for rival in rivals], sizes[step] if sizes else None)
-            for step, own in enumerate(costs)
-        ]
+    for model, model_costs in by_model.items():
+        rivals = [rival_costs for rival, rival_costs in by_model.items() if rival != model]
+        filled_steps = []
+        for step, step_costs in enumerate(model_costs):
+            costs_by_rival = [rival_costs[step] for rival_costs in rivals]
+            step_sizes = sizes[step] if sizes else None
+            filled_steps.append(_fill_step(step_costs, costs_by_rival, step_sizes))
+        estimated[model] = filled_steps
     return estimated
 
 
@@ -34,25 +36,34 @@ def total(costs: StepCosts) -> int | None:
     return None if None in costs else sum(filter(None, costs))
 
 
-def _filled(own: StepCosts, rivals: Sequence[StepCosts], sizes: StepCosts | None) -> StepCosts:
-    known = [cost for cost in own if cost is not None]
-    if len(known) in (0, len(own)):
-        return own
-    usual = fmean(known)
-    guides = [(rival, scale) for rival in rivals if (scale := _scale(own, rival)) is not None]
-    cost_per_size = _scale(own, sizes) if sizes else None
+def _fill_step(costs: StepCosts, costs_by_rival: Sequence[StepCosts], sizes: StepCosts | None) -> StepCosts:
+    """Return one model's costs at one step, with an estimate in each gap."""
+    known_costs = [cost for cost in costs if cost is not None]
+    if not known_costs or len(known_costs) == len(costs):
+        return costs
+    mean_cost = fmean(known_costs)
+    ratios = [_estimate_ratio(costs, rival_costs) for rival_costs in costs_by_rival]
+    cost_per_size = _estimate_ratio(costs, sizes) if sizes else None
 
     def estimate(case: int) -> int:
-        guesses = [scale * cost for rival, scale in guides if (cost := rival[case])]
-        if guesses:
-            return round(fmean(guesses))
+        estimates = []
+        for rival_costs, ratio in zip(costs_by_rival, ratios, strict=True):
+            rival_cost = rival_costs[case]
+            if ratio is not None and rival_cost:
+                estimates.append(ratio * rival_cost)
+        if estimates:
+            return round(fmean(estimates))
         size = sizes[case] if sizes else None
-        return round(cost_per_size * size if cost_per_size and size else usual)
+        if cost_per_size and size:
+            return round(cost_per_size * size)
+        return round(mean_cost)
 
-    return [estimate(case) if cost is None else cost for case, cost in enumerate(own)]
+    return [estimate(case) if cost is None else cost for case, cost in enumerate(costs)]
 
 
-def _scale(own: StepCosts, rival: StepCosts) -> float | None:
-    """Return how many times the rival's cost this model pays, on the cases where both are known."""
-    both = [(mine, theirs) for mine, theirs in zip(own, rival, strict=True) if mine is not None and theirs]
-    return sum(mine for mine, _ in both) / sum(theirs for _, theirs in both) if both else None
+def _estimate_ratio(costs: StepCosts, baselines: StepCosts) -> float | None:
+    """Return Σcost ÷ Σbaseline over the cases where both are known. A baseline is a rival's cost, or a step's size."""
+    pairs = [(cost, baseline) for cost, baseline in zip(costs, baselines, strict=True) if cost is not None and baseline]
+    if not pairs:
+        return None
+    return sum(cost for cost, _ in pairs) / sum(baseline for _, baseline in pairs)

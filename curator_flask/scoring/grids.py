@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 
 class Share(NamedTuple):
+    """A number of right steps, out of a number of graded ones."""
+
     correct: int = 0
     graded: int = 0
 
@@ -26,4 +28,10 @@ Grid = Sequence[Sequence[Share]]
 
 
 def total(shares: Iterable[Share]) -> Share:
-    return Share(*map(sum, zip(*shares, strict=True)))
+    """Add up the right counts and the graded counts."""
+    correct = 0
+    graded = 0
+    for share_correct, share_graded in shares:
+        correct += share_correct
+        graded += share_graded
+    return Share(correct, graded)

@@ -1,19 +1,29 @@
-"""The grouped chart's heights: the best on a metric is 100, and taller is always better."""
+"""Scales the bars of the grouped chart, so that the best on a metric is 100 and taller is always better."""
 
 from collections.abc import Sequence
 
-STUB = 3.0
+# Where lower is better and the best value is zero, such as a free model's cost, every other bar would have no height.
+STUB_HEIGHT = 3.0
 
 
 def heights(values: Sequence[float | None], comparable: Sequence[bool], lower_is_better: bool) -> list[float | None]:
-    """The best is taken among the `comparable` ones, if any: a model that was stopped early is cheap for that alone."""
-    known = [value for value in values if value is not None]
-    rivals = [value for value, counts in zip(values, comparable, strict=True) if counts and value is not None] or known
-    best = (min if lower_is_better else max)(rivals, default=0)
+    """Return the height of each value's bar, from 0 to 100, or None for an unknown value.
 
-    def height(value: float) -> float:
-        if not lower_is_better:
-            return 100 * value / max(best, value) if value else 0
-        return 100 if value <= best else 100 * best / value or STUB
+    The best is taken among the `comparable` values, if any: a model that was stopped early is cheap for that alone.
+    """
+    known_values = [value for value in values if value is not None]
+    comparable_values = [
+        value for value, is_comparable in zip(values, comparable, strict=True) if is_comparable and value is not None
+    ]
+    candidates = comparable_values or known_values
+    best = min(candidates, default=0) if lower_is_better else max(candidates, default=0)
+    return [None if value is None else _scale_bar(value, best, lower_is_better) for value in values]
 
-    return [None if value is None else height(value) for value in values]
+
+def _scale_bar(value: float, best: float, lower_is_better: bool) -> float:
+    if not lower_is_better:
+        return 100 * value / max(best, value) if value else 0
+    if value <= best:
+        return 100
+    height = 100 * best / value
+    return height or STUB_HEIGHT

@@ -1,6 +1,6 @@
-"""A missing answer never helps a model.
+"""Compares models that have missing steps, in such a way that a missing answer never helps a model.
 
-A step is *missing* when it has no verdict, and either it has no answer or it should have been graded. Errors tend to
+A step is *missing* when it has no grade, and either it has no answer or it should have been graded. Errors tend to
 fall on the hard cases, so leaving them out would flatter a model. Every decision therefore uses one of two views:
 
 - The *same work*: only the steps that all of the models being compared have finished.
@@ -18,15 +18,17 @@ from functools import reduce
 from operator import and_
 from typing import NamedTuple
 
-from curator_flask.scoring import comparisons, grids, scorecard
+from curator_flask.scoring import comparisons, grids
 from curator_flask.scoring.comparisons import Comparison, Pair
 from curator_flask.scoring.grids import Share
-from curator_flask.scoring.scorecard import Scorecard, Tally
-from curator_flask.scoring.trials import CaseOutcome, StepOutcome, Trials
+from curator_flask.scoring.scorecard import Scorecard, build_scorecard
+from curator_flask.scoring.trials import CaseOutcome, StepOutcome, Tally, Trials
 
 # Some steps of a case's trials, with one bit for each. A large job's sets then fit in memory, and intersect quickly.
+# Step s of trial t, both counted from 1, is bit (s − 1) × repeats + (t − 1). So with 3 repeats, 0b001_000 is the second
+# step of the first trial. `a & b` is the steps in both sets, and `a.bit_count()` is the size of one.
 StepSet = int
-EVERY_STEP: StepSet = -1
+EVERY_STEP: StepSet = -1  # All of its bits are set.
 
 
 class CaseWork(NamedTuple):
@@ -38,11 +40,11 @@ class CaseWork(NamedTuple):
     answered: StepSet = 0
 
     def share(self, among: StepSet = EVERY_STEP) -> Share:
-        """Count its right and graded steps among these."""
+        """Count the right and the graded steps among these."""
         return Share((self.right & among).bit_count(), (self.graded & among).bit_count())
 
     def worst_share(self, among: StepSet = EVERY_STEP) -> Share:
-        """Count the same, with each missing step as graded and wrong."""
+        """Count the right and the graded steps among these, taking each missing step as graded and wrong."""
         return Share((self.right & among).bit_count(), (self.gradable & among).bit_count())
 
     def count_missing(self, among: StepSet) -> int:
@@ -51,11 +53,11 @@ class CaseWork(NamedTuple):
 
 
 class Bounds(NamedTuple):
-    """A model's own scorecard, and those that it would have with every missing step wrong, and right."""
+    """A model's scorecard, and the two extremes that its missing steps allow (Manski's bounds)."""
 
-    own: Scorecard
-    worst: Scorecard
-    best: Scorecard
+    own: Scorecard  # As it was observed.
+    worst: Scorecard  # With every missing step wrong.
+    best: Scorecard  # With every missing step right.
 
 
 # One model's work, with an entry for each case or cluster.
@@ -64,7 +66,8 @@ Work = Sequence[CaseWork]
 
 def trials_of(step: int, repeats: int) -> StepSet:
     """Return the set that holds this step in every trial."""
-    return ((1 << repeats) - 1) << (step - 1) * repeats
+    every_trial = (1 << repeats) - 1
+    return every_trial << ((step - 1) * repeats)
 
 
 def work_of(case: CaseOutcome, repeats: int) -> CaseWork:
@@ -72,7 +75,7 @@ def work_of(case: CaseOutcome, repeats: int) -> CaseWork:
     right = graded = answered = 0
     for number, trial in case.trials.items():
         for step in trial:
-            bit = 1 << (step.step - 1) * repeats + number - 1
+            bit = 1 << ((step.step - 1) * repeats + number - 1)
             if step.is_answered:
                 answered |= bit
             if step.verdict is not None:
@@ -80,7 +83,8 @@ def work_of(case: CaseOutcome, repeats: int) -> CaseWork:
             if step.verdict:
                 right |= bit
     planned = sum(trials_of(step, repeats) for step in case.gradable)
-    return CaseWork(right, graded, planned | graded, answered)
+    # A step with no reference is gradable too, once a person has marked it.
+    return CaseWork(right=right, graded=graded, gradable=planned | graded, answered=answered)
 
 
 def join_copies(copies: Sequence[CaseWork], among: StepSet, width: int) -> CaseWork:
@@ -89,15 +93,15 @@ def join_copies(copies: Sequence[CaseWork], among: StepSet, width: int) -> CaseW
         return copies[0]
     right = graded = gradable = answered = 0
     for copy in copies:
-        right = right << width | copy.right & among
-        graded = graded << width | copy.graded & among
-        gradable = gradable << width | copy.gradable & among
-        answered = answered << width | copy.answered & among
+        right = (right << width) | (copy.right & among)
+        graded = (graded << width) | (copy.graded & among)
+        gradable = (gradable << width) | (copy.gradable & among)
+        answered = (answered << width) | (copy.answered & among)
     return CaseWork(right, graded, gradable, answered)
 
 
 def graded_by_all(works: Iterable[Work]) -> list[StepSet]:
-    """Return, for each case, the steps that have a verdict for every one of these models."""
+    """Return, for each case, the steps that have a grade for every one of these models."""
     return [reduce(and_, (case.graded for case in cases)) for cases in zip(*works, strict=True)]
 
 
@@ -108,7 +112,7 @@ def answered_by_all(works: Iterable[Work]) -> list[StepSet]:
 
 def share_beside(own: Work, rival: Work) -> Share:
     """Count a model's right and graded steps, among those that its rival had graded too."""
-    return grids.total(mine.share(theirs.graded) for mine, theirs in zip(own, rival, strict=True))
+    return grids.total(case.share(rival_case.graded) for case, rival_case in zip(own, rival, strict=True))
 
 
 def with_gates_unchecked(trials: Trials, risky_steps: Collection[int]) -> Trials:
@@ -116,92 +120,104 @@ def with_gates_unchecked(trials: Trials, risky_steps: Collection[int]) -> Trials
 
     Another answer broke a hard gate there, so having none is no sign that this model would have kept to it.
     """
-    return {
-        number: [
-            step._replace(gates=None) if step.step in risky_steps and step.breaks_the_chain and not step.gates else step
-            for step in trial
-        ]
-        for number, trial in trials.items()
-    }
+
+    def mark_unchecked(step: StepOutcome) -> StepOutcome:
+        if step.step in risky_steps and step.breaks_the_chain and not step.gates:
+            return step._replace(gates=None)
+        return step
+
+    return {number: [mark_unchecked(step) for step in trial] for number, trial in trials.items()}
 
 
 def bounds(cases: Iterable[CaseOutcome], steps: Collection[int], repeats: int) -> Bounds:
     """Work out a model's scorecards on these steps. Only the cases with a missing step are kept, and counted again."""
-    complete = Tally(len(steps), repeats)
-    incomplete = []
+    complete_tally = Tally(step_count=len(steps), repeats=repeats)
+    incomplete_cases = []
     for case in cases:
         if _count_results(case) == len(steps) * repeats:
-            complete.add_case(case)
+            complete_tally.add_case(case)
         else:
-            incomplete.append(case)
-    own = scorecard.of(complete.with_cases(incomplete))
-    if not incomplete:
-        return Bounds(own, own, own)
-    worst = complete.with_cases(_completed(case, steps, repeats, _at_worst) for case in incomplete)
-    best = complete.with_cases(_completed(case, steps, repeats, _at_best) for case in incomplete)
-    return Bounds(own, scorecard.of(worst), scorecard.of(best))
+            incomplete_cases.append(case)
+    observed = build_scorecard(complete_tally.with_cases(incomplete_cases))
+    if not incomplete_cases:
+        return Bounds(own=observed, worst=observed, best=observed)
+    worst_tally = complete_tally.with_cases(_impute(case, steps, repeats, _assume_worst) for case in incomplete_cases)
+    best_tally = complete_tally.with_cases(_impute(case, steps, repeats, _assume_best) for case in incomplete_cases)
+    return Bounds(own=observed, worst=build_scorecard(worst_tally), best=build_scorecard(best_tally))
 
 
-def worst_case_margin(own: Work, rival: Work) -> int:
+def worst_case_margin(work: Work, rival_work: Work) -> int:
     """Count how many more right steps a model has than its rival, with its missing steps wrong.
 
     The rival's missing steps are left out, since they could all have been right.
     """
     return sum(
-        (mine.right & theirs.graded).bit_count() - (theirs.right & mine.gradable).bit_count()
-        for mine, theirs in zip(own, rival, strict=True)
+        (case.right & rival_case.graded).bit_count() - (rival_case.right & case.gradable).bit_count()
+        for case, rival_case in zip(work, rival_work, strict=True)
     )
 
 
 def compare(first: Work, second: Work) -> Comparison | None:
     """Test two models on the same work, cluster by cluster, and again with the leader's missing steps wrong."""
-    patterns = Counter(zip(first, second, strict=True))
+    # Many cases have the very same outcomes, so each distinct pair is worked out once.
+    case_pairs = Counter(zip(first, second, strict=True))
     same_work: Counter[Pair] = Counter()
-    for (one, other), count in patterns.items():
-        same_work[one.share(other.graded), other.share(one.graded)] += count
+    for (first_case, second_case), count in case_pairs.items():
+        same_work[first_case.share(second_case.graded), second_case.share(first_case.graded)] += count
     test = comparisons.compare(same_work)
     if test is None:
         return None
     worst_case: Counter[Pair] = Counter()
-    for (one, other), count in patterns.items():
+    for (first_case, second_case), count in case_pairs.items():
         if test.wins > test.losses:
-            worst_case[one.worst_share(other.graded), other.share(one.gradable)] += count
+            worst_case[first_case.worst_share(second_case.graded), second_case.share(first_case.gradable)] += count
         else:
-            worst_case[one.share(other.gradable), other.worst_share(one.graded)] += count
-    return test if worst_case == same_work else replace(test, at_worst=comparisons.compare(worst_case))
+            worst_case[first_case.share(second_case.gradable), second_case.worst_share(first_case.graded)] += count
+    if worst_case == same_work:
+        return test
+    return replace(test, at_worst=comparisons.compare(worst_case))
 
 
 def _count_results(case: CaseOutcome) -> int:
     """Count the steps of a case that are not missing."""
-    return sum(
-        step.verdict is not None or (step.is_answered and step.step not in case.gradable)
-        for trial in case.trials.values()
-        for step in trial
-    )
+    count = 0
+    for trial in case.trials.values():
+        for step in trial:
+            if step.verdict is not None or (step.is_answered and step.step not in case.gradable):
+                count += 1
+    return count
 
 
-def _completed(
+def _impute(
     case: CaseOutcome, steps: Collection[int], repeats: int, assume: Callable[[StepOutcome, bool], StepOutcome]
 ) -> CaseOutcome:
-    """Return the case with every trial whole, and with an assumed outcome for each step that has no verdict."""
-    trials = {}
+    """Return the case with every trial whole, and with an assumed outcome for each step that has no grade."""
+    trials: Trials = {}
     for number in range(1, repeats + 1):
-        made = {step.step: step for step in case.trials.get(number, ())}
-        whole = [made.get(position) or _unreached(position) for position in steps]
-        trials[number] = [assume(step, step.step in case.gradable) if step.verdict is None else step for step in whole]
+        attempted_steps = {step.step: step for step in case.trials.get(number, ())}
+        trials[number] = []
+        for position in steps:
+            step = attempted_steps.get(position) or _make_unreached_step(position)
+            if step.verdict is None:
+                step = assume(step, position in case.gradable)
+            trials[number].append(step)
     return case._replace(trials=trials)
 
 
-def _unreached(position: int) -> StepOutcome:
+def _make_unreached_step(position: int) -> StepOutcome:
     return StepOutcome(position, verdict=None, checks_passed=0, checks=1, is_answered=False, seconds=None)
 
 
-def _at_worst(step: StepOutcome, is_gradable: bool) -> StepOutcome:
+def _assume_worst(step: StepOutcome, is_gradable: bool) -> StepOutcome:
     """Count the step as wrong. An answer that never came also takes for ever."""
     return step._replace(verdict=False if is_gradable else None, seconds=step.seconds if step.is_answered else math.inf)
 
 
-def _at_best(step: StepOutcome, is_gradable: bool) -> StepOutcome:
+def _assume_best(step: StepOutcome, is_gradable: bool) -> StepOutcome:
     """Count the step as answered at once, right, and within the gates that could not check it."""
-    seconds = step.seconds if step.is_answered else 0
-    return step._replace(verdict=is_gradable or None, is_answered=True, seconds=seconds, gates=step.gates or ())
+    return step._replace(
+        verdict=True if is_gradable else None,
+        is_answered=True,
+        seconds=step.seconds if step.is_answered else 0,
+        gates=step.gates or (),
+    )

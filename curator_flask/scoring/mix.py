@@ -1,4 +1,4 @@
-"""For one step, the cheapest model that is within a margin of the best."""
+"""Chooses each step's model for the best mix: the cheapest one whose accuracy is within a margin of the highest."""
 
 import math
 from collections.abc import Sequence
@@ -13,13 +13,13 @@ DEFAULT_MARGIN_POINTS = 2
 
 
 class Candidate(NamedTuple):
-    """A model at one step. `cost` is that of one answer, or None when it is unknown."""
+    """One model's figures at one step."""
 
     share: Share
-    cost: float | None
-    violations: int = 0
+    cost: float | None  # The mean cost of one answer in nano-dollars, or None when it is unknown.
+    violations: int = 0  # Of hard gates.
     missing: int = 0
-    unchecked: int = 0
+    unchecked: int = 0  # Steps whose hard gates could not be checked.
 
     @property
     def worst_share(self) -> Share:
@@ -29,37 +29,45 @@ class Candidate(NamedTuple):
 
 def candidates(model: Entrant, repeats: int) -> list[Candidate]:
     """Return a model's figures at each step."""
-    found = []
-    for step, step_costs in enumerate(model.costs, 1):
-        trials = missing.trials_of(step, repeats)
-        cost = costs.total(step_costs)
-        found.append(
+    by_step = []
+    for position, step_costs in enumerate(model.costs, 1):
+        step_in_every_trial = missing.trials_of(position, repeats)
+        total_cost = costs.total(step_costs)
+        by_step.append(
             Candidate(
-                share=grids.total(case.share(trials) for case in model.work),
-                cost=None if cost is None else cost / len(step_costs),
-                violations=sum(count for (at, _gate), count in model.card.gates.items() if at == step),
-                missing=sum(case.count_missing(trials) for case in model.work),
-                unchecked=model.card.unchecked_by_step[step],
+                share=grids.total(case.share(step_in_every_trial) for case in model.work),
+                cost=None if total_cost is None else total_cost / len(step_costs),
+                violations=sum(count for (step, _gate), count in model.card.gates.items() if step == position),
+                missing=sum(case.count_missing(step_in_every_trial) for case in model.work),
+                unchecked=model.card.unchecked_by_step[position],
             )
         )
-    return found
+    return by_step
 
 
 def choose(candidates: Sequence[Candidate], margin_points: float) -> int:
-    """Return the chosen candidate's index.
+    """Return the index of the cheapest candidate whose worst-case accuracy is within the margin of the highest.
 
-    Those that kept to the hard gates come first, then those that the gates could not check, then those that broke one.
     With no grades to go by, it is the first of those that miss the fewest answers.
     """
-    unbroken = [index for index, each in enumerate(candidates) if not each.violations]
-    clean = [index for index in unbroken if not candidates[index].unchecked] or unbroken or range(len(candidates))
-    accuracy = {index: Fraction(*candidates[index].worst_share) for index in clean if candidates[index].share.graded}
-    if not accuracy:
-        return min(clean, key=lambda index: candidates[index].missing)
-    least = max(accuracy.values()) - Fraction(str(margin_points)) / 100
+    eligible = _shortlist_by_gates(candidates)
+    accuracies = {
+        index: Fraction(*candidates[index].worst_share) for index in eligible if candidates[index].share.graded
+    }
+    if not accuracies:
+        return min(eligible, key=lambda index: candidates[index].missing)
+    min_accuracy = max(accuracies.values()) - Fraction(str(margin_points)) / 100
+    within_margin = [index for index, accuracy in accuracies.items() if accuracy >= min_accuracy]
 
-    def order(index: int) -> tuple[float, Fraction]:
+    def cost_then_accuracy(index: int) -> tuple[float, Fraction]:
         cost = candidates[index].cost
-        return math.inf if cost is None else cost, -accuracy[index]
+        return math.inf if cost is None else cost, -accuracies[index]
 
-    return min((index for index in accuracy if accuracy[index] >= least), key=order)
+    return min(within_margin, key=cost_then_accuracy)
+
+
+def _shortlist_by_gates(candidates: Sequence[Candidate]) -> Sequence[int]:
+    """Return the indexes of those that kept to the hard gates, or else those that are unchecked, or else all."""
+    without_violations = [index for index, candidate in enumerate(candidates) if not candidate.violations]
+    fully_checked = [index for index in without_violations if not candidates[index].unchecked]
+    return fully_checked or without_violations or range(len(candidates))

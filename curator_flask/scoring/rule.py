@@ -1,4 +1,12 @@
-"""The decision rule: conditions on a scorecard, and the cheapest model that meets them all."""
+"""Applies the user's decision rule, which chooses the *recommended* model: the cheapest that meets every condition.
+
+`check` judges one condition, `qualifies` says whether a model may be recommended, and `preference` orders those that
+may. The rest is elsewhere:
+
+- `ranking` chooses the *best* model, which is the most accurate one. It is the winner when a job has no rule.
+- `curator_flask.batches.decision_rule` stores and loads a rule.
+- `curator_flask.results.evidence` calls these functions for a job, and takes the model that `preference` puts first.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -15,6 +23,8 @@ MOST = 1_000_000_000
 
 
 class RuleMetric(StrEnum):
+    """A figure that a rule can set a limit on. The value is its key under a suite's `[rule]`."""
+
     ACCURACY = "min_accuracy"
     PERFECT_RATE = "min_perfect_rate"
     PASS_ALL = "min_pass_all"
@@ -29,9 +39,11 @@ class RuleMetric(StrEnum):
 
     @property
     def is_rate(self) -> bool:
+        """Whether its limit is a share, from 0 to 1."""
         return self.is_minimum or self == RuleMetric.ERROR_RATE
 
 
+# How each metric is read from a scorecard. pass^k is taken at the largest k, which is the job's number of repeats.
 FIGURES: dict[RuleMetric, Callable[[Scorecard], Rate]] = {
     RuleMetric.ACCURACY: lambda card: card.accuracy,
     RuleMetric.PERFECT_RATE: lambda card: card.perfect,
@@ -45,6 +57,8 @@ FIGURES: dict[RuleMetric, Callable[[Scorecard], Rate]] = {
 
 @dataclass(frozen=True)
 class Condition:
+    """A limit on one metric, over the whole job or over the cases that have one tag."""
+
     key: RuleMetric
     limit: float
     tag: str | None = None
@@ -55,22 +69,25 @@ class Condition:
         return f"tags.{self.tag}.{self.key}" if self.tag else self.key.value
 
     def allows(self, value: float | None) -> bool:
-        """Whether a figure is within the limit. An unknown one never is."""
-        return value is not None and (value >= self.limit if self.key.is_minimum else value <= self.limit)
+        """Return whether a figure is within the limit. An unknown one never is."""
+        if value is None:
+            return False
+        return value >= self.limit if self.key.is_minimum else value <= self.limit
 
 
 @dataclass(frozen=True)
 class Finding:
-    """How a model fared on one condition: its own `figure`, and the same with every missing step wrong, or right."""
+    """How a model fared on one condition."""
 
     condition: Condition
-    figure: Rate
-    at_worst: Rate
-    at_best: Rate
-    cases: int
+    figure: Rate  # As it was observed.
+    at_worst: Rate  # With every missing step wrong.
+    at_best: Rate  # With every missing step right.
+    cases: int  # How many cases it rests on, with the copies of a case counted once.
 
     @property
     def is_met(self) -> bool:
+        """Whether the condition holds both as observed and in the model's worst case."""
         return self.condition.allows(self.figure.value) and self.condition.allows(self.at_worst.value)
 
     @property
@@ -86,9 +103,11 @@ class Finding:
     @property
     def interval(self) -> Interval | None:
         """The figure's interval, reaching down to that of its worst case."""
-        own = self.figure.interval
+        observed = self.figure.interval
         worst = self.at_worst.interval
-        return own and worst and Interval(min(own.low, worst.low), max(own.high, worst.high))
+        if observed is None or worst is None:
+            return None
+        return Interval(min(observed.low, worst.low), max(observed.high, worst.high))
 
     @property
     def is_unconfirmed(self) -> bool:
@@ -97,30 +116,41 @@ class Finding:
 
 
 def in_force(written: Sequence[Condition], has_gates: bool) -> list[Condition]:
-    """A rule allows no violation of a hard gate unless it says so. Gates alone make no rule."""
-    is_silent = not any(each.key == RuleMetric.GATES and each.tag is None for each in written)
-    return [*written, *([Condition(RuleMetric.GATES, 0)] if written and has_gates and is_silent else [])]
+    """Return the conditions that apply: those that the user wrote, and perhaps one for the hard gates.
+
+    A rule allows no violation of a hard gate unless it says so. Gates alone make no rule.
+    """
+    conditions = list(written)
+    limits_violations = any(condition.key == RuleMetric.GATES and condition.tag is None for condition in conditions)
+    if conditions and has_gates and not limits_violations:
+        conditions.append(Condition(RuleMetric.GATES, limit=0))
+    return conditions
 
 
 def check(condition: Condition, cards: Bounds) -> Finding:
     """Judge one condition on a model's scorecards."""
-    figure_of = FIGURES[condition.key]
+    read_figure = FIGURES[condition.key]
     return Finding(
         condition,
-        figure=figure_of(cards.own),
-        at_worst=figure_of(cards.worst),
-        at_best=figure_of(cards.best),
+        figure=read_figure(cards.own),
+        at_worst=read_figure(cards.worst),
+        at_best=read_figure(cards.best),
         cases=cards.worst.graded_clusters,
     )
 
 
 def qualifies(model: Score, findings: Sequence[Finding]) -> bool:
-    """Whether a model may be recommended. One that got nothing right never is, whatever the rule leaves unsaid."""
-    is_eligible = model.standing == Standing.MEASURED and (model.correct > 0 or not model.graded)
-    return is_eligible and bool(findings) and all(each.is_met for each in findings)
+    """Return whether a model may be recommended. One that got every step wrong never is, whatever the rule says."""
+    got_everything_wrong = model.graded > 0 and model.correct == 0
+    if model.standing != Standing.MEASURED or got_everything_wrong:
+        return False
+    return bool(findings) and all(finding.is_met for finding in findings)
 
 
 def preference(cards: Bounds) -> tuple[float, ...]:
-    """Return the sort key of a model that meets the rule. The least is recommended."""
+    """Return the sort key of a model that meets the rule. The least is recommended.
+
+    The cost per success comes first and then the p95 latency, both in the worst case, and then the missing steps.
+    """
     figures = (cards.worst.cost_per_success(), cards.worst.p95_s, cards.own.missing)
     return tuple(math.inf if figure is None else figure for figure in figures)

@@ -5,6 +5,8 @@ from enum import StrEnum
 
 
 class LaneState(StrEnum):
+    """The state of one model's part of a job."""
+
     QUEUED = "queued"
     RUNNING = "running"
     PAUSED = "paused"
@@ -14,6 +16,8 @@ class LaneState(StrEnum):
 
 
 class JobState(StrEnum):
+    """The state of a whole job, as `job_state` works it out."""
+
     RUNNING = "running"
     PAUSED = "paused"
     FAILED = "failed"
@@ -28,7 +32,7 @@ CUT_SHORT = (LaneState.FAILED, LaneState.INTERRUPTED)
 
 
 def job_state(lanes: Collection[LaneState], review_open: bool) -> JobState:
-    """The first state that applies."""
+    """Return a job's state, given its lanes' states and whether a manual review is open."""
     if any(lane in ACTIVE for lane in lanes):
         return JobState.RUNNING
     if LaneState.PAUSED in lanes:

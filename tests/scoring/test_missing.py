@@ -132,7 +132,9 @@ def test_one_failed_trial_settles_a_cases_pass_all():
 
 def test_interval_allows_for_whatever_the_missing_steps_were():
     low, high = cards_of(*"R" * 80, *"W" * 11, *"E" * 9).own.accuracy.interval
-    assert (low, high) == pytest.approx((intervals.wilson(0.8, 100).low, intervals.wilson(0.89, 100).high), abs=0.002)
+    assert (low, high) == pytest.approx(
+        (intervals.wilson_interval(0.8, 100).low, intervals.wilson_interval(0.89, 100).high), abs=0.002
+    )
 
 
 def test_lead_is_not_clear_when_it_rests_on_missing_steps():

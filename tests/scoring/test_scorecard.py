@@ -29,8 +29,8 @@ from tests.support.signs import cards_of, trial
         ("RG", {1, 2}, False, 2),
     ],
 )
-def test_trial(signs, gradable, passed, seconds):
-    assert (trials.passed(trial(signs), gradable, 2), trials.latency(trial(signs), 2)) == (passed, seconds)
+def test_whether_a_trial_passed_and_how_long_it_took(signs, gradable, passed, seconds):
+    assert (trials.has_passed(trial(signs), gradable, 2), trials.sum_latency(trial(signs), 2)) == (passed, seconds)
 
 
 def test_worked_example_of_the_manual():

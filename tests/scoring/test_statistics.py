@@ -23,7 +23,7 @@ def compared(wins, losses, ties):
 
 @given(st.floats(0, 1), st.floats(0.3, 1e6))
 def test_wilson(share, size):
-    assert intervals.wilson(share, size) == pytest.approx(
+    assert intervals.wilson_interval(share, size) == pytest.approx(
         proportion_confint(share * size, size, method="wilson"), abs=1e-9
     )
 
@@ -55,7 +55,7 @@ def test_overlap_is_fishers_exact_test(counts, tests):
 def test_holm(p_values):
     with mock.patch("gc.collect"):  # statsmodels collects garbage at every call, which takes most of this test's time.
         wanted = multipletests(p_values, method="holm", is_sorted=False)[1]
-    assert comparisons.holm(p_values) == pytest.approx(wanted)
+    assert comparisons.holm_adjust(p_values) == pytest.approx(wanted)
 
 
 @given(st.lists(st.floats(0, 1e4), min_size=1), st.sampled_from([0.5, 0.95]))
@@ -95,7 +95,7 @@ def test_another_spread_of_errors_is_no_lead():
     assert power.cases_to_settle(test, 1) is None
 
 
-def test_small_wins_against_large_losses_must_bear_the_adjustment():
+def test_lopsided_lead_needs_its_interval_to_pass_holms_adjustment():
     lopsided, even = (
         comparisons.compare([((5, 5), (4, 5))] * 80 + [((0, 5), (5, 5))] * 8 + [TIED] * 20),
         compared(3, 3, 9),
