@@ -1,4 +1,4 @@
-"""What a call cost: by the user's own rates, else as the provider charged, else by the price list."""
+"""Works out what a call cost: by the user's own rates, else as the provider charged, else by the price list."""
 
 import logging
 from dataclasses import dataclass
@@ -8,52 +8,66 @@ from curator_flask.providers import price_list
 from curator_flask.providers.prices import Price, Rates, to_nano
 from curator_flask.providers.types import Answer, Failure, Usage
 
-OWN, CHARGED = "own", "charged"
+# Two sources of a cost: the user's own rates, and the amount that the provider says it charged.
+OWN = "own"
+CHARGED = "charged"
+# The service tiers that are billed at a model's usual price.
 STANDARD_TIERS = (None, "auto", "default", "standard")
 
 
 @dataclass(frozen=True)
 class Bill:
-    """`source` is OWN, CHARGED or an entry of the price list."""
+    """What one call cost, if that is known, and where the figure came from."""
 
     cost_nano: int | None = None
     rates: Rates | None = None
-    source: str | None = None
+    source: str | None = None  # OWN, CHARGED, or an entry of the price list.
 
 
 def bill(provider: str, model: str, frozen: Price | None, reply: Answer | Failure, at: datetime) -> Bill:
-    """Work out what a call cost. This never raises, since an unknown cost is better than a lost reply."""
+    """Work out what a call cost. This never raises, since an unknown cost is better than a lost reply.
+
+    `frozen` is the model's price as it was fixed beforehand, and `at` is the time of the call.
+    """
     try:
-        return _bill(provider, model, frozen, reply, at)
+        return _calculate_bill(provider, model, frozen, reply, at)
     except Exception:
         logging.getLogger(__name__).exception("A call to %s could not be priced", model)
         return Bill()
 
 
-def _bill(provider: str, model: str, frozen: Price | None, reply: Answer | Failure, at: datetime) -> Bill:
-    is_own = frozen is not None and frozen.is_own
+def _calculate_bill(
+    provider: str, model: str, frozen_price: Price | None, reply: Answer | Failure, called_at: datetime
+) -> Bill:
+    has_own_price = frozen_price is not None and frozen_price.is_own
     # A gateway that does not know a price may report zero. OpenRouter's zero is a free model.
-    if not is_own and reply.charged_usd is not None and (reply.charged_usd or provider == "openrouter"):
-        return Bill(to_nano(reply.charged_usd), None, CHARGED)
+    is_doubtful_zero = reply.charged_usd == 0 and provider != "openrouter"
+    if not has_own_price and reply.charged_usd is not None and not is_doubtful_zero:
+        return Bill(cost_nano=to_nano(reply.charged_usd), source=CHARGED)
     if reply.usage is None:
         return Bill()
     if reply.usage == Usage():  # A refusal that is not billed is free at any price, even an unknown one.
-        return Bill(0)
-    price = frozen if is_own else _listed_price(provider, model, frozen, reply, at)
+        return Bill(cost_nano=0)
+    price = frozen_price if has_own_price else _find_listed_price(provider, model, frozen_price, reply, called_at)
     if price is None:
         return Bill()
     rates = price.rates_for(reply.usage)
-    return Bill(rates.cost_nano(reply.usage), rates, price.entry or OWN)
+    return Bill(cost_nano=rates.cost_nano(reply.usage), rates=rates, source=price.entry or OWN)
 
 
-def _listed_price(
-    provider: str, model: str, frozen: Price | None, reply: Answer | Failure, at: datetime
+def _find_listed_price(
+    provider: str, model: str, frozen_price: Price | None, reply: Answer | Failure, called_at: datetime
 ) -> Price | None:
-    """That of the model that answered: the frozen one, unless the hour or the service tier changes it."""
-    served = reply.served_model or model
+    """Return the list price of the model that answered.
+
+    That is the frozen price, unless another model was served, or the hour or the service tier changes it.
+    """
+    served_model = reply.served_model or model
     tier = None if reply.service_tier in STANDARD_TIERS else reply.service_tier
-    listed = price_list.look_up(provider, served, at, tier)
-    if listed is None and price_list.is_release_of(served, model):
-        listed = price_list.look_up(provider, model, at, tier) or frozen
-    is_unchanged = listed and frozen and listed.entry == frozen.entry and not tier and not frozen.varies_by_hour
-    return frozen if is_unchanged else listed
+    listed_price = price_list.look_up(provider, served_model, called_at, tier)
+    if listed_price is None and price_list.is_release_of(served_model, model):
+        listed_price = price_list.look_up(provider, model, called_at, tier) or frozen_price
+    if listed_price is None or frozen_price is None:
+        return listed_price
+    is_unchanged = listed_price.entry == frozen_price.entry and not tier and not frozen_price.varies_by_hour
+    return frozen_price if is_unchanged else listed_price

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Provider:
-    """`key_variable` is the variable that the provider's own tools read. `price_list` is its id in genai-prices."""
+    """A company or a server that serves models, and how to reach it."""
 
     title: str
-    protocol: str
-    address: str | None = None
-    key_variable: str | None = None
-    price_list: str | None = None
+    protocol: str  # A key of `client.WIRES`, or "demo".
+    address: str | None = None  # Its usual base URL.
+    key_variable: str | None = None  # The environment variable that the provider's own tools read the API key from.
+    price_list: str | None = None  # Its id in genai-prices.
     example_model: str = ""
 
     @property
@@ -20,48 +20,108 @@ class Provider:
         return self.key_variable is not None
 
 
-DEMO, AZURE, COMPATIBLE = "demo", "azure", "openai-compatible"
+DEMO = "demo"
+AZURE = "azure"
+COMPATIBLE = "openai-compatible"
+# What follows an Azure resource's own URL in its base URL.
 AZURE_PATH = "/openai/v1"
 PROVIDERS = {
-    "openai": Provider("OpenAI", "responses", "https://api.openai.com/v1", "OPENAI_API_KEY", "openai", "gpt-6-luna"),
+    "openai": Provider(
+        title="OpenAI",
+        protocol="responses",
+        address="https://api.openai.com/v1",
+        key_variable="OPENAI_API_KEY",
+        price_list="openai",
+        example_model="gpt-6-luna",
+    ),
     "anthropic": Provider(
-        "Anthropic", "messages", "https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", "anthropic", "claude-haiku-5-5"
+        title="Anthropic",
+        protocol="messages",
+        address="https://api.anthropic.com/v1",
+        key_variable="ANTHROPIC_API_KEY",
+        price_list="anthropic",
+        example_model="claude-haiku-5-5",
     ),
     "gemini": Provider(
-        "Google Gemini",
-        "gemini",
-        "https://generativelanguage.googleapis.com/v1beta",
-        "GEMINI_API_KEY",
-        "google",
-        "gemini-3.8-flash",
+        title="Google Gemini",
+        protocol="gemini",
+        address="https://generativelanguage.googleapis.com/v1beta",
+        key_variable="GEMINI_API_KEY",
+        price_list="google",
+        example_model="gemini-3.8-flash",
     ),
-    AZURE: Provider("Azure OpenAI", "responses", None, "AZURE_OPENAI_API_KEY", "azure"),
-    "openrouter": Provider("OpenRouter", "chat", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", "openrouter"),
-    "groq": Provider("Groq", "chat", "https://api.groq.com/openai/v1", "GROQ_API_KEY", "groq"),
-    "mistral": Provider("Mistral", "chat", "https://api.mistral.ai/v1", "MISTRAL_API_KEY", "mistral"),
-    "deepseek": Provider("DeepSeek", "chat", "https://api.deepseek.com", "DEEPSEEK_API_KEY", "deepseek"),
-    "xai": Provider("xAI", "chat", "https://api.x.ai/v1", "XAI_API_KEY", "x-ai"),
-    "together": Provider("Together", "chat", "https://api-inference.together.ai/v1", "TOGETHER_API_KEY", "together"),
-    "ollama": Provider("Ollama", "chat", "http://localhost:11434/v1"),
-    "vllm": Provider("vLLM", "chat", "http://localhost:8000/v1"),
-    "llama.cpp": Provider("llama.cpp", "chat", "http://localhost:8080/v1"),
-    COMPATIBLE: Provider("OpenAI-compatible", "chat"),
-    DEMO: Provider("Demo", "demo", example_model="demo-small"),
+    AZURE: Provider(
+        title="Azure OpenAI", protocol="responses", key_variable="AZURE_OPENAI_API_KEY", price_list="azure"
+    ),
+    "openrouter": Provider(
+        title="OpenRouter",
+        protocol="chat",
+        address="https://openrouter.ai/api/v1",
+        key_variable="OPENROUTER_API_KEY",
+        price_list="openrouter",
+    ),
+    "groq": Provider(
+        title="Groq",
+        protocol="chat",
+        address="https://api.groq.com/openai/v1",
+        key_variable="GROQ_API_KEY",
+        price_list="groq",
+    ),
+    "mistral": Provider(
+        title="Mistral",
+        protocol="chat",
+        address="https://api.mistral.ai/v1",
+        key_variable="MISTRAL_API_KEY",
+        price_list="mistral",
+    ),
+    "deepseek": Provider(
+        title="DeepSeek",
+        protocol="chat",
+        address="https://api.deepseek.com",
+        key_variable="DEEPSEEK_API_KEY",
+        price_list="deepseek",
+    ),
+    "xai": Provider(
+        title="xAI",
+        protocol="chat",
+        address="https://api.x.ai/v1",
+        key_variable="XAI_API_KEY",
+        price_list="x-ai",
+    ),
+    "together": Provider(
+        title="Together",
+        protocol="chat",
+        address="https://api-inference.together.ai/v1",
+        key_variable="TOGETHER_API_KEY",
+        price_list="together",
+    ),
+    "ollama": Provider(title="Ollama", protocol="chat", address="http://localhost:11434/v1"),
+    "vllm": Provider(title="vLLM", protocol="chat", address="http://localhost:8000/v1"),
+    "llama.cpp": Provider(title="llama.cpp", protocol="chat", address="http://localhost:8080/v1"),
+    COMPATIBLE: Provider(title="OpenAI-compatible", protocol="chat"),
+    DEMO: Provider(title="Demo", protocol="demo", example_model="demo-small"),
 }
 
 
 def find(name: str) -> str | None:
-    """The provider that a typed name means, whatever its case and punctuation: `llama-cpp` is `llama.cpp`."""
+    """Return the provider that a typed name means, whatever its case and punctuation: `llama-cpp` is `llama.cpp`."""
+    for provider in PROVIDERS:
+        if _simplify(provider) == _simplify(name):
+            return provider
+    return None
 
-    def letters(text: str) -> str:
-        return "".join(filter(str.isalnum, text.lower()))
 
-    return next((known for known in PROVIDERS if letters(known) == letters(name)), None)
+def _simplify(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))
 
 
 def usual_key_variable(name: str, address: str | None) -> str | None:
-    """Only for the provider's own address, or whoever could type an address could collect the server's key."""
-    own = PROVIDERS[name].address
-    if name == AZURE and (resource := os.environ.get("AZURE_OPENAI_ENDPOINT")):
-        own = resource.rstrip("/").removesuffix(AZURE_PATH) + AZURE_PATH
-    return PROVIDERS[name].key_variable if own and address == own else None
+    """Return the environment variable that holds a provider's API key, if `address` is the provider's own base URL.
+
+    Any other URL gets None, or whoever could type a URL could collect the server's key.
+    """
+    provider = PROVIDERS[name]
+    usual_url = provider.address
+    if name == AZURE and (resource_url := os.environ.get("AZURE_OPENAI_ENDPOINT")):
+        usual_url = resource_url.rstrip("/").removesuffix(AZURE_PATH) + AZURE_PATH
+    return provider.key_variable if usual_url and address == usual_url else None

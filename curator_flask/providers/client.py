@@ -1,4 +1,4 @@
-"""The one way to ask a model. It never raises, and what it returns is safe to store and to show."""
+"""Sends one request to a model. `ask` never raises, and what it returns is safe to store and to show."""
 
 import json
 import re
@@ -11,79 +11,116 @@ from curator_flask.providers.catalogue import DEMO, PROVIDERS
 from curator_flask.providers.http import Channel, Reply
 from curator_flask.providers.protocols import chat, gemini, messages, responses
 from curator_flask.providers.text import one_line, storable
-from curator_flask.providers.types import Answer, Endpoint, ErrorKind, Failure, Request
+from curator_flask.providers.types import Answer, Endpoint, ErrorKind, Failure, Request, ToolUse
 
-HIDDEN = "[key hidden]"
+KEY_PLACEHOLDER = "[key hidden]"
 # Local servers take any word as a key, and hiding a word in answers would change their grades.
 MIN_SECRET_LENGTH = 16
+# The longest name of a model or a tool that is taken from a reply.
+MAX_NAME_LENGTH = 200
 
 
 class Wire(Protocol):
-    """What each protocol's module provides."""
+    """The functions that each module in `protocols` provides."""
 
-    def headers(self, endpoint: Endpoint, request: Request | None) -> dict[str, str]: ...
-    def path(self, request: Request) -> str: ...
-    def body(self, endpoint: Endpoint, request: Request) -> dict[str, Any]: ...
-    def read(self, reply: Reply, request: Request) -> Answer | Failure: ...
+    def build_headers(self, endpoint: Endpoint, request: Request | None) -> dict[str, str]:
+        """Return the headers, with the API key. There is no request when the provider's models are being listed."""
+
+    def build_path(self, request: Request) -> str:
+        """Return the part of the URL that follows the base URL."""
+
+    def build_body(self, endpoint: Endpoint, request: Request) -> dict[str, Any]:
+        """Return the JSON to send."""
+
+    def parse_reply(self, reply: Reply, request: Request) -> Answer | Failure:
+        """Turn an HTTP reply of any status into an answer or a failure."""
 
 
 WIRES: dict[str, Wire] = {"chat": chat, "responses": responses, "messages": messages, "gemini": gemini}
 
 
 def ask(channel: Channel, endpoint: Endpoint, request: Request, timeout_s: float) -> Answer | Failure:
+    """Make one call, with no retry, and return the model's answer or the reason why there is none."""
     try:
-        outcome = demo.ask(request) if endpoint.provider == DEMO else _over_http(channel, endpoint, request, timeout_s)
-    except Exception as problem:  # No reply, however malformed, may end a lane.
-        outcome = Failure(ErrorKind.UNREADABLE, f"{type(problem).__name__}: {problem}")
-    served_model = outcome.served_model and one_line(safe_text(outcome.served_model, endpoint), 200)
+        if endpoint.provider == DEMO:
+            outcome = demo.ask(request)
+        else:
+            outcome = _ask_over_http(channel, endpoint, request, timeout_s)
+    except Exception as error:  # No reply, however malformed, may end a lane.
+        outcome = Failure(ErrorKind.UNREADABLE, f"{type(error).__name__}: {error}")
     if isinstance(outcome, Failure):
-        return replace(safe_failure(outcome, endpoint), served_model=served_model)
-    answer, text = outcome, safe_text(outcome.text, endpoint)
-    if (text, served_model) != (answer.text, answer.served_model):
-        answer = replace(answer, text=text, served_model=served_model)
-    if answer.detail:
-        answer = replace(answer, detail=_safe_detail(answer.detail, endpoint))
-    if not answer.tool_uses:
-        return answer if answer.said is None else replace(answer, said=None)
-    uses = tuple(
-        replace(
-            use,
-            id=use.id and safe_text(use.id, endpoint),
-            name=one_line(safe_text(use.name, endpoint), 200),
-            arguments=safe_text(use.arguments, endpoint),
-        )
-        for use in answer.tool_uses
-    )
-    return replace(answer, tool_uses=uses, said=json.loads(safe_text(json.dumps(answer.said), endpoint)))
+        return sanitise_failure(outcome, endpoint)
+    return _sanitise_answer(outcome, endpoint)
 
 
-def safe_failure(failure: Failure, endpoint: Endpoint) -> Failure:
-    text = failure.text and safe_text(failure.text, endpoint)
-    return replace(failure, detail=_safe_detail(failure.detail, endpoint), text=text)
+def _ask_over_http(channel: Channel, endpoint: Endpoint, request: Request, timeout_s: float) -> Answer | Failure:
+    wire = WIRES[PROVIDERS[endpoint.provider].protocol]
+    headers = wire.build_headers(endpoint, request)
+    body = wire.build_body(endpoint, request)
+    reply = channel.exchange(endpoint, wire.build_path(request), headers, body, timeout_s)
+    if isinstance(reply, Failure):
+        return reply
+    return wire.parse_reply(reply, request)
 
 
-def _safe_detail(detail: str, endpoint: Endpoint) -> str:
-    return one_line(edited(detail, lambda text: _without_the_key(text, endpoint)))
-
-
-def _without_the_key(detail: str, endpoint: Endpoint) -> str:
-    detail = safe_text(detail, endpoint)
-    if key := endpoint.key:
-        # Also a short key, and the part of one that a provider shows between its first and last characters.
-        masked = rf"{re.escape(key[:3])}[\w-]{{0,40}}+[*.…]{{3,200}}+{re.escape(key[-4:])}"
-        detail = re.sub(rf"(?<!\w){re.escape(key)}(?!\w)|{masked}", HIDDEN, detail)
-    return detail
-
-
-def safe_text(text: str, endpoint: Endpoint) -> str:
-    if endpoint.key and len(endpoint.key) >= MIN_SECRET_LENGTH:
+def sanitise_text(text: str, endpoint: Endpoint) -> str:
+    """Hide the API key in a provider's text, and replace any character that a database cannot hold."""
+    api_key = endpoint.key
+    if api_key and len(api_key) >= MIN_SECRET_LENGTH:
         # A body that is quoted whole is still JSON, where a slash may be escaped.
-        text = text.replace(endpoint.key, HIDDEN).replace(endpoint.key.replace("/", "\\/"), HIDDEN)
+        escaped_key = api_key.replace("/", "\\/")
+        text = text.replace(api_key, KEY_PLACEHOLDER).replace(escaped_key, KEY_PLACEHOLDER)
     return storable(text)
 
 
-def _over_http(channel: Channel, endpoint: Endpoint, request: Request, timeout_s: float) -> Answer | Failure:
-    wire = WIRES[PROVIDERS[endpoint.provider].protocol]
-    headers, body = wire.headers(endpoint, request), wire.body(endpoint, request)
-    reply = channel.exchange(endpoint, wire.path(request), headers, body, timeout_s)
-    return reply if isinstance(reply, Failure) else wire.read(reply, request)
+def sanitise_failure(failure: Failure, endpoint: Endpoint) -> Failure:
+    """Return a failure with each of its texts safe to store and to show."""
+    return replace(
+        failure,
+        detail=_sanitise_detail(failure.detail, endpoint),
+        text=None if failure.text is None else sanitise_text(failure.text, endpoint),
+        served_model=None if failure.served_model is None else _sanitise_name(failure.served_model, endpoint),
+    )
+
+
+def _sanitise_answer(answer: Answer, endpoint: Endpoint) -> Answer:
+    """Return an answer with each of its texts safe to store and to show. It is copied only if something changes."""
+    text = sanitise_text(answer.text, endpoint)
+    served_model = None if answer.served_model is None else _sanitise_name(answer.served_model, endpoint)
+    if text != answer.text or served_model != answer.served_model:
+        answer = replace(answer, text=text, served_model=served_model)
+    if answer.detail:
+        answer = replace(answer, detail=_sanitise_detail(answer.detail, endpoint))
+    if not answer.tool_uses:  # The raw turn is needed only to go on with a tool loop.
+        return answer if answer.said is None else replace(answer, said=None)
+    tool_uses = tuple(_sanitise_tool_use(tool_use, endpoint) for tool_use in answer.tool_uses)
+    raw_turn = json.loads(sanitise_text(json.dumps(answer.said), endpoint))
+    return replace(answer, tool_uses=tool_uses, said=raw_turn)
+
+
+def _sanitise_tool_use(tool_use: ToolUse, endpoint: Endpoint) -> ToolUse:
+    return ToolUse(
+        id=None if tool_use.id is None else sanitise_text(tool_use.id, endpoint),
+        name=_sanitise_name(tool_use.name, endpoint),
+        arguments=sanitise_text(tool_use.arguments, endpoint),
+    )
+
+
+def _sanitise_name(name: str, endpoint: Endpoint) -> str:
+    return one_line(sanitise_text(name, endpoint), MAX_NAME_LENGTH)
+
+
+def _sanitise_detail(detail: str, endpoint: Endpoint) -> str:
+    return one_line(edited(detail, lambda text: _hide_key_in_detail(text, endpoint)))
+
+
+def _hide_key_in_detail(detail: str, endpoint: Endpoint) -> str:
+    """Hide the API key in an error's explanation, even if the key is short or the provider has partly masked it."""
+    detail = sanitise_text(detail, endpoint)
+    api_key = endpoint.key
+    if not api_key:
+        return detail
+    whole_word = rf"(?<!\w){re.escape(api_key)}(?!\w)"
+    # Matches a key's first and last characters with a mask between them, such as "sk-proj-****abcd".
+    masked = rf"{re.escape(api_key[:3])}[\w-]{{0,40}}+[*.…]{{3,200}}+{re.escape(api_key[-4:])}"
+    return re.sub(f"{whole_word}|{masked}", KEY_PLACEHOLDER, detail)

@@ -19,41 +19,47 @@ from curator_flask.providers.json_fields import dig
 from curator_flask.providers.types import Answer, Ending, ErrorKind, Failure, Request, ToolUse, Usage
 
 CHARACTERS_PER_TOKEN = 4
+# Matches a line such as "- SENTENCA: julgo procedente, juiz de direito". The groups are the name and the cues.
 LISTED_OPTION = re.compile(r"^[-*] ([^:\n]{1,60})(?::(.*))?$", re.MULTILINE)
+# Matches "ACORDAO, DESPACHO or OFICIO", with the English "or" or the Portuguese "ou".
 INLINE_OPTIONS = re.compile(r"\b[A-ZÀ-Ý_]{2,40}(?:(?:, |,? o[ru] )[A-ZÀ-Ý_]{2,40})+\b")
-CODE = re.compile(r"\b[A-Z]-\d+\b")
+# Matches an identifier such as "A-1042".
+IDENTIFIER = re.compile(r"\b[A-Z]-\d+\b")
 NO_OPTIONS = "A demo model can only choose among options that the instruction lists."
 
 
 def count_names(phrases: list[str], lines: list[str]) -> float:
-    """Looks only for the option's own name."""
+    """Count the mentions of the option's own name, which is its first phrase."""
     return count_cues(phrases[:1], lines)
 
 
 def count_cues(phrases: list[str], lines: list[str]) -> float:
-    """Also looks for the phrases that describe the option."""
+    """Count the mentions of the option's name and of the phrases that describe it."""
     return sum(line.count(f" {phrase} ") for phrase in phrases for line in lines)
 
 
 def weigh_layout(phrases: list[str], lines: list[str]) -> float:
-    """Trusts a line that is mostly the phrase (a title, letterhead or signature) over a mention in passing."""
+    """Weigh each mention by how much of its line it fills, so that a title, letterhead or signature counts for most."""
     return sum(len(phrase) / len(line) for phrase in phrases for line in lines if f" {phrase} " in line)
 
 
 @dataclass(frozen=True)
 class DemoModel:
-    evidence: Callable[[list[str], list[str]], float]
+    """A stand-in for a model, which needs no provider and no API key."""
+
+    score_option: Callable[[list[str], list[str]], float]  # From an option's phrases and the document's lines.
     pause_s: float  # Stands in for a real model's latency, so that there is progress to watch.
 
 
 MODELS = {
-    "demo-small": DemoModel(count_names, 0.02),
-    "demo-medium": DemoModel(count_cues, 0.04),
-    "demo-large": DemoModel(weigh_layout, 0.07),
+    "demo-small": DemoModel(count_names, pause_s=0.02),
+    "demo-medium": DemoModel(count_cues, pause_s=0.04),
+    "demo-large": DemoModel(weigh_layout, pause_s=0.07),
 }
 
 
 def ask(request: Request) -> Answer | Failure:
+    """Answer a request as the demo model that it names."""
     model = MODELS.get(request.model)
     if model is None:
         return Failure(
@@ -61,42 +67,59 @@ def ask(request: Request) -> Answer | Failure:
         )
     time.sleep(model.pause_s)
     prompt = f"{request.system}\n\n{request.prompt}" if request.system else request.prompt
-    whole = choose(model, prompt)
-    if not request.turns and (tool := next((each for each in request.tools or () if each["name"] == whole), None)):
-        use = ToolUse(None, whole, json.dumps(_arguments(tool["parameters"], prompt)))
-        usage = Usage(input=_tokens(prompt), output=_tokens(use.arguments))
-        return Answer("", Ending.NORMAL, usage, request.model, tool_uses=(use,), said=whole)
-    if fields := dig(request.json_schema, "properties"):
-        whole = json.dumps({next(iter(fields)): whole}, ensure_ascii=False)
-    text = whole[: request.max_output_tokens * CHARACTERS_PER_TOKEN] if request.max_output_tokens else whole
-    usage = Usage(input=_tokens(prompt), output=_tokens(text))
-    return Answer(text, Ending.NORMAL if text == whole else Ending.CUT_OFF, usage, request.model)
+    option = choose(model, prompt)
+    if not request.turns:
+        for tool in request.tools or ():
+            if tool["name"] == option:
+                return _call_tool(tool, prompt, request.model)
+
+    full_text = option
+    if properties := dig(request.json_schema, "properties"):
+        first_property = next(iter(properties))
+        full_text = json.dumps({first_property: option}, ensure_ascii=False)
+    text = full_text[: request.max_output_tokens * CHARACTERS_PER_TOKEN] if request.max_output_tokens else full_text
+    return Answer(
+        text=text,
+        ending=Ending.NORMAL if text == full_text else Ending.CUT_OFF,
+        usage=Usage(input=_estimate_tokens(prompt), output=_estimate_tokens(text)),
+        served_model=request.model,
+    )
 
 
 def choose(model: DemoModel, prompt: str) -> str:
-    options = {name.strip(): [name, *cues.split(",")] for name, cues in LISTED_OPTION.findall(prompt)}
+    """Return the option that the model scores highest, or NO_OPTIONS if the prompt lists none."""
+    phrases_by_option = {name.strip(): [name, *cues.split(",")] for name, cues in LISTED_OPTION.findall(prompt)}
     document = LISTED_OPTION.sub("", prompt)
-    if not options and (inline := INLINE_OPTIONS.search(prompt)):
-        options = {name: [name] for name in re.findall(r"[A-ZÀ-Ý_]+", inline[0])}
+    if not phrases_by_option and (inline := INLINE_OPTIONS.search(prompt)):
+        phrases_by_option = {name: [name] for name in re.findall(r"[A-ZÀ-Ý_]+", inline[0])}
         document = prompt.replace(inline[0], "", 1)
-    lines = [f" {words} " for line in document.splitlines() if (words := _words(line))]
+    # With a space at each end of a line, a search for " phrase " finds only whole words.
+    lines = [f" {line} " for line in _normalise_all(document.splitlines())]
 
-    def evidence(name: str) -> float:
-        return model.evidence([words for phrase in options[name] if (words := _words(phrase))], lines)
+    def score(option: str) -> float:
+        return model.score_option(_normalise_all(phrases_by_option[option]), lines)
 
-    return max(options, key=evidence, default=NO_OPTIONS)
-
-
-def _arguments(schema: dict[str, Any], prompt: str) -> dict[str, str]:
-    """Each is the first code such as A-1042 in the prompt."""
-    code = CODE.search(prompt)
-    return dict.fromkeys(schema.get("required", ()), code[0] if code else "")
+    return max(phrases_by_option, key=score, default=NO_OPTIONS)
 
 
-def _words(text: str) -> str:
-    plain = unicodedata.normalize("NFKD", text).encode("ascii", errors="ignore").decode().lower()
-    return " ".join(re.findall("[a-z0-9]+", plain))
+def _call_tool(tool: dict[str, Any], prompt: str, model_id: str) -> Answer:
+    """Answer with a call of the tool. Each required argument is the first identifier in the prompt."""
+    identifier = IDENTIFIER.search(prompt)
+    arguments = dict.fromkeys(tool["parameters"].get("required", ()), identifier[0] if identifier else "")
+    tool_use = ToolUse(id=None, name=tool["name"], arguments=json.dumps(arguments))
+    usage = Usage(input=_estimate_tokens(prompt), output=_estimate_tokens(tool_use.arguments))
+    return Answer(text="", usage=usage, served_model=model_id, tool_uses=(tool_use,), said=tool["name"])
 
 
-def _tokens(text: str) -> int:
+def _normalise_all(texts: list[str]) -> list[str]:
+    """Reduce each text to lower-case words without accents, and leave out those that have no words."""
+    normalised = []
+    for text in texts:
+        ascii_text = unicodedata.normalize("NFKD", text).encode("ascii", errors="ignore").decode()
+        if words := re.findall("[a-z0-9]+", ascii_text.lower()):
+            normalised.append(" ".join(words))
+    return normalised
+
+
+def _estimate_tokens(text: str) -> int:
     return len(text) // CHARACTERS_PER_TOKEN + 1

@@ -1,4 +1,4 @@
-"""HTTP for one call at a time, with a size limit, which another thread can cut off."""
+"""An HTTP client that makes one call at a time, limits the size of a reply, and can be cut off by another thread."""
 
 import json
 import socket
@@ -17,26 +17,30 @@ from curator_flask.providers.types import Endpoint, ErrorKind, Failure
 
 CONNECT_TIMEOUT_S = 20.0
 CHUNK_BYTES = 64 * 1024
-HEADERS = {"User-Agent": "curator-benchmarks", "Accept": "application/json", "Accept-Encoding": "gzip"}
-LENIENT = json.JSONDecoder(strict=False)
+DEFAULT_HEADERS = {"User-Agent": "curator-benchmarks", "Accept": "application/json", "Accept-Encoding": "gzip"}
+# It accepts control characters, such as a raw line break, inside a string.
+LENIENT_JSON = json.JSONDecoder(strict=False)
+BYTE_ORDER_MARK = "\ufeff"
 
 
 @dataclass(frozen=True)
 class Reply:
+    """An HTTP response whose body has been read."""
+
     status: int
     headers: Mapping[str, str]
     text: str
 
     def json(self) -> Any:
-        """The parsed body, or None when it is not JSON."""
+        """Return the parsed body, or None when it is not JSON."""
         try:
-            return LENIENT.decode(self.text)
+            return LENIENT_JSON.decode(self.text)
         except (ValueError, RecursionError):
             return None
 
 
 class Channel(HTTPAdapter):
-    """Keeps its connection open between calls.
+    """An HTTP connection to a provider, which is kept open between calls.
 
     It is an adapter without a Session, so no redirect is followed, no cookie is kept, and nothing but the endpoint
     decides where a key goes.
@@ -52,23 +56,27 @@ class Channel(HTTPAdapter):
     def exchange(
         self, endpoint: Endpoint, path: str, headers: Mapping[str, str], body: dict[str, Any] | None, timeout_s: float
     ) -> Reply | Failure:
-        """A POST, or without a body a GET.
+        """Send one request and read its reply. It is a POST, or a GET if there is no body.
 
         `timeout_s` bounds each silence. Only `cut` bounds the whole call, as a dripping reply is never silent.
         """
         request = _prepare_request(f"{endpoint.base_url}{path}", headers, body)
-        timeouts = min(timeout_s, CONNECT_TIMEOUT_S), timeout_s
+        connect_timeout_s = min(timeout_s, CONNECT_TIMEOUT_S)
         proxies = {"all": endpoint.proxy} if endpoint.proxy else None
         self._connecting = False
         if self.is_cut:
             return Failure(ErrorKind.TIMED_OUT)
         try:
             response = self.send(
-                request, stream=True, timeout=timeouts, verify=endpoint.ca_file or True, proxies=proxies
+                request,
+                stream=True,
+                timeout=(connect_timeout_s, timeout_s),
+                verify=endpoint.ca_file or True,
+                proxies=proxies,
             )
-            return self._read(response.raw)
-        except (requests.RequestException, urllib3.exceptions.HTTPError, OSError) as problem:
-            return self._failure(problem)
+            return self._read_reply(response.raw)
+        except (requests.RequestException, urllib3.exceptions.HTTPError, OSError) as error:
+            return self._classify_exception(error)
 
     def cut(self) -> None:
         """End the call in progress, from any thread. The channel is of no use afterwards."""
@@ -81,11 +89,13 @@ class Channel(HTTPAdapter):
     def get_connection_with_tls_context(self, request: Any, verify: Any, proxies: Any = None, cert: Any = None) -> Any:
         """Return the pool that `send` will use, with connections whose sockets `cut` can reach."""
         pool: Any = super().get_connection_with_tls_context(request, verify, proxies, cert)
-        if "ConnectionCls" not in vars(pool):
-            pool.ConnectionCls = self._watched(pool.ConnectionCls)
+        if "ConnectionCls" not in vars(pool):  # A new pool, which still uses its class's default.
+            pool.ConnectionCls = self._make_tracked_class(pool.ConnectionCls)
         return pool
 
-    def _watched(self, connection_class: Any) -> type:
+    def _make_tracked_class(self, connection_class: Any) -> type:
+        """Return a subclass of urllib3's connection that tells this channel when it connects, and on which socket."""
+
         def connect(connection: Any) -> None:
             self._connecting = True
             connection_class.connect(connection)
@@ -97,7 +107,7 @@ class Channel(HTTPAdapter):
 
         return type(connection_class.__name__, (connection_class,), {"connect": connect})
 
-    def _read(self, response: urllib3.HTTPResponse) -> Reply | Failure:
+    def _read_reply(self, response: urllib3.HTTPResponse) -> Reply | Failure:
         body = bytearray()
         try:
             for chunk in response.stream(CHUNK_BYTES, decode_content=True):
@@ -111,27 +121,30 @@ class Channel(HTTPAdapter):
             if response.connection:  # It gives the connection back by itself only at the end of the body.
                 response.close()
                 response.release_conn()
-        reply = Reply(response.status, response.headers, body.decode(errors="replace").removeprefix("\ufeff"))
+        reply = Reply(response.status, response.headers, body.decode(errors="replace").removeprefix(BYTE_ORDER_MARK))
         # Without a length, a body that was cut short looks complete.
-        return Failure(ErrorKind.TIMED_OUT) if self.is_cut and reply.json() is None else reply
+        if self.is_cut and reply.json() is None:
+            return Failure(ErrorKind.TIMED_OUT)
+        return reply
 
-    def _failure(self, problem: BaseException) -> Failure:
-        while cause := problem.__cause__ or problem.__context__:
-            problem = cause
-        detail = getattr(problem, "strerror", None) or str(problem)
-        if isinstance(problem, ssl.SSLCertVerificationError):
-            return Failure(ErrorKind.UNTRUSTED, problem.verify_message)
-        if getattr(problem, "reason", None) == "WRONG_VERSION_NUMBER":
+    def _classify_exception(self, error: BaseException) -> Failure:
+        """Return the failure that a network error stands for, going by the root cause that the libraries wrapped."""
+        while cause := error.__cause__ or error.__context__:
+            error = cause
+        detail = getattr(error, "strerror", None) or str(error)
+        if isinstance(error, ssl.SSLCertVerificationError):
+            return Failure(ErrorKind.UNTRUSTED, error.verify_message)
+        if getattr(error, "reason", None) == "WRONG_VERSION_NUMBER":
             detail = coded("no_tls", "It does not speak TLS: try http:// in place of https://")
-        if detail.startswith("Tunnel connection failed: 40"):
+        if detail.startswith("Tunnel connection failed: 40"):  # The proxy answered with a status such as 403 or 407.
             return Failure(ErrorKind.PROXY_REFUSED, detail)
         if self._connecting:
             return Failure(ErrorKind.UNREACHABLE, detail)
-        if self.is_cut or isinstance(problem, TimeoutError):
+        if self.is_cut or isinstance(error, TimeoutError):
             return Failure(ErrorKind.TIMED_OUT)
         return Failure(ErrorKind.DISCONNECTED, detail)
 
 
 def _prepare_request(url: str, headers: Mapping[str, str], body: dict[str, Any] | None) -> requests.PreparedRequest:
     method = "GET" if body is None else "POST"
-    return requests.Request(method, url, headers={**HEADERS, **headers}, json=body).prepare()
+    return requests.Request(method, url, headers={**DEFAULT_HEADERS, **headers}, json=body).prepare()

@@ -10,11 +10,17 @@ MAX_TOKENS = 100_000_000
 
 
 def without_unset(**fields: Any) -> dict[str, Any]:
+    """Build a JSON object from the fields that are not None."""
     return {name: value for name, value in fields.items() if value is not None}
 
 
+def rename_key(fields: dict[str, Any], old: str, new: str) -> dict[str, Any]:
+    """Return a copy of a JSON object with one key renamed, and its keys in the same order."""
+    return {(new if key == old else key): value for key, value in fields.items()}
+
+
 def dig(value: Any, *path: str | int) -> Any:
-    """The value at that path, or None."""
+    """Return the value at a path of keys and indexes, or None: `dig(body, "choices", 0)` is `body["choices"][0]`."""
     for part in path:
         if isinstance(value, dict):
             value = value.get(part)
@@ -26,32 +32,41 @@ def dig(value: Any, *path: str | int) -> Any:
 
 
 def text_at(value: Any, *path: str | int) -> str | None:
-    found = dig(value, *path)
-    return found if isinstance(found, str) else None
+    """Return the string at a path, or None if there is anything else."""
+    text = dig(value, *path)
+    return text if isinstance(text, str) else None
 
 
 def items_at(value: Any, *path: str | int) -> list[Any]:
-    found = dig(value, *path)
-    return found if isinstance(found, list) else []
+    """Return the list at a path, or an empty list if there is anything else."""
+    items = dig(value, *path)
+    return items if isinstance(items, list) else []
 
 
 def count_at(value: Any, *path: str, default: int | None = None) -> int:
-    """A token count. Raises ValueError when it is not one, or is missing and has no default."""
-    found = dig(value, *path)
-    if found is None:
-        found = default
-    if type(found) not in (int, float) or not 0 <= found <= MAX_TOKENS or found != int(found):
+    """Return the token count at a path. Raises ValueError when it is not one, or is missing and has no default."""
+    count = dig(value, *path)
+    if count is None:
+        count = default
+    is_number = type(count) in (int, float)  # `isinstance` would let a boolean through.
+    if not is_number or not 0 <= count <= MAX_TOKENS or count != int(count):
         raise ValueError(path)
-    return int(found)
+    return int(count)
 
 
-def tool_use(call_id: Any, name: Any, arguments: Any) -> ToolUse:
-    """Some protocols give the arguments as text, and others as an object."""
-    written = arguments if isinstance(arguments, str) else json.dumps(arguments or {}, ensure_ascii=False)
-    return ToolUse(call_id if isinstance(call_id, str) else None, name if isinstance(name, str) else "", written)
+def parse_tool_use(call_id: Any, name: Any, arguments: Any) -> ToolUse:
+    """Build a tool use from a reply's fields. Some protocols give the arguments as text, and others as an object."""
+    return ToolUse(
+        id=call_id if isinstance(call_id, str) else None,
+        name=name if isinstance(name, str) else "",
+        arguments=arguments if isinstance(arguments, str) else json.dumps(arguments or {}, ensure_ascii=False),
+    )
 
 
-def plausible(usage: Usage) -> Usage | None:
-    """None for buckets that contradict each other, and for the zeros of a server that does not count."""
+def keep_if_plausible(usage: Usage) -> Usage | None:
+    """Return the usage, or None if it cannot be right.
+
+    A negative bucket comes from counts that contradict each other, and all zeros from a server that does not count.
+    """
     counts = vars(usage).values()
     return usage if min(counts) >= 0 and any(counts) else None

@@ -1,64 +1,85 @@
 """Asks a provider which models it has, page by page."""
 
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from curator_flask.messages import coded
 from curator_flask.providers import demo
 from curator_flask.providers.catalogue import DEMO, PROVIDERS
-from curator_flask.providers.client import WIRES, safe_failure, safe_text
-from curator_flask.providers.errors import failure_of, unreadable
+from curator_flask.providers.client import WIRES, sanitise_failure, sanitise_text
+from curator_flask.providers.errors import make_unreadable_failure, parse_failure
 from curator_flask.providers.http import Channel
 from curator_flask.providers.json_fields import dig, items_at, text_at
 from curator_flask.providers.text import one_line
 from curator_flask.providers.types import Endpoint, ErrorKind, Failure
 
 MAX_PAGES = 100
-PAGE_SIZES = {"messages": {"limit": "1000"}, "gemini": {"pageSize": "1000"}}
+# An id that is cut to this length has 200 characters with its ellipsis.
+MAX_ID_LENGTH = 199
+# The query that asks for large pages, by protocol.
+PAGE_SIZE_QUERIES = {"messages": {"limit": "1000"}, "gemini": {"pageSize": "1000"}}
 
-# A page's model ids, and the query that asks for the next one.
-Page = tuple[list[str | None], dict[str, str] | None]
+
+class _Page(NamedTuple):
+    """One page of a provider's models."""
+
+    model_ids: list[str | None]
+    next_page_query: dict[str, str]  # Empty on the last page.
 
 
 def list_models(channel: Channel, endpoint: Endpoint, timeout_s: float) -> list[str] | Failure:
-    """Sorted ids: all of them, or a failure."""
+    """Return the sorted ids of all of a provider's models, or a failure if any page fails."""
     if endpoint.provider == DEMO:
         return list(demo.MODELS)
-    protocol = PROVIDERS[endpoint.provider].protocol
-    found: set[str] = set()
-    cursor: dict[str, str] | None = {}
+    model_ids: set[str] = set()
+    page_query: dict[str, str] = {}
     for _ in range(MAX_PAGES):
-        query = urlencode(PAGE_SIZES.get(protocol, {}) | (cursor or {}), errors="replace")
-        path = f"/models?{query}" if query else "/models"
-        reply = channel.exchange(endpoint, path, WIRES[protocol].headers(endpoint, None), None, timeout_s)
-        if isinstance(reply, Failure):
-            return safe_failure(reply, endpoint)
-        body = reply.json()
-        if reply.status >= 300 or dig(body, "error"):
-            return safe_failure(failure_of(reply, body), endpoint)
-        if not (isinstance(body, list) or (isinstance(body, dict) and {"data", "models"} & body.keys())):
-            return safe_failure(unreadable(reply, None), endpoint)
-        ids, cursor = _gemini_page(body) if protocol == "gemini" else _data_page(body, protocol)
-        found |= {one_line(safe_text(model, endpoint), 199) for model in ids if model}
-        if not cursor:
-            return sorted(found - {""}, key=str.lower)
+        page = _fetch_page(channel, endpoint, page_query, timeout_s)
+        if isinstance(page, Failure):
+            return sanitise_failure(page, endpoint)
+        model_ids |= {
+            one_line(sanitise_text(model_id, endpoint), MAX_ID_LENGTH) for model_id in page.model_ids if model_id
+        }
+        page_query = page.next_page_query
+        if not page_query:
+            return sorted(model_ids - {""}, key=str.lower)
     return Failure(ErrorKind.TOO_LARGE, coded("too_many_pages", "More than %(count)s pages.", count=MAX_PAGES))
 
 
-def _data_page(body: Any, protocol: str) -> Page:
+def _fetch_page(channel: Channel, endpoint: Endpoint, page_query: dict[str, str], timeout_s: float) -> _Page | Failure:
+    protocol = PROVIDERS[endpoint.provider].protocol
+    query = urlencode(PAGE_SIZE_QUERIES.get(protocol, {}) | page_query, errors="replace")
+    path = f"/models?{query}" if query else "/models"
+    headers = WIRES[protocol].build_headers(endpoint, None)
+    reply = channel.exchange(endpoint, path, headers, None, timeout_s)
+    if isinstance(reply, Failure):
+        return reply
+    body = reply.json()
+    if reply.status >= 300 or dig(body, "error"):
+        return parse_failure(reply, body)
+    is_list_of_models = isinstance(body, list) or (isinstance(body, dict) and ("data" in body or "models" in body))
+    if not is_list_of_models:
+        return make_unreadable_failure(reply, usage=None)
+    return _parse_gemini_page(body) if protocol == "gemini" else _parse_data_page(body, protocol)
+
+
+def _parse_data_page(body: Any, protocol: str) -> _Page:
+    """Read a page in OpenAI's or Anthropic's form, which has the models under "data"."""
     entries = items_at(body) or items_at(body, "data")  # Together sends a bare list.
-    ids = [text_at(entry, "id") for entry in entries if dig(entry, "lifecycle") != "retired"]
-    last = text_at(body, "last_id") if dig(body, "has_more") else None
-    return ids, {"after_id" if protocol == "messages" else "after": last} if last else None
+    model_ids = [text_at(entry, "id") for entry in entries if dig(entry, "lifecycle") != "retired"]
+    last_id = text_at(body, "last_id")
+    if not dig(body, "has_more") or not last_id:
+        return _Page(model_ids, next_page_query={})
+    parameter = "after_id" if protocol == "messages" else "after"
+    return _Page(model_ids, next_page_query={parameter: last_id})
 
 
-def _gemini_page(body: Any) -> Page:
-    usable = [
-        entry
-        for entry in items_at(body, "models")
-        if "generateContent" in items_at(entry, "supportedGenerationMethods")
-    ]
+def _parse_gemini_page(body: Any) -> _Page:
+    """Read a page in Gemini's form, keeping only the models that can answer a prompt."""
+    model_ids: list[str | None] = []
+    for entry in items_at(body, "models"):
+        if "generateContent" in items_at(entry, "supportedGenerationMethods"):
+            name = text_at(entry, "name") or ""
+            model_ids.append(name.removeprefix("models/"))
     token = text_at(body, "nextPageToken")
-    return [(text_at(entry, "name") or "").removeprefix("models/") for entry in usable], {
-        "pageToken": token
-    } if token else None
+    return _Page(model_ids, next_page_query={"pageToken": token} if token else {})

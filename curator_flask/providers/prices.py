@@ -9,12 +9,13 @@ from curator_flask.providers.types import Usage
 
 NANO_PER_USD = 10**9
 TOKENS_PER_RATE = 10**6
+# The highest rate that a user can enter.
 MAX_RATE = 10_000
 
 
 @dataclass(frozen=True)
 class Rates:
-    """A rate for each bucket of `Usage`."""
+    """The dollars per million tokens for each bucket of `Usage`."""
 
     input: Decimal
     cache_read: Decimal
@@ -24,14 +25,17 @@ class Rates:
 
     @classmethod
     def of(cls, price: Mapping[str, float | str | Decimal]) -> "Rates":
-        """A missing cache rate is the input rate."""
-        cache = dict.fromkeys(("cache_read", "cache_write", "cache_write_1h"), price["input"])
-        return cls(**{bucket: Decimal(str(rate)) for bucket, rate in {**cache, **price}.items()})
+        """Build the rates from a mapping of buckets to numbers. A missing cache rate is the input rate."""
+        defaults = dict.fromkeys(("cache_read", "cache_write", "cache_write_1h"), price["input"])
+        rates = {**defaults, **price}
+        return cls(**{bucket: Decimal(str(rate)) for bucket, rate in rates.items()})
 
     def stored(self) -> dict[str, str]:
+        """Return the JSON form, which `of` reads back. Each rate is text, so that it stays exact."""
         return {bucket: str(rate) for bucket, rate in vars(self).items()}
 
     def cost_nano(self, usage: Usage) -> int:
+        """Return what these tokens cost, to the nearest nano-dollar."""
         total = sum([getattr(self, bucket) * count for bucket, count in vars(usage).items() if count], Decimal(0))
         return round(total / TOKENS_PER_RATE * NANO_PER_USD)
 
@@ -50,19 +54,30 @@ class Price:
 
     @classmethod
     def of(cls, stored: Mapping[str, Any]) -> "Price":
-        tiers = tuple((start, Rates.of(rates)) for start, rates in stored["tiers"])
-        return cls(Rates.of(stored["rates"]), tiers, stored["entry"], stored["varies_by_hour"])
+        """Rebuild a price from its JSON form."""
+        return cls(
+            rates=Rates.of(stored["rates"]),
+            tiers=tuple((start, Rates.of(rates)) for start, rates in stored["tiers"]),
+            entry=stored["entry"],
+            varies_by_hour=stored["varies_by_hour"],
+        )
 
     def stored(self) -> dict[str, Any]:
+        """Return the JSON form, which `of` reads back."""
         tiers = [[start, rates.stored()] for start, rates in self.tiers]
         return {**vars(self), "rates": self.rates.stored(), "tiers": tiers}
 
     @property
     def is_own(self) -> bool:
+        """Whether the user entered it, rather than the price list giving it."""
         return self.entry is None
 
     def rates_for(self, usage: Usage) -> Rates:
-        return [self.rates, *(rates for start, rates in self.tiers if usage.sent > start)][-1]
+        """Return the rates of the highest tier that a call's input reaches, or else the base rates."""
+        for start, tier_rates in reversed(self.tiers):
+            if usage.sent > start:
+                return tier_rates
+        return self.rates
 
 
 def to_nano(usd: Decimal | float) -> int:
@@ -70,5 +85,5 @@ def to_nano(usd: Decimal | float) -> int:
 
 
 def to_usd(nano: int | None) -> float | None:
-    """For showing only: sums and comparisons stay in nano-dollars."""
+    """Convert nano-dollars to dollars, for showing only: sums and comparisons stay in nano-dollars."""
     return None if nano is None else nano / NANO_PER_USD

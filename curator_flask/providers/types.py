@@ -1,4 +1,4 @@
-"""What every protocol is given, and what it gives back."""
+"""The types that all protocols share: a `Request` goes to an `Endpoint`, and an `Answer` or a `Failure` comes back."""
 
 import hashlib
 import json
@@ -7,23 +7,23 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import Any
 
-_SORTED = json.JSONEncoder(sort_keys=True)
+_SORTED_JSON = json.JSONEncoder(sort_keys=True)
 
 
 @dataclass(frozen=True)
 class Endpoint:
-    """`proxy` may hold a password. `ca_file` holds all the certificates to trust, in place of the usual ones."""
+    """Where a provider is, and what it takes to connect to it."""
 
     provider: str
     base_url: str | None
-    key: str | None = field(default=None, repr=False)
-    proxy: str | None = field(default=None, repr=False)
-    ca_file: str | None = None
+    key: str | None = field(default=None, repr=False)  # The API key.
+    proxy: str | None = field(default=None, repr=False)  # A URL, which may hold a password.
+    ca_file: str | None = None  # It holds all the certificates to trust, in place of the usual ones.
 
 
 @dataclass(frozen=True)
 class Request:
-    """What is None is not sent.
+    """One question for a model, in no particular protocol. A field that is None is not sent.
 
     Each of `tools` is `{"name", "description", "parameters"}`. Each of `turns` is `{"said", "results"}`: a turn of the
     model's as its provider gave it, and a `{"id", "name", "result"}` for each call in it.
@@ -41,36 +41,44 @@ class Request:
 
     @property
     def characters(self) -> int:
-        rest = len(json.dumps([self.tools, self.turns], ensure_ascii=False)) if self.tools else 0
-        return len(self.prompt) + len(self.system or "") + rest
+        """The length of all that the model is given to read: the prompts, and any tools and earlier turns."""
+        tool_characters = len(json.dumps([self.tools, self.turns], ensure_ascii=False)) if self.tools else 0
+        return len(self.prompt) + len(self.system or "") + tool_characters
 
     def digest(self) -> str:
-        """Stored in place of the prompt, which can be rebuilt. Unset fields are left out, so more can be added."""
+        """Return a hash of the request, which is stored in place of the prompt, since that can be rebuilt.
+
+        Unset fields are left out, so that a field can be added without changing any stored hash.
+        """
         fields = {name: value for name, value in vars(self).items() if value is not None}
-        return hashlib.sha256(_SORTED.encode(fields).encode()).hexdigest()
+        return hashlib.sha256(_SORTED_JSON.encode(fields).encode()).hexdigest()
 
 
 @dataclass(frozen=True)
 class Usage:
-    """Token buckets that do not overlap: each token is billed in exactly one. Reasoning counts as output."""
+    """A call's token counts, in buckets that do not overlap: each token is billed in exactly one."""
 
-    input: int = 0
+    input: int = 0  # Neither read from the provider's cache nor written to it.
     cache_read: int = 0
     cache_write: int = 0
-    cache_write_1h: int = 0
-    output: int = 0
+    cache_write_1h: int = 0  # Written to Anthropic's one-hour cache, which has its own rate.
+    output: int = 0  # Reasoning counts as output.
 
     @property
     def sent(self) -> int:
+        """The number of input tokens, cached or not."""
         return self.input + self.cache_read + self.cache_write + self.cache_write_1h
 
 
+# The names of the fields of `Usage`.
 BUCKETS = tuple(vars(Usage()))
 
 
 class Ending(StrEnum):
+    """How a model's answer ended."""
+
     NORMAL = "normal"
-    CUT_OFF = "cut_off"
+    CUT_OFF = "cut_off"  # It reached a limit on its tokens.
     REFUSED = "refused"  # By the model, or by a content filter.
     FAILED = "failed"  # The provider says that the model wrote something unusable, such as a malformed tool call.
     OUT_OF_TURNS = "out_of_turns"  # It was still calling tools at the step's limit.
@@ -78,7 +86,7 @@ class Ending(StrEnum):
 
 @dataclass(frozen=True)
 class ToolUse:
-    """`arguments` is JSON text, or whatever the model wrote in its place."""
+    """A model's call of a tool. `arguments` is JSON text, or whatever the model wrote in its place."""
 
     id: str | None
     name: str
@@ -105,21 +113,23 @@ class Answer:
 
 
 class ErrorKind(StrEnum):
+    """Why a call gave no answer."""
+
     BAD_KEY = "bad_key"
     NO_CREDIT = "no_credit"
     UNKNOWN_MODEL = "unknown_model"
-    REDIRECTED = "redirected"
-    UNTRUSTED = "untrusted"
+    REDIRECTED = "redirected"  # Redirects are not followed, so that the API key is never forwarded.
+    UNTRUSTED = "untrusted"  # The server's TLS certificate could not be verified.
     PROXY_REFUSED = "proxy_refused"
     RATE_LIMITED = "rate_limited"
-    OVERLOADED = "overloaded"
-    UNREACHABLE = "unreachable"
-    DISCONNECTED = "disconnected"
+    OVERLOADED = "overloaded"  # A server error, such as a 500 or a 503.
+    UNREACHABLE = "unreachable"  # No connection could be made.
+    DISCONNECTED = "disconnected"  # The connection was lost during the call.
     TIMED_OUT = "timed_out"
-    UNREADABLE = "unreadable"
-    TOO_LARGE = "too_large"
-    UNFINISHED = "unfinished"
-    REJECTED = "rejected"
+    UNREADABLE = "unreadable"  # The reply did not have the shape that its protocol promises.
+    TOO_LARGE = "too_large"  # The reply was over the size limit.
+    UNFINISHED = "unfinished"  # The reply had an unknown finish reason.
+    REJECTED = "rejected"  # The provider turned down this one request, as when a document is too long.
 
 
 # No later call of the same model can succeed.
@@ -152,15 +162,15 @@ POSSIBLY_BILLED = frozenset(
 
 @dataclass(frozen=True)
 class Failure:
-    """`detail` is in the provider's own words; `text` is whatever the model wrote before it failed."""
+    """A call that gave no answer. It may have been billed all the same."""
 
     error_kind: ErrorKind
-    detail: str = ""
-    status: int | None = None
-    wait_s: float | None = None
-    should_retry: bool | None = None  # The provider's own word on it.
+    detail: str = ""  # The explanation, in the provider's own words where it gave one.
+    status: int | None = None  # The HTTP status.
+    wait_s: float | None = None  # How long the provider asked us to wait before a retry.
+    should_retry: bool | None = None  # The provider's own word on it, or False for an unreadable reply that was billed.
     usage: Usage | None = None
-    text: str | None = None
+    text: str | None = None  # Whatever the model wrote before the call failed.
     served_model: str | None = None
     service_tier: str | None = None
     charged_usd: Decimal | None = None

@@ -7,7 +7,7 @@ from email.utils import formatdate
 import pytest
 
 from curator_flask.providers.client import ask
-from curator_flask.providers.errors import wait_asked
+from curator_flask.providers.errors import parse_retry_after
 from curator_flask.providers.http import Channel
 from curator_flask.providers.protocols import chat
 from curator_flask.providers.types import Answer, Endpoint, Failure, Request, Usage
@@ -132,11 +132,13 @@ def test_netrc_cannot_replace_the_key(provider, tmp_path, monkeypatch):
     ],
 )
 def test_wait_is_read_from_headers(headers, seconds):
-    assert wait_asked(headers) == seconds
+    assert parse_retry_after(headers) == seconds
 
 
 def test_wait_until_a_date():
-    assert wait_asked({"retry-after": formatdate(time.time() + 3600, usegmt=True)}) == pytest.approx(3600, abs=60)
+    assert parse_retry_after({"retry-after": formatdate(time.time() + 3600, usegmt=True)}) == pytest.approx(
+        3600, abs=60
+    )
 
 
 def usage(prompt, completion, total=None, **rest):
@@ -158,7 +160,7 @@ def usage(prompt, completion, total=None, **rest):
     ],
 )
 def test_usage_that_makes_no_sense_is_unknown(reported):
-    assert chat.usage_of(reported) is None
+    assert chat.parse_usage(reported) is None
 
 
 def test_billed_reply_that_cannot_be_read_is_kept_and_not_tried_again(provider):

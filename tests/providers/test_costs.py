@@ -33,7 +33,7 @@ def own(**rates):
 def answer(provider, usage, **more):
     protocol = PROVIDERS[provider].protocol
     body = BODIES[protocol] | {"usageMetadata" if protocol == "gemini" else "usage": usage} | more
-    return WIRES[protocol].read(Reply(200, {}, json.dumps(body)), Request("m", "Hi"))
+    return WIRES[protocol].parse_reply(Reply(200, {}, json.dumps(body)), Request("m", "Hi"))
 
 
 def chat(prompt, completed, total, **rest):
@@ -218,7 +218,7 @@ def test_served_model_is_the_one_priced(provider, asked, served, entry):
     assert bill(provider, asked, price_list.look_up(provider, asked, NOON), reply, NOON).source == entry
 
 
-def test_charge_for_a_failed_call_is_in_the_cost_and_is_told(bench):
+def test_charge_for_a_failed_call_is_in_the_cost_and_is_reported(bench):
     def script(request):
         return completion(right_answer(request), "error" if request.place[0] == 2 else "stop", chat(5, 5, 10, cost=0.9))
 

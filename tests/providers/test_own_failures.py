@@ -84,7 +84,7 @@ def test_gateways_and_filters_without_a_code_are_understood(provider, name, repl
         error(502, metadata={"raw": "Bad gateway"}),
     ],
 )
-def test_trouble_of_the_providers_own_stays_an_error(provider, reply):
+def test_providers_own_fault_stays_an_error(provider, reply):
     assert isinstance(call(provider, "openrouter", reply), Failure)
 
 

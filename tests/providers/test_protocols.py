@@ -275,7 +275,7 @@ BODIES = st.recursive(
 @given(st.sampled_from([200, 200, 400, 500]), BODIES)
 def test_any_json_is_read_as_an_answer_or_a_failure(status, body):
     for wire in WIRES.values():
-        outcome = wire.read(Reply(status, {}, json.dumps(body)), BARE)
+        outcome = wire.parse_reply(Reply(status, {}, json.dumps(body)), BARE)
         assert isinstance(outcome.text if isinstance(outcome, Answer) else outcome.detail, str)
 
 

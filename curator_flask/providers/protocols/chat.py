@@ -6,11 +6,20 @@ from decimal import Decimal
 from typing import Any
 
 from curator_flask.providers import own_failures
-from curator_flask.providers.errors import read_error, unfinished, unreadable
+from curator_flask.providers.errors import make_unfinished_failure, make_unreadable_failure, parse_error_reply
 from curator_flask.providers.http import Reply
-from curator_flask.providers.json_fields import count_at, dig, items_at, plausible, text_at, tool_use, without_unset
+from curator_flask.providers.json_fields import (
+    count_at,
+    dig,
+    items_at,
+    keep_if_plausible,
+    parse_tool_use,
+    text_at,
+    without_unset,
+)
 from curator_flask.providers.types import Answer, Ending, Endpoint, Failure, Request, Usage
 
+# What each finish reason means. `own_failures` has those of a refusal and of a model's own failure.
 ENDINGS = {
     **dict.fromkeys(("", "stop", "eos", "eos_token", "end_turn", "stop_sequence", "tool_calls"), Ending.NORMAL),
     **dict.fromkeys(("length", "model_length", "max_tokens"), Ending.CUT_OFF),
@@ -18,100 +27,121 @@ ENDINGS = {
 # Three providers' names for one count. DeepSeek sends two of them, so they are never summed.
 CACHE_READ_PATHS = (("prompt_tokens_details", "cached_tokens"), ("prompt_cache_hit_tokens",), ("num_cached_tokens",))
 XAI_TICKS_PER_USD = 10**10
+# A larger charge for one call is taken to be the provider's mistake, and is ignored.
 MAX_CALL_USD = 10_000
 
 
-def headers(endpoint: Endpoint, request: Request | None) -> dict[str, str]:
+def build_headers(endpoint: Endpoint, request: Request | None) -> dict[str, str]:
     return {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
 
 
-def path(request: Request) -> str:
+def build_path(request: Request) -> str:
     return "/chat/completions"
 
 
-def body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
-    system = [{"role": "system", "content": request.system}] if request.system else []
+def build_body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
+    system_messages = [{"role": "system", "content": request.system}] if request.system else []
     schema = {"name": "answer", "schema": request.json_schema, "strict": True}
-    # Groq prefers the newer name, and Mistral turns it down.
-    cap = "max_completion_tokens" if endpoint.provider == "groq" else "max_tokens"
-    return without_unset(
+    body = without_unset(
         model=request.model,
-        messages=[*system, {"role": "user", "content": request.prompt}, *_turns(request)],
-        tools=request.tools and [{"type": "function", "function": tool} for tool in request.tools],
+        messages=[*system_messages, {"role": "user", "content": request.prompt}, *_format_turns(request)],
+        tools=None if request.tools is None else [{"type": "function", "function": tool} for tool in request.tools],
         temperature=request.temperature,
         reasoning_effort=request.reasoning_effort,
         response_format=None if request.json_schema is None else {"type": "json_schema", "json_schema": schema},
-        **{cap: request.max_output_tokens},
     )
+    if request.max_output_tokens is not None:
+        # Groq prefers the newer name, and Mistral turns it down.
+        limit_field = "max_completion_tokens" if endpoint.provider == "groq" else "max_tokens"
+        body[limit_field] = request.max_output_tokens
+    return body
 
 
-def _turns(request: Request) -> Iterator[dict[str, Any]]:
+def _format_turns(request: Request) -> Iterator[dict[str, Any]]:
+    """Yield the messages of a tool loop so far: each turn of the model's, and then the results of its tool calls."""
     for turn in request.turns or ():
         yield turn["said"]
-        yield from ({"role": "tool", "tool_call_id": each["id"], "content": each["result"]} for each in turn["results"])
+        for result in turn["results"]:
+            yield {"role": "tool", "tool_call_id": result["id"], "content": result["result"]}
 
 
-def read(reply: Reply, request: Request) -> Answer | Failure:
-    found = reply.json()
-    return replace(
-        _outcome(reply, found), served_model=text_at(found, "model"), charged_usd=_charge(dig(found, "usage"))
-    )
+def parse_reply(reply: Reply, request: Request) -> Answer | Failure:
+    body = reply.json()
+    outcome = _parse_outcome(reply, body)
+    return replace(outcome, served_model=text_at(body, "model"), charged_usd=_parse_charge(dig(body, "usage")))
 
 
-def _outcome(reply: Reply, found: Any) -> Answer | Failure:
-    usage, choice = usage_of(dig(found, "usage")), dig(found, "choices", 0)
-    text = _text_of(dig(choice, "message"))
-    finish = str(dig(choice, "finish_reason") or "").lower()
+def _parse_outcome(reply: Reply, body: Any) -> Answer | Failure:
+    usage = parse_usage(dig(body, "usage"))
+    choice = dig(body, "choices", 0)
+    message = dig(choice, "message")
+    text = _extract_text(message)
+    finish_reason = str(dig(choice, "finish_reason") or "").lower()
     # OpenRouter says "error" or "stop", and gives the reason of the provider behind it apart.
-    failed = own_failures.find_ending(text_at(choice, "native_finish_reason"), finish)
-    if reply.status >= 300 or dig(found, "error") or dig(choice, "error"):
-        return read_error(reply, choice if dig(choice, "error") else found, usage, text, failed)
+    failed_ending = own_failures.find_ending(text_at(choice, "native_finish_reason"), finish_reason)
+    if dig(choice, "error"):
+        return parse_error_reply(reply, choice, usage, text, failed_ending)
+    if reply.status >= 300 or dig(body, "error"):
+        return parse_error_reply(reply, body, usage, text, failed_ending)
 
-    refusal = text_at(choice, "message", "refusal")
-    ending = Ending.REFUSED if refusal else failed or ENDINGS.get(finish)
+    refusal = text_at(message, "refusal")
+    ending = Ending.REFUSED if refusal else (failed_ending or ENDINGS.get(finish_reason))
     if ending is None:
-        return unfinished(reply, finish, usage, text)
-    # A model can spend its whole cap on thinking, or be filtered, and leave no text. That is still its answer.
-    calls = items_at(choice, "message", "tool_calls")
-    silent = not finish and not calls and not text and not refusal and text_at(choice, "message", "content") is None
-    if silent or (text is None and ending == Ending.NORMAL):
-        return unreadable(reply, usage)
-    uses = tuple(
-        tool_use(dig(call, "id"), dig(call, "function", "name"), dig(call, "function", "arguments")) for call in calls
+        return make_unfinished_failure(reply, finish_reason, usage, text)
+
+    # A model can spend its whole token limit on thinking, or be filtered, and leave no text. That is still its answer.
+    # So a reply is unreadable only if it says nothing at all, or ends normally without a message that can be read.
+    tool_calls = items_at(message, "tool_calls")
+    has_content = bool(text) or text_at(message, "content") is not None
+    says_nothing = not (finish_reason or tool_calls or refusal or has_content)
+    if says_nothing or (text is None and ending == Ending.NORMAL):
+        return make_unreadable_failure(reply, usage)
+    tool_uses = tuple(
+        parse_tool_use(dig(call, "id"), dig(call, "function", "name"), dig(call, "function", "arguments"))
+        for call in tool_calls
     )
-    return Answer(text or refusal or "", ending, usage, tool_uses=uses, said=dig(choice, "message") if uses else None)
+    return Answer(text or refusal or "", ending, usage, tool_uses=tool_uses, said=message if tool_uses else None)
 
 
-def usage_of(usage: Any) -> Usage | None:
+def parse_usage(usage: Any) -> Usage | None:
+    """Sort a reply's token counts into buckets. Return None if they are missing or cannot be right."""
     try:
-        prompt, total = count_at(usage, "prompt_tokens"), count_at(usage, "total_tokens", default=0)
+        prompt = count_at(usage, "prompt_tokens")
+        total = count_at(usage, "total_tokens", default=0)
         completion = count_at(usage, "completion_tokens", default=0 if total else None)
         cache_read = max(count_at(usage, *path, default=0) for path in CACHE_READ_PATHS)
         cache_write = count_at(usage, "prompt_tokens_details", "cache_write_tokens", default=0)
     except ValueError:
         return None
+    uncached = prompt - cache_read - cache_write
     # xAI and Gemini leave reasoning out of completion_tokens, but not out of the total.
     output = max(completion, total - prompt)
-    return plausible(Usage(prompt - cache_read - cache_write, cache_read, cache_write, output=output))
+    return keep_if_plausible(Usage(input=uncached, cache_read=cache_read, cache_write=cache_write, output=output))
 
 
-def _charge(usage: Any) -> Decimal | None:
-    """What xAI or OpenRouter says that the call cost. With the user's own key, OpenRouter's `cost` is only its fee."""
-    parts, per_usd = [dig(usage, "cost")], 1
-    if dig(usage, "cost_in_usd_ticks") is not None:
-        parts, per_usd = [dig(usage, "cost_in_usd_ticks")], XAI_TICKS_PER_USD
-    elif dig(usage, "is_byok"):
-        parts.append(dig(usage, "cost_details", "upstream_inference_cost"))
-    if not all(type(part) in (int, float) and 0 <= part <= MAX_CALL_USD * per_usd for part in parts):
+def _parse_charge(usage: Any) -> Decimal | None:
+    """Return the dollars that xAI or OpenRouter says the call cost, or None if the reply has no believable amount."""
+    if (ticks := dig(usage, "cost_in_usd_ticks")) is not None:
+        amounts = [ticks]
+        units_per_usd = XAI_TICKS_PER_USD
+    else:
+        amounts = [dig(usage, "cost")]
+        units_per_usd = 1
+        if dig(
+            usage, "is_byok"
+        ):  # With the user's own key ("bring your own key"), OpenRouter's `cost` is only its fee.
+            amounts.append(dig(usage, "cost_details", "upstream_inference_cost"))
+    if not all(type(amount) in (int, float) and 0 <= amount <= MAX_CALL_USD * units_per_usd for amount in amounts):
         return None
-    return sum((Decimal(str(part)) for part in parts), Decimal(0)) / per_usd
+    return sum((Decimal(str(amount)) for amount in amounts), Decimal(0)) / units_per_usd
 
 
-def _text_of(message: Any) -> str | None:
-    """None when this is not a message. Mistral sends a list of chunks, its thinking among them."""
+def _extract_text(message: Any) -> str | None:
+    """Return a message's text, or None when this is not a message."""
     if not isinstance(message, dict):
         return None
     content = message.get("content")
+    # Mistral sends a list of chunks, its thinking among them.
     if isinstance(content, list) and all(text_at(chunk, "type") for chunk in content):
         return "".join(text_at(chunk, "text") or "" for chunk in content if chunk["type"] == "text")
     return "" if content is None else text_at(content)

@@ -6,95 +6,116 @@ from typing import Any
 from urllib.parse import quote
 
 from curator_flask.providers import own_failures
-from curator_flask.providers.errors import read_error, unfinished, unreadable
+from curator_flask.providers.errors import make_unfinished_failure, make_unreadable_failure, parse_error_reply
 from curator_flask.providers.http import Reply
-from curator_flask.providers.json_fields import count_at, dig, items_at, plausible, text_at, tool_use, without_unset
+from curator_flask.providers.json_fields import (
+    count_at,
+    dig,
+    items_at,
+    keep_if_plausible,
+    parse_tool_use,
+    rename_key,
+    text_at,
+    without_unset,
+)
 from curator_flask.providers.types import Answer, Ending, Endpoint, Failure, Request, Usage
 
-ENDINGS = {
-    "STOP": Ending.NORMAL,
-    **dict.fromkeys(("MAX_TOKENS", "CONTINUATION"), Ending.CUT_OFF),
-}
+# What each finish reason means. `own_failures` has those of a refusal and of a model's own failure.
+ENDINGS = {"STOP": Ending.NORMAL, "MAX_TOKENS": Ending.CUT_OFF, "CONTINUATION": Ending.CUT_OFF}
 # Gemini 2.5 takes a number of tokens where later models take a level.
 THINKING_BUDGETS = {"none": 0, "minimal": 512, "low": 1024, "medium": 8192, "high": 24576}
 
 
-def headers(endpoint: Endpoint, request: Request | None) -> dict[str, str]:
+def build_headers(endpoint: Endpoint, request: Request | None) -> dict[str, str]:
     return {"x-goog-api-key": endpoint.key} if endpoint.key else {}
 
 
-def path(request: Request) -> str:
-    return f"/models/{quote(request.model.removeprefix('models/'), safe='')}:generateContent"
+def build_path(request: Request) -> str:
+    model = quote(request.model.removeprefix("models/"), safe="")
+    return f"/models/{model}:generateContent"
 
 
-def body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
+def build_body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
     config = without_unset(
         maxOutputTokens=request.max_output_tokens,
         temperature=request.temperature,
-        thinkingConfig=request.reasoning_effort and _thinking(request.model, request.reasoning_effort),
+        thinkingConfig=_format_thinking(request.model, request.reasoning_effort),
         responseMimeType=None if request.json_schema is None else "application/json",
         responseJsonSchema=request.json_schema,
     )
     return without_unset(
-        systemInstruction=request.system and {"parts": [{"text": request.system}]},
-        contents=[{"role": "user", "parts": [{"text": request.prompt}]}, *_turns(request)],
-        tools=request.tools and [{"functionDeclarations": list(map(_tool, request.tools))}],
+        systemInstruction={"parts": [{"text": request.system}]} if request.system else request.system,
+        contents=[{"role": "user", "parts": [{"text": request.prompt}]}, *_format_turns(request)],
+        tools=_format_tools(request.tools) if request.tools else request.tools,
         generationConfig=config or None,
     )
 
 
-def _tool(tool: dict[str, Any]) -> dict[str, Any]:
-    return {("parametersJsonSchema" if key == "parameters" else key): value for key, value in tool.items()}
-
-
-def _turns(request: Request) -> Iterator[dict[str, Any]]:
-    for turn in request.turns or ():
-        results = (without_unset(id=r["id"], name=r["name"], response={"output": r["result"]}) for r in turn["results"])
-        yield {"role": "model", "parts": turn["said"]}
-        yield {"role": "user", "parts": [{"functionResponse": result} for result in results]}
-
-
-def read(reply: Reply, request: Request) -> Answer | Failure:
-    found = reply.json()
-    return replace(_outcome(reply, found), served_model=text_at(found, "modelVersion"))
-
-
-def _outcome(reply: Reply, found: Any) -> Answer | Failure:
-    candidate, usage = dig(found, "candidates", 0), usage_of(dig(found, "usageMetadata"))
-    # Thinking can use the whole cap, and leave no parts at all.
-    parts = [part for part in items_at(candidate, "content", "parts") if not dig(part, "thought")]
-    text = "".join(text_at(part, "text") or "" for part in parts)
-    if reply.status >= 300 or dig(found, "error"):
-        return read_error(reply, found, usage, text)
-
-    if candidate is None and dig(found, "promptFeedback", "blockReason"):
-        return Answer("", Ending.REFUSED, usage)
-    reason = text_at(candidate, "finishReason")
-    if reason is None:
-        return unreadable(reply, usage, text)
-    ending = ENDINGS.get(reason) or own_failures.find_ending(reason)
-    if ending is None:
-        return unfinished(reply, reason, usage, text)
-    if ending == Ending.FAILED:  # A malformed call is quoted only in this message, and hard gates must read it.
-        text = "\n".join(filter(None, (text, text_at(candidate, "finishMessage"))))
-    calls = [call for part in parts if isinstance(call := dig(part, "functionCall"), dict)]
-    uses = tuple(tool_use(*map(call.get, ("id", "name", "args"))) for call in calls)
-    return Answer(text, ending, usage, tool_uses=uses, said=items_at(candidate, "content", "parts"))
-
-
-def usage_of(usage: Any) -> Usage | None:
-    try:
-        prompt = count_at(usage, "promptTokenCount")
-        cache_read, tool_use, answer, thoughts = (
-            count_at(usage, f"{name}TokenCount", default=0)
-            for name in ("cachedContent", "toolUsePrompt", "candidates", "thoughts")
-        )
-    except ValueError:
+def _format_thinking(model: str, effort: str | None) -> dict[str, Any] | None:
+    if effort is None:
         return None
-    return plausible(Usage(prompt - cache_read + tool_use, cache_read, output=answer + thoughts))
-
-
-def _thinking(model: str, effort: str) -> dict[str, Any]:
     if effort in THINKING_BUDGETS and ("gemini-2.5" in model or effort == "none"):
         return {"thinkingBudget": THINKING_BUDGETS[effort]}
     return {"thinkingLevel": effort.upper()}
+
+
+def _format_tools(tools: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    declarations = [rename_key(tool, old="parameters", new="parametersJsonSchema") for tool in tools]
+    return [{"functionDeclarations": declarations}]
+
+
+def _format_turns(request: Request) -> Iterator[dict[str, Any]]:
+    """Yield the messages of a tool loop so far: each turn of the model's, and then the results of its tool calls."""
+    for turn in request.turns or ():
+        responses = [
+            without_unset(id=result["id"], name=result["name"], response={"output": result["result"]})
+            for result in turn["results"]
+        ]
+        yield {"role": "model", "parts": turn["said"]}
+        yield {"role": "user", "parts": [{"functionResponse": response} for response in responses]}
+
+
+def parse_reply(reply: Reply, request: Request) -> Answer | Failure:
+    body = reply.json()
+    return replace(_parse_outcome(reply, body), served_model=text_at(body, "modelVersion"))
+
+
+def _parse_outcome(reply: Reply, body: Any) -> Answer | Failure:
+    candidate = dig(body, "candidates", 0)
+    usage = parse_usage(dig(body, "usageMetadata"))
+    # Thinking can use the whole token limit, and leave no parts at all.
+    all_parts = items_at(candidate, "content", "parts")
+    answer_parts = [part for part in all_parts if not dig(part, "thought")]
+    text = "".join(text_at(part, "text") or "" for part in answer_parts)
+    if reply.status >= 300 or dig(body, "error"):
+        return parse_error_reply(reply, body, usage, text)
+
+    if candidate is None and dig(body, "promptFeedback", "blockReason"):
+        return Answer("", Ending.REFUSED, usage)
+    finish_reason = text_at(candidate, "finishReason")
+    if finish_reason is None:
+        return make_unreadable_failure(reply, usage, text)
+    ending = ENDINGS.get(finish_reason) or own_failures.find_ending(finish_reason)
+    if ending is None:
+        return make_unfinished_failure(reply, finish_reason, usage, text)
+    if ending == Ending.FAILED:  # A malformed call is quoted only in this message, and hard gates must read it.
+        text = "\n".join(filter(None, (text, text_at(candidate, "finishMessage"))))
+    calls = [dig(part, "functionCall") for part in answer_parts]
+    tool_uses = tuple(
+        parse_tool_use(call.get("id"), call.get("name"), call.get("args")) for call in calls if isinstance(call, dict)
+    )
+    return Answer(text, ending, usage, tool_uses=tool_uses, said=all_parts)
+
+
+def parse_usage(usage: Any) -> Usage | None:
+    """Sort a reply's token counts into buckets. Return None if they are missing or cannot be right."""
+    try:
+        prompt = count_at(usage, "promptTokenCount")
+        cache_read = count_at(usage, "cachedContentTokenCount", default=0)
+        tool_prompt = count_at(usage, "toolUsePromptTokenCount", default=0)
+        answer = count_at(usage, "candidatesTokenCount", default=0)
+        thoughts = count_at(usage, "thoughtsTokenCount", default=0)
+    except ValueError:
+        return None
+    uncached = prompt - cache_read + tool_prompt
+    return keep_if_plausible(Usage(input=uncached, cache_read=cache_read, output=answer + thoughts))

@@ -5,16 +5,26 @@ from dataclasses import replace
 from typing import Any
 
 from curator_flask.providers import own_failures
-from curator_flask.providers.errors import read_error, unfinished, unreadable
+from curator_flask.providers.errors import make_unfinished_failure, make_unreadable_failure, parse_error_reply
 from curator_flask.providers.http import Reply
-from curator_flask.providers.json_fields import count_at, dig, items_at, plausible, text_at, tool_use, without_unset
+from curator_flask.providers.json_fields import (
+    count_at,
+    dig,
+    items_at,
+    keep_if_plausible,
+    parse_tool_use,
+    rename_key,
+    text_at,
+    without_unset,
+)
 from curator_flask.providers.types import Answer, Ending, Endpoint, Failure, Request, Usage
 
 VERSION = "2026-10-21"
 # The present version turns down any temperature. This one accepts it, for the models before Claude 4.7.
 VERSION_WITH_TEMPERATURE = "2023-06-01"
-# The protocol demands a cap. Above 21,333 tokens Anthropic expects the reply to be streamed.
-GENEROUS_CAP = 16_000
+# The protocol demands a limit. Above 21,333 tokens Anthropic expects the reply to be streamed.
+DEFAULT_MAX_TOKENS = 16_000
+# What each stop reason means. `own_failures` has those of a refusal and of a model's own failure.
 ENDINGS = {
     **dict.fromkeys(("end_turn", "stop_sequence", "tool_use"), Ending.NORMAL),
     **dict.fromkeys(("max_tokens", "model_context_window_exceeded"), Ending.CUT_OFF),
@@ -23,75 +33,91 @@ ENDINGS = {
 BILLED_REFUSALS = ("bio", "frontier_llm", "reasoning_extraction")
 
 
-def headers(endpoint: Endpoint, request: Request | None) -> dict[str, str]:
-    version = VERSION_WITH_TEMPERATURE if request and request.temperature is not None else VERSION
-    return {"anthropic-version": version} | ({"x-api-key": endpoint.key} if endpoint.key else {})
+def build_headers(endpoint: Endpoint, request: Request | None) -> dict[str, str]:
+    has_temperature = request is not None and request.temperature is not None
+    headers = {"anthropic-version": VERSION_WITH_TEMPERATURE if has_temperature else VERSION}
+    if endpoint.key:
+        headers["x-api-key"] = endpoint.key
+    return headers
 
 
-def path(request: Request) -> str:
+def build_path(request: Request) -> str:
     return "/messages"
 
 
-def body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
+def build_body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
     schema = None if request.json_schema is None else {"type": "json_schema", "schema": request.json_schema}
     return without_unset(
         model=request.model,
         system=request.system,
-        messages=[{"role": "user", "content": request.prompt}, *_turns(request)],
-        tools=request.tools and list(map(_tool, request.tools)),
-        max_tokens=request.max_output_tokens or GENEROUS_CAP,
+        messages=[{"role": "user", "content": request.prompt}, *_format_turns(request)],
+        tools=None if request.tools is None else _format_tools(request.tools),
+        max_tokens=request.max_output_tokens or DEFAULT_MAX_TOKENS,
         temperature=request.temperature,
         output_config=without_unset(effort=request.reasoning_effort, format=schema) or None,
     )
 
 
-def _tool(tool: dict[str, Any]) -> dict[str, Any]:
-    return {("input_schema" if key == "parameters" else key): value for key, value in tool.items()}
+def _format_tools(tools: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [rename_key(tool, old="parameters", new="input_schema") for tool in tools]
 
 
-def _turns(request: Request) -> Iterator[dict[str, Any]]:
+def _format_turns(request: Request) -> Iterator[dict[str, Any]]:
+    """Yield the messages of a tool loop so far: each turn of the model's, and then the results of its tool calls."""
     for turn in request.turns or ():
-        results = [
-            {"type": "tool_result", "tool_use_id": each["id"], "content": each["result"]} for each in turn["results"]
+        result_blocks = [
+            {"type": "tool_result", "tool_use_id": result["id"], "content": result["result"]}
+            for result in turn["results"]
         ]
         yield {"role": "assistant", "content": turn["said"]}
-        yield {"role": "user", "content": results}
+        yield {"role": "user", "content": result_blocks}
 
 
-def read(reply: Reply, request: Request) -> Answer | Failure:
-    found = reply.json()
-    return replace(_outcome(reply, found), served_model=text_at(found, "model"))
+def parse_reply(reply: Reply, request: Request) -> Answer | Failure:
+    body = reply.json()
+    return replace(_parse_outcome(reply, body), served_model=text_at(body, "model"))
 
 
-def _outcome(reply: Reply, found: Any) -> Answer | Failure:
-    blocks, usage = items_at(found, "content"), usage_of(dig(found, "usage"))
+def _parse_outcome(reply: Reply, body: Any) -> Answer | Failure:
+    blocks = items_at(body, "content")
+    usage = parse_usage(dig(body, "usage"))
     text = "".join(text_at(block, "text") or "" for block in blocks if dig(block, "type") == "text")
-    if reply.status >= 300 or dig(found, "error"):
-        return read_error(reply, found, usage, text)
+    if reply.status >= 300 or dig(body, "error"):
+        return parse_error_reply(reply, body, usage, text)
 
-    reason = text_at(found, "stop_reason")
-    if reason is None or (ENDINGS.get(reason) == Ending.NORMAL and not isinstance(dig(found, "content"), list)):
-        return unreadable(reply, usage, text)
-    ending = ENDINGS.get(reason) or own_failures.find_ending(reason)
+    stop_reason = text_at(body, "stop_reason")
+    has_content = isinstance(dig(body, "content"), list)
+    if stop_reason is None or (ENDINGS.get(stop_reason) == Ending.NORMAL and not has_content):
+        return make_unreadable_failure(reply, usage, text)
+    ending = ENDINGS.get(stop_reason) or own_failures.find_ending(stop_reason)
     if ending is None:
-        return unfinished(reply, reason, usage, text)
-    before_any_output = not blocks and usage and not usage.output
-    if reason == "refusal" and before_any_output and dig(found, "stop_details", "category") not in BILLED_REFUSALS:
+        return make_unfinished_failure(reply, stop_reason, usage, text)
+    has_no_output = not blocks and usage is not None and usage.output == 0
+    if stop_reason == "refusal" and has_no_output and dig(body, "stop_details", "category") not in BILLED_REFUSALS:
         usage = Usage()
-    uses = tuple(
-        tool_use(*map(block.get, ("id", "name", "input"))) for block in blocks if dig(block, "type") == "tool_use"
-    )
-    return Answer(text, ending, usage, tool_uses=uses, said=blocks)
+    calls = [block for block in blocks if dig(block, "type") == "tool_use"]
+    tool_uses = tuple(parse_tool_use(call.get("id"), call.get("name"), call.get("input")) for call in calls)
+    return Answer(text, ending, usage, tool_uses=tool_uses, said=blocks)
 
 
-def usage_of(usage: Any) -> Usage | None:
-    """Unlike the other protocols' count, `input_tokens` already leaves the cached ones out."""
+def parse_usage(usage: Any) -> Usage | None:
+    """Sort a reply's token counts into buckets. Return None if they are missing or cannot be right."""
     try:
-        sent, output = count_at(usage, "input_tokens"), count_at(usage, "output_tokens")
+        # Unlike the other protocols' count, `input_tokens` already leaves the cached ones out.
+        uncached = count_at(usage, "input_tokens")
+        output = count_at(usage, "output_tokens")
         cache_read = count_at(usage, "cache_read_input_tokens", default=0)
-        short = count_at(usage, "cache_creation", "ephemeral_5m_input_tokens", default=0)
-        long = count_at(usage, "cache_creation", "ephemeral_1h_input_tokens", default=0)
-        written = count_at(usage, "cache_creation_input_tokens", default=short + long)
+        cache_write_5m = count_at(usage, "cache_creation", "ephemeral_5m_input_tokens", default=0)
+        cache_write_1h = count_at(usage, "cache_creation", "ephemeral_1h_input_tokens", default=0)
+        all_cache_writes = count_at(usage, "cache_creation_input_tokens", default=cache_write_5m + cache_write_1h)
     except ValueError:
         return None
-    return plausible(Usage(sent, cache_read, written - long, long, output))
+    return keep_if_plausible(
+        Usage(
+            input=uncached,
+            cache_read=cache_read,
+            cache_write=all_cache_writes - cache_write_1h,
+            cache_write_1h=cache_write_1h,
+            output=output,
+        )
+    )

@@ -6,84 +6,110 @@ from typing import Any
 
 from curator_flask.providers import own_failures
 from curator_flask.providers.catalogue import AZURE
-from curator_flask.providers.errors import read_error, unfinished, unreadable
+from curator_flask.providers.errors import make_unfinished_failure, make_unreadable_failure, parse_error_reply
 from curator_flask.providers.http import Reply
-from curator_flask.providers.json_fields import count_at, dig, items_at, plausible, text_at, tool_use, without_unset
-from curator_flask.providers.protocols.chat import headers as bearer
+from curator_flask.providers.json_fields import (
+    count_at,
+    dig,
+    items_at,
+    keep_if_plausible,
+    parse_tool_use,
+    text_at,
+    without_unset,
+)
+from curator_flask.providers.protocols import chat
 from curator_flask.providers.types import Answer, Ending, Endpoint, Failure, Request, Usage
 
+# What each finish reason means. `own_failures` has those of a refusal and of a model's own failure.
 ENDINGS = {"completed": Ending.NORMAL, "max_output_tokens": Ending.CUT_OFF}
 
 
-def headers(endpoint: Endpoint, request: Request | None) -> dict[str, str]:
-    return {"api-key": endpoint.key} if endpoint.provider == AZURE and endpoint.key else bearer(endpoint, request)
+def build_headers(endpoint: Endpoint, request: Request | None) -> dict[str, str]:
+    if endpoint.provider == AZURE and endpoint.key:
+        return {"api-key": endpoint.key}
+    return chat.build_headers(endpoint, request)
 
 
-def path(request: Request) -> str:
+def build_path(request: Request) -> str:
     return "/responses"
 
 
-def body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
+def build_body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
     schema = {"type": "json_schema", "name": "answer", "schema": request.json_schema, "strict": True}
     return without_unset(
         model=request.model,
         instructions=request.system,
-        input=[{"role": "user", "content": request.prompt}, *_turns(request)],
-        # Strict would turn down any schema with an optional argument.
-        tools=request.tools and [{"type": "function", **tool, "strict": False} for tool in request.tools],
+        input=[{"role": "user", "content": request.prompt}, *_format_turns(request)],
+        tools=None if request.tools is None else _format_tools(request.tools),
         max_output_tokens=request.max_output_tokens,
         temperature=request.temperature,
-        reasoning=request.reasoning_effort and {"effort": request.reasoning_effort},
+        reasoning=None if request.reasoning_effort is None else {"effort": request.reasoning_effort},
         text=None if request.json_schema is None else {"format": schema},
         store=False,  # Or OpenAI keeps the documents for 30 days.
     )
 
 
-def _turns(request: Request) -> Iterator[dict[str, Any]]:
+def _format_tools(tools: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    # Strict would turn down any schema with an optional argument.
+    return [{"type": "function", **tool, "strict": False} for tool in tools]
+
+
+def _format_turns(request: Request) -> Iterator[dict[str, Any]]:
+    """Yield the items of a tool loop so far: each turn of the model's, and then the results of its tool calls."""
     for turn in request.turns or ():
         yield from turn["said"]
-        for each in turn["results"]:
-            yield {"type": "function_call_output", "call_id": each["id"], "output": each["result"]}
+        for result in turn["results"]:
+            yield {"type": "function_call_output", "call_id": result["id"], "output": result["result"]}
 
 
-def read(reply: Reply, request: Request) -> Answer | Failure:
-    found = reply.json()
-    outcome = _outcome(reply, found, request)
-    return replace(outcome, served_model=text_at(found, "model"), service_tier=text_at(found, "service_tier"))
+def parse_reply(reply: Reply, request: Request) -> Answer | Failure:
+    body = reply.json()
+    outcome = _parse_outcome(reply, body, request)
+    return replace(outcome, served_model=text_at(body, "model"), service_tier=text_at(body, "service_tier"))
 
 
-def _outcome(reply: Reply, found: Any, request: Request) -> Answer | Failure:
-    messages = [item for item in items_at(found, "output") if dig(item, "type") == "message"]
-    parts = [part for item in messages if dig(item, "phase") != "commentary" for part in items_at(item, "content")]
-    text = "".join(text_at(part, "text") or "" for part in parts if dig(part, "type") == "output_text")
-    refusals = [text_at(part, "refusal") or "" for part in parts if dig(part, "type") == "refusal"]
-    usage = usage_of(dig(found, "usage"))
-    if reply.status >= 300 or dig(found, "error"):
-        return read_error(reply, found, usage, text)
+def _parse_outcome(reply: Reply, body: Any, request: Request) -> Answer | Failure:
+    items = items_at(body, "output")
+    messages = [item for item in items if dig(item, "type") == "message"]
+    answer_parts = _list_parts([message for message in messages if dig(message, "phase") != "commentary"])
+    text = "".join(text_at(part, "text") or "" for part in answer_parts if dig(part, "type") == "output_text")
+    refusals = [text_at(part, "refusal") or "" for part in answer_parts if dig(part, "type") == "refusal"]
+    usage = parse_usage(dig(body, "usage"))
+    if reply.status >= 300 or dig(body, "error"):
+        return parse_error_reply(reply, body, usage, text)
 
-    reason = text_at(found, "incomplete_details", "reason") or text_at(found, "status")
-    if reason is None or (reason == "completed" and not isinstance(dig(found, "output"), list)):
-        return unreadable(reply, usage, text)
-    ending = ENDINGS.get(reason) or own_failures.find_ending(reason)
+    finish_reason = text_at(body, "incomplete_details", "reason") or text_at(body, "status")
+    has_output = isinstance(dig(body, "output"), list)
+    if finish_reason is None or (finish_reason == "completed" and not has_output):
+        return make_unreadable_failure(reply, usage, text)
+    ending = ENDINGS.get(finish_reason) or own_failures.find_ending(finish_reason)
     if ending is None:
-        return unfinished(reply, reason, usage, text)
+        return make_unfinished_failure(reply, finish_reason, usage, text)
     if refusals:
         ending = Ending.REFUSED
-    # llama.cpp calls an answer completed even when the cap ended it.
+    # llama.cpp calls an answer completed even when the token limit ended it.
     if ending == Ending.NORMAL and usage and usage.output == request.max_output_tokens:
         ending = Ending.CUT_OFF
-    calls = [item for item in items_at(found, "output") if dig(item, "type") == "function_call"]
-    uses = tuple(tool_use(*map(call.get, ("call_id", "name", "arguments"))) for call in calls)
-    if uses:  # What it says on the way to a tool is no answer, and hard gates still read it.
-        text = "".join(text_at(part, "text") or "" for item in messages for part in items_at(item, "content"))
-    return Answer(text or "".join(refusals), ending, usage, tool_uses=uses, said=items_at(found, "output"))
+
+    calls = [item for item in items if dig(item, "type") == "function_call"]
+    tool_uses = tuple(parse_tool_use(call.get("call_id"), call.get("name"), call.get("arguments")) for call in calls)
+    if tool_uses:  # What the model says on the way to a tool is no answer, but hard gates read it, commentary and all.
+        text = "".join(text_at(part, "text") or "" for part in _list_parts(messages))
+    return Answer(text or "".join(refusals), ending, usage, tool_uses=tool_uses, said=items)
 
 
-def usage_of(usage: Any) -> Usage | None:
+def _list_parts(messages: list[Any]) -> list[Any]:
+    return [part for message in messages for part in items_at(message, "content")]
+
+
+def parse_usage(usage: Any) -> Usage | None:
+    """Sort a reply's token counts into buckets. Return None if they are missing or cannot be right."""
     try:
-        sent, output = count_at(usage, "input_tokens"), count_at(usage, "output_tokens")
+        sent = count_at(usage, "input_tokens")
+        output = count_at(usage, "output_tokens")
         cache_read = count_at(usage, "input_tokens_details", "cached_tokens", default=0)
         cache_write = count_at(usage, "input_tokens_details", "cache_write_tokens", default=0)
     except ValueError:
         return None
-    return plausible(Usage(sent - cache_read - cache_write, cache_read, cache_write, output=output))
+    uncached = sent - cache_read - cache_write
+    return keep_if_plausible(Usage(input=uncached, cache_read=cache_read, cache_write=cache_write, output=output))
