@@ -14,11 +14,14 @@ from curator_flask.errors import FieldError, InputError, quoted
 from curator_flask.i18n.translate import _
 from curator_flask.system import encryption, tokens
 
+# Matches one bare address, such as `ana@example.org`, but not `Ana <ana@example.org>` or a list.
 EMAIL = re.compile(r"[^\s@,;<>]{1,64}@[^\s@,;<>]{1,190}")
+# How long a link that sets a password stays valid.
 LINK_DAYS = 7
 
 
 def clean_email(typed: str) -> str:
+    """Return an email address as it is stored, trimmed and in lower case. Raises FieldError if it is not one."""
     email = typed.strip().lower()
     if not (EMAIL.fullmatch(email) and email.isprintable()):
         raise FieldError("email", _("Enter an email address, such as name@example.org."))
@@ -26,6 +29,7 @@ def clean_email(typed: str) -> str:
 
 
 def find(session: Session, email: str) -> User:
+    """Return the user who has this email. Raises InputError if there is none."""
     user = session.scalar(select(User).filter_by(email=clean_email(email)))
     if user is None:
         raise InputError(_("There is no account for %(email)s.", email=quoted([email])))
@@ -37,6 +41,7 @@ def list_users(session: Session) -> list[User]:
 
 
 def add(session: Session, email: str, role: Role, password_hash: str | None = None) -> User:
+    """Create an account. Without a password, it cannot log in until a link from `make_link` has set one."""
     email = clean_email(email)
     if session.scalar(select(exists().where(User.email == email))):
         raise FieldError(
@@ -50,11 +55,15 @@ def add(session: Session, email: str, role: Role, password_hash: str | None = No
 
 
 def is_first_run(session: Session) -> bool:
+    """Return whether there is no account yet."""
     return not session.scalar(select(User.id).limit(1))
 
 
 def first_admin_token(session: Session) -> str | None:
-    """None once there is an account. It comes from the secret key, so that every worker prints the same one."""
+    """Return the token of the link that creates the first admin, or None once there is an account.
+
+    It comes from the secret key, so that every worker prints the same one.
+    """
     return encryption.derive("first admin")[:40] if is_first_run(session) else None
 
 
@@ -64,46 +73,55 @@ def is_first_admin_token(session: Session, token: str) -> bool:
 
 
 def make_link(user: User) -> str:
-    """The token of a link that sets the user's password once. It replaces any earlier link."""
+    """Return the token of a new link that sets the user's password once. It replaces any earlier link."""
     if not user.is_active:
         raise InputError(_("Reactivate %(email)s first.", email=user.email))
     token = tokens.new()
-    user.link_hash, user.link_expires_at = tokens.digest(token), utc_now() + timedelta(days=LINK_DAYS)
+    user.link_hash = tokens.digest(token)
+    user.link_expires_at = utc_now() + timedelta(days=LINK_DAYS)
     return token
 
 
 def find_by_link(session: Session, token: str) -> User | None:
+    """Return the user whose password this link sets, or None if the link is unknown, used or expired."""
     return session.scalar(select(User).where(User.link_hash == tokens.digest(token), User.link_expires_at > utc_now()))
 
 
 def set_password(session: Session, user: User, password_hash: str) -> None:
-    """Also logs the user out everywhere, and lifts any wait after wrong passwords."""
+    """Change a user's password, log them out everywhere, and lift any wait after wrong passwords."""
     user.password_hash = password_hash
-    _shut_out(session, user)
-    throttle.forget(session, user.email)
+    _revoke_logins_and_link(session, user)
+    throttle.forget_attempts(session, user.email)
 
 
 def set_role(session: Session, user: User, role: Role) -> None:
+    """Change a user's role. Raises InputError if that would leave no admin."""
     if role != Role.ADMIN:
-        _keep_an_admin(session, user)
+        _refuse_if_last_admin(session, user)
     user.role = role
 
 
 def set_active(session: Session, user: User, is_active: bool) -> None:
+    """Reactivate a user, or deactivate and log them out. Raises InputError if that would leave no admin."""
     if not is_active:
-        _keep_an_admin(session, user)
-        _shut_out(session, user)
+        _refuse_if_last_admin(session, user)
+        _revoke_logins_and_link(session, user)
     user.is_active = is_active
 
 
-def _shut_out(session: Session, user: User) -> None:
-    user.link_hash = user.link_expires_at = None
+def _revoke_logins_and_link(session: Session, user: User) -> None:
+    user.link_hash = None
+    user.link_expires_at = None
     session.execute(delete(Login).filter_by(user_id=user.id))
 
 
-def _keep_an_admin(session: Session, leaving: User) -> None:
-    can_log_in = (User.role == Role.ADMIN, User.is_active, User.password_hash.is_not(None))
-    if list(session.scalars(select(User.id).where(*can_log_in).with_for_update())) == [leaving.id]:
+def _refuse_if_last_admin(session: Session, user: User) -> None:
+    admins_who_can_log_in = select(User.id).where(
+        User.role == Role.ADMIN, User.is_active, User.password_hash.is_not(None)
+    )
+    # The rows are locked, so that two admins cannot remove each other at the same moment.
+    admin_ids = list(session.scalars(admins_who_can_log_in.with_for_update()))
+    if admin_ids == [user.id]:
         raise InputError(
-            _("%(email)s is the only admin who can log in. Make someone else an admin first.", email=leaving.email)
+            _("%(email)s is the only admin who can log in. Make someone else an admin first.", email=user.email)
         )

@@ -1,7 +1,6 @@
-"""Provider keys are encrypted with the secret key in the data folder."""
+"""Keeps the secret key in the data folder, and uses it to encrypt providers' API keys and to derive other secrets."""
 
 import hmac
-from contextlib import suppress
 from pathlib import Path
 
 from cryptography.fernet import Fernet, InvalidToken
@@ -17,26 +16,29 @@ def secret_path() -> Path:
 
 
 def make_secret() -> None:
-    """The caller holds the set-up lock."""
+    """Write a new secret key. The caller must hold the set-up lock."""
     files.publish(secret_path(), Fernet.generate_key())
 
 
 def check_secret() -> None:
-    _secret()
+    """Raise InputError if the secret key is missing or damaged."""
+    _read_secret()
 
 
 def derive(purpose: str) -> str:
-    """A secret for one purpose, the same in every process, that tells nothing of the others."""
-    return hmac.new(_secret(), purpose.encode(), "sha256").hexdigest()
+    """Return a secret for one purpose. It is the same in every process, and tells nothing of the other secrets."""
+    return hmac.new(_read_secret(), purpose.encode(), "sha256").hexdigest()
 
 
 def encrypt(key: str) -> str:
-    return Fernet(_secret()).encrypt(key.encode()).decode()
+    """Return an API key in the encrypted form in which it is stored, which is a Fernet token."""
+    return Fernet(_read_secret()).encrypt(key.encode()).decode()
 
 
 def decrypt(token: str) -> str:
+    """Return the API key that `encrypt` stored. Raises InputError if the secret key has changed since."""
     try:
-        return Fernet(_secret()).decrypt(token).decode()
+        return Fernet(_read_secret()).decrypt(token).decode()
     except InvalidToken:
         raise InputError(
             _(
@@ -47,16 +49,17 @@ def decrypt(token: str) -> str:
 
 
 def can_decrypt(token: str) -> bool:
-    with suppress(InputError):
+    try:
         decrypt(token)
-        return True
-    return False
+    except InputError:
+        return False
+    return True
 
 
-def _secret() -> bytes:
+def _read_secret() -> bytes:
     try:
         secret = secret_path().read_bytes().strip()
-        Fernet(secret)
+        Fernet(secret)  # Raises ValueError if it is not a valid key.
     except (OSError, ValueError):
         raise InputError(
             _(

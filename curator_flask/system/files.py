@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def publish(path: Path, data: bytes) -> None:
-    """Readers see all of it or none. Only this user can read it."""
+    """Write a file atomically, so that readers see all of it or none. Only this user can read it."""
     with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as draft:
         draft.write(data)
         draft.flush()

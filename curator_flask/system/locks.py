@@ -8,6 +8,7 @@ from pathlib import Path
 
 from curator_flask.config import settings
 
+# The name of the lock that lanes queue on to write to SQLite.
 WRITING = "writing"
 
 
@@ -16,11 +17,12 @@ def folder() -> Path:
 
 
 def open_file(name: str) -> int:
+    """Open or create a lock's file without taking the lock, and return its descriptor."""
     return os.open(folder() / name, os.O_RDWR | os.O_CREAT, 0o600)
 
 
 def hold(name: str) -> int:
-    """Waits for the lock. It stays held until every copy of the returned descriptor is closed."""
+    """Wait for a lock and take it. It stays held until every copy of the returned descriptor is closed."""
     descriptor = open_file(name)
     fcntl.flock(descriptor, fcntl.LOCK_EX)
     return descriptor
@@ -28,6 +30,7 @@ def hold(name: str) -> int:
 
 @contextmanager
 def holding(name: str) -> Iterator[None]:
+    """Hold a lock for the length of a `with` block."""
     descriptor = hold(name)
     try:
         yield
@@ -36,7 +39,10 @@ def holding(name: str) -> Iterator[None]:
 
 
 def is_abandoned(name: str) -> bool:
-    """Whether its holder has died. A lock that is not here belongs to another host, and only its lease can tell."""
+    """Return whether a lock's holder has died, which is so when its file exists and nobody holds it.
+
+    A lock that has no file here belongs to another host, and only its lease can tell.
+    """
     try:
         with (folder() / name).open() as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
