@@ -1,4 +1,4 @@
-"""The refusal of unusable input."""
+"""The errors that tell a user why their input cannot be used."""
 
 from collections.abc import Iterable
 
@@ -10,7 +10,7 @@ class InputError(Exception):
 
 
 class FieldError(InputError):
-    """A refusal that a form can show at one field."""
+    """An input error that a form can show beside one field."""
 
     def __init__(self, field: str, message: str) -> None:
         super().__init__(message)
@@ -18,6 +18,7 @@ class FieldError(InputError):
 
 
 def quoted(names: Iterable[str], most: int = 12) -> str:
-    """Users' names, for a message."""
-    shown = [f'"{one_line(name, 60)}"' for name in names]
-    return ", ".join(shown[:most]) + (", …" if len(shown) > most else "")
+    """List names that users chose, in quotation marks, for a message. An ellipsis stands for any after `most`."""
+    quoted_names = [f'"{one_line(name, limit=60)}"' for name in names]
+    listed = ", ".join(quoted_names[:most])
+    return f"{listed}, …" if len(quoted_names) > most else listed

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 # A list of texts stands for its sentences, one after another.
 Parameter = str | list[str]
+# The codes of the two kinds of message that have no wording of their own. See `joined` and `figure`.
 SENTENCES = "sentences"
 FIGURE = "figure"
 
@@ -60,17 +61,17 @@ def edited(text: str, edit: Callable[[str], str]) -> str:
     """Apply an edit to a text. In a message it is applied to each parameter too, so that every language gets it."""
     if not isinstance(text, Message):
         return edit(text)
-    english = edit(text[:])
+    english = edit(text[:])  # The slice is a plain `str`.
     params: dict[str, Parameter] = {}
     for name, value in text.params.items():
         if isinstance(value, list):
-            params[name] = [edited(part, edit) for part in _within(value, len(english))]
+            params[name] = [edited(part, edit) for part in _take_sentences(value, len(english))]
         else:
             params[name] = edited(value, edit)
     return Message.make(english, text.code, params)
 
 
-def _within(sentences: list[str], length: int) -> Iterable[str]:
+def _take_sentences(sentences: list[str], length: int) -> Iterable[str]:
     """Yield the sentences that start within the first `length` characters, which are all that a cut text has left."""
     start = 0
     for sentence in sentences:
@@ -90,7 +91,7 @@ def to_json(text: Parameter | None) -> Any:
 
 
 def from_json(stored: Any) -> Any:
-    """Undo `to_json`."""
+    """Rebuild the text, message or list that `to_json` stored."""
     if isinstance(stored, list):
         return [from_json(part) for part in stored]
     if not isinstance(stored, dict):

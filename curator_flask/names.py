@@ -1,4 +1,4 @@
-"""When two names that people typed are the same name."""
+"""Compares the names that people give to things, keeps them distinct, and lists them in a sentence."""
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -9,11 +9,12 @@ from graders.support.text import normalise, without_accents
 
 @lru_cache(maxsize=1024)
 def fold(name: str) -> str:
-    """Equal for names that differ only in case, accents or spacing."""
+    """Return a form of the name that is equal for names that differ only in case, accents or spacing."""
     return " ".join(without_accents(normalise(name)).split())
 
 
 def first_repeat(names: Iterable[str]) -> str | None:
+    """Return the first name that is the same as an earlier one once both are folded, or None."""
     seen = set()
     for name in names:
         if fold(name) in seen:
@@ -23,21 +24,26 @@ def first_repeat(names: Iterable[str]) -> str | None:
 
 
 def make_distinct(names: Iterable[str]) -> list[str]:
-    """A second `Name` becomes `Name (2)`."""
-    taken: dict[str, str] = {}
+    """Return the names with each repeat numbered, so that a second `Name` becomes `Name (2)`."""
+    names_by_fold: dict[str, str] = {}
     for name in names:
-        free, number = name, 1
-        while fold(free) in taken:
+        candidate = name
+        number = 1
+        while fold(candidate) in names_by_fold:
             number += 1
-            free = f"{name} ({number})"
-        taken[fold(free)] = free
-    return list(taken.values())
+            candidate = f"{name} ({number})"
+        names_by_fold[fold(candidate)] = candidate
+    return list(names_by_fold.values())
 
 
 def join_names(names: Sequence[str]) -> str:
-    """For a sentence."""
-    return _("%(some)s and %(last)s", some=", ".join(names[:-1]), last=names[-1]) if names[1:] else "".join(names)
+    """List names as a sentence does: "A, B and C"."""
+    if len(names) <= 1:
+        return "".join(names)
+    return _("%(some)s and %(last)s", some=", ".join(names[:-1]), last=names[-1])
 
 
 def copy_name(name: str, taken: Iterable[str]) -> str:
-    return make_distinct([*taken, _("%(name)s (copy)", name=name[:180])])[-1]
+    """Return a name for a duplicate, such as `Name (copy)`, that is not among those `taken`."""
+    suggestion = _("%(name)s (copy)", name=name[:180])  # Cut, to leave room for the suffix.
+    return make_distinct([*taken, suggestion])[-1]

@@ -12,6 +12,7 @@ from curator_flask.config import PACKAGE
 
 
 def read(language: str, domain: str) -> Catalog:
+    """Parse a language's .po file. `domain` is "messages" for text shown at once, or "coded" for stored text."""
     with (PACKAGE / "translations" / language / "LC_MESSAGES" / f"{domain}.po").open("rb") as file:
         return read_po(file)
 

@@ -1,4 +1,7 @@
-"""Figures as people read them, the same on a page and in a terminal. Unknown is a dash, and rounding never flatters."""
+"""Formats numbers, money and times for the reader, the same on a page and in a terminal.
+
+What is unknown is shown as a dash, and rounding never flatters.
+"""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -12,109 +15,139 @@ DASH = "—"
 
 
 def count(number: int) -> str:
+    """Format a whole number with thousands separators: "1,234"."""
     return local_number(f"{number:,}")
 
 
 def percent(part: int, whole: int) -> str:
-    """Only all is 100%, and only none is 0%."""
+    """Format a part of a whole as a percentage: "78.3%". Only all is 100%, and only none is 0%."""
     if not whole:
         return DASH
-    share = (Decimal(part) * 100 / whole).quantize(Decimal("0.1"), ROUND_HALF_UP)
+    percentage = (Decimal(part) * 100 / whole).quantize(Decimal("0.1"), ROUND_HALF_UP)
     if 0 < part < whole:
-        share = min(max(share, Decimal("0.1")), Decimal("99.9"))
-    return f"{local_number(str(share))}%"
+        percentage = min(max(percentage, Decimal("0.1")), Decimal("99.9"))
+    return f"{local_number(str(percentage))}%"
 
 
 def percent_with_counts(correct: int, graded: int) -> str:
-    """A percentage with its counts."""
-    counts = {"percent": percent(correct, graded), "correct": count(correct), "graded": count(graded)}
-    return _("%(percent)s (%(correct)s of %(graded)s)", **counts) if graded else DASH
+    """Format a percentage with its counts: "78.3% (18 of 23)"."""
+    if not graded:
+        return DASH
+    return _(
+        "%(percent)s (%(correct)s of %(graded)s)",
+        percent=percent(correct, graded),
+        correct=count(correct),
+        graded=count(graded),
+    )
 
 
 def share(value: float | None) -> str:
-    return DASH if value is None else percent(*Decimal(str(value)).as_integer_ratio())
+    """Format a share from 0 to 1 as a percentage."""
+    if value is None:
+        return DASH
+    part, whole = Decimal(str(value)).as_integer_ratio()
+    return percent(part, whole)
 
 
 def interval(ends: tuple[float, float] | None) -> str:
-    """Of a share, rounded outwards."""
+    """Format the interval of a share, rounded outwards: "40.2% to 95.2%"."""
     if ends is None:
         return DASH
-    low, high = (local_number(f"{end:.1f}") for end in _outwards(ends))
-    return _("%(low)s%% to %(high)s%%", low=low, high=high)
+    low, high = _round_outwards(ends)
+    return _("%(low)s%% to %(high)s%%", low=local_number(f"{low:.1f}"), high=local_number(f"{high:.1f}"))
 
 
 def points(gap: float) -> str:
-    """A difference between shares, with its sign."""
-    return _signed(_rounded(round(100 * gap, 9), 1))
+    """Format a difference between shares in percentage points, with its sign: "+22.0"."""
+    percentage_points = round(100 * gap, 9)  # Floating-point noise must not decide which way a half is rounded.
+    return _format_signed(_round_half_up(percentage_points, places=1))
 
 
 def points_interval(ends: tuple[float, float]) -> str:
-    low, high = map(_signed, _outwards(ends))
-    return _("%(low)s to %(high)s", low=low, high=high)
+    """Format the interval of a difference in percentage points, rounded outwards: "+6.2 to +36.1"."""
+    low, high = _round_outwards(ends)
+    return _("%(low)s to %(high)s", low=_format_signed(low), high=_format_signed(high))
 
 
 def p_value(p: float) -> str:
-    """Cut rather than rounded, so that one under 0.05 never reads as 0.050."""
-    return local_number("< 0.001" if p < 0.001 else str(Decimal(str(p)).quantize(Decimal("0.001"), ROUND_FLOOR)))
+    """Format a p-value to three places. It is cut rather than rounded, so that one under 0.05 never reads as 0.050."""
+    if p < 0.001:
+        return local_number("< 0.001")
+    return local_number(str(Decimal(str(p)).quantize(Decimal("0.001"), ROUND_FLOOR)))
 
 
 def exact(number: float) -> str:
-    """A limit that someone typed."""
-    return local_number(f"{Decimal(f'{number:.12g}'):,f}")
+    """Format a number that someone typed, such as a limit, with up to 12 significant digits and no exponent."""
+    digits = Decimal(f"{number:.12g}")
+    return local_number(f"{digits:,f}")
 
 
 def dollars(usd: float | None, beside: Iterable[float | None] = ()) -> str:
-    """To the cent, or to three significant digits where that shows more. It lines up with the amounts `beside` it."""
+    """Format an amount to the cent, or to three significant digits where that shows more: "$1.20", "$0.171".
+
+    It gets as many decimal places as any of the amounts `beside` it, so that they line up.
+    """
     if usd is None:
         return DASH
-    places = max(_places(amount) for amount in (usd, *beside) if amount is not None)
-    return _("$%(amount)s", amount=local_number(f"{_rounded(usd, places):,f}"))
+    places = max(_count_decimal_places(amount) for amount in (usd, *beside) if amount is not None)
+    return _("$%(amount)s", amount=local_number(f"{_round_half_up(usd, places):,f}"))
 
 
 def rough_dollars(usd: float) -> str:
-    """To two significant digits, for a forecast."""
+    """Format a forecast to two significant digits: "$1,200"."""
     rough = float(f"{usd:.2g}")
     return dollars(rough) if rough < 10 else _("$%(amount)s", amount=count(round(rough)))
 
 
 def rate(given: Decimal | str) -> str:
-    """In full, since a rate is given rather than measured."""
+    """Format a price per million tokens. Every digit is shown, since a rate is given rather than measured."""
     usd_per_million = Decimal(given)
-    places = max(2, len(f"{usd_per_million.normalize():f}".partition(".")[2]))
+    decimals = f"{usd_per_million.normalize():f}".partition(".")[2]
+    places = max(2, len(decimals))
     return _("$%(amount)s", amount=local_number(f"{usd_per_million:,.{places}f}"))
 
 
 def duration(seconds: float | None) -> str:
+    """Format a length of time: "0.25 s", "8.9 s", "2 min 5 s" or "1 h 10 min"."""
     if seconds is None:
         return DASH
+    # The thresholds are where rounding would give "60.0" and "1.00".
     if seconds < 59.95:
-        return _("%(seconds)s s", seconds=local_number(f"{seconds:.2f}" if seconds < 0.995 else f"{seconds:.1f}"))
-    minutes, rest = divmod(round(seconds), 60)
+        digits = f"{seconds:.2f}" if seconds < 0.995 else f"{seconds:.1f}"
+        return _("%(seconds)s s", seconds=local_number(digits))
+    minutes, remaining_seconds = divmod(round(seconds), 60)
     if minutes < 60:
-        return _("%(minutes)s min %(seconds)s s", minutes=minutes, seconds=rest)
+        return _("%(minutes)s min %(seconds)s s", minutes=minutes, seconds=remaining_seconds)
     return _("%(hours)s h %(minutes)s min", hours=minutes // 60, minutes=minutes % 60)
 
 
-def _outwards(ends: tuple[float, float]) -> list[Decimal]:
-    ways = zip(ends, (ROUND_FLOOR, ROUND_CEILING), strict=True)
-    return [(Decimal(str(end)) * 100).quantize(Decimal("0.1"), way) for end, way in ways]
+def _round_outwards(ends: tuple[float, float]) -> tuple[Decimal, Decimal]:
+    """Return an interval's ends as percentages to one place, with the low end rounded down and the high end up."""
+    low, high = ends
+    return (
+        (Decimal(str(low)) * 100).quantize(Decimal("0.1"), ROUND_FLOOR),
+        (Decimal(str(high)) * 100).quantize(Decimal("0.1"), ROUND_CEILING),
+    )
 
 
-def _signed(number: Decimal) -> str:
+def _format_signed(number: Decimal) -> str:
     return local_number(f"{number:+}".replace("-", "−") if number else "0.0")
 
 
-def _places(usd: float) -> int:
-    fraction = f"{_rounded(usd, max(2, 2 - Decimal(str(usd)).adjusted())):f}".partition(".")[2]
-    return max(2, len(fraction.rstrip("0")))
+def _count_decimal_places(usd: float) -> int:
+    """Count the places that three significant digits need, without trailing zeros. There are at least two."""
+    exponent = Decimal(str(usd)).adjusted()  # Of its first digit: -2 for 0.0123.
+    rounded = _round_half_up(usd, places=max(2, 2 - exponent))
+    decimals = f"{rounded:f}".partition(".")[2]
+    return max(2, len(decimals.rstrip("0")))
 
 
-def _rounded(amount: float, places: int) -> Decimal:
+def _round_half_up(amount: float, places: int) -> Decimal:
     return Decimal(str(amount)).quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP)
 
 
 def day(iso_time: str) -> str:
-    """On the reader's calendar."""
+    """Format the date of a moment, in the reader's time zone and language."""
     local, _zone = local_time(datetime.fromisoformat(iso_time))
     # NOTE: A date pattern of Unicode's.
     return format_date(local, _("y-MM-dd"), locale=reader.get().language)

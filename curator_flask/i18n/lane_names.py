@@ -2,9 +2,12 @@
 
 from curator_flask.i18n.translate import _
 
-AS_CONFIGURED, BEST_MIX = "As configured", "Best mix"
+AS_CONFIGURED = "As configured"
+BEST_MIX = "Best mix"
 
 
 def display_name(name: str) -> str:
-    stem, bracket, number = name.partition(" (")
-    return {AS_CONFIGURED: _("As configured"), BEST_MIX: _("Best mix")}.get(stem, stem) + bracket + number
+    """Translate a lane's name if it is one of these two, keeping any suffix, as in `Best mix (2)`."""
+    stem, bracket, suffix = name.partition(" (")
+    translations = {AS_CONFIGURED: _("As configured"), BEST_MIX: _("Best mix")}
+    return translations.get(stem, stem) + bracket + suffix

@@ -1,4 +1,7 @@
-"""The reader's language and time zone. A request or a task sets them; the default is English, in the server's zone."""
+"""Puts text, numbers and times into the reader's language and time zone.
+
+A request or a task sets the reader with `use`. The default is English, in the server's zone.
+"""
 
 import re
 from contextvars import ContextVar
@@ -16,12 +19,15 @@ from curator_flask.i18n import catalogues
 from curator_flask.messages import FIGURE, SENTENCES, Message, Parameter
 
 ENGLISH = "en"
+# Matches the point in "1.5", but not a full stop.
 DECIMAL_POINT = re.compile(r"(?<=\d)\.(?=\d)")
 LANGUAGE_NAMES = {ENGLISH: "English", "pt_BR": "Português (Brasil)"}
 
 
 @dataclass(frozen=True)
 class Reader:
+    """The language and time zone of the person for whom text is being made."""
+
     language: str = ENGLISH
     time_zone: str | None = None
     messages: NullTranslations = field(default_factory=NullTranslations)
@@ -32,28 +38,30 @@ reader: ContextVar[Reader] = ContextVar("reader", default=DEFAULT)
 
 
 def use(language: str, time_zone: str | None = None) -> None:
-    if language == ENGLISH:
-        reader.set(Reader(language, time_zone))
-        return
-    reader.set(Reader(language, time_zone, catalogues.translations(language)))
+    """Set the reader for the current request or task."""
+    messages = NullTranslations() if language == ENGLISH else catalogues.translations(language)
+    reader.set(Reader(language, time_zone, messages))
 
 
 def reader_settings() -> dict[str, str | None]:
-    """What `use` needs to set the same reader in another process."""
+    """Return the arguments that `use` needs to set the same reader in another process."""
     return {"language": reader.get().language, "time_zone": reader.get().time_zone}
 
 
 def _(message: str, /, **values: object) -> str:
+    """Translate a message, and fill in its `%(name)s` placeholders."""
     return reader.get().messages.gettext(message) % values
 
 
 def pgettext(context: str, message: str, /) -> str:
-    """For an English word that has another meaning elsewhere."""
+    """Translate an English word that has another meaning elsewhere. `context` says which meaning this is."""
     return reader.get().messages.pgettext(context, message)
 
 
 def ngettext(singular: str, plural: str, count: int, /, **values: object) -> str:
-    return reader.get().messages.ngettext(singular, plural, count) % {"num": local_number(f"{count:,}"), **values}
+    """Translate the singular or the plural, whichever suits the count. `%(num)s` is filled in with the count."""
+    wording = reader.get().messages.ngettext(singular, plural, count)
+    return wording % {"num": local_number(f"{count:,}"), **values}
 
 
 def lazy_gettext(message: str, /, **values: object) -> Any:
@@ -88,17 +96,19 @@ def _translate_parameter(value: Parameter) -> str:
 
 def local_number(number: str) -> str:
     """Rewrite a number that is written as in English with the reader's own marks."""
-    return number.translate(_number_marks(reader.get().language))
+    return number.translate(_load_number_marks(reader.get().language))
 
 
 @cache
-def _number_marks(language: str) -> dict[int, str]:
+def _load_number_marks(language: str) -> dict[int, str]:
     return {ord(","): get_group_symbol(language), ord("."): get_decimal_symbol(language)}
 
 
 def local_time(moment: datetime) -> tuple[datetime, str]:
-    """As the reader's clock shows it, and the name of that zone."""
+    """Return a moment as the reader's clock shows it, and the name of that time zone."""
     zone = reader.get().time_zone
     local = moment.astimezone(ZoneInfo(zone) if zone else None)
-    name = local.tzname() or ""
-    return local.replace(tzinfo=None), name if name.isalpha() else f"UTC{name}".replace("-", "−")
+    zone_name = local.tzname() or ""
+    if not zone_name.isalpha():  # Some zones have only an offset for a name, such as "-03".
+        zone_name = f"UTC{zone_name}".replace("-", "−")
+    return local.replace(tzinfo=None), zone_name
