@@ -2,8 +2,9 @@
 
 import pytest
 
+from curator_flask.db.records.graders import GraderChoice
 from curator_flask.errors import InputError
-from curator_flask.grading.step_grader import GraderChoice
+from curator_flask.grading.step_grader import create_grader
 from graders.support import patterns
 from tests.support.grading import graded
 
@@ -44,5 +45,5 @@ def test_grade(name, options, reference, answer, correct):
 )
 def test_unusable_option_is_refused_at_its_field(name, options, field, words):
     with pytest.raises(InputError, match=words) as refusal:
-        GraderChoice(name, options).create()
+        create_grader(GraderChoice(name, options))
     assert refusal.value.field == f"option-{field}"

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from curator_flask.db.records.graders import GraderChoice
 from curator_flask.grading import step_grader
-from curator_flask.grading.step_grader import GraderChoice
+from curator_flask.grading.step_grader import create_grader
 from graders import Submission
 from tests.support.grading import graded
 
@@ -139,7 +140,7 @@ def test_schema_checks_formats(name, right, wrong):
 
 @pytest.mark.parametrize(("reference", "correct"), [('{"must_not": ["pay"]}', False), ("", None)])
 def test_models_own_failure_is_wrong_where_there_is_a_reference_and_gates_still_read_it(reference, correct):
-    step = GraderChoice("outcome", gates=[{"name": "g", "forbid_action": "delete"}]).create()
+    step = create_grader(GraderChoice("outcome", gates=[{"name": "g", "forbid_action": "delete"}]))
     result = step_grader.grade(step, Submission(reference, "<function=delete>{}", failure="It failed."))
     assert (result.correct, result.broken_gates) == (correct, ["g"])
 

@@ -2,8 +2,9 @@
 
 import pytest
 
+from curator_flask.db.records.graders import GraderChoice
 from curator_flask.errors import InputError
-from curator_flask.grading.step_grader import GraderChoice
+from curator_flask.grading.step_grader import create_grader
 from graders.support import patterns
 from tests.support.grading import graded
 
@@ -49,14 +50,14 @@ def test_grade(options, reference, answer, correct):
 )
 def test_unusable_option_is_refused_at_its_field(options, field, words):
     with pytest.raises(InputError, match=words) as refusal:
-        GraderChoice("json_schema", options).create()
+        create_grader(GraderChoice("json_schema", options))
     assert refusal.value.field == f"option-{field}"
 
 
 @pytest.mark.parametrize("keyword", ["$ref", "$dynamicRef"])
 def test_schema_never_fetches_a_remote_reference(provider, keyword):
     with pytest.raises(InputError, match="Nothing is fetched"):
-        GraderChoice("json_schema", {"schema": {"items": {keyword: f"{provider.url}/schema.json"}}}).create()
+        create_grader(GraderChoice("json_schema", {"schema": {"items": {keyword: f"{provider.url}/schema.json"}}}))
     schema = {"$schema": f"{provider.url}/meta", "$id": provider.url, "type": "number"}
     assert graded("json_schema", {"schema": schema}, "", "1").correct
     assert provider.requests == []

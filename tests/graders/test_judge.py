@@ -2,8 +2,9 @@
 
 import pytest
 
+from curator_flask.db.records.graders import GraderChoice
 from curator_flask.errors import InputError
-from curator_flask.grading.step_grader import GraderChoice
+from curator_flask.grading.step_grader import create_grader
 from tests.support.grading import graded
 
 
@@ -40,5 +41,5 @@ def test_answer_cannot_close_its_own_block_in_the_judges_prompt():
 )
 def test_unusable_option_is_refused_at_its_field(options, field, words):
     with pytest.raises(InputError, match=words) as refusal:
-        GraderChoice("judge", options).create()
+        create_grader(GraderChoice("judge", options))
     assert refusal.value.field == f"option-{field}"

@@ -2,8 +2,9 @@
 
 import pytest
 
+from curator_flask.db.records.graders import GraderChoice
 from curator_flask.errors import InputError
-from curator_flask.grading.step_grader import GraderChoice
+from curator_flask.grading.step_grader import create_grader
 from tests.support.grading import graded
 
 EN = {"locale": "en"}
@@ -81,7 +82,7 @@ def test_grade(options, reference, answer, correct):
 )
 def test_unusable_option_is_refused_at_its_field(options, field, words):
     with pytest.raises(InputError, match=words) as refusal:
-        GraderChoice("number", options).create()
+        create_grader(GraderChoice("number", options))
     assert refusal.value.field == f"option-{field}"
 
 

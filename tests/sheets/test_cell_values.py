@@ -6,8 +6,9 @@ from openpyxl.utils.datetime import MAC_EPOCH
 
 from curator_flask.batches import audit
 from curator_flask.db import cell_values
+from curator_flask.db.records.graders import GraderChoice
 from curator_flask.grading import step_grader
-from curator_flask.grading.step_grader import GraderChoice
+from curator_flask.grading.step_grader import create_grader
 from curator_flask.sheets.exports import case_files
 from curator_flask.sheets.locales import REGIONS
 from graders import Submission
@@ -28,7 +29,7 @@ def reference(find):
 
 
 def verdicts(reference, answers, name="tolerant", **options):
-    grader = GraderChoice(name, options).create()
+    grader = create_grader(GraderChoice(name, options))
     stored = cell_values.unpack(cell_values.pack(reference))
     return [step_grader.grade(grader, Submission(stored, answer)).correct for answer in answers]
 
