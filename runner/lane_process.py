@@ -1,4 +1,7 @@
-"""A lane's process. It is a fork of the supervisor, whose loaded code and price list it shares."""
+"""Starts, watches and stops a lane's process.
+
+The process is a fork of the supervisor, whose loaded code and price list it shares.
+"""
 
 import gc
 import multiprocessing
@@ -24,120 +27,143 @@ from curator_flask.lanes.plans import Plan
 from curator_flask.providers import price_list
 from curator_flask.providers.catalogue import PROVIDERS
 from curator_flask.system import locks
-from runner import titles, write_lock
+from runner import titles
 from runner.lane.health import fatal_end
-from runner.lane.loop import Lane
+from runner.lane.loop import LaneLoop
 from runner.logs import log
 from runner.signals import STOP_SIGNALS
+from runner.write_lock import Phase, WriteLock
+
+# A process's state in /proc/PID/stat.
+STOPPED = "T"
+WAITING_FOR_DISK = "D"
 
 
 def prepare(engine: Engine, lane_id: int) -> Plan | None:
-    """In the supervisor, so that lanes share the price list and the compiled queries. Problems are the lane's own."""
+    """Load a lane's plan in the supervisor, so that lanes share the price list and the compiled queries.
+
+    Return None on any problem. The lane then meets that problem itself, and records it.
+    """
     with suppress(Exception):
         with engine.connect() as connection:
-            plan = _plan(connection, lane_id)
+            plan = _load_plan(connection, lane_id)
         _load_prices(plan)
         return plan
     return None
 
 
 class LaneProcess:
-    """It inherits the lane's lock, and holds it for as long as it lives. It closes the descriptors in `foreign`."""
+    """The supervisor's handle on one lane's process, which inherits the lane's file lock and holds it until it dies."""
 
-    def __init__(self, engine: Engine, claim: Claim, plan: Plan | None, foreign: Collection[int]) -> None:
-        self._turn = write_lock.Turn()
-        self._moves, self._still_s = 0, 0.0
-        arguments = (engine, claim, plan, self._turn, foreign, os.getpid())
+    def __init__(self, engine: Engine, claim: Claim, plan: Plan | None, descriptors_to_close: Collection[int]) -> None:
+        self._write_lock = WriteLock()
+        self._phase_changes_seen = 0
+        self._unchanged_s = 0.0
+        arguments = (engine, claim, plan, self._write_lock, descriptors_to_close, os.getpid())
         self.process = multiprocessing.get_context("fork").Process(target=_main, args=arguments)
         engine.dispose()  # A connection must not cross a fork.
         gc.freeze()  # Or the child's garbage collector would touch, and so copy, the pages that the two share.
-        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)  # Until the lane has its own handlers.
+        old_mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)  # Until the lane has its own handlers.
         try:
             self.process.start()
         finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+            signal.pthread_sigmask(signal.SIG_SETMASK, old_mask)
 
     def stop(self, is_urgent: bool) -> None:
+        """Ask the lane to save its calls in flight and end, or kill it if that is urgent."""
         if is_urgent:
             self.process.kill()
         elif self.process.pid and self.process.is_alive():
             self.process.terminate()
             os.kill(self.process.pid, signal.SIGCONT)
 
-    def watch(self, seconds: float) -> None:
-        """A lane that froze in its turn holds every writer up. It is woken, or failing that, killed."""
-        moves, pid = self._turn.moves, self.process.pid
-        self._moves, self._still_s = moves, self._still_s + seconds if moves == self._moves else 0
-        if not pid or moves % 3 == write_lock.IDLE or self._still_s < settings().frozen_s:
+    def watch(self, elapsed_s: float) -> None:
+        """Wake, or failing that kill, a lane that froze at the write lock, where it holds every writer up."""
+        phase_changes = self._write_lock.phase_changes
+        phase = self._write_lock.phase
+        self._unchanged_s = self._unchanged_s + elapsed_s if phase_changes == self._phase_changes_seen else 0
+        self._phase_changes_seen = phase_changes
+        pid = self.process.pid
+        if not pid or phase == Phase.IDLE or self._unchanged_s < settings().frozen_s:
             return
         state = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
-        if state == "T":
+        if state == STOPPED:
             log.warning("Process %s was stopped while writing, so it is woken", pid)
             os.kill(pid, signal.SIGCONT)
-            self._still_s = 0
-        elif (
-            moves % 3 == write_lock.WRITING and state != "D" and self._still_s > 2 * settings().frozen_s
-        ):  # D: a slow disk.
+            self._unchanged_s = 0
+        elif phase == Phase.WRITING and state != WAITING_FOR_DISK and self._unchanged_s > 2 * settings().frozen_s:
             log.warning("Process %s froze while writing, so it is killed", pid)
             self.process.kill()
 
 
 def _main(
-    engine: Engine, claim: Claim, plan: Plan | None, turn: write_lock.Turn, foreign: Collection[int], supervisor: int
+    engine: Engine,
+    claim: Claim,
+    plan: Plan | None,
+    write_lock: WriteLock,
+    descriptors_to_close: Collection[int],
+    supervisor_pid: int,
 ) -> None:
-    status, signals = 1, []
+    """Run the lane in the forked process, and exit."""
+    exit_status = 1
     try:
         titles.take(titles.LANE)
         signal.set_wakeup_fd(-1)
-        for descriptor in foreign:
+        for descriptor in descriptors_to_close:
             os.close(descriptor)
-        for number in (signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):  # The supervisor tells lanes when to stop.
-            signal.signal(number, signal.SIG_IGN)
-        signal.signal(signal.SIGTERM, lambda number, _: signals.append(number))
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
-        _run(
-            engine,
-            turn if database.is_sqlite(engine) else None,
-            claim,
-            plan,
-            must_leave=lambda: bool(signals) or os.getppid() != supervisor,
-        )
+        is_shutting_down = _listen_for_shutdown(supervisor_pid)
+        _run(engine, write_lock if database.is_sqlite(engine) else None, claim, plan, is_shutting_down)
         locks.remove(claim.lock)
-        status = 0
+        exit_status = 0
     except Exception:
         log.exception("Lane %s crashed", claim.lane_id)
     finally:
         try:
             sys.stderr.flush()
         finally:
-            os._exit(status)  # An ordinary exit would wait for threads that were given up on.
+            os._exit(exit_status)  # An ordinary exit would wait for threads that were given up on.
+
+
+def _listen_for_shutdown(supervisor_pid: int) -> Callable[[], bool]:
+    """Set the lane's signal handlers. Return a function that says whether SIGTERM has come or the supervisor died."""
+    received: list[int] = []
+    for number in (signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):  # The supervisor tells lanes when to stop.
+        signal.signal(number, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, lambda number, _frame: received.append(number))
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+    return lambda: bool(received) or os.getppid() != supervisor_pid
 
 
 def _run(
-    engine: Engine, turn: write_lock.Turn | None, claim: Claim, plan: Plan | None, must_leave: Callable[[], bool]
+    engine: Engine, write_lock: WriteLock | None, claim: Claim, plan: Plan | None, is_shutting_down: Callable[[], bool]
 ) -> None:
-    store = RetryingDatabase(engine, turn or nullcontext())
+    lane_database = RetryingDatabase(engine, write_lock or nullcontext())
     try:
-        plan = plan or store.read(lambda connection: _plan(connection, claim.lane_id))
+        plan = plan or lane_database.read(lambda connection: _load_plan(connection, claim.lane_id))
     except InputError as problem:
-        has_answers = store.read(lambda connection: plans.has_answers(connection, claim.lane_id))
-        if isinstance(problem, ServerMovedError):
-            end = fatal_end(has_answers, problem.cause, problem.old_address)
-        else:
-            end = fatal_end(has_answers, Cause.CANNOT_START, str(problem))
-        store.write(lambda connection: leases.release(connection, claim, end))
+        _record_failure_to_start(lane_database, claim, problem)
         return
     _load_prices(plan)
-    Lane(store, turn, claim, plan, must_leave).run()
+    LaneLoop(lane_database, write_lock, claim, plan, is_shutting_down).run()
 
 
-def _plan(connection: Connection, lane_id: int) -> Plan:
+def _record_failure_to_start(lane_database: RetryingDatabase, claim: Claim, problem: InputError) -> None:
+    has_answers = lane_database.read(lambda connection: plans.has_answers(connection, claim.lane_id))
+    if isinstance(problem, ServerMovedError):
+        end = fatal_end(has_answers, problem.cause, problem.old_address)
+    else:
+        end = fatal_end(has_answers, Cause.CANNOT_START, str(problem))
+    lane_database.write(lambda connection: leases.release(connection, claim, end))
+
+
+def _load_plan(connection: Connection, lane_id: int) -> Plan:
     with Session(connection) as session:
         return plans.load(session, lane_id)
 
 
 def _load_prices(plan: Plan) -> None:
-    """Before the lane's clock starts."""
-    targets = [*plan.steps, *(step.judge for step in plan.steps if step.judge)]
-    if any(PROVIDERS[to.endpoint.provider].price_list and not (to.price and to.price.is_own) for to in targets):
-        price_list.load()
+    """Load the price list if the lane needs it. That is slow, so it is done before the lane's clock starts."""
+    for target in (*plan.steps, *(step.judge for step in plan.steps if step.judge)):
+        has_own_price = target.price is not None and target.price.is_own
+        if PROVIDERS[target.endpoint.provider].price_list and not has_own_price:
+            price_list.load()

@@ -1,39 +1,56 @@
-"""Lanes take turns to write to SQLite. They wait in the kernel, as SQLite's own wait sleeps up to 100 ms at a time."""
+"""The file lock on which lanes queue to write to SQLite.
+
+The kernel wakes the next lane at once, whereas SQLite's own wait sleeps for up to 100 ms at a time.
+"""
 
 import fcntl
 import mmap
+from enum import IntEnum
 
 from curator_flask.system import locks
 
-IDLE, WAITING, WRITING = range(3)
+
+class Phase(IntEnum):
+    """What a lane is doing about the lock. It goes through these in order, again and again."""
+
+    IDLE = 0
+    WAITING = 1
+    WRITING = 2
 
 
-class Turn:
-    """Made before the fork, so that the supervisor shares `moves` and can see a lane freeze in its turn."""
+class WriteLock:
+    """One lane's hold on the lock. It is made before the fork, so that the supervisor can see its lane freeze."""
 
     def __init__(self) -> None:
-        self._queue: int | None = None
-        self._shared = memoryview(mmap.mmap(-1, 8)).cast("Q")
+        self._descriptor: int | None = None
+        self._counter = memoryview(mmap.mmap(-1, 8)).cast("Q")  # One integer, in memory that a fork shares.
 
     @property
-    def moves(self) -> int:
-        """How often it has gone on to the next of its three phases."""
-        return self._shared[0]
+    def phase_changes(self) -> int:
+        """How often the lane has moved on to its next phase. It stays the same while the lane is frozen."""
+        return self._counter[0]
 
-    def take(self) -> None:
-        """Ahead of a `with`, which gives it up again."""
-        if self.moves % 3 == WRITING:
+    @property
+    def phase(self) -> Phase:
+        return Phase(self.phase_changes % len(Phase))
+
+    def acquire(self) -> None:
+        """Wait for the lock. This may be called early: the next `with` block then only releases it."""
+        if self.phase == Phase.WRITING:
             return
-        if self._queue is None:
-            self._queue = locks.open_file(locks.WRITING)
-        self._shared[0] += 1
-        fcntl.flock(self._queue, fcntl.LOCK_EX)
-        self._shared[0] += 1
+        if self._descriptor is None:
+            self._descriptor = locks.open_file(locks.WRITING)
+        self._next_phase()
+        fcntl.flock(self._descriptor, fcntl.LOCK_EX)
+        self._next_phase()
 
     def __enter__(self) -> None:
-        self.take()
+        self.acquire()
 
     def __exit__(self, *_details: object) -> None:
-        if self._queue is not None:
-            fcntl.flock(self._queue, fcntl.LOCK_UN)
-        self._shared[0] += 1
+        if self._descriptor is not None:
+            fcntl.flock(self._descriptor, fcntl.LOCK_UN)
+        self._next_phase()
+
+    def _next_phase(self) -> None:
+        self._counter[0] += 1

@@ -11,10 +11,10 @@ from curator_flask.db.records.graders import GraderChoice
 from curator_flask.errors import quoted
 from curator_flask.grading import cell_grading
 from curator_flask.grading.step_grader import StepGrader, create_grader
-from curator_flask.grading.time_limit import Timekeeper
 from curator_flask.i18n.translate import _, ngettext, translate_message
 from curator_flask.interpreters.definitions import Definition, StepDefinition
 from curator_flask.providers.text import one_line
+from curator_flask.system.timeouts import run_with_timeout
 from graders import Probe, Submission
 from graders.support.step_context import StepContext
 
@@ -56,20 +56,19 @@ def audit_cases(
     ]
     steps = list(zip(definition.step_names, definition.steps, graders, strict=True))
     known: dict[tuple[str, str], list[str] | None] = {}
-    with Timekeeper(SECONDS_FOR_A_REFERENCE) as clock:
-        for case in cases:
-            for address, step, grader in steps:
-                reference = case.references.get(address, "")
-                if grader.grader.asks_a_model or (not reference and (grader.grader.needs_reference or found.cases)):
-                    continue
-                if (address, reference) not in known or grader.grader.reads_the_case:
-                    known[address, reference] = _in_time(clock, step, grader, reference, case)
-                if (faults := known[address, reference]) is not None:
-                    found.tested += 1
-                    found.problems += (Problem(found.cases, case.label, address, reference, text) for text in faults)
-            found.cases += 1
-            if time.monotonic() > deadline or len(found.problems) >= most_problems:
-                break
+    for case in cases:
+        for address, step, grader in steps:
+            reference = case.references.get(address, "")
+            if grader.grader.asks_a_model or (not reference and (grader.grader.needs_reference or found.cases)):
+                continue
+            if (address, reference) not in known or grader.grader.reads_the_case:
+                known[address, reference] = _in_time(step, grader, reference, case)
+            if (faults := known[address, reference]) is not None:
+                found.tested += 1
+                found.problems += (Problem(found.cases, case.label, address, reference, text) for text in faults)
+        found.cases += 1
+        if time.monotonic() > deadline or len(found.problems) >= most_problems:
+            break
     probed = {address for (address, _reference), faults in known.items() if faults is not None}
     found.untested = [address for address in definition.step_names if address not in probed]
     return found
@@ -88,11 +87,9 @@ def warnings(definition: Definition, choices: Sequence[GraderChoice], cases: Ite
     return [f"{opening} {one_line(problems[0].label, 60)}, {problems[0].step}: {problems[0].text}"]
 
 
-def _in_time(
-    clock: Timekeeper, step: StepDefinition, grader: StepGrader, reference: str, case: CaseContent
-) -> list[str] | None:
+def _in_time(step: StepDefinition, grader: StepGrader, reference: str, case: CaseContent) -> list[str] | None:
     try:
-        return clock.run(partial(_faults, step, grader, reference, case))
+        return run_with_timeout(partial(_faults, step, grader, reference, case), SECONDS_FOR_A_REFERENCE)
     except TimeoutError:
         return [_("The grader took more than %(seconds)s seconds over it.", seconds=SECONDS_FOR_A_REFERENCE)]
     except (Exception, SystemExit) as problem:

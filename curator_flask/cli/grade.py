@@ -8,7 +8,7 @@ import click
 from curator_flask.db.records.graders import GraderChoice
 from curator_flask.errors import InputError
 from curator_flask.grading.step_grader import create_grader
-from curator_flask.grading.time_limit import Timekeeper, grading_timeout_s
+from curator_flask.grading.time_limit import grade_with_timeout, grading_timeout_s
 from curator_flask.providers.text import storable
 from curator_flask.sheets.json_lines import parse_line
 from graders import Submission, ToolCall, registry
@@ -29,16 +29,17 @@ def grade(name: str, options: str) -> None:
     grader = create_grader(GraderChoice(name, chosen))
     if grader.grader.asks_a_model:
         raise InputError(f'The grader "{name}" needs a model to ask. Try it in the batch\'s pages, or run a suite.')
-    with Timekeeper(grading_timeout_s()) as clock:
-        for number, line in enumerate(sys.stdin.buffer, 1):
-            if line.strip():
-                try:
-                    result = clock.grade(grader, _submission(line, grader.grader.needs_reference))
-                except InputError as problem:
-                    raise InputError(f"Line {number}: {problem}") from None
-                printed = {key: getattr(result, key) for key in ("correct", "reason", "flag")}
-                gates = {"broken_gates": result.broken_gates} if grader.has_gates else {}
-                click.echo(json.dumps(printed | gates, ensure_ascii=False))
+    for number, line in enumerate(sys.stdin.buffer, 1):
+        if line.strip():
+            try:
+                result = grade_with_timeout(
+                    grader, _submission(line, grader.grader.needs_reference), grading_timeout_s()
+                )
+            except InputError as problem:
+                raise InputError(f"Line {number}: {problem}") from None
+            printed = {key: getattr(result, key) for key in ("correct", "reason", "flag")}
+            gates = {"broken_gates": result.broken_gates} if grader.has_gates else {}
+            click.echo(json.dumps(printed | gates, ensure_ascii=False))
 
 
 def _submission(line: bytes, needs_reference: bool) -> Submission:

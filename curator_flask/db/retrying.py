@@ -27,14 +27,14 @@ _SIGN = text(
 class RetryingDatabase:
     """`work` runs in one transaction, again and again until that commits, so it must change nothing in memory.
 
-    A lane gives its `turn`, which is held around each write.
+    A lane gives its `write_lock`, which is held around each write.
     """
 
-    def __init__(self, engine: Engine, turn: AbstractContextManager[None] | None = None) -> None:
-        self._is_lane = turn is not None
+    def __init__(self, engine: Engine, write_lock: AbstractContextManager[None] | None = None) -> None:
+        self._is_lane = write_lock is not None
         self._engine = database.for_writing(engine, is_lane=self._is_lane, lock_timeout_s=TIMEOUT_S)
         self._kept: Connection | None = None
-        self._turn = turn or nullcontext()
+        self._write_lock = write_lock or nullcontext()
         self._receipt, self._writes = {"writer": secrets.token_hex(16)}, 0
 
     def read(self, work: Callable[[Connection], Result]) -> Result:
@@ -49,7 +49,7 @@ class RetryingDatabase:
         results: list[Result] = []
 
         def attempt() -> Result:
-            with self._connected() as connection, self._turn, connection.execution_options(writes=True).begin():
+            with self._connected() as connection, self._write_lock, connection.execution_options(writes=True).begin():
                 if self._is_still_to_do(connection):
                     results.append(work(connection))
             return results[-1]

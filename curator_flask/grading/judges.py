@@ -14,7 +14,7 @@ from curator_flask.db.records.open_ended import GraderOptions, RequestParameters
 from curator_flask.db.records.prices import freeze_price
 from curator_flask.db.tables import Call, Job, Lane, Model, ProviderConnection, Purpose
 from curator_flask.errors import InputError, quoted
-from curator_flask.grading.step_grader import ReplyNeeded, create_grader, grader_failed
+from curator_flask.grading.step_grader import ReplyNeeded, create_grader
 from curator_flask.grading.submissions import StepPlace
 from curator_flask.i18n import lane_names
 from curator_flask.i18n.translate import _
@@ -25,11 +25,6 @@ from curator_flask.providers.text import one_line
 from curator_flask.providers.types import Answer, Ending, Endpoint, ErrorKind, Failure, Request
 from graders import GraderError, Question
 
-# For one answer. A grader that never asks the same thing twice would otherwise spend without end.
-MAX_QUESTIONS = 10
-TOO_MANY_QUESTIONS = grader_failed(
-    coded("too_many_questions", "It asked its model more than %(count)s questions.", count=MAX_QUESTIONS)
-)
 NO_REPLY = {Ending.REFUSED: ErrorKind.REJECTED, Ending.FAILED: ErrorKind.UNFINISHED}
 # By the hash of the request.
 Replies = Mapping[str, str | Failure]

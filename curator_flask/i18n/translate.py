@@ -43,11 +43,6 @@ def use(language: str, time_zone: str | None = None) -> None:
     reader.set(Reader(language, time_zone, messages))
 
 
-def reader_settings() -> dict[str, str | None]:
-    """Return the arguments that `use` needs to set the same reader in another process."""
-    return {"language": reader.get().language, "time_zone": reader.get().time_zone}
-
-
 def _(message: str, /, **values: object) -> str:
     """Translate a message, and fill in its `%(name)s` placeholders."""
     return reader.get().messages.gettext(message) % values

@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from sqlalchemy import Connection, Engine, select, update
@@ -22,11 +21,11 @@ from curator_flask.i18n.translate import _
 from curator_flask.lanes import judge_waits, leases, ledger
 from curator_flask.lanes.ledger import EndedCall
 from curator_flask.providers import retry
-from curator_flask.providers.billing import bill
 from curator_flask.providers.client import ask
 from curator_flask.providers.http import Channel
 from curator_flask.providers.types import FATAL, RETRYABLE, ErrorKind, Failure, Request
 from curator_flask.scoring.states import ACTIVE
+from curator_flask.system.timeouts import run_with_timeout
 
 # A regrade gives up rather than wait longer than this for its judge.
 MAX_WAIT_S = 2 * retry.MAX_BACKOFF_S
@@ -38,21 +37,19 @@ def call(target: CallTarget, request: Request, call_id: int, seconds: float | No
     started_at, start = utc_now(), time.monotonic()
     reply = in_time(lambda channel, limit: ask(channel, target.endpoint, request, limit), seconds or target.timeout_s)
     duration_s = time.monotonic() - start
-    charge = bill(target.endpoint.provider, target.model, target.price, reply, started_at)
-    return EndedCall(call_id, request, target.price, reply, duration_s, charge)
+    return EndedCall.billed(call_id, target, request, reply, sent_at=started_at, duration_s=duration_s)
 
 
 def in_time(work: Callable[[Channel, float], Result], seconds: float) -> Result | Failure:
     """Run `work` on a channel of its own, and cut it off after that many seconds."""
-    channel, threads = Channel(settings().max_reply_mb * 1_000_000), ThreadPoolExecutor(1)
+    channel = Channel(settings().max_reply_mb * 1_000_000)
     try:
-        return threads.submit(work, channel, seconds).result(seconds)
+        return run_with_timeout(lambda: work(channel, seconds), seconds)
     except TimeoutError:
         return Failure(ErrorKind.TIMED_OUT)
     finally:
         channel.cut()
         channel.close()
-        threads.shutdown(wait=False)
 
 
 def ask_and_record(
@@ -80,7 +77,7 @@ def ask_and_record(
                         "the judge's replies so far are kept."
                     )
                 )
-            opening = ledger.NewCall.of(lane_id, place, attempt, request, Purpose.JUDGE).addressed_to(target)
+            opening = ledger.NewCall.make(lane_id, place, attempt, request, Purpose.JUDGE).addressed_to(target)
             call_id = ledger.start_call(session.connection(), opening, utc_now())
             session.execute(update(Job).filter_by(id=job_id).values(changes=Job.changes + 1))
         ended = call(target, request, call_id)

@@ -1,7 +1,6 @@
 """A lane's answers that are saved, and wait for their grade."""
 
 from collections.abc import Collection
-from types import MappingProxyType
 from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select, true
@@ -13,7 +12,7 @@ from curator_flask.db.tables import (
     StepResult,
 )
 from curator_flask.grading import judges, submissions
-from curator_flask.grading.judges import Replies
+from curator_flask.grading.judge_loop import JudgeReplies
 from curator_flask.grading.submissions import StepPlace
 from curator_flask.interpreters import tools
 from curator_flask.lanes.plans import ROWS_AT_ONCE, Plan
@@ -23,8 +22,7 @@ from graders import Submission
 class UngradedAnswer(NamedTuple):
     place: StepPlace
     submission: Submission
-    replies: Replies = MappingProxyType({})
-    questions: int = 0
+    replies: JudgeReplies = JudgeReplies()
 
 
 def load_ungraded(
@@ -32,7 +30,7 @@ def load_ungraded(
     plan: Plan,
     steps: Collection[int],
     in_hand: Collection[StepPlace] = (),
-    most: int = ROWS_AT_ONCE,
+    limit: int = ROWS_AT_ONCE,
 ) -> list[UngradedAnswer]:
     """A few of the saved answers to these steps that have no grade yet, oldest first."""
     places = select(StepResult.id, StepResult.case_position, StepResult.trial, StepResult.step_position)
@@ -41,10 +39,10 @@ def load_ungraded(
         StepResult.awaiting_grade == true(),
         StepResult.step_position.in_(steps),
     )
-    rows = connection.execute(places.where(*waiting).order_by(StepResult.id).limit(most + len(in_hand))).all()
+    rows = connection.execute(places.where(*waiting).order_by(StepResult.id).limit(limit + len(in_hand))).all()
     return [
         _ungraded(connection, plan, row.id, place) for row in rows if (place := StepPlace(*row[1:])) not in in_hand
-    ][:most]
+    ][:limit]
 
 
 def _ungraded(connection: Connection, plan: Plan, step_id: int, place: StepPlace) -> UngradedAnswer:
@@ -56,7 +54,7 @@ def _ungraded(connection: Connection, plan: Plan, step_id: int, place: StepPlace
     )
     reference = connection.scalar(references.where(ReferenceAnswer.step_key == step.key))
     submission = tools.submission(reference or "", raw_answer or "", turns, ending)
-    if not step.reads_the_case:
+    if not step.is_graded_later:
         return UngradedAnswer(place, submission)
     stored = select(CaseRevision.inputs, CaseRevision.extras).where(
         *its_case, CaseRevision.id == JobCase.run_revision_id
@@ -66,4 +64,4 @@ def _ungraded(connection: Connection, plan: Plan, step_id: int, place: StepPlace
         connection, submission, plan.definition, plan.sent_extras, inputs, plan.lane_id, place
     )
     replies = judges.saved_replies(connection, step.judge, plan.lane_id, place) if step.judge else {}
-    return UngradedAnswer(place, submission, replies)
+    return UngradedAnswer(place, submission, JudgeReplies(replies))

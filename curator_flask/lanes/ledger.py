@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from sqlalchemy import Connection, Integer, bindparam, case, exists, insert, true, update
 
@@ -17,7 +17,7 @@ from curator_flask.grading.judges import CallTarget, read_reply
 from curator_flask.grading.step_grader import AutomaticGrade
 from curator_flask.grading.submissions import StepPlace
 from curator_flask.lanes.plans import Plan
-from curator_flask.providers.billing import OWN, Bill
+from curator_flask.providers.billing import OWN, Bill, bill
 from curator_flask.providers.prices import Price, Rates
 from curator_flask.providers.types import POSSIBLY_BILLED, Answer, Ending, ErrorKind, Failure, Request, Usage
 
@@ -32,7 +32,7 @@ class NewCall(NamedTuple):
     row: dict[str, Any]
 
     @classmethod
-    def of(cls, lane_id: int, place: StepPlace, attempt: int, request: Request, purpose: Purpose) -> "NewCall":
+    def make(cls, lane_id: int, place: StepPlace, attempt: int, request: Request, purpose: Purpose) -> "NewCall":
         row = {"lane_id": lane_id, "attempt": attempt, "request_hash": request.digest(), **place._asdict()}
         row |= {"purpose": purpose, "turn": len(request.turns or ()) + 1, "outcome": Outcome.IN_FLIGHT}
         return cls(request, row)
@@ -53,6 +53,21 @@ class EndedCall:
     duration_s: float | None
     bill: Bill
     saved: ToolTurn | JudgeReply | None = None
+
+    @classmethod
+    def billed(
+        cls,
+        call_id: int,
+        target: CallTarget,
+        request: Request,
+        reply: Answer | Failure,
+        *,
+        sent_at: datetime,
+        duration_s: float | None,
+    ) -> Self:
+        """Return a call that has just ended, with its cost worked out."""
+        charge = bill(target.endpoint.provider, target.model, target.price, reply, sent_at)
+        return cls(call_id, request, target.price, reply, duration_s, charge)
 
     @property
     def outcome(self) -> Outcome:

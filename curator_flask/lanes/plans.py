@@ -64,7 +64,8 @@ class PlannedStep(CallTarget):
     key: str
     grader: GraderChoice
     context: StepContext
-    reads_the_case: bool
+    # Its grader needs the case or a judge, so it takes saved answers from the database at its own pace.
+    is_graded_later: bool
     judge: CallTarget | None
 
 
@@ -199,6 +200,6 @@ def _planned(
         concurrency=concurrency,
         grader=grader.choice,
         context=step_contexts.load_for_job(session, job, key),
-        reads_the_case=not grader.grades_at_once,
+        is_graded_later=not grader.grades_at_once,
         judge=judges.call_target(session, grader.judge) if grader.judge else None,
     )

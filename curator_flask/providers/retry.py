@@ -4,7 +4,7 @@ This is only the policy: exponential backoff with jitter. Nothing here sleeps or
 
 - `errors` recognises a rate limit in a reply, and reads the wait that the provider asks for (`Retry-After`).
 - `types` lists the error kinds that are `RETRYABLE`, and those that are `FATAL`.
-- The retry itself is made in `runner/lane/`, by the callers of `backoff`: the lane's loop and its judge queue.
+- The retry itself is made in `runner/lane/retries.py`, and for a judge in `runner/lane/judge_queue.py`.
 - Calls made outside a lane are retried by `curator_flask.lanes.direct_calls`.
 """
 

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
-from dataclasses import replace
 from typing import Any, Self
 
 from sqlalchemy import Engine, func, select
@@ -13,14 +12,15 @@ from sqlalchemy.orm import Session
 from curator_flask.db.records.graders import FrozenGrader
 from curator_flask.db.tables import Job, StepResult, StepStatus
 from curator_flask.grading import judges, step_contexts, submissions
+from curator_flask.grading.judge_loop import grade_with_judge
 from curator_flask.grading.judges import CallTarget, Replies
-from curator_flask.grading.step_grader import AutomaticGrade, ReplyNeeded, create_grader
+from curator_flask.grading.step_grader import AutomaticGrade, create_grader
 from curator_flask.grading.submissions import StepPlace
-from curator_flask.grading.time_limit import Timekeeper, grading_timeout_s
+from curator_flask.grading.time_limit import grade_with_timeout, grading_timeout_s
 from curator_flask.interpreters import tools, versions
 from curator_flask.jobs.job_cases import FrozenCase
 from curator_flask.lanes import direct_calls
-from curator_flask.providers.types import Failure
+from curator_flask.providers.types import ErrorKind, Failure, Request
 from graders import Submission
 
 BEAT_S = 1.0
@@ -50,7 +50,6 @@ class Regrader(ExitStack):
         self._stop = threading.Event()
 
     def __enter__(self) -> Self:
-        self._clock = self.enter_context(Timekeeper(grading_timeout_s()))
         self._pools = {at: ThreadPoolExecutor(judge.concurrency) for at, judge in self._judges.items()}
         for pool in self._pools.values():
             self.callback(pool.shutdown, cancel_futures=True)
@@ -76,7 +75,7 @@ class Regrader(ExitStack):
             if not grader.grader.reads_the_case and at not in self._judges:
                 key = (case, at, answer, ending, submission.tool_calls, submission.commentary)
                 if key not in known:
-                    known[key] = self._clock.grade(grader, submission)
+                    known[key] = grade_with_timeout(grader, submission, grading_timeout_s())
                     beat()
                 yield step_id, place, was, known[key]
                 continue
@@ -89,7 +88,7 @@ class Regrader(ExitStack):
                 future = self._pools[at].submit(self._judged, self._judges[at], lane_id, place, submission, saved)
                 asked.append((step_id, place, was, future))
             else:
-                yield step_id, place, was, self._clock.grade(grader, submission)
+                yield step_id, place, was, grade_with_timeout(grader, submission, grading_timeout_s())
                 beat()
         for step_id, place, was, future in asked:
             while not wait([future], BEAT_S).done:
@@ -100,24 +99,18 @@ class Regrader(ExitStack):
     def _judged(
         self, judge: CallTarget, lane_id: int, place: StepPlace, submission: Submission, saved: Replies
     ) -> AutomaticGrade:
-        grader, replies, is_fresh = self._graders[place.step_position], dict[str, str | Failure](saved), not saved
-        with Timekeeper(grading_timeout_s()) as clock:
-            for _question in range(judges.MAX_QUESTIONS + 2):
-                try:
-                    grade = clock.grade(grader, replace(submission, ask=judges.asker(judge, replies)))
-                except ReplyNeeded as needed:
-                    if self._stop.is_set():  # The one that failed gives the reason.
-                        break
-                    try:
-                        reply = direct_calls.ask_and_record(
-                            self._engine, self._job_id, lane_id, place, judge, needed.request, self._stop
-                        )
-                    except BaseException:
-                        self._stop.set()
-                        raise
-                    replies[needed.request.digest()], is_fresh = reply, True
-                    continue
-                if grade.correct is not None or is_fresh:
-                    return grade
-                replies, is_fresh = {}, True  # What was saved was unusable.
-        return judges.TOO_MANY_QUESTIONS
+        def send(request: Request) -> str | Failure:
+            if self._stop.is_set():
+                return Failure(ErrorKind.REJECTED)  # The call that set it raises the reason, and no grade is saved.
+            try:
+                return direct_calls.ask_and_record(
+                    self._engine, self._job_id, lane_id, place, judge, request, self._stop
+                )
+            except BaseException:
+                self._stop.set()
+                raise
+
+        grader = self._graders[place.step_position]
+        return grade_with_judge(
+            grader, judge, submission, saved_replies=saved, send=send, timeout_s=grading_timeout_s()
+        )

@@ -17,11 +17,11 @@ from curator_flask.db.tables import Job, StepResult
 from curator_flask.errors import InputError
 from curator_flask.grading import step_contexts
 from curator_flask.grading.step_grader import create_grader
-from curator_flask.grading.time_limit import Timekeeper
 from curator_flask.interpreters import tools, versions
 from curator_flask.jobs import job_cases
 from curator_flask.providers.text import storable
 from curator_flask.providers.types import Ending
+from curator_flask.system.timeouts import run_with_timeout
 from graders import Grader, Submission
 from graders.support.text import normalise
 
@@ -73,26 +73,25 @@ def find_suspects(session: Session, job: Job, after: int = 0, last: int | None =
     places = session.execute(doubted.having(func.count(StepResult.lane_id.distinct()).filter(_DISAGREES) >= 2)).all()
     raw = func.coalesce(StepResult.raw_answer, StepResult.answer).label("raw")
     answers = select(StepResult.id, StepResult.lane_id, *place, raw, StepResult.turns, _DISAGREES.label("disagrees"))
-    with Timekeeper(SECONDS_FOR_ONE) as clock:
-        for chunk in revisions.chunks(places):
-            cases = job_cases.load_many(session, job, {case for case, _step in chunk})
-            rows: defaultdict[tuple[int, int], defaultdict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
-            for row in session.execute(
-                answers.where(*these, StepResult.case_position.in_(cases)).order_by(StepResult.id)
-            ):
-                rows[row.case_position, row.step_position][models[row.lane_id, row.step_position]].append(row)
-            for case_position, at in chunk:
-                case, address, by_model = (
-                    cases[case_position].content,
-                    definition.step_names[at - 1],
-                    rows[case_position, at],
+    for chunk in revisions.chunks(places):
+        cases = job_cases.load_many(session, job, {case for case, _step in chunk})
+        rows: defaultdict[tuple[int, int], defaultdict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
+        for row in session.execute(answers.where(*these, StepResult.case_position.in_(cases)).order_by(StepResult.id)):
+            rows[row.case_position, row.step_position][models[row.lane_id, row.step_position]].append(row)
+        for case_position, at in chunk:
+            case, address, by_model = (
+                cases[case_position].content,
+                definition.step_names[at - 1],
+                rows[case_position, at],
+            )
+            bare = Submission(case.references.get(address, ""), "", inputs=case.inputs)
+            found = None
+            with suppress(Exception):  # A plugin that fails here has no opinion on the reference.
+                found = run_with_timeout(
+                    partial(_consensus, graders[at], bare, list(by_model.values())), SECONDS_FOR_ONE
                 )
-                bare = Submission(case.references.get(address, ""), "", inputs=case.inputs)
-                found = None
-                with suppress(Exception):  # A plugin that fails here has no opinion on the reference.
-                    found = clock.run(partial(_consensus, graders[at], bare, list(by_model.values())))
-                if found:
-                    yield Suspect(case_position, at, case, address, found[0], found[1], len(by_model), found[2])
+            if found:
+                yield Suspect(case_position, at, case, address, found[0], found[1], len(by_model), found[2])
 
 
 def _consensus(grader: Grader, bare: Submission, by_model: Sequence[Sequence[Any]]) -> tuple[str, int, int] | None:

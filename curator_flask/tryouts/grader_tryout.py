@@ -1,16 +1,16 @@
 """Grades one answer outside any job, for someone who is trying a grader or a chain."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 from sqlalchemy import Engine
 
 from curator_flask.grading import judges
+from curator_flask.grading.judge_loop import grade_with_judge
 from curator_flask.grading.judges import CallTarget
-from curator_flask.grading.step_grader import AutomaticGrade, ReplyNeeded, StepGrader
-from curator_flask.grading.time_limit import Timekeeper
+from curator_flask.grading.step_grader import AutomaticGrade, StepGrader
+from curator_flask.grading.time_limit import grade_with_timeout
 from curator_flask.lanes.ledger import EndedCall
-from curator_flask.providers.types import Failure
+from curator_flask.providers.types import Failure, Request
 from curator_flask.scoring import costs
 from curator_flask.tryouts import try_ledger
 from graders import Submission
@@ -29,16 +29,13 @@ def grade(
     step: StepGrader, judge: CallTarget | None, submission: Submission, seconds: float, engine: Engine
 ) -> TriedGrade:
     """Grade one answer. Any calls to its judge go into the ledger of tries."""
-    replies: dict[str, str | Failure] = {}
+    if judge is None:
+        return TriedGrade(grade_with_timeout(step, submission, seconds), judge_calls=[])
     calls: list[EndedCall] = []
-    with Timekeeper(seconds) as clock:
-        while len(calls) <= judges.MAX_QUESTIONS:
-            try:
-                return TriedGrade(
-                    clock.grade(step, replace(submission, ask=judges.asker(judge, replies) if judge else None)), calls
-                )
-            except ReplyNeeded as needed:
-                assert judge  # Only its asker raises that.
-                calls.append(try_ledger.call(engine, judge, needed.request, min(seconds, judge.timeout_s)))
-                replies[needed.request.digest()] = judges.read_reply(calls[-1].reply)
-    return TriedGrade(judges.TOO_MANY_QUESTIONS, calls)
+
+    def send(request: Request) -> str | Failure:
+        call = try_ledger.call(engine, judge, request, min(seconds, judge.timeout_s))
+        calls.append(call)
+        return judges.read_reply(call.reply)
+
+    return TriedGrade(grade_with_judge(step, judge, submission, saved_replies={}, send=send, timeout_s=seconds), calls)

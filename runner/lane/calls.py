@@ -1,114 +1,129 @@
 """A lane's calls in flight. Each runs in a thread, and is cut off from outside at its deadline."""
 
-import math
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import Executor, Future
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from functools import partial
+from typing import NamedTuple
 
 from curator_flask.config import settings
+from curator_flask.db.tables.base import utc_now
 from curator_flask.grading.judges import CallTarget
 from curator_flask.lanes.ledger import EndedCall
-from curator_flask.providers.billing import Bill, bill
+from curator_flask.providers.billing import Bill
 from curator_flask.providers.client import ask
 from curator_flask.providers.http import Channel
 from curator_flask.providers.types import ErrorKind, Failure, Request
-from runner.lane.chain import Trial
-from runner.lane.clock import Clock
-from runner.lane.judge_queue import Question
-from runner.lane.workers import Errand, Workers
+from runner.lane.judge_queue import JudgeQuestion
+from runner.lane.timing import FreezeAwareClock
+from runner.lane.trial import Trial
 
 # How long a call that was cut off has to report, in case its answer had just arrived.
 GRACE_S = 2.0
-WATCH_S = 0.25
+SECONDS_BETWEEN_DEADLINE_CHECKS = 0.25
+
+# Whoever waits for a call's reply: a trial, which calls the model, or a grader's question to its judge.
+Caller = Trial | JudgeQuestion
+
+
+class _Sent(NamedTuple):
+    call: EndedCall
+    ended_at: float
 
 
 @dataclass(eq=False)
-class _Flight:
-    asker: Trial | Question
+class _CallInFlight:
+    caller: Caller
     target: CallTarget
     call_id: int
     request: Request
     channel: Channel
     deadline: float
-    errand: Errand[tuple[EndedCall, float]]
+    future: Future[_Sent]
 
 
-class Calls:
-    def __init__(self, workers: Workers, clock: Clock) -> None:
-        self._workers, self._clock = workers, clock
-        self._flights: list[_Flight] = []
-        self._idle: list[Channel] = []
+class CallsInFlight:
+    """Starts calls, and gives them back once they have ended. Moments are those of `time.monotonic`."""
+
+    def __init__(self, threads: Executor, clock: FreezeAwareClock) -> None:
+        self._threads = threads
+        self._clock = clock
+        self._calls: list[_CallInFlight] = []
+        self._idle_channels: list[Channel] = []  # Each keeps its connection open for the next call.
         self._cutting = threading.Lock()  # So that no channel is cut once it has passed to another call.
-        threading.Thread(target=self._keep_watch, daemon=True).start()
+        threading.Thread(target=self._watch_deadlines, daemon=True).start()
 
     def __len__(self) -> int:
-        return len(self._flights)
+        return len(self._calls)
 
     @property
     def deadlines(self) -> list[float]:
-        return [flight.deadline for flight in self._flights]
+        return [call.deadline for call in self._calls]
 
     @property
-    def ends(self) -> dict[Trial | Question, float]:
-        """When each call that is not yet collected ended. One that goes on has infinity."""
-        return {each.asker: each.errand.result()[1] if each.errand.is_done else math.inf for each in self._flights}
+    def futures(self) -> list[Future[_Sent]]:
+        return [call.future for call in self._calls]
 
-    @property
-    def has_news(self) -> bool:
-        return any(flight.errand.is_done for flight in self._flights)
+    def ended_at(self) -> dict[Caller, float]:
+        """Return when each call ended, of those that have ended and have not yet been taken."""
+        return {call.caller: call.future.result().ended_at for call in self._calls if call.future.done()}
 
-    def start(self, asker: Trial | Question, target: CallTarget, call_id: int, request: Request) -> None:
-        asker.is_calling, asker.attempts = True, asker.attempts + 1
-        channel = self._idle.pop() if self._idle else Channel(settings().max_reply_mb * 1_000_000)
-        errand = self._workers.start(partial(_call, self._clock, channel, target, call_id, request))
-        self._flights.append(
-            _Flight(asker, target, call_id, request, channel, time.monotonic() + target.timeout_s, errand)
-        )
+    def start(self, caller: Caller, call_id: int, request: Request) -> None:
+        """Send a request that has its row in the ledger."""
+        caller.is_calling = True
+        caller.attempts += 1
+        target = caller.target
+        channel = self._idle_channels.pop() if self._idle_channels else Channel(settings().max_reply_mb * 1_000_000)
+        future = self._threads.submit(self._send, channel, target, call_id, request)
+        deadline = time.monotonic() + target.timeout_s
+        self._calls.append(_CallInFlight(caller, target, call_id, request, channel, deadline, future))
 
-    def ended(self) -> Iterator[tuple[Trial | Question, EndedCall]]:
-        """The calls that have ended since the last look. Cuts off those that are overdue."""
+    def take_ended(self) -> Iterator[tuple[Caller, EndedCall]]:
+        """Yield the calls that have ended or run out of time, and forget them."""
         with self._cutting:
-            self._cut_overdue(now := time.monotonic())
-            over = [each for each in self._flights if each.errand.is_done or now >= each.deadline]
-            for flight in over:
-                self._flights.remove(flight)
-        for flight in over:
-            target = flight.target
-            if flight.errand.is_done:
-                call = flight.errand.result()[0]
-            else:  # Stuck where no socket can be shut, such as in a name look-up.
-                timed_out = Failure(ErrorKind.TIMED_OUT)
-                call = EndedCall(flight.call_id, flight.request, target.price, timed_out, target.timeout_s, Bill())
-            if not flight.channel.is_cut:
-                self._idle.append(flight.channel)
-            elif flight.errand.is_done:
-                flight.channel.close()
-            yield flight.asker, call
+            now = time.monotonic()
+            self._cut_overdue(now)
+            ended = [call for call in self._calls if call.future.done() or now >= call.deadline]
+            for call in ended:
+                self._calls.remove(call)
+        for call in ended:
+            if not call.future.done():
+                yield call.caller, _abandoned(call)
+                continue
+            if call.channel.is_cut:
+                call.channel.close()
+            else:
+                self._idle_channels.append(call.channel)
+            yield call.caller, call.future.result().call
 
-    def _keep_watch(self) -> None:
-        """Deadlines hold while the loop waits for the database, too."""
+    def _send(self, channel: Channel, target: CallTarget, call_id: int, request: Request) -> _Sent:
+        """Send one request, in a thread. Its duration is None if the process froze, as the reply may have waited."""
+        sent_at = utc_now()
+        frozen_before_s = self._clock.total_frozen_s()
+        started_at = time.monotonic()
+        reply = ask(channel, target.endpoint, request, target.timeout_s)
+        ended_at = time.monotonic()
+        has_frozen = self._clock.total_frozen_s() != frozen_before_s
+        duration_s = None if has_frozen else ended_at - started_at
+        call = EndedCall.billed(call_id, target, request, reply, sent_at=sent_at, duration_s=duration_s)
+        return _Sent(call, ended_at)
+
+    def _watch_deadlines(self) -> None:
+        """Cut off overdue calls for ever, so that deadlines hold while the loop waits for the database too."""
         while True:
-            time.sleep(WATCH_S)
+            time.sleep(SECONDS_BETWEEN_DEADLINE_CHECKS)
             with self._cutting:
                 self._cut_overdue(time.monotonic())
 
     def _cut_overdue(self, now: float) -> None:
-        for flight in self._flights:
-            if now >= flight.deadline and not flight.errand.is_done and not flight.channel.is_cut:
-                flight.channel.cut()
-                flight.deadline = now + GRACE_S
+        for call in self._calls:
+            if now >= call.deadline and not call.future.done() and not call.channel.is_cut:
+                call.channel.cut()
+                call.deadline = now + GRACE_S
 
 
-def _call(
-    clock: Clock, channel: Channel, target: CallTarget, call_id: int, request: Request
-) -> tuple[EndedCall, float]:
-    """And when it ended. Its time is unknown if the process froze meanwhile, as the reply may have waited."""
-    sent_at, frozen_s, start = datetime.now(UTC), clock.frozen_s, time.monotonic()
-    reply = ask(channel, target.endpoint, request, target.timeout_s)
-    end = time.monotonic()
-    duration_s = end - start if clock.frozen_s == frozen_s else None
-    charge = bill(target.endpoint.provider, target.model, target.price, reply, sent_at)
-    return EndedCall(call_id, request, target.price, reply, duration_s, charge), end
+def _abandoned(call: _CallInFlight) -> EndedCall:
+    """Return the end of a call that is stuck where no socket can be shut, such as in a name look-up."""
+    timed_out = Failure(ErrorKind.TIMED_OUT)
+    return EndedCall(call.call_id, call.request, call.target.price, timed_out, call.target.timeout_s, Bill())

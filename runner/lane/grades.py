@@ -1,88 +1,89 @@
 """A lane's grading. A grader that could hang gets saved answers in threads, so it can neither delay nor lose one."""
 
 import time
-from dataclasses import replace
-from functools import partial
+from concurrent.futures import Executor, Future
+from typing import NamedTuple
 
 from curator_flask.config import settings
 from curator_flask.db.records.graders import GraderChoice
 from curator_flask.errors import InputError
-from curator_flask.grading import judges, step_grader, time_limit
-from curator_flask.grading.step_grader import AutomaticGrade, ReplyNeeded, StepGrader, create_grader
+from curator_flask.grading import judge_loop, step_grader, time_limit
+from curator_flask.grading.step_grader import AutomaticGrade, StepGrader, create_grader
 from curator_flask.grading.submissions import StepPlace
 from curator_flask.lanes.grading_queue import UngradedAnswer
 from curator_flask.lanes.plans import Plan
 from curator_flask.providers.types import Request
 from graders import Submission
-from runner.lane.workers import Errand, Workers
 
-DEFAULT_GRADER, SHORT_CHARACTERS = GraderChoice(), 2000
-# A request is what the grader needs its judge's reply to.
-Progress = AutomaticGrade | Request
+DEFAULT_GRADER = GraderChoice()
+MAX_CHARACTERS_GRADED_AT_ONCE = 2000
+
+# A grade, or the request that the grader's judge must answer before there can be one.
+GradingOutcome = AutomaticGrade | Request
 
 
-class Grades:
-    def __init__(self, plan: Plan, workers: Workers) -> None:
-        self._plan, self._workers = plan, workers
-        self._graders: dict[int, StepGrader] = {}
-        self._pending: dict[Errand[Progress], tuple[UngradedAnswer, float]] = {}
+class _Grading(NamedTuple):
+    answer: UngradedAnswer
+    deadline: float
+    is_quick: bool  # Its grader needs neither the case nor a judge.
+
+
+class GradesInProgress:
+    """Starts graders on saved answers, and gives the outcomes back once they are ready."""
+
+    def __init__(self, threads: Executor, plan: Plan) -> None:
+        self._threads = threads
+        self._plan = plan
+        self._graders: dict[int, StepGrader] = {}  # By step position.
+        self._in_progress: dict[Future[GradingOutcome], _Grading] = {}
 
     def __len__(self) -> int:
-        return len(self._pending)
+        return len(self._in_progress)
 
     @property
     def places(self) -> set[StepPlace]:
-        return {answer.place for answer, _deadline in self._pending.values()}
+        return {grading.answer.place for grading in self._in_progress.values()}
 
-    @property
-    def quick(self) -> int:
-        """How many need neither the case nor a judge."""
-        return sum(not self._plan.step_at(place).reads_the_case for place in self.places)
+    def count_quick(self) -> int:
+        return len([grading for grading in self._in_progress.values() if grading.is_quick])
 
-    @property
-    def has_news(self) -> bool:
-        return any(errand.rings and errand.is_done for errand in self._pending)
+    def futures(self, with_quick: bool) -> list[Future[GradingOutcome]]:
+        return [future for future, grading in self._in_progress.items() if with_quick or not grading.is_quick]
 
-    def at_once(self, place: StepPlace, submission: Submission) -> AutomaticGrade | None:
-        """The default grader, left as it is, cannot hang on a short text. Its grade is then saved with the answer."""
-        is_short = len(submission.reference) + len(submission.raw_answer) <= SHORT_CHARACTERS
+    def grade_at_once(self, place: StepPlace, submission: Submission) -> AutomaticGrade | None:
+        """Grade an answer before it is saved, or return None if its grader might hang.
+
+        The default grader, with no options, cannot hang on a short text. Its grade is then saved with the answer.
+        """
+        is_short = len(submission.reference) + len(submission.raw_answer) <= MAX_CHARACTERS_GRADED_AT_ONCE
         if not is_short or self._plan.step_at(place).grader != DEFAULT_GRADER:
             return None
-        grade = self._grade(UngradedAnswer(place, submission))
-        return grade if isinstance(grade, AutomaticGrade) else None
+        outcome = self._run_grader(UngradedAnswer(place, submission))
+        return outcome if isinstance(outcome, AutomaticGrade) else None
 
     def start(self, answer: UngradedAnswer) -> None:
-        # A quick grade wakes nobody: it is saved with whatever comes next.
-        errand = self._workers.start(partial(self._grade, answer), self._plan.step_at(answer.place).reads_the_case)
-        self._pending[errand] = answer, time.monotonic() + time_limit.grading_timeout_s()
+        future = self._threads.submit(self._run_grader, answer)
+        deadline = time.monotonic() + time_limit.grading_timeout_s()
+        is_quick = not self._plan.step_at(answer.place).is_graded_later
+        self._in_progress[future] = _Grading(answer, deadline, is_quick)
 
-    def ring_for_all(self) -> None:
-        """For a loop with nothing else to wait for."""
-        for errand in self._pending:
-            errand.rings = True
-
-    def ended(self) -> list[tuple[UngradedAnswer, Progress]]:
-        """Those that are ready or overdue."""
-        ended: list[tuple[UngradedAnswer, Progress]] = []
-        for errand, (answer, deadline) in list(self._pending.items()):
-            if errand.is_done:
-                ended.append((answer, errand.result()))
-            elif time.monotonic() > deadline:
-                ended.append((answer, time_limit.timed_out_grade(settings().max_grading_s)))
-            else:
-                continue
-            del self._pending[errand]
+    def take_ended(self) -> list[tuple[UngradedAnswer, GradingOutcome]]:
+        """Return the answers whose graders have finished or run out of time, and forget them."""
+        ended: list[tuple[UngradedAnswer, GradingOutcome]] = []
+        for future, grading in list(self._in_progress.items()):
+            if future.done():
+                ended.append((grading.answer, future.result()))
+                del self._in_progress[future]
+            elif time.monotonic() > grading.deadline:
+                ended.append((grading.answer, time_limit.timed_out_grade(settings().max_grading_s)))
+                del self._in_progress[future]
         return ended
 
-    def _grade(self, answer: UngradedAnswer) -> Progress:
-        step, submission = self._plan.step_at(answer.place), answer.submission
-        try:
-            if step.position not in self._graders:
+    def _run_grader(self, answer: UngradedAnswer) -> GradingOutcome:
+        step = self._plan.step_at(answer.place)
+        if step.position not in self._graders:
+            try:
                 self._graders[step.position] = create_grader(step.grader, step.context)
-            if step.judge:
-                submission = replace(submission, ask=judges.asker(step.judge, answer.replies))
-            return step_grader.grade(self._graders[step.position], submission)
-        except InputError as problem:
-            return step_grader.grader_failed(str(problem))
-        except ReplyNeeded as needed:
-            return needed.request if answer.questions < judges.MAX_QUESTIONS else judges.TOO_MANY_QUESTIONS
+            except InputError as problem:
+                return step_grader.grader_failed(str(problem))
+        return judge_loop.advance(self._graders[step.position], step.judge, answer.submission, answer.replies)

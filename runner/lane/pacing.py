@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from curator_flask.lanes.leases import Budget
 from curator_flask.lanes.plans import Plan
-from runner.lane.chain import Trial
+from runner.lane.trial import Trial
 
 # How many of a step's answers may be bought ahead of a judge that is not known to work.
 MAX_AHEAD_OF_A_DOUBTFUL_JUDGE = 5

@@ -1,4 +1,4 @@
-"""Which of a lane's trials are under way, and which of those may call now."""
+"""Keeps as many of a lane's trials under way as its concurrency allows, reading cases as it goes."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -7,16 +7,19 @@ from functools import partial
 from curator_flask.db.retrying import RetryingDatabase
 from curator_flask.lanes import plans
 from curator_flask.lanes.plans import Plan
-from runner.lane.chain import Trial
+from runner.lane.trial import Trial
 
 
 class Slots:
-    """There are as many as the lane's concurrency. A trial keeps its slot while it waits to try again."""
+    """A lane's slots, each of which holds one trial. A trial keeps its slot while it waits to try again."""
 
-    def __init__(self, store: RetryingDatabase, plan: Plan) -> None:
-        self._store, self._plan = store, plan
+    def __init__(self, database: RetryingDatabase, plan: Plan) -> None:
+        self._database = database
+        self._plan = plan
         self._backlog: deque[Trial] = deque()
-        self._read_to: int | None = 0  # None once every case has been read.
+        self._last_case_read = 0
+        self._has_read_every_case = False
+        # Those that are under way, and those that are over and not yet saved.
         self.trials: list[Trial] = []
 
     @property
@@ -25,47 +28,41 @@ class Slots:
 
     @property
     def waiting(self) -> list[Trial]:
-        return [trial for trial in self.trials if not trial.is_over and not trial.is_calling]
+        """The trials that are under way and have no call in flight."""
+        return [trial for trial in self.under_way if not trial.is_calling]
 
     @property
     def is_done(self) -> bool:
-        return self._read_to is None and not self._backlog and not self.under_way
+        return not self._has_trials_to_open and not self.under_way
 
     @property
     def has_room(self) -> bool:
-        # Trials that end without a call need no slot, but are saved a few at a time all the same.
-        if (self._read_to is None and not self._backlog) or len(self.trials) >= 2 * self._plan.concurrency:
-            return False
-        return len(self.under_way) < self._plan.concurrency or self._is_last_lap()
+        """Whether another trial can be opened."""
+        # A trial that ends without a call needs no slot, but such trials are saved a few at a time all the same.
+        has_too_many_unsaved = len(self.trials) >= 2 * self._plan.concurrency
+        return self._has_trials_to_open and len(self.under_way) < self._plan.concurrency and not has_too_many_unsaved
+
+    @property
+    def _has_trials_to_open(self) -> bool:
+        return bool(self._backlog) or not self._has_read_every_case
 
     def read_ahead(self) -> None:
-        """Until there is a trial for every slot. Nothing else here reads the database."""
-        while len(self._backlog) < self._plan.concurrency and (after := self._read_to) is not None:
-            cases = self._store.read(partial(plans.open_cases, plan=self._plan, after=after))
-            trials = [Trial(self._plan, case, *numbered) for case in cases for numbered in case.trials.items()]
-            self._backlog.extend(trial for trial in trials if not trial.is_over)
-            self._read_to = cases[-1].position if cases else None
+        """Read cases until the backlog has a trial for every slot. Nothing else here reads the database."""
+        while len(self._backlog) < self._plan.concurrency and not self._has_read_every_case:
+            cases = self._database.read(partial(plans.open_cases, plan=self._plan, after=self._last_case_read))
+            self._has_read_every_case = not cases
+            for case in cases:
+                trials = [Trial(self._plan, case, number, settled) for number, settled in case.trials.items()]
+                self._backlog.extend(trial for trial in trials if not trial.is_over)
+                self._last_case_read = case.position
 
-    def admit(self) -> Iterator[Trial]:
+    def open_trials(self) -> Iterator[Trial]:
+        """Fill the free slots from the backlog, and yield each trial that is opened."""
         while self._backlog and self.has_room:
-            self.trials.append(trial := self._backlog.popleft())
+            trial = self._backlog.popleft()
+            self.trials.append(trial)
             trial.start_from(trial.settled)
             yield trial
 
-    def due(self, now: float) -> list[Trial]:
-        under_way = self.under_way
-        ready = [trial for trial in under_way if not trial.is_calling and trial.not_before <= now]
-        if (extra := len(under_way) - self._plan.concurrency) <= 0:
-            return ready
-        return sorted(ready, key=lambda trial: -trial.steps_left)[:-extra]
-
     def forget_saved(self) -> None:
-        self.trials = [trial for trial in self.trials if trial.unsaved or not trial.is_over]
-
-    def _is_last_lap(self) -> bool:
-        """The last few trials share the slots with those before them, or they would run on alone at the end."""
-        if self._read_to is not None or len(self._backlog) >= self._plan.concurrency:
-            return False
-        steps_left = sum(trial.steps_left for trial in (*self.waiting, *self._backlog))
-        steps_left += sum(trial.steps_left - 1 for trial in self.trials if trial.is_calling)
-        return steps_left <= self._plan.concurrency * len(self._plan.steps)
+        self.trials = [trial for trial in self.trials if trial.unsaved_steps or not trial.is_over]

@@ -139,6 +139,7 @@ def test_backup_refuses_what_would_be_useless_or_destroy_a_file(bench):
 
 
 @pytest.mark.postgresql
+@pytest.mark.first_start
 def test_move_to_postgresql_leaves_no_old_database_in_use(bench, elsewhere):
     moving = elsewhere(is_sqlite=True)
     moving.curator("demo")

@@ -10,8 +10,9 @@ trap 'rm -rf "$venv"' EXIT
 
 export ON_LOWEST_VERSIONS=yes
 "$venv/bin/python" -m pytest --quiet --numprocesses 3 \
-  tests/cli/test_commands.py tests/i18n/test_figures.py tests/deploy/test_dependencies.py tests/graders/test_others.py \
-  tests/graders/test_gates.py tests/graders/test_judge.py \
+  tests/cli/test_commands.py tests/i18n/test_figures.py tests/deploy/test_dependencies.py \
+  tests/graders/test_date.py tests/graders/test_gates.py tests/graders/test_json_schema.py tests/graders/test_judge.py \
+  tests/graders/test_regex.py tests/graders/support/test_schema_patterns.py \
   tests/providers/test_chat.py tests/sheets/test_export.py tests/sheets/test_reading.py tests/sheets/test_workbooks.py \
   tests/web/batches/test_imports.py tests/web/settings/test_network.py tests/web/test_pages.py
 # These go through gunicorn, psycopg and a supervisor.

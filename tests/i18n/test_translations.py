@@ -12,10 +12,10 @@ from curator_flask import messages
 from curator_flask.config import PACKAGE
 from curator_flask.grading import gate_names, judges
 from curator_flask.grading.step_grader import grader_failed
-from curator_flask.grading.time_limit import Timekeeper
 from curator_flask.i18n import catalogues, translate
 from curator_flask.providers.text import one_line
 from curator_flask.providers.types import ErrorKind, Failure
+from curator_flask.system.timeouts import run_with_timeout
 from graders import Submission, ToolCall, registry
 
 KEYWORDS = {
@@ -156,5 +156,4 @@ def test_cut_message_is_short_in_every_language(portuguese):
 
 
 def test_work_under_a_time_limit_keeps_the_readers_language(portuguese):
-    with Timekeeper(60) as clock:
-        assert clock.run(lambda: gate_names.display_name("must not refund")) == "proibido: refund"
+    assert run_with_timeout(lambda: gate_names.display_name("must not refund"), 60) == "proibido: refund"

@@ -133,22 +133,3 @@ def test_spending_cap_pauses_until_it_is_raised(bench, usage):
     bench.curator("job", "resume", 1, "--max-cost-usd", 1)
     assert bench.result("job", "wait", 1)["state"] == "completed"
     assert len(bench.provider.requests) == 10
-
-
-@pytest.mark.parametrize(("cases", "concurrency"), [(5, 4), (9, 4), (7, 3)])
-def test_last_cases_share_the_slots_so_that_none_runs_on_alone(bench, cases, concurrency):
-    calls, lock, ended, most = cases * 3, threading.Condition(), [], []
-
-    def in_rounds(request):
-        """Answers nothing until every slot is busy, or the calls run out. A lane that left a slot idle would stall."""
-        with lock:
-            number = next(at for at, each in enumerate(bench.provider.requests) if each is request)
-            full = min((number // concurrency + 1) * concurrency, calls)
-            most.append(len(bench.provider.requests) - len(ended))
-            lock.notify_all()
-            ended.append(lock.wait_for(lambda: len(bench.provider.requests) >= full, 20))
-        return right_answer(request)
-
-    bench.provider.script = in_rounds
-    [model] = bench.run(cases=cases, steps=3, models=[bench.model("one", concurrency=concurrency)])["models"]
-    assert (model["correct"], ended, max(most)) == (calls, [True] * calls, concurrency)

@@ -5,9 +5,11 @@ The files in `format_0001/` were written by commit 459ecc8. To write them again,
     mkdir /tmp/release && git archive 459ecc8 | tar -x -C /tmp/release
     PYTHONPATH=/tmp/release .venv/bin/python tests/upgrade/write_data.py tests/upgrade/format_0001
 
+Its imports are that release's, and not this one's.
 The keys and the password in them are the tests' own, and guard nothing.
 """
 
+# isort: skip_file
 import json
 import lzma
 import os

@@ -1,0 +1,238 @@
+"""A lane's only write transaction, which is what keeps a paid answer from being lost or bought twice.
+
+It is run again whenever the database fails to commit it, so it changes nothing in memory. It returns what it did in a
+`Committed`, and the loop acts on that afterwards. So a request is sent only once its row is in the ledger, and an
+answer is passed to the next step only once it is saved.
+"""
+
+import time
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from curator_flask.connections.causes import Cause
+from curator_flask.db.tables import Desired
+from curator_flask.db.tables.base import utc_now
+from curator_flask.grading.step_grader import AutomaticGrade
+from curator_flask.grading.submissions import StepPlace
+from curator_flask.lanes import grading_queue, judge_waits, leases, ledger, plans
+from curator_flask.lanes.grading_queue import UngradedAnswer
+from curator_flask.lanes.leases import LaneEnd, LanePosition, Orders
+from curator_flask.lanes.ledger import EndedCall, NewCall
+from curator_flask.lanes.plans import Settled
+from curator_flask.providers.types import Request
+from runner.lane.calls import Caller
+from runner.lane.trial import Trial
+from runner.lane.work import MAX_UNGRADED_PER_SLOT, LaneWork
+
+
+@dataclass
+class Pending:
+    """What has ended since the last transaction, and the calls that could follow it."""
+
+    ended_calls: list[EndedCall] = field(default_factory=list)
+    grades: dict[StepPlace, AutomaticGrade] = field(default_factory=dict)
+    new_calls: dict[Caller, NewCall] = field(default_factory=dict)
+    # The time to add to the model's duration.
+    running_s: float = 0
+
+
+class RecordedCall(NamedTuple):
+    """A call that has its row in the ledger, and may now be sent."""
+
+    caller: Caller
+    id: int
+    request: Request
+
+
+@dataclass
+class Committed:
+    """What one transaction did."""
+
+    lease_is_lost: bool
+    recorded_calls: list[RecordedCall] = field(default_factory=list)
+    answers_to_grade: list[UngradedAnswer] = field(default_factory=list)
+    # The trials whose step another process answered first, with their steps as those are stored.
+    overtaken: dict[Trial, Settled] = field(default_factory=dict)
+    # The trials that were due to call, and must wait for the judge to catch up.
+    held_for_judge: set[Trial] = field(default_factory=set)
+    has_looked_for_ungraded: bool = False
+    # Set once the lane has been released.
+    end: LaneEnd | None = None
+
+
+def write(connection: Connection, work: LaneWork, pending: Pending) -> Committed:
+    """Save what has ended, and record what is to start. A lane that has lost its lease still saves what it paid for."""
+    ended_calls = ledger.with_late_prices(connection, pending.ended_calls)
+    orders = _renew_lease(connection, work, pending, ended_calls)
+    committed = Committed(lease_is_lost=orders is None)
+
+    _save_calls(connection, work, ended_calls)
+    _save_steps(connection, work, committed)
+    _save_grades(connection, work, pending)
+    if orders is None:
+        return committed
+
+    is_shutting_down = work.is_shutting_down()
+    is_to_run = orders.desired == Desired.RUN and not is_shutting_down
+    if is_to_run and not orders.cap_reached:
+        _record_new_calls(connection, work, pending, committed)
+    if is_to_run:
+        _load_answers_to_grade(connection, work, orders, committed)
+    if _is_idle(work, committed) and not (is_to_run and _waits_for_a_judge(work, orders)):
+        _release_if_ended(connection, work, orders, is_shutting_down, committed)
+    return committed
+
+
+def _renew_lease(
+    connection: Connection, work: LaneWork, pending: Pending, ended_calls: list[EndedCall]
+) -> Orders | None:
+    """Renew the lease and add to the lane's totals. Return its orders, or None if another process now has the lane."""
+    saved_replies = [call for call in ended_calls if call.saved is not None]
+    return leases.renew(
+        connection,
+        work.claim,
+        elapsed_s=pending.running_s,
+        steps=sum(len(trial.unsaved_steps) for trial in work.slots.trials),
+        spent_nano=sum(call.spent_nano for call in ended_calls),
+        wait_s=_seconds_until_next_call(work),
+        where=_position(work),
+        other_gains=len(pending.grades) + len(saved_replies),
+    )
+
+
+def _seconds_until_next_call(work: LaneWork) -> float | None:
+    """Return how long the whole lane must wait, or None if it need not. This outlasts a pause or a restart."""
+    wait_ends = work.retries.rate_limited_until
+    if not work.calls and work.slots.waiting:
+        wait_ends = min(map(work.retries.next_call_at, work.slots.waiting))
+    seconds = wait_ends - time.monotonic()
+    return seconds if seconds > 0 else None
+
+
+def _position(work: LaneWork) -> LanePosition:
+    """Return where the lane is, for the live page."""
+    furthest_case = work.slots.trials[-1].case.position if work.slots.trials else None
+    if not work.slots.under_way:
+        return LanePosition(furthest_case=furthest_case, wait_cause=work.retries.last_error_kind)
+    place = work.slots.under_way[0].place
+    waits_for_judge = work.stopwatch.counted_share == 0
+    return LanePosition(
+        at_case=place.case_position,
+        at_step=place.step_position,
+        furthest_case=furthest_case,
+        wait_cause=Cause.AWAITING_JUDGE if waits_for_judge else work.retries.last_error_kind,
+    )
+
+
+def _save_calls(connection: Connection, work: LaneWork, ended_calls: list[EndedCall]) -> None:
+    for call in ended_calls:
+        ledger.end_call(connection, call)
+    if work.judge_queue.unsaved_waits_s:
+        judge_waits.save(connection, work.plan.lane_id, work.judge_queue.unsaved_waits_s)
+
+
+def _save_steps(connection: Connection, work: LaneWork, committed: Committed) -> None:
+    """Save each trial's finished steps, and hand on the answers that a quick grader has still to grade."""
+    for trial in work.slots.trials:
+        for step in trial.unsaved_steps:
+            is_answered = step.raw_answer is not None
+            if committed.lease_is_lost and not is_answered:
+                break  # Errors are for the lane's new holder to record.
+            if not ledger.save_step(connection, work.plan, step):
+                _note_overtaken(connection, work, trial, committed)
+                break
+            if is_answered and not step.grade and not work.plan.step_at(step.place).is_graded_later:
+                committed.answers_to_grade.append(UngradedAnswer(step.place, trial.submission_for(step)))
+
+
+def _save_grades(connection: Connection, work: LaneWork, pending: Pending) -> None:
+    for place, grade in pending.grades.items():
+        ledger.save_grade(connection, work.plan, place, grade)
+
+
+def _note_overtaken(connection: Connection, work: LaneWork, trial: Trial, committed: Committed) -> None:
+    """Read a trial's stored steps, after another process answered one first. Later prompts must use that answer."""
+    settled_by_case = plans.settled_steps(connection, work.plan, [trial.case.position])
+    committed.overtaken[trial] = settled_by_case[trial.case.position][trial.number]
+
+
+def _record_new_calls(connection: Connection, work: LaneWork, pending: Pending, committed: Committed) -> None:
+    """Write a ledger row for each call that may start."""
+    committed.held_for_judge = _hold_for_judge(connection, work, pending)
+    now = utc_now()
+    for caller, call in pending.new_calls.items():
+        if isinstance(caller, Trial):
+            if caller in committed.overtaken or caller in committed.held_for_judge:
+                continue
+            # An earlier process of this lane may have been frozen, and have saved this answer on waking.
+            if work.claim.epoch > 1 and ledger.is_answered(connection, work.plan, caller.place):
+                _note_overtaken(connection, work, caller, committed)
+                continue
+        call_id = ledger.start_call(connection, call, now)
+        committed.recorded_calls.append(RecordedCall(caller, call_id, call.request))
+
+
+def _hold_for_judge(connection: Connection, work: LaneWork, pending: Pending) -> set[Trial]:
+    """Return the trials that must wait for the judge, and reserve the cost of the verdicts that are owed."""
+    if not work.plan.has_judge:
+        return set()
+    budget = leases.read_budget(connection, work.plan.job_id, work.plan.lane_id)
+    due = [caller for caller in pending.new_calls if isinstance(caller, Trial)]
+    calling = [trial for trial in work.slots.trials if trial.is_calling]
+    admission = work.pacing.admit(due, calling, budget)
+    if budget:
+        leases.reserve(connection, work.plan.lane_id, admission.reserved_nano)
+    return admission.held
+
+
+def _may_ask_judges(work: LaneWork, orders: Orders) -> bool:
+    return not orders.cap_reached and not work.judge_queue.breakdown
+
+
+def _waits_for_a_judge(work: LaneWork, orders: Orders) -> bool:
+    return bool(work.judge_queue.places) and _may_ask_judges(work, orders)
+
+
+def _load_answers_to_grade(connection: Connection, work: LaneWork, orders: Orders, committed: Committed) -> None:
+    """Read more saved answers for the judges and plugins, as many as they have room for."""
+    may_ask_judges = _may_ask_judges(work, orders)
+    later_steps = [step for step in work.plan.steps if step.is_graded_later]
+    positions = [step.position for step in later_steps if may_ask_judges or not step.judge]
+    if not positions:
+        return
+    committed.has_looked_for_ungraded = may_ask_judges
+    in_hand = {place for place in work.grades.places | work.judge_queue.places if place.step_position in positions}
+    grading_slots = sum(step.judge.concurrency if step.judge else 1 for step in later_steps)
+    room = MAX_UNGRADED_PER_SLOT * grading_slots - len(in_hand)
+    if room > 0:
+        committed.answers_to_grade += grading_queue.load_ungraded(connection, work.plan, positions, in_hand, room)
+
+
+def _is_idle(work: LaneWork, committed: Committed) -> bool:
+    """Return whether no call or grade is in progress, or about to start."""
+    is_about_to_work = (
+        committed.recorded_calls or committed.answers_to_grade or committed.overtaken or work.judge_queue.ready_to_grade
+    )
+    return not (is_about_to_work or work.calls or work.grades)
+
+
+def _release_if_ended(
+    connection: Connection, work: LaneWork, orders: Orders, is_shutting_down: bool, committed: Committed
+) -> None:
+    """Give up an idle lane's lease if it is done, has failed, or is to pause or stop."""
+    is_done = work.slots.is_done and not _load_ungraded(connection, work, is_graded_later=True)
+    end = work.health.choose_end(orders, is_done=is_done, is_shutting_down=is_shutting_down)
+    if end is None:
+        return
+    # An earlier process may have saved answers, and not lived to grade them. Those that cost nothing are graded first.
+    committed.answers_to_grade = _load_ungraded(connection, work, is_graded_later=False)
+    if not committed.answers_to_grade:
+        leases.release(connection, work.claim, end)
+        committed.end = end
+
+
+def _load_ungraded(connection: Connection, work: LaneWork, is_graded_later: bool) -> list[UngradedAnswer]:
+    positions = [step.position for step in work.plan.steps if step.is_graded_later == is_graded_later]
+    return grading_queue.load_ungraded(connection, work.plan, positions)

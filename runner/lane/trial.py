@@ -1,0 +1,129 @@
+"""A trial is one pass of one case through all the steps. Its next step follows from the steps that are settled."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from curator_flask.connections.causes import Cause
+from curator_flask.db.tables import StepStatus
+from curator_flask.grading.judges import CallTarget
+from curator_flask.grading.step_grader import AutomaticGrade
+from curator_flask.grading.submissions import StepPlace
+from curator_flask.interpreters import prompts, tools
+from curator_flask.lanes.ledger import EndedCall, FinishedStep
+from curator_flask.lanes.plans import OpenCase, Plan, PlannedStep, Settled
+from curator_flask.providers.types import Answer, Request
+from graders import Submission
+from graders.support.unwrapping import drop_reasoning
+
+
+@dataclass(eq=False)
+class Trial:
+    """One case on its way down the chain. A step is settled once it has an answer or an error, or was skipped."""
+
+    plan: Plan
+    case: OpenCase
+    number: int  # Which repeat of the case this is, from 1.
+    settled: Settled
+    unsaved_steps: list[FinishedStep] = field(default_factory=list)
+    attempts: int = 0  # At the present request.
+    retry_at: float = 0
+    is_calling: bool = False
+    is_over: bool = field(init=False)
+    # The first step that is not settled, or the last one if all are.
+    step: PlannedStep = field(init=False)
+    place: StepPlace = field(init=False)
+    _tool_loop: tools.ToolLoop | None = None
+
+    def __post_init__(self) -> None:
+        self._move_to_next_step()
+
+    @property
+    def target(self) -> CallTarget:
+        return self.step
+
+    @property
+    def request(self) -> Request:
+        """What to send the model next."""
+        return self._load_tool_loop().request()
+
+    @property
+    def has_a_turn_of_unknown_duration(self) -> bool:
+        return any(turn["seconds"] is None for turn in self._load_tool_loop().turns)
+
+    def submission_for(self, step: FinishedStep) -> Submission:
+        """Return what the step's grader is given."""
+        reference = self.case.references.get(self.plan.step_at(step.place).key, "")
+        return tools.submission(reference, step.raw_answer or "", step.turns, step.ending)
+
+    def start_from(self, settled: Settled) -> None:
+        """Take up the trial where the stored rows leave it."""
+        self.settled = settled
+        self.unsaved_steps = []
+        self._move_to_next_step()
+        self._skip_unreachable_steps()
+        missing_inputs = self.plan.definition.missing_inputs(self.case.inputs)
+        if missing_inputs and not self.is_over:
+            self.fail_step(Cause.MISSING_INPUT, ", ".join(missing_inputs))
+
+    def take_answer(
+        self, answer: Answer, call: EndedCall, grade_at_once: Callable[[StepPlace, Submission], AutomaticGrade | None]
+    ) -> EndedCall:
+        """Finish the step with an answer, and return the call as it is to be saved.
+
+        A reply that calls tools leaves the step open instead, and is saved with its call.
+        """
+        tool_loop = self._load_tool_loop()
+        if tool_loop.goes_on(answer):
+            turn = tools.turn_of(answer, call.duration_s)
+            tool_loop.turns.append(turn)
+            self.attempts = 0
+            return replace(call, saved=turn)
+        step = FinishedStep(
+            self.place,
+            StepStatus.ANSWERED,
+            call.id,
+            answer=drop_reasoning(answer.text),
+            raw_answer=answer.text,
+            ending=tool_loop.ending(answer),
+            turns=tool_loop.transcript(answer),
+        )
+        self._finish(replace(step, grade=grade_at_once(self.place, self.submission_for(step))))
+        self._skip_unreachable_steps()
+        return call
+
+    def fail_step(self, cause: str, detail: str, call_id: int | None = None) -> None:
+        """Finish the step with an error, and skip the steps after it."""
+        turns = self._tool_loop.transcript() if self._tool_loop else None
+        self._finish(FinishedStep(self.place, StepStatus.ERROR, call_id, error=cause, error_detail=detail, turns=turns))
+        self._skip_unreachable_steps()
+
+    def _load_tool_loop(self) -> tools.ToolLoop:
+        """Return the present step's conversation, with any turns that are saved. Without tools it has one turn."""
+        if self._tool_loop is None:
+            definition = self.plan.definition
+            answers = [answer or "" for answer in self._earlier_answers()]
+            prompt = prompts.build(definition, self.case.inputs, answers, self.plan.sent_extras)
+            step_definition = definition.steps[self.step.position - 1]
+            self._tool_loop = prompts.start_tool_loop(step_definition, prompt, self.step.model, self.step.parameters)
+            self._tool_loop.catch_up(self.case.turns.get(self.place, {}))
+        return self._tool_loop
+
+    def _earlier_answers(self) -> list[str | None]:
+        return [self.settled[position] for position in range(1, self.step.position)]
+
+    def _skip_unreachable_steps(self) -> None:
+        while not self.is_over and None in self._earlier_answers():
+            self._finish(FinishedStep(self.place, StepStatus.SKIPPED))
+
+    def _finish(self, step: FinishedStep) -> None:
+        self.settled[step.place.step_position] = step.answer
+        self.unsaved_steps.append(step)
+        self._move_to_next_step()
+
+    def _move_to_next_step(self) -> None:
+        open_steps = [step for step in self.plan.steps if step.position not in self.settled]
+        self.is_over = not open_steps
+        self.step = open_steps[0] if open_steps else self.plan.steps[-1]
+        self.place = StepPlace(self.case.position, self.number, self.step.position)
+        self.attempts = 0
+        self._tool_loop = None
