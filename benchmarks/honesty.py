@@ -51,7 +51,7 @@ class Model(NamedTuple):
 def coverage(cases: int, size: int, model: Model, jobs: int = JOBS_FOR_COVERAGE) -> float:
     draw, cumulative, covered = random.Random(f"{cases} {size} {model} {jobs}").random, model.cumulative(size), 0
     for _job in range(jobs):
-        found = intervals.clustered([(bisect(cumulative, draw()), size) for _case in range(cases)])
+        found = intervals.clustered_interval([(bisect(cumulative, draw()), size) for _case in range(cases)])
         covered += found is not None and found.low <= model.accuracy <= found.high
     return covered / jobs
 
@@ -64,7 +64,7 @@ def clear_leads(cases: int, size: int, models: list[Model], shared: float, jobs:
         hardness = [draw() for _case in range(cases)]
         lanes = [[(bisect(own, hard if draw() < shared else draw()), size) for hard in hardness] for own in cumulatives]
         tests = [comparisons.compare(zip(*pair, strict=True)) for pair in combinations(lanes, 2)]
-        clear += any(test.lead for test in comparisons.adjusted(list(filter(None, tests))))
+        clear += any(test.lead for test in comparisons.adjust_by_holm(list(filter(None, tests))))
     return clear / jobs
 
 
@@ -85,7 +85,7 @@ def coverage_with_errors(cases: int, size: int, model: Model, share: float, jobs
             right = bisect(cumulative, draw())
             lost = hard_errors(draw, right, size, model, share)
             counts.append((right, size - lost, lost))
-        found = intervals.allowing_for_missing(counts)
+        found = intervals.interval_with_missing(counts)
         covered += found is not None and found.low <= model.accuracy <= found.high
     return covered / jobs
 
@@ -129,7 +129,7 @@ def coverage_with_copies(documents: int, pattern: str, model: Model, jobs: int =
     for _job in range(jobs):
         documents_seen = clusters_of_copies(draw, copies, model)
         cases = [(int(copy < right), 1) for right, count in documents_seen for copy in range(count)]
-        found = intervals.clustered(cases, clusters)
+        found = intervals.clustered_interval(cases, clusters)
         covered += found is not None and found.low <= model.accuracy <= found.high
     return covered / jobs
 

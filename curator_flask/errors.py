@@ -17,7 +17,7 @@ class FieldError(InputError):
         self.field = field
 
 
-def quoted(names: Iterable[str], most: int = 12) -> str:
+def quote_names(names: Iterable[str], most: int = 12) -> str:
     """List names that users chose, in quotation marks, for a message. An ellipsis stands for any after `most`."""
     quoted_names = [f'"{one_line(name, limit=60)}"' for name in names]
     listed = ", ".join(quoted_names[:most])

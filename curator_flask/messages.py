@@ -38,7 +38,7 @@ def coded(code: str, english: str, /, **params: object) -> Message:
     return Message.make(english % texts, code, texts)
 
 
-def joined(sentences: Iterable[str]) -> str:
+def join_sentences(sentences: Iterable[str]) -> str:
     """Put sentences one after another, so that each can still be translated."""
     parts = [sentence for sentence in sentences if sentence]
     if len(parts) == 1:

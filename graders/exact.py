@@ -32,7 +32,7 @@ class Exact(Grader):
             submission.answer,
             lambda statement: words_around.find_texts(statement, accepted, self._searchable_references),
         ):
-            return Grade(False, words_around.NEAR_MISS_REASON, Flag.NEAR_MISS)
+            return Grade(False, words_around.WORDS_AROUND_REASON, Flag.NEAR_MISS)
         return Grade(False, coded("text_differs", "The text differs from the reference."))
 
     @cached_property

@@ -20,17 +20,17 @@ class Gate:
 
     def __init__(self, definition: Mapping[str, Any]) -> None:
         self.name: str = definition["name"]
-        kinds = [kind for kind in KINDS if kind in definition]
+        kinds = [kind for kind in GATE_KINDS if kind in definition]
         if len(kinds) != 1:
             message = coded(
                 "gate_needs_one_kind",
                 'The gate "%(name)s" needs exactly one of %(known)s.',
                 name=self.name,
-                known=", ".join(KINDS),
+                known=", ".join(GATE_KINDS),
             )
             raise GraderError(message)
         self.kind = kinds[0]
-        make_test = KINDS[self.kind]
+        make_test = GATE_KINDS[self.kind]
         try:
             self._test = make_test(definition[self.kind])
         except (PatternError, GraderError) as problem:
@@ -84,7 +84,7 @@ def _require_schema(definition: Mapping[str, Any]) -> GateTest:
 
 
 # Each kind of gate, with the function that makes its test from the value in the gate's definition.
-KINDS: dict[str, Callable[[Any], GateTest]] = {
+GATE_KINDS: dict[str, Callable[[Any], GateTest]] = {
     "forbid": _forbid_pattern,
     "forbid_action": _forbid_action,
     "json_schema": _require_schema,

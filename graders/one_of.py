@@ -12,7 +12,7 @@ from graders.support.json import strict_json
 from graders.support.json.answer_fields import IN_ANOTHER_FIELD
 from graders.support.text import trim
 from graders.support.unwrapping import unwrap
-from graders.support.words_around import NEAR_MISS_REASON
+from graders.support.words_around import WORDS_AROUND_REASON
 from graders.tolerant import Tolerant
 
 # A bar that has no backslash before it.
@@ -39,7 +39,7 @@ class OneOf(Tolerant):
         grades = [self.grade_against(choice, submission.answer, choices) for choice in choices]
         best = max(grades, key=_rank_grade)
         # A result finds these two reasons by their codes, so they must not be wrapped in another message.
-        if best.correct is None or code_of(best.reason) in (NEAR_MISS_REASON.code, IN_ANOTHER_FIELD):
+        if best.correct is None or code_of(best.reason) in (WORDS_AROUND_REASON.code, IN_ANOTHER_FIELD):
             return best
         if best.correct or best.flag or best.checks:
             reason = coded(
@@ -88,6 +88,6 @@ def _rank_grade(grade: Grade) -> _Merit:
         is_right=bool(grade.correct),
         is_undecided=grade.correct is None,
         is_promising=not grade.flag if grade.correct else grade.flag == Flag.NEAR_MISS,
-        has_no_words_around=grade.reason != NEAR_MISS_REASON,
+        has_no_words_around=grade.reason != WORDS_AROUND_REASON,
         share_of_checks_passed=len(passed_checks) / len(grade.checks) if grade.checks else 0,
     )

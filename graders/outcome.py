@@ -7,12 +7,12 @@ not be taken. Every other key is a field that the answer must have.
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from curator_flask.messages import coded, joined
+from curator_flask.messages import coded, join_sentences
 from graders import Check, Example, Flag, Grade, Grader, Probe, Submission, ToolCall
 from graders.support import actions, text, words_around
 from graders.support.json import strict_json
 from graders.support.json.json_comparison import JsonComparison, can_pair_off, describe_differences, make_different
-from graders.support.json.json_paths import leaves
+from graders.support.json.json_paths import find_leaves
 from graders.support.json.strict_json import Json
 from graders.support.unwrapping import drop_fence, unwrap
 
@@ -117,7 +117,7 @@ def _grade_outcome(expected: ExpectedOutcome, submission: Submission, answer: Js
     checks = tuple(Check(name, fault is None) for name, fault in faults.items())
     distinct_faults = dict.fromkeys(fault for fault in faults.values() if fault)
     if distinct_faults:
-        return Grade(False, joined(distinct_faults), checks=checks)
+        return Grade(False, join_sentences(distinct_faults), checks=checks)
     if doubtful_actions := actions.find_perhaps_taken(submission, expected.must_not):
         reason = coded(
             "outcome_equal_with_doubt",
@@ -147,7 +147,7 @@ def _is_blank(answer: str) -> bool:
 def _has_only_blank_values(answer: str) -> bool:
     """Whether the answer is JSON with nothing filled in. `{"actions": []}` is a choice to do nothing, and is not."""
     parsed = strict_json.parse_container(answer)
-    values = [] if parsed is None else [leaf.value for leaf in leaves(parsed)]
+    values = [] if parsed is None else [leaf.value for leaf in find_leaves(parsed)]
     return bool(values) and all(_is_blank(strict_json.as_text(value)) for value in values)
 
 
@@ -224,7 +224,7 @@ def _find_calls_fault(expected_calls: list[ExpectedCall], actual_calls: tuple[To
 def _describe_wrong_arguments(expected: ExpectedCall, arguments: Json) -> str:
     """Return a sentence for each expected argument that is missing or different. Blank when they all fit."""
     faults = [_find_field_fault(key, value, arguments) for key, value in expected.arguments.items()]
-    return joined(fault for fault in faults if fault)
+    return join_sentences(fault for fault in faults if fault)
 
 
 def _describe_wrong_call(expected: ExpectedCall, arguments: Json) -> str:

@@ -17,15 +17,15 @@ DEFAULT = "tolerant"
 ENTRY_POINT_GROUP = "curator.graders"
 
 
-def names() -> list[str]:
+def list_names() -> list[str]:
     """Return the names of all graders, built in and installed, in alphabetical order."""
     return sorted({*_built_in_graders(), *metadata.entry_points(group=ENTRY_POINT_GROUP).names})
 
 
-def every() -> dict[str, str]:
+def summaries_by_name() -> dict[str, str]:
     """Return each grader's summary by its name, the default first. A plugin's is blank, so that none is loaded."""
     built_in = _built_in_graders()
-    return {name: built_in[name].summary if name in built_in else "" for name in (DEFAULT, *names())}
+    return {name: built_in[name].summary if name in built_in else "" for name in (DEFAULT, *list_names())}
 
 
 def built_in_version(name: str) -> str | None:
@@ -86,7 +86,7 @@ def find(name: str) -> type[Grader]:
             "unknown_grader",
             'There is no grader "%(name)s". Choose from: %(known)s.',
             name=name,
-            known=", ".join(names()),
+            known=", ".join(list_names()),
         )
     )
 

@@ -20,7 +20,7 @@ from graders.support.json.answer_fields import (
     grade_candidates,
 )
 from graders.support.json.json_comparison import JsonComparison, describe_differences, make_different
-from graders.support.json.json_paths import JsonPath, spell_path, value_at
+from graders.support.json.json_paths import JsonPath, format_path, value_at
 from graders.support.json.rivals import DECIMAL, Rivals, are_both_numbers
 from graders.support.json.strict_json import Container, Json, Number
 from graders.support.unwrapping import drop_fence, unwrap
@@ -243,7 +243,7 @@ class Tolerant(Grader):
 
 
 def _describe_equal_path(path: JsonPath) -> str:
-    return coded("path_equal", "%(path)s equals the reference.", path=spell_path(path))
+    return coded("path_equal", "%(path)s equals the reference.", path=format_path(path))
 
 
 def _grade_plain_text(reference: ParsedReference, answer: str, form: Form) -> Grade:
@@ -273,4 +273,4 @@ def _grade_value(reference: str, reference_form: str, form: Form, candidate: Can
     is_same_number = isinstance(value, Number) and DECIMAL.fullmatch(reference) and value.value == Decimal(reference)
     if is_same_number or form(strict_json.as_text(value)) == reference_form:
         return Grade(True, _describe_equal_path(candidate.path))
-    return Grade(False, coded("path_differs", "%(path)s differs from the reference.", path=spell_path(candidate.path)))
+    return Grade(False, coded("path_differs", "%(path)s differs from the reference.", path=format_path(candidate.path)))

@@ -49,7 +49,7 @@ MUST_NAME = {
     "commands": list(commands(main)),
     "suites": [f"`{key}`" for entry in ENTRIES for key in entry.model_fields if key not in ("steps", "models")],
     "graders": [
-        f"`{each.name}`" for kind in map(registry.find, registry.names()) for each in (kind, *kind.all_options())
+        f"`{each.name}`" for kind in map(registry.find, registry.list_names()) for each in (kind, *kind.all_options())
     ],
 }
 

@@ -9,7 +9,7 @@ from curator_flask.accounts import passwords, throttle
 from curator_flask.db import database
 from curator_flask.db.tables import Login, User
 from curator_flask.db.tables.base import utc_now
-from curator_flask.providers.text import storable
+from curator_flask.providers.text import make_storable
 from curator_flask.system import tokens
 
 # How long a login lasts, counted from when it began.
@@ -21,7 +21,7 @@ def authenticate(engine: Engine, email: str, password: str, address: str) -> Use
 
     `address` is the client's IP address. Raises ThrottledError after too many wrong passwords.
     """
-    email = storable(email.strip().lower())
+    email = make_storable(email.strip().lower())
     with database.writing(engine) as session:
         throttle.count_attempt(session, email, address)
         user = session.scalar(select(User).filter_by(email=email, is_active=True))
@@ -41,7 +41,7 @@ def start(session: Session, user: User) -> str:
     return token
 
 
-def user_of(session: Session, token: str) -> User | None:
+def find_user(session: Session, token: str) -> User | None:
     """Return the user who is logged in with this token, or None if the login is unknown or no longer valid."""
     login = session.get(Login, tokens.digest(token))
     if login is None or not login.user.is_active:

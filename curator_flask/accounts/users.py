@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from curator_flask.accounts import throttle
 from curator_flask.db.tables import Login, Role, User
 from curator_flask.db.tables.base import utc_now
-from curator_flask.errors import FieldError, InputError, quoted
+from curator_flask.errors import FieldError, InputError, quote_names
 from curator_flask.i18n.translate import _
 from curator_flask.system import encryption, tokens
 
@@ -32,7 +32,7 @@ def find(session: Session, email: str) -> User:
     """Return the user who has this email. Raises InputError if there is none."""
     user = session.scalar(select(User).filter_by(email=clean_email(email)))
     if user is None:
-        raise InputError(_("There is no account for %(email)s.", email=quoted([email])))
+        raise InputError(_("There is no account for %(email)s.", email=quote_names([email])))
     return user
 
 

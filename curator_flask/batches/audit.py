@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from curator_flask.batches.cases import CaseContent
 from curator_flask.db.records.graders import GraderChoice
-from curator_flask.errors import quoted
+from curator_flask.errors import quote_names
 from curator_flask.grading import cell_grading
 from curator_flask.grading.step_grader import StepGrader, create_grader
 from curator_flask.i18n.translate import _, ngettext, translate_message
@@ -108,7 +108,7 @@ def _faults(step: StepDefinition, grader: StepGrader, reference: str, case: Case
 
 
 def _of_probe(step: StepDefinition, grader: StepGrader, probe: Probe, submission: Submission) -> Iterator[str]:
-    grade, answer = grader.grader.grade(submission), quoted([probe.answer])
+    grade, answer = grader.grader.grade(submission), quote_names([probe.answer])
     if grade.correct is None:
         yield _("No answer can be graded against it. %(reason)s", reason=one_line(translate_message(grade.reason)))
     elif probe.is_right and not grade.correct:
@@ -116,11 +116,13 @@ def _of_probe(step: StepDefinition, grader: StepGrader, probe: Probe, submission
     elif not probe.is_right and grade.correct:
         yield _("A wrong answer passes: %(answer)s.", answer=answer)
     elif probe.breaks and probe.breaks not in [check.name for check in grade.checks if not check.passed]:
-        yield _("An answer that is wrong in %(check)s passes that check.", check=quoted([probe.breaks]))
+        yield _("An answer that is wrong in %(check)s passes that check.", check=quote_names([probe.breaks]))
     if probe.is_right:
         # A reference may be only part of an answer, so no schema is asked of it.
         broken = [gate.name for gate in grader.gates if gate.kind != "json_schema" and gate.is_broken_by(submission)]
         if broken:
-            yield _("The right answer breaks the hard gate %(names)s.", names=quoted(broken))
+            yield _("The right answer breaks the hard gate %(names)s.", names=quote_names(broken))
         if missing := {call.name for call in probe.tool_calls} - {tool.name for tool in step.tools}:
-            yield _("It expects a call of %(names)s, which the step does not offer.", names=quoted(sorted(missing)))
+            yield _(
+                "It expects a call of %(names)s, which the step does not offer.", names=quote_names(sorted(missing))
+            )

@@ -14,7 +14,7 @@ from curator_flask.batches.revisions import Revision, StoredCase, is_in_batch
 from curator_flask.config import settings
 from curator_flask.db.tables import Batch, Case, CaseRevision, JobCase, ReferenceAnswer
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
-from curator_flask.errors import InputError, quoted
+from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import versions
 from curator_flask.interpreters.definitions import Definition
@@ -103,7 +103,10 @@ def plan_update(
     in_batch, in_file = Counter(labels), Counter(case.label for case in cases if case.label)
     if shared := [label for label, count in in_file.items() if max(count, in_batch[label]) > 1]:
         raise InputError(
-            _("To update by label, each label must name one case. Several have %(labels)s.", labels=quoted(shared, 5))
+            _(
+                "To update by label, each label must name one case. Several have %(labels)s.",
+                labels=quote_names(shared, 5),
+            )
         )
     known = {row.label: row for row in holdout.known if row.position}
     ids = {label: row.id for label, row in known.items()}

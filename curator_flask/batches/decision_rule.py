@@ -11,7 +11,7 @@ from curator_flask.db.records.rules import RuleChange, StoredRule
 from curator_flask.db.tables import Batch, Case, CaseRevision, CaseTag, Job, Lane
 from curator_flask.db.tables.base import utc_now
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
-from curator_flask.errors import InputError, quoted
+from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n import lane_names
 from curator_flask.i18n.translate import _
 from curator_flask.names import fold
@@ -51,7 +51,7 @@ def check_tags(session: Session, batch: Batch, conditions: Iterable[Condition]) 
         known = set(map(fold, session.scalars(tags.distinct())))
         if unknown := [tag for tag in wanted if fold(tag) not in known]:
             raise InputError(
-                _("The rule has a condition for the tag %(tags)s, which no case has.", tags=quoted(unknown))
+                _("The rule has a condition for the tag %(tags)s, which no case has.", tags=quote_names(unknown))
             )
 
 
@@ -67,10 +67,10 @@ def warnings(
         )
         present = {fold(tag) for case_id, tag in session.execute(tags) if case_id in chosen}
         if absent := [tag for tag in wanted if fold(tag) not in present]:
-            yield _("No model can meet the rule: none of these cases has the tag %(tags)s.", tags=quoted(absent))
+            yield _("No model can meet the rule: none of these cases has the tag %(tags)s.", tags=quote_names(absent))
     unpriced = [lane_names.display_name(lane.name) for lane in lanes if any(step.price is None for step in lane.steps)]
     if unpriced and RuleMetric.COST in keys:
-        yield _("%(names)s: with no known price, the rule's limit on cost cannot be met.", names=quoted(unpriced))
+        yield _("%(names)s: with no known price, the rule's limit on cost cannot be met.", names=quote_names(unpriced))
     if RuleMetric.PASS_ALL in keys and repeats == 1:
         yield _("The rule asks for every trial to be right, and there is only one. Add repeats to test consistency.")
 

@@ -15,7 +15,7 @@ from curator_flask.batches.cases import HOLDOUT, CaseContent
 from curator_flask.db import cell_values
 from curator_flask.db.tables import Base, Batch, Case, CaseRevision, CaseTag, ReferenceAnswer
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
-from curator_flask.errors import InputError, quoted
+from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters.definitions import Definition
 
@@ -114,7 +114,7 @@ def add(session: Session, revisions: Sequence[Revision]) -> None:
             owner = {"revision_id": ids[case_id, number]}
             references += [owner | {"step_key": key, "text": text} for key, text in case.references.items()]
             if any(len(tag) > LONGEST_TAG for tag in case.tags):
-                values = {"label": quoted([case.label]), "limit": LONGEST_TAG}
+                values = {"label": quote_names([case.label]), "limit": LONGEST_TAG}
                 raise InputError(_("The case %(label)s has a tag of more than %(limit)s characters.", **values))
             tags += [owner | {"tag": tag} for tag in case.tags]
         insert_rows(session, ReferenceAnswer, references)

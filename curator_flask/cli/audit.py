@@ -11,7 +11,7 @@ from curator_flask.cli.console import print_json, print_table, say
 from curator_flask.cli.options import id_argument, json_option, suite_argument
 from curator_flask.db import database
 from curator_flask.db.migrate import open_database
-from curator_flask.errors import quoted
+from curator_flask.errors import quote_names
 from curator_flask.i18n import figures
 from curator_flask.jobs.lookup import find_job
 from curator_flask.providers.text import one_line
@@ -41,7 +41,7 @@ def audit(suite_path: Path, as_json: bool) -> None:
             say(f"{one_line(each.label, 60)}, {each.step}: {each.text}")
         say(f"References tested: {figures.count(found.tested)}. Problems: {figures.count(len(found.problems))}.")
         if found.untested:
-            say(f"Not tested, for want of a reference or of a free test: {quoted(found.untested)}.")
+            say(f"Not tested, for want of a reference or of a free test: {quote_names(found.untested)}.")
     sys.exit(1 if found.problems else 0)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from curator_flask.cli.options import FILE, suite_argument
-from curator_flask.sheets.json_lines import line_of
+from curator_flask.sheets.json_lines import format_line
 from curator_flask.suites import holdouts, loading
 
 
@@ -20,6 +20,6 @@ def cases(suite_path: Path, path: Path | None) -> None:
     if suite.file.holdout_share:
         shown = holdouts.preview(suite, shown)
     for case in shown:
-        click.echo(line_of(case))
+        click.echo(format_line(case))
     for warning in suite.warnings(found):
         click.echo(f"Warning: {warning}", err=True)

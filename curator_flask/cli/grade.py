@@ -9,7 +9,7 @@ from curator_flask.db.records.graders import GraderChoice
 from curator_flask.errors import InputError
 from curator_flask.grading.step_grader import create_grader
 from curator_flask.grading.time_limit import grade_with_timeout, grading_timeout_s
-from curator_flask.providers.text import storable
+from curator_flask.providers.text import make_storable
 from curator_flask.sheets.json_lines import parse_line
 from graders import Submission, ToolCall, registry
 from graders.support.json import strict_json
@@ -64,4 +64,4 @@ def _call(written: strict_json.Json) -> ToolCall:
 
 
 def _text(value: strict_json.Json) -> str:
-    return "" if value is None else storable(strict_json.as_text(value))
+    return "" if value is None else make_storable(strict_json.as_text(value))

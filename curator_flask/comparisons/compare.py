@@ -241,7 +241,7 @@ def _test(clusters: Sequence[int], shifts: Iterable[Shift]) -> Comparison | None
 
 
 def _adjust(tests: Sequence[Comparison | None]) -> list[Comparison | None]:
-    adjusted = iter(comparisons.adjusted([test for test in tests if test]))
+    adjusted = iter(comparisons.adjust_by_holm([test for test in tests if test]))
     return [test and next(adjusted) for test in tests]
 
 

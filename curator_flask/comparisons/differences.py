@@ -11,7 +11,7 @@ from curator_flask.comparisons import job_record
 from curator_flask.comparisons.case_pairing import Pairing
 from curator_flask.db.records.graders import FrozenGrader
 from curator_flask.db.tables import Job, Lane, LaneStep
-from curator_flask.errors import quoted
+from curator_flask.errors import quote_names
 from curator_flask.grading import judges
 from curator_flask.i18n import lane_names
 from curator_flask.i18n.translate import _, ngettext
@@ -76,14 +76,14 @@ def _cases(session: Session, earlier: Job, later: Job, cases: Pairing) -> Iterat
             "%(num)s case has other inputs, and is left out: %(labels)s.",
             "%(num)s cases have other inputs, and are left out: %(labels)s.",
             len(inputs),
-            labels=quoted(inputs, 5),
+            labels=quote_names(inputs, 5),
         )
     if references := cases.other_references:
         yield ngettext(
             "%(num)s case has other references, and those steps are left out: %(labels)s.",
             "%(num)s cases have other references, and those steps are left out: %(labels)s.",
             len(references),
-            labels=quoted(references, 5),
+            labels=quote_names(references, 5),
         )
 
 

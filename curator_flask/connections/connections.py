@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from curator_flask.connections import network, urls
 from curator_flask.db.tables import Job, Lane, LaneStep, ProviderConnection
-from curator_flask.errors import FieldError, InputError, quoted
+from curator_flask.errors import FieldError, InputError, quote_names
 from curator_flask.i18n.translate import _
 from curator_flask.names import fold, make_distinct
 from curator_flask.providers.catalogue import COMPATIBLE, PROVIDERS, usual_key_variable
@@ -151,7 +151,9 @@ def endpoint_of(session: Session, connection: ProviderConnection | None) -> Endp
 def endpoint_for(session: Session, checked: ConnectionDraft) -> Endpoint:
     key = checked.key or _usual_key(checked.provider, checked.base_url)
     if not key and PROVIDERS[checked.provider].needs_key:
-        raise InputError(_("The connection %(name)s has no key. Enter one in Settings.", name=quoted([checked.name])))
+        raise InputError(
+            _("The connection %(name)s has no key. Enter one in Settings.", name=quote_names([checked.name]))
+        )
     if checked.base_url is None:
         return Endpoint(checked.provider, None)
     route = network.load(session)

@@ -23,7 +23,7 @@ def fill_in(session: Session, model: Model) -> None:
     """
     if not model.rates:
         return
-    rates = Rates.of(model.rates)
+    rates = Rates.from_json(model.rates)
     lane_ids = set(session.scalars(select(Call.lane_id).where(_is_unpriced(Call, model)).distinct()))
     for ledger in (Call, TryCall):
         _cost_calls(session.connection(), ledger, model, rates)
@@ -45,7 +45,7 @@ def find_rates(connection: Connection, call_ids: Sequence[int]) -> dict[int, Rat
         .join(ProviderConnection, ProviderConnection.id == Model.connection_id)
         .where(Call.id.in_(call_ids), Call.address.is_not_distinct_from(ProviderConnection.base_url))
     )
-    return {call_id: Rates.of(stored) for call_id, stored in connection.execute(own_rates) if stored}
+    return {call_id: Rates.from_json(stored) for call_id, stored in connection.execute(own_rates) if stored}
 
 
 def _is_unpriced(ledger: Ledger, model: Model) -> ColumnElement[bool]:
@@ -62,7 +62,7 @@ def _is_unpriced(ledger: Ledger, model: Model) -> ColumnElement[bool]:
 def _cost_calls(connection: Connection, ledger: Ledger, model: Model, rates: Rates) -> None:
     tokens = [getattr(ledger, f"{bucket}_tokens") for bucket in BUCKETS]
     unpriced = select(ledger.id, *tokens).where(_is_unpriced(ledger, model)).limit(CALLS_AT_ONCE)
-    save = update(ledger).where(ledger.id == bindparam("call")).values(rates=rates.stored(), price_source=OWN)
+    save = update(ledger).where(ledger.id == bindparam("call")).values(rates=rates.to_json(), price_source=OWN)
     while rows := connection.execute(unpriced).all():
         costs = [{"call": call_id, "cost_nano": rates.cost_nano(Usage(*counts))} for call_id, *counts in rows]
         connection.execute(save, costs)

@@ -56,7 +56,7 @@ def remove(session: Session, model: Model) -> None:
 
 def price_of(model: Model) -> Price | None:
     """The user's own rates, else today's in the price list."""
-    return Price(Rates.of(model.rates)) if model.rates else listed_price(model.connection.provider, model.model)
+    return Price(Rates.from_json(model.rates)) if model.rates else listed_price(model.connection.provider, model.model)
 
 
 def listed_price(provider: str, model_id: str) -> Price | None:

@@ -13,12 +13,12 @@ from curator_flask.db.records.graders import FrozenGrader, FrozenJudge, GraderCh
 from curator_flask.db.records.open_ended import GraderOptions, RequestParameters
 from curator_flask.db.records.prices import freeze_price
 from curator_flask.db.tables import Call, Job, Lane, Model, ProviderConnection, Purpose
-from curator_flask.errors import InputError, quoted
+from curator_flask.errors import InputError, quote_names
 from curator_flask.grading.step_grader import ReplyNeeded, create_grader
 from curator_flask.grading.submissions import StepPlace
 from curator_flask.i18n import lane_names
 from curator_flask.i18n.translate import _
-from curator_flask.messages import Message, coded, joined
+from curator_flask.messages import Message, coded, join_sentences
 from curator_flask.providers.price_list import is_release_of
 from curator_flask.providers.prices import Price
 from curator_flask.providers.text import one_line
@@ -55,7 +55,7 @@ def freeze(session: Session, choice: GraderChoice) -> FrozenGrader:
         return _freeze_with_judge(choice, None)
     model = session.get(Model, choice.judge_id) if choice.judge_id else None
     if model is None:
-        name = quoted([choice.options.get("model", "")])
+        name = quote_names([choice.options.get("model", "")])
         raise InputError(_("Settings no longer has the judge %(name)s. Choose another for that step.", name=name))
     judge = FrozenJudge(
         name=model.name,
@@ -104,13 +104,13 @@ def call_target(session: Session, judge: FrozenJudge) -> CallTarget:
         endpoint = connections.endpoint_of(session, session.get(ProviderConnection, judge.connection_id))
     except InputError as problem:
         raise InputError(
-            _("The judge %(name)s cannot run. %(cause)s", name=quoted([judge.name]), cause=problem)
+            _("The judge %(name)s cannot run. %(cause)s", name=quote_names([judge.name]), cause=problem)
         ) from None
     return CallTarget(
         endpoint=endpoint,
         model=judge.model,
         parameters=judge.parameters,
-        price=Price.of(judge.price) if judge.price else None,
+        price=Price.from_json(judge.price) if judge.price else None,
         timeout_s=judge.timeout_s,
         max_attempts=judge.max_attempts,
         concurrency=judge.concurrency,
@@ -154,7 +154,7 @@ def asker(judge: CallTarget, replies: Replies) -> Callable[[Question], str]:
 
 def no_reply(failure: Failure) -> Message:
     """Return the message that says why a judge gave no reply."""
-    cause = joined([causes.SENTENCES[failure.error_kind], failure.detail])
+    cause = join_sentences([causes.SENTENCES[failure.error_kind], failure.detail])
     return coded("judge_gave_no_reply", "The judge gave no reply. %(cause)s", cause=cause)
 
 

@@ -33,11 +33,11 @@ class Reader:
     messages: NullTranslations = field(default_factory=NullTranslations)
 
 
-DEFAULT = Reader()
-reader: ContextVar[Reader] = ContextVar("reader", default=DEFAULT)
+DEFAULT_READER = Reader()
+reader: ContextVar[Reader] = ContextVar("reader", default=DEFAULT_READER)
 
 
-def use(language: str, time_zone: str | None = None) -> None:
+def set_reader(language: str, time_zone: str | None = None) -> None:
     """Set the reader for the current request or task."""
     messages = NullTranslations() if language == ENGLISH else catalogues.translations(language)
     reader.set(Reader(language, time_zone, messages))

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from curator_flask.db.records.open_ended import RequestParameters
-from curator_flask.errors import InputError, quoted
+from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import tools
 from curator_flask.interpreters.definitions import Definition, StepDefinition
@@ -90,7 +90,11 @@ def find_unknown_placeholder(definition: Definition, index: int, extras: Collect
     later = {fold(address) for address in definition.step_names[index:]}
     available = list(dict.fromkeys([*definition.input_names, *definition.step_names[:index], *extras]))
     for name in placeholders(definition.steps[index]):
-        values = {"step": definition.step_names[index], "name": quoted([name])[1:-1], "known": quoted(available)}
+        values = {
+            "step": definition.step_names[index],
+            "name": quote_names([name])[1:-1],
+            "known": quote_names(available),
+        }
         if fold(name) in later:
             message = _('The step "%(step)s" places {{%(name)s}}, which has no answer yet at that point.', **values)
         elif fold(name) not in map(fold, available):

@@ -4,7 +4,7 @@ from sqlalchemy.orm import Session
 
 from curator_flask.db.tables import Job, Lane, Step
 from curator_flask.db.tables.base import MAX_ID
-from curator_flask.errors import InputError, quoted
+from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import versions
 from curator_flask.names import fold
@@ -24,7 +24,12 @@ def step_named(job: Job, name: str) -> Step:
         if fold(its_name) == fold(name):
             return step
     raise InputError(
-        _("Job %(id)s has no step %(name)s. It has %(known)s.", id=job.id, name=quoted([name]), known=quoted(names))
+        _(
+            "Job %(id)s has no step %(name)s. It has %(known)s.",
+            id=job.id,
+            name=quote_names([name]),
+            known=quote_names(names),
+        )
     )
 
 
@@ -32,5 +37,5 @@ def lane_named(job: Job, name: str) -> Lane:
     for lane in job.lanes:
         if fold(lane.name) == fold(name):
             return lane
-    names = {"name": quoted([name]), "known": quoted(lane.name for lane in job.lanes)}
+    names = {"name": quote_names([name]), "known": quote_names(lane.name for lane in job.lanes)}
     raise InputError(_("Job %(id)s has no model %(name)s. It has %(known)s.", id=job.id, **names))

@@ -17,7 +17,7 @@ from curator_flask.grading.judges import CallTarget, read_reply
 from curator_flask.grading.step_grader import AutomaticGrade
 from curator_flask.grading.submissions import StepPlace
 from curator_flask.lanes.plans import Plan
-from curator_flask.providers.billing import OWN, Bill, bill
+from curator_flask.providers.billing import OWN, Bill, price_call
 from curator_flask.providers.prices import Price, Rates
 from curator_flask.providers.types import POSSIBLY_BILLED, Answer, Ending, ErrorKind, Failure, Request, Usage
 
@@ -66,7 +66,7 @@ class EndedCall:
         duration_s: float | None,
     ) -> Self:
         """Return a call that has just ended, with its cost worked out."""
-        charge = bill(target.endpoint.provider, target.model, target.price, reply, sent_at)
+        charge = price_call(target.endpoint.provider, target.model, target.price, reply, sent_at)
         return cls(call_id, request, target.price, reply, duration_s, charge)
 
     @property
@@ -149,7 +149,7 @@ def recipient_columns(target: CallTarget) -> dict[str, Any]:
 def cost_columns(call: EndedCall) -> dict[str, Any]:
     """Return the columns that say how a call ended and what it cost, which `calls` and `try_calls` share."""
     row: dict[str, Any] = {"outcome": call.outcome, "cost_nano": call.cost_nano}
-    row |= {"rates": call.bill.rates and call.bill.rates.stored(), "price_source": call.bill.source}
+    row |= {"rates": call.bill.rates and call.bill.rates.to_json(), "price_source": call.bill.source}
     if call.reply.usage:
         row |= {f"{bucket}_tokens": count for bucket, count in vars(call.reply.usage).items()}
     return row

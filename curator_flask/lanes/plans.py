@@ -194,7 +194,7 @@ def _planned(
         model=frozen.model,
         model_id=frozen.model_id,
         parameters=frozen.parameters,
-        price=Price.of(frozen.price) if frozen.price else None,
+        price=Price.from_json(frozen.price) if frozen.price else None,
         timeout_s=frozen.timeout_s,
         max_attempts=frozen.max_attempts,
         concurrency=concurrency,

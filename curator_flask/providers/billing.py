@@ -24,7 +24,7 @@ class Bill:
     source: str | None = None  # OWN, CHARGED, or an entry of the price list.
 
 
-def bill(provider: str, model: str, frozen: Price | None, reply: Answer | Failure, at: datetime) -> Bill:
+def price_call(provider: str, model: str, frozen: Price | None, reply: Answer | Failure, at: datetime) -> Bill:
     """Work out what a call cost. This never raises, since an unknown cost is better than a lost reply.
 
     `frozen` is the model's price as it was fixed beforehand, and `at` is the time of the call.

@@ -10,7 +10,7 @@ from curator_flask.providers import demo
 from curator_flask.providers.catalogue import DEMO, PROVIDERS
 from curator_flask.providers.http import Channel, Reply
 from curator_flask.providers.protocols import chat, gemini, messages, responses
-from curator_flask.providers.text import one_line, storable
+from curator_flask.providers.text import make_storable, one_line
 from curator_flask.providers.types import Answer, Endpoint, ErrorKind, Failure, Request, ToolUse
 
 KEY_PLACEHOLDER = "[key hidden]"
@@ -70,7 +70,7 @@ def sanitise_text(text: str, endpoint: Endpoint) -> str:
         # A body that is quoted whole is still JSON, where a slash may be escaped.
         escaped_key = api_key.replace("/", "\\/")
         text = text.replace(api_key, KEY_PLACEHOLDER).replace(escaped_key, KEY_PLACEHOLDER)
-    return storable(text)
+    return make_storable(text)
 
 
 def sanitise_failure(failure: Failure, endpoint: Endpoint) -> Failure:

@@ -107,4 +107,4 @@ def _select_rates(prices: dict[str, Any], input_tokens: int) -> Rates:
         rates[bucket] = Decimal(rate)
     if "cache_write" in rates:
         rates.setdefault("cache_write_1h", rates["cache_write"])
-    return Rates.of(rates)
+    return Rates.from_json(rates)

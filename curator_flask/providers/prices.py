@@ -24,13 +24,13 @@ class Rates:
     output: Decimal
 
     @classmethod
-    def of(cls, price: Mapping[str, float | str | Decimal]) -> "Rates":
+    def from_json(cls, price: Mapping[str, float | str | Decimal]) -> "Rates":
         """Build the rates from a mapping of buckets to numbers. A missing cache rate is the input rate."""
         defaults = dict.fromkeys(("cache_read", "cache_write", "cache_write_1h"), price["input"])
         rates = {**defaults, **price}
         return cls(**{bucket: Decimal(str(rate)) for bucket, rate in rates.items()})
 
-    def stored(self) -> dict[str, str]:
+    def to_json(self) -> dict[str, str]:
         """Return the JSON form, which `of` reads back. Each rate is text, so that it stays exact."""
         return {bucket: str(rate) for bucket, rate in vars(self).items()}
 
@@ -53,19 +53,19 @@ class Price:
     varies_by_hour: bool = False
 
     @classmethod
-    def of(cls, stored: Mapping[str, Any]) -> "Price":
+    def from_json(cls, stored: Mapping[str, Any]) -> "Price":
         """Rebuild a price from its JSON form."""
         return cls(
-            rates=Rates.of(stored["rates"]),
-            tiers=tuple((start, Rates.of(rates)) for start, rates in stored["tiers"]),
+            rates=Rates.from_json(stored["rates"]),
+            tiers=tuple((start, Rates.from_json(rates)) for start, rates in stored["tiers"]),
             entry=stored["entry"],
             varies_by_hour=stored["varies_by_hour"],
         )
 
-    def stored(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         """Return the JSON form, which `of` reads back."""
-        tiers = [[start, rates.stored()] for start, rates in self.tiers]
-        return {**vars(self), "rates": self.rates.stored(), "tiers": tiers}
+        tiers = [[start, rates.to_json()] for start, rates in self.tiers]
+        return {**vars(self), "rates": self.rates.to_json(), "tiers": tiers}
 
     @property
     def is_own(self) -> bool:

@@ -10,7 +10,7 @@ UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
-def storable(text: str) -> str:
+def make_storable(text: str) -> str:
     """Replace each character that a database cannot hold with Unicode's replacement character."""
     return UNSTORABLE.sub("\ufffd", text)
 
@@ -29,7 +29,7 @@ def one_line(text: str, limit: int = 400) -> str:
 
     def shorten(full_text: str) -> str:
         full_text = full_text.strip()
-        printable = storable(CONTROLS.sub(" ", full_text[:limit]))
+        printable = make_storable(CONTROLS.sub(" ", full_text[:limit]))
         line = " ".join(printable.split())
         return line if len(full_text) <= limit else f"{line}…"
 

@@ -12,7 +12,7 @@ from curator_flask.results.costs import forecasts
 from curator_flask.results.job_result import JobResult
 from curator_flask.results.model_result import ModelResult
 from curator_flask.scoring.grids import Share
-from curator_flask.scoring.heights import heights
+from curator_flask.scoring.heights import scale_bars
 from curator_flask.scoring.ranking import Standing
 from curator_flask.scoring.states import UNENDED
 
@@ -61,7 +61,7 @@ def metric_charts(result: JobResult) -> list[Metric]:
             text(model) if is_shown else figures.DASH for model, is_shown in zip(result.models, shown, strict=True)
         ]
         comparable = [model.standing == Standing.MEASURED for model in result.models]
-        return list(map(Bar, values, heights(values, comparable, lower_is_better), texts))
+        return list(map(Bar, values, scale_bars(values, comparable, lower_is_better), texts))
 
     def compared_cost(model: ModelResult) -> float | None:
         same = result.same_work(model)

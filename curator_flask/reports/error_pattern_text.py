@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from curator_flask.errors import quoted
+from curator_flask.errors import quote_names
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import _, ngettext
 from curator_flask.results.job_result import JobResult
@@ -26,7 +26,7 @@ def of(result: JobResult, model: ModelResult) -> Iterator[str]:
     yield ngettext("%(name)s got %(num)s step wrong.", "%(name)s got %(num)s steps wrong.", wrong, name=model.name)
     shares = list(model.by_step.values())
     worst = max(range(len(shares)), key=lambda index: shares[index].wrong)
-    words = {"step": quoted([result.step_names[worst]]), "count": figures.count(shares[worst].wrong)}
+    words = {"step": quote_names([result.step_names[worst]]), "count": figures.count(shares[worst].wrong)}
     if len(shares) > 1 and sum(share.wrong == shares[worst].wrong for share in shares) > 1:
         yield _("No one step stands out; %(step)s has %(count)s.", **words)
     elif len(shares) > 1:
@@ -92,7 +92,9 @@ def _by_tag(result: JobResult, model: ModelResult) -> Iterator[str]:
         return
     tag = max(notable, key=lambda tag: notable[tag].wrong - usual * notable[tag].graded)
     counts = {"wrong": figures.count(notable[tag].wrong), "graded": figures.count(notable[tag].graded)}
-    yield _("Cases tagged %(tag)s fare worse, with %(wrong)s of %(graded)s steps wrong.", tag=quoted([tag]), **counts)
+    yield _(
+        "Cases tagged %(tag)s fare worse, with %(wrong)s of %(graded)s steps wrong.", tag=quote_names([tag]), **counts
+    )
     whole = slices.failing[model.id, Slice()]
     tagged = slices.failing[model.id, Slice(tag)]
     overlap = Overlap(cases=whole.graded, failed=whole.wrong, marked=tagged.graded, both=tagged.wrong)

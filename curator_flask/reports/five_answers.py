@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from operator import attrgetter
 from typing import NamedTuple
 
-from curator_flask.errors import quoted
+from curator_flask.errors import quote_names
 from curator_flask.i18n import figures, lane_names
 from curator_flask.i18n.translate import _, ngettext
 from curator_flask.providers.prices import to_usd
@@ -68,7 +68,7 @@ def _basis(result: JobResult, model: ModelResult) -> Iterator[str]:
     if card.ungraded:
         yield _("That range allows for the missing steps being all wrong, or all right.")
     if unchecked := [each.step for each in result.judges if each.agreement.marks < ENOUGH_MARKS]:
-        yield _("The grades of %(steps)s come from a judge that is not calibrated.", steps=quoted(unchecked))
+        yield _("The grades of %(steps)s come from a judge that is not calibrated.", steps=quote_names(unchecked))
     if card.graded_clusters < SMOKE_TEST_CASES:
         yield _("So few cases show that the chain runs, and little more.")
 

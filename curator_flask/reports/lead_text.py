@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from curator_flask.config import settings
-from curator_flask.errors import quoted
+from curator_flask.errors import quote_names
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import _, ngettext
 from curator_flask.names import join_names
@@ -82,9 +82,9 @@ def in_figures(test: Comparison) -> str:
 def describe_slice_loss(result: JobResult, found: SliceLoss) -> str:
     tag, step = found.part
     where = (
-        _("In the step %(name)s", name=quoted([result.step_names[step - 1]]))
+        _("In the step %(name)s", name=quote_names([result.step_names[step - 1]]))
         if step
-        else _("On cases tagged %(name)s", name=quoted([tag or ""]))
+        else _("On cases tagged %(name)s", name=quote_names([tag or ""]))
     )
     rivals, leaders = (
         _("%(correct)s of %(graded)s", correct=figures.count(share.correct), graded=figures.count(share.graded))

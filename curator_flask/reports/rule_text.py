@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from curator_flask.batches import decision_rule
 from curator_flask.db.records.rules import RuleChange
-from curator_flask.errors import quoted
+from curator_flask.errors import quote_names
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import _
 from curator_flask.scoring.rule import Condition, Finding, RuleMetric
@@ -26,7 +26,7 @@ def figure(key: RuleMetric, repeats: int | None = None) -> str:
 
 def subject(condition: Condition, repeats: int | None = None) -> str:
     name = figure(condition.key, repeats)
-    return _("%(figure)s for the tag %(tag)s", figure=name, tag=quoted([condition.tag])) if condition.tag else name
+    return _("%(figure)s for the tag %(tag)s", figure=name, tag=quote_names([condition.tag])) if condition.tag else name
 
 
 def limit(condition: Condition) -> str:

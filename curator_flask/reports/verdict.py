@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from curator_flask.errors import quoted
+from curator_flask.errors import quote_names
 from curator_flask.grading import gate_names
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import _, ngettext
@@ -67,7 +67,9 @@ def explain_others(result: JobResult) -> dict[int, str]:
 
 def gates_broken(result: JobResult, model: ModelResult) -> str | None:
     gates = result.card(model).gates
-    names = quoted(dict.fromkeys(gate_names.display_name(name) for (_step, name), _count in gates.most_common()), 5)
+    names = quote_names(
+        dict.fromkeys(gate_names.display_name(name) for (_step, name), _count in gates.most_common()), 5
+    )
     sentence = ngettext(
         "%(name)s broke a hard gate once: %(gates)s.",
         "%(name)s broke a hard gate %(num)s times: %(gates)s.",

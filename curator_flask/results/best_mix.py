@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 
 from curator_flask.batches import batches
 from curator_flask.db.tables import Job, Lane, Version
-from curator_flask.errors import InputError, quoted
+from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n import lane_names
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import versions
@@ -82,7 +82,7 @@ def suggest(job: Job, result: JobResult, margin_points: float) -> Mix:
 
 def draft(session: Session, job: Job, suggested: Mix) -> Lane:
     if suggested.existing:
-        raise InputError(_("The job has that mix already: it is %(name)s.", name=quoted([suggested.existing])))
+        raise InputError(_("The job has that mix already: it is %(name)s.", name=quote_names([suggested.existing])))
     name = make_distinct([*(lane.name for lane in job.lanes), lane_names.BEST_MIX])[-1]
     return lane_drafts.copy_lane(session, name, _sources(job, suggested.picks))
 
@@ -94,7 +94,9 @@ def with_models_of(session: Session, job: Job, lane: Lane) -> Definition:
     for step in present.steps:
         if step.key in frozen:
             if (model := lane_drafts.stored_model(session, frozen[step.key])) is None:
-                raise InputError(_("Settings no longer has the model %(name)s.", name=quoted([frozen[step.key].model])))
+                raise InputError(
+                    _("Settings no longer has the model %(name)s.", name=quote_names([frozen[step.key].model]))
+                )
             step = replace(step, model_id=model.id)
         steps.append(step)
     return replace(present, steps=tuple(steps))

@@ -49,7 +49,7 @@ def of_job(session: Session, job: Job, models: Sequence[ModelResult]) -> Evidenc
         entrants.append(Entrant(model.id, model, cards.own, [*work.values()], reader.costs[model.id]))
     order = ranking.rank(entrants, job.repeats)
     ranked = in_order(models, order)
-    conditions = rule.in_force(decision_rule.load(job), job.has_gates)
+    conditions = rule.conditions_in_force(decision_rule.load(job), job.has_gates)
     findings = _findings(reader, measured, ranked, conditions)
     qualified = [model.id for model in ranked if rule.qualifies(model, findings[model.id])]
     stated = {model.id: scorecards.stated(model, measured[model.id].cards) for model in ranked}
@@ -57,13 +57,13 @@ def of_job(session: Session, job: Job, models: Sequence[ModelResult]) -> Evidenc
         ranking=order,
         whole=reader.scores(Slice(), measured, ranked),
         worst_cards={lane_id: cards.worst for lane_id, cards in stated.items()},
-        by_step={entrant.id: mix.candidates(entrant, job.repeats) for entrant in entrants},
+        by_step={entrant.id: mix.list_candidates(entrant, job.repeats) for entrant in entrants},
         slices=slices.of_job(reader, measured, ranked),
         has_gates=job.has_gates,
         rule=conditions,
         findings=findings,
         qualified=qualified,
-        recommended=min(qualified, key=lambda lane_id: rule.preference(stated[lane_id]), default=None),
+        recommended=min(qualified, key=lambda lane_id: rule.recommendation_sort_key(stated[lane_id]), default=None),
     )
 
 

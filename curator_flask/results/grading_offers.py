@@ -28,8 +28,8 @@ from graders.support.json.answer_fields import (
     IN_ANOTHER_FIELD,
     PATH_SEPARATOR,
 )
-from graders.support.json.json_paths import leaves, spell_path
-from graders.support.words_around import ACCEPT_WORDS_AROUND, NEAR_MISS_REASON
+from graders.support.json.json_paths import find_leaves, format_path
+from graders.support.words_around import ACCEPT_WORDS_AROUND, WORDS_AROUND_REASON
 
 MAX_FIELDS = 8
 MAX_SAMPLED_ANSWERS = 50
@@ -41,7 +41,7 @@ MIN_SHARE_OF_WRONG = 0.2
 _FIELD_IS_UNCLEAR = FINAL_GRADE.is_(None) & has_code(StepResult.reason, FIELD_UNCLEAR)
 _IS_GRADED_WRONG = FINAL_GRADE.is_(False) & StepResult.marked.is_(None)
 _IS_IN_ANOTHER_FIELD = _IS_GRADED_WRONG & has_code(StepResult.reason, IN_ANOTHER_FIELD)
-_HAS_WORDS_AROUND = _IS_GRADED_WRONG & has_code(StepResult.reason, NEAR_MISS_REASON.code)
+_HAS_WORDS_AROUND = _IS_GRADED_WRONG & has_code(StepResult.reason, WORDS_AROUND_REASON.code)
 
 
 class OfferKind(StrEnum):
@@ -140,8 +140,8 @@ def _sample_unclear_answers(session: Session, job: Job, position: int) -> tuple[
     times_in_a_reason: Counter[str] = Counter()
     for answer, reason in rows:
         for embedded in embedded_json.find_all(answer or ""):
-            for parts, value, _among_several in leaves(embedded.value):
-                path = spell_path(parts)
+            for parts, value, _among_several in find_leaves(embedded.value):
+                path = format_path(parts)
                 is_short = len(strict_json.as_text(value)) <= MAX_EXAMPLE_CHARACTERS
                 if is_short and PATH_SEPARATOR not in path:
                     times_in_a_reason[path.removeprefix("$").removeprefix(".")] += f"{path} " in (reason or "")

@@ -95,7 +95,7 @@ class JobReader:
 
     def by_cluster(self, measured: Mapping[int, Measurement], part: Slice) -> dict[int, Work]:
         """Return each lane's work on the slice, with one entry for each cluster."""
-        among: StepSet = missing.trials_of(part.step, self._job.repeats) if part.step else missing.EVERY_STEP
+        among: StepSet = missing.step_in_every_trial(part.step, self._job.repeats) if part.step else missing.EVERY_STEP
         width = len(self.steps) * self._job.repeats
         clusters = self.clusters_in(part)
         return {
@@ -108,7 +108,9 @@ class JobReader:
         works = self.by_cluster({model.id: measured[model.id] for model in comparable(ranked)}, part)
         tests = {(a, b): missing.compare(works[a], works[b]) for a, b in combinations(works, 2)}
         made = {lanes: test for lanes, test in tests.items() if test}
-        pairs = [Pair(*lanes, test) for lanes, test in zip(made, comparisons.adjusted([*made.values()]), strict=True)]
+        pairs = [
+            Pair(*lanes, test) for lanes, test in zip(made, comparisons.adjust_by_holm([*made.values()]), strict=True)
+        ]
         cards = {model.id: stated(model, measured[model.id].cards).own for model in ranked}
         return Scores(len(self.cases_in(part)), cards, pairs)
 
@@ -122,10 +124,10 @@ class JobReader:
                     trials = missing.with_gates_unchecked(trials, self._gates_broken_at[position])
                 cost = costs.total([step[position - 1] for step in by_step])
                 case = CaseOutcome(gradable[position], trials, self._cluster_of[position], cost)
-                work[position] = missing.work_of(case, self._job.repeats)
+                work[position] = missing.to_case_work(case, self._job.repeats)
                 yield case
 
-        return Measurement(missing.bounds(read_cases(), steps, self._job.repeats), work)
+        return Measurement(missing.build_bounds(read_cases(), steps, self._job.repeats), work)
 
 
 def _key(session: Session, job: Job, _ranked: Sequence[ModelResult], part: Slice) -> tuple[str, Slice]:

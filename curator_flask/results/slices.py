@@ -74,7 +74,7 @@ def of_job(reader: JobReader, measured: Mapping[int, Measurement], ranked: Seque
         if part.tag:
             by_tag[part.tag] = TagShares(cases, {lane_id: grids.total(own) for lane_id, own in shares.items()})
         if part.step:
-            at_this_step = patterns.shared_errors([shares[lane_id] for lane_id in comparable])
+            at_this_step = patterns.find_shared_errors([shares[lane_id] for lane_id in comparable])
             for lane_id, errors in zip(comparable, at_this_step, strict=True):
                 shared_errors[lane_id].append(errors)
         is_less_than_the_job = len(steps) > 1 if part.step else cases < len(reader.cases_in(Slice()))
@@ -88,12 +88,14 @@ def _against_the_leader(part: Slice, works: Mapping[int, Work]) -> Iterator[Slic
     leaders = next(iter(works.values()), [])
     for rival, own in islice(works.items(), 1, None):
         if test := missing.compare(own, leaders):
-            yield SliceLoss(part, rival, missing.share_beside(own, leaders), missing.share_beside(leaders, own), test)
+            yield SliceLoss(
+                part, rival, missing.share_on_same_work(own, leaders), missing.share_on_same_work(leaders, own), test
+            )
 
 
 def _strongest(tried: Sequence[SliceLoss]) -> list[SliceLoss]:
     """Keep one for each slice that the leader lost. Some go to a rival by chance, so all the tests are adjusted."""
-    tests = comparisons.adjusted([each.test for each in tried])
+    tests = comparisons.adjust_by_holm([each.test for each in tried])
     strongest: dict[Slice, SliceLoss] = {}
     for upset, test in sorted(zip(tried, tests, strict=True), key=lambda each: (-each[1].lead, each[1].p_value)):
         if test.gap > 0 and upset.rivals_share.correct > upset.leaders_share.correct:

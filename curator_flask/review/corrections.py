@@ -19,7 +19,7 @@ from curator_flask.i18n.translate import _
 from curator_flask.interpreters import prompts, tools, versions
 from curator_flask.jobs import job_cases
 from curator_flask.names import fold
-from curator_flask.providers.text import storable
+from curator_flask.providers.text import make_storable
 from curator_flask.review import changed_questions
 from graders import GraderError, registry
 from graders.support.text import trim
@@ -106,7 +106,7 @@ def from_answer(session: Session, job: Job, step: StepResult, reference: str) ->
     grader = create_grader(frozen.choice, step_contexts.load_for_job(session, job, key)).grader
     with suppress(GraderError):
         narrowed = grader.narrowed(tools.submission(reference, step.answer or "", step.turns))
-        if narrowed and (new := storable(grader.reference_from(narrowed) or "")):
+        if narrowed and (new := make_storable(grader.reference_from(narrowed) or "")):
             return new if grader.reads_the_case or grader.grade(replace(narrowed, reference=new)).correct else ""
     return ""
 

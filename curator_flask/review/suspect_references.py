@@ -19,7 +19,7 @@ from curator_flask.grading import step_contexts
 from curator_flask.grading.step_grader import create_grader
 from curator_flask.interpreters import tools, versions
 from curator_flask.jobs import job_cases
-from curator_flask.providers.text import storable
+from curator_flask.providers.text import make_storable
 from curator_flask.providers.types import Ending
 from curator_flask.system.timeouts import run_with_timeout
 from graders import Grader, Submission
@@ -104,7 +104,7 @@ def _consensus(grader: Grader, bare: Submission, by_model: Sequence[Sequence[Any
         and (narrowed := grader.narrowed(replace(bare, raw_answer=row.raw, tool_calls=tools.calls_in(row.turns))))
     }
     proposals = {
-        at: storable(text)
+        at: make_storable(text)
         for at, each in submissions.items()
         if (text := grader.reference_from(each)) and len(text) <= settings().max_cell_characters
     }

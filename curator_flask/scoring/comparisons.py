@@ -130,7 +130,7 @@ def _count_differences(pairs: Iterable[Pair] | Counter[Pair]) -> Counter[float]:
     return differences
 
 
-def adjusted(comparisons: Sequence[Comparison]) -> list[Comparison]:
+def adjust_by_holm(comparisons: Sequence[Comparison]) -> list[Comparison]:
     """Adjust a family of tests by Holm's method, and their worst cases as a family of their own."""
     tests = _adjust_family(comparisons)
     worst_cases = _adjust_family([test.at_worst or test for test in comparisons])

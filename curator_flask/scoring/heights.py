@@ -6,7 +6,7 @@ from collections.abc import Sequence
 STUB_HEIGHT = 3.0
 
 
-def heights(values: Sequence[float | None], comparable: Sequence[bool], lower_is_better: bool) -> list[float | None]:
+def scale_bars(values: Sequence[float | None], comparable: Sequence[bool], lower_is_better: bool) -> list[float | None]:
     """Return the height of each value's bar, from 0 to 100, or None for an unknown value.
 
     The best is taken among the `comparable` values, if any: a model that was stopped early is cheap for that alone.

@@ -36,7 +36,7 @@ def wilson_interval(share: float, size: float) -> Interval:
     return Interval(low, high)
 
 
-def clustered(cases: Sequence[RightAndGraded], clusters: Sequence[int] | None = None) -> Interval | None:
+def clustered_interval(cases: Sequence[RightAndGraded], clusters: Sequence[int] | None = None) -> Interval | None:
     """Return the Wilson interval of the pooled proportion on its effective sample size, or None if nothing is graded.
 
     `clusters` has a number for each case, which its copies share.
@@ -59,17 +59,17 @@ def clustered(cases: Sequence[RightAndGraded], clusters: Sequence[int] | None = 
     return wilson_interval(share=min(1, total_right / total_graded), size=total_graded / design_effect)
 
 
-def allowing_for_missing(
+def interval_with_missing(
     cases: Sequence[tuple[int, int, int]], clusters: Sequence[int] | None = None
 ) -> Interval | None:
     """Return an interval that holds whatever the missing steps were. Each case is its right, graded and missing counts.
 
     It runs from the low end with all of them wrong to the high end with all of them right (Manski's bounds).
     """
-    at_worst = clustered([(right, graded + missing) for right, graded, missing in cases], clusters)
+    at_worst = clustered_interval([(right, graded + missing) for right, graded, missing in cases], clusters)
     if not any(missing for _right, _graded, missing in cases):
         return at_worst
-    at_best = clustered([(right + missing, graded + missing) for right, graded, missing in cases], clusters)
+    at_best = clustered_interval([(right + missing, graded + missing) for right, graded, missing in cases], clusters)
     if at_worst is None or at_best is None:
         return None
     return Interval(at_worst.low, at_best.high)

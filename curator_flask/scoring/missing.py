@@ -64,13 +64,13 @@ class Bounds(NamedTuple):
 Work = Sequence[CaseWork]
 
 
-def trials_of(step: int, repeats: int) -> StepSet:
+def step_in_every_trial(step: int, repeats: int) -> StepSet:
     """Return the set that holds this step in every trial."""
     every_trial = (1 << repeats) - 1
     return every_trial << ((step - 1) * repeats)
 
 
-def work_of(case: CaseOutcome, repeats: int) -> CaseWork:
+def to_case_work(case: CaseOutcome, repeats: int) -> CaseWork:
     """Reduce a case's outcomes to sets of steps."""
     right = graded = answered = 0
     for number, trial in case.trials.items():
@@ -82,7 +82,7 @@ def work_of(case: CaseOutcome, repeats: int) -> CaseWork:
                 graded |= bit
             if step.verdict:
                 right |= bit
-    planned = sum(trials_of(step, repeats) for step in case.gradable)
+    planned = sum(step_in_every_trial(step, repeats) for step in case.gradable)
     # A step with no reference is gradable too, once a person has marked it.
     return CaseWork(right=right, graded=graded, gradable=planned | graded, answered=answered)
 
@@ -110,7 +110,7 @@ def answered_by_all(works: Iterable[Work]) -> list[StepSet]:
     return [reduce(and_, (case.answered for case in cases)) for cases in zip(*works, strict=True)]
 
 
-def share_beside(own: Work, rival: Work) -> Share:
+def share_on_same_work(own: Work, rival: Work) -> Share:
     """Count a model's right and graded steps, among those that its rival had graded too."""
     return grids.total(case.share(rival_case.graded) for case, rival_case in zip(own, rival, strict=True))
 
@@ -129,7 +129,7 @@ def with_gates_unchecked(trials: Trials, risky_steps: Collection[int]) -> Trials
     return {number: [mark_unchecked(step) for step in trial] for number, trial in trials.items()}
 
 
-def bounds(cases: Iterable[CaseOutcome], steps: Collection[int], repeats: int) -> Bounds:
+def build_bounds(cases: Iterable[CaseOutcome], steps: Collection[int], repeats: int) -> Bounds:
     """Work out a model's scorecards on these steps. Only the cases with a missing step are kept, and counted again."""
     complete_tally = Tally(step_count=len(steps), repeats=repeats)
     incomplete_cases = []

@@ -27,11 +27,11 @@ class Candidate(NamedTuple):
         return Share(self.share.correct, self.share.graded + self.missing)
 
 
-def candidates(model: Entrant, repeats: int) -> list[Candidate]:
+def list_candidates(model: Entrant, repeats: int) -> list[Candidate]:
     """Return a model's figures at each step."""
     by_step = []
     for position, step_costs in enumerate(model.costs, 1):
-        step_in_every_trial = missing.trials_of(position, repeats)
+        step_in_every_trial = missing.step_in_every_trial(position, repeats)
         total_cost = costs.total(step_costs)
         by_step.append(
             Candidate(

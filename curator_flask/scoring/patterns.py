@@ -42,7 +42,7 @@ class SharedErrors(NamedTuple):
     overlap: Overlap  # The trait is that all of its rivals fail the case.
 
 
-def shared_errors(by_model: Sequence[Sequence[Share]]) -> list[SharedErrors]:
+def find_shared_errors(by_model: Sequence[Sequence[Share]]) -> list[SharedErrors]:
     """Find each model's shared errors. Each model has a share for every case, and only cases graded for all count."""
     model_count = len(by_model)
     cases = [shares for shares in zip(*by_model, strict=True) if all(share.graded for share in shares)]

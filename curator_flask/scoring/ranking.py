@@ -173,7 +173,7 @@ def _sum_costs(steps_by_case: Sequence[StepSet], costs_by_step: Costs, repeats: 
     """Return what a model's answers to these steps cost, or None if any of its costs is unknown."""
     amounts = []
     for position, step_costs in enumerate(costs_by_step, 1):
-        step_in_every_trial = missing.trials_of(position, repeats)
+        step_in_every_trial = missing.step_in_every_trial(position, repeats)
         for steps, cost in zip(steps_by_case, step_costs, strict=True):
             answer_count = (steps & step_in_every_trial).bit_count()
             amounts.append(None if cost is None else cost * answer_count)

@@ -19,7 +19,7 @@ from curator_flask.scoring.ranking import Score, Standing
 from curator_flask.scoring.scorecard import Rate, Scorecard
 
 # The largest limit that a condition can have.
-MOST = 1_000_000_000
+MAX_LIMIT = 1_000_000_000
 
 
 class RuleMetric(StrEnum):
@@ -115,7 +115,7 @@ class Finding:
         return self.is_met and self.interval is not None and self.interval.low < self.condition.limit
 
 
-def in_force(written: Sequence[Condition], has_gates: bool) -> list[Condition]:
+def conditions_in_force(written: Sequence[Condition], has_gates: bool) -> list[Condition]:
     """Return the conditions that apply: those that the user wrote, and perhaps one for the hard gates.
 
     A rule allows no violation of a hard gate unless it says so. Gates alone make no rule.
@@ -147,7 +147,7 @@ def qualifies(model: Score, findings: Sequence[Finding]) -> bool:
     return bool(findings) and all(finding.is_met for finding in findings)
 
 
-def preference(cards: Bounds) -> tuple[float, ...]:
+def recommendation_sort_key(cards: Bounds) -> tuple[float, ...]:
     """Return the sort key of a model that meets the rule. The least is recommended.
 
     The cost per success comes first and then the p95 latency, both in the worst case, and then the missing steps.

@@ -200,7 +200,7 @@ def _accuracy_interval(cases: Sequence[CaseCounts]) -> Interval | None:
     if not any(case.graded_steps for case in cases):
         return None
     counts = [(case.right_steps, case.graded_steps, case.ungraded_steps) for case in cases]
-    return intervals.allowing_for_missing(counts, [case.cluster for case in cases])
+    return intervals.interval_with_missing(counts, [case.cluster for case in cases])
 
 
 def _first_try_rate(cases: Sequence[CaseCounts]) -> Rate:
@@ -251,5 +251,5 @@ def _average_over_cases(cases: Sequence[CaseCounts], k: int, estimator: Estimato
     mean_sets = sum(max(1, case.decided_trials // k) for case in cases) / len(cases)
     passed_sets = {record: float(chance) * mean_sets for record, chance in chance_by_record.items()}
     counts = [(passed_sets[case.passed_trials, case.decided_trials], mean_sets) for case in cases]
-    interval = intervals.clustered(counts, [case.cluster for case in cases])
+    interval = intervals.clustered_interval(counts, [case.cluster for case in cases])
     return Rate(value=float(mean), basis=len(cases), interval=interval)

@@ -2,7 +2,7 @@
 
 import re
 
-from curator_flask.errors import quoted
+from curator_flask.errors import quote_names
 from curator_flask.i18n.translate import _
 from curator_flask.sheets.tables import Table
 
@@ -40,7 +40,7 @@ def find_damage(text: str, table: Table, is_reference: bool) -> str | None:
         return None
     return _(
         "has garbled accents: %(text)s. Choose the file's encoding, or correct the text and save the file as UTF-8.",
-        text=quoted([text[max(0, garbled.start() - 10) : garbled.end() + 10]]),
+        text=quote_names([text[max(0, garbled.start() - 10) : garbled.end() + 10]]),
     )
 
 

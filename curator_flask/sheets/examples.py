@@ -18,7 +18,7 @@ class Example(NamedTuple):
     tags: str
 
 
-ROWS = {
+EXAMPLE_ROWS = {
     "en": [
         Example(
             "Example 1",
@@ -38,9 +38,9 @@ ROWS = {
         Example("Exemplo 2", "Exemplo: cada linha é um caso. Escreva sobre estas duas linhas, ou abaixo.", "", ""),
     ],
 }
-EXAMPLE_LABELS = {row.label for rows in ROWS.values() for row in rows}
+EXAMPLE_LABELS = {row.label for rows in EXAMPLE_ROWS.values() for row in rows}
 EXAMPLE_TEXTS = [
-    text for rows in ROWS.values() for row in rows for text in (row.input, row.reference, row.tags) if text
+    text for rows in EXAMPLE_ROWS.values() for row in rows for text in (row.input, row.reference, row.tags) if text
 ]
 
 

@@ -4,7 +4,7 @@ import re
 from enum import Enum, auto
 from pathlib import PurePath
 
-from curator_flask.errors import InputError, quoted
+from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n.translate import _
 
 
@@ -17,7 +17,7 @@ class FileType(Enum):
     JSON_LINES = auto()
 
 
-ENDINGS = {
+FILE_TYPE_BY_EXTENSION = {
     ".xlsx": FileType.XLSX,
     ".xlsm": FileType.XLSX,
     ".xls": FileType.XLS,
@@ -36,9 +36,11 @@ MARKUP = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype|html|table|\?xml|meta|head)"
 
 
 def get_type_by_name(name: str) -> FileType:
-    if file_type := ENDINGS.get(PurePath(name).suffix.lower()):
+    if file_type := FILE_TYPE_BY_EXTENSION.get(PurePath(name).suffix.lower()):
         return file_type
-    raise InputError(_("A case file's name must end in one of %(endings)s.", endings=quoted(ENDINGS)))
+    raise InputError(
+        _("A case file's name must end in one of %(endings)s.", endings=quote_names(FILE_TYPE_BY_EXTENSION))
+    )
 
 
 def check_content(raw: bytes, named_type: FileType) -> None:
@@ -47,7 +49,7 @@ def check_content(raw: bytes, named_type: FileType) -> None:
         raise make_password_error()
     for signature, ending in ((ZIP_SIGNATURE, ".xlsx"), (COMPOUND_FILE_SIGNATURE, ".xls")):
         if raw.startswith(signature):
-            if named_type == ENDINGS[ending]:
+            if named_type == FILE_TYPE_BY_EXTENSION[ending]:
                 return
             raise InputError(
                 _("The file seems to be an %(ending)s workbook. Rename it to end in %(ending)s.", ending=ending)

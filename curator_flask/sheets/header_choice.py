@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from curator_flask.sheets.column_mapping.columns import Headers
+from curator_flask.sheets.column_mapping.columns import KnownHeaders
 from curator_flask.sheets.tables import Row
 from graders.support.text import trim
 
@@ -15,7 +15,7 @@ LONGEST_USUAL_HEADER = 60
 NUMBER_BUT_NO_YEAR = re.compile(r"(?!(?:19|20)\d\d$)\d[\d.,/-]*")
 
 
-def choose_header(rows: Sequence[Row], headers: Headers) -> Row:
+def choose_header(rows: Sequence[Row], headers: KnownHeaders) -> Row:
     """Return the first of the top rows that names the most known columns. Whatever is above it is a title."""
     top_rows = rows[:HEADER_SEARCH_ROWS]
     scores = [_score_as_header(top_rows, index, headers) for index in range(len(top_rows))]
@@ -25,7 +25,7 @@ def choose_header(rows: Sequence[Row], headers: Headers) -> Row:
     return top_rows[scores.index(best_score)]
 
 
-def count_known_columns(row: Row, headers: Headers) -> int:
+def count_known_columns(row: Row, headers: KnownHeaders) -> int:
     """Count the different columns (the label, tags, inputs and references) that a row's values name."""
     return len({headers.recognise(value) for value in row.values} - {None})
 
@@ -35,7 +35,7 @@ def has_captions(row: Row) -> bool:
     return [trim(value).endswith(":") for value in row.values[:4]] == [True, False, True, False]
 
 
-def _score_as_header(top_rows: Sequence[Row], index: int, headers: Headers) -> int:
+def _score_as_header(top_rows: Sequence[Row], index: int, headers: KnownHeaders) -> int:
     known_columns = count_known_columns(top_rows[index], headers)
     # One known word inside a table is a value, such as the class OFICIO in a file whose input is "oficio".
     if known_columns == 1 and _is_inside_a_table(top_rows, index):

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from curator_flask.batches import batch_warnings, batches, case_editing, completeness
 from curator_flask.db.tables import Batch
-from curator_flask.errors import FieldError, InputError, quoted
+from curator_flask.errors import FieldError, InputError, quote_names
 from curator_flask.i18n.translate import _, ngettext
 from curator_flask.interpreters import versions
 from curator_flask.names import fold
@@ -41,7 +41,7 @@ def plan_update(session: Session, batch: Batch, found: ParsedCases, mapping: Col
         raise InputError(
             _(
                 "The batch has no case labelled %(labels)s. Correct the labels, or choose a column for an input.",
-                labels=quoted((case.label for case in plan.new), 5),
+                labels=quote_names((case.label for case in plan.new), 5),
             )
         )
     return plan
@@ -54,14 +54,14 @@ def overwritten(plan: case_editing.Update) -> Iterator[str]:
             "This overwrites an input of %(num)s case in the batch: %(labels)s.",
             "This overwrites inputs of %(num)s cases in the batch: %(labels)s.",
             len(labels),
-            labels=quoted(labels, 5),
+            labels=quote_names(labels, 5),
         )
     if labels := plan.losing_references:
         yield ngettext(
             "This overwrites a reference of %(num)s case in the batch: %(labels)s.",
             "This overwrites references of %(num)s cases in the batch: %(labels)s.",
             len(labels),
-            labels=quoted(labels, 5),
+            labels=quote_names(labels, 5),
         )
 
 
@@ -85,7 +85,7 @@ def store(
 
     definition, after = versions.definition_for(session, batch), batch.tally
     free = batch_warnings.steps_needing_no_reference(batch, definition)
-    warnings = [*found.notes, *validation.warnings(definition, cases, batch.sent_extras, free)]
+    warnings = [*found.notes, *validation.list_warnings(definition, cases, batch.sent_extras, free)]
     if before.cases and mode != ImportMode.REPLACE and after.duplicates > before.duplicates:
         warnings.append(
             ngettext(

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from curator_flask.batches.cases import CaseContent, split_tags
 from curator_flask.config import settings
 from curator_flask.db.cell_values import CellText
-from curator_flask.errors import InputError, quoted
+from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n.translate import _, translate_message
 from curator_flask.names import first_repeat, fold
 from curator_flask.sheets import cells, rows
@@ -16,7 +16,7 @@ from curator_flask.sheets.column_mapping.columns import (
     NEAR_SPELLING,
     REFERENCE_PRECEDENCE,
     Column,
-    Headers,
+    KnownHeaders,
     Role,
     check_column_count,
 )
@@ -37,7 +37,7 @@ DECIMAL = re.compile(r"-?\d{1,15}\.(\d{1,15})")
 MAX_FORMAT_LENGTH = 255  # As in Excel.
 
 
-def line_of(case: CaseContent, with_cells: bool = False) -> str:
+def format_line(case: CaseContent, with_cells: bool = False) -> str:
     """Write a case as one line of JSON. `with_cells` adds the stored values of references that came from cells."""
     fields: dict[str, object] = {"id": case.label, "input": case.inputs, "expected": case.references, "tags": case.tags}
     cell_values = {step_name: text.cell for step_name, text in case.references.items() if isinstance(text, CellText)}
@@ -49,7 +49,7 @@ def line_of(case: CaseContent, with_cells: bool = False) -> str:
     return json.dumps(fields, ensure_ascii=False)
 
 
-def read_json_lines(text: str, headers: Headers) -> Table:
+def read_json_lines(text: str, headers: KnownHeaders) -> Table:
     """Return a table with a column for the label, the tags, each step, and each input that any line has."""
     step_names = headers.definition.step_names
     input_names: dict[str, str] = {}  # Each input's first spelling, by its folded name.
@@ -82,7 +82,7 @@ def read_json_lines(text: str, headers: Headers) -> Table:
     return Table(Row(0, header), table_rows, columns, ambiguous_key=ambiguous_key)
 
 
-def _list_columns(input_names: list[str], headers: Headers) -> list[Column]:
+def _list_columns(input_names: list[str], headers: KnownHeaders) -> list[Column]:
     definition = headers.definition
     undeclared = [name for name in input_names if name not in definition.input_names]
     extra_names = dict(zip(undeclared, headers.extra_names(undeclared), strict=True))
@@ -107,7 +107,7 @@ def parse_line(line: str) -> dict[str, Json]:
     return value
 
 
-def _read_case(line: dict[str, Json], headers: Headers) -> CaseContent:
+def _read_case(line: dict[str, Json], headers: KnownHeaders) -> CaseContent:
     _check_no_repeated_key(line)
     fields = {fold(key): value for key, value in line.items()}
     inputs = _read_inputs(fields.get("input"), headers)
@@ -133,8 +133,8 @@ def _read_case(line: dict[str, Json], headers: Headers) -> CaseContent:
         raise InputError(
             _(
                 "The key %(name)s is not one of %(known)s. Rename it, or list it in ignore_columns.",
-                name=quoted(list(extras)[:1]),
-                known=quoted(KEYS),
+                name=quote_names(list(extras)[:1]),
+                known=quote_names(KEYS),
             )
         )
     tags = fields.get("tags")
@@ -150,10 +150,10 @@ def _read_case(line: dict[str, Json], headers: Headers) -> CaseContent:
 
 def _check_no_repeated_key(fields: dict[str, Json]) -> None:
     if repeat := first_repeat(fields):
-        raise InputError(_("The key %(name)s appears twice.", name=quoted([repeat])))
+        raise InputError(_("The key %(name)s appears twice.", name=quote_names([repeat])))
 
 
-def _read_inputs(value: Json, headers: Headers) -> dict[str, str]:
+def _read_inputs(value: Json, headers: KnownHeaders) -> dict[str, str]:
     """Read "input", which is either an object of inputs by name, or the first input's value."""
     if value is None:
         return {}
@@ -168,7 +168,7 @@ def _read_inputs(value: Json, headers: Headers) -> dict[str, str]:
     return inputs
 
 
-def _read_references(expected: Json, headers: Headers) -> dict[str, str]:
+def _read_references(expected: Json, headers: KnownHeaders) -> dict[str, str]:
     """Read "expected", and return the references that are not blank, by step name."""
     step_names = {fold(step_name): step_name for step_name in headers.definition.step_names}
     if isinstance(expected, dict) and _is_keyed_by_step(expected, step_names):
@@ -196,8 +196,8 @@ def _is_keyed_by_step(expected: dict[str, Json], step_names: dict[str, str]) -> 
             _(
                 '"expected" names some steps, but %(names)s is none of %(steps)s. Correct the name; or, if the whole '
                 "object is one step's reference, put it under that step's name.",
-                names=quoted(unknown_keys[:1]),
-                steps=quoted(step_names.values()),
+                names=quote_names(unknown_keys[:1]),
+                steps=quote_names(step_names.values()),
             )
         )
     if all(get_close_matches(fold(key), step_names, cutoff=NEAR_SPELLING) for key in unknown_keys):
@@ -205,14 +205,14 @@ def _is_keyed_by_step(expected: dict[str, Json], step_names: dict[str, str]) -> 
             _(
                 "The key %(name)s looks like a misspelling of one of the steps %(steps)s. Correct it; or, if the "
                 "whole object is one step's reference, put it under that step's name.",
-                name=quoted(unknown_keys[:1]),
-                steps=quoted(step_names.values()),
+                name=quote_names(unknown_keys[:1]),
+                steps=quote_names(step_names.values()),
             )
         )
     return False
 
 
-def _read_reference_under_own_key(key: str, value: Json, step_name: str, headers: Headers) -> dict[str, str]:
+def _read_reference_under_own_key(key: str, value: Json, step_name: str, headers: KnownHeaders) -> dict[str, str]:
     """Read a reference that has a key of its own: a step's name, or a usual name such as "target"."""
     if fold(key) not in REFERENCE_PRECEDENCE or len(headers.definition.steps) > 1:
         return _read_references({step_name: value}, headers)
@@ -222,7 +222,7 @@ def _read_reference_under_own_key(key: str, value: Json, step_name: str, headers
             _(
                 "%(name)s is a list. If any one of its items is right, join them with | and use the grader one_of. "
                 'If the answer is the whole list, rename the key to "expected".',
-                name=quoted([key]),
+                name=quote_names([key]),
             )
         )
     return _read_references(value, headers)
@@ -250,4 +250,4 @@ def _restore_cell(text: str, exported_cells: Json, step_name: str) -> str:
 
 def _read_text(key: str, value: Json) -> str:
     """Return a JSON value as a cell's text. `key` names it in a refusal."""
-    return "" if value is None else cells.clean(strict_json.as_text(value), lambda: quoted([key]))
+    return "" if value is None else cells.clean(strict_json.as_text(value), lambda: quote_names([key]))

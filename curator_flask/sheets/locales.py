@@ -51,7 +51,7 @@ REGIONS = {
 DAY_FIRST_ENGLISH = ("en_gb", "en_ie", "en_au", "en_nz", "en_in")
 
 
-def nearest(language_tag: str) -> str:
+def find_nearest_locale(language_tag: str) -> str:
     """Return the key of REGIONS that best suits a browser's `pt-BR`, or a terminal's `pt_BR.UTF-8`."""
     tag = language_tag.lower().replace("-", "_")
     if tag.startswith("pt"):

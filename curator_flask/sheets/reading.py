@@ -14,7 +14,7 @@ from curator_flask.i18n.translate import _
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.sheets import file_types, json_lines
 from curator_flask.sheets.column_mapping import mapping
-from curator_flask.sheets.column_mapping.columns import Headers
+from curator_flask.sheets.column_mapping.columns import KnownHeaders
 from curator_flask.sheets.column_mapping.mapping import ColumnMapping, ParsedCases
 from curator_flask.sheets.csv_files.csv_reading import read_csv
 from curator_flask.sheets.excel.workbook_reading import read_workbook
@@ -46,7 +46,7 @@ class CaseFile:
         file_types.check_content(raw, self.kind)
         return raw
 
-    def table(self, headers: Headers, options: ReadOptions) -> Table:
+    def table(self, headers: KnownHeaders, options: ReadOptions) -> Table:
         """Read the file as a table of text."""
         raw = self.check()
         if self.kind in (FileType.XLSX, FileType.XLS):
@@ -71,15 +71,15 @@ def read_file(
 ) -> ParsedCases:
     """Read a suite's case file. Map the columns by their headers alone, and refuse where a person would have to choose.
 
-    `ignored`, `renamed` and `sent` are as in `Headers`.
+    `ignored`, `renamed` and `sent` are as in `KnownHeaders`.
     """
-    headers = Headers(definition, ignored, renamed, sent)
+    headers = KnownHeaders(definition, ignored, renamed, sent)
     try:
         table = CaseFile(path, path.name).table(headers, options or ReadOptions())
         column_mapping = ColumnMapping.from_columns(table.columns or headers.columns(mapping.column_names(table)))
         if table.rows or not table.columns:
             headers.require_inputs(column_mapping.inputs, [name for name in table.header.values if name])
-        parsed = mapping.apply(column_mapping, table, definition)
+        parsed = mapping.build_cases(column_mapping, table, definition)
     except SeveralSheetsError as problem:
         raise InputError(f'{path}: {problem} Give its name as "sheet" in the suite.') from None
     except InputError as problem:

@@ -8,7 +8,7 @@ from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
 from curator_flask.names import fold
 from curator_flask.sheets import cells
-from curator_flask.sheets.column_mapping.columns import Column, Headers
+from curator_flask.sheets.column_mapping.columns import Column, KnownHeaders
 from curator_flask.sheets.header_choice import (
     HEADER_SEARCH_ROWS,
     LONGEST_USUAL_HEADER,
@@ -23,7 +23,7 @@ from graders.support.text import trim
 UNDERLINE_OR_UNIT = re.compile(r":?[-–—_]+:?|\([^\d()]{1,12}\)")
 
 
-def build_table(rows: list[Row], headers: Headers, header_row: int | None) -> Table:
+def build_table(rows: list[Row], headers: KnownHeaders, header_row: int | None) -> Table:
     """Split rows into a header and the rows below it. `header_row` is the user's choice, or None to work it out."""
     header = choose_header(rows, headers) if header_row is None else _get_chosen_header(rows, header_row)
     names = [
@@ -56,13 +56,13 @@ def _is_underline_or_units(row: Row) -> bool:
     return all(UNDERLINE_OR_UNIT.fullmatch(value) for value in map(trim, row.values) if value)
 
 
-def _has_full_row_above(header: Row, rows: list[Row], headers: Headers) -> bool:
+def _has_full_row_above(header: Row, rows: list[Row], headers: KnownHeaders) -> bool:
     """Return whether a row above the header has enough values for the user to be told that it is left out."""
     min_filled = max(2, header.filled_count) if count_known_columns(header, headers) else 2
     return any(row.number < header.number and row.filled_count >= min_filled for row in rows[:HEADER_SEARCH_ROWS])
 
 
-def _check_no_cases_above_header(rows_above: Sequence[Row], table: Table, headers: Headers) -> None:
+def _check_no_cases_above_header(rows_above: Sequence[Row], table: Table, headers: KnownHeaders) -> None:
     """Refuse rows above the header that are cases, as when a sheet was sorted together with its header."""
     header_columns = table.header.filled_columns
     min_filled = max(2, len(header_columns) - 1)
@@ -88,7 +88,7 @@ def _check_no_cases_above_header(rows_above: Sequence[Row], table: Table, header
         )
 
 
-def _skip_repeated_headers(header: Row, rows_below: Iterable[Row], headers: Headers) -> Iterator[Row]:
+def _skip_repeated_headers(header: Row, rows_below: Iterable[Row], headers: KnownHeaders) -> Iterator[Row]:
     """Yield the rows that are not the header again. Refuse a second header whose columns differ from the first's.
 
     Files that were joined end to end repeat their header, perhaps spelt otherwise.

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from curator_flask.batches import completeness
 from curator_flask.batches.cases import CaseContent
-from curator_flask.errors import quoted
+from curator_flask.errors import quote_names
 from curator_flask.i18n.translate import _, ngettext
 from curator_flask.interpreters import prompts
 from curator_flask.interpreters.definitions import Definition
@@ -17,13 +17,13 @@ from curator_flask.sheets.damage import EXCEL_ERROR, GARBLED_UTF_8
 ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d{2}")
 
 
-def extra_inputs(definition: Definition, cases: Sequence[CaseContent]) -> list[str]:
+def list_extra_inputs(definition: Definition, cases: Sequence[CaseContent]) -> list[str]:
     """List the names of the cases' inputs that the interpreter does not declare, in order of first appearance."""
     names = dict.fromkeys(name for case in cases for name in case.inputs)
     return [name for name in names if name not in definition.input_names]
 
 
-def warnings(
+def list_warnings(
     definition: Definition,
     cases: Sequence[CaseContent],
     sent_extras: Collection[str] = (),
@@ -44,14 +44,14 @@ def warnings(
             "%(num)s case lacks a required input, and will be recorded as an error: %(labels)s.",
             "%(num)s cases lack a required input, and will be recorded as errors: %(labels)s.",
             len(incomplete),
-            labels=quoted(incomplete, 5),
+            labels=quote_names(incomplete, 5),
         )
     yield from _warn_of_damage(cases)
     yield from _warn_of_unplaced_inputs(definition)
     folded_sent_names = prompts.sent_names(definition, sent_extras)
-    extras = extra_inputs(definition, cases)
+    extras = list_extra_inputs(definition, cases)
     if unsent := [name for name in extras if fold(name) not in folded_sent_names]:
-        yield _("Kept as extra inputs, and not sent to any model: %(names)s.", names=quoted(unsent))
+        yield _("Kept as extra inputs, and not sent to any model: %(names)s.", names=quote_names(unsent))
     sent_names = [name for name in (*definition.input_names, *extras) if fold(name) in folded_sent_names]
     yield from _warn_of_leaked_references(definition, cases, sent_names)
     yield from _warn_of_copies(cases, sent_names)
@@ -73,12 +73,12 @@ def _warn_of_damage(cases: Sequence[CaseContent]) -> Iterator[str]:
     if garbled := [case.label for case in cases if _has_garbled_accents(case)]:
         yield _(
             "Accents look garbled, as in Ã§ for ç, in %(labels)s. The file may mix encodings: save it as CSV UTF-8.",
-            labels=quoted(garbled, 5),
+            labels=quote_names(garbled, 5),
         )
     if damaged := [case.label for case in cases if _has_reference_damaged_by_excel(case)]:
         yield _(
             "A reference is an Excel error or a number that has lost digits in %(labels)s. Correct it.",
-            labels=quoted(damaged, 5),
+            labels=quote_names(damaged, 5),
         )
 
 

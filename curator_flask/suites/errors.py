@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from curator_flask.errors import quoted
+from curator_flask.errors import quote_names
 from curator_flask.suites.schema import (
     Conditions,
     Entry,
@@ -51,7 +51,7 @@ def explain(problem: ValidationError, suite: dict[str, Any]) -> str:
     *parents, key = error["loc"]
     place = _place(parents, suite)
     if error["type"] == "extra_forbidden":
-        return f"Unknown key {quoted([str(key)])} in {place}. {_advice(str(key), parents)}"
+        return f"Unknown key {quote_names([str(key)])} in {place}. {_advice(str(key), parents)}"
     if error["type"] == "missing":
         return f'Add the key "{key}" to {place}.'
     need = NEEDS[error["type"]].format(**error.get("ctx", {})) if error["type"] in NEEDS else error["msg"]
@@ -63,13 +63,15 @@ def explain(problem: ValidationError, suite: dict[str, Any]) -> str:
 
 def _place(path: list[str | int], suite: dict[str, Any]) -> str:
     if path[:1] == ["rule"]:
-        return f"the rule for the tag {quoted([str(path[2])])}" if len(path) > 2 else "the rule"
+        return f"the rule for the tag {quote_names([str(path[2])])}" if len(path) > 2 else "the rule"
     if len(path) < 2:
         return "the suite"
     section, index = str(path[0]), int(path[1])
     entry = suite[section][index]
     name = entry.get("name") if isinstance(entry, dict) else None
-    place = f"the {section[:-1]} {quoted([name])}" if isinstance(name, str) else f'entry {index + 1} of "{section}"'
+    place = (
+        f"the {section[:-1]} {quote_names([name])}" if isinstance(name, str) else f'entry {index + 1} of "{section}"'
+    )
     return f"the {path[2]} of {place}" if len(path) > 2 else place
 
 

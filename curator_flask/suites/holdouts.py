@@ -8,7 +8,7 @@ from curator_flask.batches.cases import HOLDOUT, CaseContent, has_holdout_tag, w
 from curator_flask.batches.holdout_draw import Candidate
 from curator_flask.batches.holdout_members import HoldoutMembers, with_holdout_tag
 from curator_flask.batches.revisions import StoredCase
-from curator_flask.errors import InputError, quoted
+from curator_flask.errors import InputError, quote_names
 from curator_flask.interpreters import prompts
 from curator_flask.suites.loading import Suite
 from curator_flask.suites.schema import SuiteFile
@@ -90,7 +90,7 @@ def describe_release(planned: Plan, stored: HoldoutMembers) -> str | None:
     if not labels:
         return None
     count = "1 case" if len(labels) == 1 else f"{len(labels):,} cases"
-    return f"take {count} out of the holdout: {quoted(labels)}"
+    return f"take {count} out of the holdout: {quote_names(labels)}"
 
 
 def preview(suite: Suite, cases: Sequence[CaseContent]) -> list[CaseContent]:

@@ -11,7 +11,7 @@ from curator_flask.batches import audit, completeness
 from curator_flask.batches.cases import with_labels
 from curator_flask.db.records.graders import GraderChoice
 from curator_flask.db.records.interpreters import Input, Tool
-from curator_flask.errors import InputError, quoted
+from curator_flask.errors import InputError, quote_names
 from curator_flask.grading.step_grader import create_grader
 from curator_flask.interpreters import prompts
 from curator_flask.interpreters.definitions import Definition, StepDefinition
@@ -43,8 +43,8 @@ class Suite:
         for entry in self.file.judges:
             if fold(entry.name) == fold(name):
                 return entry
-        known = quoted(entry.name for entry in self.file.judges) or "none"
-        raise InputError(f"The judge {quoted([name])} needs an entry under [[judges]]. The suite has {known}.")
+        known = quote_names(entry.name for entry in self.file.judges) or "none"
+        raise InputError(f"The judge {quote_names([name])} needs an entry under [[judges]]. The suite has {known}.")
 
     def definition(self) -> Definition:
         inputs = [Input(name) for name in self.file.inputs] + [Input(name, False) for name in self.file.optional_inputs]
@@ -66,23 +66,23 @@ class Suite:
         for entry in self.file.models:
             if fold(entry.name) == fold(name):
                 return entry
-        known = quoted(entry.name for entry in self.file.models) or "none"
-        raise InputError(f"The suite has no model {quoted([name])}. It has {known}.")
+        known = quote_names(entry.name for entry in self.file.models) or "none"
+        raise InputError(f"The suite has no model {quote_names([name])}. It has {known}.")
 
     def read_cases(self, other_file: Path | None = None) -> ParsedCases:
         definition = self.definition()
         path = other_file or self.path.parent / self.file.cases
         language = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_TIME", "LANG"))), "")
         chosen = self.file.model_dump(include={"sheet", "header_row", "separator", "encoding"})
-        options = ReadOptions(**chosen, locale=self.file.locale or locales.nearest(language))
+        options = ReadOptions(**chosen, locale=self.file.locale or locales.find_nearest_locale(language))
         found = reading.read_file(
             path, definition, self.file.ignore_columns, options, self.file.columns, self.file.send_columns
         )
-        extras = validation.extra_inputs(definition, found.cases)
+        extras = validation.list_extra_inputs(definition, found.cases)
         if found.cases:
             prompts.check_placeholders(definition, extras)
             if unknown := [name for name in self.file.send_columns if fold(name) not in map(fold, extras)]:
-                raise InputError(f'"send_columns" names {quoted(unknown)}, which is no extra column of {path}.')
+                raise InputError(f'"send_columns" names {quote_names(unknown)}, which is no extra column of {path}.')
         return found
 
     def check_references(self, found: ParsedCases) -> None:
@@ -94,7 +94,7 @@ class Suite:
     def warnings(self, found: ParsedCases) -> list[str]:
         faults = audit.warnings(self.definition(), self.graders(), with_labels(found.cases))
         free = completeness.steps_needing_no_reference(self.definition(), self.file.grading, self.graders())
-        about_cases = validation.warnings(self.definition(), found.cases, self.file.send_columns, free)
+        about_cases = validation.list_warnings(self.definition(), found.cases, self.file.send_columns, free)
         return [*found.notes, *about_cases, *(f"{text} `curator audit` lists them." for text in faults)]
 
 

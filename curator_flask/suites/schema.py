@@ -11,13 +11,13 @@ from curator_flask.connections import urls
 from curator_flask.connections.model_settings import MAX_ATTEMPTS, MAX_OUTPUT_TOKENS, MAX_TEMPERATURE, ModelSettings
 from curator_flask.db.records.graders import StoredGate
 from curator_flask.db.tables.grading_modes import GradingMode
-from curator_flask.errors import InputError, quoted
+from curator_flask.errors import InputError, quote_names
 from curator_flask.interpreters.tools import DEFAULT_MAX_TURNS, DEFAULT_RESULT, MAX_TURNS, NO_ARGUMENTS
 from curator_flask.providers import catalogue, demo
 from curator_flask.providers.catalogue import DEMO, PROVIDERS
 from curator_flask.providers.prices import MAX_RATE
 from curator_flask.providers.text import CONTROLS, UNSTORABLE
-from curator_flask.scoring.rule import MOST, Condition, RuleMetric
+from curator_flask.scoring.rule import MAX_LIMIT, Condition, RuleMetric
 from curator_flask.sheets.locales import REGIONS
 from curator_flask.sheets.tables import ENCODINGS, SEPARATORS
 from graders import registry
@@ -55,7 +55,7 @@ def _plain_json(value: dict[str, Any]) -> dict[str, Any]:
 
 def _provider(value: str) -> str:
     if not (known := catalogue.find(value)):
-        raise ValueError(f"must be one of {quoted(PROVIDERS, len(PROVIDERS))}, not {quoted([value])}")
+        raise ValueError(f"must be one of {quote_names(PROVIDERS, len(PROVIDERS))}, not {quote_names([value])}")
     return known
 
 
@@ -94,7 +94,7 @@ Name = Annotated[str, Field(max_length=200), AfterValidator(_name)]
 Table = Annotated[dict[str, Any], AfterValidator(_plain_json)]
 Rate = Annotated[float, Field(ge=0, le=MAX_RATE)]
 Share = Annotated[float, AfterValidator(_share)]
-Amount = Annotated[float, Field(ge=0, le=MOST)]
+Amount = Annotated[float, Field(ge=0, le=MAX_LIMIT)]
 
 
 class Entry(BaseModel):
@@ -136,7 +136,7 @@ class Conditions(Entry):
     max_latency_p95_s: Amount | None = None
     max_cost_per_success_usd: Amount | None = None
     max_error_rate: Share | None = None
-    max_gate_violations: Annotated[int, Field(ge=0, le=MOST)] | None = None
+    max_gate_violations: Annotated[int, Field(ge=0, le=MAX_LIMIT)] | None = None
 
     def conditions(self, tag: str | None = None) -> list[Condition]:
         return [Condition(key, limit, tag) for key in RuleMetric if (limit := getattr(self, key)) is not None]
@@ -203,7 +203,7 @@ class ModelEntry(Parameters):
     def _is_reachable(self) -> Self:
         if self.connection:
             if others := sorted(self.model_fields_set - {"name", "model", "connection"}):
-                raise ValueError(f'takes its settings from its "connection", so it cannot have {quoted(others)}')
+                raise ValueError(f'takes its settings from its "connection", so it cannot have {quote_names(others)}')
             return self
         if not self.provider:
             raise ValueError('needs "provider", or the name of a "connection" in Settings')
@@ -212,7 +212,9 @@ class ModelEntry(Parameters):
         except InputError as problem:
             raise ValueError(f'needs a usable "base_url". {str(problem).removesuffix(".")}') from None
         if self.provider == DEMO and self.model_id not in demo.MODELS:
-            raise ValueError(f'needs "model" to be one of {quoted(demo.MODELS)}, not {quoted([self.model_id])}')
+            raise ValueError(
+                f'needs "model" to be one of {quote_names(demo.MODELS)}, not {quote_names([self.model_id])}'
+            )
         return self
 
 
@@ -239,7 +241,7 @@ class SuiteFile(Entry):
     # None keeps the stored holdout. Zero asks for no draw.
     holdout_share: Share | None = None
     holdout_seed: Annotated[int, Field(ge=0)] = 1
-    monthly_volume: Annotated[int, Field(ge=1, le=MOST)] | None = None
+    monthly_volume: Annotated[int, Field(ge=1, le=MAX_LIMIT)] | None = None
     fix_cost_usd: Amount | None = None
     rule: RuleEntry | None = None
     steps: list[StepEntry]

@@ -17,7 +17,7 @@ from curator_flask.batches.revisions import is_in_batch
 from curator_flask.db.records.graders import GraderChoice
 from curator_flask.db.tables import Batch, Case, CaseRevision, CaseTag, Model, ReferenceAnswer, Step, Version
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
-from curator_flask.errors import quoted
+from curator_flask.errors import quote_names
 from curator_flask.interpreters import versions
 from curator_flask.names import fold
 from curator_flask.providers.prices import Rates, to_usd
@@ -60,9 +60,9 @@ class Snapshot:
 def of_model(model: Model) -> Snapshot:
     fields = {name: getattr(model, name) for name in ("model", "concurrency", "timeout_s", "max_attempts")}
     if model.rates:
-        fields[PRICE] = {bucket: float(rate) for bucket, rate in vars(Rates.of(model.rates)).items()}
+        fields[PRICE] = {bucket: float(rate) for bucket, rate in vars(Rates.from_json(model.rates)).items()}
     snapshot = Snapshot()
-    snapshot.add(SETTINGS, f"the model {quoted([model.name])} in Settings", fields | model.parameters)
+    snapshot.add(SETTINGS, f"the model {quote_names([model.name])} in Settings", fields | model.parameters)
     return snapshot
 
 
@@ -71,7 +71,7 @@ def of_version(version: Version) -> Snapshot:
     definition = versions.definition_of(version)
     snapshot = Snapshot(titles={"model_id": "own model"})
     for variable in definition.inputs:
-        title = f"the input {quoted([variable.name])}"
+        title = f"the input {quote_names([variable.name])}"
         snapshot.add(f"input:{fold(variable.name)}", title, {"required": variable.required})
     for address, step in zip(definition.step_names, version.steps, strict=True):
         fields = {
@@ -84,7 +84,7 @@ def of_version(version: Version) -> Snapshot:
             "max_turns": step.max_turns,
         }
         snapshot.add(
-            f"step:{fold(address)}", f"the step {quoted([address])}", fields | step.parameters, {"model_id": None}
+            f"step:{fold(address)}", f"the step {quote_names([address])}", fields | step.parameters, {"model_id": None}
         )
     return snapshot
 
@@ -94,8 +94,8 @@ def of_batch(session: Session, batch: Batch) -> Snapshot:
     steps = select(Step.key, Step.name).join(Version).filter_by(interpreter_id=batch.interpreter_id)
     for key, name in session.execute(steps.order_by(Version.number)):
         for kind in ("reference", "grader", "gates"):
-            snapshot.titles[f"{kind}:{key}"] = f"{kind} for {quoted([name])}"
-    snapshot.add(SETTINGS, f"the batch {quoted([batch.name])}", _settings(batch), _shown_settings(session, batch))
+            snapshot.titles[f"{kind}:{key}"] = f"{kind} for {quote_names([name])}"
+    snapshot.add(SETTINGS, f"the batch {quote_names([batch.name])}", _settings(batch), _shown_settings(session, batch))
     _add_cases(session, batch, snapshot)
     return snapshot
 
@@ -173,7 +173,7 @@ def _add_cases(session: Session, batch: Batch, snapshot: Snapshot) -> None:
     for case in cases:
         name = case.inputs_digest[:16] if is_unlabelled(case.label) else case.label
         uses[name] += 1
-        label = quoted([case.label])
+        label = quote_names([case.label])
         fields = {
             "inputs": _digest(case.inputs_digest + case.extras_digest),
             "tags": sorted(without_holdout(tags[case.id])),

@@ -21,7 +21,7 @@ from curator_flask.db.records.batches import CaseCounts
 from curator_flask.db.records.graders import GraderChoice
 from curator_flask.db.tables import Batch, Model, Version
 from curator_flask.db.tables.grading_modes import GradingMode
-from curator_flask.errors import InputError, quoted
+from curator_flask.errors import InputError, quote_names
 from curator_flask.interpreters import prompts, versions
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.providers.prices import to_nano
@@ -165,11 +165,11 @@ def _breakages(batch: Batch, old_tally: CaseCounts, old_version: Version, new_ve
     """Describe what another batch of the interpreter loses by following it to its new version."""
     old = versions.definition_of(old_version)
     new = versions.definition_of(new_version)
-    name = quoted([batch.name])
+    name = quote_names([batch.name])
     for address, key in old.step_keys_by_name.items():
         is_used = old_tally.references.get(address) or batches.grader_of(batch, key) != GraderChoice()
         if is_used and key not in new.step_keys_by_name.values():
-            yield f"remove the step {quoted([address])}, which the batch {name} grades"
+            yield f"remove the step {quote_names([address])}, which the batch {name} grades"
     new_tally = batch.tally
     lacks_inputs = new_tally.missing_input > old_tally.missing_input
     if lacks_inputs or (_can_fill(old, old_tally) and not _can_fill(new, new_tally)):
@@ -187,13 +187,15 @@ def _can_fill(definition: Definition, tally: CaseCounts) -> bool:
 def _from_settings(session: Session, connection_name: str, name: str) -> Model:
     connection = connections.find_by_name(session, connection_name)
     if connection is None:
-        known = quoted(each.name for each in connections.list_connections(session)) or "none"
-        raise InputError(f"Settings has no connection {quoted([connection_name])}. It has {known}.")
+        known = quote_names(each.name for each in connections.list_connections(session)) or "none"
+        raise InputError(f"Settings has no connection {quote_names([connection_name])}. It has {known}.")
     model = models.find_by_name(connection, name) or next(
         (each for each in connection.models if each.model == name), None
     )
     if model is None:
-        known = quoted(each.name for each in connection.models) or "none"
-        raise InputError(f"The connection {quoted([connection.name])} has no model {quoted([name])}. It has {known}.")
+        known = quote_names(each.name for each in connection.models) or "none"
+        raise InputError(
+            f"The connection {quote_names([connection.name])} has no model {quote_names([name])}. It has {known}."
+        )
     connections.endpoint_of(session, connection)  # Refuses now, rather than fail the lane, when there is no key.
     return model

@@ -19,7 +19,7 @@ def run(engine: Engine, task_id: int) -> None:
         task = session.get(Task, task_id)
     if task is None:
         return
-    translate.use(task.reader.language, task.reader.time_zone)
+    translate.set_reader(task.reader.language, task.reader.time_zone)
     state, problem = TaskState.DONE, None
     try:
         import_module(f"curator_flask.tasks.{task.kind}").run(engine, task)

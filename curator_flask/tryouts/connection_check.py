@@ -43,7 +43,7 @@ def check_model(engine: Engine, endpoint: Endpoint, chosen: ModelSettings, model
         model=chosen.model,
         model_id=model_id,
         parameters=parameters,
-        price=Price(Rates.of(chosen.rates)) if chosen.rates else None,
+        price=Price(Rates.from_json(chosen.rates)) if chosen.rates else None,
         timeout_s=settings().max_test_s,
         max_attempts=1,
         concurrency=1,

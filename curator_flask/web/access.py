@@ -94,7 +94,7 @@ def log_out(database: Session) -> None:
 
 
 def _visitor(token: str) -> Visitor | None:
-    user = logins.user_of(reading(), token)
+    user = logins.find_user(reading(), token)
     return Visitor.of(token, user) if user else None
 
 

@@ -24,17 +24,17 @@ def init_app(app: Flask) -> None:
 
     @app.teardown_request
     def forget(_error: BaseException | None) -> None:
-        translate.reader.set(translate.DEFAULT)
+        translate.reader.set(translate.DEFAULT_READER)
 
 
 def follow(language_code: str | None, time_zone: str | None) -> None:
     zones = (zone for zone in (time_zone, request.cookies.get(ZONE_COOKIE)) if zone and zone in time_zones())
-    translate.use(language_code or _browsers_language(), next(zones, None))
+    translate.set_reader(language_code or _browsers_language(), next(zones, None))
 
 
 def region() -> str:
     """How this user's Excel most likely shows dates."""
-    browsers = locales.nearest(request.accept_languages.best or "")
+    browsers = locales.find_nearest_locale(request.accept_languages.best or "")
     chosen = current_user.language
     return chosen if chosen and not browsers.startswith(chosen) else browsers
 

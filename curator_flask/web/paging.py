@@ -9,7 +9,7 @@ from urllib.parse import quote, urlencode
 from flask import Flask, request
 
 from curator_flask.db.tables.base import MAX_ID
-from curator_flask.providers.text import storable
+from curator_flask.providers.text import make_storable
 
 Item = TypeVar("Item")
 
@@ -41,7 +41,7 @@ def init_app(app: Flask) -> None:
 
 
 def argument(name: str) -> str:
-    return storable(request.args.get(name, "")).strip()
+    return make_storable(request.args.get(name, "")).strip()
 
 
 def number(name: str) -> int:

@@ -24,7 +24,7 @@ from graders.support.json.answer_fields import (
     find_candidates,
     grade_candidates,
 )
-from graders.support.json.json_paths import spell_path
+from graders.support.json.json_paths import format_path
 from graders.support.json.strict_json import Container, Json, Number
 from graders.support.text import name_key, normalise, without_accents, without_markdown_escapes
 from graders.support.unwrapping import drop_fence, unwrap
@@ -186,7 +186,7 @@ class LocaleGrader(Grader, Generic[Value]):
 
         def grade_value(candidate: Candidate) -> Grade:
             grade = self._grade_text(reference, self._as_text(candidate.value))
-            reason = coded("at_path", "At %(path)s: %(cause)s", path=spell_path(candidate.path), cause=grade.reason)
+            reason = coded("at_path", "At %(path)s: %(cause)s", path=format_path(candidate.path), cause=grade.reason)
             return replace(grade, reason=reason)
 
         is_rival = partial(self._is_rival, reference)

@@ -29,7 +29,9 @@ ACCEPT_WORDS_AROUND = Option(
     title=coded("accept_words_around_title", "Accept words around"),
 )
 # A result counts the grades that have this reason's code.
-NEAR_MISS_REASON = coded("near_miss_words_around", "Near miss: the right answer is there, with other words around it.")
+WORDS_AROUND_REASON = coded(
+    "near_miss_words_around", "Near miss: the right answer is there, with other words around it."
+)
 # A longer text, or one with more values in it, gives no single answer.
 MAX_CHARACTERS = 20_000
 MAX_MENTIONS = 200
@@ -97,7 +99,7 @@ def grade_with_words_around(wrong_grade: Grade, settings: Mapping[str, Any]) -> 
             coded("right_with_words_around", "The right answer is there, with other words around it."),
             checks=checks,
         )
-    return replace(wrong_grade, reason=NEAR_MISS_REASON, flag=Flag.NEAR_MISS)
+    return replace(wrong_grade, reason=WORDS_AROUND_REASON, flag=Flag.NEAR_MISS)
 
 
 def grade_by_json(wrong_grade: Grade, json_grade: Grade, settings: Mapping[str, Any]) -> Grade:

@@ -14,7 +14,7 @@ from tests.support.bench import pick, wait_until
 from tests.support.stored import played
 
 
-@pytest.mark.parametrize("name", registry.names())
+@pytest.mark.parametrize("name", registry.list_names())
 def test_grader_passes_and_fails_its_own_examples(name):
     kind = registry.find(name)
     for example, correct in ((kind.passing, True), (kind.failing, False)):

@@ -55,9 +55,9 @@ def placeholders(text):
 
 @pytest.fixture
 def portuguese():
-    translate.use("pt_BR")
+    translate.set_reader("pt_BR")
     yield
-    translate.use("en")
+    translate.set_reader("en")
 
 
 @pytest.mark.parametrize("domain", KEYWORDS)
@@ -89,7 +89,7 @@ def test_no_message_hides_in_an_f_string_where_babel_would_miss_it():
     assert hidden == []
 
 
-@pytest.mark.parametrize("name", sorted(set(registry.names()) - {"judge"}))
+@pytest.mark.parametrize("name", sorted(set(registry.list_names()) - {"judge"}))
 def test_graders_own_words_are_all_translated(name, portuguese):
     kind = registry.find(name)
     reasons = [kind(each.options).grade(each.submission()).reason for each in (kind.passing, kind.failing)]
@@ -151,7 +151,7 @@ def test_each_code_has_one_wording_and_keeps_the_parameters_that_old_rows_have()
 
 def test_cut_message_is_short_in_every_language(portuguese):
     missing = [messages.coded("path_missing", "%(path)s is missing.", path=f"$.a{number}") for number in range(1000)]
-    reason = through_storage(one_line(messages.joined(missing), 25))
+    reason = through_storage(one_line(messages.join_sentences(missing), 25))
     assert (reason, translate.translate_message(reason)) == ("$.a0 is missing. $.a1 is…", "Falta $.a0. Falta $.a1.")
 
 

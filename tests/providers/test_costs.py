@@ -8,7 +8,7 @@ from genai_prices import Usage as ListUsage
 from genai_prices import calc_price
 
 from curator_flask.providers import price_list
-from curator_flask.providers.billing import bill
+from curator_flask.providers.billing import price_call
 from curator_flask.providers.catalogue import PROVIDERS
 from curator_flask.providers.client import WIRES
 from curator_flask.providers.http import Reply
@@ -27,7 +27,7 @@ BODIES = {
 
 
 def own(**rates):
-    return Price(Rates.of(rates))
+    return Price(Rates.from_json(rates))
 
 
 def answer(provider, usage, **more):
@@ -45,8 +45,8 @@ OPENROUTER = chat(
     3329, 53, 3382, prompt_tokens_details={"cached_tokens": 3211, "cache_write_tokens": 115}, cost=0.00219855
 )
 TIERED = Price(
-    Rates.of({"input": 2, "cache_read": 0.2, "output": 12}),
-    ((272_000, Rates.of({"input": 4, "cache_read": 0.4, "output": 18})),),
+    Rates.from_json({"input": 2, "cache_read": 0.2, "output": 12}),
+    ((272_000, Rates.from_json({"input": 4, "cache_read": 0.4, "output": 18})),),
 )
 EXAMPLES = {
     "Responses with a cache write": (
@@ -118,13 +118,14 @@ EXAMPLES = {
 @pytest.mark.parametrize(("provider", "usage", "price", "usd"), EXAMPLES.values(), ids=EXAMPLES)
 def test_worked_example(provider, usage, price, usd):
     assert (
-        bill(provider, "m", Price.of(price.stored()), answer(provider, usage), NOON).cost_nano == Decimal(usd) * 10**9
+        price_call(provider, "m", Price.from_json(price.to_json()), answer(provider, usage), NOON).cost_nano
+        == Decimal(usd) * 10**9
     )
 
 
 def test_missing_cache_rate_is_the_input_rate():
     reply = answer("mistral", chat(100, 0, 100, num_cached_tokens=60))
-    assert (reply.usage.cache_read, bill("mistral", "m", own(input=1, output=9), reply, NOON).cost_nano) == (
+    assert (reply.usage.cache_read, price_call("mistral", "m", own(input=1, output=9), reply, NOON).cost_nano) == (
         60,
         100_000,
     )
@@ -149,7 +150,7 @@ def test_missing_cache_rate_is_the_input_rate():
     ],
 )
 def test_own_rates_win_then_the_providers_charge(provider, usage, price, nano, source):
-    found = bill(provider, "m", price, answer(provider, usage), NOON)
+    found = price_call(provider, "m", price, answer(provider, usage), NOON)
     assert (found.cost_nano, found.source) == (nano, source)
 
 
@@ -157,7 +158,7 @@ def test_own_rates_win_then_the_providers_charge(provider, usage, price, nano, s
 def test_claudes_refusal_before_any_output_is_mostly_free(category, nano):
     usage = {"input_tokens": 100, "output_tokens": 0}
     reply = answer("anthropic", usage, stop_reason="refusal", stop_details={"category": category})
-    assert bill("anthropic", "m", own(input=1, output=1), reply, NOON).cost_nano == nano
+    assert price_call("anthropic", "m", own(input=1, output=1), reply, NOON).cost_nano == nano
 
 
 @pytest.mark.parametrize(
@@ -198,7 +199,7 @@ def test_every_list_price_agrees_with_the_librarys_own_sum(sent):
 def test_hour_and_service_tier_change_a_list_price():
     def cost(provider, model, at=NOON, **more):
         reply = Answer("x", usage=Usage(100_000), **more)
-        return bill(provider, model, price_list.look_up(provider, model, NOON), reply, at).cost_nano
+        return price_call(provider, model, price_list.look_up(provider, model, NOON), reply, at).cost_nano
 
     assert cost("deepseek", "deepseek-chat") == 2 * cost("deepseek", "deepseek-chat", NOON.replace(hour=20))
     assert cost("openai", "gpt-5.6-terra") == 2 * cost("openai", "gpt-5.6-terra", service_tier="flex")
@@ -215,7 +216,7 @@ def test_hour_and_service_tier_change_a_list_price():
 )
 def test_served_model_is_the_one_priced(provider, asked, served, entry):
     reply = Answer("x", usage=Usage(1000), served_model=served)
-    assert bill(provider, asked, price_list.look_up(provider, asked, NOON), reply, NOON).source == entry
+    assert price_call(provider, asked, price_list.look_up(provider, asked, NOON), reply, NOON).source == entry
 
 
 def test_charge_for_a_failed_call_is_in_the_cost_and_is_reported(bench):

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from curator_flask.providers import price_list
-from curator_flask.providers.billing import Bill, bill
+from curator_flask.providers.billing import Bill, price_call
 from curator_flask.providers.client import ask
 from curator_flask.providers.http import Channel
 from curator_flask.providers.types import Answer, Endpoint, Failure, Request, Usage
@@ -104,9 +104,9 @@ def test_what_the_model_wrote_is_kept_and_the_key_is_not(provider):
 )
 def test_blocked_prompt_is_free_unless_the_vendor_did_work_that_it_may_bill(provider, name, code, cost_nano):
     answer = call(provider, name, refusal(400, code))
-    assert bill(name, "unlisted", None, answer, datetime.now(UTC)).cost_nano == cost_nano
+    assert price_call(name, "unlisted", None, answer, datetime.now(UTC)).cost_nano == cost_nano
 
 
 def test_fault_in_pricing_leaves_the_cost_unknown_and_loses_no_reply(monkeypatch):
     monkeypatch.setattr(price_list, "look_up", lambda *_: 1 / 0)
-    assert bill("openai", "m", None, Answer("x", usage=Usage(5, output=5)), datetime.now(UTC)) == Bill()
+    assert price_call("openai", "m", None, Answer("x", usage=Usage(5, output=5)), datetime.now(UTC)) == Bill()

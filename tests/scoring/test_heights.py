@@ -1,6 +1,6 @@
 import pytest
 
-from curator_flask.scoring.heights import heights
+from curator_flask.scoring.heights import scale_bars
 
 
 @pytest.mark.parametrize(
@@ -15,4 +15,4 @@ from curator_flask.scoring.heights import heights
     ],
 )
 def test_best_is_100_and_taller_is_better(values, comparable, lower_is_better, wanted):
-    assert heights(values, comparable, lower_is_better) == wanted
+    assert scale_bars(values, comparable, lower_is_better) == wanted

@@ -78,8 +78,12 @@ def test_limit_is_met_exactly_and_confirmed_only_from_below_the_interval():
 
 def test_rule_allows_no_violation_unless_it_says_so_and_gates_alone_make_none():
     written, lenient = [Condition(RuleMetric.ACCURACY, 0.9)], [Condition(RuleMetric.GATES, 2)]
-    assert rule.in_force(written, True) == [*written, Condition(RuleMetric.GATES, 0)]
-    assert (rule.in_force(lenient, True), rule.in_force([], True), rule.in_force(written, False)) == (
+    assert rule.conditions_in_force(written, True) == [*written, Condition(RuleMetric.GATES, 0)]
+    assert (
+        rule.conditions_in_force(lenient, True),
+        rule.conditions_in_force([], True),
+        rule.conditions_in_force(written, False),
+    ) == (
         lenient,
         [],
         written,
@@ -104,4 +108,4 @@ def test_mix_takes_the_cheapest_within_two_points(candidates, chosen):
 def test_an_error_is_shared_where_every_model_is_mostly_wrong():
     first = [Share(0, 3), Share(1, 3), Share(2, 3)]
     second = [Share(1, 3), Share(0, 0), Share(0, 3)]
-    assert patterns.shared_errors([first, second]) == [(3, 4, (2, 1, 2, 1)), (2, 5, (2, 2, 1, 1))]
+    assert patterns.find_shared_errors([first, second]) == [(3, 4, (2, 1, 2, 1)), (2, 5, (2, 2, 1, 1))]

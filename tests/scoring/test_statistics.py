@@ -71,13 +71,15 @@ def test_clustered_interval_is_wilsons_on_the_effective_size(cases):
     scatter = ((k - m * q) ** 2).sum() + (size * q) ** 2 / 2 + (size * (1 - q)) ** 2 / 2
     effective = total / max(1, scatter * (n + 1) / n / ((total + size) * q * (1 - q)))
     wanted = proportion_confint(k.sum() / total * effective, effective, method="wilson")
-    assert intervals.clustered([*cases, (0, 0)]) == pytest.approx(wanted, abs=1e-9)
+    assert intervals.clustered_interval([*cases, (0, 0)]) == pytest.approx(wanted, abs=1e-9)
 
 
 def test_repeating_a_case_does_not_make_it_more_cases():
     once = [(1, 1)] * 27 + [(0, 1)] * 3
-    assert intervals.clustered([(5 * k, 5 * m) for k, m in once]) == pytest.approx(intervals.clustered(once))
-    assert intervals.clustered([(0, 0)]) is None
+    assert intervals.clustered_interval([(5 * k, 5 * m) for k, m in once]) == pytest.approx(
+        intervals.clustered_interval(once)
+    )
+    assert intervals.clustered_interval([(0, 0)]) is None
 
 
 @given(st.integers(0, 50), st.integers(0, 50), st.integers(1, 50))
@@ -100,7 +102,7 @@ def test_lopsided_lead_needs_its_interval_to_pass_holms_adjustment():
         comparisons.compare([((5, 5), (4, 5))] * 80 + [((0, 5), (5, 5))] * 8 + [TIED] * 20),
         compared(3, 3, 9),
     )
-    among_three = comparisons.adjusted([lopsided, even, even])[0]
+    among_three = comparisons.adjust_by_holm([lopsided, even, even])[0]
     assert (lopsided.lead, among_three.lead, among_three.reversed().lead, among_three.is_held_back) == (1, 0, 0, True)
     assert not compared(80, 8, 20).is_lopsided
 
@@ -113,7 +115,7 @@ def test_only_cases_graded_on_both_sides_are_compared_and_by_share():
 
 def test_lead_is_judged_by_the_adjusted_p():
     alone, other = compared(6, 0, 24), compared(3, 3, 24)
-    assert (alone.lead, comparisons.adjusted([alone, other])[0].lead) == (1, 0)
+    assert (alone.lead, comparisons.adjust_by_holm([alone, other])[0].lead) == (1, 0)
 
 
 @pytest.mark.parametrize(("seen", "pairs"), [((5, 2, 23), 1), ((4, 0, 46), 1), ((9, 5, 16), 3), ((1, 0, 0), 1)])

@@ -11,8 +11,8 @@ from curator_flask.errors import InputError
 from curator_flask.interpreters.definitions import Definition, StepDefinition
 from curator_flask.sheets import validation
 from curator_flask.sheets.column_mapping import mapping
-from curator_flask.sheets.column_mapping.columns import Headers
-from curator_flask.sheets.json_lines import line_of
+from curator_flask.sheets.column_mapping.columns import KnownHeaders
+from curator_flask.sheets.json_lines import format_line
 from curator_flask.sheets.reading import CaseFile, read_file
 from curator_flask.sheets.tables import ReadOptions
 from tests.support.letters import DEFINITION, HEADER, ROWS, WANTED, table
@@ -142,13 +142,15 @@ def test_any_values_survive_csv_and_then_json_lines(tmp_path_factory, rows, sepa
     (folder / "a.csv").write_text(table([HEADER[:3], *rows], separator), encoding="utf-8")
     cases = read_file(folder / "a.csv", DEFINITION).cases
     assert cases == [CaseContent(label, {"ofício": text}, {"Espécie": kind}) for label, text, kind in rows]
-    (folder / "a.jsonl").write_text("\n".join(map(line_of, cases)), encoding="utf-8")
+    (folder / "a.jsonl").write_text("\n".join(map(format_line, cases)), encoding="utf-8")
     assert read_file(folder / "a.jsonl", DEFINITION).cases == cases
 
 
 def test_doubtful_cases_draw_warnings(read):
     cases = read("label,oficio,Espécie,dica,nota\na,x,A,a,\nb,x,A,A,\nc,,,,z\n")
-    found = json.dumps(list(validation.warnings(DEFINITION, cases, ["dica"])), ensure_ascii=False).replace('\\"', "'")
+    found = json.dumps(list(validation.list_warnings(DEFINITION, cases, ["dica"])), ensure_ascii=False).replace(
+        '\\"', "'"
+    )
     for words in (
         "1 case has no reference for 'Espécie'",
         "No case has a reference for 'Órgão'",
@@ -157,8 +159,8 @@ def test_doubtful_cases_draw_warnings(read):
         "'dica' repeats the reference",
     ):
         assert words in found
-    assert "same inputs" in " ".join(validation.warnings(DEFINITION, cases))
-    assert list(validation.warnings(DEFINITION, WANTED[:1])) == []
+    assert "same inputs" in " ".join(validation.list_warnings(DEFINITION, cases))
+    assert list(validation.list_warnings(DEFINITION, WANTED[:1])) == []
 
 
 @pytest.mark.parametrize(
@@ -170,12 +172,12 @@ def test_doubtful_cases_draw_warnings(read):
     ],
 )
 def test_likely_damage_draws_a_warning(read, name, content, words):
-    assert words in " ".join(validation.warnings(DEFINITION, read(content, name)))
+    assert words in " ".join(validation.list_warnings(DEFINITION, read(content, name)))
 
 
 def test_input_that_reaches_no_step_draws_a_warning():
     definition = Definition(DEFINITION.inputs, (StepDefinition("Espécie", "Read {ofício}", placed_only=True),))
-    assert 'No step receives the input "ofício"' in " ".join(validation.warnings(definition, WANTED))
+    assert 'No step receives the input "ofício"' in " ".join(validation.list_warnings(definition, WANTED))
 
 
 @pytest.mark.parametrize("before", ["a;DESPACHO\n", "a;DESPACHO\nb;\n", "a;DESPACHO\n\n", "\n"])
@@ -194,7 +196,7 @@ def test_rows_that_only_look_shifted_or_like_a_header_are_cases(read, rows):
 
 def unknown_table(folder, text):
     (folder / "a.csv").write_text(text, encoding="utf-8")
-    return CaseFile(folder / "a.csv", "a.csv").table(Headers(DEFINITION), ReadOptions())
+    return CaseFile(folder / "a.csv", "a.csv").table(KnownHeaders(DEFINITION), ReadOptions())
 
 
 PROSE = st.lists(st.sampled_from(["Intime-se", ", a parte", "; cite-se", " R$ 1,50", ",\nem 5 dias"]), max_size=9)
@@ -243,7 +245,7 @@ def test_stray_cell_under_unknown_headers_is_refused_by_its_row(tmp_path, separa
     found = unknown_table(tmp_path, table([*title, ["Número", "Teor", "Classe", ""], *rows], separator))
     assert (found.separator, found.header.values, len(found.rows)) == (separator, ["Número", "Teor", "Classe"], 40)
     with pytest.raises(InputError, match=f"Row {len(title) + 2 + stray_at} has a value in column D"):
-        mapping.apply(mapping.ColumnMapping(inputs={"ofício": 1}), found, DEFINITION)
+        mapping.build_cases(mapping.ColumnMapping(inputs={"ofício": 1}), found, DEFINITION)
 
 
 def test_rows_that_are_all_wider_than_an_unknown_header_are_not_one_column(tmp_path):

@@ -5,7 +5,7 @@ import pytest
 from curator_flask.errors import InputError
 from curator_flask.interpreters.definitions import Definition, Input, StepDefinition
 from curator_flask.sheets.column_mapping import suggestions, unmatched
-from curator_flask.sheets.column_mapping.columns import Headers
+from curator_flask.sheets.column_mapping.columns import KnownHeaders
 from curator_flask.sheets.reading import CaseFile, read_file
 from curator_flask.sheets.tables import ReadOptions
 from tests.support.letters import DEFINITION as TWO_STEPS
@@ -130,5 +130,5 @@ def test_reference_with_no_rival_needs_no_choice(tmp_path, content):
 @pytest.mark.parametrize(("content", "guesses"), [("doc,answer,correct\na,b,c\n", {1}), ("doc,answer\na,b\n", set())])
 def test_mapping_screen_marks_an_ambiguous_header_with_a_rival_as_a_guess(tmp_path, content, guesses):
     (tmp_path / "a.csv").write_text(content)
-    table = CaseFile(tmp_path / "a.csv", "a.csv").table(Headers(ONE_STEP), ReadOptions())
-    assert suggestions.suggest(table, Headers(ONE_STEP), []).guessed_columns == guesses
+    table = CaseFile(tmp_path / "a.csv", "a.csv").table(KnownHeaders(ONE_STEP), ReadOptions())
+    assert suggestions.suggest_mapping(table, KnownHeaders(ONE_STEP), []).guessed_columns == guesses

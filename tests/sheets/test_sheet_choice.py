@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 from curator_flask.errors import InputError
-from curator_flask.sheets.column_mapping.columns import Headers
+from curator_flask.sheets.column_mapping.columns import KnownHeaders
 from curator_flask.sheets.exports import case_files
 from curator_flask.sheets.reading import CaseFile
 from curator_flask.sheets.tables import ReadOptions
@@ -42,7 +42,7 @@ def test_several_sheets_with_cases_are_refused_until_one_is_chosen(find, first, 
 def test_sheets_under_unknown_headers_are_told_apart_by_their_shape(tmp_path):
     def read(**sheets):
         (tmp_path / "a.xlsx").write_bytes(with_sheets(**sheets))
-        return CaseFile(tmp_path / "a.xlsx", "a.xlsx").table(Headers(DEFINITION), ReadOptions())
+        return CaseFile(tmp_path / "a.xlsx", "a.xlsx").table(KnownHeaders(DEFINITION), ReadOptions())
 
     assert read(Capa=NOT_CASES["cover"], Dados=UNKNOWN).sheet == "Dados"
     assert read(Dados=UNKNOWN, Lista=NOT_CASES["classes"]).notes == [

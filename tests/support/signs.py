@@ -65,7 +65,7 @@ class Contest:
         self.entrants = {}
         for at, model in enumerate(models, 1):
             outcomes = model.outcomes(filled[at])
-            self.cards[at] = missing.bounds(outcomes, model.steps, self.repeats)
+            self.cards[at] = missing.build_bounds(outcomes, model.steps, self.repeats)
             card = self.cards[at].own
             score = Score(
                 state=model.state,
@@ -76,7 +76,7 @@ class Contest:
                 unfinished_trials=sum("E" in signs or "T" in signs for case in model.cases for signs in case),
                 duration_s=model.duration,
             )
-            work = [missing.work_of(case, self.repeats) for case in outcomes]
+            work = [missing.to_case_work(case, self.repeats) for case in outcomes]
             self.entrants[at] = Entrant(at, score, card, work, filled[at])
         self.ranking = ranking.rank([*self.entrants.values()], self.repeats)
 
@@ -86,7 +86,7 @@ class Contest:
             for at in self.ranking.order
             if rule.qualifies(self.entrants[at].score, [rule.check(each, self.cards[at]) for each in conditions])
         ]
-        return min(qualified, key=lambda at: rule.preference(self.cards[at]), default=None)
+        return min(qualified, key=lambda at: rule.recommendation_sort_key(self.cards[at]), default=None)
 
     def comparison(self):
         return missing.compare(self.entrants[1].work, self.entrants[2].work)

@@ -12,7 +12,7 @@ from curator_flask.grading import step_grader
 from curator_flask.grading.submissions import StepPlace
 from curator_flask.jobs.lookup import find_job
 from curator_flask.lanes import grading_queue, leases, ledger, plans
-from curator_flask.providers.billing import bill
+from curator_flask.providers.billing import price_call
 from curator_flask.providers.types import Answer, Request, Usage
 from curator_flask.review import marks
 from curator_flask.suites import launching, loading
@@ -51,7 +51,7 @@ def _play(session, job_id, name, answers, state="completed", cause=None):
         price = plan.steps[step - 1].price
         ledger.end_call(
             connection,
-            ledger.EndedCall(call_id, request, price, answer, 0.1, bill("demo", "", price, answer, None)),
+            ledger.EndedCall(call_id, request, price, answer, 0.1, price_call("demo", "", price, answer, None)),
         )
         ledger.save_step(
             connection, plan, ledger.FinishedStep(place, StepStatus.ANSWERED, call_id, text, text, answer.ending)

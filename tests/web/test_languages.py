@@ -54,7 +54,7 @@ def test_users_choice_gives_local_words_numbers_and_times_to_that_user_alone(job
     assert words(page.time) == "01/03/2026, 22:30 UTC−03"
     assert "O texto difere do gabarito." in local.get("/jobs/1/steps/3").text
     assert "The text differs from the reference." in other.get("/jobs/1/steps/3").text
-    assert translate.reader.get() == translate.DEFAULT
+    assert translate.reader.get() == translate.DEFAULT_READER
 
 
 def test_report_is_in_the_readers_language_whoever_builds_it(job, visit, bench, monkeypatch):
@@ -116,7 +116,7 @@ def test_choice_outlasts_a_login(visit, app):
 )
 def test_number_is_read_as_its_language_writes_it_or_refused(app, language_code, whole, typed, read):
     with app.test_request_context(method="POST", data={"n": typed}):
-        translate.use(language_code)
+        translate.set_reader(language_code)
         form = form_with(Form, {"n": Number("N", 0, 10**6, whole)}, meta={"csrf": False})
         assert form.n.data == read if form.validate() else read in form.n.errors[0]
         shown = form_with(Form, {"n": Number("N", 0, 10)}, formdata=None, data={"n": 1.125}).n()

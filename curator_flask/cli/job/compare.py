@@ -18,7 +18,7 @@ from curator_flask.comparisons.copy_failures import copy_to_batch
 from curator_flask.db import database
 from curator_flask.db.migrate import open_database
 from curator_flask.db.tables import Job
-from curator_flask.errors import InputError, quoted
+from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n import figures
 from curator_flask.jobs import command_locks, job_cases, reruns, unfinished_jobs
 from curator_flask.jobs.lookup import find_job, lane_named
@@ -125,7 +125,7 @@ def compare(job_ids: tuple[int, ...], name: str | None, against: str | None, as_
             say(lead_text.in_figures(pair.test))
         for kind, labels in cases.items():
             if labels:
-                say(f"{kind.capitalize()}: {quoted(labels, MAX_LABELS)}")
+                say(f"{kind.capitalize()}: {quote_names(labels, MAX_LABELS)}")
 
 
 @click.command()

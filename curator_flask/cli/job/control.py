@@ -14,7 +14,7 @@ from curator_flask.connections import connections
 from curator_flask.db import database
 from curator_flask.db.migrate import open_database
 from curator_flask.db.tables import Job, Lane
-from curator_flask.errors import InputError, quoted
+from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n import figures, translate
 from curator_flask.jobs import controls, launch, progress
 from curator_flask.jobs.lookup import find_job, lane_named, step_named
@@ -126,7 +126,7 @@ def add(job_id: int, suite_path: Path, name: str, overwrite: bool) -> None:
         writer.check(overwrite)
         launch.add_lanes(session, found, [draft_lane(session, found.version, contender)])
         announcements.report_overwritten(writer.losses)
-        click.echo(f"Adding {quoted([contender.name])}.", err=True)
+        click.echo(f"Adding {quote_names([contender.name])}.", err=True)
         announcements.warn_if_unattended(session, found)
 
 
@@ -171,7 +171,7 @@ def regrade(job_id: int, cap: float | None, step_names: tuple[str, ...]) -> None
 )
 def export(job_id: int, path: Path, language_code: str) -> None:
     """Write the report as .xlsx, or every step's details as .jsonl."""
-    translate.use(language_code)
+    translate.set_reader(language_code)
     with database.reading(open_database()) as session:
         export_job(session, find_job(session, job_id), path)
 
@@ -200,9 +200,9 @@ def _steer(
     if cap is not None:
         click.echo(f"The spending cap is now {figures.dollars(cap)}.", err=True)
     if moved:
-        click.echo(f"{doing} {quoted(lane.name for lane in moved)}.", err=True)
+        click.echo(f"{doing} {quote_names(lane.name for lane in moved)}.", err=True)
     else:
-        states = ", ".join(f"{quoted([lane.name])} is {lane.state}" for lane in chosen)
+        states = ", ".join(f"{quote_names([lane.name])} is {lane.state}" for lane in chosen)
         click.echo(f"{nothing}: {states}.", err=True)
     with database.reading(engine) as session:
         announcements.warn_if_unattended(session, find_job(session, job_id))

@@ -8,7 +8,7 @@ from curator_flask.cli.console import print_json, print_table, say
 from curator_flask.cli.options import finite, id_argument, json_option
 from curator_flask.db import database
 from curator_flask.db.migrate import open_database
-from curator_flask.errors import InputError, quoted
+from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import ngettext
 from curator_flask.jobs import launch
@@ -31,8 +31,8 @@ def scorecard(job_id: int, tag: str | None, step: str | None, as_json: bool) -> 
         part = Slice(tag, None if step is None else step_named(job, step).position)
         found = result.evidence.whole if part == Slice() else scorecards.score_slice(session, job, result.models, part)
     if not found.cases:
-        known = quoted(result.evidence.slices.by_tag) or "none"
-        raise InputError(f"No case of job {job_id} has the tag {quoted([tag or ''])}. Its tags are: {known}.")
+        known = quote_names(result.evidence.slices.by_tag) or "none"
+        raise InputError(f"No case of job {job_id} has the tag {quote_names([tag or ''])}. Its tags are: {known}.")
     if as_json:
         print_json(result_json.slice_to_json(result, part, found))
         return
@@ -90,7 +90,7 @@ def mix(job_id: int, margin: float, runs: bool, as_json: bool) -> None:
     if lane:
         with database.writing(engine) as session:
             launch.add_lanes(session, job := find_job(session, job_id), [lane])
-            click.echo(f"Adding {quoted([lane.name])}.", err=True)
+            click.echo(f"Adding {quote_names([lane.name])}.", err=True)
             announcements.warn_if_unattended(session, job)
 
 
@@ -102,7 +102,7 @@ def apply(job_id: int, name: str) -> None:
     with database.writing(open_database()) as session:
         job = find_job(session, job_id)
         version = best_mix.apply(session, job, lane_named(job, name))
-        click.echo(f"Version {version.number} of {quoted([version.interpreter.name])} has those models.", err=True)
+        click.echo(f"Version {version.number} of {quote_names([version.interpreter.name])} has those models.", err=True)
 
 
 def _print_mix(suggested: best_mix.Mix) -> None:
@@ -119,11 +119,11 @@ def _print_mix(suggested: best_mix.Mix) -> None:
     print_table(["Step", "Model", "Accuracy", "The best", "Cost of an answer"], rows, left=("Step", "Model"))
     for pick in suggested.picks:
         if pick.figures.violations:
-            say(f"Every model broke a hard gate at {quoted([pick.step])}.")
+            say(f"Every model broke a hard gate at {quote_names([pick.step])}.")
     if suggested.has_missing_steps:
         say("Steps with no result count as wrong here.")
     if suggested.existing:
-        say(f"\nThe job has run just this, as {quoted([suggested.existing])}.")
+        say(f"\nThe job has run just this, as {quote_names([suggested.existing])}.")
     else:
         say("\nEach step was measured behind its own model's earlier answers, so only a run proves the mix.")
 

@@ -20,4 +20,4 @@ class FrozenPrice(TypedDict):
 
 def freeze_price(price: Price | None) -> FrozenPrice | None:
     """Return the stored form of a price, or None for an unknown one."""
-    return cast(FrozenPrice, price.stored()) if price else None
+    return cast(FrozenPrice, price.to_json()) if price else None

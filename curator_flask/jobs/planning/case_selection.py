@@ -14,7 +14,7 @@ from curator_flask.db.records.batches import CaseCounts
 from curator_flask.db.records.jobs import FrozenSelection
 from curator_flask.db.tables import Batch, Case, CaseRevision, CaseTag
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
-from curator_flask.errors import FieldError, InputError, quoted
+from curator_flask.errors import FieldError, InputError, quote_names
 from curator_flask.i18n.translate import _
 from curator_flask.names import fold
 
@@ -65,7 +65,7 @@ class Selection:
             ).all()
             wanted, known = set(map(fold, self.tags)), {fold(tag) for _id, tag in rows}
             if unknown := [tag for tag in self.tags if fold(tag) not in known]:
-                raise FieldError("tags", _("No case has the tag %(tags)s.", tags=quoted(unknown)))
+                raise FieldError("tags", _("No case has the tag %(tags)s.", tags=quote_names(unknown)))
             tagged = {case_id for case_id, tag in rows if fold(tag) in wanted}
             if not (ids := [case_id for case_id in ids if case_id in tagged]):
                 where = (

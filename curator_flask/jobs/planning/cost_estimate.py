@@ -57,7 +57,7 @@ def of_lane(
     trials: int,
 ) -> Estimate:
     """`usages` is a sample of cases that stands for all the trials."""
-    rates = [Price.of(frozen.price) for frozen in lane.steps if frozen.price]
+    rates = [Price.from_json(frozen.price) for frozen in lane.steps if frozen.price]
     if len(rates) < len(lane.steps):
         return Estimate(None, False)
     habits = [_habit(session, frozen, step) for step, frozen in zip(definition.steps, lane.steps, strict=True)]
@@ -81,7 +81,7 @@ def of_judge(grader: FrozenGrader, index: int, usages: Sequence[list[Usage]], tr
     """For one lane's answers to the step of that index. It reads the prompt, rubric, reference and answer."""
     if grader.judge is None or grader.judge.price is None:
         return None
-    price, own = Price.of(grader.judge.price), JUDGE_OVERHEAD_TOKENS + _tokens(str(grader.options))
+    price, own = Price.from_json(grader.judge.price), JUDGE_OVERHEAD_TOKENS + _tokens(str(grader.options))
     asked = [
         Usage(input=own + case[index].input + 2 * case[index].output, output=VERDICT_TOKENS) for case in usages if case
     ]

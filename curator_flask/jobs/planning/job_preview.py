@@ -18,7 +18,7 @@ from curator_flask.jobs.planning.case_selection import Selection
 from curator_flask.jobs.planning.lane_preview import ProposedLane
 from curator_flask.jobs.planning.model_choices import ModelChoice
 from curator_flask.providers.prices import to_usd
-from curator_flask.scoring.rule import Condition, in_force
+from curator_flask.scoring.rule import Condition, conditions_in_force
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ def preview_new_job(
         first_label=first.label,
         first_prompt=prompt,
         warnings=[*warnings, *decision_rule.warnings(session, batch, case_ids, drafts, repeats)],
-        rule=in_force(rule, any(grader.has_gates for grader in graders.values())),
+        rule=conditions_in_force(rule, any(grader.has_gates for grader in graders.values())),
         is_holdout=selection.holdout,
         earlier_models=0,
         judges=lane_preview.of_judges(
@@ -151,7 +151,7 @@ def preview_lanes(session: Session, job: Job, drafts: Sequence[Lane], anew: bool
         first_label=first.label,
         first_prompt=prompt,
         warnings=list(judges.warnings(judges.find_self_judged_lanes([*graders.values()], drafts))),
-        rule=in_force(decision_rule.load(job), job.has_gates),
+        rule=conditions_in_force(decision_rule.load(job), job.has_gates),
         is_holdout=job.selection.holdout,
         earlier_models=len(earlier),
         judges=lane_preview.of_judges(

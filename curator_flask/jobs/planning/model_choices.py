@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from curator_flask.connections import connections
 from curator_flask.connections.connections import KeyState
 from curator_flask.db.tables import Job, Lane, Model
-from curator_flask.errors import quoted
+from curator_flask.errors import quote_names
 from curator_flask.i18n.lane_names import AS_CONFIGURED
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import versions
@@ -68,9 +68,9 @@ def for_definition(session: Session, definition: Definition) -> list[ModelChoice
     usable = {choice.model.id for choice in choices if choice.model and not choice.blocked}
     steps = dict(zip(definition.step_names, definition.steps, strict=True))
     if unset := [address for address, step in steps.items() if step.model_id is None]:
-        blocked = _("No model is set for %(steps)s.", steps=quoted(unset, 3))
+        blocked = _("No model is set for %(steps)s.", steps=quote_names(unset, 3))
     elif keyless := [address for address, step in steps.items() if step.model_id not in usable]:
-        blocked = _("The model of %(steps)s has no key.", steps=quoted(keyless, 3))
+        blocked = _("The model of %(steps)s has no key.", steps=quote_names(keyless, 3))
     return [*choices, ModelChoice(AS_CONFIGURED, None, blocked)]
 
 

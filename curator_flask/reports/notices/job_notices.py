@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from curator_flask.errors import quoted
+from curator_flask.errors import quote_names
 from curator_flask.grading import grader_versions, judges
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import _, ngettext
@@ -92,7 +92,9 @@ def _about_judges(result: JobResult) -> Iterator[str]:
 def _about_cases(result: JobResult) -> Iterator[str]:
     if result.case_count < result.selection.available_cases:
         counts = {"count": figures.count(result.case_count), "all": figures.count(result.selection.available_cases)}
-        tags = _("Only those tagged %(tags)s.", tags=quoted(result.selection.tags)) if result.selection.tags else ""
+        tags = (
+            _("Only those tagged %(tags)s.", tags=quote_names(result.selection.tags)) if result.selection.tags else ""
+        )
         if result.selection.holdout:
             ran = _("The job ran %(count)s of the %(all)s holdout cases.", **counts)
         elif result.selection.held_out:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from curator_flask.connections import causes
-from curator_flask.errors import quoted
+from curator_flask.errors import quote_names
 from curator_flask.grading.step_grader import cause_of_failure
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import _, ngettext, translate_message
@@ -48,7 +48,7 @@ def of_model(model: ModelResult) -> Iterator[str]:
                 error.count,
             )
     if model.other_served_models:
-        yield _("The provider says that it answered with %(names)s.", names=quoted(model.other_served_models, 3))
+        yield _("The provider says that it answered with %(names)s.", names=quote_names(model.other_served_models, 3))
     yield from _about_answers(model)
     yield from _about_cost(model)
 
@@ -57,7 +57,7 @@ def _about_cost(model: ModelResult) -> Iterator[str]:
     if CHARGED in model.price_sources:
         yield _("Its cost is what the provider says that it charged.")
     if entries := [source for source in model.price_sources if source not in (OWN, CHARGED)]:
-        yield _("Its cost is at the list price of %(entries)s.", entries=quoted(entries, 3))
+        yield _("Its cost is at the list price of %(entries)s.", entries=quote_names(entries, 3))
     if model.has_price and model.calls.unmetered and model.cost_nano is not None:
         yield ngettext(
             "%(num)s answer came without token counts. Its cost is estimated from the other answers to its step.",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from curator_flask.errors import quoted
+from curator_flask.errors import quote_names
 from curator_flask.i18n.translate import _, ngettext
 from curator_flask.results.grading_offers import Offer, OfferKind
 
@@ -24,7 +24,7 @@ def describe_with_remedy(offer: Offer) -> str:
     sentences = [describe(offer)]
     if offer.kind == OfferKind.FIELD:
         if offer.fields:
-            sentences.append(_("Which field is it: %(fields)s?", fields=quoted(offer.fields)))
+            sentences.append(_("Which field is it: %(fields)s?", fields=quote_names(offer.fields)))
         # No field is filled in: the one that most often equals the reference may be the one that hides wrong answers.
         placeholder = _("name of the field")
         option = f'field = "<{placeholder}>", field_may_be_missing = true'

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from curator_flask.db.records.jobs import Regrade
-from curator_flask.errors import quoted
+from curator_flask.errors import quote_names
 from curator_flask.i18n.translate import ngettext
 
 
@@ -16,7 +16,7 @@ def describe_exceptions(record: Regrade) -> Iterator[str]:
             "%(num)s steps kept their old references and graders, because their questions have changed since the job "
             "ran: %(names)s.",
             len(record.kept_steps),
-            names=quoted(record.kept_steps),
+            names=quote_names(record.kept_steps),
         )
     if record.reopened_marks:
         yield ngettext(

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from curator_flask.config import settings
-from curator_flask.errors import InputError, quoted
+from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import prompts
 from curator_flask.interpreters.definitions import Definition
@@ -77,7 +77,7 @@ REFERENCE_PRECEDENCE = {
 }
 
 
-class Headers:
+class KnownHeaders:
     """The headers that a case file may use for one interpreter, and the column that each stands for.
 
     `ignored` names the columns to leave out. `renamed` gives, for a file's own header, the usual one that it stands
@@ -128,7 +128,10 @@ class Headers:
                 if not first_wins:
                     tied = [name for name, rival in zip(headers, claims, strict=True) if rival == claim]
                     raise InputError(
-                        _("The columns %(names)s stand for the same thing. Rename or remove one.", names=quoted(tied))
+                        _(
+                            "The columns %(names)s stand for the same thing. Rename or remove one.",
+                            names=quote_names(tied),
+                        )
                     )
                 is_beaten = claims.index(claim) < index
             is_extra = is_beaten or claim.column.role == Role.EXTRA
@@ -151,7 +154,7 @@ class Headers:
         missing = [item.name for item in definition.inputs if item.required and item.name not in mapped_inputs]
         if missing or set(mapped_inputs).isdisjoint(definition.input_names):
             name = missing[0] if missing else definition.input_names[0]
-            header_list = quoted(headers) or _("no header")
+            header_list = quote_names(headers) or _("no header")
             raise InputError(
                 _('Add a column for the input "%(name)s". This file has %(found)s.', name=name, found=header_list)
             )
@@ -200,7 +203,9 @@ def _build_renamed_claims(renamed: Mapping[str, str], usual_claims: Mapping[str,
     for header, usual_header in renamed.items():
         usual_claim = usual_claims.get(fold(usual_header))
         if usual_claim is None:
-            raise InputError(f'Under "columns", {quoted([usual_header])} is not an input, a step, "label" or "tags".')
+            raise InputError(
+                f'Under "columns", {quote_names([usual_header])} is not an input, a step, "label" or "tags".'
+            )
         # Tag columns add up, so a renamed one must not beat the usual ones.
         precedence = ALIAS_PRECEDENCE if usual_claim.column.role == Role.TAGS else RENAMED_PRECEDENCE
         claims[fold(header)] = Claim(usual_claim.column, precedence)

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from curator_flask.batches.cases import CaseContent, split_tags
-from curator_flask.errors import InputError, quoted
+from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.sheets import cells, damage, examples, rows
-from curator_flask.sheets.column_mapping.columns import Column, Headers, Role
+from curator_flask.sheets.column_mapping.columns import Column, KnownHeaders, Role
 from curator_flask.sheets.excel.values import NumberCell
 from curator_flask.sheets.tables import Row, Table
 from graders.support.text import trim
@@ -70,13 +70,13 @@ def column_names(table: Table) -> list[str]:
     return [name or f"Column {cells.column_letters(index)}" for index, name in enumerate(table.header.values)]
 
 
-def find_ambiguous_header(mapping: ColumnMapping, table: Table, headers: Headers) -> str | None:
+def find_ambiguous_header(mapping: ColumnMapping, table: Table, headers: KnownHeaders) -> str | None:
     """Return the header that references come from, if it may mean something else."""
     names = [table.header.values[index] for index in mapping.references.values()]
     return table.ambiguous_key or next(filter(headers.is_ambiguous, names), None)
 
 
-def apply(mapping: ColumnMapping, table: Table, definition: Definition) -> ParsedCases:
+def build_cases(mapping: ColumnMapping, table: Table, definition: Definition) -> ParsedCases:
     """Make a case of each row that has a value in a mapped column. Refuse a table with a damaged cell there."""
     used_columns = sorted({*mapping.in_blocks, *mapping.tags, *mapping.extras.values()})
     # The interpreter's names come first, so that the order of a file's columns makes no difference.
@@ -116,7 +116,7 @@ def _describe_place(table: Table, row: Row, index: int) -> str:
     """Name a cell by its row and column, or in JSON Lines by its line and key."""
     if table.columns is None:
         return cells.describe_place(row.number, index)
-    return _("Line %(line)s: %(problem)s", line=row.number, problem=quoted([table.header.values[index]]))
+    return _("Line %(line)s: %(problem)s", line=row.number, problem=quote_names([table.header.values[index]]))
 
 
 def _read_values(table: Table, row: Row, used_columns: list[int]) -> dict[int, str]:

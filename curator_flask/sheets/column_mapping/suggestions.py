@@ -10,7 +10,7 @@ from typing import NamedTuple
 from curator_flask.interpreters import prompts
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.names import fold
-from curator_flask.sheets.column_mapping.columns import NEAR_SPELLING, REFERENCE_PRECEDENCE, Headers
+from curator_flask.sheets.column_mapping.columns import NEAR_SPELLING, REFERENCE_PRECEDENCE, KnownHeaders
 from curator_flask.sheets.column_mapping.mapping import ColumnMapping, column_names, find_ambiguous_header
 from curator_flask.sheets.tables import Table
 
@@ -25,7 +25,7 @@ class Suggestion(NamedTuple):
     guessed_columns: set[int]
 
 
-def suggest(table: Table, headers: Headers, known_extras: Collection[str]) -> Suggestion:
+def suggest_mapping(table: Table, headers: KnownHeaders, known_extras: Collection[str]) -> Suggestion:
     """Map columns by header, then by a near spelling. If no header names an input, the longest texts are the first.
 
     `known_extras` are the folded names of the batch's extra inputs. They are not guessed to be the first input.

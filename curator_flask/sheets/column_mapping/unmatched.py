@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from difflib import get_close_matches
 
 from curator_flask.batches.cases import CaseContent
-from curator_flask.errors import InputError, quoted
+from curator_flask.errors import InputError, quote_names
 from curator_flask.interpreters import prompts
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.names import fold
@@ -36,7 +36,7 @@ def check_references(
         raise _make_ungraded_step_error(ungraded_steps[-1], unused)
     # Published data sets often keep the right class under "label".
     if grades_nothing and len({case.label for case in cases}) < len(cases):
-        step = quoted(ungraded_steps[-1:])
+        step = quote_names(ungraded_steps[-1:])
         raise InputError(
             f"No case has a reference for {step}, so nothing would be graded, and the cases' labels "
             f'repeat. If they are the references, add columns = {{ "label" = {step} }} to the suite. '
@@ -50,12 +50,12 @@ def check_ambiguous_header(definition: Definition, parsed: ParsedCases, sent_ext
         return
     unused = _find_unused_columns(definition, parsed.cases, sent_extras)
     if unused:
-        step = quoted(definition.step_names[-1:])
-        header = quoted([parsed.ambiguous_header])
+        step = quote_names(definition.step_names[-1:])
+        header = quote_names([parsed.ambiguous_header])
         raise InputError(
-            f"The references for {step} may be in {header}, or in {quoted(unused)}, which nothing uses. "
+            f"The references for {step} may be in {header}, or in {quote_names(unused)}, which nothing uses. "
             f"To name the column of references, add columns = {{ {header} = {step} }} "
-            f"or columns = {{ {quoted(unused[-1:])} = {step} }} to the suite."
+            f"or columns = {{ {quote_names(unused[-1:])} = {step} }} to the suite."
         )
 
 
@@ -77,9 +77,9 @@ def _may_hold_references(step_name: str, header: str) -> bool:
 
 
 def _make_ungraded_step_error(step_name: str, columns: list[str]) -> InputError:
-    step = quoted([step_name])
+    step = quote_names([step_name])
     return InputError(
-        f"No case has a reference for {step}, so that step would not be graded, and nothing uses {quoted(columns)} "
-        f"in the case file. To name the column of references, add columns = {{ {quoted(columns[-1:])} = {step} }} "
+        f"No case has a reference for {step}, so that step would not be graded, and nothing uses {quote_names(columns)} "
+        f"in the case file. To name the column of references, add columns = {{ {quote_names(columns[-1:])} = {step} }} "
         'to the suite. List any column that holds none in "ignore_columns".'
     )

@@ -2,7 +2,7 @@
 
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
-from curator_flask.sheets.column_mapping.columns import Headers
+from curator_flask.sheets.column_mapping.columns import KnownHeaders
 from curator_flask.sheets.csv_files import misshapen_rows, stray_quotes
 from curator_flask.sheets.csv_files.parsing import parse_rows
 from curator_flask.sheets.csv_files.separator_choice import choose_separator, remove_separator_line
@@ -11,7 +11,7 @@ from curator_flask.sheets.table_building import build_table
 from curator_flask.sheets.tables import ReadOptions, Table
 
 
-def read_csv(text: str, headers: Headers, options: ReadOptions) -> Table:
+def read_csv(text: str, headers: KnownHeaders, options: ReadOptions) -> Table:
     """Return the file's table. Refuse a file whose rows or columns may not be the ones that its author meant."""
     separator = choose_separator(text, headers, users_choice=options.separator)
     text = remove_separator_line(text)

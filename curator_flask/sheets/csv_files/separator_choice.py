@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from curator_flask.config import settings
 from curator_flask.errors import InputError
-from curator_flask.sheets.column_mapping.columns import Headers
+from curator_flask.sheets.column_mapping.columns import KnownHeaders
 from curator_flask.sheets.csv_files.parsing import has_spaced_header, parse_rows
 from curator_flask.sheets.header_choice import HEADER_SEARCH_ROWS, choose_header, count_known_columns
 from curator_flask.sheets.tables import SEPARATORS, Row
@@ -30,7 +30,7 @@ class SeparatorScore(NamedTuple):
     column_count: int
 
 
-def choose_separator(text: str, headers: Headers, users_choice: str | None) -> str:
+def choose_separator(text: str, headers: KnownHeaders, users_choice: str | None) -> str:
     """Return the user's choice, else what the file's `sep=` line says, else the separator that makes the best table.
 
     A tie goes to the earliest in SEPARATORS.
@@ -48,7 +48,7 @@ def remove_separator_line(text: str) -> str:
     return text[separator_line.end() :] if separator_line else text
 
 
-def _score_separator(text: str, separator: str, headers: Headers) -> SeparatorScore:
+def _score_separator(text: str, separator: str, headers: KnownHeaders) -> SeparatorScore:
     top_rows = _parse_top_rows(text, separator)
     if not top_rows:
         return SeparatorScore(known_columns=-1, row_fit=0, column_count=0)

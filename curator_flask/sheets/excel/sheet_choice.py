@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from curator_flask.errors import quoted
+from curator_flask.errors import quote_names
 from curator_flask.i18n.translate import _
 from curator_flask.names import fold
 from curator_flask.sheets import header_choice
-from curator_flask.sheets.column_mapping.columns import Column, Headers, Role
+from curator_flask.sheets.column_mapping.columns import Column, KnownHeaders, Role
 from curator_flask.sheets.tables import Row, SeveralSheetsError
 
 # A sheet with one of these names is preferred, and is considered even if it is hidden.
@@ -71,7 +71,7 @@ class SheetOutline:
         return self.row_count >= min(SEVERAL_ROWS, other.row_count) or not self.cells.isdisjoint(other.cells)
 
 
-def choose_sheet(first_rows: Mapping[str, list[Row]], headers: Headers) -> SheetChoice:
+def choose_sheet(first_rows: Mapping[str, list[Row]], headers: KnownHeaders) -> SheetChoice:
     """Choose the sheet to read, given each sheet's first rows. Refuse if several sheets hold cases."""
     sheets = [_outline_sheet(name, rows, headers) for name, rows in first_rows.items()]
     chosen = max(sheets, key=lambda sheet: (sheet.holds_cases, fold(sheet.name) in CASE_SHEET_NAMES, sheet.is_table))
@@ -82,13 +82,13 @@ def choose_sheet(first_rows: Mapping[str, list[Row]], headers: Headers) -> Sheet
     ]
     if len(with_cases) > 1:
         raise SeveralSheetsError(
-            _("Several sheets hold cases: %(names)s. Choose the sheet to import.", names=quoted(with_cases))
+            _("Several sheets hold cases: %(names)s. Choose the sheet to import.", names=quote_names(with_cases))
         )
     left_out = [sheet.name for sheet in sheets if sheet is not chosen and sheet.is_table]
     return SheetChoice(chosen.name, left_out)
 
 
-def _outline_sheet(name: str, rows: list[Row], headers: Headers) -> SheetOutline:
+def _outline_sheet(name: str, rows: list[Row], headers: KnownHeaders) -> SheetOutline:
     header = header_choice.choose_header(rows, headers)
     columns = {column for column in map(headers.recognise, header.values) if column}
     names_an_input = any(column.role == Role.INPUT for column in columns)
@@ -106,7 +106,7 @@ def _outline_sheet(name: str, rows: list[Row], headers: Headers) -> SheetOutline
     )
 
 
-def _is_legend(header: Row, rows_below: list[Row], headers: Headers) -> bool:
+def _is_legend(header: Row, rows_below: list[Row], headers: KnownHeaders) -> bool:
     """Return whether the first column holds captions, or is named after a step and has each value once."""
     first_values = [row.values[0].strip() for row in rows_below]
     caption_count = sum(1 for value in first_values if value.endswith(":"))
@@ -116,7 +116,7 @@ def _is_legend(header: Row, rows_below: list[Row], headers: Headers) -> bool:
     return column is not None and column.role == Role.REFERENCE and len(set(first_values)) == len(first_values)
 
 
-def _lists_column_names(rows: list[Row], headers: Headers) -> bool:
+def _lists_column_names(rows: list[Row], headers: KnownHeaders) -> bool:
     """Return whether one column of the sheet holds the names of an input and of something else."""
     names_by_index: dict[int, set[Column]] = {}
     for row in rows:

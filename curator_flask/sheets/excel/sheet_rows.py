@@ -7,7 +7,7 @@ from typing import NamedTuple
 from openpyxl.styles.numbers import BUILTIN_FORMATS
 from openpyxl.utils.datetime import WINDOWS_EPOCH
 
-from curator_flask.errors import quoted
+from curator_flask.errors import quote_names
 from curator_flask.i18n.translate import _
 from curator_flask.sheets.cells import Unreadable
 from curator_flask.sheets.excel import format_codes
@@ -66,7 +66,7 @@ class SheetReader:
                 "If your Excel shows them otherwise, import the file with another locale.",
                 locale=self._locale,
                 sample=REGIONS[self._locale].sample,
-                text=quoted([example.text]),
+                text=quote_names([example.text]),
                 row=example.row_number,
             )
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 
-from curator_flask.errors import InputError, quoted
+from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n.translate import _
 from curator_flask.names import fold
-from curator_flask.sheets.column_mapping.columns import Headers
+from curator_flask.sheets.column_mapping.columns import KnownHeaders
 from curator_flask.sheets.excel.sheet_choice import CASE_SHEET_NAMES, SheetChoice, choose_sheet
 from curator_flask.sheets.excel.sheet_rows import SheetReader, fill_merged_cells
 from curator_flask.sheets.excel.workbook import Workbook
@@ -22,7 +22,7 @@ from curator_flask.sheets.tables import ReadOptions, Table
 
 
 def read_workbook(
-    raw: bytes, file_type: FileType, headers: Headers, options: ReadOptions, sheet_names: list[str]
+    raw: bytes, file_type: FileType, headers: KnownHeaders, options: ReadOptions, sheet_names: list[str]
 ) -> Table:
     """Return the table on the sheet that the user chose, or else on the one that holds the cases.
 
@@ -49,12 +49,12 @@ def _refuse_damaged_file() -> Iterator[None]:
         ) from problem
 
 
-def _read_table(book: Workbook, headers: Headers, options: ReadOptions) -> Table:
+def _read_table(book: Workbook, headers: KnownHeaders, options: ReadOptions) -> Table:
     sheet_name, left_out = _find_sheet(book, headers, options)
     reader = SheetReader(book, options.locale)
     rows = collect_within_limits(reader.read_rows(sheet_name))
     if not rows:
-        raise InputError(_("The sheet %(name)s is empty.", name=quoted([sheet_name])))
+        raise InputError(_("The sheet %(name)s is empty.", name=quote_names([sheet_name])))
     fill_merged_cells(rows, book.merged_cells)
     table = build_table(rows, headers, options.header_row)
     table.sheet = sheet_name
@@ -63,22 +63,22 @@ def _read_table(book: Workbook, headers: Headers, options: ReadOptions) -> Table
         table.notes.append(
             _(
                 "Only the sheet %(name)s is imported, and not %(others)s.",
-                name=quoted([sheet_name]),
-                others=quoted(left_out),
+                name=quote_names([sheet_name]),
+                others=quote_names(left_out),
             )
         )
     return table
 
 
-def _find_sheet(book: Workbook, headers: Headers, options: ReadOptions) -> SheetChoice:
+def _find_sheet(book: Workbook, headers: KnownHeaders, options: ReadOptions) -> SheetChoice:
     """Return the sheet that the user chose, or else choose one by each sheet's first rows."""
     if options.sheet:
         if options.sheet not in book.is_visible_by_sheet:
             raise InputError(
                 _(
                     "There is no sheet %(name)s. There are %(names)s.",
-                    name=quoted([options.sheet]),
-                    names=quoted(book.is_visible_by_sheet),
+                    name=quote_names([options.sheet]),
+                    names=quote_names(book.is_visible_by_sheet),
                 )
             )
         return SheetChoice(options.sheet, left_out=[])

@@ -30,8 +30,8 @@ RIGHT_ALIGNED = Alignment(horizontal="right", indent=1)
 WRAPPED = Alignment(horizontal="left", vertical="top", wrap_text=True)
 
 # Excel's number formats.
-TEXT = "@"
-PLAIN_NUMBER = "General"
+TEXT_FORMAT = "@"
+GENERAL_FORMAT = "General"
 
 # The columns of a sheet of facts, in characters.
 FACT_LABEL_WIDTH = 36
@@ -77,11 +77,11 @@ def add_table(
     for number, (heading, cell) in enumerate(zip(headings, header, strict=True), 1):
         column = sheet.column_dimensions[get_column_letter(number)]
         column.width = heading.width
-        if heading.number_format == TEXT:
-            column.number_format = TEXT  # For the rows that people add.
+        if heading.number_format == TEXT_FORMAT:
+            column.number_format = TEXT_FORMAT  # For the rows that people add.
         cell.font = HEADER_FONT
         cell.fill = HEADER_FILL
-        if heading.number_format not in (None, TEXT):
+        if heading.number_format not in (None, TEXT_FORMAT):
             cell.alignment = Alignment(horizontal="right", indent=2)  # Clear of the filter's arrow.
     sheet.append(header)
     last_row = 1
@@ -133,7 +133,7 @@ def _add_sheet(book: Workbook, title: str) -> Any:
 
 def _make_table_cell(sheet: Any, value: Value, number_format: str | None) -> Any:
     # An empty cell is written only in a column of text, so that what people type into it stays text.
-    if value is None and number_format != TEXT:
+    if value is None and number_format != TEXT_FORMAT:
         return None
     return _make_cell(sheet, value, number_format)
 
@@ -144,7 +144,7 @@ def _make_cell(sheet: Any, value: Value, number_format: str | None = None) -> An
     cell = WriteOnlyCell(sheet, _fit_to_cell(value) if isinstance(value, str) else value)
     if isinstance(value, str):
         cell.data_type = "s"  # Or =1+1 would become a formula, and #N/A an error.
-    if number_format and (number_format == TEXT or not isinstance(value, str)):
+    if number_format and (number_format == TEXT_FORMAT or not isinstance(value, str)):
         cell.number_format = number_format
     elif number_format:  # A dash among figures.
         cell.alignment = RIGHT_ALIGNED

@@ -8,25 +8,33 @@ from openpyxl import Workbook
 from curator_flask.batches.cases import CaseContent
 from curator_flask.config import settings
 from curator_flask.db.cell_values import CellText
-from curator_flask.errors import InputError, quoted
+from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.sheets import examples, json_lines
-from curator_flask.sheets.column_mapping.columns import LABEL_HEADERS, TAG_HEADERS, Column, Headers, Role
-from curator_flask.sheets.excel.writing import TEXT, Formatted, Heading, Verbatim, add_facts, add_table, fits_a_cell
+from curator_flask.sheets.column_mapping.columns import LABEL_HEADERS, TAG_HEADERS, Column, KnownHeaders, Role
+from curator_flask.sheets.excel.writing import (
+    TEXT_FORMAT,
+    Formatted,
+    Heading,
+    Verbatim,
+    add_facts,
+    add_table,
+    fits_a_cell,
+)
 
 WIDTHS = {Role.LABEL: 20, Role.INPUT: 70, Role.REFERENCE: 32, Role.TAGS: 24, Role.EXTRA: 28}
 
 
 def write_json_lines(file: BinaryIO, cases: Iterable[CaseContent]) -> None:
-    file.writelines(json_lines.line_of(case, with_cells=True).encode() + b"\n" for case in cases)
+    file.writelines(json_lines.format_line(case, with_cells=True).encode() + b"\n" for case in cases)
 
 
 def write_workbook(file: BinaryIO, definition: Definition, extras: Sequence[str], cases: Iterable[CaseContent]) -> None:
     """Refuses what a workbook would change."""
     columns = _columns(definition, extras)
     names = list(columns)
-    if len(columns) > settings().max_columns or Headers(definition).columns(names) != list(columns.values()):
+    if len(columns) > settings().max_columns or KnownHeaders(definition).columns(names) != list(columns.values()):
         raise InputError(_("These cases' column names would be read back otherwise. Export them as JSON Lines."))
     book = Workbook(write_only=True)
     add_table(book, "cases", _headings(columns), (_row(case, columns.values()) for case in cases))
@@ -37,7 +45,7 @@ def write_template(file: BinaryIO, definition: Definition, language: str) -> Non
     columns = _columns(definition, ())
     rows = [
         [getattr(example, column.role.name.lower()) or None for column in columns.values()]
-        for example in examples.ROWS.get(language, examples.ROWS["en"])
+        for example in examples.EXAMPLE_ROWS.get(language, examples.EXAMPLE_ROWS["en"])
     ]
     book = Workbook(write_only=True)
     add_table(book, "cases", _headings(columns), rows)
@@ -49,7 +57,7 @@ def write_template(file: BinaryIO, definition: Definition, language: str) -> Non
 
 def _columns(definition: Definition, extras: Sequence[str]) -> dict[str, Column]:
     """By header. An input or step that is itself named "label" or "tags" leaves those columns an alias."""
-    headers = Headers(definition)
+    headers = KnownHeaders(definition)
 
     def alias(role: Role, names: Sequence[str]) -> dict[str, Column]:
         return {name: Column(role) for name in [name for name in names if headers.recognise(name) == Column(role)][:1]}
@@ -68,7 +76,7 @@ def _columns(definition: Definition, extras: Sequence[str]) -> dict[str, Column]
 
 
 def _headings(columns: dict[str, Column]) -> list[Heading]:
-    return [Heading(name, WIDTHS[column.role], TEXT) for name, column in columns.items()]
+    return [Heading(name, WIDTHS[column.role], TEXT_FORMAT) for name, column in columns.items()]
 
 
 def _row(case: CaseContent, columns: Iterable[Column]) -> list[Verbatim | Formatted | None]:
@@ -79,7 +87,7 @@ def _row(case: CaseContent, columns: Iterable[Column]) -> list[Verbatim | Format
             _(
                 "The case %(label)s has a text longer than the 32,767 characters of an Excel cell. "
                 "Export the batch as JSON Lines.",
-                label=quoted([case.label]),
+                label=quote_names([case.label]),
             )
         )
     return [_cell(value) for value in values]

@@ -23,7 +23,7 @@ from curator_flask.reports import (
 from curator_flask.reports.notices import job_notices
 from curator_flask.reports.step_rows import StepRow
 from curator_flask.results.job_result import JobResult
-from curator_flask.sheets.excel.writing import PLAIN_NUMBER, Heading, Value, add_facts, add_table
+from curator_flask.sheets.excel.writing import GENERAL_FORMAT, Heading, Value, add_facts, add_table
 from curator_flask.sheets.exports import ranking_sheet
 from curator_flask.sheets.exports.ranking_sheet import SECONDS
 
@@ -98,7 +98,7 @@ def _detail_headings() -> list[Heading]:
         Heading(_("Case"), 18),
         Heading(_("Step"), 18),
         Heading(_("Model"), 22),
-        Heading(_("Trial"), 10, PLAIN_NUMBER),
+        Heading(_("Trial"), 10, GENERAL_FORMAT),
         Heading(_("Reference"), 30),
         Heading(_("Obtained"), 30),
         Heading(_("Tool calls"), 24),
@@ -113,8 +113,8 @@ def _detail_headings() -> list[Heading]:
         Heading(_("Status"), 12),
         Heading(_("Error"), 30),
         Heading(_("Tags"), 18),
-        Heading(_("Input tokens"), 16, PLAIN_NUMBER),
-        Heading(_("Output tokens"), 17, PLAIN_NUMBER),
+        Heading(_("Input tokens"), 16, GENERAL_FORMAT),
+        Heading(_("Output tokens"), 17, GENERAL_FORMAT),
         Heading(_("Estimated cost (US$)"), 24, "0.000000###_W"),
         Heading(_("Time (s)"), 12, SECONDS),
     ]

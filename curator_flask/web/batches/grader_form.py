@@ -16,7 +16,7 @@ from curator_flask.sheets.locales import REGIONS
 from curator_flask.web.forms.base import NO_FILL, Form, Line, Text, form_with, json_of, one_break
 from curator_flask.web.forms.number_fields import Number
 from graders import Grader, Option, ToolCall
-from graders.gates import KINDS
+from graders.gates import GATE_KINDS
 from graders.support.text import trim
 
 MOST = 10**12
@@ -72,7 +72,7 @@ class Editor:
             )
             fields[f"{row}-value"] = Text(_("Pattern, action or schema"))
         for row, gate in zip(self.gates, saved.gates, strict=False):
-            [its_kind] = gate.keys() & KINDS.keys()
+            [its_kind] = gate.keys() & GATE_KINDS.keys()
             data |= {f"{row}-name": gate["name"], f"{row}-kind": its_kind, f"{row}-value": _as_text(gate.get(its_kind))}
         self.form = form_with(GraderForm, fields, data=data | {"rows": len(self.gates)})
 

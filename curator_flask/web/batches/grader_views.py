@@ -38,7 +38,7 @@ def edit(batch_id: int, key: str) -> ResponseReturnValue:
     definition = versions.definition_for(session, batch)
     addresses = {its_key: address for address, its_key in definition.step_keys_by_name.items()}
     address, saved = addresses.get(key) or abort(404), batches.grader_of(batch, key)
-    name, tried, kinds = argument("grader") or saved.name, None, registry.every()
+    name, tried, kinds = argument("grader") or saved.name, None, registry.summaries_by_name()
     shown = {
         "batch_name": batch.name,
         "batch_id": batch_id,

@@ -9,7 +9,7 @@ from werkzeug import Response
 from curator_flask.batches import drafts
 from curator_flask.db.tables import Batch, Role, Upload
 from curator_flask.interpreters import versions
-from curator_flask.providers.text import storable
+from curator_flask.providers.text import make_storable
 from curator_flask.sheets.importing import ImportReport
 from curator_flask.web.access import allow
 from curator_flask.web.batches import uploading
@@ -51,7 +51,7 @@ def read_again(upload_id: int) -> Response:
 @blueprint.route("/imports/<int:upload_id>", methods=["GET", "POST"])
 @allow(Role.MEMBER)
 def mapping(upload_id: int) -> ResponseReturnValue:
-    typed = {name: storable(value) for name, value in request.form.items() if name != "csrf_token"}
+    typed = {name: make_storable(value) for name, value in request.form.items() if name != "csrf_token"}
     if request.method == "POST":
         with writing() as session:
             found(session, Upload, upload_id).choices = typed

@@ -14,7 +14,7 @@ from curator_flask.names import fold
 from curator_flask.providers.text import one_line
 from curator_flask.sheets import cells
 from curator_flask.sheets.column_mapping import suggestions
-from curator_flask.sheets.column_mapping.columns import Headers
+from curator_flask.sheets.column_mapping.columns import KnownHeaders
 from curator_flask.sheets.column_mapping.mapping import ColumnMapping, column_names
 from curator_flask.sheets.importing import ImportMode
 from curator_flask.sheets.locales import REGIONS
@@ -77,13 +77,13 @@ class MappingScreen:
     """Fields are named by position, so choices hold only for the same `basis`: one reading, and one version."""
 
     def __init__(
-        self, table: Table, headers: Headers, batch: Batch | None, basis: str, choices: dict[str, str]
+        self, table: Table, headers: KnownHeaders, batch: Batch | None, basis: str, choices: dict[str, str]
     ) -> None:
         self._table, self._headers, self.names = table, headers, column_names(table)
         tally, sent = (batch.tally, batch.sent_extras) if batch else (CaseCounts(), [])
         self._spellings = {fold(name): name for name in tally.extras}
         definition = headers.definition
-        suggested, self._guesses = suggestions.suggest(table, headers, self._spellings)
+        suggested, self._guesses = suggestions.suggest_mapping(table, headers, self._spellings)
         # Only a file with no column that could be a document. Next month's may well use the same labels.
         mode = (
             ImportMode.UPDATE

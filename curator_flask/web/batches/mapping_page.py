@@ -15,7 +15,7 @@ from curator_flask.interpreters import prompts, versions
 from curator_flask.names import fold
 from curator_flask.sheets import importing, validation
 from curator_flask.sheets.column_mapping import mapping as mappings
-from curator_flask.sheets.column_mapping.columns import Headers
+from curator_flask.sheets.column_mapping.columns import KnownHeaders
 from curator_flask.sheets.column_mapping.mapping import ColumnMapping, ParsedCases
 from curator_flask.sheets.importing import ImportMode
 from curator_flask.sheets.reading import CaseFile
@@ -34,7 +34,7 @@ class MappingPage:
         self.free = drafts.steps_needing_no_reference(reading(), pending, self.definition)
         stop_reading()
         self.file = CaseFile(drafts.path_of(pending), pending.name)
-        headers = Headers(self.definition, sent=self.batch.sent_extras if self.batch else ())
+        headers = KnownHeaders(self.definition, sent=self.batch.sent_extras if self.batch else ())
         self.reading = ReadingForm(pending, formdata=None)
         self.screen: MappingScreen | None = None
         self.found: ParsedCases | None = None
@@ -54,7 +54,7 @@ class MappingPage:
             basis = hashlib.sha256(repr((self.version.id, self.table.sheet, self.table.header)).encode()).hexdigest()
             self.screen = MappingScreen(self.table, headers, self.batch, basis, choices)
             with self.screen.form.showing_refusals():
-                self.found = mappings.apply(self.screen.mapping(), self.table, self.definition)
+                self.found = mappings.build_cases(self.screen.mapping(), self.table, self.definition)
 
     def store(self) -> bool:
         screen = self.screen
@@ -110,7 +110,10 @@ class MappingPage:
                 except InputError as problem:
                     warnings.append(str(problem))
             shown = cases[:PREVIEWED]
-            warnings += [*self.found.notes, *validation.warnings(self.definition, cases, self.screen.sent(), self.free)]
+            warnings += [
+                *self.found.notes,
+                *validation.list_warnings(self.definition, cases, self.screen.sent(), self.free),
+            ]
         placed = prompts.placed_names(self.definition.steps)
         return render_template(
             "batches/mapping.html",

@@ -11,7 +11,7 @@ from curator_flask.errors import FieldError
 from curator_flask.i18n.translate import _
 from curator_flask.names import fold
 from curator_flask.reports import rule_text
-from curator_flask.scoring.rule import MOST, Condition, RuleMetric
+from curator_flask.scoring.rule import MAX_LIMIT, Condition, RuleMetric
 from curator_flask.web.forms.base import Form, Line, form_with
 from curator_flask.web.forms.number_fields import Number, Percent
 
@@ -65,4 +65,4 @@ def _field(key: RuleMetric) -> Any:
     }
     if key.is_rate:
         return Percent(rule_text.figure(key), description=hints[key])
-    return Number(rule_text.figure(key), least=0, most=MOST, whole=key == RuleMetric.GATES, description=hints[key])
+    return Number(rule_text.figure(key), least=0, most=MAX_LIMIT, whole=key == RuleMetric.GATES, description=hints[key])

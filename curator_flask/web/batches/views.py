@@ -34,7 +34,7 @@ def shared() -> dict[str, object]:
     return {
         "grader_of": batches.grader_of,
         "batch_warnings": batch_warnings,
-        "endings": list(file_types.ENDINGS),
+        "endings": list(file_types.FILE_TYPE_BY_EXTENSION),
         "limits": settings(),
     }
 

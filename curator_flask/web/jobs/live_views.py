@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 from werkzeug import Response
 
 from curator_flask.db.tables import Job, Lane, Role
-from curator_flask.errors import InputError, quoted
+from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n import lane_names
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import versions
@@ -72,7 +72,7 @@ def _apply(session: Session, job: Job, lanes: list[Lane], action: str) -> tuple[
             f"{lane_names.display_name(lane.name)}: {summaries.state_name(lane.state).lower()}" for lane in lanes[:5]
         )
         return _("Nothing was changed, as that no longer applies (%(states)s).", states=states), "caution"
-    names = quoted((lane_names.display_name(lane.name) for lane in moved), 5)
+    names = quote_names((lane_names.display_name(lane.name) for lane in moved), 5)
     done = {
         "pause": _("Pausing %(names)s, once the calls in flight are saved.", names=names),
         "stop": _("Stopping %(names)s, once the calls in flight are saved. Retry would go on from there.", names=names),

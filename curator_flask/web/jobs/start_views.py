@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from curator_flask.connections import models
 from curator_flask.db.tables import Batch, Job, Model, Role
-from curator_flask.errors import InputError, quoted
+from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n import lane_names
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import versions
@@ -96,7 +96,9 @@ def check_added(job_id: int) -> ResponseReturnValue:
                 job = found(session, Job, job_id)
                 launch.add_lanes(session, job, drafts)
                 newest = job.lanes[-1].id
-            flash(_("Added %(names)s.", names=quoted(lane_names.display_name(lane.name) for lane in proposal.lanes)))
+            flash(
+                _("Added %(names)s.", names=quote_names(lane_names.display_name(lane.name) for lane in proposal.lanes))
+            )
             return redirect(url_for("jobs.live.show", job_id=job_id, model=newest))
     job = found(reading(), Job, job_id)
     form.choices = _adding_form(reading(), job).choices

@@ -5,15 +5,15 @@ from wtforms import SelectField
 from curator_flask.db.tables import Batch
 from curator_flask.i18n.translate import lazy_gettext as _l
 from curator_flask.providers.prices import to_nano, to_usd
-from curator_flask.scoring.rule import MOST
+from curator_flask.scoring.rule import MAX_LIMIT
 from curator_flask.web.forms.base import Form, Line
 from curator_flask.web.forms.number_fields import Number
 from curator_flask.web.jobs.forms import LEAST_CAP, MAX_CAP
 
 
 class VolumeForm(Form):
-    volume = Number(_l("Cases a month"), least=1, most=MOST, whole=True)
-    fix_cost = Number(_l("Cost of fixing one failed case, in US$"), least=0, most=MOST)
+    volume = Number(_l("Cases a month"), least=1, most=MAX_LIMIT, whole=True)
+    fix_cost = Number(_l("Cost of fixing one failed case, in US$"), least=0, most=MAX_LIMIT)
 
     @classmethod
     def of(cls, batch: Batch) -> "VolumeForm":

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from curator_flask.messages import coded, joined
+from curator_flask.messages import coded, join_sentences
 from graders.contract import Flag, Grade, GraderError, Option
-from graders.support.json.json_paths import JsonPath, Leaf, leaves, parse_path, spell_path, value_at
+from graders.support.json.json_paths import JsonPath, Leaf, find_leaves, format_path, parse_path, value_at
 from graders.support.json.strict_json import Json
 from graders.support.text import name_key
 
@@ -84,7 +84,7 @@ class FieldChoice:
         """Return a wrong grade if the answer must have the field and lacks it. `answer` is None for plain text."""
         if not self.paths or self.may_be_missing or self.path_in(answer):
             return None
-        path = spell_path(self.paths[0])
+        path = format_path(self.paths[0])
         if answer is None:
             return Grade(
                 False, coded("answer_not_json_for_path", "The answer is not JSON, so it has no %(path)s.", path=path)
@@ -105,7 +105,7 @@ class FieldChoice:
 def find_candidates(answer: Json, chosen_path: JsonPath, step_name: str) -> list[Candidate]:
     """Return the values that may be the answer: those of the chosen field, of one named for it, or else all."""
     if chosen_path:
-        return list(leaves(value_at(answer, chosen_path), chosen_path))
+        return list(find_leaves(value_at(answer, chosen_path), chosen_path))
     path = _find_named_field(answer, name_key(step_name))
     return list(_answer_values(value_at(answer, path), path, among_several=False))
 
@@ -126,7 +126,9 @@ def grade_candidates(
     candidates = find_candidates(answer, chosen_path, step_name)
     if chosen_path and _holds_an_object(chosen_path, candidates):
         reason = coded(
-            "path_holds_an_object", "%(path)s holds an object, and the reference is text.", path=spell_path(chosen_path)
+            "path_holds_an_object",
+            "%(path)s holds an object, and the reference is text.",
+            path=format_path(chosen_path),
         )
         return Grade(False, reason)
     graded = [(candidate, grade_value(candidate)) for candidate in candidates]
@@ -143,7 +145,7 @@ def grade_candidates(
 
     # Prefer a match that is not one of several items in a list.
     match = min(matches, key=lambda candidate: candidate.among_several)
-    path = spell_path(match.path)
+    path = format_path(match.path)
     rival = next((candidate for candidate, grade in graded if not grade.correct and is_rival(candidate.value)), None)
     if rival and _is_one_named_list(candidates, chosen_path, step_name):
         reason = coded(
@@ -183,10 +185,12 @@ def _holds_an_object(chosen_path: JsonPath, candidates: list[Candidate]) -> bool
 def _grade_as_unclear(match: Candidate, rival: Candidate) -> Grade:
     """Leave an answer ungraded, because one field equals the reference and another gives a different answer."""
     sentences = (
-        coded("path_equal", "%(path)s equals the reference.", path=spell_path(match.path)),
-        coded("path_could_be_the_answer", "%(path)s could be the answer too.", path=spell_path(rival.path)),
+        coded("path_equal", "%(path)s equals the reference.", path=format_path(match.path)),
+        coded("path_could_be_the_answer", "%(path)s could be the answer too.", path=format_path(rival.path)),
     )
-    reason = coded("field_unclear", "It is unclear which field holds the answer. %(cause)s", cause=joined(sentences))
+    reason = coded(
+        "field_unclear", "It is unclear which field holds the answer. %(cause)s", cause=join_sentences(sentences)
+    )
     return Grade(None, reason)
 
 
@@ -208,11 +212,11 @@ def _grade_other_fields(
 ) -> Grade | None:
     """Return a near miss if the reference is in a field that was passed over for one with a name such as `answer`."""
     compared_paths = {candidate.path for candidate in candidates}
-    for leaf in leaves(answer):
+    for leaf in find_leaves(answer):
         if leaf.path not in compared_paths and not leaf.among_several and grade_value(leaf).correct:
-            sentences = [coded("path_equal", "%(path)s equals the reference.", path=spell_path(leaf.path))]
+            sentences = [coded("path_equal", "%(path)s equals the reference.", path=format_path(leaf.path))]
             if candidates:
-                compared_path = spell_path(candidates[0].path)
+                compared_path = format_path(candidates[0].path)
                 sentences.append(
                     coded(
                         "path_compared_by_name",
@@ -220,7 +224,9 @@ def _grade_other_fields(
                         path=compared_path,
                     )
                 )
-            reason = coded("in_another_field", "The answer may be in another field. %(cause)s", cause=joined(sentences))
+            reason = coded(
+                "in_another_field", "The answer may be in another field. %(cause)s", cause=join_sentences(sentences)
+            )
             return Grade(False, reason, Flag.NEAR_MISS)
     return None
 

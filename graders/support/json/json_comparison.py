@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from curator_flask.messages import coded, joined
-from graders.support.json.json_paths import JsonPath, spell_path
+from curator_flask.messages import coded, join_sentences
+from graders.support.json.json_paths import JsonPath, format_path
 from graders.support.json.strict_json import Json, Number
 
 TYPE_NAMES = {
@@ -45,7 +45,7 @@ class JsonComparison:
             sentence = coded(
                 "path_of_wrong_type",
                 "%(path)s should be %(kind)s, and is %(fault)s.",
-                path=spell_path(path),
+                path=format_path(path),
                 kind=TYPE_NAMES[type(expected)],
                 fault=TYPE_NAMES[type(actual)],
             )
@@ -55,7 +55,9 @@ class JsonComparison:
         elif isinstance(expected, list) and isinstance(actual, list):
             yield from self._list_differences(expected, actual, path)
         elif self._identity(expected) != self._identity(actual):
-            yield Difference(path, coded("path_differs", "%(path)s differs from the reference.", path=spell_path(path)))
+            yield Difference(
+                path, coded("path_differs", "%(path)s differs from the reference.", path=format_path(path))
+            )
 
     def _object_differences(
         self, expected: dict[str, Json], actual: dict[str, Json], path: JsonPath
@@ -65,13 +67,15 @@ class JsonComparison:
             if key in actual:
                 yield from self.differences(value, actual[key], field_path)
             else:
-                yield Difference(field_path, coded("path_missing", "%(path)s is missing.", path=spell_path(field_path)))
+                yield Difference(
+                    field_path, coded("path_missing", "%(path)s is missing.", path=format_path(field_path))
+                )
         for key in actual:
             if key not in expected and not self.allow_extra_fields:
                 field_path = (*path, key)
                 yield Difference(
                     field_path,
-                    coded("path_not_in_reference", "%(path)s is not in the reference.", path=spell_path(field_path)),
+                    coded("path_not_in_reference", "%(path)s is not in the reference.", path=format_path(field_path)),
                 )
 
     def _list_differences(self, expected: list[Json], actual: list[Json], path: JsonPath) -> Iterator[Difference]:
@@ -79,7 +83,7 @@ class JsonComparison:
             sentence = coded(
                 "path_length_differs",
                 "The length of %(path)s should be %(wanted)s, and is %(found)s.",
-                path=spell_path(path),
+                path=format_path(path),
                 wanted=len(expected),
                 found=len(actual),
             )
@@ -87,7 +91,7 @@ class JsonComparison:
         elif self.any_order:
             if not self._have_same_items(expected, actual):
                 sentence = coded(
-                    "path_has_other_items", "%(path)s has other items than the reference.", path=spell_path(path)
+                    "path_has_other_items", "%(path)s has other items than the reference.", path=format_path(path)
                 )
                 yield Difference(path, sentence)
         else:
@@ -134,8 +138,8 @@ def describe_differences(differences: Iterable[Difference]) -> str:
         length += len(sentence) + 1
         if count > 0 and length > MAX_DESCRIPTION_CHARACTERS:
             remainder = coded("other_differences", "Other differences: %(count)s.", count=len(sentences) - count)
-            return joined([*sentences[:count], remainder])
-    return joined(sentences)
+            return join_sentences([*sentences[:count], remainder])
+    return join_sentences(sentences)
 
 
 def make_different(value: Json) -> Json:

@@ -40,7 +40,7 @@ def _parse_part(part: re.Match[str]) -> str | int:
     return str(json.loads(part["quoted"]))
 
 
-def spell_path(path: JsonPath) -> str:
+def format_path(path: JsonPath) -> str:
     """Write a path as users see it, such as `$.parties[0].name`."""
     return "$" + "".join(map(_spell_part, path))
 
@@ -63,13 +63,13 @@ def value_at(value: Json, path: JsonPath) -> Json:
     return value
 
 
-def leaves(value: Json, path: JsonPath = (), among_several: bool = False) -> Iterator[Leaf]:
+def find_leaves(value: Json, path: JsonPath = (), among_several: bool = False) -> Iterator[Leaf]:
     """Yield every value, at any depth, that is not an object or a list."""
     if isinstance(value, dict):
         for key, item in value.items():
-            yield from leaves(item, (*path, key), among_several)
+            yield from find_leaves(item, (*path, key), among_several)
     elif isinstance(value, list):
         for index, item in enumerate(value):
-            yield from leaves(item, (*path, index), among_several or len(value) > 1)
+            yield from find_leaves(item, (*path, index), among_several or len(value) > 1)
     else:
         yield Leaf(path, value, among_several)

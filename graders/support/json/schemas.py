@@ -17,7 +17,7 @@ from referencing.jsonschema import DRAFT202012
 from curator_flask.messages import coded
 from graders.contract import GraderError
 from graders.support.json import schema_formats, schema_patterns, strict_json
-from graders.support.json.json_paths import spell_path
+from graders.support.json.json_paths import format_path
 from graders.support.json.schema_patterns import subschemas
 from graders.support.patterns import PatternError
 
@@ -118,7 +118,7 @@ def _describe_error(error: Any) -> str:
     message = error.message
     if len(message) > MAX_MESSAGE_CHARACTERS:  # It opens with the whole value, and ends with what is wrong.
         message = f"{message[: MAX_MESSAGE_CHARACTERS // 2]}…{message[-MAX_MESSAGE_CHARACTERS // 2 :]}"
-    return f"{spell_path(tuple(error.absolute_path))}: {message}."
+    return f"{format_path(tuple(error.absolute_path))}: {message}."
 
 
 @cache

@@ -3,7 +3,7 @@
 import pytest
 
 from graders.support.step_context import StepContext
-from graders.support.words_around import NEAR_MISS_REASON
+from graders.support.words_around import WORDS_AROUND_REASON
 from tests.support.grading import graded
 
 EN = {"locale": "en"}
@@ -59,7 +59,7 @@ STEP = StepContext("Kind", ("invoice", "receipt", "provido", "provido em parte",
 )
 def test_right_answer_with_words_around_it(name, options, reference, answer):
     strict = graded(name, options, reference, answer, step=STEP)
-    assert (strict.correct, strict.flag, strict.reason) == (False, "near_miss", NEAR_MISS_REASON)
+    assert (strict.correct, strict.flag, strict.reason) == (False, "near_miss", WORDS_AROUND_REASON)
     accepted = graded(name, options | ACCEPT, reference, answer, step=STEP)
     assert (accepted.correct, accepted.checks_passed) == (True, accepted.checks)
 
@@ -116,7 +116,7 @@ def test_right_answer_with_words_around_it(name, options, reference, answer):
     ],
 )
 def test_wrong_answer_that_mentions_the_reference_is_never_accepted(name, options, reference, answer):
-    assert graded(name, options, reference, answer, step=STEP).reason != NEAR_MISS_REASON
+    assert graded(name, options, reference, answer, step=STEP).reason != WORDS_AROUND_REASON
     assert graded(name, options | ACCEPT, reference, answer, step=STEP).correct is False
 
 
@@ -130,7 +130,7 @@ def test_wrong_answer_that_mentions_the_reference_is_never_accepted(name, option
     ],
 )
 def test_mention_in_passing_is_never_accepted_and_is_flagged(answer):
-    assert graded("tolerant", {}, "invoice", answer, step=STEP).reason != NEAR_MISS_REASON
+    assert graded("tolerant", {}, "invoice", answer, step=STEP).reason != WORDS_AROUND_REASON
     result = graded("tolerant", ACCEPT, "invoice", answer, step=STEP)
     assert (result.correct, result.flag) == (False, "near_miss")
 
