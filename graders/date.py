@@ -110,7 +110,7 @@ class Date(LocaleGrader[Day]):
         day = _read_day(text, locale)
         if day is None:
             return None
-        return day._replace(time=read_time(" ".join(time_parts)))
+        return day._replace(time=read_time(" ".join(time_parts), day.date))
 
     def compare(self, expected: Day, actual: Day) -> Grade:
         day_format = "%Y-%m-%d" if expected.has_century and actual.has_century else "%y-%m-%d"

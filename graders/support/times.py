@@ -2,7 +2,9 @@
 
 import datetime
 import re
+from functools import cache
 from typing import NamedTuple
+from zoneinfo import ZoneInfo, available_timezones
 
 # "14", "14:30", "14h30", "14:30:15.5" or "noon"
 CLOCK = re.compile(
@@ -12,21 +14,41 @@ AFTERNOON = re.compile(r"(?<![a-z])p\.?m\b|da (?:tarde|noite)")
 MORNING = re.compile(r"(?<![a-z])a\.?m\b|da manha")
 # "-3", "+0530" or "-03:00"
 OFFSET = re.compile(r"([-+])(\d\d?)(?::?(\d\d))?")
-# Each zone's offset from UTC. A time in any other zone is compared as if it had no zone.
-ZONE_HOURS = {
-    "z": 0,
-    "utc": 0,
-    "gmt": 0,
-    "brt": -3,
-    "brasilia": -3,
-    "cet": 1,
-    "cest": 2,
-    "est": -5,
-    "edt": -4,
-    "mst": -7,
-    "mdt": -6,
-    "pst": -8,
-    "pdt": -7,
+# Each name's offset from UTC. An abbreviation that several zones share, such as CST, has its most usual meaning.
+NAMES_BY_HOURS = {
+    -10: ("hst",),
+    -9: ("hdt", "akst"),
+    -8: ("pst", "akdt", "pacific standard"),
+    -7: ("mst", "pdt", "mountain standard", "pacific daylight"),
+    -6: ("cst", "mdt", "central standard", "mountain daylight"),
+    -5: ("est", "cdt", "act", "eastern standard", "central daylight"),
+    -4: ("edt", "ast", "amt", "eastern daylight"),
+    -3.5: ("nst",),
+    -3: ("brt", "brasilia", "adt", "art"),
+    -2.5: ("ndt",),
+    -2: ("brst", "fnt"),
+    0: ("z", "utc", "gmt", "wet", "greenwich"),
+    1: ("cet", "bst", "west", "british summer", "central european standard"),
+    2: ("cest", "eet", "sast", "central european summer"),
+    3: ("eest", "msk"),
+    5.5: ("ist",),
+    8: ("hkt", "sgt", "awst"),
+    9: ("jst", "kst", "awdt"),
+    9.5: ("acst",),
+    10: ("aest",),
+    10.5: ("acdt",),
+    11: ("aedt",),
+    12: ("nzst",),
+    13: ("nzdt",),
+}
+# Names whose offset depends on the day, because of daylight saving.
+NAMES_BY_REGION = {
+    "America/New_York": ("et", "eastern"),
+    "America/Chicago": ("ct", "central"),
+    "America/Denver": ("mt", "mountain"),
+    "America/Los_Angeles": ("pt", "pacific"),
+    "Europe/London": ("british",),
+    "Europe/Berlin": ("central european",),
 }
 
 
@@ -51,7 +73,7 @@ class Time(NamedTuple):
         return not (self.hour or self.minute or self.second)
 
 
-def read_time(text: str) -> Time | None:
+def read_time(text: str, day: datetime.date) -> Time | None:
     """Return the time in a text that holds at most a time and a zone, in small letters without accents."""
     clock = CLOCK.search(text)
     if not clock:
@@ -68,7 +90,7 @@ def read_time(text: str) -> Time | None:
         hour=hour,
         minute=int(clock["minute"] or 0),
         second=int(clock["second"]) if clock["second"] else None,
-        offset_minutes=_read_offset_minutes(after_clock),
+        offset_minutes=_read_offset_minutes(after_clock, datetime.datetime.combine(day, datetime.time(hour % 24))),
     )
 
 
@@ -82,9 +104,26 @@ def time_between(expected: Time, actual: Time) -> datetime.timedelta:
     return gap
 
 
-def _read_offset_minutes(text: str) -> int | None:
+def _read_offset_minutes(text: str, moment: datetime.datetime) -> int | None:
     """Return the offset from UTC that the text gives in digits or by a zone's name, or None."""
     if offset := OFFSET.search(text):
         minutes = 60 * int(offset[2]) + int(offset[3] or 0)
         return -minutes if offset[1] == "-" else minutes
-    return next((60 * ZONE_HOURS[word] for word in re.findall("[a-z]+", text) if word in ZONE_HOURS), None)
+    words = " ".join(["", *re.findall("[a-z/_]+", text), ""])
+    names = [name for name in _zones_by_name() if f" {name} " in words]
+    if not names:
+        return None
+    zone = _zones_by_name()[max(names, key=len)]  # "central european" rather than "central".
+    utc_offset = (ZoneInfo(zone) if isinstance(zone, str) else zone).utcoffset(moment)
+    return None if utc_offset is None else utc_offset // datetime.timedelta(minutes=1)
+
+
+@cache
+def _zones_by_name() -> dict[str, str | datetime.timezone]:
+    """Return a fixed offset, or a key of the IANA database, for each name of a zone in small letters."""
+    zones: dict[str, str | datetime.timezone] = {key.lower(): key for key in available_timezones() if "/" in key}
+    for key, names in NAMES_BY_REGION.items():
+        zones |= dict.fromkeys(names, key)
+    for hours, names in NAMES_BY_HOURS.items():
+        zones |= dict.fromkeys(names, datetime.timezone(datetime.timedelta(hours=hours)))
+    return zones
