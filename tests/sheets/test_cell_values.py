@@ -98,6 +98,10 @@ def test_default_grader_never_guesses_a_decimal_mark(reference):
     assert verdicts(reference(1.125, "en"), answers, "number") == [True, None, False]
 
 
+def test_truth_value_in_a_column_of_dates_stays_a_truth_value(reference):
+    assert verdicts(reference((True, "dd/mm/yyyy"), "en"), ["true", "01/01/1900"]) == [True, False]
+
+
 def test_time_of_day_counts_and_an_identifier_stays_text(reference):
     moment = reference((datetime.fromisoformat("2026-04-25 14:30"), "dd/mm/yyyy hh:mm"), "en")
     assert verdicts(moment, ["2026-04-25 14:30", "2026-04-25", "2026-04-25 14:31"]) == [True, False, False]

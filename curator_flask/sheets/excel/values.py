@@ -77,7 +77,7 @@ def attach_value(text: str, number: float, number_format: str, locale: str) -> s
     section = format_codes.choose_section(number, code_by_locale[locale]).section
     displayed_texts = list(text_by_locale.values())
 
-    if _shows_a_day(number, section):
+    if _shows_a_day(number, section) and not isinstance(number, bool):
         forms = _list_date_forms(number, section, _find_date_order(section, format_id, locale))
         if format_id not in DEFAULT_DATE_FORMAT_IDS:
             forms = forms._replace(spellings=displayed_texts + forms.spellings)
