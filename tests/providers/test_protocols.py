@@ -329,3 +329,8 @@ def test_every_provider_runs_a_job_and_an_echoed_key_is_stored_nowhere(bench):
     } == dict.fromkeys(names, (1, 1, 0.001))
     assert "[key hidden]" in bench.details(1)[0]["error"]
     assert not [path for path in bench.folder.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
+
+
+def test_system_text_that_fills_in_to_nothing_is_not_sent_to_gemini(provider):
+    call(provider, "gemini", request=replace(BARE, system=""))
+    assert provider.requests[0].body == {"contents": CONTENTS}

@@ -44,7 +44,7 @@ def build_body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
         responseJsonSchema=request.json_schema,
     )
     return without_unset(
-        systemInstruction={"parts": [{"text": request.system}]} if request.system else request.system,
+        systemInstruction={"parts": [{"text": request.system}]} if request.system else None,
         contents=[{"role": "user", "parts": [{"text": request.prompt}]}, *_format_turns(request)],
         tools=_format_tools(request.tools) if request.tools else request.tools,
         generationConfig=config or None,
