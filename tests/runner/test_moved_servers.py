@@ -1,5 +1,7 @@
 """What a changed connection address does to the jobs that used the earlier one."""
 
+import itertools
+
 import pytest
 
 from tests.support.bench import pick
@@ -53,7 +55,8 @@ def test_address_that_never_answered_is_simply_mended(bench, elsewhere):
 
 
 def test_judge_at_another_server_is_asked_again_by_a_regrade_before_the_job_goes_on(bench, elsewhere):
-    judging(bench, lambda request: verdict() if request.place[0] == 1 else refusal(402, "x"))
+    asked = itertools.count()
+    judging(bench, lambda request: verdict() if next(asked) == 0 else refusal(402, "x"))
     elsewhere.script = lambda request: verdict("incorrect")
     bench.run(1, **with_judge_of_its_own_connection(bench, cases=2))
     move(bench, "umpire", elsewhere)

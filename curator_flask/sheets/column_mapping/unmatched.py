@@ -79,7 +79,8 @@ def _may_hold_references(step_name: str, header: str) -> bool:
 def _make_ungraded_step_error(step_name: str, columns: list[str]) -> InputError:
     step = quote_names([step_name])
     return InputError(
-        f"No case has a reference for {step}, so that step would not be graded, and nothing uses {quote_names(columns)} "
-        f"in the case file. To name the column of references, add columns = {{ {quote_names(columns[-1:])} = {step} }} "
+        f"No case has a reference for {step}, so that step would not be graded, and nothing uses "
+        f"{quote_names(columns)} in the case file. To name the column of references, "
+        f"add columns = {{ {quote_names(columns[-1:])} = {step} }} "
         'to the suite. List any column that holds none in "ignore_columns".'
     )
