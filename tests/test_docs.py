@@ -118,6 +118,12 @@ def test_gate_passes_an_unchanged_suite_and_fails_a_broken_case_or_a_lost_one(be
     assert gate("Lost. ") == 1
 
 
+def test_every_file_that_the_manual_names_exists():
+    for page in ROOT.glob("docs/*.md"):
+        for name in re.findall(r"`(\w+/[\w/]*\.(?:py|js))`", page.read_text()):
+            assert (ROOT / name).exists() or (ROOT / "curator_flask" / name).exists(), f"{page.name}: {name}"
+
+
 def test_every_link_in_the_manual_leads_somewhere():
     for path in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/*.md")]:
         for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text()):
