@@ -1,1 +1,1 @@
-"""Backup and restore."""
+"""Backs up a whole installation to one file, and restores it."""

@@ -1,4 +1,8 @@
-"""A backup is a zip file. Its database is a SQLite file whichever kind it came from, and restores into either."""
+"""Writes and restores backups.
+
+A backup is a zip file of the database, the secret key and the uploads that wait to be imported. Its database is a
+SQLite file whichever kind it came from, and restores into either.
+"""
 
 import os
 import shutil
@@ -25,54 +29,68 @@ from curator_flask.lanes.leases import Claim
 from curator_flask.scoring.states import ACTIVE, LaneState
 from curator_flask.system import encryption, files
 
-DATABASE, SECRET, UPLOADS = "curator.db", "secret.key", "uploads"
-# A zip of the data folder has the same names, but its newest answers are in a log beside the database.
-MARK = b"A backup of Curator Benchmarks"
+# The names inside the zip file.
+DATABASE = "curator.db"
+SECRET = "secret.key"
+UPLOADS = "uploads"
+# This comment tells a backup from a zip of the data folder. That has the same names, but its newest answers are in a
+# log beside the database.
+ZIP_COMMENT = b"A backup of Curator Benchmarks"
 
 
 @dataclass(frozen=True)
 class Contents:
+    """What a backup holds, for the command to report."""
+
     users: int
     batches: int
     jobs: int
     answers: int
+    # The ids of the jobs that were queued or running.
     running_jobs: list[int]
+    # The number of API keys that the secret key cannot decrypt.
     unreadable_keys: int
 
 
 def write(path: Path) -> Contents:
-    """Of one moment, while jobs go on. An earlier backup at `path` is replaced only by a complete one."""
+    """Write a backup of one moment to `path`, while jobs go on, and return what it holds.
+
+    An earlier backup at `path` is replaced only by a complete one.
+    """
     if path.exists() and not _is_backup(path):
         raise InputError(f"{path} exists and is not a backup, so it was left as it is. Name another file.")
     engine = _open_existing()
     try:
-        with TemporaryDirectory(dir=path.parent, prefix=".curator-backup-") as name:
-            snapshot, draft = Path(name, DATABASE), Path(name, "backup.zip")
+        with TemporaryDirectory(dir=path.parent, prefix=".curator-backup-") as folder:
+            snapshot = Path(folder, DATABASE)
+            zip_path = Path(folder, "backup.zip")
             _take_snapshot(engine, snapshot)
-            with _opened(snapshot) as copy, database.reading(copy) as session:
-                contents, uploads = _contents(session.connection()), drafts.waiting_files(session)
-            _pack(draft, snapshot, uploads)
-            draft.replace(path)
+            with _open_sqlite_file(snapshot) as copy, database.reading(copy) as session:
+                contents = _count_contents(session.connection())
+                uploads = drafts.waiting_files(session)
+            _pack(zip_path, snapshot, uploads)
+            zip_path.replace(path)
     except (OSError, sqlite3.Error) as problem:
         raise InputError(f"{path} cannot be written: {getattr(problem, 'strerror', problem)}.") from None
     return contents
 
 
 def restore(path: Path) -> Contents:
-    """All or nothing, and only into a database that holds nothing."""
+    """Restore all of a backup or none of it, and return what it held. The database must be empty."""
     if not _is_backup(path):
         cause = "was not written by `curator backup`, or was cut short" if path.exists() else "does not exist"
         raise InputError(f"{path} {cause}.")
     engine = database.connect()
-    if not database.is_sqlite(engine) and (old := settings().home / database.FILE_NAME).exists():
+    sqlite_file = settings().home / database.FILE_NAME
+    if not database.is_sqlite(engine) and sqlite_file.exists():
         raise InputError(
-            f"Nothing was restored, as any command without CURATOR_DATABASE_URL would go on using {old}. "
+            f"Nothing was restored, as any command without CURATOR_DATABASE_URL would go on using {sqlite_file}. "
             f"Stop the server, and move {database.FILE_NAME}* out of that folder first."
         )
-    with migrate.setting_up(engine), TemporaryDirectory(dir=settings().home, prefix=".restoring-") as name:
-        unpacked = Path(name)
+    with migrate.setting_up(engine), TemporaryDirectory(dir=settings().home, prefix=".restoring-") as folder:
+        unpacked = Path(folder)
         _unpack(path, unpacked)
-        with _opened(unpacked / DATABASE) as source:
+        with _open_sqlite_file(unpacked / DATABASE) as source:
             _bring_up_to_date(path, source)
             migrate.migrate(engine)
             with source.begin() as reader, database.for_writing(engine).begin() as writer:
@@ -80,11 +98,14 @@ def restore(path: Path) -> Contents:
                 copy_rows.copy(reader, writer)
                 _take_back_work(writer)
                 _put_files_back(unpacked)
-                return _contents(writer)
+                return _count_contents(writer)
 
 
 def _open_existing() -> Engine:
-    """A mistyped CURATOR_HOME must not give a backup of nothing, nor a lost secret key a backup with a new one."""
+    """Open the database to back up, refusing if it or its secret key is missing.
+
+    A mistyped CURATOR_HOME must not give a backup of nothing, nor a lost secret key a backup with a new one.
+    """
     engine = database.connect()
     is_absent = database.is_sqlite(engine) and not Path(str(engine.url.database)).exists()
     if not is_absent:
@@ -101,12 +122,12 @@ def _is_backup(path: Path) -> bool:
     with suppress(OSError, BadZipFile):
         if path.is_file() and is_zipfile(path):
             with ZipFile(path) as archive:
-                return archive.comment == MARK and {DATABASE, SECRET} <= set(archive.namelist())
+                return archive.comment == ZIP_COMMENT and {DATABASE, SECRET} <= set(archive.namelist())
     return False
 
 
 @contextmanager
-def _opened(file: Path) -> Iterator[Engine]:
+def _open_sqlite_file(file: Path) -> Iterator[Engine]:
     engine = database.connect(URL.create("sqlite", database=str(file)))
     try:
         yield engine
@@ -115,21 +136,23 @@ def _opened(file: Path) -> Iterator[Engine]:
 
 
 def _take_snapshot(engine: Engine, file: Path) -> None:
+    """Copy one moment of the database into a new SQLite file."""
     if database.is_sqlite(engine):
         with closing(engine.raw_connection()) as connection:
             connection.cursor().execute("VACUUM INTO ?", [str(file)])
         return
-    with _opened(file) as snapshot:
+    with _open_sqlite_file(file) as snapshot:
         migrate.migrate(snapshot)
         with engine.begin() as reader, database.for_writing(snapshot).begin() as writer:
             copy_rows.copy(reader, writer)
 
 
-def _pack(draft: Path, snapshot: Path, uploads: set[Path]) -> None:
-    draft.touch(0o600)
-    with draft.open("wb") as file:
+def _pack(zip_path: Path, snapshot: Path, uploads: set[Path]) -> None:
+    """Write the zip file, readable by its owner alone, and wait until it is on the disk."""
+    zip_path.touch(0o600)
+    with zip_path.open("wb") as file:
         with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
-            archive.comment = MARK
+            archive.comment = ZIP_COMMENT
             archive.write(snapshot, DATABASE)
             archive.write(encryption.secret_path(), SECRET)
             for upload in uploads:
@@ -149,6 +172,7 @@ def _unpack(path: Path, folder: Path) -> None:
 
 
 def _bring_up_to_date(path: Path, source: Engine) -> None:
+    """Migrate the unpacked database of the backup at `path`, refusing one that is damaged or too new."""
     try:
         revision = migrate.revision_of(source)
     except DBAPIError:
@@ -161,6 +185,7 @@ def _bring_up_to_date(path: Path, source: Engine) -> None:
 
 
 def _check_unused(connection: Connection) -> None:
+    """Refuse a database that holds data, or that a server is using."""
     if not copy_rows.is_empty(connection):
         raise InputError(
             f"The database {migrate.describe_database(connection.engine)} already holds data, so nothing was restored. "
@@ -171,30 +196,39 @@ def _check_unused(connection: Connection) -> None:
 
 
 def _take_back_work(connection: Connection) -> None:
-    """The processes that were running are not here, so nothing need wait for their leases."""
+    """Requeue the lanes that were running, count their calls in flight as lost, and fail the running tasks.
+
+    The processes that were running are not here, so nothing need wait for their leases.
+    """
     connection.execute(update(Lane).values(crashes=0))
     for lane_id, epoch in connection.execute(select(Lane.id, Lane.epoch).filter_by(state=LaneState.RUNNING)).all():
-        leases.take_back(connection, Claim(lane_id, epoch, ""))
+        leases.take_back(connection, Claim(lane_id, epoch, lock=""))
     connection.execute(update(Call).filter_by(outcome=Outcome.IN_FLIGHT).values(outcome=Outcome.LOST))
     for task_id in tasks.list_running(connection):
         tasks.end(connection, task_id, TaskState.FAILED)
 
 
 def _put_files_back(unpacked: Path) -> None:
-    secret, present = (unpacked / SECRET).read_bytes(), encryption.secret_path()
-    if present.exists() and present.read_bytes() != secret:  # Another database may depend on it.
-        files.publish(present.with_name(f"{SECRET}.before-restore"), present.read_bytes())
-    files.publish(present, secret)
+    """Put the backup's secret key and uploads into the data folder."""
+    secret = (unpacked / SECRET).read_bytes()
+    secret_path = encryption.secret_path()
+    if secret_path.exists() and secret_path.read_bytes() != secret:
+        # Keep the key that is replaced, as another database may depend on it.
+        files.publish(secret_path.with_name(f"{SECRET}.before-restore"), secret_path.read_bytes())
+    files.publish(secret_path, secret)
     if (unpacked / UPLOADS).is_dir():
         shutil.copytree(unpacked / UPLOADS, settings().home / UPLOADS, dirs_exist_ok=True)
 
 
-def _contents(connection: Connection) -> Contents:
-    counts = [select(func.count(each)) for each in (User.id, Batch.id, Job.id)]
-    counts.append(select(func.count(StepResult.answer)).join(Lane).join(Job))
-    users, batches, jobs, answers = (connection.execute(count).scalar_one() for count in counts)
-    running = select(Lane.job_id).where(Lane.state.in_(ACTIVE)).distinct().order_by(Lane.job_id)
-    unreadable = sum(
-        not encryption.can_decrypt(key) for key in connection.scalars(select(ProviderConnection.encrypted_key)) if key
+def _count_contents(connection: Connection) -> Contents:
+    running_job_ids = select(Lane.job_id).where(Lane.state.in_(ACTIVE)).distinct().order_by(Lane.job_id)
+    encrypted_keys = connection.scalars(select(ProviderConnection.encrypted_key)).all()
+    return Contents(
+        users=connection.execute(select(func.count(User.id))).scalar_one(),
+        batches=connection.execute(select(func.count(Batch.id))).scalar_one(),
+        jobs=connection.execute(select(func.count(Job.id))).scalar_one(),
+        # The joins leave out the answers of deleted jobs, which have yet to be purged.
+        answers=connection.execute(select(func.count(StepResult.answer)).join(Lane).join(Job)).scalar_one(),
+        running_jobs=list(connection.scalars(running_job_ids)),
+        unreadable_keys=sum(1 for key in encrypted_keys if key and not encryption.can_decrypt(key)),
     )
-    return Contents(users, batches, jobs, answers, list(connection.scalars(running)), unreadable)

@@ -6,12 +6,12 @@ from curator_flask.db import database, postgresql, sqlite
 from curator_flask.db.tables import Base
 
 ROWS_AT_ONCE = 200
-# About the processes that were running, and of no use to any other.
+# These are not copied. They are about the processes that were running, and of no use to any other.
 TRANSIENT_TABLES = ("supervisors", "receipts", "login_attempts")
 
 
 def lasting_tables() -> list[Table]:
-    """Each after those that it points to."""
+    """Return the tables that are copied, each after those that it points to."""
     return [table for table in Base.metadata.sorted_tables if table.name not in TRANSIENT_TABLES]
 
 
@@ -20,13 +20,15 @@ def is_empty(connection: Connection) -> bool:
 
 
 def copy(source: Connection, target: Connection) -> None:
-    """Ids that were used and deleted stay used."""
-    reader, writer = (sqlite if database.is_sqlite(each.engine) else postgresql for each in (source, target))
+    """Copy the rows of every lasting table. Ids that were used and deleted stay used."""
+    source_dialect = sqlite if database.is_sqlite(source.engine) else postgresql
+    target_dialect = sqlite if database.is_sqlite(target.engine) else postgresql
     for table in lasting_tables():
-        rows = select(table).order_by(*table.primary_key).execution_options(yield_per=ROWS_AT_ONCE)
-        for some in source.execute(rows).mappings().partitions():
-            target.execute(insert(table), [dict(row) for row in some])
+        query = select(table).order_by(*table.primary_key).execution_options(yield_per=ROWS_AT_ONCE)
+        for rows in source.execute(query).mappings().partitions():
+            target.execute(insert(table), [dict(row) for row in rows])
         if "id" in table.c:
-            highest = source.scalar(select(func.max(table.c.id))) or 0
-            if last := max(highest, reader.last_id(source, table.name)):
-                writer.set_last_id(target, table.name, last)
+            highest_id = source.scalar(select(func.max(table.c.id))) or 0
+            last_id = max(highest_id, source_dialect.read_last_id(source, table.name))
+            if last_id:
+                target_dialect.set_last_id(target, table.name, last_id)

@@ -1,1 +1,1 @@
-"""Tables, transactions, migrating, and what differs between SQLite and PostgreSQL."""
+"""The database: its tables, transactions and migrations, and what differs between SQLite and PostgreSQL."""

@@ -1,4 +1,4 @@
-"""A reference that was a date or a number in its file, and so has a value as well as a text.
+"""Keeps the value, as well as the text, of a reference that was a date or a number in its spreadsheet.
 
 `1,125` and `03/01/2026` mean different things in different locales, but the cells that showed them did not. Such a
 reference is a `CellText`: to everything but grading it is the text that its user saw.
@@ -13,6 +13,8 @@ PACKED = "\x1e"
 
 @dataclass(frozen=True)
 class CellValue:
+    """The date or number in a spreadsheet's cell, and the ways to write it."""
+
     # The cell as its workbook stores it, and the locale that it was shown in.
     number: float
     number_format: str
@@ -26,6 +28,8 @@ class CellValue:
 
 
 class CellText(str):
+    """The text that a cell showed, which also carries the cell's value."""
+
     cell: CellValue
 
     def __new__(cls, text: str, cell: CellValue) -> "CellText":
@@ -34,6 +38,7 @@ class CellText(str):
         return self
 
     def __reduce__(self) -> tuple[type["CellText"], tuple[str, CellValue]]:
+        # Without this, copying and pickling would call `__new__` with no cell.
         return CellText, (str(self), self.cell)
 
 
@@ -41,7 +46,7 @@ def pack(reference: str) -> str:
     """Write a reference and its value as one plain string, for storing or comparing. Other text stays as it is."""
     if isinstance(reference, CellText):
         return PACKED + json.dumps([str(reference), asdict(reference.cell)])
-    if reference.startswith(PACKED):
+    if reference.startswith(PACKED):  # Escape it, so that `unpack` does not mistake it for a packed reference.
         return PACKED + json.dumps([reference, None])
     return reference
 

@@ -1,4 +1,4 @@
-"""Connections to the database, and its two kinds of transaction."""
+"""Connects to the database, and opens its two kinds of transaction: `reading` and `writing`."""
 
 import json
 from collections.abc import Iterator
@@ -19,7 +19,8 @@ FILE_NAME = "curator.db"
 LOCK_TIMEOUT_S = 30.0
 # A lock, a full disk, a restart or a change of primary server: the same work may succeed later.
 DATABASE_UNAVAILABLE = (OperationalError, InterfaceError, InternalError)
-DRIVERS = {"sqlite": "sqlite"} | dict.fromkeys(("postgres", "postgresql"), "postgresql+psycopg")
+# SQLAlchemy's driver for each scheme that CURATOR_DATABASE_URL may have.
+DRIVERS = {"sqlite": "sqlite", "postgres": "postgresql+psycopg", "postgresql": "postgresql+psycopg"}
 COMMON_OPTIONS: dict[str, Any] = {
     "json_serializer": json.JSONEncoder(ensure_ascii=False).encode,
     "hide_parameters": True,  # Or an error's message would carry documents into the log.
@@ -35,6 +36,7 @@ class Now(FunctionElement[float]):
 
 @compiles(Now, "sqlite")
 def _sqlite_now(*_: Any, **__: Any) -> str:
+    # 2440587.5 is the Julian day on which 1970 began.
     return "((julianday('now') - 2440587.5) * 86400.0)"
 
 
@@ -44,24 +46,27 @@ def _postgresql_now(*_: Any, **__: Any) -> str:
 
 
 def url() -> URL:
+    """Return the database's URL: CURATOR_DATABASE_URL, or else that of a SQLite file in the data folder."""
     if not settings().database_url:
         return URL.create("sqlite", database=str(settings().home / FILE_NAME))
     try:
-        address = make_url(settings().database_url)
-        return address.set(drivername=DRIVERS[address.drivername.partition("+")[0].lower()])
-    except (ArgumentError, KeyError, ValueError):  # The address is not repeated, as it may hold a password.
+        database_url = make_url(settings().database_url)
+        scheme = database_url.drivername.partition("+")[0].lower()
+        return database_url.set(drivername=DRIVERS[scheme])
+    except (ArgumentError, KeyError, ValueError):  # The URL is not repeated, as it may hold a password.
         raise InputError("CURATOR_DATABASE_URL must look like postgresql://user:password@host:5432/name.") from None
 
 
-def options(address: URL) -> dict[str, Any]:
-    return COMMON_OPTIONS | (sqlite.OPTIONS if address.drivername == "sqlite" else postgresql.OPTIONS)
+def options(database_url: URL) -> dict[str, Any]:
+    """Return the keyword arguments for `create_engine`."""
+    return COMMON_OPTIONS | (sqlite.OPTIONS if database_url.drivername == "sqlite" else postgresql.OPTIONS)
 
 
-def connect(address: URL | None = None) -> Engine:
-    """An engine for a database that is already migrated."""
-    address = address or url()
+def connect(database_url: URL | None = None) -> Engine:
+    """Return an engine for the database, without migrating it. To do both, call `migrate.open_database`."""
+    database_url = database_url or url()
     try:
-        return configure(create_engine(address, **options(address)))
+        return configure(create_engine(database_url, **options(database_url)))
     except ImportError:
         raise InputError(
             "PostgreSQL needs the extra `postgres`. In the clone, run: .venv/bin/pip install -e '.[postgres]'"
@@ -71,7 +76,11 @@ def connect(address: URL | None = None) -> Engine:
 
 
 def configure(engine: Engine) -> Engine:
-    (sqlite if is_sqlite(engine) else postgresql).configure(engine)
+    """Set how the engine opens connections and begins transactions, and return it."""
+    if is_sqlite(engine):
+        sqlite.configure(engine)
+    else:
+        postgresql.configure(engine)
     return engine
 
 
@@ -80,22 +89,26 @@ def is_sqlite(engine: Engine) -> bool:
 
 
 def for_writing(engine: Engine, *, is_lane: bool = False, lock_timeout_s: float = LOCK_TIMEOUT_S) -> Engine:
-    """`lock_timeout_s` is how long to wait for other writers. A lane writes only its own rows."""
+    """Return a copy of the engine whose transactions begin by taking the write lock.
+
+    `lock_timeout_s` is how long to wait for other writers. `is_lane` promises that the writer is a lane, which writes
+    only its own rows.
+    """
     return engine.execution_options(writes=True, is_lane=is_lane, lock_timeout_s=lock_timeout_s)
 
 
 @contextmanager
 def writing(engine: Engine) -> Iterator[Session]:
-    """One transaction: all of it is stored, or none."""
+    """Open a session with one write transaction. All of it is stored when the block ends, or none if it raises."""
     with Session(for_writing(engine), expire_on_commit=False) as session, session.begin():
         yield session
 
 
 def reading(engine: Engine) -> Session:
-    """Sees one moment of the database until it is closed."""
+    """Return a session that sees one moment of the database until it is closed."""
     return Session(engine)
 
 
 def cause_of(problem: DBAPIError) -> str:
-    """The first line alone, as PostgreSQL's further ones may quote a row."""
+    """Return the first line of the driver's message. PostgreSQL's further lines may quote a row."""
     return str(problem.orig).strip().partition("\n")[0]

@@ -1,6 +1,7 @@
-"""Statements that a lane runs for every step. SQLAlchemy writes each once, and the driver then runs it directly.
+"""Runs quickly the statements that a lane needs for every step.
 
-SQLAlchemy's own execution takes several times as long as the database does, all of it inside the write lock.
+SQLAlchemy compiles each once, and the driver then runs it directly. SQLAlchemy's own execution takes several times as
+long as the database does, all of it inside the write lock.
 """
 
 from collections.abc import Callable, Mapping
@@ -11,7 +12,7 @@ from sqlalchemy.exc import DBAPIError
 
 
 def execute(connection: Connection, sql: str, values: Any = ()) -> Any:
-    """Returns the driver's cursor, and raises SQLAlchemy's errors."""
+    """Run SQL on the driver and return the driver's cursor. Its errors are raised as SQLAlchemy's."""
     try:
         cursor = connection.connection.cursor()
         cursor.execute(sql, values)
@@ -20,39 +21,51 @@ def execute(connection: Connection, sql: str, values: Any = ()) -> Any:
     return cursor
 
 
-class _Written(NamedTuple):
+class _Compiled(NamedTuple):
+    """A statement's SQL for one kind of database, and what is needed to bind its parameters."""
+
     sql: str
+    # The parameters whose values are part of the statement itself.
     constants: dict[str, Any]
+    # The parameters whose values must be converted for the driver, each with the function that does it.
     converters: list[tuple[str, Callable[[Any], Any]]]
-    order: list[str] | None
+    # The parameters' names in order, or None if the driver takes them by name.
+    parameter_order: list[str] | None
 
 
 class Prepared:
-    """The names of the values choose the columns of an insert or update. It fills in no default."""
+    """A statement that is compiled once for each set of value names. `suffix` is SQL to add at its end.
+
+    The names of the values choose the columns of an insert or update. Columns' defaults are not filled in.
+    """
 
     def __init__(self, statement: ClauseElement, suffix: str = "") -> None:
-        self._statement, self._suffix = statement, suffix
-        self._written: dict[tuple[str, ...], _Written] = {}
+        self._statement = statement
+        self._suffix = suffix
+        self._cache: dict[tuple[str, ...], _Compiled] = {}
 
     def run(self, connection: Connection, values: Mapping[str, Any]) -> Any:
-        """In a transaction that has begun. Returns the driver's cursor."""
-        key = (connection.dialect.name, *values)
-        if not (written := self._written.get(key)):
-            written = self._written[key] = self._write(connection.dialect, list(values))
-        sql, constants, converters, order = written
-        sent = {**constants, **values}
-        for name, convert in converters:
-            if sent[name] is not None:
-                sent[name] = convert(sent[name])
-        return execute(connection, sql, [*map(sent.__getitem__, order)] if order else sent)
+        """Run the statement and return the driver's cursor. The connection's transaction must have begun."""
+        cache_key = (connection.dialect.name, *values)
+        compiled = self._cache.get(cache_key)
+        if compiled is None:
+            compiled = self._compile(connection.dialect, list(values))
+            self._cache[cache_key] = compiled
+        parameters = {**compiled.constants, **values}
+        for name, convert in compiled.converters:
+            if parameters[name] is not None:
+                parameters[name] = convert(parameters[name])
+        if compiled.parameter_order:
+            return execute(connection, compiled.sql, [parameters[name] for name in compiled.parameter_order])
+        return execute(connection, compiled.sql, parameters)
 
-    def _write(self, dialect: Dialect, names: list[str]) -> _Written:
+    def _compile(self, dialect: Dialect, names: list[str]) -> _Compiled:
         compiled: Any = self._statement.compile(dialect=dialect, column_keys=names)
         binds = {name: bind for bind, name in compiled.bind_names.items()}
         converters = {name: bind.type.dialect_impl(dialect).bind_processor(dialect) for name, bind in binds.items()}
-        return _Written(
-            f"{compiled}{self._suffix}",
-            {name: bind.value for name, bind in binds.items() if bind.value is not None},
-            [(name, convert) for name, convert in converters.items() if convert],
-            compiled.positiontup,
+        return _Compiled(
+            sql=f"{compiled}{self._suffix}",
+            constants={name: bind.value for name, bind in binds.items() if bind.value is not None},
+            converters=[(name, convert) for name, convert in converters.items() if convert],
+            parameter_order=compiled.positiontup,
         )

@@ -15,7 +15,10 @@ from curator_flask.system import encryption, locks
 
 
 def open_database() -> Engine:
-    """What every command and server calls first."""
+    """Return an engine for an up-to-date database, making the data folder and the secret key if they are missing.
+
+    Every command and server calls this first.
+    """
     engine = database.connect()
     with setting_up(engine):
         was_set_up = migrate(engine)
@@ -26,7 +29,10 @@ def open_database() -> Engine:
 
 @contextmanager
 def setting_up(engine: Engine) -> Iterator[None]:
-    """One process at a time. Trouble with the folder or the database becomes a refusal."""
+    """Make the data folder, and hold the lock that lets one process at a time set things up.
+
+    An error from the folder or the database inside the block is raised as an `InputError`.
+    """
     try:
         settings().home.mkdir(mode=0o700, parents=True, exist_ok=True)
         locks.folder().mkdir(exist_ok=True)
@@ -42,50 +48,65 @@ def setting_up(engine: Engine) -> Iterator[None]:
 
 
 def describe_database(engine: Engine) -> str:
-    """Without a password, which may be in the query too."""
-    address = engine.url.set(drivername="postgresql", query={})
-    return str(engine.url.database if database.is_sqlite(engine) else address)
+    """Return the database's path or URL for a message, without its password."""
+    if database.is_sqlite(engine):
+        return str(engine.url.database)
+    return str(engine.url.set(drivername="postgresql", query={}))  # The query may hold a password too.
 
 
 def revisions() -> list[str]:
-    """Oldest first. Read from the files' names, since loading Alembic would slow every command."""
+    """Return the ids of this release's migrations, oldest first.
+
+    They are read from the files' names, since loading Alembic would slow every command.
+    """
     return sorted(path.name.partition("_")[0] for path in shipped_folder("migrations").glob("versions/[0-9]*.py"))
 
 
 def revision_of(engine: Engine) -> str | None:
-    """None for a database that was never set up."""
+    """Return the id of the last migration that the database has had, or None if it was never set up."""
     with engine.connect() as connection:
-        is_new = not inspect(connection).has_table("alembic_version")
-        return None if is_new else connection.scalar(text("SELECT version_num FROM alembic_version"))
+        if not inspect(connection).has_table("alembic_version"):
+            return None
+        revision: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
+        return revision
 
 
 def migrate(engine: Engine) -> bool:
-    """Whether the database had been set up before."""
-    current = revision_of(engine)
-    if current is not None and current not in revisions():
+    """Upgrade the database to the latest revision. Return False if it was new."""
+    current_revision = revision_of(engine)
+    if current_revision is not None and current_revision not in revisions():
         raise InputError(
             f"The database {describe_database(engine)} was written by a newer release of Curator Benchmarks, "
             "or by another program, and was left as it is. Upgrade this installation."
         )
     if database.is_sqlite(engine):
         sqlite.use_write_ahead_log(engine)
-    elif current is None:
-        with engine.connect() as connection:
-            if (encoding := connection.scalar(text("SHOW server_encoding"))) != "UTF8":
-                raise InputError(f"The database's encoding is {encoding}. Create one with the encoding UTF8.")
-    if current == revisions()[-1]:
-        return True
+    elif current_revision is None:
+        _check_encoding(engine)
+    if current_revision != revisions()[-1]:
+        _run_migrations(engine)
+    return current_revision is not None
 
+
+def _check_encoding(engine: Engine) -> None:
+    with engine.connect() as connection:
+        encoding = connection.scalar(text("SHOW server_encoding"))
+    if encoding != "UTF8":
+        raise InputError(f"The database's encoding is {encoding}. Create one with the encoding UTF8.")
+
+
+def _run_migrations(engine: Engine) -> None:
+    # Alembic is slow to load, and most commands never need it.
     from alembic import command
     from alembic.config import Config
 
-    config = Config(attributes={"address": engine.url})
+    config = Config(attributes={"url": engine.url})  # For migrations/env.py.
     config.set_main_option("script_location", str(shipped_folder("migrations")).replace("%", "%%"))
     command.upgrade(config, "head")
-    return current is not None
 
 
 def _make_secret(engine: Engine, is_shared: bool) -> None:
+    """Make the secret key that encrypts API keys. `is_shared` means that other hosts may use this database."""
     with engine.connect() as connection:
         has_keys = connection.scalar(select(exists().where(ProviderConnection.encrypted_key.is_not(None))))
     if has_keys and is_shared:  # More likely a further host than a lost file.

@@ -1,4 +1,4 @@
-"""The way to the database for whatever holds a paid answer. It outlasts a lock, a full disk or an outage."""
+"""Retries database work until it commits, so that no paid answer is lost to a lock, a full disk or an outage."""
 
 import logging
 import secrets
@@ -13,11 +13,13 @@ from sqlalchemy.exc import DataError, DBAPIError, IntegrityError
 from curator_flask.db import database
 
 # Short, so that a lane which waits for others is not taken for one that froze.
-TIMEOUT_S = 1.0
+LOCK_TIMEOUT_S = 1.0
 MAX_PAUSE_S = 1.0
-FAILURES_BEFORE_A_WARNING, FAILURES_BETWEEN_WARNINGS = 5, 60
+FAILURES_BEFORE_A_WARNING = 5
+FAILURES_BETWEEN_WARNINGS = 60
 Result = TypeVar("Result")
-_SIGN = text(
+# Records the number of a writer's transaction. It changes no row if that number is recorded already.
+_SIGN_RECEIPT = text(
     "INSERT INTO receipts (writer, number, signed_at) VALUES (:writer, :number, now() AT TIME ZONE 'UTC') "
     "ON CONFLICT (writer) DO UPDATE SET number = :number, signed_at = excluded.signed_at "
     "WHERE receipts.number < :number"
@@ -25,57 +27,76 @@ _SIGN = text(
 
 
 class RetryingDatabase:
-    """`work` runs in one transaction, again and again until that commits, so it must change nothing in memory.
+    """Runs a function, `work`, in one transaction, again and again until that commits.
 
-    A lane gives its `write_lock`, which is held around each write.
+    `work` may run several times, so it must change nothing in memory. A lane gives its `write_lock`, which is held
+    around each write.
     """
 
     def __init__(self, engine: Engine, write_lock: AbstractContextManager[None] | None = None) -> None:
         self._is_lane = write_lock is not None
-        self._engine = database.for_writing(engine, is_lane=self._is_lane, lock_timeout_s=TIMEOUT_S)
-        self._kept: Connection | None = None
+        self._engine = database.for_writing(engine, is_lane=self._is_lane, lock_timeout_s=LOCK_TIMEOUT_S)
+        self._lane_connection: Connection | None = None
         self._write_lock = write_lock or nullcontext()
-        self._receipt, self._writes = {"writer": secrets.token_hex(16)}, 0
+        self._writer_id = secrets.token_hex(16)
+        self._write_number = 0
 
     def read(self, work: Callable[[Connection], Result]) -> Result:
+        """Run `work` in a transaction that only reads, and return its result."""
+
         def attempt() -> Result:
-            with self._connected() as connection, connection.execution_options(writes=False).begin():
+            with self._open_connection() as connection, connection.execution_options(writes=False).begin():
                 return work(connection)
 
         return retry_while_unavailable(attempt)
 
     def write(self, work: Callable[[Connection], Result]) -> Result:
-        self._writes += 1
+        """Run `work` in a write transaction, and return its result from the attempt that committed."""
+        self._write_number += 1
+        # Kept across attempts: one that finds the work committed returns the result of the attempt that did it.
         results: list[Result] = []
 
         def attempt() -> Result:
-            with self._connected() as connection, self._write_lock, connection.execution_options(writes=True).begin():
-                if self._is_still_to_do(connection):
+            with (
+                self._open_connection() as connection,
+                self._write_lock,
+                connection.execution_options(writes=True).begin(),
+            ):
+                if self._sign_receipt(connection):
                     results.append(work(connection))
             return results[-1]
 
         return retry_while_unavailable(attempt)
 
-    def _connected(self) -> AbstractContextManager[Connection]:
-        """A lane keeps one connection for everything. Needing a second, lanes could wait for each other's for ever."""
+    def _open_connection(self) -> AbstractContextManager[Connection]:
+        """Return a connection for one attempt.
+
+        A lane keeps one for everything. If lanes needed a second, they could wait for each other's for ever.
+        """
         if not self._is_lane:
             return self._engine.connect()
-        self._kept = self._kept or self._engine.connect()  # It connects again by itself after a break.
-        return nullcontext(self._kept)
+        if self._lane_connection is None:
+            self._lane_connection = self._engine.connect()  # It connects again by itself after a break.
+        return nullcontext(self._lane_connection)
 
-    def _is_still_to_do(self, connection: Connection) -> bool:
-        """A server can commit and then fail to say so. Doing the work again would count its costs twice."""
+    def _sign_receipt(self, connection: Connection) -> bool:
+        """Record this write's number along with the write. Return False if an earlier attempt has committed it.
+
+        A server can commit and then fail to say so. Doing the work again would count its costs twice.
+        """
         if database.is_sqlite(self._engine):
             return True
-        return bool(connection.execute(_SIGN, self._receipt | {"number": self._writes}).rowcount)
+        receipt = {"writer": self._writer_id, "number": self._write_number}
+        return connection.execute(_SIGN_RECEIPT, receipt).rowcount != 0
 
 
 def retry_while_unavailable(attempt: Callable[[], Result]) -> Result:
+    """Call `attempt` until the database lets it through, pausing after each failure, and return its result."""
     failures = 0
     while True:
         try:
             return attempt()
-        except (IntegrityError, DataError):
+        except (IntegrityError, DataError):  # The work itself is at fault, so it would fail again.
             raise
         except DBAPIError as problem:
             if failures % FAILURES_BETWEEN_WARNINGS == FAILURES_BEFORE_A_WARNING:

@@ -1,4 +1,9 @@
-"""Sets SQLite up so that many processes can write to it."""
+"""Sets SQLite up so that many processes can write to it.
+
+SQLite has one write lock. Busy lanes pass it straight on to each other, so any other writer would wait for many
+seconds. Such a writer therefore holds a shared file lock on the database's folder while it waits, and a lane that sees
+that lock gives way.
+"""
 
 import fcntl
 import os
@@ -13,28 +18,33 @@ from sqlalchemy import Connection, Engine, event, text
 from curator_flask.db import fast_statements
 
 OPTIONS: dict[str, Any] = {}
-GIVING_WAY_S = 0.15  # A writer that waits looks again every 0.1 s at the longest.
+# The longest that a lane holds back for other writers. One that waits tries again every 0.1 s at the longest.
+MAX_GIVE_WAY_S = 0.15
 PRAGMAS = ("busy_timeout=30000", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON")
 
 
 def configure(engine: Engine) -> None:
-    event.listen(engine, "connect", _set_up)
-    event.listen(engine, "begin", _begin)
+    event.listen(engine, "connect", _set_up_connection)
+    event.listen(engine, "begin", _begin_transaction)
 
 
 def use_write_ahead_log(engine: Engine) -> None:
-    """The file remembers this, so it is done only to a database that this release may change."""
+    """Turn on the write-ahead log, so that readers and a writer do not block each other.
+
+    The file remembers this, so do it only to a database that this release may change.
+    """
     with engine.connect() as connection:
         fast_statements.execute(connection, "PRAGMA journal_mode=WAL")
 
 
-def _set_up(connection: Any, _: Any) -> None:
-    connection.isolation_level = None  # _begin begins transactions instead.
+def _set_up_connection(connection: Any, _: Any) -> None:
+    connection.isolation_level = None  # _begin_transaction begins transactions instead.
     for pragma in PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")
 
 
-def _begin(connection: Connection) -> None:
+def _begin_transaction(connection: Connection) -> None:
+    """Begin a transaction. One that is for writing takes the write lock at once."""
     options = connection.get_execution_options()
     if not options.get("writes"):
         fast_statements.execute(connection, "BEGIN")
@@ -44,49 +54,54 @@ def _begin(connection: Connection) -> None:
         connection.info["lock_timeout_s"] = options["lock_timeout_s"]
     # A plain transaction that reads and then writes fails at once when another has written, whatever the time-out.
     if options["is_lane"]:
-        _give_way(_kept_open(connection.engine.url.database))
+        _give_way_to_waiting_writers(_open_folder_once(connection.engine.url.database))
         fast_statements.execute(connection, "BEGIN IMMEDIATE")
         return
-    folder = _open_folder(connection.engine.url.database)
+    folder_fd = _open_folder(connection.engine.url.database)
     try:
-        _ask_for_way(folder)
+        _announce_waiting(folder_fd)
         fast_statements.execute(connection, "BEGIN IMMEDIATE")
     finally:
-        os.close(folder)
+        os.close(folder_fd)
 
 
-def _open_folder(file: Any) -> int:
-    return os.open(Path(file).parent, os.O_RDONLY)
+def _open_folder(database_path: Any) -> int:
+    """Return a file descriptor of the database's folder.
 
-
-_kept_open = cache(_open_folder)
-
-
-def _ask_for_way(folder: int) -> None:
-    """Busy lanes pass the write lock straight on, so anyone else would wait for many seconds.
-
-    Those who wait therefore hold a shared lock on the database's folder. Closing the file itself would unlock it.
+    The folder is locked in place of the file, as closing a descriptor of the file would drop SQLite's own locks.
     """
+    return os.open(Path(database_path).parent, os.O_RDONLY)
+
+
+# A lane begins many transactions, so it keeps the folder open.
+_open_folder_once = cache(_open_folder)
+
+
+def _announce_waiting(folder_fd: int) -> None:
+    """Tell lanes that a writer is waiting, until the descriptor is closed."""
     with suppress(BlockingIOError):
-        fcntl.flock(folder, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        fcntl.flock(folder_fd, fcntl.LOCK_SH | fcntl.LOCK_NB)
 
 
-def _give_way(folder: int) -> None:
-    deadline = time.monotonic() + GIVING_WAY_S
+def _give_way_to_waiting_writers(folder_fd: int) -> None:
+    """Sleep until no writer has announced that it is waiting, or for `MAX_GIVE_WAY_S` at the longest."""
+    deadline = time.monotonic() + MAX_GIVE_WAY_S
     while time.monotonic() < deadline:
         try:
-            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(folder_fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             time.sleep(0.002)
         else:
-            fcntl.flock(folder, fcntl.LOCK_UN)
+            fcntl.flock(folder_fd, fcntl.LOCK_UN)
             return
 
 
-def last_id(connection: Connection, table: str) -> int:
+def read_last_id(connection: Connection, table: str) -> int:
+    """Return the last id that the table has given out, even if that row is deleted, or 0 if SQLite keeps no count."""
     return connection.scalar(text("SELECT seq FROM sqlite_sequence WHERE name = :table"), {"table": table}) or 0
 
 
-def set_last_id(connection: Connection, table: str, last: int) -> None:
+def set_last_id(connection: Connection, table: str, last_id: int) -> None:
+    """Make the table's new ids start after `last_id`."""
     connection.execute(text("DELETE FROM sqlite_sequence WHERE name = :table"), {"table": table})
-    connection.execute(text("INSERT INTO sqlite_sequence VALUES (:table, :last)"), {"table": table, "last": last})
+    connection.execute(text("INSERT INTO sqlite_sequence VALUES (:table, :last)"), {"table": table, "last": last_id})

@@ -1,4 +1,8 @@
-"""The one definition of a step's final verdict, of its place in review, and of what a lane need not make again."""
+"""Defines a step's final grade. This is where a person's mark overrides the grader's grade: see `FINAL_GRADE`.
+
+The other SQL conditions on a `StepResult` that must mean the same everywhere are here too: whether it breaks a hard
+gate, where it is in the review queue, and whether a lane has to run it again.
+"""
 
 from enum import IntEnum
 
@@ -7,6 +11,10 @@ from sqlalchemy import Boolean, ColumnElement, and_, case, exists, false, func, 
 from curator_flask.db.tables import Closing, Mark, StepResult, StepStatus
 from curator_flask.providers.types import Ending
 
+# The grade that counts: true for right, false for wrong, and NULL for none. The first of these that applies decides:
+#   1. A person's mark (`marked`).
+#   2. What *Finish review* made of an unmarked answer (`closing`), if that is "wrong" or "ungraded".
+#   3. The grader's grade (`correct`).
 FINAL_GRADE = func.coalesce(
     StepResult.marked,
     case(
@@ -16,43 +24,54 @@ FINAL_GRADE = func.coalesce(
     ),
     type_=Boolean,
 )
-# A step with no usable answer and no verdict: an error, a skip, or the model's own failure where there is no reference.
+# The step has no usable answer and no grade: an error, a skip, or the model's own failure where there is no reference.
 BREAKS_THE_CHAIN = and_(
     or_(StepResult.status != StepStatus.ANSWERED, StepResult.ending.in_([Ending.FAILED, Ending.REFUSED])),
     FINAL_GRADE.is_(None),
 )
+# The failure label by which a person says that the grader, and not the model, is at fault.
 GRADER_DEFECT = "grader defect"
-# A violation stands, whatever the verdict, until the mark in force has that label.
+# The step broke a hard gate. That stands, whatever its grade, until the mark in force has the label `GRADER_DEFECT`.
 BREAKS_A_GATE = and_(
     func.json_array_length(StepResult.broken_gates) > 0,
     ~exists().where(Mark.id == StepResult.mark_id, Mark.failure_label == GRADER_DEFECT).correlate(StepResult),
 )
+# Joins a step's result to its present mark, leaving out those that were replaced or undone.
 MARK_IS_IN_FORCE = and_(StepResult.id == Mark.step_result_id, StepResult.mark_id == Mark.id)
-# What no Retry replaces.
+# No Retry replaces this result, because it has an answer or a person's mark.
 IS_PERMANENT = or_(StepResult.status == StepStatus.ANSWERED, StepResult.marked.is_not(None))
-# A step behind an error or a skip that a person has marked. That one stands, so this one can never be made.
 _earlier = StepResult.__table__.alias()
+# An earlier step of the same trial is an error or a skip that a person has marked. That one is permanent, so this one
+# can never be run.
 IS_BLOCKED = (
     exists()
-    .where(*(_earlier.c[name] == getattr(StepResult, name) for name in ("lane_id", "case_position", "trial")))
     .where(
-        _earlier.c.step_position < StepResult.step_position, _earlier.c.answer.is_(None), _earlier.c.marked.is_not(None)
+        _earlier.c.lane_id == StepResult.lane_id,
+        _earlier.c.case_position == StepResult.case_position,
+        _earlier.c.trial == StepResult.trial,
+        _earlier.c.step_position < StepResult.step_position,
+        _earlier.c.answer.is_(None),
+        _earlier.c.marked.is_not(None),
     )
     .correlate(StepResult)
 )
 
 
 class Tier(IntEnum):
-    """The review queue's order."""
+    """A part of the review queue. Lower numbers are reviewed first."""
 
     DOUBTFUL = 1
     PASSED = 2
 
 
 def tier_of(correct: bool | None, flag: str | None) -> Tier:
+    """Return the tier for a grader's grade. Only an answer that is right and has no flag counts as passed."""
     return Tier.PASSED if correct and not flag else Tier.DOUBTFUL
 
 
 def is_settled(round_number: int | ColumnElement[int]) -> ColumnElement[bool]:
-    """An error or a skip stands for the round that it happened in."""
+    """Return the SQL condition that a lane in this round need not run a step again.
+
+    An error or a skip stands only for the round that it happened in.
+    """
     return or_(StepResult.round == round_number, IS_PERMANENT)

@@ -39,7 +39,7 @@ def rows(bench):
     }
 
 
-def rewritten(path, change, mark=backups.MARK):
+def rewritten(path, change, mark=backups.ZIP_COMMENT):
     with zipfile.ZipFile(path) as archive:
         archive.extractall(folder := path.with_name("unpacked"))
     change(folder / "curator.db")

@@ -74,7 +74,7 @@ def test_database_of_a_newer_release_is_refused_untouched(bench, engine, command
 @pytest.mark.parametrize(
     "address", ["mysql://me:hunter2@127.0.0.1/x", "hunter2", "postgresql://me:hunter2@host:port/x"]
 )
-def test_unusable_address_is_refused_without_being_repeated(bench, address):
+def test_unusable_url_is_refused_without_being_repeated(bench, address):
     bench.env["CURATOR_DATABASE_URL"] = address
     assert bench.curator("job", "list", status=2).stderr.endswith("postgresql://user:password@host:5432/name.\n")
 

@@ -9,7 +9,7 @@ StoredRates = dict[str, str]
 
 
 class FrozenPrice(TypedDict):
-    """The stored form of a `Price`, which `Price.of` reads back."""
+    """The stored form of a `Price`, which `Price.from_json` reads back."""
 
     rates: StoredRates
     # Each is a pair: a number of tokens, and the rates for a call that sends more.

@@ -1,4 +1,7 @@
-"""Every table. Money is whole nano-dollars, times are UTC, positions start at 1, and unknown is NULL."""
+"""Exports every table of the database.
+
+In all of them, money is whole nano-dollars, times are UTC, positions start at 1, and an unknown value is NULL.
+"""
 
 from curator_flask.db.tables.accounts import Login, LoginAttempt, Role, User
 from curator_flask.db.tables.base import Base

@@ -1,4 +1,4 @@
-"""People, and their logins. Tokens are stored as hashes, so that a copy of the database lets nobody in."""
+"""The tables of people and their logins. Tokens are stored as hashes, so a copy of the database lets nobody in."""
 
 from datetime import datetime
 from enum import StrEnum
@@ -9,7 +9,7 @@ from curator_flask.db.tables.base import Base, Created, Id, choice, owner
 
 
 class Role(StrEnum):
-    """Each can do all that the ones before it can."""
+    """What a user may do. Each role can do all that the ones before it can."""
 
     REVIEWER = "reviewer"
     MEMBER = "member"
@@ -20,7 +20,7 @@ class Role(StrEnum):
 
 
 class User(Base):
-    """Deactivated, never deleted, so that marks keep their authors. The link is an invitation or a password reset."""
+    """One person's account. It is deactivated and never deleted, so that marks keep their authors."""
 
     __tablename__ = "users"
 
@@ -29,9 +29,10 @@ class User(Base):
     role: Mapped[Role] = choice(Role)
     is_active: Mapped[bool] = mapped_column(default=True)
     password_hash: Mapped[str | None]
+    # The hash of the token in a one-time link, which is an invitation or a password reset.
     link_hash: Mapped[str | None] = mapped_column(unique=True)
     link_expires_at: Mapped[datetime | None]
-    # NULL follows the browser.
+    # For these two, NULL means that the browser's setting is used.
     language: Mapped[str | None]
     time_zone: Mapped[str | None]
     created_at: Mapped[Created]
@@ -50,11 +51,13 @@ class Login(Base):
 
 
 class LoginAttempt(Base):
-    """A password that was wrong, or is still being checked. The email is hashed, as it may be a mistyped password."""
+    """One try at logging in whose password was wrong, or is still being checked."""
 
     __tablename__ = "login_attempts"
 
     id: Mapped[Id]
+    # The email is hashed, as it may be a password typed into the wrong field.
     email_hash: Mapped[str] = mapped_column(index=True)
+    # The IP address that the attempt came from.
     address: Mapped[str] = mapped_column(index=True)
     created_at: Mapped[Created] = mapped_column(index=True)

@@ -40,16 +40,16 @@ PLAIN_JSON = JSON(none_as_null=True)
 
 
 class UtcDateTime(TypeDecorator[datetime]):
-    """SQLite forgets a time's zone, so times are stored without one."""
+    """A time that is stored in UTC without a zone, as SQLite would forget it, and is read back with the zone."""
 
     impl = DateTime
     cache_ok = True
 
     def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and value.astimezone(UTC).replace(tzinfo=None)
+        return None if value is None else value.astimezone(UTC).replace(tzinfo=None)
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and value.replace(tzinfo=UTC)
+        return None if value is None else value.replace(tzinfo=UTC)
 
 
 class ReferenceText(TypeDecorator[str]):
@@ -59,10 +59,10 @@ class ReferenceText(TypeDecorator[str]):
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        return value and cell_values.pack(value)
+        return cell_values.pack(value) if value else value
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> str | None:
-        return value and cell_values.unpack(value)
+        return cell_values.unpack(value) if value else value
 
 
 class MessageText(TypeDecorator[str]):
@@ -87,13 +87,16 @@ def utc_now() -> datetime:
     return datetime.now(UTC)
 
 
+# Shorthands for common columns, used as in `id: Mapped[Id]`.
 Id = Annotated[int, mapped_column(primary_key=True)]
-Nano = Annotated[int, mapped_column(BigInteger)]
+Nano = Annotated[int, mapped_column(BigInteger)]  # Money, in billionths of a US dollar.
 StoredMessage = Annotated[str, mapped_column(MessageText)]
 Created = Annotated[datetime, mapped_column(default=utc_now)]
 
 
 class Base(DeclarativeBase):
+    """The base class of every table. It says which column type each Python type gets."""
+
     metadata = MetaData(naming_convention=CONSTRAINT_NAMES)
     type_annotation_map: ClassVar[dict[Any, Any]] = {
         str: Text,
@@ -108,17 +111,19 @@ class Base(DeclarativeBase):
 
 
 def owner(table: str, **options: Any) -> MappedColumn[Any]:
-    """Points to the row that this one is deleted with."""
+    """Return a foreign key to the row that owns this one. Deleting that row deletes this one too."""
     return mapped_column(ForeignKey(f"{table}.id", ondelete="CASCADE"), **options)
 
 
 def link(table: str, **options: Any) -> MappedColumn[Any]:
-    """Points to a row that may be deleted first."""
+    """Return a foreign key that becomes NULL when the row that it points to is deleted."""
     return mapped_column(ForeignKey(f"{table}.id", ondelete="SET NULL"), **options)
 
 
-def choice(kind: type[StrEnum], **options: Any) -> MappedColumn[Any]:
-    """Text that a constraint keeps to the enumeration's values."""
-    values = [member.value for member in kind]
-    stored = Enum(kind, values_callable=lambda _: values, native_enum=False, create_constraint=True, length=20)
-    return mapped_column(stored, **options)
+def choice(enum_class: type[StrEnum], **options: Any) -> MappedColumn[Any]:
+    """Return a text column with a constraint that allows only the enumeration's values."""
+    values = [member.value for member in enum_class]
+    column_type = Enum(
+        enum_class, values_callable=lambda _: values, native_enum=False, create_constraint=True, length=20
+    )
+    return mapped_column(column_type, **options)

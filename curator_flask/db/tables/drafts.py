@@ -1,4 +1,4 @@
-"""What is on its way to being a batch, or a batch's cases."""
+"""The tables of unfinished work: batches that the wizard is setting up, and files of cases that were uploaded."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from curator_flask.db.tables.grading_modes import GradingMode
 
 
 class Draft(Base):
-    """The wizard's answers. `batch_id` is set once they have made a batch."""
+    """One person's pass through the new-batch wizard, with the answers given so far."""
 
     __tablename__ = "drafts"
     __table_args__ = IDS_NEVER_REUSED
@@ -19,13 +19,15 @@ class Draft(Base):
     interpreter_id: Mapped[int] = owner("interpreters")
     name: Mapped[str]
     grading_mode: Mapped[GradingMode] = choice(GradingMode, default=GradingMode.AUTOMATIC)
+    # Whether the batch is to be pinned to the interpreter's present version.
     is_frozen: Mapped[bool] = mapped_column(default=False)
+    # Set once the answers have made a batch.
     batch_id: Mapped[int | None] = owner("batches")
     created_at: Mapped[Created]
 
 
 class Upload(Base):
-    """`options` says how the file is read, and `choices` holds the mapping screen. With a `report`, it is imported."""
+    """One uploaded file of cases, for either a draft or a batch."""
 
     __tablename__ = "uploads"
     __table_args__ = (CheckConstraint("(draft_id IS NULL) <> (batch_id IS NULL)", name="owned"), IDS_NEVER_REUSED)
@@ -33,9 +35,13 @@ class Upload(Base):
     id: Mapped[Id]
     draft_id: Mapped[int | None] = owner("drafts")
     batch_id: Mapped[int | None] = owner("batches")
+    # The file's name as the user knows it, and its name in the uploads folder.
     name: Mapped[str]
     stored_as: Mapped[str]
+    # How the file is to be read.
     options: Mapped[dict[str, Any]]
+    # What was chosen on the screen that maps its columns.
     choices: Mapped[dict[str, Any] | None]
+    # What the import did. NULL until the file is imported.
     report: Mapped[dict[str, Any] | None]
     created_at: Mapped[Created]

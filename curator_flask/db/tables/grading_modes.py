@@ -1,4 +1,4 @@
-"""Who gives a batch's verdicts: its graders, or people."""
+"""Says who grades a batch's answers: its graders, or people."""
 
 from enum import StrEnum
 

@@ -1,4 +1,4 @@
-"""Interpreters. Versions and their steps are never updated: a save adds a version."""
+"""The tables of interpreters. Versions and their steps are never updated: a save adds a version."""
 
 from sqlalchemy import UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
@@ -10,6 +10,8 @@ from curator_flask.db.tables.base import IDS_NEVER_REUSED, Base, Created, Id, li
 
 
 class Interpreter(Base):
+    """One named chain of prompts. Its inputs and steps are in its versions."""
+
     __tablename__ = "interpreters"
     __table_args__ = IDS_NEVER_REUSED
 
@@ -35,7 +37,7 @@ class Version(Base):
 
 
 class Step(Base):
-    """`key` is the same in every version, however the step is renamed or moved."""
+    """One prompt of one version."""
 
     __tablename__ = "steps"
     __table_args__ = (UniqueConstraint("version_id", "position"), UniqueConstraint("version_id", "key"))
@@ -43,12 +45,17 @@ class Step(Base):
     id: Mapped[Id]
     version_id: Mapped[int] = owner("versions")
     position: Mapped[int]
+    # The step's stable id. It is the same in every version, however the step is renamed or moved.
     key: Mapped[str]
     name: Mapped[str]
     instruction: Mapped[str]
+    # The system prompt.
     system: Mapped[str | None]
+    # Whether it gets only what its placeholders name. Otherwise the other inputs and earlier answers are appended.
     placed_only: Mapped[bool]
     parameters: Mapped[RequestParameters]
     tools: Mapped[list[Tool]] = mapped_column(RecordJson(list[Tool]))
+    # The limit on the rounds of its tool loop.
     max_turns: Mapped[int]
+    # The step's own model, if it has one.
     model_id: Mapped[int | None] = link("models")

@@ -1,4 +1,4 @@
-"""Jobs. Whatever a job does not copy, it points to in rows that never change."""
+"""The tables of jobs and their cases. Whatever a job does not copy, it points to in rows that never change."""
 
 from datetime import datetime
 
@@ -16,7 +16,7 @@ from curator_flask.db.tables.lanes import Lane
 
 
 class Job(Base):
-    """One run of a batch. `graders` is by step key."""
+    """One run of a batch, with a frozen copy of the batch's settings."""
 
     __tablename__ = "jobs"
     __table_args__ = (
@@ -25,28 +25,33 @@ class Job(Base):
     )
 
     id: Mapped[Id]
+    # Identifies the request that started it, so that a form that is sent twice starts one job.
     launch_token: Mapped[str] = mapped_column(unique=True)
     name: Mapped[str]
     batch_id: Mapped[int] = owner("batches", index=True)
     batch_version: Mapped[int]
     version_id: Mapped[int] = owner("versions")
     grading_mode: Mapped[GradingMode] = choice(GradingMode)
+    # Each step's grader, by step key.
     graders: Mapped[dict[str, FrozenGrader]] = mapped_column(RecordJson(dict[str, FrozenGrader]))
     sent_extras: Mapped[list[str]]
     case_count: Mapped[int]
+    # How many trials each case gets in each lane.
     repeats: Mapped[int]
+    # The spending cap for all of its lanes together.
     max_cost_nano: Mapped[Nano | None]
+    # Whether it is exempt from the limits on how many jobs are kept.
     is_kept: Mapped[bool] = mapped_column(default=False)
     review_finished_at: Mapped[datetime | None]
     review_finished_by: Mapped[str | None]
     rule: Mapped[StoredRule] = mapped_column(PLAIN_JSON)
     rule_changes: Mapped[list[RuleChange]] = mapped_column(RecordJson(list[RuleChange]), default=list)
     selection: Mapped[FrozenSelection] = mapped_column(RecordJson(FrozenSelection))
-    # Its extra inputs and commonest tags, as the batch had them.
+    # The batch's commonest tags and the names of its extra inputs, as the batch had them.
     tags: Mapped[list[str]]
     extra_names: Mapped[list[str]]
     regrades: Mapped[list[Regrade]] = mapped_column(RecordJson(list[Regrade]), default=list)
-    # Rises with whatever changes its results other than a lane that holds its lease.
+    # A counter that rises whenever its results change, except by the work of a lane that holds its lease.
     changes: Mapped[int] = mapped_column(default=0)
     created_at: Mapped[Created]
     # The job that *Run again* made this one from. That job may have been deleted since; ids are never reused.
@@ -70,12 +75,12 @@ class Job(Base):
 
     @property
     def planned_steps(self) -> int:
-        """For each lane."""
+        """The number of steps that each lane has to run."""
         return self.case_count * self.repeats * len(self.version.steps)
 
 
 class JobCase(Base):
-    """Inputs come from the revision that was run, and references from the one graded against."""
+    """One case of a job, at the `position` by which the job's calls and results refer to it."""
 
     __tablename__ = "job_cases"
     __table_args__ = (UniqueConstraint("case_id", "job_id"),)
@@ -83,5 +88,7 @@ class JobCase(Base):
     job_id: Mapped[int] = owner("jobs", primary_key=True)
     position: Mapped[int] = mapped_column(primary_key=True)
     case_id: Mapped[int] = mapped_column(ForeignKey("cases.id"))
+    # The inputs come from the revision that was run.
     run_revision_id: Mapped[int] = mapped_column(ForeignKey("case_revisions.id"), index=True)
+    # The references come from the revision that it is graded against, which a regrade can change.
     graded_revision_id: Mapped[int] = mapped_column(ForeignKey("case_revisions.id"), index=True)

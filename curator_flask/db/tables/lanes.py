@@ -1,4 +1,4 @@
-"""Lanes, and the supervisors that run them."""
+"""The tables of lanes, and of the supervisors that run them."""
 
 from enum import StrEnum
 
@@ -24,6 +24,8 @@ from curator_flask.scoring.states import LaneState
 
 
 class Desired(StrEnum):
+    """What a person has last asked a lane to do."""
+
     RUN = "run"
     PAUSE = "pause"
     STOP = "stop"
@@ -40,22 +42,28 @@ class Lane(Base):
     )
 
     id: Mapped[Id]
-    # NULL once its job is deleted, when only `leftovers` may look at it.
+    # NULL once its job is deleted. From then on only `lanes.purge` may look at it.
     job_id: Mapped[int] = link("jobs", nullable=True)
     name: Mapped[str]
+    # The most calls that it may have in flight.
     concurrency: Mapped[int]
     desired: Mapped[Desired] = choice(Desired, default=Desired.RUN)
     state: Mapped[LaneState] = choice(LaneState, default=LaneState.QUEUED, index=True)
+    # Why it ended or paused, as a code that `connections.causes` puts into words.
     cause: Mapped[str | None]
     cause_detail: Mapped[StoredMessage | None]
     # Rises whenever the lane changes hands. Only the process that was given the present epoch may start calls.
     epoch: Mapped[int] = mapped_column(default=0)
     # Rises with each Retry. An error from an earlier round is to be tried again.
     round: Mapped[int] = mapped_column(default=1)
+    # While it runs: when its lease expires, in seconds on the database's clock (see `database.Now`).
     lease_until: Mapped[float | None]
+    # While it runs: the name of a file lock, which shows whether its process is still alive.
     lock: Mapped[str | None]
+    # When its wait before the next call ends, on the database's clock, and the code of the reason for waiting.
     waiting_until: Mapped[float | None]
     wait_cause: Mapped[str | None]
+    # How many times its process has died or gone silent since it last made progress.
     crashes: Mapped[int] = mapped_column(default=0)
     running_s: Mapped[float] = mapped_column(default=0)
     # Running totals for the progress bar and the spending cap. Results are counted from their own rows.
@@ -63,9 +71,9 @@ class Lane(Base):
     spent_nano: Mapped[Nano] = mapped_column(default=0)
     # While it runs under a cap: what it expects to pay for the verdicts of the answers that it has bought.
     reserved_nano: Mapped[Nano | None]
-    # When each judge that asked for a wait may be called again, by `Target.identity`, on the database's clock.
+    # When each judge that asked for a wait may be called again, by `CallTarget.identity`, on the database's clock.
     judge_waits: Mapped[dict[str, float] | None]
-    # Its first trial that is under way, and the last case that it has taken up.
+    # Positions for the live page: the case and step of its first trial under way, and the last case it has taken up.
     at_case: Mapped[int | None]
     at_step: Mapped[int | None]
     furthest_case: Mapped[int | None]
@@ -74,7 +82,10 @@ class Lane(Base):
 
 
 class LaneStep(Base):
-    """The model, parameters and prices of one step, frozen. The address and key are the connection's present ones."""
+    """The model, parameters and price with which one lane runs one step, frozen when the lane was made.
+
+    The base URL and the API key are not frozen: they are the connection's present ones.
+    """
 
     __tablename__ = "lane_steps"
 
@@ -83,6 +94,7 @@ class LaneStep(Base):
     connection_id: Mapped[int | None] = link("connections")
     model_id: Mapped[int | None] = link("models")
     provider: Mapped[str]
+    # The provider's id for the model.
     model: Mapped[str]
     parameters: Mapped[RequestParameters]
     price: Mapped[FrozenPrice | None] = mapped_column(PLAIN_JSON)
@@ -93,20 +105,27 @@ class LaneStep(Base):
 
 
 class Supervisor(Base):
-    """With a `job_id`, it runs that job alone."""
+    """One running process that starts lanes and tasks."""
 
     __tablename__ = "supervisors"
 
+    # The name of the file lock that it holds while it lives.
     lock: Mapped[str] = mapped_column(primary_key=True)
+    # If this is set, it runs that job alone.
     job_id: Mapped[int | None] = owner("jobs")
+    # In seconds, on the database's clock.
     lease_until: Mapped[float]
 
 
 class Receipt(Base):
-    """On PostgreSQL, the number of the last transaction that each `Store` committed."""
+    """The number of the last transaction that one `RetryingDatabase` committed. Only PostgreSQL has these rows.
+
+    A write that is tried again checks it, so as not to repeat a commit whose confirmation was lost.
+    """
 
     __tablename__ = "receipts"
 
+    # The random id of the `RetryingDatabase`.
     writer: Mapped[str] = mapped_column(primary_key=True)
     number: Mapped[int] = mapped_column(BigInteger)
     signed_at: Mapped[Created] = mapped_column(index=True)

@@ -1,4 +1,4 @@
-"""Where models are reached, and how each is called and priced."""
+"""The tables that say where models are reached, and how each is called and priced."""
 
 from sqlalchemy import CheckConstraint, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
@@ -9,7 +9,7 @@ from curator_flask.db.tables.base import IDS_NEVER_REUSED, Base, Created, Id, ow
 
 
 class ProviderConnection(Base):
-    """Suites make their own, and never touch an admin's. `key_variable` is where a suite's key came from."""
+    """One way to reach a provider: a base URL and an API key."""
 
     __tablename__ = "connections"
     __table_args__ = IDS_NEVER_REUSED
@@ -19,7 +19,9 @@ class ProviderConnection(Base):
     provider: Mapped[str]
     base_url: Mapped[str | None]
     encrypted_key: Mapped[str | None]
+    # The environment variable that a suite's API key came from.
     key_variable: Mapped[str | None]
+    # Suites make their own connections, and never touch an admin's.
     from_suite: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[Created]
 
@@ -29,7 +31,7 @@ class ProviderConnection(Base):
 
 
 class Model(Base):
-    """`name` is shown in results; `model` is the provider's id. `rates` are the user's own, as they were given."""
+    """One model on a connection, with the settings for calling it."""
 
     __tablename__ = "models"
     __table_args__ = (
@@ -40,9 +42,12 @@ class Model(Base):
 
     id: Mapped[Id]
     connection_id: Mapped[int] = owner("connections")
+    # The name that results show.
     name: Mapped[str]
+    # The provider's id for it.
     model: Mapped[str]
     parameters: Mapped[RequestParameters]
+    # The user's own rates, as they were given. With NULL, the price list is used.
     rates: Mapped[StoredRates | None]
     rates_from_suite: Mapped[bool] = mapped_column(default=False)
     concurrency: Mapped[int]
@@ -53,7 +58,7 @@ class Model(Base):
 
 
 class Network(Base):
-    """How every provider is reached. There is one row at most."""
+    """The proxy and certificates through which every provider is reached. There is one row at most."""
 
     __tablename__ = "network"
     __table_args__ = (CheckConstraint("id = 1", name="single"),)
@@ -62,5 +67,7 @@ class Network(Base):
     proxy_url: Mapped[str | None]
     proxy_user: Mapped[str | None]
     encrypted_proxy_password: Mapped[str | None]
+    # The hosts that are reached without the proxy, separated by commas.
     direct_hosts: Mapped[str | None]
+    # The certificates of private authorities, in PEM.
     certificates: Mapped[str | None]

@@ -1,4 +1,4 @@
-"""What happened: every call, and every step's result."""
+"""The tables of what happened in a job: every call, and every step's result."""
 
 from enum import StrEnum
 
@@ -12,11 +12,15 @@ from curator_flask.providers.types import Ending
 
 
 class Purpose(StrEnum):
+    """Whether a call asks a model for a step's answer, or a judge for a verdict."""
+
     ANSWER = "answer"
     JUDGE = "judge"
 
 
 class Outcome(StrEnum):
+    """How a call ended, if it has."""
+
     IN_FLIGHT = "in_flight"
     ANSWERED = "answered"
     REJECTED = "rejected"  # Turned down or never delivered.
@@ -26,6 +30,8 @@ class Outcome(StrEnum):
 
 
 class StepStatus(StrEnum):
+    """How a step ended. It is skipped when an earlier step of its trial has no answer."""
+
     ANSWERED = "answered"
     ERROR = "error"
     SKIPPED = "skipped"
@@ -40,7 +46,7 @@ class Closing(StrEnum):
 
 
 class CostColumns:
-    """The columns that say how a call ended and what it cost, which both ledgers have."""
+    """The columns that say how a call ended and what it cost, which `Call` and `TryCall` share."""
 
     outcome: Mapped[Outcome] = choice(Outcome, default=Outcome.IN_FLIGHT)
     input_tokens: Mapped[int | None]
@@ -49,12 +55,16 @@ class CostColumns:
     cache_write_1h_tokens: Mapped[int | None]
     output_tokens: Mapped[int | None]
     rates: Mapped[StoredRates | None]
+    # Where the cost came from: the user's own rates, the provider's own charge, or an entry of the price list.
     price_source: Mapped[str | None]
     cost_nano: Mapped[Nano | None]
 
 
 class Call(CostColumns, Base):
-    """The ledger. A row is written before its request is sent, so that no crash can hide a call."""
+    """One HTTP request that a job made to a provider. This table is the ledger.
+
+    A row is written before its request is sent, so that no crash can hide a call.
+    """
 
     __tablename__ = "calls"
     __table_args__ = (
@@ -70,23 +80,28 @@ class Call(CostColumns, Base):
     id: Mapped[Id]
     lane_id: Mapped[int] = owner("lanes")
     case_position: Mapped[int]
+    # Which repeat of the case it belongs to, from 1.
     trial: Mapped[int]
     step_position: Mapped[int]
     purpose: Mapped[Purpose] = choice(Purpose, default=Purpose.ANSWER)
+    # Which round of the step's tool loop it is, from 1.
     turn: Mapped[int] = mapped_column(default=1)
     attempt: Mapped[int]
+    # The request's `digest`, by which a saved `reply` is found again.
     request_hash: Mapped[str]
     started_at: Mapped[Created]
     duration_s: Mapped[float | None]
     http_status: Mapped[int | None]
+    # An `ErrorKind`, if the call failed.
     error: Mapped[str | None]
     error_detail: Mapped[StoredMessage | None]
+    # The model that the provider says answered.
     served_model: Mapped[str | None]
     # Text that was paid for and did not become a step's answer.
     unused_text: Mapped[str | None]
-    # A turn that called tools, or a judge's reply: what going on needs, so that neither is bought twice.
+    # A turn that called tools, or a judge's reply. It is saved so that a lane can go on without buying it twice.
     reply: Mapped[ToolTurn | JudgeReply | None] = mapped_column(PLAIN_JSON)
-    # Who was asked: the server, the provider's id for the model, and the model in Settings, which may since be gone.
+    # Who was asked: the base URL, the provider's id for the model, and the model in Settings, which may since be gone.
     address: Mapped[str | None]
     model: Mapped[str | None]
     model_id: Mapped[int | None]
@@ -95,7 +110,11 @@ class Call(CostColumns, Base):
 
 
 class StepResult(Base):
-    """An answer is never replaced. An error or a skip can be, by a Retry."""
+    """The result of one step of one trial: its answer or error, its grade, and its state in review.
+
+    An answer is never replaced. An error or a skip can be, by a Retry. The grade that counts is
+    `step_conditions.FINAL_GRADE`, which combines `marked`, `closing` and `correct`.
+    """
 
     __tablename__ = "step_results"
     __table_args__ = (
@@ -125,32 +144,40 @@ class StepResult(Base):
     id: Mapped[Id]
     lane_id: Mapped[int] = owner("lanes")
     case_position: Mapped[int]
+    # Which repeat of the case it belongs to, from 1.
     trial: Mapped[int]
     step_position: Mapped[int]
+    # The lane's round when it was saved.
     round: Mapped[int]
     status: Mapped[StepStatus] = choice(StepStatus)
+    # The last call that was made for it.
     call_id: Mapped[int | None] = link("calls", index=True)
     ending: Mapped[Ending | None] = choice(Ending)
+    # A code that `connections.causes` puts into words.
     error: Mapped[str | None]
+    # It has an answer that its grader has yet to grade.
     awaiting_grade: Mapped[bool]
+    # The grader's grade, or NULL for none. A person's mark never changes this column.
     correct: Mapped[bool | None]
+    # Why a person should look at the grade.
     flag: Mapped[str | None]
+    # How many of the grade's parts passed, and how many it has.
     checks_passed: Mapped[int | None]
     checks: Mapped[int | None]
     # The names of the hard gates that it broke. NULL when its step has none, or they could not all be checked.
     broken_gates: Mapped[list[str] | None]
     # The time of the turns before its last call. NULL when it called no tool.
     earlier_s: Mapped[float | None]
-    # The mark in force, and its verdict.
+    # The person's mark that is in force, and a copy of its grade.
     mark_id: Mapped[int | None]
     marked: Mapped[bool | None]
     closing: Mapped[Closing | None] = choice(Closing)
-    # Its part of the review queue, until it is marked or closed.
+    # Its part of the review queue, as a `step_conditions.Tier`. NULL once it is marked or closed.
     tier: Mapped[int | None]
     # Long text comes last, where SQLite need not read past it to count the columns above.
     error_detail: Mapped[StoredMessage | None]
-    reason: Mapped[StoredMessage | None]
+    reason: Mapped[StoredMessage | None]  # The grader's reason for its grade.
     answer: Mapped[str | None]
-    raw_answer: Mapped[str | None]  # NULL when it equals `answer`.
+    raw_answer: Mapped[str | None]  # The text as the model wrote it. NULL when it equals `answer`.
     # The turns that called tools.
     turns: Mapped[list[TranscriptEntry] | None] = mapped_column(PLAIN_JSON)

@@ -1,4 +1,4 @@
-"""What people add to a job's results."""
+"""The tables of what people add to a job's results."""
 
 from datetime import datetime
 
@@ -10,9 +10,9 @@ from curator_flask.db.tables.base import IDS_NEVER_REUSED, Base, Created, Id, li
 
 
 class Mark(Base):
-    """A person's verdict, never updated. One without a verdict records an undo. The step points to the one in force.
+    """One grade that a person gave to a step's result.
 
-    The marks of one press of a button share a `token`. `is_blind` is that of a spot check, made without the pre-mark.
+    A row is never updated: marking again adds one. `StepResult.mark_id` points to the mark in force.
     """
 
     __tablename__ = "marks"
@@ -22,9 +22,13 @@ class Mark(Base):
     job_id: Mapped[int] = owner("jobs")
     step_result_id: Mapped[int] = owner("step_results", index=True)
     user_id: Mapped[int | None] = link("users")
+    # The marks of one press of a button share a token.
     token: Mapped[str] = mapped_column(index=True)
+    # The mark that was in force before this row was added.
     previous_id: Mapped[int | None]
+    # NULL in a row that records an undo, or a regrade's reopening of a mark.
     correct: Mapped[bool | None]
+    # It was a spot check, made without seeing the grader's grade.
     is_blind: Mapped[bool] = mapped_column(default=False)
     failure_label: Mapped[str | None]
     reason: Mapped[str | None]
@@ -36,7 +40,7 @@ class Mark(Base):
 
 
 class ReviewClaim(Base):
-    """The case that a reviewer is on, which the queue gives to nobody else for a while."""
+    """The case that one reviewer is on in one job. The queue gives it to nobody else before `until`."""
 
     __tablename__ = "review_claims"
 
@@ -47,7 +51,10 @@ class ReviewClaim(Base):
 
 
 class ReferenceReport(Base):
-    """Someone says that a reference is wrong. It goes when it is dismissed, or a regrade changes that reference."""
+    """One person's report that a reference is wrong.
+
+    It is deleted when it is dismissed, or when a regrade changes that reference.
+    """
 
     __tablename__ = "reference_reports"
     __table_args__ = IDS_NEVER_REUSED

@@ -7,7 +7,7 @@ from curator_flask.db.tables.results import CostColumns
 
 
 class TryCall(CostColumns, Base):
-    """A call from a *Try* box, or from a test in Settings. Its row is written before its request is sent.
+    """One call from a *Try* box, or from a test in Settings. Its row is written before its request is sent.
 
     The columns mean what those of `Call` do. No prompt or reply is kept, so a row outlives the case that was tried.
     """
