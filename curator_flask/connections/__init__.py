@@ -1,1 +1,1 @@
-"""Providers' addresses and keys, the models on them, and the proxy."""
+"""How providers are reached: their base URLs and API keys, the models on them, and the proxy."""

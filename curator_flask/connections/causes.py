@@ -1,4 +1,4 @@
-"""Why a step or a lane ended badly. The cause is stored as a code, and put into words in the reader's language."""
+"""Says why a step or a lane ended badly. A cause is stored as a code, and put into words in the reader's language."""
 
 from enum import StrEnum
 
@@ -22,7 +22,7 @@ class Cause(StrEnum):
     AWAITING_JUDGE = "awaiting_judge"
 
 
-# Put before a cause when it was the lane's judge, and not its model, that met the trouble.
+# Put before a cause when it was the lane's judge, and not its model, that failed.
 OF_JUDGE = "judge:"
 
 
@@ -74,4 +74,6 @@ def describe(cause: str, detail: str | None) -> str:
             cause=describe(cause.removeprefix(OF_JUDGE), detail),
         )
     sentence = translate_message(SENTENCES[cause])
-    return f"{sentence.removesuffix('.')} ({translate_message(detail).removesuffix('.')})." if detail else sentence
+    if not detail:
+        return sentence
+    return f"{sentence.removesuffix('.')} ({translate_message(detail).removesuffix('.')})."

@@ -1,4 +1,4 @@
-"""Connections to providers, and their keys. A key is only ever sent to the address that it was given for."""
+"""Stores connections to providers, and their API keys. A key is only ever sent to the URL that it was given for."""
 
 import os
 from dataclasses import dataclass, field
@@ -18,13 +18,17 @@ from curator_flask.providers.types import Endpoint
 from curator_flask.scoring.states import UNENDED
 from curator_flask.system import encryption
 
+MAX_KEY_LENGTH = 4000
+
 
 class KeyState(StrEnum):
+    """Where a connection's API key comes from, or why it has none."""
+
     STORED = "stored"
     FROM_VARIABLE = "from_variable"
     NOT_NEEDED = "not_needed"
     MISSING = "missing"
-    UNREADABLE = "unreadable"
+    UNREADABLE = "unreadable"  # It is stored, but the secret key cannot decrypt it.
 
 
 @dataclass(frozen=True)
@@ -46,12 +50,14 @@ def find_by_name(session: Session, name: str) -> ProviderConnection | None:
 
 
 def provider_title(provider: str) -> str:
-    """The other titles are brands, the same in every language."""
+    """Return a provider's name for showing. All but one are brands, the same in every language."""
     return _("OpenAI-compatible") if provider == COMPATIBLE else PROVIDERS[provider].title
 
 
-def free_name(session: Session, wanted: str) -> str:
-    return make_distinct([*(connection.name for connection in list_connections(session)), wanted])[-1]
+def free_name(session: Session, name: str) -> str:
+    """Return the name, numbered as in `Name (2)` if a connection has it already."""
+    taken_names = [connection.name for connection in list_connections(session)]
+    return make_distinct([*taken_names, name])[-1]
 
 
 def check_draft(
@@ -64,57 +70,68 @@ def check_draft(
     key: str,
     forget_key: bool,
 ) -> ConnectionDraft:
-    """A blank key keeps the stored one, unless the address changed."""
+    """Check what was typed for a new connection, or for an edit of `old`, and return it ready to save.
+
+    A blank key keeps the stored one, unless `forget_key` is set. If the base URL changed, the key must be typed again.
+    """
     _check_name(session, name, old)
-    address, key = urls.base_url(provider, base_url), key.strip().removeprefix("Bearer ").strip()
-    if not _could_be_a_key(key):
+    url = urls.base_url(provider, base_url)
+    api_key = key.strip().removeprefix("Bearer ").strip()
+    if not _could_be_a_key(api_key):
         raise FieldError("key", _("This has characters that no key has. Copy it again."))
-    if not key and not forget_key and old and old.encrypted_key:
-        if address != old.base_url:
+    if not api_key and not forget_key and old and old.encrypted_key:
+        if url != old.base_url:
             raise FieldError("key", _("Enter the key again: a stored key is never sent to a new address."))
         try:
-            key = encryption.decrypt(old.encrypted_key)
+            api_key = encryption.decrypt(old.encrypted_key)
         except InputError as problem:
             raise FieldError("key", str(problem)) from None
-    if not key and PROVIDERS[provider].needs_key and not _usual_key(provider, address):
+    if not api_key and PROVIDERS[provider].needs_key and not _read_usual_key(provider, url):
         raise FieldError("key", _("Enter the key from your %(provider)s account.", provider=PROVIDERS[provider].title))
-    return ConnectionDraft(name, provider, address, key or None)
+    return ConnectionDraft(name=name, provider=provider, base_url=url, key=api_key or None)
 
 
-def save(session: Session, checked: ConnectionDraft, connection: ProviderConnection | None) -> ProviderConnection:
-    _check_name(session, checked.name, connection)
-    connection = connection or ProviderConnection(provider=checked.provider)
-    if connection.base_url != checked.base_url:
-        # Or a Retry would send the key in a suite's variable to the new address.
-        connection.key_variable, connection.from_suite = None, False
-    connection.name, connection.base_url = checked.name, checked.base_url
-    connection.encrypted_key = checked.key and encryption.encrypt(checked.key)
+def save(session: Session, draft: ConnectionDraft, connection: ProviderConnection | None) -> ProviderConnection:
+    """Store a draft in `connection`, or in a new connection if that is None."""
+    _check_name(session, draft.name, connection)
+    connection = connection or ProviderConnection(provider=draft.provider)
+    if connection.base_url != draft.base_url:
+        # Or a Retry would send the key in a suite's variable to the new URL.
+        connection.key_variable = None
+        connection.from_suite = False
+    connection.name = draft.name
+    connection.base_url = draft.base_url
+    connection.encrypted_key = encryption.encrypt(draft.key) if draft.key else None
     session.add(connection)
     session.flush()
     return connection
 
 
 def save_for_suite(session: Session, provider: str, base_url: str | None, variable: str | None) -> ProviderConnection:
-    """Suites' models that share a provider, an address and a key's variable share a connection, and its latest key."""
+    """Find or add the connection for a suite's model, and store the API key from the environment `variable` in it.
+
+    Suites' models that share a provider, a base URL and a variable share a connection, and its latest key.
+    """
     variable = variable or usual_key_variable(provider, base_url)
-    key = key_from(variable) if variable else None
-    if variable and not key:
+    api_key = _read_key_variable(variable) if variable else None
+    if variable and not api_key:
         raise InputError(_("Set the environment variable %(variable)s to its key.", variable=variable))
-    if not key and PROVIDERS[provider].needs_key:
+    if not api_key and PROVIDERS[provider].needs_key:
         raise InputError(_('Add "api_key_env": the usual variable is used only for the provider\'s own address.'))
-    place = {"provider": provider, "base_url": base_url, "key_variable": variable, "from_suite": True}
-    connection = session.scalar(select(ProviderConnection).filter_by(**place))
+    identity = {"provider": provider, "base_url": base_url, "key_variable": variable, "from_suite": True}
+    connection = session.scalar(select(ProviderConnection).filter_by(**identity))
     if connection is None:
         name = f"{PROVIDERS[provider].title} ({urlsplit(base_url).netloc})" if base_url else PROVIDERS[provider].title
-        connection = ProviderConnection(name=free_name(session, name), **place)
-    if key:  # Otherwise a key that an admin entered for it stays.
-        connection.encrypted_key = encryption.encrypt(key)
+        connection = ProviderConnection(name=free_name(session, name), **identity)
+    if api_key:  # Otherwise a key that an admin entered for it stays.
+        connection.encrypted_key = encryption.encrypt(api_key)
     session.add(connection)
     session.flush()
     return connection
 
 
 def remove(session: Session, connection: ProviderConnection) -> None:
+    """Delete a connection and its models, unless an unfinished job uses it."""
     if jobs := unfinished_jobs(session, connection):
         raise InputError(
             _(
@@ -126,10 +143,14 @@ def remove(session: Session, connection: ProviderConnection) -> None:
 
 
 def unfinished_jobs(session: Session, connection: ProviderConnection) -> list[int]:
-    using = select(Job.id).join(Job.lanes).join(Lane.steps).where(LaneStep.connection_id == connection.id)
-    unfinished = session.scalars(select(Job).where(Job.id.in_(select(Lane.job_id).where(Lane.state.in_(UNENDED)))))
-    judged = [job.id for job in unfinished if connection.id in _judges_connections(job)]
-    return sorted({*session.scalars(using.where(Lane.state.in_(UNENDED))), *judged})
+    """Return the ids of the unfinished jobs that use the connection, for a lane's model or for a judge."""
+    is_unended = Lane.state.in_(UNENDED)
+    jobs = session.scalars(select(Job).where(Job.id.in_(select(Lane.job_id).where(is_unended))))
+    used_by_judge = [job.id for job in jobs if connection.id in _judge_connection_ids(job)]
+    used_by_lane = session.scalars(
+        select(Job.id).join(Job.lanes).join(Lane.steps).where(LaneStep.connection_id == connection.id, is_unended)
+    )
+    return sorted({*used_by_lane, *used_by_judge})
 
 
 def key_state(connection: ProviderConnection) -> KeyState:
@@ -142,44 +163,42 @@ def key_state(connection: ProviderConnection) -> KeyState:
 
 
 def endpoint_of(session: Session, connection: ProviderConnection | None) -> Endpoint:
+    """Return what is needed to call a saved connection. None stands for one that was removed, and is refused."""
     if connection is None:
         raise InputError(_("Its connection was removed."))
-    key = connection.encrypted_key and encryption.decrypt(connection.encrypted_key)
-    return endpoint_for(session, ConnectionDraft(connection.name, connection.provider, connection.base_url, key))
+    api_key = encryption.decrypt(connection.encrypted_key) if connection.encrypted_key else None
+    return endpoint_for(session, ConnectionDraft(connection.name, connection.provider, connection.base_url, api_key))
 
 
-def endpoint_for(session: Session, checked: ConnectionDraft) -> Endpoint:
-    key = checked.key or _usual_key(checked.provider, checked.base_url)
-    if not key and PROVIDERS[checked.provider].needs_key:
+def endpoint_for(session: Session, draft: ConnectionDraft) -> Endpoint:
+    """Return what is needed to call a connection, saved or not: its base URL, API key, proxy and certificates."""
+    api_key = draft.key or _read_usual_key(draft.provider, draft.base_url)
+    if not api_key and PROVIDERS[draft.provider].needs_key:
         raise InputError(
-            _("The connection %(name)s has no key. Enter one in Settings.", name=quote_names([checked.name]))
+            _("The connection %(name)s has no key. Enter one in Settings.", name=quote_names([draft.name]))
         )
-    if checked.base_url is None:
-        return Endpoint(checked.provider, None)
-    route = network.load(session)
-    proxy = network.proxy_for(route, checked.base_url)
-    is_encrypted = any(address.lower().startswith("https:") for address in (checked.base_url, proxy or ""))
-    return Endpoint(checked.provider, checked.base_url, key, proxy, network.ca_file(route) if is_encrypted else None)
-
-
-def key_from(variable: str) -> str | None:
-    """None when the variable is unset or blank."""
-    key = os.environ.get(variable, "").strip()
-    if not _could_be_a_key(key):
-        raise InputError(_("The key in %(variable)s has characters that no key has. Copy it again.", variable=variable))
-    return key or None
+    if draft.base_url is None:
+        return Endpoint(draft.provider, None)
+    network_settings = network.load(session)
+    proxy = network.proxy_for(network_settings, draft.base_url)
+    uses_tls = any(url.lower().startswith("https:") for url in (draft.base_url, proxy or ""))
+    ca_file = network.write_ca_file(network_settings) if uses_tls else None
+    return Endpoint(draft.provider, draft.base_url, api_key, proxy, ca_file)
 
 
 def read_keys_again(session: Session, job: Job, lanes: list[Lane]) -> None:
-    """Take each key from its variable again. Where that is unset, the stored key stays."""
-    used = select(LaneStep.connection_id).where(LaneStep.lane_id.in_([lane.id for lane in lanes]))
-    ids = {*session.scalars(used), *_judges_connections(job)}
-    for connection in session.scalars(select(ProviderConnection).where(ProviderConnection.id.in_(ids))):
-        if connection.key_variable and (key := key_from(connection.key_variable)):
-            connection.encrypted_key = encryption.encrypt(key)
+    """Refresh the API keys of these lanes and the job's judges from the environment variables that they came from.
+
+    Where a variable is unset, the stored key stays.
+    """
+    used_by_lanes = select(LaneStep.connection_id).where(LaneStep.lane_id.in_([lane.id for lane in lanes]))
+    connection_ids = {*session.scalars(used_by_lanes), *_judge_connection_ids(job)}
+    for connection in session.scalars(select(ProviderConnection).where(ProviderConnection.id.in_(connection_ids))):
+        if connection.key_variable and (api_key := _read_key_variable(connection.key_variable)):
+            connection.encrypted_key = encryption.encrypt(api_key)
 
 
-def _judges_connections(job: Job) -> set[int]:
+def _judge_connection_ids(job: Job) -> set[int]:
     return {judge.connection_id for judge in job.judges}
 
 
@@ -188,10 +207,19 @@ def _check_name(session: Session, name: str, connection: ProviderConnection | No
         raise FieldError("name", _("Another connection has this name. Choose a different one."))
 
 
-def _usual_key(provider: str, base_url: str | None) -> str | None:
+def _read_key_variable(variable: str) -> str | None:
+    """Return the API key in an environment variable, or None if that is unset or blank."""
+    api_key = os.environ.get(variable, "").strip()
+    if not _could_be_a_key(api_key):
+        raise InputError(_("The key in %(variable)s has characters that no key has. Copy it again.", variable=variable))
+    return api_key or None
+
+
+def _read_usual_key(provider: str, base_url: str | None) -> str | None:
+    """Return the API key in the provider's usual variable, which is used only for the provider's own URL."""
     variable = usual_key_variable(provider, base_url)
-    return key_from(variable) if variable else None
+    return _read_key_variable(variable) if variable else None
 
 
 def _could_be_a_key(text: str) -> bool:
-    return text.isascii() and text.isprintable() and len(text) <= 4000
+    return text.isascii() and text.isprintable() and len(text) <= MAX_KEY_LENGTH

@@ -16,7 +16,7 @@ CALLS_AT_ONCE = 5000
 Ledger = type[Call] | type[TryCall]
 
 
-def fill_in(session: Session, model: Model) -> None:
+def fill_in_costs(session: Session, model: Model) -> None:
     """Cost the model's unpriced calls at its own rates, from their stored tokens, as a competitor and as a judge.
 
     Jobs that froze no price for it take this one, for the calls that they have yet to make.
@@ -38,7 +38,7 @@ def fill_in(session: Session, model: Model) -> None:
 
 
 def find_rates(connection: Connection, call_ids: Sequence[int]) -> dict[int, Rates]:
-    """Return the own rates that Settings now has for the model of each of these calls, where it has any."""
+    """Return the user's own rates for the model of each of these calls, by call id, where Settings has any."""
     own_rates = (
         select(Call.id, Model.rates)
         .join(Model, and_(Model.id == Call.model_id, Model.model == Call.model))
@@ -49,7 +49,10 @@ def find_rates(connection: Connection, call_ids: Sequence[int]) -> dict[int, Rat
 
 
 def _is_unpriced(ledger: Ledger, model: Model) -> ColumnElement[bool]:
-    """The model's calls that have tokens and no cost. Those from before it got another id or server are not its own."""
+    """Return the SQL condition that a call is this model's, and has token counts but no cost.
+
+    A call from before the model got another id or server is not its own.
+    """
     return and_(
         ledger.cost_nano.is_(None),
         ledger.output_tokens.is_not(None),
@@ -60,8 +63,9 @@ def _is_unpriced(ledger: Ledger, model: Model) -> ColumnElement[bool]:
 
 
 def _cost_calls(connection: Connection, ledger: Ledger, model: Model, rates: Rates) -> None:
-    tokens = [getattr(ledger, f"{bucket}_tokens") for bucket in BUCKETS]
-    unpriced = select(ledger.id, *tokens).where(_is_unpriced(ledger, model)).limit(CALLS_AT_ONCE)
+    """Store a cost for each of the model's unpriced calls in one ledger, a chunk at a time."""
+    token_columns = [getattr(ledger, f"{bucket}_tokens") for bucket in BUCKETS]
+    unpriced = select(ledger.id, *token_columns).where(_is_unpriced(ledger, model)).limit(CALLS_AT_ONCE)
     save = update(ledger).where(ledger.id == bindparam("call")).values(rates=rates.to_json(), price_source=OWN)
     while rows := connection.execute(unpriced).all():
         costs = [{"call": call_id, "cost_nano": rates.cost_nano(Usage(*counts))} for call_id, *counts in rows]
@@ -75,7 +79,7 @@ def _count_towards_cap(session: Session, lane_id: int) -> None:
 
 
 def _price_lane_steps(session: Session, model: Model, price: Price) -> set[int]:
-    """Return the ids of the lanes that took the price."""
+    """Give the price to the lanes' steps that run this model and froze none. Return the ids of those lanes."""
     unpriced = select(LaneStep).filter_by(model_id=model.id, model=model.model).where(LaneStep.price.is_(None))
     steps = session.scalars(unpriced).all()
     for step in steps:
@@ -84,15 +88,15 @@ def _price_lane_steps(session: Session, model: Model, price: Price) -> set[int]:
 
 
 def _price_judges(session: Session, model: Model, price: Price) -> set[int]:
-    """Return the ids of the jobs that took the price."""
+    """Give the price to the jobs' judges that are this model and froze none. Return the ids of those jobs."""
     job_ids = set()
     for job_id, graders in session.execute(select(Job.id, Job.graders)).all():
-        priced = {}
-        for key, grader in graders.items():
+        priced_graders = {}
+        for step_key, grader in graders.items():
             judge = grader.judge
             if judge and judge.price is None and (judge.model_id, judge.model) == (model.id, model.model):
-                priced[key] = replace(grader, judge=replace(judge, price=freeze_price(price)))
-        if priced:
-            session.execute(update(Job).where(Job.id == job_id).values(graders=graders | priced))
+                priced_graders[step_key] = replace(grader, judge=replace(judge, price=freeze_price(price)))
+        if priced_graders:
+            session.execute(update(Job).where(Job.id == job_id).values(graders=graders | priced_graders))
             job_ids.add(job_id)
     return job_ids

@@ -6,16 +6,20 @@ from curator_flask.config import settings
 from curator_flask.db.records.open_ended import RequestParameters
 from curator_flask.db.records.prices import StoredRates
 
-MAX_ATTEMPTS, MAX_OUTPUT_TOKENS, MAX_TEMPERATURE = 100, 10_000_000, 2
+# The highest values that a user may enter.
+MAX_ATTEMPTS = 100
+MAX_OUTPUT_TOKENS = 10_000_000
+MAX_TEMPERATURE = 2
 
 
 @dataclass(frozen=True, kw_only=True)
 class ModelSettings:
-    """`rates` holds the user's own, by bucket, as decimal text."""
+    """A model's settings, before they are saved. Each field is the column of `Model` that has its name."""
 
     name: str
     model: str
     parameters: RequestParameters = field(default_factory=dict)
+    # The user's own rates, by bucket, as decimal text.
     rates: StoredRates | None = None
     concurrency: int = 1
     timeout_s: float = field(default_factory=lambda: settings().max_call_s)

@@ -1,4 +1,4 @@
-"""The models on a connection, and their prices."""
+"""Stores the models on a connection, and looks up their prices."""
 
 from sqlalchemy import delete
 from sqlalchemy.orm import Session
@@ -18,22 +18,27 @@ def find_by_name(connection: ProviderConnection, name: str) -> Model | None:
     return next((model for model in connection.models if fold(model.name) == fold(name)), None)
 
 
-def save(session: Session, connection: ProviderConnection, chosen: ModelSettings, model: Model | None = None) -> Model:
+def save(
+    session: Session, connection: ProviderConnection, settings: ModelSettings, model: Model | None = None
+) -> Model:
     """Add or change a model. Its own rates also fill in the costs that are unknown in earlier jobs."""
-    if find_by_name(connection, chosen.name) not in (None, model):
+    if find_by_name(connection, settings.name) not in (None, model):
         raise FieldError("name", _("Another model on this connection has this name. Choose a different one."))
     model = model or Model(connection=connection)
-    for name, value in vars(chosen).items():
+    for name, value in vars(settings).items():
         setattr(model, name, value)
     model.rates_from_suite = False
     session.add(model)
     session.flush()
-    late_prices.fill_in(session, model)
+    late_prices.fill_in_costs(session, model)
     return model
 
 
 def add_ids(session: Session, connection: ProviderConnection, ids: list[str]) -> list[Model]:
-    """Each with the default settings, under its id as its name. Those already there are left as they are."""
+    """Add a model for each of the provider's ids, named after the id and with the default settings. Return them.
+
+    An id that a model on the connection already has, as its id or its name, is skipped.
+    """
     added = []
     for model_id in ids:
         if not find_by_name(connection, model_id) and all(model.model != model_id for model in connection.models):
@@ -41,12 +46,15 @@ def add_ids(session: Session, connection: ProviderConnection, ids: list[str]) ->
     return added
 
 
-def save_for_suite(session: Session, connection: ProviderConnection, chosen: ModelSettings) -> Model:
-    """A suite that gives no price leaves the rates that an admin entered for that same model."""
-    old = find_by_name(connection, chosen.name)
-    admins_rates = old.rates if old and old.model == chosen.model and not old.rates_from_suite else None
-    model = save(session, connection, chosen, old)
-    model.rates, model.rates_from_suite = chosen.rates or admins_rates, chosen.rates is not None
+def save_for_suite(session: Session, connection: ProviderConnection, settings: ModelSettings) -> Model:
+    """Add or change a suite's model. If the suite gives no price, the rates that an admin entered for it stay."""
+    old = find_by_name(connection, settings.name)
+    admins_rates = None
+    if old and old.model == settings.model and not old.rates_from_suite:
+        admins_rates = old.rates
+    model = save(session, connection, settings, old)
+    model.rates = settings.rates or admins_rates
+    model.rates_from_suite = settings.rates is not None
     return model
 
 
@@ -55,9 +63,10 @@ def remove(session: Session, model: Model) -> None:
 
 
 def price_of(model: Model) -> Price | None:
-    """The user's own rates, else today's in the price list."""
+    """Return the user's own price for a model, or else today's in the price list, or None if it is unknown."""
     return Price(Rates.from_json(model.rates)) if model.rates else listed_price(model.connection.provider, model.model)
 
 
 def listed_price(provider: str, model_id: str) -> Price | None:
+    """Return today's price in the price list, or None if the model is not listed."""
     return price_list.look_up(provider, model_id, utc_now())

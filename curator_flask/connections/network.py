@@ -1,4 +1,4 @@
-"""The proxy and the private certificate authority through which providers are reached."""
+"""Stores and applies the proxy and the private certificate authorities through which providers are reached."""
 
 import hashlib
 import ipaddress
@@ -22,19 +22,24 @@ from curator_flask.errors import FieldError, InputError
 from curator_flask.i18n.translate import _
 from curator_flask.system import encryption, files
 
-# Libraries that are slow to load are imported where they are used, as every job's start waits for this module.
+# The environment variables that may name a file of certificate authorities. The first that is set is used.
 CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "SSL_CERT_FILE")
 
 
 def load(session: Session) -> Network:
+    """Return the network settings, which are blank if none were saved."""
     return session.get(Network, 1) or Network(id=1)
 
 
 def save(
     session: Session, *, proxy_url: str, proxy_user: str, proxy_password: str, direct_hosts: str, certificates: str
 ) -> None:
-    """A blank password keeps the stored one, unless the proxy or its user changed."""
-    network, url = load(session), _clean_proxy(proxy_url)
+    """Check and store the network settings.
+
+    A blank password keeps the stored one. If the proxy or its user changed, the password must be typed again.
+    """
+    network = load(session)
+    url = _clean_proxy(proxy_url)
     user = proxy_user if url and proxy_user else None
     if proxy_password and not user:
         raise FieldError("proxy_user", _("Enter the proxy and the user name that this password is for."))
@@ -46,41 +51,41 @@ def save(
         network.encrypted_proxy_password = None
     elif network.encrypted_proxy_password and (url, user) != (network.proxy_url, network.proxy_user):
         raise FieldError("proxy_password", _("Enter the password again, as the proxy or its user has changed."))
-    network.proxy_url, network.proxy_user = url, user
-    network.direct_hosts = ", ".join(direct_hosts.replace(",", " ").replace(";", " ").split()) or None
+    network.proxy_url = url
+    network.proxy_user = user
+    hosts = direct_hosts.replace(",", " ").replace(";", " ").split()
+    network.direct_hosts = ", ".join(hosts) or None
     network.certificates = _clean_certificates(certificates) if certificates else None
     session.add(network)
 
 
-def proxy_for(network: Network, address: str) -> str | None:
-    """The one in Settings, else that of HTTPS_PROXY and the like. This machine's own addresses never use one."""
-    parts = urlsplit(address)
-    direct_hosts = network.direct_hosts and network.direct_hosts.replace("*.", ".")
-    if _is_loopback(parts.hostname or "") or should_bypass_proxies(address, direct_hosts):
+def proxy_for(network: Network, url: str) -> str | None:
+    """Return the URL of the proxy through which to reach `url`, with any password in it, or None to go direct.
+
+    It is the one in Settings, or else that of HTTPS_PROXY and the like. This machine's own addresses never use one.
+    """
+    parts = urlsplit(url)
+    # `requests` takes ".example.org" for what people write as "*.example.org".
+    direct_hosts = network.direct_hosts.replace("*.", ".") if network.direct_hosts else network.direct_hosts
+    if _is_loopback(parts.hostname or "") or should_bypass_proxies(url, direct_hosts):
         return None
     if not network.proxy_url:
-        from_variables = getproxies_environment()
-        kind = parts.scheme if parts.scheme in from_variables else "all"
-        if (proxy := from_variables.get(kind)) and not _parse_proxy(proxy):
-            variable = f"{kind.upper()}_PROXY"  # Its value is not repeated, as it may hold a password.
-            raise InputError(
-                _(
-                    "%(variable)s is not an http or https address. Write any # or / in its password as %%23 or %%2F.",
-                    variable=variable,
-                )
-            )
-        return proxy and _with_scheme(proxy)
+        return _read_proxy_variable(parts.scheme)
     if not network.proxy_user:
         return network.proxy_url
     try:
         password = encryption.decrypt(network.encrypted_proxy_password) if network.encrypted_proxy_password else ""
     except InputError:
         raise InputError(_("The secret key has changed, so the proxy's password must be given again.")) from None
-    return network.proxy_url.replace("://", f"://{quote(network.proxy_user, '')}:{quote(password, '')}@", 1)
+    credentials = f"{quote(network.proxy_user, safe='')}:{quote(password, safe='')}"
+    return network.proxy_url.replace("://", f"://{credentials}@", 1)
 
 
-def ca_file(network: Network) -> str | None:
-    """A file of the usual authorities and the private ones, or None when the usual ones are all."""
+def write_ca_file(network: Network) -> str | None:
+    """Return the path of a file of the usual certificate authorities and the private ones, writing it if need be.
+
+    Return None if there are no private ones.
+    """
     variable = next((name for name in CA_VARIABLES if os.environ.get(name)), None)
     if not variable and not network.certificates:
         return None
@@ -97,11 +102,31 @@ def ca_file(network: Network) -> str | None:
     return str(path)
 
 
-def authorities(network: Network) -> "list[x509.Certificate]":
+def authorities(network: Network) -> list[x509.Certificate]:
+    """Return the certificates of the private authorities in Settings."""
     return x509.load_pem_x509_certificates(network.certificates.encode()) if network.certificates else []
 
 
+def _read_proxy_variable(scheme: str) -> str | None:
+    """Return the proxy that the environment sets for a scheme, as in HTTPS_PROXY, or else in ALL_PROXY."""
+    proxies = getproxies_environment()
+    prefix = scheme if scheme in proxies else "all"
+    proxy = proxies.get(prefix)
+    if not proxy:
+        return None
+    if not _parse_proxy(proxy):
+        # The variable's value is not repeated, as it may hold a password.
+        raise InputError(
+            _(
+                "%(variable)s is not an http or https address. Write any # or / in its password as %%23 or %%2F.",
+                variable=f"{prefix.upper()}_PROXY",
+            )
+        )
+    return _with_scheme(proxy)
+
+
 def _clean_proxy(typed: str) -> str | None:
+    """Check a typed proxy, and return its scheme, host and port as a URL. Return None if it is blank."""
     if not typed:
         return None
     if not (parts := _parse_proxy(typed)):
@@ -111,7 +136,8 @@ def _clean_proxy(typed: str) -> str | None:
     return f"{parts.scheme}://{parts.netloc}"
 
 
-def _parse_proxy(typed: str) -> "Url | None":
+def _parse_proxy(typed: str) -> Url | None:
+    """Return the parts of a proxy's URL, or None if it is not a URL or has anything after its port."""
     parts = urls.parse(_with_scheme(typed))
     return parts if parts and parts.path in (None, "/") and parts.query is None and parts.fragment is None else None
 
@@ -121,14 +147,14 @@ def _with_scheme(proxy: str) -> str:
 
 
 def _clean_certificates(typed: str) -> str:
-    """Only the certificates are kept, so a private key pasted with them is not stored."""
+    """Return only the certificates in pasted text, so that a private key pasted with them is not stored."""
     try:
-        found = x509.load_pem_x509_certificates(typed.encode())
+        certificates = x509.load_pem_x509_certificates(typed.encode())
     except ValueError:
         raise FieldError(
             "certificates", _("Paste the whole certificate, from its BEGIN CERTIFICATE line to its END line.")
         ) from None
-    return "".join(certificate.public_bytes(Encoding.PEM).decode() for certificate in found)
+    return "".join(certificate.public_bytes(Encoding.PEM).decode() for certificate in certificates)
 
 
 def _is_loopback(host: str) -> bool:

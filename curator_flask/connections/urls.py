@@ -1,4 +1,4 @@
-"""Checks the addresses that people type. A refusal never repeats the address, which may hold a key."""
+"""Checks the URLs that people type. A refusal never repeats the URL, which may hold an API key."""
 
 import re
 
@@ -8,17 +8,22 @@ from curator_flask.errors import FieldError
 from curator_flask.i18n.translate import _
 from curator_flask.providers.catalogue import AZURE, AZURE_PATH, DEMO, PROVIDERS
 
+MAX_URL_LENGTH = 2000
+# Matches an API key that was pasted into the wrong field, such as "sk-" and a long run of letters and digits.
 KEY_LIKE = re.compile(r"[\w-]{24,}")
+# Matches the start of a URL up to its last @, as in "https://user:password@". Group 1 is the scheme.
+CREDENTIALS = re.compile(r"^(\w+://)?.*@")
+# Matches the end of a path that a call adds to the base URL, such as "/chat/completions" or "/models/some-model".
 CALL_PATH = re.compile(r"/(chat/completions|responses|messages|models(/.*)?)$")
 
 
 def base_url(provider: str, typed: str | None) -> str | None:
-    """The provider's own when none is typed."""
-    address = (typed or "").strip().rstrip("/") or PROVIDERS[provider].address
+    """Check a typed base URL and return it cleaned up. A blank one means the provider's own, and the demo has none."""
+    url = (typed or "").strip().rstrip("/") or PROVIDERS[provider].address
     if provider == DEMO:
         return None
-    parts = parse(address or "")
-    if not address or not parts:
+    parts = parse(url or "")
+    if not url or not parts:
         raise FieldError(
             "base_url", _("Enter an address such as https://example.org/v1, starting with https:// or http://.")
         )
@@ -27,23 +32,23 @@ def base_url(provider: str, typed: str | None) -> str | None:
     if call_path := CALL_PATH.search(parts.path or ""):
         raise FieldError("base_url", _("End the address before /%(path)s.", path=call_path[1].partition("/")[0]))
     if provider == AZURE and parts.path in (None, "/openai"):
-        return address.removesuffix("/openai") + AZURE_PATH  # Azure's portal shows the address without it.
-    return address
+        return url.removesuffix("/openai") + AZURE_PATH  # Azure's portal shows the URL without it.
+    return url
 
 
 def without_secrets(typed: str) -> str:
-    """For showing a refused address again: without a password or a query, and blank if it is more like a key."""
+    """Return a refused URL fit to show again: without its password or query, or blank if it is more like a key."""
     if KEY_LIKE.fullmatch(typed):
         return ""
-    return re.sub(r"^(\w+://)?.*@", r"\1", typed.partition("?")[0])
+    return CREDENTIALS.sub(r"\1", typed.partition("?")[0])
 
 
-def parse(address: str) -> "Url | None":
-    """None for what is not an http or https address."""
+def parse(url: str) -> Url | None:
+    """Return the parts of an http or https URL, or None for any other text."""
     try:
-        parts = parse_url(address)
-        (parts.host or "").encode("idna")
+        parts = parse_url(url)
+        (parts.host or "").encode("idna")  # This raises for a host name that could not be looked up.
     except ValueError:
         return None
-    is_plain = address.isprintable() and " " not in address and len(address) <= 2000
+    is_plain = url.isprintable() and " " not in url and len(url) <= MAX_URL_LENGTH
     return parts if is_plain and parts.scheme in ("http", "https") and parts.host else None
