@@ -1,4 +1,4 @@
-"""An interpreter's version as plain values: its inputs and its chain of steps."""
+"""Describes an interpreter's version as plain values: its inputs and its chain of steps."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,7 +15,7 @@ from curator_flask.names import first_repeat, fold, make_distinct
 
 @dataclass(frozen=True)
 class StepDefinition:
-    """`parameters` holds those of a provider `Request` that are set. `model_id` is the step's own model."""
+    """One step as plain values. Each field means what the column of `Step` with its name does."""
 
     name: str
     instruction: str
@@ -23,6 +23,7 @@ class StepDefinition:
     placed_only: bool = False
     parameters: RequestParameters = field(default_factory=dict)
     model_id: int | None = None
+    # Blank for a new step, until it is given its step key.
     key: str = ""
     tools: list[Tool] = field(default_factory=list)
     max_turns: int = DEFAULT_MAX_TURNS
@@ -30,6 +31,8 @@ class StepDefinition:
 
 @dataclass(frozen=True)
 class Definition:
+    """The inputs and steps of one version, saved or not."""
+
     inputs: tuple[Input, ...]
     steps: tuple[StepDefinition, ...]
 
@@ -40,50 +43,73 @@ class Definition:
 
     @cached_property
     def step_keys_by_name(self) -> dict[str, str]:
-        """By address."""
-        return {address: step.key for address, step in zip(self.step_names, self.steps, strict=True)}
+        return {step_name: step.key for step_name, step in zip(self.step_names, self.steps, strict=True)}
 
     @cached_property
     def input_names(self) -> list[str]:
         return [variable.name for variable in self.inputs]
 
     def named_inputs(self, stored: dict[str, str], extras: dict[str, str]) -> dict[str, str]:
-        """A case's values by their present names, without blanks.
+        """Return a case's values by their present names, without blanks.
 
-        An input that is newer than the case takes the extra input of its name. One that was removed becomes an extra.
+        `stored` has its inputs by key, and `extras` its extra inputs by name. An input that is newer than the case
+        takes the extra input of its name. One that was removed becomes an extra.
         """
-        stored, spare, named = dict(stored), {fold(name): (name, text) for name, text in extras.items()}, {}
+        unclaimed_inputs = dict(stored)
+        unclaimed_extras = {fold(name): (name, text) for name, text in extras.items()}
+        values = {}
         for variable in self.inputs:
-            if variable.key in stored:
-                named[variable.name] = stored.pop(variable.key)
-            elif twin := spare.pop(fold(variable.name), None) or spare.pop(fold(variable.key), None):
-                named[variable.name] = twin[1]
-        if rest := [*spare.values(), *stored.items()]:
-            names = make_distinct([*self.input_names, *self.step_names, *(name for name, _text in rest)])[-len(rest) :]
-            named |= {name: text for name, (_old, text) in zip(names, rest, strict=True)}
-        return {name: text for name, text in named.items() if text}
+            if variable.key in unclaimed_inputs:
+                values[variable.name] = unclaimed_inputs.pop(variable.key)
+                continue
+            extra = unclaimed_extras.pop(fold(variable.name), None) or unclaimed_extras.pop(fold(variable.key), None)
+            if extra:
+                _extra_name, text = extra
+                values[variable.name] = text
+        values |= self._name_extras([*unclaimed_extras.values(), *unclaimed_inputs.items()])
+        return {name: text for name, text in values.items() if text}
+
+    def _name_extras(self, extras: list[tuple[str, str]]) -> dict[str, str]:
+        """Turn pairs of a name and a text into a dict, numbering any name that an input, step or extra has already."""
+        if not extras:
+            return {}
+        declared_names = [*self.input_names, *self.step_names]
+        distinct_names = make_distinct([*declared_names, *(name for name, _text in extras)])[len(declared_names) :]
+        return {name: text for name, (_old_name, text) in zip(distinct_names, extras, strict=True)}
 
     def missing_inputs(self, inputs: dict[str, str]) -> list[str]:
+        """Return the names of the required inputs that are absent or blank in `inputs`."""
         filled = {fold(name) for name, value in inputs.items() if value}
         return [variable.name for variable in self.inputs if variable.required and fold(variable.name) not in filled]
 
     def check(self) -> None:
+        """Raise an `InputError` if the definition is empty or too large, or has an unusable name or tool."""
+        self._check_size()
+        self._check_names()
+        self._check_tools()
+
+    def _check_size(self) -> None:
         if not self.inputs or not self.steps:
             raise InputError(_("An interpreter needs at least one input and one step."))
         if len(self.steps) > (limit := settings().max_steps):
             raise InputError(
                 _("There are %(count)s steps. The limit is %(limit)s.", count=len(self.steps), limit=limit)
             )
+        # A file of its cases has a column for each input and step, and two more for the label and the tags.
         if len(self.inputs) + len(self.steps) + 2 > (limit := settings().max_columns):
             raise InputError(_("There are too many inputs for the limit of %(limit)s columns.", limit=limit))
+
+    def _check_names(self) -> None:
         names = [*self.input_names, *self.step_names]
         if repeat := first_repeat(names):
             raise InputError(_('The name "%(name)s" is already that of an input. Rename one of them.', name=repeat))
         for name in names:
             if "{" in name or "}" in name:
                 raise InputError(_('The name "%(name)s" has braces, so no instruction could place it.', name=name))
-        for address, step in zip(self.step_names, self.steps, strict=True):
+
+    def _check_tools(self) -> None:
+        for step_name, step in zip(self.step_names, self.steps, strict=True):
             try:
                 check_tools(step.tools)
             except InputError as problem:
-                raise InputError(_('In the step "%(step)s": %(cause)s', step=address, cause=problem)) from None
+                raise InputError(_('In the step "%(step)s": %(cause)s', step=step_name, cause=problem)) from None

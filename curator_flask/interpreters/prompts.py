@@ -1,4 +1,8 @@
-"""Builds a step's prompt. References never come near this module, so no model can receive one."""
+"""Builds a step's prompt, and checks and renames its placeholders.
+
+A step *places* an input or an earlier answer by naming it in a placeholder, such as {{document}}. References never come
+near this module, so no model can receive one.
+"""
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -12,29 +16,35 @@ from curator_flask.interpreters.definitions import Definition, StepDefinition
 from curator_flask.names import fold
 from curator_flask.providers.types import Request
 
+# Matches "{{name}}" or "{{ name }}". Group 1 is what is between the braces.
 PLACEHOLDER = re.compile(r"\{\{([^{}]*)\}\}")
 
 
 @dataclass(frozen=True)
 class Prompt:
-    """`tool_results` is what each tool gives back, by its name."""
+    """A step's texts, with their placeholders filled in for one case."""
 
     text: str
     system: str | None
+    # What each tool gives back, by the tool's name.
     tool_results: dict[str, str]
 
     @property
     def whole(self) -> str:
+        """The system text and the prompt as one text."""
         return "\n\n".join(filter(None, (self.system, self.text)))
 
 
 def build(
     definition: Definition, inputs: Mapping[str, str], answers: Sequence[str], sent_extras: Sequence[str] = ()
 ) -> Prompt:
-    """The prompt of the step that follows `answers`. What the step does not place is appended under its name."""
+    """Return the prompt of the step that follows `answers`, which are those of the steps before it.
+
+    Unless the step is `placed_only`, what it does not place is appended under its name.
+    """
     step = definition.steps[len(answers)]
-    earlier = dict(zip(definition.step_names, answers, strict=False))
-    values = {fold(name): value for name, value in [*inputs.items(), *earlier.items()]}
+    earlier_answers = dict(zip(definition.step_names, answers, strict=False))
+    values = {fold(name): value for name, value in [*inputs.items(), *earlier_answers.items()]}
 
     def fill(template: str) -> str:
         # One pass with a function: what it returns is neither scanned again nor read for escapes.
@@ -43,33 +53,43 @@ def build(
     parts = [fill(step.instruction)]
     if not step.placed_only:
         placed = placed_names([step])
-        filled = [name for name in (*definition.input_names, *sent_extras) if values.get(fold(name))]
-        parts += [f"{name}:\n{values[fold(name)]}" for name in (*filled, *earlier) if fold(name) not in placed]
-    results = {tool.name: fill(tool.result) for tool in step.tools}
-    return Prompt("\n\n".join(parts), step.system and fill(step.system), results)
+        filled_inputs = [name for name in (*definition.input_names, *sent_extras) if values.get(fold(name))]
+        for name in (*filled_inputs, *earlier_answers):
+            if fold(name) not in placed:
+                parts.append(f"{name}:\n{values[fold(name)]}")
+    return Prompt(
+        text="\n\n".join(parts),
+        system=None if step.system is None else fill(step.system),
+        tool_results={tool.name: fill(tool.result) for tool in step.tools},
+    )
 
 
 def start_tool_loop(step: StepDefinition, prompt: Prompt, model: str, parameters: RequestParameters) -> tools.ToolLoop:
+    """Return a step's conversation with a model, before its first request. A step without tools has one turn."""
     request = Request(model, prompt.text, prompt.system, tools=tools.offered(step.tools), **parameters)
     return tools.ToolLoop(request, prompt.tool_results, step.max_turns)
 
 
 def placeholders(step: StepDefinition) -> list[str]:
-    """An input that a tool gives back counts as placed, so the model has to ask for it."""
+    """Return the names in a step's placeholders, in order.
+
+    An input that a tool gives back counts as placed, so the model has to ask for it.
+    """
     return [name.strip() for template in _templates(step) for name in PLACEHOLDER.findall(template)]
 
 
 def _templates(step: StepDefinition) -> list[str]:
+    """Return the step's texts that may have placeholders."""
     return [step.system or "", step.instruction, *(tool.result for tool in step.tools)]
 
 
 def placed_names(steps: Iterable[StepDefinition]) -> set[str]:
-    """Folded, for comparing."""
+    """Return the names that any of the steps places, folded for comparing."""
     return {fold(name) for step in steps for name in placeholders(step)}
 
 
 def sent_names(definition: Definition, sent_extras: Iterable[str]) -> set[str]:
-    """The inputs and extra inputs that can reach a model, folded."""
+    """Return the folded names of all that can reach a model: the inputs, `sent_extras`, and whatever a step places."""
     return placed_names(definition.steps) | set(map(fold, (*definition.input_names, *sent_extras)))
 
 
@@ -80,24 +100,25 @@ def sent_extra_names(definition: Definition, sent_extras: Iterable[str]) -> set[
 
 
 def check_placeholders(definition: Definition, extras: Collection[str]) -> None:
-    """Refuses a placeholder that names no input, extra input or earlier step."""
+    """Refuse a placeholder that names no input, extra input or earlier step."""
     for index in range(len(definition.steps)):
         if problem := find_unknown_placeholder(definition, index, extras):
             raise InputError(problem)
 
 
 def find_unknown_placeholder(definition: Definition, index: int, extras: Collection[str]) -> str | None:
-    later = {fold(address) for address in definition.step_names[index:]}
-    available = list(dict.fromkeys([*definition.input_names, *definition.step_names[:index], *extras]))
+    """Return a message about the first placeholder that the step at `index` cannot fill, or None if it can fill all."""
+    unanswered_steps = {fold(step_name) for step_name in definition.step_names[index:]}
+    available_names = list(dict.fromkeys([*definition.input_names, *definition.step_names[:index], *extras]))
     for name in placeholders(definition.steps[index]):
         values = {
             "step": definition.step_names[index],
-            "name": quote_names([name])[1:-1],
-            "known": quote_names(available),
+            "name": quote_names([name])[1:-1],  # As a message shows it, but without the quotation marks.
+            "known": quote_names(available_names),
         }
-        if fold(name) in later:
+        if fold(name) in unanswered_steps:
             message = _('The step "%(step)s" places {{%(name)s}}, which has no answer yet at that point.', **values)
-        elif fold(name) not in map(fold, available):
+        elif fold(name) not in map(fold, available_names):
             message = _('The step "%(step)s" places {{%(name)s}}, which is no input or earlier step.', **values)
         else:
             continue
@@ -106,30 +127,49 @@ def find_unknown_placeholder(definition: Definition, index: int, extras: Collect
 
 
 def following_renames(old: Definition, new: Definition) -> Definition:
-    """Placeholders take the new name of what they placed. In an edited text, a name that is still in use stays."""
+    """Return `new` with the placeholders of each renamed input or step changed to its new name.
 
-    def names(definition: Definition) -> dict[tuple[bool, str], str]:
-        inputs = {(False, variable.key): variable.name for variable in definition.inputs}
-        return inputs | {(True, key): address for address, key in definition.step_keys_by_name.items()}
+    In a text that was edited too, a name that is still in use stays, as its author may mean what has that name now.
+    """
+    new_names = _find_renames(old, new)
+    names_in_use = set(map(fold, (*new.input_names, *new.step_names)))
+    old_templates = {(step.key, template) for step in old.steps for template in _templates(step)}
 
-    now, in_use = names(new), set(map(fold, (*new.input_names, *new.step_names)))
-    renamed = {fold(name): now[key] for key, name in names(old).items() if key in now and fold(name) != fold(now[key])}
-    unedited = {(step.key, text) for step in old.steps for text in _templates(step)}
+    def rewrite(step_key: str, template: str) -> str:
+        was_edited = (step_key, template) not in old_templates
 
-    def rewrite(key: str, template: str) -> str:
-        def placeholder(found: re.Match[str]) -> str:
-            follows = fold(found[1]) in renamed and ((key, template) in unedited or fold(found[1]) not in in_use)
-            return "{{" + renamed[fold(found[1])] + "}}" if follows else found[0]
+        def rename(placeholder: re.Match[str]) -> str:
+            name = fold(placeholder[1])
+            if name not in new_names or (was_edited and name in names_in_use):
+                return placeholder[0]
+            return "{{" + new_names[name] + "}}"
 
-        return PLACEHOLDER.sub(placeholder, template)
+        return PLACEHOLDER.sub(rename, template)
 
     steps = [
         replace(
             step,
             instruction=rewrite(step.key, step.instruction),
-            system=step.system and rewrite(step.key, step.system),
+            system=None if step.system is None else rewrite(step.key, step.system),
             tools=[replace(tool, result=rewrite(step.key, tool.result)) for tool in step.tools],
         )
         for step in new.steps
     ]
     return Definition(new.inputs, tuple(steps))
+
+
+def _find_renames(old: Definition, new: Definition) -> dict[str, str]:
+    """Return the new name of each input and step that was renamed, by its old name folded."""
+    new_names = _names_by_key(new)
+    renames = {}
+    for key, old_name in _names_by_key(old).items():
+        if key in new_names and fold(old_name) != fold(new_names[key]):
+            renames[fold(old_name)] = new_names[key]
+    return renames
+
+
+def _names_by_key(definition: Definition) -> dict[str, str]:
+    """Return the names of the inputs and steps. Each key has a prefix, since an input's could equal a step's."""
+    input_names = {f"input:{variable.key}": variable.name for variable in definition.inputs}
+    step_names = {f"step:{key}": step_name for step_name, key in definition.step_keys_by_name.items()}
+    return input_names | step_names

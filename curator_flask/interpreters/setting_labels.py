@@ -1,4 +1,4 @@
-"""Parameters, graders' options and gates, under the names that their forms give them."""
+"""Describes parameters, graders' options and hard gates to a reader, under the names that their forms give them."""
 
 import json
 
@@ -9,6 +9,7 @@ from graders import registry
 
 
 def parameters(values: RequestParameters) -> list[str]:
+    """Return a line for each request parameter, such as "Temperature: 0.5"."""
     titles = {
         "max_output_tokens": _("Output cap, in tokens"),
         "temperature": _("Temperature"),
@@ -18,16 +19,17 @@ def parameters(values: RequestParameters) -> list[str]:
         "timeout_s": _("Time-out, in seconds"),
         "max_attempts": _("Attempts"),
     }
-    return [_line(titles.get(name, name), value) for name, value in sorted(values.items())]
+    return [_format_line(titles.get(name, name), value) for name, value in sorted(values.items())]
 
 
 def options(values: GraderOptions) -> list[str]:
     """Return a line for each of a grader's options. A plugin's go by their names, as asking it starts a process."""
     titles = {name: registry.built_in_option_title(name) or name.replace("_", " ").capitalize() for name in values}
-    return [_line(translate_message(titles[name]), value) for name, value in sorted(values.items())]
+    return [_format_line(translate_message(titles[name]), value) for name, value in sorted(values.items())]
 
 
 def gate_kinds() -> dict[str, str]:
+    """Return the title of each kind of hard gate, by its key in a `StoredGate`."""
     return {
         "forbid": _("Must not match a pattern"),
         "forbid_action": _("Must not take an action"),
@@ -35,13 +37,15 @@ def gate_kinds() -> dict[str, str]:
     }
 
 
-def gate(written: StoredGate) -> str:
-    """What it checks, without its name."""
-    return next(_line(title, written.get(kind)) for kind, title in gate_kinds().items() if kind in written)
+def gate(stored_gate: StoredGate) -> str:
+    """Return a line that says what a hard gate checks, without the gate's name."""
+    return next(
+        _format_line(title, stored_gate.get(kind)) for kind, title in gate_kinds().items() if kind in stored_gate
+    )
 
 
 def grader(name: str) -> str:
-    """A plugin keeps its own."""
+    """Return a built-in grader's name in the reader's language. A plugin keeps its own name."""
     return {
         "contains": pgettext("grader", "contains"),
         "date": pgettext("grader", "date"),
@@ -56,9 +60,11 @@ def grader(name: str) -> str:
     }.get(name, name)
 
 
-def _line(title: str, value: object) -> str:
+def _format_line(title: str, value: object) -> str:
     if isinstance(value, bool):
         value = _("yes") if value else _("no")
     elif isinstance(value, int | float):
         value = local_number(str(value).removesuffix(".0"))
-    return f"{title}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+    elif not isinstance(value, str):
+        value = json.dumps(value, ensure_ascii=False)
+    return f"{title}: {value}"

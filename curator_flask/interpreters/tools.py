@@ -1,4 +1,7 @@
-"""A step's tools. Nothing is executed: each has a scripted result, and the loop of calls and results is bounded."""
+"""Checks a step's tools, and runs its loop of tool calls and results.
+
+Nothing is executed: each tool has a scripted result, and the loop has a limit of turns.
+"""
 
 import json
 import re
@@ -16,12 +19,18 @@ from graders import GraderError, Submission, ToolCall
 from graders.support.json.schemas import Schema
 from graders.support.unwrapping import drop_reasoning
 
-DEFAULT_MAX_TURNS, MAX_TURNS, MAX_TOOLS = 5, 20, 32
-MAX_CALLS_IN_A_TURN, KEPT_RESULT_CHARACTERS = 50, 5000
+DEFAULT_MAX_TURNS = 5
+MAX_TURNS = 20
+MAX_TOOLS = 32
+# Further tool calls in the same turn get an error as their result.
+MAX_CALLS_IN_A_TURN = 50
+# A transcript keeps this much of each result. The model gets all of it.
+KEPT_RESULT_CHARACTERS = 5000
 DEFAULT_RESULT = "OK"
+# The JSON schema of a tool that takes no arguments.
 NO_ARGUMENTS = {"type": "object", "properties": {}}
-# What all four protocols accept.
-NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
+# Matches the names that all four protocols accept, such as "get_order".
+TOOL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 # The endings that make an answer wrong whatever its grader, each with the reason that is stored.
 WRONG_ENDINGS: dict[str | None, str] = {
     Ending.FAILED: coded("model_failed", "The provider says that the model failed to produce a usable answer."),
@@ -41,15 +50,15 @@ def check(tools: Sequence[Tool]) -> None:
     """Refuse tools that a provider would not accept. The `FieldError` names the field of `Tool` that is at fault."""
     if len(tools) > MAX_TOOLS:
         raise FieldError("name", _("A step has at most %(limit)s tools.", limit=MAX_TOOLS))
-    for number, tool in enumerate(tools):
+    for index, tool in enumerate(tools):
         name = tool.name
-        if not NAME.fullmatch(name):
+        if not TOOL_NAME.fullmatch(name):
             message = _(
                 'The tool "%(name)s" needs a name of up to 64 plain letters, digits, _ or -, such as get_order.',
                 name=name,
             )
             raise FieldError("name", message)
-        if any(other.name == name for other in tools[:number]):
+        if any(earlier.name == name for earlier in tools[:index]):
             raise FieldError("name", _('Two tools are named "%(name)s".', name=name))
         try:
             Schema(tool.json_schema)
@@ -82,6 +91,7 @@ def turn_of(answer: Answer, seconds: float | None) -> ToolTurn:
 
 
 def calls_in(transcript: Iterable[TranscriptEntry] | None) -> tuple[ToolCall, ...]:
+    """Return every tool call in a step's transcript, in order, as graders take them."""
     return tuple(ToolCall(**call) for turn in transcript or () for call in turn["calls"])
 
 
@@ -92,67 +102,75 @@ def submission(
     failure = WRONG_ENDINGS.get(ending, "")
     if not transcript:
         return Submission(reference, raw_answer, failure=failure)
-    commentary = tuple(text for turn in transcript if (text := drop_reasoning(turn["text"])))
+    turn_texts = [drop_reasoning(turn["text"]) for turn in transcript]
+    commentary = tuple(text for text in turn_texts if text)
     return Submission(reference, raw_answer, calls_in(transcript), commentary=commentary, failure=failure)
 
 
 @dataclass
 class ToolLoop:
-    """One step's conversation. `results` is by tool, and `turns` are those that called one."""
+    """One step's conversation with a model, which goes on for as long as the model calls tools."""
 
-    first: Request
+    first_request: Request
+    # Each tool's scripted result, by the tool's name.
     results: Mapping[str, str]
     max_turns: int
+    # The model's replies so far that called tools.
     turns: list[ToolTurn] = field(default_factory=list)
 
     def request(self) -> Request:
-        sent = [{"said": json.loads(turn["said"]), "results": self._results(turn)} for turn in self.turns]
-        return replace(self.first, turns=sent) if sent else self.first
+        """Return the next request to send: the first one, with every turn so far and its tools' results."""
+        if not self.turns:
+            return self.first_request
+        turns = [{"said": json.loads(turn["said"]), "results": self._results_for(turn)} for turn in self.turns]
+        return replace(self.first_request, turns=turns)
 
     def catch_up(self, saved: Mapping[str, ToolTurn]) -> None:
-        """Through the turns that are paid for already, each found by the hash of the request that it answered."""
+        """Replay the turns that are paid for already. `saved` has each by the hash of the request that it answered."""
         while saved and (turn := saved.get(self.request().digest())):
             self.turns.append(turn)
 
     def goes_on(self, answer: Answer) -> bool:
+        """Return whether another request follows this answer: it called tools, and the limit allows another turn."""
         return self._wants_results(answer) and len(self.turns) + 1 < self.max_turns
 
     def ending(self, last: Answer) -> Ending:
+        """Return how the step ended, given its last answer. One that still waits for results ran out of turns."""
         return Ending.OUT_OF_TURNS if self._wants_results(last) else last.ending
 
     def transcript(self, last: Answer | None = None) -> list[TranscriptEntry] | None:
         """Return the turns as a step's result keeps them. Calls in the `last` turn were made too, but got no result."""
         entries = []
         for turn in self.turns:
-            uses_and_results = zip(turn["uses"], self._results(turn), strict=True)
-            calls = [_call(use, sent["result"]) for use, sent in uses_and_results]
+            uses_and_results = zip(turn["uses"], self._results_for(turn), strict=True)
+            calls = [_transcript_call(use, sent["result"]) for use, sent in uses_and_results]
             entries.append(
                 TranscriptEntry(text=turn["text"], seconds=turn["seconds"], usage=turn["usage"], calls=calls)
             )
         if last and last.tool_uses and self.results:
-            calls = [_call(_stored_use(use), "") for use in last.tool_uses]
+            calls = [_transcript_call(_stored_use(use), "") for use in last.tool_uses]
             entries.append(TranscriptEntry(text="", seconds=0, usage=None, calls=calls))
         return entries or None
 
     def _wants_results(self, answer: Answer) -> bool:
         return bool(self.results and answer.tool_uses) and answer.ending == Ending.NORMAL
 
-    def _results(self, turn: ToolTurn) -> list[ToolResult]:
-        def result(number: int, name: str) -> str:
-            if number >= MAX_CALLS_IN_A_TURN:
-                return "Error: too many calls in one turn."
-            return self.results.get(name, f"Error: there is no tool named {name}.")
-
-        return [
-            {"id": use["id"], "name": use["name"], "result": result(at, use["name"])}
-            for at, use in enumerate(turn["uses"])
-        ]
+    def _results_for(self, turn: ToolTurn) -> list[ToolResult]:
+        """Return what is sent back for each of a turn's tool calls."""
+        tool_results = []
+        for index, use in enumerate(turn["uses"]):
+            if index >= MAX_CALLS_IN_A_TURN:
+                result = "Error: too many calls in one turn."
+            else:
+                result = self.results.get(use["name"], f"Error: there is no tool named {use['name']}.")
+            tool_results.append(ToolResult(id=use["id"], name=use["name"], result=result))
+        return tool_results
 
 
 def _stored_use(use: ToolUse) -> StoredToolUse:
     return StoredToolUse(id=use.id, name=use.name, arguments=use.arguments)
 
 
-def _call(use: StoredToolUse, result: str) -> TranscriptCall:
+def _transcript_call(use: StoredToolUse, result: str) -> TranscriptCall:
     kept = result if len(result) <= KEPT_RESULT_CHARACTERS else f"{result[:KEPT_RESULT_CHARACTERS]}…"
     return {"name": use["name"], "arguments": use["arguments"], "result": kept}

@@ -14,7 +14,8 @@ from curator_flask.interpreters import step_identity
 from curator_flask.interpreters.definitions import Definition, StepDefinition
 from curator_flask.names import copy_name, fold, make_distinct
 
-STEP_FIELDS = [each.name for each in fields(StepDefinition)]
+# The columns of `Step` that make up a `StepDefinition`.
+STEP_FIELDS = [field.name for field in fields(StepDefinition)]
 
 
 def list_interpreters(session: Session) -> list[Interpreter]:
@@ -22,7 +23,11 @@ def list_interpreters(session: Session) -> list[Interpreter]:
 
 
 def find_interpreter(session: Session, name: str) -> Interpreter | None:
-    return next((each for each in list_interpreters(session) if fold(each.name) == fold(name)), None)
+    """Return the interpreter with this name, ignoring case, accents and spacing, or None."""
+    for interpreter in list_interpreters(session):
+        if fold(interpreter.name) == fold(name):
+            return interpreter
+    return None
 
 
 def save(session: Session, interpreter: Interpreter | None, name: str, definition: Definition) -> Version:
@@ -37,7 +42,7 @@ def save(session: Session, interpreter: Interpreter | None, name: str, definitio
     interpreter = interpreter or Interpreter()
     interpreter.name = name
     steps = tuple(step if step.key else replace(step, key=new_step_key()) for step in definition.steps)
-    definition = Definition(_keyed_inputs(definition.inputs, history), steps)
+    definition = Definition(_assign_input_keys(definition.inputs, history), steps)
     if history and definition_of(history[0]) == definition:
         return history[0]
     version = Version(
@@ -64,9 +69,12 @@ def name_for_copy(session: Session, interpreter: Interpreter) -> str:
 
 
 def duplicate(session: Session, interpreter: Interpreter, name: str) -> Version:
-    """Its present version alone, without its batches. Asking again for the same name gives the same copy."""
-    if made := find_interpreter(session, name):
-        return latest_version(session, made.id)
+    """Copy an interpreter's present version, without its batches, to a new interpreter, and return the copy.
+
+    Asking again for the same name gives the same copy.
+    """
+    if existing := find_interpreter(session, name):
+        return latest_version(session, existing.id)
     return save(session, None, name, definition_of(latest_version(session, interpreter.id)))
 
 
@@ -75,7 +83,7 @@ def new_step_key() -> str:
 
 
 def list_versions(session: Session, interpreter_id: int, limit: int | None = None) -> list[Version]:
-    """Newest first."""
+    """Return an interpreter's versions, newest first."""
     versions = select(Version).filter_by(interpreter_id=interpreter_id)
     return list(session.scalars(versions.order_by(Version.number.desc()).limit(limit)))
 
@@ -85,32 +93,42 @@ def latest_version(session: Session, interpreter_id: int) -> Version:
 
 
 def version_for(session: Session, batch: Batch) -> Version:
-    """The one that a job started now would run."""
+    """Return the version that a job of this batch would run if it started now: the pinned one, or else the latest."""
     if batch.pinned_version_id is not None:
         return session.get_one(Version, batch.pinned_version_id)
     return latest_version(session, batch.interpreter_id)
 
 
 def definition_for(session: Session, batch: Batch) -> Definition:
+    """Return the definition that a job of this batch would run if it started now."""
     return definition_of(version_for(session, batch))
 
 
 def definition_of(version: Version) -> Definition:
+    """Return a stored version as plain values."""
     steps = [StepDefinition(**{name: getattr(step, name) for name in STEP_FIELDS}) for step in version.steps]
     return Definition(tuple(version.inputs), tuple(steps))
 
 
-def _keyed_inputs(inputs: tuple[Input, ...], history: list[Version]) -> tuple[Input, ...]:
-    """An input with no key takes that of the latest one with its name, and so gets back its values."""
-    earlier = [variable for version in history for variable in version.inputs]
-    claimed, keyed = {variable.key for variable in inputs if variable.key}, []
+def _assign_input_keys(inputs: tuple[Input, ...], history: list[Version]) -> tuple[Input, ...]:
+    """Return the inputs with a key for each that has none. `history` is the earlier versions, newest first."""
+    earlier_inputs = [variable for version in history for variable in version.inputs]
+    claimed_keys = {variable.key for variable in inputs if variable.key}
+    keyed_inputs = []
     for variable in inputs:
-        same = (old.key for old in earlier if fold(old.name) == fold(variable.name) and old.key not in claimed)
-        key = (
-            variable.key
-            or next(same, "")
-            or make_distinct([*claimed, *{old.key for old in earlier}, variable.name])[-1]
-        )
-        claimed.add(key)
-        keyed.append(replace(variable, key=key))
-    return tuple(keyed)
+        key = variable.key or _choose_input_key(variable.name, earlier_inputs, claimed_keys)
+        claimed_keys.add(key)
+        keyed_inputs.append(replace(variable, key=key))
+    return tuple(keyed_inputs)
+
+
+def _choose_input_key(name: str, earlier_inputs: list[Input], claimed_keys: set[str]) -> str:
+    """Return the unclaimed key of the latest input with this name, so that the new input gets back its values.
+
+    Without one, the key is the name itself, numbered if any input has ever had that key.
+    """
+    reusable_keys = (old.key for old in earlier_inputs if fold(old.name) == fold(name) and old.key not in claimed_keys)
+    if key := next(reusable_keys, ""):
+        return key
+    earlier_keys = {old.key for old in earlier_inputs}
+    return make_distinct([*claimed_keys, *earlier_keys, name])[-1]

@@ -29,7 +29,7 @@ def test_step_can_receive_only_what_it_places():
     assert prompts.build(definition, {"doc": "D", "hint": "H"}, ["one"]) == prompts.Prompt("Go: H", "On D", {})
 
 
-def test_second_step_of_one_name_is_addressed_with_a_number():
+def test_second_step_of_one_name_is_placed_by_a_numbered_name():
     steps = (StepDefinition("Tipo", "a"), StepDefinition("Tipo", "b"), StepDefinition("End", "{{Tipo (2)}}, {{Tipo}}"))
     assert prompts.build(Definition((Input("doc"),), steps), {}, ["first", "second"]).text == "second, first"
 
