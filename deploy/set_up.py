@@ -11,20 +11,21 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / "bin" / "python"
 
 
-def stamp(extra: str) -> Path:
-    """A file that exists once this extra is installed, for this list of dependencies and this place on disk."""
+def stamp_path(extra: str) -> Path:
+    """Return the file whose existence says that this extra is installed, for these dependencies and this folder."""
     digest = hashlib.sha256(bytes(ROOT) + (ROOT / "setup.cfg").read_bytes()).hexdigest()[:16]
     return VENV / f"installed-{extra}-{digest}"
 
 
 def install(extras: list[str]) -> None:
-    stamps = [stamp(extra) for extra in ["base", *extras]]
+    """Install the project with these extras, unless that has been done already."""
+    stamps = [stamp_path(extra) for extra in ["base", *extras]]
     if PYTHON.exists() and all(path.exists() for path in stamps):
         return
     print("Installing Curator Benchmarks into .venv. This happens once, and takes a minute or two.", flush=True)
     # A sound environment is kept, with any grader plugins in it. One that was moved has scripts that point elsewhere.
-    script = VENV / "bin" / "pip"
-    if not (PYTHON.exists() and script.exists() and bytes(VENV) in script.read_bytes()):
+    pip_script = VENV / "bin" / "pip"
+    if not (PYTHON.exists() and pip_script.exists() and bytes(VENV) in pip_script.read_bytes()):
         subprocess.run([sys.executable, "-m", "venv", "--clear", VENV], check=True)
     project = f".[{','.join(extras)}]" if extras else "."
     pip = [str(PYTHON), "-m", "pip", "--disable-pip-version-check"]

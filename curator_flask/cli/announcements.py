@@ -16,52 +16,58 @@ MAX_NAMED_JOBS = 5
 
 
 def warn_if_unattended(session: Session, job: Job) -> None:
+    """Say how to start a supervisor, if the job is waiting for one and none is running."""
     if progress.is_unattended(session, job.id):
         click.echo(f"No supervisor is running. `curator job wait {job.id}` or `curator serve` starts one.", err=True)
 
 
 def describe_start(session: Session, job: Job) -> str:
+    """Return the announcement of a new job, with the smallest gap between models that it can detect."""
     distinct_cases = len(copies.clusters(session, job))
-    gap = batch_warnings.describe_detectable_gap(distinct_cases, len(job.lanes), job.planned_steps // job.case_count)
+    steps_per_case = job.planned_steps // job.case_count
+    gap = batch_warnings.describe_detectable_gap(distinct_cases, len(job.lanes), steps_per_case)
     return f"Started job {job.id}. What it can show: {gap}"
 
 
 def report_overwritten(losses: list[str]) -> None:
+    """List what `--overwrite` let a suite replace, if anything."""
     if losses:
         click.echo(f"--overwrite allowed this suite to:\n{ownership.listed(losses)}", err=True)
 
 
 def describe_carrying_on(session: Session, job: Job) -> str:
-    now = progress.load_progress(session, job)
+    """Return the announcement that an unfinished job goes on in place of a new one."""
+    counts = progress.load_progress(session, job)
     return (
-        f"Carrying on job {job.id}, which is the same job and was left unfinished. {now.finished_steps:,} of its "
-        f"{now.planned_steps:,} steps are done, and are not bought again. To start a new job instead, add --fresh."
+        f"Carrying on job {job.id}, which is the same job and was left unfinished. {counts.finished_steps:,} of its "
+        f"{counts.planned_steps:,} steps are done, and are not bought again. To start a new job instead, add --fresh."
     )
 
 
 def describe_other_unfinished_jobs(session: Session, job: Job, is_new: bool) -> Iterator[str]:
     """Name the batch's other jobs that a supervisor would go on with and, beside a new job, those that hold answers."""
-    for other in unfinished_jobs.find_unfinished(session, job.batch_id):
-        if other.id != job.id and progress.is_unattended(session, other.id):
+    for other_job in unfinished_jobs.find_unfinished(session, job.batch_id):
+        if other_job.id != job.id and progress.is_unattended(session, other_job.id):
             yield (
-                f"Job {other.id} of this batch is unfinished, and goes on when a supervisor next runs. "
-                f"If you no longer need it, run `curator job stop {other.id}`."
+                f"Job {other_job.id} of this batch is unfinished, and goes on when a supervisor next runs. "
+                f"If you no longer need it, run `curator job stop {other_job.id}`."
             )
     if not is_new:
         return
-    saved = list(unfinished_jobs.count_saved_answers(session, job.batch_id).items())
-    for other_id, count in saved[:MAX_NAMED_JOBS]:
-        command = _finishing_command(find_job(session, other_id))
+    answer_counts = list(unfinished_jobs.count_saved_answers(session, job.batch_id).items())
+    for other_id, count in answer_counts[:MAX_NAMED_JOBS]:
+        command = _choose_finishing_command(find_job(session, other_id))
         answers = "1 answer" if count == 1 else f"{count:,} answers"
         yield (
             f"Job {other_id} of this batch is unfinished and holds {answers}, which job {job.id} does not reuse. "
             f"To finish job {other_id}, run `curator job {command} {other_id}`."
         )
-    if len(saved) > MAX_NAMED_JOBS:
+    if len(answer_counts) > MAX_NAMED_JOBS:
         yield "Older jobs of this batch are unfinished too. `curator job list` shows them."
 
 
-def _finishing_command(job: Job) -> str:
+def _choose_finishing_command(job: Job) -> str:
+    """Return the subcommand of `curator job` that would finish this job."""
     states = {lane.state for lane in job.lanes}
     if states & set(CUT_SHORT):
         return "retry"

@@ -1,11 +1,11 @@
-"""`curator audit` before a run, and `curator job suspects` and `calibration` after one."""
+"""The commands that check references and judges: `curator audit`, `curator job suspects` and `calibration`."""
 
 import sys
 from pathlib import Path
 
 import click
 
-from curator_flask.batches import audit as auditing
+from curator_flask.batches import audit as batch_audit
 from curator_flask.batches.cases import with_labels
 from curator_flask.cli.console import print_json, print_table, say
 from curator_flask.cli.options import id_argument, json_option, suite_argument
@@ -16,9 +16,10 @@ from curator_flask.i18n import figures
 from curator_flask.jobs.lookup import find_job
 from curator_flask.providers.text import one_line
 from curator_flask.reports import result_json
-from curator_flask.review import judge_calibration as calibrating
-from curator_flask.review import suspect_references as suspecting
+from curator_flask.review import judge_calibration, suspect_references
 from curator_flask.suites import loading
+
+MAX_TEXT_LENGTH = 60
 
 
 @click.command()
@@ -27,22 +28,28 @@ from curator_flask.suites import loading
 def audit(suite_path: Path, as_json: bool) -> None:
     """Test a suite's references against their own graders. It calls no model, and stores nothing."""
     suite = loading.load(suite_path)
-    found = auditing.audit_cases(suite.definition(), suite.graders(), with_labels(suite.read_cases().cases))
+    report = batch_audit.audit_cases(suite.definition(), suite.graders(), with_labels(suite.read_cases().cases))
     if as_json:
-        problems = [
-            {"case": each.label, "step": each.step, "reference": each.reference, "problem": each.text}
-            for each in found.problems
-        ]
-        print_json(
-            {"cases": found.cases, "tested": found.tested, "untested_steps": found.untested, "problems": problems}
-        )
+        print_json(_audit_to_json(report))
     else:
-        for each in found.problems:
-            say(f"{one_line(each.label, 60)}, {each.step}: {each.text}")
-        say(f"References tested: {figures.count(found.tested)}. Problems: {figures.count(len(found.problems))}.")
-        if found.untested:
-            say(f"Not tested, for want of a reference or of a free test: {quote_names(found.untested)}.")
-    sys.exit(1 if found.problems else 0)
+        _print_audit(report)
+    sys.exit(1 if report.problems else 0)
+
+
+def _audit_to_json(report: batch_audit.Audit) -> dict[str, object]:
+    problems = [
+        {"case": problem.label, "step": problem.step, "reference": problem.reference, "problem": problem.text}
+        for problem in report.problems
+    ]
+    return {"cases": report.cases, "tested": report.tested, "untested_steps": report.untested, "problems": problems}
+
+
+def _print_audit(report: batch_audit.Audit) -> None:
+    for problem in report.problems:
+        say(f"{one_line(problem.label, MAX_TEXT_LENGTH)}, {problem.step}: {problem.text}")
+    say(f"References tested: {figures.count(report.tested)}. Problems: {figures.count(len(report.problems))}.")
+    if report.untested:
+        say(f"Not tested, for want of a reference or of a free test: {quote_names(report.untested)}.")
 
 
 @click.command()
@@ -51,21 +58,32 @@ def audit(suite_path: Path, as_json: bool) -> None:
 def suspects(job_id: int, as_json: bool) -> None:
     """List the references against which most models agree on another answer."""
     with database.reading(open_database()) as session:
-        found = list(suspecting.find_suspects(session, find_job(session, job_id)))
-    keys = ("step", "reference", "proposed", "agreeing", "models")
+        job_suspects = list(suspect_references.find_suspects(session, find_job(session, job_id)))
     if as_json:
-        print_json([{"case": each.case.label, **{key: getattr(each, key) for key in keys}} for each in found])
-    elif found:
-        headers = ["Case", "Step", "Reference", "Most models say", "Models"]
-        texts = ((each, (each.case.label, each.step, each.reference, each.proposed)) for each in found)
-        print_table(
-            headers,
-            ([*(one_line(t, 60) for t in row), f"{each.agreeing} of {each.models}"] for each, row in texts),
-            headers[:4],
-        )
+        print_json([_suspect_to_json(suspect) for suspect in job_suspects])
+    elif job_suspects:
+        text_headers = ["Case", "Step", "Reference", "Most models say"]
+        print_table([*text_headers, "Models"], map(_format_suspect_row, job_suspects), left=text_headers)
         say(f"\nCorrect them in the job's pages, or in the batch and then `curator job regrade {job_id}`.")
     else:
         say("No reference is suspect. That takes at least two different models that agree on another answer.")
+
+
+def _suspect_to_json(suspect: suspect_references.Suspect) -> dict[str, object]:
+    return {
+        "case": suspect.case.label,
+        "step": suspect.step,
+        "reference": suspect.reference,
+        "proposed": suspect.proposed,
+        "agreeing": suspect.agreeing,
+        "models": suspect.models,
+    }
+
+
+def _format_suspect_row(suspect: suspect_references.Suspect) -> list[str]:
+    texts = (suspect.case.label, suspect.step, suspect.reference, suspect.proposed)
+    short_texts = [one_line(text, MAX_TEXT_LENGTH) for text in texts]
+    return [*short_texts, f"{suspect.agreeing} of {suspect.models}"]
 
 
 @click.command()
@@ -74,16 +92,18 @@ def suspects(job_id: int, as_json: bool) -> None:
 def calibration(job_id: int, as_json: bool) -> None:
     """Print how well each judge agrees with people's blind marks."""
     with database.reading(open_database()) as session:
-        found = calibrating.load_calibrations(session, find_job(session, job_id))
+        calibrations = judge_calibration.load_calibrations(session, find_job(session, job_id))
     if as_json:
-        print_json(list(map(result_json.calibration_to_json, found)))
+        print_json([result_json.calibration_to_json(judge) for judge in calibrations])
         return
-    for each in found:
-        say(each.text)
-        if each.agreement.marks:
-            shares = (figures.share(getattr(each.agreement, name)) for name in ("precision", "recall", "f1"))
-            say("Precision {}, recall {}, F1 {}.".format(*shares))
-    if not found:
+    for judge in calibrations:
+        say(judge.text)
+        agreement = judge.agreement
+        if agreement.marks:
+            precision = figures.share(agreement.precision)
+            recall = figures.share(agreement.recall)
+            say(f"Precision {precision}, recall {recall}, F1 {figures.share(agreement.f1)}.")
+    if not calibrations:
         say("The job has no judge.")
 
 

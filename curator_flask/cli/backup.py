@@ -1,4 +1,4 @@
-"""`curator backup` and `curator restore`."""
+"""The commands that write a backup and bring one back: `curator backup` and `curator restore`."""
 
 import signal
 from pathlib import Path
@@ -18,7 +18,7 @@ def backup(path: Path) -> None:
     """Write everything to one file, while jobs go on."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the unfinished copy is removed.
     contents = backups.write(path)
-    click.echo(f"Wrote {path}: {_in_words(contents)}.", err=True)
+    click.echo(f"Wrote {path}: {_describe_contents(contents)}.", err=True)
     click.echo("It holds the secret key, so guard it like the provider keys themselves.", err=True)
     if contents.unreadable_keys:
         click.echo(
@@ -34,7 +34,7 @@ def restore(path: Path) -> None:
     """Bring a backup back, into an empty data folder or database."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     contents = backups.restore(path)
-    click.echo(f"Restored {_in_words(contents)}. The data folder is {settings().home}.", err=True)
+    click.echo(f"Restored {_describe_contents(contents)}. The data folder is {settings().home}.", err=True)
     for job_id in contents.running_jobs:
         click.echo(
             f"Job {job_id} was running. When a supervisor starts, it buys the answers that the backup lacks. "
@@ -43,11 +43,11 @@ def restore(path: Path) -> None:
         )
 
 
-def _in_words(contents: backups.Contents) -> str:
+def _describe_contents(contents: backups.Contents) -> str:
     counts = (
         (contents.users, "account", "accounts"),
         (contents.batches, "batch", "batches"),
         (contents.jobs, "job", "jobs"),
         (contents.answers, "answer", "answers"),
     )
-    return ", ".join(f"{count:,} {one if count == 1 else several}" for count, one, several in counts)
+    return ", ".join(f"{count:,} {singular if count == 1 else plural}" for count, singular, plural in counts)

@@ -1,9 +1,10 @@
-"""`curator cases`."""
+"""The `curator cases` command, which previews the import of a suite's cases."""
 
 from pathlib import Path
 
 import click
 
+from curator_flask.cli.console import print_warnings
 from curator_flask.cli.options import FILE, suite_argument
 from curator_flask.sheets.json_lines import format_line
 from curator_flask.suites import holdouts, loading
@@ -15,11 +16,10 @@ from curator_flask.suites import holdouts, loading
 def cases(suite_path: Path, path: Path | None) -> None:
     """Print a suite's cases as they would be imported. Stores nothing."""
     suite = loading.load(suite_path)
-    found = suite.read_cases(path)
-    shown = found.cases
+    parsed = suite.read_cases(path)
+    previewed_cases = parsed.cases
     if suite.file.holdout_share:
-        shown = holdouts.preview(suite, shown)
-    for case in shown:
+        previewed_cases = holdouts.preview(suite, previewed_cases)
+    for case in previewed_cases:
         click.echo(format_line(case))
-    for warning in suite.warnings(found):
-        click.echo(f"Warning: {warning}", err=True)
+    print_warnings(suite.warnings(parsed))

@@ -1,4 +1,7 @@
-"""Tables and sentences on standard output. Everything is `Text`, so that no name is read as markup."""
+"""Prints tables, sentences and JSON on standard output.
+
+Everything is wrapped in Rich's `Text`, so that no name is read as markup.
+"""
 
 import json
 from collections.abc import Collection, Iterable, Sequence
@@ -9,7 +12,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-UNLIMITED_WIDTH = 1000
+UNLIMITED_WIDTH = 1000  # For a pipe or a file, where lines should not wrap.
 
 
 def print_json(value: object) -> None:
@@ -17,21 +20,29 @@ def print_json(value: object) -> None:
 
 
 def say(text: str = "", style: str = "") -> None:
-    _console().print(Text(text, style=style))
+    """Print a paragraph, in a Rich style such as "bold"."""
+    _create_console().print(Text(text, style=style))
+
+
+def print_warnings(warnings: Iterable[str]) -> None:
+    """Print each warning on standard error, apart from the command's result."""
+    for warning in warnings:
+        click.echo(f"Warning: {warning}", err=True)
 
 
 def print_table(
     headers: Sequence[str], rows: Iterable[Sequence[str]], left: Collection[str], styles: Sequence[str] = ()
 ) -> None:
+    """Print a table. `left` names the columns that align left, and `styles` has a Rich style for each row."""
     # On a narrow terminal cells fold: a figure cut short would be a wrong one.
     columns = [Column(Text(name), justify="left" if name in left else "right", overflow="fold") for name in headers]
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for index, row in enumerate(rows):
         table.add_row(*map(Text, row), style=styles[index] if styles else "")
-    _console().print(table)
+    _create_console().print(table)
 
 
-def _console() -> "Console":
+def _create_console() -> Console:
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
         console.width = UNLIMITED_WIDTH

@@ -1,4 +1,4 @@
-"""The entry point. It loads only the command that was asked for, and turns refusals into exit status 2."""
+"""The entry point of the `curator` command. It turns refusals into exit status 2."""
 
 import io
 import sys
@@ -10,7 +10,7 @@ import click
 from curator_flask.db import database
 from curator_flask.errors import InputError
 
-# Each command's module.
+# The module of this package that holds each command, as a function of the same name.
 COMMANDS = {
     "serve": "serve",
     "supervisor": "serve",
@@ -27,10 +27,14 @@ COMMANDS = {
 
 
 class Refusal(click.ClickException):
+    """Unusable input or an unusable database, which click reports in one line."""
+
     exit_code = 2
 
 
 class Commands(click.Group):
+    """The top-level commands. Only the one that was asked for is imported, so that it starts quickly."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

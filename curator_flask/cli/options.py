@@ -18,8 +18,8 @@ fresh_option = click.option("--fresh", is_flag=True, help="Start a new job, even
 id_argument = click.argument("job_id", metavar="ID", type=int)
 
 
-def finite(_context: click.Context, option: click.Parameter, value: float | None) -> float | None:
-    """A range lets NaN through."""
+def reject_nan(_context: click.Context, option: click.Parameter, value: float | None) -> float | None:
+    """Refuse NaN as an option's value, since click's `FloatRange` lets it through."""
     if value is not None and math.isnan(value):
         raise InputError(f"{option.opts[0]} must be a number.")
     return value

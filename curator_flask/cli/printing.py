@@ -1,4 +1,4 @@
-"""Results and lists of jobs, on standard output."""
+"""Prints results, scorecards and lists of jobs on standard output."""
 
 from collections.abc import Sequence
 
@@ -23,10 +23,11 @@ from curator_flask.results.scorecards import Scores
 from curator_flask.scoring.ranking import Standing
 
 STANDING_STYLES = {Standing.MEASURED: "", Standing.PARTIAL: "yellow", Standing.FAILED: "red"}
-COLUMNS_AT_ONCE = 4
+MAX_SCORE_COLUMNS = 4  # More than these go in another table, so that each fits a terminal.
 
 
 def print_result(result: JobResult, as_json: bool) -> None:
+    """Print a job's verdict, ranking and notices, or else all of its result as JSON."""
     if as_json:
         print_json(result_json.result_to_json(result))
         return
@@ -38,7 +39,7 @@ def print_result(result: JobResult, as_json: bool) -> None:
     say()
     print_table(
         ["#", "Model", "Accuracy", "Correct", "Graded", "Cost", "Duration", "State"],
-        ([str(rank), *_ranking_row(result, model)] for rank, model in enumerate(result.models, 1)),
+        ([str(rank), *_format_ranking_row(result, model)] for rank, model in enumerate(result.models, 1)),
         left=("Model", "State"),
         styles=[STANDING_STYLES[model.standing] for model in result.models],
     )
@@ -46,8 +47,8 @@ def print_result(result: JobResult, as_json: bool) -> None:
         _print_same_work(result)
     _print_decision(result)
     say()
-    for upset in result.evidence.slices.notable_upsets:
-        say(lead_text.describe_slice_loss(result, upset))
+    for loss in result.evidence.slices.notable_upsets:
+        say(lead_text.describe_slice_loss(result, loss))
     for notice in job_notices.list_notices(result):
         say(f"{notice.model}: {notice.text}" if notice.model else notice.text)
     if any(model.can_be_retried for model in result.models):
@@ -56,18 +57,17 @@ def print_result(result: JobResult, as_json: bool) -> None:
 
 
 def print_scores(result: JobResult, scores: Scores) -> None:
-    for group in (
+    """Print the scorecard's tables, and then the comparison of each pair of models."""
+    for build_columns in (
         scorecard_tables.quality,
         scorecard_tables.repeated,
         scorecard_tables.running,
         scorecard_tables.gates,
     ):
-        columns = group(result, scores)
-        for some in (columns[start : start + COLUMNS_AT_ONCE] for start in range(0, len(columns), COLUMNS_AT_ONCE)):
-            rows = zip(result.models, *(column.cells for column in some), strict=True)
-            texts = ([summaries.model_name(model), *map(_cell, cells)] for model, *cells in rows)
+        columns = build_columns(result, scores)
+        for start in range(0, len(columns), MAX_SCORE_COLUMNS):
             say()
-            print_table(["Model", *(column.title for column in some)], texts, left=("Model",))
+            _print_score_table(result, columns[start : start + MAX_SCORE_COLUMNS])
     say()
     for pair in scores.pairs:
         names = f"{result.model(pair.a).name} against {result.model(pair.b).name}"
@@ -75,52 +75,66 @@ def print_scores(result: JobResult, scores: Scores) -> None:
 
 
 def print_slices(result: JobResult) -> None:
-    slices = {f"Step {name}": result.step_shares(name) for name in result.step_names}
-    for tag, shares in result.evidence.slices.by_tag.items():
-        slices[f"Tag {tag}"] = [shares.by_lane[model.id] for model in result.models]
-    rows = ([name, *(figures.percent_with_counts(*share) for share in shares)] for name, shares in slices.items())
+    """Print each model's accuracy by step and by tag, and the slices in which the leader loses."""
+    shares_by_slice = {f"Step {name}": result.step_shares(name) for name in result.step_names}
+    for tag, tag_shares in result.evidence.slices.by_tag.items():
+        shares_by_slice[f"Tag {tag}"] = [tag_shares.by_lane[model.id] for model in result.models]
+    rows = []
+    for name, shares in shares_by_slice.items():
+        cells = [figures.percent_with_counts(*share) for share in shares]
+        rows.append([name, *cells])
     say()
     print_table(["Accuracy", *(model.name for model in result.models)], rows, left=("Accuracy",))
-    for upset in result.evidence.slices.upsets:
-        say(lead_text.describe_slice_loss(result, upset))
+    for loss in result.evidence.slices.upsets:
+        say(lead_text.describe_slice_loss(result, loss))
 
 
 def print_jobs(jobs: Sequence[JobProgress]) -> None:
     rows = (
         [
-            *(str(job.id), job.name, summaries.state_name(job.state).lower()),
+            str(job.id),
+            job.name,
+            summaries.state_name(job.state).lower(),
             f"{figures.count(job.finished_steps)} of {figures.count(job.planned_steps)}",
-            *(str(len(job.lanes)), f"{job.created_at.astimezone():%Y-%m-%d %H:%M}"),
+            str(len(job.lanes)),
+            f"{job.created_at.astimezone():%Y-%m-%d %H:%M}",
         ]
         for job in jobs
     )
     print_table(["Job", "Name", "State", "Steps", "Models", "Started"], rows, left=("Name", "State", "Started"))
 
 
-def _print_same_work(result: JobResult) -> None:
-    say(f"\n{missing_step_text.same_work(result)}" if result.has_uneven_work else "")
+def _print_score_table(result: JobResult, columns: Sequence[scorecard_tables.Column]) -> None:
+    cells_by_model = zip(*(column.cells for column in columns), strict=True)
     rows = [
-        [
-            summaries.model_name(model),
-            "pending" if result.is_pending else figures.percent_with_counts(*same.share),
-            summaries.same_work_cost(result, model) or figures.DASH,
-        ]
-        for model in result.models
-        if (same := result.same_work(model))
+        [summaries.model_name(model), *map(_format_cell, cells)]
+        for model, cells in zip(result.models, cells_by_model, strict=True)
     ]
+    print_table(["Model", *(column.title for column in columns)], rows, left=("Model",))
+
+
+def _print_same_work(result: JobResult) -> None:
+    """Print accuracy and cost on the same work, which is fair when some models have missing steps."""
+    say(f"\n{missing_step_text.same_work(result)}" if result.has_uneven_work else "")
+    rows = []
+    for model in result.models:
+        if same_work := result.same_work(model):
+            accuracy = "pending" if result.is_pending else figures.percent_with_counts(*same_work.share)
+            cost = summaries.same_work_cost(result, model) or figures.DASH
+            rows.append([summaries.model_name(model), accuracy, cost])
     print_table(["On the same work", "Accuracy", "Cost"], rows, left=("On the same work",))
 
 
 def _print_decision(result: JobResult) -> None:
     if result.evidence.rule:
         say(f"\nThe rule. {rule_text.describe_rule(result.evidence.rule, result.repeats)}.")
-    for lane_id, why in verdict.explain_others(result).items():
-        say(f"Why not {result.model(lane_id).name}? {why}")
+    for lane_id, reason in verdict.explain_others(result).items():
+        say(f"Why not {result.model(lane_id).name}? {reason}")
     if items := rollout.checklist(result):
         say("\nTo roll it out:\n" + "\n".join(f"[ ] {item}" for item in items))
 
 
-def _ranking_row(result: JobResult, model: ModelResult) -> list[str]:
+def _format_ranking_row(result: JobResult, model: ModelResult) -> list[str]:
     return [
         summaries.model_name(model),
         summaries.accuracy(model),
@@ -132,5 +146,5 @@ def _ranking_row(result: JobResult, model: ModelResult) -> list[str]:
     ]
 
 
-def _cell(cell: scorecard_tables.Cell) -> str:
+def _format_cell(cell: scorecard_tables.Cell) -> str:
     return f"{cell.text} ({cell.basis})" if cell.basis else cell.text

@@ -14,9 +14,9 @@ from curator_flask.jobs import command_locks
 
 # -P keeps the working folder off the path, where a user's runner.py would be taken for ours.
 SUPERVISOR_COMMAND = [sys.executable, "-P", "-m", "runner"]
-STANDARD_ERROR = 2
-PR_SET_PDEATHSIG = 1
-SECONDS_BEFORE_SAYING_WHY = 2
+STANDARD_ERROR = 2  # The file descriptor.
+PR_SET_PDEATHSIG = 1  # From <linux/prctl.h>.
+SECONDS_BEFORE_EXPLAINING_WAIT = 2
 
 Process = subprocess.Popen[bytes]
 
@@ -53,17 +53,17 @@ def ended_afterwards() -> Iterator[list[Process]]:
 
 def _end(processes: Sequence[Process]) -> None:
     """Ask the processes to end, and wait until they have. A further Ctrl-C tells them to give up their calls."""
-    request = signal.SIGTERM
-    seconds = 0
+    signal_to_send = signal.SIGTERM
+    seconds_waited = 0
     while alive := [process for process in processes if process.poll() is None]:
         try:
-            if seconds == SECONDS_BEFORE_SAYING_WHY:
+            if seconds_waited == SECONDS_BEFORE_EXPLAINING_WAIT:
                 with suppress(OSError):  # The terminal may be gone.
                     click.echo("Waiting to save the calls in flight. Press Ctrl-C again to give them up.", err=True)
             for process in alive:
-                process.send_signal(request)
+                process.send_signal(signal_to_send)
             with suppress(subprocess.TimeoutExpired):
                 alive[0].wait(1)
         except KeyboardInterrupt:
-            request = signal.SIGQUIT
-        seconds += 1
+            signal_to_send = signal.SIGQUIT
+        seconds_waited += 1

@@ -1,4 +1,4 @@
-"""A live bar for each model on a terminal, and a line now and then anywhere else. Both go to standard error."""
+"""Shows a job's progress on standard error: a live bar for each model on a terminal, or else a line now and then."""
 
 import math
 import sys
@@ -20,7 +20,7 @@ class ProgressBars:
 
     def __init__(self) -> None:
         self._tasks: dict[str, TaskID] = {}
-        self._last_line = time.monotonic()
+        self._last_line_at = time.monotonic()
         self._bars = Progress(
             TextColumn("{task.description}", markup=False),
             BarColumn(bar_width=30, complete_style="cyan"),
@@ -46,15 +46,17 @@ class ProgressBars:
             for lane in job.lanes:
                 if lane.name not in self._tasks:
                     self._tasks[lane.name] = self._bars.add_task(lane.name, total=lane.planned_steps, state="")
-                self._bars.update(self._tasks[lane.name], completed=lane.finished_steps, state=_state(lane))
+                self._bars.update(self._tasks[lane.name], completed=lane.finished_steps, state=_describe_state(lane))
             self._bars.refresh()
-        elif time.monotonic() - self._last_line >= SECONDS_BETWEEN_LINES:
-            self._last_line = time.monotonic()
-            lanes = (f"{lane.name} {lane.finished_steps}/{lane.planned_steps} {_state(lane)}" for lane in job.lanes)
+        elif time.monotonic() - self._last_line_at >= SECONDS_BETWEEN_LINES:
+            self._last_line_at = time.monotonic()
+            lanes = (
+                f"{lane.name} {lane.finished_steps}/{lane.planned_steps} {_describe_state(lane)}" for lane in job.lanes
+            )
             click.echo(f"Job {job.id}: {'; '.join(lanes)}", err=True)
 
 
-def _state(lane: LaneProgress) -> str:
+def _describe_state(lane: LaneProgress) -> str:
     if lane.wait_s:
         return f"waiting {math.ceil(lane.wait_s)} s, as the provider asked"
     return summaries.state_name(lane.state).lower()

@@ -1,4 +1,4 @@
-"""`curator run` and `curator demo`."""
+"""The commands that start a job from a suite: `curator run` and `curator demo`."""
 
 import secrets
 import sys
@@ -8,6 +8,7 @@ import click
 from sqlalchemy import Engine
 
 from curator_flask.cli import announcements, waiting
+from curator_flask.cli.console import print_warnings
 from curator_flask.cli.options import FILE, fresh_option, json_option, overwrite_option, suite_argument
 from curator_flask.db import database
 from curator_flask.db.migrate import open_database
@@ -58,17 +59,15 @@ def _start_job(suite_path: Path, *, detach: bool, overwrite: bool, fresh: bool) 
         draft, losses = launching.store(session, suite, imported.cases, overwrite)
         unfinished = None if fresh else unfinished_jobs.resume_matching_job(session, draft)
         job = unfinished or launch.queue_job(session, draft, secrets.token_hex())
-        other_jobs = list(announcements.describe_other_unfinished_jobs(session, job, is_new=not unfinished))
+        job_warnings = list(announcements.describe_other_unfinished_jobs(session, job, is_new=not unfinished))
         if not detach:  # Before the commit, or a second command could take this job for one that was left behind.
             command_locks.hold(job.id)
 
-    for warning in other_jobs:
-        click.echo(f"Warning: {warning}", err=True)
+    print_warnings(job_warnings)
     announcements.report_overwritten(losses)
     with database.reading(engine) as session:
         job = find_job(session, job.id)
-        for warning in [*suite_warnings, *launching.warnings(session, job)]:
-            click.echo(f"Warning: {warning}", err=True)
+        print_warnings([*suite_warnings, *launching.warnings(session, job)])
         if unfinished:
             click.echo(announcements.describe_carrying_on(session, job), err=True)
         elif not detach:

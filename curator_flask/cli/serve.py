@@ -1,4 +1,4 @@
-"""`curator serve` and `curator supervisor`."""
+"""The commands that keep running: `curator serve` and `curator supervisor`."""
 
 import ipaddress
 import os
@@ -24,7 +24,7 @@ GUNICORN = [sys.executable, "-P", "-m", "gunicorn", "--no-control-socket", "--lo
 WORKERS = ["--workers", "2", "--threads", "8", "--preload", "--graceful-timeout", "5"]
 # Well past the time between polls, or on a busy machine a connection is closed just as it is used again.
 KEEP_ALIVE = ["--keep-alive", "30"]
-WATCH_S = 1.0
+CHECK_CHILDREN_EVERY_S = 1.0
 
 
 @click.command()
@@ -38,15 +38,12 @@ def serve(host: str, port: int) -> None:
             "web server": partial(_start_gunicorn, listener),
             "supervisor": processes.start_supervisor,
         }
-        children += (start() for start in starters.values())
+        for start in starters.values():
+            children.append(start())
         _announce(host, listener, first_admin_token)
         while True:
-            time.sleep(WATCH_S)
-            for place, (name, start) in enumerate(starters.items()):
-                if children[place].poll() is not None:
-                    with suppress(OSError):  # Memory or the log's disk may be full, and that may pass.
-                        children[place] = start()
-                        click.echo(f"The {name} ended, so another was started.", err=True)
+            time.sleep(CHECK_CHILDREN_EVERY_S)
+            _restart_ended(children, starters)
 
 
 @click.command()
@@ -55,8 +52,17 @@ def supervisor() -> None:
     os.execv(sys.executable, processes.SUPERVISOR_COMMAND)
 
 
+def _restart_ended(children: list[processes.Process], starters: dict[str, Callable[[], processes.Process]]) -> None:
+    """Replace each child that has ended. `starters` has the name and the starter of each, in the same order."""
+    for index, (name, start) in enumerate(starters.items()):
+        if children[index].poll() is not None:
+            with suppress(OSError):  # Memory or the log's disk may be full, and that may pass.
+                children[index] = start()
+                click.echo(f"The {name} ended, so another was started.", err=True)
+
+
 def _prepare() -> str | None:
-    """Migrates the database and checks the secret key. Returns the first admin's token, if there is no account."""
+    """Migrate the database and check the secret key. Return the first admin's token, if there is no account."""
     engine = migrate.open_database()
     encryption.check_secret()
     with database.reading(engine) as session:
@@ -74,26 +80,31 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _start_gunicorn(listener: socket.socket) -> processes.Process:
+    bind = ["--bind", f"fd://{listener.fileno()}"]
     # gunicorn imports from, and reads its settings in, its working folder: so that must not be the user's.
-    place = ["--bind", f"fd://{listener.fileno()}", "--chdir", str(PACKAGE.parent), "--config", "python:curator_flask"]
-    command = [*GUNICORN, *WORKERS, *KEEP_ALIVE, *place, "curator_flask.app:create_app()"]
-    home = {"CURATOR_HOME": str(settings().home)}
+    folder = ["--chdir", str(PACKAGE.parent), "--config", "python:curator_flask"]
     return subprocess.Popen(
-        command,
+        [*GUNICORN, *WORKERS, *KEEP_ALIVE, *bind, *folder, "curator_flask.app:create_app()"],
         stdin=subprocess.DEVNULL,
         pass_fds=[listener.fileno()],
-        env=os.environ | home,
+        env=os.environ | {"CURATOR_HOME": str(settings().home)},
         preexec_fn=processes.end_with_parent,
     )
 
 
 def _announce(host: str, listener: socket.socket, first_admin_token: str | None) -> None:
-    address, port = listener.getsockname()[:2]
-    bound = ipaddress.ip_address(address)
-    shown = "localhost" if bound.is_unspecified else f"[{host}]" if ":" in host else host
-    click.echo(f"Curator Benchmarks is at http://{shown}:{port}/ (Ctrl-C ends it)", err=True)
+    """Say where the app is, and how to create the first admin if there is none."""
+    bound_host, port = listener.getsockname()[:2]
+    ip_address = ipaddress.ip_address(bound_host)
+    if ip_address.is_unspecified:
+        url_host = "localhost"
+    elif ":" in host:  # IPv6.
+        url_host = f"[{host}]"
+    else:
+        url_host = host
+    click.echo(f"Curator Benchmarks is at http://{url_host}:{port}/ (Ctrl-C ends it)", err=True)
     if first_admin_token:
-        link = f"http://{shown}:{port}/welcome/{first_admin_token}"
+        link = f"http://{url_host}:{port}/welcome/{first_admin_token}"
         click.echo(f"There is no account yet. Create the first admin at this link, which works once:\n{link}", err=True)
-    if not bound.is_loopback:
+    if not ip_address.is_loopback:
         click.echo("Warning: this is plain HTTP. Put a TLS proxy in front before passwords cross a network.", err=True)

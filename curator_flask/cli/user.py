@@ -1,4 +1,4 @@
-"""`curator user …`: accounts, for scripts and for an admin who is locked out."""
+"""The `curator user` commands, which manage accounts for scripts and for an admin who is locked out."""
 
 import sys
 
@@ -7,7 +7,7 @@ import click
 from curator_flask.accounts import passwords, users
 from curator_flask.db import database
 from curator_flask.db.migrate import open_database
-from curator_flask.db.tables import Role
+from curator_flask.db.tables import Role, User
 from curator_flask.errors import InputError
 
 ROLES = click.Choice([role.value for role in Role], case_sensitive=False)
@@ -26,7 +26,7 @@ def user() -> None:
 def add(email: str, role: str, password_stdin: bool) -> None:
     """Add an account."""
     email = users.clean_email(email)
-    password_hash = _new_password(password_stdin)
+    password_hash = _read_and_hash_password(password_stdin)
     with database.writing(open_database()) as session:
         users.add(session, email, Role(role), password_hash)
     click.echo(f"Added {email} as {role}.", err=True)
@@ -40,11 +40,12 @@ def password(email: str, password_stdin: bool) -> None:
     engine = open_database()
     with database.reading(engine) as session:
         users.find(session, email)  # Before asking for a password.
-    password_hash = _new_password(password_stdin)
+    password_hash = _read_and_hash_password(password_stdin)
     with database.writing(engine) as session:
-        found = users.find(session, email)
-        users.set_password(session, found, password_hash)
-    click.echo(f"Set the password of {found.email}{'' if found.is_active else ', who is deactivated'}.", err=True)
+        account = users.find(session, email)
+        users.set_password(session, account, password_hash)
+    remark = "" if account.is_active else ", who is deactivated"
+    click.echo(f"Set the password of {account.email}{remark}.", err=True)
 
 
 @user.command("role")
@@ -76,12 +77,18 @@ def activate(email: str) -> None:
 def list_users() -> None:
     """List the accounts: email, role and state, separated by tabs."""
     with database.reading(open_database()) as session:
-        for each in users.list_users(session):
-            state = "deactivated" if not each.is_active else "active" if each.password_hash else "invited"
-            click.echo(f"{each.email}\t{each.role}\t{state}")
+        for account in users.list_users(session):
+            click.echo(f"{account.email}\t{account.role}\t{_describe_state(account)}")
 
 
-def _new_password(from_stdin: bool) -> str:
+def _describe_state(account: User) -> str:
+    if not account.is_active:
+        return "deactivated"
+    return "active" if account.password_hash else "invited"
+
+
+def _read_and_hash_password(from_stdin: bool) -> str:
+    """Ask for a new password on the terminal, or read it from standard input, and return its hash."""
     if not from_stdin and sys.stdin.isatty():
         return passwords.hash_new(click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
     try:

@@ -47,10 +47,11 @@ def wait_and_report(engine: Engine, job_id: int, as_json: bool) -> int:
         click.echo(f"Job {job_id} {fate}. Use `curator job wait {job_id}` or `curator job stop {job_id}`.", err=True)
         sys.exit(INTERRUPTED_STATUS)
     printing.print_result(result, as_json)
-    return _exit_status(result)
+    return _choose_exit_status(result)
 
 
-def _exit_status(result: JobResult) -> int:
+def _choose_exit_status(result: JobResult) -> int:
+    """Return 0 if the job ran to its end with a usable result, and otherwise 1."""
     any_cut_short = any(model.state in CUT_SHORT for model in result.models)
     none_qualifies = bool(result.evidence.rule) and result.recommended is None
     is_paused = result.state == JobState.PAUSED

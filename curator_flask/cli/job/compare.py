@@ -1,20 +1,21 @@
-"""`curator job …`: records, running again, and what lies between jobs."""
+"""The `curator job` subcommands that look across jobs: `record`, `again`, `compare`, `history` and `copy-failures`."""
 
 import secrets
 import sys
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import click
 from sqlalchemy.orm import Session
 
 from curator_flask.batches import revisions
 from curator_flask.cli import announcements, waiting
-from curator_flask.cli.console import print_json, print_table, say
+from curator_flask.cli.console import print_json, print_table, print_warnings, say
 from curator_flask.cli.options import fresh_option, id_argument, json_option
 from curator_flask.comparisons import case_pairing, change_text, introduction, job_record, trends
-from curator_flask.comparisons import differences as conditions
 from curator_flask.comparisons.compare import LanePair, check_comparable, compare_jobs, pair_lanes
 from curator_flask.comparisons.copy_failures import copy_to_batch
+from curator_flask.comparisons.differences import Difference, find_differences
 from curator_flask.db import database
 from curator_flask.db.migrate import open_database
 from curator_flask.db.tables import Job
@@ -25,9 +26,21 @@ from curator_flask.jobs.lookup import find_job, lane_named
 from curator_flask.providers.text import one_line
 from curator_flask.reports import lead_text, result_json, summaries
 from curator_flask.results import job_result
+from curator_flask.results.job_result import JobResult
+from curator_flask.results.model_result import ModelResult
 from curator_flask.sheets.exports.case_files import write_json_lines
 
-MAX_LABELS, LONGEST_CHANGE = 20, 200
+MAX_LABELS = 20
+MAX_CHANGE_LENGTH = 200
+MAX_BATCH_NAME_LENGTH = 200
+
+
+class ChangedCases(NamedTuple):
+    """The labels of the cases that changed for one pair of models. Its field names are part of the output."""
+
+    fixed: list[str]
+    broken: list[str]
+    mixed: list[str]
 
 
 @click.command()
@@ -52,80 +65,75 @@ def again(job_id: int, as_json: bool, detach: bool, fresh: bool) -> None:
     """Run a job again as it was recorded, and print the result."""
     engine = open_database()
     with database.reading(engine) as session:
-        reruns.draft_lanes(
-            session, find_job(session, job_id)
-        )  # Loads the price list, which must not hold up the lanes.
+        # This loads the price list, which must not hold up the lanes by happening under the write lock.
+        reruns.draft_lanes(session, find_job(session, job_id))
     with database.writing(engine) as session:
-        old = find_job(session, job_id)
-        warnings = reruns.warnings(session, old)
-        unfinished = None if fresh else unfinished_jobs.resume_matching_rerun(session, old)
-        new = unfinished or reruns.start_rerun(session, old, secrets.token_hex())
-        new_id = new.id
-        warnings = [*warnings, *announcements.describe_other_unfinished_jobs(session, new, is_new=not unfinished)]
-        started = (
-            announcements.describe_carrying_on(session, new)
-            if unfinished
-            else announcements.describe_start(session, new)
-        )
+        original = find_job(session, job_id)
+        warnings = reruns.warnings(session, original)
+        unfinished = None if fresh else unfinished_jobs.resume_matching_rerun(session, original)
+        rerun = unfinished or reruns.start_rerun(session, original, secrets.token_hex())
+        rerun_id = rerun.id
+        warnings = [*warnings, *announcements.describe_other_unfinished_jobs(session, rerun, is_new=not unfinished)]
+        if unfinished:
+            announcement = announcements.describe_carrying_on(session, rerun)
+        else:
+            announcement = announcements.describe_start(session, rerun)
         if not detach:
-            command_locks.hold(new_id)
-    for warning in warnings:
-        click.echo(f"Warning: {warning}", err=True)
+            command_locks.hold(rerun_id)
+    print_warnings(warnings)
     if unfinished or not detach:
-        click.echo(started, err=True)
+        click.echo(announcement, err=True)
     if detach:
-        click.echo(new_id)
+        click.echo(rerun_id)
         return
-    click.echo(f"It repeats job {job_id}. `curator job compare {new_id}` then compares the two.", err=True)
-    status = waiting.wait_and_report(engine, new_id, as_json)
-    command_locks.forget(new_id)
+    click.echo(f"It repeats job {job_id}. `curator job compare {rerun_id}` then compares the two.", err=True)
+    status = waiting.wait_and_report(engine, rerun_id, as_json)
+    command_locks.forget(rerun_id)
     sys.exit(status)
 
 
 @click.command()
 @click.argument("job_ids", metavar="[EARLIER] LATER", type=int, nargs=-1, required=True)
-@click.option("--model", "name", metavar="NAME", help="Only this model of the later job.")
+@click.option("--model", "model_name", metavar="NAME", help="Only this model of the later job.")
 @click.option("--against", metavar="NAME", help="The earlier job's model to set it against, if it has another name.")
 @json_option
-def compare(job_ids: tuple[int, ...], name: str | None, against: str | None, as_json: bool) -> None:
+def compare(job_ids: tuple[int, ...], model_name: str | None, against: str | None, as_json: bool) -> None:
     """Compare two jobs of a batch case by case, and say what differed between them.
 
     Without EARLIER, it takes the job that LATER repeats, or else the nearest one.
     """
-    if against and not name:
+    if against and not model_name:
         raise InputError("--against goes with --model.")
     with database.reading(open_database()) as session:
         earlier, later = _find_two_jobs(session, job_ids)
         check_comparable(session, earlier, later)
-        lanes = [(lane_named(earlier, against or name), lane_named(later, name))] if name else []
-        lanes, paired = lanes or pair_lanes(earlier, later), case_pairing.pair_cases(session, earlier, later)
-        pairs = compare_jobs(session, earlier, later, lanes, paired)
-        differences = conditions.find_differences(session, earlier, later, lanes, paired)
-        first_words = introduction.write(session, earlier, later, pairs, differences)
-        moved = [_moved(session, later, pair) for pair in pairs]
+        if model_name:
+            lanes = [(lane_named(earlier, against or model_name), lane_named(later, model_name))]
+        else:
+            lanes = pair_lanes(earlier, later)
+        pairing = case_pairing.pair_cases(session, earlier, later)
+        pairs = compare_jobs(session, earlier, later, lanes, pairing)
+        differences = find_differences(session, earlier, later, lanes, pairing)
+        summary = introduction.write(session, earlier, later, pairs, differences)
+        changed_cases = [_load_changed_cases(session, later, pair) for pair in pairs]
     if as_json:
-        models = [_pair_json(pair) | cases for pair, cases in zip(pairs, moved, strict=True)]
-        found = [each._asdict() for each in differences]
         print_json(
-            {"earlier": earlier.id, "later": later.id, "summary": first_words, "differences": found, "models": models}
+            {
+                "earlier": earlier.id,
+                "later": later.id,
+                "summary": summary,
+                "differences": [difference._asdict() for difference in differences],
+                "models": [_pair_to_json(pair, cases) for pair, cases in zip(pairs, changed_cases, strict=True)],
+            }
         )
         return
-    say(f"From job {earlier.id} to job {later.id}. {first_words}", "bold")
+    say(f"From job {earlier.id} to job {later.id}. {summary}", "bold")
     for difference in differences:
-        say(f"- {difference.heading}{_change(difference) if difference.before or difference.after else ''}")
+        say(f"- {_describe_difference(difference)}")
     for caution in change_text.cautions(pairs):
         say(caution)
-    for pair, cases in zip(pairs, moved, strict=True):
-        say(f"\n{change_text.pair_name(pair)}: {change_text.conclusion(pair)}", "bold")
-        if pair.test:
-            shares = " → ".join(figures.percent(*share) for share in (pair.same_work.before, pair.same_work.after))
-            say(f"On the steps graded in both: {shares} right.")
-        say(change_text.summary(pair, len(pairs)))
-        if pair.test:
-            say(lead_text.in_figures(pair.test))
-        for kind, labels in cases.items():
-            if labels:
-                say(f"{kind.capitalize()}: {quote_names(labels, MAX_LABELS)}")
+    for pair, cases in zip(pairs, changed_cases, strict=True):
+        _print_pair(pair, cases, pair_count=len(pairs))
 
 
 @click.command()
@@ -134,28 +142,17 @@ def compare(job_ids: tuple[int, ...], name: str | None, against: str | None, as_
 def history(job_id: int, as_json: bool) -> None:
     """List the results of every job of this job's batch, oldest first."""
     with database.reading(open_database()) as session:
-        found = [
-            job_result.load_result(session, each)
-            for each in trends.list_jobs(session, find_job(session, job_id).batch_id)
-        ]
+        newest_first = trends.list_jobs(session, find_job(session, job_id).batch_id)
+        results = [job_result.load_result(session, job) for job in newest_first]
+    results.reverse()
     if as_json:
-        print_json([result_json.result_to_json(result) for result in reversed(found)])
+        print_json([result_json.result_to_json(result) for result in results])
         return
-    rows = (
-        [
-            f"{result.id}{' (holdout)' if result.selection.holdout else ''}",
-            f"{result.created_at.astimezone():%Y-%m-%d}",
-            f"{result.batch_version}, {result.interpreter_version}",
-            *(summaries.model_name(model), summaries.accuracy(model)),
-            summaries.accuracy(model) if model.is_pending else figures.percent(model.correct, model.gradable),
-            f"{figures.count(model.graded)} of {figures.count(model.gradable)}",
-            figures.dollars(model.cost_usd, [cost for each in found for cost in each.costs_usd]),
-        ]
-        for result in reversed(found)
-        for model in result.models
-    )
+    all_costs_usd = [cost for result in results for cost in result.costs_usd]
     print_table(
-        ["Job", "Started", "Versions", "Model", "Accuracy", "At worst", "Graded", "Cost"], rows, left=("Job", "Model")
+        ["Job", "Started", "Versions", "Model", "Accuracy", "At worst", "Graded", "Cost"],
+        (_format_history_row(result, model, all_costs_usd) for result in results for model in result.models),
+        left=("Job", "Model"),
     )
     say(
         "\nVersions are the batch's, then the interpreter's. At worst, every missing step is wrong. "
@@ -168,14 +165,15 @@ def history(job_id: int, as_json: bool) -> None:
 @click.option(
     "--to", "batch_name", metavar="BATCH", required=True, help="A batch of the same interpreter, or a new one."
 )
-@click.option("--model", "name", metavar="NAME", help="Only this model's failures. Without it, any model's.")
-def copy_failures(job_id: int, batch_name: str, name: str | None) -> None:
+@click.option("--model", "model_name", metavar="NAME", help="Only this model's failures. Without it, any model's.")
+def copy_failures(job_id: int, batch_name: str, model_name: str | None) -> None:
     """Copy the cases that failed to another batch, such as a regression batch."""
-    if not (batch_name := one_line(batch_name, 200)):
+    batch_name = one_line(batch_name, MAX_BATCH_NAME_LENGTH)
+    if not batch_name:
         raise InputError("--to needs the name of a batch.")
     with database.writing(open_database()) as session:
         job = find_job(session, job_id)
-        lane_ids = [lane_named(job, name).id] if name else job.lane_ids
+        lane_ids = [lane_named(job, model_name).id] if model_name else job.lane_ids
         click.echo(copy_to_batch(session, job, lane_ids, batch_name).text, err=True)
 
 
@@ -186,21 +184,39 @@ def _find_two_jobs(session: Session, job_ids: tuple[int, ...]) -> tuple[Job, Job
     job = find_job(session, job_ids[-1])
     if len(job_ids) == 2:
         return find_job(session, job_ids[0]), job
-    other = trends.find_nearest_job(session, job)
-    if other is None:
+    nearest = trends.find_nearest_job(session, job)
+    if nearest is None:
         raise InputError(f"Job {job.id} is its batch's only job, so there is nothing to compare it with.")
-    return (other, job) if other.id < job.id else (job, other)
+    return (nearest, job) if nearest.id < job.id else (job, nearest)
 
 
-def _moved(session: Session, later: Job, pair: LanePair) -> dict[str, list[str]]:
+def _load_changed_cases(session: Session, later: Job, pair: LanePair) -> ChangedCases:
     labels: dict[int, str] = {}
-    for chunk in revisions.chunks([change.positions[1] for change in pair.changes]):
+    later_positions = [change.positions[1] for change in pair.changes]
+    for chunk in revisions.chunks(later_positions):
         labels |= job_cases.load_labels(session, later, chunk)
-    kinds = {"fixed": 1, "broken": -1, "mixed": 0}
-    return {kind: [labels[change.positions[1]] for change in pair.going(way)] for kind, way in kinds.items()}
+
+    def list_labels(direction: int) -> list[str]:
+        return [labels[change.positions[1]] for change in pair.going(direction)]
+
+    return ChangedCases(fixed=list_labels(1), broken=list_labels(-1), mixed=list_labels(0))
 
 
-def _pair_json(pair: LanePair) -> dict[str, Any]:
+def _print_pair(pair: LanePair, changed_cases: ChangedCases, pair_count: int) -> None:
+    say(f"\n{change_text.pair_name(pair)}: {change_text.conclusion(pair)}", "bold")
+    if pair.test:
+        before = figures.percent(*pair.same_work.before)
+        after = figures.percent(*pair.same_work.after)
+        say(f"On the steps graded in both: {before} → {after} right.")
+    say(change_text.summary(pair, pair_count))
+    if pair.test:
+        say(lead_text.in_figures(pair.test))
+    for kind, labels in changed_cases._asdict().items():
+        if labels:
+            say(f"{kind.capitalize()}: {quote_names(labels, MAX_LABELS)}")
+
+
+def _pair_to_json(pair: LanePair, changed_cases: ChangedCases) -> dict[str, object]:
     return {
         "earlier": pair.earlier.name,
         "later": pair.later.name,
@@ -211,21 +227,46 @@ def _pair_json(pair: LanePair) -> dict[str, Any]:
         "ungraded": pair.ungraded,
         "unpaired": pair.unpaired,
         "missing": pair.missing,
-        "test": pair.test and result_json.comparison_to_json(pair.test) | {"clear": pair.is_clear},
+        "test": (result_json.comparison_to_json(pair.test) | {"clear": pair.is_clear}) if pair.test else None,
         "worst_case": {
             "before": pair.worst_case.before._asdict(),
             "after": pair.worst_case.after._asdict(),
-            "test": pair.worst_case_test and result_json.comparison_to_json(pair.worst_case_test),
+            "test": result_json.comparison_to_json(pair.worst_case_test) if pair.worst_case_test else None,
         },
+        **changed_cases._asdict(),
     }
 
 
-def _change(difference: conditions.Difference) -> str:
-    """Only the lines that differ, as a long text is cut."""
-    sides = difference.before.splitlines(), difference.after.splitlines()
-    shared = set(sides[0]) & set(sides[1]) if set(sides[0]) != set(sides[1]) else set()
-    before, after = (one_line("; ".join(line for line in side if line not in shared), LONGEST_CHANGE) for side in sides)
-    return f': "{before}" → "{after}"'
+def _describe_difference(difference: Difference) -> str:
+    """Return a difference's heading, with its text before and after if it has any.
+
+    A long text is cut, so the lines that both sides have are left out, unless no others are left.
+    """
+    if not difference.before and not difference.after:
+        return difference.heading
+    before = difference.before.splitlines()
+    after = difference.after.splitlines()
+    shared_lines = set() if set(before) == set(after) else set(before) & set(after)
+
+    def shorten(lines: list[str]) -> str:
+        return one_line("; ".join(line for line in lines if line not in shared_lines), MAX_CHANGE_LENGTH)
+
+    return f'{difference.heading}: "{shorten(before)}" → "{shorten(after)}"'
+
+
+def _format_history_row(result: JobResult, model: ModelResult, all_costs_usd: Sequence[float | None]) -> list[str]:
+    accuracy = summaries.accuracy(model)
+    worst_accuracy = accuracy if model.is_pending else figures.percent(model.correct, model.gradable)
+    return [
+        f"{result.id} (holdout)" if result.selection.holdout else str(result.id),
+        f"{result.created_at.astimezone():%Y-%m-%d}",
+        f"{result.batch_version}, {result.interpreter_version}",
+        summaries.model_name(model),
+        accuracy,
+        worst_accuracy,
+        f"{figures.count(model.graded)} of {figures.count(model.gradable)}",
+        figures.dollars(model.cost_usd, all_costs_usd),
+    ]
 
 
 COMMANDS = (record, again, compare, history, copy_failures)

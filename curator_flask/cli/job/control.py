@@ -1,4 +1,4 @@
-"""`curator job …`: reading jobs, and steering their models."""
+"""The `curator job` group, with the subcommands that read a job and steer its models."""
 
 import sys
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from curator_flask.cli import announcements, audit, printing, waiting
 from curator_flask.cli.job import compare, decide
-from curator_flask.cli.options import FILE, finite, id_argument, json_option, overwrite_option, suite_argument
+from curator_flask.cli.options import FILE, id_argument, json_option, overwrite_option, reject_nan, suite_argument
 from curator_flask.connections import connections
 from curator_flask.db import database
 from curator_flask.db.migrate import open_database
@@ -27,9 +27,13 @@ from curator_flask.scoring.states import ACTIVE
 from curator_flask.sheets.exports.job_export import export_job
 from curator_flask.suites import launching, loading, storing
 
-model_option = click.option("--model", "name", metavar="NAME", help="Only this model. Without it, all of them.")
+model_option = click.option("--model", "model_name", metavar="NAME", help="Only this model. Without it, all of them.")
 cap_option = click.option(
-    "--max-cost-usd", "cap", type=click.FloatRange(0, 1e9, min_open=True), callback=finite, help="The new spending cap."
+    "--max-cost-usd",
+    "cap_usd",
+    type=click.FloatRange(0, 1e9, min_open=True),
+    callback=reject_nan,
+    help="The new spending cap.",
 )
 
 
@@ -42,13 +46,13 @@ def job() -> None:
 def list_jobs() -> None:
     """List the jobs, newest first."""
     with database.reading(open_database()) as session:
-        found = progress.newest_jobs(session)
-        if not found:
+        jobs = progress.newest_jobs(session)
+        if not jobs:
             click.echo("There are no jobs yet. Start one with `curator demo` or `curator run SUITE`.", err=True)
             return
-        printing.print_jobs([progress.load_progress(session, each) for each in found])
-        for each in found:
-            announcements.warn_if_unattended(session, each)
+        printing.print_jobs([progress.load_progress(session, listed_job) for listed_job in jobs])
+        for listed_job in jobs:
+            announcements.warn_if_unattended(session, listed_job)
 
 
 @job.command()
@@ -57,9 +61,9 @@ def list_jobs() -> None:
 def show(job_id: int, as_json: bool) -> None:
     """Print a job's result as it stands."""
     with database.reading(open_database()) as session:
-        found = find_job(session, job_id)
-        printing.print_result(job_result.load_result(session, found), as_json)
-        announcements.warn_if_unattended(session, found)
+        stored_job = find_job(session, job_id)
+        printing.print_result(job_result.load_result(session, stored_job), as_json)
+        announcements.warn_if_unattended(session, stored_job)
 
 
 @job.command()
@@ -73,61 +77,82 @@ def wait(job_id: int, as_json: bool) -> None:
 @job.command()
 @id_argument
 @model_option
-def pause(job_id: int, name: str | None) -> None:
+def pause(job_id: int, model_name: str | None) -> None:
     """Pause, once the calls in flight are saved."""
-    _steer(job_id, name, lambda session, _, lanes: controls.pause(session, lanes), "Pausing", "Nothing to pause")
+    _steer(
+        job_id,
+        model_name,
+        lambda session, _job, lanes: controls.pause(session, lanes),
+        verb="Pausing",
+        refusal="Nothing to pause",
+    )
 
 
 @job.command()
 @id_argument
 @model_option
 @cap_option
-def resume(job_id: int, name: str | None, cap: float | None) -> None:
+def resume(job_id: int, model_name: str | None, cap_usd: float | None) -> None:
     """Go on from a pause, redoing nothing."""
-    _steer(job_id, name, controls.resume, "Resuming", "Nothing is paused (after a stop or a failure, use `retry`)", cap)
+    _steer(
+        job_id,
+        model_name,
+        controls.resume,
+        verb="Resuming",
+        refusal="Nothing is paused (after a stop or a failure, use `retry`)",
+        cap_usd=cap_usd,
+    )
 
 
 @job.command()
 @id_argument
 @model_option
-def stop(job_id: int, name: str | None) -> None:
+def stop(job_id: int, model_name: str | None) -> None:
     """Stop, once the calls in flight are saved. Answers are kept."""
-    _steer(job_id, name, lambda session, _, lanes: controls.stop(session, lanes), "Stopping", "Nothing to stop")
+    _steer(
+        job_id,
+        model_name,
+        lambda session, _job, lanes: controls.stop(session, lanes),
+        verb="Stopping",
+        refusal="Nothing to stop",
+    )
 
 
 @job.command()
 @id_argument
 @model_option
 @cap_option
-def retry(job_id: int, name: str | None, cap: float | None) -> None:
+def retry(job_id: int, model_name: str | None, cap_usd: float | None) -> None:
     """Make the missing, errored and skipped steps, reading keys again."""
 
-    def act(session: Session, found: Job, lanes: list[Lane]) -> list[Lane]:
-        moved = controls.retry(session, found, lanes)
-        connections.read_keys_again(session, found, moved)
-        return moved
+    def retry_lanes(session: Session, stored_job: Job, lanes: list[Lane]) -> list[Lane]:
+        changed_lanes = controls.retry(session, stored_job, lanes)
+        connections.read_keys_again(session, stored_job, changed_lanes)
+        return changed_lanes
 
-    _steer(job_id, name, act, "Retrying", "No idle model has a step to retry", cap)
+    _steer(
+        job_id, model_name, retry_lanes, verb="Retrying", refusal="No idle model has a step to retry", cap_usd=cap_usd
+    )
 
 
 @job.command()
 @id_argument
 @suite_argument
-@click.option("--model", "name", metavar="NAME", required=True, help="The model's name in the suite.")
+@click.option("--model", "model_name", metavar="NAME", required=True, help="The model's name in the suite.")
 @overwrite_option
-def add(job_id: int, suite_path: Path, name: str, overwrite: bool) -> None:
+def add(job_id: int, suite_path: Path, model_name: str, overwrite: bool) -> None:
     """Add one of a suite's models to a job. It runs the job's own cases and steps."""
-    entry = loading.load(suite_path).model(name)
+    entry = loading.load(suite_path).model(model_name)
     launching.load_prices([entry])
     with database.writing(open_database()) as session:
-        found = find_job(session, job_id)
+        stored_job = find_job(session, job_id)
         writer = storing.SuiteWriter(session)
-        contender = LaneModels(entry.name, writer.model(entry))
+        lane_models = LaneModels(entry.name, writer.model(entry))
         writer.check(overwrite)
-        launch.add_lanes(session, found, [draft_lane(session, found.version, contender)])
+        launch.add_lanes(session, stored_job, [draft_lane(session, stored_job.version, lane_models)])
         announcements.report_overwritten(writer.losses)
-        click.echo(f"Adding {quote_names([contender.name])}.", err=True)
-        announcements.warn_if_unattended(session, found)
+        click.echo(f"Adding {quote_names([lane_models.name])}.", err=True)
+        announcements.warn_if_unattended(session, stored_job)
 
 
 @job.command()
@@ -150,13 +175,15 @@ def keep(job_id: int, undo: bool) -> None:
     multiple=True,
     help="This step was only reworded since the job ran, so its new references and grader apply.",
 )
-def regrade(job_id: int, cap: float | None, step_names: tuple[str, ...]) -> None:
+def regrade(job_id: int, cap_usd: float | None, step_names: tuple[str, ...]) -> None:
     """Grade the saved answers again, by the batch's present references and graders."""
-    with database.writing(engine := open_database()) as session:
-        connections.read_keys_again(session, found := find_job(session, job_id), [])
-        same_questions = [step_named(found, name).key for name in step_names]
-        if cap is not None:
-            controls.set_cap(session, found, to_nano(cap))
+    engine = open_database()
+    with database.writing(engine) as session:
+        stored_job = find_job(session, job_id)
+        connections.read_keys_again(session, stored_job, [])
+        same_questions = [step_named(stored_job, step_name).key for step_name in step_names]
+        if cap_usd is not None:
+            controls.set_cap(session, stored_job, to_nano(cap_usd))
     record = regrading.regrade(engine, job_id, None, lambda _done: None, same_questions)
     click.echo(summaries.regrade(record), err=True)
     if record.kept_steps:
@@ -178,31 +205,37 @@ def export(job_id: int, path: Path, language_code: str) -> None:
 
 def _steer(
     job_id: int,
-    name: str | None,
-    act: Callable[[Session, Job, list[Lane]], list[Lane]],
-    doing: str,
-    nothing: str,
-    cap: float | None = None,
+    model_name: str | None,
+    change_lanes: Callable[[Session, Job, list[Lane]], list[Lane]],
+    *,
+    verb: str,
+    refusal: str,
+    cap_usd: float | None = None,
 ) -> None:
+    """Apply `change_lanes` to one model of a job or to all, after setting any new cap, and say what happened.
+
+    `change_lanes` returns the lanes that it changed. The message opens with `verb`, or `refusal` if there are none.
+    """
     engine = open_database()
     with database.writing(engine) as session:
-        found = find_job(session, job_id)
-        lanes = found.lanes
-        chosen = lanes if name is None else [lane_named(found, name)]
-        if cap is not None:
-            controls.set_cap(session, found, to_nano(cap))
+        stored_job = find_job(session, job_id)
+        all_lanes = stored_job.lanes
+        chosen_lanes = all_lanes if model_name is None else [lane_named(stored_job, model_name)]
+        if cap_usd is not None:
+            controls.set_cap(session, stored_job, to_nano(cap_usd))
         try:
-            moved = act(session, found, chosen)
+            changed_lanes = change_lanes(session, stored_job, chosen_lanes)
         except controls.CapReachedError as problem:
             raise InputError(f"{problem} Add --max-cost-usd with the new amount.") from None
-        if cap is not None and not moved and not any(lane.state in ACTIVE for lane in lanes):
-            raise InputError(f"{nothing}, so the spending cap was left as it is.")
-    if cap is not None:
-        click.echo(f"The spending cap is now {figures.dollars(cap)}.", err=True)
-    if moved:
-        click.echo(f"{doing} {quote_names(lane.name for lane in moved)}.", err=True)
+        if cap_usd is not None and not changed_lanes and not any(lane.state in ACTIVE for lane in all_lanes):
+            # Raising rolls the new cap back.
+            raise InputError(f"{refusal}, so the spending cap was left as it is.")
+    if cap_usd is not None:
+        click.echo(f"The spending cap is now {figures.dollars(cap_usd)}.", err=True)
+    if changed_lanes:
+        click.echo(f"{verb} {quote_names(lane.name for lane in changed_lanes)}.", err=True)
     else:
-        states = ", ".join(f"{quote_names([lane.name])} is {lane.state}" for lane in chosen)
-        click.echo(f"{nothing}: {states}.", err=True)
+        states = ", ".join(f"{quote_names([lane.name])} is {lane.state}" for lane in chosen_lanes)
+        click.echo(f"{refusal}: {states}.", err=True)
     with database.reading(engine) as session:
         announcements.warn_if_unattended(session, find_job(session, job_id))

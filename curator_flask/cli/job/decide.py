@@ -1,11 +1,11 @@
-"""`curator job …`: the scorecard, the rule, and the mix of models."""
+"""The `curator job` subcommands that help to choose a model: the scorecard, the rule and the mix of models."""
 
 import click
 
 from curator_flask.batches import decision_rule
 from curator_flask.cli import announcements, printing
 from curator_flask.cli.console import print_json, print_table, say
-from curator_flask.cli.options import finite, id_argument, json_option
+from curator_flask.cli.options import id_argument, json_option, reject_nan
 from curator_flask.db import database
 from curator_flask.db.migrate import open_database
 from curator_flask.errors import InputError, quote_names
@@ -27,21 +27,35 @@ from curator_flask.scoring.mix import DEFAULT_MARGIN_POINTS
 def scorecard(job_id: int, tag: str | None, step: str | None, as_json: bool) -> None:
     """Print the scorecard and the paired comparisons, of the job or of a slice."""
     with database.reading(open_database()) as session:
-        result = job_result.load_result(session, job := find_job(session, job_id))
-        part = Slice(tag, None if step is None else step_named(job, step).position)
-        found = result.evidence.whole if part == Slice() else scorecards.score_slice(session, job, result.models, part)
-    if not found.cases:
-        known = quote_names(result.evidence.slices.by_tag) or "none"
-        raise InputError(f"No case of job {job_id} has the tag {quote_names([tag or ''])}. Its tags are: {known}.")
+        job = find_job(session, job_id)
+        result = job_result.load_result(session, job)
+        step_position = None if step is None else step_named(job, step).position
+        job_slice = Slice(tag, step_position)
+        is_whole_job = job_slice == Slice()
+        scores = (
+            result.evidence.whole if is_whole_job else scorecards.score_slice(session, job, result.models, job_slice)
+        )
+    if not scores.cases:
+        known_tags = quote_names(result.evidence.slices.by_tag) or "none"
+        raise InputError(f"No case of job {job_id} has the tag {quote_names([tag or ''])}. Its tags are: {known_tags}.")
     if as_json:
-        print_json(result_json.slice_to_json(result, part, found))
+        print_json(result_json.slice_to_json(result, job_slice, scores))
         return
     say(f"Job {result.id}: {result.name}", "bold")
-    scope = [ngettext("%(num)s case", "%(num)s cases", found.cases), tag and f"tagged {tag}", step and f"step {step}"]
-    say(f"{', '.join(filter(None, scope))}.{' Its review is not finished.' if result.is_pending else ''}")
-    printing.print_scores(result, found)
-    if part == Slice() and not result.is_pending:
+    scope = _describe_scope(scores.cases, tag, step)
+    say(f"{scope}. Its review is not finished." if result.is_pending else f"{scope}.")
+    printing.print_scores(result, scores)
+    if is_whole_job and not result.is_pending:
         printing.print_slices(result)
+
+
+def _describe_scope(case_count: int, tag: str | None, step_name: str | None) -> str:
+    parts = [ngettext("%(num)s case", "%(num)s cases", case_count)]
+    if tag:
+        parts.append(f"tagged {tag}")
+    if step_name:
+        parts.append(f"step {step_name}")
+    return ", ".join(parts)
 
 
 @click.command("apply-rule")
@@ -49,9 +63,10 @@ def scorecard(job_id: int, tag: str | None, step: str | None, as_json: bool) -> 
 def apply_rule(job_id: int) -> None:
     """Judge a job by its batch's present rule. The result then says that its rule was changed."""
     with database.writing(open_database()) as session:
-        has_changed = decision_rule.copy_from_batch(session, job := find_job(session, job_id), None)
-        words = rule_text.describe_rule(decision_rule.load(job), job.repeats)
-    click.echo(f"The job's rule is now: {words}." if has_changed else "The job has that rule already.", err=True)
+        job = find_job(session, job_id)
+        has_changed = decision_rule.copy_from_batch(session, job, None)
+        description = rule_text.describe_rule(decision_rule.load(job), job.repeats)
+    click.echo(f"The job's rule is now: {description}." if has_changed else "The job has that rule already.", err=True)
 
 
 @click.command()
@@ -59,71 +74,77 @@ def apply_rule(job_id: int) -> None:
 @click.option(
     "--margin",
     type=click.FloatRange(0, 100),
-    callback=finite,
+    callback=reject_nan,
     default=DEFAULT_MARGIN_POINTS,
     show_default=True,
     help="Points of accuracy that a cheaper model may lose on a step.",
 )
-@click.option("--run", "runs", is_flag=True, help="Add the mix to the job as a new model.")
+@click.option("--run", "should_run", is_flag=True, help="Add the mix to the job as a new model.")
 @json_option
-def mix(job_id: int, margin: float, runs: bool, as_json: bool) -> None:
+def mix(job_id: int, margin: float, should_run: bool, as_json: bool) -> None:
     """Suggest the cheapest model for each step that is nearly as accurate as the best."""
     engine = open_database()
     with database.reading(engine) as session:
         job = find_job(session, job_id)
-        suggested = best_mix.suggest(job, job_result.load_result(session, job), margin)
-        lane = best_mix.draft(session, job, suggested) if runs else None
+        suggestion = best_mix.suggest(job, job_result.load_result(session, job), margin)
+        lane_draft = best_mix.draft(session, job, suggestion) if should_run else None
     if as_json:
-        steps = [
-            {
-                "name": pick.step,
-                "model": pick.model.name,
-                **pick.figures.share._asdict(),
-                "missing": pick.figures.missing,
-                "cost_per_answer_usd": pick.cost_usd,
-            }
-            for pick in suggested.picks
-        ]
-        print_json({"job": job_id, "margin": margin, "steps": steps, "same_as": suggested.existing})
+        print_json(_mix_to_json(job_id, margin, suggestion))
     else:
-        _print_mix(suggested)
-    if lane:
+        _print_mix(suggestion)
+    if lane_draft:
         with database.writing(engine) as session:
-            launch.add_lanes(session, job := find_job(session, job_id), [lane])
-            click.echo(f"Adding {quote_names([lane.name])}.", err=True)
+            job = find_job(session, job_id)
+            launch.add_lanes(session, job, [lane_draft])
+            click.echo(f"Adding {quote_names([lane_draft.name])}.", err=True)
             announcements.warn_if_unattended(session, job)
 
 
 @click.command()
 @id_argument
-@click.option("--model", "name", metavar="NAME", required=True, help="The model's name in the job.")
-def apply(job_id: int, name: str) -> None:
+@click.option("--model", "model_name", metavar="NAME", required=True, help="The model's name in the job.")
+def apply(job_id: int, model_name: str) -> None:
     """Make one of a job's models, or its mix, the interpreter's own, as a new version."""
     with database.writing(open_database()) as session:
         job = find_job(session, job_id)
-        version = best_mix.apply(session, job, lane_named(job, name))
+        version = best_mix.apply(session, job, lane_named(job, model_name))
         click.echo(f"Version {version.number} of {quote_names([version.interpreter.name])} has those models.", err=True)
 
 
-def _print_mix(suggested: best_mix.Mix) -> None:
-    costs = [pick.cost_usd for pick in suggested.picks]
+def _mix_to_json(job_id: int, margin: float, suggestion: best_mix.Mix) -> dict[str, object]:
+    steps = [
+        {
+            "name": pick.step,
+            "model": pick.model.name,
+            **pick.figures.share._asdict(),
+            "missing": pick.figures.missing,
+            "cost_per_answer_usd": pick.cost_usd,
+        }
+        for pick in suggestion.picks
+    ]
+    return {"job": job_id, "margin": margin, "steps": steps, "same_as": suggestion.existing}
+
+
+def _print_mix(suggestion: best_mix.Mix) -> None:
+    costs = [pick.cost_usd for pick in suggestion.picks]
     rows = (
         [
-            *(pick.step, pick.model.name),
+            pick.step,
+            pick.model.name,
             figures.percent_with_counts(*pick.share),
             f"{figures.percent(*pick.best_share)} ({pick.best.name})" if pick.best else figures.DASH,
             figures.dollars(pick.cost_usd, costs),
         ]
-        for pick in suggested.picks
+        for pick in suggestion.picks
     )
     print_table(["Step", "Model", "Accuracy", "The best", "Cost of an answer"], rows, left=("Step", "Model"))
-    for pick in suggested.picks:
+    for pick in suggestion.picks:
         if pick.figures.violations:
             say(f"Every model broke a hard gate at {quote_names([pick.step])}.")
-    if suggested.has_missing_steps:
+    if suggestion.has_missing_steps:
         say("Steps with no result count as wrong here.")
-    if suggested.existing:
-        say(f"\nThe job has run just this, as {quote_names([suggested.existing])}.")
+    if suggestion.existing:
+        say(f"\nThe job has run just this, as {quote_names([suggestion.existing])}.")
     else:
         say("\nEach step was measured behind its own model's earlier answers, so only a run proves the mix.")
 
