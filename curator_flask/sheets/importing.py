@@ -7,6 +7,7 @@ from enum import StrEnum
 from sqlalchemy.orm import Session
 
 from curator_flask.batches import batch_warnings, batches, case_editing, completeness
+from curator_flask.batches.cases import CaseContent
 from curator_flask.db.tables import Batch
 from curator_flask.errors import FieldError, InputError, quote_names
 from curator_flask.i18n.translate import _, ngettext
@@ -15,8 +16,12 @@ from curator_flask.names import fold
 from curator_flask.sheets import validation
 from curator_flask.sheets.column_mapping.mapping import ColumnMapping, ParsedCases
 
+MAX_NAMED_LABELS = 5
+
 
 class ImportMode(StrEnum):
+    """Whether a file's cases are added to the batch, update its cases of the same label, or replace them all."""
+
     APPEND = "append"
     UPDATE = "update"
     REPLACE = "replace"
@@ -24,6 +29,8 @@ class ImportMode(StrEnum):
 
 @dataclass(frozen=True)
 class ImportReport:
+    """Counts of the cases that a file held, and warnings about them. Its field names are stored keys."""
+
     cases: int
     with_reference: int
     missing_input: int
@@ -32,70 +39,101 @@ class ImportReport:
     warnings: list[str]
 
 
-def plan_update(session: Session, batch: Batch, found: ParsedCases, mapping: ColumnMapping) -> case_editing.Update:
+def plan_update(session: Session, batch: Batch, parsed: ParsedCases, mapping: ColumnMapping) -> case_editing.Update:
+    """Work out what updating the batch's cases by label would do, without changing anything."""
     if mapping.label is None:
         raise FieldError("label", _("To update by label, choose the column that holds the labels."))
-    clears = mapping.references if found.has_cells else ()
-    plan = case_editing.plan_update(session, batch, found.cases, clears, found.has_cells and bool(mapping.tags))
+    # A blank cell clears what the case had. JSON Lines has no cells, so what a line leaves out is kept.
+    clearable_references = mapping.references if parsed.has_cells else ()
+    can_clear_tags = parsed.has_cells and bool(mapping.tags)
+    plan = case_editing.plan_update(session, batch, parsed.cases, clearable_references, can_clear_tags)
     if plan.new and not mapping.inputs:
         raise InputError(
             _(
                 "The batch has no case labelled %(labels)s. Correct the labels, or choose a column for an input.",
-                labels=quote_names((case.label for case in plan.new), 5),
+                labels=quote_names((case.label for case in plan.new), MAX_NAMED_LABELS),
             )
         )
     return plan
 
 
 def overwritten(plan: case_editing.Update) -> Iterator[str]:
-    """Warnings for the preview."""
+    """Yield the preview's warnings about the inputs and references that an update would overwrite."""
     if labels := plan.losing_inputs:
         yield ngettext(
             "This overwrites an input of %(num)s case in the batch: %(labels)s.",
             "This overwrites inputs of %(num)s cases in the batch: %(labels)s.",
             len(labels),
-            labels=quote_names(labels, 5),
+            labels=quote_names(labels, MAX_NAMED_LABELS),
         )
     if labels := plan.losing_references:
         yield ngettext(
             "This overwrites a reference of %(num)s case in the batch: %(labels)s.",
             "This overwrites references of %(num)s cases in the batch: %(labels)s.",
             len(labels),
-            labels=quote_names(labels, 5),
+            labels=quote_names(labels, MAX_NAMED_LABELS),
         )
 
 
 def store(
-    session: Session, batch: Batch, found: ParsedCases, mapping: ColumnMapping, mode: ImportMode, sent: list[str]
+    session: Session,
+    batch: Batch,
+    parsed: ParsedCases,
+    mapping: ColumnMapping,
+    mode: ImportMode,
+    sent_extras: list[str],
 ) -> ImportReport:
-    """`sent` names those of the file's extra inputs that models are to receive."""
-    before, version, in_file = batch.tally, batch.version, set(map(fold, mapping.extras))
-    if mode == ImportMode.REPLACE:
-        if not found.cases:
-            raise FieldError("mode", _("The file has no cases, so replacing would only empty the batch."))
-        cases = case_editing.replace_all(session, batch, found.cases)
-    elif mode == ImportMode.UPDATE:
-        case_editing.apply_update(session, batch, plan := plan_update(session, batch, found, mapping))
-        cases = plan.cases
-    else:
-        cases = case_editing.append(session, batch, found.cases)
-    still_sent = [name for name in batch.sent_extras if fold(name) not in in_file and mode != ImportMode.REPLACE]
-    batches.configure(session, batch, sent_extras=sorted({*still_sent, *sent}))
-    batch.version = max(1, min(batch.version, version + 1))
+    """Store a file's cases in the batch, and report on them.
 
-    definition, after = versions.definition_for(session, batch), batch.tally
-    free = batch_warnings.steps_needing_no_reference(batch, definition)
-    warnings = [*found.notes, *validation.list_warnings(definition, cases, batch.sent_extras, free)]
-    if before.cases and mode != ImportMode.REPLACE and after.duplicates > before.duplicates:
+    `sent_extras` names those of the file's extra inputs that models are to receive.
+    """
+    tally_before = batch.tally
+    version_before = batch.version
+    is_replacing = mode == ImportMode.REPLACE
+    cases = _store_cases(session, batch, parsed, mapping, mode)
+    still_sent = [] if is_replacing else _list_sent_extras_not_in_file(batch, mapping)
+    batches.configure(session, batch, sent_extras=sorted({*still_sent, *sent_extras}))
+    # Both changes above can raise the version, and one import counts as one.
+    batch.version = max(1, min(batch.version, version_before + 1))
+
+    definition = versions.definition_for(session, batch)
+    tally_after = batch.tally
+    needing_no_reference = batch_warnings.steps_needing_no_reference(batch, definition)
+    warnings = [*parsed.notes, *validation.list_warnings(definition, cases, batch.sent_extras, needing_no_reference)]
+    if tally_before.cases and not is_replacing and tally_after.duplicates > tally_before.duplicates:
         warnings.append(
             ngettext(
                 "%(num)s case of the batch now repeats another's inputs. The Duplicates filter lists them.",
                 "%(num)s cases of the batch now repeat others' inputs. The Duplicates filter lists them.",
-                after.duplicates,
+                tally_after.duplicates,
             )
         )
     counts = completeness.count_cases([(case, 1) for case in cases], definition)
-    added = len(cases) if mode == ImportMode.REPLACE else after.cases - before.cases
     return ImportReport(
-        counts.cases, counts.with_reference, counts.missing_input, counts.empty_references, added, warnings
+        cases=counts.cases,
+        with_reference=counts.with_reference,
+        missing_input=counts.missing_input,
+        empty_references=counts.empty_references,
+        added=len(cases) if is_replacing else tally_after.cases - tally_before.cases,
+        warnings=warnings,
     )
+
+
+def _store_cases(
+    session: Session, batch: Batch, parsed: ParsedCases, mapping: ColumnMapping, mode: ImportMode
+) -> list[CaseContent]:
+    """Put the file's cases in the batch, and return them as they stand there."""
+    if mode == ImportMode.REPLACE:
+        if not parsed.cases:
+            raise FieldError("mode", _("The file has no cases, so replacing would only empty the batch."))
+        return case_editing.replace_all(session, batch, parsed.cases)
+    if mode == ImportMode.UPDATE:
+        plan = plan_update(session, batch, parsed, mapping)
+        case_editing.apply_update(session, batch, plan)
+        return plan.cases
+    return case_editing.append(session, batch, parsed.cases)
+
+
+def _list_sent_extras_not_in_file(batch: Batch, mapping: ColumnMapping) -> list[str]:
+    names_in_file = {fold(name) for name in mapping.extras}
+    return [name for name in batch.sent_extras if fold(name) not in names_in_file]

@@ -9,11 +9,15 @@ from zipfile import BadZipFile, ZipFile
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
 
-LOOKED_AT_BYTES = 65_536
+MAX_INSPECTED_BYTES = 65_536
+# How an export of a job's details begins, such as: {"case": "Letter 1", "step":
 DETAILS_START = re.compile(rb'\{"case": "(?:[^"\\]|\\.)*+", "step": ')
+# A sheet's name in a workbook's index, such as: <sheet name="Ranking"
+SHEET_NAME = re.compile(rb'sheet [^>]*?name="([^"]*)"')
 
 
 def check_destination(path: Path, endings: tuple[str, ...] = (".xlsx", ".jsonl")) -> None:
+    """Refuse a path that has another ending, cannot be written, or may be someone's file of cases."""
     if path.suffix.lower() not in endings:
         raise InputError(_("The name %(path)s must end in %(endings)s.", path=path, endings=_(" or ").join(endings)))
     if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
@@ -23,12 +27,16 @@ def check_destination(path: Path, endings: tuple[str, ...] = (".xlsx", ".jsonl")
 
 
 def _may_hold_cases(path: Path) -> bool:
-    """A case file has the same endings, and its name is the one that the shell completes."""
+    """Return whether an existing file may hold cases, and not an earlier report.
+
+    A case file has the same endings, and its name is the one that the shell completes.
+    """
     with suppress(OSError, BadZipFile, KeyError), path.open("rb") as file:
         if path.suffix.lower() == ".xlsx":
-            with ZipFile(file).open("xl/workbook.xml") as sheets:
-                names = re.findall(rb'sheet [^>]*?name="([^"]*)"', sheets.read(LOOKED_AT_BYTES))
-            return len(names) != 3 or names[1] != b"Ranking"
-        start = file.read(LOOKED_AT_BYTES)
+            with ZipFile(file).open("xl/workbook.xml") as index:
+                sheet_names = SHEET_NAME.findall(index.read(MAX_INSPECTED_BYTES))
+            is_report = len(sheet_names) == 3 and sheet_names[1] == b"Ranking"
+            return not is_report
+        start = file.read(MAX_INSPECTED_BYTES)
         return b'"input":' in start.replace(b" ", b"") and not DETAILS_START.match(start)
     return False

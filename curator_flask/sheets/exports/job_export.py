@@ -19,33 +19,34 @@ from curator_flask.sheets.exports.destinations import check_destination
 
 
 def export_job(session: Session, job: Job, path: Path) -> None:
-    """A file that is already there is replaced only by a complete one."""
+    """Write the job in the format that the path's ending names. An existing file is replaced only by a complete one."""
     check_destination(path)
-    draft = path.with_name(f"{path.name[:50]}.{os.getpid()}.part")
+    partial_path = path.with_name(f"{path.name[:50]}.{os.getpid()}.part")
     try:
-        with draft.open("wb") as file:
+        with partial_path.open("wb") as file:
             if path.suffix.lower() == ".xlsx":
                 write_report(session, job, file)
             else:
                 rows = step_rows.iter_step_rows(session, job)
                 file.writelines(json.dumps(row, ensure_ascii=False).encode() + b"\n" for row in rows)
-        draft.replace(path)
+        partial_path.replace(path)
     except OSError as problem:
         raise InputError(_("%(path)s cannot be written: %(cause)s.", path=path, cause=problem.strerror)) from None
     finally:
-        draft.unlink(missing_ok=True)
+        partial_path.unlink(missing_ok=True)
 
 
 def write_report(
     session: Session, job: Job, file: BinaryIO, on_progress: Callable[[int], object] | None = None
 ) -> None:
-    report.write(
-        file, job_result.load_result(session, job), _counted(step_rows.iter_step_rows(session, job), on_progress)
-    )
+    """Write the Excel report. `on_progress` is called with the number of detail rows written so far."""
+    result = job_result.load_result(session, job)
+    rows = _report_progress(step_rows.iter_step_rows(session, job), on_progress)
+    report.write(file, result, rows)
 
 
-def _counted(rows: Iterator[StepRow], on_progress: Callable[[int], object] | None) -> Iterator[StepRow]:
-    for done, row in enumerate(rows):
+def _report_progress(rows: Iterator[StepRow], on_progress: Callable[[int], object] | None) -> Iterator[StepRow]:
+    for rows_written, row in enumerate(rows):
         if on_progress:
-            on_progress(done)
+            on_progress(rows_written)
         yield row

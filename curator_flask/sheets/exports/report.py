@@ -1,7 +1,7 @@
-"""The Excel report: `Summary`, `Ranking` and `Details`."""
+"""Writes a job's Excel report, with the sheets `Summary`, `Ranking` and `Details`."""
 
 from collections.abc import Iterable, Iterator
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from openpyxl import Workbook
 
@@ -30,70 +30,90 @@ from curator_flask.sheets.exports.ranking_sheet import SECONDS
 DOLLARS = "#,##0.00#######"
 
 
+class Fact(NamedTuple):
+    """One row of the `Summary` sheet."""
+
+    label: str
+    value: Value
+    number_format: str | None = None
+
+
 def write(file: BinaryIO, result: JobResult, details: Iterable[StepRow]) -> None:
+    """Write the report. `details` has a row for each step of each trial, and is read once."""
     book = Workbook(write_only=True)
-    add_facts(book, _("Summary"), _summary(result), _("Model comparison: %(name)s", name=result.name))
-    add_table(book, _("Ranking"), *ranking_sheet.table(result), frozen_columns=2)
+    add_facts(book, _("Summary"), _summarise(result), _("Model comparison: %(name)s", name=result.name))
+    headings, rows = ranking_sheet.build_table(result)
+    add_table(book, _("Ranking"), headings, rows, frozen_columns=2)
     extras = [Heading(_("Extra: %(name)s", name=name), 24) for name in result.extra_names]
-    add_table(book, _("Details"), [*_detail_headings(), *extras], _details(details, result), frozen_columns=3)
+    add_table(
+        book, _("Details"), [*_build_detail_headings(), *extras], _iter_detail_rows(details, result), frozen_columns=3
+    )
     book.save(file)
 
 
-def _summary(result: JobResult) -> Iterator[tuple[str, Value, str | None]]:
-    costs = [model.cost_nano for model in result.models]
-    total = _("unknown") if None in costs else to_usd(sum(filter(None, costs)))
-    yield _("Best model"), summaries.model_name(result.best) if result.best else figures.DASH, None
-    if result.evidence.rule:
-        yield (
-            _("Recommended model"),
-            summaries.model_name(result.recommended) if result.recommended else figures.DASH,
-            None,
-        )
-    yield _("Verdict"), verdict.write_verdict(result).text, None
-    yield from ((answer.question, answer.text, None) for answer in five_answers.write_answers(result))
-    yield from ((label, text, None) for label, text in _decision(result))
+def _summarise(result: JobResult) -> Iterator[Fact]:
+    yield from _describe_verdict(result)
+    yield from _describe_decision(result)
     if result.has_uneven_work:
-        yield _("Same work"), missing_step_text.same_work(result), None
-    yield _("Job"), result.id, None
-    yield _("Batch"), _("%(name)s, version %(number)s", name=result.name, number=result.batch_version), None
-    version = {"name": result.interpreter, "number": result.interpreter_version}
-    yield _("Interpreter"), _("%(name)s, version %(number)s", **version), None
+        yield Fact(_("Same work"), missing_step_text.same_work(result))
+    yield from _describe_job(result)
+    yield from _describe_costs(result)
+    for notice in job_notices.list_notices(result):
+        yield Fact(_("Note"), f"{notice.model}: {notice.text}" if notice.model else notice.text)
+    yield from _describe_comparisons(result)
+
+
+def _describe_verdict(result: JobResult) -> Iterator[Fact]:
+    yield Fact(_("Best model"), summaries.model_name(result.best) if result.best else figures.DASH)
+    if result.evidence.rule:
+        recommended = summaries.model_name(result.recommended) if result.recommended else figures.DASH
+        yield Fact(_("Recommended model"), recommended)
+    yield Fact(_("Verdict"), verdict.write_verdict(result).text)
+    for answer in five_answers.write_answers(result):
+        yield Fact(answer.question, answer.text)
+
+
+def _describe_decision(result: JobResult) -> Iterator[Fact]:
+    if result.evidence.rule:
+        yield Fact(_("Decision rule"), rule_text.describe_rule(result.evidence.rule, result.repeats))
+    for lane_id, reason in verdict.explain_others(result).items():
+        yield Fact(_("Why not %(name)s?", name=result.model(lane_id).name), reason)
+    for number, item in enumerate(rollout.checklist(result), 1):
+        yield Fact(_("Rollout, %(number)s", number=number), item)
+    for loss in result.evidence.slices.notable_upsets:
+        yield Fact(_("Where the leader loses"), lead_text.describe_slice_loss(result, loss))
+
+
+def _describe_job(result: JobResult) -> Iterator[Fact]:
+    yield Fact(_("Job"), result.id)
+    yield Fact(_("Batch"), _("%(name)s, version %(number)s", name=result.name, number=result.batch_version))
+    interpreter = _("%(name)s, version %(number)s", name=result.interpreter, number=result.interpreter_version)
+    yield Fact(_("Interpreter"), interpreter)
     started, zone = local_time(result.created_at)
     # NOTE: An Excel format code, in its English letters.
-    yield _("Started (%(zone)s)", zone=zone), started, _("yyyy-mm-dd hh:mm")
-    yield _("State"), summaries.state_name(result.state), None
-    yield _("Size"), summaries.size(result), None
-    yield _("Total estimated cost (US$)"), total, DOLLARS
-    if None in costs and any(costs):
-        yield _("Of the models with a known cost"), to_usd(sum(filter(None, costs))), DOLLARS
-    if result.judge_cost_usd != 0:
-        yield _("Judges' estimated cost (US$)"), result.judge_cost_usd or _("unknown"), DOLLARS
-    for notice in job_notices.list_notices(result):
-        yield _("Note"), f"{notice.model}: {notice.text}" if notice.model else notice.text, None
-    yield from ((label, text, None) for label, text in _comparisons(result))
+    yield Fact(_("Started (%(zone)s)", zone=zone), started, _("yyyy-mm-dd hh:mm"))
+    yield Fact(_("State"), summaries.state_name(result.state))
+    yield Fact(_("Size"), summaries.size(result))
 
 
-def _decision(result: JobResult) -> Iterator[tuple[str, str]]:
-    if result.evidence.rule:
-        yield _("Decision rule"), rule_text.describe_rule(result.evidence.rule, result.repeats)
-    for lane_id, why in verdict.explain_others(result).items():
-        yield _("Why not %(name)s?", name=result.model(lane_id).name), why
-    for number, item in enumerate(rollout.checklist(result), 1):
-        yield _("Rollout, %(number)s", number=number), item
-    for upset in result.evidence.slices.notable_upsets:
-        yield _("Where the leader loses"), lead_text.describe_slice_loss(result, upset)
+def _describe_costs(result: JobResult) -> Iterator[Fact]:
+    known_costs = [model.cost_nano for model in result.models if model.cost_nano is not None]
+    are_all_known = len(known_costs) == len(result.models)
+    known_usd = to_usd(sum(known_costs))
+    yield Fact(_("Total estimated cost (US$)"), known_usd if are_all_known else _("unknown"), DOLLARS)
+    if not are_all_known and any(known_costs):
+        yield Fact(_("Of the models with a known cost"), known_usd, DOLLARS)
+    if result.judge_cost_usd != 0:  # None is an unknown cost.
+        yield Fact(_("Judges' estimated cost (US$)"), result.judge_cost_usd or _("unknown"), DOLLARS)
 
 
-def _comparisons(result: JobResult) -> Iterator[tuple[str, str]]:
+def _describe_comparisons(result: JobResult) -> Iterator[Fact]:
     for pair in result.evidence.whole.pairs:
-        names = {"first": result.model(pair.a).name, "second": result.model(pair.b).name}
-        yield (
-            _("%(first)s against %(second)s", **names),
-            f"{scorecard_tables.conclusion(result, pair)}. {lead_text.in_figures(pair.test)}",
-        )
+        label = _("%(first)s against %(second)s", first=result.model(pair.a).name, second=result.model(pair.b).name)
+        yield Fact(label, f"{scorecard_tables.conclusion(result, pair)}. {lead_text.in_figures(pair.test)}")
 
 
-def _detail_headings() -> list[Heading]:
+def _build_detail_headings() -> list[Heading]:
     return [
         Heading(_("Case"), 18),
         Heading(_("Step"), 18),
@@ -120,9 +140,10 @@ def _detail_headings() -> list[Heading]:
     ]
 
 
-def _details(rows: Iterable[StepRow], result: JobResult) -> Iterator[list[Value]]:
-    verdicts = {True: _("Correct"), False: _("Incorrect"), None: None}
-    statuses = {
+def _iter_detail_rows(rows: Iterable[StepRow], result: JobResult) -> Iterator[list[Value]]:
+    """Yield the values of each row of the `Details` sheet, in the order of its headings."""
+    grade_names = {True: _("Correct"), False: _("Incorrect"), None: None}
+    status_names = {
         "normal": _("Answered"),
         "cut_off": _("Cut off"),
         "refused": _("Refused"),
@@ -131,21 +152,27 @@ def _details(rows: Iterable[StepRow], result: JobResult) -> Iterator[list[Value]
         "error": _("Error"),
         "skipped": _("Skipped"),
     }
-    names = {model.name: summaries.model_name(model) for model in result.models}
+    model_names = {model.name: summaries.model_name(model) for model in result.models}
     for row in rows:
         tokens = row["tokens"]
+        failure_label = row["failure_label"]
         yield [
-            *(row["case"], row["step"], names[row["model"]], row["trial"], row["reference"], row["obtained"]),
+            row["case"],
+            row["step"],
+            model_names[row["model"]],
+            row["trial"],
+            row["reference"],
+            row["obtained"],
             "\n".join(f"{call['name']}({call['arguments']})" for call in row["tool_calls"]) or None,
-            verdicts[row["automatic_grade"]],
-            verdicts[row["manual_grade"]],
-            verdicts[row["final_verdict"]],
+            grade_names[row["automatic_grade"]],
+            grade_names[row["manual_grade"]],
+            grade_names[row["final_verdict"]],
             row["reason"],
             ", ".join(map(gate_names.display_name, row["broken_gates"])) or None,
-            row["failure_label"] and preferences.label_name(row["failure_label"]),
+            preferences.label_name(failure_label) if failure_label else failure_label,
             row["mark_reason"],
             row["marked_by"] or (_("Finish review") if row["closed_as"] else None),
-            statuses[row["ending"] or row["status"]],
+            status_names[row["ending"] or row["status"]],
             row["error"],
             ", ".join(row["tags"]) or None,
             sum(tokens.values()) - tokens["output"] if tokens else None,
