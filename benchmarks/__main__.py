@@ -1,11 +1,23 @@
-"""python -m benchmarks [NAME…] runs all the benchmarks, or those named. The exit status is 1 if a target is missed."""
+"""Runs all the benchmarks, or those named: python -m benchmarks [NAME…]. The exit status is 1 if a target is missed."""
 
 import subprocess
 import sys
 
 NAMES = (
-    *("overhead", "peer", "scale", "export", "idle", "crowd", "limits", "chaos"),
-    *("importing", "job_pages", "result_page", "live_delay", "grading", "honesty"),
+    "overhead",
+    "peer",
+    "scale",
+    "export",
+    "idle",
+    "crowd",
+    "limits",
+    "chaos",
+    "importing",
+    "job_pages",
+    "result_page",
+    "live_delay",
+    "grading",
+    "honesty",
 )
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
@@ -16,6 +28,8 @@ for name in sys.argv[1:] or NAMES:
     with subprocess.Popen([sys.executable, "-um", f"benchmarks.{name}"], stdout=subprocess.PIPE, text=True) as process:
         for line in process.stdout or ():
             print(line, end="", flush=True)
-            is_missed |= line.startswith("MISSED")
-    is_missed |= process.returncode != 0
-sys.exit(is_missed)
+            if line.startswith("MISSED"):
+                is_missed = True
+    if process.returncode != 0:
+        is_missed = True
+sys.exit(1 if is_missed else 0)

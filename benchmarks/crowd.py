@@ -1,4 +1,7 @@
-"""20 lanes at work, while 20 browsers poll the live page and 3 reviewers mark. `--postgresql` runs it on that."""
+"""Looks for failed requests while 20 lanes work, 20 browsers poll the live page and 3 reviewers mark.
+
+It runs on SQLite, or with `--postgresql` on PostgreSQL.
+"""
 
 import re
 import statistics
@@ -8,7 +11,6 @@ import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from typing import Any
 from urllib.parse import urljoin
 
 import requests
@@ -17,65 +19,83 @@ from benchmarks.support.postgres import Postgres
 from benchmarks.support.provider import Provider
 from benchmarks.support.rig import LATENCY_S, STEPS, Rig, report, until
 
-LANES, BROWSERS, REVIEWERS, CASES, CONCURRENCY = 20, 20, 3, 400, 4
+LANES = 20
+BROWSERS = 20
+REVIEWERS = 3
+CASES = 400
+CONCURRENCY = 4
 PASSWORD = "three words suffice"
-TROUBLE = re.compile(r"locked|Traceback|waiting for the database|went silent")
+LOGGED_PROBLEM = re.compile(r"locked|Traceback|waiting for the database|went silent")
+# The name and the value of a hidden field that a form must send back.
+HIDDEN_FIELD = re.compile(r'name="(csrf_token|seen|token)" [^>]*?value="([^"]+)"')
 
 
 class Browser:
-    def __init__(self, address: str, email: str) -> None:
-        self._session, self._address = requests.Session(), address
+    """A user who is logged in. It keeps the time that each kind of request took, and the requests that failed."""
+
+    def __init__(self, base_url: str, email: str) -> None:
+        self._base_url = base_url
+        self._session = requests.Session()
         self._session.trust_env = False
         self.seconds: dict[str, list[float]] = defaultdict(list)
         self.failures: list[str] = []
-        self._send("login", self._send("login", "/login"), email=email, password=PASSWORD)
+        self._post("login", self._get("login", "/login"), email=email, password=PASSWORD)
 
     def poll(self, done: threading.Event) -> None:
         while not done.wait(1):
-            self._send("poll", "/jobs/1/live?partial=1")
+            self._get("poll", "/jobs/1/live?partial=1")
 
     def review(self, done: threading.Event) -> None:
-        """Each with no pause for thought."""
+        """Mark one answer after another, with no pause for thought."""
         while not done.is_set():
-            page = self._send("page", self._send("page", "/jobs/1/review"), "/jobs/1/review/next")
+            page = self._post("page", self._get("page", "/jobs/1/review"), path="/jobs/1/review/next")
             while 'name="seen"' in page.text and not done.is_set():
-                page = self._send("mark", page, action="correct")
+                page = self._post("mark", page, action="correct")
 
-    def _send(self, kind: str, page: Any, action_at: str | None = None, **typed: str) -> Any:
-        """Gets an address, or posts a page's hidden fields and those typed."""
+    def _get(self, kind: str, path: str) -> requests.Response:
         start = time.monotonic()
-        if isinstance(page, str):
-            reply = self._session.get(self._address + page, timeout=60)
-        else:
-            hidden = re.findall(r'name="(csrf_token|seen|token)" [^>]*?value="([^"]+)"', page.text)
-            reply = self._session.post(urljoin(page.url, action_at or ""), dict(hidden) | typed, timeout=60)
+        reply = self._session.get(self._base_url + path, timeout=60)
+        self._record(kind, start, reply)
+        return reply
+
+    def _post(self, kind: str, page: requests.Response, path: str = "", **typed: str) -> requests.Response:
+        """Post a page's hidden fields and those typed, to `path` or else to the page itself."""
+        start = time.monotonic()
+        fields = dict(HIDDEN_FIELD.findall(page.text)) | typed
+        reply = self._session.post(urljoin(page.url, path), fields, timeout=60)
+        self._record(kind, start, reply)
+        return reply
+
+    def _record(self, kind: str, start: float, reply: requests.Response) -> None:
         self.seconds[kind].append(time.monotonic() - start)
         if reply.status_code != 200:
             self.failures.append(f"{reply.status_code} at {reply.url}")
-        return reply
 
 
 def main(rig: Rig) -> None:
     provider = Provider(LATENCY_S, lambda _body: {"content": f"Answer {len(provider.calls)}"})
     for number in range(REVIEWERS):
         rig.curator("user", "add", f"user{number}@example.org", "--role=reviewer", "--password-stdin", stdin=PASSWORD)
-    address, done = rig.serve()[1], threading.Event()
-    browsers = [Browser(address, f"user{number % REVIEWERS}@example.org") for number in range(REVIEWERS + BROWSERS)]
-    rig.curator("run", rig.suite(provider.url, CASES, CONCURRENCY, LANES, grading="manual"), "--detach")
+    _server, base_url = rig.serve()
+    done = threading.Event()
+    browsers = [Browser(base_url, f"user{number % REVIEWERS}@example.org") for number in range(REVIEWERS + BROWSERS)]
+    rig.curator("run", rig.suite(provider.url, CASES, CONCURRENCY, models=LANES, grading="manual"), "--detach")
     until(lambda: provider.calls)
     with ThreadPoolExecutor(len(browsers)) as threads:
-        works = [threads.submit(each.review if at < REVIEWERS else each.poll, done) for at, each in enumerate(browsers)]
+        futures = [threads.submit(browser.review, done) for browser in browsers[:REVIEWERS]]
+        futures += [threads.submit(browser.poll, done) for browser in browsers[REVIEWERS:]]
         try:
             rig.curator("job", "wait", 1)
         finally:
             done.set()
-    for work in works:
-        work.result()
+    for future in futures:
+        future.result()
     for kind in ("poll", "mark"):
         times = [seconds for browser in browsers for seconds in browser.seconds[kind]]
         print(f"       {len(times)} {kind}s: median {statistics.median(times):.2f} s, at worst {max(times):.1f} s")
     print(f"       {len(provider.calls):,} calls in {provider.calls[-1].arrived - provider.calls[0].arrived:.0f} s")
-    problems = [failure for browser in browsers for failure in browser.failures] + TROUBLE.findall(rig.log.read_text())
+    problems = [failure for browser in browsers for failure in browser.failures]
+    problems += LOGGED_PROBLEM.findall(rig.log.read_text())
     if len(provider.calls) != LANES * CASES * STEPS:
         problems.append("calls were repeated")
     report("Failed requests and locks in a crowd", f"{len(problems)} {problems[:3] or ''}".strip(), "0", not problems)

@@ -1,4 +1,4 @@
-"""`tolerant` on answers of up to 10 MB, and a regrade of 24,000 answers against the run that bought them."""
+"""Times the `tolerant` grader on answers of up to 10 MB, and a regrade of 24,000 answers against their run."""
 
 import json
 from collections.abc import Callable
@@ -23,14 +23,15 @@ SHAPES: dict[str, tuple[str, Callable[[int], str]]] = {
 }
 
 
-def long_answers() -> None:
+def time_long_answers() -> None:
     grader = registry.create("tolerant", {})
-    for name, (reference, answer) in SHAPES.items():
-        small, large = (timed(partial(grader.grade, Submission(reference, answer(size)))) for size in (10**6, 10**7))
-        print(f"tolerant, {name}: 10 MB takes {large / small:.1f} times as long as 1 MB ({large:.2f} s)")
+    for name, (reference, build_answer) in SHAPES.items():
+        small_s = timed(partial(grader.grade, Submission(reference, build_answer(10**6))))
+        large_s = timed(partial(grader.grade, Submission(reference, build_answer(10**7))))
+        print(f"tolerant, {name}: 10 MB takes {large_s / small_s:.1f} times as long as 1 MB ({large_s:.2f} s)")
 
 
-def suite(rig: Rig, url: str, ignore_accents: bool) -> Path:
+def write_suite(rig: Rig, url: str, ignore_accents: bool) -> Path:
     step = {"instruction": "{{doc}}", "options": {"ignore_accents": ignore_accents}}
     steps = [step | {"name": f"S{number}"} for number in range(STEPS)]
     expected = {f"S{number}": "OFICIO" for number in range(STEPS)}
@@ -39,16 +40,16 @@ def suite(rig: Rig, url: str, ignore_accents: bool) -> Path:
     return rig.write_suite(cases, {"steps": steps, "models": models})
 
 
-def regrade() -> None:
+def time_regrade() -> None:
     numbers = count()  # No two answers are the same, so that the regrade must grade each one.
     provider = Provider(0, lambda _body: {"content": json.dumps({"kind": "Ofício", "number": next(numbers)})})
     with Rig() as rig:
-        running = timed(partial(rig.curator, "run", suite(rig, provider.url, False)))
-        rig.curator("run", suite(rig, provider.url, True), "--detach")  # Every verdict will change.
-        regrading = timed(partial(rig.curator, "job", "regrade", 1))
-    print(f"regrade ÷ run: {regrading / running:.2f} ({regrading:.1f} s, {running:.1f} s)")
+        run_s = timed(partial(rig.curator, "run", write_suite(rig, provider.url, ignore_accents=False)))
+        rig.curator("run", write_suite(rig, provider.url, ignore_accents=True), "--detach")  # Every grade will change.
+        regrade_s = timed(partial(rig.curator, "job", "regrade", 1))
+    print(f"regrade ÷ run: {regrade_s / run_s:.2f} ({regrade_s:.1f} s, {run_s:.1f} s)")
 
 
 if __name__ == "__main__":
-    long_answers()
-    regrade()
+    time_long_answers()
+    time_regrade()

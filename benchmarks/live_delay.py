@@ -1,4 +1,4 @@
-"""How long after its answer a step shows on the live page, in Chromium, with `curator serve` running the sample."""
+"""Measures how long after its answer a step shows on the live page, in Chromium, while the sample runs."""
 
 import re
 import shutil
@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
@@ -22,10 +23,10 @@ NOTE_ARRIVALS = """() => {
 }"""
 
 
-def watch(address: str) -> dict[str, float]:
-    """When each row of the slowest model's log appeared."""
+def watch_live_page(base_url: str) -> dict[str, float]:
+    """Run the sample, and return when each row of the slowest model's log appeared, by the row's id."""
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(base_url=address)
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(base_url=base_url)
         page.goto("/")
         for name, value in pages.LOGIN.items():
             page.fill(f"#{name}", value)
@@ -36,7 +37,15 @@ def watch(address: str) -> dict[str, float]:
         shown_at_first = page.locator(".logged").evaluate_all("rows => rows.map((row) => row.id)")
         page.evaluate(NOTE_ARRIVALS)
         page.get_by_role("link", name="See the result").wait_for()
-        return {row: at for row, at in page.evaluate("arrivals").items() if row not in shown_at_first}
+        return {row: arrived_at for row, arrived_at in page.evaluate("arrivals").items() if row not in shown_at_first}
+
+
+def read_url(lines: Iterable[str]) -> str:
+    """Return the first URL in the server's output."""
+    for line in lines:
+        if match := re.search(r"http://\S+", line):
+            return match[0]
+    raise SystemExit("The server ended without giving its URL.")
 
 
 def main(folder: Path) -> None:
@@ -44,15 +53,13 @@ def main(folder: Path) -> None:
     command = [str(Path(sys.executable).with_name("curator")), "serve", "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
-            arrivals = watch(
-                next(found[0] for line in server.stderr or () if (found := re.search(r"http://\S+", line)))
-            )
+            arrivals = watch_live_page(read_url(server.stderr or ()))
         finally:
             server.terminate()
     with database.reading(engine) as session:
         calls = session.execute(select(StepResult.id, Call.started_at, Call.duration_s).join(Call))
         answered = {f"logged-{step}": started.timestamp() + (seconds or 0) for step, started, seconds in calls}
-    delays = [at - answered[row] for row, at in arrivals.items()]
+    delays = [arrived_at - answered[row] for row, arrived_at in arrivals.items()]
     print(f"{len(delays)} steps: median {statistics.median(delays):.2f} s, longest {max(delays):.2f} s")
 
 

@@ -1,4 +1,4 @@
-"""Whole `curator run` commands beside the bare loop, and the step times that they report."""
+"""Times whole `curator run` commands beside the bare loop, and checks the step times that they report."""
 
 import json
 import statistics
@@ -6,16 +6,27 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.support.provider import Provider
 from benchmarks.support.rig import DOCUMENT, LATENCY_S, MODELS, STEPS, Rig, always_right, report
 
 ROUNDS = 3
-USUAL, WIDE = (50, 1), (500, 16)
+
+
+class JobSize(NamedTuple):
+    """How many cases a job has, and how many calls each of its models makes at once."""
+
+    cases: int
+    concurrency: int
+
+
+USUAL = JobSize(cases=50, concurrency=1)
+WIDE = JobSize(cases=500, concurrency=16)
 
 
 def time_ours(provider: Provider, cases: int, concurrency: int) -> tuple[float, float]:
-    """The command's seconds, and its mean reported step time ÷ the provider's."""
+    """Return the command's seconds, and the mean step time that it reports divided by the provider's."""
     with Rig() as rig:
         suite = rig.suite(provider.url, cases, concurrency)
         provider.calls.clear()
@@ -29,9 +40,11 @@ def time_ours(provider: Provider, cases: int, concurrency: int) -> tuple[float, 
 
 
 def time_bare(provider: Provider, cases: int, concurrency: int) -> float:
+    """Return the seconds that `bare_loop.py` takes to make the same calls."""
     command = [sys.executable, "-P", Path(__file__).parent / "support" / "bare_loop.py", provider.url, DOCUMENT]
+    arguments = [str(part) for part in (*command, cases, STEPS, MODELS, concurrency)]
     start = time.monotonic()
-    subprocess.run([*map(str, [*command, cases, STEPS, MODELS, concurrency])], check=True)
+    subprocess.run(arguments, check=True)
     return time.monotonic() - start
 
 

@@ -1,4 +1,4 @@
-"""The usual and the wide job beside promptfoo, which must be on the PATH.
+"""Times the usual and the wide job beside promptfoo, which must be on the PATH.
 
 promptfoo contacts its makers, so all of this runs in a network namespace that has only loopback.
 """
@@ -17,7 +17,7 @@ from benchmarks.overhead import USUAL, WIDE, time_bare, time_ours
 from benchmarks.support.provider import Provider
 from benchmarks.support.rig import DOCUMENT, LATENCY_S, MODELS, RIGHT, STEPS, always_right, report
 
-ISOLATED = "--isolated"
+ISOLATED = "--isolated"  # Given when this module runs itself again, inside the namespace.
 
 
 def time_promptfoo(provider: Provider, cases: int, concurrency: int) -> float:
@@ -47,11 +47,13 @@ def time_promptfoo(provider: Provider, cases: int, concurrency: int) -> float:
 
 
 def main() -> None:
-    if [name for _, name in socket.if_nameindex() if name.startswith(("eth", "en", "wl"))]:
+    if any(name.startswith(("eth", "en", "wl")) for _index, name in socket.if_nameindex()):
         sys.exit("This is not a network namespace of its own.")
     provider = Provider(LATENCY_S, always_right)
     for name, size in (("Usual job", USUAL), ("Wide job", WIDE)):
-        (ours, _), bare, peer = time_ours(provider, *size), time_bare(provider, *size), time_promptfoo(provider, *size)
+        ours, _step_time = time_ours(provider, *size)
+        bare = time_bare(provider, *size)
+        peer = time_promptfoo(provider, *size)
         print(f"       {name} ÷ the bare loop: promptfoo {peer / bare:.2f}, ours {ours / bare:.2f}")
     report("Wide job, promptfoo ÷ ours", f"{peer / ours:.1f} ({peer:.1f} s, {ours:.1f} s)", "3", peer / ours >= 3)
 

@@ -1,1 +1,1 @@
-"""Runs jobs under a seeded hail of faults, and checks that each ends as an undisturbed one does."""
+"""Runs jobs under a seeded series of faults, and checks that each ends as an undisturbed one does."""

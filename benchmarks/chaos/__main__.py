@@ -1,4 +1,4 @@
-"""python -m benchmarks.chaos [--faults 208] [--seed 1] [--postgresql]"""
+"""Runs the chaos benchmark: python -m benchmarks.chaos [--faults 208] [--seed 1] [--postgresql]"""
 
 import argparse
 from contextlib import ExitStack
@@ -15,10 +15,10 @@ options = parser.parse_args()
 with ExitStack() as stack:
     postgres = stack.enter_context(Postgres()) if options.postgresql else None
     rig = stack.enter_context(Rig(postgres.new_database() if postgres else ""))
-    found = run(rig, options.faults, options.seed, postgres)
-print(f"       {found.faults.total()} faults of {len(found.faults)} kinds in {found.jobs} jobs;", end=" ")
-print(f"{found.calls:,} calls, of which {found.lost_calls} were in flight when their lane died")
-for problem in found.problems:
+    findings = run(rig, options.faults, options.seed, postgres)
+print(f"       {findings.faults.total()} faults of {len(findings.faults)} kinds in {findings.jobs} jobs;", end=" ")
+print(f"{findings.calls:,} calls, of which {findings.lost_calls} were in flight when their lane died")
+for problem in findings.problems:
     print(f"       {problem}")
-report("Broken promises under chaos", str(len(found.problems)), "0", not found.problems)
-raise SystemExit(bool(found.problems))
+report("Broken promises under chaos", str(len(findings.problems)), "0", not findings.problems)
+raise SystemExit(1 if findings.problems else 0)

@@ -1,4 +1,7 @@
-"""The job that is run again and again: a plain step, a tool loop and a judged step. Its provider can misbehave."""
+"""The job that the chaos run repeats, and its provider, which can misbehave.
+
+The job has a plain step, a tool loop and a judged step.
+"""
 
 import asyncio
 import json
@@ -10,14 +13,16 @@ from collections import Counter, deque
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchmarks.support.provider import Mischief, Provider, response
+from benchmarks.support.provider import Misbehaviour, Provider, response
 from benchmarks.support.rig import Rig, model
 
-CASES, CONCURRENCIES, TIMEOUT_S = 40, (1, 2, 4), 3
-MAX_MISCHIEF_FOR_ONE_REQUEST = 2
+CASES = 40
+CONCURRENCIES = (1, 2, 4)  # A model for each.
+TIMEOUT_S = 3
+MAX_SPOILED_REPLIES_PER_REQUEST = 2
 
 
-class Asked(NamedTuple):
+class RequestKey(NamedTuple):
     """What tells one request from another. A judge's does not say whose answer it is."""
 
     model: str
@@ -27,11 +32,13 @@ class Asked(NamedTuple):
 
 
 async def reset(writer: asyncio.StreamWriter) -> None:
+    """Send part of a reply, and then reset the connection."""
     writer.write(response(b" " * 200)[:-100])
     writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
 
 
 async def drip(writer: asyncio.StreamWriter) -> None:
+    """Send a reply a byte at a time, for longer than the timeout."""
     writer.write(response(b" " * 999)[:-999])
     for _ in range(TIMEOUT_S * 10):
         await writer.drain()
@@ -55,42 +62,67 @@ async def overloaded(writer: asyncio.StreamWriter) -> None:
     writer.write(response(b'{"error": {"message": "Overloaded"}}', 503))
 
 
-MISCHIEF: list[Mischief] = [reset, drip, hang, garbage, no_http, overloaded]
+MISBEHAVIOURS: list[Misbehaviour] = [reset, drip, hang, garbage, no_http, overloaded]
 
 
-class Scripted:
-    """An answer depends only on the request, but its reasoning is never the same twice, so a replacement shows."""
+class ScriptedProvider:
+    """The job's provider. It counts the requests `received`, and spoils a reply for each item in `planned`.
+
+    An answer depends only on the request, but its reasoning is never the same twice, so a replacement shows.
+    """
 
     def __init__(self) -> None:
-        self.received: Counter[Asked] = Counter()
-        self.planned: deque[Mischief] = deque()
-        self._spoiled: Counter[Asked] = Counter()
+        self.received: Counter[RequestKey] = Counter()
+        self.planned: deque[Misbehaviour] = deque()
+        self._spoiled: Counter[RequestKey] = Counter()
         self.provider = Provider(0.1, self._reply)
 
-    def suite(self, rig: Rig, number: int) -> Path:
-        def entry(name: str, concurrency: int) -> dict[str, Any]:
-            keys = {"concurrency": concurrency, "timeout_s": TIMEOUT_S, "max_attempts": 10}
-            return model(self.provider.url, name, model=f"{name}/{number}", **keys)
+    def write_suite(self, rig: Rig, number: int) -> Path:
+        """Write the job's suite. Its model ids end in `number`, which tells its requests from other jobs'."""
+
+        def build_entry(name: str, concurrency: int) -> dict[str, Any]:
+            return model(
+                self.provider.url,
+                name,
+                model=f"{name}/{number}",
+                concurrency=concurrency,
+                timeout_s=TIMEOUT_S,
+                max_attempts=10,
+            )
 
         steps: list[dict[str, Any]] = [{"name": f"S{n}", "instruction": f"Step {n}: {{{{doc}}}}"} for n in (1, 2, 3)]
         steps[1] |= {"tools": [{"name": "look", "result": "Found."}]}
         steps[2] |= {"grader": "judge", "options": {"model": "judge", "rubric": "It says yes."}}
         cases = [{"input": f"Case {n}.", "expected": {"S1": "yes", "S2": "yes"}} for n in range(1, CASES + 1)]
-        models = [entry(f"m{each}", each) for each in CONCURRENCIES]
-        return rig.write_suite(cases, {"steps": steps, "models": models, "judges": [entry("judge", 2)]})
+        models = [build_entry(f"m{concurrency}", concurrency) for concurrency in CONCURRENCIES]
+        return rig.write_suite(cases, {"steps": steps, "models": models, "judges": [build_entry("judge", 2)]})
 
-    def _reply(self, body: dict[str, Any]) -> dict[str, Any] | Mischief:
-        name, sent = body["model"].partition("/")[0], json.dumps(body["messages"])
-        case, step = (max(map(int, re.findall(rf"{word} (\d+)", sent))) for word in ("Case", "Step"))
+    def _reply(self, body: dict[str, Any]) -> dict[str, Any] | Misbehaviour:
+        name = body["model"].partition("/")[0]
+        conversation = json.dumps(body["messages"])
         turn = 1 + sum(message["role"] == "assistant" for message in body["messages"])
-        self.received[asked := Asked(body["model"], case, step, turn)] += 1
-        if self.planned and self._spoiled[asked] < MAX_MISCHIEF_FOR_ONE_REQUEST:
-            self._spoiled[asked] += 1
+        request = RequestKey(
+            body["model"], _find_highest_number("Case", conversation), _find_highest_number("Step", conversation), turn
+        )
+        self.received[request] += 1
+        if self.planned and self._spoiled[request] < MAX_SPOILED_REPLIES_PER_REQUEST:
+            self._spoiled[request] += 1
             return self.planned.popleft()
-        is_right = zlib.crc32(f"{name} {sent}".encode()) % 4 > 0
         if name == "judge":
-            is_right = zlib.crc32(re.sub(r"[0-9a-f]{8,}", "", sent).encode()) % 4 > 0
+            # Long hexadecimal tokens are left out, so that they cannot change the verdict.
+            is_right = _is_right(re.sub(r"[0-9a-f]{8,}", "", conversation))
             return {"content": json.dumps({"reason": "Because.", "verdict": "correct" if is_right else "incorrect"})}
         if "tools" in body and turn == 1:
             return {"tool_calls": [{"id": "1", "type": "function", "function": {"name": "look", "arguments": "{}"}}]}
-        return {"content": f"<think>Call {len(self.provider.calls)}.</think>{'yes' if is_right else 'no'}"}
+        answer = "yes" if _is_right(f"{name} {conversation}") else "no"
+        return {"content": f"<think>Call {len(self.provider.calls)}.</think>{answer}"}
+
+
+def _find_highest_number(word: str, text: str) -> int:
+    """Return the highest number that follows the word, such as 2 for "Step" in "Step 1 … Step 2"."""
+    return max(int(number) for number in re.findall(rf"{word} (\d+)", text))
+
+
+def _is_right(text: str) -> bool:
+    """Return True for three texts in four, and always the same for the same text."""
+    return zlib.crc32(text.encode()) % 4 > 0

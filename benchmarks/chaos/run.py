@@ -1,4 +1,4 @@
-"""One undisturbed job, then as many more as the faults take."""
+"""Runs one undisturbed job, then as many more as the faults take, and checks each of those."""
 
 import random
 import re
@@ -13,18 +13,21 @@ from sqlalchemy import select
 
 from benchmarks.chaos import audit
 from benchmarks.chaos.faults import MAY_LOSE_CALLS, Installation
-from benchmarks.chaos.job import Scripted
+from benchmarks.chaos.job import ScriptedProvider
 from benchmarks.support.postgres import Postgres
 from benchmarks.support.rig import Rig
 from curator_flask.db.tables import Lane, Outcome
 from curator_flask.scoring.states import ACTIVE, LaneState
 
-LONGEST_JOB_S = 600
+JOB_TIMEOUT_S = 600
+# What the log holds after a crash of a lane, of a page or of the supervisor.
 CRASH = re.compile(r"Lane \d+ crashed|Exception on|runner/supervisor\.py")
 
 
 @dataclass
 class Findings:
+    """What a chaos run did, and what went wrong. `faults` counts those inflicted, by kind."""
+
     faults: Counter[str] = field(default_factory=Counter)
     problems: list[str] = field(default_factory=list)
     jobs: int = 0
@@ -32,53 +35,74 @@ class Findings:
     lost_calls: int = 0
 
 
-def run(rig: Rig, faults: int, seed: int, postgres: Postgres | None = None) -> Findings:
-    """The seed fixes the order of the faults. Where in a job each lands depends on the machine."""
-    chance, scripted, found = random.Random(seed), Scripted(), Findings()
-    rig.curator("run", scripted.suite(rig, 0))
-    undisturbed = audit.outcome(rig, 1)
-    installation = Installation(rig, scripted, chance, postgres)
-    kinds = list(installation.faults())
-    planned = [kind for _ in range(faults) for kind in chance.sample(kinds, len(kinds))][:faults][::-1]
-    moments: dict[int, list[audit.Saved]] = {}
-    endangered: set[int] = set()
+def run(rig: Rig, fault_count: int, seed: int, postgres: Postgres | None = None) -> Findings:
+    """Inflict this many faults on running jobs, and return what was found.
+
+    The seed fixes the order of the faults. Where in a job each lands depends on the machine.
+    """
+    rng = random.Random(seed)
+    scripted = ScriptedProvider()
+    findings = Findings()
+    rig.curator("run", scripted.write_suite(rig, 0))
+    undisturbed = audit.summarise_job(rig, 1)
+    installation = Installation(rig, scripted, rng, postgres)
+    planned = _plan_faults(list(installation.list_faults()), fault_count, rng)
+    snapshots: dict[int, list[audit.Snapshot]] = {}
+    endangered: set[int] = set()  # The calls that were in flight when a lane was killed or frozen.
     while planned:
         # The suite has a number of its own, since PostgreSQL skips ids after a crash.
-        job = int(rig.curator("run", scripted.suite(rig, len(moments) + 1), "--detach"))
-        moments[job] = []
-        if len(moments) > faults:
+        job_id = int(rig.curator("run", scripted.write_suite(rig, len(snapshots) + 1), "--detach"))
+        snapshots[job_id] = []
+        if len(snapshots) > fault_count:
             raise RuntimeError(f"This fault finds nothing to hit: {planned[-1]}")
-        for is_steady in _while_running(rig, job, installation):
+        for is_steady in _watch_job(rig, job_id, installation):
             if planned and is_steady:
-                moments[job].append(audit.saved(rig, job))
-                kind, lost_before = planned[-1], audit.calls(rig, Outcome.LOST)
+                snapshots[job_id].append(audit.take_snapshot(rig, job_id))
+                kind = planned[-1]
+                lost_before = audit.find_call_ids(rig, Outcome.LOST)
                 with suppress(IndexError, psutil.NoSuchProcess):  # There was no such process just then.
-                    if installation.faults()[kind]():
-                        found.faults[planned.pop()] += 1
+                    if installation.list_faults()[kind]():
+                        findings.faults[planned.pop()] += 1
                 if kind in MAY_LOSE_CALLS:
-                    endangered |= audit.calls(rig, Outcome.IN_FLIGHT, Outcome.LOST) - lost_before
-            time.sleep(chance.uniform(0.05, 0.6))
+                    endangered |= audit.find_call_ids(rig, Outcome.IN_FLIGHT, Outcome.LOST) - lost_before
+            time.sleep(rng.uniform(0.05, 0.6))
     installation.shut_down()
 
-    for number, (job, its_moments) in enumerate(moments.items(), 1):
-        problems = [*audit.of_answers(rig, job, its_moments), *audit.of_ledger(rig, job, number, scripted.received)]
-        if (outcome := audit.outcome(rig, job)) != undisturbed:
-            problems.append(f"its result is {outcome[:2]}, and not {undisturbed[:2]}")
-        found.problems += [f"Job {job}: {problem}" for problem in problems or audit.of_cost(rig, job)]
-        found.lost_calls += audit.count(rig, job, Outcome.LOST)
-    if dropped := audit.calls(rig, Outcome.LOST) - endangered:
-        found.problems.append(f"Calls were lost although no lane was killed or frozen: {sorted(dropped)}")
-    if crash := CRASH.search(log := rig.log.read_text()):
-        found.problems.append(f"The log tells of a crash: {log[max(0, crash.start() - 500) :][:5000]}")
-    found.jobs, found.calls = len(moments), len(scripted.provider.calls)
-    return found
+    for suite_number, (job_id, job_snapshots) in enumerate(snapshots.items(), 1):
+        problems = list(audit.check_answers(rig, job_id, job_snapshots))
+        problems += audit.check_ledger(rig, job_id, suite_number, scripted.received)
+        if (summary := audit.summarise_job(rig, job_id)) != undisturbed:
+            problems.append(f"its result is {summary[:2]}, and not {undisturbed[:2]}")
+        if not problems:
+            problems += audit.check_cost(rig, job_id)
+        findings.problems += [f"Job {job_id}: {problem}" for problem in problems]
+        findings.lost_calls += audit.count_calls(rig, job_id, Outcome.LOST)
+    if dropped := audit.find_call_ids(rig, Outcome.LOST) - endangered:
+        findings.problems.append(f"Calls were lost although no lane was killed or frozen: {sorted(dropped)}")
+    log = rig.log.read_text()
+    if crash := CRASH.search(log):
+        findings.problems.append(f"The log tells of a crash: {log[max(0, crash.start() - 500) :][:5000]}")
+    findings.jobs = len(snapshots)
+    findings.calls = len(scripted.provider.calls)
+    return findings
 
 
-def _while_running(rig: Rig, job: int, installation: Installation) -> Iterator[bool]:
-    """Yields whether a fault may come now. Three deaths without progress rightly fail a lane, so none has had one."""
-    deadline = time.monotonic() + LONGEST_JOB_S
-    while lanes := rig.rows(select(Lane.state, Lane.crashes).where(Lane.job_id == job, Lane.state.in_(ACTIVE))):
+def _plan_faults(kinds: list[str], count: int, rng: random.Random) -> list[str]:
+    """Return a stack of faults, with the first on top. Every kind comes once before any comes again."""
+    shuffled: list[str] = []
+    for _ in range(count):
+        shuffled += rng.sample(kinds, len(kinds))
+    return list(reversed(shuffled[:count]))
+
+
+def _watch_job(rig: Rig, job_id: int, installation: Installation) -> Iterator[bool]:
+    """Yield whether a fault may come now, until the job ends.
+
+    Three deaths without progress rightly fail a lane, so a fault may come only while no lane has had one.
+    """
+    deadline = time.monotonic() + JOB_TIMEOUT_S
+    while lanes := rig.rows(select(Lane.state, Lane.crashes).where(Lane.job_id == job_id, Lane.state.in_(ACTIVE))):
         if time.monotonic() > deadline:
-            raise TimeoutError(f"Job {job} does not end. The log ends with: {rig.log.read_text()[-3000:]}")
-        installation.tend()
+            raise TimeoutError(f"Job {job_id} does not end. The log ends with: {rig.log.read_text()[-3000:]}")
+        installation.keep_running()
         yield any(lane.state == LaneState.RUNNING for lane in lanes) and not any(lane.crashes for lane in lanes)

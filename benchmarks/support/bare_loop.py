@@ -1,4 +1,4 @@
-"""The calls of the usual suite, made by `requests` in threads. It stores and grades nothing."""
+"""Makes the calls of the usual suite with `requests` in threads, as a baseline. It stores and grades nothing."""
 
 import sys
 import threading
@@ -7,7 +7,8 @@ from collections.abc import Iterator
 import requests
 
 
-def work(url: str, model: str, cases: Iterator[int], steps: int, document: str) -> None:
+def call_for_cases(url: str, model: str, cases: Iterator[int], steps: int, document: str) -> None:
+    """Make each step's call for case after case. A model's threads share `cases`, so each case is taken once."""
     session = requests.Session()
     session.trust_env = False
     for case in cases:
@@ -20,7 +21,7 @@ def main(url: str, document: str, cases: int, steps: int, models: int, concurren
     for model in range(models):
         arguments = (url, f"model {model}", iter(range(cases)), steps, document)
         for _ in range(concurrency):
-            threading.Thread(target=work, args=arguments).start()
+            threading.Thread(target=call_for_cases, args=arguments).start()
 
 
 if __name__ == "__main__":

@@ -20,9 +20,11 @@ LOGIN = {"email": "admin@example.org", "password": "three words suffice"}
 
 
 def start(home: Path) -> tuple[FlaskClient, Engine]:
+    """Create the app on a new data folder. Return a client that is logged in as an admin, and the database."""
     os.environ.update(CURATOR_HOME=str(home), CURATOR_DATABASE_URL="")
     settings.cache_clear()
-    engine, app = open_database(), create_app()
+    engine = open_database()
+    app = create_app()
     app.config["WTF_CSRF_ENABLED"] = False
     with database.writing(engine) as session:
         users.add(session, LOGIN["email"], Role.ADMIN, passwords.hash_new(LOGIN["password"]))
@@ -31,20 +33,22 @@ def start(home: Path) -> tuple[FlaskClient, Engine]:
     return client, engine
 
 
-def fetch(client: FlaskClient, address: str) -> str:
-    response = client.get(address)
+def fetch(client: FlaskClient, url: str) -> str:
+    response = client.get(url)
     if response.status_code != 200:
-        raise SystemExit(f"{address} gave {response.status}")
+        raise SystemExit(f"{url} gave {response.status}")
     return response.text
 
 
-def timed(work: Callable[[], object]) -> float:
+def timed(action: Callable[[], object]) -> float:
+    """Call `action`, and return the seconds that it took."""
     began = time.perf_counter()
-    work()
+    action()
     return time.perf_counter() - began
 
 
-def compare(name: str, works: Sequence[Callable[[], object]], rounds: int = 25) -> None:
-    """Prints the medians of a small and a large job, taken in turns, and their ratio."""
-    small, large = map(statistics.median, zip(*([timed(work) for work in works] for _ in range(rounds)), strict=True))
+def compare(name: str, actions: Sequence[Callable[[], object]], rounds: int = 25) -> None:
+    """Time an action on a small job and one on a large job, alternately. Print their medians and the ratio."""
+    times_by_round = [[timed(action) for action in actions] for _ in range(rounds)]
+    small, large = map(statistics.median, zip(*times_by_round, strict=True))
     print(f"{name}: {large / small:.2f} ({small * 1000:.0f} ms, {large * 1000:.0f} ms)")

@@ -1,4 +1,4 @@
-"""A PostgreSQL server of its own on loopback, for the tests and the chaos run."""
+"""Runs a throwaway PostgreSQL server on loopback, for the tests and the chaos run."""
 
 import os
 import secrets
@@ -13,12 +13,14 @@ import psycopg
 
 
 def programs() -> Path | None:
-    """Debian keeps them off the PATH."""
-    found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
-    return Path(found).resolve().parent if found else None
+    """Return the folder of PostgreSQL's server programs, if they are installed. Debian keeps them off the PATH."""
+    initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    return Path(initdb).resolve().parent if initdb else None
 
 
 class Postgres:
+    """A server that runs, in a temporary folder, for as long as its `with` block lasts."""
+
     def __enter__(self) -> Self:
         self._user = "nobody" if os.geteuid() == 0 else None  # It refuses to run as root.
         self._folder = Path(tempfile.mkdtemp(prefix="curator-postgres-"))
@@ -43,26 +45,29 @@ class Postgres:
         self._run("pg_ctl", "start", "--log=log", "--options", options)
 
     def stop(self, mode: str = "fast") -> None:
-        """`immediate` is a crash."""
+        """Stop the server. The mode "immediate" is a crash."""
         self._run("pg_ctl", "stop", f"--mode={mode}")
 
     def address(self, name: str) -> str:
+        """Return the URL of the database that has this name."""
         return f"postgresql://curator:{self.password}@127.0.0.1:{self.port}/{name}"
 
     def new_database(self, options: str = "") -> str:
+        """Create an empty database, and return its URL."""
         name = f"curator_{secrets.token_hex(6)}"
         self._execute(f"CREATE DATABASE {name} {options}")
         return self.address(name)
 
-    def drop(self, address: str) -> None:
-        self._execute(f"DROP DATABASE {address.rpartition('/')[2]} WITH (FORCE)")
+    def drop(self, url: str) -> None:
+        self._execute(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
 
     def _execute(self, sql: str) -> None:
         with psycopg.connect(self.address("postgres"), autocommit=True) as connection:
             connection.execute(sql.encode())
 
     def _run(self, program: str, *arguments: str) -> None:
-        if not (folder := programs()):
+        folder = programs()
+        if not folder:
             raise SystemExit("PostgreSQL's server is not installed.")
         command = [str(folder / program), "--pgdata=data", *arguments]
         subprocess.run(command, cwd=self._folder, user=self._user, env={}, check=True, stdout=subprocess.DEVNULL)

@@ -10,21 +10,28 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-Mischief = Callable[[asyncio.StreamWriter], Awaitable[None]]
+# Something done to a connection in place of a proper reply. The connection is closed afterwards.
+Misbehaviour = Callable[[asyncio.StreamWriter], Awaitable[None]]
 
 
 @dataclass
 class Call:
+    """One request that the provider received. Its times are by `time.monotonic`."""
+
     model: str
     arrived: float
     answered: float = 0
 
 
 class Provider:
-    """`script` takes a request's body, and gives the message to answer with, or something to do to the connection."""
+    """A server that answers each request after `latency_s`, and keeps a list of its `calls`.
 
-    def __init__(self, latency_s: float, script: Callable[[dict[str, Any]], dict[str, Any] | Mischief]) -> None:
-        self.latency_s, self.script = latency_s, script
+    `script` takes a request's body, and returns the message to answer with or a `Misbehaviour`.
+    """
+
+    def __init__(self, latency_s: float, script: Callable[[dict[str, Any]], dict[str, Any] | Misbehaviour]) -> None:
+        self.latency_s = latency_s
+        self.script = script
         self.calls: list[Call] = []
         loop = asyncio.new_event_loop()
         server = loop.run_until_complete(asyncio.start_server(self._serve, "127.0.0.1", 0, backlog=1024))
@@ -35,8 +42,10 @@ class Provider:
         with suppress(asyncio.IncompleteReadError, ConnectionError):
             while length := re.search(rb"(?i)content-length: *(\d+)", await reader.readuntil(b"\r\n\r\n")):
                 body = json.loads(await reader.readexactly(int(length[1])))
-                self.calls.append(call := Call(body["model"], time.monotonic()))
-                if callable(message := self.script(body)):
+                call = Call(body["model"], time.monotonic())
+                self.calls.append(call)
+                message = self.script(body)
+                if callable(message):
                     await message(writer)
                     break
                 await asyncio.sleep(self.latency_s)
@@ -48,8 +57,6 @@ class Provider:
 
 
 def response(data: bytes, status: int = 200) -> bytes:
-    return b"HTTP/1.1 %d X\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s" % (
-        status,
-        len(data),
-        data,
-    )
+    """Return a whole HTTP response with this body."""
+    head = b"HTTP/1.1 %d X\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n" % (status, len(data))
+    return head + data
