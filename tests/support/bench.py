@@ -24,19 +24,21 @@ TIMEOUT_S = 90
 
 
 def wait_until(condition):
+    """Poll until the condition returns something true, and return that."""
     deadline = time.monotonic() + TIMEOUT_S
-    while not (found := condition()):
+    while not (result := condition()):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.03)
-    return found
+    return result
 
 
 def ago(**span):
-    """As the database holds a time."""
+    """Return the time that long ago, as the database holds a time."""
     return str((datetime.now(UTC) - timedelta(**span)).replace(tzinfo=None))
 
 
 def by_name(result):
+    """Return the models of a job's JSON result, by name."""
     return {model["name"]: model for model in result["models"]}
 
 
@@ -45,6 +47,7 @@ def pick(mapping, *keys):
 
 
 def letters(count, steps):
+    """Return the usual cases, which the provider's `right_answer` gets right."""
     return [
         {
             "id": f"L{case}",
@@ -56,8 +59,12 @@ def letters(count, steps):
 
 
 class Bench:
+    """One test's installation: a working folder, a data folder, an environment and a provider to call."""
+
     def __init__(self, folder, provider):
-        self.folder, self.provider, self.home = folder, provider, folder / "home"
+        self.folder = folder
+        self.provider = provider
+        self.home = folder / "home"
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("CURATOR_")}
         self.env |= {"CURATOR_HOME": str(self.home), "TEST_KEY": KEY}
         self.database_url = os.environ.get("CURATOR_DATABASE_URL", "")
@@ -65,13 +72,16 @@ class Bench:
         self.log = folder / "log.txt"
 
     def model(self, name, **keys):
-        """One call at the provider's usual usage costs $0.001. A key set to None is left out."""
+        """Return a suite's entry for a model. A key set to None is left out.
+
+        One call at the provider's usual usage costs $0.001.
+        """
         entry = {"name": name, "provider": "openai-compatible", "base_url": self.provider.url}
         entry |= {"api_key_env": "TEST_KEY", "price": {"input": 2.5, "output": 10}, **keys}
         return {key: value for key, value in entry.items() if value is not None}
 
     def suite(self, cases=3, steps=2, models=("one",), **keys):
-        """Counts and names stand for the usual cases, steps and models."""
+        """Write a suite and its cases, and return its path. Counts and names stand for the usual contents."""
         if isinstance(steps, int):
             steps = [{"name": f"Q{n}", "instruction": f"Question {n}: {{{{text}}}}"} for n in range(1, steps + 1)]
         lines = letters(cases, len(steps)) if isinstance(cases, int) else cases
@@ -83,6 +93,7 @@ class Bench:
         return path
 
     def curator(self, *arguments, status=0, stdin=""):
+        """Run a command to its end, check its exit status, and return the completed process."""
         words = [str(argument) for argument in arguments]
         done = run_curator(words, cwd=self.folder, env=self.env, stdin=stdin, timeout=TIMEOUT_S)
         assert "Traceback" not in done.stderr, done.stderr
@@ -90,27 +101,39 @@ class Bench:
         return done
 
     def result(self, *arguments, status=0):
+        """Run a command with `--json`, and return what it printed, parsed."""
         return json.loads(self.curator(*arguments, "--json", status=status).stdout)
 
     def run(self, status=0, **suite):
+        """Write a suite, run it, and return its JSON result."""
         return self.result("run", self.suite(**suite), status=status)
 
     def queue(self, **suite):
+        """Write a suite, queue its job without running it, and return the job's id."""
         return int(self.curator("run", self.suite(**suite), "--detach").stdout)
 
     def details(self, job):
+        """Return the exported details of each of a job's steps."""
         self.curator("job", "export", job, "details.jsonl")
         return [json.loads(line) for line in (self.folder / "details.jsonl").read_bytes().splitlines()]
 
     def start(self, *arguments):
-        """In a process group of its own, as a shell would start it."""
+        """Start a command in a process group of its own, as a shell would. Its output goes to the log."""
         with self.log.open("a") as log:
-            options = {"cwd": self.folder, "env": self.env, "stdout": log, "stderr": log, "start_new_session": True}
-            # Tests that were started in the background would hand on that they ignore Ctrl-C.
-            options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-            return psutil.Popen([CURATOR, *map(str, arguments)], stdin=subprocess.DEVNULL, **options)
+            return psutil.Popen(
+                [CURATOR, *map(str, arguments)],
+                cwd=self.folder,
+                env=self.env,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+                # Tests that were started in the background would hand on that they ignore Ctrl-C.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            )
 
     def sql(self, query, *values):
+        """Run and commit a statement on either database, and return its rows. `?` stands for each value."""
         if self.database_url:
             with psycopg.connect(self.database_url) as connection:
                 connection.adapters.register_loader("json", TextLoader)
@@ -126,25 +149,24 @@ class Bench:
         wait_until(lambda: len(self.provider.requests) >= count)
 
     def processes(self):
-        """All that this bench started, and all that those started, orphans included."""
-        found = []
+        """Return every process that this bench started, and all that those started, orphans included."""
+        processes = []
         for process in psutil.process_iter():
             with suppress(psutil.Error):
                 is_ours = process.pid != os.getpid() and process.environ().get("CURATOR_HOME") == str(self.home)
                 if is_ours and process.status() != psutil.STATUS_ZOMBIE:
-                    found.append(process)
-        return found
+                    processes.append(process)
+        return processes
 
     def lane_processes(self):
-        """Those that hold a connection to the provider."""
-        found = []
+        """Return the processes that hold a connection to the provider."""
+        lanes = []
         for process in self.processes():
             with suppress(psutil.Error):
-                if any(
-                    link.raddr and link.raddr.port == self.provider.server_port for link in process.net_connections()
-                ):
-                    found.append(process)
-        return found
+                remote_ports = [link.raddr.port for link in process.net_connections() if link.raddr]
+                if self.provider.server_port in remote_ports:
+                    lanes.append(process)
+        return lanes
 
     def kill_everything(self):
         while processes := self.processes():

@@ -21,7 +21,10 @@ STREAMS = ("stdin", "stdout", "stderr")
 
 
 def start_server():
-    """Call this before any test sets CURATOR_HOME, or a bench would take the server for its own and kill it."""
+    """Start the fork server.
+
+    Call this before any test sets CURATOR_HOME, or a bench would take the server for its own and kill it.
+    """
     forkserver.ensure_running()
 
 
@@ -45,9 +48,9 @@ def _become_the_command(arguments, cwd, env, files):
     os.environ.clear()
     os.environ.update(env)
     sys.path[:0] = filter(None, env.get("PYTHONPATH", "").split(os.pathsep))
-    for number, (name, file) in enumerate(zip(STREAMS, files, strict=True)):
+    for descriptor, (name, file) in enumerate(zip(STREAMS, files, strict=True)):
         mode = "r" if name == "stdin" else "a"
         with file.open(mode) as opened:
-            os.dup2(opened.fileno(), number)
-        setattr(sys, name, os.fdopen(number, mode, buffering=1, encoding="utf-8", closefd=False))
+            os.dup2(opened.fileno(), descriptor)
+        setattr(sys, name, os.fdopen(descriptor, mode, buffering=1, encoding="utf-8", closefd=False))
     main(arguments, prog_name="curator")

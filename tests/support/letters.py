@@ -17,6 +17,7 @@ WANTED = [
 
 
 def table(rows, separator=","):
+    """Return the rows as the text of a CSV file."""
     text = io.StringIO()
     csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
     return text.getvalue()

@@ -34,6 +34,7 @@ class Panel(Moody):
 
 
 def install(folder):
+    """Write the package in a folder, and return that for the path. Some of its entry points are broken on purpose."""
     (folder / "moody-1.dist-info").mkdir(parents=True)
     (folder / "moody_grader.py").write_text(SOURCE)
     (folder / "moody-1.dist-info/METADATA").write_text("Name: moody\nVersion: 1\n")

@@ -1,3 +1,5 @@
+"""Finds the outside programs that some tests need."""
+
 import os
 import shutil
 
@@ -5,9 +7,15 @@ import pytest
 
 
 def program(needed_by, *names):
-    return next(filter(None, map(shutil.which, names)), None) or missing(f"{needed_by} need `{names[0]}` on the PATH.")
+    """Return the path of the first of these programs that is installed. Without any, the test cannot run."""
+    for name in names:
+        if path := shutil.which(name):
+            return path
+    return missing(f"{needed_by} need `{names[0]}` on the PATH.")
 
 
 def missing(reason):
-    """Skips the test, except in CI."""
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    """Skip the test, or fail it in CI."""
+    if os.environ.get("CI"):
+        pytest.fail(reason)
+    pytest.skip(reason)

@@ -15,6 +15,8 @@ USAGE = {"prompt_tokens": 200, "completion_tokens": 50}
 
 @dataclass
 class Received:
+    """One request that the provider received, in any of the protocols. Its headers' names are in lower case."""
+
     path: str
     headers: dict
     body: dict
@@ -26,8 +28,9 @@ class Received:
 
     @property
     def prompt(self):
-        turn = (self.body.get("messages") or self.body.get("input") or self.body["contents"])[-1]
-        return turn.get("content") or turn["parts"][0]["text"]
+        """The text of the last message."""
+        messages = self.body.get("messages") or self.body.get("input") or self.body["contents"]
+        return messages[-1].get("content") or messages[-1]["parts"][0]["text"]
 
     @property
     def place(self):
@@ -37,6 +40,8 @@ class Received:
 
 @dataclass
 class Http:
+    """A reply with its own status and headers. A body that is not bytes is sent as JSON."""
+
     body: object
     status: int = 200
     headers: dict = field(default_factory=dict)
@@ -51,16 +56,19 @@ class Raw:
 
 
 def right_answer(request):
-    return "answer {} to letter {}".format(*reversed(request.place))
+    """Return the reference of the case and step that a prompt from `Bench.suite` asks about."""
+    case, step = request.place
+    return f"answer {step} to letter {case}"
 
 
 def completion(text, finish="stop", usage=USAGE):
+    """Return the body of a Chat Completions reply."""
     choice = {"finish_reason": finish, "message": {"role": "assistant", "content": text}}
     return {"model": "served-2026", "choices": [choice], "usage": usage}
 
 
 def envelope(request, text):
-    """The answer in the protocol that the request's path asks for, at the usual usage."""
+    """Return the body of an answer in the protocol that the request's path asks for, at the usual usage."""
     usage = {"input_tokens": 200, "output_tokens": 50}
     if request.path.endswith("/responses"):
         message = {"type": "message", "content": [{"type": "output_text", "text": text}]}
@@ -84,7 +92,10 @@ def refusal(status, code, message="No.", headers=None):
 
 
 class Provider(ThreadingHTTPServer):
-    """`script` takes a `Received`, and returns an answer's text, a whole body, an `Http` or a `Raw`."""
+    """The server. It keeps its `requests`, and replies to each as `script` says.
+
+    `script` takes a `Received`, and returns an answer's text, a whole body, an `Http` or a `Raw`.
+    """
 
     request_queue_size = 128
 
@@ -95,7 +106,8 @@ class Provider(ThreadingHTTPServer):
         self.tunnel_to = None
         self.script = right_answer
         self.requests = []
-        self.url = f"http{'s' if tls else ''}://127.0.0.1:{self.server_port}/v1"
+        scheme = "https" if tls else "http"
+        self.url = f"{scheme}://127.0.0.1:{self.server_port}/v1"
         self.gate = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
@@ -103,7 +115,7 @@ class Provider(ThreadingHTTPServer):
         """Keep the first request for each of these places in flight until `gate` is set."""
 
         def script(request):
-            is_first = next(each for each in self.to(request.model) if each.place == request.place) is request
+            is_first = next(earlier for earlier in self.to(request.model) if earlier.place == request.place) is request
             if request.place in places and model in (None, request.model) and is_first:
                 self.gate.wait(120)
             return right_answer(request)
@@ -111,9 +123,11 @@ class Provider(ThreadingHTTPServer):
         self.script = script
 
     def to(self, model):
+        """Return the requests that were sent to this model."""
         return [request for request in self.requests if request.model == model]
 
     def places(self, model):
+        """Return the case and step of each request to this model, in the order that they came."""
         return [request.place for request in self.to(model)]
 
     def close(self):
@@ -130,27 +144,32 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_CONNECT(self):
-        """As a proxy: whichever host is asked for, the tunnel leads to the test's own server."""
-        self.server.requests.append(
-            Received(self.path, {name.lower(): value for name, value in self.headers.items()}, {})
-        )
+        """Act as a proxy. Whichever host is asked for, the tunnel leads to the test's own server."""
+        self._record({})
         self.close_connection = True
         if self.server.tunnel_to is None:
             self.wfile.write(b"HTTP/1.1 407 Proxy Authentication Required\r\n\r\n")
             return
-        with socket.create_connection(self.server.tunnel_to.server_address) as far:
+        with socket.create_connection(self.server.tunnel_to.server_address) as upstream:
             self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
-            other = {far: self.connection, self.connection: far}
-            while (ready := select.select(other, [], [], 30)[0]) and (data := ready[0].recv(65536)):
-                other[ready[0]].sendall(data)
+            opposite_end = {upstream: self.connection, self.connection: upstream}
+            while readable := select.select(opposite_end, [], [], 30)[0]:
+                data = readable[0].recv(65536)
+                if not data:
+                    break
+                opposite_end[readable[0]].sendall(data)
+
+    def _record(self, body):
+        request = Received(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
+        self.server.requests.append(request)
+        return request
 
     def do_GET(self):
         self.do_POST()
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"] or 0)) or "{}")
-        request = Received(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
-        self.server.requests.append(request)
+        request = self._record(body)
         reply = self.server.script(request)
         if isinstance(reply, Raw):
             self.close_connection = True

@@ -4,26 +4,31 @@ from curator_flask.scoring import costs, missing, ranking, rule
 from curator_flask.scoring.ranking import Entrant, Score
 from curator_flask.scoring.trials import CaseOutcome, StepOutcome
 
-# Right, wrong, answered without a verdict, right but breaking a gate, right with its gates unchecked, an error or a
-# skip, a time-out, and a wrong answer that was slow.
+_RIGHT = StepOutcome(step=1, verdict=True, checks_passed=1, checks=1, is_answered=True, seconds=1.0)
+_WRONG = _RIGHT._replace(verdict=False, checks_passed=0)
+_UNGRADED = _WRONG._replace(verdict=None)
 SIGNS = {
-    "R": (True, 1, 1, True, 1.0),
-    "W": (False, 0, 1, True, 1.0),
-    "?": (None, 0, 1, True, 1.0),
-    "G": (True, 1, 1, True, 1.0, ["gate"]),
-    "U": (True, 1, 1, True, 1.0, None),
-    "E": (None, 0, 1, False, None),
-    "T": (None, 0, 1, False, 30.0),
-    "S": (False, 0, 1, True, 20.0),
+    "R": _RIGHT,
+    "W": _WRONG,
+    "?": _UNGRADED,
+    "G": _RIGHT._replace(gates=["gate"]),  # It breaks a hard gate.
+    "U": _RIGHT._replace(gates=None),  # Its gates are unchecked.
+    "E": _UNGRADED._replace(is_answered=False, seconds=None),  # An error or a skip.
+    "T": _UNGRADED._replace(is_answered=False, seconds=30.0),  # A timeout.
+    "S": _WRONG._replace(seconds=20.0),  # Wrong and slow.
 }
 
 
 def trial(signs):
-    return [StepOutcome(step, *SIGNS[sign]) for step, sign in enumerate(signs, 1)]
+    """Return the steps of a trial that is written as signs, such as "RRW"."""
+    return [SIGNS[sign]._replace(step=step) for step, sign in enumerate(signs, 1)]
 
 
 class Model:
-    """Each case is its trials, with a space between them. `sizes` scale the `price` of each case's answers."""
+    """One model's results. Each case is its trials with a space between them, such as "RW RR".
+
+    `sizes` scale the `price` of each case's answers.
+    """
 
     def __init__(self, cases, price=10, sizes=None, state="completed", duration=5.0, gradable=None, clusters=None):
         self.cases = [case.split() for case in cases]
@@ -34,23 +39,25 @@ class Model:
         self.gradable = self.steps if gradable is None else gradable
         self.clusters = clusters or range(len(cases))
         self.sizes = sizes or [1] * len(cases)
-        self.known_costs = [
-            [
-                price and price * size if any(SIGNS[signs[step - 1]][3] for signs in trials) else None
-                for trials, size in zip(self.cases, self.sizes, strict=True)
-            ]
-            for step in self.steps
-        ]
+        self.known_costs = [self._list_step_costs(step, price) for step in self.steps]
 
-    def outcomes(self, by_step):
+    def _list_step_costs(self, step, price):
+        """Return what a step cost in each case, or None where it has no answer or there is no price."""
+        step_costs = []
+        for trials, size in zip(self.cases, self.sizes, strict=True):
+            is_answered = any(SIGNS[signs[step - 1]].is_answered for signs in trials)
+            step_costs.append(price * size if is_answered and price is not None else None)
+        return step_costs
+
+    def outcomes(self, costs_by_step):
         return [
             CaseOutcome(
                 self.gradable,
                 dict(enumerate(map(trial, trials), 1)),
-                self.clusters[at],
-                costs.total([step[at] for step in by_step]),
+                self.clusters[index],
+                costs.total([step_costs[index] for step_costs in costs_by_step]),
             )
-            for at, trials in enumerate(self.cases)
+            for index, trials in enumerate(self.cases)
         ]
 
 
@@ -59,14 +66,16 @@ class Contest:
 
     def __init__(self, *models):
         sizes = [models[0].sizes for _step in models[0].steps]
-        filled = costs.fill_in_missing({at: model.known_costs for at, model in enumerate(models, 1)}, sizes)
+        filled_costs = costs.fill_in_missing(
+            {lane_id: model.known_costs for lane_id, model in enumerate(models, 1)}, sizes
+        )
         self.repeats = models[0].repeats
         self.cards = {}
         self.entrants = {}
-        for at, model in enumerate(models, 1):
-            outcomes = model.outcomes(filled[at])
-            self.cards[at] = missing.build_bounds(outcomes, model.steps, self.repeats)
-            card = self.cards[at].own
+        for lane_id, model in enumerate(models, 1):
+            outcomes = model.outcomes(filled_costs[lane_id])
+            self.cards[lane_id] = missing.build_bounds(outcomes, model.steps, self.repeats)
+            card = self.cards[lane_id].own
             score = Score(
                 state=model.state,
                 correct=card.correct,
@@ -77,20 +86,25 @@ class Contest:
                 duration_s=model.duration,
             )
             work = [missing.to_case_work(case, self.repeats) for case in outcomes]
-            self.entrants[at] = Entrant(at, score, card, work, filled[at])
+            self.entrants[lane_id] = Entrant(lane_id, score, card, work, filled_costs[lane_id])
         self.ranking = ranking.rank([*self.entrants.values()], self.repeats)
 
     def recommended(self, *conditions):
+        """Return the number of the model that a rule of these conditions recommends, or None."""
         qualified = [
-            at
-            for at in self.ranking.order
-            if rule.qualifies(self.entrants[at].score, [rule.check(each, self.cards[at]) for each in conditions])
+            lane_id
+            for lane_id in self.ranking.order
+            if rule.qualifies(
+                self.entrants[lane_id].score, [rule.check(condition, self.cards[lane_id]) for condition in conditions]
+            )
         ]
-        return min(qualified, key=lambda at: rule.recommendation_sort_key(self.cards[at]), default=None)
+        return min(qualified, key=lambda lane_id: rule.recommendation_sort_key(self.cards[lane_id]), default=None)
 
     def comparison(self):
+        """Return the paired comparison of the first two models."""
         return missing.compare(self.entrants[1].work, self.entrants[2].work)
 
 
 def cards_of(*cases, **settings):
+    """Return the scorecards of one model that has these cases."""
     return Contest(Model(cases, **settings)).cards[1]

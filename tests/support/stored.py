@@ -19,13 +19,15 @@ from curator_flask.suites import launching, loading
 
 
 def store_job(engine, path):
+    """Queue the job of the suite at this path, and return its id."""
     with database.writing(engine) as session:
         return _store(session, path)
 
 
 def play_lane(engine, job_id, name, answers, state="completed", cause=None):
-    """`answers` maps (case, step) or (case, step, trial) to the model's text, or to None for a step that errors.
+    """Store a lane's answers as if it had run, and leave it in this state.
 
+    `answers` maps (case, step) or (case, step, trial) to the model's text, or to None for a step that errors.
     Call it before any supervisor starts, as one would take the queued lane.
     """
     with database.writing(engine) as session:
@@ -40,19 +42,19 @@ def _store(session, path):
 def _play(session, job_id, name, answers, state="completed", cause=None):
     connection = session.connection()
     [lane] = [lane for lane in find_job(session, job_id).lanes if lane.name == name]
-    claim, plan = leases.claim(connection, lane.id, secrets.token_hex()), plans.load(session, lane.id)
+    claim = leases.claim(connection, lane.id, secrets.token_hex())
+    plan = plans.load(session, lane.id)
     for (case, step, *trial), text in answers.items():
-        place, request = StepPlace(case, *trial or [1], step), Request("model", "prompt")
+        place = StepPlace(case, trial[0] if trial else 1, step)
+        request = Request("model", "prompt")
         if text is None:
             ledger.save_step(connection, plan, ledger.FinishedStep(place, StepStatus.ERROR, error="overloaded"))
             continue
-        call_id = ledger.start_call(connection, ledger.NewCall.of(lane.id, place, 1, request, "answer"), utc_now())
+        call_id = ledger.start_call(connection, ledger.NewCall.make(lane.id, place, 1, request, "answer"), utc_now())
         answer = Answer(text, usage=Usage(200, output=50))
         price = plan.steps[step - 1].price
-        ledger.end_call(
-            connection,
-            ledger.EndedCall(call_id, request, price, answer, 0.1, price_call("demo", "", price, answer, None)),
-        )
+        bill = price_call("demo", "", price, answer, None)
+        ledger.end_call(connection, ledger.EndedCall(call_id, request, price, answer, duration_s=0.1, bill=bill))
         ledger.save_step(
             connection, plan, ledger.FinishedStep(place, StepStatus.ANSWERED, call_id, text, text, answer.ending)
         )
@@ -64,13 +66,17 @@ def _play(session, job_id, name, answers, state="completed", cause=None):
 
 
 def right_answers(cases, steps):
-    return {(c, s): f"answer {s} to letter {c}" for c in range(1, cases + 1) for s in range(1, steps + 1)}
+    """Return the references of the usual cases, by (case, step)."""
+    return {
+        (case, step): f"answer {step} to letter {case}" for case in range(1, cases + 1) for step in range(1, steps + 1)
+    }
 
 
 def mark(engine, case, correct):
-    """On the first step and model of job 1."""
+    """Mark a case's answer, at the first step and model of job 1."""
     with database.writing(engine) as session:
-        job, step = find_job(session, 1), session.scalar(select(StepResult).filter_by(case_position=case))
+        job = find_job(session, 1)
+        step = session.scalar(select(StepResult).filter_by(case_position=case))
         user = session.scalar(select(User)) or users.add(session, "marker@example.org", "reviewer", "no password")
         seen = marks.step_fingerprint(session, job, step)
         marks.save_mark(
@@ -79,13 +85,18 @@ def mark(engine, case, correct):
 
 
 def played(bench, engine, answers, steps=1, **suite):
-    """A finished job. `answers` has a list for each model, in the order of cases and steps. True is the right one."""
+    """Store a finished job, and return its id.
+
+    `answers` has a list for each model, in the order of cases and steps. True stands for the right answer.
+    """
     suite.setdefault("cases", len(next(iter(answers.values()))) // steps)
     path = bench.suite(steps=steps, models=list(answers), **suite)
     with database.writing(engine) as session:  # One transaction, so that a running supervisor sees no queued lane.
         job = _store(session, path)
         for name, texts in answers.items():
-            right = right_answers(len(texts) // steps, steps).items()
-            given = {at: good if text is True else text for (at, good), text in zip(right, texts, strict=True)}
-            _play(session, job, name, given)
+            references = right_answers(len(texts) // steps, steps)
+            lane_answers = {}
+            for place, text in zip(references, texts, strict=True):
+                lane_answers[place] = references[place] if text is True else text
+            _play(session, job, name, lane_answers)
     return job

@@ -11,10 +11,12 @@ DONE = '{"action": "done"}'
 
 
 def cases(count=1, expected=WANTED):
+    """Return the usual cases, each with a `row` for the tool "look" to return."""
     return [case | {"input": case["input"] | {"row": "paid {{x}}"}, "expected": expected} for case in letters(count, 1)]
 
 
 def calling(*names, arguments='{"id": 7}'):
+    """Return the body of a reply that calls these tools."""
     calls = [
         {"id": f"c{n}", "type": "function", "function": {"name": name, "arguments": arguments}}
         for n, name in enumerate(names)
@@ -24,4 +26,5 @@ def calling(*names, arguments='{"id": 7}'):
 
 
 def turn_of(request):
+    """Return which turn of its tool loop a request is, from 1."""
     return 1 + sum(message["role"] == "assistant" for message in request.body["messages"])

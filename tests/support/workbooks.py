@@ -1,4 +1,4 @@
-"""Workbooks as bytes. A cell is a value, or a value and its format."""
+"""Builds workbooks as bytes. A cell is given as a value, or as a value and its number format."""
 
 import io
 import zipfile
@@ -8,9 +8,11 @@ import xlwt
 
 
 def xlsx(rows, adjust=None):
-    book, data = openpyxl.Workbook(), io.BytesIO()
-    for row, column, value, code in _cells(rows):
-        book.active.cell(row + 1, column + 1, value).number_format = code
+    """Return an .xlsx file of these rows. `adjust` may change the workbook before it is saved."""
+    book = openpyxl.Workbook()
+    data = io.BytesIO()
+    for row, column, value, number_format in _iter_cells(rows):
+        book.active.cell(row + 1, column + 1, value).number_format = number_format
     if adjust:
         adjust(book)
     book.save(data)
@@ -18,6 +20,8 @@ def xlsx(rows, adjust=None):
 
 
 def with_sheets(**sheets):
+    """Return an .xlsx file with these rows by sheet name. A sheet named "hidden" is hidden."""
+
     def adjust(book):
         book.remove(book.active)
         for name, rows in sheets.items():
@@ -30,10 +34,12 @@ def with_sheets(**sheets):
 
 
 def xls(rows, adjust=None):
-    book, data = xlwt.Workbook(style_compression=2), io.BytesIO()
+    """Return an .xls file of these rows. `adjust` may change the sheet before it is saved."""
+    book = xlwt.Workbook(style_compression=2)
+    data = io.BytesIO()
     sheet = book.add_sheet("Sheet", cell_overwrite_ok=True)
-    for row, column, value, code in _cells(rows):
-        sheet.write(row, column, value, xlwt.easyxf(num_format_str=code))
+    for row, column, value, number_format in _iter_cells(rows):
+        sheet.write(row, column, value, xlwt.easyxf(num_format_str=number_format))
     if adjust:
         adjust(sheet)
     book.save(data)
@@ -41,6 +47,7 @@ def xls(rows, adjust=None):
 
 
 def rewritten(data, old, new):
+    """Return an .xlsx file with some bytes replaced in its XML, which must hold them."""
     result = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(data)) as source, zipfile.ZipFile(result, "w", zipfile.ZIP_DEFLATED) as target:
         assert any(old in source.read(name) for name in source.namelist())
@@ -49,7 +56,8 @@ def rewritten(data, old, new):
     return result.getvalue()
 
 
-def _cells(rows):
+def _iter_cells(rows):
     for row, cells in enumerate(rows):
         for column, cell in enumerate(cells):
-            yield row, column, *(cell if isinstance(cell, tuple) else (cell, "General"))
+            value, number_format = cell if isinstance(cell, tuple) else (cell, "General")
+            yield row, column, value, number_format

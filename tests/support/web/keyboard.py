@@ -19,6 +19,8 @@ ALL_FAULTS = f"""() => [...document.querySelectorAll("a[href], button, input, se
 
 
 class Keyboard:
+    """A user of a Playwright page who has no mouse."""
+
     def __init__(self, page):
         self.page = page
         # Playwright asks Chromium to report file choosers at the first listener, and does not wait for it to agree.
@@ -26,7 +28,7 @@ class Keyboard:
         page.on("filechooser", lambda _chooser: None)
 
     def reach(self, target):
-        """Presses Tab until the focus is there."""
+        """Press Tab until the target has the focus."""
         target.wait_for()
         self.page.wait_for_load_state()
         for _stop in range(MAX_STOPS):
@@ -37,7 +39,7 @@ class Keyboard:
         raise AssertionError(f"Tab never reaches {target}")
 
     def _check_focus(self):
-        """On a busy machine the page may still be scrolling, or drawing a chart."""
+        """Wait until the focus can be seen. On a busy machine the page may still be scrolling or drawing."""
         for _look in range(50):
             if (fault := self.page.evaluate(FAULT)) is None:
                 return
@@ -49,7 +51,7 @@ class Keyboard:
         self.page.keyboard.press(key)
 
     def go(self, role, name):
-        """For what leads to another page."""
+        """Press a link or a button that leads to another page, and wait for that page."""
         self.reach(self.page.get_by_role(role, name=name, exact=True))
         with self.page.expect_navigation():
             self.page.keyboard.press("Enter")

@@ -53,28 +53,33 @@ CASES = [
 
 
 class Office:
-    """Its attributes are the ids of what it stored."""
+    """Stores jobs in every state. Its attributes are the ids of those jobs, and the URLs of its tasks."""
 
     def __init__(self, bench, engine):
-        self.bench, self.engine = bench, engine
+        self.bench = bench
+        self.engine = engine
 
     def start(self):
-        """The first batch and job: one case, which the provider never answers."""
-        self.failed = self._job("Teste de conexão", [FIRST], CASES[:1])
+        """Store the first batch and job: one case, which the provider never answers."""
+        self.failed = self._store_job("Teste de conexão", [FIRST], CASES[:1])
         play_lane(self.engine, self.failed, FIRST, {}, "failed", "bad_key")
         self.bench.sql("UPDATE connections SET name = 'Servidor do jurídico'")
 
     def fill(self, visitor):
-        """What needs a supervisor comes first, since one would also run the jobs that are meant to wait."""
-        self._finished_jobs()
-        self._judged_job_and_tasks(visitor)
-        self._manual_job()
-        self._unfinished_jobs()
-        self._connection_without_its_key(visitor)
-        self.waiting_try = self._try(visitor)
+        """Store everything else.
+
+        What needs a supervisor comes first, since one would also run the jobs that are meant to wait.
+        """
+        self._add_finished_jobs()
+        self._add_judged_job_and_tasks(visitor)
+        self._add_manual_job()
+        self._add_unfinished_jobs()
+        self._add_connection_without_its_key(visitor)
+        self.waiting_try = self._start_try(visitor)
         self.waiting_task = visitor.press(f"/jobs/{self.earlier}/regrade", "Regrade").address
 
     def step(self, job, **columns):
+        """Return the id of the job's first step result that has these column values."""
         with database.reading(self.engine) as session:
             lanes = StepResult.lane_id.in_(find_job(session, job).lane_ids)
             return session.scalars(select(StepResult.id).where(lanes).filter_by(**columns).order_by("id")).first()
@@ -95,33 +100,42 @@ class Office:
         with database.reading(self.engine) as session:
             return find_job(session, job).version.steps[index].key
 
-    def _job(self, name, models, cases=CASES, steps=None, **keys):
-        entries = [self.bench.model(each, price=_price(each)) for each in models]
+    def _store_job(self, name, models, cases=CASES, steps=None, **keys):
+        entries = [self.bench.model(model, price=_look_up_price(model)) for model in models]
         steps = steps or [step | {"model": step["model"] if step["model"] in models else models[0]} for step in CHAIN]
         return store_job(self.engine, self.bench.suite(cases, steps, entries, name=name, inputs=["ofício"], **keys))
 
-    def _finished_jobs(self):
+    def _add_finished_jobs(self):
         name = "Triagem de ofícios judiciais"
-        self.earlier = self._job(name, [SECOND, THIRD])
+        self.earlier = self._store_job(name, [SECOND, THIRD])
         for model in (SECOND, THIRD):
-            play_lane(self.engine, self.earlier, model, _answers(MODELS[model][0] - 0.2))
+            play_lane(self.engine, self.earlier, model, _draw_answers(MODELS[model][0] - 0.2))
         steps = [CHAIN[0] | {"instruction": "Diga só a espécie do ofício, sem explicar: {{ofício}}"}, CHAIN[1]]
         cases = [*CASES, CASES[0] | {"id": "Ofício reservado", "tags": ["holdout"], "expected": {}}]
-        keys = {"rule": RULE, "repeats": 2, "as_configured": True, "monthly_volume": 12_000, "fix_cost_usd": 2}
-        self.decided = self._job(name, [*MODELS, "maritaca-local"], cases, steps, **keys)
-        upsets = {
+        self.decided = self._store_job(
+            name,
+            [*MODELS, "maritaca-local"],
+            cases,
+            steps,
+            rule=RULE,
+            repeats=2,
+            as_configured=True,
+            monthly_volume=12_000,
+            fix_cost_usd=2,
+        )
+        overrides = {
             # The best at one step only, so that there is a mix to run.
             SECOND: {(case + 1, 2, trial): COURTS[case % 3] for case in range(11) for trial in (1, 2)},
             THIRD: {(2, 1, 1): "CPF 123.456.789-00", (5, 1, 1): "Intimacao"},
             FOURTH: {(case, 2, 1): None for case in (4, 5, 6, 7, 8)},
         }
         for model, (chance, _rate) in MODELS.items():
-            play_lane(self.engine, self.decided, model, _answers(chance, trials=2) | upsets.get(model, {}))
-        play_lane(self.engine, self.decided, "As configured", _answers(0.85, trials=2))
+            play_lane(self.engine, self.decided, model, _draw_answers(chance, trials=2) | overrides.get(model, {}))
+        play_lane(self.engine, self.decided, "As configured", _draw_answers(0.85, trials=2))
         play_lane(self.engine, self.decided, "maritaca-local", {}, "failed", "no_credit")
         self._mark(self.decided, marks.MarkInput(False, "Confundiu o tribunal.", "fabricated fact"), correct=False)
 
-    def _judged_job_and_tasks(self, visitor):
+    def _add_judged_job_and_tasks(self, visitor):
         tool = {"name": "consultar", "description": "Acha o processo.", "json_schema": SCHEMA, "result": "Ativo"}
         rubric = {"model": "juiz", "rubric": "O resumo mantém o prazo e a multa."}
         steps = [
@@ -130,8 +144,8 @@ class Office:
         ]
         cases = [case | {"expected": {"Consulta": {"prazo": 15, "calls": ["consultar"]}}} for case in CASES[:3]]
         self.bench.provider.script = _reply
-        self.judged = self._job("Resumos com juiz", [SECOND], cases, steps, judges=[self.bench.model("juiz")])
-        self.finished_try = self._try(visitor)
+        self.judged = self._store_job("Resumos com juiz", [SECOND], cases, steps, judges=[self.bench.model("juiz")])
+        self.finished_try = self._start_try(visitor)
         self.regrade = visitor.press(f"/jobs/{self.decided}/regrade", "Regrade").address
         token = visitor.get("/account").select_one("[name=csrf_token]")["value"]
         self.report = visitor.client.post(f"/jobs/{self.decided}/report.xlsx", data={"csrf_token": token}).location
@@ -143,57 +157,64 @@ class Office:
         for case, correct in ((1, True), (2, False)):
             self._mark(self.judged, marks.MarkInput(correct), is_blind=True, case_position=case, step_position=1)
 
-    def _manual_job(self):
-        self.manual = self._job("Revisão das respostas de março", [SECOND, THIRD], CASES[:4], grading="manual")
+    def _add_manual_job(self):
+        self.manual = self._store_job("Revisão das respostas de março", [SECOND, THIRD], CASES[:4], grading="manual")
         for model in (SECOND, THIRD):
-            play_lane(self.engine, self.manual, model, _answers(0.6, cases=4))
+            play_lane(self.engine, self.manual, model, _draw_answers(0.6, cases=4))
         self._mark(self.manual, marks.MarkInput(True), correct=True)
 
-    def _unfinished_jobs(self):
-        self.capped = self._job("Ofícios da Receita", [FIRST, SECOND], max_cost_usd=0.01)
+    def _add_unfinished_jobs(self):
+        self.capped = self._store_job("Ofícios da Receita", [FIRST, SECOND], max_cost_usd=0.01)
         for model in (FIRST, SECOND):
-            play_lane(self.engine, self.capped, model, _answers(0.9, cases=3), "paused", "spending_cap")
-        self.queued = self._job("Ofícios de abril", [FIRST])
-        self.running = self._job("Ofícios de abril", [FIRST, SECOND, THIRD, FOURTH], max_cost_usd=5)
-        play_lane(self.engine, self.running, FIRST, _answers(0.8, cases=3) | {(4, 1, 1): None}, "queued")
-        play_lane(self.engine, self.running, SECOND, _answers(0.9))
-        play_lane(self.engine, self.running, THIRD, _answers(0.9, cases=2), "interrupted", "stopped")
-        lane, where = self.lanes(self.running)[0], leases.LanePosition(5, 1, 5, "rate_limited")
+            play_lane(self.engine, self.capped, model, _draw_answers(0.9, cases=3), "paused", "spending_cap")
+        self.queued = self._store_job("Ofícios de abril", [FIRST])
+        self.running = self._store_job("Ofícios de abril", [FIRST, SECOND, THIRD, FOURTH], max_cost_usd=5)
+        play_lane(self.engine, self.running, FIRST, _draw_answers(0.8, cases=3) | {(4, 1, 1): None}, "queued")
+        play_lane(self.engine, self.running, SECOND, _draw_answers(0.9))
+        play_lane(self.engine, self.running, THIRD, _draw_answers(0.9, cases=2), "interrupted", "stopped")
+        lane = self.lanes(self.running)[0]
+        where = leases.LanePosition(at_case=5, at_step=1, furthest_case=5, wait_cause="rate_limited")
         with database.writing(self.engine) as session:
             claim = leases.claim(session.connection(), lane, secrets.token_hex())
             leases.renew(session.connection(), claim, elapsed_s=1, steps=0, spent_nano=0, wait_s=900, where=where)
             session.execute(update(Job).filter_by(id=self.decided).values(is_kept=True))
 
-    def _connection_without_its_key(self, visitor):
-        typed = {"base_url": self.bench.provider.url, "key": KEY, "model": "gpt-5.6-terra"}
-        visitor.press("/settings/connections/new/openai", "Save without testing", **typed)
+    def _add_connection_without_its_key(self, visitor):
+        page = "/settings/connections/new/openai"
+        visitor.press(page, "Save without testing", base_url=self.bench.provider.url, key=KEY, model="gpt-5.6-terra")
         self.bench.sql("UPDATE connections SET encrypted_key = NULL WHERE provider = 'openai'")
 
-    def _try(self, visitor):
+    def _start_try(self, visitor):
         page = visitor.get(f"/interpreters/{self.interpreter(self.judged)}/try")
         return visitor.press(page, "Make 2 calls").address
 
-    def _mark(self, job_id, verdict, is_blind=False, **columns):
+    def _mark(self, job_id, mark, is_blind=False, **columns):
         step_id = self.step(job_id, **columns)
         with database.writing(self.engine) as session:
-            job, step = find_job(session, job_id), session.get(StepResult, step_id)
-            by = {"user_id": session.scalar(select(User.id).order_by(User.id)), "token": secrets.token_hex()}
+            job = find_job(session, job_id)
+            step = session.get(StepResult, step_id)
+            user_id = session.scalar(select(User.id).order_by(User.id))
+            seen = marks.step_fingerprint(session, job, step)
             marks.save_mark(
-                session, job, step, verdict, seen=marks.step_fingerprint(session, job, step), is_blind=is_blind, **by
+                session, job, step, mark, user_id=user_id, token=secrets.token_hex(), seen=seen, is_blind=is_blind
             )
 
 
-def _price(model):
+def _look_up_price(model):
     return {"input": MODELS[model][1], "output": 4 * MODELS[model][1]} if model in MODELS else None
 
 
-def _answers(chance, cases=12, trials=1):
-    """Every model gives the last case the same other answer, which makes its reference suspect."""
-    draw, answers = random.Random(chance), {}
+def _draw_answers(chance, cases=12, trials=1):
+    """Return a model's answers, each right with this chance.
+
+    Every model gives the last case the same other answer, which makes its reference suspect.
+    """
+    rng = random.Random(chance)
+    answers = {}
     for number, case in enumerate(CASES[:cases], 1):
         for trial in range(1, trials + 1):
-            for step, right in enumerate(case["expected"].values(), 1):
-                text = right if draw.random() < chance else ["Citação", "Tribunal Superior do Trabalho"][step - 1]
+            for step, reference in enumerate(case["expected"].values(), 1):
+                text = reference if rng.random() < chance else ["Citação", "Tribunal Superior do Trabalho"][step - 1]
                 answers[number, step, trial] = "Procuradoria da Fazenda" if (number, step) == (12, 2) else text
     return answers
 

@@ -1,4 +1,4 @@
-"""Every page of the product, in its main states. The data folder grows as the tour goes, so visit each stop in turn."""
+"""Lists every page of the product, in its main states. The data grows as the tour goes, so visit each in turn."""
 
 import io
 from dataclasses import dataclass, field
@@ -24,7 +24,10 @@ ROWS = [["caso", "texto", "Espécie do ofício", "Tribunal", "Observações", "e
 
 @dataclass(frozen=True)
 class Stop:
-    """With `press`, the selector of a button, the stop is the page that follows. Bytes in `typed` are a file."""
+    """One page of the tour, and the role of the user who opens it.
+
+    With `press`, the selector of a button, the stop is the page that follows. Bytes in `typed` are a file.
+    """
 
     name: str
     address: str
@@ -35,11 +38,16 @@ class Stop:
 
 
 class Tour:
+    """An iterable of every `Stop`. Each group of stops first stores the data that it needs."""
+
     def __init__(self, app, bench, engine, visit, setting):
         setting("max_file_mb", MAX_FILE_MB)
         setting("max_direct_report_rows", 200)
-        self.app, self.engine, self.visit = app, engine, visit
-        self.office, self.visitors = Office(bench, engine), {None: Visitor(app)}
+        self.app = app
+        self.engine = engine
+        self.visit = visit
+        self.office = Office(bench, engine)
+        self.visitors = {None: Visitor(app)}
         app.before_request(_break_when_asked)
 
     def __iter__(self):
@@ -55,7 +63,7 @@ class Tour:
         yield from self._errors()
 
     def page(self, stop, language):
-        """As a browser without scripts gets it."""
+        """Return a stop's page as a browser without scripts gets it."""
         visitor = _Foreigner(self.visitors[stop.role], language)
         page = visitor.get(stop.address, 200 if stop.press else stop.status)
         if stop.press:
@@ -87,19 +95,21 @@ class Tour:
         yield Stop("new interpreter with errors", "/interpreters/new", press="[value=save]")
 
     def _with_a_failed_job(self):
-        job, admin = f"/jobs/{self.office.failed}", self.visitors["admin"]
+        job = f"/jobs/{self.office.failed}"
+        admin = self.visitors["admin"]
         for page in ("", "/live", "/scorecard", "/cases", "/review", "/compare", "/mix", "/failures"):
             yield Stop(f"failed job{page}", job + page)
         yield Stop("no judge", f"{job}/review/calibration")
         yield Stop("no suspects", f"{job}/review/suspects")
-        last_stage = self._wizard("Lote ainda vazio")[-1]
+        last_stage = self._start_wizard("Lote ainda vazio")[-1]
         batch = admin.press(last_stage, "Skip, and add cases later").address
         for page in ("", "/run", "/audit", "/holdout", "/results"):
             yield Stop(f"empty batch{page}", batch + page)
 
     def _jobs(self):
         office = self.office
-        job, run = f"/jobs/{office.decided}", f"/batches/{office.batch(office.decided)}/run"
+        job = f"/jobs/{office.decided}"
+        run = f"/batches/{office.batch(office.decided)}/run"
         yield Stop("jobs", "/")
         yield Stop("no job matches", "/?q=nenhum")
         yield Stop("start", run)
@@ -140,7 +150,8 @@ class Tour:
 
     def _review(self):
         office = self.office
-        review, judged = f"/jobs/{office.manual}/review", f"/jobs/{office.judged}/review"
+        review = f"/jobs/{office.manual}/review"
+        judged = f"/jobs/{office.judged}/review"
         step = f"{review}/steps/{office.step(office.manual, correct=False)}"
         self.visitors["reviewer"].press(step, "The reference is wrong", reason="O órgão é outro.")
         yield Stop("review", review)
@@ -154,7 +165,8 @@ class Tour:
 
     def _batches(self):
         office = self.office
-        batch, judged = (f"/batches/{office.batch(job)}" for job in (office.decided, office.judged))
+        batch = f"/batches/{office.batch(office.decided)}"
+        judged = f"/batches/{office.batch(office.judged)}"
         case = self.visitors["admin"].get(batch).select_one(".case-cards h2 a")["href"]
         grader = f"{batch}/graders/{office.step_key(office.decided)}"
         yield Stop("batches", "/batches")
@@ -171,22 +183,25 @@ class Tour:
         yield Stop("graders with a judge", f"{judged}/settings")
 
     def _imports(self):
-        admin, stages = self.visitors["admin"], self._wizard("Ofícios de maio")
+        admin = self.visitors["admin"]
+        stages = self._start_wizard("Ofícios de maio")
         batch = f"/batches/{self.office.batch(self.office.queued)}/import"
         yield Stop("wizard", "/batches/new")
-        for number, address in enumerate(stages, 1):
-            yield Stop(f"wizard stage {number}", address)
+        for number, url in enumerate(stages, 1):
+            yield Stop(f"wizard stage {number}", url)
         yield Stop("upload with errors", stages[-1], press=MAIN_BUTTON)
         yield Stop("mapping", upload(admin, ROWS, "ofícios de maio.csv", batch).address)
         yield Stop("unreadable file", upload(admin, b"[1]", "ofícios.jsonl", batch).address)
         # A report keeps the words of whoever imported.
-        mapping, local = upload(admin, ROWS, "ofícios.csv", stages[-1]).address, _Foreigner(admin, "pt-BR")
-        page = local.get(mapping)
-        yield Stop("import report", local.press(page, words(page.select_one("[value=checked]"))).address)
+        mapping = upload(admin, ROWS, "ofícios.csv", stages[-1]).address
+        portuguese_admin = _Foreigner(admin, "pt-BR")
+        page = portuguese_admin.get(mapping)
+        yield Stop("import report", portuguese_admin.press(page, words(page.select_one("[value=checked]"))).address)
 
     def _interpreters(self):
         office = self.office
-        chain, judged = (f"/interpreters/{office.interpreter(job)}" for job in (office.decided, office.judged))
+        chain = f"/interpreters/{office.interpreter(office.decided)}"
+        judged = f"/interpreters/{office.interpreter(office.judged)}"
         yield Stop("interpreters", "/interpreters")
         yield Stop("interpreter previewed", chain, press="[value=preview]")
         yield Stop("interpreter with tools", judged)
@@ -199,12 +214,23 @@ class Tour:
     def _settings(self):
         with database.writing(self.engine) as session:
             invited = users.add(session, "maria.aparecida.nascimento@juridico.exemplo.com.br", "member")
-            token, user = users.make_link(invited), f"/settings/users/{invited.id}"
+            token = users.make_link(invited)
+            user = f"/settings/users/{invited.id}"
         yield Stop("set a password", f"/password/{token}", None)
         yield Stop("account", "/account", "reviewer")
         for page in (
-            *("", "/connections/new", "/connections/new/azure", "/connections/1", "/connections/1/remove"),
-            *("/connections/1/models", "/models/1", "/models/1/remove", "/users", "/users/new", "/history", "/network"),
+            "",
+            "/connections/new",
+            "/connections/new/azure",
+            "/connections/1",
+            "/connections/1/remove",
+            "/connections/1/models",
+            "/models/1",
+            "/models/1/remove",
+            "/users",
+            "/users/new",
+            "/history",
+            "/network",
         ):
             yield Stop(f"settings{page}", f"/settings{page}")
         yield Stop("listed models", "/settings/connections/1/models", press="[action$=fetch] button")
@@ -220,8 +246,8 @@ class Tour:
         yield Stop("500", "/?break=code", status=500)
         yield Stop("503", "/?break=database", status=503)
 
-    def _wizard(self, name):
-        """The addresses of a new draft's four stages."""
+    def _start_wizard(self, name):
+        """Start a draft of a batch, and return the URLs of its four stages."""
         draft = self.visitors["admin"].press("/batches/new", "Continue", name=name).address.removesuffix("/grading")
         return [f"{draft}/{stage}" for stage in ("name", "grading", "instructions", "cases")]
 

@@ -8,27 +8,43 @@ PASSWORD = "três palavras bastam"
 
 
 def words(element):
+    """Return an element's text, with single spaces."""
     return " ".join(element.text.split())
 
 
 def errors(page):
-    """By field, and under "" for the whole form."""
-    found = {error["id"].removesuffix("-error"): words(error) for error in page.select(".field-error[id]")}
-    general = page.select_one(".error-summary li:not(:has(a))")
-    return found | ({"": words(general)} if general else {})
+    """Return a page's error messages by field, and under "" that of the whole form."""
+    messages = {error["id"].removesuffix("-error"): words(error) for error in page.select(".field-error[id]")}
+    if form_error := page.select_one(".error-summary li:not(:has(a))"):
+        messages[""] = words(form_error)
+    return messages
 
 
 def field_named(page, label, index=0):
-    """The name of the field that has this label."""
-    found = [each for each in page.select("label") if words(each).startswith(label)][index]
-    return (found.input or page.find(id=found["for"]))["name"]
+    """Return the name of the field that has this label."""
+    label_element = [element for element in page.select("label") if words(element).startswith(label)][index]
+    return (label_element.input or page.find(id=label_element["for"]))["name"]
 
 
 def status(page):
     return words(page.select_one("[role=status]"))
 
 
+def _read_form(form):
+    """Return the values that a browser would send for a form as it stands, by name."""
+    values = {}
+    for field in form.select("input:not([type=radio], [type=checkbox]), input[checked]:not([disabled])"):
+        values.setdefault(field["name"], []).append(field.get("value", ""))
+    for field in form.select("textarea"):
+        values[field["name"]] = field.text.lstrip("\r\n")
+    for field in form.select("select"):
+        values[field["name"]] = (field.select_one("option[selected]") or field.option)["value"]
+    return values
+
+
 class Visitor:
+    """A browser at one IP address. Its methods return a parsed page, whose `address` is its path and query."""
+
     def __init__(self, app, address="127.0.0.1"):
         self.client = app.test_client()
         self.client.environ_base["REMOTE_ADDR"] = address
@@ -37,23 +53,22 @@ class Visitor:
         return self._page(self.client.get(path, follow_redirects=True), status)
 
     def press(self, page, button, status=200, **typed):
-        """Submits the button's form with what it holds, and with `typed` over that. None leaves a field out."""
+        """Submit the button's form with what it holds, and with `typed` over that. None leaves a field out."""
         page = self.get(page) if isinstance(page, str) else page
-        [pressed] = [each for each in page.select("button") if button in (words(each), each.get("aria-label"))]
-        form, values = pressed.find_parent("form"), {}
-        for field in form.select("input:not([type=radio], [type=checkbox]), input[checked]:not([disabled])"):
-            values.setdefault(field["name"], []).append(field.get("value", ""))
-        values |= {field["name"]: field.text.lstrip("\r\n") for field in form.select("textarea")}
-        for field in form.select("select"):
-            values[field["name"]] = (field.select_one("option[selected]") or field.option)["value"]
+        [pressed] = [
+            element for element in page.select("button") if button in (words(element), element.get("aria-label"))
+        ]
+        form = pressed.find_parent("form")
+        values = _read_form(form)
         assert typed.keys() <= {field["name"] for field in form.select("[name]")}
-        values |= {pressed["name"]: pressed.get("value", "")} if pressed.get("name") else {}
-        address = pressed.get("formaction", form.get("action", page.address)).partition("#")[0]
-        sent = {name: value for name, value in (values | typed).items() if value is not None}
-        return self._page(self.client.post(address, data=sent, follow_redirects=True), status)
+        if pressed.get("name"):
+            values[pressed["name"]] = pressed.get("value", "")
+        url = pressed.get("formaction", form.get("action", page.address)).partition("#")[0]
+        data = {name: value for name, value in (values | typed).items() if value is not None}
+        return self._page(self.client.post(url, data=data, follow_redirects=True), status)
 
     def follow(self, page, link):
-        return self.get(next(each["href"] for each in page.select("a") if words(each) == link))
+        return self.get(next(anchor["href"] for anchor in page.select("a") if words(anchor) == link))
 
     def log_in(self, email, password=PASSWORD, status=200):
         return self.press("/login", "Log in", status, email=email, password=password)
@@ -63,6 +78,7 @@ class Visitor:
         return self.client.get("/account").status_code == 200
 
     def _page(self, response, status):
+        """Parse a response, and check what every page must have and must never have."""
         assert response.status_code == status
         assert KEY not in response.text
         assert PASSWORD not in response.text
