@@ -1,4 +1,4 @@
-"""The waits that judges have asked for. They are stored, so that they hold across a pause or a restart."""
+"""Stores the waits that judges have asked for, so that they hold across a pause or a restart."""
 
 from collections.abc import Mapping
 
@@ -9,7 +9,7 @@ from curator_flask.db.tables import Lane
 
 
 def save(connection: Connection, lane_id: int, waits_s: Mapping[str, float]) -> None:
-    """Record that each judge, named by its `Target.identity`, is to be left alone for that many seconds from now."""
+    """Record that each judge, named by `CallTarget.identity`, is to be left alone for that many seconds from now."""
     stored, now = connection.execute(select(Lane.judge_waits, Now()).where(Lane.id == lane_id)).one()
     ends = dict(stored or {})
     for judge, wait_s in waits_s.items():

@@ -1,4 +1,11 @@
-"""Who may run a lane. Every move is a conditional update, so any number of supervisors can share a database."""
+"""Decides which process may run a lane, so that two processes never buy the same answer.
+
+A supervisor claims a queued lane. The lane's process renews the lease in each of its transactions, and releases it at
+the end. If the process dies or lets the lease run out, any supervisor takes the lane back.
+
+Claiming and taking back both raise the lane's epoch, and only a process with the present epoch may start calls. Every
+change of hands is a conditional update, so any number of supervisors can share a database.
+"""
 
 from dataclasses import dataclass
 
@@ -12,13 +19,16 @@ from curator_flask.db.step_conditions import is_settled
 from curator_flask.db.tables import Call, Desired, Job, Lane, Outcome, Step, StepResult
 from curator_flask.scoring.states import LaneState
 
+# A lane fails once it has been taken back this many times with no progress in between.
 MAX_CRASHES = 3
-NOT_LEASED = {"lease_until": None, "lock": None}
+_NOT_LEASED = {"lease_until": None, "lock": None}
 HAS_UNGRADED_ANSWER = exists().where(StepResult.lane_id == Lane.id, StepResult.awaiting_grade == true())
 
 
 @dataclass(frozen=True)
 class Claim:
+    """A process's right to run a lane. `lock` names the file lock that the process holds for as long as it lives."""
+
     lane_id: int
     epoch: int
     lock: str
@@ -40,13 +50,15 @@ class Budget:
     reserved_by_others_nano: int
 
     def allows(self, cost_nano: int, own_reserve_nano: int) -> bool:
-        """Whether spending this leaves enough for all that is reserved. With no reserve, the cap alone decides."""
+        """Return whether spending this leaves enough for all that is reserved. With no reserve, the cap decides."""
         reserved_nano = self.reserved_by_others_nano + own_reserve_nano
         return not reserved_nano or reserved_nano + cost_nano <= self.left_nano
 
 
 @dataclass(frozen=True)
 class LaneEnd:
+    """The state in which a process leaves its lane, and why."""
+
     state: LaneState
     cause: str | None = None
     detail: str | None = None
@@ -54,7 +66,7 @@ class LaneEnd:
 
 @dataclass(frozen=True)
 class LanePosition:
-    """For the live page. These are columns of the lane."""
+    """How far a lane has got, for the live page. The fields are columns of the lane."""
 
     at_case: int | None = None
     at_step: int | None = None
@@ -62,11 +74,11 @@ class LanePosition:
     wait_cause: str | None = None
 
 
-_spenders = Lane.__table__.alias()
-_SPENT = select(func.sum(_spenders.c.spent_nano)).where(_spenders.c.job_id == Job.id).scalar_subquery()
+_job_lanes = Lane.__table__.alias()
+_SPENT = select(func.sum(_job_lanes.c.spent_nano)).where(_job_lanes.c.job_id == Job.id).scalar_subquery()
 _RESERVED_BY_OTHERS = (
-    select(func.coalesce(func.sum(_spenders.c.reserved_nano), 0))
-    .where(_spenders.c.job_id == Job.id, _spenders.c.state == LaneState.RUNNING, _spenders.c.id != bindparam("lane"))
+    select(func.coalesce(func.sum(_job_lanes.c.reserved_nano), 0))
+    .where(_job_lanes.c.job_id == Job.id, _job_lanes.c.state == LaneState.RUNNING, _job_lanes.c.id != bindparam("lane"))
     .scalar_subquery()
 )
 _BUDGET = select(Job.max_cost_nano - _SPENT, _RESERVED_BY_OTHERS).where(Job.id == bindparam("job"))
@@ -81,6 +93,7 @@ _RENEW = Prepared(
         running_s=Lane.running_s + bindparam("elapsed_s"),
         spent_nano=Lane.spent_nano + bindparam("spent"),
         finished_steps=Lane.finished_steps + bindparam("steps", type_=Integer),
+        # Any progress clears the count of crashes.
         crashes=case((bindparam("gains", type_=Integer) > 0, 0), else_=Lane.crashes),
     )
 )
@@ -90,19 +103,21 @@ _ORDERS = Prepared(
 
 
 def claim(connection: Connection, lane_id: int, lock: str) -> Claim | None:
-    """None when another supervisor was first."""
-    taken = update(Lane).where(Lane.id == lane_id, Lane.state == LaneState.QUEUED)
-    taken = taken.values(
-        state=LaneState.RUNNING, epoch=Lane.epoch + 1, lease_until=Now() + settings().lease_s, lock=lock
+    """Claim a queued lane for a new process. Return None if it is no longer queued."""
+    start_running = (
+        update(Lane)
+        .where(Lane.id == lane_id, Lane.state == LaneState.QUEUED)
+        .values(state=LaneState.RUNNING, epoch=Lane.epoch + 1, lease_until=Now() + settings().lease_s, lock=lock)
     )
-    if not connection.execute(taken).rowcount:
+    if not connection.execute(start_running).rowcount:
+        # Since the caller saw it queued, another supervisor has claimed it, or someone has paused or stopped it.
         return None
     return Claim(lane_id, connection.execute(select(Lane.epoch).filter_by(id=lane_id)).scalar_one(), lock)
 
 
 def renew(
     connection: Connection,
-    held: Claim,
+    claim: Claim,
     *,
     elapsed_s: float,
     steps: int,
@@ -111,19 +126,30 @@ def renew(
     where: LanePosition | None = None,
     other_gains: int = 0,
 ) -> Orders | None:
-    """Adds to the lane's totals and reads its orders. None when the lane has been given to another process.
+    """Extend the lease, add to the lane's totals, and return its orders. Return None if the lane was taken back.
 
     `other_gains` counts the grades, tool turns and judges' replies being saved. They are progress too.
     """
-    values = {"elapsed_s": elapsed_s, "steps": steps, "spent": spent_nano, "wait_s": wait_s}
-    values["gains"] = steps + other_gains
-    lease = {"lane": held.lane_id, "claimed": held.epoch, "lease_s": settings().lease_s}
-    if _RENEW.run(connection, values | lease | vars(where or LanePosition())).rowcount:
-        [(desired, cap_reached)] = _ORDERS.run(connection, {"lane": held.lane_id})
+    values = {
+        "lane": claim.lane_id,
+        "claimed": claim.epoch,
+        "lease_s": settings().lease_s,
+        "elapsed_s": elapsed_s,
+        "steps": steps,
+        "spent": spent_nano,
+        "wait_s": wait_s,
+        "gains": steps + other_gains,
+        **vars(where or LanePosition()),
+    }
+    if _RENEW.run(connection, values).rowcount:
+        [(desired, cap_reached)] = _ORDERS.run(connection, {"lane": claim.lane_id})
         return Orders(Desired(desired), bool(cap_reached))
-    connection.execute(update(Lane).filter_by(id=held.lane_id).values(spent_nano=Lane.spent_nano + spent_nano))
-    its_job = select(Lane.job_id).filter_by(id=held.lane_id).scalar_subquery()
-    connection.execute(update(Job).where(Job.id == its_job).values(changes=Job.changes + 1))
+
+    # The lane was taken back while this process was silent. What the process spent still counts towards the cap.
+    connection.execute(update(Lane).filter_by(id=claim.lane_id).values(spent_nano=Lane.spent_nano + spent_nano))
+    # It is about to save its last answers, perhaps to a lane that has ended, so the job's cached results must go.
+    job_id = select(Lane.job_id).filter_by(id=claim.lane_id).scalar_subquery()
+    connection.execute(update(Job).where(Job.id == job_id).values(changes=Job.changes + 1))
     return None
 
 
@@ -138,45 +164,64 @@ def reserve(connection: Connection, lane_id: int, reserved_nano: int) -> None:
     _RESERVE.run(connection, {"lane": lane_id, "reserved_nano": reserved_nano})
 
 
-def release(connection: Connection, held: Claim, end: LaneEnd) -> None:
-    round_number = connection.scalar(select(Lane.round).filter_by(id=held.lane_id)) or 1
-    finished = select(func.count()).where(StepResult.lane_id == held.lane_id, is_settled(round_number))
-    mine = update(Lane).filter_by(id=held.lane_id, epoch=held.epoch, state=LaneState.RUNNING)
-    ended = {"state": end.state, "cause": end.cause, "cause_detail": end.detail}
-    connection.execute(mine.values(finished_steps=finished.scalar_subquery(), **ended, **NOT_LEASED))
+def release(connection: Connection, claim: Claim, end: LaneEnd) -> None:
+    """Give up the lease, record how the lane ended, and count its finished steps afresh from their rows."""
+    round_number = connection.scalar(select(Lane.round).filter_by(id=claim.lane_id)) or 1
+    finished = select(func.count()).where(StepResult.lane_id == claim.lane_id, is_settled(round_number))
+    connection.execute(
+        update(Lane)
+        # If the lane was taken back meanwhile, nothing matches, and its new holder is left alone.
+        .filter_by(id=claim.lane_id, epoch=claim.epoch, state=LaneState.RUNNING)
+        .values(
+            finished_steps=finished.scalar_subquery(),
+            state=end.state,
+            cause=end.cause,
+            cause_detail=end.detail,
+            **_NOT_LEASED,
+        )
+    )
 
 
-def take_back(connection: Connection, dead: Claim, only_if_silent: bool = False) -> bool:
-    """Requeues a lane whose process died or went silent, and enters its calls in flight as lost."""
-    held = update(Lane).filter_by(id=dead.lane_id, epoch=dead.epoch, state=LaneState.RUNNING)
-    if only_if_silent:  # It may have spoken while this transaction waited.
-        held = held.where(Lane.lease_until < Now())
-    requeued = held.values(state=LaneState.QUEUED, epoch=Lane.epoch + 1, crashes=Lane.crashes + 1, **NOT_LEASED)
-    if not connection.execute(requeued).rowcount:
+def take_back(connection: Connection, claim: Claim, only_if_silent: bool = False) -> bool:
+    """Requeue a lane whose process died or went silent. Return False if there was nothing to take back."""
+    requeue = update(Lane).filter_by(id=claim.lane_id, epoch=claim.epoch, state=LaneState.RUNNING)
+    if only_if_silent:
+        # The process may have renewed its lease while this transaction waited for its turn to write.
+        requeue = requeue.where(Lane.lease_until < Now())
+    requeue = requeue.values(state=LaneState.QUEUED, epoch=Lane.epoch + 1, crashes=Lane.crashes + 1, **_NOT_LEASED)
+    if not connection.execute(requeue).rowcount:
+        # Another supervisor got there first, or the process has renewed or released the lease.
         return False
-    in_flight = update(Call).filter_by(lane_id=dead.lane_id, outcome=Outcome.IN_FLIGHT)
-    connection.execute(in_flight.values(outcome=Outcome.LOST))
-    hopeless = update(Lane).where(Lane.id == dead.lane_id, Lane.crashes >= MAX_CRASHES)
-    connection.execute(hopeless.values(state=LaneState.FAILED, cause=Cause.CRASHED))
-    settle_idle(connection, dead.lane_id)
+
+    # These calls may have been billed, so they stay in the ledger. A process that wakes records how they really ended.
+    calls_in_flight = update(Call).filter_by(lane_id=claim.lane_id, outcome=Outcome.IN_FLIGHT)
+    connection.execute(calls_in_flight.values(outcome=Outcome.LOST))
+    # A lane that keeps crashing would pay for the same calls without end.
+    keeps_crashing = update(Lane).where(Lane.id == claim.lane_id, Lane.crashes >= MAX_CRASHES)
+    connection.execute(keeps_crashing.values(state=LaneState.FAILED, cause=Cause.CRASHED))
+    settle_idle(connection, claim.lane_id)
     return True
 
 
 def settle_idle(connection: Connection, lane_id: int) -> None:
-    """Pauses or stops a lane that has no process to do it. One with a quick grade still to make is run for that."""
-    its_steps = (
-        select(Step.position, Step.key, Job.graders).join(Job, Job.version_id == Step.version_id).join(Job.lanes)
+    """Carry out a request to pause or stop a lane that has no process to do so.
+
+    A lane with an answer that a quick grader has still to grade stays queued, and is run for that grade.
+    """
+    steps = (
+        select(Step.position, Step.key, Job.graders)
+        .join(Job, Job.version_id == Step.version_id)
+        .join(Job.lanes)
+        .where(Lane.id == lane_id)
     )
-    quick = [
-        at
-        for at, key, graders in connection.execute(its_steps.where(Lane.id == lane_id))
-        if graders[key].grades_at_once
-    ]
-    is_ready = (Lane.state == LaneState.QUEUED) & ~HAS_UNGRADED_ANSWER.where(StepResult.step_position.in_(quick))
-    to_pause = update(Lane).where(Lane.id == lane_id, is_ready, Lane.desired == Desired.PAUSE)
+    quick_positions = [position for position, key, graders in connection.execute(steps) if graders[key].grades_at_once]
+    owes_quick_grade = HAS_UNGRADED_ANSWER.where(StepResult.step_position.in_(quick_positions))
+    # A lane that a supervisor has just claimed does not match. Its process reads `desired` when it renews the lease.
+    is_idle = (Lane.state == LaneState.QUEUED) & ~owes_quick_grade
+    to_pause = update(Lane).where(Lane.id == lane_id, is_idle, Lane.desired == Desired.PAUSE)
     connection.execute(to_pause.values(state=LaneState.PAUSED))
     to_stop = update(Lane).where(
-        Lane.id == lane_id, is_ready | (Lane.state == LaneState.PAUSED), Lane.desired == Desired.STOP
+        Lane.id == lane_id, is_idle | (Lane.state == LaneState.PAUSED), Lane.desired == Desired.STOP
     )
     connection.execute(to_stop.values(state=LaneState.INTERRUPTED, cause=Cause.STOPPED, cause_detail=None))
 

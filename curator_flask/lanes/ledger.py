@@ -1,4 +1,8 @@
-"""What a lane writes: calls as they start and end, steps as they finish, and their grades."""
+"""Writes a lane's calls as they start and end, its steps as they finish, and their grades.
+
+A call's row is written before its request is sent, so that no crash can hide a call. A saved answer is never replaced,
+and paid text that does not become a step's answer is kept with its call.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -33,8 +37,15 @@ class NewCall(NamedTuple):
 
     @classmethod
     def make(cls, lane_id: int, place: StepPlace, attempt: int, request: Request, purpose: Purpose) -> "NewCall":
-        row = {"lane_id": lane_id, "attempt": attempt, "request_hash": request.digest(), **place._asdict()}
-        row |= {"purpose": purpose, "turn": len(request.turns or ()) + 1, "outcome": Outcome.IN_FLIGHT}
+        row = {
+            "lane_id": lane_id,
+            **place._asdict(),
+            "purpose": purpose,
+            "turn": len(request.turns or ()) + 1,
+            "attempt": attempt,
+            "request_hash": request.digest(),
+            "outcome": Outcome.IN_FLIGHT,
+        }
         return cls(request, row)
 
     def addressed_to(self, target: CallTarget) -> "NewCall":
@@ -44,7 +55,7 @@ class NewCall(NamedTuple):
 
 @dataclass(frozen=True)
 class EndedCall:
-    """`saved` is a reply that is no step's answer, and is needed to go on."""
+    """A call that has ended, with its reply and its cost."""
 
     id: int
     request: Request
@@ -52,6 +63,7 @@ class EndedCall:
     reply: Answer | Failure
     duration_s: float | None
     bill: Bill
+    # A reply that is no step's answer, but is needed to go on. It is stored with the call, and not bought again.
     saved: ToolTurn | JudgeReply | None = None
 
     @classmethod
@@ -66,8 +78,8 @@ class EndedCall:
         duration_s: float | None,
     ) -> Self:
         """Return a call that has just ended, with its cost worked out."""
-        charge = price_call(target.endpoint.provider, target.model, target.price, reply, sent_at)
-        return cls(call_id, request, target.price, reply, duration_s, charge)
+        bill = price_call(target.endpoint.provider, target.model, target.price, reply, sent_at)
+        return cls(call_id, request, target.price, reply, duration_s, bill)
 
     @property
     def outcome(self) -> Outcome:
@@ -75,25 +87,28 @@ class EndedCall:
             return Outcome.ANSWERED
         if self.reply.error_kind == ErrorKind.TIMED_OUT:
             return Outcome.TIMED_OUT
-        delivered = (
-            self.reply.error_kind in POSSIBLY_BILLED or self.reply.usage or self.reply.text or self.bill.cost_nano
-        )
-        return Outcome.BROKEN if delivered else Outcome.REJECTED
+        shows_work = self.reply.usage or self.reply.text or self.bill.cost_nano
+        if self.reply.error_kind in POSSIBLY_BILLED or shows_work:
+            return Outcome.BROKEN
+        return Outcome.REJECTED
 
     @property
     def cost_nano(self) -> int | None:
+        """The call's cost, or None if that is unknown. A rejected call is free."""
         return 0 if self.outcome == Outcome.REJECTED else self.bill.cost_nano
 
     @property
     def spent_nano(self) -> int:
         """What counts towards a spending cap: the cost, or a guess for a call that may be billed at an unknown cost."""
-        if self.cost_nano is not None or not self.price:
-            return self.cost_nano or 0
-        sent, received = self.request.characters, len(self.reply.text or "")
-        guess = self.reply.usage or Usage(
-            input=sent // CHARACTERS_PER_TOKEN + 1, output=received // CHARACTERS_PER_TOKEN + 1
+        if self.cost_nano is not None:
+            return self.cost_nano
+        if not self.price:
+            return 0
+        usage = self.reply.usage or Usage(
+            input=self.request.characters // CHARACTERS_PER_TOKEN + 1,
+            output=len(self.reply.text or "") // CHARACTERS_PER_TOKEN + 1,
         )
-        return self.price.rates_for(guess).cost_nano(guess)
+        return self.price.rates_for(usage).cost_nano(usage)
 
     def priced_at(self, rates: Rates) -> "EndedCall":
         """Return the call with its cost at the user's own rates, if it has token counts."""
@@ -108,6 +123,8 @@ class EndedCall:
 
 @dataclass(frozen=True)
 class FinishedStep:
+    """A step's answer, error or skip, ready to save. Every field but `place` and `grade` is a column of its row."""
+
     place: StepPlace
     status: StepStatus
     call_id: int | None = None
@@ -120,6 +137,7 @@ class FinishedStep:
     error_detail: str | None = None
 
 
+# Matches one step's row. `_bind_place` gives the values.
 _AT_PLACE = [getattr(StepResult, name) == bindparam(f"at_{name}") for name in ("lane_id", *StepPlace._fields)]
 _START_CALL = Prepared(insert(Call).inline())
 _START_CALL_RETURNING = Prepared(insert(Call).returning(Call.id))
@@ -129,16 +147,20 @@ _ADD_STEP = Prepared(insert(StepResult).inline(), " ON CONFLICT DO NOTHING")
 _REPLACE_STEP = update(StepResult).where(*_AT_PLACE, ~IS_PERMANENT)
 _GRADE_STEP = Prepared(
     update(StepResult)
+    # If another process or a regrade has graded the answer meanwhile, that grade stands.
     .where(*_AT_PLACE, StepResult.awaiting_grade == true())
+    # If a person has marked or closed it meanwhile, it has no tier, and stays out of the review queue.
     .values(tier=case((StepResult.tier.is_not(None), bindparam("new_tier", type_=Integer))))
 )
 
 
-def start_call(connection: Connection, opening: NewCall, at: datetime) -> int:
-    row = {**opening.row, "started_at": at}
+def start_call(connection: Connection, call: NewCall, started_at: datetime) -> int:
+    """Enter a call in the ledger, and return its id. Its request may be sent only once this is committed."""
+    row = {**call.row, "started_at": started_at}
     if connection.dialect.name == "sqlite":  # For RETURNING, SQLite would build a table.
         return int(_START_CALL.run(connection, row).lastrowid)
-    return int(_START_CALL_RETURNING.run(connection, row).fetchall()[0][0])
+    [(call_id,)] = _START_CALL_RETURNING.run(connection, row).fetchall()
+    return int(call_id)
 
 
 def recipient_columns(target: CallTarget) -> dict[str, Any]:
@@ -148,8 +170,12 @@ def recipient_columns(target: CallTarget) -> dict[str, Any]:
 
 def cost_columns(call: EndedCall) -> dict[str, Any]:
     """Return the columns that say how a call ended and what it cost, which `calls` and `try_calls` share."""
-    row: dict[str, Any] = {"outcome": call.outcome, "cost_nano": call.cost_nano}
-    row |= {"rates": call.bill.rates and call.bill.rates.to_json(), "price_source": call.bill.source}
+    row: dict[str, Any] = {
+        "outcome": call.outcome,
+        "cost_nano": call.cost_nano,
+        "rates": call.bill.rates.to_json() if call.bill.rates else None,
+        "price_source": call.bill.source,
+    }
     if call.reply.usage:
         row |= {f"{bucket}_tokens": count for bucket, count in vars(call.reply.usage).items()}
     return row
@@ -163,55 +189,78 @@ def with_late_prices(connection: Connection, calls: Sequence[EndedCall]) -> list
 
 
 def end_call(connection: Connection, call: EndedCall) -> None:
+    """Record how a call ended, even if it was entered as lost while its process was frozen."""
     reply = call.reply
     row = cost_columns(call) | {"duration_s": call.duration_s, "served_model": reply.served_model}
     if call.saved:
         row["reply"] = call.saved
     if isinstance(reply, Failure):
-        row |= {"error": reply.error_kind, "error_detail": reply.detail, "http_status": reply.status}
-        row |= {"unused_text": reply.text, "wait_asked_s": _wait_to_sit_out(reply)}
+        row |= {
+            "error": reply.error_kind,
+            "error_detail": reply.detail,
+            "http_status": reply.status,
+            "unused_text": reply.text,
+            "wait_asked_s": _accepted_wait_s(reply),
+        }
     elif reply.detail:
         row["error_detail"] = reply.detail
     _END_CALL.run(connection, {"call": call.id, **row})
 
 
-def _wait_to_sit_out(failure: Failure) -> float | None:
+def _accepted_wait_s(failure: Failure) -> float | None:
     """Return the wait that the provider asked for, unless it is so long that the lane stops instead."""
     return failure.wait_s if (failure.wait_s or 0) <= settings().max_wait_s else None
 
 
 def is_answered(connection: Connection, plan: Plan, place: StepPlace) -> bool:
-    return bool(_IS_ANSWERED.run(connection, _at(plan, place)).fetchall()[0][0])
+    [(has_answer,)] = _IS_ANSWERED.run(connection, _bind_place(plan, place)).fetchall()
+    return bool(has_answer)
 
 
 def save_step(connection: Connection, plan: Plan, step: FinishedStep) -> bool:
-    """False when an answer or a person's mark is already there. A second answer is then kept with its call.
+    """Save a step's answer, error or skip. Return False if an answer or a person's mark is already there.
 
     The caller has updated the lane's row in this transaction, so no other process is writing to this lane.
     """
-    row = {name: value for name, value in vars(step).items() if name not in ("place", "grade")} | {"round": plan.round}
-    row["earlier_s"] = sum(turn["seconds"] or 0 for turn in step.turns) if step.turns else None
-    if step.raw_answer == step.answer:
-        row["raw_answer"] = None
-    if step.grade:
-        row |= {**vars(step.grade), "awaiting_grade": False, "tier": tier_of(step.grade.correct, step.grade.flag).value}
-    else:
-        is_answered = step.status == StepStatus.ANSWERED
-        row |= {"awaiting_grade": is_answered, "tier": Tier.DOUBTFUL.value if is_answered else None}
+    row = _step_columns(step, plan.round)
     if _ADD_STEP.run(connection, {**row, "lane_id": plan.lane_id, **step.place._asdict()}).rowcount:
         return True
-    if connection.execute(_REPLACE_STEP, row | _at(plan, step.place)).rowcount:
+    # The step has a row already. An error or a skip gives way, unless a person has marked it.
+    if connection.execute(_REPLACE_STEP, row | _bind_place(plan, step.place)).rowcount:
         return True
+    # Another process answered first, or a person marked the step. That stands, since later steps may rest on it.
+    # This answer was paid for too, so it is kept with its call.
     if step.raw_answer is not None:
         _END_CALL.run(connection, {"call": step.call_id, "unused_text": step.raw_answer})
     return False
 
 
+def _step_columns(step: FinishedStep, round_number: int) -> dict[str, Any]:
+    """Return a step's row, without the columns that say which step it is."""
+    row = {name: value for name, value in vars(step).items() if name not in ("place", "grade")}
+    row["round"] = round_number
+    row["earlier_s"] = sum(turn["seconds"] or 0 for turn in step.turns) if step.turns else None
+    if step.raw_answer == step.answer:
+        row["raw_answer"] = None  # The same text is not stored twice.
+    if step.grade:
+        row |= {**vars(step.grade), "awaiting_grade": False, "tier": tier_of(step.grade.correct, step.grade.flag).value}
+    elif step.status == StepStatus.ANSWERED:
+        row |= {"awaiting_grade": True, "tier": Tier.DOUBTFUL.value}
+    else:
+        row |= {"awaiting_grade": False, "tier": None}
+    return row
+
+
 def save_grade(connection: Connection, plan: Plan, place: StepPlace, grade: AutomaticGrade) -> None:
+    """Give a saved answer its grade, unless it has one."""
     tier = tier_of(grade.correct, grade.flag).value
-    _GRADE_STEP.run(connection, {**vars(grade), "awaiting_grade": False, "new_tier": tier, **_at(plan, place)})
+    _GRADE_STEP.run(connection, {**vars(grade), "awaiting_grade": False, "new_tier": tier, **_bind_place(plan, place)})
 
 
-def _at(plan: Plan, place: StepPlace) -> dict[str, int]:
-    case_position, trial, step = place
-    return {"at_lane_id": plan.lane_id, "at_case_position": case_position, "at_trial": trial, "at_step_position": step}
+def _bind_place(plan: Plan, place: StepPlace) -> dict[str, int]:
+    return {
+        "at_lane_id": plan.lane_id,
+        "at_case_position": place.case_position,
+        "at_trial": place.trial,
+        "at_step_position": place.step_position,
+    }

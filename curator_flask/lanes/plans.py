@@ -1,4 +1,8 @@
-"""A lane's frozen job as plain values, and the work that its stored rows leave to do."""
+"""Loads a lane's frozen job as plain values, and finds the work that its stored rows leave to do.
+
+A step is *settled* when it has an answer or a person's mark, or an error or a skip from the present round. A lane makes
+only the steps that are not settled, so starting, resuming and recovering from a crash are all the same thing.
+"""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -34,6 +38,7 @@ from curator_flask.providers.prices import Price
 from curator_flask.providers.types import Endpoint
 from graders.support.step_context import StepContext
 
+# How many cases or answers a lane reads at a time. Each may hold a whole document.
 ROWS_AT_ONCE = 16
 
 # A trial's settled steps by position: the answer, or None for an error or a skip.
@@ -60,6 +65,8 @@ _SETTLED = select(StepResult.case_position, StepResult.trial, StepResult.step_po
 
 @dataclass(frozen=True)
 class PlannedStep(CallTarget):
+    """One step of a lane: the model that answers it, and how its answers are graded."""
+
     position: int
     key: str
     grader: GraderChoice
@@ -71,6 +78,8 @@ class PlannedStep(CallTarget):
 
 @dataclass(frozen=True)
 class Plan:
+    """All that a lane's process needs to know when it starts."""
+
     lane_id: int
     job_id: int
     round: int
@@ -79,6 +88,7 @@ class Plan:
     sent_extras: list[str]
     repeats: int
     concurrency: int
+    # What is left of a wait that began before this process did, as for a rate limit.
     wait_s: float
     has_answers: bool
     # As the lane starts: the answers that wait for a judge, by step position, and each judge's wait, by its identity.
@@ -95,12 +105,13 @@ class Plan:
 
 @dataclass(frozen=True)
 class OpenCase:
-    """`references` is keyed by step key, `trials` by the trial's number, and `turns` by trial, step and request."""
+    """A case that has a step still to make, with what is already stored for it."""
 
     position: int
     inputs: dict[str, str]
-    references: dict[str, str]
-    trials: dict[int, Settled]
+    references: dict[str, str]  # By step key.
+    trials: dict[int, Settled]  # By trial number.
+    # The tool turns that are already paid for, by place and then by the hash of the request.
     turns: dict[StepPlace, dict[str, ToolTurn]]
 
 
@@ -110,7 +121,6 @@ def load(session: Session, lane_id: int) -> Plan:
     job = session.get_one(Job, lane.job_id)
     if move := moved_servers.find_move(session, job, lane):
         raise move
-    pairs = zip(job.version.steps, lane.steps, strict=True)
     endpoint_of = cache(partial(connections.endpoint_of, session))  # Steps mostly share a connection.
     return Plan(
         lane_id=lane_id,
@@ -118,8 +128,8 @@ def load(session: Session, lane_id: int) -> Plan:
         round=lane.round,
         definition=versions.definition_of(job.version),
         steps=[
-            _planned(session, job, step.key, frozen, endpoint_of(frozen.connection), lane.concurrency)
-            for step, frozen in pairs
+            _plan_step(session, job, step.key, frozen, endpoint_of(frozen.connection), lane.concurrency)
+            for step, frozen in zip(job.version.steps, lane.steps, strict=True)
         ],
         sent_extras=job.sent_extras,
         repeats=job.repeats,
@@ -137,29 +147,39 @@ def has_answers(connection: Connection, lane_id: int) -> bool:
 
 
 def open_cases(connection: Connection, plan: Plan, after: int) -> list[OpenCase]:
-    """The next few cases that have a step unsettled, in order."""
-    planned = len(plan.steps) * plan.repeats
-    wanted = {"job": plan.job_id, "lane": plan.lane_id, "round": plan.round, "after": after, "planned": planned}
-    rows = connection.execute(_OPEN_CASES, wanted).all()
+    """Return the next few cases after this position that have an unsettled step, in order."""
+    steps_per_case = len(plan.steps) * plan.repeats
+    values = {"job": plan.job_id, "lane": plan.lane_id, "round": plan.round, "after": after, "planned": steps_per_case}
+    rows = connection.execute(_OPEN_CASES, values).all()
+
     references: defaultdict[int, dict[str, str]] = defaultdict(dict)
-    revisions = [row.graded_revision_id for row in rows]
-    for revision, step_key, text in connection.execute(_REFERENCES, {"revisions": revisions}).all():
-        references[revision][step_key] = text
-    settled = settled_steps(connection, plan, [row.position for row in rows])
-    turns = _saved_turns(connection, plan, [row.position for row in rows])
+    revision_ids = [row.graded_revision_id for row in rows]
+    for revision_id, step_key, text in connection.execute(_REFERENCES, {"revisions": revision_ids}).all():
+        references[revision_id][step_key] = text
+    positions = [row.position for row in rows]
+    settled = settled_steps(connection, plan, positions)
+    turns = _load_saved_turns(connection, plan, positions)
     return [
-        OpenCase(position, plan.definition.named_inputs(inputs, extras), references[revision], settled[position], turns)
-        for position, revision, inputs, extras in rows
+        OpenCase(
+            position=position,
+            inputs=plan.definition.named_inputs(inputs, extras),
+            references=references[revision_id],
+            trials=settled[position],
+            turns=turns,
+        )
+        for position, revision_id, inputs, extras in rows
     ]
 
 
 def settled_steps(connection: Connection, plan: Plan, positions: list[int]) -> dict[int, dict[int, Settled]]:
-    """By case position, then by trial."""
-    found: dict[int, dict[int, Settled]] = {at: {n: {} for n in range(1, plan.repeats + 1)} for at in positions}
-    wanted = {"lane": plan.lane_id, "round": plan.round, "positions": positions}
-    for position, trial, step_position, answer in connection.execute(_SETTLED, wanted).all():
-        found[position][trial][step_position] = answer
-    return found
+    """Return the settled steps of the cases at these positions, by case position and then by trial number."""
+    settled: dict[int, dict[int, Settled]] = {}
+    for position in positions:
+        settled[position] = {trial: {} for trial in range(1, plan.repeats + 1)}
+    values = {"lane": plan.lane_id, "round": plan.round, "positions": positions}
+    for position, trial, step_position, answer in connection.execute(_SETTLED, values).all():
+        settled[position][trial][step_position] = answer
+    return settled
 
 
 def _count_awaiting_judge(session: Session, job: Job, lane_id: int) -> dict[int, int]:
@@ -171,19 +191,24 @@ def _count_awaiting_judge(session: Session, job: Job, lane_id: int) -> dict[int,
     return dict(session.execute(waiting.group_by(StepResult.step_position)).all())
 
 
-def _saved_turns(connection: Connection, plan: Plan, positions: list[int]) -> dict[StepPlace, dict[str, ToolTurn]]:
-    found: dict[StepPlace, dict[str, ToolTurn]] = {}
-    if any(step.tools for step in plan.definition.steps):
-        columns = select(Call.case_position, Call.trial, Call.step_position, Call.request_hash, Call.reply)
-        these = (Call.case_position.in_(positions), Call.reply.is_not(None))
-        for row in connection.execute(
-            columns.filter_by(lane_id=plan.lane_id, purpose=Purpose.ANSWER).where(*these).order_by(Call.id)
-        ):
-            found.setdefault(StepPlace(*row[:3]), {})[row.request_hash] = row.reply
-    return found
+def _load_saved_turns(connection: Connection, plan: Plan, positions: list[int]) -> dict[StepPlace, dict[str, ToolTurn]]:
+    """Return these cases' saved tool turns, so that a tool loop that was cut short need not buy them again."""
+    if not any(step.tools for step in plan.definition.steps):
+        return {}
+    calls = (
+        select(Call.case_position, Call.trial, Call.step_position, Call.request_hash, Call.reply)
+        .filter_by(lane_id=plan.lane_id, purpose=Purpose.ANSWER)
+        .where(Call.case_position.in_(positions), Call.reply.is_not(None))
+        .order_by(Call.id)
+    )
+    turns: dict[StepPlace, dict[str, ToolTurn]] = {}
+    for call in connection.execute(calls):
+        place = StepPlace(call.case_position, call.trial, call.step_position)
+        turns.setdefault(place, {})[call.request_hash] = call.reply
+    return turns
 
 
-def _planned(
+def _plan_step(
     session: Session, job: Job, key: str, frozen: LaneStep, endpoint: Endpoint, concurrency: int
 ) -> PlannedStep:
     grader = job.graders[key]

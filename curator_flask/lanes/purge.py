@@ -1,4 +1,4 @@
-"""The lanes of deleted jobs. No page shows them, and their rows are erased in chunks that hold no other writer up."""
+"""Erases the lanes of deleted jobs, in chunks that hold no other writer up. No page shows those lanes meanwhile."""
 
 import time
 
@@ -9,26 +9,28 @@ from curator_flask.db.tables import Call, Lane, StepResult
 
 ROWS_AT_ONCE = 5000
 PAUSE_S = 0.1  # How long a writer that waits for SQLite may sleep before it looks again.
-_IS_LEFT = Lane.job_id.is_(None)
+_IS_DELETED = Lane.job_id.is_(None)
 
 
 def has_deleted_lanes(connection: Connection) -> bool:
-    return bool(connection.scalar(select(exists().where(_IS_LEFT))))
+    return bool(connection.scalar(select(exists().where(_IS_DELETED))))
 
 
 def purge_some(connection: Connection) -> bool:
-    """Whether there may be more."""
+    """Erase one chunk of rows, and return whether there may be more. The lanes themselves go last."""
+    deleted_lane_ids = select(Lane.id).where(_IS_DELETED)
     room = ROWS_AT_ONCE
     for table in (StepResult, Call):
-        some = select(table.id).where(table.lane_id.in_(select(Lane.id).where(_IS_LEFT))).limit(room).correlate(None)
-        room -= connection.execute(delete(table).where(table.id.in_(some))).rowcount
+        chunk_ids = select(table.id).where(table.lane_id.in_(deleted_lane_ids)).limit(room).correlate(None)
+        room -= connection.execute(delete(table).where(table.id.in_(chunk_ids))).rowcount
         if not room:
             return True
-    connection.execute(delete(Lane).where(_IS_LEFT))
+    connection.execute(delete(Lane).where(_IS_DELETED))
     return False
 
 
 def purge_all(engine: Engine) -> None:
+    """Erase every deleted lane, pausing after each chunk so that other writers get their turn."""
     while True:
         with database.for_writing(engine).begin() as connection:
             if not purge_some(connection):

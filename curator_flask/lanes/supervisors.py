@@ -1,6 +1,6 @@
-"""Supervisors' heartbeats, and the lanes that need one's attention."""
+"""Records which supervisors are alive, and finds the lanes that one should start or take back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 
 from sqlalchemy import Connection, delete, insert, or_, select, update
@@ -13,54 +13,66 @@ from curator_flask.lanes.leases import Claim
 from curator_flask.scoring.states import ACTIVE, LaneState
 from curator_flask.system import locks
 
-RECEIPTS_LAST = timedelta(days=30)  # Longer than any outage.
+# A receipt tells a writer whether its unconfirmed commit went through, so it must outlast any outage.
+RECEIPT_LIFETIME = timedelta(days=30)
 
 
 @dataclass(frozen=True)
-class Survey:
-    queued: list[int]
-    dead: list[Claim]
-    silent: list[Claim]
-    held: set[Claim]
+class LaneSurvey:
+    """The lanes that are queued or running, oldest first."""
+
+    queued_ids: list[int] = field(default_factory=list)
+    # Every running lane, with the dead and the silent ones.
+    running: set[Claim] = field(default_factory=set)
+    # The process is known to be gone, because its file lock is free.
+    dead: list[Claim] = field(default_factory=list)
+    # The lease has run out, but the process may only be frozen, or on another host.
+    silent: list[Claim] = field(default_factory=list)
 
 
-def beat(connection: Connection, lock: str, job_id: int | None) -> None:
-    """Says that this supervisor is alive, and forgets those that are not."""
-    lease = {"lease_until": Now() + settings().lease_s}
-    if not connection.execute(update(Supervisor).filter_by(lock=lock).values(lease)).rowcount:
-        connection.execute(insert(Supervisor).values(lock=lock, job_id=job_id, **lease))
-    for other, expired in connection.execute(select(Supervisor.lock, Supervisor.lease_until < Now())).all():
-        if expired or locks.is_abandoned(other):
-            retire(connection, other)
-    connection.execute(delete(Receipt).where(Receipt.signed_at < utc_now() - RECEIPTS_LAST))
+def record_heartbeat(connection: Connection, lock: str, job_id: int | None) -> None:
+    """Record that this supervisor is alive. Forget those that are not, and old receipts too."""
+    lease_until = Now() + settings().lease_s
+    if not connection.execute(update(Supervisor).filter_by(lock=lock).values(lease_until=lease_until)).rowcount:
+        # This is its first heartbeat, or it was silent for so long that another supervisor retired it.
+        connection.execute(insert(Supervisor).values(lock=lock, job_id=job_id, lease_until=lease_until))
+    for other_lock, is_expired in connection.execute(select(Supervisor.lock, Supervisor.lease_until < Now())).all():
+        if is_expired or locks.is_abandoned(other_lock):
+            retire(connection, other_lock)
+    connection.execute(delete(Receipt).where(Receipt.signed_at < utc_now() - RECEIPT_LIFETIME))
 
 
 def retire(connection: Connection, lock: str) -> None:
+    """Forget a supervisor, and remove its lock's file if its process is gone."""
     connection.execute(delete(Supervisor).filter_by(lock=lock))
     if locks.is_abandoned(lock):
         locks.remove(lock)
 
 
 def is_attended(connection: Connection, job_id: int | None) -> bool:
-    """Whether a living supervisor will run this job, or with None, tasks."""
-    willing = or_(Supervisor.job_id.is_(None), Supervisor.job_id == job_id)
-    leased = connection.scalars(select(Supervisor.lock).where(willing, Supervisor.lease_until > Now())).all()
-    return any(not locks.is_abandoned(lock) for lock in leased)
+    """Return whether a living supervisor will run this job. With None, return whether one will run tasks."""
+    would_run_it = or_(Supervisor.job_id.is_(None), Supervisor.job_id == job_id)
+    leased_locks = connection.scalars(select(Supervisor.lock).where(would_run_it, Supervisor.lease_until > Now())).all()
+    return any(not locks.is_abandoned(lock) for lock in leased_locks)
 
 
-def survey(connection: Connection, job_id: int | None) -> Survey:
-    """Oldest first. A dead lane's process is known to be gone; a silent one has only let its lease run out."""
+def survey_lanes(connection: Connection, job_id: int | None) -> LaneSurvey:
+    """Sort the active lanes of one job, or with None of every job, by what a supervisor should do about them.
+
+    This only reads, so it may be out of date at once. `leases.claim` and `leases.take_back` check again as they write.
+    """
     active = select(Lane.id, Lane.epoch, Lane.lock, Lane.state, Lane.lease_until < Now()).where(Lane.state.in_(ACTIVE))
     if job_id is not None:
         active = active.where(Lane.job_id == job_id)
-    found = Survey([], [], [], set())
-    for lane_id, epoch, lock, state, expired in connection.execute(active.order_by(Lane.id)).all():
+    survey = LaneSurvey()
+    for lane_id, epoch, lock, state, is_expired in connection.execute(active.order_by(Lane.id)).all():
         if state == LaneState.QUEUED or lock is None:
-            found.queued.append(lane_id)
+            survey.queued_ids.append(lane_id)
             continue
-        found.held.add(claim := Claim(lane_id, epoch, lock))
+        claim = Claim(lane_id, epoch, lock)
+        survey.running.add(claim)
         if locks.is_abandoned(lock):
-            found.dead.append(claim)
-        elif expired:
-            found.silent.append(claim)
-    return found
+            survey.dead.append(claim)
+        elif is_expired:
+            survey.silent.append(claim)
+    return survey
