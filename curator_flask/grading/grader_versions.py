@@ -1,4 +1,4 @@
-"""Whether a job was graded by an earlier version of a built-in grader than the one that would grade it now."""
+"""Detects a job that was graded by an earlier version of a built-in grader than the one that is installed."""
 
 from curator_flask.db.tables import Job
 from curator_flask.errors import InputError
@@ -7,7 +7,7 @@ from graders import registry
 
 
 def is_outdated(job: Job) -> bool:
-    """Plugins are not asked, since loading one starts a process."""
+    """Return whether a built-in grader of the job has changed. Plugins are not asked: loading one starts a process."""
     return any(registry.built_in_version(frozen.name) not in (None, frozen.version) for frozen in job.graders.values())
 
 

@@ -1,4 +1,7 @@
-"""The model that a grader asks. A grader is run on the replies that are saved, and stops at one that is missing."""
+"""Freezes a step's grader and its judge for a job, and reads the judge's replies.
+
+A judge is a model that a grader asks. `judge_loop` explains how the two take turns.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -25,8 +28,9 @@ from curator_flask.providers.text import one_line
 from curator_flask.providers.types import Answer, Ending, Endpoint, ErrorKind, Failure, Request
 from graders import GraderError, Question
 
+# The endings that count as no reply, each with the error kind that it is reported as.
 NO_REPLY = {Ending.REFUSED: ErrorKind.REJECTED, Ending.FAILED: ErrorKind.UNFINISHED}
-# By the hash of the request.
+# A judge's replies, by the hash of the request.
 Replies = Mapping[str, str | Failure]
 
 
@@ -100,6 +104,7 @@ def _freeze_with_judge(choice: GraderChoice, judge: FrozenJudge | None) -> Froze
 
 
 def call_target(session: Session, judge: FrozenJudge) -> CallTarget:
+    """Return where a judge's calls go, with its connection's present URL and key. Raises InputError if it has none."""
     try:
         endpoint = connections.endpoint_of(session, session.get(ProviderConnection, judge.connection_id))
     except InputError as problem:
@@ -118,7 +123,7 @@ def call_target(session: Session, judge: FrozenJudge) -> CallTarget:
     )
 
 
-def saved_replies(connection: Connection, judge: CallTarget, lane_id: int, place: StepPlace) -> dict[str, str]:
+def load_saved_replies(connection: Connection, judge: CallTarget, lane_id: int, place: StepPlace) -> dict[str, str]:
     """Return the latest reply to each request that the judge's server has answered about one step.
 
     The request's hash covers the model's id. Another server may run a different model under the same id.
@@ -138,12 +143,15 @@ def read_reply(reply: Answer | Failure) -> str | Failure:
     return reply.text
 
 
-def asker(judge: CallTarget, replies: Replies) -> Callable[[Question], str]:
+def make_ask(judge: CallTarget, replies: Replies) -> Callable[[Question], str]:
+    """Return the `ask` function for a grader. It makes no call: it looks the reply up, or raises ReplyNeeded."""
+
     def ask(question: Question) -> str:
         request = Request(
             judge.model, question.prompt, question.system, json_schema=question.json_schema, **judge.parameters
         )
-        if (reply := replies.get(request.digest())) is None:
+        reply = replies.get(request.digest())
+        if reply is None:
             raise ReplyNeeded(request)
         if isinstance(reply, Failure):
             raise GraderError(no_reply(reply))
@@ -164,7 +172,7 @@ def judged_positions(job: Job) -> list[int]:
 
 
 class GraderIdentity(NamedTuple):
-    """What of a frozen grader bears on its verdicts. A judge's price or display name does not."""
+    """The parts of a frozen grader that bear on its grades. A judge's price or display name does not."""
 
     name: str
     version: str
@@ -173,6 +181,7 @@ class GraderIdentity(NamedTuple):
 
 
 def grader_identity(grader: FrozenGrader) -> GraderIdentity:
+    """Return a value that is equal for two graders that grade alike."""
     judge = grader.judge
     if judge is None:
         return GraderIdentity(grader.name, grader.version, grader.options, {})
@@ -183,19 +192,28 @@ def grader_identity(grader: FrozenGrader) -> GraderIdentity:
 
 
 def find_self_judged_lanes(graders: Sequence[FrozenGrader], lanes: Sequence[Lane]) -> list[str]:
-    """The names of the lanes that have a step judged by the model that answers it. `graders` is in step order."""
+    """Return the names of the lanes with a step that is judged by the model that answers it.
 
-    def is_same(first: str, second: str) -> bool:
-        first, second = first.rpartition("/")[2], second.rpartition("/")[2]  # A gateway puts the maker's name first.
-        return is_release_of(first, second) or is_release_of(second, first)
+    `graders` is in the order of the steps.
+    """
+    return [lane_names.display_name(lane.name) for lane in lanes if _judges_itself(lane, graders)]
 
-    return [
-        lane_names.display_name(lane.name)
-        for lane in lanes
-        if any(g.judge and is_same(g.judge.model, s.model) for g, s in zip(graders, lane.steps, strict=True))
-    ]
+
+def _judges_itself(lane: Lane, graders: Sequence[FrozenGrader]) -> bool:
+    for grader, step in zip(graders, lane.steps, strict=True):
+        if grader.judge and _is_same_model(grader.judge.model, step.model):
+            return True
+    return False
+
+
+def _is_same_model(first: str, second: str) -> bool:
+    # A gateway puts the maker's name first, as in "openai/gpt-4o".
+    first = first.rpartition("/")[2]
+    second = second.rpartition("/")[2]
+    return is_release_of(first, second) or is_release_of(second, first)
 
 
 def warnings(names: Sequence[str]) -> Iterator[str]:
+    """Yield a warning for each lane that `find_self_judged_lanes` has named."""
     for name in names:
         yield _("The judge grades its own answers, those of %(name)s. Models tend to favour their own.", name=name)

@@ -46,7 +46,7 @@ def load_for_batch(session: Session, batch_id: int | None, definition: Definitio
 
 def collect(definition: Definition, references_by_case: Iterable[Sequence[str]]) -> list[StepContext]:
     """Return every step's context, from each case's references in the order of the steps."""
-    kept_by_step: list[dict[str, None]] = [{} for _step in definition.steps]
+    kept_by_step: list[dict[str, None]] = [{} for _step in definition.steps]  # Each dict is an ordered set.
     for references in references_by_case:
         for kept, reference in zip(kept_by_step, references, strict=True):
             if 0 < len(reference) <= MAX_REFERENCE_CHARACTERS and len(kept) < MAX_REFERENCES:
@@ -55,6 +55,7 @@ def collect(definition: Definition, references_by_case: Iterable[Sequence[str]])
 
 
 def _first_distinct(session: Session, references: Select[Any], step_key: str) -> tuple[str, ...]:
+    """Run a query of references for one step, and return the first distinct short ones."""
     stored = type_coerce(ReferenceAnswer.text, String)
     # A workbook's date or number is stored with its value, which makes a short reference look long.
     may_be_short = (func.length(stored) <= MAX_REFERENCE_CHARACTERS) | stored.startswith(PACKED)

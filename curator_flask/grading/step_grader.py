@@ -17,8 +17,12 @@ from graders.gates import Gate
 from graders.support.step_context import StepContext
 from graders.support.text import trim
 
-GRADER_FAILED, GATE_BROKEN = "grader_failed", "gate_broken"
+# Flags that are stored with a grade, beside those that graders set themselves.
+GRADER_FAILED = "grader_failed"
+GATE_BROKEN = "gate_broken"
+
 MAX_REASON_CHARACTERS = 2000
+MAX_GATE_NAME_CHARACTERS = 200
 MAX_GATES = 20
 
 
@@ -31,11 +35,14 @@ class ReplyNeeded(BaseException):
 
 @dataclass(frozen=True)
 class StepGrader:
+    """A step's grader with its hard gates."""
+
     grader: Grader
     gates: list[Gate]
 
     @property
     def has_gates(self) -> bool:
+        """Whether the step has hard gates, counting those that a grader brings by overriding `violations`."""
         return bool(self.gates) or type(self.grader).violations is not Grader.violations
 
 
@@ -50,60 +57,67 @@ def create_grader(choice: GraderChoice, step: StepContext | None = None) -> Step
         if step:
             references = tuple(cell_grading.reference_for(grader, reference) for reference in step.references)
             grader.step = replace(step, references=references)
-        return StepGrader(grader, list(map(Gate, choice.gates)))
+        return StepGrader(grader, [Gate(gate) for gate in choice.gates])
     except GraderError as problem:
         raise FieldError(f"option-{problem.option}", translate_message(problem)) from None
 
 
 @dataclass(frozen=True)
 class AutomaticGrade:
-    """A grade as it is stored."""
+    """A grader's grade as it is stored. The fields are columns of `step_results`."""
 
     correct: bool | None
     reason: str
     flag: str | None = None
     checks_passed: int | None = None
     checks: int | None = None
+    # None when the step has no hard gates, or they could not all be checked.
     broken_gates: list[str] | None = None
 
 
 def grade(step: StepGrader, submission: Submission) -> AutomaticGrade:
-    """Gates apply with or without a reference, and leave the grade as it is."""
-    broken: list[str] = []
-    trouble = None
+    """Grade an answer, and check its hard gates. Gates apply with or without a reference, and change no grade."""
+    broken_gates: list[str] = []
+    error = None
     for gate in step.gates:
         try:
-            broken += [gate.name] * gate.is_broken_by(submission)
+            if gate.is_broken_by(submission):
+                broken_gates.append(gate.name)
         except Exception as problem:
-            trouble = _cause(problem)
+            error = _describe_error(problem)
     try:
+        # This applies the option "extract". It gives None if the pattern is not found.
         narrowed = step.grader.narrowed(submission)
-        broken += (one_line(name, 200) for name in step.grader.violations(narrowed or submission))
+        for name in step.grader.violations(narrowed or submission):
+            broken_gates.append(one_line(name, MAX_GATE_NAME_CHARACTERS))
     except ReplyNeeded:
         raise
     except BaseException as problem:
-        narrowed, trouble = None, _cause(problem)
+        narrowed = None
+        error = _describe_error(problem)
+
     if submission.failure and not _lacks_its_reference(step.grader, submission):
-        result = _model_failed(step.grader, submission)
-    elif trouble:
-        result = grader_failed(trouble)
+        result = _grade_model_failure(step.grader, submission)
+    elif error:
+        result = grader_failed(error)
     else:
-        result = _by_grader(step.grader, submission, narrowed)
-    if broken:
-        return replace(result, broken_gates=list(dict.fromkeys(broken)), flag=result.flag or GATE_BROKEN)
-    return replace(result, broken_gates=[]) if step.has_gates and not trouble else result
+        result = _run_grader(step.grader, submission, narrowed)
+
+    if broken_gates:
+        return replace(result, broken_gates=list(dict.fromkeys(broken_gates)), flag=result.flag or GATE_BROKEN)
+    if step.has_gates and not error:
+        return replace(result, broken_gates=[])
+    return result
 
 
 def grader_failed(cause: str) -> AutomaticGrade:
-    return AutomaticGrade(
-        None,
-        one_line(coded("grader_failed", "The grader failed. %(cause)s", cause=cause), MAX_REASON_CHARACTERS),
-        GRADER_FAILED,
-    )
+    """Return the grade of an answer whose grader failed, which is neither right nor wrong."""
+    reason = coded("grader_failed", "The grader failed. %(cause)s", cause=cause)
+    return AutomaticGrade(None, one_line(reason, MAX_REASON_CHARACTERS), GRADER_FAILED)
 
 
 def cause_of_failure(reason: str) -> str:
-    """Return the reason of a grade without a verdict, less any opening "The grader failed"."""
+    """Return the reason why an answer has no grade, less any opening "The grader failed"."""
     if isinstance(reason, Message) and reason.code == GRADER_FAILED:
         return str(reason.params["cause"])
     return reason
@@ -113,46 +127,50 @@ def _lacks_its_reference(grader: Grader, submission: Submission) -> bool:
     return grader.needs_reference and not trim(submission.reference)
 
 
-def _by_grader(grader: Grader, whole: Submission, narrowed: Submission | None) -> AutomaticGrade:
-    if _lacks_its_reference(grader, whole):
+def _run_grader(grader: Grader, submission: Submission, narrowed: Submission | None) -> AutomaticGrade:
+    if _lacks_its_reference(grader, submission):
         return AutomaticGrade(None, coded("no_reference", "There is no reference answer."))
     try:
-        return _stored(cell_grading.grade(grader, narrowed) if narrowed else _nothing_extracted(grader, whole))
+        result = cell_grading.grade(grader, narrowed) if narrowed else _grade_nothing_extracted(grader, submission)
+        return _to_automatic_grade(result)
     except ReplyNeeded:
         raise
     except BaseException as problem:
-        return grader_failed(_cause(problem))
+        return grader_failed(_describe_error(problem))
 
 
-def _nothing_extracted(grader: Grader, whole: Submission) -> Grade:
+def _grade_nothing_extracted(grader: Grader, submission: Submission) -> Grade:
     reason = coded("extract_not_found", 'The pattern of "extract" is not found in the answer.')
-    return Grade(False, reason, checks=_all_checks_failed(grader, whole))
+    return Grade(False, reason, checks=_fail_all_checks(grader, submission))
 
 
-def _model_failed(grader: Grader, whole: Submission) -> AutomaticGrade:
+def _grade_model_failure(grader: Grader, submission: Submission) -> AutomaticGrade:
     """Grade a model's own failure or refusal, which is wrong under every grader."""
     checks: tuple[Check, ...] = ()
     with suppress(Exception):
-        checks = _all_checks_failed(grader, whole)
-    return _stored(Grade(False, whole.failure, checks=checks))
+        checks = _fail_all_checks(grader, submission)
+    return _to_automatic_grade(Grade(False, submission.failure, checks=checks))
 
 
-def _all_checks_failed(grader: Grader, whole: Submission) -> tuple[Check, ...]:
+def _fail_all_checks(grader: Grader, submission: Submission) -> tuple[Check, ...]:
     """Return the checks that an answer would have had, each one failed."""
     if grader.reads_the_case or grader.asks_a_model:
         return ()
-    return tuple(Check(each.name, False) for each in grader.grade(replace(whole, extracted="")).checks)
+    empty_answer = replace(submission, extracted="")
+    return tuple(Check(check.name, False) for check in grader.grade(empty_answer).checks)
 
 
-def _cause(problem: BaseException) -> str:
+def _describe_error(problem: BaseException) -> str:
     return str(problem) if isinstance(problem, GraderError) else f"{type(problem).__name__}: {problem}"
 
 
-def _stored(result: Grade) -> AutomaticGrade:
-    if not isinstance(result, Grade) or not (result.correct is None or type(result.correct) is bool):
+def _to_automatic_grade(result: Grade) -> AutomaticGrade:
+    """Check what a grader returned, and convert it for storing. A grade without checks counts as one check."""
+    if not isinstance(result, Grade) or not isinstance(result.correct, bool | None):
         raise TypeError("it must return a Grade whose `correct` is True, False or None")
-    reason, flag = one_line(result.reason, MAX_REASON_CHARACTERS), Flag(result.flag) if result.flag else None
+    reason = one_line(result.reason, MAX_REASON_CHARACTERS)
+    flag = Flag(result.flag) if result.flag else None
     if result.correct is None:
         return AutomaticGrade(None, reason, flag or GRADER_FAILED)
     passes = [bool(check.passed) for check in result.checks] or [result.correct]
-    return AutomaticGrade(result.correct, reason, flag, sum(passes), len(passes))
+    return AutomaticGrade(result.correct, reason, flag, checks_passed=passes.count(True), checks=len(passes))

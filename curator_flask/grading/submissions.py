@@ -1,4 +1,4 @@
-"""What a grader that reads the case is given beside the answer, rebuilt from stored rows."""
+"""Rebuilds a step's inputs and prompt from stored rows, for a grader that reads the case."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -20,16 +20,21 @@ class StepPlace(NamedTuple):
     step_position: int
 
 
-def with_case(
+def add_case(
     connection: Connection,
-    bare: Submission,
+    submission: Submission,
     definition: Definition,
     sent_extras: Sequence[str],
     inputs: Mapping[str, str],
     lane_id: int,
     place: StepPlace,
 ) -> Submission:
-    trial = select(StepResult.answer).filter_by(lane_id=lane_id, case_position=place.case_position, trial=place.trial)
-    earlier = trial.where(StepResult.step_position < place.step_position).order_by(StepResult.step_position)
-    answers = [answer or "" for answer in connection.scalars(earlier)]
-    return replace(bare, inputs=inputs, prompt=prompts.build(definition, inputs, answers, sent_extras).whole)
+    """Return the submission with its case's inputs and its prompt. Prompts are not stored, so it is built again."""
+    earlier_answers = (
+        select(StepResult.answer)
+        .filter_by(lane_id=lane_id, case_position=place.case_position, trial=place.trial)
+        .where(StepResult.step_position < place.step_position)
+        .order_by(StepResult.step_position)
+    )
+    answers = [answer or "" for answer in connection.scalars(earlier_answers)]
+    return replace(submission, inputs=inputs, prompt=prompts.build(definition, inputs, answers, sent_extras).whole)
