@@ -1,1 +1,1 @@
-"""What people do to a job's grades: marks, corrected references and regrading."""
+"""Lets people check and change a job's grades, by marking answers, correcting references and regrading."""

@@ -5,6 +5,7 @@ A reference or a grader belongs to a question. Those of a new question say nothi
 
 import hashlib
 import json
+import re
 from dataclasses import replace
 
 from sqlalchemy.orm import Session
@@ -31,14 +32,18 @@ def hash_questions(definition: Definition) -> dict[str, str]:
 
     Names and spacing make no difference. A step that places another's answer changes with that step's question.
     """
+    # What each placeholder's name stands for: an input's key, or the hash of an earlier step's question.
     meanings = {fold(variable.name): fold(variable.key) for variable in definition.inputs}
 
+    def replace_name(placeholder: re.Match[str]) -> str:
+        name = fold(placeholder[1])
+        return "{{" + meanings.get(name, name) + "}}"
+
     def without_names(template: str) -> str:
-        text = PLACEHOLDER.sub(lambda placed: "{{" + meanings.get(fold(placed[1]), fold(placed[1])) + "}}", template)
-        return " ".join(text.split())
+        return " ".join(PLACEHOLDER.sub(replace_name, template).split())
 
     hashes = {}
-    for address, step in zip(definition.step_names, definition.steps, strict=True):
+    for step_name, step in zip(definition.step_names, definition.steps, strict=True):
         question = [
             without_names(step.instruction),
             without_names(step.system or ""),
@@ -46,5 +51,5 @@ def hash_questions(definition: Definition) -> dict[str, str]:
             [replace(tool, result=without_names(tool.result)).to_json() for tool in step.tools],
         ]
         hashes[step.key] = hashlib.sha256(json.dumps(question, sort_keys=True).encode()).hexdigest()
-        meanings[fold(address)] = hashes[step.key]
+        meanings[fold(step_name)] = hashes[step.key]
     return hashes

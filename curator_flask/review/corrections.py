@@ -1,9 +1,9 @@
-"""Corrections that go from a job back to its batch: reports of a wrong reference, and answers taken as references."""
+"""Takes corrections from a job back to its batch: reports of a wrong reference, and answers made into references."""
 
 import hashlib
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -25,24 +25,32 @@ from graders import GraderError, registry
 from graders.support.text import trim
 
 
+class _BatchCase(NamedTuple):
+    """One of a job's cases, as its batch has it at present."""
+
+    id: int
+    stored: StoredCase
+
+
 def report(session: Session, job: Job, step: StepResult, user_id: int, note: str | None) -> None:
-    """Someone's second report of one reference replaces their first."""
-    place = {
+    """Record that someone thinks a step's reference is wrong. Their second report of it replaces their first."""
+    identity = {
         "job_id": job.id,
         "case_position": step.case_position,
         "step_position": step.step_position,
         "user_id": user_id,
     }
-    found = session.scalar(select(ReferenceReport).filter_by(**place)) or ReferenceReport(**place)
-    found.note = note or found.note
-    session.add(found)
+    reference_report = session.scalar(select(ReferenceReport).filter_by(**identity)) or ReferenceReport(**identity)
+    reference_report.note = note or reference_report.note
+    session.add(reference_report)
     job.changes += 1
 
 
 def dismiss(session: Session, job: Job, report_id: int) -> None:
-    for found in list_reports(session, job):
-        if found.id == report_id:
-            session.delete(found)
+    """Delete one of the job's reports, if it is still there."""
+    for reference_report in list_reports(session, job):
+        if reference_report.id == report_id:
+            session.delete(reference_report)
             job.changes += 1
 
 
@@ -52,103 +60,128 @@ def list_reports(session: Session, job: Job) -> Sequence[ReferenceReport]:
 
 
 def reference_in_batch(session: Session, job: Job, case_position: int, step_position: int) -> str | None:
-    """The reference as the batch has it now. None when the case has left the batch."""
-    case = _present(session, job, case_position)
-    return None if case is None else case[1].references.get(job.version.steps[step_position - 1].key, "")
+    """Return a reference as the batch has it at present, or None if the case has left the batch."""
+    case = _find_in_batch(session, job, case_position)
+    if case is None:
+        return None
+    return case.stored.references.get(_step_key(job, step_position), "")
 
 
 def follows_batch(session: Session, job: Job, case_position: int, step_position: int) -> bool:
-    """Say whether a regrade takes this reference from the batch without asking."""
-    case = _present(session, job, case_position)
-    if case is None or job.version.steps[step_position - 1].key in changed_questions.changed_steps(session, job):
+    """Return whether a regrade takes this reference from the batch without asking."""
+    case = _find_in_batch(session, job, case_position)
+    if case is None or _step_key(job, step_position) in changed_questions.changed_steps(session, job):
         return False
-    return has_same_inputs(job, job_cases.load_one(session, job, case_position).content.inputs, case[1])
+    return has_same_inputs(job, job_cases.load_one(session, job, case_position).content.inputs, case.stored)
 
 
 def digest(reference: str | None) -> str:
+    """Return a short hash of a reference, which a form sends back to say which reference its user saw."""
     return hashlib.sha256((reference or "").encode()).hexdigest()[:16]
 
 
 def replace_with(session: Session, job: Job, step: StepResult, answer: str, seen: str) -> str:
-    """Returns the reference that it replaced. `seen` is the digest of the batch's reference as the page showed it."""
-    case, key = _present(session, job, step.case_position), job.version.steps[step.step_position - 1].key
+    """Make `answer` the batch's reference for this step's case, and return the reference that it replaces.
+
+    `seen` is the digest of the batch's reference as the page showed it.
+    """
+    case = _find_in_batch(session, job, step.case_position)
     if case is None:
         raise InputError(_("This case has been removed from the batch."))
     if not 0 < len(answer) <= settings().max_cell_characters:
         raise InputError(_("This answer is empty or too long to be a reference."))
-    case_id, stored = case
-    ran = job_cases.load_one(session, job, step.case_position).content
-    if not has_same_inputs(job, ran.inputs, stored):
+    job_case = job_cases.load_one(session, job, step.case_position).content
+    if not has_same_inputs(job, job_case.inputs, case.stored):
         raise InputError(_("The case's inputs have been edited since this job ran, so this answer may not fit it."))
-    address = versions.definition_of(job.version).step_names[step.step_position - 1]
-    is_replaced_since = stored.references.get(key) not in (ran.references.get(address), answer)
-    if is_replaced_since and key in changed_questions.changed_steps(session, job):
+
+    step_key = _step_key(job, step.step_position)
+    step_name = versions.definition_of(job.version).step_names[step.step_position - 1]
+    batch_reference = case.stored.references.get(step_key)
+    was_replaced_since_job = batch_reference not in (job_case.references.get(step_name), answer)
+    if was_replaced_since_job and step_key in changed_questions.changed_steps(session, job):
         raise InputError(
             _(
                 "This step's question and this reference have both changed since this job ran, so this answer may "
                 "not fit them. Edit the case instead."
             )
         )
-    if stored.references.get(key) != answer and digest(stored.references.get(key)) != seen:
+    if batch_reference != answer and digest(batch_reference) != seen:
         raise InputError(
             _("The batch's reference has changed since you opened this page. Look at it, and press again.")
         )
-    _set(session, job, case_id, key, answer)
-    return stored.references.get(key, "")
-
-
-def from_answer(session: Session, job: Job, step: StepResult, reference: str) -> str:
-    """The reference under which the step's grader would pass this answer. Blank when there is none."""
-    key = job.version.steps[step.step_position - 1].key
-    frozen = job.graders[key]
-    if not frozen.needs_reference or (frozen.name == registry.DEFAULT and not frozen.options and not reference):
-        return trim(step.answer or "")
-    grader = create_grader(frozen.choice, step_contexts.load_for_job(session, job, key)).grader
-    with suppress(GraderError):
-        narrowed = grader.narrowed(tools.submission(reference, step.answer or "", step.turns))
-        if narrowed and (new := make_storable(grader.reference_from(narrowed) or "")):
-            return new if grader.reads_the_case or grader.grade(replace(narrowed, reference=new)).correct else ""
-    return ""
+    _set_reference(session, job, case.id, step_key, answer)
+    return case.stored.references.get(step_key, "")
 
 
 def use_answer(session: Session, job: Job, step: StepResult, seen: str) -> str:
-    reference = from_answer(
-        session, job, step, reference_in_batch(session, job, step.case_position, step.step_position) or ""
-    )
+    """Make the batch's reference out of a step's answer, and return the reference that it replaces."""
+    old_reference = reference_in_batch(session, job, step.case_position, step.step_position) or ""
+    reference = _make_reference(session, job, step, old_reference)
     if not reference and trim(step.answer or ""):
         raise InputError(_("This step's grader cannot make a reference out of this answer. Edit the case instead."))
     return replace_with(session, job, step, reference, seen)
 
 
 def restore_reference(session: Session, job: Job, step: StepResult, replaced: str) -> bool:
-    """Undoes `use_answer`, unless the reference has been changed again since."""
-    case, key = _present(session, job, step.case_position), job.version.steps[step.step_position - 1].key
-    if case is None or case[1].references.get(key) != from_answer(session, job, step, replaced):
+    """Undo `use_answer`. Return False, and do nothing, if the case is gone or its reference has changed again."""
+    case = _find_in_batch(session, job, step.case_position)
+    step_key = _step_key(job, step.step_position)
+    if case is None or case.stored.references.get(step_key) != _make_reference(session, job, step, replaced):
         return False
-    _set(session, job, case[0], key, replaced)
+    _set_reference(session, job, case.id, step_key, replaced)
     return True
 
 
-def _set(session: Session, job: Job, case_id: int, key: str, reference: str) -> None:
-    def changed(old: StoredCase) -> StoredCase:
-        return replace(
-            old, references={step: text for step, text in (old.references | {key: reference}).items() if text}
-        )
-
-    case_editing.change(session, session.get_one(Batch, job.batch_id), [case_id], changed)
-
-
-def has_same_inputs(job: Job, ran: dict[str, str], now: StoredCase) -> bool:
-    """In all that the job's models received."""
+def has_same_inputs(job: Job, job_inputs: Mapping[str, str], batch_case: StoredCase) -> bool:
+    """Return whether the batch's case still has the inputs that the job sent. Those that it did not send may differ."""
     definition = versions.definition_of(job.version)
-    sent = prompts.sent_names(definition, job.sent_extras)
-    before, after = (
-        {fold(name): text for name, text in inputs.items() if fold(name) in sent}
-        for inputs in (ran, now.content(definition).inputs)
-    )
-    return before == after
+    sent_names = prompts.sent_names(definition, job.sent_extras)
+
+    def keep_sent(inputs: Mapping[str, str]) -> dict[str, str]:
+        return {fold(name): text for name, text in inputs.items() if fold(name) in sent_names}
+
+    return keep_sent(job_inputs) == keep_sent(batch_case.content(definition).inputs)
 
 
-def _present(session: Session, job: Job, position: int) -> tuple[int, StoredCase] | None:
-    case = session.get_one(Case, session.get_one(JobCase, (job.id, position)).case_id)
-    return None if case.position is None else (case.id, next(revisions.load_latest(session, [case.id])).stored)
+def _make_reference(session: Session, job: Job, step: StepResult, old_reference: str) -> str:
+    """Return the reference under which the step's grader would pass this answer, or "" if there is none."""
+    step_key = _step_key(job, step.step_position)
+    frozen = job.graders[step_key]
+    is_plain_default = frozen.name == registry.DEFAULT and not frozen.options
+    if not frozen.needs_reference or (is_plain_default and not old_reference):
+        return trim(step.answer or "")
+    grader = create_grader(frozen.choice, step_contexts.load_for_job(session, job, step_key)).grader
+    try:
+        narrowed = grader.narrowed(tools.submission(old_reference, step.answer or "", step.turns))
+        if not narrowed:
+            return ""
+        reference = make_storable(grader.reference_from(narrowed) or "")
+        if not reference:
+            return ""
+        # A grader that reads the case cannot be run on the answer alone, so its reference goes unchecked.
+        passes = grader.reads_the_case or grader.grade(replace(narrowed, reference=reference)).correct
+    except GraderError:
+        return ""
+    return reference if passes else ""
+
+
+def _set_reference(session: Session, job: Job, case_id: int, step_key: str, reference: str) -> None:
+    batch = session.get_one(Batch, job.batch_id)
+    case_editing.change(session, batch, [case_id], lambda case: with_references(case, {step_key: reference}))
+
+
+def with_references(case: StoredCase, replacements: dict[str, str]) -> StoredCase:
+    """Return the case with these references, by step key. A blank one removes the step's reference."""
+    references = case.references | replacements
+    return replace(case, references={step_key: text for step_key, text in references.items() if text})
+
+
+def _find_in_batch(session: Session, job: Job, case_position: int) -> _BatchCase | None:
+    case = session.get_one(Case, session.get_one(JobCase, (job.id, case_position)).case_id)
+    if case.position is None:  # It has left the batch.
+        return None
+    return _BatchCase(case.id, next(revisions.load_latest(session, [case.id])).stored)
+
+
+def _step_key(job: Job, step_position: int) -> str:
+    return job.version.steps[step_position - 1].key

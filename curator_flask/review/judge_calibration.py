@@ -1,4 +1,7 @@
-"""A judge's verdicts against people's blind marks, in every job of the batch with the same judge and rubric."""
+"""Checks a judge's verdicts against people's blind marks, which are those made without seeing the verdict.
+
+The marks come from every job of the batch that has the same judge and rubric.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -18,10 +21,13 @@ from curator_flask.scoring.agreement import Agreement
 
 ENOUGH_MARKS = 20
 MAX_DISAGREEMENTS = 50
+EXCERPT_CHARACTERS = 400
 
 
 @dataclass(frozen=True)
 class Calibration:
+    """How well one step's judge agrees with people. `step` and `judge` are their names."""
+
     position: int
     step: str
     judge: str
@@ -33,60 +39,88 @@ class Calibration:
 
     @property
     def text(self) -> str:
-        found, names = self.agreement, {"step": self.step, "judge": self.judge}
-        if not found.marks:
+        """The agreement in a sentence, with a warning if the marks are too few or all of one kind."""
+        agreement = self.agreement
+        if not agreement.marks:
             return _(
-                '"%(step)s" is judged by %(judge)s, which is not calibrated: no blind mark has checked it.', **names
+                '"%(step)s" is judged by %(judge)s, which is not calibrated: no blind mark has checked it.',
+                step=self.step,
+                judge=self.judge,
             )
         sentence = ngettext(
             '"%(step)s" is judged by %(judge)s, which agreed with %(agreed)s of %(num)s blind mark (kappa %(kappa)s).',
             '"%(step)s" is judged by %(judge)s, which agreed with %(agreed)s of %(num)s blind marks (kappa %(kappa)s).',
-            found.marks,
-            agreed=figures.count(found.agreed),
+            agreement.marks,
+            step=self.step,
+            judge=self.judge,
+            agreed=figures.count(agreement.agreed),
             kappa=self.kappa,
-            **names,
         )
-        if found.marks < ENOUGH_MARKS:
+        if agreement.marks < ENOUGH_MARKS:
             return f"{sentence} " + _("Under %(count)s marks is too few to rely on.", count=ENOUGH_MARKS)
-        if not found.lenient + found.both_failed:
+        failed_by_people = agreement.lenient + agreement.both_failed
+        if not failed_by_people:
             return f"{sentence} " + _("People failed none of them, so they do not show that it catches a wrong answer.")
         return sentence
 
 
 def load_calibrations(session: Session, job: Job) -> list[Calibration]:
-    found = []
-    steps = versions.definition_of(job.version).step_keys_by_name if job.judges else {}
-    for position, (address, key) in enumerate(steps.items(), 1):
-        if judge := job.graders[key].judge:
-            verdicts = select(StepResult.correct, Mark.correct, func.count()).where(_marked_blind(session, job, key))
-            rows = session.execute(verdicts.group_by(StepResult.correct, Mark.correct))
-            counts = Counter({(judged, marked): count for judged, marked, count in rows})
-            agreement = Agreement(counts[True, True], counts[True, False], counts[False, True], counts[False, False])
-            found.append(Calibration(position, address, judge.name, agreement))
-    return found
+    """Return the calibration of each of the job's steps that has a judge."""
+    if not job.judges:
+        return []
+    calibrations = []
+    for position, (step_name, step_key) in enumerate(versions.definition_of(job.version).step_keys_by_name.items(), 1):
+        if judge := job.graders[step_key].judge:
+            calibrations.append(Calibration(position, step_name, judge.name, _count_agreement(session, job, step_key)))
+    return calibrations
+
+
+def _count_agreement(session: Session, job: Job, step_key: str) -> Agreement:
+    rows = session.execute(
+        select(StepResult.correct, Mark.correct, func.count())
+        .where(_is_marked_blind(session, job, step_key))
+        .group_by(StepResult.correct, Mark.correct)
+    )
+    counts = Counter({(judged, marked): count for judged, marked, count in rows})
+    return Agreement(
+        both_passed=counts[True, True],
+        lenient=counts[True, False],
+        strict=counts[False, True],
+        both_failed=counts[False, False],
+    )
 
 
 def disagreements(session: Session, job: Job, position: int) -> Sequence[Any]:
-    """The latest first."""
-    its_case = (JobCase.job_id == Mark.job_id, JobCase.position == StepResult.case_position)
-    columns = select(StepResult.id, StepResult.correct, StepResult.reason, Mark.job_id, CaseRevision.label)
+    """Return a row for each answer to this step on which the judge and a blind mark disagree, the latest first."""
+    step_key = job.version.steps[position - 1].key
     return session.execute(
-        columns.add_columns(Mark.reason.label("mark_reason"), func.substr(StepResult.answer, 1, 400).label("excerpt"))
-        .where(_marked_blind(session, job, job.version.steps[position - 1].key), StepResult.correct != Mark.correct)
-        .where(*its_case, CaseRevision.id == JobCase.run_revision_id)
+        select(
+            StepResult.id,
+            StepResult.correct,
+            StepResult.reason,
+            Mark.job_id,
+            CaseRevision.label,
+            Mark.reason.label("mark_reason"),
+            func.substr(StepResult.answer, 1, EXCERPT_CHARACTERS).label("excerpt"),
+        )
+        .where(_is_marked_blind(session, job, step_key), StepResult.correct != Mark.correct)
+        .where(JobCase.job_id == Mark.job_id, JobCase.position == StepResult.case_position)
+        .where(CaseRevision.id == JobCase.run_revision_id)
         .order_by(Mark.id.desc())
         .limit(MAX_DISAGREEMENTS)
     ).all()
 
 
-def _marked_blind(session: Session, job: Job, key: str) -> ColumnElement[bool]:
-    marked = select(Mark.job_id).where(Mark.job_id == Job.id, Mark.is_blind).exists()
-    places = [
-        and_(Mark.job_id == other.id, StepResult.step_position == step.position)
-        for other in session.scalars(select(Job).filter_by(batch_id=job.batch_id).where(marked))
-        if key in other.graders
-        and judges.grader_identity(other.graders[key]) == judges.grader_identity(job.graders[key])
-        for step in other.version.steps
-        if step.key == key
-    ]
-    return and_(or_(false(), *places), BLIND_MARK_COUNTS, StepResult.correct.is_not(None))
+def _is_marked_blind(session: Session, job: Job, step_key: str) -> ColumnElement[bool]:
+    """Return the condition that pairs this step's graded answers with their blind marks, in each job graded alike."""
+    identity = judges.grader_identity(job.graders[step_key])
+    has_blind_mark = select(Mark.job_id).where(Mark.job_id == Job.id, Mark.is_blind).exists()
+    same_steps = []
+    for marked_job in session.scalars(select(Job).filter_by(batch_id=job.batch_id).where(has_blind_mark)):
+        grader = marked_job.graders.get(step_key)
+        if grader is None or judges.grader_identity(grader) != identity:
+            continue
+        for step in marked_job.version.steps:  # The step may be at another position in that job.
+            if step.key == step_key:
+                same_steps.append(and_(Mark.job_id == marked_job.id, StepResult.step_position == step.position))
+    return and_(or_(false(), *same_steps), BLIND_MARK_COUNTS, StepResult.correct.is_not(None))

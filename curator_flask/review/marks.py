@@ -1,4 +1,11 @@
-"""People's marks. Nobody replaces one that they have not seen."""
+"""Stores marks, which are people's grades. `FINAL_GRADE` in db/step_conditions.py is where a mark wins over a grader.
+
+A mark never overwrites the automatic grade in `StepResult.correct`. The mark in force is copied beside it, to
+`StepResult.marked`, and `FINAL_GRADE` reads that first.
+
+Rows of `marks` are never updated: an undo adds a row with no grade. The marks made by one press of a button share a
+token. Nobody replaces a mark that they have not seen.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,12 +20,13 @@ from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters.tools import calls_in
 
-# The token of the row that records a regrade's reopening of a mark. That row has neither a verdict nor a user.
+# The token of the row that records a regrade's reopening of a mark. That row has neither a grade nor a user.
 REOPENED = "reference changed"
 
 _later = aliased(Mark)
-# A blind mark counts until it is undone or reopened. One made later, with the grader's verdict in view, does not
-# replace it: otherwise looking at the disagreements and marking them again would make the grader look better.
+# A blind mark is made without seeing the automatic grade, and counts towards the grader's accuracy until it is undone
+# or reopened. A mark made later, with that grade in view, does not replace it: otherwise looking at the disagreements
+# and marking them again would make the grader look better.
 BLIND_MARK_COUNTS = and_(
     Mark.is_blind,
     StepResult.id == Mark.step_result_id,
@@ -31,15 +39,17 @@ BLIND_MARK_COUNTS = and_(
 
 @dataclass(frozen=True)
 class MarkInput:
+    """What a person says of an answer."""
+
     correct: bool
     reason: str | None = None
     failure_label: str | None = None
 
 
 def step_fingerprint(session: Session, job: Job, step: StepResult) -> str:
-    """Changes with the step's mark, its answer or its reference. A form sends it back."""
-    graded = session.get_one(JobCase, (job.id, step.case_position)).graded_revision_id
-    return f"{step.mark_id}-{step.call_id}-{graded}"
+    """Return a text that changes with the step's mark, answer or reference. A form sends it back as `seen`."""
+    graded_revision_id = session.get_one(JobCase, (job.id, step.case_position)).graded_revision_id
+    return f"{step.mark_id}-{step.call_id}-{graded_revision_id}"
 
 
 def current_mark(session: Session, step: StepResult) -> Mark | None:
@@ -47,27 +57,31 @@ def current_mark(session: Session, step: StepResult) -> Mark | None:
 
 
 def find_identical_answers(session: Session, job: Job, step: StepResult) -> list[StepResult]:
-    """The identical answers to the same case and step that are unmarked, or were marked together with this one."""
+    """Return the identical answers to the same case and step that are unmarked, or were marked along with this one."""
     if step.status != StepStatus.ANSWERED:
         return []
-    same = select(StepResult).filter_by(
-        case_position=step.case_position, step_position=step.step_position, answer=step.answer
+    same_text = (
+        select(StepResult)
+        .filter_by(case_position=step.case_position, step_position=step.step_position, answer=step.answer)
+        .where(StepResult.lane_id.in_(job.lane_ids), StepResult.id != step.id)
     )
-    others = session.scalars(same.where(StepResult.lane_id.in_(job.lane_ids), StepResult.id != step.id))
-    own = current_mark(session, step)
-    return [
-        other
-        for other in others
-        if calls_in(other.turns) == calls_in(step.turns)
-        if (theirs := current_mark(session, other)) is None or (own and theirs.token == own.token)
-    ]
+    candidates = session.scalars(same_text)
+    mark = current_mark(session, step)
+    identical = []
+    for candidate in candidates:
+        if calls_in(candidate.turns) != calls_in(step.turns):
+            continue
+        its_mark = current_mark(session, candidate)
+        if its_mark is None or (mark and its_mark.token == mark.token):
+            identical.append(candidate)
+    return identical
 
 
 def save_mark(
     session: Session,
     job: Job,
     step: StepResult,
-    verdict: MarkInput,
+    mark_input: MarkInput,
     *,
     user_id: int,
     token: str,
@@ -76,62 +90,86 @@ def save_mark(
     is_blind: bool = False,
     replaced_reference: str | None = None,
 ) -> int:
-    """Returns how many steps it marked: none when the same form had been submitted already."""
-    old = current_mark(session, step)
-    if old and old.token == token:
-        is_same = (old.correct and verdict.correct) or MarkInput(False, old.reason, old.failure_label) == verdict
-        if is_same and old.correct == verdict.correct and replaced_reference in (None, step.answer):
+    """Mark a step and, unless `alone`, the answers that are identical to it. Return how many steps were marked.
+
+    `token` identifies the form, and `seen` is the step's fingerprint as that form showed it. `replaced_reference` is
+    the batch's old reference, if the answer has just taken its place.
+    """
+    old_mark = current_mark(session, step)
+    if old_mark and old_mark.token == token:
+        # The same form was sent again. That changes nothing, unless its user has gone back and chosen otherwise.
+        if _says_the_same(old_mark, mark_input) and replaced_reference in (None, step.answer):
             return 0
     elif seen != step_fingerprint(session, job, step):
-        raise InputError(_overtaken(old))
-    steps = [step, *([] if alone else find_identical_answers(session, job, step))]
-    for each in steps:
-        new = Mark(
+        raise InputError(_describe_conflict(old_mark))
+
+    steps = [step]
+    if not alone:
+        steps += find_identical_answers(session, job, step)
+    for marked_step in steps:
+        was_on_the_page = marked_step is step
+        mark = Mark(
             job_id=job.id,
-            step_result_id=each.id,
+            step_result_id=marked_step.id,
             user_id=user_id,
             token=token,
-            previous_id=each.mark_id,
-            **vars(verdict),
+            previous_id=marked_step.mark_id,
+            correct=mark_input.correct,
+            reason=mark_input.reason,
+            failure_label=mark_input.failure_label,
+            is_blind=is_blind and was_on_the_page and old_mark is None,
+            replaced_reference=replaced_reference if was_on_the_page else None,
         )
-        new.is_blind = is_blind and each is step and old is None
-        new.replaced_reference = replaced_reference if each is step else None
-        session.add(new)
+        session.add(mark)
         session.flush()
-        _put_in_force(each, new)
+        _put_in_force(marked_step, mark)
     job.changes += 1
     return len(steps)
 
 
+def _says_the_same(mark: Mark, mark_input: MarkInput) -> bool:
+    """Return whether a stored mark has this grade and, for a wrong answer, this reason and label."""
+    if mark.correct != mark_input.correct:
+        return False
+    if mark_input.correct:
+        return True
+    return mark.reason == mark_input.reason and mark.failure_label == mark_input.failure_label
+
+
 def find_last_mark(session: Session, job: Job, user_id: int) -> Mark | None:
-    """Their latest mark that is still in force."""
-    theirs = select(Mark).filter_by(job_id=job.id, user_id=user_id).where(MARK_IS_IN_FORCE)
-    return session.scalar(theirs.order_by(Mark.id.desc()).limit(1))
+    """Return the user's latest mark in this job that is still in force."""
+    in_force = select(Mark).filter_by(job_id=job.id, user_id=user_id).where(MARK_IS_IN_FORCE)
+    return session.scalar(in_force.order_by(Mark.id.desc()).limit(1))
 
 
 def undo(session: Session, job: Job, user_id: int, token: str) -> tuple[Mark, StepResult]:
-    """Puts back what each step had before, except where someone has marked it since. Returns the first."""
-    marks = session.execute(
+    """Undo the marks that share a token, and return the first of them with its step.
+
+    Each step gets back the mark that it had before. A step that someone has marked since is left alone.
+    """
+    marked_steps = session.execute(
         select(Mark, StepResult)
         .where(Mark.token == token, Mark.job_id == job.id, Mark.user_id == user_id)
         .where(MARK_IS_IN_FORCE)
         .order_by(Mark.id)
     ).all()
-    if not marks:
+    if not marked_steps:
         raise InputError(_("That mark has been undone already, or someone has marked the step since."))
-    for undone, step in marks:
+    for undone, step in marked_steps:
         session.add(Mark(job_id=job.id, step_result_id=step.id, user_id=user_id, token=token, previous_id=undone.id))
-        _put_in_force(step, session.get(Mark, undone.previous_id) if undone.previous_id else None)
+        previous = session.get(Mark, undone.previous_id) if undone.previous_id else None
+        _put_in_force(step, previous)
         if step.tier is not None:
             step.tier = queue_tier(session, step)
     job.changes += 1
-    return marks[0][0], marks[0][1]
+    first_mark, first_step = marked_steps[0]
+    return first_mark, first_step
 
 
 def reopen(session: Session, job: Job, doubted: Mapping[int, bool]) -> int:
     """Put marked answers back in the review queue, because their reference has changed, and return how many.
 
-    `doubted` has, by answer id, the verdict that the new reference contradicts. A mark with the other verdict stays.
+    `doubted` has, by answer id, the grade that the new reference contradicts. A mark with the other grade stays.
     A reopened mark remains in the answer's history.
     """
     count = 0
@@ -161,12 +199,15 @@ def queue_tier(session: Session, step: StepResult) -> Tier:
 
 
 def _put_in_force(step: StepResult, mark: Mark | None) -> None:
-    step.mark_id, step.marked = (mark.id, mark.correct) if mark else (None, None)
+    """Make this the step's mark, or with None leave it unmarked. Only an unmarked answer is in the review queue."""
+    step.mark_id = mark.id if mark else None
+    step.marked = mark.correct if mark else None
     awaits_review = mark is None and step.status == StepStatus.ANSWERED and step.closing is None
     step.tier = tier_of(step.correct, step.flag) if awaits_review else None
 
 
-def _overtaken(mark: Mark | None) -> str:
+def _describe_conflict(mark: Mark | None) -> str:
+    """Return the message for someone whose step changed while they were looking at it."""
     if mark is None or mark.user is None:
         return _("This step has changed since you opened it, so your mark is not saved yet. Look again, and mark it.")
     return _(

@@ -7,14 +7,14 @@ from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from curator_flask.batches import revisions
-from curator_flask.batches.revisions import Revision, StoredCase
+from curator_flask.batches.revisions import Revision
 from curator_flask.db import cell_values
 from curator_flask.db.tables import Case, CaseRevision, Job, JobCase
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
 from curator_flask.interpreters import versions
 from curator_flask.jobs import job_cases
 from curator_flask.jobs.job_cases import FrozenCase
-from curator_flask.review import corrections
+from curator_flask.review.corrections import has_same_inputs, with_references
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class CaseReferences:
     case_id: int
     old: list[str]
     new: list[str]
-    # It has left the batch, or its inputs were edited.
+    # The case keeps its old references, because it has left the batch or its inputs were edited.
     is_kept: bool = False
     # The batch's present revision, if the job is to move to it.
     revision_id: int | None = None
@@ -42,19 +42,20 @@ def choose(
     )
     present_ids = dict(session.execute(in_batch).all())
     graded_ids = {case.graded_revision_id for case in cases.values()}
-    newer = revisions.load_by_id(session, list(set(present_ids.values()) - graded_ids))
+    newer_revisions = revisions.load_by_id(session, list(set(present_ids.values()) - graded_ids))
 
     chosen = {}
     for position, case in cases.items():
-        old = {key: case.content.references.get(address, "") for address, key in step_keys.items()}
-        unchanged = CaseReferences(case.case_id, list(old.values()), list(old.values()))
+        old = {key: case.content.references.get(step_name, "") for step_name, key in step_keys.items()}
+        unchanged = CaseReferences(case.case_id, old=list(old.values()), new=list(old.values()))
         revision_id = present_ids.get(case.case_id)
         if revision_id == case.graded_revision_id:
             chosen[position] = unchanged
-        elif revision_id is None or not corrections.has_same_inputs(job, case.content.inputs, newer[revision_id]):
+        elif revision_id is None or not has_same_inputs(job, case.content.inputs, newer_revisions[revision_id]):
             chosen[position] = replace(unchanged, is_kept=True)
         else:
-            present = {key: newer[revision_id].references.get(key, "") for key in old}
+            present = {key: newer_revisions[revision_id].references.get(key, "") for key in old}
+            # Compared packed, since two cells can show the same text and hold different values.
             exceptions = {
                 key: old[key] for key in kept_keys if cell_values.pack(old[key]) != cell_values.pack(present[key])
             }
@@ -83,19 +84,19 @@ class Move:
 def save(session: Session, job: Job, moves: list[Move]) -> None:
     """Point the job's cases at the revisions that hold their new references."""
     for chunk in revisions.chunks(moves):
-        own_ids = _add_own_revisions(session, [move for move in chunk if move.exceptions])
+        mixed_ids = _add_mixed_revisions(session, [move for move in chunk if move.exceptions])
         rows = [
             {
                 "job_id": job.id,
                 "position": move.position,
-                "graded_revision_id": own_ids.get(move.case_id, move.revision_id),
+                "graded_revision_id": mixed_ids.get(move.case_id, move.revision_id),
             }
             for move in chunk
         ]
         session.execute(update(JobCase), rows)
 
 
-def _add_own_revisions(session: Session, moves: list[Move]) -> dict[int, int]:
+def _add_mixed_revisions(session: Session, moves: list[Move]) -> dict[int, int]:
     """Store revisions that mix the batch's references with the job's own, and return their ids by case.
 
     They are numbered from -1 downwards, so none of them can become a case's present revision.
@@ -107,13 +108,9 @@ def _add_own_revisions(session: Session, moves: list[Move]) -> dict[int, int]:
     numbers = {case_id: min(number, 0) - 1 for case_id, number in session.execute(lowest.group_by("case_id"))}
     present = revisions.load_by_id(session, [move.revision_id for move in moves])
     mixed = [
-        Revision(move.case_id, numbers[move.case_id], _with_references(present[move.revision_id], move.exceptions))
+        Revision(move.case_id, numbers[move.case_id], with_references(present[move.revision_id], move.exceptions))
         for move in moves
     ]
     revisions.add(session, mixed)
     stored = session.execute(select(CaseRevision.case_id, CaseRevision.number, CaseRevision.id).where(these_cases))
     return {case_id: revision_id for case_id, number, revision_id in stored if number == numbers[case_id]}
-
-
-def _with_references(case: StoredCase, replacements: dict[str, str]) -> StoredCase:
-    return replace(case, references={key: text for key, text in (case.references | replacements).items() if text})

@@ -1,4 +1,7 @@
-"""Which step a reviewer gets next: doubtful ones first, a case's steps together, and no case that another is on."""
+"""Chooses the answer that a reviewer gets next.
+
+Doubtful answers come first, a case's answers come together, and nobody gets a case that another reviewer is on.
+"""
 
 import hashlib
 import random
@@ -15,98 +18,126 @@ from curator_flask.db.tables.base import utc_now
 from curator_flask.interpreters.tools import calls_in
 from curator_flask.review import marks
 
-CLAIM = timedelta(minutes=10)
-SPOT_DRAWS = 20
+# How long the case that a reviewer is on is kept from the others.
+CLAIM_DURATION = timedelta(minutes=10)
+MAX_RANDOM_DRAWS = 20
 Item = TypeVar("Item")
 
 
 def remaining(session: Session, job: Job) -> dict[Tier, int]:
-    """Answers that are neither marked nor closed."""
-    return {
-        tier: session.execute(_in(job, select(func.count())).where(StepResult.tier == tier)).scalar_one()
-        for tier in Tier
-    }
+    """Count the answers that are neither marked nor closed, in each tier of the queue."""
+    count = _within_job(job, select(func.count()))
+    return {tier: session.execute(count.where(StepResult.tier == tier)).scalar_one() for tier in Tier}
 
 
 def take_next(session: Session, job: Job, user_id: int, after: StepResult | None = None) -> StepResult | None:
-    """Goes on from `after`, and at the end starts over, so that what was skipped comes round again."""
-    free = _free(session, job, user_id)
-    found = after and _following(session, job, after, free)
-    for tier in [] if found else Tier:
-        if found := _first(session, job, tier, free):
-            break
-    return claim(session, job, user_id, None if found and after and _was_skipped(found, after) else found)
+    """Claim and return the next answer to review, or None if there is none.
+
+    It goes on from `after`, and at the end starts over, so that what was skipped comes round again.
+    """
+    is_free = _is_free(session, job, user_id)
+    step = _find_following(session, job, after, is_free) if after else None
+    if step is None:
+        step = _find_first(session, job, is_free)
+    if step and after and _was_just_skipped(step, after):
+        step = None  # Starting over has only led back to the answer that was skipped.
+    return claim(session, job, user_id, step)
 
 
-def take_random(session: Session, job: Job, user_id: int, step: int | None = None) -> StepResult | None:
-    """For a spot check: every graded answer that is unmarked has the same chance."""
-    graded = _in(job, select(StepResult)).where(
-        StepResult.correct.is_not(None), StepResult.marked.is_(None), _free(session, job, user_id)
+def take_random(session: Session, job: Job, user_id: int, step_position: int | None = None) -> StepResult | None:
+    """Claim and return an answer for a spot check. Every graded answer that is unmarked has the same chance."""
+    graded = _within_job(job, select(StepResult)).where(
+        StepResult.correct.is_not(None), StepResult.marked.is_(None), _is_free(session, job, user_id)
     )
-    graded = graded.filter_by(step_position=step) if step else graded
-    for _draw in range(SPOT_DRAWS):  # Drawing a place reads one row, where shuffling reads them all.
-        place = {
-            "lane_id": random.choice(job.lanes).id,
-            "case_position": random.randint(1, job.case_count),
-            "trial": random.randint(1, job.repeats),
-            "step_position": step or random.randint(1, len(job.graders)),
-        }
-        if found := session.scalar(graded.filter_by(**place)):
-            return claim(session, job, user_id, found)
+    if step_position:
+        graded = graded.filter_by(step_position=step_position)
+    for _draw in range(MAX_RANDOM_DRAWS):  # Drawing a place reads one row, where shuffling reads them all.
+        at_random_place = graded.filter_by(
+            lane_id=random.choice(job.lanes).id,
+            case_position=random.randint(1, job.case_count),
+            trial=random.randint(1, job.repeats),
+            step_position=step_position or random.randint(1, len(job.graders)),
+        )
+        if step := session.scalar(at_random_place):
+            return claim(session, job, user_id, step)
     return claim(session, job, user_id, session.scalar(graded.order_by(func.random()).limit(1)))
 
 
-def others_at_work(session: Session, job: Job, user_id: int) -> Sequence[int]:
-    """The cases that they are on."""
-    claims = select(ReviewClaim.case_position).filter_by(job_id=job.id)
-    return session.scalars(claims.where(ReviewClaim.user_id != user_id, ReviewClaim.until > utc_now())).all()
-
-
-def _following(session: Session, job: Job, step: StepResult, free: ColumnElement[bool]) -> StepResult | None:
-    tier = marks.queue_tier(session, step)
-    in_case = _of_case(session, job, tier, step.case_position, free)
-    rest = [other for other in in_case if _order(other) >= _order(step) and not _was_skipped(other, step)]
-    if rest:
-        return rest[0]
-    later = _first(session, job, tier, free & (StepResult.case_position > step.case_position))
-    return later or (_first(session, job, Tier.PASSED, free) if tier == Tier.DOUBTFUL else None)
-
-
-def _was_skipped(step: StepResult, last: StepResult) -> bool:
-    return last.tier is not None and (step.case_position, _order(step)) == (last.case_position, _order(last))
-
-
-def _first(session: Session, job: Job, tier: Tier, condition: ColumnElement[bool]) -> StepResult | None:
-    waiting = _in(job, select(StepResult.case_position)).where(StepResult.tier == tier, condition)
-    position = session.scalar(waiting.order_by(StepResult.case_position).limit(1))
-    return None if position is None else _of_case(session, job, tier, position, condition)[0]
-
-
-def _of_case(session: Session, job: Job, tier: Tier, position: int, free: ColumnElement[bool]) -> list[StepResult]:
-    waiting = _in(job, select(StepResult)).where(StepResult.tier == tier, StepResult.case_position == position, free)
-    return sorted(session.scalars(waiting), key=_order)
-
-
-def _order(step: StepResult) -> tuple[int, bytes]:
-    """Stable, and unrelated to the models. Identical answers share a place, so skipping one skips them all."""
-    return step.step_position, hashlib.sha256(
-        f"{step.case_position} {step.answer} {calls_in(step.turns)}".encode()
-    ).digest()
-
-
-def _free(session: Session, job: Job, user_id: int) -> ColumnElement[bool]:
-    return StepResult.case_position.not_in(others_at_work(session, job, user_id))
-
-
 def claim(session: Session, job: Job, user_id: int, step: StepResult | None) -> StepResult | None:
+    """Keep this step's case for the reviewer, in place of any other, and return the step. None gives the claim up."""
     if step:
-        session.merge(
-            ReviewClaim(job_id=job.id, user_id=user_id, case_position=step.case_position, until=utc_now() + CLAIM)
-        )
+        until = utc_now() + CLAIM_DURATION
+        session.merge(ReviewClaim(job_id=job.id, user_id=user_id, case_position=step.case_position, until=until))
     else:
         session.execute(delete(ReviewClaim).filter_by(job_id=job.id, user_id=user_id))
     return step
 
 
-def _in(job: Job, query: Select[Item]) -> Select[Item]:
+def others_at_work(session: Session, job: Job, user_id: int) -> Sequence[int]:
+    """Return the positions of the cases that other reviewers are on."""
+    claims = select(ReviewClaim.case_position).filter_by(job_id=job.id)
+    return session.scalars(claims.where(ReviewClaim.user_id != user_id, ReviewClaim.until > utc_now())).all()
+
+
+def _find_following(session: Session, job: Job, last: StepResult, is_free: ColumnElement[bool]) -> StepResult | None:
+    """Return the answer that follows `last`: in its case, or else in a later case, or else in the next tier."""
+    tier = marks.queue_tier(session, last)
+    for step in _list_in_case(session, job, tier, last.case_position, is_free):
+        if _order_in_case(step) >= _order_in_case(last) and not _was_just_skipped(step, last):
+            return step
+    if step_in_later_case := _find_first_in_tier(
+        session, job, tier, is_free & (StepResult.case_position > last.case_position)
+    ):
+        return step_in_later_case
+    if tier == Tier.DOUBTFUL:
+        return _find_first_in_tier(session, job, Tier.PASSED, is_free)
+    return None
+
+
+def _was_just_skipped(step: StepResult, last: StepResult) -> bool:
+    """Return whether the reviewer left `last` in the queue, and `step` is that answer or an identical one."""
+    if last.tier is None:
+        return False
+    return step.case_position == last.case_position and _order_in_case(step) == _order_in_case(last)
+
+
+def _find_first(session: Session, job: Job, condition: ColumnElement[bool]) -> StepResult | None:
+    for tier in Tier:
+        if step := _find_first_in_tier(session, job, tier, condition):
+            return step
+    return None
+
+
+def _find_first_in_tier(session: Session, job: Job, tier: Tier, condition: ColumnElement[bool]) -> StepResult | None:
+    waiting = _within_job(job, select(StepResult.case_position)).where(StepResult.tier == tier, condition)
+    case_position = session.scalar(waiting.order_by(StepResult.case_position).limit(1))
+    if case_position is None:
+        return None
+    return _list_in_case(session, job, tier, case_position, condition)[0]
+
+
+def _list_in_case(
+    session: Session, job: Job, tier: Tier, case_position: int, condition: ColumnElement[bool]
+) -> list[StepResult]:
+    waiting = _within_job(job, select(StepResult)).where(
+        StepResult.tier == tier, StepResult.case_position == case_position, condition
+    )
+    return sorted(session.scalars(waiting), key=_order_in_case)
+
+
+def _order_in_case(step: StepResult) -> tuple[int, bytes]:
+    """Return a sort key that is stable, and gives away nothing about the models.
+
+    Identical answers share a key, so skipping one skips them all.
+    """
+    content = f"{step.case_position} {step.answer} {calls_in(step.turns)}"
+    return step.step_position, hashlib.sha256(content.encode()).digest()
+
+
+def _is_free(session: Session, job: Job, user_id: int) -> ColumnElement[bool]:
+    """Return the condition that no other reviewer is on an answer's case."""
+    return StepResult.case_position.not_in(others_at_work(session, job, user_id))
+
+
+def _within_job(job: Job, query: Select[Item]) -> Select[Item]:
     return query.where(StepResult.lane_id.in_(job.lane_ids))

@@ -1,7 +1,6 @@
-"""A job's review as a whole: where it stands, and finishing it."""
+"""Counts how far a job's review has got, and finishes it."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from sqlalchemy import case, func, select, update
 from sqlalchemy.orm import Session
@@ -13,15 +12,17 @@ from curator_flask.review.marks import BLIND_MARK_COUNTS
 
 
 @dataclass(frozen=True)
-class Standing:
-    """Counts of steps. `passing` and `others` are what *Finish review* would close."""
+class ReviewStatus:
+    """How many of a job's steps are at each stage of review."""
 
     answered: int
     marked_correct: int
     marked_incorrect: int
     doubtful: int
+    # What *Finish review* would close: the answers that their grader passed, and all the others in the queue.
     passing: int
     others: int
+    # What *Finish review* has closed, and nobody has marked since.
     accepted: int
     closed_as_wrong: int
     left_ungraded: int
@@ -29,44 +30,51 @@ class Standing:
 
 @dataclass(frozen=True)
 class SpotChecks:
+    """How the graders compare with people's blind marks."""
+
     checked: int
-    lenient: int
-    strict: int
+    lenient: int  # The grader passed the answer, and the person did not.
+    strict: int  # The person passed it, and the grader did not.
 
 
-def load_status(session: Session, job: Job) -> Standing:
-    is_open, is_unmarked = StepResult.tier.is_not(None), StepResult.marked.is_(None)
-    conditions = (
-        StepResult.status == StepStatus.ANSWERED,
-        StepResult.marked.is_(True),
-        StepResult.marked.is_(False),
-        StepResult.tier == Tier.DOUBTFUL,
-        is_open & StepResult.correct.is_(True),
-        is_open & StepResult.correct.is_not(True),
-        *(
-            is_unmarked & (StepResult.closing == closing)
-            for closing in (Closing.ACCEPTED, Closing.WRONG, Closing.UNGRADED)
-        ),
-    )
-    counts = select(*(func.count().filter(each) for each in conditions))
-    row: Any = session.execute(counts.where(StepResult.lane_id.in_(job.lane_ids))).one()
-    return Standing(*row)
+def load_status(session: Session, job: Job) -> ReviewStatus:
+    is_in_queue = StepResult.tier.is_not(None)
+    is_unmarked = StepResult.marked.is_(None)
+    conditions = {
+        "answered": StepResult.status == StepStatus.ANSWERED,
+        "marked_correct": StepResult.marked.is_(True),
+        "marked_incorrect": StepResult.marked.is_(False),
+        "doubtful": StepResult.tier == Tier.DOUBTFUL,
+        "passing": is_in_queue & StepResult.correct.is_(True),
+        "others": is_in_queue & StepResult.correct.is_not(True),
+        "accepted": is_unmarked & (StepResult.closing == Closing.ACCEPTED),
+        "closed_as_wrong": is_unmarked & (StepResult.closing == Closing.WRONG),
+        "left_ungraded": is_unmarked & (StepResult.closing == Closing.UNGRADED),
+    }
+    counts = [func.count().filter(condition).label(name) for name, condition in conditions.items()]
+    row = session.execute(select(*counts).where(StepResult.lane_id.in_(job.lane_ids))).one()
+    return ReviewStatus(**row._asdict())
 
 
 def spot_checks(session: Session, job: Job) -> SpotChecks:
-    """Blind marks against the grader: lenient where it passed what a person did not, and strict the other way."""
-    disagrees = [
-        func.count().filter(StepResult.correct.is_(grade), Mark.correct.is_(not grade)) for grade in (True, False)
-    ]
-    blind = (Mark.job_id == job.id, BLIND_MARK_COUNTS)
-    row: Any = session.execute(select(func.count(StepResult.correct), *disagrees).where(*blind)).one()
-    return SpotChecks(*row)
+    """Compare the job's blind marks with the automatic grades of the same answers."""
+    counts = select(
+        func.count(StepResult.correct),
+        func.count().filter(StepResult.correct.is_(True), Mark.correct.is_(False)),
+        func.count().filter(StepResult.correct.is_(False), Mark.correct.is_(True)),
+    )
+    checked, lenient, strict = session.execute(counts.where(Mark.job_id == job.id, BLIND_MARK_COUNTS)).one()
+    return SpotChecks(checked, lenient, strict)
 
 
 def finish(session: Session, job: Job, others: Closing, who: str) -> None:
-    """Accepts the passing pre-marks. This makes no marks, so that a regrade can reopen what it changes."""
+    """Empty the review queue: accept the answers that their grader passed, and close the rest as `others` says.
+
+    This makes no marks, so that a regrade can reopen what it changes.
+    """
     closing = case((StepResult.correct.is_(True), Closing.ACCEPTED.value), else_=others.value)
-    unmarked = update(StepResult).where(StepResult.lane_id.in_(job.lane_ids), StepResult.tier.is_not(None))
-    if session.connection().execute(unmarked.values(closing=closing, tier=None)).rowcount:
-        job.review_finished_at, job.review_finished_by = utc_now(), who
+    in_queue = update(StepResult).where(StepResult.lane_id.in_(job.lane_ids), StepResult.tier.is_not(None))
+    if session.connection().execute(in_queue.values(closing=closing, tier=None)).rowcount:
+        job.review_finished_at = utc_now()
+        job.review_finished_by = who
         job.changes += 1

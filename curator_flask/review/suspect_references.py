@@ -1,23 +1,26 @@
-"""References that may be wrong, because most models agree on another answer."""
+"""Finds the references that may be wrong, because most models agree on another answer."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from itertools import chain
+from typing import NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, and_, func, select
 from sqlalchemy.orm import Session
 
 from curator_flask.batches import revisions
 from curator_flask.batches.cases import CaseContent
 from curator_flask.config import settings
+from curator_flask.db.records.turns import TranscriptEntry
 from curator_flask.db.tables import Job, StepResult
 from curator_flask.errors import InputError
 from curator_flask.grading import step_contexts
 from curator_flask.grading.step_grader import create_grader
 from curator_flask.interpreters import tools, versions
+from curator_flask.interpreters.definitions import Definition
 from curator_flask.jobs import job_cases
 from curator_flask.providers.text import make_storable
 from curator_flask.providers.types import Ending
@@ -25,14 +28,20 @@ from curator_flask.system.timeouts import run_with_timeout
 from graders import Grader, Submission
 from graders.support.text import normalise
 
-CANDIDATES, SECONDS_FOR_ONE = 3, 5
+MIN_AGREEING_MODELS = 2
+# For one reference: how many of the commonest answers are tried in its place, and how long that may take.
+MAX_PROPOSALS = 3
+TIMEOUT_S = 5
 # A person who marks such an answer incorrect has confirmed the reference.
 _DISAGREES = StepResult.correct.is_(False) & StepResult.marked.is_not(False) & (StepResult.ending == Ending.NORMAL)
 
 
 @dataclass(frozen=True)
 class Suspect:
-    """`agreeing` of `models` would be right under `proposed`. `step_id` is one of their answers."""
+    """A reference that may be wrong: `agreeing` of the `models` would be right if it were `proposed`.
+
+    `step` is the step's name, and `step_id` is the id of one of the agreeing answers.
+    """
 
     case_position: int
     step_position: int
@@ -48,73 +57,145 @@ class Suspect:
         return self.case.references.get(self.step, "")
 
 
+class _Answer(NamedTuple):
+    """A graded answer. One that `disagrees` is a normal answer that the reference makes wrong."""
+
+    id: int
+    raw_answer: str
+    turns: list[TranscriptEntry] | None
+    disagrees: bool
+
+
+class _Consensus(NamedTuple):
+    """A reference that would make most models right, how many those are, and the answer that it was made from."""
+
+    reference: str
+    agreeing: int
+    answer_id: int
+
+
+# The answers to one step of one case, by the provider's id for the model that gave them.
+_AnswersByModel = dict[str, list[_Answer]]
+
+
 def find_suspects(session: Session, job: Job, after: int = 0, last: int | None = None) -> Iterator[Suspect]:
-    """In the order of the cases, from the one after that position."""
-    definition, place = versions.definition_of(job.version), (StepResult.case_position, StepResult.step_position)
-    graders: dict[int, Grader] = {}
-    for at, step in enumerate(definition.steps, 1):
+    """Yield the suspect references in the order of the cases, from the case that follows `after` up to `last`."""
+    definition = versions.definition_of(job.version)
+    graders = _create_graders(session, job, definition)
+    is_graded = and_(
+        StepResult.lane_id.in_(job.lane_ids), StepResult.step_position.in_(graders), StepResult.correct.is_not(None)
+    )
+    disputed = (
+        select(StepResult.case_position, StepResult.step_position)
+        .where(is_graded, StepResult.case_position.between(after + 1, last or job.case_count))
+        .group_by(StepResult.case_position, StepResult.step_position)
+        .having(func.count(StepResult.lane_id.distinct()).filter(_DISAGREES) >= MIN_AGREEING_MODELS)
+        .order_by(StepResult.case_position, StepResult.step_position)
+    )
+    for chunk in revisions.chunks(session.execute(disputed).all()):
+        cases = job_cases.load_many(session, job, {row.case_position for row in chunk})
+        answers = _load_answers(session, job, is_graded, cases.keys())
+        for case_position, step_position in chunk:
+            case = cases[case_position].content
+            step_name = definition.step_names[step_position - 1]
+            by_model = list(answers[case_position, step_position].values())
+            blank = Submission(case.references.get(step_name, ""), "", inputs=case.inputs)
+            consensus = None
+            with suppress(Exception):  # A plugin that fails here has no opinion on the reference.
+                consensus = run_with_timeout(
+                    partial(_find_consensus, graders[step_position], blank, by_model), TIMEOUT_S
+                )
+            if consensus:
+                yield Suspect(
+                    case_position=case_position,
+                    step_position=step_position,
+                    case=case,
+                    step=step_name,
+                    proposed=consensus.reference,
+                    agreeing=consensus.agreeing,
+                    models=len(by_model),
+                    step_id=consensus.answer_id,
+                )
+
+
+def _create_graders(session: Session, job: Job, definition: Definition) -> dict[int, Grader]:
+    """Return the graders that ask no judge, and so cost nothing to run, by step position."""
+    graders = {}
+    for position, step in enumerate(definition.steps, 1):
         if not job.graders[step.key].judge:
             context = step_contexts.load_for_job(session, job, step.key)
             with suppress(InputError):  # A grader that can no longer be made has no opinion on the references.
-                graders[at] = create_grader(job.graders[step.key].choice, context).grader
-    # A mix, or the same model under two names, adds no second opinion.
+                graders[position] = create_grader(job.graders[step.key].choice, context).grader
+    return graders
+
+
+def _load_answers(
+    session: Session, job: Job, is_graded: ColumnElement[bool], case_positions: Collection[int]
+) -> dict[tuple[int, int], _AnswersByModel]:
+    """Return the graded answers to these cases, by case position and step position."""
+    # They are grouped by model and not by lane, since a mix, or one model under two names, adds no second opinion.
     models = {(lane.id, step.position): step.model for lane in job.lanes for step in lane.steps}
-    these = (
-        StepResult.lane_id.in_(job.lane_ids),
-        StepResult.step_position.in_(graders),
-        StepResult.correct.is_not(None),
+    rows = session.execute(
+        select(
+            StepResult.id,
+            StepResult.lane_id,
+            StepResult.case_position,
+            StepResult.step_position,
+            func.coalesce(StepResult.raw_answer, StepResult.answer).label("raw"),
+            StepResult.turns,
+            _DISAGREES.label("disagrees"),
+        )
+        .where(is_graded, StepResult.case_position.in_(case_positions))
+        .order_by(StepResult.id)
     )
-    doubted = (
-        select(*place)
-        .where(*these, StepResult.case_position.between(after + 1, last or job.case_count))
-        .group_by(*place)
-        .order_by(*place)
-    )
-    places = session.execute(doubted.having(func.count(StepResult.lane_id.distinct()).filter(_DISAGREES) >= 2)).all()
-    raw = func.coalesce(StepResult.raw_answer, StepResult.answer).label("raw")
-    answers = select(StepResult.id, StepResult.lane_id, *place, raw, StepResult.turns, _DISAGREES.label("disagrees"))
-    for chunk in revisions.chunks(places):
-        cases = job_cases.load_many(session, job, {case for case, _step in chunk})
-        rows: defaultdict[tuple[int, int], defaultdict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
-        for row in session.execute(answers.where(*these, StepResult.case_position.in_(cases)).order_by(StepResult.id)):
-            rows[row.case_position, row.step_position][models[row.lane_id, row.step_position]].append(row)
-        for case_position, at in chunk:
-            case, address, by_model = (
-                cases[case_position].content,
-                definition.step_names[at - 1],
-                rows[case_position, at],
-            )
-            bare = Submission(case.references.get(address, ""), "", inputs=case.inputs)
-            found = None
-            with suppress(Exception):  # A plugin that fails here has no opinion on the reference.
-                found = run_with_timeout(
-                    partial(_consensus, graders[at], bare, list(by_model.values())), SECONDS_FOR_ONE
-                )
-            if found:
-                yield Suspect(case_position, at, case, address, found[0], found[1], len(by_model), found[2])
+    answers: defaultdict[tuple[int, int], _AnswersByModel] = defaultdict(dict)
+    for row in rows:
+        by_model = answers[row.case_position, row.step_position]
+        model = models[row.lane_id, row.step_position]
+        by_model.setdefault(model, []).append(_Answer(row.id, row.raw, row.turns, row.disagrees))
+    return answers
 
 
-def _consensus(grader: Grader, bare: Submission, by_model: Sequence[Sequence[Any]]) -> tuple[str, int, int] | None:
-    """The reference that would make most models right in most of their trials, their number, and an answer's id."""
-    submissions = {
-        row.id: narrowed
-        for rows in by_model
-        for row in rows
-        if row.disagrees
-        and (narrowed := grader.narrowed(replace(bare, raw_answer=row.raw, tool_calls=tools.calls_in(row.turns))))
-    }
-    proposals = {
-        at: make_storable(text)
-        for at, each in submissions.items()
-        if (text := grader.reference_from(each)) and len(text) <= settings().max_cell_characters
-    }
-    forms = {at: normalise(text) for at, text in proposals.items()}
-    for form, _count in Counter(forms.values()).most_common(CANDIDATES):
-        step_id = next(at for at in forms if forms[at] == form)
-        right = {
-            at for at, each in submissions.items() if grader.grade(replace(each, reference=proposals[step_id])).correct
+def _find_consensus(grader: Grader, blank: Submission, by_model: Sequence[Sequence[_Answer]]) -> _Consensus | None:
+    """Return a reference that would make most models right in most of their trials, if there is one.
+
+    `blank` has the case's inputs and its present reference, and no answer.
+    """
+    submissions = _narrow_disagreeing_answers(grader, blank, by_model)
+    proposals = {}
+    for answer_id, submission in submissions.items():
+        text = grader.reference_from(submission)
+        if text and len(text) <= settings().max_cell_characters:
+            proposals[answer_id] = make_storable(text)
+
+    forms = {answer_id: normalise(text) for answer_id, text in proposals.items()}
+    for form, _count in Counter(forms.values()).most_common(MAX_PROPOSALS):
+        first_id = next(answer_id for answer_id in forms if forms[answer_id] == form)
+        reference = proposals[first_id]
+        right_ids = {
+            answer_id
+            for answer_id, submission in submissions.items()
+            if grader.grade(replace(submission, reference=reference)).correct
         }
-        agreeing = sum(2 * sum(row.id in right for row in rows) > len(rows) for rows in by_model)
-        if agreeing >= 2 and 2 * agreeing > len(by_model):
-            return proposals[step_id], agreeing, step_id
+        agreeing = len([answers for answers in by_model if _is_mostly_right(answers, right_ids)])
+        if agreeing >= MIN_AGREEING_MODELS and 2 * agreeing > len(by_model):
+            return _Consensus(reference, agreeing, first_id)
     return None
+
+
+def _narrow_disagreeing_answers(
+    grader: Grader, blank: Submission, by_model: Sequence[Sequence[_Answer]]
+) -> dict[int, Submission]:
+    """Return each answer that disagrees with the reference, as its grader reads it, by id."""
+    submissions = {}
+    for answer in chain.from_iterable(by_model):
+        if answer.disagrees:
+            submission = replace(blank, raw_answer=answer.raw_answer, tool_calls=tools.calls_in(answer.turns))
+            if narrowed := grader.narrowed(submission):
+                submissions[answer.id] = narrowed
+    return submissions
+
+
+def _is_mostly_right(answers: Sequence[_Answer], right_ids: set[int]) -> bool:
+    right_answers = [answer for answer in answers if answer.id in right_ids]
+    return 2 * len(right_answers) > len(answers)
