@@ -1,1 +1,4 @@
-"""The process of one task. The supervisor starts it by name, and so need not load what tasks use."""
+"""The process that runs one task: a try, a regrade or a large report. Each kind has a module with a `run` function.
+
+The supervisor starts this package by name, and so need not load what tasks use.
+"""

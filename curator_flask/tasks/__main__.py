@@ -15,21 +15,20 @@ from curator_flask.lanes import tasks
 
 
 def run(engine: Engine, task_id: int) -> None:
+    """Run a task, and record how it ended. After an unexpected error, it is the supervisor that records a failure."""
     with database.reading(engine) as session:
         task = session.get(Task, task_id)
     if task is None:
         return
     translate.set_reader(task.reader.language, task.reader.time_zone)
-    state, problem = TaskState.DONE, None
+    problem = None
     try:
         import_module(f"curator_flask.tasks.{task.kind}").run(engine, task)
     except InputError as refusal:
-        state, problem = TaskState.FAILED, str(refusal)
+        problem = str(refusal)
     except database.DATABASE_UNAVAILABLE as outage:
-        state, problem = (
-            TaskState.FAILED,
-            _("The database was out of reach: %(cause)s", cause=database.cause_of(outage)),
-        )
+        problem = _("The database was out of reach: %(cause)s", cause=database.cause_of(outage))
+    state = TaskState.DONE if problem is None else TaskState.FAILED
     RetryingDatabase(engine).write(lambda connection: tasks.end(connection, task_id, state, problem))
 
 

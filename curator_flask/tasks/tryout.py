@@ -1,11 +1,14 @@
-"""Takes one case down the chain. Each answer is saved before it is graded, and before the next call."""
+"""The task behind *Try one case*, which takes one case through every step of an interpreter.
+
+Each answer is saved before it is graded, and before the next call.
+"""
 
 import signal
 import threading
-from collections.abc import Iterator
 from dataclasses import replace
 
 from sqlalchemy import Engine
+from sqlalchemy.orm import Session
 
 from curator_flask.config import settings
 from curator_flask.connections import connections, models
@@ -20,6 +23,7 @@ from curator_flask.i18n.translate import _
 from curator_flask.interpreters import prompts, tools, versions
 from curator_flask.jobs.planning import lane_drafts
 from curator_flask.lanes import tasks
+from curator_flask.lanes.ledger import EndedCall
 from curator_flask.providers.catalogue import DEMO
 from curator_flask.providers.types import Answer
 from curator_flask.tryouts import grader_tryout, try_ledger
@@ -30,85 +34,132 @@ from graders.support.unwrapping import drop_reasoning
 def run(engine: Engine, task: Task) -> None:
     stop = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_details: stop.set())  # The call in flight is paid for, so it is awaited.
-    tryout = Tryout.from_json(task.request)
     with database.reading(engine) as session:
-        definition = versions.definition_of(session.get_one(Version, tryout.version_id))
-        chosen = [model for model_id in tryout.model_ids if (model := session.get(Model, model_id))]
-        if len(chosen) < len(tryout.model_ids):
-            raise InputError(_("The model was removed."))
-        targets = [
-            CallTarget(
-                endpoint=connections.endpoint_of(session, each.connection),
-                model=each.model,
-                model_id=each.id,
-                parameters=each.parameters,
-                price=models.price_of(each),
-                timeout_s=each.timeout_s,
-                max_attempts=1,
-                concurrency=1,
-            )
-            for each in chosen
-        ]
-        frozen = {address: judges.freeze(session, choice).judge for address, choice in tryout.graders.items()}
-        its_judges = {address: judges.call_target(session, judge) for address, judge in frozen.items() if judge}
-        contexts = {
-            address: step_contexts.load_for_batch(session, task.batch_id, definition, key)
-            for address, key in definition.step_keys_by_name.items()
-        }
+        trial = _TryoutTrial(engine, session, task, stop)
+    trial.run()
 
-    def save(steps: list[TriedStep]) -> bool:
-        return RetryingDatabase(engine).write(
-            lambda to: tasks.advance(to, task.id, len(steps), result=[step.to_json() for step in steps])
+
+class _TryoutTrial:
+    """One try's pass through the steps. It reads all that it needs at the start, so no session stays open in a call."""
+
+    def __init__(self, engine: Engine, session: Session, task: Task, stop: threading.Event) -> None:
+        self._engine = engine
+        self._task_id = task.id
+        self._stop = stop
+        self._tryout = Tryout.from_json(task.request)
+        self._definition = versions.definition_of(session.get_one(Version, self._tryout.version_id))
+        self._targets = _load_targets(session, self._tryout)
+        self._judges = _load_judges(session, self._tryout)
+        self._contexts = {
+            step_name: step_contexts.load_for_batch(session, task.batch_id, self._definition, step_key)
+            for step_name, step_key in self._definition.step_keys_by_name.items()
+        }
+        self._tried_steps: list[TriedStep] = []
+
+    def run(self) -> None:
+        """Answer and grade each step in order, until one fails or the task is deleted."""
+        definition = self._definition
+        for step_name, step, target in zip(definition.step_names, definition.steps, self._targets, strict=True):
+            earlier_answers = [earlier.answer or "" for earlier in self._tried_steps]
+            prompt = prompts.build(definition, self._tryout.inputs, earlier_answers, self._tryout.sent_extras)
+            parameters = lane_drafts.parameters_for(target.parameters, step.parameters)
+            loop = prompts.start_tool_loop(step, prompt, target.model, parameters)
+            tried = TriedStep(is_demo=target.endpoint.provider == DEMO)
+            self._tried_steps.append(tried)
+            while tried.answer is None and tried.error is None:
+                if self._stop.is_set():
+                    raise InputError(_("The server was stopped before the last step."))
+                call = try_ledger.send(self._engine, target, loop.request())
+                _add_usage(tried, call)
+                _add_reply(tried, call, loop)
+                if not self._save():
+                    return
+            if tried.answer is None:
+                return
+            self._grade(tried, step_name, prompt.whole)
+
+    def _grade(self, tried: TriedStep, step_name: str, prompt: str) -> None:
+        """Grade a step's answer and save the grade, if the step has a grader with something to check."""
+        choice = self._tryout.graders.get(step_name)
+        if not choice:
+            return
+        grader = create_grader(choice, self._contexts[step_name])
+        lacks_reference = grader.grader.needs_reference and step_name not in self._tryout.references
+        if lacks_reference and not grader.gates:
+            return
+        reference = self._tryout.references.get(step_name, "")
+        submission = tools.submission(reference, tried.raw_answer or "", tried.turns, tried.ending)
+        submission = replace(submission, inputs=self._tryout.inputs, prompt=prompt)
+        judge = self._judges.get(step_name)
+        graded = grader_tryout.grade(grader, judge, submission, settings().max_grading_s, self._engine)
+        tried.correct = graded.grade.correct
+        tried.reason = graded.grade.reason
+        tried.broken_gates = graded.grade.broken_gates
+        tried.is_judged = bool(graded.judge_calls)
+        tried.judge_cost_nano = graded.judge_cost_nano
+        self._save()
+
+    def _save(self) -> bool:
+        """Save the steps so far as the task's result. Return False if the task has been deleted."""
+        result = [step.to_json() for step in self._tried_steps]
+        return RetryingDatabase(self._engine).write(
+            lambda connection: tasks.advance(connection, self._task_id, len(result), result=result)
         )
 
-    tried: list[TriedStep] = []
-    for address, step, target in zip(definition.step_names, definition.steps, targets, strict=True):
-        prompt = prompts.build(definition, tryout.inputs, [each.answer or "" for each in tried], tryout.sent_extras)
-        tried.append(latest := TriedStep(None, None, 0, 0, None, target.endpoint.provider == DEMO))
-        parameters = lane_drafts.parameters_for(target.parameters, step.parameters)
-        for _turn in _turns(
-            engine, target, prompts.start_tool_loop(step, prompt, target.model, parameters), latest, stop
-        ):
-            if not save(tried):
-                return
-        if latest.answer is None:
-            return
-        choice = tryout.graders.get(address)
-        grader = create_grader(choice, contexts[address]) if choice else None
-        if grader and (address in tryout.references or grader.gates or not grader.grader.needs_reference):
-            reference = tryout.references.get(address, "")
-            bare = tools.submission(reference, latest.raw_answer or "", latest.turns, latest.ending)
-            submission = replace(bare, inputs=tryout.inputs, prompt=prompt.whole)
-            graded = grader_tryout.grade(grader, its_judges.get(address), submission, settings().max_grading_s, engine)
-            latest.correct, latest.reason, latest.broken_gates = (
-                graded.grade.correct,
-                graded.grade.reason,
-                graded.grade.broken_gates,
-            )
-            latest.is_judged, latest.judge_cost_nano = bool(graded.judge_calls), graded.judge_cost_nano
-            save(tried)
+
+def _load_targets(session: Session, tryout: Tryout) -> list[CallTarget]:
+    """Return where each step's calls go. A try makes one attempt at each call."""
+    step_models = []
+    for model_id in tryout.model_ids:
+        model = session.get(Model, model_id)
+        if model is None:
+            raise InputError(_("The model was removed."))
+        step_models.append(model)
+    return [
+        CallTarget(
+            endpoint=connections.endpoint_of(session, model.connection),
+            model=model.model,
+            model_id=model.id,
+            parameters=model.parameters,
+            price=models.price_of(model),
+            timeout_s=model.timeout_s,
+            max_attempts=1,
+            concurrency=1,
+        )
+        for model in step_models
+    ]
 
 
-def _turns(
-    engine: Engine, target: CallTarget, loop: tools.ToolLoop, step: TriedStep, stop: threading.Event
-) -> Iterator[None]:
-    """Fills the step in, and yields after each call."""
-    while step.answer is None and step.error is None:
-        if stop.is_set():
-            raise InputError(_("The server was stopped before the last step."))
-        call = try_ledger.call(engine, target, loop.request())
-        reply, cost = call.reply, call.cost_nano
-        step.duration_s += call.duration_s or 0
-        step.cost_nano = None if cost is None or step.cost_nano is None else step.cost_nano + cost
-        if reply.usage:
-            sent, output = step.tokens or (0, 0)
-            step.tokens = sent + reply.usage.sent, output + reply.usage.output
-        if not isinstance(reply, Answer):
-            step.raw_answer, step.error, step.error_detail = reply.text, reply.error_kind, reply.detail
-        elif loop.goes_on(reply):
-            loop.turns.append(tools.turn_of(reply, call.duration_s))
-            step.turns = loop.transcript()
-        else:
-            step.answer, step.raw_answer, step.ending = drop_reasoning(reply.text), reply.text, loop.ending(reply)
-            step.turns = loop.transcript(reply)
-        yield
+def _load_judges(session: Session, tryout: Tryout) -> dict[str, CallTarget]:
+    """Return where each judge's calls go, by step name."""
+    frozen = {step_name: judges.freeze(session, choice).judge for step_name, choice in tryout.graders.items()}
+    return {step_name: judges.call_target(session, judge) for step_name, judge in frozen.items() if judge}
+
+
+def _add_usage(tried: TriedStep, call: EndedCall) -> None:
+    """Add a call's time, cost and tokens to its step. One unknown cost makes the step's cost unknown."""
+    tried.duration_s += call.duration_s or 0
+    if tried.cost_nano is None or call.cost_nano is None:
+        tried.cost_nano = None
+    else:
+        tried.cost_nano += call.cost_nano
+    if usage := call.reply.usage:
+        sent, output = tried.tokens or (0, 0)
+        tried.tokens = (sent + usage.sent, output + usage.output)
+
+
+def _add_reply(tried: TriedStep, call: EndedCall, loop: tools.ToolLoop) -> None:
+    """Record a call's reply as the step's error, as one more turn of its tool loop, or as its answer."""
+    reply = call.reply
+    if not isinstance(reply, Answer):
+        tried.raw_answer = reply.text
+        tried.error = reply.error_kind
+        tried.error_detail = reply.detail
+    elif loop.goes_on(reply):
+        loop.turns.append(tools.turn_of(reply, call.duration_s))
+        tried.turns = loop.transcript()
+    else:
+        tried.answer = drop_reasoning(reply.text)
+        tried.raw_answer = reply.text
+        tried.ending = loop.ending(reply)
+        tried.turns = loop.transcript(reply)

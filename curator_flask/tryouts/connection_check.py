@@ -1,4 +1,4 @@
-"""The two calls that Settings makes while an admin waits: a small completion, and the list of models."""
+"""Tests a connection for Settings while an admin waits, by asking for a small completion or the list of models."""
 
 from dataclasses import dataclass
 
@@ -18,26 +18,34 @@ from curator_flask.providers.types import Endpoint, ErrorKind, Failure, Request
 from curator_flask.tryouts import try_ledger
 
 PROMPT = "Reply with the word OK."
-SMALL_CAP = 16  # The least that OpenAI accepts.
+MAX_OUTPUT_TOKENS = 16  # The least that OpenAI accepts.
+# The form field that each error kind is shown beside. Any other kind is put down to the URL.
 FIELD_AT_FAULT = {
-    **dict.fromkeys((ErrorKind.BAD_KEY, ErrorKind.NO_CREDIT), "key"),
-    **dict.fromkeys(
-        (ErrorKind.UNKNOWN_MODEL, ErrorKind.REJECTED, ErrorKind.UNFINISHED, ErrorKind.RATE_LIMITED), "model"
-    ),
+    ErrorKind.BAD_KEY: "key",
+    ErrorKind.NO_CREDIT: "key",
+    ErrorKind.UNKNOWN_MODEL: "model",
+    ErrorKind.REJECTED: "model",
+    ErrorKind.UNFINISHED: "model",
+    ErrorKind.RATE_LIMITED: "model",
 }
 
 
 @dataclass(frozen=True)
 class CheckResult:
+    """A test that passed: the model that the server says answered, and how long it took."""
+
     served_model: str
     duration_s: float
 
 
 def check_model(engine: Engine, endpoint: Endpoint, chosen: ModelSettings, model_id: int | None) -> CheckResult:
-    """A real completion, since some servers list their models for any key. Raises FieldError with their reason."""
+    """Ask a model for one word. Raises FieldError, with the server's reason, if that fails.
+
+    It takes a real completion to test a key, since some servers list their models for any key.
+    """
     # A cap that jobs will send is sent here too, so that a model that turns it down does so now.
     always_sends_a_cap = PROVIDERS[endpoint.provider].protocol == "messages"
-    parameters = {"max_output_tokens": None if always_sends_a_cap else SMALL_CAP, **chosen.parameters}
+    parameters = {"max_output_tokens": None if always_sends_a_cap else MAX_OUTPUT_TOKENS, **chosen.parameters}
     target = CallTarget(
         endpoint=endpoint,
         model=chosen.model,
@@ -48,29 +56,27 @@ def check_model(engine: Engine, endpoint: Endpoint, chosen: ModelSettings, model
         max_attempts=1,
         concurrency=1,
     )
-    call = try_ledger.call(engine, target, Request(target.model, PROMPT, **target.parameters))
-    reply = call.reply
-    if isinstance(reply, Failure):
-        # A 404 that does not speak of a model comes from a server that has no such path.
-        is_wrong_path = reply.status in (404, 405) and not any(
-            word in reply.detail.lower() for word in ("model", "deployment")
-        )
-        if is_wrong_path:
-            raise FieldError(
-                "base_url", _("Nothing answers at this address. It usually ends in a version, such as /v1.")
-            )
-        raise FieldError(
-            FIELD_AT_FAULT.get(reply.error_kind, "base_url"), causes.describe(reply.error_kind, reply.detail)
-        )
-    return CheckResult(reply.served_model or chosen.model, call.duration_s or 0)
+    call = try_ledger.send(engine, target, Request(target.model, PROMPT, **target.parameters))
+    if isinstance(call.reply, Failure):
+        raise _to_field_error(call.reply)
+    return CheckResult(call.reply.served_model or chosen.model, call.duration_s or 0)
+
+
+def _to_field_error(failure: Failure) -> FieldError:
+    # A 404 or 405 that does not speak of a model comes from a server that has no such path.
+    if failure.status in (404, 405) and not any(word in failure.detail.lower() for word in ("model", "deployment")):
+        return FieldError("base_url", _("Nothing answers at this address. It usually ends in a version, such as /v1."))
+    field_name = FIELD_AT_FAULT.get(failure.error_kind, "base_url")
+    return FieldError(field_name, causes.describe(failure.error_kind, failure.detail))
 
 
 def list_models_at(endpoint: Endpoint) -> list[str]:
-    found = direct_calls.in_time(
-        lambda channel, seconds: list_models(channel, endpoint, seconds), settings().max_test_s
+    """Return the ids of the models that a server offers. Raises InputError if it gives no list."""
+    reply = direct_calls.run_on_channel(
+        lambda channel, timeout_s: list_models(channel, endpoint, timeout_s), settings().max_test_s
     )
-    if isinstance(found, Failure) and found.error_kind == ErrorKind.UNKNOWN_MODEL:
+    if not isinstance(reply, Failure):
+        return reply
+    if reply.error_kind == ErrorKind.UNKNOWN_MODEL:
         raise InputError(_("This address has no list of models. Check the address, or type a model's id."))
-    if isinstance(found, Failure):
-        raise InputError(causes.describe(found.error_kind, found.detail))
-    return found
+    raise InputError(causes.describe(reply.error_kind, reply.detail))

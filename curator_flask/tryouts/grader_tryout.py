@@ -17,6 +17,8 @@ from graders import Submission
 
 
 class TriedGrade(NamedTuple):
+    """A grade, and the calls to its judge that it took."""
+
     grade: AutomaticGrade
     judge_calls: list[EndedCall]
 
@@ -26,16 +28,17 @@ class TriedGrade(NamedTuple):
 
 
 def grade(
-    step: StepGrader, judge: CallTarget | None, submission: Submission, seconds: float, engine: Engine
+    grader: StepGrader, judge: CallTarget | None, submission: Submission, timeout_s: float, engine: Engine
 ) -> TriedGrade:
     """Grade one answer. Any calls to its judge go into the ledger of tries."""
     if judge is None:
-        return TriedGrade(grade_with_timeout(step, submission, seconds), judge_calls=[])
+        return TriedGrade(grade_with_timeout(grader, submission, timeout_s), judge_calls=[])
     calls: list[EndedCall] = []
 
     def send(request: Request) -> str | Failure:
-        call = try_ledger.call(engine, judge, request, min(seconds, judge.timeout_s))
+        call = try_ledger.send(engine, judge, request, min(timeout_s, judge.timeout_s))
         calls.append(call)
         return judges.read_reply(call.reply)
 
-    return TriedGrade(grade_with_judge(step, judge, submission, saved_replies={}, send=send, timeout_s=seconds), calls)
+    result = grade_with_judge(grader, judge, submission, saved_replies={}, send=send, timeout_s=timeout_s)
+    return TriedGrade(result, judge_calls=calls)

@@ -18,7 +18,7 @@ from curator_flask.providers.types import Request
 
 @dataclass(frozen=True)
 class Spend:
-    """What was spent on one model at one address. `cost_usd` adds up the known costs, and is None if there is none."""
+    """What was spent on one model at one URL. `cost_usd` adds up the known costs, and is None if there is none."""
 
     model: str
     address: str | None
@@ -27,12 +27,12 @@ class Spend:
     cost_usd: float | None
 
 
-def call(engine: Engine, target: CallTarget, request: Request, seconds: float | None = None) -> EndedCall:
+def send(engine: Engine, target: CallTarget, request: Request, timeout_s: float | None = None) -> EndedCall:
     """Send one request. It is in the ledger before it is sent, so that no crash can hide it."""
     with database.writing(engine) as session:
         entry = TryCall(provider=target.endpoint.provider, **ledger.recipient_columns(target))
         session.add(entry)
-    ended = direct_calls.call(target, request, entry.id, seconds)
+    ended = direct_calls.send(target, request, entry.id, timeout_s)
     save = update(TryCall).where(TryCall.id == entry.id).values(ledger.cost_columns(ended))
     RetryingDatabase(engine).write(lambda connection: connection.execute(save))
     return ended
@@ -40,12 +40,15 @@ def call(engine: Engine, target: CallTarget, request: Request, seconds: float | 
 
 def total_by_model(session: Session) -> list[Spend]:
     """Return the spend on each model, in order of name. The demo's calls cost nothing real, and are left out."""
-    unknown = func.count().filter(TryCall.cost_nano.is_(None))
-    totals = select(TryCall.model, TryCall.address, func.count(), unknown, func.sum(TryCall.cost_nano))
-    totals = totals.where(TryCall.provider != DEMO).group_by(TryCall.model, TryCall.address)
-    return [
-        Spend(model, address, calls, calls_of_unknown_cost, None if cost_nano is None else to_usd(int(cost_nano)))
-        for model, address, calls, calls_of_unknown_cost, cost_nano in session.execute(
-            totals.order_by(TryCall.model, TryCall.address)
-        )
-    ]
+    unknown_count = func.count().filter(TryCall.cost_nano.is_(None))
+    totals = (
+        select(TryCall.model, TryCall.address, func.count(), unknown_count, func.sum(TryCall.cost_nano))
+        .where(TryCall.provider != DEMO)
+        .group_by(TryCall.model, TryCall.address)
+        .order_by(TryCall.model, TryCall.address)
+    )
+    spends = []
+    for model, url, calls, calls_of_unknown_cost, cost_nano in session.execute(totals):
+        cost_usd = None if cost_nano is None else to_usd(int(cost_nano))
+        spends.append(Spend(model, url, calls, calls_of_unknown_cost, cost_usd))
+    return spends

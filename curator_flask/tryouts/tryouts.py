@@ -1,4 +1,4 @@
-"""*Try one case*: one pass down the chain, outside any job. A task makes the calls, and saves each answer."""
+"""Queues and reads *Try one case*, a pass through the steps outside any job. `tasks/tryout.py` makes the calls."""
 
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
@@ -18,13 +18,18 @@ from curator_flask.interpreters import prompts, versions
 from curator_flask.jobs.planning.model_choices import ModelChoice
 from curator_flask.lanes import tasks
 
-KEPT = 50
+# For each interpreter. Older tries are deleted once they have ended.
+MAX_KEPT_TRIES = 50
+# The fields of `TriedStep` that may hold a coded message, which is translated when it is read.
 MESSAGE_FIELDS = ("reason", "error_detail")
 
 
 @dataclass(frozen=True)
 class Tryout(Record):
-    """`references` and `graders` are keyed by step address, and come from the batch's case that it started from."""
+    """A request to try one case, as its task stores it.
+
+    `references` and `graders` are keyed by step name, and come from the batch's case that the try started from.
+    """
 
     version_id: int
     model_name: str
@@ -36,19 +41,21 @@ class Tryout(Record):
 
     def __post_init__(self) -> None:
         # A task's request is JSON, so it holds the references packed.
-        references = {address: cell_values.unpack(text) for address, text in self.references.items()}
+        references = {step_name: cell_values.unpack(text) for step_name, text in self.references.items()}
         object.__setattr__(self, "references", references)
 
 
-@dataclass
+@dataclass(kw_only=True)
 class TriedStep:
-    """`answer` is None when a call failed, or while it is calling tools."""
+    """What has happened so far at one step of a try, as its task stores it."""
 
-    answer: str | None
-    raw_answer: str | None
-    duration_s: float
-    cost_nano: int | None
-    tokens: tuple[int, int] | None
+    # None when a call failed, or while the model is calling tools.
+    answer: str | None = None
+    raw_answer: str | None = None
+    duration_s: float = 0
+    cost_nano: int | None = 0
+    # The tokens sent, and the tokens received.
+    tokens: tuple[int, int] | None = None
     is_demo: bool
     ending: str | None = None
     error: str | None = None
@@ -65,7 +72,8 @@ class TriedStep:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        return cls(**stored | {name: messages.from_json(stored[name]) for name in MESSAGE_FIELDS})
+        decoded = {name: messages.from_json(stored[name]) for name in MESSAGE_FIELDS}
+        return cls(**(stored | decoded))
 
 
 def queue(
@@ -75,8 +83,9 @@ def queue(
     inputs: dict[str, str],
     token: str,
     batch_id: int | None,
-    **rest: Any,
+    **tryout_fields: Any,
 ) -> Task:
+    """Check a try's inputs, and queue its task. `tryout_fields` are the optional fields of `Tryout`."""
     definition = versions.definition_of(version)
     if choice.blocked:
         raise InputError(f"{choice.name}: {choice.blocked}")
@@ -84,21 +93,33 @@ def queue(
     if missing := definition.missing_inputs(inputs):
         raise InputError(_('Fill in the required input "%(name)s".', name=missing[0]))
     model_ids = [choice.model.id if choice.model else step.model_id for step in definition.steps]
-    request = Tryout(version.id, choice.name, model_ids, inputs, **rest).to_json()
-    request["references"] = {address: cell_values.pack(text) for address, text in request["references"].items()}
-    owners = {"interpreter_id": version.interpreter_id, "batch_id": batch_id}
-    task = tasks.queue(session, TaskKind.TRYOUT, token, request, len(model_ids), **owners)
-    oldest = [
-        old.id for old in list_latest(session, version.interpreter_id, None)[KEPT:] if old.state not in tasks.OPEN
-    ]
-    session.execute(delete(Task).where(Task.id.in_(oldest)))
+    request = Tryout(version.id, choice.name, model_ids, inputs, **tryout_fields).to_json()
+    request["references"] = {step_name: cell_values.pack(text) for step_name, text in request["references"].items()}
+    task = tasks.queue(
+        session,
+        TaskKind.TRYOUT,
+        token,
+        request,
+        total=len(model_ids),
+        interpreter_id=version.interpreter_id,
+        batch_id=batch_id,
+    )
+    _delete_old_tries(session, version.interpreter_id)
     return task
 
 
+def _delete_old_tries(session: Session, interpreter_id: int) -> None:
+    old_tries = list_latest(session, interpreter_id, limit=None)[MAX_KEPT_TRIES:]
+    ended_ids = [task.id for task in old_tries if task.state not in tasks.OPEN]
+    session.execute(delete(Task).where(Task.id.in_(ended_ids)))
+
+
 def list_latest(session: Session, interpreter_id: int, limit: int | None) -> list[Task]:
-    found = select(Task).filter_by(interpreter_id=interpreter_id, kind=TaskKind.TRYOUT)
-    return list(session.scalars(found.order_by(Task.id.desc()).limit(limit)))
+    """Return the tasks of an interpreter's tries, newest first."""
+    tries = select(Task).filter_by(interpreter_id=interpreter_id, kind=TaskKind.TRYOUT)
+    return list(session.scalars(tries.order_by(Task.id.desc()).limit(limit)))
 
 
 def steps_of(task: Task) -> list[TriedStep]:
+    """Return the steps that a try has saved so far."""
     return [TriedStep.from_json(step) for step in task.result or []]
