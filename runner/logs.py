@@ -8,6 +8,7 @@ log = logging.getLogger("runner")
 
 
 def set_up(quiet: bool) -> None:
+    """Send the log to standard error. A quiet log has only warnings and errors."""
     handler = logging.StreamHandler()
     handler.setFormatter(log_redaction.RedactingFormatter())
     log.addHandler(handler)

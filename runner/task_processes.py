@@ -1,4 +1,4 @@
-"""The supervisor's part in tasks: it claims each, starts its process, and notes one that dies."""
+"""Claims tasks for the supervisor, starts a process for each, and records as failed any whose process dies."""
 
 import os
 import secrets
@@ -12,36 +12,48 @@ from curator_flask.lanes import tasks
 from curator_flask.system import locks
 from runner.logs import log
 
-AT_ONCE = 4
+MAX_RUNNING_TASKS = 4
 
 
 class TaskProcesses:
+    """The task processes that one supervisor has started. Its length is how many it has yet to see end."""
+
     def __init__(self, reader: Engine, writer: Engine) -> None:
-        self._reader, self._writer = reader, writer
-        self._children: dict[str, subprocess.Popen[bytes]] = {}
+        self._reader = reader
+        self._writer = writer
+        self._children: dict[str, subprocess.Popen[bytes]] = {}  # By the name of the task's lock.
 
     def __len__(self) -> int:
         return len(self._children)
 
     def tend(self, may_start: bool = True) -> None:
-        ended = [lock for lock, process in self._children.items() if process.poll() is not None]
+        """Fail the tasks that have died, forget the processes that have ended, and start queued tasks."""
+        # This comes before the survey. A task that died after it would lose its lock's file, and not be seen as dead.
+        ended_locks = [lock for lock, process in self._children.items() if process.poll() is not None]
         with self._reader.connect() as connection:
-            queued, dead = tasks.survey(connection)
-        for task_id, lock in dead:
+            survey = tasks.survey_tasks(connection)
+        for task_id, lock in survey.dead_locks.items():
             with self._writer.begin() as connection:
                 tasks.end(connection, task_id, TaskState.FAILED)
             locks.remove(lock)
-        for lock in ended:
+        for lock in ended_locks:
             del self._children[lock]
             locks.remove(lock)
-        for task_id in queued[: AT_ONCE - len(self)] if may_start else []:
-            self._start(task_id)
+        if may_start:
+            room = MAX_RUNNING_TASKS - len(self)
+            for task_id in survey.queued_ids[:room]:
+                self._start(task_id)
 
     def stop(self, is_urgent: bool) -> None:
+        """Ask each task to end, or kill it if that is urgent."""
         for process in self._children.values():
-            process.kill() if is_urgent else process.terminate()
+            if is_urgent:
+                process.kill()
+            else:
+                process.terminate()
 
     def _start(self, task_id: int) -> None:
+        """Claim a task, and start its process, which inherits the task's file lock and holds it until it dies."""
         lock = f"task-{task_id}-{secrets.token_hex(8)}"
         descriptor = locks.hold(lock)
         try:

@@ -3,9 +3,11 @@
 from contextlib import suppress
 from pathlib import Path
 
-SUPERVISOR, LANE = "curator-runner", "curator-lane"
+SUPERVISOR = "curator-runner"
+LANE = "curator-lane"
 
 
 def take(title: str) -> None:
+    """Give this process a title, where the system allows it."""
     with suppress(OSError):
         Path("/proc/self/comm").write_text(title)
