@@ -1,4 +1,4 @@
-"""Puts the web app together."""
+"""Builds the Flask app from its shared parts and its blueprints."""
 
 from flask import Flask
 
@@ -13,7 +13,7 @@ from curator_flask.web.results import views as results
 from curator_flask.web.review import views as review
 from curator_flask.web.settings import views as settings
 
-MAX_FORM_BYTES = 1_000_000
+MAX_FORM_BYTES = 1_000_000  # `access` raises this for members' views, which take whole files.
 
 
 def create_app() -> Flask:

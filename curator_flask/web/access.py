@@ -1,4 +1,4 @@
-"""Who may use which route. A route that declares no rule is closed to everyone."""
+"""Decides who may use which route. A route that declares no rule is closed to everyone."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ View = TypeVar("View", bound=Callable[..., Any])
 
 @dataclass
 class Visitor(UserMixin):  # type: ignore[misc]
-    """The logged-in user, as plain values."""
+    """The logged-in user, as plain values that outlive the database session."""
 
     token: str
     user_id: int
@@ -33,8 +33,15 @@ class Visitor(UserMixin):  # type: ignore[misc]
     time_zone: str | None
 
     @classmethod
-    def of(cls, token: str, user: User) -> "Visitor":
-        return cls(token, user.id, user.email, user.role, user.language, user.time_zone)
+    def from_user(cls, token: str, user: User) -> "Visitor":
+        return cls(
+            token=token,
+            user_id=user.id,
+            email=user.email,
+            role=user.role,
+            language=user.language,
+            time_zone=user.time_zone,
+        )
 
     def get_id(self) -> str:
         return self.token
@@ -49,42 +56,46 @@ class Visitor(UserMixin):  # type: ignore[misc]
 
 
 class Cookies(SecureCookieSessionInterface):
+    """Session cookies that are marked Secure only over HTTPS."""
+
     def get_cookie_secure(self, app: Flask) -> bool:
         return request.is_secure  # A cookie marked Secure would never come back over plain HTTP.
 
 
-def allow(least: Role | str) -> Callable[[View], View]:
-    """Opens a view to this role and those above it, or to PUBLIC."""
+def allow(minimum_role: Role | str) -> Callable[[View], View]:
+    """Open a view to this role and those above it, or to PUBLIC."""
 
     def declare(view: View) -> View:
-        vars(view)["least_role"] = least
+        vars(view)["minimum_role"] = minimum_role
         return view
 
     return declare
 
 
 def init_app(app: Flask) -> None:
+    """Set up sessions, logins, the access check and CSRF protection."""
     app.secret_key = encryption.derive("sessions")
     app.session_interface = Cookies()
     app.config.update(SESSION_COOKIE_NAME="curator_session", SESSION_COOKIE_SAMESITE="Lax")
     # A form's token lasts as long as its session, so that a page left open over lunch still submits.
     app.config.update(PERMANENT_SESSION_LIFETIME=logins.LIFETIME, WTF_CSRF_TIME_LIMIT=None, SESSION_PROTECTION=None)
-    LoginManager(app).user_loader(_visitor)
+    LoginManager(app).user_loader(_load_visitor)
     allow(PUBLIC)(app.view_functions["static"])
-    app.before_request(_enforce)
+    app.before_request(_enforce_access)
     CSRFProtect(app)
 
 
-def visitor() -> Visitor:
-    """In a view that needs a login."""
+def current_visitor() -> Visitor:
+    """Return the logged-in user. Call it only in a view that needs a login."""
     return cast(Visitor, current_user)
 
 
 def log_in(database: Session, user: User) -> None:
+    """Start a new login for this user, ending any that the browser already had."""
     if current_user.is_authenticated:
         logins.end(database, current_user.token)
     session.clear()
-    login_user(Visitor.of(logins.start(database, user), user))
+    login_user(Visitor.from_user(logins.start(database, user), user))
 
 
 def log_out(database: Session) -> None:
@@ -93,23 +104,27 @@ def log_out(database: Session) -> None:
     session.clear()
 
 
-def _visitor(token: str) -> Visitor | None:
+def _load_visitor(token: str) -> Visitor | None:
     user = logins.find_user(reading(), token)
-    return Visitor.of(token, user) if user else None
+    return Visitor.from_user(token, user) if user else None
 
 
-def _enforce() -> Response | None:
+def _enforce_access() -> Response | None:
+    """Let the request through, redirect it to the login page, or refuse it, as the view's `@allow` says."""
     if request.endpoint is None:
         return None  # No route matched, and Flask is about to say so.
-    least = vars(current_app.view_functions[request.endpoint]).get("least_role")
-    if least == PUBLIC:
+    minimum_role = vars(current_app.view_functions[request.endpoint]).get("minimum_role")
+    if minimum_role == PUBLIC:
         return None
     if not current_user.is_authenticated:
-        wanted = request.script_root + request.full_path.removesuffix("?")
+        next_url = request.script_root + request.full_path.removesuffix("?")
         is_worth_returning_to = request.method == "GET" and request.full_path != "/?"
-        return redirect(url_for("accounts.log_in", next=wanted if is_worth_returning_to else None))
-    if least is None or not current_user.role.includes(least):
+        return redirect(url_for("accounts.log_in", next=next_url if is_worth_returning_to else None))
+    if minimum_role is None or not current_user.role.includes(minimum_role):
         abort(403)
-    if Role(least).includes(Role.MEMBER):  # These forms carry whole documents and files. A file's size is checked too.
-        request.max_content_length = request.max_form_memory_size = (settings().max_file_mb + 1) * 1_000_000
+    if Role(minimum_role).includes(Role.MEMBER):
+        # These forms carry whole documents and files. A file's own size is checked too.
+        max_bytes = (settings().max_file_mb + 1) * 1_000_000
+        request.max_content_length = max_bytes
+        request.max_form_memory_size = max_bytes
     return None

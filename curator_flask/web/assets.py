@@ -43,7 +43,7 @@ def init_app(app: Flask) -> None:
         "charts": Bundle(*CHARTS, output="charts.%(version)s.js"),
     }
     environment.register(bundles)
-    built = {name: _publish(bundle) for name, bundle in bundles.items()}
+    file_names = {name: _publish(bundle) for name, bundle in bundles.items()}
 
     @app.get("/assets/<name>")
     @allow(PUBLIC)
@@ -52,11 +52,14 @@ def init_app(app: Flask) -> None:
 
     @app.template_global()
     def asset_url(bundle: str) -> str:
-        return url_for("asset", name=built[bundle])
+        return url_for("asset", name=file_names[bundle])
 
 
 def _publish(bundle: Bundle) -> str:
-    """Built in memory and moved into place, or another worker could serve half a file."""
+    """Build a bundle into a file named after its content, and return the name.
+
+    It is built in memory and moved into place, or another worker could serve half a file.
+    """
     content = io.StringIO()
     bundle.build(force=True, output=content)
     data = content.getvalue().encode()

@@ -1,4 +1,4 @@
-"""Hands the core's tables to Flask-SQLAlchemy, which gives each request a session."""
+"""Gives each request a database session, through Flask-SQLAlchemy."""
 
 from contextlib import AbstractContextManager
 from typing import TypeVar
@@ -26,21 +26,24 @@ def init_app(app: Flask) -> None:
 
 
 def reading() -> Session:
-    """The request's session. It sees one moment of the database, and takes no write lock."""
+    """Return the request's read session. It sees one snapshot of the database, and takes no write lock."""
     return db.session()
 
 
 def writing() -> AbstractContextManager[Session]:
-    """One write transaction. What the request had read is let go, and must be read again inside it."""
+    """Open one write transaction. Rows that the request had read are detached, and must be read again inside it."""
     stop_reading()
     return database.writing(db.engine)
 
 
 def stop_reading() -> None:
-    """Call this before waiting on a provider: an open reader keeps SQLite's log from being folded back."""
+    """Close the request's read session.
+
+    Call this before waiting on a provider: an open reader keeps SQLite from checkpointing its write-ahead log.
+    """
     db.session.close()
 
 
-def found(session: Session, table: type[Row], row_id: int) -> Row:
+def get_or_404(session: Session, table: type[Row], row_id: int) -> Row:
     row = session.get(table, row_id) if row_id <= MAX_ID else None
     return row or abort(404)

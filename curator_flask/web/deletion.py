@@ -1,4 +1,4 @@
-"""The page that counts what will go, and the deletion that it confirms."""
+"""Asks for confirmation before a job, a batch or an interpreter is deleted, and then deletes it."""
 
 from flask import flash, redirect, render_template
 from flask.typing import ResponseReturnValue
@@ -10,33 +10,35 @@ from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
 from curator_flask.jobs import deletion
 from curator_flask.lanes import purge
-from curator_flask.web.database import db, found, reading, writing
+from curator_flask.web.database import db, get_or_404, reading, writing
 from curator_flask.web.forms.base import Form
 
 
 class DeletionForm(Form):
-    seen = HiddenField()
+    seen = HiddenField()  # The counts of what will go, as the page showed them.
 
 
 def confirm_and_delete(
-    table: type[Job | Batch | Interpreter], row_id: int, back: str, after: str
+    table: type[Job | Batch | Interpreter], row_id: int, back_url: str, next_url: str
 ) -> ResponseReturnValue:
+    """Show what deleting this row would remove. On a POST, delete it if those counts still hold."""
     form = DeletionForm()
     if form.validate_on_submit():
         with form.showing_refusals():
             with writing() as session:
-                doomed = found(session, table, row_id)
-                if form.seen.data != str(deletion.count_loss(session, doomed)):
+                target = get_or_404(session, table, row_id)
+                if form.seen.data != str(deletion.count_loss(session, target)):
                     raise InputError(_("It has changed since you opened this page. Check what will go, and confirm."))
-                files = drafts.waiting_files(session)
-                deletion.remove(session, doomed)
-                files -= drafts.waiting_files(session)
-            for path in files:
+                uploads_before = drafts.waiting_files(session)
+                deletion.remove(session, target)
+                orphaned_uploads = uploads_before - drafts.waiting_files(session)
+            for path in orphaned_uploads:
                 path.unlink(missing_ok=True)
             purge.purge_all(db.engine)
             deletion.empty_the_log(db.engine)
-            flash(_("Deleted %(name)s.", name=doomed.name))
-            return redirect(after)
-    doomed = found(reading(), table, row_id)
-    form.seen.data = str(loss := deletion.count_loss(reading(), doomed))
-    return render_template("delete.html", form=form, doomed=doomed, kind=table.__tablename__, loss=loss, back=back)
+            flash(_("Deleted %(name)s.", name=target.name))
+            return redirect(next_url)
+    target = get_or_404(reading(), table, row_id)
+    loss = deletion.count_loss(reading(), target)
+    form.seen.data = str(loss)
+    return render_template("delete.html", form=form, target=target, kind=table.__tablename__, loss=loss, back=back_url)

@@ -1,4 +1,4 @@
-"""Sends a file under a name made from users' words."""
+"""Sends generated files as downloads, under names that are safe to save."""
 
 import re
 import tempfile
@@ -7,22 +7,24 @@ from typing import Any
 
 from flask import Response, send_file
 
-TYPES = {
+MIME_TYPES = {
     ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     ".jsonl": "application/jsonl",
     ".json": "application/json",
 }
 
 
-def send(file: Any, name: str, ending: str) -> Response:
-    stem = " ".join(re.sub(r"[^\w().,-]+", " ", name).split())[:100].strip(" .-") or "curator"
-    response = send_file(file, TYPES[ending], as_attachment=True, download_name=stem + ending)
-    response.headers["Cache-Control"] = "no-store"
-    return response
+def _safe_stem(name: str) -> str:
+    """Return a user's text as a file name without its extension: "Q1/Q2: claims" becomes "Q1 Q2 claims"."""
+    words = re.sub(r"[^\w().,-]+", " ", name).split()
+    return " ".join(words)[:100].strip(" .-") or "curator"
 
 
-def built(write: Callable[[Any], None], name: str, ending: str) -> Response:
-    """Written to disk first, so that a refusal midway is a page and not half a file."""
+def build_and_send(write: Callable[[Any], None], name: str, extension: str) -> Response:
+    """Call `write` with a temporary file, and send that file as a download.
+
+    It is written to disk first, so that a refusal midway gives an error page and not half a file.
+    """
     file = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
     try:
         write(file)
@@ -30,4 +32,6 @@ def built(write: Callable[[Any], None], name: str, ending: str) -> Response:
         file.close()
         raise
     file.seek(0)
-    return send(file, name, ending)
+    response = send_file(file, MIME_TYPES[extension], as_attachment=True, download_name=_safe_stem(name) + extension)
+    response.headers["Cache-Control"] = "no-store"
+    return response

@@ -1,4 +1,4 @@
-"""Error pages, which say what to do next."""
+"""Turns errors into pages that say what to do next."""
 
 from flask import Flask, render_template
 from flask_wtf.csrf import CSRFError
@@ -33,8 +33,8 @@ def init_app(app: Flask) -> None:
         app.logger.warning("The database is out of reach: %s", log_redaction.summary(error))
         return page_without_database(503)
 
-    for kind in database.DATABASE_UNAVAILABLE:
-        app.register_error_handler(kind, outage_page)
+    for error_class in database.DATABASE_UNAVAILABLE:
+        app.register_error_handler(error_class, outage_page)
 
     @app.errorhandler(InputError)
     def refusal_page(error: InputError) -> tuple[str, int]:

@@ -1,4 +1,4 @@
-"""The headers that every response carries."""
+"""Adds the security and cache headers that every response carries."""
 
 from flask import Flask, Response, request
 

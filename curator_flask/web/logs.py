@@ -1,4 +1,4 @@
-"""The web server's log, on standard error: failures, and the refusals that an admin is asked about."""
+"""Sets up the web server's log on standard error: failures, and the refusals that an admin is asked about."""
 
 import logging
 
@@ -7,7 +7,7 @@ from flask.logging import default_handler
 
 from curator_flask.db import log_redaction
 
-NOTABLE_REFUSALS = (403, 413, 429)
+NOTABLE_REFUSALS = (403, 413, 429)  # Forbidden, too large, and too many attempts.
 
 
 def init_app(app: Flask) -> None:
@@ -17,8 +17,13 @@ def init_app(app: Flask) -> None:
         handler.setFormatter(log_redaction.RedactingFormatter())
 
     @app.after_request
-    def note_refusal(response: Response) -> Response:
+    def log_refusal(response: Response) -> Response:
         if response.status_code in NOTABLE_REFUSALS:
-            what = (request.method, request.path, request.remote_addr, response.status_code)
-            app.logger.warning("Refused %s %r from %s with status %s", *what)
+            app.logger.warning(
+                "Refused %s %r from %s with status %s",
+                request.method,
+                request.path,
+                request.remote_addr,
+                response.status_code,
+            )
         return response

@@ -1,4 +1,4 @@
-"""Long lists come a page at a time, with the page and the filters kept in the address."""
+"""Splits long lists into pages, and reads and keeps the page and the filters in the URL's query."""
 
 import math
 from collections.abc import Sequence
@@ -16,22 +16,25 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True)
 class Paging:
+    """One page of a list of `total` items, `size` to a page. `page` counts from 1 up to `pages`."""
+
     total: int
     size: int
     page: int
     pages: int
 
     @classmethod
-    def of(cls, total: int, size: int) -> "Paging":
-        """A page past the end, as after a removal, is the last one."""
+    def from_request(cls, total: int, size: int) -> "Paging":
+        """Return the page that the URL asks for. A page past the end, as after a removal, is the last one."""
         pages = max(1, math.ceil(total / size))
-        return cls(total, size, min(max(1, request.args.get("page", 1, type=int)), pages), pages)
+        requested_page = request.args.get("page", 1, type=int)
+        return cls(total=total, size=size, page=min(max(1, requested_page), pages), pages=pages)
 
     @property
     def offset(self) -> int:
         return (self.page - 1) * self.size
 
-    def part(self, items: Sequence[Item]) -> Sequence[Item]:
+    def items_on_page(self, items: Sequence[Item]) -> Sequence[Item]:
         return items[self.offset : self.offset + self.size]
 
 
@@ -40,20 +43,23 @@ def init_app(app: Flask) -> None:
     app.add_template_global(keeping_filters)
 
 
-def argument(name: str) -> str:
+def query_text(name: str) -> str:
+    """Return a query argument, trimmed and safe to pass to the database, or "" if it is missing."""
     return make_storable(request.args.get(name, "")).strip()
 
 
-def number(name: str) -> int:
-    """0 for what is missing or no whole number."""
+def query_int(name: str) -> int:
+    """Return a query argument as a number from 0 to MAX_ID. It is 0 if missing or not a whole number."""
     return min(max(0, request.args.get(name, 0, type=int)), MAX_ID)
 
 
 def here(**changes: object) -> str:
-    """This page's address with these arguments changed. None drops one."""
+    """Return this page's URL with these query arguments changed. None drops one."""
     return keeping_filters(quote(request.script_root + request.path), **changes)
 
 
 def keeping_filters(path: str, **changes: object) -> str:
-    query = urlencode({name: value for name, value in (request.args.to_dict() | changes).items() if value})
+    """Return `path` with this request's query arguments and these changes. Empty values are dropped."""
+    arguments = request.args.to_dict() | changes
+    query = urlencode({name: value for name, value in arguments.items() if value})
     return f"{path}?{query}" if query else path

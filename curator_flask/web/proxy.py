@@ -1,4 +1,4 @@
-"""Serving behind a reverse proxy: the visitor's own address, a path prefix, and answers to unread uploads."""
+"""Adapts the app to a reverse proxy: the visitor's own IP address, a path prefix, and unread uploads."""
 
 from contextlib import suppress
 
@@ -12,21 +12,29 @@ CHUNK_BYTES = 1024 * 1024
 
 
 class CookiesUnderPrefix(Cookies):
+    """Session cookies that are limited to the app's path prefix."""
+
     def get_cookie_path(self, app: Flask) -> str:
         return f"{request.script_root}/"  # Other apps on this host are not sent the session.
 
 
 def init_app(app: Flask) -> None:
-    """The prefix needs no setting: gunicorn takes it from a local proxy's SCRIPT_NAME header."""
+    """Trust the configured number of proxies.
+
+    The path prefix needs no setting: gunicorn takes it from a local proxy's SCRIPT_NAME header.
+    """
     app.session_interface = CookiesUnderPrefix()
     # Anyone can send these headers, so only the entries that our own proxies appended count.
-    if count := settings().reverse_proxies:
-        app.wsgi_app = ProxyFix(app.wsgi_app, x_for=count, x_proto=1)  # type: ignore[method-assign]
-        app.after_request(_read_to_the_end)
+    if proxy_count := settings().reverse_proxies:
+        app.wsgi_app = ProxyFix(app.wsgi_app, x_for=proxy_count, x_proto=1)  # type: ignore[method-assign]
+        app.after_request(_drain_request_body)
 
 
-def _read_to_the_end(response: Response) -> Response:
-    """A proxy that is hung up on while it still sends an upload may drop the answer, and say that the app is away."""
+def _drain_request_body(response: Response) -> Response:
+    """Read and discard what is left of the request's body, unless it is far too large.
+
+    A proxy that is hung up on while it still sends an upload may drop our response, and say that the app is down.
+    """
     is_bounded = 0 < (request.content_length or 0) <= 2 * settings().max_file_mb * 1_000_000
     if is_bounded and request.environ.get("wsgi.input_terminated"):
         with suppress(OSError):

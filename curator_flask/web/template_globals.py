@@ -1,4 +1,4 @@
-"""Gives templates the words and figures of the core."""
+"""Gives templates their translations, filters and the modules that format text and figures."""
 
 from datetime import datetime
 from typing import Any
@@ -28,7 +28,7 @@ from curator_flask.results.costs import forecasts
 from curator_flask.review import word_diff
 from curator_flask.web import locale
 
-LONGEST_SHOWN = 1_100_000
+MAX_SHOWN_CHARACTERS = 1_100_000
 # Templates call these by their own names, as in `figures.percent(1, 3)`.
 TEMPLATE_MODULES = (
     causes,
@@ -75,20 +75,21 @@ def _install_translations(jinja: Any) -> None:
 
     @pass_context
     def ngettext(context: Any, singular: str, plural: str, count: int, /, **values: object) -> Any:
-        """As Jinja's own, but `num` has the reader's thousands mark."""
+        """Translate as Jinja's own does, but give `num` the reader's thousands separator."""
         return plain_ngettext(context, singular, plural, count, num=figures.count(count), **values)
 
     jinja.globals["ngettext"] = ngettext
 
 
 def bounded(text: str) -> str:
-    """An answer can be 10 MB, which no browser shows well."""
-    if len(text) <= LONGEST_SHOWN:
+    """Cut a very long text, and say so. An answer can be 10 MB, which no browser shows well."""
+    if len(text) <= MAX_SHOWN_CHARACTERS:
         return text
-    return text[:LONGEST_SHOWN] + translate._("… [cut here; `curator job export` to .jsonl has all of it]")
+    return text[:MAX_SHOWN_CHARACTERS] + translate._("… [cut here; `curator job export` to .jsonl has all of it]")
 
 
 def moment(utc: datetime) -> str:
+    """Format a time in the reader's language and time zone."""
     local, zone = translate.local_time(utc)
     # NOTE: A date pattern of Unicode's.
     pattern = translate._("d MMM y, HH:mm")

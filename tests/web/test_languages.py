@@ -9,7 +9,7 @@ from sqlalchemy import update
 from curator_flask.db import database
 from curator_flask.db.tables import Job
 from curator_flask.i18n import translate
-from curator_flask.web.forms.base import Form, form_with
+from curator_flask.web.forms.base import Form, build_form
 from curator_flask.web.forms.number_fields import Number
 from tests.support.bench import wait_until
 from tests.support.stored import play_lane, played, store_job
@@ -117,9 +117,9 @@ def test_choice_outlasts_a_login(visit, app):
 def test_number_is_read_as_its_language_writes_it_or_refused(app, language_code, whole, typed, read):
     with app.test_request_context(method="POST", data={"n": typed}):
         translate.set_reader(language_code)
-        form = form_with(Form, {"n": Number("N", 0, 10**6, whole)}, meta={"csrf": False})
+        form = build_form(Form, {"n": Number("N", 0, 10**6, whole)}, meta={"csrf": False})
         assert form.n.data == read if form.validate() else read in form.n.errors[0]
-        shown = form_with(Form, {"n": Number("N", 0, 10)}, formdata=None, data={"n": 1.125}).n()
+        shown = build_form(Form, {"n": Number("N", 0, 10)}, formdata=None, data={"n": 1.125}).n()
         assert ('value="1,125"' in shown) == (language_code == "pt_BR")
 
 

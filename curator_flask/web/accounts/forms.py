@@ -15,7 +15,13 @@ from curator_flask.web.locale import time_zones
 
 def email_field() -> Line:
     options = {"autocomplete": "username", "autocapitalize": "none"}
-    return Line(_l("Email"), needed=_l("Enter an email address."), longest=255, widget=EmailInput(), render_kw=options)
+    return Line(
+        _l("Email"),
+        required_message=_l("Enter an email address."),
+        max_length=255,
+        widget=EmailInput(),
+        render_kw=options,
+    )
 
 
 class LoginForm(Form):
@@ -45,6 +51,8 @@ class ChangePasswordForm(PasswordForm):
 
 
 class ReaderForm(Form):
+    """The language and the time zone in which a user reads the pages."""
+
     language = SelectField(_l("Language"))
     time_zone = SelectField(_l("Time zone"))
 
@@ -52,5 +60,5 @@ class ReaderForm(Form):
         super().__init__(**options)
         unset = SelectChoice("", _l("As my browser"))
         places = sorted(zone for zone in time_zones() if zone == "UTC" or ("/" in zone and not zone.startswith("Etc/")))
-        self.language.choices = [unset, *(SelectChoice(*each) for each in LANGUAGE_NAMES.items())]
+        self.language.choices = [unset, *(SelectChoice(code, name) for code, name in LANGUAGE_NAMES.items())]
         self.time_zone.choices = [unset, *(SelectChoice(zone, zone.replace("_", " ")) for zone in places)]

@@ -25,21 +25,24 @@ blueprint = Blueprint("accounts", __name__)
 @blueprint.route("/login", methods=["GET", "POST"])
 @allow(PUBLIC)
 def log_in() -> ResponseReturnValue:
-    wanted = request.args.get("next", "")
-    onward = redirect(wanted if OWN_PATH.fullmatch(wanted) else url_for("jobs.index"))
+    next_url = request.args.get("next", "")
+    redirect_onward = redirect(next_url if OWN_PATH.fullmatch(next_url) else url_for("jobs.index"))
     if request.method == "GET" and current_user.is_authenticated:
-        return onward
-    form, status, headers = LoginForm(), 200, {}
+        return redirect_onward
+    form = LoginForm()
+    status = 200
+    headers = {}
     if form.validate_on_submit():
         try:
             if user := _authenticate(form.email.text, form.password.data):
                 with writing() as session:
                     access.log_in(session, user)
-                return onward
+                return redirect_onward
             form.form_errors.append(_("That email and password do not match an active account."))
         except ThrottledError as problem:
             form.form_errors.append(str(problem))
-            status, headers = 429, {"Retry-After": str(problem.wait_s)}
+            status = 429
+            headers = {"Retry-After": str(problem.wait_s)}
     return render_template("accounts/login.html", form=form, is_new=users.is_first_run(reading())), status, headers
 
 
@@ -54,6 +57,7 @@ def log_out() -> ResponseReturnValue:
 @blueprint.route("/account", methods=["GET", "POST"])
 @allow(Role.REVIEWER)
 def account() -> ResponseReturnValue:
+    """Show the user's own account page, and change their password."""
     form = ChangePasswordForm()
     if form.validate_on_submit():
         with form.showing_refusals():
@@ -73,13 +77,15 @@ def account() -> ResponseReturnValue:
 @blueprint.post("/account/language")
 @allow(Role.REVIEWER)
 def choose_language() -> ResponseReturnValue:
+    """Save the user's language and time zone."""
     form = ReaderForm()
     if not form.validate():
         abort(400)
     with writing() as session:
         user = session.get_one(User, current_user.user_id)
-        user.language, user.time_zone = form.language.data or None, form.time_zone.data or None
-        locale.follow(user.language, user.time_zone)
+        user.language = form.language.data or None
+        user.time_zone = form.time_zone.data or None
+        locale.set_reader(user.language, user.time_zone)  # So that the message below is in the new language.
     flash(_("Your language and time zone are saved."))
     return redirect(url_for(".account"))
 

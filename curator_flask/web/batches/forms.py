@@ -1,18 +1,20 @@
-"""The forms of the wizard, of an upload, and of a case."""
+"""The forms of the new-batch wizard, of an upload, of a case and of the holdout."""
 
 from flask_wtf.file import FileField, FileRequired
 from wtforms import HiddenField, RadioField, SelectChoice, SelectField
 
 from curator_flask.db.tables.grading_modes import GradingMode
 from curator_flask.i18n.translate import lazy_gettext as _l
-from curator_flask.web.forms.base import NO_FILL, Form, Line, Text
+from curator_flask.web.forms.base import NO_AUTOFILL, Form, Line, Text
 from curator_flask.web.forms.number_fields import Number, Percent
 
-CURRENT, FROZEN = "current", "frozen"
+# A batch either follows its interpreter's latest version, or is frozen at one.
+CURRENT = "current"
+FROZEN = "frozen"
 
 
 class NameFields:
-    name = Line(_l("Batch name"), needed=_l("Enter a name for this batch."), render_kw=NO_FILL)
+    name = Line(_l("Batch name"), required_message=_l("Enter a name for this batch."), render_kw=NO_AUTOFILL)
 
 
 class NameForm(NameFields, Form):
@@ -41,7 +43,11 @@ class UploadForm(Form):
 
 
 class CaseForm(Form):
-    """`based_on` tells a form that others have overtaken, or that is submitted twice."""
+    """The fields that every case has.
+
+    `based_on` is the revision or the batch version that the form was opened at. It reveals a form that
+    someone else has overtaken, or that is submitted twice.
+    """
 
     based_on = HiddenField()
     label = Text(_l("Label"))
@@ -49,5 +55,5 @@ class CaseForm(Form):
 
 
 class HoldoutForm(Form):
-    share = Percent(_l("Percentage of the batch"), needed=True, default=20)
-    seed = Number(_l("Seed"), least=0, most=1_000_000_000, whole=True, needed=True, default=1)
+    share = Percent(_l("Percentage of the batch"), required=True, default=20)
+    seed = Number(_l("Seed"), minimum=0, maximum=1_000_000_000, whole=True, required=True, default=1)

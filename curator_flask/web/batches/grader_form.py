@@ -1,4 +1,4 @@
-"""A step's grader and hard gates. The grader declares its own options, and they become fields here."""
+"""The form for a step's grader and hard gates. The grader declares its options, and they become fields here."""
 
 import json
 from collections.abc import Mapping
@@ -13,138 +13,182 @@ from curator_flask.i18n.translate import _, translate_message
 from curator_flask.i18n.translate import lazy_gettext as _l
 from curator_flask.interpreters import setting_labels
 from curator_flask.sheets.locales import REGIONS
-from curator_flask.web.forms.base import NO_FILL, Form, Line, Text, form_with, json_of, one_break
+from curator_flask.web.forms.base import NO_AUTOFILL, Form, Line, Text, build_form, normalize_newlines, parse_json
 from curator_flask.web.forms.number_fields import Number
 from graders import Grader, Option, ToolCall
 from graders.gates import GATE_KINDS
 from graders.support.text import trim
 
-MOST = 10**12
+MAX_OPTION_VALUE = 10**12
 
 
 class GraderForm(Form):
-    based_on = HiddenField()
-    rows = HiddenField()
+    """The fields that do not depend on the grader, most of them for trying it on one answer."""
+
+    based_on = HiddenField()  # A digest of the saved grader when the form was opened.
+    rows = HiddenField()  # How many rows of gates the page has.
     prompt = Text(_l("What the model was asked"))
     reference = Text(_l("Reference"))
     answer = Text(_l("Answer"))
     calls = Text(_l("Tool calls"))
 
     def tool_calls(self) -> tuple[ToolCall, ...]:
-        """One a line: its name, and then any arguments."""
-        lines = (
-            trim(line).replace("(", " (", 1).partition(" ")
-            for line in (self.calls.data or "").splitlines()
-            if trim(line)
-        )
-        return tuple(
-            ToolCall(name, trim(rest).removeprefix("(").removesuffix(")") or "{}") for name, _gap, rest in lines
-        )
+        """Parse one tool call from each line: `refund`, `refund {"id": 7}` or `refund({"id": 7})`."""
+        calls = []
+        for line in (self.calls.data or "").splitlines():
+            if trim(line):
+                name, _space, arguments = trim(line).replace("(", " (", 1).partition(" ")
+                arguments = trim(arguments).removeprefix("(").removesuffix(")")
+                calls.append(ToolCall(name, arguments or "{}"))
+        return tuple(calls)
 
 
-class Editor:
-    """`kind` is the grader on show, which need not be the `saved` one yet. `models` are names by id."""
+class GraderEditor:
+    """Builds the form for one grader, and reads the user's choice back from it.
+
+    The grader on show need not be the `saved` one yet. `options` maps each field's name to its option,
+    and `gates` holds the prefix of each row of gate fields.
+    """
 
     def __init__(
         self,
         saved: GraderChoice,
-        name: str,
-        kind: type[Grader],
-        models: Mapping[int, str],
-        rows: int,
+        grader_name: str,
+        grader_class: type[Grader],
+        model_names: Mapping[int, str],
+        posted_rows: int,
         data: dict[str, Any],
     ) -> None:
-        self._saved, self._name, self._kind, self._models = saved, name, kind, models
-        self.options = {f"option-{option.name}": option for option in kind.all_options()}
-        self.gates = [f"gate-{number}" for number in range(min(rows, MAX_GATES + 1) or len(saved.gates) + 1)]
-        fields: dict[str, Any] = {key: self._field(option) for key, option in self.options.items()}
-        for key, option in self.options.items():
-            value = saved.options.get(option.name)
-            value = value if type(value) is option.kind or name == saved.name else None
-            data[key] = _shown(option, option.default if value is None else value)
-        if kind.asks_a_model:
-            data["option-model"] = str(saved.judge_id or "")
-        kinds = setting_labels.gate_kinds()
-        for row in self.gates:
-            fields[f"{row}-name"] = Line(_("Gate's name"), render_kw=NO_FILL)
-            fields[f"{row}-kind"] = SelectField(
-                _("The answer"), choices=[SelectChoice(*each) for each in kinds.items()], default="forbid"
-            )
-            fields[f"{row}-value"] = Text(_("Pattern, action or schema"))
-        for row, gate in zip(self.gates, saved.gates, strict=False):
-            [its_kind] = gate.keys() & GATE_KINDS.keys()
-            data |= {f"{row}-name": gate["name"], f"{row}-kind": its_kind, f"{row}-value": _as_text(gate.get(its_kind))}
-        self.form = form_with(GraderForm, fields, data=data | {"rows": len(self.gates)})
+        self._saved = saved
+        self._grader_name = grader_name
+        self._grader_class = grader_class
+        self._model_names = model_names
+        self.options = {f"option-{option.name}": option for option in grader_class.all_options()}
+        # A submitted form keeps its rows. A new one has the saved gates, and a blank row for one more.
+        row_count = min(posted_rows, MAX_GATES + 1) or len(saved.gates) + 1
+        self.gates = [f"gate-{number}" for number in range(row_count)]
+        fields = {field_name: self._build_option_field(option) for field_name, option in self.options.items()}
+        fields |= self._build_gate_fields()
+        data = data | self._saved_option_data() | self._saved_gate_data() | {"rows": row_count}
+        self.form = build_form(GraderForm, fields, data=data)
 
-    def chosen(self) -> GraderChoice:
-        """Raises FieldError."""
-        typed = {option.name: self._value(key, option) for key, option in self.options.items()}
-        options = {
-            option.name: typed[option.name]
-            for option in self.options.values()
-            if typed[option.name] not in (None, option.default)
-        }
-        judge_id = int(options["model"]) if self._kind.asks_a_model and "model" in options else None
+    def read_choice(self) -> GraderChoice:
+        """Return the submitted grader, without the options left at their defaults. Raise FieldError if invalid."""
+        options = {}
+        for field_name, option in self.options.items():
+            value = self._read_option(field_name, option)
+            if value not in (None, option.default):
+                options[option.name] = value
+        judge_id = int(options["model"]) if self._grader_class.asks_a_model and "model" in options else None
         if judge_id:
-            is_same = judge_id == self._saved.judge_id and "model" in self._saved.options
-            options["model"] = self._saved.options["model"] if is_same else self._models[judge_id]
-        create_grader(GraderChoice(self._name, options))
-        return GraderChoice(self._name, options, self._gates(), judge_id)
+            # The field holds the judge's id, but the option is stored as its name.
+            is_same_judge = judge_id == self._saved.judge_id and "model" in self._saved.options
+            options["model"] = self._saved.options["model"] if is_same_judge else self._model_names[judge_id]
+        create_grader(GraderChoice(self._grader_name, options))  # Only to check the options.
+        return GraderChoice(self._grader_name, options, gates=self._read_gates(), judge_id=judge_id)
 
-    def _field(self, option: Option) -> Any:
-        title, hint = translate_message(option.label), translate_message(option.help)
-        choices = {choice: choice for choice in option.choices}
-        if self._kind.asks_a_model and option.name == "model":
-            choices = {str(model_id): name for model_id, name in self._models.items()}
+    def _build_option_field(self, option: Option) -> Any:
+        title = translate_message(option.label)
+        hint = translate_message(option.help)
+        if self._grader_class.asks_a_model and option.name == "model":
+            names_by_value = {str(model_id): name for model_id, name in self._model_names.items()}
         elif option.kind in (int, float):
-            return Number(title, least=0, most=MOST, whole=option.kind is int, signed=True, description=hint)
-        elif not choices:
-            return (BooleanField if option.kind is bool else Text)(title, description=hint)
+            return Number(
+                title, minimum=0, maximum=MAX_OPTION_VALUE, whole=option.kind is int, signed=True, description=hint
+            )
+        elif option.choices:
+            names_by_value = {choice: choice for choice in option.choices}
+        elif option.kind is bool:
+            return BooleanField(title, description=hint)
+        else:
+            return Text(title, description=hint)
         blank = SelectChoice("", _("Choose one") if option.required else _("Not set"))
-        return SelectField(
-            title, choices=[blank, *(_choice(option, *each) for each in choices.items())], description=hint
-        )
+        choices = [_build_choice(option, value, name) for value, name in names_by_value.items()]
+        return SelectField(title, choices=[blank, *choices], description=hint)
 
-    def _value(self, key: str, option: Option) -> Any:
-        typed = self.form[key].data
-        if option.kind is bool or typed in ("", None):
-            return None if typed == "" else typed
+    def _build_gate_fields(self) -> dict[str, Any]:
+        kind_names = setting_labels.gate_kinds()
+        fields: dict[str, Any] = {}
+        for row in self.gates:
+            kinds = [SelectChoice(kind, name) for kind, name in kind_names.items()]
+            fields[f"{row}-name"] = Line(_("Gate's name"), render_kw=NO_AUTOFILL)
+            fields[f"{row}-kind"] = SelectField(_("The answer"), choices=kinds, default="forbid")
+            fields[f"{row}-value"] = Text(_("Pattern, action or schema"))
+        return fields
+
+    def _saved_option_data(self) -> dict[str, Any]:
+        """Return each option field's first value: the saved one, or else the option's default."""
+        data = {}
+        for field_name, option in self.options.items():
+            value = self._saved.options.get(option.name)
+            # Another grader's option of the same name carries over only if it has the right type.
+            is_usable = self._grader_name == self._saved.name or type(value) is option.kind
+            if value is None or not is_usable:
+                value = option.default
+            is_shown_as_is = value is None or option.kind in (bool, int, float)
+            data[field_name] = value if is_shown_as_is else _as_text(value)
+        if self._grader_class.asks_a_model:
+            data["option-model"] = str(self._saved.judge_id or "")
+        return data
+
+    def _saved_gate_data(self) -> dict[str, Any]:
+        data = {}
+        for row, gate in zip(self.gates, self._saved.gates, strict=False):
+            [kind] = gate.keys() & GATE_KINDS.keys()
+            data[f"{row}-name"] = gate["name"]
+            data[f"{row}-kind"] = kind
+            data[f"{row}-value"] = _as_text(gate.get(kind))
+        return data
+
+    def _read_option(self, field_name: str, option: Option) -> Any:
+        """Return an option's submitted value in the option's own type, or None if it is blank."""
+        submitted = self.form[field_name].data
+        if submitted in ("", None):
+            return None
+        if option.kind is bool:
+            return submitted
         if option.kind in (int, float):
-            return option.kind(typed)
-        return _as_saved(self._saved.options.get(option.name), typed) if option.kind is str else json_of(key, typed)
+            return option.kind(submitted)
+        if option.kind is str:
+            return _keep_if_unchanged(self._saved.options.get(option.name), submitted)
+        return parse_json(field_name, submitted)
 
-    def _gates(self) -> list[StoredGate]:
+    def _read_gates(self) -> list[StoredGate]:
         gates: list[StoredGate] = []
         for number, row in enumerate(self.gates):
-            name, kind, typed = (self.form[f"{row}-{part}"].data for part in ("name", "kind", "value"))
-            if bool(name) != bool(typed):
-                message = _("A gate needs a name, and what it checks. Clear both to remove it.")
-                raise FieldError(f"{row}-{'value' if name else 'name'}", message)
-            if name:
-                old = self._saved.gates[number].get(kind) if number < len(self._saved.gates) else None
-                value = json_of(f"{row}-value", typed) if kind == "json_schema" else _as_saved(old, typed)
-                gates.append(cast(StoredGate, {"name": name, kind: value}))
-                try:
-                    create_grader(GraderChoice(gates=gates))
-                except InputError as problem:
-                    raise FieldError(f"{row}-value", str(problem)) from None
+            name = self.form[f"{row}-name"].data
+            kind = self.form[f"{row}-kind"].data
+            text = self.form[f"{row}-value"].data
+            if not name and not text:
+                continue
+            if not name or not text:
+                blank_field = f"{row}-value" if name else f"{row}-name"
+                raise FieldError(blank_field, _("A gate needs a name, and what it checks. Clear both to remove it."))
+            saved_value = self._saved.gates[number].get(kind) if number < len(self._saved.gates) else None
+            value = parse_json(f"{row}-value", text) if kind == "json_schema" else _keep_if_unchanged(saved_value, text)
+            gates.append(cast(StoredGate, {"name": name, kind: value}))
+            try:
+                create_grader(GraderChoice(gates=gates))  # Checked after each row, so that a refusal is this row's.
+            except InputError as problem:
+                raise FieldError(f"{row}-value", str(problem)) from None
         return gates
 
 
-def _choice(option: Option, value: str, name: str) -> SelectChoice:
+def _build_choice(option: Option, value: str, name: str) -> SelectChoice:
     if option.name == "locale" and value in REGIONS:
         return SelectChoice(value, f"{value} ({REGIONS[value].sample})", render_kw={"translate": "no"})
     return SelectChoice(value, name)
-
-
-def _shown(option: Option, value: Any) -> Any:
-    return value if value is None or option.kind in (bool, int, float) else _as_text(value)
 
 
 def _as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
 
 
-def _as_saved(old: Any, typed: str) -> str:
-    """A suite's pattern may begin or end with a space, which a form trims."""
-    return old if isinstance(old, str) and trim(one_break(old)) == typed else typed
+def _keep_if_unchanged(saved: Any, submitted: str) -> str:
+    """Return the saved text if the user did not change it, and otherwise the submitted one.
+
+    A suite's pattern may begin or end with a space, which a form trims.
+    """
+    if isinstance(saved, str) and trim(normalize_newlines(saved)) == submitted:
+        return saved
+    return submitted

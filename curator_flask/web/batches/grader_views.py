@@ -1,4 +1,6 @@
-"""Choosing and trying a step's grader, and the audit of a batch's references."""
+"""The pages for choosing and trying a step's grader, and for the audit of a batch's references."""
+
+from functools import partial
 
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -19,13 +21,15 @@ from curator_flask.jobs.planning import model_choices
 from curator_flask.review.corrections import digest
 from curator_flask.tryouts import grader_tryout
 from curator_flask.web.access import allow
-from curator_flask.web.batches.grader_form import Editor, GraderForm
-from curator_flask.web.database import db, found, reading, stop_reading, writing
-from curator_flask.web.paging import argument, number
+from curator_flask.web.batches.grader_form import GraderEditor, GraderForm
+from curator_flask.web.database import db, get_or_404, reading, stop_reading, writing
+from curator_flask.web.paging import query_int, query_text
 from graders import GraderError, Submission, registry
 from graders.support.step_context import StepContext
 
-AUDIT_S, PROBLEMS_PER_PAGE = 12, 100
+# One page of the audit ends after this many seconds or this many problems.
+AUDIT_S = 12
+PROBLEMS_PER_PAGE = 100
 
 blueprint = Blueprint("graders", __name__, url_prefix="/<int:batch_id>")
 
@@ -33,69 +37,73 @@ blueprint = Blueprint("graders", __name__, url_prefix="/<int:batch_id>")
 @blueprint.route("/graders/<key>", methods=["GET", "POST"])
 @allow(Role.MEMBER)
 def edit(batch_id: int, key: str) -> ResponseReturnValue:
+    """Show the grader of the step with this key, and either save it or try it on one answer."""
     session = reading()
-    batch = found(session, Batch, batch_id)
+    batch = get_or_404(session, Batch, batch_id)
     definition = versions.definition_for(session, batch)
-    addresses = {its_key: address for address, its_key in definition.step_keys_by_name.items()}
-    address, saved = addresses.get(key) or abort(404), batches.grader_of(batch, key)
-    name, tried, kinds = argument("grader") or saved.name, None, registry.summaries_by_name()
-    shown = {
-        "batch_name": batch.name,
-        "batch_id": batch_id,
-        "address": address,
-        "name": name,
-        "saved": saved,
-        "kinds": kinds,
-    }
-    try:
-        kind = registry.load(name)
-    except GraderError as problem:
-        return render_template("batches/grader.html", problem=translate_message(problem), **shown)
-    first = next(revisions.load_latest(session, case_search.case_ids_in_order(session, batch, 1)), None)
-    case = first.stored.content(definition) if first else None
-    data = {
-        "based_on": digest(repr(saved)),
-        "reference": case and case.references.get(address),
-        "prompt": case and "\n\n".join(case.inputs.get(each, "") for each in definition.input_names),
-    }
-    editor = Editor(
-        saved, name, kind, model_choices.names_by_id(session), max(0, request.form.get("rows", 0, type=int)), data
+    step_names_by_key = {step_key: name for name, step_key in definition.step_keys_by_name.items()}
+    step_name = step_names_by_key.get(key) or abort(404)
+    saved = batches.grader_of(batch, key)
+    grader_name = query_text("grader") or saved.name
+    render_page = partial(
+        render_template,
+        "batches/grader.html",
+        batch_name=batch.name,
+        batch_id=batch_id,
+        step_name=step_name,
+        name=grader_name,
+        saved=saved,
+        kinds=registry.summaries_by_name(),
     )
-    has_tools = bool(definition.steps[list(addresses).index(key)].tools)
+    try:
+        grader_class = registry.load(grader_name)
+    except GraderError as problem:
+        return render_page(problem=translate_message(problem))
+
+    # The fields for trying the grader start from the batch's first case.
+    first_revision = next(revisions.load_latest(session, case_search.case_ids_in_order(session, batch, 1)), None)
+    case = first_revision.stored.content(definition) if first_revision else None
+    data = {"based_on": digest(repr(saved)), "reference": None, "prompt": None}
+    if case:
+        data["reference"] = case.references.get(step_name)
+        data["prompt"] = "\n\n".join(case.inputs.get(name, "") for name in definition.input_names)
+    posted_rows = max(0, request.form.get("rows", 0, type=int))
+    editor = GraderEditor(saved, grader_name, grader_class, model_choices.names_by_id(session), posted_rows, data)
+    form = editor.form
+    has_tools = bool(definition.steps[list(step_names_by_key).index(key)].tools)
+
     is_edited = request.method == "POST"
-    if editor.form.validate_on_submit():
-        with editor.form.showing_refusals():
-            choice = editor.chosen()
+    tried = None
+    if form.validate_on_submit():
+        with form.showing_refusals():
+            choice = editor.read_choice()
             if "try" not in request.form:
-                _save(batch_id, key, choice, editor.form)
+                _save_grader(batch_id, key, choice, form)
                 flash(_("Saved. Jobs that have already started keep their own graders until you regrade them."))
                 return redirect(url_for(".edit", batch_id=batch_id, key=key))
             is_edited = choice != saved
             context = step_contexts.load_for_batch(session, batch_id, definition, key)
-            tried = _try(choice, context, editor.form, case, address)
-    return render_template(
-        "batches/grader.html",
-        form=editor.form,
-        editor=editor,
-        kind=kind,
-        tried=tried,
-        is_edited=is_edited,
-        has_tools=has_tools,
-        **shown,
+            tried = _try_grader(choice, context, form, case, step_name)
+    return render_page(
+        form=form, editor=editor, kind=grader_class, tried=tried, is_edited=is_edited, has_tools=has_tools
     )
 
 
 @blueprint.get("/audit")
 @allow(Role.MEMBER)
 def show_audit(batch_id: int) -> str:
+    """Check the batch's references against its graders, from the case after `?after=`."""
     session = reading()
-    batch = found(session, Batch, batch_id)
+    batch = get_or_404(session, Batch, batch_id)
     version = versions.version_for(session, batch)
-    definition, after, report, problem = versions.definition_of(version), number("after"), None, None
+    definition = versions.definition_of(version)
+    after = query_int("after")
+    report = None
+    problem = None
     case_ids = case_search.case_ids_in_order(session, batch, offset=after)
-    cases = (each.stored.content(definition) for each in revisions.load_latest(session, case_ids))
+    cases = (revision.stored.content(definition) for revision in revisions.load_latest(session, case_ids))
     try:
-        report = audit.audit_cases(definition, _choices(batch, definition), cases, AUDIT_S, PROBLEMS_PER_PAGE)
+        report = audit.audit_cases(definition, _list_graders(batch, definition), cases, AUDIT_S, PROBLEMS_PER_PAGE)
     except InputError as refusal:
         problem = str(refusal)
     return render_template(
@@ -110,28 +118,36 @@ def show_audit(batch_id: int) -> str:
     )
 
 
-def _choices(batch: Batch, definition: Definition) -> list[GraderChoice]:
+def _list_graders(batch: Batch, definition: Definition) -> list[GraderChoice]:
     return [batches.grader_of(batch, step.key) for step in definition.steps]
 
 
-def _save(batch_id: int, key: str, choice: GraderChoice, form: GraderForm) -> None:
+def _save_grader(batch_id: int, key: str, choice: GraderChoice, form: GraderForm) -> None:
+    """Store a step's grader. Refuse once if someone else changed it after the form was opened."""
     with writing() as session:
-        batch = found(session, Batch, batch_id)
-        present = batches.grader_of(batch, key)
-        if choice != present:
-            if form.based_on.data != digest(repr(present)):
-                form.based_on.data = digest(repr(present))
+        batch = get_or_404(session, Batch, batch_id)
+        saved = batches.grader_of(batch, key)
+        if choice != saved:
+            if form.based_on.data != digest(repr(saved)):
+                form.based_on.data = digest(repr(saved))
                 raise InputError(_("This grader was changed while you were editing. Save again to apply yours."))
             batches.configure(session, batch, graders=batch.graders | {key: choice})
 
 
-def _try(
-    choice: GraderChoice, context: StepContext, form: GraderForm, case: CaseContent | None, address: str
+def _try_grader(
+    choice: GraderChoice, context: StepContext, form: GraderForm, case: CaseContent | None, step_name: str
 ) -> grader_tryout.TriedGrade:
-    frozen = judges.freeze(reading(), choice).judge
-    judge = judges.call_target(reading(), frozen) if frozen else None
+    """Grade the answer in the form with a grader that need not be saved. A judge's call is paid for."""
+    frozen_judge = judges.freeze(reading(), choice).judge
+    judge = judges.call_target(reading(), frozen_judge) if frozen_judge else None
     stop_reading()
-    reference = keep_value(form.reference.data or "", case.references.get(address) if case else None)
+    reference = keep_value(form.reference.data or "", case.references.get(step_name) if case else None)
     inputs = case.inputs if case else {}
-    submission = Submission(reference, form.answer.data or "", form.tool_calls(), inputs, form.prompt.data or "")
+    submission = Submission(
+        reference=reference,
+        raw_answer=form.answer.data or "",
+        tool_calls=form.tool_calls(),
+        inputs=inputs,
+        prompt=form.prompt.data or "",
+    )
     return grader_tryout.grade(create_grader(choice, context), judge, submission, settings().max_test_s, db.engine)

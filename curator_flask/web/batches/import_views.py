@@ -1,4 +1,4 @@
-"""Importing a file: the upload, the mapping screen with its preview, and the report."""
+"""The pages for importing a case file: the upload, the mapping screen with its preview, and the report."""
 
 from dataclasses import asdict
 
@@ -16,7 +16,7 @@ from curator_flask.web.batches import uploading
 from curator_flask.web.batches.forms import UploadForm
 from curator_flask.web.batches.mapping_form import ReadingForm
 from curator_flask.web.batches.mapping_page import MappingPage
-from curator_flask.web.database import found, reading, writing
+from curator_flask.web.database import get_or_404, reading, writing
 
 blueprint = Blueprint("imports", __name__)
 
@@ -27,8 +27,8 @@ def upload(batch_id: int) -> ResponseReturnValue:
     form = UploadForm()
     if form.validate_on_submit():
         with form.showing_refusals():
-            return uploading.accept(form, Batch, found(reading(), Batch, batch_id).id)
-    batch = found(reading(), Batch, batch_id)
+            return uploading.accept_file(form, Batch, get_or_404(reading(), Batch, batch_id).id)
+    batch = get_or_404(reading(), Batch, batch_id)
     return render_template(
         "batches/upload.html", form=form, batch=batch, version=versions.version_for(reading(), batch)
     )
@@ -37,11 +37,12 @@ def upload(batch_id: int) -> ResponseReturnValue:
 @blueprint.post("/imports/<int:upload_id>/reading")
 @allow(Role.MEMBER)
 def read_again(upload_id: int) -> Response:
-    form = ReadingForm(found(reading(), Upload, upload_id))
-    form.offer([], None)
+    """Save how the file is to be read, such as its sheet or encoding, and go back to the mapping screen."""
+    form = ReadingForm(get_or_404(reading(), Upload, upload_id))
+    form.set_choices([], None)
     if form.validate():
         with writing() as session:
-            found(session, Upload, upload_id).options = asdict(form.options())
+            get_or_404(session, Upload, upload_id).options = asdict(form.to_read_options())
     for field in form:
         for message in field.errors:
             flash(f"{field.label.text}: {message}", "caution")
@@ -51,18 +52,21 @@ def read_again(upload_id: int) -> Response:
 @blueprint.route("/imports/<int:upload_id>", methods=["GET", "POST"])
 @allow(Role.MEMBER)
 def mapping(upload_id: int) -> ResponseReturnValue:
-    typed = {name: make_storable(value) for name, value in request.form.items() if name != "csrf_token"}
+    """Show the mapping screen, remember its choices, and import the file when *Import* is pressed."""
+    submitted = {name: make_storable(value) for name, value in request.form.items() if name != "csrf_token"}
     if request.method == "POST":
         with writing() as session:
-            found(session, Upload, upload_id).choices = typed
+            get_or_404(session, Upload, upload_id).choices = submitted
         if "import" not in request.form:
             return redirect(url_for(".mapping", upload_id=upload_id, _anchor="preview"))
-    pending = found(reading(), Upload, upload_id)
+    pending = get_or_404(reading(), Upload, upload_id)
     if pending.report is not None:
         return redirect(url_for(".report", upload_id=upload_id))
-    page = MappingPage(pending, typed or pending.choices or {})
+    page = MappingPage(pending, submitted or pending.choices or {})
     # Of two clicks at once, the first may have imported the file and removed it before the second could read it.
-    if request.method == "POST" and (page.store() or found(reading(), Upload, upload_id).report is not None):
+    if request.method == "POST" and (
+        page.import_cases() or get_or_404(reading(), Upload, upload_id).report is not None
+    ):
         return redirect(url_for(".report", upload_id=upload_id))
     return page.render()
 
@@ -70,9 +74,13 @@ def mapping(upload_id: int) -> ResponseReturnValue:
 @blueprint.get("/imports/<int:upload_id>/report")
 @allow(Role.MEMBER)
 def report(upload_id: int) -> ResponseReturnValue:
-    done = found(reading(), Upload, upload_id)
-    if done.report is None:
+    """Show what a finished import did."""
+    imported = get_or_404(reading(), Upload, upload_id)
+    if imported.report is None:
         return redirect(url_for(".mapping", upload_id=upload_id))
     return render_template(
-        "batches/report.html", upload=done, report=ImportReport(**done.report), batch=drafts.batch_of(reading(), done)
+        "batches/report.html",
+        upload=imported,
+        report=ImportReport(**imported.report),
+        batch=drafts.batch_of(reading(), imported),
     )

@@ -19,16 +19,21 @@ from curator_flask.sheets.column_mapping.mapping import ColumnMapping, column_na
 from curator_flask.sheets.importing import ImportMode
 from curator_flask.sheets.locales import REGIONS
 from curator_flask.sheets.tables import ENCODINGS, SEPARATORS, ReadOptions, Table
-from curator_flask.web.forms.base import Form, form_with
+from curator_flask.web.forms.base import Form, build_form
 from curator_flask.web.forms.number_fields import Number
 
-EXTRA, TAG, IGNORE = "extra", "tag", "ignore"
-LAST_ROW = 1_048_576
+# What can be done with a column that is not the label, an input or a reference.
+EXTRA = "extra"
+TAG = "tag"
+IGNORE = "ignore"
+LAST_ROW = 1_048_576  # The most rows that an Excel sheet has.
 
 
 class ReadingForm(Form):
+    """How the file is read. A blank field is worked out from the file."""
+
     sheet = SelectField(_l("Sheet"), default="", validate_choice=False)
-    header_row = Number(_l("Header row"), least=1, most=LAST_ROW, whole=True)
+    header_row = Number(_l("Header row"), minimum=1, maximum=LAST_ROW, whole=True)
     separator = SelectField(_l("Separator"), default="")
     encoding = SelectField(_l("Encoding"), default="")
     locale = SelectField(
@@ -38,29 +43,38 @@ class ReadingForm(Form):
     def __init__(self, upload: Upload, **options: Any) -> None:
         super().__init__(data={name: value for name, value in upload.options.items() if value}, **options)
 
-    def offer(self, sheets: Collection[str], table: Table | None) -> None:
-        """The blank choice leaves it to the file, and says what was found there."""
+    def set_choices(self, sheets: Collection[str], table: Table | None) -> None:
+        """Fill the three lists. The blank choice leaves it to the file, and says what was detected there."""
         separators = dict(zip(SEPARATORS, (_("Comma"), _("Semicolon"), _("Tab"), _("Vertical bar")), strict=True))
         for field, names in (
             (self.sheet, {name: name for name in sheets}),
             (self.separator, separators),
             (self.encoding, ENCODINGS),
         ):
-            seen = getattr(table, field.name, None) if not field.data else None
-            automatic = _("Automatic: %(found)s", found=names.get(seen, seen.upper())) if seen else _("Automatic")
-            field.choices = [SelectChoice("", automatic), *(SelectChoice(*pair) for pair in names.items())]
+            detected = None if field.data else getattr(table, field.name, None)
+            automatic = _("Automatic")
+            if detected:
+                automatic = _("Automatic: %(found)s", found=names.get(detected, detected.upper()))
+            choices = [SelectChoice(value, name) for value, name in names.items()]
+            field.choices = [SelectChoice("", automatic), *choices]
 
     def require_a_sheet(self, sheets: Collection[str]) -> None:
+        """Take away the automatic choice of sheet, for a file in which several could hold the cases."""
         self.sheet.choices = [SelectChoice("", _("Choose a sheet")), *(SelectChoice(name, name) for name in sheets)]
 
-    def options(self) -> ReadOptions:
-        row = int(self.header_row.data) if self.header_row.data else None
+    def to_read_options(self) -> ReadOptions:
         return ReadOptions(
-            self.sheet.data or None, row, self.separator.data or None, self.encoding.data or None, self.locale.data
+            sheet=self.sheet.data or None,
+            header_row=int(self.header_row.data) if self.header_row.data else None,
+            separator=self.separator.data or None,
+            encoding=self.encoding.data or None,
+            locale=self.locale.data,
         )
 
 
 class MappingForm(Form):
+    """The mapping screen's fixed fields. `MappingScreen` adds those for the columns."""
+
     basis = HiddenField()
     batch_version = HiddenField()
     mode = RadioField(
@@ -74,85 +88,111 @@ class MappingForm(Form):
 
 
 class MappingScreen:
-    """Fields are named by position, so choices hold only for the same `basis`: one reading, and one version."""
+    """Builds the form that says what each column is for, and reads the column mapping back from it.
+
+    Fields are named by position, so `choices` hold only for the `basis` that they were made on: a digest of one
+    reading of the file and one version of the interpreter. `inputs` and `references` map each field's name to
+    the name of its input or step, and `names` holds the columns' names.
+    """
 
     def __init__(
         self, table: Table, headers: KnownHeaders, batch: Batch | None, basis: str, choices: dict[str, str]
     ) -> None:
-        self._table, self._headers, self.names = table, headers, column_names(table)
-        tally, sent = (batch.tally, batch.sent_extras) if batch else (CaseCounts(), [])
-        self._spellings = {fold(name): name for name in tally.extras}
-        definition = headers.definition
-        suggested, self._guesses = suggestions.suggest_mapping(table, headers, self._spellings)
-        # Only a file with no column that could be a document. Next month's may well use the same labels.
-        mode = (
-            ImportMode.UPDATE
-            if tally.cases and suggested.label is not None and not suggested.inputs
-            else ImportMode.APPEND
-        )
-        self.inputs = {f"input-{index}": name for index, name in enumerate(definition.input_names)}
-        self.references = {f"reference-{index}": address for index, address in enumerate(definition.step_names)}
-        columns = [
-            SelectChoice(
-                str(index), f"{cells.column_letters(index)}: {one_line(name, 60)}" if table.header.number else name
-            )
-            for index, name in enumerate(self.names)
-        ]
+        self._table = table
+        self._headers = headers
+        self.names = column_names(table)
+        counts = batch.tally if batch else CaseCounts()
+        self._extra_spellings = {fold(name): name for name in counts.extras}
+        suggested, self._guessed_columns = suggestions.suggest_mapping(table, headers, self._extra_spellings)
+        self.inputs = {f"input-{index}": name for index, name in enumerate(headers.definition.input_names)}
+        self.references = {f"reference-{index}": name for index, name in enumerate(headers.definition.step_names)}
 
-        def column_field(title: str, nothing: str, index: int | None) -> SelectField:
-            return SelectField(
-                title, choices=[SelectChoice("", nothing), *columns], default="" if index is None else str(index)
-            )
-
-        fields: dict[str, Any] = {"label": column_field(_("Label"), _("None: number the cases"), suggested.label)}
-        for block, mapped in ((self.inputs, suggested.inputs), (self.references, suggested.references)):
-            fields |= {key: column_field(name, _("No column"), mapped.get(name)) for key, name in block.items()}
-        uses = [SelectChoice(EXTRA, _("Extra input")), SelectChoice(TAG, _("Tag")), SelectChoice(IGNORE, _("Ignore"))]
-        for index, column in enumerate(columns):
-            fields[f"use-{index}"] = SelectField(
-                column.label, choices=uses, default=TAG if index in suggested.tags else EXTRA
-            )
-            fields[f"send-{index}"] = BooleanField(_("Send"), default=fold(self.names[index]) in map(fold, sent))
+        # Suggest an update only for a file with no column that could be a document.
+        # Next month's file may well use the same labels.
+        looks_like_update = counts.cases and suggested.label is not None and not suggested.inputs
+        mode = ImportMode.UPDATE if looks_like_update else ImportMode.APPEND
+        fields = self._build_fields(suggested, batch.sent_extras if batch else [])
         formdata = MultiDict(choices) if choices.get("basis") == basis else None
-        self.form = form_with(
+        self.form = build_form(
             MappingForm, fields, formdata=formdata, data={"basis": basis, "mode": mode.value}, meta={"csrf": False}
         )
-        self.form.batch_version.data = batch and batch.version
+        self.form.batch_version.data = batch.version if batch else None
         self.is_valid = self.form.validate()
 
-    def others(self) -> list[int]:
-        """The columns that the three blocks leave, without those that have neither a header nor a value."""
-        taken, table = self._blocks().in_blocks, self._table
+    def other_columns(self) -> list[int]:
+        """Return the columns that are not the label, an input or a reference, except wholly empty ones."""
+        taken = self._read_main_columns().in_blocks
         return [
             index
-            for index, name in enumerate(table.header.values)
-            if index not in taken and (name or any(table.cell(row, index).strip() for row in table.rows))
+            for index, header in enumerate(self._table.header.values)
+            if index not in taken and (header or self._first_value(index))
         ]
 
-    def mapping(self) -> ColumnMapping:
-        mapping, uses = self._blocks(), {index: self.form[f"use-{index}"].data for index in self.others()}
-        kept = [index for index, use in uses.items() if use == EXTRA]
+    def read_mapping(self) -> ColumnMapping:
+        """Return what the form says that each column is for."""
+        mapping = self._read_main_columns()
+        uses = {index: self.form[f"use-{index}"].data for index in self.other_columns()}
         mapping.tags = [index for index, use in uses.items() if use == TAG]
-        names = [self._spellings.get(fold(self.names[index]), self.names[index]) for index in kept]
-        mapping.extras = dict(zip(self._headers.extra_names(names), kept, strict=True))
+        extra_columns = [index for index, use in uses.items() if use == EXTRA]
+        # An extra input that the batch already has keeps the batch's spelling.
+        names = [self._extra_spellings.get(fold(self.names[index]), self.names[index]) for index in extra_columns]
+        mapping.extras = dict(zip(self._headers.extra_names(names), extra_columns, strict=True))
         return mapping
 
-    def sent(self) -> list[str]:
-        return [name for name, index in self.mapping().extras.items() if self.form[f"send-{index}"].data]
+    def sent_extras(self) -> list[str]:
+        """Return the names of the extra inputs that are ticked to be sent to the models."""
+        return [name for name, index in self.read_mapping().extras.items() if self.form[f"send-{index}"].data]
 
-    def is_a_guess(self, key: str) -> bool:
-        field = self.form[key]
-        return bool(field.default) and field.data == field.default and int(field.default) in self._guesses
+    def is_a_guess(self, field_name: str) -> bool:
+        """Return whether a field still holds a column that was only guessed for it."""
+        field = self.form[field_name]
+        return bool(field.default) and field.data == field.default and int(field.default) in self._guessed_columns
 
     def sample(self, index: int) -> str:
-        return one_line(next(filter(str.strip, (self._table.cell(row, index) for row in self._table.rows)), ""), 60)
+        """Return a short example of what a column holds."""
+        return one_line(self._first_value(index), 60)
 
-    def _blocks(self) -> ColumnMapping:
-        def chosen(block: dict[str, str]) -> dict[str, int]:
-            return {
-                name: int(self.form[key].data)
-                for key, name in block.items()
-                if self.form[key].data and not self.form[key].errors
-            }
+    def _first_value(self, index: int) -> str:
+        """Return a column's first cell that is not blank, or "" if there is none."""
+        values = (self._table.cell(row, index) for row in self._table.rows)
+        return next((value for value in values if value.strip()), "")
 
-        return ColumnMapping(chosen({"label": ""}).get(""), chosen(self.inputs), chosen(self.references))
+    def _build_fields(self, suggested: ColumnMapping, sent_extras: Collection[str]) -> dict[str, Any]:
+        columns = []
+        for index, name in enumerate(self.names):
+            title = f"{cells.column_letters(index)}: {one_line(name, 60)}" if self._table.header.number else name
+            columns.append(SelectChoice(str(index), title))
+
+        def column_field(title: str, blank_label: str, index: int | None) -> SelectField:
+            default = "" if index is None else str(index)
+            return SelectField(title, choices=[SelectChoice("", blank_label), *columns], default=default)
+
+        fields: dict[str, Any] = {"label": column_field(_("Label"), _("None: number the cases"), suggested.label)}
+        for field_name, name in self.inputs.items():
+            fields[field_name] = column_field(name, _("No column"), suggested.inputs.get(name))
+        for field_name, name in self.references.items():
+            fields[field_name] = column_field(name, _("No column"), suggested.references.get(name))
+
+        uses = [SelectChoice(EXTRA, _("Extra input")), SelectChoice(TAG, _("Tag")), SelectChoice(IGNORE, _("Ignore"))]
+        sent_names = {fold(name) for name in sent_extras}
+        for index, column in enumerate(columns):
+            default_use = TAG if index in suggested.tags else EXTRA
+            fields[f"use-{index}"] = SelectField(column.label, choices=uses, default=default_use)
+            fields[f"send-{index}"] = BooleanField(_("Send"), default=fold(self.names[index]) in sent_names)
+        return fields
+
+    def _read_main_columns(self) -> ColumnMapping:
+        """Return a mapping of only the label, the inputs and the references."""
+        return ColumnMapping(
+            label=self._read_column("label"),
+            inputs=self._read_columns(self.inputs),
+            references=self._read_columns(self.references),
+        )
+
+    def _read_columns(self, names_by_field: dict[str, str]) -> dict[str, int]:
+        columns = {name: self._read_column(field_name) for field_name, name in names_by_field.items()}
+        return {name: index for name, index in columns.items() if index is not None}
+
+    def _read_column(self, field_name: str) -> int | None:
+        field = self.form[field_name]
+        return int(field.data) if field.data and not field.errors else None

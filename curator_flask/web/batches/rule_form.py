@@ -1,4 +1,4 @@
-"""A batch's decision rule: conditions for all its cases, and for single tags."""
+"""The form for a batch's decision rule: conditions for all its cases, and for single tags."""
 
 from decimal import Decimal
 from typing import Any
@@ -12,48 +12,60 @@ from curator_flask.i18n.translate import _
 from curator_flask.names import fold
 from curator_flask.reports import rule_text
 from curator_flask.scoring.rule import MAX_LIMIT, Condition, RuleMetric
-from curator_flask.web.forms.base import Form, Line, form_with
+from curator_flask.web.forms.base import Form, Line, build_form
 from curator_flask.web.forms.number_fields import Number, Percent
 
 
 class RuleForm(Form):
-    based_on = HiddenField()
-    blocks = HiddenField()
+    based_on = HiddenField()  # The batch's version when the form was opened.
+    blocks = HiddenField()  # How many blocks of conditions the page has.
 
 
-class Rule:
-    """Block 0 is for all the cases. Each other one is for a tag, and the last is blank, for one more."""
+class RuleEditor:
+    """Builds the rule's form, and reads the conditions back from it.
+
+    The form has blocks, each with a field for every metric. Block 0 is for all the cases. Each other one is for a
+    tag, and the last is blank, for one more.
+    """
 
     def __init__(self, batch: Batch, posted_blocks: int = 0) -> None:
         conditions = decision_rule.load(batch)
-        tags = list(dict.fromkeys([None, *(each.tag for each in conditions)]))
-        self.blocks = range(min(posted_blocks, decision_rule.MAX_TAGS + 2) or len(tags) + 1)
-        fields: dict[str, Any] = {f"{block}-{key}": _field(key) for block in self.blocks for key in RuleMetric}
+        tags = list(dict.fromkeys([None, *(condition.tag for condition in conditions)]))
+        block_count = min(posted_blocks, decision_rule.MAX_TAGS + 2) or len(tags) + 1
+        self.blocks = range(block_count)
+        fields = {f"{block}-{metric}": _build_field(metric) for block in self.blocks for metric in RuleMetric}
         fields |= {f"{block}-tag": Line(_("Tag")) for block in self.blocks[1:]}
         data: dict[str, Any] = {f"{block}-tag": tag for block, tag in enumerate(tags)}
-        for each in conditions:
-            data[f"{tags.index(each.tag)}-{each.key}"] = Decimal(str(each.limit)) * (100 if each.key.is_rate else 1)
-        self.form = form_with(RuleForm, fields, data=data | {"based_on": batch.version, "blocks": len(self.blocks)})
+        for condition in conditions:
+            scale = 100 if condition.key.is_rate else 1  # A rate is stored as a fraction, and typed as a percentage.
+            data[f"{tags.index(condition.tag)}-{condition.key}"] = Decimal(str(condition.limit)) * scale
+        self.form = build_form(RuleForm, fields, data=data | {"based_on": batch.version, "blocks": block_count})
 
-    def written(self) -> list[Condition]:
+    def read_conditions(self) -> list[Condition]:
+        """Return the submitted conditions. Raise FieldError for a missing or repeated tag, or a doubtful limit."""
         conditions: list[Condition] = []
         for block in self.blocks:
+            metrics = [metric for metric in RuleMetric if self.form[f"{block}-{metric}"].data is not None]
+            if not metrics:
+                continue
             tag = self.form[f"{block}-tag"].text if block else None
-            limits = {key: typed for key in RuleMetric if (typed := self.form[f"{block}-{key}"].data) is not None}
-            if limits and tag == "":
+            if tag == "":
                 raise FieldError(f"{block}-tag", _("Name the tag that these conditions are for, or clear them."))
-            if limits and tag and any(fold(tag) == fold(each.tag or "") for each in conditions):
+            if tag and any(fold(tag) == fold(condition.tag or "") for condition in conditions):
                 raise FieldError(f"{block}-tag", _("This tag has its conditions above."))
-            for key, typed in limits.items():
-                if key.is_minimum and 0 < typed <= 1:
-                    message = _("This would be %(typed)s%%. Type a percentage, such as 90.", typed=typed)
-                    raise FieldError(f"{block}-{key}", message)
-                number = typed / 100 if key.is_rate else typed
-                conditions.append(Condition(key, int(number) if key == RuleMetric.GATES else float(number), tag))
+            conditions += [Condition(metric, self._read_limit(block, metric), tag) for metric in metrics]
         return conditions
 
+    def _read_limit(self, block: int, metric: RuleMetric) -> float:
+        field_name = f"{block}-{metric}"
+        typed = self.form[field_name].data
+        if metric.is_minimum and 0 < typed <= 1:  # Most likely 0.9 was typed for 90%.
+            raise FieldError(field_name, _("This would be %(typed)s%%. Type a percentage, such as 90.", typed=typed))
+        limit = typed / 100 if metric.is_rate else typed
+        return int(limit) if metric == RuleMetric.GATES else float(limit)
 
-def _field(key: RuleMetric) -> Any:
+
+def _build_field(metric: RuleMetric) -> Any:
     hints = {
         RuleMetric.ACCURACY: _("At least this %% of graded steps right."),
         RuleMetric.PERFECT_RATE: _("At least this %% of trials with every step right."),
@@ -63,6 +75,7 @@ def _field(key: RuleMetric) -> Any:
         RuleMetric.ERROR_RATE: _("At most this %% of steps left ungraded."),
         RuleMetric.GATES: _("At most this many. Left blank, a rule allows none."),
     }
-    if key.is_rate:
-        return Percent(rule_text.figure(key), description=hints[key])
-    return Number(rule_text.figure(key), least=0, most=MAX_LIMIT, whole=key == RuleMetric.GATES, description=hints[key])
+    title = rule_text.figure(metric)
+    if metric.is_rate:
+        return Percent(title, description=hints[metric])
+    return Number(title, minimum=0, maximum=MAX_LIMIT, whole=metric == RuleMetric.GATES, description=hints[metric])

@@ -1,4 +1,4 @@
-"""What a batch holds for deciding: its rule, its holdout, and its results over time."""
+"""The pages for a batch's decision rule, its holdout, and its results over time."""
 
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -12,8 +12,8 @@ from curator_flask.interpreters import versions
 from curator_flask.results import job_result
 from curator_flask.web.access import allow
 from curator_flask.web.batches.forms import HoldoutForm
-from curator_flask.web.batches.rule_form import Rule
-from curator_flask.web.database import found, reading, writing
+from curator_flask.web.batches.rule_form import RuleEditor
+from curator_flask.web.database import get_or_404, reading, writing
 from curator_flask.web.paging import Paging
 
 JOBS_PER_PAGE = 15
@@ -24,46 +24,56 @@ blueprint = Blueprint("deciding", __name__, url_prefix="/<int:batch_id>")
 @blueprint.route("/rule", methods=["GET", "POST"])
 @allow(Role.MEMBER)
 def rule(batch_id: int) -> ResponseReturnValue:
-    page = Rule(found(reading(), Batch, batch_id), max(0, request.form.get("blocks", 0, type=int)))
-    form = page.form
+    """Show the batch's decision rule, and save it."""
+    posted_blocks = max(0, request.form.get("blocks", 0, type=int))
+    editor = RuleEditor(get_or_404(reading(), Batch, batch_id), posted_blocks)
+    form = editor.form
     if form.validate_on_submit():
         with form.showing_refusals():
             with writing() as session:
-                batch, written = found(session, Batch, batch_id), page.written()
-                decision_rule.check_tags(session, batch, written)
-                if form.based_on.data != str(batch.version) and decision_rule.to_json(written) != batch.rule:
+                batch = get_or_404(session, Batch, batch_id)
+                conditions = editor.read_conditions()
+                decision_rule.check_tags(session, batch, conditions)
+                if form.based_on.data != str(batch.version) and decision_rule.to_json(conditions) != batch.rule:
                     form.based_on.data = str(batch.version)
                     raise InputError(_("The batch was changed while you were editing. Save again to apply your rule."))
-                batches.configure(session, batch, rule=decision_rule.to_json(written))
+                batches.configure(session, batch, rule=decision_rule.to_json(conditions))
             flash(_("Saved. Jobs that have already started keep their own rule."))
             return redirect(url_for(".rule", batch_id=batch_id))
-    return _render("batches/rule.html", batch_id, form=form, blocks=page.blocks)
+    return _render_batch_tab("batches/rule.html", batch_id, form=form, blocks=editor.blocks)
 
 
 @blueprint.route("/holdout", methods=["GET", "POST"])
 @allow(Role.MEMBER)
 def hold_out(batch_id: int) -> ResponseReturnValue:
+    """Show the holdout, and set a random share of the cases aside for it."""
     form = HoldoutForm()
     if form.validate_on_submit():
         with form.showing_refusals():
             with writing() as session:
-                share, seed = float(form.share.data or 0) / 100, int(form.seed.data or 0)
-                count = holdout.set_aside(session, found(session, Batch, batch_id), share, seed)
-            added = ngettext("Set %(num)s case aside.", "Set %(num)s cases aside.", count)
-            flash(added if count else _("The holdout has at least that share already."))
+                share = float(form.share.data or 0) / 100
+                seed = int(form.seed.data or 0)
+                count = holdout.set_aside(session, get_or_404(session, Batch, batch_id), share, seed)
+            if count:
+                flash(ngettext("Set %(num)s case aside.", "Set %(num)s cases aside.", count))
+            else:
+                flash(_("The holdout has at least that share already."))
             return redirect(url_for(".hold_out", batch_id=batch_id))
-    return _render("batches/holdout.html", batch_id, form=form)
+    return _render_batch_tab("batches/holdout.html", batch_id, form=form)
 
 
 @blueprint.get("/results")
 @allow(Role.MEMBER)
 def history(batch_id: int) -> str:
-    jobs = trends.list_jobs(reading(), found(reading(), Batch, batch_id).id)
-    paging = Paging.of(len(jobs), JOBS_PER_PAGE)
-    shown = [job_result.load_result(reading(), job) for job in paging.part(jobs)]
-    return _render("batches/history.html", batch_id, results=shown, paging=paging, chart=trends.chart(shown))
+    """Show the results of the batch's jobs over time."""
+    jobs = trends.list_jobs(reading(), get_or_404(reading(), Batch, batch_id).id)
+    paging = Paging.from_request(len(jobs), JOBS_PER_PAGE)
+    results = [job_result.load_result(reading(), job) for job in paging.items_on_page(jobs)]
+    return _render_batch_tab(
+        "batches/history.html", batch_id, results=results, paging=paging, chart=trends.chart(results)
+    )
 
 
-def _render(template: str, batch_id: int, **values: object) -> str:
-    batch = found(reading(), Batch, batch_id)
+def _render_batch_tab(template: str, batch_id: int, **values: object) -> str:
+    batch = get_or_404(reading(), Batch, batch_id)
     return render_template(template, batch=batch, version=versions.version_for(reading(), batch), **values)

@@ -13,13 +13,14 @@ from curator_flask.sheets.reading import CaseFile
 from curator_flask.sheets.tables import ReadOptions
 from curator_flask.web import locale
 from curator_flask.web.batches.forms import UploadForm
-from curator_flask.web.database import found, writing
+from curator_flask.web.database import get_or_404, writing
 
 
-def accept(form: UploadForm, table: type[Batch | Draft], row_id: int) -> Response:
-    """Keeps the file, and goes on to its mapping."""
-    name, path = one_line(form.file.data.filename[-200:]), drafts.store_file(form.file.data.stream)
-    options = asdict(ReadOptions(locale=locale.region()))
+def accept_file(form: UploadForm, table: type[Batch | Draft], row_id: int) -> Response:
+    """Store the uploaded file for a batch or a draft, and redirect to its mapping screen."""
+    name = one_line(form.file.data.filename[-200:])
+    path = drafts.store_file(form.file.data.stream)
+    options = asdict(ReadOptions(locale=locale.guess_spreadsheet_locale()))
     try:
         CaseFile(path, name).check()
     except InputError as problem:
@@ -27,6 +28,11 @@ def accept(form: UploadForm, table: type[Batch | Draft], row_id: int) -> Respons
         raise FieldError("file", str(problem)) from None
     with writing() as session:
         drafts.clear_old(session)
-        owner = {"batch_id" if table is Batch else "draft_id": found(session, table, row_id).id}
-        session.add(upload := Upload(name=name, stored_as=path.name, options=options, **owner))
+        owner_id = get_or_404(session, table, row_id).id
+        upload = Upload(name=name, stored_as=path.name, options=options)
+        if table is Batch:
+            upload.batch_id = owner_id
+        else:
+            upload.draft_id = owner_id
+        session.add(upload)
     return redirect(url_for("batches.imports.mapping", upload_id=upload.id))

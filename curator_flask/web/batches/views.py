@@ -1,4 +1,4 @@
-"""Batches: the list, a batch's cases and settings, and its files. The wizard, imports and cases are beside this."""
+"""The list of batches, and a batch's cases, settings and downloads. Its other pages are registered here."""
 
 from functools import partial
 
@@ -18,8 +18,8 @@ from curator_flask.sheets.exports import case_files
 from curator_flask.web import deletion, downloads
 from curator_flask.web.access import allow
 from curator_flask.web.batches import case_views, grader_views, import_views, rule_views, wizard_views
-from curator_flask.web.batches.settings_form import Settings
-from curator_flask.web.database import found, reading, writing
+from curator_flask.web.batches.settings_form import SettingsEditor
+from curator_flask.web.database import get_or_404, reading, writing
 from curator_flask.web.paging import Paging
 
 PER_PAGE = 20
@@ -30,7 +30,7 @@ for part in (wizard_views, import_views, case_views, rule_views, grader_views):
 
 
 @blueprint.context_processor
-def shared() -> dict[str, object]:
+def add_template_names() -> dict[str, object]:
     return {
         "grader_of": batches.grader_of,
         "batch_warnings": batch_warnings,
@@ -42,27 +42,31 @@ def shared() -> dict[str, object]:
 @blueprint.get("")
 @allow(Role.MEMBER)
 def index() -> str:
-    every = reading().scalars(select(Batch.id).order_by(Batch.id.desc())).all()
-    paging = Paging.of(len(every), PER_PAGE)
-    shown = [reading().get_one(Batch, batch_id) for batch_id in paging.part(every)]
-    return render_template("batches/index.html", batches=shown, paging=paging)
+    batch_ids = reading().scalars(select(Batch.id).order_by(Batch.id.desc())).all()
+    paging = Paging.from_request(len(batch_ids), PER_PAGE)
+    page_of_batches = [reading().get_one(Batch, batch_id) for batch_id in paging.items_on_page(batch_ids)]
+    return render_template("batches/index.html", batches=page_of_batches, paging=paging)
 
 
 @blueprint.get("/<int:batch_id>")
 @allow(Role.MEMBER)
 def show(batch_id: int) -> str:
-    session, search = reading(), case_views.search_asked()
-    batch = found(session, Batch, batch_id)
+    """List a page of the batch's cases, or of those that match the search."""
+    session = reading()
+    search = case_views.search_from_query()
+    batch = get_or_404(session, Batch, batch_id)
     version = versions.version_for(session, batch)
     definition = versions.definition_of(version)
     if search:
         matching = case_search.find_matching(session, batch, definition, search)
-        paging = Paging.of(len(matching), PER_PAGE)
-        case_ids = paging.part(matching)
+        paging = Paging.from_request(len(matching), PER_PAGE)
+        case_ids = paging.items_on_page(matching)
     else:
-        paging = Paging.of(batch.tally.cases, PER_PAGE)
+        paging = Paging.from_request(batch.tally.cases, PER_PAGE)
         case_ids = case_search.case_ids_in_order(session, batch, paging.size, paging.offset)
-    cases = {each.case_id: each.stored.content(definition) for each in revisions.load_latest(session, case_ids)}
+    cases = {
+        revision.case_id: revision.stored.content(definition) for revision in revisions.load_latest(session, case_ids)
+    }
     return render_template(
         "batches/show.html",
         batch=batch,
@@ -77,29 +81,30 @@ def show(batch_id: int) -> str:
 @blueprint.route("/<int:batch_id>/settings", methods=["GET", "POST"])
 @allow(Role.MEMBER)
 def configure(batch_id: int) -> ResponseReturnValue:
-    batch = found(reading(), Batch, batch_id)
+    batch = get_or_404(reading(), Batch, batch_id)
     version = versions.version_for(reading(), batch)
     definition = versions.definition_of(version)
-    page = Settings(batch, version)
-    if page.form.validate_on_submit():
-        with page.form.showing_refusals():
-            chosen = page.chosen(versions.latest_version(reading(), batch.interpreter_id))
+    editor = SettingsEditor(batch, version)
+    form = editor.form
+    if form.validate_on_submit():
+        with form.showing_refusals():
+            new_settings = editor.read_settings(versions.latest_version(reading(), batch.interpreter_id))
             with writing() as session:
-                batch = found(session, Batch, batch_id)
-                before = batch.version
-                batches.configure(session, batch, **chosen)
-                if batch.version != before and page.form.based_on.data != str(before):
-                    page.form.based_on.data = str(before)
+                batch = get_or_404(session, Batch, batch_id)
+                version_before = batch.version
+                batches.configure(session, batch, **new_settings)
+                if batch.version != version_before and form.based_on.data != str(version_before):
+                    form.based_on.data = str(version_before)
                     raise InputError(
                         _("The batch was changed while you were editing. Save again to apply your settings.")
                     )
             flash(_("Saved. Jobs that have already started keep their own settings."))
             return redirect(url_for(".configure", batch_id=batch_id))
-    batch = found(reading(), Batch, batch_id)
+    batch = get_or_404(reading(), Batch, batch_id)
     return render_template(
         "batches/settings.html",
-        form=page.form,
-        page=page,
+        form=form,
+        editor=editor,
         copy=batches.name_for_copy(reading(), batch),
         batch=batch,
         version=versions.version_for(reading(), batch),
@@ -111,31 +116,32 @@ def configure(batch_id: int) -> ResponseReturnValue:
 @blueprint.get("/<int:batch_id>/export.<any(xlsx, jsonl):ending>")
 @allow(Role.MEMBER)
 def export(batch_id: int, ending: str) -> Response:
-    batch = found(reading(), Batch, batch_id)
+    batch = get_or_404(reading(), Batch, batch_id)
     definition = versions.definition_for(reading(), batch)
     cases = case_search.iter_cases(reading(), batch, definition)
     if ending == "jsonl":
-        return downloads.built(partial(case_files.write_json_lines, cases=cases), batch.name, ".jsonl")
+        return downloads.build_and_send(partial(case_files.write_json_lines, cases=cases), batch.name, ".jsonl")
     write = partial(case_files.write_workbook, definition=definition, extras=list(batch.tally.extras), cases=cases)
-    return downloads.built(write, batch.name, ".xlsx")
+    return downloads.build_and_send(write, batch.name, ".xlsx")
 
 
 @blueprint.get("/templates/<int:version_id>")
 @allow(Role.MEMBER)
 def template(version_id: int) -> Response:
-    version = found(reading(), Version, version_id)
+    """Download a blank spreadsheet with a column for each input and step of this version."""
+    version = get_or_404(reading(), Version, version_id)
     language = reader.get().language[:2]
     write = partial(case_files.write_template, definition=versions.definition_of(version), language=language)
-    return downloads.built(write, _("%(name)s template", name=version.interpreter.name), ".xlsx")
+    return downloads.build_and_send(write, _("%(name)s template", name=version.interpreter.name), ".xlsx")
 
 
 @blueprint.post("/<int:batch_id>/duplicate")
 @allow(Role.MEMBER)
 def duplicate(batch_id: int) -> ResponseReturnValue:
     with writing() as session:
-        copy = batches.duplicate(
-            session, found(session, Batch, batch_id), one_line(request.form["copy"], 200) or abort(400)
-        )
+        batch = get_or_404(session, Batch, batch_id)
+        copy_name = one_line(request.form["copy"], 200) or abort(400)
+        copy = batches.duplicate(session, batch, copy_name)
     flash(_("This is the copy. The jobs stay with the original."))
     return redirect(url_for(".show", batch_id=copy.id))
 
@@ -143,4 +149,5 @@ def duplicate(batch_id: int) -> ResponseReturnValue:
 @blueprint.route("/<int:batch_id>/delete", methods=["GET", "POST"])
 @allow(Role.MEMBER)
 def delete(batch_id: int) -> ResponseReturnValue:
-    return deletion.confirm_and_delete(Batch, batch_id, url_for(".configure", batch_id=batch_id), url_for(".index"))
+    back_url = url_for(".configure", batch_id=batch_id)
+    return deletion.confirm_and_delete(Batch, batch_id, back_url, next_url=url_for(".index"))

@@ -13,7 +13,7 @@ from curator_flask.interpreters import versions
 from curator_flask.web.access import allow
 from curator_flask.web.batches import uploading
 from curator_flask.web.batches.forms import CURRENT, FROZEN, GradingForm, InstructionsForm, NameForm, UploadForm
-from curator_flask.web.database import found, reading, writing
+from curator_flask.web.database import get_or_404, reading, writing
 
 blueprint = Blueprint("wizard", __name__, url_prefix="/new")
 
@@ -22,18 +22,18 @@ blueprint = Blueprint("wizard", __name__, url_prefix="/new")
 @blueprint.route("/<int:draft_id>/name", methods=["GET", "POST"])
 @allow(Role.MEMBER)
 def name(draft_id: int | None = None) -> ResponseReturnValue:
-    draft = _open(reading(), draft_id) if draft_id else None
+    """Ask for the batch's name and interpreter (stage 1), and create the draft."""
+    draft = _load_open_draft(reading(), draft_id) if draft_id else None
     data = {"name": draft.name, "interpreter": str(draft.interpreter_id)} if draft else request.args.to_dict()
     form = NameForm(data=data)
-    form.interpreter.choices = [SelectChoice(str(each.id), each.name) for each in versions.list_interpreters(reading())]
+    interpreters = versions.list_interpreters(reading())
+    form.interpreter.choices = [SelectChoice(str(interpreter.id), interpreter.name) for interpreter in interpreters]
     if form.validate_on_submit():
         with form.showing_refusals():
             with writing() as session:
-                draft = _open(session, draft_id) if draft_id else Draft()
-                draft.name, draft.interpreter_id = (
-                    form.name.text,
-                    found(session, Interpreter, int(form.interpreter.data)).id,
-                )
+                draft = _load_open_draft(session, draft_id) if draft_id else Draft()
+                draft.interpreter_id = get_or_404(session, Interpreter, int(form.interpreter.data)).id
+                draft.name = form.name.text
                 batches.check_name(session, draft.interpreter_id, draft.name)
                 session.add(draft)
             return redirect(url_for(".grading", draft_id=draft.id))
@@ -43,11 +43,12 @@ def name(draft_id: int | None = None) -> ResponseReturnValue:
 @blueprint.route("/<int:draft_id>/grading", methods=["GET", "POST"])
 @allow(Role.MEMBER)
 def grading(draft_id: int) -> ResponseReturnValue:
-    draft = _open(reading(), draft_id)
+    """Ask whether answers are graded automatically or by people (stage 2)."""
+    draft = _load_open_draft(reading(), draft_id)
     form = GradingForm(data={"grading_mode": draft.grading_mode.value})
     if form.validate_on_submit():
         with writing() as session:
-            _open(session, draft_id).grading_mode = GradingMode(form.grading_mode.data)
+            _load_open_draft(session, draft_id).grading_mode = GradingMode(form.grading_mode.data)
         return redirect(url_for(".instructions", draft_id=draft_id))
     return render_template("batches/wizard/grading.html", form=form, draft=draft)
 
@@ -55,11 +56,12 @@ def grading(draft_id: int) -> ResponseReturnValue:
 @blueprint.route("/<int:draft_id>/instructions", methods=["GET", "POST"])
 @allow(Role.MEMBER)
 def instructions(draft_id: int) -> ResponseReturnValue:
-    draft = _open(reading(), draft_id)
+    """Ask whether the batch follows its interpreter, or is frozen at today's version (stage 3)."""
+    draft = _load_open_draft(reading(), draft_id)
     form = InstructionsForm(data={"instructions": FROZEN if draft.is_frozen else CURRENT})
     if form.validate_on_submit():
         with writing() as session:
-            _open(session, draft_id).is_frozen = form.instructions.data == FROZEN
+            _load_open_draft(session, draft_id).is_frozen = form.instructions.data == FROZEN
         return redirect(url_for(".cases", draft_id=draft_id))
     return render_template("batches/wizard/instructions.html", form=form, draft=draft)
 
@@ -67,25 +69,29 @@ def instructions(draft_id: int) -> ResponseReturnValue:
 @blueprint.route("/<int:draft_id>/cases", methods=["GET", "POST"])
 @allow(Role.MEMBER)
 def cases(draft_id: int) -> ResponseReturnValue:
+    """Take a case file (stage 4), or create the batch with no cases."""
     form = UploadForm()
-    _open(reading(), draft_id)
+    _load_open_draft(reading(), draft_id)
     with form.showing_refusals():
         if "skip" in request.form:
             with writing() as session:
-                batch = drafts.finish(session, found(session, Draft, draft_id))
+                batch = drafts.finish(session, get_or_404(session, Draft, draft_id))
                 batch.version = max(1, batch.version)
-            return _to_batch(batch.id)
+            return _redirect_to_batch(batch.id)
         if form.validate_on_submit():
-            return uploading.accept(form, Draft, draft_id)
-    draft = _open(reading(), draft_id)
+            return uploading.accept_file(form, Draft, draft_id)
+    draft = _load_open_draft(reading(), draft_id)
     version = versions.latest_version(reading(), draft.interpreter_id)
     return render_template("batches/wizard/cases.html", form=form, draft=draft, version=version)
 
 
-def _open(session: Session, draft_id: int) -> Draft:
-    draft = found(session, Draft, draft_id)
-    return abort(_to_batch(draft.batch_id)) if draft.batch_id else draft
+def _load_open_draft(session: Session, draft_id: int) -> Draft:
+    """Return the draft. If it has become a batch already, abort with a redirect to that batch."""
+    draft = get_or_404(session, Draft, draft_id)
+    if draft.batch_id:
+        abort(_redirect_to_batch(draft.batch_id))
+    return draft
 
 
-def _to_batch(batch_id: int) -> Response:
+def _redirect_to_batch(batch_id: int) -> Response:
     return redirect(url_for("batches.show", batch_id=batch_id))

@@ -14,7 +14,7 @@ EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 
 
 class Effort(SelectField):
-    """A suite can set an effort that is not listed, and the form must not lose it."""
+    """A list of reasoning efforts. It includes the present one, since a suite can set one that is not listed."""
 
     def post_process(self, formdata: Any = None) -> None:
         efforts = dict.fromkeys(filter(None, (*EFFORTS, one_line(self.data or "", 200))))
@@ -22,14 +22,19 @@ class Effort(SelectField):
 
 
 class ParameterFields:
-    max_output_tokens = Number(_l("Output cap, in tokens"), least=1, most=MAX_OUTPUT_TOKENS, whole=True)
-    temperature = Number(_l("Temperature"), least=0, most=MAX_TEMPERATURE)
+    """A mixin that gives a form the output cap, the temperature and the reasoning effort."""
+
+    max_output_tokens = Number(_l("Output cap, in tokens"), minimum=1, maximum=MAX_OUTPUT_TOKENS, whole=True)
+    temperature = Number(_l("Temperature"), minimum=0, maximum=MAX_TEMPERATURE)
     reasoning_effort = Effort(_l("Reasoning effort"), default="")
 
     def parameters(self) -> dict[str, Any]:
-        typed = {
-            "max_output_tokens": self.max_output_tokens.data and int(self.max_output_tokens.data),
-            "temperature": None if self.temperature.data is None else float(self.temperature.data),
-            "reasoning_effort": self.reasoning_effort.data or None,
-        }
-        return {name: value for name, value in typed.items() if value is not None}
+        """Return the parameters that were filled in, by name."""
+        parameters: dict[str, Any] = {}
+        if self.max_output_tokens.data is not None:
+            parameters["max_output_tokens"] = int(self.max_output_tokens.data)
+        if self.temperature.data is not None:
+            parameters["temperature"] = float(self.temperature.data)
+        if self.reasoning_effort.data:
+            parameters["reasoning_effort"] = self.reasoning_effort.data
+        return parameters

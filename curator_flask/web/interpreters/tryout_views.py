@@ -1,7 +1,6 @@
-"""*Try one case*: the form, and the answers as they come."""
+"""The pages of *Try one case*: the form, and the answers as they come."""
 
 import secrets
-from typing import Any
 
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -13,17 +12,18 @@ from curator_flask.batches.cases import CaseContent, has_holdout_tag
 from curator_flask.db.tables import Batch, Case, Interpreter, Role, Task, TaskKind, Version
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import prompts, versions
+from curator_flask.interpreters.definitions import Definition
 from curator_flask.jobs.planning import model_choices
 from curator_flask.lanes import supervisors
 from curator_flask.names import fold
 from curator_flask.tryouts import tryouts
 from curator_flask.tryouts.tryouts import Tryout
 from curator_flask.web.access import allow
-from curator_flask.web.database import found, reading, writing
-from curator_flask.web.forms.base import Text, form_with, one_break
+from curator_flask.web.database import get_or_404, reading, writing
+from curator_flask.web.forms.base import Text, build_form, input_field_name, normalize_newlines
 from curator_flask.web.interpreters.forms import TryForm
 
-RECENT = 8
+RECENT_TRIES = 8
 NO_CASE = CaseContent("", {}, {})
 
 blueprint = Blueprint("tryouts", __name__)
@@ -32,22 +32,20 @@ blueprint = Blueprint("tryouts", __name__)
 @blueprint.route("/<int:interpreter_id>/try", methods=["GET", "POST"])
 @allow(Role.MEMBER)
 def new(interpreter_id: int) -> ResponseReturnValue:
+    """Show the form, filled from a batch's case if there is one, and queue the try."""
     session = reading()
-    version = versions.latest_version(session, found(session, Interpreter, interpreter_id).id)
+    version = versions.latest_version(session, get_or_404(session, Interpreter, interpreter_id).id)
     definition = versions.definition_of(version)
-    batch, case = _starting_case(session, version)
+    batch, case = _find_starting_case(session, version)
     asked_for_holdout = has_holdout_tag(case.tags)
     if asked_for_holdout:
         case = NO_CASE
-    known = set(map(fold, (*definition.input_names, *definition.step_names)))
-    placed = [name for step in definition.steps for name in prompts.placeholders(step)]
-    sent = batch.sent_extras if batch else []
-    extras = {fold(name): name for name in (*placed, *sent) if fold(name) not in known}
-    names = {f"input-{fold(name).encode().hex()}": name for name in (*definition.input_names, *extras.values())}
-    values = {fold(name): one_break(value) for name, value in case.inputs.items()}
+    sent_extras = batch.sent_extras if batch else []
+    names_by_field = {input_field_name(name): name for name in _list_input_names(definition, sent_extras)}
+    case_texts = {fold(name): normalize_newlines(value) for name, value in case.inputs.items()}
 
-    fields = {key: Text(name, default=values.get(fold(name))) for key, name in names.items()}
-    form = form_with(TryForm, fields, data={"token": secrets.token_hex(), "model": request.args.get("model")})
+    fields = {field_name: Text(name, default=case_texts.get(fold(name))) for field_name, name in names_by_field.items()}
+    form = build_form(TryForm, fields, data={"token": secrets.token_hex(), "model": request.args.get("model")})
     choices = {
         choice.value: choice for choice in model_choices.for_definition(session, definition) if not choice.blocked
     }
@@ -56,57 +54,79 @@ def new(interpreter_id: int) -> ResponseReturnValue:
         for value, choice in choices.items()
     ]
     if form.validate_on_submit():
-        inputs = {name: form[key].data for key, name in names.items()}
-        grading: dict[str, Any] = {}
-        if batch and all(text == values.get(fold(name), "") for name, text in inputs.items()):
-            graders = {address: batches.grader_of(batch, key) for address, key in definition.step_keys_by_name.items()}
-            grading = {"references": case.references, "graders": graders}
+        inputs = {name: form[field_name].data for field_name, name in names_by_field.items()}
+        references = {}
+        graders = {}
+        # The case's references apply only while its inputs are unchanged.
+        if batch and all(text == case_texts.get(fold(name), "") for name, text in inputs.items()):
+            references = case.references
+            graders = {name: batches.grader_of(batch, key) for name, key in definition.step_keys_by_name.items()}
         with form.showing_refusals():
             with writing() as session:
-                choice, token = choices[form.model.data], f"tryout-{form.token.data}"
                 task = tryouts.queue(
-                    session, version, choice, inputs, token, batch.id if batch else None, sent_extras=sent, **grading
+                    session,
+                    version,
+                    choices[form.model.data],
+                    inputs,
+                    f"tryout-{form.token.data}",
+                    batch.id if batch else None,
+                    sent_extras=sent_extras,
+                    references=references,
+                    graders=graders,
                 )
             return redirect(url_for(".show", task_id=task.id))
     return render_template(
         "interpreters/try.html",
         form=form,
         version=versions.latest_version(reading(), interpreter_id),
-        inputs=[form[key] for key in names],
+        inputs=[form[field_name] for field_name in names_by_field],
         case=case,
         asked_for_holdout=asked_for_holdout,
-        recent=tryouts.list_latest(reading(), interpreter_id, RECENT),
+        recent=tryouts.list_latest(reading(), interpreter_id, RECENT_TRIES),
     )
 
 
 @blueprint.get("/tries/<int:task_id>")
 @allow(Role.MEMBER)
 def show(task_id: int) -> str:
+    """Show a try's prompts, and the answers that have come so far."""
     session = reading()
-    task = found(session, Task, task_id)
+    task = get_or_404(session, Task, task_id)
     if task.kind != TaskKind.TRYOUT:
         abort(404)
-    tryout, tried = Tryout.from_json(task.request), tryouts.steps_of(task)
+    tryout = Tryout.from_json(task.request)
+    tried_steps = tryouts.steps_of(task)
     version = session.get_one(Version, tryout.version_id)
-    definition, answers = versions.definition_of(version), [step.answer or "" for step in tried]
-    sent = [prompts.build(definition, tryout.inputs, answers[:at], tryout.sent_extras) for at in range(len(tried))]
+    definition = versions.definition_of(version)
+    answers = [step.answer or "" for step in tried_steps]
+    sent_prompts = [
+        prompts.build(definition, tryout.inputs, answers[:index], tryout.sent_extras) for index in range(len(answers))
+    ]
     return render_template(
         "interpreters/tried.html",
         task=task,
         tryout=tryout,
         version=version,
-        addresses=definition.step_names,
-        steps=list(zip(tried, sent, strict=True)),
+        step_names=definition.step_names,
+        steps=list(zip(tried_steps, sent_prompts, strict=True)),
         unattended=not supervisors.is_attended(session.connection(), None),
     )
 
 
-def _starting_case(session: Session, version: Version) -> tuple[Batch | None, CaseContent]:
-    """Return the case in the address, or else the first of the newest batch that is outside its holdout."""
-    its_batches = {batch.id: batch for batch in batches.list_batches(session, version.interpreter_id)}
-    firsts = filter(None, (holdout.first_case_outside(session, batch) for batch in its_batches.values()))
-    case_id = request.args.get("case", type=int) or next(firsts, None)
+def _list_input_names(definition: Definition, sent_extras: list[str]) -> list[str]:
+    """Return the names to ask a value for: the inputs, then the extra inputs that are placed or sent."""
+    declared = {fold(name) for name in (*definition.input_names, *definition.step_names)}
+    placed = [name for step in definition.steps for name in prompts.placeholders(step)]
+    extras = {fold(name): name for name in (*placed, *sent_extras) if fold(name) not in declared}
+    return [*definition.input_names, *extras.values()]
+
+
+def _find_starting_case(session: Session, version: Version) -> tuple[Batch | None, CaseContent]:
+    """Return the case in the URL, or else the first of the newest batch that is outside its holdout."""
+    batches_by_id = {batch.id: batch for batch in batches.list_batches(session, version.interpreter_id)}
+    first_case_ids = filter(None, (holdout.first_case_outside(session, batch) for batch in batches_by_id.values()))
+    case_id = request.args.get("case", type=int) or next(first_case_ids, None)
     if case_id is None:
         return None, NO_CASE
-    batch = its_batches.get(found(session, Case, case_id).batch_id) or abort(404)
+    batch = batches_by_id.get(get_or_404(session, Case, case_id).batch_id) or abort(404)
     return batch, next(revisions.load_latest(session, [case_id])).stored.content(versions.definition_of(version))

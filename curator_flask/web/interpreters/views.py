@@ -1,4 +1,4 @@
-"""Interpreters: the list, the editor, and their versions."""
+"""The pages for interpreters: the list, the editor, and their versions."""
 
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -15,7 +15,7 @@ from curator_flask.jobs.planning import model_choices
 from curator_flask.providers.text import one_line
 from curator_flask.web import deletion
 from curator_flask.web.access import allow
-from curator_flask.web.database import found, reading, writing
+from curator_flask.web.database import get_or_404, reading, writing
 from curator_flask.web.interpreters import editor, tryout_views
 from curator_flask.web.paging import Paging
 
@@ -29,11 +29,11 @@ blueprint.register_blueprint(tryout_views.blueprint)
 @allow(Role.MEMBER)
 def index() -> str:
     session = reading()
-    every = interpreters.list_interpreters(session)
-    paging = Paging.of(len(every), PER_PAGE)
+    all_interpreters = interpreters.list_interpreters(session)
+    paging = Paging.from_request(len(all_interpreters), PER_PAGE)
     rows = [
-        (interpreters.latest_version(session, each.id), len(batches.list_batches(session, each.id)))
-        for each in paging.part(every)
+        (interpreters.latest_version(session, interpreter.id), len(batches.list_batches(session, interpreter.id)))
+        for interpreter in paging.items_on_page(all_interpreters)
     ]
     return render_template("interpreters/index.html", rows=rows, paging=paging)
 
@@ -41,34 +41,40 @@ def index() -> str:
 @blueprint.route("/new", methods=["GET", "POST"])
 @allow(Role.MEMBER)
 def new() -> ResponseReturnValue:
-    return editor.page(None)
+    return editor.show_or_save(None)
 
 
 @blueprint.route("/<int:interpreter_id>", methods=["GET", "POST"])
 @allow(Role.MEMBER)
 def edit(interpreter_id: int) -> ResponseReturnValue:
-    return editor.page(interpreter_id)
+    return editor.show_or_save(interpreter_id)
 
 
 @blueprint.get("/<int:interpreter_id>/versions")
 @allow(Role.MEMBER)
 def versions(interpreter_id: int) -> str:
+    """Show what version `?number=` changes from version `?against=`: by default, the latest from the one before."""
     session = reading()
-    history = interpreters.list_versions(session, found(session, Interpreter, interpreter_id).id)
-    shown = _numbered(session, interpreter_id, request.args.get("number", history[0].number, type=int))
-    against = request.args.get("against", shown.number - 1, type=int)
-    old = interpreters.definition_of(_numbered(session, interpreter_id, against)) if against else Definition((), ())
+    history = interpreters.list_versions(session, get_or_404(session, Interpreter, interpreter_id).id)
+    selected = _get_version_or_404(session, interpreter_id, request.args.get("number", history[0].number, type=int))
+    against = request.args.get("against", selected.number - 1, type=int)
+    old = Definition((), ())
+    if against:
+        old = interpreters.definition_of(_get_version_or_404(session, interpreter_id, against))
     changes = list(
-        version_diff.find_changes(old, interpreters.definition_of(shown), model_choices.names_by_id(session))
+        version_diff.find_changes(old, interpreters.definition_of(selected), model_choices.names_by_id(session))
     )
-    return render_template("interpreters/versions.html", history=history, shown=shown, against=against, changes=changes)
+    return render_template(
+        "interpreters/versions.html", history=history, selected_version=selected, against=against, changes=changes
+    )
 
 
 @blueprint.post("/<int:interpreter_id>/versions/<int:number>/restore")
 @allow(Role.MEMBER)
 def restore(interpreter_id: int, number: int) -> ResponseReturnValue:
+    """Save an earlier version's inputs and steps as the latest version."""
     with writing() as session:
-        old = _numbered(session, interpreter_id, number)
+        old = _get_version_or_404(session, interpreter_id, number)
         version = batches.save_interpreter(
             session, old.interpreter, old.interpreter.name, interpreters.definition_of(old)
         )
@@ -80,9 +86,9 @@ def restore(interpreter_id: int, number: int) -> ResponseReturnValue:
 @allow(Role.MEMBER)
 def duplicate(interpreter_id: int) -> ResponseReturnValue:
     with writing() as session:
-        version = interpreters.duplicate(
-            session, found(session, Interpreter, interpreter_id), one_line(request.form["copy"], 200) or abort(400)
-        )
+        interpreter = get_or_404(session, Interpreter, interpreter_id)
+        copy_name = one_line(request.form["copy"], 200) or abort(400)
+        version = interpreters.duplicate(session, interpreter, copy_name)
     flash(_("This is the copy. The batches stay with the original."))
     return redirect(url_for(".edit", interpreter_id=version.interpreter_id))
 
@@ -90,12 +96,12 @@ def duplicate(interpreter_id: int) -> ResponseReturnValue:
 @blueprint.route("/<int:interpreter_id>/delete", methods=["GET", "POST"])
 @allow(Role.MEMBER)
 def delete(interpreter_id: int) -> ResponseReturnValue:
-    back = url_for(".edit", interpreter_id=interpreter_id)
-    return deletion.confirm_and_delete(Interpreter, interpreter_id, back, url_for(".index"))
+    back_url = url_for(".edit", interpreter_id=interpreter_id)
+    return deletion.confirm_and_delete(Interpreter, interpreter_id, back_url, next_url=url_for(".index"))
 
 
-def _numbered(session: Session, interpreter_id: int, number: int) -> Version:
-    latest = interpreters.latest_version(session, found(session, Interpreter, interpreter_id).id)
+def _get_version_or_404(session: Session, interpreter_id: int, number: int) -> Version:
+    latest = interpreters.latest_version(session, get_or_404(session, Interpreter, interpreter_id).id)
     if not 1 <= number <= latest.number:
         abort(404)
     return session.scalars(select(Version).filter_by(interpreter_id=interpreter_id, number=number)).one()

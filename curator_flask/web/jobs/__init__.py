@@ -1,0 +1,1 @@
+"""The pages for listing, starting, watching and rerunning jobs."""

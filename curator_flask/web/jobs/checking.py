@@ -1,4 +1,4 @@
-"""The page that shows what is about to be spent. Only what it showed is started."""
+"""The check page, which shows what is about to be spent. Only what it showed is started."""
 
 import secrets
 
@@ -14,23 +14,30 @@ from curator_flask.web.database import reading
 
 
 def launch_token() -> str:
+    """Return the token that the check page posted, or a new one. Each token starts at most one job."""
     return one_line(request.form.get("token", "")) or secrets.token_hex()
 
 
-def to_started_job(token: str) -> Response | None:
-    """For the second of two presses."""
-    if (started := reading().scalar(select(Job.id).filter_by(launch_token=token))) is None:
+def redirect_if_started(token: str) -> Response | None:
+    """Redirect to the job that this token has started already, as on a second click. Return None if there is none."""
+    job_id = reading().scalar(select(Job.id).filter_by(launch_token=token))
+    if job_id is None:
         return None
     flash(_("This job had been started already."))
-    return redirect(url_for("jobs.live.show", job_id=started))
+    return redirect(url_for("jobs.live.show", job_id=job_id))
 
 
-def page(proposal: JobPreview, change: str, token: str = "") -> str:
-    change = f"{change}?{request.query_string.decode(errors='replace')}"
+def render_check(proposal: JobPreview, change_url: str, token: str = "") -> str:
+    """Render the check page. Its *Change* link leads to `change_url`, with the same choices."""
     return render_template(
-        "jobs/check.html", proposal=proposal, change=change, token=token, has_changed=request.method == "POST"
+        "jobs/check.html",
+        proposal=proposal,
+        change=f"{change_url}?{request.query_string.decode(errors='replace')}",
+        token=token,
+        has_changed=request.method == "POST",  # A POST comes back here only if what it confirmed is out of date.
     )
 
 
 def is_confirmed(proposal: JobPreview) -> bool:
+    """Return whether the user pressed *Start* on a page that showed exactly this proposal."""
     return request.method == "POST" and request.form.get("digest") == proposal.digest

@@ -1,4 +1,4 @@
-"""Running what a job has measured once more: all of it, or the best mix of its models."""
+"""The pages that run a job again: all of it, or the best mix of its models."""
 
 from dataclasses import replace
 
@@ -15,7 +15,7 @@ from curator_flask.jobs.planning import job_preview, model_choices
 from curator_flask.providers.prices import to_usd
 from curator_flask.results import best_mix, job_result
 from curator_flask.web.access import allow
-from curator_flask.web.database import found, reading, writing
+from curator_flask.web.database import get_or_404, reading, writing
 from curator_flask.web.jobs import checking
 from curator_flask.web.results import mix_views
 
@@ -25,17 +25,19 @@ blueprint = Blueprint("again", __name__, url_prefix="/jobs/<int:job_id>")
 @blueprint.get("/again")
 @allow(Role.MEMBER)
 def choose(job_id: int) -> str:
+    """Offer to run the job again, either exactly as it was or as things are today."""
     session = reading()
-    job = found(session, Job, job_id)
+    job = get_or_404(session, Job, job_id)
     batch = session.get_one(Batch, job.batch_id)
-    values = {lane_names.display_name(lane.name): model_choices.value_of(session, lane) for lane in job.lanes}
+    choice_values = {lane_names.display_name(lane.name): model_choices.value_of(session, lane) for lane in job.lanes}
     cap = to_usd(job.max_cost_nano)
-    as_now = url_for(
+    cap_text = local_number(f"{cap:.9f}".rstrip("0").rstrip(".")) if cap else cap
+    as_now_url = url_for(
         "jobs.start.check",
         batch_id=batch.id,
-        model=[value for value in values.values() if value],
+        model=[value for value in choice_values.values() if value],
         repeats=job.repeats,
-        cap=cap and local_number(f"{cap:.9f}".rstrip("0").rstrip(".")),
+        cap=cap_text,
         tags=job.selection.tags,
         sample=job.selection.sample,
         holdout="yes" if job.selection.holdout else None,
@@ -47,47 +49,50 @@ def choose(job_id: int) -> str:
         batch=batch,
         version=versions.version_for(session, batch),
         latest=versions.latest_version(session, batch.interpreter_id),
-        as_now=as_now,
-        left_out=[name for name, value in values.items() if not value],
+        as_now=as_now_url,
+        left_out=[name for name, value in choice_values.items() if not value],
     )
 
 
 @blueprint.route("/again/check", methods=["GET", "POST"])
 @allow(Role.MEMBER)
 def check(job_id: int) -> ResponseReturnValue:
-    if started := checking.to_started_job(token := checking.launch_token()):
-        return started
-    job, back = found(reading(), Job, job_id), url_for(".choose", job_id=job_id)
+    """Show what an exact rerun would cost, and start it once that is confirmed."""
+    token = checking.launch_token()
+    if response := checking.redirect_if_started(token):
+        return response
+    job = get_or_404(reading(), Job, job_id)
+    back_url = url_for(".choose", job_id=job_id)
     try:
         proposal = job_preview.preview_lanes(reading(), job, reruns.draft_lanes(reading(), job), anew=True)
         if not checking.is_confirmed(proposal):
-            return checking.page(replace(proposal, warnings=reruns.warnings(reading(), job)), back, token)
+            return checking.render_check(replace(proposal, warnings=reruns.warnings(reading(), job)), back_url, token)
         with writing() as session:
-            new = reruns.start_rerun(session, found(session, Job, job_id), token)
+            rerun = reruns.start_rerun(session, get_or_404(session, Job, job_id), token)
     except InputError as problem:
         flash(str(problem), "caution")
-        return redirect(back)
-    return redirect(url_for("jobs.live.show", job_id=new.id))
+        return redirect(back_url)
+    return redirect(url_for("jobs.live.show", job_id=rerun.id))
 
 
 @blueprint.route("/mix/check", methods=["GET", "POST"])
 @allow(Role.MEMBER)
 def check_mix(job_id: int) -> ResponseReturnValue:
-    job, form, back = (
-        found(reading(), Job, job_id),
-        mix_views.margin_form(),
-        url_for("results.mixes.show", job_id=job_id),
-    )
+    """Show what running the best mix would cost, and add it to the job as a lane once that is confirmed."""
+    job = get_or_404(reading(), Job, job_id)
+    form = mix_views.margin_form()
+    back_url = url_for("results.mixes.show", job_id=job_id)
     try:
         if not form.validate():
             raise InputError(" ".join(form.margin.errors))
         mix = best_mix.suggest(job, job_result.load_result(reading(), job), float(form.margin.data or 0))
         lane = best_mix.draft(reading(), job, mix)
-        if not checking.is_confirmed(proposal := job_preview.preview_lanes(reading(), job, [lane])):
-            return checking.page(proposal, back)
+        proposal = job_preview.preview_lanes(reading(), job, [lane])
+        if not checking.is_confirmed(proposal):
+            return checking.render_check(proposal, back_url)
         with writing() as session:
-            launch.add_lanes(session, found(session, Job, job_id), [lane])
+            launch.add_lanes(session, get_or_404(session, Job, job_id), [lane])
     except InputError as problem:
         flash(str(problem), "caution")
-        return redirect(back)
+        return redirect(back_url)
     return redirect(url_for("jobs.live.show", job_id=job_id, model=lane.id))

@@ -1,4 +1,6 @@
-"""The list of jobs, and what is done to a job as a whole. Starting one and watching it are beside this."""
+"""The list of jobs, and what is done to a job as a whole. The pages that start and watch one are registered here."""
+
+from typing import NamedTuple
 
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -19,49 +21,54 @@ from curator_flask.suites.ownership import WouldOverwriteError
 from curator_flask.suites.samples import sample_path
 from curator_flask.web import deletion
 from curator_flask.web.access import allow
-from curator_flask.web.database import found, reading, writing
+from curator_flask.web.database import get_or_404, reading, writing
 from curator_flask.web.jobs import live_views, rerun_views, start_views
-from curator_flask.web.paging import Paging, argument, keeping_filters
+from curator_flask.web.paging import Paging, keeping_filters, query_text
 
 JOBS_PER_PAGE = 20
-KEPT = "kept"
+KEPT = "kept"  # The state filter also offers this: the jobs that the history limits spare.
 
 blueprint = Blueprint("jobs", __name__)
 for part in (start_views, rerun_views, live_views):
     blueprint.register_blueprint(part.blueprint)
 
 
+class JobCard(NamedTuple):
+    """One job in the list, with its progress while it is unfinished and its result afterwards."""
+
+    job: Job
+    job_progress: progress.JobProgress | None = None
+    result: job_result.JobResult | None = None
+
+
 @blueprint.get("/")
 @allow(Role.REVIEWER)
 def index() -> str:
-    session, words, state = reading(), fold(argument("q")[:200]), argument("state")
-    every = job_states.list_job_states(session)
-    batch = found(session, Batch, batch_id) if (batch_id := request.args.get("batch", type=int)) else None
-    matching = [
-        entry
-        for entry in every
-        if (not words or words in fold(entry.name) or words == str(entry.id))
-        and (entry.is_kept if state == KEPT else state in ("", entry.state))
-        and (batch is None or entry.batch_id == batch.id)
-    ]
-    paging = Paging.of(len(matching), JOBS_PER_PAGE)
+    """List the jobs that match the search and the filters, newest first."""
+    session = reading()
+    search = fold(query_text("q")[:200])
+    state = query_text("state")
+    all_jobs = job_states.list_job_states(session)
+    batch_id = request.args.get("batch", type=int)
+    batch = get_or_404(session, Batch, batch_id) if batch_id else None
+    matching = [entry for entry in all_jobs if _matches_filters(entry, search, state, batch)]
+    paging = Paging.from_request(len(matching), JOBS_PER_PAGE)
     cards = []
-    for entry in paging.part(matching):
-        job, is_unfinished = session.get_one(Job, entry.id), entry.state in (JobState.RUNNING, JobState.PAUSED)
-        cards.append(
-            (job, progress.load_progress(session, job), None)
-            if is_unfinished
-            else (job, None, job_result.load_result(session, job))
-        )
-    running = [entry.id for entry in every if entry.state == JobState.RUNNING]
+    for entry in paging.items_on_page(matching):
+        job = session.get_one(Job, entry.id)
+        if entry.state in (JobState.RUNNING, JobState.PAUSED):
+            cards.append(JobCard(job, job_progress=progress.load_progress(session, job)))
+        else:
+            cards.append(JobCard(job, result=job_result.load_result(session, job)))
+    running_ids = [entry.id for entry in all_jobs if entry.state == JobState.RUNNING]
     return render_template(
         "jobs/index.html",
         cards=cards,
         paging=paging,
-        has_jobs=bool(every),
-        has_interpreters=bool(every) or session.scalar(select(exists().select_from(Interpreter))),
-        is_live=bool(running),
-        unattended=any(progress.is_unattended(session, job_id) for job_id in running[:JOBS_PER_PAGE]),
+        has_jobs=bool(all_jobs),
+        has_interpreters=bool(all_jobs) or session.scalar(select(exists().select_from(Interpreter))),
+        is_live=bool(running_ids),
+        unattended=any(progress.is_unattended(session, job_id) for job_id in running_ids[:JOBS_PER_PAGE]),
         batch=batch,
         states=list(JobState),
     )
@@ -70,16 +77,19 @@ def index() -> str:
 @blueprint.post("/jobs/sample")
 @allow(Role.MEMBER)
 def run_sample() -> Response:
+    """Load the sample suite and start its job, or go to it if it has been loaded before."""
     suite = loading.load(sample_path())
     cases = suite.read_cases().cases
     with writing() as session:
         # Loading it again would undo what people have edited, or start a second job for a second click.
-        stored = versions.find_interpreter(session, suite.file.name)
-        if batch := stored and next(iter(batches.list_batches(session, stored.id)), None):
-            jobs = [entry.id for entry in job_states.list_job_states(session) if entry.batch_id == batch.id]
-            return redirect(
-                url_for(".live.show", job_id=jobs[0]) if jobs else url_for(".start.choose", batch_id=batch.id)
-            )
+        interpreter = versions.find_interpreter(session, suite.file.name)
+        sample_batches = batches.list_batches(session, interpreter.id) if interpreter else []
+        if sample_batches:
+            batch_id = sample_batches[0].id
+            job_ids = [entry.id for entry in job_states.list_job_states(session) if entry.batch_id == batch_id]
+            if job_ids:
+                return redirect(url_for(".live.show", job_id=job_ids[0]))
+            return redirect(url_for(".start.choose", batch_id=batch_id))
         try:
             job = launching.launch(session, suite, cases)
         except WouldOverwriteError:
@@ -95,19 +105,28 @@ def run_sample() -> Response:
 @blueprint.post("/jobs/<int:job_id>/keep")
 @allow(Role.MEMBER)
 def keep(job_id: int) -> Response:
+    """Exempt a job from the history limits, or stop doing so."""
+    is_kept = request.form.get("keep") == "yes"
     with writing() as session:
-        found(session, Job, job_id).is_kept = is_kept = request.form.get("keep") == "yes"
-    kept, free = (
-        _("Job %(id)s is kept, whatever the history limits.", id=job_id),
-        _("Job %(id)s is no longer kept.", id=job_id),
-    )
-    flash(kept if is_kept else free)
-    return redirect(
-        keeping_filters(url_for(".index")) if "from_list" in request.form else url_for("results.ranking", job_id=job_id)
-    )
+        get_or_404(session, Job, job_id).is_kept = is_kept
+    if is_kept:
+        flash(_("Job %(id)s is kept, whatever the history limits.", id=job_id))
+    else:
+        flash(_("Job %(id)s is no longer kept.", id=job_id))
+    if "from_list" in request.form:
+        return redirect(keeping_filters(url_for(".index")))
+    return redirect(url_for("results.ranking", job_id=job_id))
 
 
 @blueprint.route("/jobs/<int:job_id>/delete", methods=["GET", "POST"])
 @allow(Role.MEMBER)
 def delete(job_id: int) -> ResponseReturnValue:
-    return deletion.confirm_and_delete(Job, job_id, url_for("results.ranking", job_id=job_id), url_for(".index"))
+    back_url = url_for("results.ranking", job_id=job_id)
+    return deletion.confirm_and_delete(Job, job_id, back_url, next_url=url_for(".index"))
+
+
+def _matches_filters(entry: job_states.Entry, search: str, state: str, batch: Batch | None) -> bool:
+    matches_search = not search or search in fold(entry.name) or search == str(entry.id)
+    matches_state = entry.is_kept if state == KEPT else state in ("", entry.state)
+    matches_batch = batch is None or entry.batch_id == batch.id
+    return matches_search and matches_state and matches_batch

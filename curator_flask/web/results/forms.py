@@ -1,4 +1,4 @@
-"""What people enter beside a result."""
+"""The forms on a job's result pages."""
 
 from wtforms import SelectField
 
@@ -8,15 +8,17 @@ from curator_flask.providers.prices import to_nano, to_usd
 from curator_flask.scoring.rule import MAX_LIMIT
 from curator_flask.web.forms.base import Form, Line
 from curator_flask.web.forms.number_fields import Number
-from curator_flask.web.jobs.forms import LEAST_CAP, MAX_CAP
+from curator_flask.web.jobs.forms import MAX_CAP, MIN_CAP
 
 
 class VolumeForm(Form):
-    volume = Number(_l("Cases a month"), least=1, most=MAX_LIMIT, whole=True)
-    fix_cost = Number(_l("Cost of fixing one failed case, in US$"), least=0, most=MAX_LIMIT)
+    """The figures from which a model's monthly cost is forecast."""
+
+    volume = Number(_l("Cases a month"), minimum=1, maximum=MAX_LIMIT, whole=True)
+    fix_cost = Number(_l("Cost of fixing one failed case, in US$"), minimum=0, maximum=MAX_LIMIT)
 
     @classmethod
-    def of(cls, batch: Batch) -> "VolumeForm":
+    def from_batch(cls, batch: Batch) -> "VolumeForm":
         return cls(data={"volume": batch.monthly_volume, "fix_cost": to_usd(batch.fix_cost_nano)})
 
     def save(self, batch: Batch) -> None:
@@ -25,16 +27,18 @@ class VolumeForm(Form):
 
 
 class MarginForm(Form):
+    """How many points of accuracy the best mix may give up for a cheaper model. It is sent in the URL."""
+
     class Meta:
         csrf = False
 
-    margin = Number(_l("Margin, in points"), least=0, most=100, needed=True)
+    margin = Number(_l("Margin, in points"), minimum=0, maximum=100, required=True)
 
 
 class FailuresForm(Form):
     model = SelectField(_l("Cases that failed on"), default="")
-    name = Line(_l("Batch to copy them to"), needed=_l("Name a batch."))
+    name = Line(_l("Batch to copy them to"), required_message=_l("Name a batch."))
 
 
 class RegradeForm(Form):
-    cap = Number(_l("New spending cap, in US$"), least=LEAST_CAP, most=MAX_CAP)
+    cap = Number(_l("New spending cap, in US$"), minimum=MIN_CAP, maximum=MAX_CAP)

@@ -1,4 +1,4 @@
-"""The best mix of a job's models, and making a lane's models the interpreter's own."""
+"""The pages for the best mix of a job's models, and for making a lane's models the interpreter's own."""
 
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -13,7 +13,7 @@ from curator_flask.jobs.planning import model_choices
 from curator_flask.results import best_mix, job_result
 from curator_flask.scoring.mix import DEFAULT_MARGIN_POINTS
 from curator_flask.web.access import allow
-from curator_flask.web.database import found, reading, writing
+from curator_flask.web.database import get_or_404, reading, writing
 from curator_flask.web.forms.base import Form
 from curator_flask.web.results.forms import MarginForm
 
@@ -21,14 +21,19 @@ blueprint = Blueprint("mixes", __name__)
 
 
 def margin_form() -> MarginForm:
+    """Return the form with the margin from the URL, or with the default one."""
     return MarginForm(MultiDict({"margin": request.args.get("margin", str(DEFAULT_MARGIN_POINTS))}))
 
 
 @blueprint.get("/mix")
 @allow(Role.REVIEWER)
 def show(job_id: int) -> str:
-    job, form = found(reading(), Job, job_id), margin_form()
-    result, mix, obstacle = job_result.load_result(reading(), job), None, None
+    """Suggest a model for each step."""
+    job = get_or_404(reading(), Job, job_id)
+    form = margin_form()
+    result = job_result.load_result(reading(), job)
+    mix = None
+    obstacle = None
     try:
         mix = best_mix.suggest(job, result, float(form.margin.data or 0)) if form.validate() else None
     except InputError as problem:
@@ -39,23 +44,28 @@ def show(job_id: int) -> str:
 @blueprint.route("/models/<int:lane_id>/apply", methods=["GET", "POST"])
 @allow(Role.MEMBER)
 def apply(job_id: int, lane_id: int) -> ResponseReturnValue:
-    form, steps = Form(), []
+    """Show how a lane's models differ from the interpreter's, and save them as its next version."""
+    form = Form()
     if form.validate_on_submit():
         with form.showing_refusals():
             with writing() as session:
-                version = best_mix.apply(session, *_find(session, job_id, lane_id))
+                job, lane = _get_job_and_lane(session, job_id, lane_id)
+                version = best_mix.apply(session, job, lane)
             flash(_("Version %(number)s has those models. Run it with As configured.", number=version.number))
             return redirect(url_for("interpreters.versions", interpreter_id=version.interpreter_id))
-    job, lane = _find(reading(), job_id, lane_id)
+    job, lane = _get_job_and_lane(reading(), job_id, lane_id)
     latest = versions.latest_version(reading(), job.version.interpreter_id)
+    steps = []
     if not form.errors:
         with form.showing_refusals():
-            new = best_mix.with_models_of(reading(), job, lane)
-            steps = list(zip(new.step_names, latest.steps, new.steps, strict=True))
+            proposed = best_mix.with_models_of(reading(), job, lane)
+            steps = list(zip(proposed.step_names, latest.steps, proposed.steps, strict=True))
     names = model_choices.names_by_id(reading())
     return render_template("results/apply.html", job=job, lane=lane, form=form, latest=latest, steps=steps, names=names)
 
 
-def _find(session: Session, job_id: int, lane_id: int) -> tuple[Job, Lane]:
-    lane = found(session, Lane, lane_id)
-    return (found(session, Job, job_id), lane) if lane.job_id == job_id else abort(404)
+def _get_job_and_lane(session: Session, job_id: int, lane_id: int) -> tuple[Job, Lane]:
+    lane = get_or_404(session, Lane, lane_id)
+    if lane.job_id != job_id:
+        abort(404)
+    return get_or_404(session, Job, job_id), lane

@@ -9,7 +9,7 @@ from curator_flask.i18n.translate import _
 from curator_flask.reports.notices import offer_notices
 from curator_flask.results import grading_offers
 from curator_flask.web.access import allow
-from curator_flask.web.database import found, writing
+from curator_flask.web.database import get_or_404, writing
 from curator_flask.web.results import regrade_requests
 
 blueprint = Blueprint("offers", __name__)
@@ -19,10 +19,11 @@ blueprint.add_app_template_global(offer_notices.describe, "describe_offer")
 @blueprint.post("/offers")
 @allow(Role.MEMBER)
 def accept(job_id: int) -> Response:
+    """Apply a grading offer to the batch's grader, and go on to regrade the job."""
     form = request.form
     try:
         with writing() as session:
-            job = found(session, Job, job_id)
+            job = get_or_404(session, Job, job_id)
             regrade_requests.check_can_start(session, job)
             grading_offers.apply_offer(session, job, form.get("step", ""), form.get("kind", ""), form.get("field", ""))
             next_page = regrade_requests.start_or_ask(session, job)

@@ -10,7 +10,7 @@ from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
 from curator_flask.lanes import tasks
 from curator_flask.review import regrading
-from curator_flask.web.access import visitor
+from curator_flask.web.access import current_visitor
 
 
 def check_can_start(session: Session, job: Job) -> None:
@@ -21,12 +21,12 @@ def check_can_start(session: Session, job: Job) -> None:
 
 
 def start_or_ask(session: Session, job: Job) -> str:
-    """Queue a regrade, and return the address of its progress page.
+    """Queue a regrade, and return the URL of its progress page.
 
     Return that of the *Regrade* page instead if a judge would be paid, or a reworded step may be another question.
     """
     if regrading.answers_to_judge(session, job) or regrading.steps_in_doubt(session, job):
         return url_for("results.tasks.regrade", job_id=job.id)
-    asked = {"by": visitor().email}
-    task = tasks.queue(session, TaskKind.REGRADE, secrets.token_hex(), asked, job.case_count, job_id=job.id)
+    task_request = {"by": current_visitor().email}
+    task = tasks.queue(session, TaskKind.REGRADE, secrets.token_hex(), task_request, job.case_count, job_id=job.id)
     return url_for("results.tasks.show", job_id=job.id, task_id=task.id)

@@ -1,4 +1,4 @@
-"""A job's result, its scorecard and its matrix."""
+"""The pages for a job's ranking, its scorecard and its matrix of cases. Its other result pages are registered here."""
 
 from dataclasses import asdict
 
@@ -16,9 +16,9 @@ from curator_flask.reports import charts, large_reports
 from curator_flask.results import job_result, matrix, scorecards
 from curator_flask.results.matrix import Filters
 from curator_flask.results.scorecards import Slice
-from curator_flask.web.access import allow, visitor
-from curator_flask.web.database import found, reading, writing
-from curator_flask.web.paging import argument, number
+from curator_flask.web.access import allow, current_visitor
+from curator_flask.web.database import get_or_404, reading, writing
+from curator_flask.web.paging import query_int, query_text
 from curator_flask.web.results import compare_views, mix_views, offer_views, step_views, task_views
 from curator_flask.web.results.forms import VolumeForm
 
@@ -30,15 +30,16 @@ for part in (step_views, task_views, mix_views, compare_views, offer_views):
 @blueprint.get("")
 @allow(Role.REVIEWER)
 def ranking(job_id: int) -> str:
+    """Show the job's result: the verdict, the models in order and the charts."""
     session = reading()
-    job = found(session, Job, job_id)
+    job = get_or_404(session, Job, job_id)
     result = job_result.load_result(session, job)
     metrics = charts.metric_charts(result)
     return render_template(
         "results/ranking.html",
         job=job,
         result=result,
-        form=VolumeForm.of(session.get_one(Batch, job.batch_id)),
+        form=VolumeForm.from_batch(session.get_one(Batch, job.batch_id)),
         metrics=metrics,
         chart_data=[asdict(metric) for metric in metrics],
         trade_off=charts.trade_off_chart(result),
@@ -52,19 +53,21 @@ def ranking(job_id: int) -> str:
 @blueprint.post("/volume")
 @allow(Role.MEMBER)
 def volume(job_id: int) -> ResponseReturnValue:
+    """Save the monthly volume and the cost of a fix in the job's batch."""
     form = VolumeForm()
     if not form.validate():
-        return render_template("results/volume.html", job=found(reading(), Job, job_id), form=form)
+        return render_template("results/volume.html", job=get_or_404(reading(), Job, job_id), form=form)
     with writing() as session:
-        form.save(session.get_one(Batch, found(session, Job, job_id).batch_id))
+        form.save(session.get_one(Batch, get_or_404(session, Job, job_id).batch_id))
     return redirect(url_for(".ranking", job_id=job_id))
 
 
 @blueprint.post("/rule")
 @allow(Role.MEMBER)
 def apply_rule(job_id: int) -> Response:
+    """Replace the job's decision rule with the one that its batch has."""
     with writing() as session:
-        decision_rule.copy_from_batch(session, found(session, Job, job_id), visitor().email)
+        decision_rule.copy_from_batch(session, get_or_404(session, Job, job_id), current_visitor().email)
     flash(_("The job now has its batch's rule, and its result says that the rule was changed."))
     return redirect(url_for(".ranking", job_id=job_id))
 
@@ -72,32 +75,43 @@ def apply_rule(job_id: int) -> Response:
 @blueprint.get("/scorecard")
 @allow(Role.REVIEWER)
 def scorecard(job_id: int) -> str:
+    """Show every model's figures, for the whole job or for one tag or step."""
     session = reading()
-    result = job_result.load_result(session, job := found(session, Job, job_id))
-    part = Slice(argument("tag") or None, _step(job))
-    shown = result.evidence.whole if part == Slice() else scorecards.score_slice(session, job, result.models, part)
-    return render_template("results/scorecard.html", job=job, result=result, part=part, scores=shown)
+    job = get_or_404(session, Job, job_id)
+    result = job_result.load_result(session, job)
+    job_slice = Slice(tag=query_text("tag") or None, step=_requested_step(job))
+    if job_slice == Slice():
+        scores = result.evidence.whole
+    else:
+        scores = scorecards.score_slice(session, job, result.models, job_slice)
+    return render_template("results/scorecard.html", job=job, result=result, part=job_slice, scores=scores)
 
 
 @blueprint.get("/cases")
 @allow(Role.REVIEWER)
 def cases(job_id: int) -> str:
+    """Show the matrix of cases by model and step."""
     session = reading()
-    job = found(session, Job, job_id)
-    now, addresses = progress.load_progress(session, job), versions.definition_of(job.version).step_names
-    lanes = [lane for lane in now.lanes if lane.id == number("model")] or now.lanes
-    filters = Filters([lane.id for lane in lanes], argument("show"), _step(job), argument("tag"))
+    job = get_or_404(session, Job, job_id)
+    job_progress = progress.load_progress(session, job)
+    step_names = versions.definition_of(job.version).step_names
+    lanes = [lane for lane in job_progress.lanes if lane.id == query_int("model")] or job_progress.lanes
+    filters = Filters(
+        lane_ids=[lane.id for lane in lanes], show=query_text("show"), step=_requested_step(job), tag=query_text("tag")
+    )
     return render_template(
         "results/matrix.html",
         job=job,
-        now=now,
+        job_progress=job_progress,
         lanes=lanes,
-        addresses=addresses,
-        steps={at: address for at, address in enumerate(addresses, 1) if filters.step in (None, at)},
+        step_names=step_names,
+        steps={position: name for position, name in enumerate(step_names, 1) if filters.step in (None, position)},
         filters=filters,
-        page=matrix.load_page(session, job, filters, number("after"), number("before") or None),
+        page=matrix.load_page(session, job, filters, query_int("after"), query_int("before") or None),
     )
 
 
-def _step(job: Job) -> int | None:
-    return number("step") if 0 < number("step") <= len(job.graders) else None
+def _requested_step(job: Job) -> int | None:
+    """Return the step position in `?step=`, or None if the job has no such step."""
+    position = query_int("step")
+    return position if 0 < position <= len(job.graders) else None

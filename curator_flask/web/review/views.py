@@ -1,4 +1,7 @@
-"""Review: where it stands, the queue, and finishing. The next step is chosen on a POST, which claims its case."""
+"""The pages of a job's review: its overview, the queue of answers to mark, and finishing.
+
+The next answer is chosen on a POST, because choosing it claims its case.
+"""
 
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -18,11 +21,11 @@ from curator_flask.names import fold
 from curator_flask.providers.text import one_line
 from curator_flask.results import step_details
 from curator_flask.review import corrections, judge_calibration, marks, review_queue, review_status
-from curator_flask.web.access import allow, visitor
-from curator_flask.web.database import found, reading, writing
+from curator_flask.web.access import allow, current_visitor
+from curator_flask.web.database import get_or_404, reading, writing
 from curator_flask.web.forms.base import Form
-from curator_flask.web.paging import number
-from curator_flask.web.review import calibration_views, judging
+from curator_flask.web.paging import query_int
+from curator_flask.web.review import calibration_views, marking
 
 REPORTS_SHOWN = 50
 
@@ -31,6 +34,8 @@ blueprint.register_blueprint(calibration_views.blueprint)
 
 
 class FinishForm(Form):
+    """What the unmarked answers count as once the review is finished. `seen` holds the counts that were shown."""
+
     seen = HiddenField()
     others = RadioField(
         _l("The other unmarked answers"),
@@ -45,63 +50,70 @@ class FinishForm(Form):
 @blueprint.get("")
 @allow(Role.REVIEWER)
 def overview(job_id: int) -> str:
+    """Show how far the review has got, the spot checks, and the references reported as wrong."""
     session = reading()
-    job = found(session, Job, job_id)
+    job = get_or_404(session, Job, job_id)
     reports = corrections.list_reports(session, job)
     return render_template(
         "review/overview.html",
         job=job,
-        now=progress.load_progress(session, job),
+        job_progress=progress.load_progress(session, job),
         standing=review_status.load_status(session, job),
         spot=review_status.spot_checks(session, job),
         judges=judge_calibration.load_calibrations(session, job),
         reports=reports[:REPORTS_SHOWN],
         report_count=len(reports),
         cases=job_cases.load_many(session, job, {report.case_position for report in reports[:REPORTS_SHOWN]}),
-        addresses=versions.definition_of(job.version).step_names,
-        undoable=marks.find_last_mark(session, job, visitor().user_id),
+        step_names=versions.definition_of(job.version).step_names,
+        undoable=marks.find_last_mark(session, job, current_visitor().user_id),
     )
 
 
 @blueprint.post("/next")
 @allow(Role.REVIEWER)
 def start(job_id: int) -> Response:
+    """Claim the first answer to mark, and go to it."""
     with writing() as session:
-        return _onwards(session, found(session, Job, job_id), None)
+        return _redirect_to_next(session, get_or_404(session, Job, job_id), None)
 
 
 @blueprint.route("/steps/<int:step_id>", methods=["GET", "POST"])
 @allow(Role.REVIEWER)
 def step(job_id: int, step_id: int) -> ResponseReturnValue:
-    form, is_skipped = judging.form_for(job_id, step_id), request.form.get("action") == "skip"
+    """Show one answer of the queue. Once it is marked or skipped, go on to the next."""
+    form = marking.build_mark_form(job_id, step_id)
+    is_skipped = request.form.get("action") == "skip"
     if is_skipped or form.validate_on_submit():
         with form.showing_refusals(), writing() as session:
-            job, judged = judging.find(session, job_id, step_id)
-            message = _("Skipped.") if is_skipped else judging.act(session, job, judged, form, _is_spot_check())
-            flash(message)
-            return _onwards(session, job, judged)
-    shown = judging.shown(job_id, step_id, form)
-    sent = prompts.sent_names(shown.definition, shown.job.sent_extras)
-    remaining = review_queue.remaining(reading(), shown.job)
+            job, step_result = marking.get_job_and_step(session, job_id, step_id)
+            if is_skipped:
+                flash(_("Skipped."))
+            else:
+                flash(marking.apply_action(session, job, step_result, form, is_blind=_is_spot_check()))
+            return _redirect_to_next(session, job, step_result)
+    page = marking.load_page(job_id, step_id, form)
+    sent_names = prompts.sent_names(page.definition, page.job.sent_extras)
+    remaining = review_queue.remaining(reading(), page.job)
     return render_template(
         "review/step.html",
-        sent=[name for name in shown.case.inputs if fold(name) in sent],
-        received=step_details.received(reading(), shown.definition, shown.step),
+        sent=[name for name in page.case.inputs if fold(name) in sent_names],
+        received=step_details.received(reading(), page.definition, page.step),
         form=form,
         is_spot=_is_spot_check(),
         remaining=list(remaining.values()),
-        **vars(shown),
+        **vars(page),
     )
 
 
 @blueprint.post("/undo")
 @allow(Role.REVIEWER)
 def undo(job_id: int) -> Response:
+    """Undo the user's last mark, and go back to its answer."""
     try:
         with writing() as session:
-            job = found(session, Job, job_id)
-            mark, undone = marks.undo(session, job, visitor().user_id, one_line(request.form.get("token", "")))
-            review_queue.claim(session, job, visitor().user_id, undone)
+            job = get_or_404(session, Job, job_id)
+            mark, undone = marks.undo(session, job, current_visitor().user_id, one_line(request.form.get("token", "")))
+            review_queue.claim(session, job, current_visitor().user_id, undone)
             message = _("Undid your mark on this answer.")
             if mark.replaced_reference is not None:
                 if corrections.restore_reference(session, job, undone, mark.replaced_reference):
@@ -114,14 +126,18 @@ def undo(job_id: int) -> Response:
     flash(message)
     endpoint = "results.steps.show" if "detail" in request.args else ".step"
     return redirect(
-        url_for(endpoint, job_id=job_id, step_id=undone.id, spot=request.args.get("spot"), step=number("step") or None)
+        url_for(
+            endpoint, job_id=job_id, step_id=undone.id, spot=request.args.get("spot"), step=query_int("step") or None
+        )
     )
 
 
 @blueprint.route("/finish", methods=["GET", "POST"])
 @allow(Role.REVIEWER)
 def finish(job_id: int) -> ResponseReturnValue:
-    form, job = FinishForm(), found(reading(), Job, job_id)
+    """Close a manual review, counting the answers that are still unmarked as the user chooses."""
+    form = FinishForm()
+    job = get_or_404(reading(), Job, job_id)
     standing = review_status.load_status(reading(), job)
     if job.grading_mode != GradingMode.MANUAL or not standing.passing + standing.others:
         flash(_("Nothing is left to finish."))
@@ -129,24 +145,25 @@ def finish(job_id: int) -> ResponseReturnValue:
     if form.validate_on_submit():
         with form.showing_refusals():
             with writing() as session:
-                job = found(session, Job, job_id)
+                job = get_or_404(session, Job, job_id)
                 standing = review_status.load_status(session, job)
                 if form.seen.data != str(standing):
                     raise InputError(
                         _("The counts have changed since you opened this page. Check them, and finish again.")
                     )
-                review_status.finish(session, job, Closing(form.others.data), visitor().email)
+                review_status.finish(session, job, Closing(form.others.data), current_visitor().email)
             flash(_("The review is finished."))
             return redirect(url_for("results.ranking", job_id=job_id))
     form.seen.data = str(standing)
-    return render_template("review/finish.html", form=form, job=found(reading(), Job, job_id), standing=standing)
+    return render_template("review/finish.html", form=form, job=get_or_404(reading(), Job, job_id), standing=standing)
 
 
 @blueprint.post("/reports/<int:report_id>/dismiss")
 @allow(Role.MEMBER)
 def dismiss(job_id: int, report_id: int) -> Response:
+    """Dismiss a reviewer's report that a reference is wrong."""
     with writing() as session:
-        corrections.dismiss(session, found(session, Job, job_id), report_id)
+        corrections.dismiss(session, get_or_404(session, Job, job_id), report_id)
     flash(_("Dismissed the report."))
     return redirect(url_for(".overview", job_id=job_id))
 
@@ -155,19 +172,18 @@ def _is_spot_check() -> bool:
     return bool(request.args.get("spot"))
 
 
-def _onwards(session: Session, job: Job, after: StepResult | None) -> Response:
-    user_id, is_spot = visitor().user_id, _is_spot_check()
-    following = (
-        review_queue.take_random(session, job, user_id, number("step") or None)
-        if is_spot
-        else review_queue.take_next(session, job, user_id, after)
-    )
-    if following:
-        return redirect(
-            url_for(
-                ".step", job_id=job.id, step_id=following.id, spot=1 if is_spot else None, step=number("step") or None
-            )
-        )
+def _redirect_to_next(session: Session, job: Job, after: StepResult | None) -> Response:
+    """Claim the next answer to mark and redirect to it, or to the overview if none is left for this user."""
+    user_id = current_visitor().user_id
+    is_spot = _is_spot_check()
+    step_position = query_int("step") or None
+    if is_spot:
+        next_step = review_queue.take_random(session, job, user_id, step_position)
+    else:
+        next_step = review_queue.take_next(session, job, user_id, after)
+    if next_step:
+        spot = 1 if is_spot else None
+        return redirect(url_for(".step", job_id=job.id, step_id=next_step.id, spot=spot, step=step_position))
     if review_queue.others_at_work(session, job, user_id) and any(review_queue.remaining(session, job).values()):
         flash(_("Other reviewers are on the cases that are left."), "caution")
     elif is_spot:

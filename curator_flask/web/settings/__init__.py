@@ -1,0 +1,1 @@
+"""The admins' pages: connections, models, users, history limits and the network."""

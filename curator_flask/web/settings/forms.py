@@ -11,51 +11,64 @@ from curator_flask.i18n.translate import lazy_gettext as _l
 from curator_flask.providers.prices import MAX_RATE
 from curator_flask.providers.types import BUCKETS
 from curator_flask.web.accounts.forms import email_field
-from curator_flask.web.forms.base import NO_FILL, Form, Line
+from curator_flask.web.forms.base import NO_AUTOFILL, Form, Line
 from curator_flask.web.forms.number_fields import Number
 from curator_flask.web.forms.parameter_fields import ParameterFields
 
-AS_TYPED = {"autocomplete": "off", "autocapitalize": "none", "spellcheck": "false"}
+NO_AUTOCORRECT = {"autocomplete": "off", "autocapitalize": "none", "spellcheck": "false"}
 SECRET = {"autocomplete": "new-password"}  # Or the browser fills in the admin's own password.
 ROLE_NAMES = {Role.REVIEWER: _l("Reviewer"), Role.MEMBER: _l("Member"), Role.ADMIN: _l("Admin")}
 
 
 class ConnectionForm(Form):
-    name = Line(_l("Name"), needed=_l("Enter a name for this connection."), render_kw=NO_FILL)
-    base_url = Line(_l("Address"), longest=2000, render_kw=AS_TYPED)
+    name = Line(_l("Name"), required_message=_l("Enter a name for this connection."), render_kw=NO_AUTOFILL)
+    base_url = Line(_l("Address"), max_length=2000, render_kw=NO_AUTOCORRECT)
     key = PasswordField(_l("API key"), filters=[lambda value: (value or "").strip()], render_kw=SECRET)
     forget_key = BooleanField(_l("Remove the stored key"))
-    model = Line(_l("Model to test with"), render_kw=AS_TYPED)
+    model = Line(_l("Model to test with"), render_kw=NO_AUTOCORRECT)
 
 
 class TypedModelForm(Form):
-    model = Line(_l("Model id"), needed=_l("Enter the model's id, as the provider spells it."), render_kw=AS_TYPED)
+    """A model's id, typed by hand rather than picked from the provider's list."""
+
+    model = Line(
+        _l("Model id"),
+        required_message=_l("Enter the model's id, as the provider spells it."),
+        render_kw=NO_AUTOCORRECT,
+    )
 
 
 class SearchForm(Form):
-    search = Line(_l("Only ids that contain"), render_kw=AS_TYPED)
+    search = Line(_l("Only ids that contain"), render_kw=NO_AUTOCORRECT)
 
 
 class ModelForm(ParameterFields, TypedModelForm):
-    name = Line(_l("Name in results"), needed=_l("Enter a name for this model."), render_kw=NO_FILL)
-    input = Number(lazy_pgettext("price", "Input"), least=0, most=MAX_RATE)
-    output = Number(_l("Output"), least=0, most=MAX_RATE)
-    cache_read = Number(_l("Cache read"), least=0, most=MAX_RATE)
-    cache_write = Number(_l("Cache write"), least=0, most=MAX_RATE)
-    cache_write_1h = Number(_l("Cache write, 1 hour"), least=0, most=MAX_RATE)
-    concurrency = Number(_l("Calls at once"), least=1, most=1, whole=True, needed=True)
-    timeout_s = Number(_l("Time-out, in seconds"), least=0.1, most=1, needed=True)
-    max_attempts = Number(_l("Attempts"), least=1, most=MAX_ATTEMPTS, whole=True, needed=True)
+    """A model's name, prices, parameters and limits."""
+
+    name = Line(_l("Name in results"), required_message=_l("Enter a name for this model."), render_kw=NO_AUTOFILL)
+    input = Number(lazy_pgettext("price", "Input"), minimum=0, maximum=MAX_RATE)
+    output = Number(_l("Output"), minimum=0, maximum=MAX_RATE)
+    cache_read = Number(_l("Cache read"), minimum=0, maximum=MAX_RATE)
+    cache_write = Number(_l("Cache write"), minimum=0, maximum=MAX_RATE)
+    cache_write_1h = Number(_l("Cache write, 1 hour"), minimum=0, maximum=MAX_RATE)
+    # `__init__` sets the real maximum of the next two, from the installation's settings.
+    concurrency = Number(_l("Calls at once"), minimum=1, maximum=1, whole=True, required=True)
+    timeout_s = Number(_l("Time-out, in seconds"), minimum=0.1, maximum=1, required=True)
+    max_attempts = Number(_l("Attempts"), minimum=1, maximum=MAX_ATTEMPTS, whole=True, required=True)
 
     def __init__(self, stored: Model) -> None:
-        plain = {name: getattr(stored, name) for name in ("name", "model", "concurrency", "timeout_s", "max_attempts")}
-        super().__init__(data={**plain, **stored.parameters, **(stored.rates or {})})
-        self.concurrency.most, self.timeout_s.most = settings().max_concurrency, settings().max_call_s
+        columns = {
+            name: getattr(stored, name) for name in ("name", "model", "concurrency", "timeout_s", "max_attempts")
+        }
+        super().__init__(data={**columns, **stored.parameters, **(stored.rates or {})})
+        self.concurrency.maximum = settings().max_concurrency
+        self.timeout_s.maximum = settings().max_call_s
 
-    def chosen(self) -> ModelSettings:
+    def to_settings(self) -> ModelSettings:
+        """Return what was entered. Raise FieldError if there are prices, but not for both input and output."""
         rates = {bucket: str(self[bucket].data) for bucket in BUCKETS if self[bucket].data is not None}
-        for bucket in ("input", "output") if rates else ():
-            if bucket not in rates:
+        for bucket in ("input", "output"):
+            if rates and bucket not in rates:
                 raise FieldError(bucket, _("Enter both an input and an output price, or leave every price blank."))
         return ModelSettings(
             name=self.name.text,
@@ -79,18 +92,20 @@ class InviteForm(RoleForm):
 
 
 class NetworkForm(Form):
-    proxy_url = Line(_l("Proxy"), description=_l("For example, http://proxy.example.org:3128."), render_kw=AS_TYPED)
-    proxy_user = Line(_l("Proxy user name"), render_kw=AS_TYPED)
+    proxy_url = Line(
+        _l("Proxy"), description=_l("For example, http://proxy.example.org:3128."), render_kw=NO_AUTOCORRECT
+    )
+    proxy_user = Line(_l("Proxy user name"), render_kw=NO_AUTOCORRECT)
     proxy_password = PasswordField(_l("Proxy password"), render_kw=SECRET)
     direct_hosts = Line(
         _l("Hosts to reach without the proxy"),
         description=_l("Names, domains or ranges, separated by commas. This server's own addresses never use it."),
-        longest=2000,
-        render_kw=AS_TYPED,
+        max_length=2000,
+        render_kw=NO_AUTOCORRECT,
     )
     certificates = TextAreaField(
         _l("Certificates"),
         description=_l("In PEM form. They are trusted as well as the public authorities."),
         filters=[lambda value: (value or "").strip()],
-        render_kw={"rows": 7, "class": "code", **AS_TYPED},
+        render_kw={"rows": 7, "class": "code", **NO_AUTOCORRECT},
     )

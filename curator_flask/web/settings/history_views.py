@@ -1,4 +1,4 @@
-"""The history limits, and the failure labels that reviewers choose from."""
+"""The page for the history limits, and for the failure labels that reviewers choose from."""
 
 from flask import Blueprint, flash, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
@@ -19,8 +19,8 @@ blueprint = Blueprint("history", __name__)
 
 
 class HistoryForm(Form):
-    max_jobs = Number(_l("Jobs in all"), least=1, most=MAX_JOBS, whole=True)
-    max_jobs_with_several_models = Number(_l("Jobs with several models"), least=1, most=MAX_JOBS, whole=True)
+    max_jobs = Number(_l("Jobs in all"), minimum=1, maximum=MAX_JOBS, whole=True)
+    max_jobs_with_several_models = Number(_l("Jobs with several models"), minimum=1, maximum=MAX_JOBS, whole=True)
     labels = Text(
         _l("Failure labels"), description=_l("One on each line. A mark keeps its label when you remove it here.")
     )
@@ -29,16 +29,24 @@ class HistoryForm(Form):
 @blueprint.route("/history", methods=["GET", "POST"])
 @allow(Role.ADMIN)
 def edit() -> ResponseReturnValue:
-    labels = "\n".join(map(preferences.label_name, preferences.failure_labels(reading())))
-    form = HistoryForm(obj=preferences.load(reading()), labels=labels)
+    label_lines = "\n".join(map(preferences.label_name, preferences.failure_labels(reading())))
+    form = HistoryForm(obj=preferences.load(reading()), labels=label_lines)
     if form.validate_on_submit():
-        stored_as = {name: label for label, name in preferences.default_labels().items()}
-        typed = filter(None, (one_line(line, 80) for line in (form.labels.data or "").split("\n")))
+        failure_labels = _parse_labels(form.labels.data or "")
         with writing() as session:
-            session.add(chosen := preferences.load(session))
+            stored = preferences.load(session)
+            session.add(stored)
             for limit in (form.max_jobs, form.max_jobs_with_several_models):
-                setattr(chosen, limit.name, int(limit.data) if limit.data else None)
-            chosen.failure_labels = list(dict.fromkeys(stored_as.get(name, name) for name in typed))
+                setattr(stored, limit.name, int(limit.data) if limit.data else None)
+            stored.failure_labels = failure_labels
         flash(_("Saved."))
         return redirect(url_for(".edit"))
     return render_template("settings/history.html", form=form, overdue=len(retention.find_jobs_to_delete(reading())))
+
+
+def _parse_labels(text: str) -> list[str]:
+    """Return the distinct labels, one from each line. A default label is stored untranslated."""
+    label_by_name = {name: label for label, name in preferences.default_labels().items()}
+    names = [one_line(line, 80) for line in text.split("\n")]
+    labels = [label_by_name.get(name, name) for name in names if name]
+    return list(dict.fromkeys(labels))

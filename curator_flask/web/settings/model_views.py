@@ -11,7 +11,7 @@ from curator_flask.providers.text import one_line
 from curator_flask.providers.types import Endpoint
 from curator_flask.tryouts import connection_check
 from curator_flask.web.access import allow
-from curator_flask.web.database import db, found, reading, stop_reading, writing
+from curator_flask.web.database import db, get_or_404, reading, stop_reading, writing
 from curator_flask.web.settings.connection_views import flash_saved
 from curator_flask.web.settings.forms import ModelForm, SearchForm, TypedModelForm
 
@@ -23,63 +23,67 @@ blueprint = Blueprint("models", __name__)
 @blueprint.route("/connections/<int:connection_id>/models", methods=["GET", "POST"])
 @allow(Role.ADMIN)
 def add(connection_id: int) -> ResponseReturnValue:
+    """Show the page for adding models, and add one whose id was typed."""
     form = TypedModelForm()
     if form.validate_on_submit():
         with form.showing_refusals():
             with writing() as session:
-                added = models.add_ids(session, found(session, ProviderConnection, connection_id), [form.model.text])
+                added = models.add_ids(
+                    session, get_or_404(session, ProviderConnection, connection_id), [form.model.text]
+                )
                 if not added:
                     raise FieldError("model", _("This connection already has that model."))
             flash(_("Added %(name)s. Check its price, and test it.", name=added[0].name))
             return redirect(url_for(".edit", model_id=added[0].id))
-    return _add_page(connection_id, form, SearchForm(formdata=None), None)
+    return _render_add_page(connection_id, form, SearchForm(formdata=None), None)
 
 
 @blueprint.post("/connections/<int:connection_id>/models/fetch")
 @allow(Role.ADMIN)
 def fetch(connection_id: int) -> str:
-    form, listed = SearchForm(), None
+    """Ask the provider for its models, and list those that match the search."""
+    form = SearchForm()
+    listed = None
     if form.validate():
         with form.showing_refusals():
-            every = connection_check.list_models_at(_endpoint(connection_id))
-            listed = [model_id for model_id in every if form.search.text.lower() in model_id.lower()]
-    return _add_page(connection_id, TypedModelForm(formdata=None), form, listed)
+            all_ids = connection_check.list_models_at(_load_endpoint(connection_id))
+            listed = [model_id for model_id in all_ids if form.search.text.lower() in model_id.lower()]
+    return _render_add_page(connection_id, TypedModelForm(formdata=None), form, listed)
 
 
 @blueprint.post("/connections/<int:connection_id>/models/chosen")
 @allow(Role.ADMIN)
 def add_chosen(connection_id: int) -> ResponseReturnValue:
-    ids = [one_line(model_id, 200) for model_id in request.form.getlist("chosen")[:MAX_LISTED]]
+    """Add the models that were ticked in the provider's list."""
+    ticked = [one_line(model_id, 200) for model_id in request.form.getlist("chosen")[:MAX_LISTED]]
     with writing() as session:
-        added = models.add_ids(session, found(session, ProviderConnection, connection_id), list(filter(None, ids)))
-    flash(
-        ngettext("Added %(num)s model.", "Added %(num)s models.", len(added))
-        if added
-        else _("No new model was ticked.")
-    )
+        connection = get_or_404(session, ProviderConnection, connection_id)
+        added = models.add_ids(session, connection, [model_id for model_id in ticked if model_id])
+    if added:
+        flash(ngettext("Added %(num)s model.", "Added %(num)s models.", len(added)))
+    else:
+        flash(_("No new model was ticked."))
     return redirect(url_for("settings.index"))
 
 
 @blueprint.route("/models/<int:model_id>", methods=["GET", "POST"])
 @allow(Role.ADMIN)
 def edit(model_id: int) -> ResponseReturnValue:
-    model = found(reading(), Model, model_id)
+    model = get_or_404(reading(), Model, model_id)
     form = ModelForm(model)
     if form.validate_on_submit():
         with form.showing_refusals():
-            chosen = form.chosen()
-            is_test = "test" in request.form
-            tested = (
-                connection_check.check_model(db.engine, _endpoint(model.connection_id), chosen, model_id)
-                if is_test
-                else None
-            )
+            model_settings = form.to_settings()
+            check_result = None
+            if "test" in request.form:
+                endpoint = _load_endpoint(model.connection_id)
+                check_result = connection_check.check_model(db.engine, endpoint, model_settings, model_id)
             with writing() as session:
-                model = found(session, Model, model_id)
-                models.save(session, model.connection, chosen, model)
-            flash_saved(chosen.name, tested)
+                model = get_or_404(session, Model, model_id)
+                models.save(session, model.connection, model_settings, model)
+            flash_saved(model_settings.name, check_result)
             return redirect(url_for("settings.index"))
-    model = found(reading(), Model, model_id)
+    model = get_or_404(reading(), Model, model_id)
     listed = models.listed_price(model.connection.provider, model.model)
     return render_template("settings/model.html", form=form, model=model, listed=listed)
 
@@ -89,21 +93,24 @@ def edit(model_id: int) -> ResponseReturnValue:
 def remove(model_id: int) -> ResponseReturnValue:
     if request.method == "POST":
         with writing() as session:
-            model = found(session, Model, model_id)
+            model = get_or_404(session, Model, model_id)
             models.remove(session, model)
         flash(_("Removed %(name)s.", name=model.name))
         return redirect(url_for("settings.index"))
-    return render_template("settings/remove_model.html", model=found(reading(), Model, model_id))
+    return render_template("settings/remove_model.html", model=get_or_404(reading(), Model, model_id))
 
 
-def _endpoint(connection_id: int) -> Endpoint:
-    endpoint = connections.endpoint_of(reading(), found(reading(), ProviderConnection, connection_id))
+def _load_endpoint(connection_id: int) -> Endpoint:
+    """Return where to call a connection, and close the read session ahead of that call."""
+    endpoint = connections.endpoint_of(reading(), get_or_404(reading(), ProviderConnection, connection_id))
     stop_reading()
     return endpoint
 
 
-def _add_page(connection_id: int, typed: TypedModelForm, search: SearchForm, listed: list[str] | None) -> str:
-    connection = found(reading(), ProviderConnection, connection_id)
+def _render_add_page(connection_id: int, typed: TypedModelForm, search: SearchForm, listed: list[str] | None) -> str:
+    """Render the page for adding models. `listed` is None until the provider's list has been fetched."""
+    connection = get_or_404(reading(), ProviderConnection, connection_id)
+    shown_ids = (listed or [])[:MAX_LISTED]
     return render_template(
         "settings/add_models.html",
         connection=connection,
@@ -111,7 +118,5 @@ def _add_page(connection_id: int, typed: TypedModelForm, search: SearchForm, lis
         typed=typed,
         search=search,
         total=None if listed is None else len(listed),
-        prices={
-            model_id: models.listed_price(connection.provider, model_id) for model_id in (listed or [])[:MAX_LISTED]
-        },
+        prices={model_id: models.listed_price(connection.provider, model_id) for model_id in shown_ids},
     )

@@ -1,4 +1,4 @@
-"""The proxy and the private certificate authority."""
+"""The page for the outgoing proxy and the private certificate authorities."""
 
 from flask import Blueprint, flash, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
@@ -23,10 +23,9 @@ def edit() -> ResponseReturnValue:
                 network.save(session, **{field.name: field.data or "" for field in form if field.name != "csrf_token"})
             flash(_("Saved. Test a connection to try it; models that are running take it up when next started."))
             return redirect(url_for(".edit"))
+    # A secret that was pasted into the wrong field is not sent back.
     form.proxy_url.data = urls.without_secrets(form.proxy_url.text)
     if "PRIVATE KEY" in (form.certificates.data or ""):
         form.certificates.data = ""
-    present = network.load(reading())
-    return render_template(
-        "settings/network.html", form=form, network=present, authorities=network.authorities(present)
-    )
+    stored = network.load(reading())
+    return render_template("settings/network.html", form=form, network=stored, authorities=network.authorities(stored))

@@ -8,7 +8,7 @@ from curator_flask.accounts import users
 from curator_flask.db.tables import Role, User
 from curator_flask.i18n.translate import _
 from curator_flask.web.access import allow
-from curator_flask.web.database import found, reading, writing
+from curator_flask.web.database import get_or_404, reading, writing
 from curator_flask.web.settings.forms import ROLE_NAMES, InviteForm, RoleForm
 
 blueprint = Blueprint("users", __name__, url_prefix="/users")
@@ -29,49 +29,50 @@ def invite() -> ResponseReturnValue:
             with writing() as session:
                 user = users.add(session, form.email.text, Role(form.role.data))
                 token = users.make_link(user)
-            return _link_page(user, token)
+            return _render_link(user, token)
     return render_template("settings/invite.html", form=form)
 
 
 @blueprint.route("/<int:user_id>", methods=["GET", "POST"])
 @allow(Role.ADMIN)
 def edit(user_id: int) -> ResponseReturnValue:
-    form = RoleForm(role=found(reading(), User, user_id).role.value)
+    """Show a user, and change their role."""
+    form = RoleForm(role=get_or_404(reading(), User, user_id).role.value)
     if form.validate_on_submit():
         with form.showing_refusals():
             with writing() as session:
-                user = found(session, User, user_id)
+                user = get_or_404(session, User, user_id)
                 users.set_role(session, user, Role(form.role.data))
             flash(_("Saved the role of %(email)s.", email=user.email))
             gave_up_settings = user.id == current_user.user_id and user.role != Role.ADMIN
             return redirect(url_for("jobs.index" if gave_up_settings else ".index"))
-    return render_template("settings/user.html", form=form, user=found(reading(), User, user_id))
+    return render_template("settings/user.html", form=form, user=get_or_404(reading(), User, user_id))
 
 
 @blueprint.post("/<int:user_id>/link")
 @allow(Role.ADMIN)
 def make_link(user_id: int) -> str:
+    """Make a one-time link with which the user sets a new password."""
     with writing() as session:
-        user = found(session, User, user_id)
+        user = get_or_404(session, User, user_id)
         token = users.make_link(user)
-    return _link_page(user, token)
+    return _render_link(user, token)
 
 
 @blueprint.post("/<int:user_id>/active")
 @allow(Role.ADMIN)
 def set_active(user_id: int) -> ResponseReturnValue:
     with writing() as session:
-        user = found(session, User, user_id)
+        user = get_or_404(session, User, user_id)
         users.set_active(session, user, "activate" in request.form)
-    flash(
-        _("Reactivated %(email)s.", email=user.email)
-        if user.is_active
-        else _("Deactivated %(email)s.", email=user.email)
-    )
+    if user.is_active:
+        flash(_("Reactivated %(email)s.", email=user.email))
+    else:
+        flash(_("Deactivated %(email)s.", email=user.email))
     return redirect(url_for(".index"))
 
 
-def _link_page(user: User, token: str) -> str:
-    """Shown once, in answer to the POST: only the token's hash is stored."""
+def _render_link(user: User, token: str) -> str:
+    """Show a one-time link. Only this response can show it, because only the token's hash is stored."""
     link = url_for("links.set_password", token=token, _external=True)
     return render_template("settings/link.html", user=user, link=link, days=users.LINK_DAYS)

@@ -1,4 +1,4 @@
-"""Settings, for admins. Each of its parts is a module beside this one."""
+"""The first page of Settings, and the blueprint that its other pages are registered on."""
 
 from flask import Blueprint, render_template
 
@@ -16,7 +16,7 @@ for part in (connection_views, model_views, user_views, history_views, network_v
 
 
 @blueprint.context_processor
-def catalogue() -> dict[str, object]:
+def add_template_names() -> dict[str, object]:
     return {
         "providers": PROVIDERS,
         "provider_title": connections.provider_title,
@@ -28,6 +28,7 @@ def catalogue() -> dict[str, object]:
 @blueprint.get("")
 @allow(Role.ADMIN)
 def index() -> str:
+    """List the connections with their models, and what tests and tries have cost."""
     return render_template(
         "settings/index.html",
         connections=connections.list_connections(reading()),
