@@ -6,6 +6,7 @@ from dataclasses import replace
 from sqlalchemy import SQLColumnExpression, func, select
 from sqlalchemy.orm import Session
 
+from curator_flask.batches import copies
 from curator_flask.batches.completeness import count_cases
 from curator_flask.batches.revisions import StoredCase, holdout_ids, is_in_batch
 from curator_flask.db.tables import Batch, CaseRevision, CaseTag, Job
@@ -17,24 +18,33 @@ MAX_TAGS = 200
 
 
 def refresh(session: Session, batch: Batch, definition: Definition) -> None:
-    present = (is_in_batch(batch), IS_PRESENT_REVISION)
-    rows = session.execute(select(CaseRevision.shape, copy_digest(batch, definition)).where(*present)).all()
-    shapes = Counter(shape for shape, _digest in rows)
-    tally = count_cases(
-        [(StoredCase.of_shape(shape).content(definition), number) for shape, number in shapes.items()], definition
+    """Count the batch's cases again, and store the counts as its `tally`."""
+    is_present = (is_in_batch(batch), IS_PRESENT_REVISION)
+    shapes = Counter(session.scalars(select(CaseRevision.shape).where(*is_present)))
+    counts = count_cases(
+        [(StoredCase.of_shape(shape).content(definition), count) for shape, count in shapes.items()], definition
     )
-    tags = select(CaseTag.tag, func.count()).where(*present, CaseTag.revision_id == CaseRevision.id)
-    commonest = tags.group_by(CaseTag.tag).order_by(func.count().desc(), CaseTag.tag).limit(MAX_TAGS)
+    copy_keys = copies.load_batch_keys(session, batch, prompts.sent_extra_names(definition, batch.sent_extras))
+    commonest_tags = (
+        select(CaseTag.tag, func.count())
+        .where(*is_present, CaseTag.revision_id == CaseRevision.id)
+        .group_by(CaseTag.tag)
+        .order_by(func.count().desc(), CaseTag.tag)
+        .limit(MAX_TAGS)
+    )
     batch.tally = replace(
-        tally,
-        duplicates=len(rows) - len({digest for _shape, digest in rows}),
-        tags=dict(sorted((tag, number) for tag, number in session.execute(commonest))),
+        counts,
+        duplicates=len(copy_keys) - len(set(copy_keys.values())),
+        tags=dict(sorted((tag, count) for tag, count in session.execute(commonest_tags))),
         holdout=len(holdout_ids(session, batch)),
     )
 
 
 def copy_digest(owner: Batch | Job, definition: Definition) -> SQLColumnExpression[str]:
-    """Equal for duplicates. Extra inputs count only where models receive some."""
+    """Return an SQL approximation of a copy key. Prefer `copies.load_keys`, which is exact.
+
+    Once any extra input is sent, this tells cases apart by those that are not sent too.
+    """
     if prompts.sent_extra_names(definition, owner.sent_extras):
         return CaseRevision.inputs_digest + CaseRevision.extras_digest
     return CaseRevision.inputs_digest

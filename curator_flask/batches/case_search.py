@@ -9,13 +9,13 @@ from functools import cache
 from sqlalchemy import Select, exists, func, select
 from sqlalchemy.orm import Session
 
-from curator_flask.batches import revisions
-from curator_flask.batches.case_counts import copy_digest
+from curator_flask.batches import copies, revisions
 from curator_flask.batches.cases import HOLDOUT, CaseContent
 from curator_flask.batches.completeness import is_incomplete
 from curator_flask.batches.revisions import StoredCase, is_in_batch
 from curator_flask.db.tables import Batch, Case, CaseRevision, CaseTag
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
+from curator_flask.interpreters import prompts
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.names import fold
 
@@ -54,28 +54,40 @@ def iter_cases(session: Session, batch: Batch, definition: Definition) -> Iterat
 
 
 def find_matching(session: Session, batch: Batch, definition: Definition, search: Search) -> list[int]:
-    columns: Select[int, str, str] = select(
-        Case.id, CaseRevision.shape, copy_digest(batch, definition).label("digest")
-    ).where(is_in_batch(batch), IS_PRESENT_REVISION)
+    """Return the ids of the cases that pass the search's filters and hold its text, in order."""
+    query = select(Case.id).where(is_in_batch(batch), IS_PRESENT_REVISION).order_by(Case.position)
     if search.tag:
-        is_it = func.lower(CaseTag.tag) == HOLDOUT if search.tag == HOLDOUT else CaseTag.tag == search.tag
-        columns = columns.where(exists().where(CaseTag.revision_id == CaseRevision.id, is_it))
-    rows = session.execute(columns.order_by(Case.position)).all()
+        is_the_tag = func.lower(CaseTag.tag) == HOLDOUT if search.tag == HOLDOUT else CaseTag.tag == search.tag
+        query = query.where(exists().where(CaseTag.revision_id == CaseRevision.id, is_the_tag))
     if search.only == INCOMPLETE:
-        lacks = cache(lambda shape: is_incomplete(StoredCase.of_shape(shape).content(definition), definition))
-        rows = [row for row in rows if lacks(row.shape)]
+        case_ids = _find_incomplete(session, query, definition)
     elif search.only == DUPLICATES:
-        copies = Counter(row.digest for row in rows)
-        rows = [row for row in rows if copies[row.digest] > 1]
-    found = [row.id for row in rows]
+        case_ids = _find_copies(session, query, prompts.sent_extra_names(definition, batch.sent_extras))
+    else:
+        case_ids = list(session.scalars(query))
     if not search.text:
-        return found
+        return case_ids
     pattern = _pattern(search.text)
     return [
         revision.case_id
-        for revision in revisions.load_latest(session, found)
+        for revision in revisions.load_latest(session, case_ids)
         if any(map(pattern.search, _texts(revision.stored.content(definition))))
     ]
+
+
+def _find_incomplete(session: Session, case_ids: Select[int], definition: Definition) -> list[int]:
+    @cache
+    def is_shape_incomplete(shape: str) -> bool:
+        return is_incomplete(StoredCase.of_shape(shape).content(definition), definition)
+
+    rows = session.execute(case_ids.add_columns(CaseRevision.shape))
+    return [case_id for case_id, shape in rows if is_shape_incomplete(shape)]
+
+
+def _find_copies(session: Session, case_ids: Select[int], sent_names: set[str]) -> list[int]:
+    copy_keys = copies.load_keys(session, case_ids, sent_names)
+    cases_per_key = Counter(copy_keys.values())
+    return [case_id for case_id, copy_key in copy_keys.items() if cases_per_key[copy_key] > 1]
 
 
 def _texts(case: CaseContent) -> list[str]:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from curator_flask.batches import case_matching, holdout_draw
+from curator_flask.batches import case_matching, holdout
 from curator_flask.batches.cases import HOLDOUT, CaseContent, has_holdout_tag, with_labels, without_holdout
-from curator_flask.batches.holdout_draw import Candidate
+from curator_flask.batches.holdout import Candidate
 from curator_flask.batches.holdout_members import HoldoutMembers, with_holdout_tag
 from curator_flask.batches.revisions import StoredCase
 from curator_flask.errors import InputError, quote_names
@@ -58,32 +58,40 @@ def plan(
     share = file.holdout_share or 0
     draws_anew = share > 0 and (has_new_seed or share < last.share)
     released = {*last.tagged_ids, *(last.drawn_ids if draws_anew else ())}
-    kept = stored.holding(set(stored.ids - released))
+    kept = stored.with_held_ids(stored.held_ids - released)
     # A first draw is a fair sample of the whole batch. A later one prefers the cases that have come since.
-    is_first_draw = has_new_seed and not kept.ids
+    is_first_draw = has_new_seed and not kept.held_ids
     drawn_before = set(last.drawn_ids)
     candidates, drawn, tagged = [], [], []
     for index, (case, old) in enumerate(zip(cases, case_matching.match(stored.known, cases), strict=True)):
-        has_left = old is not None and old.left_holdout and old.id not in stored.ids
+        has_left = old is not None and old.left_holdout and old.id not in stored.held_ids
         is_tagged = has_holdout_tag(case.tags) and not (has_left and file.holdout_share)
         is_kept = kept.keeps(case, old)
         if is_tagged:
             tagged.append(index)
-        elif is_kept and (old is None or old.id in drawn_before or old.id not in kept.ids):
+        elif is_kept and (old is None or old.id in drawn_before or old.id not in kept.held_ids):
             drawn.append(index)
         was_run = old is not None and old.id in run_ids and not is_first_draw
-        candidates.append(Candidate(case.label, kept.inputs_of(case), is_tagged or is_kept, has_left, was_run))
+        candidates.append(
+            Candidate(
+                name=kept.name_for_draw(case),
+                copy_key=kept.compute_copy_key(case),
+                is_held=is_tagged or is_kept,
+                has_left=has_left,
+                was_run=was_run,
+            )
+        )
     if file.holdout_share:
         # A case that was moved out is not made up for, as the others have been tuned on too.
-        wanted = holdout_draw.size(file.holdout_share, len(cases)) - sum(case.has_left for case in candidates)
-        drawn += holdout_draw.draw(candidates, wanted, file.holdout_seed)
+        wanted = holdout.compute_size(file.holdout_share, len(cases)) - sum(case.has_left for case in candidates)
+        drawn += holdout.draw(candidates, wanted, file.holdout_seed)
     held = {*drawn, *(index for index, case in enumerate(candidates) if case.is_held)}
     return Plan([_tagged(case, index in held) for index, case in enumerate(cases)], drawn, tagged)
 
 
 def describe_release(planned: Plan, stored: HoldoutMembers) -> str | None:
     """Say which of the plan's cases would leave the stored holdout. Return None if none would."""
-    if not stored.ids:
+    if not stored.held_ids:
         return None
     pairs = zip(planned.cases, case_matching.match(stored.known, planned.cases), strict=True)
     labels = [case.label for case, old in pairs if stored.keeps(case, old) and not has_holdout_tag(case.tags)]
@@ -98,7 +106,8 @@ def preview(suite: Suite, cases: Sequence[CaseContent]) -> list[CaseContent]:
     # The keys of a new interpreter's inputs are their names. Those of its steps make no difference to a draw.
     inputs = tuple(replace(variable, key=variable.name) for variable in suite.definition().inputs)
     definition = replace(suite.definition(), inputs=inputs)
-    no_cases = HoldoutMembers([], extras_are_sent=bool(prompts.sent_extra_names(definition, suite.file.send_columns)))
+    sent_names = prompts.sent_extra_names(definition, suite.file.send_columns)
+    no_cases = HoldoutMembers(known=[], copy_keys={}, sent_names=sent_names)
     stored = [StoredCase.of(case, definition) for case in with_labels(cases)]
     drawn = set(plan(suite.file, stored, no_cases, SuiteHoldout(), set()).drawn)
     return [replace(case, tags=(*case.tags, HOLDOUT)) if index in drawn else case for index, case in enumerate(cases)]

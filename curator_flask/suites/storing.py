@@ -148,7 +148,7 @@ class SuiteWriter:
             [StoredCase.of(case, definition) for case in with_labels(cases)],
             members,
             last_draw,
-            holdout.ids_run_outside(self.session, batch) if file.holdout_share else set(),
+            holdout.find_ids_run_outside(self.session, batch) if file.holdout_share else set(),
         )
         self.release = holdouts.describe_release(plan, members)
         if self.release:
