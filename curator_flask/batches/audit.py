@@ -1,4 +1,8 @@
-"""Tests a batch's references against their own graders, before anything is spent. It asks no model."""
+"""Audits a batch's references against their own graders, before anything is spent. It asks no model.
+
+A grader offers *probes* for a reference: made-up answers that it should pass or fail. Where it does not, the reference
+or the grader's settings are at fault.
+"""
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,13 +22,14 @@ from curator_flask.system.timeouts import run_with_timeout
 from graders import Probe, Submission
 from graders.support.step_context import StepContext
 
-SECONDS_FOR_A_REFERENCE, SECONDS_BEFORE_A_START = 5, 2
+REFERENCE_TIMEOUT_S = 5
+QUICK_AUDIT_S = 2  # How long the audit before a job's start may take.
 
 
 class Problem(NamedTuple):
-    """`case` counts from 0, in the order given."""
+    """One fault in one reference."""
 
-    case: int
+    case: int  # Counts from 0, in the order given.
     label: str
     step: str
     reference: str
@@ -33,12 +38,12 @@ class Problem(NamedTuple):
 
 @dataclass
 class Audit:
-    """`tested` counts references. `untested` are the steps whose grader offers no free test."""
+    """What an audit found."""
 
     cases: int = 0
-    tested: int = 0
+    tested: int = 0  # How many references were tested.
     problems: list[Problem] = field(default_factory=list)
-    untested: list[str] = field(default_factory=list)
+    untested: list[str] = field(default_factory=list)  # The steps whose grader offers no free test.
 
 
 def audit_cases(
@@ -46,75 +51,88 @@ def audit_cases(
     choices: Sequence[GraderChoice],
     cases: Iterable[CaseContent],
     seconds: float = float("inf"),
-    most_problems: float = float("inf"),
+    max_problems: float = float("inf"),
 ) -> Audit:
-    """It stops after the case in which time or room runs out."""
-    found, deadline = Audit(), time.monotonic() + seconds
+    """Test each reference of these cases. Stop after the case in which `seconds` or `max_problems` is reached."""
+    audit = Audit()
+    deadline = time.monotonic() + seconds
     # A probe gives one value, so the step's other references cannot bear on its grade.
     graders = [
         create_grader(choice, StepContext(step.name)) for choice, step in zip(choices, definition.steps, strict=True)
     ]
     steps = list(zip(definition.step_names, definition.steps, graders, strict=True))
-    known: dict[tuple[str, str], list[str] | None] = {}
-    for case in cases:
-        for address, step, grader in steps:
-            reference = case.references.get(address, "")
-            if grader.grader.asks_a_model or (not reference and (grader.grader.needs_reference or found.cases)):
+    # By step name and reference. None where the grader had no probe.
+    cached_faults: dict[tuple[str, str], list[str] | None] = {}
+    for index, case in enumerate(cases):
+        for step_name, step, grader in steps:
+            reference = case.references.get(step_name, "")
+            if grader.grader.asks_a_model:
                 continue
-            if (address, reference) not in known or grader.grader.reads_the_case:
-                known[address, reference] = _in_time(step, grader, reference, case)
-            if (faults := known[address, reference]) is not None:
-                found.tested += 1
-                found.problems += (Problem(found.cases, case.label, address, reference, text) for text in faults)
-        found.cases += 1
-        if time.monotonic() > deadline or len(found.problems) >= most_problems:
+            # A grader that needs no reference is tried without one, on the first case only.
+            if not reference and (grader.grader.needs_reference or index > 0):
+                continue
+            if (step_name, reference) not in cached_faults or grader.grader.reads_the_case:
+                cached_faults[step_name, reference] = _find_faults_in_time(step, grader, reference, case)
+            faults = cached_faults[step_name, reference]
+            if faults is not None:
+                audit.tested += 1
+                audit.problems += (Problem(index, case.label, step_name, reference, text) for text in faults)
+        audit.cases += 1
+        if time.monotonic() > deadline or len(audit.problems) >= max_problems:
             break
-    probed = {address for (address, _reference), faults in known.items() if faults is not None}
-    found.untested = [address for address in definition.step_names if address not in probed]
-    return found
+    tested_steps = {step_name for (step_name, _reference), faults in cached_faults.items() if faults is not None}
+    audit.untested = [step_name for step_name in definition.step_names if step_name not in tested_steps]
+    return audit
 
 
-def warnings(definition: Definition, choices: Sequence[GraderChoice], cases: Iterable[CaseContent]) -> list[str]:
-    """From a quick look before a start. The default grader, left as it is, passes any reference."""
+def list_warnings(definition: Definition, choices: Sequence[GraderChoice], cases: Iterable[CaseContent]) -> list[str]:
+    """Audit the cases quickly before a job starts, and return one warning if any reference is faulty."""
+    # The default grader, left as it is, passes any reference.
     if all(choice == GraderChoice() for choice in choices):
         return []
-    if not (problems := audit_cases(definition, choices, cases, SECONDS_BEFORE_A_START).problems):
+    problems = audit_cases(definition, choices, cases, QUICK_AUDIT_S).problems
+    if not problems:
         return []
-    count = len({(each.case, each.step) for each in problems})
+    count = len({(problem.case, problem.step) for problem in problems})
     opening = ngettext(
         "The audit finds %(num)s reference faulty.", "The audit finds at least %(num)s references faulty.", count
     )
-    return [f"{opening} {one_line(problems[0].label, 60)}, {problems[0].step}: {problems[0].text}"]
+    first = problems[0]
+    return [f"{opening} {one_line(first.label, 60)}, {first.step}: {first.text}"]
 
 
-def _in_time(step: StepDefinition, grader: StepGrader, reference: str, case: CaseContent) -> list[str] | None:
+def _find_faults_in_time(
+    step: StepDefinition, grader: StepGrader, reference: str, case: CaseContent
+) -> list[str] | None:
+    """Return a reference's faults. A grader that is too slow or that raises is a fault too."""
     try:
-        return run_with_timeout(partial(_faults, step, grader, reference, case), SECONDS_FOR_A_REFERENCE)
+        return run_with_timeout(partial(_find_faults, step, grader, reference, case), REFERENCE_TIMEOUT_S)
     except TimeoutError:
-        return [_("The grader took more than %(seconds)s seconds over it.", seconds=SECONDS_FOR_A_REFERENCE)]
+        return [_("The grader took more than %(seconds)s seconds over it.", seconds=REFERENCE_TIMEOUT_S)]
     except (Exception, SystemExit) as problem:
         return [_("The grader failed on it: %(cause)s", cause=one_line(str(problem)))]
 
 
-def _faults(step: StepDefinition, grader: StepGrader, reference: str, case: CaseContent) -> list[str] | None:
-    """The first probe to go wrong says it all. None when there is none to try."""
+def _find_faults(step: StepDefinition, grader: StepGrader, reference: str, case: CaseContent) -> list[str] | None:
+    """Return the faults that the first probe to go wrong shows. Return None if the grader has no probe."""
     reference = cell_grading.reference_for(grader.grader, reference)
     probes = list(grader.grader.probes(reference))
     for probe in probes:
         submission = Submission(reference, probe.answer, probe.tool_calls, case.inputs)
-        if faults := list(_of_probe(step, grader, probe, submission)):
+        if faults := list(_try_probe(step, grader, probe, submission)):
             return faults
     return [] if probes else None
 
 
-def _of_probe(step: StepDefinition, grader: StepGrader, probe: Probe, submission: Submission) -> Iterator[str]:
-    grade, answer = grader.grader.grade(submission), quote_names([probe.answer])
+def _try_probe(step: StepDefinition, grader: StepGrader, probe: Probe, submission: Submission) -> Iterator[str]:
+    """Grade one probe, and describe each way in which the result is not what it should be."""
+    grade = grader.grader.grade(submission)
     if grade.correct is None:
         yield _("No answer can be graded against it. %(reason)s", reason=one_line(translate_message(grade.reason)))
     elif probe.is_right and not grade.correct:
         yield _("It fails its own grader. %(reason)s", reason=one_line(translate_message(grade.reason)))
     elif not probe.is_right and grade.correct:
-        yield _("A wrong answer passes: %(answer)s.", answer=answer)
+        yield _("A wrong answer passes: %(answer)s.", answer=quote_names([probe.answer]))
     elif probe.breaks and probe.breaks not in [check.name for check in grade.checks if not check.passed]:
         yield _("An answer that is wrong in %(check)s passes that check.", check=quote_names([probe.breaks]))
     if probe.is_right:

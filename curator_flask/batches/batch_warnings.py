@@ -1,4 +1,4 @@
-"""What a batch lacks for its interpreter as that now stands, and what its size can show."""
+"""Words the warnings about a batch: what its cases lack, and what a batch of its size can show."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -15,13 +15,14 @@ from curator_flask.scoring import power
 
 
 class Gap(NamedTuple):
-    """`only` is the filter that lists the cases in question."""
+    """A warning that some of a batch's cases lack something."""
 
     text: str
-    only: str | None = None
+    only: str | None = None  # The filter that lists those cases: see `case_search.Search`.
 
 
 def find_gaps(batch: Batch, definition: Definition) -> Iterator[Gap]:
+    """Yield a warning for each thing that the cases lack for this interpreter, and one if some are copies."""
     tally = batch.tally
     if not tally.cases:
         return
@@ -30,7 +31,9 @@ def find_gaps(batch: Batch, definition: Definition) -> Iterator[Gap]:
     except InputError as problem:
         yield Gap(str(problem))
     for variable in definition.inputs:
-        if variable.required and (missing := tally.cases - tally.inputs[variable.name]):
+        if not variable.required:
+            continue
+        if missing := tally.cases - tally.inputs[variable.name]:
             text = ngettext(
                 '%(num)s case lacks the required input "%(name)s", and will be recorded as an error.',
                 '%(num)s cases lack the required input "%(name)s", and will be recorded as errors.',
@@ -38,9 +41,8 @@ def find_gaps(batch: Batch, definition: Definition) -> Iterator[Gap]:
                 name=variable.name,
             )
             yield Gap(text, INCOMPLETE)
-    yield from (
-        Gap(text, INCOMPLETE) for text in missing_references(tally, steps_needing_no_reference(batch, definition))
-    )
+    for text in missing_references(tally, steps_needing_no_reference(batch, definition)):
+        yield Gap(text, INCOMPLETE)
     if tally.duplicates:
         text = ngettext(
             "%(num)s case of the batch repeats another's inputs. A copy counts in accuracy, but adds no evidence.",
@@ -51,12 +53,14 @@ def find_gaps(batch: Batch, definition: Definition) -> Iterator[Gap]:
 
 
 def steps_needing_no_reference(batch: Batch, definition: Definition) -> list[str]:
+    """Return the names of the steps that this batch can grade without a reference."""
     return completeness.steps_needing_no_reference(
         definition, batch.grading_mode, [batches.grader_of(batch, step.key) for step in definition.steps]
     )
 
 
 def on_size(cases: int) -> str:
+    """Say what a batch of this many different cases is good for."""
     if cases < 10:
         return _("Under 10 cases is a smoke test: it shows that the chain runs, not which model is better.")
     if cases < 20:
@@ -67,6 +71,8 @@ def on_size(cases: int) -> str:
 
 
 def describe_detectable_gap(cases: int, models: int, results_per_case: int) -> str:
-    if (points := power.smallest_gap(cases, models, results_per_case)) is None:
+    """Say how small a difference in accuracy a job of this size can show."""
+    points = power.smallest_gap(cases, models, results_per_case)
+    if points is None:
         return _("That the chain runs. So few cases cannot show that one model is better.")
     return _("A gap in accuracy of roughly %(points)s points or more. A smaller one may go unnoticed.", points=points)

@@ -1,4 +1,4 @@
-"""Makes and sets up batches. A batch's version rises with each change."""
+"""Creates, configures and duplicates batches. A batch's version rises with each change."""
 
 from typing import Any
 
@@ -17,16 +17,18 @@ from curator_flask.names import copy_name, fold
 
 
 def list_batches(session: Session, interpreter_id: int) -> list[Batch]:
+    """Return the interpreter's batches, newest first."""
     return list(session.scalars(select(Batch).filter_by(interpreter_id=interpreter_id).order_by(Batch.id.desc())))
 
 
 def check_name(session: Session, interpreter_id: int, name: str, batch: Batch | None = None) -> None:
+    """Refuse a name that one of the interpreter's batches has, other than `batch` itself."""
     if find_by_name(session, interpreter_id, name) not in (None, batch):
         raise FieldError("name", _("This interpreter has a batch of this name. Choose a different one."))
 
 
 def create(session: Session, interpreter_id: int, name: str, **settings: Any) -> Batch:
-    """Empty, and at version 0, so that its first cases make version 1."""
+    """Create an empty batch with these settings. It is at version 0, so that its first cases make version 1."""
     check_name(session, interpreter_id, name)
     batch = Batch(
         interpreter_id=interpreter_id, name=name, version=0, tally=CaseCounts(), graders={}, sent_extras=[], rule=[]
@@ -40,21 +42,22 @@ def create(session: Session, interpreter_id: int, name: str, **settings: Any) ->
 
 
 def configure(session: Session, batch: Batch, **settings: Any) -> None:
-    """Sets any of `name`, `grading_mode`, `pinned_version_id`, `graders`, `sent_extras` and `rule`."""
+    """Set any of `name`, `grading_mode`, `pinned_version_id`, `graders`, `sent_extras` and `rule`."""
     check_name(session, batch.interpreter_id, settings.get("name", batch.name), batch)
     changes = {name: value for name, value in settings.items() if getattr(batch, name) != value}
     for name, value in changes.items():
         setattr(batch, name, value)
-    batch.version += bool(changes)
+    if changes:
+        batch.version += 1
     if changes.keys() & {"pinned_version_id", "sent_extras"}:
         case_counts.refresh(session, batch, versions.definition_for(session, batch))
 
 
 def save_interpreter(session: Session, interpreter: Interpreter | None, name: str, definition: Definition) -> Version:
     """Save an interpreter, and count the cases again in each batch that follows its latest version."""
-    last = versions.latest_version(session, interpreter.id) if interpreter else None
+    previous = versions.latest_version(session, interpreter.id) if interpreter else None
     version = versions.save(session, interpreter, name, definition)
-    if version is not last:
+    if version is not previous:
         for batch in list_batches(session, version.interpreter_id):
             if batch.pinned_version_id is None:
                 case_counts.refresh(session, batch, versions.definition_of(version))
@@ -62,11 +65,12 @@ def save_interpreter(session: Session, interpreter: Interpreter | None, name: st
 
 
 def grader_of(batch: Batch, step_key: str) -> GraderChoice:
+    """Return the grader that the batch has for a step, or the default one."""
     return batch.graders.get(step_key, GraderChoice())
 
 
 def grading_settings(batch: Batch) -> dict[str, Any]:
-    """The settings under which another batch would run and grade a case just as this one does."""
+    """Return the settings under which another batch would run and grade a case just as this one does."""
     return {key: getattr(batch, key) for key in ("grading_mode", "pinned_version_id", "graders", "sent_extras")}
 
 
@@ -75,15 +79,18 @@ def name_for_copy(session: Session, batch: Batch) -> str:
 
 
 def duplicate(session: Session, batch: Batch, name: str) -> Batch:
-    """With its cases and settings, and none of its jobs. Asking again for the same name gives the same copy."""
-    if made := find_by_name(session, batch.interpreter_id, name):
-        return made
+    """Copy a batch with its cases and settings, and none of its jobs.
+
+    Asking again for the same name gives the same copy.
+    """
+    if existing := find_by_name(session, batch.interpreter_id, name):
+        return existing
     copy = create(session, batch.interpreter_id, name, **grading_settings(batch), rule=batch.rule)
-    copy.monthly_volume, copy.fix_cost_nano = batch.monthly_volume, batch.fix_cost_nano
+    copy.monthly_volume = batch.monthly_volume
+    copy.fix_cost_nano = batch.fix_cost_nano
     copy.holdout_runs = batch.holdout_runs  # They are the same cases, and have been seen as often.
-    cases = [
-        revision.stored for revision in revisions.load_latest(session, case_search.case_ids_in_order(session, batch))
-    ]
+    case_ids = case_search.case_ids_in_order(session, batch)
+    cases = [revision.stored for revision in revisions.load_latest(session, case_ids)]
     case_editing.append_stored(session, copy, cases)
     copy.version = 1
     return copy

@@ -1,4 +1,4 @@
-"""A batch's counts. They are stored with each change to its cases or its interpreter, so that no page counts."""
+"""Counts a batch's cases after each change to them or to its interpreter, so that no page has to."""
 
 from collections import Counter
 from dataclasses import replace
@@ -14,7 +14,7 @@ from curator_flask.db.tables.batches import IS_PRESENT_REVISION
 from curator_flask.interpreters import prompts
 from curator_flask.interpreters.definitions import Definition
 
-MAX_TAGS = 200
+MAX_TAGS = 200  # Only this many of the commonest tags are counted.
 
 
 def refresh(session: Session, batch: Batch, definition: Definition) -> None:

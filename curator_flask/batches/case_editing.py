@@ -1,4 +1,4 @@
-"""Every change to a batch's cases. Each raises the batch's version, unless it changes nothing."""
+"""Adds, changes and removes a batch's cases. Each change raises the batch's version, unless it changes nothing."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
@@ -30,7 +30,10 @@ def append(session: Session, batch: Batch, cases: Sequence[CaseContent]) -> list
 
 
 def append_stored(session: Session, batch: Batch, cases: Sequence[StoredCase]) -> None:
-    _finish(session, batch, _add_at_the_end(session, batch, cases))
+    """Add cases at the end exactly as they are, with no regard to labels or the holdout."""
+    _add_at_the_end(session, batch, cases)
+    if cases:
+        _finish_change(session, batch)
 
 
 def replace_all(session: Session, batch: Batch, cases: Sequence[CaseContent]) -> list[CaseContent]:
@@ -44,7 +47,7 @@ def replace_all(session: Session, batch: Batch, cases: Sequence[CaseContent]) ->
     cases = with_labels(cases)
     stored = [StoredCase.of(case, definition) for case in cases]
     matches = case_matching.match(holdout.known, stored)
-    hidden = _hidden_references(session, batch, definition)
+    hidden = _load_hidden_references(session, batch, definition)
     for index, old in enumerate(matches):
         case = stored[index]
         if old and old.id in hidden and old.inputs_digest == case.inputs_digest:
@@ -55,10 +58,15 @@ def replace_all(session: Session, batch: Batch, cases: Sequence[CaseContent]) ->
 
 
 def replace_stored(session: Session, batch: Batch, cases: Sequence[StoredCase]) -> None:
-    """Make the batch hold exactly these. A case keeps its identity, so that its results pair up across jobs."""
-    known = case_matching.known_cases(session, batch)
+    """Make the batch hold exactly these cases.
+
+    A case that it already has keeps its identity, so that its results pair up across jobs.
+    """
+    known = case_matching.load_known_cases(session, batch)
     matches = case_matching.match(known, cases)
-    added, revised, moved = {}, [], []
+    added = {}
+    revised = []
+    moved = []
     for position, (case, old) in enumerate(zip(cases, matches, strict=True), 1):
         if old is None:
             added[position] = case
@@ -73,18 +81,17 @@ def replace_stored(session: Session, batch: Batch, cases: Sequence[StoredCase]) 
         session.execute(update(Case), [*moved, *removed])
     _revise(session, revised)
     _add(session, batch, added)
-    _finish(session, batch, bool(added or revised or moved or removed))
+    if added or revised or moved or removed:
+        _finish_change(session, batch)
 
 
 class Update(NamedTuple):
-    """`cases` are the file's, in its order, as they would stand afterwards. `new` are those that match no label.
+    """What updating a batch from a file, by label, would do."""
 
-    The last two hold the labels of the cases that would lose a value that they have.
-    """
-
-    cases: list[CaseContent]
-    new: list[CaseContent]
+    cases: list[CaseContent]  # The file's cases, in its order, as they would stand afterwards.
+    new: list[CaseContent]  # Those that match no label.
     revised: list[Revision]
+    # The labels of the cases that would lose a value that they have.
     losing_inputs: list[str]
     losing_references: list[str]
 
@@ -99,8 +106,38 @@ def plan_update(
     """
     definition = versions.definition_for(session, batch)
     holdout = holdout_members.load(session, batch)
-    labels = [row.label for row in holdout.known if row.position]
-    in_batch, in_file = Counter(labels), Counter(case.label for case in cases if case.label)
+    labels = [known.label for known in holdout.known if known.position]
+    _check_labels_are_unique(labels, cases)
+    known_by_label = {known.label: known for known in holdout.known if known.position}
+    new_cases = with_labels([case for case in cases if case.label not in known_by_label], labels)
+    matched_ids = [known_by_label[case.label].id for case in cases if case.label in known_by_label]
+
+    plan = Update(cases=[], new=new_cases, revised=[], losing_inputs=[], losing_references=[])
+    # Both are in the file's order, so each of its cases takes the next of one or the other.
+    remaining_new = iter(new_cases)
+    old_revisions = revisions.load_latest(session, matched_ids)
+    for case in cases:
+        if case.label not in known_by_label:
+            plan.cases.append(next(remaining_new))
+            continue
+        old = next(old_revisions)
+        before = old.stored.content(definition)
+        after = _merge(before, case, clears, clears_tags)
+        stored = holdout.tag_if_kept(StoredCase.of(after, definition, old.stored), known_by_label[case.label])
+        plan.cases.append(replace(after, tags=stored.tags))
+        if stored.digest != old.stored.digest:
+            plan.revised.append(Revision(old.case_id, old.number + 1, stored))
+        if any(text and after.inputs[name] != text for name, text in before.inputs.items()):
+            plan.losing_inputs.append(case.label)
+        if any(after.references.get(step_name) != text for step_name, text in before.references.items()):
+            plan.losing_references.append(case.label)
+    return plan
+
+
+def _check_labels_are_unique(batch_labels: Sequence[str], cases: Sequence[CaseContent]) -> None:
+    """Refuse a label of the file's that several cases have, in the file or in the batch."""
+    in_batch = Counter(batch_labels)
+    in_file = Counter(case.label for case in cases if case.label)
     if shared := [label for label, count in in_file.items() if max(count, in_batch[label]) > 1]:
         raise InputError(
             _(
@@ -108,64 +145,58 @@ def plan_update(
                 labels=quote_names(shared, 5),
             )
         )
-    known = {row.label: row for row in holdout.known if row.position}
-    ids = {label: row.id for label, row in known.items()}
-    plan = Update([], with_labels([case for case in cases if case.label not in ids], labels), [], [], [])
-    new, olds = iter(plan.new), revisions.load_latest(session, [ids[case.label] for case in cases if case.label in ids])
-    for case in cases:
-        if case.label not in ids:
-            plan.cases.append(next(new))
-            continue
-        was = (old := next(olds)).stored.content(definition)
-        references = {step: text for step, text in was.references.items() if step not in clears} | case.references
-        tags = case.tags if case.tags or clears_tags else was.tags
-        updated = CaseContent(case.label, was.inputs | case.inputs, references, tags)
-        stored = holdout.tag_if_kept(StoredCase.of(updated, definition, old.stored), known[case.label])
-        plan.cases.append(replace(updated, tags=stored.tags))
-        if stored.digest != old.stored.digest:
-            plan.revised.append(Revision(old.case_id, old.number + 1, stored))
-        if any(text and case.inputs.get(name, text) != text for name, text in was.inputs.items()):
-            plan.losing_inputs.append(case.label)
-        if any(references.get(step) != text for step, text in was.references.items()):
-            plan.losing_references.append(case.label)
-    return plan
+
+
+def _merge(old: CaseContent, new: CaseContent, clears: Collection[str], clears_tags: bool) -> CaseContent:
+    """Return a stored case with a file's values laid over it."""
+    kept_references = {step_name: text for step_name, text in old.references.items() if step_name not in clears}
+    tags = new.tags if new.tags or clears_tags else old.tags
+    return CaseContent(new.label, old.inputs | new.inputs, kept_references | new.references, tags)
 
 
 def apply_update(session: Session, batch: Batch, plan: Update) -> None:
+    """Store what `plan_update` worked out."""
     definition = versions.definition_for(session, batch)
     _revise(session, plan.revised)
     holdout = holdout_members.load(session, batch)
     _add_at_the_end(session, batch, [holdout.tag_if_kept(StoredCase.of(case, definition)) for case in plan.new])
-    _finish(session, batch, bool(plan.revised or plan.new))
+    if plan.revised or plan.new:
+        _finish_change(session, batch)
 
 
-def change(session: Session, batch: Batch, case_ids: Sequence[int], changed: Callable[[StoredCase], StoredCase]) -> int:
-    """Returns how many of these cases it made a difference to."""
+def change(session: Session, batch: Batch, case_ids: Sequence[int], edit: Callable[[StoredCase], StoredCase]) -> int:
+    """Apply `edit` to each of these cases. Return how many it made a difference to."""
     count = 0
     for chunk in revisions.chunks(case_search.still_in(session, batch, case_ids)):
-        pairs = [(old, changed(old.stored)) for old in revisions.load_latest(session, chunk)]
-        revised = [Revision(old.case_id, old.number + 1, new) for old, new in pairs if new.digest != old.stored.digest]
+        revised = []
+        for old in revisions.load_latest(session, chunk):
+            edited = edit(old.stored)
+            if edited.digest != old.stored.digest:
+                revised.append(Revision(old.case_id, old.number + 1, edited))
         _revise(session, revised)
         count += len(revised)
-    _finish(session, batch, bool(count))
+    if count:
+        _finish_change(session, batch)
     return count
 
 
 def retag(
     session: Session, batch: Batch, case_ids: Sequence[int], add: Collection[str] = (), drop: Collection[str] = ()
 ) -> int:
+    """Add and drop tags on these cases. Return how many changed."""
     return change(session, batch, case_ids, lambda old: replace(old, tags=tuple(sorted({*old.tags, *add} - {*drop}))))
 
 
 def remove(session: Session, batch: Batch, case_ids: Sequence[int]) -> int:
+    """Take these cases out of the batch. Return how many were still in it."""
     removed = [{"id": case_id, "position": None} for case_id in case_search.still_in(session, batch, case_ids)]
     if removed:
         session.execute(update(Case), removed)
-    _finish(session, batch, bool(removed))
+        _finish_change(session, batch)
     return len(removed)
 
 
-def _hidden_references(session: Session, batch: Batch, definition: Definition) -> dict[int, dict[str, str]]:
+def _load_hidden_references(session: Session, batch: Batch, definition: Definition) -> dict[int, dict[str, str]]:
     """Return the references of steps that the definition lacks, by case id and step key."""
     rows = select(Case.id, ReferenceAnswer.step_key, ReferenceAnswer.text).where(
         is_in_batch(batch),
@@ -179,17 +210,19 @@ def _hidden_references(session: Session, batch: Batch, definition: Definition) -
     return hidden
 
 
-def _add_at_the_end(session: Session, batch: Batch, cases: Sequence[StoredCase]) -> bool:
+def _add_at_the_end(session: Session, batch: Batch, cases: Sequence[StoredCase]) -> None:
     extent = select(func.count(Case.position), func.max(Case.position)).filter_by(batch_id=batch.id)
-    count, last = session.execute(extent).one()
-    if (total := count + len(cases)) > (limit := settings().max_cases):
+    count, last_position = session.execute(extent).one()
+    total = count + len(cases)
+    limit = settings().max_cases
+    if total > limit:
         raise InputError(_("The batch would have %(count)s cases. The limit is %(limit)s.", count=total, limit=limit))
-    _add(session, batch, dict(enumerate(cases, (last or 0) + 1)))
-    return bool(cases)
+    _add(session, batch, dict(enumerate(cases, (last_position or 0) + 1)))
 
 
 def _add(session: Session, batch: Batch, by_position: dict[int, StoredCase]) -> None:
-    revisions.insert_rows(session, Case, [{"batch_id": batch.id, "position": at, "revision": 1} for at in by_position])
+    rows = [{"batch_id": batch.id, "position": position, "revision": 1} for position in by_position]
+    revisions.insert_rows(session, Case, rows)
     ids = dict(session.execute(select(Case.position, Case.id).filter_by(batch_id=batch.id)).all())
     revisions.add(session, [Revision(ids[position], 1, stored) for position, stored in by_position.items()])
 
@@ -200,21 +233,21 @@ def _revise(session: Session, revised: Sequence[Revision]) -> None:
         session.execute(update(Case), [{"id": case_id, "revision": number} for case_id, number, _new in revised])
 
 
-def _finish(session: Session, batch: Batch, has_changed: bool) -> None:
-    if has_changed:
-        batch.version += 1
-        forget_unused(session, batch.id)
-        case_counts.refresh(session, batch, versions.definition_for(session, batch))
+def _finish_change(session: Session, batch: Batch) -> None:
+    batch.version += 1
+    forget_unused(session, batch.id)
+    case_counts.refresh(session, batch, versions.definition_for(session, batch))
 
 
 def forget_unused(session: Session, batch_id: int) -> None:
-    """Removed cases and earlier revisions are kept only while a job has them."""
-    connection, in_batch = session.connection(), Case.batch_id == batch_id
+    """Delete the removed cases and earlier revisions that no job has."""
+    connection = session.connection()
+    in_batch = Case.batch_id == batch_id
     connection.execute(
         delete(Case).where(in_batch, Case.position.is_(None), ~exists().where(JobCase.case_id == Case.id))
     )
     earlier = select(CaseRevision.id).join(Case).where(in_batch, CaseRevision.number != Case.revision)
     unused = [
-        ~exists().where(used == CaseRevision.id) for used in (JobCase.run_revision_id, JobCase.graded_revision_id)
+        ~exists().where(column == CaseRevision.id) for column in (JobCase.run_revision_id, JobCase.graded_revision_id)
     ]
     connection.execute(delete(CaseRevision).where(CaseRevision.id.in_(earlier.correlate(None)), *unused))

@@ -26,9 +26,9 @@ class KnownCase(NamedTuple):
     extras_digest: str
 
 
-# The strongest first. Each gives equal values for the same case, or None where it does not apply.
+# The ways to match cases, strongest first. Each gives equal values for the same case, or None where it does not apply.
 # `Case 3` only tells a row's place, so the inputs of such a case count before its label.
-_LIKENESSES: list[Callable[[KnownCase | StoredCase], Hashable]] = [
+_MATCH_KEYS: list[Callable[[KnownCase | StoredCase], Hashable]] = [
     lambda case: (case.label, case.inputs_digest, case.extras_digest),
     lambda case: (case.inputs_digest, case.extras_digest) if is_unlabelled(case.label) else None,
     lambda case: case.inputs_digest if is_unlabelled(case.label) else None,
@@ -36,7 +36,7 @@ _LIKENESSES: list[Callable[[KnownCase | StoredCase], Hashable]] = [
 ]
 
 
-def known_cases(session: Session, batch: Batch) -> list[KnownCase]:
+def load_known_cases(session: Session, batch: Batch) -> list[KnownCase]:
     """Return the batch's cases in order, and then the removed ones that a job still has."""
     rows = session.execute(
         select(
@@ -58,13 +58,13 @@ def known_cases(session: Session, batch: Batch) -> list[KnownCase]:
 def match(known: Sequence[KnownCase], cases: Sequence[StoredCase]) -> list[KnownCase | None]:
     """Return the known case that each of `cases` is, or None for a new one. No known case is given twice."""
     matches: list[KnownCase | None] = [None] * len(cases)
-    for likeness in _LIKENESSES:
-        taken = {old.id for old in matches if old}
-        free: defaultdict[Hashable, deque[KnownCase]] = defaultdict(deque)
+    for match_key in _MATCH_KEYS:
+        matched_ids = {old.id for old in matches if old}
+        unmatched: defaultdict[Hashable, deque[KnownCase]] = defaultdict(deque)
         for old in known:
-            if old.id not in taken and likeness(old) is not None:
-                free[likeness(old)].append(old)
+            if old.id not in matched_ids and match_key(old) is not None:
+                unmatched[match_key(old)].append(old)
         for index, case in enumerate(cases):
-            if matches[index] is None and free.get(likeness(case)):
-                matches[index] = free[likeness(case)].popleft()
+            if matches[index] is None and unmatched.get(match_key(case)):
+                matches[index] = unmatched[match_key(case)].popleft()
     return matches

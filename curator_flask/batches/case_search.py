@@ -19,16 +19,18 @@ from curator_flask.interpreters import prompts
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.names import fold
 
-INCOMPLETE, DUPLICATES = "incomplete", "duplicates"
+INCOMPLETE = "incomplete"
+DUPLICATES = "duplicates"
+# A to Z, ª, º, and the accented letters from À to ſ.
 LATIN_LETTERS = [chr(code) for code in (*range(0x41, 0x5B), 0xAA, 0xBA, *range(0xC0, 0x180))]
 
 
 @dataclass(frozen=True)
 class Search:
-    """`only` is INCOMPLETE, DUPLICATES or blank."""
+    """What to look for among a batch's cases. It is false when it would leave them all."""
 
     text: str = ""
-    only: str = ""
+    only: str = ""  # INCOMPLETE, DUPLICATES or blank.
     tag: str = ""
 
     def __bool__(self) -> bool:
@@ -42,11 +44,13 @@ def case_ids_in_order(session: Session, batch: Batch, limit: int | None = None, 
 
 
 def still_in(session: Session, batch: Batch, case_ids: Sequence[int]) -> list[int]:
-    wanted = set(case_ids)
-    return [case_id for case_id in case_ids_in_order(session, batch) if case_id in wanted]
+    """Return those of the ids whose cases are in the batch, in the batch's order."""
+    asked_ids = set(case_ids)
+    return [case_id for case_id in case_ids_in_order(session, batch) if case_id in asked_ids]
 
 
 def iter_cases(session: Session, batch: Batch, definition: Definition) -> Iterator[CaseContent]:
+    """Return the batch's cases in order, read a few at a time."""
     return (
         revision.stored.content(definition)
         for revision in revisions.load_latest(session, case_ids_in_order(session, batch))
@@ -67,11 +71,11 @@ def find_matching(session: Session, batch: Batch, definition: Definition, search
         case_ids = list(session.scalars(query))
     if not search.text:
         return case_ids
-    pattern = _pattern(search.text)
+    pattern = _compile_pattern(search.text)
     return [
         revision.case_id
         for revision in revisions.load_latest(session, case_ids)
-        if any(map(pattern.search, _texts(revision.stored.content(definition))))
+        if any(map(pattern.search, _list_texts(revision.stored.content(definition))))
     ]
 
 
@@ -90,15 +94,21 @@ def _find_copies(session: Session, case_ids: Select[int], sent_names: set[str]) 
     return [case_id for case_id, copy_key in copy_keys.items() if cases_per_key[copy_key] > 1]
 
 
-def _texts(case: CaseContent) -> list[str]:
+def _list_texts(case: CaseContent) -> list[str]:
     return [case.label, *case.tags, *case.references.values(), *case.inputs.values()]
 
 
-def _pattern(text: str) -> re.Pattern[str]:
-    """Blind to case, accents and spacing. Folding the documents instead would take many times as long."""
+def _compile_pattern(text: str) -> re.Pattern[str]:
+    """Return a pattern that finds the text in any case, accents and spacing: "sao paulo" finds "São  Paulo".
 
-    def spellings(letter: str) -> str:
-        same = {letter, *(other for other in (*LATIN_LETTERS, *text, *text.upper()) if fold(other) == letter)}
-        return r"\s+" if letter == " " else f"[{re.escape(''.join(sorted(same)))}][\u0300-\u036f]?"
+    Folding the documents instead would take many times as long.
+    """
 
-    return re.compile("".join(map(spellings, fold(text))))
+    def match_any_spelling(letter: str) -> str:
+        if letter == " ":
+            return r"\s+"
+        variants = (variant for variant in (*LATIN_LETTERS, *text, *text.upper()) if fold(variant) == letter)
+        spellings = "".join(sorted({letter, *variants}))
+        return f"[{re.escape(spellings)}][\u0300-\u036f]?"  # An accent may follow as a character of its own.
+
+    return re.compile("".join(map(match_any_spelling, fold(text))))

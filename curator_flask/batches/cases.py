@@ -1,4 +1,4 @@
-"""A case as people and files see it."""
+"""Defines a case as people and files see it, with its tags and label. `revisions` has the stored form."""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -6,21 +6,22 @@ from dataclasses import dataclass, replace
 
 from graders.support.text import trim
 
-HOLDOUT = "holdout"
+HOLDOUT = "holdout"  # The tag that puts a case in the holdout, in capitals or not.
 _AUTOMATIC_LABEL = re.compile("Case [0-9]+")
 
 
 @dataclass(frozen=True, slots=True)
 class CaseContent:
-    """`inputs` is keyed by name, extra inputs too. `references` is keyed by the steps' addresses, and has no blank."""
+    """A case, with its values under the names of its inputs and steps."""
 
     label: str
-    inputs: dict[str, str]
-    references: dict[str, str]
+    inputs: dict[str, str]  # Extra inputs too.
+    references: dict[str, str]  # By step name. None of them is blank.
     tags: tuple[str, ...] = ()
 
 
 def split_tags(values: Iterable[str]) -> tuple[str, ...]:
+    """Return the tags in texts such as "north, urgent; long", in order and without repeats."""
     tags = (trim(tag) for value in values for tag in re.split("[,;]", value))
     return tuple(dict.fromkeys(tag for tag in tags if tag))
 
@@ -34,18 +35,23 @@ def has_holdout_tag(tags: Iterable[str]) -> bool:
 
 
 def is_unlabelled(label: str) -> bool:
-    """Whether the label is one that `labelled` gives, which tells a row's place and not which case it is."""
+    """Return whether `with_labels` gives such a label, which tells a row's place and not which case it is."""
     return _AUTOMATIC_LABEL.fullmatch(label) is not None
 
 
 def with_labels(cases: Sequence[CaseContent], earlier: Collection[str] = ()) -> list[CaseContent]:
-    """A blank label becomes `Case N`, by its place after the `earlier` labels, or the next number that is free."""
-    taken, number, result = {*earlier, *(case.label for case in cases)}, 0, []
+    """Return the cases with `Case N` for each blank label.
+
+    N is the case's place after the `earlier` labels, or the next number that is free.
+    """
+    taken_labels = {*earlier, *(case.label for case in cases)}
+    number = 0
+    labelled = []
     for place, case in enumerate(cases, len(earlier) + 1):
         if not case.label:
             number = max(place, number + 1)
-            while f"Case {number}" in taken:
+            while f"Case {number}" in taken_labels:
                 number += 1
             case = replace(case, label=f"Case {number}")
-        result.append(case)
-    return result
+        labelled.append(case)
+    return labelled

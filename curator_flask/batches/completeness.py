@@ -1,4 +1,4 @@
-"""How many cases have each input and reference, and what follows for those that lack one."""
+"""Counts the cases that have each input and reference, and says what follows for those that lack one."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -33,11 +33,12 @@ def count_cases(cases: list[tuple[CaseContent, int]], definition: Definition) ->
 
 
 def is_incomplete(case: CaseContent, definition: Definition) -> bool:
+    """Return whether the case lacks a required input, or a reference for any step."""
     return bool(definition.missing_inputs(case.inputs)) or len(case.references) < len(definition.steps)
 
 
 def steps_needing_no_reference(definition: Definition, mode: str, graders: Sequence[GraderChoice]) -> list[str]:
-    """The addresses of the steps that can be graded without a reference: by people, or by a grader that needs none."""
+    """Return the names of the steps that people grade, or whose grader needs no reference."""
 
     def needs_none(choice: GraderChoice) -> bool:
         with suppress(GraderError):
@@ -45,22 +46,23 @@ def steps_needing_no_reference(definition: Definition, mode: str, graders: Seque
         return False
 
     steps = zip(definition.step_names, graders, strict=True)
-    return [address for address, choice in steps if mode == GradingMode.MANUAL or needs_none(choice)]
+    return [step_name for step_name, choice in steps if mode == GradingMode.MANUAL or needs_none(choice)]
 
 
-def missing_references(tally: CaseCounts, free: Collection[str]) -> Iterator[str]:
-    for address, count in tally.references.items():
-        if address in free:
+def missing_references(tally: CaseCounts, steps_needing_none: Collection[str]) -> Iterator[str]:
+    """Yield a warning for each step that needs references and lacks some."""
+    for step_name, count in tally.references.items():
+        if step_name in steps_needing_none:
             continue
         if not count:
             yield _(
                 'No case has a reference for "%(step)s". To grade that step, import a column of that name.',
-                step=address,
+                step=step_name,
             )
         elif count < tally.cases:
             yield ngettext(
                 '%(num)s case has no reference for "%(step)s". That step is left out of accuracy there.',
                 '%(num)s cases have no reference for "%(step)s". That step is left out of accuracy there.',
                 tally.cases - count,
-                step=address,
+                step=step_name,
             )

@@ -1,4 +1,4 @@
-"""A decision rule as batches and jobs store it."""
+"""Stores, loads and checks a decision rule: the conditions that a model must meet to be recommended."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
@@ -17,7 +17,7 @@ from curator_flask.i18n.translate import _
 from curator_flask.names import fold
 from curator_flask.scoring.rule import Condition, RuleMetric
 
-MAX_TAGS = 20
+MAX_TAGS = 20  # How many tags may have conditions of their own.
 
 
 def load(owner: Batch | Job) -> list[Condition]:
@@ -25,15 +25,17 @@ def load(owner: Batch | Job) -> list[Condition]:
 
 
 def from_json(stored: StoredRule) -> list[Condition]:
-    return [Condition(RuleMetric(each["key"]), each["limit"], each["tag"]) for each in stored]
+    return [Condition(RuleMetric(entry["key"]), entry["limit"], entry["tag"]) for entry in stored]
 
 
 def to_json(conditions: Sequence[Condition]) -> StoredRule:
-    """In one order, so that the same rule is never taken for a changed one."""
-    if len({fold(each.tag) for each in conditions if each.tag}) > MAX_TAGS:
+    """Return the conditions as they are stored: in one order, so that the same rule never looks changed."""
+    if len({fold(condition.tag) for condition in conditions if condition.tag}) > MAX_TAGS:
         raise InputError(_("A rule has conditions for at most %(limit)s tags.", limit=MAX_TAGS))
-    ordered = sorted(conditions, key=lambda each: (fold(each.tag or ""), list(RuleMetric).index(each.key)))
-    return [{"key": each.key.value, "limit": each.limit, "tag": each.tag} for each in ordered]
+    ordered = sorted(
+        conditions, key=lambda condition: (fold(condition.tag or ""), list(RuleMetric).index(condition.key))
+    )
+    return [{"key": condition.key.value, "limit": condition.limit, "tag": condition.tag} for condition in ordered]
 
 
 def public_change(change: RuleChange) -> dict[str, Any]:
@@ -43,43 +45,46 @@ def public_change(change: RuleChange) -> dict[str, Any]:
 
 
 def check_tags(session: Session, batch: Batch, conditions: Iterable[Condition]) -> None:
-    """No model could meet a condition on a tag that no case has."""
-    if wanted := dict.fromkeys(each.tag for each in conditions if each.tag):
+    """Refuse a condition on a tag that no case has, since no model could meet it."""
+    if rule_tags := dict.fromkeys(condition.tag for condition in conditions if condition.tag):
         tags = select(CaseTag.tag).where(
             is_in_batch(batch), IS_PRESENT_REVISION, CaseTag.revision_id == CaseRevision.id
         )
         known = set(map(fold, session.scalars(tags.distinct())))
-        if unknown := [tag for tag in wanted if fold(tag) not in known]:
+        if unknown := [tag for tag in rule_tags if fold(tag) not in known]:
             raise InputError(
                 _("The rule has a condition for the tag %(tags)s, which no case has.", tags=quote_names(unknown))
             )
 
 
-def warnings(
+def find_warnings(
     session: Session, batch: Batch, case_ids: Collection[int], lanes: Sequence[Lane], repeats: int
 ) -> Iterator[str]:
-    """What the batch's rule asks for that a job of these cases and lanes could not show."""
-    conditions, chosen = load(batch), set(case_ids)
-    keys = {each.key for each in conditions}
-    if wanted := dict.fromkeys(each.tag for each in conditions if each.tag):
+    """Yield a warning for each thing that the batch's rule asks for and that such a job could not show."""
+    conditions = load(batch)
+    chosen_ids = set(case_ids)
+    metrics = {condition.key for condition in conditions}
+    if rule_tags := dict.fromkeys(condition.tag for condition in conditions if condition.tag):
         tags = select(Case.id, CaseTag.tag).where(
             is_in_batch(batch), IS_PRESENT_REVISION, CaseTag.revision_id == CaseRevision.id
         )
-        present = {fold(tag) for case_id, tag in session.execute(tags) if case_id in chosen}
-        if absent := [tag for tag in wanted if fold(tag) not in present]:
+        present = {fold(tag) for case_id, tag in session.execute(tags) if case_id in chosen_ids}
+        if absent := [tag for tag in rule_tags if fold(tag) not in present]:
             yield _("No model can meet the rule: none of these cases has the tag %(tags)s.", tags=quote_names(absent))
     unpriced = [lane_names.display_name(lane.name) for lane in lanes if any(step.price is None for step in lane.steps)]
-    if unpriced and RuleMetric.COST in keys:
+    if unpriced and RuleMetric.COST in metrics:
         yield _("%(names)s: with no known price, the rule's limit on cost cannot be met.", names=quote_names(unpriced))
-    if RuleMetric.PASS_ALL in keys and repeats == 1:
+    if RuleMetric.PASS_ALL in metrics and repeats == 1:
         yield _("The rule asks for every trial to be right, and there is only one. Add repeats to test consistency.")
 
 
-def copy_from_batch(session: Session, job: Job, who: str | None) -> bool:
-    """Replaces the job's rule with its batch's present one, and records that. False when they are the same."""
-    present = session.get_one(Batch, job.batch_id).rule
-    if present == job.rule:
+def copy_from_batch(session: Session, job: Job, changed_by: str | None) -> bool:
+    """Replace the job's rule with its batch's present one, and record that. Return False if they are the same."""
+    batch_rule = session.get_one(Batch, job.batch_id).rule
+    if batch_rule == job.rule:
         return False
-    record = RuleChange(at=utc_now().isoformat(timespec="seconds"), by=who, was=job.rule)
-    job.rule, job.rule_changes, job.changes = present, [*job.rule_changes, record], job.changes + 1
+    change = RuleChange(at=utc_now().isoformat(timespec="seconds"), by=changed_by, was=job.rule)
+    job.rule = batch_rule
+    job.rule_changes = [*job.rule_changes, change]
+    job.changes += 1
     return True

@@ -1,4 +1,4 @@
-"""Batches that are still in the wizard, and files that wait to be mapped. Both are cleared after a while."""
+"""Keeps batches that are still in the wizard, and uploads that wait to be mapped. Both are cleared after a while."""
 
 import secrets
 import shutil
@@ -20,32 +20,35 @@ from curator_flask.interpreters import versions
 from curator_flask.interpreters.definitions import Definition
 
 LIFETIME = timedelta(days=7)
-# A file is stored a moment before its row.
+# How long a file with no row is kept. A file is stored a moment before its row.
 UNCLAIMED_S = 3600
 
 
 def finish(session: Session, draft: Draft) -> Batch:
-    """Finishing again gives the same batch."""
+    """Create the batch that a draft describes. Finishing again gives the same batch."""
     if draft.batch_id is None:
-        pinned = versions.latest_version(session, draft.interpreter_id).id if draft.is_frozen else None
-        chosen = {"grading_mode": draft.grading_mode, "pinned_version_id": pinned}
-        draft.batch_id = batches.create(session, draft.interpreter_id, draft.name, **chosen).id
+        pinned_id = versions.latest_version(session, draft.interpreter_id).id if draft.is_frozen else None
+        draft.batch_id = batches.create(
+            session, draft.interpreter_id, draft.name, grading_mode=draft.grading_mode, pinned_version_id=pinned_id
+        ).id
     return session.get_one(Batch, draft.batch_id)
 
 
 def batch_of(session: Session, upload: Upload) -> Batch | None:
-    """None while it is still a draft."""
+    """Return the batch that an upload is for, or None while that is still a draft."""
     batch_id = upload.batch_id or session.get_one(Draft, upload.draft_id).batch_id
     return session.get_one(Batch, batch_id) if batch_id else None
 
 
 def version_for(session: Session, upload: Upload) -> Version:
+    """Return the interpreter's version that the upload's columns are mapped to."""
     if batch := batch_of(session, upload):
         return versions.version_for(session, batch)
     return versions.latest_version(session, session.get_one(Draft, upload.draft_id).interpreter_id)
 
 
 def steps_needing_no_reference(session: Session, upload: Upload, definition: Definition) -> list[str]:
+    """Return the names of the steps that the upload's batch or draft can grade without a reference."""
     if batch := batch_of(session, upload):
         return batch_warnings.steps_needing_no_reference(batch, definition)
     mode = session.get_one(Draft, upload.draft_id).grading_mode
@@ -53,6 +56,7 @@ def steps_needing_no_reference(session: Session, upload: Upload, definition: Def
 
 
 def store_file(source: IO[bytes]) -> Path:
+    """Save an uploaded file under a random name, and return its path."""
     _folder().mkdir(mode=0o700, exist_ok=True)
     path = _folder() / secrets.token_hex(16)
     with path.open("wb") as file:
@@ -65,6 +69,7 @@ def path_of(upload: Upload) -> Path:
 
 
 def clear_old(session: Session) -> None:
+    """Delete the drafts and uploads that are past their lifetime, and the files that no upload waits on."""
     for table in (Draft, Upload):
         session.execute(delete(table).where(table.created_at < utc_now() - LIFETIME))
     for path in set(_folder().glob("*")) - waiting_files(session):
@@ -74,6 +79,7 @@ def clear_old(session: Session) -> None:
 
 
 def waiting_files(session: Session) -> set[Path]:
+    """Return the files of the uploads that have not been imported yet."""
     return {path_of(upload) for upload in session.scalars(select(Upload).where(Upload.report.is_(None)))}
 
 

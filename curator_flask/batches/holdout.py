@@ -82,10 +82,9 @@ def compute_size(share: float, case_count: int) -> int:
     """Return how many cases that share is. Refuse a share that would leave either side empty."""
     size = int(share * case_count + 0.5)
     if case_count and not 0 < size < case_count:
+        percent = f"{100 * share:g}"
         message = _(
-            "%(share)s%% of %(count)s cases would leave one side with no case.",
-            share=f"{100 * share:g}",
-            count=case_count,
+            "%(share)s%% of %(count)s cases would leave one side with no case.", share=percent, count=case_count
         )
         raise FieldError("share", message)
     return size

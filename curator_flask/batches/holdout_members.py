@@ -59,7 +59,7 @@ class HoldoutMembers:
 def load(session: Session, batch: Batch) -> HoldoutMembers:
     sent_names = prompts.sent_extra_names(versions.definition_for(session, batch), batch.sent_extras)
     members = HoldoutMembers(
-        known=case_matching.known_cases(session, batch),
+        known=case_matching.load_known_cases(session, batch),
         copy_keys=copies.load_batch_keys(session, batch, sent_names),
         sent_names=sent_names,
     )
