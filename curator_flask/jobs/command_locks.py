@@ -1,4 +1,7 @@
-"""Whether the command that started a job is still waiting for it. The kernel frees its lock when it is killed."""
+"""Tells whether the command that started a job is still waiting for it.
+
+The command holds a file lock, which the kernel frees when the command is killed.
+"""
 
 import os
 
@@ -9,7 +12,7 @@ _descriptors: list[int] = []
 
 def hold(job_id: int) -> None:
     """Take the job's lock, until `release` is called or this process ends."""
-    _descriptors.append(locks.hold(_name(job_id)))
+    _descriptors.append(locks.hold(_lock_name(job_id)))
 
 
 def release() -> None:
@@ -20,17 +23,18 @@ def release() -> None:
 
 def forget(job_id: int) -> None:
     """Remove the lock's file, once the command has seen its job end."""
-    locks.remove(_name(job_id))
+    locks.remove(_lock_name(job_id))
 
 
 def is_waiting(job_id: int) -> bool:
-    return (locks.folder() / _name(job_id)).exists() and not has_gone(job_id)
+    """Return whether a command is alive and waiting for the job."""
+    return (locks.folder() / _lock_name(job_id)).exists() and not has_gone(job_id)
 
 
 def has_gone(job_id: int) -> bool:
-    """Whether a command was waiting for the job, and was interrupted or killed."""
-    return locks.is_abandoned(_name(job_id))
+    """Return whether a command was waiting for the job, and was interrupted or killed."""
+    return locks.is_abandoned(_lock_name(job_id))
 
 
-def _name(job_id: int) -> str:
+def _lock_name(job_id: int) -> str:
     return f"command-{job_id}"

@@ -1,4 +1,7 @@
-"""Pause, Resume, Stop and Retry. Each returns the lanes that it applied to, and leaves alone any that have moved on."""
+"""Pauses, resumes, stops and retries lanes, and sets a job's spending cap.
+
+Each control returns the lanes that it applied to, and leaves alone any whose state has moved on.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -19,65 +22,87 @@ from curator_flask.lanes import leases, moved_servers
 from curator_flask.providers.prices import to_usd
 from curator_flask.scoring.states import ACTIVE, UNENDED, LaneState
 
+# The values that put a lane back in the queue.
 REQUEUED = {"desired": Desired.RUN, "state": LaneState.QUEUED, "cause": None, "cause_detail": None, "crashes": 0}
 
 
 class CapReachedError(InputError):
-    pass
+    """A job cannot go on until its spending cap is raised."""
 
 
 def pause(session: Session, lanes: Sequence[Lane]) -> list[Lane]:
-    moved = _move(session, lanes, Lane.state.in_(ACTIVE) & (Lane.desired != Desired.STOP), desired=Desired.PAUSE)
-    for lane in moved:
+    """Ask the active lanes to pause. One that no runner holds is paused at once."""
+    changed = _update_where(
+        session, lanes, Lane.state.in_(ACTIVE) & (Lane.desired != Desired.STOP), desired=Desired.PAUSE
+    )
+    for lane in changed:
         leases.settle_idle(session.connection(), lane.id)
-    return moved
+    return changed
 
 
 def stop(session: Session, lanes: Sequence[Lane]) -> list[Lane]:
-    moved = _move(session, lanes, Lane.state.in_(UNENDED), desired=Desired.STOP)
-    for lane in moved:
+    """Ask the lanes that have not ended to stop. One that no runner holds is stopped at once."""
+    changed = _update_where(session, lanes, Lane.state.in_(UNENDED), desired=Desired.STOP)
+    for lane in changed:
         leases.settle_idle(session.connection(), lane.id)
-    return moved
+    return changed
 
 
 def resume(session: Session, job: Job, lanes: Sequence[Lane]) -> list[Lane]:
+    """Let paused lanes go on. Refuse if the spending cap or a changed base URL prevents that."""
     # A lane that is still saving its last calls simply goes on.
-    moved = _move(session, lanes, Lane.state.in_(ACTIVE) & (Lane.desired == Desired.PAUSE), desired=Desired.RUN)
-    moved += _move(session, lanes, Lane.state == LaneState.PAUSED, **REQUEUED)
-    if moved:
+    changed = _update_where(
+        session, lanes, Lane.state.in_(ACTIVE) & (Lane.desired == Desired.PAUSE), desired=Desired.RUN
+    )
+    changed += _update_where(session, lanes, Lane.state == LaneState.PAUSED, **REQUEUED)
+    if changed:
         _check_below_cap(session, job)
-        _check_servers(session, job, moved)
-    return moved
+        _check_servers(session, job, changed)
+    return changed
 
 
 def retry(session: Session, job: Job, lanes: Sequence[Lane]) -> list[Lane]:
     """Start a new round on each idle lane that lacks an answer or a judge's verdict that no person has supplied."""
-    idle = select(Lane.id).where(Lane.id.in_([lane.id for lane in lanes]), Lane.state.not_in(ACTIVE))
-    unjudged = update(StepResult).where(StepResult.lane_id.in_(idle), _judge_failed(job))
+    idle_ids = select(Lane.id).where(Lane.id.in_([lane.id for lane in lanes]), Lane.state.not_in(ACTIVE))
+    unjudged = update(StepResult).where(StepResult.lane_id.in_(idle_ids), _judge_failed(job))
     session.connection().execute(unjudged.values(awaiting_grade=True, flag=None, reason=None))
 
-    kept = select(func.count()).where(StepResult.lane_id == Lane.id, IS_PERMANENT).correlate(Lane).scalar_subquery()
-    behind_marks = (StepResult.lane_id == Lane.id, StepResult.answer.is_(None), ~IS_PERMANENT, IS_BLOCKED)
-    blocked = select(func.count()).where(*behind_marks).correlate(Lane).scalar_subquery()
-    has_work = Lane.state.not_in(ACTIVE) & ((kept + blocked < job.planned_steps) | leases.HAS_UNGRADED_ANSWER)
-    moved = _move(
-        session, lanes, has_work, round=Lane.round + 1, finished_steps=kept, at_case=None, at_step=None, **REQUEUED
+    kept_steps = _count_steps(IS_PERMANENT)
+    blocked_steps = _count_steps(StepResult.answer.is_(None), ~IS_PERMANENT, IS_BLOCKED)
+    has_work = (kept_steps + blocked_steps < job.planned_steps) | leases.HAS_UNGRADED_ANSWER
+    changed = _update_where(
+        session,
+        lanes,
+        Lane.state.not_in(ACTIVE) & has_work,
+        round=Lane.round + 1,
+        finished_steps=kept_steps,
+        at_case=None,
+        at_step=None,
+        **REQUEUED,
     )
-    if moved:
+    if changed:
         _check_below_cap(session, job)
-        _check_servers(session, job, moved)
-    return moved
+        _check_servers(session, job, changed)
+    return changed
+
+
+def _count_steps(*conditions: ColumnElement[bool]) -> ColumnElement[int]:
+    """Return a subquery that counts such results in the lane that is being updated."""
+    return select(func.count()).where(StepResult.lane_id == Lane.id, *conditions).correlate(Lane).scalar_subquery()
 
 
 def complete_graded(session: Session, job: Job) -> None:
-    """After a regrade, a lane that was halted with only grading left to do has nothing left."""
+    """Complete the lanes that were halted with only grading left to do, once a regrade has done it."""
     is_halted = (Lane.state == LaneState.PAUSED) | (Lane.cause == Cause.STOPPED) | Lane.cause.startswith(OF_JUDGE)
     is_halted |= Lane.cause == Cause.JUDGE_MOVED
-    is_whole = (Lane.finished_steps == job.planned_steps) & ~leases.HAS_UNGRADED_ANSWER
-    _move(session, job.lanes, is_halted & is_whole, state=LaneState.COMPLETED, desired=Desired.RUN, cause=None)
+    is_finished = (Lane.finished_steps == job.planned_steps) & ~leases.HAS_UNGRADED_ANSWER
+    _update_where(
+        session, job.lanes, is_halted & is_finished, state=LaneState.COMPLETED, desired=Desired.RUN, cause=None
+    )
 
 
 def set_cap(session: Session, job: Job, max_cost_nano: int) -> None:
+    """Set the job's spending cap. Refuse if a model or a judge has no price."""
     job.max_cost_nano = max_cost_nano
     check_priced(job.lanes, job.graders)
 
@@ -88,7 +113,7 @@ def capped_lanes(job: Job) -> list[Lane]:
 
 
 def raise_cap_and_resume(session: Session, job: Job, max_cost_nano: int) -> None:
-    """A model that someone paused stays paused."""
+    """Raise the cap, and resume the lanes that it paused. A model that someone paused stays paused."""
     if max_cost_nano < (job.max_cost_nano or 0):
         cap = figures.dollars(to_usd(job.max_cost_nano))
         raise InputError(_("The cap is %(cap)s now, so that would lower it. Enter a larger amount.", cap=cap))
@@ -99,7 +124,10 @@ def raise_cap_and_resume(session: Session, job: Job, max_cost_nano: int) -> None
 
 
 def has_steps_to_retry(session: Session, job: Job, lane_id: int) -> bool:
-    """By the running total and the index of errors, so that the live page need not count."""
+    """Return whether Retry would have anything to do in this lane.
+
+    It goes by the running total and the index of errors, so that the live page need not count.
+    """
     lane = session.get_one(Lane, lane_id)
     unanswered = exists().where(StepResult.lane_id == lane_id, StepResult.answer.is_(None), ~IS_PERMANENT, ~IS_BLOCKED)
     unjudged = exists().where(StepResult.lane_id == lane_id, _judge_failed(job))
@@ -108,7 +136,7 @@ def has_steps_to_retry(session: Session, job: Job, lane_id: int) -> bool:
 
 
 def _judge_failed(job: Job) -> ColumnElement[bool]:
-    """The answers on which a judge gave no verdict, and that still wait for a person in the review queue."""
+    """Return the SQL condition for answers that a judge gave no verdict on, and that wait for a person."""
     return and_(
         StepResult.tier == Tier.DOUBTFUL,
         StepResult.flag == GRADER_FAILED,
@@ -117,7 +145,7 @@ def _judge_failed(job: Job) -> ColumnElement[bool]:
 
 
 def _check_servers(session: Session, job: Job, lanes: Sequence[Lane]) -> None:
-    """Refuse if a changed address keeps all of these lanes from going on. If only some, each says so as it starts."""
+    """Refuse if a changed base URL keeps all these lanes from going on. If only some, each says so as it starts."""
     moves = [move for lane in lanes if (move := moved_servers.find_move(session, job, lane))]
     if len(moves) == len(lanes):
         raise moves[0]
@@ -131,6 +159,11 @@ def _check_below_cap(session: Session, job: Job) -> None:
         raise CapReachedError(_("The job has reached its spending cap of %(cap)s. Raise the cap to go on.", cap=cap))
 
 
-def _move(session: Session, lanes: Sequence[Lane], condition: ColumnElement[bool], **values: Any) -> list[Lane]:
-    change = update(Lane).where(condition).values(values)
-    return [lane for lane in lanes if session.connection().execute(change.where(Lane.id == lane.id)).rowcount]
+def _update_where(session: Session, lanes: Sequence[Lane], condition: ColumnElement[bool], **values: Any) -> list[Lane]:
+    """Set these values on each lane that still meets the condition, and return those lanes."""
+    statement = update(Lane).where(condition).values(values)
+    changed = []
+    for lane in lanes:
+        if session.connection().execute(statement.where(Lane.id == lane.id)).rowcount:
+            changed.append(lane)
+    return changed

@@ -18,53 +18,61 @@ from curator_flask.scoring.states import ACTIVE
 
 @dataclass(frozen=True)
 class Loss:
-    """What would go."""
+    """How much a deletion would take with it."""
 
     batches: int
     cases: int
     jobs: int
-    kept_jobs: int
+    kept_jobs: int  # Those of the jobs that someone chose to keep.
     answers: int
 
 
-def count_loss(session: Session, doomed: Job | Batch | Interpreter) -> Loss:
-    its_batches, jobs = _batches(session, doomed), _jobs(session, doomed)
+def count_loss(session: Session, target: Job | Batch | Interpreter) -> Loss:
+    """Count what deleting a job, a batch or an interpreter would take with it."""
+    lost_batches = _list_batches(session, target)
+    jobs = _list_jobs(session, target)
     answered = select(func.count()).select_from(StepResult).join(Lane).where(StepResult.status == StepStatus.ANSWERED)
     answers = session.execute(answered.where(Lane.job_id.in_([job.id for job in jobs]))).scalar_one()
-    cases = sum(batch.tally.cases for batch in its_batches)
-    return Loss(len(its_batches), cases, len(jobs), sum(job.is_kept for job in jobs), answers)
+    cases = sum(batch.tally.cases for batch in lost_batches)
+    kept_jobs = [job for job in jobs if job.is_kept]
+    return Loss(batches=len(lost_batches), cases=cases, jobs=len(jobs), kept_jobs=len(kept_jobs), answers=answers)
 
 
-def remove(session: Session, doomed: Job | Batch | Interpreter) -> None:
-    """Refuses while a model is running, since the answers that it is buying would have nowhere to go.
+def remove(session: Session, target: Job | Batch | Interpreter) -> None:
+    """Delete a job, a batch or an interpreter. The jobs' answers and calls are left for `lanes.purge` to erase.
 
-    The jobs' answers and calls are left for `leftovers` to erase.
+    Refuse while a model is running, since the answers that it is buying would have nowhere to go.
     """
-    job_ids = [job.id for job in _jobs(session, doomed)]
-    if running := session.scalar(select(Lane.job_id).where(Lane.job_id.in_(job_ids), Lane.state.in_(ACTIVE))):
-        raise InputError(_("Job %(id)s is running. Stop it, or let it finish.", id=running))
+    job_ids = [job.id for job in _list_jobs(session, target)]
+    if running_id := session.scalar(select(Lane.job_id).where(Lane.job_id.in_(job_ids), Lane.state.in_(ACTIVE))):
+        raise InputError(_("Job %(id)s is running. Stop it, or let it finish.", id=running_id))
     connection = session.connection()
     connection.execute(delete(Job).where(Job.id.in_(job_ids)))
-    connection.execute(delete(Batch).where(Batch.id.in_([batch.id for batch in _batches(session, doomed)])))
-    if isinstance(doomed, Job):
-        case_editing.forget_unused(session, doomed.batch_id)
-    elif isinstance(doomed, Interpreter):
-        connection.execute(delete(Interpreter).filter_by(id=doomed.id))
+    connection.execute(delete(Batch).where(Batch.id.in_([batch.id for batch in _list_batches(session, target)])))
+    if isinstance(target, Job):
+        case_editing.forget_unused(session, target.batch_id)
+    elif isinstance(target, Interpreter):
+        connection.execute(delete(Interpreter).filter_by(id=target.id))
 
 
 def empty_the_log(engine: Engine) -> None:
-    """SQLite blanks what is deleted, but its log holds old pages until overwritten. A reader may prevent this."""
+    """Empty SQLite's write-ahead log, unless a reader prevents it.
+
+    SQLite blanks what is deleted, but its log holds the old pages until they are overwritten.
+    """
     if database.is_sqlite(engine):
         with suppress(sqlite3.OperationalError), closing(sqlite3.connect(str(engine.url.database), timeout=1)) as file:
             file.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def _batches(session: Session, doomed: Job | Batch | Interpreter) -> list[Batch]:
-    if isinstance(doomed, Interpreter):
-        return batches.list_batches(session, doomed.id)
-    return [doomed] if isinstance(doomed, Batch) else []
+def _list_batches(session: Session, target: Job | Batch | Interpreter) -> list[Batch]:
+    if isinstance(target, Interpreter):
+        return batches.list_batches(session, target.id)
+    return [target] if isinstance(target, Batch) else []
 
 
-def _jobs(session: Session, doomed: Job | Batch | Interpreter) -> Sequence[Job]:
-    of_batches = select(Job).where(Job.batch_id.in_([batch.id for batch in _batches(session, doomed)]))
-    return [doomed] if isinstance(doomed, Job) else session.scalars(of_batches).all()
+def _list_jobs(session: Session, target: Job | Batch | Interpreter) -> Sequence[Job]:
+    if isinstance(target, Job):
+        return [target]
+    batch_ids = [batch.id for batch in _list_batches(session, target)]
+    return session.scalars(select(Job).where(Job.batch_id.in_(batch_ids))).all()

@@ -1,4 +1,4 @@
-"""A job's own copy of a case: the inputs that were run, with the references and tags that it is graded against."""
+"""Loads cases as a job has them: the inputs that were run, with the references and tags that it grades against."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -15,6 +15,8 @@ from curator_flask.interpreters.definitions import Definition
 
 @dataclass(frozen=True)
 class FrozenCase:
+    """A case as one job has it, whatever has happened to it in the batch since."""
+
     case_id: int
     graded_revision_id: int
     content: CaseContent
@@ -23,22 +25,19 @@ class FrozenCase:
 def load_many(
     session: Session, job: Job, positions: Collection[int], definition: Definition | None = None
 ) -> dict[int, FrozenCase]:
-    """Under the names of the job's own version, unless another is given."""
+    """Return these cases by position, under the names of the job's own version unless another is given."""
     definition = definition or versions.definition_of(job.version)
     rows = session.execute(
         select(JobCase.__table__).where(JobCase.job_id == job.id, JobCase.position.in_(positions))
     ).all()
-    stored = revisions.load_by_id(
-        session, list({each for row in rows for each in (row.run_revision_id, row.graded_revision_id)})
-    )
-    found = {}
+    revision_ids = {row.run_revision_id for row in rows} | {row.graded_revision_id for row in rows}
+    stored = revisions.load_by_id(session, list(revision_ids))
+    cases = {}
     for row in rows:
         graded = stored[row.graded_revision_id]
-        content = replace(stored[row.run_revision_id], references=graded.references, tags=graded.tags).content(
-            definition
-        )
-        found[row.position] = FrozenCase(row.case_id, row.graded_revision_id, content)
-    return found
+        combined = replace(stored[row.run_revision_id], references=graded.references, tags=graded.tags)
+        cases[row.position] = FrozenCase(row.case_id, row.graded_revision_id, combined.content(definition))
+    return cases
 
 
 def load_one(session: Session, job: Job, position: int) -> FrozenCase:
@@ -46,5 +45,5 @@ def load_one(session: Session, job: Job, position: int) -> FrozenCase:
 
 
 def load_labels(session: Session, job: Job, positions: Collection[int]) -> dict[int, str]:
-    these = (JobCase.job_id == job.id, JobCase.position.in_(positions), CaseRevision.id == JobCase.run_revision_id)
-    return dict(session.execute(select(JobCase.position, CaseRevision.label).where(*these)).all())
+    conditions = (JobCase.job_id == job.id, JobCase.position.in_(positions), CaseRevision.id == JobCase.run_revision_id)
+    return dict(session.execute(select(JobCase.position, CaseRevision.label).where(*conditions)).all())

@@ -1,4 +1,4 @@
-"""Starts jobs and adds models to them. Both freeze all that they use."""
+"""Starts jobs and adds models to them. Both freeze all that they use, so that later edits change no job."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,6 +23,8 @@ from curator_flask.names import first_repeat
 
 
 class DraftCase(NamedTuple):
+    """A case of a job, with the revision that is run and the one whose references grade it."""
+
     case_id: int
     run_revision_id: int
     graded_revision_id: int
@@ -47,11 +49,11 @@ def start_job(
     max_cost_nano: int | None = None,
     selection: Selection | None = None,
 ) -> Job:
-    """Queues a lane for each contender. Starting again with the same token gives the same job."""
+    """Create a job, and queue a lane for each contender. Starting again with the same token gives the same job."""
     if started := session.scalar(select(Job).filter_by(launch_token=launch_token)):
         return started
-    wanted = draft_job(session, batch, contenders, repeats=repeats, max_cost_nano=max_cost_nano, selection=selection)
-    return queue_job(session, wanted, launch_token)
+    draft = draft_job(session, batch, contenders, repeats=repeats, max_cost_nano=max_cost_nano, selection=selection)
+    return queue_job(session, draft, launch_token)
 
 
 def draft_job(
@@ -68,7 +70,8 @@ def draft_job(
     case_ids = selection.case_ids(session, batch)
     if not contenders:
         raise InputError(_("A job needs at least one model."))
-    if repeats > (limit := settings().max_repeats):
+    limit = settings().max_repeats
+    if repeats > limit:
         raise InputError(_("There are %(count)s repeats. The limit is %(limit)s.", count=repeats, limit=limit))
 
     version = versions.version_for(session, batch)
@@ -90,40 +93,42 @@ def draft_job(
         repeats=repeats,
         max_cost_nano=max_cost_nano,
     )
-    present = dict(
+    revision_ids = dict(
         session.execute(select(Case.id, CaseRevision.id).where(Case.batch_id == batch.id, IS_PRESENT_REVISION)).all()
     )
-    cases = [DraftCase(case_id, present[case_id], present[case_id]) for case_id in case_ids]
+    cases = [DraftCase(case_id, revision_ids[case_id], revision_ids[case_id]) for case_id in case_ids]
     return JobDraft(job, cases, [lane_drafts.draft_lane(session, version, contender) for contender in contenders])
 
 
-def as_draft(session: Session, job: Job) -> JobDraft:
+def load_as_draft(session: Session, job: Job) -> JobDraft:
     """Return what a stored job froze, to compare it with a draft."""
     columns = select(JobCase.case_id, JobCase.run_revision_id, JobCase.graded_revision_id).filter_by(job_id=job.id)
     return JobDraft(job, [DraftCase(*row) for row in session.execute(columns.order_by(JobCase.position))], job.lanes)
 
 
-def queue_job(session: Session, wanted: JobDraft, launch_token: str) -> Job:
-    job = wanted.job
+def queue_job(session: Session, draft: JobDraft, launch_token: str) -> Job:
+    """Store a draft as a job, with its cases and its queued lanes."""
+    job = draft.job
     job.launch_token = launch_token
     session.add(job)
     session.flush()
-    rows = [{"job_id": job.id, "position": position} | case._asdict() for position, case in enumerate(wanted.cases, 1)]
+    rows = [{"job_id": job.id, "position": position} | case._asdict() for position, case in enumerate(draft.cases, 1)]
     revisions.insert_rows(session, JobCase, rows)
-    add_lanes(session, job, wanted.lanes)
-    session.get_one(Batch, job.batch_id).holdout_runs += job.selection.holdout
+    add_lanes(session, job, draft.lanes)
+    if job.selection.holdout:
+        session.get_one(Batch, job.batch_id).holdout_runs += 1
     return job
 
 
 def add_lanes(session: Session, job: Job, drafts: Sequence[Lane]) -> None:
-    """Each starts from the first case of the same frozen job."""
+    """Queue these lanes in the job. Each starts from its first case. Old jobs past the limits are then deleted."""
     if job.lanes:
         grader_versions.check_current(job)
     names = [lane.name for lane in (*job.lanes, *drafts)]
     if repeat := first_repeat(names):
         raise InputError(_('The job already has a model named "%(name)s".', name=repeat))
     check_size(job.planned_steps, len(names))
-    if job.lanes and job.selection.holdout:  # Another look at it.
+    if job.lanes and job.selection.holdout:  # Adding a model is another look at the holdout.
         session.get_one(Batch, job.batch_id).holdout_runs += 1
     for lane in drafts:
         lane.job_id = job.id
@@ -136,9 +141,13 @@ def add_lanes(session: Session, job: Job, drafts: Sequence[Lane]) -> None:
 
 
 def check_size(steps_per_model: int, models: int) -> None:
-    if models > (limit := settings().max_models):
+    """Refuse a job with more models or more steps than the settings allow."""
+    limit = settings().max_models
+    if models > limit:
         raise InputError(_("The job would have %(count)s models. The limit is %(limit)s.", count=models, limit=limit))
-    if (planned := steps_per_model * models) > (limit := settings().max_planned_steps):
+    planned = steps_per_model * models
+    limit = settings().max_planned_steps
+    if planned > limit:
         raise InputError(
             _(
                 "The job would have %(count)s steps (cases × steps × repeats × models). The limit is %(limit)s.",

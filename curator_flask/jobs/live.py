@@ -1,4 +1,4 @@
-"""What the live page shows of one lane. It reads a few rows, whatever the size of the job."""
+"""Loads what the live page shows of one lane. It reads a few rows, whatever the size of the job."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,11 +12,11 @@ from curator_flask.jobs.progress import LaneProgress
 from curator_flask.scoring.states import UNENDED
 
 LOG_STEPS = 15
-EXCERPT = 160
+EXCERPT_CHARACTERS = 160
 
 
 def latest_steps(session: Session, lane: LaneProgress) -> Sequence[Any]:
-    """The last steps up to where the lane has got, newest first."""
+    """Return a row for each of the last steps up to where the lane has got, newest first."""
     place = (StepResult.case_position, StepResult.trial, StepResult.step_position)
     outcome = (
         StepResult.status,
@@ -24,7 +24,7 @@ def latest_steps(session: Session, lane: LaneProgress) -> Sequence[Any]:
         StepResult.error_detail,
         StepResult.awaiting_grade,
     )
-    excerpt = func.substr(StepResult.answer, 1, EXCERPT).label("excerpt")
+    excerpt = func.substr(StepResult.answer, 1, EXCERPT_CHARACTERS).label("excerpt")
     seconds = (Call.duration_s + func.coalesce(StepResult.earlier_s, 0)).label("duration_s")
     steps = select(StepResult.id, *place, *outcome, FINAL_GRADE.label("verdict"), excerpt, seconds)
     steps = steps.outerjoin(Call, Call.id == StepResult.call_id).where(StepResult.lane_id == lane.id)

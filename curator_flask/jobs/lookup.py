@@ -20,8 +20,8 @@ def find_job(session: Session, job_id: int) -> Job:
 def step_named(job: Job, name: str) -> Step:
     """Return the job's step of this name, or refuse with the names that it has."""
     names = versions.definition_of(job.version).step_names
-    for step, its_name in zip(job.version.steps, names, strict=True):
-        if fold(its_name) == fold(name):
+    for step, step_name in zip(job.version.steps, names, strict=True):
+        if fold(step_name) == fold(name):
             return step
     raise InputError(
         _(
@@ -34,8 +34,11 @@ def step_named(job: Job, name: str) -> Step:
 
 
 def lane_named(job: Job, name: str) -> Lane:
+    """Return the job's lane of this name, or refuse with the names that it has."""
     for lane in job.lanes:
         if fold(lane.name) == fold(name):
             return lane
-    names = {"name": quote_names([name]), "known": quote_names(lane.name for lane in job.lanes)}
-    raise InputError(_("Job %(id)s has no model %(name)s. It has %(known)s.", id=job.id, **names))
+    known = quote_names(lane.name for lane in job.lanes)
+    raise InputError(
+        _("Job %(id)s has no model %(name)s. It has %(known)s.", id=job.id, name=quote_names([name]), known=known)
+    )

@@ -1,4 +1,4 @@
-"""The history limits and the failure labels, with their defaults."""
+"""Loads an admin's preferences: how many jobs to keep, and the labels that a mark can give a failure."""
 
 from sqlalchemy.orm import Session
 
@@ -7,11 +7,12 @@ from curator_flask.i18n.translate import _
 
 
 def load(session: Session) -> Preferences:
+    """Return the stored preferences, or unsaved defaults if there are none."""
     return session.get(Preferences, 1) or Preferences(id=1, max_jobs=500, max_jobs_with_several_models=200)
 
 
 def default_labels() -> dict[str, str]:
-    """By the English words, which are what a mark stores."""
+    """Return the built-in failure labels, translated. The keys are the English words, which a mark stores."""
     return {
         "missing constraint": _("missing constraint"),
         "wrong tool": _("wrong tool"),
@@ -26,9 +27,11 @@ def default_labels() -> dict[str, str]:
 
 
 def failure_labels(session: Session) -> list[str]:
+    """Return the labels on offer, as a mark stores them: the admin's own list, or else the built-in one."""
     chosen = load(session).failure_labels
     return list(default_labels()) if chosen is None else chosen
 
 
 def label_name(label: str) -> str:
+    """Return a label as users see it. Only a built-in one is translated."""
     return default_labels().get(label, label)

@@ -1,4 +1,4 @@
-"""How far jobs have got. Read from the lanes' running totals, so it costs the same for any size of job."""
+"""Reports how far jobs have got. It reads the lanes' running totals, so it costs the same for any size of job."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,11 +14,11 @@ from curator_flask.lanes import supervisors
 from curator_flask.providers.catalogue import DEMO
 from curator_flask.scoring.states import ACTIVE, JobState, LaneState, job_state
 
-COPIED = ("id", "name", "state", "desired", "round", "wait_cause", "at_case", "at_step", "furthest_case", "spent_nano")
-
 
 @dataclass(frozen=True)
 class LaneProgress:
+    """How far one lane has got, and why it is waiting or has halted."""
+
     id: int
     name: str
     position: int
@@ -26,8 +26,8 @@ class LaneProgress:
     state: LaneState
     desired: Desired
     round: int
-    cause: str | None
-    is_capped: bool
+    cause: str | None  # Why it halted, in words for users.
+    is_capped: bool  # The spending cap paused it.
     finished_steps: int
     planned_steps: int
     wait_s: float  # How much longer it must wait before its next call.
@@ -40,6 +40,8 @@ class LaneProgress:
 
 @dataclass(frozen=True)
 class JobProgress:
+    """How far a job has got, lane by lane."""
+
     id: int
     name: str
     created_at: datetime
@@ -57,19 +59,28 @@ class JobProgress:
 
 def load_progress(session: Session, job: Job) -> JobProgress:
     now = session.execute(select(Now())).scalar_one()
-    demos = set(
+    demo_lane_ids = set(
         session.scalars(select(Lane.id).filter_by(job_id=job.id).join(Lane.steps).where(LaneStep.provider == DEMO))
     )
     lanes = [
         LaneProgress(
-            **{name: getattr(lane, name) for name in COPIED},
+            id=lane.id,
+            name=lane.name,
             position=position,
-            is_demo=lane.id in demos,
-            cause=lane.cause and causes.describe(lane.cause, lane.cause_detail),
+            is_demo=lane.id in demo_lane_ids,
+            state=lane.state,
+            desired=lane.desired,
+            round=lane.round,
+            cause=causes.describe(lane.cause, lane.cause_detail) if lane.cause else None,
             is_capped=lane.cause == causes.Cause.SPENDING_CAP,
             finished_steps=min(lane.finished_steps, job.planned_steps),
             planned_steps=job.planned_steps,
             wait_s=max(0.0, (lane.waiting_until or 0) - now) if lane.state in ACTIVE else 0.0,
+            wait_cause=lane.wait_cause,
+            at_case=lane.at_case,
+            at_step=lane.at_step,
+            furthest_case=lane.furthest_case,
+            spent_nano=lane.spent_nano,
         )
         for position, lane in enumerate(job.lanes, 1)
     ]
@@ -78,7 +89,7 @@ def load_progress(session: Session, job: Job) -> JobProgress:
 
 
 def is_unattended(session: Session, job_id: int) -> bool:
-    """Whether the job has work to do, and no supervisor to do it."""
+    """Return whether the job has work to do, and no supervisor to do it."""
     has_work = session.scalar(select(exists().where(Lane.job_id == job_id, Lane.state.in_(ACTIVE))))
     return bool(has_work) and not supervisors.is_attended(session.connection(), job_id)
 

@@ -11,7 +11,8 @@ from curator_flask.jobs import launch
 from curator_flask.jobs.planning import lane_drafts
 from curator_flask.names import fold
 
-REPEATED = (
+# The columns that a rerun takes from its original.
+REPEATED_COLUMNS = (
     "name",
     "batch_id",
     "batch_version",
@@ -29,11 +30,13 @@ REPEATED = (
 
 
 def draft_lanes(session: Session, job: Job) -> list[Lane]:
+    """Return a draft of each of the job's lanes, for running it again."""
     return [lane_drafts.copy_lane(session, lane.name, [lane] * len(lane.steps)) for lane in job.lanes]
 
 
 def warnings(session: Session, job: Job) -> list[str]:
-    count = 0 if job.selection.holdout else _cases_in_holdout(session, job)
+    """Return a warning if running the job again would run cases that have since been put in the holdout."""
+    count = 0 if job.selection.holdout else _count_cases_in_holdout(session, job)
     text = ngettext(
         "%(num)s of its cases has since been put in the holdout, so this counts as a run of the holdout.",
         "%(num)s of its cases have since been put in the holdout, so this counts as a run of the holdout.",
@@ -43,18 +46,19 @@ def warnings(session: Session, job: Job) -> list[str]:
 
 
 def start_rerun(session: Session, old: Job, launch_token: str) -> Job:
-    """Starting again with the same token gives the same job."""
+    """Create and queue a job that repeats an old one. Starting again with the same token gives the same job."""
     if started := session.scalar(select(Job).filter_by(launch_token=launch_token)):
         return started
     graders = {key: judges.refreeze(session, frozen) for key, frozen in old.graders.items()}
-    repeated = {key: getattr(old, key) for key in REPEATED}
+    repeated = {key: getattr(old, key) for key in REPEATED_COLUMNS}
     job = Job(launch_token=launch_token, graders=graders, rerun_of_id=old.id, **repeated)
     session.add(job)
     session.flush()
     columns = [JobCase.position, JobCase.case_id, JobCase.run_revision_id, JobCase.graded_revision_id]
-    copies = select(literal(job.id), *columns).where(JobCase.job_id == old.id)
-    session.execute(insert(JobCase).from_select([JobCase.job_id, *columns], copies))
-    session.get_one(Batch, old.batch_id).holdout_runs += bool(_cases_in_holdout(session, old))
+    old_cases = select(literal(job.id), *columns).where(JobCase.job_id == old.id)
+    session.execute(insert(JobCase).from_select([JobCase.job_id, *columns], old_cases))
+    if _count_cases_in_holdout(session, old):
+        session.get_one(Batch, old.batch_id).holdout_runs += 1
     launch.add_lanes(session, job, draft_lanes(session, old))
     return job
 
@@ -70,9 +74,9 @@ def find_repeated(session: Session, job: Job) -> Job | None:
     same_versions = select(Job).filter_by(
         batch_id=job.batch_id, batch_version=job.batch_version, version_id=job.version_id, repeats=job.repeats
     )
-    for other in session.scalars(same_versions.where(Job.id < job.id).order_by(Job.id.desc())).all():
-        if other.selection == job.selection and _describe_models(other) == _describe_models(job):
-            return other
+    for earlier in session.scalars(same_versions.where(Job.id < job.id).order_by(Job.id.desc())).all():
+        if earlier.selection == job.selection and _describe_models(earlier) == _describe_models(job):
+            return earlier
     return None
 
 
@@ -80,9 +84,9 @@ def _describe_models(job: Job) -> dict[str, object]:
     return {fold(lane.name): [(step.model, step.parameters) for step in lane.steps] for lane in job.lanes}
 
 
-def _cases_in_holdout(session: Session, job: Job) -> int:
+def _count_cases_in_holdout(session: Session, job: Job) -> int:
     batch = session.get_one(Batch, job.batch_id)
     if not batch.tally.holdout:
         return 0
-    its_cases = session.scalars(select(JobCase.case_id).filter_by(job_id=job.id))
-    return len(revisions.holdout_ids(session, batch).intersection(its_cases))
+    case_ids = session.scalars(select(JobCase.case_id).filter_by(job_id=job.id))
+    return len(revisions.holdout_ids(session, batch).intersection(case_ids))

@@ -19,6 +19,7 @@ from curator_flask.scoring.states import ACTIVE, CUT_SHORT, LaneState
 
 # Two jobs that agree on these, and on their cases and models, would buy the same answers and give the same grades.
 SAME_IN_BOTH = ("version", "grading_mode", "graders", "sent_extras", "repeats")
+# How long a job that a fault cut short can be carried on.
 # Long enough to add credit or wait out a fault, and short enough that a nightly run gets fresh answers.
 RECENT = timedelta(hours=12)
 
@@ -37,11 +38,11 @@ def find_unfinished(session: Session, batch_id: int) -> list[Job]:
         is_supervised = has_supervisor and any(lane.state in ACTIVE for lane in job.lanes)
         return command_locks.is_waiting(job.id) or (is_supervised and not command_locks.has_gone(job.id))
 
-    found = session.scalars(select(Job).where(Job.batch_id == batch_id, Job.id.in_(unfinished)).order_by(Job.id.desc()))
-    return [job for job in found.all() if not is_seen_to(job)]
+    jobs = session.scalars(select(Job).where(Job.batch_id == batch_id, Job.id.in_(unfinished)).order_by(Job.id.desc()))
+    return [job for job in jobs.all() if not is_seen_to(job)]
 
 
-def latest_cut_short(session: Session, batch_id: int) -> Job | None:
+def find_latest_cut_short(session: Session, batch_id: int) -> Job | None:
     """Return the batch's latest job, if a fault has recently ended one of its models part of the way through.
 
     A job in which a person paused or stopped a model does not count, and neither does one that is still running.
@@ -67,54 +68,56 @@ def count_saved_answers(session: Session, batch_id: int) -> dict[int, int]:
     return dict(session.execute(counts.group_by(Lane.job_id).order_by(Lane.job_id.desc())).all())
 
 
-def resume_matching_job(session: Session, wanted: JobDraft) -> Job | None:
+def resume_matching_job(session: Session, draft: JobDraft) -> Job | None:
     """Return an unfinished job that is the same as the draft, set to go on. Return None if there is none.
 
     It takes the draft's spending cap, concurrency and rule, which change no answer.
     """
-    batch = session.get_one(Batch, wanted.job.batch_id)
-    candidates = [latest_cut_short(session, batch.id), *find_unfinished(session, batch.id)]
+    batch = session.get_one(Batch, draft.job.batch_id)
+    candidates = [find_latest_cut_short(session, batch.id), *find_unfinished(session, batch.id)]
     for job in filter(None, candidates):
-        if job is wanted.job or _identity(launch.as_draft(session, job)) != _identity(wanted):
+        if job is draft.job or _describe_work(launch.load_as_draft(session, job)) != _describe_work(draft):
             continue
         # A job can take only its batch's present rule, and one that is run again may have had another.
-        if wanted.job.rule not in (job.rule, batch.rule):
+        if draft.job.rule not in (job.rule, batch.rule):
             continue
-        # Answers from a connection's earlier address are another server's.
+        # Answers from a connection's earlier base URL are another server's.
         if any(moved_servers.find_move(session, job, lane) for lane in job.lanes):
             continue
-        if job.rule != wanted.job.rule:
+        if job.rule != draft.job.rule:
             decision_rule.copy_from_batch(session, job, None)
-        _take_limits(session, job, wanted)
+        _take_limits(session, job, draft)
         _requeue(session, job)
         return job
     return None
 
 
 def resume_matching_rerun(session: Session, original: Job) -> Job | None:
-    """Do the same for a job that is to be run again."""
+    """Return an unfinished job that is the same as a rerun of the original would be, set to go on."""
     return resume_matching_job(
-        session, replace(launch.as_draft(session, original), lanes=reruns.draft_lanes(session, original))
+        session, replace(launch.load_as_draft(session, original), lanes=reruns.draft_lanes(session, original))
     )
 
 
-def _identity(draft: JobDraft) -> list[Any]:
-    models = {
-        lane.name: [[getattr(step, column) for column in (*lane_drafts.COPIED, "price")] for step in lane.steps]
-        for lane in draft.lanes
-    }
+def _describe_work(draft: JobDraft) -> list[Any]:
+    """Return a value that is equal for two jobs that would buy the same answers and give the same grades."""
+    columns = (*lane_drafts.COPIED_COLUMNS, "price")
+    models = {}
+    for lane in draft.lanes:
+        models[lane.name] = [[getattr(step, column) for column in columns] for step in lane.steps]
     settings = [getattr(draft.job, name) for name in SAME_IN_BOTH]
     return [settings, draft.job.selection.holdout, models, draft.cases]
 
 
-def _take_limits(session: Session, job: Job, wanted: JobDraft) -> None:
-    concurrency = {lane.name: lane.concurrency for lane in wanted.lanes}
+def _take_limits(session: Session, job: Job, draft: JobDraft) -> None:
+    """Give the job the draft's concurrency and spending cap."""
+    concurrency = {lane.name: lane.concurrency for lane in draft.lanes}
     for lane in job.lanes:
         lane.concurrency = concurrency[lane.name]
-    if wanted.job.max_cost_nano is None:
+    if draft.job.max_cost_nano is None:
         job.max_cost_nano = None
     else:
-        controls.set_cap(session, job, wanted.job.max_cost_nano)
+        controls.set_cap(session, job, draft.job.max_cost_nano)
     session.flush()
 
 

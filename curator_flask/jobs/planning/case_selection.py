@@ -1,4 +1,4 @@
-"""Which of a batch's cases a job takes."""
+"""Chooses which of a batch's cases a job takes."""
 
 import random
 from collections.abc import Sequence
@@ -21,9 +21,10 @@ from curator_flask.names import fold
 
 @dataclass(frozen=True)
 class Selection:
-    """The cases with any of the tags, and of those a sample, which is the same each time so that jobs compare.
+    """A choice of cases: those with any of the tags, and of those a sample.
 
-    They are all in the holdout or all outside it, so that no figure mixes the two.
+    The sample is the same each time, so that jobs compare. The cases are all in the holdout or all outside it, so that
+    no figure mixes the two.
     """
 
     tags: tuple[str, ...] = ()
@@ -32,13 +33,14 @@ class Selection:
 
     @classmethod
     def asked(cls, tags: Sequence[str], sample: int | None, holdout: bool) -> "Selection":
-        """Naming the holdout's tag asks for it too."""
-        others = without_holdout(tags)
-        if others and len(others) < len(tags) and not holdout:
+        """Return the selection that a user asked for. Naming the holdout's tag asks for the holdout too."""
+        other_tags = without_holdout(tags)
+        names_holdout = len(other_tags) < len(tags)
+        if other_tags and names_holdout and not holdout:
             raise FieldError(
                 "tags", _('Holdout cases run in a job of their own. Take "holdout" out of the tags, or ask for them.')
             )
-        return cls(others, sample, holdout or len(others) < len(tags))
+        return cls(other_tags, sample, holdout or names_holdout)
 
     def freeze(self, tally: CaseCounts) -> FrozenSelection:
         """Return the selection as a job records it, for a batch with these counts."""
@@ -51,27 +53,34 @@ class Selection:
         )
 
     def case_ids(self, session: Session, batch: Batch) -> list[int]:
+        """Return the ids of the chosen cases, in the batch's order. Refuse if there are none."""
         ids = list(case_search.case_ids_in_order(session, batch))
         if not ids:
             raise InputError(_("The batch has no cases. Add at least one."))
-        held_out = holdout_ids(session, batch)
-        if not (ids := [case_id for case_id in ids if (case_id in held_out) == self.holdout]):
-            none = _('No case is tagged "holdout".')
-            raise InputError(none if self.holdout else _("Every case is in the holdout. Ask for it, or move some out."))
+        held_ids = holdout_ids(session, batch)
+        ids = [case_id for case_id in ids if (case_id in held_ids) == self.holdout]
+        if not ids and self.holdout:
+            raise InputError(_('No case is tagged "holdout".'))
+        if not ids:
+            raise InputError(_("Every case is in the holdout. Ask for it, or move some out."))
         if self.tags:
-            present = (is_in_batch(batch), IS_PRESENT_REVISION)
-            rows = session.execute(
-                select(Case.id, CaseTag.tag).where(*present, CaseTag.revision_id == CaseRevision.id)
-            ).all()
-            wanted, known = set(map(fold, self.tags)), {fold(tag) for _id, tag in rows}
-            if unknown := [tag for tag in self.tags if fold(tag) not in known]:
-                raise FieldError("tags", _("No case has the tag %(tags)s.", tags=quote_names(unknown)))
-            tagged = {case_id for case_id, tag in rows if fold(tag) in wanted}
-            if not (ids := [case_id for case_id in ids if case_id in tagged]):
-                where = (
-                    _("No holdout case has those tags.") if self.holdout else _("Only holdout cases have those tags.")
-                )
-                raise FieldError("tags", where)
+            ids = self._filter_by_tags(session, batch, ids)
         if self.sample is None or self.sample >= len(ids):
             return ids
         return [ids[index] for index in sorted(random.Random(0).sample(range(len(ids)), self.sample))]
+
+    def _filter_by_tags(self, session: Session, batch: Batch, case_ids: list[int]) -> list[int]:
+        is_present = (is_in_batch(batch), IS_PRESENT_REVISION)
+        rows = session.execute(
+            select(Case.id, CaseTag.tag).where(*is_present, CaseTag.revision_id == CaseRevision.id)
+        ).all()
+        known_tags = {fold(tag) for _id, tag in rows}
+        if unknown := [tag for tag in self.tags if fold(tag) not in known_tags]:
+            raise FieldError("tags", _("No case has the tag %(tags)s.", tags=quote_names(unknown)))
+        chosen_tags = set(map(fold, self.tags))
+        tagged_ids = {case_id for case_id, tag in rows if fold(tag) in chosen_tags}
+        if chosen_ids := [case_id for case_id in case_ids if case_id in tagged_ids]:
+            return chosen_ids
+        if self.holdout:
+            raise FieldError("tags", _("No holdout case has those tags."))
+        raise FieldError("tags", _("Only holdout cases have those tags."))

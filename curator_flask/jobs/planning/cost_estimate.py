@@ -1,7 +1,20 @@
-"""What a job would send and cost, worked out before anything is spent."""
+"""Estimates what a job will cost, before anything is spent. No model is asked.
+
+The method:
+
+1. Take an even sample of the job's cases (`sample_evenly`).
+2. Build each step's real prompt for each of them, and count its tokens from its length. Take each answer to be as long
+   as its reference (`estimate_usage`).
+3. Where the model has answered the step before, use the lengths that it wrote then, which include its reasoning. A
+   longer answer also lengthens the later prompts that hold it. A step with tools is paid for once for each turn.
+4. Price the tokens, and scale from the sample to all the trials (`estimate_lane`).
+
+A judge is estimated from the same sample (`estimate_judge`). Failed calls and a provider's cache are not allowed for.
+`job_preview` adds the lanes and judges up. Amounts are in nanodollars.
+"""
 
 import math
-import operator
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,136 +31,181 @@ from curator_flask.names import fold
 from curator_flask.providers.prices import Price
 from curator_flask.providers.types import Usage
 
+MAX_SAMPLED_CASES = 300
 CHARACTERS_PER_TOKEN = 3.5  # Between English and Portuguese.
-UNKNOWN_ANSWER_TOKENS = 200
-SAMPLED_CASES = 300
-TURNS_WITH_TOOLS, JUDGE_OVERHEAD_TOKENS, VERDICT_TOKENS = 2, 250, 100
+UNKNOWN_ANSWER_TOKENS = 200  # For a step that has no reference.
+TURNS_WITH_TOOLS = 2  # One to call a tool, and one to answer.
+JUDGE_OVERHEAD_TOKENS = 250  # The judge's own instructions.
+VERDICT_TOKENS = 100
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """`cost_nano` is None without a price. `is_from_history` says that answers were seen under these settings."""
+    """What one lane is expected to cost."""
 
-    cost_nano: int | None
-    is_from_history: bool
-
-
-def sample_evenly(case_ids: Sequence[int]) -> Sequence[int]:
-    return case_ids[:: math.ceil(len(case_ids) / SAMPLED_CASES)]
-
-
-def estimate_usage(case: CaseContent, definition: Definition, sent_extras: Sequence[str]) -> list[Usage]:
-    """For each step, taking its answer to be as long as its reference. A case that will not be sent has none."""
-    if definition.missing_inputs(case.inputs):
-        return []
-    unknown = "x" * int(UNKNOWN_ANSWER_TOKENS * CHARACTERS_PER_TOKEN)
-    answers = [case.references.get(address, unknown) for address in definition.step_names]
-    sent = [prompts.build(definition, case.inputs, answers[:index], sent_extras) for index in range(len(answers))]
-    return [
-        Usage(input=_tokens(prompt.whole + _tools(step, prompt)), output=_tokens(answer))
-        for step, prompt, answer in zip(definition.steps, sent, answers, strict=True)
-    ]
-
-
-def of_lane(
-    session: Session,
-    definition: Definition,
-    lane: Lane,
-    usages: Sequence[list[Usage]],
-    trials: int,
-) -> Estimate:
-    """`usages` is a sample of cases that stands for all the trials."""
-    rates = [Price.from_json(frozen.price) for frozen in lane.steps if frozen.price]
-    if len(rates) < len(lane.steps):
-        return Estimate(None, False)
-    habits = [_habit(session, frozen, step) for step, frozen in zip(definition.steps, lane.steps, strict=True)]
-    caps = [frozen.parameters.get("max_output_tokens", math.inf) for frozen in lane.steps]
-    turns = [
-        1 if not step.tools else habit.turns if habit and habit.turns > 1 else min(TURNS_WITH_TOOLS, step.max_turns)
-        for step, habit in zip(definition.steps, habits, strict=True)
-    ]
-    copies, total = _copies(definition), 0
-    for case in filter(None, usages):
-        growth: list[int] = []  # How much longer each earlier answer is than the one that its prompts were built with.
-        for assumed, habit, cap, price, times, calls in zip(case, habits, caps, rates, copies, turns, strict=True):
-            output, answer = habit.lengths(assumed.output) if habit else (assumed.output, assumed.output)
-            usage = Usage(input=max(1, assumed.input + sum(map(operator.mul, growth, times))), output=min(cap, output))
-            total += round(calls * price.rates_for(usage).cost_nano(usage))
-            growth.append(min(cap, answer) - assumed.output)
-    return Estimate(total * trials // len(usages), all(habit and habit.is_exact for habit in habits))
-
-
-def of_judge(grader: FrozenGrader, index: int, usages: Sequence[list[Usage]], trials: int) -> int | None:
-    """For one lane's answers to the step of that index. It reads the prompt, rubric, reference and answer."""
-    if grader.judge is None or grader.judge.price is None:
-        return None
-    price, own = Price.from_json(grader.judge.price), JUDGE_OVERHEAD_TOKENS + _tokens(str(grader.options))
-    asked = [
-        Usage(input=own + case[index].input + 2 * case[index].output, output=VERDICT_TOKENS) for case in usages if case
-    ]
-    return sum(price.rates_for(usage).cost_nano(usage) for usage in asked) * trials // len(usages)
+    cost_nano: int | None  # None if a step has no price.
+    is_from_history: bool  # The model has answered every step before, under these very settings.
 
 
 @dataclass(frozen=True)
-class _Habit:
-    """A model's mean tokens on a step: all that it was billed for, reasoning too, and the answer that was passed on."""
+class _PastUsage:
+    """A model's means on one step, from the last lane in which it answered that step."""
 
-    output: int
-    answer: int
-    is_exact: bool
+    output_tokens: int  # All that it was billed for, reasoning too.
+    answer_tokens: int  # The answer that was passed on.
     turns: float
-
-    def lengths(self, assumed: int) -> tuple[int, int]:
-        """Under another cap, effort or instruction, what it wrote before is only a lower bound."""
-        least = 0 if self.is_exact else assumed
-        return max(least, self.output), max(least, self.answer)
+    has_same_settings: bool
 
 
-def _habit(session: Session, frozen: LaneStep, step: StepDefinition) -> _Habit | None:
-    """From the last lane in which this model answered this step."""
-    answered = (Call.outcome == Outcome.ANSWERED, Call.purpose == Purpose.ANSWER, Call.output_tokens.is_not(None))
+@dataclass(frozen=True)
+class _StepForecast:
+    """All that prices one step of a lane, whatever the case."""
+
+    price: Price
+    past: _PastUsage | None
+    max_output_tokens: int
+    turns: float
+    answer_uses: list[int]  # How many times its prompt holds each earlier step's answer.
+
+
+def sample_evenly(case_ids: Sequence[int]) -> Sequence[int]:
+    """Return every nth case, so that there are at most MAX_SAMPLED_CASES."""
+    return case_ids[:: math.ceil(len(case_ids) / MAX_SAMPLED_CASES)]
+
+
+def estimate_usage(case: CaseContent, definition: Definition, sent_extras: Sequence[str]) -> list[Usage]:
+    """Return the tokens of each step of a case, taking each answer to be as long as its reference.
+
+    A case that lacks a required input is never sent, and so gets an empty list.
+    """
+    if definition.missing_inputs(case.inputs):
+        return []
+    unknown_answer = "x" * int(UNKNOWN_ANSWER_TOKENS * CHARACTERS_PER_TOKEN)
+    answers = [case.references.get(step_name, unknown_answer) for step_name in definition.step_names]
+    usages = []
+    for index, step in enumerate(definition.steps):
+        prompt = prompts.build(definition, case.inputs, answers[:index], sent_extras)
+        sent_text = prompt.whole + _estimate_tool_text(step, prompt)
+        usages.append(Usage(input=_count_tokens(sent_text), output=_count_tokens(answers[index])))
+    return usages
+
+
+def estimate_lane(
+    session: Session, definition: Definition, lane: Lane, usages: Sequence[list[Usage]], trials: int
+) -> Estimate:
+    """Estimate what a lane's trials will cost. `usages` has the result of `estimate_usage` for each sampled case."""
+    prices = [Price.from_json(lane_step.price) for lane_step in lane.steps if lane_step.price]
+    if len(prices) < len(lane.steps):
+        return Estimate(cost_nano=None, is_from_history=False)
+    forecasts = []
+    for index, (step, lane_step) in enumerate(zip(definition.steps, lane.steps, strict=True)):
+        past = _load_past_usage(session, lane_step, step)
+        forecasts.append(
+            _StepForecast(
+                price=prices[index],
+                past=past,
+                max_output_tokens=lane_step.parameters.get("max_output_tokens", sys.maxsize),
+                turns=_estimate_turns(step, past),
+                answer_uses=_count_answer_uses(step, definition.step_names[:index]),
+            )
+        )
+    sample_cost_nano = sum(_price_trial(case_usages, forecasts) for case_usages in usages if case_usages)
+    return Estimate(
+        cost_nano=sample_cost_nano * trials // len(usages),
+        is_from_history=all(forecast.past and forecast.past.has_same_settings for forecast in forecasts),
+    )
+
+
+def estimate_judge(grader: FrozenGrader, step_index: int, usages: Sequence[list[Usage]], trials: int) -> int | None:
+    """Estimate what it will cost to judge one step in this many trials. Return None if the judge has no price."""
+    if grader.judge is None or grader.judge.price is None:
+        return None
+    price = Price.from_json(grader.judge.price)
+    fixed_tokens = JUDGE_OVERHEAD_TOKENS + _count_tokens(str(grader.options))  # The options hold the rubric.
+    sample_cost_nano = 0
+    for case_usages in usages:
+        if case_usages:
+            judged = case_usages[step_index]
+            # It reads the step's prompt, and both the reference and the answer.
+            usage = Usage(input=fixed_tokens + judged.input + 2 * judged.output, output=VERDICT_TOKENS)
+            sample_cost_nano += price.rates_for(usage).cost_nano(usage)
+    return sample_cost_nano * trials // len(usages)
+
+
+def _price_trial(case_usages: Sequence[Usage], forecasts: Sequence[_StepForecast]) -> int:
+    """Return the cost of one pass of one case through all the steps."""
+    cost_nano = 0
+    growths: list[int] = []  # How much longer each earlier answer is than the one that the prompts were built with.
+    for assumed, step in zip(case_usages, forecasts, strict=True):
+        output_tokens = assumed.output
+        answer_tokens = assumed.output
+        if step.past:
+            # Under another cap, effort or instruction, what it wrote before is only a lower bound.
+            min_tokens = 0 if step.past.has_same_settings else assumed.output
+            output_tokens = max(min_tokens, step.past.output_tokens)
+            answer_tokens = max(min_tokens, step.past.answer_tokens)
+        prompt_growth = sum(growth * uses for growth, uses in zip(growths, step.answer_uses, strict=True))
+        usage = Usage(input=max(1, assumed.input + prompt_growth), output=min(step.max_output_tokens, output_tokens))
+        cost_nano += round(step.turns * step.price.rates_for(usage).cost_nano(usage))
+        growths.append(min(step.max_output_tokens, answer_tokens) - assumed.output)
+    return cost_nano
+
+
+def _load_past_usage(session: Session, lane_step: LaneStep, step: StepDefinition) -> _PastUsage | None:
+    """Return the means of the last lane in which this model answered this step, or None if it never has."""
+    is_answer = (Call.outcome == Outcome.ANSWERED, Call.purpose == Purpose.ANSWER, Call.output_tokens.is_not(None))
     last = session.execute(
         select(LaneStep.lane_id, LaneStep.position, LaneStep.parameters, Step.instruction, Step.system)
         .join(Lane)
         .join(Job)
         .join(Step, (Step.version_id == Job.version_id) & (Step.position == LaneStep.position))
-        .where(LaneStep.model_id == frozen.model_id, LaneStep.model == frozen.model, Step.key == step.key)
-        .where(exists().where(Call.lane_id == Lane.id, Call.step_position == LaneStep.position, *answered))
+        .where(LaneStep.model_id == lane_step.model_id, LaneStep.model == lane_step.model, Step.key == step.key)
+        .where(exists().where(Call.lane_id == Lane.id, Call.step_position == LaneStep.position, *is_answer))
         .order_by(Lane.id.desc())
         .limit(1)
     ).first()
     if last is None:
         return None
-    means = select(
-        func.avg(Call.output_tokens),
-        func.avg(func.length(StepResult.answer)),
-        func.count(),
-        func.count().filter(Call.turn == 1),
-    ).select_from(Call)
-    means = means.outerjoin(StepResult, StepResult.call_id == Call.id)
-    output, characters, calls, firsts = session.execute(
-        means.where(Call.lane_id == last.lane_id, Call.step_position == last.position, *answered)
+    mean_output_tokens, mean_answer_characters, calls, first_turns = session.execute(
+        select(
+            func.avg(Call.output_tokens),
+            func.avg(func.length(StepResult.answer)),
+            func.count(),
+            func.count().filter(Call.turn == 1),
+        )
+        .select_from(Call)
+        .outerjoin(StepResult, StepResult.call_id == Call.id)
+        .where(Call.lane_id == last.lane_id, Call.step_position == last.position, *is_answer)
     ).one()
-    is_exact = (last.parameters, last.instruction, last.system) == (frozen.parameters, step.instruction, step.system)
-    return _Habit(
-        math.ceil(output), math.ceil(float(characters or 0) / CHARACTERS_PER_TOKEN), is_exact, calls / max(1, firsts)
+    past_settings = (last.parameters, last.instruction, last.system)
+    return _PastUsage(
+        output_tokens=math.ceil(mean_output_tokens),
+        answer_tokens=math.ceil(float(mean_answer_characters or 0) / CHARACTERS_PER_TOKEN),
+        turns=calls / max(1, first_turns),
+        has_same_settings=past_settings == (lane_step.parameters, step.instruction, step.system),
     )
 
 
-def _copies(definition: Definition) -> list[list[int]]:
-    """For each step, how many times its prompt holds each earlier answer."""
-    found = []
-    for index, step in enumerate(definition.steps):
-        placed = Counter(map(fold, prompts.placeholders(step)))
-        found.append([placed[fold(address)] or int(not step.placed_only) for address in definition.step_names[:index]])
-    return found
+def _estimate_turns(step: StepDefinition, past: _PastUsage | None) -> float:
+    if not step.tools:
+        return 1
+    if past and past.turns > 1:
+        return past.turns
+    return min(TURNS_WITH_TOOLS, step.max_turns)
 
 
-def _tools(step: StepDefinition, prompt: prompts.Prompt) -> str:
-    """Their definitions go with every turn, and their results with about half."""
+def _count_answer_uses(step: StepDefinition, earlier_step_names: Sequence[str]) -> list[int]:
+    """Return how many times the step's prompt holds each earlier answer."""
+    placements = Counter(map(fold, prompts.placeholders(step)))
+    min_uses = 0 if step.placed_only else 1  # An answer that is not placed is appended.
+    return [max(min_uses, placements[fold(step_name)]) for step_name in earlier_step_names]
+
+
+def _estimate_tool_text(step: StepDefinition, prompt: prompts.Prompt) -> str:
+    """Return what tools add to an average turn: their definitions go with every turn, and their results with half."""
     results = "".join(prompt.tool_results.values())
     return str(tools.offered(step.tools) or "") + results[: len(results) // 2]
 
 
-def _tokens(text: str) -> int:
+def _count_tokens(text: str) -> int:
     return math.ceil(len(text) / CHARACTERS_PER_TOKEN)

@@ -1,4 +1,4 @@
-"""A job, or more models for one, as it is put to the user before anything is spent."""
+"""Builds the preview of a job, or of more models for one, that a user confirms before anything is spent."""
 
 import hashlib
 from collections.abc import Sequence
@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from sqlalchemy.orm import Session
 
 from curator_flask.batches import audit, batch_warnings, batches, decision_rule, revisions
+from curator_flask.batches.cases import CaseContent
 from curator_flask.db.tables import Batch, Job, Lane
 from curator_flask.grading import judges
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import prompts
+from curator_flask.interpreters.definitions import Definition
 from curator_flask.interpreters.versions import definition_of, version_for
 from curator_flask.jobs import copies, job_cases, launch
 from curator_flask.jobs.planning import cost_estimate, lane_drafts, lane_preview
@@ -23,22 +25,22 @@ from curator_flask.scoring.rule import Condition, conditions_in_force
 
 @dataclass(frozen=True)
 class JobPreview:
-    """`versions` are the batch's and the interpreter's. `cap_usd` is what is left of the cap."""
+    """What would be run, about what it would cost, and what to beware of."""
 
     name: str
-    versions: tuple[int, int]
+    versions: tuple[int, int]  # The batch's version, and the id of the interpreter's.
     cases: int
-    distinct_cases: int
+    distinct_cases: int  # With the copies of a case counted once.
     steps: int
     repeats: int
-    cap_usd: float | None
+    cap_usd: float | None  # What is left of the spending cap.
     lanes: list[ProposedLane]
-    first_label: str
+    first_label: str  # Of the first case that would be sent.
     first_prompt: prompts.Prompt
     warnings: list[str]
     rule: list[Condition]
     is_holdout: bool
-    earlier_models: int
+    earlier_models: int  # How many the job has already.
     judges: list[ProposedLane]
     has_tools: bool
     has_faulty_references: bool = False
@@ -53,6 +55,7 @@ class JobPreview:
 
     @property
     def cost_usd(self) -> float | None:
+        """The estimated cost of all lanes and judges, or None if any has no price."""
         costs = [lane.cost_usd for lane in (*self.lanes, *self.judges)]
         return None if None in costs else sum(filter(None, costs))
 
@@ -64,12 +67,9 @@ class JobPreview:
 
     @property
     def digest(self) -> str:
-        """Differs when what would be run does, so that only what was shown is started."""
-        return hashlib.sha256(
-            repr(
-                (self.versions, self.cases, self.rule, [lane.settings for lane in (*self.lanes, *self.judges)])
-            ).encode()
-        ).hexdigest()
+        """A hash that differs when what would be run does, so that only what was shown is started."""
+        lane_settings = [lane.settings for lane in (*self.lanes, *self.judges)]
+        return hashlib.sha256(repr((self.versions, self.cases, self.rule, lane_settings)).encode()).hexdigest()
 
 
 def preview_new_job(
@@ -80,24 +80,29 @@ def preview_new_job(
     repeats: int,
     cap_nano: int | None,
 ) -> JobPreview:
-    version, case_ids = version_for(session, batch), selection.case_ids(session, batch)
-    definition, tally, rule = definition_of(version), batch.tally, decision_rule.load(batch)
+    """Preview a job of the batch as it is now. Refuse one that could not be started."""
+    version = version_for(session, batch)
+    case_ids = selection.case_ids(session, batch)
+    definition = definition_of(version)
+    tally = batch.tally
+    rule = decision_rule.load(batch)
     prompts.check_placeholders(definition, tally.extras)
     launch.check_size(len(case_ids) * len(definition.steps) * repeats, len(choices))
     decision_rule.check_tags(session, batch, rule)
-    chosen = [batches.grader_of(batch, step.key) for step in definition.steps]
-    graders = {step.key: judges.freeze(session, choice) for step, choice in zip(definition.steps, chosen, strict=True)}
+    grader_choices = [batches.grader_of(batch, step.key) for step in definition.steps]
+    graders = {
+        step.key: judges.freeze(session, choice) for step, choice in zip(definition.steps, grader_choices, strict=True)
+    }
     drafts = [lane_drafts.draft_lane(session, version, choice.contender) for choice in choices]
-    sample = [
-        each.stored.content(definition)
-        for each in revisions.load_latest(session, cost_estimate.sample_evenly(case_ids))
-    ]
-    proposed, first, prompt = lane_preview.of_lanes(
-        session, definition, batch.sent_extras, sample, len(case_ids) * repeats, drafts
-    )
+
+    sampled_revisions = revisions.load_latest(session, cost_estimate.sample_evenly(case_ids))
+    sample = [revision.stored.content(definition) for revision in sampled_revisions]
+    usages = [cost_estimate.estimate_usage(case, definition, batch.sent_extras) for case in sample]
+    first_case = _find_first_sent(sample, definition)
+    trials = len(case_ids) * repeats
     if cap_nano is not None:
         lane_drafts.check_priced(drafts, graders)
-    faults = audit.warnings(definition, chosen, sample)
+    faults = audit.list_warnings(definition, grader_choices, sample)
     gaps = [gap.text for gap in batch_warnings.find_gaps(batch, definition)]
     if len(case_ids) < tally.cases:  # The cases that they count may be ones that this job leaves out.
         gaps = [_("In the whole batch: %(warning)s", warning=text) for text in gaps]
@@ -110,35 +115,34 @@ def preview_new_job(
         steps=len(definition.steps),
         repeats=repeats,
         cap_usd=to_usd(cap_nano),
-        lanes=proposed,
-        first_label=first.label,
-        first_prompt=prompt,
-        warnings=[*warnings, *decision_rule.warnings(session, batch, case_ids, drafts, repeats)],
+        lanes=[lane_preview.preview_lane(session, definition, lane, usages, trials) for lane in drafts],
+        first_label=first_case.label,
+        first_prompt=prompts.build(definition, first_case.inputs, [], batch.sent_extras),
+        warnings=[*warnings, *decision_rule.find_warnings(session, batch, case_ids, drafts, repeats)],
         rule=conditions_in_force(rule, any(grader.has_gates for grader in graders.values())),
         is_holdout=selection.holdout,
         earlier_models=0,
-        judges=lane_preview.of_judges(
-            session, definition, graders, batch.sent_extras, sample, len(case_ids) * repeats * len(drafts)
-        ),
+        judges=lane_preview.preview_judges(session, definition, graders, usages, trials * len(drafts)),
         has_tools=any(step.tools for step in definition.steps),
         has_faulty_references=bool(faults),
     )
 
 
 def preview_lanes(session: Session, job: Job, drafts: Sequence[Lane], anew: bool = False) -> JobPreview:
-    """More lanes for the job, or with `anew`, all the lanes of a copy of it."""
+    """Preview more lanes for the job, or with `anew`, all the lanes of a rerun of it."""
     earlier = [] if anew else job.lanes
     launch.check_size(job.planned_steps, len(earlier) + len(drafts))
     frozen = job_cases.load_many(session, job, cost_estimate.sample_evenly(range(1, job.case_count + 1)))
-    sample, definition = [frozen[at].content for at in sorted(frozen)], definition_of(job.version)
-    proposed, first, prompt = lane_preview.of_lanes(
-        session, definition, job.sent_extras, sample, job.case_count * job.repeats, drafts
-    )
+    sample = [frozen[position].content for position in sorted(frozen)]
+    definition = definition_of(job.version)
+    usages = [cost_estimate.estimate_usage(case, definition, job.sent_extras) for case in sample]
+    first_case = _find_first_sent(sample, definition)
+    trials = job.case_count * job.repeats
     graders = {step.key: judges.refreeze(session, job.graders[step.key]) for step in definition.steps}
-    left = None
+    remaining_nano = None
     if job.max_cost_nano is not None:
         lane_drafts.check_priced(drafts, graders)
-        left = max(0, job.max_cost_nano - sum(lane.spent_nano for lane in earlier))
+        remaining_nano = max(0, job.max_cost_nano - sum(lane.spent_nano for lane in earlier))
     return JobPreview(
         name=job.name,
         versions=(job.batch_version, job.version_id),
@@ -146,16 +150,19 @@ def preview_lanes(session: Session, job: Job, drafts: Sequence[Lane], anew: bool
         distinct_cases=len(copies.clusters(session, job)),
         steps=len(definition.steps),
         repeats=job.repeats,
-        cap_usd=to_usd(left),
-        lanes=proposed,
-        first_label=first.label,
-        first_prompt=prompt,
+        cap_usd=to_usd(remaining_nano),
+        lanes=[lane_preview.preview_lane(session, definition, lane, usages, trials) for lane in drafts],
+        first_label=first_case.label,
+        first_prompt=prompts.build(definition, first_case.inputs, [], job.sent_extras),
         warnings=list(judges.warnings(judges.find_self_judged_lanes([*graders.values()], drafts))),
         rule=conditions_in_force(decision_rule.load(job), job.has_gates),
         is_holdout=job.selection.holdout,
         earlier_models=len(earlier),
-        judges=lane_preview.of_judges(
-            session, definition, graders, job.sent_extras, sample, job.case_count * job.repeats * len(drafts)
-        ),
+        judges=lane_preview.preview_judges(session, definition, graders, usages, trials * len(drafts)),
         has_tools=any(step.tools for step in definition.steps),
     )
+
+
+def _find_first_sent(sample: Sequence[CaseContent], definition: Definition) -> CaseContent:
+    """Return the first case that has its required inputs, or the very first if none has."""
+    return next((case for case in sample if not definition.missing_inputs(case.inputs)), sample[0])

@@ -1,4 +1,4 @@
-"""The models that people can choose from, each under a name that tells it from the rest."""
+"""Lists the models that people can choose for a job, each under a name that tells it from the rest."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -17,16 +17,16 @@ from curator_flask.jobs.planning.lane_drafts import LaneModels, stored_model
 from curator_flask.names import fold, make_distinct
 from curator_flask.providers.catalogue import DEMO
 
-OWN_MODELS = "own"
+OWN_MODELS = "own"  # The form value of *As configured*, where each step runs on its own model.
 
 
 @dataclass(frozen=True)
 class ModelChoice:
-    """`model` is None for each step's own. `blocked` says why it cannot run."""
+    """One entry in a form's list of models."""
 
     name: str
-    model: Model | None
-    blocked: str | None
+    model: Model | None  # None for each step's own.
+    blocked: str | None  # Why it cannot run.
     is_in_job: bool = False
 
     @property
@@ -42,44 +42,48 @@ class ModelChoice:
         return self.model is not None and self.model.connection.provider == DEMO
 
 
-def models(session: Session) -> list[ModelChoice]:
+def list_models(session: Session) -> list[ModelChoice]:
+    """Return a choice for each model in Settings. Those that share a name get their connection's name after it."""
     reasons = {
         KeyState.MISSING: _("Its connection has no key."),
         KeyState.UNREADABLE: _("Its connection's key can no longer be read."),
     }
-    found = [model for connection in connections.list_connections(session) for model in connection.models]
-    uses = Counter(fold(model.name) for model in found)
+    models = [model for connection in connections.list_connections(session) for model in connection.models]
+    uses = Counter(fold(model.name) for model in models)
     names = [
-        model.name if uses[fold(model.name)] == 1 else f"{model.name} ({model.connection.name})" for model in found
+        model.name if uses[fold(model.name)] == 1 else f"{model.name} ({model.connection.name})" for model in models
     ]
+    distinct_names = make_distinct([AS_CONFIGURED, *names])[1:]  # No model may take that name.
     return [
         ModelChoice(name, model, reasons.get(connections.key_state(model.connection)))
-        for name, model in zip(make_distinct([AS_CONFIGURED, *names])[1:], found, strict=True)
+        for name, model in zip(distinct_names, models, strict=True)
     ]
 
 
 def names_by_id(session: Session) -> dict[int, str]:
-    return {choice.model.id: choice.name for choice in models(session) if choice.model}
+    return {choice.model.id: choice.name for choice in list_models(session) if choice.model}
 
 
 def for_definition(session: Session, definition: Definition) -> list[ModelChoice]:
-    """Every model, and then *As configured*."""
-    choices, blocked = models(session), None
-    usable = {choice.model.id for choice in choices if choice.model and not choice.blocked}
+    """Return the choices for a new job: every model, and then *As configured*."""
+    choices = list_models(session)
+    blocked = None
+    usable_ids = {choice.model.id for choice in choices if choice.model and not choice.blocked}
     steps = dict(zip(definition.step_names, definition.steps, strict=True))
-    if unset := [address for address, step in steps.items() if step.model_id is None]:
+    if unset := [step_name for step_name, step in steps.items() if step.model_id is None]:
         blocked = _("No model is set for %(steps)s.", steps=quote_names(unset, 3))
-    elif keyless := [address for address, step in steps.items() if step.model_id not in usable]:
+    elif keyless := [step_name for step_name, step in steps.items() if step.model_id not in usable_ids]:
         blocked = _("The model of %(steps)s has no key.", steps=quote_names(keyless, 3))
     return [*choices, ModelChoice(AS_CONFIGURED, None, blocked)]
 
 
 def is_one_model(lane: Lane) -> bool:
+    """Return whether the lane runs one chosen model at every step."""
     return lane.name != AS_CONFIGURED and len({(step.model_id, step.model) for step in lane.steps}) == 1
 
 
 def value_of(session: Session, lane: Lane) -> str | None:
-    """That of the choice which runs the lane's models. None for a mix, or a model that has left Settings."""
+    """Return the form value that runs the lane's models. Return None for a mix, or a model that left Settings."""
     if lane.name == AS_CONFIGURED:
         return OWN_MODELS
     model = stored_model(session, lane.steps[0])
@@ -87,12 +91,17 @@ def value_of(session: Session, lane: Lane) -> str | None:
 
 
 def for_job(session: Session, job: Job) -> list[ModelChoice]:
-    """A model that only shares its name with one of the job's is offered as `Name (2)`."""
+    """Return the choices for adding a model to a job. Those that it already runs are blocked.
+
+    A model that only shares its name with one of the job's is offered as `Name (2)`.
+    """
     names = [lane.name for lane in job.lanes]
     running = {(lane.steps[0].model_id, lane.steps[0].model) for lane in job.lanes if is_one_model(lane)}
     choices = []
     for choice in for_definition(session, versions.definition_of(job.version)):
-        if (choice.model.id, choice.model.model) in running if choice.model else AS_CONFIGURED in names:
+        model = choice.model
+        is_in_job = ((model.id, model.model) in running) if model else (AS_CONFIGURED in names)
+        if is_in_job:
             choices.append(replace(choice, blocked=_("It is in the job already."), is_in_job=True))
         else:
             names.append(make_distinct([*names, choice.name])[-1])
