@@ -18,7 +18,8 @@ from curator_flask.suites.schema import (
     ToolEntry,
 )
 
-TABLES: dict[str | int, type[Entry]] = {
+# What each key holds, where that is a table or a list of tables.
+ENTRY_TYPES: dict[str | int, type[Entry]] = {
     "steps": StepEntry,
     "models": ModelEntry,
     "price": Price,
@@ -28,7 +29,8 @@ TABLES: dict[str | int, type[Entry]] = {
     "rule": RuleEntry,
     "tags": Conditions,
 }
-NEEDS = {
+# Our wording for each of pydantic's types of error. The braces are filled from the error's context.
+REQUIREMENTS = {
     "string_type": "must be text in quotes",
     "int_type": "must be a whole number",
     "float_type": "must be a number",
@@ -46,39 +48,46 @@ NEEDS = {
 
 
 def explain(problem: ValidationError, suite: dict[str, Any]) -> str:
+    """Return a message about one of the errors. `suite` is the file's TOML, which has the names of its entries."""
     # A misspelt key is both unknown and missing, and its spelling is the more useful half.
     error = min(problem.errors(), key=lambda error: error["type"] != "extra_forbidden")
     *parents, key = error["loc"]
-    place = _place(parents, suite)
+    place = _describe_place(parents, suite)
     if error["type"] == "extra_forbidden":
-        return f"Unknown key {quote_names([str(key)])} in {place}. {_advice(str(key), parents)}"
+        return f"Unknown key {quote_names([str(key)])} in {place}. {_advise_on_unknown_key(str(key), parents)}"
     if error["type"] == "missing":
         return f'Add the key "{key}" to {place}.'
-    need = NEEDS[error["type"]].format(**error.get("ctx", {})) if error["type"] in NEEDS else error["msg"]
+    requirement = (
+        REQUIREMENTS[error["type"]].format(**error.get("ctx", {})) if error["type"] in REQUIREMENTS else error["msg"]
+    )
     if error["type"] == "list_type" and key in ("steps", "models", "judges"):
-        need = f"must be written as [[{key}]], with double brackets"
-    subject = _place([*parents, key], suite) if isinstance(key, int) else f'"{key}" in {place}'
-    return f"{subject[0].upper()}{subject[1:]} {need}."
+        requirement = f"must be written as [[{key}]], with double brackets"
+    subject = _describe_place([*parents, key], suite) if isinstance(key, int) else f'"{key}" in {place}'
+    return f"{subject[0].upper()}{subject[1:]} {requirement}."
 
 
-def _place(path: list[str | int], suite: dict[str, Any]) -> str:
+def _describe_place(path: list[str | int], suite: dict[str, Any]) -> str:
+    """Put a path into words: ["steps", 0, "gates"] gives 'the gates of the step "Kind"'."""
     if path[:1] == ["rule"]:
         return f"the rule for the tag {quote_names([str(path[2])])}" if len(path) > 2 else "the rule"
     if len(path) < 2:
         return "the suite"
-    section, index = str(path[0]), int(path[1])
+    section = str(path[0])
+    index = int(path[1])
     entry = suite[section][index]
     name = entry.get("name") if isinstance(entry, dict) else None
-    place = (
-        f"the {section[:-1]} {quote_names([name])}" if isinstance(name, str) else f'entry {index + 1} of "{section}"'
-    )
+    if isinstance(name, str):
+        singular = section[:-1]
+        place = f"the {singular} {quote_names([name])}"
+    else:
+        place = f'entry {index + 1} of "{section}"'
     return f"the {path[2]} of {place}" if len(path) > 2 else place
 
 
-def _advice(key: str, parents: list[str | int]) -> str:
-    table = next((TABLES[part] for part in reversed(parents) if part in TABLES), SuiteFile)
+def _advise_on_unknown_key(key: str, parents: list[str | int]) -> str:
+    table = next((ENTRY_TYPES[part] for part in reversed(parents) if part in ENTRY_TYPES), SuiteFile)
     if table is not SuiteFile and key in SuiteFile.model_fields:
         return "Move it above the first [[steps]], [[models]] or [rule], where it belongs to the whole suite."
-    if close := get_close_matches(key.lower(), table.model_fields, n=1, cutoff=0.7):
-        return f'Did you mean "{close[0]}"?'
+    if close_matches := get_close_matches(key.lower(), table.model_fields, n=1, cutoff=0.7):
+        return f'Did you mean "{close_matches[0]}"?'
     return f"The keys there are {', '.join(sorted(table.model_fields))}."

@@ -26,15 +26,18 @@ from curator_flask.suites.storing import SuiteWriter
 
 
 def load_prices(entries: Iterable[ModelEntry]) -> None:
-    """Call this before the transaction, which would otherwise hold running lanes up while the list loads."""
-    if any(each.connection or (not each.price and PROVIDERS[each.provider].price_list) for each in entries):
+    """Load the price list, if any of these models may need it.
+
+    Call this before the transaction, which would otherwise hold running lanes up while the list loads.
+    """
+    if any(entry.connection or (not entry.price and PROVIDERS[entry.provider].price_list) for entry in entries):
         price_list.load()
 
 
 def launch(session: Session, suite: Suite, cases: list[CaseContent]) -> Job:
     """Store the suite, and queue a new job of it. Refuses a suite that would undo people's work."""
-    wanted, _losses = store(session, suite, cases)
-    return queue_job(session, wanted, secrets.token_hex())
+    draft, _losses = store(session, suite, cases)
+    return queue_job(session, draft, secrets.token_hex())
 
 
 def store(
@@ -57,16 +60,16 @@ def store(
     ]
     graders = []
     for choice in suite.graders():
-        judge = suite.judge(choice)
+        judge = suite.find_judge(choice)
         graders.append(replace(choice, judge_id=judges_by_name[judge.name].id) if judge else choice)
-    version = writer.interpreter(file.name, Definition(definition.inputs, tuple(steps)))
-    batch = writer.batch(file, version, cases, graders)
+    version = writer.store_interpreter(file.name, Definition(definition.inputs, tuple(steps)))
+    batch = writer.store_batch(file, version, cases, graders)
     writer.check(overwrite)
 
     contenders = [LaneModels(name, model) for name, model in models_by_name.items()]
     if file.as_configured:
         contenders.append(LaneModels(AS_CONFIGURED, None))
-    wanted = draft_job(
+    draft = draft_job(
         session,
         batch,
         contenders,
@@ -74,13 +77,14 @@ def store(
         repeats=file.repeats,
         max_cost_nano=None if file.max_cost_usd is None else to_nano(file.max_cost_usd),
     )
-    return wanted, writer.losses
+    return draft, writer.losses
 
 
 def warnings(session: Session, job: Job) -> list[str]:
+    """Return what to beware of in a job: a rule that it cannot meet, and models that judge themselves."""
     case_ids = session.scalars(select(JobCase.case_id).filter_by(job_id=job.id)).all()
-    own = judges.find_self_judged_lanes([job.graders[step.key] for step in job.version.steps], job.lanes)
+    self_judged = judges.find_self_judged_lanes([job.graders[step.key] for step in job.version.steps], job.lanes)
     return [
-        *decision_rule.warnings(session, session.get_one(Batch, job.batch_id), case_ids, job.lanes, job.repeats),
-        *judges.warnings(own),
+        *decision_rule.find_warnings(session, session.get_one(Batch, job.batch_id), case_ids, job.lanes, job.repeats),
+        *judges.warnings(self_judged),
     ]

@@ -28,15 +28,20 @@ MAX_SUITE_BYTES = 10_000_000
 
 @dataclass(frozen=True)
 class Suite:
+    """A suite file that has been read, with its path."""
+
     path: Path
     file: SuiteFile
 
     def graders(self) -> list[GraderChoice]:
+        """Return each step's grader, in order."""
         return [
-            GraderChoice(step.grader, step.options, [gate.stored() for gate in step.gates]) for step in self.file.steps
+            GraderChoice(step.grader, step.options, [gate.to_stored() for gate in step.gates])
+            for step in self.file.steps
         ]
 
-    def judge(self, choice: GraderChoice) -> ModelEntry | None:
+    def find_judge(self, choice: GraderChoice) -> ModelEntry | None:
+        """Return the entry of the judge that this grader asks, or None if it asks no model."""
         if not create_grader(choice).grader.asks_a_model:
             return None
         name = str(choice.options.get("model", ""))
@@ -47,7 +52,9 @@ class Suite:
         raise InputError(f"The judge {quote_names([name])} needs an entry under [[judges]]. The suite has {known}.")
 
     def definition(self) -> Definition:
-        inputs = [Input(name) for name in self.file.inputs] + [Input(name, False) for name in self.file.optional_inputs]
+        """Return the interpreter that the suite describes. Its steps have no keys or models yet."""
+        inputs = [Input(name) for name in self.file.inputs]
+        inputs += [Input(name, required=False) for name in self.file.optional_inputs]
         steps = [
             StepDefinition(
                 name=step.name,
@@ -63,6 +70,7 @@ class Suite:
         return Definition(tuple(inputs), tuple(steps))
 
     def model(self, name: str) -> ModelEntry:
+        """Return the entry of the model of this name, or refuse with the names that the suite has."""
         for entry in self.file.models:
             if fold(entry.name) == fold(name):
                 return entry
@@ -70,35 +78,43 @@ class Suite:
         raise InputError(f"The suite has no model {quote_names([name])}. It has {known}.")
 
     def read_cases(self, other_file: Path | None = None) -> ParsedCases:
+        """Read the suite's case file, or another in its place, and check that it has the columns to be sent."""
         definition = self.definition()
         path = other_file or self.path.parent / self.file.cases
-        language = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_TIME", "LANG"))), "")
-        chosen = self.file.model_dump(include={"sheet", "header_row", "separator", "encoding"})
-        options = ReadOptions(**chosen, locale=self.file.locale or locales.find_nearest_locale(language))
-        found = reading.read_file(
+        language = os.environ.get("LC_ALL") or os.environ.get("LC_TIME") or os.environ.get("LANG", "")
+        options = ReadOptions(
+            sheet=self.file.sheet,
+            header_row=self.file.header_row,
+            separator=self.file.separator,
+            encoding=self.file.encoding,
+            locale=self.file.locale or locales.find_nearest_locale(language),
+        )
+        parsed = reading.read_file(
             path, definition, self.file.ignore_columns, options, self.file.columns, self.file.send_columns
         )
-        extras = validation.list_extra_inputs(definition, found.cases)
-        if found.cases:
+        extras = validation.list_extra_inputs(definition, parsed.cases)
+        if parsed.cases:
             prompts.check_placeholders(definition, extras)
             if unknown := [name for name in self.file.send_columns if fold(name) not in map(fold, extras)]:
                 raise InputError(f'"send_columns" names {quote_names(unknown)}, which is no extra column of {path}.')
-        return found
+        return parsed
 
-    def check_references(self, found: ParsedCases) -> None:
+    def check_references(self, parsed: ParsedCases) -> None:
         """Refuse to run when a step's references seem to be in a column that was not recognised."""
-        free = completeness.steps_needing_no_reference(self.definition(), self.file.grading, self.graders())
-        unmatched.check_references(self.definition(), found.cases, free, self.file.send_columns)
-        unmatched.check_ambiguous_header(self.definition(), found, self.file.send_columns)
+        free_steps = completeness.steps_needing_no_reference(self.definition(), self.file.grading, self.graders())
+        unmatched.check_references(self.definition(), parsed.cases, free_steps, self.file.send_columns)
+        unmatched.check_ambiguous_header(self.definition(), parsed, self.file.send_columns)
 
-    def warnings(self, found: ParsedCases) -> list[str]:
-        faults = audit.warnings(self.definition(), self.graders(), with_labels(found.cases))
-        free = completeness.steps_needing_no_reference(self.definition(), self.file.grading, self.graders())
-        about_cases = validation.list_warnings(self.definition(), found.cases, self.file.send_columns, free)
-        return [*found.notes, *about_cases, *(f"{text} `curator audit` lists them." for text in faults)]
+    def warnings(self, parsed: ParsedCases) -> list[str]:
+        """Return what to beware of in the cases: notes from reading them, what they lack, and faulty references."""
+        faults = audit.list_warnings(self.definition(), self.graders(), with_labels(parsed.cases))
+        free_steps = completeness.steps_needing_no_reference(self.definition(), self.file.grading, self.graders())
+        about_cases = validation.list_warnings(self.definition(), parsed.cases, self.file.send_columns, free_steps)
+        return [*parsed.notes, *about_cases, *(f"{text} `curator audit` lists them." for text in faults)]
 
 
 def load(path: Path) -> Suite:
+    """Read and check a suite file. Each refusal begins with its path."""
     try:
         suite = Suite(path, _parse(path))
         _check(suite)
@@ -131,6 +147,7 @@ def _parse(path: Path) -> SuiteFile:
 
 
 def _check(suite: Suite) -> None:
+    """Refuse what is wrong between keys: repeated names, and models or judges that have no entry."""
     suite.definition().check()
     if repeat := first_repeat(entry.name for entry in suite.file.models):
         raise InputError(f'Two models are named "{repeat}". Give each its own name.')
@@ -140,7 +157,7 @@ def _check(suite: Suite) -> None:
         raise InputError(f'The rule names the tag "{repeat}" twice.')
     for step, grader in zip(suite.file.steps, suite.graders(), strict=True):
         try:
-            suite.judge(grader)
+            suite.find_judge(grader)
             if step.model:
                 suite.model(step.model)
         except InputError as problem:

@@ -1,4 +1,4 @@
-"""A suite may replace only what a suite wrote.
+"""Keeps a suite from undoing people's work: it may replace only what a suite wrote.
 
 Each time that a suite is stored, the values that it wrote are recorded. A value that differs from that record is
 people's work, and is lost if storing the suite changes it. Where there is no record, every value is people's work.
@@ -13,7 +13,9 @@ from curator_flask.db.tables import Batch, Interpreter, Model, SuiteRecord
 from curator_flask.errors import InputError
 from curator_flask.suites.snapshots import Snapshot, Values
 
-MAX_LINES, MAX_FIELDS = 50, 12
+# How many losses a message lists, and how many fields each of them names.
+MAX_LINES = 50
+MAX_FIELDS = 12
 _OWNER_COLUMNS = {Interpreter: "interpreter_id", Batch: "batch_id", Model: "model_id"}
 
 
@@ -30,6 +32,7 @@ class WouldOverwriteError(InputError):
 
 
 def listed(losses: Sequence[str]) -> str:
+    """Format losses as a list with one on each line, cut short if there are many."""
     lines = [f"  - {loss}" for loss in losses[:MAX_LINES]]
     if len(losses) > MAX_LINES:
         lines.append(f"  - and make {len(losses) - MAX_LINES:,} more such changes")
@@ -37,6 +40,7 @@ def listed(losses: Sequence[str]) -> str:
 
 
 def find_record(session: Session, owner: Interpreter | Batch | Model) -> SuiteRecord | None:
+    """Return the record of what a suite last wrote to the owner, if one has."""
     return session.scalar(select(SuiteRecord).filter_by(**{_OWNER_COLUMNS[type(owner)]: owner.id}))
 
 
@@ -53,13 +57,13 @@ def record_change(
     not state. They stay whose they were.
     """
     record = find_record(session, owner)
-    written = record.snapshot if record else None
-    losses = list(find_losses(written, before, after)) if before else []
+    recorded = record.snapshot if record else None
+    losses = list(find_losses(recorded, before, after)) if before else []
     values = {part: dict(fields) for part, fields in after.values.items()}
     for part, name in left_alone:
         values[part].pop(name, None)
-        if written and name in written[part]:
-            values[part][name] = written[part][name]
+        if recorded and name in recorded[part]:
+            values[part][name] = recorded[part][name]
     record = record or SuiteRecord(**{_OWNER_COLUMNS[type(owner)]: owner.id})
     record.snapshot = values
     session.add(record)
@@ -67,29 +71,33 @@ def record_change(
     return losses
 
 
-def find_losses(written: Values | None, before: Snapshot, after: Snapshot) -> Iterator[str]:
+def find_losses(recorded: Values | None, before: Snapshot, after: Snapshot) -> Iterator[str]:
     """Describe each difference between `before` and `after` in a value that is not as a suite left it."""
     titles = before.titles | after.titles
     for part in before.values | after.values:
         old = before.values.get(part)
         new = after.values.get(part)
-        if old == new or (written is not None and written.get(part) == old):
+        is_as_a_suite_left_it = recorded is not None and recorded.get(part) == old
+        if old == new or is_as_a_suite_left_it:
             continue
         if old is None:
-            yield f"add {titles[part]}" if written is None else f"bring back {titles[part]}"
+            yield f"add {titles[part]}" if recorded is None else f"bring back {titles[part]}"
         elif new is None:
             yield f"remove {before.titles[part]}"
         else:
             changed = [name for name in old | new if old.get(name) != new.get(name)]
-            if written is not None:
-                changed = [name for name in changed if old.get(name) != written.get(part, {}).get(name)]
+            if recorded is not None:
+                changed = [name for name in changed if old.get(name) != recorded.get(part, {}).get(name)]
             if changed:
-                names = ", ".join(
-                    _with_value(titles.get(name, name), before.show(part, name)) for name in changed[:MAX_FIELDS]
-                )
-                more = f" and {len(changed) - MAX_FIELDS:,} more" if len(changed) > MAX_FIELDS else ""
-                yield f"change {before.titles[part]}: {names}{more}"
+                yield f"change {before.titles[part]}: {_describe_fields(before, part, changed, titles)}"
 
 
-def _with_value(title: str, stored_value: str | None) -> str:
-    return title if stored_value is None else f"{title} (stored as {stored_value})"
+def _describe_fields(before: Snapshot, part: str, names: Sequence[str], titles: dict[str, str]) -> str:
+    """List fields by their titles, each with its stored value where that can be shown."""
+    descriptions = []
+    for name in names[:MAX_FIELDS]:
+        title = titles.get(name, name)
+        stored_value = before.format_value(part, name)
+        descriptions.append(title if stored_value is None else f"{title} (stored as {stored_value})")
+    more = f" and {len(names) - MAX_FIELDS:,} more" if len(names) > MAX_FIELDS else ""
+    return ", ".join(descriptions) + more

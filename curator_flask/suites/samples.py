@@ -1,4 +1,4 @@
-"""The suites that come with the package."""
+"""Finds the sample suites that come with the package."""
 
 from pathlib import Path
 

@@ -1,4 +1,7 @@
-"""The keys of a suite file. They are public: add freely, and never rename or remove one."""
+"""Defines the keys of a suite file. They are public: add freely, and never rename or remove one.
+
+A validator's message is the end of a sentence, which `errors.explain` begins with the key and its place.
+"""
 
 import json
 from collections.abc import Collection
@@ -24,7 +27,7 @@ from graders import registry
 from graders.support.json import strict_json
 
 
-def _text(value: str) -> str:
+def _check_text(value: str) -> str:
     if not value.strip():
         raise ValueError("must not be blank")
     if UNSTORABLE.search(value):
@@ -32,46 +35,48 @@ def _text(value: str) -> str:
     return value
 
 
-def _name(value: str) -> str:
+def _check_name(value: str) -> str:
     if CONTROLS.search(value):
         raise ValueError("must be one line of ordinary text")
-    return _text(value).strip()
+    return _check_text(value).strip()
 
 
-def _plain_json(value: dict[str, Any]) -> dict[str, Any]:
-    too_deep = f"must be nested at most {(limit := settings().max_json_depth)} levels deep"
+def _check_plain_json(value: dict[str, Any]) -> dict[str, Any]:
+    limit = settings().max_json_depth
+    too_deep = f"must be nested at most {limit} levels deep"
     try:
-        written = json.dumps(value, allow_nan=False)
+        json_text = json.dumps(value, allow_nan=False)
     except (TypeError, ValueError):
         raise ValueError("must hold only what JSON can: no dates, inf or nan") from None
     except RecursionError:
         raise ValueError(too_deep) from None
     try:
-        strict_json.parse(written, limit)
+        strict_json.parse(json_text, limit)
     except ValueError:
         raise ValueError(too_deep) from None
     return value
 
 
-def _provider(value: str) -> str:
-    if not (known := catalogue.find(value)):
+def _check_provider(value: str) -> str:
+    provider = catalogue.find(value)
+    if not provider:
         raise ValueError(f"must be one of {quote_names(PROVIDERS, len(PROVIDERS))}, not {quote_names([value])}")
-    return known
+    return provider
 
 
-def _variable(value: str) -> str:
+def _check_variable_name(value: str) -> str:
     if not (value.isascii() and value.isidentifier()):
         raise ValueError("must be the name of an environment variable, such as LOCAL_KEY, not the key itself")
     return value
 
 
-def _share(value: float) -> float:
+def _check_share(value: float) -> float:
     if not 0 <= value <= 1:
         raise ValueError("must be a fraction from 0 to 1, such as 0.9 for 90%")
     return value
 
 
-def _one_of(choices: Collection[str]) -> AfterValidator:
+def _require_one_of(choices: Collection[str]) -> AfterValidator:
     def check(value: str) -> str:
         if value not in choices:
             raise ValueError(f"must be one of {', '.join(map(json.dumps, choices))}")
@@ -80,49 +85,59 @@ def _one_of(choices: Collection[str]) -> AfterValidator:
     return AfterValidator(check)
 
 
-def _at_most(setting: str) -> AfterValidator:
+def _require_at_most(setting: str) -> AfterValidator:
+    """Return a validator whose limit is the named setting, read each time that a suite is checked."""
+
     def check(value: float) -> float:
-        if value > (limit := getattr(settings(), setting)):
+        limit = getattr(settings(), setting)
+        if value > limit:
             raise ValueError(f"must be at most {limit} (the setting CURATOR_{setting.upper()})")
         return value
 
     return AfterValidator(check)
 
 
-Text = Annotated[str, AfterValidator(_text)]
-Name = Annotated[str, Field(max_length=200), AfterValidator(_name)]
-Table = Annotated[dict[str, Any], AfterValidator(_plain_json)]
+Text = Annotated[str, AfterValidator(_check_text)]
+Name = Annotated[str, Field(max_length=200), AfterValidator(_check_name)]
+Table = Annotated[dict[str, Any], AfterValidator(_check_plain_json)]
 Rate = Annotated[float, Field(ge=0, le=MAX_RATE)]
-Share = Annotated[float, AfterValidator(_share)]
+Share = Annotated[float, AfterValidator(_check_share)]
 Amount = Annotated[float, Field(ge=0, le=MAX_LIMIT)]
 
 
 class Entry(BaseModel):
+    """A table of a suite file. Unknown keys are refused, and no value is converted from another type."""
+
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 class Parameters(Entry):
-    """Set on a step, a model or both. Where both set one, the model's wins."""
+    """The request parameters that a step, a model or both can set. Where both set one, the model's wins."""
 
     max_output_tokens: Annotated[int, Field(ge=1, le=MAX_OUTPUT_TOKENS)] | None = None
     temperature: Annotated[float, Field(ge=0, le=MAX_TEMPERATURE)] | None = None
     reasoning_effort: Annotated[Name, AfterValidator(str.lower)] | None = None
 
     def parameters(self) -> dict[str, Any]:
+        """Return those that are set, with a step's `json_schema`."""
         return self.model_dump(include={*Parameters.model_fields, "json_schema"}, exclude_none=True)
 
 
 class GateEntry(Entry):
+    """One of a step's hard gates."""
+
     name: Name
     forbid: Text | None = None
     forbid_action: Name | None = None
     json_schema: Table | None = None
 
-    def stored(self) -> StoredGate:
+    def to_stored(self) -> StoredGate:
         return cast(StoredGate, self.model_dump(exclude_none=True))
 
 
 class ToolEntry(Entry):
+    """A tool that a step offers, with the result that it gives back."""
+
     name: Name
     description: Text | None = None
     json_schema: Table = Field(default_factory=lambda: NO_ARGUMENTS)
@@ -130,6 +145,8 @@ class ToolEntry(Entry):
 
 
 class Conditions(Entry):
+    """The limits of a decision rule, for all cases or for those with one tag."""
+
     min_accuracy: Share | None = None
     min_perfect_rate: Share | None = None
     min_pass_all: Share | None = None
@@ -138,18 +155,27 @@ class Conditions(Entry):
     max_error_rate: Share | None = None
     max_gate_violations: Annotated[int, Field(ge=0, le=MAX_LIMIT)] | None = None
 
-    def conditions(self, tag: str | None = None) -> list[Condition]:
-        return [Condition(key, limit, tag) for key in RuleMetric if (limit := getattr(self, key)) is not None]
+    def list_conditions(self, tag: str | None = None) -> list[Condition]:
+        limits = {metric: getattr(self, metric) for metric in RuleMetric}
+        return [Condition(metric, limit, tag) for metric, limit in limits.items() if limit is not None]
 
 
 class RuleEntry(Conditions):
+    """The `[rule]` table."""
+
     tags: dict[Name, Conditions] = Field(default_factory=dict)
 
-    def whole(self) -> list[Condition]:
-        return [*self.conditions(), *(each for tag, own in self.tags.items() for each in own.conditions(tag))]
+    def list_all_conditions(self) -> list[Condition]:
+        """Return the conditions for all cases, and then those for each tag."""
+        conditions = self.list_conditions()
+        for tag, limits in self.tags.items():
+            conditions += limits.list_conditions(tag)
+        return conditions
 
 
 class StepEntry(Parameters):
+    """One `[[steps]]` table: a prompt and its grader."""
+
     name: Name
     instruction: Text
     system: Text | None = None
@@ -164,6 +190,8 @@ class StepEntry(Parameters):
 
 
 class Price(Entry):
+    """A model's prices, in dollars for a million tokens."""
+
     input: Rate
     output: Rate
     cache_read: Rate | None = None
@@ -172,19 +200,22 @@ class Price(Entry):
 
 
 class ModelEntry(Parameters):
+    """One `[[models]]` or `[[judges]]` table. It names a `connection` in Settings, or has settings of its own."""
+
     name: Name
     connection: Name | None = None
-    provider: Annotated[str, AfterValidator(_provider)] = ""
+    provider: Annotated[str, AfterValidator(_check_provider)] = ""
     model: Name | None = None
     base_url: str | None = None
-    api_key_env: Annotated[str, AfterValidator(_variable)] | None = None
+    api_key_env: Annotated[str, AfterValidator(_check_variable_name)] | None = None
     price: Price | None = None
-    concurrency: Annotated[int, Field(ge=1), _at_most("max_concurrency")] = 1
-    timeout_s: Annotated[float, Field(gt=0), _at_most("max_call_s")] | None = None
+    concurrency: Annotated[int, Field(ge=1), _require_at_most("max_concurrency")] = 1
+    timeout_s: Annotated[float, Field(gt=0), _require_at_most("max_call_s")] | None = None
     max_attempts: Annotated[int, Field(ge=1, le=MAX_ATTEMPTS)] = 5
 
     @property
     def model_id(self) -> str:
+        """The provider's name for the model."""
         return self.model or self.name
 
     def model_settings(self) -> ModelSettings:
@@ -200,7 +231,7 @@ class ModelEntry(Parameters):
         )
 
     @model_validator(mode="after")
-    def _is_reachable(self) -> Self:
+    def _check_reachable(self) -> Self:
         if self.connection:
             if others := sorted(self.model_fields_set - {"name", "model", "connection"}):
                 raise ValueError(f'takes its settings from its "connection", so it cannot have {quote_names(others)}')
@@ -219,6 +250,8 @@ class ModelEntry(Parameters):
 
 
 class SuiteFile(Entry):
+    """The top level of a suite file."""
+
     name: Name
     cases: Text
     inputs: list[Name]
@@ -228,11 +261,11 @@ class SuiteFile(Entry):
     send_columns: list[Name] = Field(default_factory=list)
     sheet: Text | None = None
     header_row: Annotated[int, Field(ge=1)] | None = None
-    separator: Annotated[str, _one_of(SEPARATORS)] | None = None
-    encoding: Annotated[str, _one_of(ENCODINGS)] | None = None
-    locale: Annotated[str, _one_of(REGIONS)] | None = None
-    grading: Annotated[str, _one_of(list(GradingMode))] = GradingMode.AUTOMATIC
-    repeats: Annotated[int, Field(ge=1), _at_most("max_repeats")] = 1
+    separator: Annotated[str, _require_one_of(SEPARATORS)] | None = None
+    encoding: Annotated[str, _require_one_of(ENCODINGS)] | None = None
+    locale: Annotated[str, _require_one_of(REGIONS)] | None = None
+    grading: Annotated[str, _require_one_of(list(GradingMode))] = GradingMode.AUTOMATIC
+    repeats: Annotated[int, Field(ge=1), _require_at_most("max_repeats")] = 1
     tags: list[Name] = Field(default_factory=list)
     sample: Annotated[int, Field(ge=1)] | None = None
     max_cost_usd: Annotated[float, Field(gt=0, le=1e9)] | None = None

@@ -33,7 +33,7 @@ from curator_flask.suites.snapshots import FIX_COST, HOLDOUT, MONTHLY_VOLUME, PR
 
 @dataclass
 class SuiteWriter:
-    """Writes within the caller's transaction. Call `check` before committing it."""
+    """Stores the parts of a suite within the caller's transaction. Call `check` before committing it."""
 
     session: Session
     losses: list[str] = field(default_factory=list)
@@ -41,6 +41,7 @@ class SuiteWriter:
     release: str | None = None
 
     def check(self, overwrite: bool) -> None:
+        """Refuse if what was stored undid people's work, unless `overwrite` allows that."""
         if overwrite or not self.losses:
             return
         if self.release and self.losses == [self.release]:
@@ -51,20 +52,21 @@ class SuiteWriter:
         """Return the model in Settings that the entry names, or else store the entry with `suffix` after its name."""
         try:
             if entry.connection:
-                return _from_settings(self.session, entry.connection, entry.model_id)
-            return self._own_model(entry, entry.name + suffix)
+                return _find_in_settings(self.session, entry.connection, entry.model_id)
+            return self._store_own_model(entry, entry.name + suffix)
         except InputError as problem:
             raise InputError(f'The model "{entry.name}" cannot run. {problem}') from None
 
-    def interpreter(self, name: str, definition: Definition) -> Version:
+    def store_interpreter(self, name: str, definition: Definition) -> Version:
+        """Save the definition as the latest version of the interpreter of this name, which may be a new one."""
         old = versions.find_interpreter(self.session, name)
         if old is None:
             version = versions.save(self.session, None, name, definition)
-            ownership.record_change(self.session, version.interpreter, None, snapshots.of_version(version))
+            ownership.record_change(self.session, version.interpreter, None, snapshots.capture_version(version))
             return version
-        last = versions.latest_version(self.session, old.id)
+        old_version = versions.latest_version(self.session, old.id)
         own_batch = batches.find_by_name(self.session, old.id, name)
-        others = {
+        old_tallies = {
             batch: batch.tally
             for batch in batches.list_batches(self.session, old.id)
             if batch is not own_batch and batch.pinned_version_id is None
@@ -72,27 +74,27 @@ class SuiteWriter:
         definition = versions.with_inherited_keys(self.session, old, definition)
         version = batches.save_interpreter(self.session, old, name, definition)
         self.losses += ownership.record_change(
-            self.session, old, snapshots.of_version(last), snapshots.of_version(version)
+            self.session, old, snapshots.capture_version(old_version), snapshots.capture_version(version)
         )
-        for batch, tally in others.items():
-            self.losses += _breakages(batch, tally, last, version)
+        for batch, tally in old_tallies.items():
+            self.losses += _describe_breakages(batch, tally, old_version, version)
         return version
 
-    def batch(
+    def store_batch(
         self, file: SuiteFile, version: Version, cases: Sequence[CaseContent], graders: Sequence[GraderChoice]
     ) -> Batch:
         """Make the batch of the suite's name hold exactly these cases, with a grader for each step."""
         old = batches.find_by_name(self.session, version.interpreter_id, file.name)
-        before = snapshots.of_batch(self.session, old) if old else None
+        before = snapshots.capture_batch(self.session, old) if old else None
         record = ownership.find_record(self.session, old) if old else None
         last_draw = SuiteHoldout(**record.holdout) if record and record.holdout else SuiteHoldout()
         batch = old or batches.create(self.session, version.interpreter_id, file.name)
         next_version = batch.version + 1
         left_alone = self._configure(batch, file, version, graders)
         draw = self._replace_cases(batch, file, cases, last_draw)
-        batch.version = min(batch.version, next_version)
+        batch.version = min(batch.version, next_version)  # New settings and new cases are one change.
 
-        after = snapshots.of_batch(self.session, batch)
+        after = snapshots.capture_batch(self.session, batch)
         own_holdout = set(map(snapshots.holdout_field, (*draw.drawn_ids, *draw.tagged_ids)))
         left_alone += [(HOLDOUT, case) for case in after.values[HOLDOUT] if case not in own_holdout]
         self.losses += ownership.record_change(self.session, batch, before, after, left_alone)
@@ -100,15 +102,15 @@ class SuiteWriter:
             record.holdout = asdict(draw)
         return batch
 
-    def _own_model(self, entry: ModelEntry, name: str) -> Model:
+    def _store_own_model(self, entry: ModelEntry, name: str) -> Model:
         base_url = urls.base_url(entry.provider, entry.base_url)
         connection = connections.save_for_suite(self.session, entry.provider, base_url, entry.api_key_env)
         old = models.find_by_name(connection, name)
         # Saving a model in the pages clears `rates_from_suite`, so one that has it holds nobody's work.
-        before = snapshots.of_model(old) if old and not old.rates_from_suite else None
+        before = snapshots.capture_model(old) if old and not old.rates_from_suite else None
         model = models.save_for_suite(self.session, connection, replace(entry.model_settings(), name=name))
         left_alone = [(SETTINGS, PRICE)] if model.rates and not entry.price else []
-        self.losses += ownership.record_change(self.session, model, before, snapshots.of_model(model), left_alone)
+        self.losses += ownership.record_change(self.session, model, before, snapshots.capture_model(model), left_alone)
         return model
 
     def _configure(
@@ -122,7 +124,7 @@ class SuiteWriter:
             pinned_version_id=None,
             sent_extras=file.send_columns,
             grading_mode=GradingMode(file.grading),
-            rule=decision_rule.to_json(file.rule.whole() if file.rule else []),
+            rule=decision_rule.to_json(file.rule.list_all_conditions() if file.rule else []),
         )
         left_alone = []
         if file.monthly_volume is None:
@@ -138,12 +140,13 @@ class SuiteWriter:
     def _replace_cases(
         self, batch: Batch, file: SuiteFile, cases: Sequence[CaseContent], last_draw: SuiteHoldout
     ) -> SuiteHoldout:
+        """Replace the batch's cases, with the holdout that the suite asks for. Return the draw to record."""
         definition = versions.definition_for(self.session, batch)
         # Taking the tag off a case that the suite drew is moving it out.
         untagged = set(last_draw.drawn_ids) - revisions.holdout_ids(self.session, batch)
         holdout.bar_from_draws(self.session, sorted(untagged))
         members = holdout_members.load(self.session, batch)
-        plan = holdouts.plan(
+        plan = holdouts.plan_holdout(
             file,
             [StoredCase.of(case, definition) for case in with_labels(cases)],
             members,
@@ -155,45 +158,53 @@ class SuiteWriter:
             self.losses.append(self.release)
         case_editing.replace_stored(self.session, batch, plan.cases)
         ids = case_search.case_ids_in_order(self.session, batch)
-        draw = last_draw if file.holdout or file.holdout_share is None else SuiteHoldout()
         if file.holdout_share:
             draw = SuiteHoldout(file.holdout_share, file.holdout_seed)
-        return replace(draw, drawn_ids=[ids[at] for at in plan.drawn], tagged_ids=[ids[at] for at in plan.tagged])
+        elif file.holdout or file.holdout_share is None:
+            draw = last_draw
+        else:
+            draw = SuiteHoldout()
+        return replace(
+            draw, drawn_ids=[ids[index] for index in plan.drawn], tagged_ids=[ids[index] for index in plan.tagged]
+        )
 
 
-def _breakages(batch: Batch, old_tally: CaseCounts, old_version: Version, new_version: Version) -> Iterator[str]:
+def _describe_breakages(
+    batch: Batch, old_tally: CaseCounts, old_version: Version, new_version: Version
+) -> Iterator[str]:
     """Describe what another batch of the interpreter loses by following it to its new version."""
     old = versions.definition_of(old_version)
     new = versions.definition_of(new_version)
     name = quote_names([batch.name])
-    for address, key in old.step_keys_by_name.items():
-        is_used = old_tally.references.get(address) or batches.grader_of(batch, key) != GraderChoice()
+    for step_name, key in old.step_keys_by_name.items():
+        is_used = old_tally.references.get(step_name) or batches.grader_of(batch, key) != GraderChoice()
         if is_used and key not in new.step_keys_by_name.values():
-            yield f"remove the step {quote_names([address])}, which the batch {name} grades"
+            yield f"remove the step {quote_names([step_name])}, which the batch {name} grades"
     new_tally = batch.tally
     lacks_inputs = new_tally.missing_input > old_tally.missing_input
-    if lacks_inputs or (_can_fill(old, old_tally) and not _can_fill(new, new_tally)):
+    if lacks_inputs or (_can_fill_placeholders(old, old_tally) and not _can_fill_placeholders(new, new_tally)):
         yield f"need an input that cases of the batch {name} do not have"
 
 
-def _can_fill(definition: Definition, tally: CaseCounts) -> bool:
-    """Whether a batch has all that the instructions place. One without cases lacks nothing yet."""
+def _can_fill_placeholders(definition: Definition, tally: CaseCounts) -> bool:
+    """Return whether a batch has all that the instructions place. One without cases lacks nothing yet."""
     steps = range(len(definition.steps))
     return not tally.cases or not any(
         prompts.find_unknown_placeholder(definition, index, tally.extras) for index in steps
     )
 
 
-def _from_settings(session: Session, connection_name: str, name: str) -> Model:
+def _find_in_settings(session: Session, connection_name: str, name: str) -> Model:
+    """Return the connection's model that has this name, or else this id at the provider."""
     connection = connections.find_by_name(session, connection_name)
     if connection is None:
-        known = quote_names(each.name for each in connections.list_connections(session)) or "none"
+        known = quote_names(stored.name for stored in connections.list_connections(session)) or "none"
         raise InputError(f"Settings has no connection {quote_names([connection_name])}. It has {known}.")
     model = models.find_by_name(connection, name) or next(
-        (each for each in connection.models if each.model == name), None
+        (candidate for candidate in connection.models if candidate.model == name), None
     )
     if model is None:
-        known = quote_names(each.name for each in connection.models) or "none"
+        known = quote_names(candidate.name for candidate in connection.models) or "none"
         raise InputError(
             f"The connection {quote_names([connection.name])} has no model {quote_names([name])}. It has {known}."
         )
