@@ -1,4 +1,4 @@
-"""The best mix of a job's models, a model for each step, and making any lane's models the interpreter's own."""
+"""Suggests the best mix of a job's models, with one for each step, and makes a lane's models the interpreter's own."""
 
 from dataclasses import dataclass, replace
 
@@ -37,18 +37,18 @@ class Pick:
 
     @property
     def share(self) -> Share:
-        """Its counts as the choice saw them."""
+        """Its counts as the choice saw them, with missing steps wrong."""
         return self.figures.worst_share if self.figures.share.graded else Share()
 
     @property
     def cost_usd(self) -> float | None:
         """The cost of one answer."""
-        return self.figures.cost and self.figures.cost / NANO
+        return None if self.figures.cost is None else self.figures.cost / NANO
 
 
 @dataclass(frozen=True)
 class Mix:
-    """`existing` names a lane that already runs just these models."""
+    """A model for each step. `existing` names a lane that already runs just these models."""
 
     picks: list[Pick]
     existing: str | None
@@ -56,63 +56,80 @@ class Mix:
 
     @property
     def cost_usd(self) -> float | None:
+        """The cost of one trial, or None if that of any step is unknown."""
         costs = [pick.cost_usd for pick in self.picks]
         return None if None in costs else sum(filter(None, costs))
 
 
 def suggest(job: Job, result: JobResult, margin_points: float) -> Mix:
-    """A step with no grades keeps the leading model, since nothing speaks for a cheaper one."""
-    models = scorecards.comparable(result.models)
+    """Pick a model for each step. One within `margin_points` of the step's best accuracy may win on cost."""
+    models = scorecards.list_comparable(result.models)
     if len(models) < 2 or len(result.step_names) < 2:
         raise InputError(_("A mix takes at least two steps, and two fully measured models with final grades."))
     picks = []
-    for index, step in enumerate(result.step_names):
+    for index, step_name in enumerate(result.step_names):
         candidates = [result.evidence.by_step[model.id][index] for model in models]
-        chosen = mix.choose(candidates, margin_points)
-        graded = {at: each.worst_share for at, each in enumerate(candidates) if each.share.graded}
-        best = max(graded, key=lambda at: graded[at].accuracy or 0, default=None)
-        if best is None:
-            picks.append(Pick(step, models[chosen], candidates[chosen], best=None, best_share=Share()))
-        else:
-            picks.append(Pick(step, models[chosen], candidates[chosen], models[best], graded[best]))
-    wanted = _models(_sources(job, picks))
-    same = (lane_names.display_name(lane.name) for lane in job.lanes if _models([lane] * len(picks)) == wanted)
-    return Mix(picks, next(same, None), has_missing_steps=any(map(result.missing_steps, models)))
+        picks.append(_pick_model(step_name, models, candidates, margin_points))
+    has_missing_steps = any(result.missing_steps(model) for model in models)
+    return Mix(picks, existing=_find_existing_lane_name(job, picks), has_missing_steps=has_missing_steps)
 
 
 def draft(session: Session, job: Job, suggested: Mix) -> Lane:
+    """Return a new lane that would run the mix. Refuse a mix that the job already has."""
     if suggested.existing:
         raise InputError(_("The job has that mix already: it is %(name)s.", name=quote_names([suggested.existing])))
     name = make_distinct([*(lane.name for lane in job.lanes), lane_names.BEST_MIX])[-1]
-    return lane_drafts.copy_lane(session, name, _sources(job, suggested.picks))
+    return lane_drafts.copy_lane(session, name, _list_source_lanes(job, suggested.picks))
 
 
 def with_models_of(session: Session, job: Job, lane: Lane) -> Definition:
-    """The interpreter as it is now, with the lane's models. A step that the job did not have keeps its own."""
-    present = versions.definition_of(versions.latest_version(session, job.version.interpreter_id))
-    frozen, steps = dict(zip((step.key for step in job.version.steps), lane.steps, strict=True)), []
-    for step in present.steps:
-        if step.key in frozen:
-            if (model := lane_drafts.stored_model(session, frozen[step.key])) is None:
-                raise InputError(
-                    _("Settings no longer has the model %(name)s.", name=quote_names([frozen[step.key].model]))
-                )
+    """Return the interpreter's latest version with the lane's models. A step that the job lacked keeps its own."""
+    latest = versions.definition_of(versions.latest_version(session, job.version.interpreter_id))
+    lane_steps = dict(zip((step.key for step in job.version.steps), lane.steps, strict=True))
+    steps = []
+    for step in latest.steps:
+        if step.key in lane_steps:
+            lane_step = lane_steps[step.key]
+            model = lane_drafts.stored_model(session, lane_step)
+            if model is None:
+                raise InputError(_("Settings no longer has the model %(name)s.", name=quote_names([lane_step.model])))
             step = replace(step, model_id=model.id)
         steps.append(step)
-    return replace(present, steps=tuple(steps))
+    return replace(latest, steps=tuple(steps))
 
 
 def apply(session: Session, job: Job, lane: Lane) -> Version:
-    """The interpreter's present version: a new one, unless it had those models already."""
+    """Give the interpreter the lane's models. Return its latest version, which is new unless it had them already."""
     interpreter = job.version.interpreter
     return batches.save_interpreter(session, interpreter, interpreter.name, with_models_of(session, job, lane))
 
 
-def _sources(job: Job, picks: list[Pick]) -> list[Lane]:
-    by_id = {lane.id: lane for lane in job.lanes}
-    return [by_id[pick.model.id] for pick in picks]
+def _pick_model(step_name: str, models: list[ModelResult], candidates: list[Candidate], margin_points: float) -> Pick:
+    """Pick one step's model. A step with no grades keeps the leading model, since nothing speaks for a cheaper one."""
+    chosen = mix.choose(candidates, margin_points)
+    shares = {index: candidate.worst_share for index, candidate in enumerate(candidates) if candidate.share.graded}
+    best = max(shares, key=lambda index: shares[index].accuracy or 0, default=None)
+    if best is None:
+        return Pick(step_name, models[chosen], candidates[chosen], best=None, best_share=Share())
+    return Pick(step_name, models[chosen], candidates[chosen], best=models[best], best_share=shares[best])
 
 
-def _models(sources: list[Lane]) -> list[object]:
-    steps = [lane.steps[index] for index, lane in enumerate(sources)]
+def _find_existing_lane_name(job: Job, picks: list[Pick]) -> str | None:
+    """Return the name of the first lane that already runs the picked model at every step."""
+    picked_settings = _list_model_settings(_list_source_lanes(job, picks))
+    for lane in job.lanes:
+        if _list_model_settings([lane] * len(picks)) == picked_settings:
+            return lane_names.display_name(lane.name)
+    return None
+
+
+def _list_source_lanes(job: Job, picks: list[Pick]) -> list[Lane]:
+    """Return, for each step, the lane that its model is taken from."""
+    lanes_by_id = {lane.id: lane for lane in job.lanes}
+    return [lanes_by_id[pick.model.id] for pick in picks]
+
+
+def _list_model_settings(source_lanes: list[Lane]) -> list[object]:
+    """Return what identifies the model of each step, taking each step from its own lane."""
+    steps = [lane.steps[index] for index, lane in enumerate(source_lanes)]
     return [(step.connection_id, step.model_id, step.model, step.parameters) for step in steps]

@@ -1,4 +1,4 @@
-"""A result's counts by step, and its failure labels by model, step and tag."""
+"""Counts a job's grades by step, and its failure labels by model, step and tag."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -21,33 +21,42 @@ class LabelCounts:
     by_tag: dict[str, dict[str, int]]
 
 
-def by_step(session: Session, job: Job) -> dict[tuple[int, int], Share]:
-    """By lane id and step position."""
+def count_by_step(session: Session, job: Job) -> dict[tuple[int, int], Share]:
+    """Return the right and graded counts, by lane id and step position."""
     place = (StepResult.lane_id, StepResult.step_position)
     counts = select(*place, func.count().filter(FINAL_GRADE.is_(True)), func.count(FINAL_GRADE))
     rows = session.execute(counts.where(StepResult.lane_id.in_(job.lane_ids)).group_by(*place))
     return {(lane_id, step): Share(correct, graded) for lane_id, step, correct, graded in rows}
 
 
-def failure_labels(session: Session, job: Job) -> LabelCounts:
-    in_force = (Mark.job_id == job.id, MARK_IS_IN_FORCE)
-    tagged = (
+def count_failure_labels(session: Session, job: Job) -> LabelCounts:
+    """Count the steps that people marked wrong and gave a failure label."""
+    by_lane = _count_labels_by(session, job, StepResult.lane_id)
+    if not by_lane:
+        return LabelCounts(by_lane={}, by_step={}, by_tag={})
+    join_to_tags = (
         JobCase.job_id == job.id,
         JobCase.position == StepResult.case_position,
         CaseTag.revision_id == JobCase.graded_revision_id,
     )
+    return LabelCounts(
+        by_lane=by_lane,
+        by_step=_count_labels_by(session, job, StepResult.step_position),
+        by_tag=_count_labels_by(session, job, CaseTag.tag, *join_to_tags),
+    )
 
-    def by(column: Any, *conditions: Any) -> dict[str, dict[Any, int]]:
-        counts = select(Mark.failure_label, column, func.count()).where(
-            *in_force, Mark.correct.is_(False), Mark.failure_label.is_not(None), *conditions
+
+def _count_labels_by(session: Session, job: Job, column: Any, *joins: Any) -> dict[str, dict[Any, int]]:
+    """Return the counts by label and then by the column's value, commonest first."""
+    query = (
+        select(Mark.failure_label, column, func.count())
+        .where(
+            Mark.job_id == job.id, MARK_IS_IN_FORCE, Mark.correct.is_(False), Mark.failure_label.is_not(None), *joins
         )
-        found: defaultdict[str, dict[Any, int]] = defaultdict(dict)
-        for label, key, count in session.execute(
-            counts.group_by(Mark.failure_label, column).order_by(func.count().desc(), column)
-        ):
-            found[str(label)][key] = count
-        return dict(found)
-
-    if not (by_lane := by(StepResult.lane_id)):
-        return LabelCounts({}, {}, {})
-    return LabelCounts(by_lane, by(StepResult.step_position), by(CaseTag.tag, *tagged))
+        .group_by(Mark.failure_label, column)
+        .order_by(func.count().desc(), column)
+    )
+    counts: defaultdict[str, dict[Any, int]] = defaultdict(dict)
+    for label, value, count in session.execute(query):
+        counts[str(label)][value] = count
+    return dict(counts)

@@ -1,4 +1,4 @@
-"""Which of a job's steps ought to have a verdict. The error rate and a model's standing rest on their number."""
+"""Finds which of a job's steps ought to have a grade. The error rate and a model's standing rest on their number."""
 
 from collections.abc import Collection
 
@@ -10,8 +10,8 @@ from curator_flask.db.tables import Job, JobCase, ReferenceAnswer, Step, StepRes
 from curator_flask.db.tables.grading_modes import GradingMode
 
 
-def keys_needing_a_reference(session: Session, job: Job) -> list[str]:
-    """Those of the steps that are gradable only in the cases that have a reference for them.
+def find_keys_needing_a_reference(session: Session, job: Job) -> list[str]:
+    """Return the keys of the steps that are gradable only in the cases that have a reference for them.
 
     In a manual job, a step that people grade without one needs none. Otherwise a model that errored on most cases
     would have all of its gradable steps graded.
@@ -20,31 +20,37 @@ def keys_needing_a_reference(session: Session, job: Job) -> list[str]:
     if job.grading_mode != GradingMode.MANUAL:
         return keys
     marked = select(StepResult.step_position).where(StepResult.lane_id.in_(job.lane_ids))
-    positions = set(session.scalars(marked.where(is_graded_without_reference(job, keys)).distinct()))
-    return [step.key for step in job.version.steps if step.key in keys and step.position not in positions]
+    marked_positions = set(session.scalars(marked.where(is_graded_without_reference(job, keys)).distinct()))
+    return [step.key for step in job.version.steps if step.key in keys and step.position not in marked_positions]
 
 
-def planned(session: Session, job: Job, needing: Collection[str]) -> int:
-    """The steps of one lane that have a reference, or need none."""
-    references = select(func.count()).join_from(
-        JobCase, ReferenceAnswer, ReferenceAnswer.revision_id == JobCase.graded_revision_id
+def count_gradable_steps(session: Session, job: Job, keys_needing_a_reference: Collection[str]) -> int:
+    """Count the steps of one lane that have a reference, or need none."""
+    references = (
+        select(func.count())
+        .join_from(JobCase, ReferenceAnswer, ReferenceAnswer.revision_id == JobCase.graded_revision_id)
+        .where(JobCase.job_id == job.id, ReferenceAnswer.step_key.in_(keys_needing_a_reference))
     )
-    count = session.execute(references.where(JobCase.job_id == job.id, ReferenceAnswer.step_key.in_(needing)))
-    return (count.scalar_one() + job.case_count * (len(job.graders) - len(needing))) * job.repeats
+    steps_with_a_reference = session.execute(references).scalar_one()
+    steps_needing_none = job.case_count * (len(job.graders) - len(keys_needing_a_reference))
+    return (steps_with_a_reference + steps_needing_none) * job.repeats
 
 
-def is_graded_without_reference(job: Job, needing: Collection[str]) -> ColumnElement[bool]:
-    # Only a person can give such a step a verdict, so the look-up is rarely reached.
-    return and_(StepResult.correct.is_(None), FINAL_GRADE.is_not(None), _lacks_its_reference(job, needing))
+def is_graded_without_reference(job: Job, keys_needing_a_reference: Collection[str]) -> ColumnElement[bool]:
+    """Return the SQL condition for a step result that has a grade, although it lacks the reference that it needs."""
+    # Only a person can give such a step a grade, so the look-up is rarely reached.
+    return and_(
+        StepResult.correct.is_(None), FINAL_GRADE.is_not(None), _lacks_its_reference(job, keys_needing_a_reference)
+    )
 
 
-def _lacks_its_reference(job: Job, needing: Collection[str]) -> ColumnElement[bool]:
+def _lacks_its_reference(job: Job, keys_needing_a_reference: Collection[str]) -> ColumnElement[bool]:
     return exists().where(
         JobCase.job_id == job.id,
         JobCase.position == StepResult.case_position,
         Step.version_id == job.version_id,
         Step.position == StepResult.step_position,
-        Step.key.in_(needing),
+        Step.key.in_(keys_needing_a_reference),
         ~exists()
         .where(ReferenceAnswer.revision_id == JobCase.graded_revision_id, ReferenceAnswer.step_key == Step.key)
         .correlate(JobCase, Step),

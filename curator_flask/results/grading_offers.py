@@ -1,6 +1,7 @@
-"""Changes to a step's grader that a job's own grades call for, and the applying of one to its batch."""
+"""Finds the changes to a step's grader that a job's own grades call for, and applies one to its batch."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from threading import Lock
@@ -45,8 +46,10 @@ _HAS_WORDS_AROUND = _IS_GRADED_WRONG & has_code(StepResult.reason, WORDS_AROUND_
 
 
 class OfferKind(StrEnum):
-    FIELD = "field"
-    WORDS_AROUND = "words_around"
+    """What an offer would change."""
+
+    FIELD = "field"  # Name the JSON field that holds the answer.
+    WORDS_AROUND = "words_around"  # Accept a right answer that has other words around it.
 
 
 @dataclass(frozen=True)
@@ -67,9 +70,8 @@ class Offer:
 @cached(LRUCache(maxsize=200), key=lambda session, job: job_counts.fingerprint(session, job), lock=Lock())
 def find_offers(session: Session, job: Job) -> list[Offer]:
     """Return the offers of a job, in the order of its steps."""
-    if not any(
-        steps.near_misses or steps.grader_failures for steps in job_counts.load_counts(session, job).steps.values()
-    ):
+    counts_by_lane = job_counts.load_counts(session, job).steps
+    if not any(steps.near_misses or steps.grader_failures for steps in counts_by_lane.values()):
         return []
     counts = select(
         StepResult.step_position,
@@ -88,18 +90,31 @@ def find_offers(session: Session, job: Job) -> list[Offer]:
         in_another_field = sum(row.in_another_field for row in by_model)
         if unclear or in_another_field:
             example, fields = _sample_unclear_answers(session, job, position)
-            count = unclear + in_another_field
-            offers.append(Offer(OfferKind.FIELD, key, name, count, example, fields, in_another_field))
+            offers.append(
+                Offer(
+                    kind=OfferKind.FIELD,
+                    step_key=key,
+                    step_name=name,
+                    count=unclear + in_another_field,
+                    example=example,
+                    fields=fields,
+                    in_another_field=in_another_field,
+                )
+            )
         wordy = sum(row.wordy for row in by_model)
         is_many = any(row.wordy and row.wordy >= MIN_SHARE_OF_WRONG * row.wrong for row in by_model)
         if wordy >= MIN_WORDS_AROUND and is_many and _can_accept_words(job.graders[key].name):
-            offers.append(Offer(OfferKind.WORDS_AROUND, key, name, wordy, _wordy_example(session, job, position)))
+            example = _load_wordy_example(session, job, position)
+            offers.append(
+                Offer(kind=OfferKind.WORDS_AROUND, step_key=key, step_name=name, count=wordy, example=example)
+            )
     return offers
 
 
 def apply_offer(session: Session, job: Job, step_key: str, kind: str, field: str = "") -> None:
     """Set the offered option on the batch's grader. The job follows it once it is regraded."""
-    offer = next((each for each in find_offers(session, job) if (each.step_key, each.kind) == (step_key, kind)), None)
+    matching = (offer for offer in find_offers(session, job) if offer.step_key == step_key and offer.kind == kind)
+    offer = next(matching, None)
     if offer is None or (offer.kind == OfferKind.FIELD and field not in offer.fields):
         raise InputError(_("The result no longer makes that offer, so nothing was changed."))
     batch = session.get_one(Batch, job.batch_id)
@@ -113,13 +128,14 @@ def apply_offer(session: Session, job: Job, step_key: str, kind: str, field: str
         options[ACCEPT_WORDS_AROUND.name] = True
     else:
         # Models may name the field differently, or answer in plain text. One click must not turn those wrong.
-        earlier = options[FIELD.name].split(PATH_SEPARATOR) if options.get(FIELD.name) else []
-        if earlier and not job.graders[step_key].options.get(FIELD.name) and field not in earlier:
+        batch_fields = options[FIELD.name].split(PATH_SEPARATOR) if options.get(FIELD.name) else []
+        job_has_a_field = bool(job.graders[step_key].options.get(FIELD.name))
+        if batch_fields and not job_has_a_field and field not in batch_fields:
             raise InputError(_("The batch already has another field for that step. Regrade the job to use it."))
-        options[FIELD.name] = PATH_SEPARATOR.join(dict.fromkeys([*earlier, field]))
+        options[FIELD.name] = PATH_SEPARATOR.join(dict.fromkeys([*batch_fields, field]))
         options[FIELD_MAY_BE_MISSING.name] = True
     changed = replace(choice, options=options)
-    create_grader(changed)
+    create_grader(changed)  # This raises if the grader does not accept the options.
     batches.configure(session, batch, graders=batch.graders | {step_key: changed})
 
 
@@ -139,17 +155,25 @@ def _sample_unclear_answers(session: Session, job: Job, position: int) -> tuple[
     rows = session.execute(sample.order_by(StepResult.id).limit(MAX_SAMPLED_ANSWERS)).all()
     times_in_a_reason: Counter[str] = Counter()
     for answer, reason in rows:
-        for embedded in embedded_json.find_all(answer or ""):
-            for parts, value, _among_several in find_leaves(embedded.value):
-                path = format_path(parts)
-                is_short = len(strict_json.as_text(value)) <= MAX_EXAMPLE_CHARACTERS
-                if is_short and PATH_SEPARATOR not in path:
-                    times_in_a_reason[path.removeprefix("$").removeprefix(".")] += f"{path} " in (reason or "")
+        for path in _find_short_value_paths(answer or ""):
+            field = path.removeprefix("$").removeprefix(".")
+            # A field that no reason names is kept too, after those that are named.
+            times_in_a_reason[field] += 1 if f"{path} " in (reason or "") else 0
     fields = tuple(sorted((path for path, _times in times_in_a_reason.most_common(MAX_FIELDS)), key=str.casefold))
     return one_line(rows[0].answer or "", MAX_EXAMPLE_CHARACTERS), fields
 
 
-def _wordy_example(session: Session, job: Job, position: int) -> str:
+def _find_short_value_paths(answer: str) -> Iterator[str]:
+    """Yield the path, such as `$.total`, of each short JSON value in an answer that an option could name."""
+    for embedded in embedded_json.find_all(answer):
+        for parts, value, _among_several in find_leaves(embedded.value):
+            path = format_path(parts)
+            is_short = len(strict_json.as_text(value)) <= MAX_EXAMPLE_CHARACTERS
+            if is_short and PATH_SEPARATOR not in path:
+                yield path
+
+
+def _load_wordy_example(session: Session, job: Job, position: int) -> str:
     answers = select(StepResult.answer).where(
         StepResult.lane_id.in_(job.lane_ids), StepResult.step_position == position, _HAS_WORDS_AROUND
     )

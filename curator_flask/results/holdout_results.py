@@ -26,10 +26,10 @@ class OtherJob:
 
 @dataclass(frozen=True)
 class HoldoutResult:
-    """`seen_cases` counts the job's cases whose inputs an earlier job ran outside the holdout."""
+    """What is known of a holdout job's cases from the jobs before it."""
 
-    seen_cases: int
-    outside: OtherJob | None
+    seen_cases: int  # The job's cases whose inputs an earlier job ran outside the holdout.
+    outside: OtherJob | None  # The job outside the holdout to compare it with.
 
     def notices(self) -> Iterator[str]:
         if self.seen_cases:
@@ -41,54 +41,58 @@ class HoldoutResult:
                 self.seen_cases,
             )
         if self.outside:
-            each = "; ".join(
+            accuracies = "; ".join(
                 f"{name} {figures.percent_with_counts(*share)}" for name, share in self.outside.shares.items()
             )
             yield _(
-                "Outside the holdout, job %(id)s ran the same instructions: %(each)s.", id=self.outside.id, each=each
+                "Outside the holdout, job %(id)s ran the same instructions: %(each)s.",
+                id=self.outside.id,
+                each=accuracies,
             )
 
 
 def of_job(session: Session, job: Job) -> HoldoutResult | None:
-    """Return None for a job that did not run the holdout."""
+    """Look up what earlier jobs say about this job's holdout cases. Return None if it did not run the holdout."""
     if not job.selection.holdout:
         return None
-    earlier = _earlier_jobs(session, job)
+    earlier = _list_earlier_jobs(session, job)
     inputs = case_counts.copy_digest(job, versions.definition_of(job.version))
-    own_inputs = select(inputs).where(JobCase.job_id == job.id, CaseRevision.id == JobCase.run_revision_id)
-    own_inputs = own_inputs.correlate(None)
+    job_inputs = select(inputs).where(JobCase.job_id == job.id, CaseRevision.id == JobCase.run_revision_id)
+    job_inputs = job_inputs.correlate(None)
     # The revisions, in any batch, that have the inputs of one of this job's cases.
-    copies = select(CaseRevision.id).where(inputs.in_(own_inputs)).correlate(None)
+    copies = select(CaseRevision.id).where(inputs.in_(job_inputs)).correlate(None)
     was_run = exists().where(
         JobCase.run_revision_id == CaseRevision.id, JobCase.job_id.in_([old.id for old in earlier])
     )
     seen_inputs = select(inputs).where(was_run).correlate(None)
-    seen = session.execute(select(func.count()).select_from(own_inputs.where(inputs.in_(seen_inputs)).subquery()))
-    return HoldoutResult(seen.scalar_one(), _job_to_compare(session, job, earlier, copies))
+    seen_cases = job_inputs.where(inputs.in_(seen_inputs)).subquery()
+    seen_count = session.execute(select(func.count()).select_from(seen_cases)).scalar_one()
+    return HoldoutResult(seen_cases=seen_count, outside=_find_job_to_compare(session, job, earlier, copies))
 
 
-def _earlier_jobs(session: Session, job: Job) -> list[Job]:
+def _list_earlier_jobs(session: Session, job: Job) -> list[Job]:
     """Return the interpreter's earlier jobs outside the holdout that have answers, newest first."""
     has_answers = exists().where(Lane.job_id == Job.id, StepResult.lane_id == Lane.id, StepResult.answer.is_not(None))
     batch_ids = select(Batch.id).filter_by(interpreter_id=job.version.interpreter_id)
     jobs = select(Job).where(Job.batch_id.in_(batch_ids), Job.id < job.id, has_answers).order_by(Job.id.desc())
-    return [other for other in session.scalars(jobs) if not other.selection.holdout]
+    return [earlier_job for earlier_job in session.scalars(jobs) if not earlier_job.selection.holdout]
 
 
-def _job_to_compare(session: Session, job: Job, earlier: list[Job], copies: Select[int]) -> OtherJob | None:
+def _find_job_to_compare(session: Session, job: Job, earlier: list[Job], copies: Select[int]) -> OtherJob | None:
     """Return the last job of the same batch and instructions that ran none of this job's cases."""
-    overlapping = set(session.scalars(select(JobCase.job_id).where(JobCase.run_revision_id.in_(copies)).distinct()))
-    names = {lane_names.display_name(lane.name) for lane in job.lanes}
-    for other in earlier:
-        is_alike = other.batch_id == job.batch_id and other.version_id == job.version_id
-        if not is_alike or other.id in overlapping or job_states.review_is_open(session, other):
+    overlapping_ids = set(session.scalars(select(JobCase.job_id).where(JobCase.run_revision_id.in_(copies)).distinct()))
+    model_names = {lane_names.display_name(lane.name) for lane in job.lanes}
+    for candidate in earlier:
+        is_alike = candidate.batch_id == job.batch_id and candidate.version_id == job.version_id
+        if not is_alike or candidate.id in overlapping_ids or job_states.review_is_open(session, candidate):
             continue
-        steps = job_counts.load_counts(session, other).steps
-        shares = {
-            lane_names.display_name(lane.name): Share(steps[lane.id].correct, steps[lane.id].graded)
-            for lane in other.lanes
-            if lane_names.display_name(lane.name) in names and steps[lane.id].graded
-        }
+        counts_by_lane = job_counts.load_counts(session, candidate).steps
+        shares = {}
+        for lane in candidate.lanes:
+            name = lane_names.display_name(lane.name)
+            counts = counts_by_lane[lane.id]
+            if name in model_names and counts.graded:
+                shares[name] = Share(counts.correct, counts.graded)
         if shares:
-            return OtherJob(other.id, shares)
+            return OtherJob(candidate.id, shares)
     return None

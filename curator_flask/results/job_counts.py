@@ -1,13 +1,16 @@
-"""The counts behind a job's result, added up in SQL."""
+"""Adds up, in SQL, the counts behind a job's result.
+
+To add a count, give `StepCounts` or `CallCounts` a field with `_count_where`. The queries are built from those fields.
+"""
 
 import hashlib
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from threading import Lock
 
 from cachetools import LRUCache, cached
-from sqlalchemy import ColumnElement, and_, func, select, true
+from sqlalchemy import ColumnElement, Label, and_, func, select, true
 from sqlalchemy.orm import Session
 
 from curator_flask.db.step_conditions import BREAKS_THE_CHAIN, FINAL_GRADE
@@ -31,49 +34,77 @@ from curator_flask.scoring.grids import Share
 from graders import Flag
 
 
+def _count_where(*conditions: ColumnElement[bool]) -> int:
+    """Declare a dataclass field that counts the rows that meet all of these SQL conditions."""
+    return field(default=0, metadata={"condition": and_(*conditions)})
+
+
+_GRADER_HAS_FAILED = and_(StepResult.flag == GRADER_FAILED, FINAL_GRADE.is_(None))
+_IS_ANSWER = Call.outcome == Outcome.ANSWERED
+_COST_IS_UNKNOWN = Call.cost_nano.is_(None)
+
+
 @dataclass(frozen=True)
 class StepCounts:
-    correct: int = 0
-    graded: int = 0
-    graded_without_reference: int = 0
-    answered: int = 0
-    errors: int = 0
-    skipped: int = 0
-    cut_off: int = 0
-    refused: int = 0
-    own_failures: int = 0
-    out_of_turns: int = 0
-    acted_then_errored: int = 0
-    near_misses: int = 0
-    among_several: int = 0
-    grader_failures: int = 0
-    awaiting_grade: int = 0
-    empty: int = 0
-    marked: int = 0
-    overruled: int = 0
-    unreviewed: int = 0
-    left_ungraded: int = 0
-    closed_as_wrong: int = 0
+    """How many of one lane's step results are of each kind."""
+
+    # What became of the step. `earlier_s` is set only on a step that has called tools.
+    answered: int = _count_where(StepResult.status == StepStatus.ANSWERED)
+    errors: int = _count_where(StepResult.status == StepStatus.ERROR)
+    skipped: int = _count_where(StepResult.status == StepStatus.SKIPPED)
+    acted_then_errored: int = _count_where(StepResult.status == StepStatus.ERROR, StepResult.earlier_s.is_not(None))
+
+    # How the answer ended.
+    cut_off: int = _count_where(StepResult.ending == Ending.CUT_OFF)
+    refused: int = _count_where(StepResult.ending == Ending.REFUSED)
+    own_failures: int = _count_where(StepResult.ending == Ending.FAILED)
+    out_of_turns: int = _count_where(StepResult.ending == Ending.OUT_OF_TURNS)
+    empty: int = _count_where(
+        StepResult.correct.is_not(True),
+        StepResult.ending == Ending.NORMAL,
+        StepResult.answer == "",
+        StepResult.earlier_s.is_(None),
+    )
+
+    # Its grade.
+    correct: int = _count_where(FINAL_GRADE.is_(True))
+    graded: int = _count_where(FINAL_GRADE.is_not(None))
+    graded_without_reference: int = 0  # Its condition depends on the job: see `_count_steps`.
+    awaiting_grade: int = _count_where(StepResult.awaiting_grade.is_(True))
+    near_misses: int = _count_where(StepResult.flag == Flag.NEAR_MISS, FINAL_GRADE.is_(False))
+    among_several: int = _count_where(StepResult.flag == Flag.AMONG_SEVERAL, FINAL_GRADE.is_(True))
+    grader_failures: int = _count_where(_GRADER_HAS_FAILED)
+
+    # Its review by people.
+    marked: int = _count_where(StepResult.marked.is_not(None))
+    overruled: int = _count_where(StepResult.correct.is_not(None), FINAL_GRADE.is_distinct_from(StepResult.correct))
+    unreviewed: int = _count_where(StepResult.tier.is_not(None))
+    left_ungraded: int = _count_where(StepResult.marked.is_(None), StepResult.closing == Closing.UNGRADED)
+    closed_as_wrong: int = _count_where(StepResult.marked.is_(None), StepResult.closing == Closing.WRONG)
 
 
 @dataclass(frozen=True)
 class CallCounts:
-    """`cost_nano` sums the calls whose cost is known."""
+    """What one lane's calls for one purpose cost, and how many of them are of each kind."""
 
-    cost_nano: int = 0
-    answers_without_cost: int = 0
-    unmetered: int = 0
-    lost: int = 0
-    in_flight: int = 0
-    timed_out: int = 0
-    possibly_billed: int = 0
-    undercounted: int = 0
-    answers_without_price: int = 0
-    billed_failures: int = 0
+    cost_nano: int = 0  # The sum over the calls whose cost is known.
+    answers_without_cost: int = _count_where(_IS_ANSWER, _COST_IS_UNKNOWN)
+    answers_without_price: int = _count_where(_IS_ANSWER, _COST_IS_UNKNOWN, Call.output_tokens.is_not(None))
+    unmetered: int = _count_where(step_costs.IS_UNMETERED)
+    undercounted: int = _count_where(_IS_ANSWER, Call.cost_nano > 0, Call.output_tokens == 0)
+    in_flight: int = _count_where(Call.outcome == Outcome.IN_FLIGHT)
+    lost: int = _count_where(Call.outcome == Outcome.LOST)
+    timed_out: int = _count_where(Call.outcome == Outcome.TIMED_OUT)
+    possibly_billed: int = _count_where(
+        Call.outcome.in_([Outcome.LOST, Outcome.TIMED_OUT, Outcome.BROKEN]), _COST_IS_UNKNOWN
+    )
+    billed_failures: int = _count_where(Call.outcome == Outcome.BROKEN, Call.cost_nano > 0)
 
 
 @dataclass(frozen=True)
 class ErrorCount:
+    """How many of a lane's steps ended in one kind of error."""
+
     cause: str
     example_detail: str | None
     count: int
@@ -81,7 +112,7 @@ class ErrorCount:
 
 
 @dataclass(frozen=True)
-class Source:
+class AnswerSource:
     """Which model answered some of a step's calls, and where their price came from."""
 
     step_position: int
@@ -91,24 +122,21 @@ class Source:
 
 @dataclass(frozen=True)
 class JobCounts:
-    """A job's counts. `gradable` and `trials` are for each lane, and the dictionaries are by lane id first."""
+    """A job's counts. The dictionaries are by lane id first."""
 
-    needing_a_reference: list[str]
-    gradable: int
-    trials: int
+    keys_needing_a_reference: list[str]
+    gradable: int  # The steps of one lane that have a reference, or need none.
+    trials: int  # For each lane.
     unfinished_trials: dict[int, int]
-    unmetered_nano: dict[int, int | None]
+    unmetered_nano: dict[int, int | None]  # The estimated cost of the answers that came without token counts.
     steps: defaultdict[int, StepCounts]
     calls: defaultdict[tuple[int, Purpose], CallCounts]
     errors: defaultdict[int, list[ErrorCount]]
-    sources: defaultdict[int, list[Source]]
-    by_step: dict[tuple[int, int], Share]
+    sources: defaultdict[int, list[AnswerSource]]
+    by_step: dict[tuple[int, int], Share]  # By lane id and step position.
     labels: breakdowns.LabelCounts
     reported_references: int
-    grader_failures: dict[int, str | None]
-
-
-_remembered: LRUCache[str, JobCounts] = LRUCache(maxsize=200)
+    example_grader_failures: dict[int, str | None]  # The reason that one failed grading gave.
 
 
 def fingerprint(session: Session, job: Job) -> str:
@@ -120,107 +148,85 @@ def fingerprint(session: Session, job: Job) -> str:
     return hashlib.sha256(repr((job.launch_token, job.created_at, job.changes, lanes)).encode()).hexdigest()
 
 
-@cached(_remembered, key=fingerprint, lock=Lock())
+@cached(LRUCache(maxsize=200), key=fingerprint, lock=Lock())
 def load_counts(session: Session, job: Job) -> JobCounts:
-    """Remembered, since the list of jobs shows twenty results and is polled."""
-    reported = select(ReferenceReport.case_position, ReferenceReport.step_position).filter_by(job_id=job.id).distinct()
-    failures = select(StepResult.lane_id, func.min(StepResult.reason)).where(
-        StepResult.lane_id.in_(job.lane_ids), StepResult.flag == GRADER_FAILED, FINAL_GRADE.is_(None)
-    )
-    needing = gradable.keys_needing_a_reference(session, job)
-    calls = calls_by_lane(session, job)
+    """Return a job's counts. They are cached, since the list of jobs shows twenty results and is polled."""
+    keys_needing_a_reference = gradable.find_keys_needing_a_reference(session, job)
+    calls = _count_calls(session, job)
     return JobCounts(
-        needing_a_reference=needing,
-        gradable=gradable.planned(session, job, needing),
+        keys_needing_a_reference=keys_needing_a_reference,
+        gradable=gradable.count_gradable_steps(session, job, keys_needing_a_reference),
         trials=job.case_count * job.repeats,
-        unfinished_trials=_unfinished_trials(session, job),
-        unmetered_nano=_unmetered_nano(session, job, calls),
-        steps=steps_by_lane(session, job, needing),
+        unfinished_trials=_count_unfinished_trials(session, job),
+        unmetered_nano=_estimate_unmetered_nano(session, job, calls),
+        steps=_count_steps(session, job, keys_needing_a_reference),
         calls=calls,
-        errors=errors_by_lane(session, job),
-        sources=sources_by_lane(session, job),
-        by_step=breakdowns.by_step(session, job),
-        labels=breakdowns.failure_labels(session, job),
-        reported_references=len(session.execute(reported).all()),
-        grader_failures=dict(session.execute(failures.group_by(StepResult.lane_id)).all()),
+        errors=_count_errors(session, job),
+        sources=_load_answer_sources(session, job),
+        by_step=breakdowns.count_by_step(session, job),
+        labels=breakdowns.count_failure_labels(session, job),
+        reported_references=_count_reported_references(session, job),
+        example_grader_failures=_load_example_grader_failures(session, job),
     )
 
 
-def _unfinished_trials(session: Session, job: Job) -> dict[int, int]:
+def _count_unfinished_trials(session: Session, job: Job) -> dict[int, int]:
     trials = select(StepResult.lane_id, StepResult.case_position, StepResult.trial).distinct()
     broken = trials.where(StepResult.lane_id.in_(job.lane_ids), BREAKS_THE_CHAIN).subquery()
     return dict(session.execute(select(broken.c.lane_id, func.count()).group_by(broken.c.lane_id)).all())
 
 
-def _unmetered_nano(
+def _estimate_unmetered_nano(
     session: Session, job: Job, calls: Mapping[tuple[int, Purpose], CallCounts]
 ) -> dict[int, int | None]:
     """Estimate, for each lane, what its answers without token counts cost."""
-    if not any(each.unmetered > each.answers_without_price for each in calls.values()):
+    if not any(counts.unmetered > counts.answers_without_price for counts in calls.values()):
         return {}
-    by_lane = step_costs.of_job(session, job, copies.clusters(session, job))
+    by_lane = step_costs.load_lane_costs(session, job, copies.clusters(session, job))
     return {lane_id: costs.unmetered_nano for lane_id, costs in by_lane.items()}
 
 
-def steps_by_lane(session: Session, job: Job, needing: list[str]) -> defaultdict[int, StepCounts]:
-    conditions = {
-        "correct": FINAL_GRADE.is_(True),
-        "graded": FINAL_GRADE.is_not(None),
-        "graded_without_reference": gradable.is_graded_without_reference(job, needing),
-        "answered": StepResult.status == StepStatus.ANSWERED,
-        "errors": StepResult.status == StepStatus.ERROR,
-        "skipped": StepResult.status == StepStatus.SKIPPED,
-        "awaiting_grade": StepResult.awaiting_grade.is_(True),
-        "empty": and_(
-            StepResult.correct.is_not(True),
-            StepResult.ending == Ending.NORMAL,
-            StepResult.answer == "",
-            StepResult.earlier_s.is_(None),
-        ),
-        "marked": StepResult.marked.is_not(None),
-        "overruled": and_(StepResult.correct.is_not(None), FINAL_GRADE.is_distinct_from(StepResult.correct)),
-        "unreviewed": StepResult.tier.is_not(None),
-        "left_ungraded": and_(StepResult.marked.is_(None), StepResult.closing == Closing.UNGRADED),
-        "closed_as_wrong": and_(StepResult.marked.is_(None), StepResult.closing == Closing.WRONG),
-        "cut_off": StepResult.ending == Ending.CUT_OFF,
-        "refused": StepResult.ending == Ending.REFUSED,
-        "own_failures": StepResult.ending == Ending.FAILED,
-        "out_of_turns": StepResult.ending == Ending.OUT_OF_TURNS,
-        "acted_then_errored": and_(StepResult.status == StepStatus.ERROR, StepResult.earlier_s.is_not(None)),
-        "near_misses": and_(StepResult.flag == Flag.NEAR_MISS, FINAL_GRADE.is_(False)),
-        "among_several": and_(StepResult.flag == Flag.AMONG_SEVERAL, FINAL_GRADE.is_(True)),
-        "grader_failures": and_(StepResult.flag == GRADER_FAILED, FINAL_GRADE.is_(None)),
-    }
-    counts = select(StepResult.lane_id, *map(_count, conditions.values())).where(StepResult.lane_id.in_(job.lane_ids))
-    rows = session.execute(counts.group_by(StepResult.lane_id))
-    return defaultdict(StepCounts, {row[0]: StepCounts(**dict(zip(conditions, row[1:], strict=True))) for row in rows})
+def _make_count_columns(counts_class: type[StepCounts | CallCounts]) -> list[Label[int]]:
+    """Return a SQL count for each field that was declared with `_count_where`, labelled with the field's name."""
+    return [
+        func.count().filter(count.metadata["condition"]).label(count.name)
+        for count in fields(counts_class)
+        if "condition" in count.metadata
+    ]
 
 
-def calls_by_lane(session: Session, job: Job) -> defaultdict[tuple[int, Purpose], CallCounts]:
-    cost_is_unknown = Call.cost_nano.is_(None)
-    is_answer = Call.outcome == Outcome.ANSWERED
-    conditions = {
-        "answers_without_cost": and_(is_answer, cost_is_unknown),
-        "answers_without_price": and_(is_answer, cost_is_unknown, Call.output_tokens.is_not(None)),
-        "unmetered": step_costs.IS_UNMETERED,
-        "lost": Call.outcome == Outcome.LOST,
-        "in_flight": Call.outcome == Outcome.IN_FLIGHT,
-        "timed_out": Call.outcome == Outcome.TIMED_OUT,
-        "possibly_billed": and_(Call.outcome.in_([Outcome.LOST, Outcome.TIMED_OUT, Outcome.BROKEN]), cost_is_unknown),
-        "billed_failures": and_(Call.outcome == Outcome.BROKEN, Call.cost_nano > 0),
-        "undercounted": and_(is_answer, Call.cost_nano > 0, Call.output_tokens == 0),
-    }
-    sums = select(
-        Call.lane_id, Call.purpose, func.coalesce(func.sum(Call.cost_nano), 0), *map(_count, conditions.values())
+def _count_steps(session: Session, job: Job, keys_needing_a_reference: list[str]) -> defaultdict[int, StepCounts]:
+    has_no_reference = gradable.is_graded_without_reference(job, keys_needing_a_reference)
+    query = (
+        select(StepResult.lane_id, *_make_count_columns(StepCounts))
+        .add_columns(func.count().filter(has_no_reference).label("graded_without_reference"))
+        .where(StepResult.lane_id.in_(job.lane_ids))
+        .group_by(StepResult.lane_id)
     )
-    found: defaultdict[tuple[int, Purpose], CallCounts] = defaultdict(CallCounts)
-    for row in session.execute(sums.where(Call.lane_id.in_(job.lane_ids)).group_by(Call.lane_id, Call.purpose)):
-        found[row.lane_id, row.purpose] = CallCounts(int(row[2]), **dict(zip(conditions, row[3:], strict=True)))
-    return found
+    counts_by_lane: defaultdict[int, StepCounts] = defaultdict(StepCounts)
+    for row in session.execute(query):
+        counts = {count.name: getattr(row, count.name) for count in fields(StepCounts)}
+        counts_by_lane[row.lane_id] = StepCounts(**counts)
+    return counts_by_lane
 
 
-def errors_by_lane(session: Session, job: Job) -> defaultdict[int, list[ErrorCount]]:
-    """Commonest first."""
+def _count_calls(session: Session, job: Job) -> defaultdict[tuple[int, Purpose], CallCounts]:
+    query = (
+        select(Call.lane_id, Call.purpose, *_make_count_columns(CallCounts))
+        .add_columns(func.coalesce(func.sum(Call.cost_nano), 0).label("cost_nano"))
+        .where(Call.lane_id.in_(job.lane_ids))
+        .group_by(Call.lane_id, Call.purpose)
+    )
+    counts_by_lane: defaultdict[tuple[int, Purpose], CallCounts] = defaultdict(CallCounts)
+    for row in session.execute(query):
+        # PostgreSQL returns the sum as a Decimal.
+        counts = {count.name: int(getattr(row, count.name)) for count in fields(CallCounts)}
+        counts_by_lane[row.lane_id, row.purpose] = CallCounts(**counts)
+    return counts_by_lane
+
+
+def _count_errors(session: Session, job: Job) -> defaultdict[int, list[ErrorCount]]:
+    """Count each lane's errors by their kind, commonest first."""
     rows = session.execute(
         select(
             StepResult.lane_id,
@@ -233,20 +239,28 @@ def errors_by_lane(session: Session, job: Job) -> defaultdict[int, list[ErrorCou
         .group_by(StepResult.lane_id, StepResult.error)
         .order_by(func.count().desc(), StepResult.error)
     )
-    found = defaultdict(list)
-    for lane_id, cause, detail, count, details in rows:
-        found[lane_id].append(ErrorCount(str(cause), detail, count, details > 1))
-    return found
+    errors_by_lane = defaultdict(list)
+    for lane_id, cause, example_detail, count, detail_count in rows:
+        errors_by_lane[lane_id].append(ErrorCount(str(cause), example_detail, count, details_differ=detail_count > 1))
+    return errors_by_lane
 
 
-def sources_by_lane(session: Session, job: Job) -> defaultdict[int, list[Source]]:
+def _load_answer_sources(session: Session, job: Job) -> defaultdict[int, list[AnswerSource]]:
     columns = (Call.lane_id, Call.step_position, Call.served_model, Call.price_source)
-    answers = (Call.lane_id.in_(job.lane_ids), Call.outcome == Outcome.ANSWERED, Call.purpose == Purpose.ANSWER)
-    found = defaultdict(list)
-    for row in session.execute(select(*columns).where(*answers).distinct().order_by(*columns)):
-        found[row.lane_id].append(Source(*row[1:]))
-    return found
+    query = select(*columns).where(Call.lane_id.in_(job.lane_ids), _IS_ANSWER, Call.purpose == Purpose.ANSWER)
+    sources_by_lane = defaultdict(list)
+    for row in session.execute(query.distinct().order_by(*columns)):
+        sources_by_lane[row.lane_id].append(AnswerSource(row.step_position, row.served_model, row.price_source))
+    return sources_by_lane
 
 
-def _count(condition: ColumnElement[bool]) -> ColumnElement[int]:
-    return func.count().filter(condition)
+def _count_reported_references(session: Session, job: Job) -> int:
+    places = select(ReferenceReport.case_position, ReferenceReport.step_position).filter_by(job_id=job.id).distinct()
+    return len(session.execute(places).all())
+
+
+def _load_example_grader_failures(session: Session, job: Job) -> dict[int, str | None]:
+    query = select(StepResult.lane_id, func.min(StepResult.reason)).where(
+        StepResult.lane_id.in_(job.lane_ids), _GRADER_HAS_FAILED
+    )
+    return dict(session.execute(query.group_by(StepResult.lane_id)).all())

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
@@ -17,6 +18,7 @@ from curator_flask.results.breakdowns import LabelCounts
 from curator_flask.results.evidence import Evidence
 from curator_flask.results.grading_offers import Offer
 from curator_flask.results.holdout_results import HoldoutResult
+from curator_flask.results.job_counts import JobCounts
 from curator_flask.results.model_result import ModelResult
 from curator_flask.review import judge_calibration, newer_references
 from curator_flask.review.judge_calibration import Calibration
@@ -29,9 +31,17 @@ from curator_flask.scoring.states import ACTIVE, JobState, job_state
 NOTICEABLY_MORE = 1.005
 
 
+class FailureCounts(NamedTuple):
+    """How many steps carry one failure label. Each list has names with their counts, commonest first."""
+
+    by_model: list[tuple[str, int]]
+    by_step: list[tuple[str, int]]
+    by_tag: list[tuple[str, int]]
+
+
 @dataclass(frozen=True, kw_only=True)
 class JobResult:
-    """`models` is in ranking order. `planned_steps` is for each model."""
+    """All that is shown of a job's result. The choice of model is made in `evidence`, and only read here."""
 
     id: int
     name: str
@@ -43,26 +53,26 @@ class JobResult:
     selection: FrozenSelection
     extra_names: list[str]
     regrades: list[Regrade]
-    is_pending: bool
+    is_pending: bool  # Whether a review is open, so that the grades are not final.
     labels: LabelCounts
-    reported_references: int
+    reported_references: int  # How many references reviewers have reported as wrong.
     cases_with_newer_references: int
     has_outdated_grader: bool
     case_count: int
     repeats: int
-    planned_steps: int
+    planned_steps: int  # For each model.
     max_cost_usd: float | None
     judge_cost_usd: float | None
     judge_calls_possibly_billed: int
     judges: list[Calibration]
-    self_judged: list[str]
+    self_judged: list[str]  # The names of the lanes that have a step judged by the model that answers it.
     state: JobState
-    models: list[ModelResult]
+    models: list[ModelResult]  # In ranking order.
     evidence: Evidence
     rule_changes: list[RuleChange]
     batch_has_another_rule: bool
-    monthly_volume: int | None
-    fix_cost_nano: int | None
+    monthly_volume: int | None  # The cases that the user expects in a month.
+    fix_cost_nano: int | None  # What it costs the user to fix one failed case.
     holdout_runs: int
     holdout: HoldoutResult | None
     grading_offers: list[Offer]
@@ -71,22 +81,26 @@ class JobResult:
         return next(model for model in self.models if model.id == lane_id)
 
     def card(self, model: ModelResult) -> Scorecard:
+        """Return a model's scorecard over the whole job."""
         return self.evidence.whole.cards[model.id]
 
     def step_shares(self, name: str) -> list[Share]:
+        """Return each model's right and graded counts at the step of that name, in ranking order."""
         return [model.by_step[name] for model in self.models]
 
     @property
     def recommended(self) -> ModelResult | None:
+        """The cheapest model that meets the decision rule, as `evidence.choose_recommended` picked it."""
         return self.model(self.evidence.recommended) if self.evidence.recommended else None
 
     @property
     def named(self) -> ModelResult | None:
-        """The one that the verdict names."""
+        """The winner, which the verdict names: the recommended model if there is a rule, and otherwise the best."""
         return self.recommended if self.evidence.rule else self.best
 
     @property
     def best(self) -> ModelResult | None:
+        """The most accurate model, if `scoring.ranking.rank` could name one."""
         return self.model(self.evidence.ranking.best) if self.evidence.ranking.best else None
 
     @property
@@ -96,6 +110,7 @@ class JobResult:
 
     @property
     def doubt(self) -> Doubt | None:
+        """Why the first place is provisional, or None if it is final."""
         return Doubt.UNSETTLED if self.state in UNSETTLED else self.evidence.ranking.doubt
 
     @property
@@ -111,9 +126,9 @@ class JobResult:
     @property
     def has_discounted_work(self) -> bool:
         """Whether a cache or a content filter made a measured model's bill lower than new documents would."""
-        for lane_id, same in self.evidence.ranking.same_work.items():
-            billed = self.model(lane_id).cost_nano
-            if billed is not None and (same.cost_nano or 0) > billed * NOTICEABLY_MORE:
+        for lane_id, same_work in self.evidence.ranking.same_work.items():
+            billed_nano = self.model(lane_id).cost_nano
+            if billed_nano is not None and (same_work.cost_nano or 0) > billed_nano * NOTICEABLY_MORE:
                 return True
         return False
 
@@ -142,6 +157,7 @@ class JobResult:
 
     @property
     def has_shared_errors(self) -> bool:
+        """Whether several models can be compared, and at some step of some case all of them are mostly wrong."""
         shared = self.evidence.slices.shared_errors
         return len(shared) > 1 and any(step.wrong for steps in shared.values() for step in steps)
 
@@ -149,30 +165,31 @@ class JobResult:
     def is_demo(self) -> bool:
         return any(model.is_demo for model in self.models)
 
-    def failures(self) -> dict[str, list[list[tuple[str, int]]]]:
-        """For each failure label, its counts by model, by step and by tag."""
-        names = {model.id: model.name for model in self.models}
+    def failures(self) -> dict[str, FailureCounts]:
+        """Return the counts of each failure label, by the label."""
+        model_names = {model.id: model.name for model in self.models}
         return {
-            label: [
-                [(names[lane_id], count) for lane_id, count in by_lane.items()],
-                [(self.step_names[step - 1], count) for step, count in self.labels.by_step[label].items()],
-                list(self.labels.by_tag.get(label, {}).items()),
-            ]
+            label: FailureCounts(
+                by_model=[(model_names[lane_id], count) for lane_id, count in by_lane.items()],
+                by_step=[(self.step_names[step - 1], count) for step, count in self.labels.by_step[label].items()],
+                by_tag=list(self.labels.by_tag.get(label, {}).items()),
+            )
             for label, by_lane in self.labels.by_lane.items()
         }
 
 
 def load_result(session: Session, job: Job) -> JobResult:
+    """Gather a job's result as it stands, whether or not the job has finished."""
     lanes = job.lanes
-    counts, is_pending = job_counts.load_counts(session, job), job_states.review_is_open(session, job)
-    addresses = versions.definition_of(job.version).step_names
+    counts = job_counts.load_counts(session, job)
+    is_pending = job_states.review_is_open(session, job)
+    step_names = versions.definition_of(job.version).step_names
     models = [
-        model_result.of_lane(position, lane, counts, addresses, is_pending) for position, lane in enumerate(lanes, 1)
+        model_result.build_model_result(lane, counts, step_names, position=position, is_pending=is_pending)
+        for position, lane in enumerate(lanes, 1)
     ]
-    found = evidence.of_job(session, job, models)
+    job_evidence = evidence.load_evidence(session, job, models)
     batch = session.get_one(Batch, job.batch_id)
-    judging = [counts.calls[lane.id, Purpose.JUDGE] for lane in lanes]
-    judging_is_priced = not any(each.answers_without_cost for each in judging)
     return JobResult(
         id=job.id,
         name=job.name,
@@ -180,7 +197,7 @@ def load_result(session: Session, job: Job) -> JobResult:
         batch_version=job.batch_version,
         interpreter=job.version.interpreter.name,
         interpreter_version=job.version.number,
-        step_names=addresses,
+        step_names=step_names,
         selection=job.selection,
         extra_names=job.extra_names,
         regrades=job.regrades,
@@ -193,17 +210,13 @@ def load_result(session: Session, job: Job) -> JobResult:
         repeats=job.repeats,
         planned_steps=job.planned_steps,
         max_cost_usd=to_usd(job.max_cost_nano),
-        judge_cost_usd=to_usd(sum(each.cost_nano for each in judging)) if judging_is_priced else None,
-        # Those of a regrade that was killed stay in flight.
-        judge_calls_possibly_billed=sum(
-            each.possibly_billed + each.in_flight * (lane.state not in ACTIVE)
-            for each, lane in zip(judging, lanes, strict=True)
-        ),
+        judge_cost_usd=_sum_judge_cost_usd(job, counts),
+        judge_calls_possibly_billed=_count_judge_calls_possibly_billed(job, counts),
         judges=judge_calibration.load_calibrations(session, job),
         self_judged=judges.find_self_judged_lanes([job.graders[step.key] for step in job.version.steps], lanes),
         state=job_state([lane.state for lane in lanes], is_pending),
-        models=evidence.in_order(models, found.ranking),
-        evidence=found,
+        models=evidence.sort_by_ranking(models, job_evidence.ranking),
+        evidence=job_evidence,
         rule_changes=job.rule_changes,
         batch_has_another_rule=batch.rule != job.rule,
         monthly_volume=batch.monthly_volume,
@@ -212,3 +225,21 @@ def load_result(session: Session, job: Job) -> JobResult:
         grading_offers=grading_offers.find_offers(session, job),
         holdout=holdout_results.of_job(session, job),
     )
+
+
+def _sum_judge_cost_usd(job: Job, counts: JobCounts) -> float | None:
+    """Return what judging cost, or None if the cost of any judge's answer is unknown."""
+    calls_by_lane = [counts.calls[lane.id, Purpose.JUDGE] for lane in job.lanes]
+    if any(calls.answers_without_cost for calls in calls_by_lane):
+        return None
+    return to_usd(sum(calls.cost_nano for calls in calls_by_lane))
+
+
+def _count_judge_calls_possibly_billed(job: Job, counts: JobCounts) -> int:
+    total = 0
+    for lane in job.lanes:
+        calls = counts.calls[lane.id, Purpose.JUDGE]
+        total += calls.possibly_billed
+        if lane.state not in ACTIVE:
+            total += calls.in_flight  # The calls of a regrade that was killed stay in flight.
+    return total

@@ -1,7 +1,10 @@
-"""The case × model matrix. A page begins at a case's position, so that it costs the same anywhere in any job."""
+"""Loads the matrix of cases by models, a page at a time.
+
+A page begins at a case's position, so that it costs the same anywhere in any job.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import StrEnum
 from typing import Any
 
@@ -15,32 +18,35 @@ from curator_flask.names import fold
 from graders import Flag
 
 CASES_PER_PAGE = 25
-IS_WRONG, IS_ERROR = FINAL_GRADE.is_(False), StepResult.status == StepStatus.ERROR
+IS_WRONG = FINAL_GRADE.is_(False)
+IS_ERROR = StepResult.status == StepStatus.ERROR
 IS_NEAR_MISS = (StepResult.flag == Flag.NEAR_MISS) & IS_WRONG
 
 
 class Show(StrEnum):
+    """The kinds of case that the matrix can be narrowed to."""
+
     WRONG = "wrong"
     ERRORS = "errors"
-    DISAGREE = "disagree"
-    NOBODY = "nobody"
+    DISAGREE = "disagree"  # The models differ at some step.
+    NOBODY = "nobody"  # No model got some step right.
     NEAR_MISS = "near_miss"
     GATES = "gates"
 
 
 @dataclass(frozen=True)
 class Filters:
-    """`step` is a position. `lane_ids` are the models to show, and to judge the filter by."""
+    """What the user has narrowed the matrix to."""
 
-    lane_ids: Sequence[int]
-    show: str = ""
-    step: int | None = None
+    lane_ids: Sequence[int]  # The models to show, and to judge the filter by.
+    show: str = ""  # A value of `Show`. Any other text shows every case.
+    step: int | None = None  # A step's position.
     tag: str = ""
 
 
 @dataclass(frozen=True)
-class Cell:
-    """One step of one case on one model, over its trials. `opens` is the result most worth a look."""
+class MatrixCell:
+    """One step of one case on one model, counted over its trials."""
 
     trials: int
     right: int
@@ -50,96 +56,118 @@ class Cell:
     near_misses: int
     marked: int
     violations: int
-    opens: int
+    opens: int  # The id of the step result that is most worth a look.
 
     @property
     def kind(self) -> str:
+        """The name of the sign that the cell shows."""
         if self.violations:
             return "gate"
         if self.wrong:
             return "near" if self.near_misses == self.wrong else "wrong"
         if self.right == self.trials or (self.right and not self.errors + self.skipped):
             return "right"
-        return "error" if self.errors else "skipped" if self.skipped else "ungraded"
+        if self.errors:
+            return "error"
+        return "skipped" if self.skipped else "ungraded"
 
 
 @dataclass(frozen=True)
-class Page:
-    """`labels` is by position, in order, and `cells` by position, lane and step."""
+class MatrixPage:
+    """One page of the matrix."""
 
-    labels: dict[int, str]
-    cells: dict[tuple[int, int, int], Cell]
+    labels: dict[int, str]  # The cases' labels by position, in order.
+    cells: dict[tuple[int, int, int], MatrixCell]  # By case position, lane id and step position.
     has_earlier: bool
     has_later: bool
 
 
-def load_page(session: Session, job: Job, filters: Filters, after: int = 0, before: int | None = None) -> Page:
-    matching, position = (
-        select(JobCase.position).where(JobCase.job_id == job.id, *_conditions(job, filters)),
-        JobCase.position,
-    )
-    window = (
-        matching.where(position < before).order_by(position.desc())
-        if before
-        else matching.where(position > after).order_by(position)
-    )
-    found = list(session.scalars(window.limit(CASES_PER_PAGE + 1)))
-    has_more, positions = len(found) > CASES_PER_PAGE, sorted(found[:CASES_PER_PAGE])
+def load_page(session: Session, job: Job, filters: Filters, after: int = 0, before: int | None = None) -> MatrixPage:
+    """Load the matching cases that come just before one position, if it is given, or else just after the other."""
+    matching = select(JobCase.position).where(JobCase.job_id == job.id, *_build_case_conditions(job, filters))
+    if before:
+        nearest_first = matching.where(JobCase.position < before).order_by(JobCase.position.desc())
+    else:
+        nearest_first = matching.where(JobCase.position > after).order_by(JobCase.position)
+    nearest = list(session.scalars(nearest_first.limit(CASES_PER_PAGE + 1)))
+    has_more = len(nearest) > CASES_PER_PAGE
+    positions = sorted(nearest[:CASES_PER_PAGE])
     labels = job_cases.load_labels(session, job, positions)
-    return Page(
-        {at: labels[at] for at in positions},
-        _cells(session, filters, positions),
+    return MatrixPage(
+        labels={position: labels[position] for position in positions},
+        cells=_load_cells(session, filters, positions),
         has_earlier=has_more if before else after > 0,
         has_later=bool(before) or has_more,
     )
 
 
-def _results(filters: Filters, *columns: Any) -> Select[Any]:
+def _select_results(filters: Filters, *columns: Any) -> Select[Any]:
     results = select(*columns).where(StepResult.lane_id.in_(filters.lane_ids))
     return results.where(StepResult.step_position == filters.step) if filters.step else results
 
 
-def _conditions(job: Job, filters: Filters) -> list[ColumnElement[bool]]:
+def _build_case_conditions(job: Job, filters: Filters) -> list[ColumnElement[bool]]:
+    """Return the SQL conditions that a case must meet to pass the filters."""
     steps = (
-        _results(filters, StepResult.step_position)
+        _select_results(filters, StepResult.step_position)
         .where(StepResult.case_position == JobCase.position)
         .correlate(JobCase)
     )
     score = cast(FINAL_GRADE, Integer)
-    # Where there is no verdict to differ in, the answers themselves are compared.
-    differ = (func.min(score) != func.max(score)) | (
-        (func.count(score) == 0) & (func.count(StepResult.answer.distinct()) > 1)
-    )
-    choices: dict[str, Select[Any]] = {
+    grades_differ = func.min(score) != func.max(score)
+    # Where there is no grade to differ in, the answers themselves are compared.
+    ungraded_answers_differ = (func.count(score) == 0) & (func.count(StepResult.answer.distinct()) > 1)
+    models_differ = grades_differ | ungraded_answers_differ
+    steps_by_filter: dict[str, Select[Any]] = {
         Show.WRONG: steps.where(IS_WRONG),
         Show.ERRORS: steps.where(IS_ERROR),
         Show.NEAR_MISS: steps.where(IS_NEAR_MISS),
         Show.GATES: steps.where(BREAKS_A_GATE),
         Show.NOBODY: steps.group_by(StepResult.step_position).having(func.max(score) == 0),
-        Show.DISAGREE: steps.group_by(StepResult.step_position, StepResult.trial).having(differ),
+        Show.DISAGREE: steps.group_by(StepResult.step_position, StepResult.trial).having(models_differ),
     }
-    conditions: list[ColumnElement[bool]] = [choices[filters.show].exists()] if filters.show in choices else []
+    conditions: list[ColumnElement[bool]] = []
+    if filters.show in steps_by_filter:
+        conditions.append(steps_by_filter[filters.show].exists())
     if filters.tag:
         spellings = {filters.tag, *(tag for tag in job.tags if fold(tag) == fold(filters.tag))}
         conditions.append(exists().where(CaseTag.revision_id == JobCase.graded_revision_id, CaseTag.tag.in_(spellings)))
     return conditions
 
 
-def _cells(session: Session, filters: Filters, positions: list[int]) -> dict[tuple[int, int, int], Cell]:
+def _load_cells(session: Session, filters: Filters, positions: list[int]) -> dict[tuple[int, int, int], MatrixCell]:
     place = (StepResult.case_position, StepResult.lane_id, StepResult.step_position)
-    is_skipped, is_marked = StepResult.status == StepStatus.SKIPPED, StepResult.marked.is_not(None)
-    counts = [
-        func.count().filter(each)
-        for each in (FINAL_GRADE.is_(True), IS_WRONG, IS_ERROR, is_skipped, IS_NEAR_MISS, is_marked, BREAKS_A_GATE)
-    ]
-    wanted = {Show.ERRORS.value: IS_ERROR, Show.NEAR_MISS.value: IS_NEAR_MISS, Show.WRONG.value: IS_WRONG}.get(
-        filters.show, BREAKS_A_GATE
+    query = _select_results(
+        filters,
+        *place,
+        func.count().label("trials"),
+        func.count().filter(FINAL_GRADE.is_(True)).label("right"),
+        func.count().filter(IS_WRONG).label("wrong"),
+        func.count().filter(IS_ERROR).label("errors"),
+        func.count().filter(StepResult.status == StepStatus.SKIPPED).label("skipped"),
+        func.count().filter(IS_NEAR_MISS).label("near_misses"),
+        func.count().filter(StepResult.marked.is_not(None)).label("marked"),
+        func.count().filter(BREAKS_A_GATE).label("violations"),
+        _choose_result_to_open(filters.show).label("opens"),
     )
-    first = func.min(StepResult.id)
-    opens = func.coalesce(first.filter(wanted), first.filter(IS_WRONG), first.filter(FINAL_GRADE.is_not(True)), first)
-    rows: Any = session.execute(
-        _results(filters, *place, func.count(), *counts, opens)
-        .where(StepResult.case_position.in_(positions))
-        .group_by(*place)
+    cells = {}
+    for row in session.execute(query.where(StepResult.case_position.in_(positions)).group_by(*place)).mappings():
+        counts = {count.name: row[count.name] for count in fields(MatrixCell)}
+        cells[row["case_position"], row["lane_id"], row["step_position"]] = MatrixCell(**counts)
+    return cells
+
+
+def _choose_result_to_open(show: str) -> ColumnElement[int]:
+    """Return the SQL for the id of the result that a cell links to.
+
+    That is the first of the kind being shown, which by default is one that broke a hard gate. Failing that it is the
+    first wrong one, the first that is not right, or simply the first.
+    """
+    conditions = {Show.ERRORS.value: IS_ERROR, Show.NEAR_MISS.value: IS_NEAR_MISS, Show.WRONG.value: IS_WRONG}
+    first_id = func.min(StepResult.id)
+    return func.coalesce(
+        first_id.filter(conditions.get(show, BREAKS_A_GATE)),
+        first_id.filter(IS_WRONG),
+        first_id.filter(FINAL_GRADE.is_not(True)),
+        first_id,
     )
-    return {tuple(row[:3]): Cell(*row[3:]) for row in rows}

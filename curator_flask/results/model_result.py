@@ -8,7 +8,7 @@ from curator_flask.i18n import lane_names
 from curator_flask.providers.catalogue import DEMO
 from curator_flask.providers.price_list import is_release_of
 from curator_flask.providers.prices import to_usd
-from curator_flask.results.job_counts import CallCounts, ErrorCount, JobCounts, StepCounts
+from curator_flask.results.job_counts import AnswerSource, CallCounts, ErrorCount, JobCounts, StepCounts
 from curator_flask.scoring.grids import Share
 from curator_flask.scoring.ranking import Score
 from curator_flask.scoring.states import UNENDED, LaneState
@@ -16,30 +16,34 @@ from curator_flask.scoring.states import UNENDED, LaneState
 
 @dataclass(frozen=True, kw_only=True)
 class ModelResult(Score):
-    """While `is_pending`, the counts rest partly on pre-marks, and no accuracy is given."""
+    """One model's part of a job's result.
 
-    id: int
+    While `is_pending`, a review is open: the counts rest partly on pre-marks, and no accuracy is given.
+    """
+
+    id: int  # Its lane's id.
     name: str
     is_pending: bool
     cost_nano: int | None  # As billed, with an estimate for the answers that came without token counts.
-    by_step: dict[str, Share]
+    by_step: dict[str, Share]  # By step name.
     position: int  # In the order that the models joined the job, which gives each its colour.
     is_demo: bool
     has_price: bool
     unpriced_model_id: int | None  # A stored model whose price can be entered.
     price_sources: list[str]
-    other_served_models: list[str]
+    other_served_models: list[str]  # Models that the provider says answered, and that were not asked for.
     concurrency: int
     round: int
-    cause: str | None
+    cause: str | None  # Why its lane stopped, in words.
     finished_steps: int
     steps: StepCounts
     calls: CallCounts
     errors: list[ErrorCount]
-    a_grader_failure: str | None
+    example_grader_failure: str | None
 
     @property
     def stated_accuracy(self) -> float | None:
+        """The accuracy that may be shown: none while a review is open."""
         return None if self.is_pending else self.accuracy
 
     @property
@@ -53,39 +57,53 @@ class ModelResult(Score):
         return to_usd(self.cost_nano)
 
 
-def of_lane(position: int, lane: Lane, counts: JobCounts, addresses: list[str], is_pending: bool) -> ModelResult:
-    steps, calls, sources = counts.steps[lane.id], counts.calls[lane.id, Purpose.ANSWER], counts.sources[lane.id]
-    unpriced = [step for step in lane.steps if step.price is None]
+def build_model_result(
+    lane: Lane, counts: JobCounts, step_names: list[str], *, position: int, is_pending: bool
+) -> ModelResult:
+    """Pick one lane's figures out of the job's counts."""
+    steps = counts.steps[lane.id]
+    calls = counts.calls[lane.id, Purpose.ANSWER]
+    sources = counts.sources[lane.id]
+    unpriced_steps = [step for step in lane.steps if step.price is None]
     # With no price at the start, each answer may still have come with its charge, or from a model that is listed.
     is_priced_by_answers = any(source.price_source for source in sources)
-    has_price = (not unpriced or is_priced_by_answers) and not calls.answers_without_price
-    estimated = counts.unmetered_nano.get(lane.id) if calls.unmetered else 0
-    served = {(source.served_model, lane.steps[source.step_position - 1].model) for source in sources}
+    has_price = (not unpriced_steps or is_priced_by_answers) and not calls.answers_without_price
+    estimated_nano = counts.unmetered_nano.get(lane.id) if calls.unmetered else 0
     return ModelResult(
+        id=lane.id,
         name=lane_names.display_name(lane.name),
         position=position,
         state=lane.state,
+        is_pending=is_pending,
         correct=steps.correct,
         graded=steps.graded,
         gradable=counts.gradable + steps.graded_without_reference,
+        by_step={name: counts.by_step.get((lane.id, step), Share()) for step, name in enumerate(step_names, 1)},
         trials=counts.trials,
         unfinished_trials=counts.unfinished_trials.get(lane.id, 0),
-        cost_nano=calls.cost_nano + estimated if has_price and estimated is not None else None,
+        cost_nano=calls.cost_nano + estimated_nano if has_price and estimated_nano is not None else None,
         duration_s=lane.running_s or None,
         is_demo=any(step.provider == DEMO for step in lane.steps),
         has_price=has_price,
-        unpriced_model_id=None if has_price else (unpriced or lane.steps)[0].model_id,
+        unpriced_model_id=None if has_price else (unpriced_steps or lane.steps)[0].model_id,
         price_sources=sorted({source.price_source for source in sources if source.price_source}),
-        other_served_models=sorted({name for name, asked in served if name and not is_release_of(name, asked)}),
+        other_served_models=_list_other_served_models(lane, sources),
         concurrency=lane.concurrency,
         round=lane.round,
-        cause=lane.cause and causes.describe(lane.cause, lane.cause_detail),
+        cause=causes.describe(lane.cause, lane.cause_detail) if lane.cause else None,
         finished_steps=lane.finished_steps,
         steps=steps,
         calls=calls,
         errors=counts.errors[lane.id],
-        a_grader_failure=counts.grader_failures.get(lane.id),
-        id=lane.id,
-        is_pending=is_pending,
-        by_step={address: counts.by_step.get((lane.id, at), Share()) for at, address in enumerate(addresses, 1)},
+        example_grader_failure=counts.example_grader_failures.get(lane.id),
     )
+
+
+def _list_other_served_models(lane: Lane, sources: list[AnswerSource]) -> list[str]:
+    """Return the models that answered a step without being a release of the model that it asked for."""
+    names = set()
+    for source in sources:
+        requested_model = lane.steps[source.step_position - 1].model
+        if source.served_model and not is_release_of(source.served_model, requested_model):
+            names.add(source.served_model)
+    return sorted(names)

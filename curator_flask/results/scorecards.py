@@ -1,4 +1,4 @@
-"""Every model's scorecard and the paired comparisons, over a whole job or a slice of it."""
+"""Builds every model's scorecard and the paired comparisons, over a whole job or a slice of it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class Slice(NamedTuple):
     step: int | None = None
 
 
-class Pair(NamedTuple):
+class ComparedPair(NamedTuple):
     """The comparison of two lanes by id, of which `a` ranks higher."""
 
     a: int
@@ -45,12 +45,13 @@ class Scores:
 
     cases: int
     cards: dict[int, Scorecard]
-    pairs: list[Pair]
+    pairs: list[ComparedPair]
 
     def against(self, lane_id: int) -> dict[int, Comparison]:
-        """Return that lane's comparisons from its own side, by the other's id, in ranking order."""
-        ahead = {pair.a: pair.test.reversed() for pair in self.pairs if pair.b == lane_id}
-        return ahead | {pair.b: pair.test for pair in self.pairs if pair.a == lane_id}
+        """Return that lane's comparisons from its own side, by the rival's id, in ranking order."""
+        with_higher_ranked = {pair.a: pair.test.reversed() for pair in self.pairs if pair.b == lane_id}
+        with_lower_ranked = {pair.b: pair.test for pair in self.pairs if pair.a == lane_id}
+        return with_higher_ranked | with_lower_ranked
 
 
 class Measurement(NamedTuple):
@@ -67,83 +68,103 @@ class JobReader:
         self._session = session
         self._job = job
         self.steps = range(1, len(job.graders) + 1)
-        self.tagged = outcomes.tagged(session, job)
+        self.cases_by_tag = outcomes.load_cases_by_tag(session, job)
         clusters = copies.clusters(session, job)
-        self._cluster_of = copies.cluster_by_case(clusters)
+        self._cluster_by_case = copies.cluster_by_case(clusters)
         self._gates_broken_at = outcomes.find_steps_with_broken_gates(session, job)
-        by_lane = step_costs.of_job(session, job, clusters)
-        unknown: Costs = [[None] * job.case_count for _ in self.steps]
-        self.costs = {model.id: by_lane[model.id].by_step if model.has_price else unknown for model in models}
+        costs_by_lane = step_costs.load_lane_costs(session, job, clusters)
+        unknown_costs: Costs = [[None] * job.case_count for _ in self.steps]
+        self.costs = {
+            model.id: costs_by_lane[model.id].by_step if model.has_price else unknown_costs for model in models
+        }
 
-    def cases_in(self, part: Slice) -> Sequence[int]:
+    def list_cases(self, part: Slice) -> Sequence[int]:
+        """Return the positions of the slice's cases."""
         if part.tag is None:
             return range(1, self._job.case_count + 1)
-        return next((cases for tag, cases in self.tagged.items() if fold(tag) == fold(part.tag)), [])
+        for tag, cases in self.cases_by_tag.items():
+            if fold(tag) == fold(part.tag):
+                return cases
+        return []
 
     def measure(self, part: Slice) -> dict[int, Measurement]:
         """Measure every model, by lane id."""
         steps = [part.step] if part.step else self.steps
-        gradable = outcomes.gradable(self._session, self._job, steps, self.cases_in(part))
+        gradable = outcomes.load_gradable_steps(self._session, self._job, steps, self.list_cases(part))
         return {lane_id: self._measure_lane(lane_id, steps, gradable) for lane_id in self.costs}
 
-    def clusters_in(self, part: Slice) -> list[list[int]]:
+    def _list_clusters(self, part: Slice) -> list[list[int]]:
         """Return the slice's case positions, with the copies of a case together."""
         clusters: dict[int, list[int]] = {}
-        for case in self.cases_in(part):
-            clusters.setdefault(self._cluster_of[case], []).append(case)
+        for case in self.list_cases(part):
+            clusters.setdefault(self._cluster_by_case[case], []).append(case)
         return list(clusters.values())
 
-    def by_cluster(self, measured: Mapping[int, Measurement], part: Slice) -> dict[int, Work]:
-        """Return each lane's work on the slice, with one entry for each cluster."""
-        among: StepSet = missing.step_in_every_trial(part.step, self._job.repeats) if part.step else missing.EVERY_STEP
-        width = len(self.steps) * self._job.repeats
-        clusters = self.clusters_in(part)
-        return {
-            lane_id: [missing.join_copies([each.work[case] for case in cluster], among, width) for cluster in clusters]
-            for lane_id, each in measured.items()
-        }
+    def join_copies(self, measurements: Mapping[int, Measurement], part: Slice) -> dict[int, Work]:
+        """Return each lane's work on the slice, with one entry for each cluster of copies."""
+        steps: StepSet = missing.step_in_every_trial(part.step, self._job.repeats) if part.step else missing.EVERY_STEP
+        steps_per_case = len(self.steps) * self._job.repeats
+        clusters = self._list_clusters(part)
+        work_by_lane: dict[int, Work] = {}
+        for lane_id, measurement in measurements.items():
+            work_by_lane[lane_id] = [
+                missing.join_copies([measurement.work[case] for case in cluster], steps, steps_per_case)
+                for cluster in clusters
+            ]
+        return work_by_lane
 
-    def scores(self, part: Slice, measured: Mapping[int, Measurement], ranked: Sequence[ModelResult]) -> Scores:
+    def build_scores(
+        self, part: Slice, measurements: Mapping[int, Measurement], ranked: Sequence[ModelResult]
+    ) -> Scores:
         """Put a slice's measurements in ranking order, and compare every pair of comparable models."""
-        works = self.by_cluster({model.id: measured[model.id] for model in comparable(ranked)}, part)
-        tests = {(a, b): missing.compare(works[a], works[b]) for a, b in combinations(works, 2)}
-        made = {lanes: test for lanes, test in tests.items() if test}
-        pairs = [
-            Pair(*lanes, test) for lanes, test in zip(made, comparisons.adjust_by_holm([*made.values()]), strict=True)
-        ]
-        cards = {model.id: stated(model, measured[model.id].cards).own for model in ranked}
-        return Scores(len(self.cases_in(part)), cards, pairs)
+        comparable = {model.id: measurements[model.id] for model in list_comparable(ranked)}
+        pairs = _compare_every_pair(self.join_copies(comparable, part))
+        cards = {model.id: hide_pending_grades(model, measurements[model.id].cards).own for model in ranked}
+        return Scores(len(self.list_cases(part)), cards, pairs)
 
     def _measure_lane(self, lane_id: int, steps: Sequence[int], gradable: dict[int, set[int]]) -> Measurement:
-        by_step = [self.costs[lane_id][step - 1] for step in steps]
+        costs_by_step = [self.costs[lane_id][step - 1] for step in steps]
         work: dict[int, CaseWork] = {}
 
+        # The cases are read once, as a stream. `work` is filled while the scorecards consume them.
         def read_cases() -> Iterator[CaseOutcome]:
-            for position, trials in outcomes.trials_by_case(self._session, self._job, lane_id, steps, gradable):
+            for position, trials in outcomes.iter_trials_by_case(self._session, self._job, lane_id, steps, gradable):
                 if position in self._gates_broken_at:
                     trials = missing.with_gates_unchecked(trials, self._gates_broken_at[position])
-                cost = costs.total([step[position - 1] for step in by_step])
-                case = CaseOutcome(gradable[position], trials, self._cluster_of[position], cost)
+                cost = costs.total([step[position - 1] for step in costs_by_step])
+                case = CaseOutcome(gradable[position], trials, self._cluster_by_case[position], cost)
                 work[position] = missing.to_case_work(case, self._job.repeats)
                 yield case
 
         return Measurement(missing.build_bounds(read_cases(), steps, self._job.repeats), work)
 
 
-def _key(session: Session, job: Job, _ranked: Sequence[ModelResult], part: Slice) -> tuple[str, Slice]:
+def _compare_every_pair(work_by_lane: Mapping[int, Work]) -> list[ComparedPair]:
+    """Test each pair of lanes that have graded work in common, and adjust the tests for their number."""
+    pairs = []
+    for higher, lower in combinations(work_by_lane, 2):
+        if test := missing.compare(work_by_lane[higher], work_by_lane[lower]):
+            pairs.append(ComparedPair(higher, lower, test))
+    adjusted_tests = comparisons.adjust_by_holm([pair.test for pair in pairs])
+    return [pair._replace(test=test) for pair, test in zip(pairs, adjusted_tests, strict=True)]
+
+
+def _make_cache_key(session: Session, job: Job, _ranked: Sequence[ModelResult], part: Slice) -> tuple[str, Slice]:
     return job_counts.fingerprint(session, job), part
 
 
-@cached(LRUCache(maxsize=200), key=_key, lock=Lock())
+@cached(LRUCache(maxsize=200), key=_make_cache_key, lock=Lock())
 def score_slice(session: Session, job: Job, ranked: Sequence[ModelResult], part: Slice) -> Scores:
+    """Return the figures of one slice. They are worked out once for an unchanged job."""
     reader = JobReader(session, job, ranked)
-    return reader.scores(part, reader.measure(part), ranked)
+    return reader.build_scores(part, reader.measure(part), ranked)
 
 
-def stated(model: ModelResult, cards: Bounds) -> Bounds:
+def hide_pending_grades(model: ModelResult, cards: Bounds) -> Bounds:
     """Return what may be shown of a model's scorecards: nothing that rests on grades, while a review is open."""
     return Bounds(*(card.without_verdicts() for card in cards)) if model.is_pending else cards
 
 
-def comparable(ranked: Sequence[ModelResult]) -> list[ModelResult]:
+def list_comparable(ranked: Sequence[ModelResult]) -> list[ModelResult]:
+    """Return the models that can be tested against each other: those that are measured, with final grades."""
     return [model for model in ranked if model.standing == Standing.MEASURED and model.graded and not model.is_pending]

@@ -1,4 +1,4 @@
-"""How the models fare by tag and by step: where the leader loses, and where wrong answers gather."""
+"""Works out how the models fare by tag and by step: where the leader loses, and where wrong answers gather."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ from curator_flask.scoring.comparisons import Comparison
 from curator_flask.scoring.grids import Share
 from curator_flask.scoring.missing import Work
 from curator_flask.scoring.patterns import SharedErrors
+
+MAX_NOTABLE_LOSSES = 3
 
 
 class TagShares(NamedTuple):
@@ -33,7 +35,7 @@ class SliceLoss(NamedTuple):
     test: Comparison
 
 
-class Failing(NamedTuple):
+class FailingCases(NamedTuple):
     """Of a lane's `graded` cases in a slice, how many have a `wrong` step. Copies of a case count once."""
 
     wrong: int
@@ -42,62 +44,79 @@ class Failing(NamedTuple):
 
 @dataclass(frozen=True)
 class Slices:
-    """A job by its commonest tags and its steps. Lanes go by id, and `shared_errors` has an entry for each step."""
+    """A job by its commonest tags and its steps. Lanes go by id."""
 
     by_tag: dict[str, TagShares]
-    upsets: list[SliceLoss]
-    shared_errors: dict[int, list[SharedErrors]]
-    failing: dict[tuple[int, Slice], Failing]
+    upsets: list[SliceLoss]  # One for each slice that the leader lost, strongest first.
+    shared_errors: dict[int, list[SharedErrors]]  # Each comparable lane has an entry for each step.
+    failing: dict[tuple[int, Slice], FailingCases]
 
     @property
     def notable_upsets(self) -> list[SliceLoss]:
-        """Those that are clear, or else the strongest."""
-        return [each for each in self.upsets if each.test.lead > 0][:3] or self.upsets[:1]
+        """The leader's first few clear losses, or else its strongest loss."""
+        clear_losses = [loss for loss in self.upsets if loss.test.lead > 0]
+        return clear_losses[:MAX_NOTABLE_LOSSES] or self.upsets[:1]
 
 
-def of_job(reader: JobReader, measured: Mapping[int, Measurement], ranked: Sequence[ModelResult]) -> Slices:
-    comparable = [model.id for model in scorecards.comparable(ranked)]
-    tags = [Slice(tag) for tag in islice(reader.tagged, MAX_TAGS)]
-    steps = [Slice(step=step) for step in reader.steps]
+def analyse_slices(reader: JobReader, measurements: Mapping[int, Measurement], ranked: Sequence[ModelResult]) -> Slices:
+    """Go through the whole job, each of its commonest tags and each of its steps."""
+    comparable_ids = [model.id for model in scorecards.list_comparable(ranked)]
+    tag_slices = [Slice(tag) for tag in islice(reader.cases_by_tag, MAX_TAGS)]
+    step_slices = [Slice(step=step) for step in reader.steps]
     by_tag = {}
     failing = {}
-    shared_errors: dict[int, list[SharedErrors]] = {lane_id: [] for lane_id in comparable}
-    tried: list[SliceLoss] = []
-    for part in (Slice(), *tags, *steps):
-        works = reader.by_cluster(measured, part)
-        shares = {lane_id: [cluster.share() for cluster in work] for lane_id, work in works.items()}
-        for lane_id, own in shares.items():
-            failing[lane_id, part] = Failing(
-                wrong=sum(1 for share in own if share.wrong), graded=sum(1 for share in own if share.graded)
-            )
-        cases = len(reader.cases_in(part))
+    shared_errors: dict[int, list[SharedErrors]] = {lane_id: [] for lane_id in comparable_ids}
+    possible_losses: list[SliceLoss] = []
+    for part in (Slice(), *tag_slices, *step_slices):
+        work_by_lane = reader.join_copies(measurements, part)
+        shares_by_lane = {lane_id: [cluster.share() for cluster in work] for lane_id, work in work_by_lane.items()}
+        for lane_id, shares in shares_by_lane.items():
+            failing[lane_id, part] = _count_failing_cases(shares)
         if part.tag:
-            by_tag[part.tag] = TagShares(cases, {lane_id: grids.total(own) for lane_id, own in shares.items()})
+            totals = {lane_id: grids.total(shares) for lane_id, shares in shares_by_lane.items()}
+            by_tag[part.tag] = TagShares(cases=len(reader.list_cases(part)), by_lane=totals)
         if part.step:
-            at_this_step = patterns.find_shared_errors([shares[lane_id] for lane_id in comparable])
-            for lane_id, errors in zip(comparable, at_this_step, strict=True):
+            errors_at_step = patterns.find_shared_errors([shares_by_lane[lane_id] for lane_id in comparable_ids])
+            for lane_id, errors in zip(comparable_ids, errors_at_step, strict=True):
                 shared_errors[lane_id].append(errors)
-        is_less_than_the_job = len(steps) > 1 if part.step else cases < len(reader.cases_in(Slice()))
-        if is_less_than_the_job:
-            tried += _against_the_leader(part, {lane_id: works[lane_id] for lane_id in comparable})
-    return Slices(by_tag, _strongest(tried), shared_errors, failing)
+        if _is_less_than_the_job(reader, part):
+            comparable_work = {lane_id: work_by_lane[lane_id] for lane_id in comparable_ids}
+            possible_losses += _test_against_the_leader(part, comparable_work)
+    return Slices(by_tag=by_tag, upsets=_keep_strongest(possible_losses), shared_errors=shared_errors, failing=failing)
 
 
-def _against_the_leader(part: Slice, works: Mapping[int, Work]) -> Iterator[SliceLoss]:
-    """Test each rival against the leader. `works` has the measured lanes in ranking order."""
-    leaders = next(iter(works.values()), [])
-    for rival, own in islice(works.items(), 1, None):
-        if test := missing.compare(own, leaders):
+def _count_failing_cases(shares: Sequence[Share]) -> FailingCases:
+    return FailingCases(
+        wrong=sum(1 for share in shares if share.wrong), graded=sum(1 for share in shares if share.graded)
+    )
+
+
+def _is_less_than_the_job(reader: JobReader, part: Slice) -> bool:
+    if part.step:
+        return len(reader.steps) > 1
+    return len(reader.list_cases(part)) < len(reader.list_cases(Slice()))
+
+
+def _test_against_the_leader(part: Slice, work_by_lane: Mapping[int, Work]) -> Iterator[SliceLoss]:
+    """Test each rival against the leader. `work_by_lane` has the measured lanes in ranking order."""
+    leaders_work = next(iter(work_by_lane.values()), [])
+    for rival, rivals_work in islice(work_by_lane.items(), 1, None):
+        if test := missing.compare(rivals_work, leaders_work):
             yield SliceLoss(
-                part, rival, missing.share_on_same_work(own, leaders), missing.share_on_same_work(leaders, own), test
+                part=part,
+                rival=rival,
+                rivals_share=missing.share_on_same_work(rivals_work, leaders_work),
+                leaders_share=missing.share_on_same_work(leaders_work, rivals_work),
+                test=test,
             )
 
 
-def _strongest(tried: Sequence[SliceLoss]) -> list[SliceLoss]:
+def _keep_strongest(possible_losses: Sequence[SliceLoss]) -> list[SliceLoss]:
     """Keep one for each slice that the leader lost. Some go to a rival by chance, so all the tests are adjusted."""
-    tests = comparisons.adjust_by_holm([each.test for each in tried])
+    tests = comparisons.adjust_by_holm([loss.test for loss in possible_losses])
+    adjusted = [loss._replace(test=test) for loss, test in zip(possible_losses, tests, strict=True)]
     strongest: dict[Slice, SliceLoss] = {}
-    for upset, test in sorted(zip(tried, tests, strict=True), key=lambda each: (-each[1].lead, each[1].p_value)):
-        if test.gap > 0 and upset.rivals_share.correct > upset.leaders_share.correct:
-            strongest.setdefault(upset.part, upset._replace(test=test))
+    for loss in sorted(adjusted, key=lambda loss: (-loss.test.lead, loss.test.p_value)):
+        if loss.test.gap > 0 and loss.rivals_share.correct > loss.leaders_share.correct:
+            strongest.setdefault(loss.part, loss)
     return list(strongest.values())

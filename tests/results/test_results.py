@@ -59,9 +59,9 @@ def test_notices_tell_of_empty_ungraded_and_undercounted_answers(bench, engine):
     play_lane(engine, store_job(engine, bench.suite(2, 1)), "one", {(1, 1): "", (2, 1): "x"})
     bench.sql("UPDATE step_results SET awaiting_grade = true, correct = NULL WHERE case_position = 2")
     bench.sql("UPDATE calls SET output_tokens = 0")
-    told = " ".join(notice.text for notice in job_notices.list_notices(result_of(engine)))
+    text = " ".join(notice.text for notice in job_notices.list_notices(result_of(engine)))
     for words in ("1 answer was empty", "1 saved answer has not been graded", "cost may be too low"):
-        assert words in told
+        assert words in text
     bench.curator("job", "retry", 1)
     assert bench.result("job", "wait", 1)["models"][0]["graded"] == 2
     assert bench.provider.requests == []

@@ -48,8 +48,15 @@ class _Gap(NamedTuple):
     is_unmetered: bool
 
 
+class _StoredCosts(NamedTuple):
+    """What the ledger says of one lane: the costs that are known, and the steps whose cost is not."""
+
+    known: Costs
+    gaps: list[_Gap]
+
+
 @dataclass(slots=True)
-class _Trials:
+class _MeteredTrials:
     """The metered trials of one step of one case. The `first` ones are those that read least from the cache."""
 
     least_cached: int
@@ -58,43 +65,51 @@ class _Trials:
     first_count: int = 0
     first_cost_nano: int = 0
 
-    def add(self, cost_nano: int, cached: int) -> None:
+    def add(self, cost_nano: int, cached_tokens: int) -> None:
         self.count += 1
         self.cost_nano += cost_nano
-        if cached < self.least_cached:
-            self.least_cached = cached
-            self.first_count = self.first_cost_nano = 0
-        if cached == self.least_cached:
+        if cached_tokens < self.least_cached:
+            self.least_cached = cached_tokens
+            self.first_count = 0
+            self.first_cost_nano = 0
+        if cached_tokens == self.least_cached:
             self.first_count += 1
             self.first_cost_nano += cost_nano
 
 
-def of_job(session: Session, job: Job, clusters: Sequence[Sequence[int]]) -> dict[int, LaneCosts]:
+def load_lane_costs(session: Session, job: Job, clusters: Sequence[Sequence[int]]) -> dict[int, LaneCosts]:
     """Return each lane's costs by its id, with an estimate wherever an answer is missing or was not metered.
 
     `clusters` has the job's case positions, with the copies of a document together.
     """
-    stored = {lane_id: _read(session, job, lane_id, clusters) for lane_id in job.lane_ids}
-    cases_with_gaps = {gap.case + 1 for _known, gaps in stored.values() for gap in gaps}
+    stored_by_lane = {lane_id: _read_stored_costs(session, job, lane_id, clusters) for lane_id in job.lane_ids}
+    cases_with_gaps = {gap.case + 1 for stored in stored_by_lane.values() for gap in stored.gaps}
     sizes = step_sizes.measure(session, job, cases_with_gaps) if cases_with_gaps else None
-    filled = costs.fill_in_missing({lane_id: known for lane_id, (known, _gaps) in stored.items()}, sizes)
-    found = {}
-    for lane_id, (known, gaps) in stored.items():
-        by_step = [list(step) for step in filled[lane_id]]
-        unmetered = []
-        for gap in gaps:
-            estimate = filled[lane_id][gap.step][gap.case]
-            if estimate is not None and known[gap.step][gap.case] is None:
-                by_step[gap.step][gap.case] = max(estimate, gap.known_nano)
-            if gap.is_unmetered:
-                unmetered.append(None if estimate is None else max(0, estimate - gap.known_nano))
-        found[lane_id] = LaneCosts(by_step, costs.total(unmetered))
-    return found
+    estimates = costs.fill_in_missing({lane_id: stored.known for lane_id, stored in stored_by_lane.items()}, sizes)
+    return {lane_id: _fill_gaps(stored, estimates[lane_id]) for lane_id, stored in stored_by_lane.items()}
 
 
-def _read(session: Session, job: Job, lane_id: int, clusters: Sequence[Sequence[int]]) -> tuple[Costs, list[_Gap]]:
-    place = ("lane_id", "case_position", "trial", "step_position")
-    its_calls = [getattr(Call, name) == getattr(StepResult, name) for name in place]
+def _fill_gaps(stored: _StoredCosts, estimates: Costs) -> LaneCosts:
+    """Price a lane's gaps at their estimates, but never below what they are already known to have cost."""
+    by_step = [list(step) for step in estimates]
+    unmetered_amounts = []
+    for gap in stored.gaps:
+        estimate = estimates[gap.step][gap.case]
+        if estimate is not None and stored.known[gap.step][gap.case] is None:
+            by_step[gap.step][gap.case] = max(estimate, gap.known_nano)
+        if gap.is_unmetered:
+            unmetered_amounts.append(None if estimate is None else max(0, estimate - gap.known_nano))
+    return LaneCosts(by_step, unmetered_nano=costs.total(unmetered_amounts))
+
+
+def _read_stored_costs(session: Session, job: Job, lane_id: int, clusters: Sequence[Sequence[int]]) -> _StoredCosts:
+    answers_the_step = and_(
+        Call.lane_id == StepResult.lane_id,
+        Call.case_position == StepResult.case_position,
+        Call.trial == StepResult.trial,
+        Call.step_position == StepResult.step_position,
+        Call.purpose == Purpose.ANSWER,
+    )
     rows = session.connection().execute(
         select(
             StepResult.case_position,
@@ -105,22 +120,23 @@ def _read(session: Session, job: Job, lane_id: int, clusters: Sequence[Sequence[
             func.coalesce(func.sum(Call.cost_nano), 0),
             func.coalesce(func.sum(Call.cache_read_tokens), 0),
         )
-        .join(Call, and_(*its_calls, Call.purpose == Purpose.ANSWER))
+        .join(Call, answers_the_step)
         .where(StepResult.lane_id == lane_id)
         .group_by(StepResult.case_position, StepResult.trial, StepResult.step_position)
         .execution_options(yield_per=ROWS_AT_ONCE)
     )
-    metered: list[dict[int, _Trials]] = [{} for _ in job.graders]
+    metered: list[dict[int, _MeteredTrials]] = [{} for _ in job.graders]
     gaps = []
-    for case, step, answered, turned_away, unmetered, cost, cached in chain.from_iterable(rows.partitions()):
+    for case, step, answered, turned_away, unmetered, cost, cached_tokens in chain.from_iterable(rows.partitions()):
         if unmetered or turned_away or not answered:
             gaps.append(_Gap(step - 1, case - 1, int(cost), is_unmetered=bool(unmetered)))
         else:
-            metered[step - 1].setdefault(case, _Trials(cached)).add(int(cost), cached)
-    return [_price_as_new(by_case, clusters, job.case_count) for by_case in metered], gaps
+            metered[step - 1].setdefault(case, _MeteredTrials(cached_tokens)).add(int(cost), cached_tokens)
+    known = [_price_as_new(by_case, clusters, job.case_count) for by_case in metered]
+    return _StoredCosts(known, gaps)
 
 
-def _price_as_new(by_case: dict[int, _Trials], clusters: Sequence[Sequence[int]], case_count: int) -> StepCosts:
+def _price_as_new(by_case: dict[int, _MeteredTrials], clusters: Sequence[Sequence[int]], case_count: int) -> StepCosts:
     """Return one step's cost in each case: that of its document's first trials, or its own mean if that is more."""
     known: list[int | None] = [None] * case_count
     for cluster in clusters:

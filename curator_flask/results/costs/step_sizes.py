@@ -19,7 +19,7 @@ OUTPUT_WEIGHT = 4
 CASES_AT_ONCE = 50
 
 
-class Tokens(NamedTuple):
+class MeanTokens(NamedTuple):
     """The mean tokens of the calls that answered one step of one case."""
 
     sent: float
@@ -36,32 +36,38 @@ def measure(session: Session, job: Job, cases_with_gaps: Collection[int]) -> Cos
     The tokens are those that any model reported. Where none did, in the cases with gaps, the prompt's length stands in.
     """
     reported = _read_reported_tokens(session, job)
-    unreported = [case for case in cases_with_gaps if any(step and case not in step for step in reported)]
-    samples = (
-        {case for step in reported if step for case in cost_estimate.sample_evenly(sorted(step))}
-        if unreported
-        else set()
-    )
-    lengths = _read_prompt_lengths(session, job, sorted({*unreported, *samples}))
-    return [
-        _sizes_of_step(tokens, {case: by_step[index] for case, by_step in lengths.items()}, job.case_count)
-        for index, tokens in enumerate(reported)
-    ]
+    lengths = _read_prompt_lengths(session, job, _choose_cases_to_read(reported, cases_with_gaps))
+    sizes = []
+    for index, tokens_by_case in enumerate(reported):
+        lengths_by_case = {case: by_step[index] for case, by_step in lengths.items()}
+        sizes.append(_estimate_step_sizes(tokens_by_case, lengths_by_case, job.case_count))
+    return sizes
 
 
-def _sizes_of_step(reported: Mapping[int, Tokens], lengths: Mapping[int, int], case_count: int) -> StepCosts:
+def _choose_cases_to_read(reported: Sequence[Mapping[int, MeanTokens]], cases_with_gaps: Collection[int]) -> list[int]:
+    """Return the cases whose prompt lengths are needed: those that lack tokens, and a sample of those with them."""
+    steps_with_tokens = [step for step in reported if step]
+    cases = {case for case in cases_with_gaps if any(case not in step for step in steps_with_tokens)}
+    if cases:
+        for step in steps_with_tokens:
+            cases.update(cost_estimate.sample_evenly(sorted(step)))
+    return sorted(cases)
+
+
+def _estimate_step_sizes(reported: Mapping[int, MeanTokens], lengths: Mapping[int, int], case_count: int) -> StepCosts:
+    """Return one step's size in each case. The cases that have both tokens and a length give the rate between them."""
     tokens = dict(reported)
     sample = reported.keys() & lengths.keys()
     sample_length = sum(lengths[case] for case in sample)
     if sample_length:
         tokens_per_length = sum(reported[case].sent for case in sample) / sample_length
-        usual_answer = fmean(each.received for each in reported.values())
+        usual_answer = fmean(case_tokens.received for case_tokens in reported.values())
         for case in lengths.keys() - sample:
-            tokens[case] = Tokens(lengths[case] * tokens_per_length, usual_answer)
+            tokens[case] = MeanTokens(lengths[case] * tokens_per_length, usual_answer)
     return [tokens[case].size if case in tokens else None for case in range(1, case_count + 1)]
 
 
-def _read_reported_tokens(session: Session, job: Job) -> list[dict[int, Tokens]]:
+def _read_reported_tokens(session: Session, job: Job) -> list[dict[int, MeanTokens]]:
     """Return, for each step, the tokens by case position."""
     place = (Call.step_position, Call.case_position)
     rows = session.execute(
@@ -70,9 +76,9 @@ def _read_reported_tokens(session: Session, job: Job) -> list[dict[int, Tokens]]
         .where(Call.outcome == Outcome.ANSWERED, TOKENS_SENT > 0)
         .group_by(*place)
     )
-    by_step: list[dict[int, Tokens]] = [{} for _ in job.graders]
+    by_step: list[dict[int, MeanTokens]] = [{} for _ in job.graders]
     for step, case, sent, received in rows:
-        by_step[step - 1][case] = Tokens(float(sent), float(received))
+        by_step[step - 1][case] = MeanTokens(float(sent), float(received))
     return by_step
 
 
@@ -81,9 +87,8 @@ def _read_prompt_lengths(session: Session, job: Job, cases: Sequence[int]) -> di
     definition = versions.definition_of(job.version)
     lengths = {}
     for start in range(0, len(cases), CASES_AT_ONCE):
-        for position, case in job_cases.load_many(
-            session, job, cases[start : start + CASES_AT_ONCE], definition
-        ).items():
+        cases_by_position = job_cases.load_many(session, job, cases[start : start + CASES_AT_ONCE], definition)
+        for position, case in cases_by_position.items():
             usages = cost_estimate.estimate_usage(case.content, definition, job.sent_extras)
             if usages:
                 lengths[position] = [usage.input for usage in usages]
