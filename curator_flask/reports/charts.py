@@ -1,4 +1,4 @@
-"""The charts of a result, as values for both the drawing and its table."""
+"""Works out the charts of a result, as values for both the drawing and its table."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -19,19 +19,19 @@ from curator_flask.scoring.states import UNENDED
 
 @dataclass(frozen=True)
 class Bar:
-    """`value` is drawn in the metric's own chart, and `height` in the grouped one. `text` is the real figure."""
+    """One model's bar for one metric."""
 
-    value: float | None
-    height: float | None
-    text: str
-    basis: str = ""
+    value: float | None  # Drawn in the metric's own chart.
+    height: float | None  # Drawn in the grouped chart.
+    text: str  # The real figure.
+    basis: str = ""  # The counts behind an accuracy, such as "30/40".
     interval: tuple[float, float] | None = None
     interval_text: str = ""
 
 
 @dataclass(frozen=True)
 class Metric:
-    """A bar for each model, in ranking order."""
+    """The chart of one metric, with a bar for each model in ranking order."""
 
     key: str
     title: str
@@ -49,49 +49,8 @@ class TradeOffPoint(TypedDict):
 
 
 def metric_charts(result: JobResult) -> list[Metric]:
-    def bars(
-        value: Callable[[ModelResult], float | None], text: Callable[[ModelResult], str], lower_is_better: bool
-    ) -> list[Bar]:
-        # A model that has answered nothing has cost nothing, and is not the cheapest for it.
-        shown = [
-            model.standing != Standing.FAILED and model.steps.answered + model.graded > 0 for model in result.models
-        ]
-        values = [value(model) if is_shown else None for model, is_shown in zip(result.models, shown, strict=True)]
-        texts = [
-            text(model) if is_shown else figures.DASH for model, is_shown in zip(result.models, shown, strict=True)
-        ]
-        comparable = [model.standing == Standing.MEASURED for model in result.models]
-        return list(map(Bar, values, scale_bars(values, comparable, lower_is_better), texts))
-
-    def compared_cost(model: ModelResult) -> float | None:
-        same = result.same_work(model)
-        return to_usd(same.cost_nano) if same and result.has_adjusted_costs else model.cost_usd
-
-    def accuracy_percent(model: ModelResult) -> float | None:
-        share = drawn_share(result, model).accuracy
-        return None if model.is_pending or share is None else 100 * share
-
-    def accuracy_text(model: ModelResult) -> str:
-        return summaries.accuracy(model) if model.is_pending else figures.percent(*drawn_share(result, model))
-
-    accuracy = bars(accuracy_percent, accuracy_text, False)
-    accuracy = [_with_basis(bar, result, model) for bar, model in zip(accuracy, result.models, strict=True)]
-    cost = bars(compared_cost, lambda model: figures.dollars(compared_cost(model), result.costs_usd), True)
-    duration = bars(lambda model: model.duration_s, lambda model: figures.duration(model.duration_s), True)
-    if result.has_uneven_work:
-        cost_caption = _("US dollars for the steps that all the measured models finished. Shorter is better.")
-    elif result.has_discounted_work:
-        cost_caption = _("US dollars for the whole job, if every document had been new. Shorter is better.")
-    else:
-        cost_caption = _("US dollars for the whole job. Shorter is better.")
-    accuracy_caption = _("Share of graded steps that were right. The thin line is its 95%% interval.")
-    if counts_missing_steps(result):
-        accuracy_caption += " " + _("Steps with no result count as wrong here.")
-    return [
-        Metric("accuracy", _("Accuracy"), accuracy_caption, accuracy),
-        Metric("cost", _("Estimated cost"), cost_caption, cost),
-        Metric("duration", _("Duration"), _("Running time, without pauses. Shorter is better."), duration),
-    ]
+    """Return the bar charts of accuracy, cost and duration."""
+    return [_build_accuracy_chart(result), _build_cost_chart(result), _build_duration_chart(result)]
 
 
 def drawn_share(result: JobResult, model: ModelResult) -> Share:
@@ -101,12 +60,12 @@ def drawn_share(result: JobResult, model: ModelResult) -> Share:
 
 
 def counts_missing_steps(result: JobResult) -> bool:
-    """Whether any accuracy in the charts is lower than the model's own figure for that reason."""
+    """Return whether missing steps make any accuracy in the charts lower than the model's own figure."""
     return any(drawn_share(result, model).graded > model.graded for model in result.models)
 
 
 def trade_off_chart(result: JobResult) -> list[TradeOffPoint]:
-    """Accuracy against the cost of 1,000 cases, which a partial model's whole cost would understate."""
+    """Plot accuracy against the cost of 1,000 cases, which a partial model's whole cost would understate."""
     points: list[TradeOffPoint] = []
     for index, model in enumerate(result.models):
         cost = forecasts.forecast_month(result, model, forecasts.SAMPLE_VOLUME).cost_usd
@@ -118,9 +77,73 @@ def trade_off_chart(result: JobResult) -> list[TradeOffPoint]:
     return points
 
 
-def _with_basis(bar: Bar, result: JobResult, model: ModelResult) -> Bar:
-    ends = result.card(model).accuracy.interval
-    if bar.value is None or ends is None:
+def _build_accuracy_chart(result: JobResult) -> Metric:
+    def percent_right(model: ModelResult) -> float | None:
+        accuracy = drawn_share(result, model).accuracy
+        return None if model.is_pending or accuracy is None else 100 * accuracy
+
+    def format_accuracy(model: ModelResult) -> str:
+        return summaries.accuracy(model) if model.is_pending else figures.percent(*drawn_share(result, model))
+
+    bars = _build_bars(result, percent_right, format_accuracy, lower_is_better=False)
+    bars = [_add_basis_and_interval(bar, result, model) for bar, model in zip(bars, result.models, strict=True)]
+    caption = _("Share of graded steps that were right. The thin line is its 95%% interval.")
+    if counts_missing_steps(result):
+        caption += " " + _("Steps with no result count as wrong here.")
+    return Metric("accuracy", _("Accuracy"), caption, bars)
+
+
+def _build_cost_chart(result: JobResult) -> Metric:
+    def compared_cost(model: ModelResult) -> float | None:
+        same_work = result.same_work(model)
+        return to_usd(same_work.cost_nano) if same_work and result.has_adjusted_costs else model.cost_usd
+
+    def format_cost(model: ModelResult) -> str:
+        return figures.dollars(compared_cost(model), result.costs_usd)
+
+    if result.has_uneven_work:
+        caption = _("US dollars for the steps that all the measured models finished. Shorter is better.")
+    elif result.has_discounted_work:
+        caption = _("US dollars for the whole job, if every document had been new. Shorter is better.")
+    else:
+        caption = _("US dollars for the whole job. Shorter is better.")
+    bars = _build_bars(result, compared_cost, format_cost, lower_is_better=True)
+    return Metric("cost", _("Estimated cost"), caption, bars)
+
+
+def _build_duration_chart(result: JobResult) -> Metric:
+    bars = _build_bars(
+        result, lambda model: model.duration_s, lambda model: figures.duration(model.duration_s), lower_is_better=True
+    )
+    return Metric("duration", _("Duration"), _("Running time, without pauses. Shorter is better."), bars)
+
+
+def _build_bars(
+    result: JobResult,
+    read_value: Callable[[ModelResult], float | None],
+    format_value: Callable[[ModelResult], str],
+    *,
+    lower_is_better: bool,
+) -> list[Bar]:
+    values = [read_value(model) if _has_a_bar(model) else None for model in result.models]
+    texts = [format_value(model) if _has_a_bar(model) else figures.DASH for model in result.models]
+    comparable = [model.standing == Standing.MEASURED for model in result.models]
+    heights = scale_bars(values, comparable, lower_is_better)
+    return [Bar(value, height, text) for value, height, text in zip(values, heights, texts, strict=True)]
+
+
+def _has_a_bar(model: ModelResult) -> bool:
+    # A model that has answered nothing has cost nothing, and is not the cheapest for it.
+    return model.standing != Standing.FAILED and model.steps.answered + model.graded > 0
+
+
+def _add_basis_and_interval(bar: Bar, result: JobResult, model: ModelResult) -> Bar:
+    interval = result.card(model).accuracy.interval
+    if bar.value is None or interval is None:
         return bar
-    basis = "/".join(map(figures.count, drawn_share(result, model)))
-    return replace(bar, basis=basis, interval=(100 * ends.low, 100 * ends.high), interval_text=figures.interval(ends))
+    return replace(
+        bar,
+        basis="/".join(map(figures.count, drawn_share(result, model))),
+        interval=(100 * interval.low, 100 * interval.high),
+        interval_text=figures.interval(interval),
+    )

@@ -1,7 +1,6 @@
-"""The five answers that follow the verdict, for a reader who knows no statistics."""
+"""Writes the five answers that follow the verdict, for a reader who knows no statistics."""
 
 from collections.abc import Iterator
-from operator import attrgetter
 from typing import NamedTuple
 
 from curator_flask.errors import quote_names
@@ -16,33 +15,36 @@ from curator_flask.review.judge_calibration import ENOUGH_MARKS
 from curator_flask.scoring.ranking import Standing
 from curator_flask.scoring.states import UNENDED
 
+# With fewer cases than this, a job shows little more than that the chain runs.
 SMOKE_TEST_CASES = 10
 
 
-class Answer(NamedTuple):
+class AnsweredQuestion(NamedTuple):
+    """One of the five questions, with its answer. `key` names it in the result's JSON."""
+
     key: str
     question: str
     text: str
 
 
-def write_answers(result: JobResult) -> list[Answer]:
-    """They are about the model that the verdict names, or else the first in the ranking."""
+def write_answers(result: JobResult) -> list[AnsweredQuestion]:
+    """Answer the five questions about the model that the verdict names, or else about the first in the ranking."""
     model = result.named or result.models[0]
-    parts = [
-        ("basis", _("How much stands behind it?"), _basis(result, model)),
-        ("failed", _("Did any model fail?"), _failed(result)),
-        ("lead", _("Is the lead clear?"), lead_text.of(result, model)),
-        ("cost", _("What does the difference cost?"), _cost(result, model)),
-        ("errors", _("Where do the errors gather?"), error_pattern_text.of(result, model)),
+    questions = [
+        ("basis", _("How much stands behind it?"), _describe_basis(result, model)),
+        ("failed", _("Did any model fail?"), _describe_failures(result)),
+        ("lead", _("Is the lead clear?"), lead_text.describe_lead(result, model)),
+        ("cost", _("What does the difference cost?"), _describe_costs(result, model)),
+        ("errors", _("Where do the errors gather?"), error_pattern_text.describe_errors(result, model)),
     ]
-    return [Answer(key, question, " ".join(sentences)) for key, question, sentences in parts]
+    return [AnsweredQuestion(key, question, " ".join(sentences)) for key, question, sentences in questions]
 
 
-def _basis(result: JobResult, model: ModelResult) -> Iterator[str]:
+def _describe_basis(result: JobResult, model: ModelResult) -> Iterator[str]:
     card = result.card(model)
     if result.is_pending or not card.graded:
-        cases = ngettext("The job has %(num)s case.", "The job has %(num)s cases.", result.case_count)
-        yield f"{cases} " + (_("Its review is not finished.") if result.is_pending else _("No step has been graded."))
+        yield ngettext("The job has %(num)s case.", "The job has %(num)s cases.", result.case_count)
+        yield _("Its review is not finished.") if result.is_pending else _("No step has been graded.")
         return
     yield ngettext(
         "%(name)s was graded on %(num)s case, and on %(graded)s of its %(gradable)s gradable steps.",
@@ -67,66 +69,74 @@ def _basis(result: JobResult, model: ModelResult) -> Iterator[str]:
     )
     if card.ungraded:
         yield _("That range allows for the missing steps being all wrong, or all right.")
-    if unchecked := [each.step for each in result.judges if each.agreement.marks < ENOUGH_MARKS]:
-        yield _("The grades of %(steps)s come from a judge that is not calibrated.", steps=quote_names(unchecked))
+    uncalibrated = [judge.step for judge in result.judges if judge.agreement.marks < ENOUGH_MARKS]
+    if uncalibrated:
+        yield _("The grades of %(steps)s come from a judge that is not calibrated.", steps=quote_names(uncalibrated))
     if card.graded_clusters < SMOKE_TEST_CASES:
         yield _("So few cases show that the chain runs, and little more.")
 
 
-def _failed(result: JobResult) -> Iterator[str]:
-    said: list[str] = []
-    for model in result.models:
-        counts = {"name": model.name, "graded": figures.count(model.graded), "all": figures.count(model.gradable)}
-        if model.standing == Standing.FAILED:
-            said.append(_("%(name)s failed.", name=model.name) + (f" {model.cause}" if model.cause else ""))
-        elif model.state in UNENDED:
-            said.append(_("%(name)s has not finished.", name=model.name))
-        elif not model.has_enough_finished_trials:
-            said.append(
-                _(
-                    "%(name)s was only partly measured: %(count)s of its %(all)s trials did not finish.",
-                    name=model.name,
-                    count=figures.count(model.unfinished_trials),
-                    all=figures.count(model.trials),
-                )
-            )
-        elif model.standing == Standing.PARTIAL and not result.is_pending:
-            said.append(_("%(name)s was only partly measured, on %(graded)s of %(all)s steps.", **counts))
-        elif errors := model.steps.errors:
-            said.append(
-                ngettext("%(name)s met %(num)s error.", "%(name)s met %(num)s errors.", errors, name=model.name)
-            )
-        elif result.missing_steps(model):
-            said.append(missing_step_text.count(result, model))
-        elif model.cause:
-            said.append(f"{model.name}: {model.cause}")
-    broken = [text for model in result.models if (text := verdict.gates_broken(result, model))]
-    if not said:
-        ended = ngettext("The model ran to the end.", "The %(num)s models ran to the end.", len(result.models))
-        said = [ended] if broken else [_("No."), ended]
-    yield from (*said, *broken)
+def _describe_failures(result: JobResult) -> list[str]:
+    problems = [_describe_worst_problem(result, model) for model in result.models]
+    broken_gates = [verdict.describe_broken_gates(result, model) for model in result.models if result.card(model).gates]
+    if any(problems):
+        return [*filter(None, problems), *broken_gates]
+    all_ended = ngettext("The model ran to the end.", "The %(num)s models ran to the end.", len(result.models))
+    return [all_ended, *broken_gates] if broken_gates else [_("No."), all_ended]
 
 
-def _cost(result: JobResult, model: ModelResult) -> Iterator[str]:
-    own = forecasts.forecast_month(result, model)
-    if own.cost_usd is None:
+def _describe_worst_problem(result: JobResult, model: ModelResult) -> str | None:
+    """Say the most serious thing that kept a model from running cleanly to the end, if anything did."""
+    if model.standing == Standing.FAILED:
+        failure = _("%(name)s failed.", name=model.name)
+        return f"{failure} {model.cause}" if model.cause else failure
+    if model.state in UNENDED:
+        return _("%(name)s has not finished.", name=model.name)
+    if not model.has_enough_finished_trials:
+        return _(
+            "%(name)s was only partly measured: %(count)s of its %(all)s trials did not finish.",
+            name=model.name,
+            count=figures.count(model.unfinished_trials),
+            all=figures.count(model.trials),
+        )
+    if model.standing == Standing.PARTIAL and not result.is_pending:
+        return _(
+            "%(name)s was only partly measured, on %(graded)s of %(all)s steps.",
+            name=model.name,
+            graded=figures.count(model.graded),
+            all=figures.count(model.gradable),
+        )
+    if model.steps.errors:
+        return ngettext(
+            "%(name)s met %(num)s error.", "%(name)s met %(num)s errors.", model.steps.errors, name=model.name
+        )
+    if result.missing_steps(model):
+        return missing_step_text.describe_count(result, model)
+    return f"{model.name}: {model.cause}" if model.cause else None
+
+
+def _describe_costs(result: JobResult, model: ModelResult) -> Iterator[str]:
+    cost_usd = forecasts.forecast_month(result, model).cost_usd
+    if cost_usd is None:
         yield _("The cost of a case on %(name)s is unknown, so no difference can be worked out.", name=model.name)
         return
     volume = figures.count(result.monthly_volume or forecasts.SAMPLE_VOLUME)
-    words = {"volume": volume, "name": model.name, "cost": figures.dollars(own.cost_usd)}
+    values = {"volume": volume, "name": model.name, "cost": figures.dollars(cost_usd)}
     if result.monthly_volume:
-        yield _("At %(volume)s cases a month, %(name)s would cost about %(cost)s.", **words)
+        yield _("At %(volume)s cases a month, %(name)s would cost about %(cost)s.", **values)
     else:
-        yield _("For every %(volume)s cases, %(name)s would cost about %(cost)s.", **words)
-    rivals = _alternatives(result, model)
+        yield _("For every %(volume)s cases, %(name)s would cost about %(cost)s.", **values)
+    rivals = _choose_rivals(result, model)
     for rival in rivals:
-        yield _difference(rival.name, own.cost_usd, forecasts.forecast_month(result, rival).cost_usd)
+        yield _describe_cost_difference(rival.name, cost_usd, forecasts.forecast_month(result, rival).cost_usd)
     if not rivals:
         yield _("There is no other measured model to compare it with.")
-    if any(each.steps.answered < result.planned_steps for each in (model, *rivals)):
+    if any(compared.steps.answered < result.planned_steps for compared in (model, *rivals)):
         yield _("These costs include an estimate for the steps that a model did not answer.")
-    months = {each.name: forecasts.forecast_month(result, each) for each in (model, *rivals)}
-    totals = [f"{name} {figures.dollars(m.with_fixes_usd)}" for name, m in months.items() if m.with_fixes_usd]
+    months = {compared.name: forecasts.forecast_month(result, compared) for compared in (model, *rivals)}
+    totals = [
+        f"{name} {figures.dollars(month.with_fixes_usd)}" for name, month in months.items() if month.with_fixes_usd
+    ]
     if totals:
         yield _(
             "With %(fix)s to fix each failed case, at the failure rates seen here, the totals are about: %(totals)s.",
@@ -135,27 +145,36 @@ def _cost(result: JobResult, model: ModelResult) -> Iterator[str]:
         )
 
 
-def _alternatives(result: JobResult, model: ModelResult) -> list[ModelResult]:
-    """Return the first of the others in the ranking, the cheapest with and without fixes, and the incumbent."""
-    others = [each for each in result.models if each is not model and each.standing == Standing.MEASURED]
-    months, wanted = (
-        {each.id: forecasts.forecast_month(result, each) for each in others},
-        {each.id for each in others[:1]},
-    )
-    for figure in (attrgetter("cost_usd"), attrgetter("with_fixes_usd")):
-        costs = {lane_id: figure(month) for lane_id, month in months.items() if figure(month) is not None}
-        wanted.update(sorted(costs, key=costs.__getitem__)[:1])
-    return [
-        each for each in others if each.id in wanted or each.name == lane_names.display_name(lane_names.AS_CONFIGURED)
-    ]
+def _choose_rivals(result: JobResult, model: ModelResult) -> list[ModelResult]:
+    """Return the measured models whose costs are worth stating beside this one's, in ranking order.
+
+    They are the first of the others in the ranking, the cheapest with and without fixes, and the one in use today.
+    """
+    rivals = [rival for rival in result.models if rival is not model and rival.standing == Standing.MEASURED]
+    if not rivals:
+        return []
+    months = {rival.id: forecasts.forecast_month(result, rival) for rival in rivals}
+    chosen_ids = {
+        rivals[0].id,
+        _find_cheapest({lane_id: month.cost_usd for lane_id, month in months.items()}),
+        _find_cheapest({lane_id: month.with_fixes_usd for lane_id, month in months.items()}),
+    }
+    name_in_use = lane_names.display_name(lane_names.AS_CONFIGURED)
+    return [rival for rival in rivals if rival.id in chosen_ids or rival.name == name_in_use]
 
 
-def _difference(name: str, own: float, theirs: float | None) -> str:
-    if theirs is None:
-        return _("The cost on %(name)s is unknown.", name=name)
-    if figures.dollars(theirs) == figures.dollars(own):
-        return _("%(name)s would cost about the same.", name=name)
-    words = {"name": name, "amount": figures.dollars(abs(theirs - own))}
-    if theirs > own:
-        return _("%(name)s would cost %(amount)s more.", **words)
-    return _("%(name)s would cost %(amount)s less.", **words)
+def _find_cheapest(costs_by_lane: dict[int, float | None]) -> int | None:
+    """Return the id of the first lane with the lowest known cost, or None if no cost is known."""
+    known_costs = {lane_id: cost for lane_id, cost in costs_by_lane.items() if cost is not None}
+    return min(known_costs, key=lambda lane_id: known_costs[lane_id], default=None)
+
+
+def _describe_cost_difference(rival_name: str, cost: float, rival_cost: float | None) -> str:
+    if rival_cost is None:
+        return _("The cost on %(name)s is unknown.", name=rival_name)
+    if figures.dollars(rival_cost) == figures.dollars(cost):
+        return _("%(name)s would cost about the same.", name=rival_name)
+    amount = figures.dollars(abs(rival_cost - cost))
+    if rival_cost > cost:
+        return _("%(name)s would cost %(amount)s more.", name=rival_name, amount=amount)
+    return _("%(name)s would cost %(amount)s less.", name=rival_name, amount=amount)

@@ -1,5 +1,6 @@
-"""Whether a lead is clear, in words. No clear difference is never worded as equal."""
+"""Says whether a lead is clear. No clear difference is never worded as equal."""
 
+import math
 from collections.abc import Iterator
 
 from curator_flask.config import settings
@@ -12,24 +13,33 @@ from curator_flask.results.model_result import ModelResult
 from curator_flask.results.slices import SliceLoss
 from curator_flask.scoring import power
 from curator_flask.scoring.comparisons import Comparison
+from curator_flask.scoring.grids import Share
 
 
-def of(result: JobResult, model: ModelResult) -> Iterator[str]:
-    tests = {result.model(other).name: test for other, test in result.evidence.whole.against(model.id).items()}
+def describe_lead(result: JobResult, model: ModelResult) -> Iterator[str]:
+    """Yield the sentences that answer "Is the lead clear?"."""
+    tests = {result.model(rival_id).name: test for rival_id, test in result.evidence.whole.against(model.id).items()}
     if not tests:
         yield why_no_test(result)
         return
-    ahead, unclear, behind = ([name for name, test in tests.items() if test.lead == lead] for lead in (1, 0, -1))
+    # The names of the rivals that this model is clearly ahead of, not clearly apart from, and clearly behind.
+    ahead = [name for name, test in tests.items() if test.lead > 0]
+    unclear = [name for name, test in tests.items() if test.lead == 0]
+    behind = [name for name, test in tests.items() if test.lead < 0]
     if behind:
         yield _("%(name)s is clearly less accurate than %(others)s.", name=model.name, others=join_names(behind))
-        yield _cases(behind[0], model.name, tests[behind[0]].reversed())
+        yield _describe_wins(behind[0], model.name, tests[behind[0]].reversed())
     if unclear:
-        words = {"name": model.name, "others": join_names(unclear)}
-        opening = "" if behind or model is not result.models[0] else _("No.")
-        sentence = _("These cases do not clearly set %(name)s apart from %(others)s.", **words)
-        yield f"{opening} {sentence}".strip()
-        yield _cases(model.name, unclear[0], tests[unclear[0]])
-        yield more_cases(tests[unclear[0]], sum(not pair.test.lead for pair in result.evidence.whole.pairs))
+        if not behind and model is result.models[0]:
+            yield _("No.")
+        yield _(
+            "These cases do not clearly set %(name)s apart from %(others)s.",
+            name=model.name,
+            others=join_names(unclear),
+        )
+        yield _describe_wins(model.name, unclear[0], tests[unclear[0]])
+        unclear_pair_count = sum(1 for pair in result.evidence.whole.pairs if not pair.test.lead)
+        yield describe_cases_needed(tests[unclear[0]], unclear_pair_count)
     if ahead and (behind or unclear):
         yield _("%(name)s is clearly more accurate than %(others)s.", name=model.name, others=join_names(ahead))
     elif ahead:
@@ -38,10 +48,11 @@ def of(result: JobResult, model: ModelResult) -> Iterator[str]:
             name=model.name,
             others=join_names(ahead),
         )
-        yield _cases(model.name, ahead[0], tests[ahead[0]])
+        yield _describe_wins(model.name, ahead[0], tests[ahead[0]])
 
 
 def why_no_test(result: JobResult) -> str:
+    """Say why no two models could be tested against each other."""
     if len(result.models) == 1:
         return _("There is only one model, so there is no lead to test.")
     if result.is_pending:
@@ -49,29 +60,37 @@ def why_no_test(result: JobResult) -> str:
     return _("That cannot be tested: it takes two fully measured models that were graded on the same cases.")
 
 
-def more_cases(test: Comparison, pairs: int) -> str:
+def describe_cases_needed(test: Comparison, pair_count: int) -> str:
+    """Say how many cases would settle an unclear lead. `pair_count` is how many pairs are still unclear."""
     if test.rests_on_missing_steps:
         return _("That lead is no longer clear if the leader's missing steps count as wrong.")
-    needed = power.cases_to_settle(test, pairs)
+    needed = power.cases_to_settle(test, pair_count)
     if needed is None:
         return _("They may still differ, but with no leader there is no saying how many cases would show it.")
     if needed > settings().max_cases:
         return _(
             "A gap this small would take more than %(count)s cases to show.", count=figures.count(settings().max_cases)
         )
-    step = 10 ** max(0, len(str(needed)) - 2)
     return _(
         "If the gap is real, about %(count)s cases in all would show it four times in five.",
-        count=figures.count(-(-needed // step) * step),
+        count=figures.count(_round_up_to_two_digits(needed)),
     )
 
 
+def _round_up_to_two_digits(number: int) -> int:
+    """Round up to two significant digits, so that 1,234 becomes 1,300."""
+    unit: int = 10 ** max(0, len(str(number)) - 2)
+    return math.ceil(number / unit) * unit
+
+
 def in_figures(test: Comparison) -> str:
-    """For a statistician."""
+    """State a comparison's counts, interval and p-values, for a statistician."""
     return _(
         "Cases won %(wins)s, lost %(losses)s, tied %(ties)s. Mean difference %(gap)s points (95%% interval "
         "%(interval)s). Sign test p %(p)s; Holm-adjusted %(adjusted)s.",
-        **{name: figures.count(getattr(test, name)) for name in ("wins", "losses", "ties")},
+        wins=figures.count(test.wins),
+        losses=figures.count(test.losses),
+        ties=figures.count(test.ties),
         gap=figures.points(test.gap),
         interval=figures.points_interval(test.interval),
         p=figures.p_value(test.p_value),
@@ -79,35 +98,35 @@ def in_figures(test: Comparison) -> str:
     )
 
 
-def describe_slice_loss(result: JobResult, found: SliceLoss) -> str:
-    tag, step = found.part
-    where = (
-        _("In the step %(name)s", name=quote_names([result.step_names[step - 1]]))
-        if step
-        else _("On cases tagged %(name)s", name=quote_names([tag or ""]))
-    )
-    rivals, leaders = (
-        _("%(correct)s of %(graded)s", correct=figures.count(share.correct), graded=figures.count(share.graded))
-        for share in (found.rivals_share, found.leaders_share)
-    )
+def describe_slice_loss(result: JobResult, loss: SliceLoss) -> str:
+    """Say at which step or tag a rival did better than the first model, and whether that may be chance."""
+    if loss.part.step:
+        where = _("In the step %(name)s", name=quote_names([result.step_names[loss.part.step - 1]]))
+    else:
+        where = _("On cases tagged %(name)s", name=quote_names([loss.part.tag or ""]))
     sentence = _(
         "%(where)s, %(rival)s did better than %(leader)s: %(rivals)s right, against %(leaders)s.",
         where=where,
-        rival=result.model(found.rival).name,
+        rival=result.model(loss.rival).name,
         leader=result.models[0].name,
-        rivals=rivals,
-        leaders=leaders,
+        rivals=_format_share(loss.rivals_share),
+        leaders=_format_share(loss.leaders_share),
     )
-    return f"{sentence} " + (_("That is more than chance.") if found.test.lead > 0 else _("That may be chance."))
+    certainty = _("That is more than chance.") if loss.test.lead > 0 else _("That may be chance.")
+    return f"{sentence} {certainty}"
 
 
-def _cases(name: str, other: str, test: Comparison) -> str:
+def _format_share(share: Share) -> str:
+    return _("%(correct)s of %(graded)s", correct=figures.count(share.correct), graded=figures.count(share.graded))
+
+
+def _describe_wins(name: str, rival_name: str, test: Comparison) -> str:
     return ngettext(
         "Of %(num)s case, %(name)s did better on %(wins)s and %(other)s on %(losses)s.",
         "Of %(num)s cases, %(name)s did better on %(wins)s and %(other)s on %(losses)s.",
         test.cases,
         name=name,
-        other=other,
+        other=rival_name,
         wins=figures.count(test.wins),
         losses=figures.count(test.losses),
     )

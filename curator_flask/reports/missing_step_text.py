@@ -1,4 +1,4 @@
-"""What a model's missing steps mean for the decision, and what to do about them, in words."""
+"""Says what a model's missing steps mean for the decision, and what to do about them."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,8 @@ from curator_flask.scoring.ranking import Standing
 from curator_flask.scoring.states import UNENDED
 
 
-def count(result: JobResult, model: ModelResult) -> str:
+def describe_count(result: JobResult, model: ModelResult) -> str:
+    """Say how many steps a model is missing."""
     return ngettext(
         "%(name)s has no result for %(num)s step.",
         "%(name)s has no result for %(num)s steps.",
@@ -20,7 +21,7 @@ def count(result: JobResult, model: ModelResult) -> str:
     )
 
 
-def models_that_matter(result: JobResult) -> list[ModelResult]:
+def list_models_with_decisive_gaps(result: JobResult) -> list[ModelResult]:
     """Return the models that have ended with steps missing, where those steps could change the verdict."""
     ended = [model for model in result.models if model.state not in UNENDED and model.standing != Standing.FAILED]
     incomplete = [model for model in ended if result.missing_steps(model)]
@@ -35,10 +36,10 @@ def models_that_matter(result: JobResult) -> list[ModelResult]:
     return [model for model in incomplete if model.standing == result.models[0].standing or model.id in challengers]
 
 
-def of_verdict(result: JobResult, models: list[ModelResult]) -> Iterator[str]:
+def describe_gaps_and_remedies(result: JobResult, models: list[ModelResult]) -> Iterator[str]:
     """Say what these models lack, and how to get it."""
     for model in models:
-        yield count(result, model)
+        yield describe_count(result, model)
         if _has_only_final_gaps(model):
             yield _("It refused or failed at a step that has no reference, so Retry would change nothing.")
         elif model.standing == Standing.PARTIAL and model.id in result.evidence.ranking.challengers:
@@ -56,7 +57,7 @@ def of_verdict(result: JobResult, models: list[ModelResult]) -> Iterator[str]:
         yield _("Regrade the job, or mark the answers that have no grade.")
 
 
-def why_blocked(result: JobResult, first: ModelResult, rival: ModelResult) -> str:
+def explain_blocked(result: JobResult, first: ModelResult, rival: ModelResult) -> str:
     """Say why the first in the ranking is not named best."""
     names = {"name": first.name, "rival": rival.name}
     card = result.card(first)
@@ -75,7 +76,8 @@ def why_blocked(result: JobResult, first: ModelResult, rival: ModelResult) -> st
 
 def same_work(result: JobResult) -> str:
     """Say what the measured models were compared on, when that is less than each one's own work."""
-    share, _cost = next(iter(result.evidence.ranking.same_work.values()))
+    # Every measured model has the same number of graded steps here, so any one of them will do.
+    share = next(iter(result.evidence.ranking.same_work.values())).share
     return ngettext(
         "The measured models did not all finish the same steps. They are ranked on the same work: the %(num)s graded "
         "step that all of them finished.",
@@ -86,18 +88,18 @@ def same_work(result: JobResult) -> str:
 
 
 def _leads_with_gaps(result: JobResult, model: ModelResult) -> bool:
-    """Whether a model has missing steps, and no rival is ahead of it on the same work."""
+    """Return whether a model has missing steps, and no rival is ahead of it on the same work."""
     same_work = result.evidence.ranking.same_work
-    most_right = max(each.share.correct for each in same_work.values())
+    most_right = max(work.share.correct for work in same_work.values())
     return bool(result.missing_steps(model)) and same_work[model.id].share.correct == most_right
 
 
 def _has_only_final_gaps(model: ModelResult) -> bool:
-    """Whether its steps are missing only through its own refusals and failures, which are never asked again."""
+    """Return whether a model's steps are missing only through its own refusals and failures, which Retry skips."""
     has_failed = model.steps.refused + model.steps.own_failures > 0
     return has_failed and not model.can_be_retried and not model.steps.grader_failures
 
 
 def _might_qualify(result: JobResult, model: ModelResult) -> bool:
     findings = result.evidence.findings[model.id]
-    return model.id not in result.evidence.qualified and all(each.could_be_met for each in findings)
+    return model.id not in result.evidence.qualified and all(finding.could_be_met for finding in findings)

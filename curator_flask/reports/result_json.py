@@ -1,4 +1,4 @@
-"""A result in its public format. Keys may be added, and never renamed or removed."""
+"""Writes a result in its public JSON format. Keys may be added, and never renamed or removed."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from curator_flask.reports import five_answers, rollout, verdict
 from curator_flask.results.costs import forecasts
 from curator_flask.results.job_result import JobResult
 from curator_flask.results.model_result import ModelResult
-from curator_flask.results.scorecards import Pair, Scores, Slice
+from curator_flask.results.scorecards import ComparedPair, Scores, Slice
 from curator_flask.review.judge_calibration import Calibration
 from curator_flask.scoring.comparisons import Comparison
 from curator_flask.scoring.scorecard import Scorecard
@@ -25,46 +25,67 @@ def result_to_json(result: JobResult) -> dict[str, Any]:
         "regrades": [regrade.to_json() for regrade in result.regrades],
         "cases_with_newer_references": result.cases_with_newer_references,
         "holdout": result.selection.holdout,
-        "rule": {each.name: each.limit for each in result.evidence.rule} or None,
+        "rule": {condition.name: condition.limit for condition in result.evidence.rule} or None,
         "rule_changes": list(map(decision_rule.public_change, result.rule_changes)),
         "recommended": result.recommended.name if result.recommended else None,
         "verdict": verdict.write_verdict(result).text,
-        "answers": {each.key: each.text for each in five_answers.write_answers(result)},
+        "answers": {answer.key: answer.text for answer in five_answers.write_answers(result)},
         "rollout": rollout.checklist(result),
         "monthly_volume": result.monthly_volume,
         "judge_cost_usd": result.judge_cost_usd,
         "judges": list(map(calibration_to_json, result.judges)),
-        "models": [_model(result, rank, model) for rank, model in enumerate(result.models, 1)],
-        "comparisons": [_pair(result, pair) for pair in result.evidence.whole.pairs],
+        "models": [_model_to_json(result, rank, model) for rank, model in enumerate(result.models, 1)],
+        "comparisons": [_pair_to_json(result, pair) for pair in result.evidence.whole.pairs],
         "leader_loses": [
-            _part(result, upset.part) | {"to": result.model(upset.rival).name, "clear": upset.test.lead > 0}
-            for upset in result.evidence.slices.upsets
+            _slice_names_to_json(result, loss.part) | {"to": result.model(loss.rival).name, "clear": loss.test.lead > 0}
+            for loss in result.evidence.slices.upsets
         ],
     }
 
 
 def slice_to_json(result: JobResult, part: Slice, scores: Scores) -> dict[str, Any]:
-    def model(name: str, card: Scorecard) -> dict[str, Any]:
-        counts = {key: None if result.is_pending else getattr(card, key) for key in ("correct", "graded", "gradable")}
-        return {"name": name, "accuracy": card.accuracy.value, **counts, **_card(result, card)}
+    def model_to_json(name: str, card: Scorecard) -> dict[str, Any]:
+        return {
+            "name": name,
+            "accuracy": card.accuracy.value,
+            "correct": None if result.is_pending else card.correct,
+            "graded": None if result.is_pending else card.graded,
+            "gradable": None if result.is_pending else card.gradable,
+            **_card_to_json(result, card),
+        }
 
     return {
         "job": result.id,
-        **_part(result, part),
+        **_slice_names_to_json(result, part),
         "cases": scores.cases,
-        "models": [model(each.name, scores.cards[each.id]) for each in result.models],
-        "comparisons": [_pair(result, pair) for pair in scores.pairs],
+        "models": [model_to_json(model.name, scores.cards[model.id]) for model in result.models],
+        "comparisons": [_pair_to_json(result, pair) for pair in scores.pairs],
     }
 
 
-def calibration_to_json(found: Calibration) -> dict[str, Any]:
-    keys = ("marks", "agreed", "lenient", "strict", "precision", "recall", "f1", "kappa")
-    return {"step": found.step, "judge": found.judge, **{key: getattr(found.agreement, key) for key in keys}}
+def calibration_to_json(calibration: Calibration) -> dict[str, Any]:
+    agreement = calibration.agreement
+    return {
+        "step": calibration.step,
+        "judge": calibration.judge,
+        "marks": agreement.marks,
+        "agreed": agreement.agreed,
+        "lenient": agreement.lenient,
+        "strict": agreement.strict,
+        "precision": agreement.precision,
+        "recall": agreement.recall,
+        "f1": agreement.f1,
+        "kappa": agreement.kappa,
+    }
 
 
 def comparison_to_json(test: Comparison) -> dict[str, Any]:
-    counts = {key: getattr(test, key) for key in ("wins", "losses", "ties", "p_value", "p_adjusted")}
-    return counts | {
+    return {
+        "wins": test.wins,
+        "losses": test.losses,
+        "ties": test.ties,
+        "p_value": test.p_value,
+        "p_adjusted": test.p_adjusted,
         "clear": bool(test.lead),
         "held_back": test.is_held_back,
         "rests_on_missing": test.rests_on_missing_steps,
@@ -73,8 +94,9 @@ def comparison_to_json(test: Comparison) -> dict[str, Any]:
     }
 
 
-def _model(result: JobResult, rank: int, model: ModelResult) -> dict[str, Any]:
-    findings, month = result.evidence.findings[model.id], forecasts.forecast_month(result, model)
+def _model_to_json(result: JobResult, rank: int, model: ModelResult) -> dict[str, Any]:
+    findings = result.evidence.findings[model.id]
+    month = forecasts.forecast_month(result, model)
     return {
         "name": model.name,
         "rank": rank,
@@ -88,7 +110,7 @@ def _model(result: JobResult, rank: int, model: ModelResult) -> dict[str, Any]:
         "gradable": model.gradable,
         "missing": None if result.is_pending else result.missing_steps(model),
         "unfinished_trials": model.unfinished_trials,
-        "same_work": _same_work(result, model),
+        "same_work": _same_work_to_json(result, model),
         "marked": model.steps.marked,
         "steps": [{"name": name, **share._asdict()} for name, share in model.by_step.items()],
         "errors": model.steps.errors,
@@ -107,26 +129,26 @@ def _model(result: JobResult, rank: int, model: ModelResult) -> dict[str, Any]:
         "price_sources": model.price_sources,
         "duration_s": model.duration_s,
         "concurrency": model.concurrency,
-        **_card(result, result.card(model)),
+        **_card_to_json(result, result.card(model)),
         "tags": [
             {"name": tag, "cases": shares.cases, **shares.by_lane[model.id]._asdict()}
             for tag, shares in result.evidence.slices.by_tag.items()
         ],
-        "unmet": [each.condition.name for each in findings if not each.is_met],
-        "unconfirmed": [each.condition.name for each in findings if each.is_unconfirmed],
+        "unmet": [finding.condition.name for finding in findings if not finding.is_met],
+        "unconfirmed": [finding.condition.name for finding in findings if finding.is_unconfirmed],
         "monthly_cost_usd": month.cost_usd if result.monthly_volume else None,
     }
 
 
-def _same_work(result: JobResult, model: ModelResult) -> dict[str, Any] | None:
-    same = result.same_work(model)
-    if same is None or result.is_pending:
+def _same_work_to_json(result: JobResult, model: ModelResult) -> dict[str, Any] | None:
+    same_work = result.same_work(model)
+    if same_work is None or result.is_pending:
         return None
-    return {"accuracy": same.share.accuracy, **same.share._asdict(), "cost_usd": to_usd(same.cost_nano)}
+    return {"accuracy": same_work.share.accuracy, **same_work.share._asdict(), "cost_usd": to_usd(same_work.cost_nano)}
 
 
-def _card(result: JobResult, card: Scorecard) -> dict[str, Any]:
-    fix = result.fix_cost_nano
+def _card_to_json(result: JobResult, card: Scorecard) -> dict[str, Any]:
+    fix_nano = result.fix_cost_nano
     return {
         "accuracy_interval": card.accuracy.interval,
         "error_rate": card.error_rate.value,
@@ -141,7 +163,7 @@ def _card(result: JobResult, card: Scorecard) -> dict[str, Any]:
         "pass_all_k": {str(k): rate.value for k, rate in card.pass_all.items()},
         "cases_with_k_trials": {str(k): rate.basis for k, rate in card.pass_all.items()},
         "cost_per_success_usd": card.cost_per_success(),
-        "cost_per_success_with_fixes_usd": None if fix is None else card.cost_per_success(fix),
+        "cost_per_success_with_fixes_usd": None if fix_nano is None else card.cost_per_success(fix_nano),
         "latency_p50_s": card.p50_s,
         "latency_p95_s": card.p95_s,
         "gate_violations": card.gates.total() or (card.violations if result.evidence.has_gates else 0),
@@ -152,10 +174,12 @@ def _card(result: JobResult, card: Scorecard) -> dict[str, Any]:
     }
 
 
-def _pair(result: JobResult, pair: Pair) -> dict[str, Any]:
-    a, b = result.model(pair.a).name, result.model(pair.b).name
-    return {"a": a, "b": b, **comparison_to_json(pair.test), "ahead": {1: a, -1: b, 0: None}[pair.test.lead]}
+def _pair_to_json(result: JobResult, pair: ComparedPair) -> dict[str, Any]:
+    name_a = result.model(pair.a).name
+    name_b = result.model(pair.b).name
+    leader_by_lead = {1: name_a, -1: name_b, 0: None}
+    return {"a": name_a, "b": name_b, **comparison_to_json(pair.test), "ahead": leader_by_lead[pair.test.lead]}
 
 
-def _part(result: JobResult, part: Slice) -> dict[str, str | None]:
+def _slice_names_to_json(result: JobResult, part: Slice) -> dict[str, str | None]:
     return {"tag": part.tag, "step": result.step_names[part.step - 1] if part.step else None}

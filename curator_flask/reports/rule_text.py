@@ -1,7 +1,7 @@
-"""A rule's conditions, and how a model fared on each, in words."""
+"""Puts a decision rule's conditions, and how a model fared on each, into words."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from curator_flask.batches import decision_rule
 from curator_flask.db.records.rules import RuleChange
@@ -12,6 +12,7 @@ from curator_flask.scoring.rule import Condition, Finding, RuleMetric
 
 
 def figure(key: RuleMetric, repeats: int | None = None) -> str:
+    """Return the name of a metric that a rule can limit."""
     names = {
         RuleMetric.ACCURACY: _("Accuracy"),
         RuleMetric.PERFECT_RATE: _("Perfect-task rate"),
@@ -25,28 +26,33 @@ def figure(key: RuleMetric, repeats: int | None = None) -> str:
 
 
 def subject(condition: Condition, repeats: int | None = None) -> str:
+    """Name what a condition limits: its metric, and its tag if it has one."""
     name = figure(condition.key, repeats)
     return _("%(figure)s for the tag %(tag)s", figure=name, tag=quote_names([condition.tag])) if condition.tag else name
 
 
 def limit(condition: Condition) -> str:
-    amount = _in_full(condition.key, condition.limit)
+    """Describe a condition's limit, such as "at least 90%"."""
+    amount = _format_in_full(condition.key, condition.limit)
     if condition.key.is_minimum:
         return _("at least %(amount)s", amount=amount)
-    return _("at most %(amount)s", amount=amount) if condition.limit or condition.key != RuleMetric.GATES else _("none")
+    if condition.key == RuleMetric.GATES and not condition.limit:
+        return _("none")
+    return _("at most %(amount)s", amount=amount)
 
 
 def describe_rule(conditions: Sequence[Condition], repeats: int | None = None) -> str:
-    return "; ".join(f"{subject(each, repeats)}: {limit(each)}" for each in conditions) or _("No rule")
+    return "; ".join(f"{subject(condition, repeats)}: {limit(condition)}" for condition in conditions) or _("No rule")
 
 
 def value(finding: Finding) -> str:
-    """Show the figure that decided the condition: the model's own, or its worst case where only that misses."""
-    found = finding.at_worst.value if finding.rests_on_missing_steps else finding.figure.value
-    return _beside_its_limit(finding.condition, found)
+    """Format the figure that decided the condition: the model's own, or its worst case where only that misses."""
+    deciding_value = finding.at_worst.value if finding.rests_on_missing_steps else finding.figure.value
+    return _format_beside_limit(finding.condition, deciding_value)
 
 
 def status(finding: Finding) -> str:
+    """Say in a few words whether a model met a condition."""
     if finding.is_met:
         return _("met, not confirmed") if finding.is_unconfirmed else _("met")
     if finding.rests_on_missing_steps:
@@ -54,52 +60,66 @@ def status(finding: Finding) -> str:
     return _("unknown") if finding.figure.value is None else _("not met")
 
 
-def miss(finding: Finding, repeats: int) -> str:
-    words = {"figure": subject(finding.condition, repeats), "limit": limit(finding.condition)}
+def describe_unmet(finding: Finding, repeats: int) -> str:
+    """Say how a model fell short of a condition."""
+    values = {"figure": subject(finding.condition, repeats), "limit": limit(finding.condition)}
     if finding.figure.value is None:
-        return _("%(figure)s: unknown, where the rule asks for %(limit)s.", **words)
-    own = _beside_its_limit(finding.condition, finding.figure.value)
+        return _("%(figure)s: unknown, where the rule asks for %(limit)s.", **values)
+    observed = _format_beside_limit(finding.condition, finding.figure.value)
     if not finding.rests_on_missing_steps:
-        return _("%(figure)s: %(value)s, where the rule asks for %(limit)s.", value=own, **words)
+        return _("%(figure)s: %(value)s, where the rule asks for %(limit)s.", value=observed, **values)
     if finding.at_worst.value in (None, math.inf):
         return _(
             "%(figure)s: %(value)s, but too many steps are missing to be sure. The rule asks for %(limit)s.",
-            value=own,
-            **words,
+            value=observed,
+            **values,
         )
     return _(
         "%(figure)s: %(value)s, but %(worst)s with the missing steps counted as wrong. The rule asks for %(limit)s.",
-        value=own,
+        value=observed,
         worst=value(finding),
-        **words,
+        **values,
     )
 
 
 def change(record: RuleChange) -> str:
-    was = describe_rule(decision_rule.from_json(record.was))
+    """Say when a job's rule was replaced, and what it was before."""
+    old_rule = describe_rule(decision_rule.from_json(record.was))
     day = figures.day(record.at)
-    return _("The rule was replaced on %(day)s, after the start. Until then: %(was)s.", day=day, was=was)
+    return _("The rule was replaced on %(day)s, after the start. Until then: %(was)s.", day=day, was=old_rule)
 
 
-def _beside_its_limit(condition: Condition, found: float | None) -> str:
-    """Show a figure, with more digits where rounding would put it on the wrong side of its limit, or on it."""
-    if found is None or math.isinf(found):
+def _format_beside_limit(condition: Condition, number: float | None) -> str:
+    """Format a figure, with more digits where rounding would put it on the wrong side of its limit, or on it."""
+    if number is None or math.isinf(number):
         return figures.DASH
     key = condition.key
     bound = condition.limit
-    ways: dict[RuleMetric, Callable[[float], str]] = {
-        RuleMetric.LATENCY: figures.duration,
-        RuleMetric.COST: figures.dollars,
-    }
-    usual = figures.share if key.is_rate else ways.get(key, figures.exact)
-    if found == bound or usual(found) != usual(bound):
-        return usual(found)
-    roundings = (float(f"{found:.{digits}g}") for digits in range(4, 13))
-    return _in_full(key, next((each for each in roundings if (each - bound) * (found - bound) > 0), found))
+    if number == bound or _format_rounded(key, number) != _format_rounded(key, bound):
+        return _format_rounded(key, number)
+    for significant_digits in range(4, 13):
+        rounded = float(f"{number:.{significant_digits}g}")
+        is_on_the_same_side = (rounded - bound) * (number - bound) > 0
+        if is_on_the_same_side:
+            return _format_in_full(key, rounded)
+    return _format_in_full(key, number)
 
 
-def _in_full(key: RuleMetric, number: float) -> str:
+def _format_rounded(key: RuleMetric, number: float) -> str:
+    if key.is_rate:
+        return figures.share(number)
+    if key == RuleMetric.LATENCY:
+        return figures.duration(number)
+    if key == RuleMetric.COST:
+        return figures.dollars(number)
+    return figures.exact(number)
+
+
+def _format_in_full(key: RuleMetric, number: float) -> str:
     if key.is_rate:
         return f"{figures.exact(100 * number)}%"
-    units = {RuleMetric.LATENCY: _("%(seconds)s s", seconds=figures.exact(number))}
-    return (units | {RuleMetric.COST: _("$%(amount)s", amount=figures.exact(number))}).get(key, figures.exact(number))
+    if key == RuleMetric.LATENCY:
+        return _("%(seconds)s s", seconds=figures.exact(number))
+    if key == RuleMetric.COST:
+        return _("$%(amount)s", amount=figures.exact(number))
+    return figures.exact(number)

@@ -1,4 +1,4 @@
-"""Scorecards and comparisons as text, for a page and a terminal alike. Each figure comes with its basis."""
+"""Formats scorecards and comparisons as text, for a page and a terminal alike. Each figure comes with its basis."""
 
 from typing import NamedTuple
 
@@ -6,91 +6,117 @@ from curator_flask.grading import gate_names
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import _, ngettext
 from curator_flask.results.job_result import JobResult
-from curator_flask.results.scorecards import Pair, Scores
+from curator_flask.results.scorecards import ComparedPair, Scores
 from curator_flask.scoring.scorecard import Rate, Scorecard
 
 
 class Cell(NamedTuple):
+    """One model's figure, with the counts that it rests on, such as "75%" and "30 of 40"."""
+
     text: str
     basis: str = ""
 
 
-class Column(NamedTuple):
-    """A cell for each model, in ranking order."""
+class ScorecardColumn(NamedTuple):
+    """One figure of a scorecard, with a cell for each model in ranking order."""
 
     title: str
     meaning: str
     cells: list[Cell]
 
 
-def quality(result: JobResult, scores: Scores) -> list[Column]:
-    cards = _cards(result, scores)
+def quality(result: JobResult, scores: Scores) -> list[ScorecardColumn]:
+    """Return the columns on how often the models were right."""
+    cards = _list_cards(result, scores)
     return [
-        Column(_("Accuracy"), _("Graded steps that were right."), [_part(card.accuracy) for card in cards]),
-        Column(
+        ScorecardColumn(
+            _("Accuracy"), _("Graded steps that were right."), [_format_fraction(card.accuracy) for card in cards]
+        ),
+        ScorecardColumn(
             _("95%% interval"),
             _("Where accuracy on other cases like these probably lies, whatever the missing steps were."),
             [Cell(figures.interval(card.accuracy.interval)) for card in cards],
         ),
-        Column(
+        ScorecardColumn(
             _("Perfect-task rate"),
             _("Trials that finished with every step right and no hard gate broken, as a mean over cases."),
-            [_mean(card.perfect) for card in cards],
+            [_format_mean(card.perfect) for card in cards],
         ),
-        Column(
+        ScorecardColumn(
             _("Criteria coverage"),
             _("Checks passed. Each top-level field of a JSON reference is one check."),
-            [_part(card.coverage) for card in cards],
+            [_format_fraction(card.coverage) for card in cards],
         ),
-        Column(_("First-try success"), _("Cases whose first trial passed."), [_part(card.first_try) for card in cards]),
-        Column(
+        ScorecardColumn(
+            _("First-try success"),
+            _("Cases whose first trial passed."),
+            [_format_fraction(card.first_try) for card in cards],
+        ),
+        ScorecardColumn(
             _("Error rate"),
             _("Steps with no result: no answer, or no grade where one is due."),
-            [_part(card.error_rate) for card in cards],
+            [_format_fraction(card.error_rate) for card in cards],
         ),
     ]
 
 
-def running(result: JobResult, scores: Scores) -> list[Column]:
-    cards = _cards(result, scores)
+def running(result: JobResult, scores: Scores) -> list[ScorecardColumn]:
+    """Return the columns on what the models cost and how long they took."""
+    cards = _list_cards(result, scores)
     columns = [
-        Column(
+        ScorecardColumn(
             _("Cost per success"),
             _("The estimated cost ÷ trials passed. Each trial is priced whole, as its case's first one."),
-            _costs(cards, 0),
+            _format_costs(cards, fix_nano=0),
         )
     ]
     if result.fix_cost_nano is not None:
         meaning = _("The same, after adding your cost of a fix for each trial that failed.")
-        columns.append(Column(_("With fixes"), meaning, _costs(cards, result.fix_cost_nano)))
+        columns.append(ScorecardColumn(_("With fixes"), meaning, _format_costs(cards, result.fix_cost_nano)))
     columns += [
-        Column(_("p50"), _("Half of the trials took this long or less."), [_time(c, c.p50_s) for c in cards]),
-        Column(_("p95"), _("19 trials in 20 took this long or less."), [_time(c, c.p95_s) for c in cards]),
+        ScorecardColumn(
+            _("p50"),
+            _("Half of the trials took this long or less."),
+            [_format_time(card, card.p50_s) for card in cards],
+        ),
+        ScorecardColumn(
+            _("p95"), _("19 trials in 20 took this long or less."), [_format_time(card, card.p95_s) for card in cards]
+        ),
     ]
     return columns
 
 
-def gates(result: JobResult, scores: Scores) -> list[Column]:
-    """All the violations, and then those of each gate that has any."""
-    cards, meaning = _cards(result, scores), _("Times that an answer broke a hard gate. Each fails its trial.")
-    columns = [Column(_("Hard-gate violations"), meaning, list(map(_violations, cards)))]
+def gates(result: JobResult, scores: Scores) -> list[ScorecardColumn]:
+    """Return a column of all the violations, and then one for each hard gate that has any."""
+    if not result.evidence.has_gates:
+        return []
+    cards = _list_cards(result, scores)
+    meaning = _("Times that an answer broke a hard gate. Each fails its trial.")
+    columns = [ScorecardColumn(_("Hard-gate violations"), meaning, [_format_violations(card) for card in cards])]
     for step, name in sorted({gate for card in cards for gate in card.gates}):
+        title = f"{gate_names.display_name(name)} ({result.step_names[step - 1]})"
         cells = [Cell(figures.count(card.gates[step, name]) if card.answered else figures.DASH) for card in cards]
-        columns.append(Column(f"{gate_names.display_name(name)} ({result.step_names[step - 1]})", meaning, cells))
-    return columns if result.evidence.has_gates else []
+        columns.append(ScorecardColumn(title, meaning, cells))
+    return columns
 
 
-def repeated(result: JobResult, scores: Scores) -> list[Column]:
-    """Nothing for a single trial, where both are the perfect-task rate."""
-    cards, counts = _cards(result, scores), range(2, result.repeats + 1)
-    once, always = _("The chance that at least one of k trials passes."), _("The chance that all k trials pass.")
-    return [
-        *(Column(f"pass^{k}", always, [_mean(card.pass_all[k]) for card in cards]) for k in counts),
-        *(Column(f"pass@{k}", once, [_mean(card.pass_at[k]) for card in cards]) for k in counts),
-    ]
+def repeated(result: JobResult, scores: Scores) -> list[ScorecardColumn]:
+    """Return the pass^k and pass@k columns. There are none for a single trial, where both are the perfect-task rate."""
+    cards = _list_cards(result, scores)
+    pass_all_columns = []
+    pass_at_columns = []
+    for k in range(2, result.repeats + 1):
+        cells = [_format_mean(card.pass_all[k]) for card in cards]
+        pass_all_columns.append(ScorecardColumn(f"pass^{k}", _("The chance that all k trials pass."), cells))
+        cells = [_format_mean(card.pass_at[k]) for card in cards]
+        pass_at_columns.append(
+            ScorecardColumn(f"pass@{k}", _("The chance that at least one of k trials passes."), cells)
+        )
+    return pass_all_columns + pass_at_columns
 
 
-def conclusion(result: JobResult, pair: Pair) -> str:
+def conclusion(result: JobResult, pair: ComparedPair) -> str:
+    """Say which of two models is clearly ahead, or why neither is."""
     if pair.test.rests_on_missing_steps:
         return _("No clear difference: the lead rests on missing steps")
     if pair.test.is_held_back:
@@ -100,38 +126,38 @@ def conclusion(result: JobResult, pair: Pair) -> str:
     return _("%(name)s is clearly ahead", name=result.model(pair.a if pair.test.lead > 0 else pair.b).name)
 
 
-def _cards(result: JobResult, scores: Scores) -> list[Scorecard]:
+def _list_cards(result: JobResult, scores: Scores) -> list[Scorecard]:
     return [scores.cards[model.id] for model in result.models]
 
 
-def _part(rate: Rate) -> Cell:
+def _format_fraction(rate: Rate) -> Cell:
     if rate.value is None:
         return Cell(figures.DASH)
     part = round(rate.value * rate.basis)
-    counts = {"part": figures.count(part), "whole": figures.count(rate.basis)}
-    return Cell(figures.percent(part, rate.basis), _("%(part)s of %(whole)s", **counts))
+    basis = _("%(part)s of %(whole)s", part=figures.count(part), whole=figures.count(rate.basis))
+    return Cell(figures.percent(part, rate.basis), basis)
 
 
-def _mean(rate: Rate) -> Cell:
+def _format_mean(rate: Rate) -> Cell:
     return Cell(figures.share(rate.value), ngettext("%(num)s case", "%(num)s cases", rate.basis) if rate.basis else "")
 
 
-def _costs(cards: list[Scorecard], fix_nano: int) -> list[Cell]:
-    def basis(card: Scorecard) -> str:
+def _format_costs(cards: list[Scorecard], fix_nano: int) -> list[Cell]:
+    def describe_basis(card: Scorecard) -> str:
         if not card.passes:
             return _("none passed") if card.failures else ""
         return _("%(count)s passed", count=figures.count(card.passes)) if card.cost_nano is not None else _("unknown")
 
     costs = [card.cost_per_success(fix_nano) for card in cards]
-    return [Cell(figures.dollars(cost, costs), basis(card)) for cost, card in zip(costs, cards, strict=True)]
+    return [Cell(figures.dollars(cost, costs), describe_basis(card)) for cost, card in zip(costs, cards, strict=True)]
 
 
-def _time(card: Scorecard, seconds: float | None) -> Cell:
+def _format_time(card: Scorecard, seconds: float | None) -> Cell:
     trials = ngettext("%(num)s trial", "%(num)s trials", card.timed_trials)
     return Cell(figures.duration(seconds), trials if card.timed_trials else "")
 
 
-def _violations(card: Scorecard) -> Cell:
+def _format_violations(card: Scorecard) -> Cell:
     if not card.answered:
         return Cell(figures.DASH)
     if card.unchecked:

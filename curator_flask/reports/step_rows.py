@@ -1,10 +1,10 @@
-"""A job's results step by step, read a few cases at a time so that memory does not grow with the job."""
+"""Reads a job's results step by step for export, a few cases at a time so that memory does not grow with the job."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from operator import attrgetter
 from typing import Any, TypedDict
 
-from sqlalchemy import func, select
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from curator_flask.batches.cases import CaseContent
@@ -21,13 +21,17 @@ from curator_flask.providers.prices import to_usd
 from curator_flask.providers.types import BUCKETS, Ending
 
 CASES_AT_ONCE = 50
-ANSWER = ("status", "ending", "answer", "turns", "error", "error_detail", "earlier_s")
-GRADE = ("correct", "marked", "closing", "reason", "flag", "broken_gates")
-_TOKENS = attrgetter(*(f"{bucket}_tokens" for bucket in BUCKETS))
+# The names of the columns of `StepResult` and of `Call` that are read as they are.
+_PLACE_COLUMNS = ("lane_id", *StepPlace._fields)
+_ANSWER_COLUMNS = ("status", "ending", "answer", "turns", "error", "error_detail", "earlier_s")
+_GRADE_COLUMNS = ("correct", "marked", "closing", "reason", "flag", "broken_gates")
+_TOKEN_COLUMNS = tuple(f"{bucket}_tokens" for bucket in BUCKETS)
+_read_token_counts = attrgetter(*_TOKEN_COLUMNS)
+# What all of a step's calls cost, with its earlier turns and failed attempts.
 _calls = Call.__table__.alias()
 _COST_OF_ALL_CALLS = (
     select(func.sum(_calls.c.cost_nano))
-    .where(*(_calls.c[name] == getattr(StepResult, name) for name in ("lane_id", *StepPlace._fields)))
+    .where(*(_calls.c[name] == getattr(StepResult, name) for name in _PLACE_COLUMNS))
     .where(_calls.c.purpose == Purpose.ANSWER)
     .correlate(StepResult)
     .scalar_subquery()
@@ -72,16 +76,33 @@ class StepRow(TypedDict):
 
 
 def iter_step_rows(session: Session, job: Job) -> Iterator[StepRow]:
-    """One for each case, step, model and trial that has a result. Tokens, cost and time are those of its last call,
-    but tokens and time include the turns that called tools.
+    """Yield a row for each case, step, model and trial that has a result.
+
+    Tokens, cost and time are those of its last call, but tokens and time include the turns that called tools.
     """
-    definition, names = (
-        versions.definition_of(job.version),
-        {lane.id: lane_names.display_name(lane.name) for lane in job.lanes},
-    )
-    results = (
+    definition = versions.definition_of(job.version)
+    model_names = {lane.id: lane_names.display_name(lane.name) for lane in job.lanes}
+    query = _select_results(model_names)
+    for first in range(1, job.case_count + 1, CASES_AT_ONCE):
+        last = first + CASES_AT_ONCE - 1
+        cases = job_cases.load_many(session, job, range(first, last + 1))
+        extra_inputs = {
+            position: _pick_extra_inputs(case.content, definition.input_names) for position, case in cases.items()
+        }
+        for row in session.connection().execute(query.where(StepResult.case_position.between(first, last))):
+            yield _to_step_row(
+                row,
+                case=cases[row.case_position].content,
+                step_name=definition.step_names[row.step_position - 1],
+                model_name=model_names[row.lane_id],
+                extra_inputs=extra_inputs[row.case_position],
+            )
+
+
+def _select_results(lane_ids: Collection[int]) -> Select[Any]:
+    return (
         select(
-            *(getattr(StepResult, name) for name in ("lane_id", *StepPlace._fields, *ANSWER, *GRADE)),
+            *(getattr(StepResult, name) for name in (*_PLACE_COLUMNS, *_ANSWER_COLUMNS, *_GRADE_COLUMNS)),
             FINAL_GRADE.label("final"),
             BREAKS_A_GATE.label("breaks_a_gate"),
             func.coalesce(StepResult.raw_answer, StepResult.answer).label("raw"),
@@ -95,39 +116,38 @@ def iter_step_rows(session: Session, job: Job) -> Iterator[StepRow]:
             Call.cost_nano,
             Call.duration_s,
             _COST_OF_ALL_CALLS.label("all_cost_nano"),
-            *(getattr(Call, f"{bucket}_tokens") for bucket in BUCKETS),
+            *(getattr(Call, name) for name in _TOKEN_COLUMNS),
         )
         .select_from(StepResult)
         .outerjoin(Call, Call.id == StepResult.call_id)
         .outerjoin(Mark, Mark.id == StepResult.mark_id)
         .outerjoin(User, User.id == Mark.user_id)
-        .where(StepResult.lane_id.in_(names))
+        .where(StepResult.lane_id.in_(lane_ids))
         .order_by(StepResult.case_position, StepResult.step_position, StepResult.lane_id, StepResult.trial)
     )
-    for first in range(1, job.case_count + 1, CASES_AT_ONCE):
-        last = first + CASES_AT_ONCE - 1
-        cases = {at: frozen.content for at, frozen in job_cases.load_many(session, job, range(first, last + 1)).items()}
-        extras = {
-            at: {name: text for name, text in case.inputs.items() if name not in definition.input_names}
-            for at, case in cases.items()
-        }
-        found = session.connection().execute(results.where(StepResult.case_position.between(first, last)))
-        for row in found:
-            yield _step_row(
-                row,
-                case=cases[row.case_position],
-                step_name=definition.step_names[row.step_position - 1],
-                model_name=names[row.lane_id],
-                extra_inputs=extras[row.case_position],
-            )
 
 
-def _step_row(row: Any, *, case: CaseContent, step_name: str, model_name: str, extra_inputs: dict[str, str]) -> StepRow:
+def _pick_extra_inputs(case: CaseContent, input_names: Collection[str]) -> dict[str, str]:
+    return {name: text for name, text in case.inputs.items() if name not in input_names}
+
+
+def _sum_tokens(row: Any, turns: list[TranscriptEntry]) -> TokenCounts | None:
+    """Add up the tokens of a step's last call and of its earlier turns. Return None if the last call has no counts."""
+    if row.input_tokens is None:
+        return None
+    tokens = dict(zip(BUCKETS, _read_token_counts(row), strict=True))
+    for turn in turns:
+        if usage := turn["usage"]:
+            for bucket in BUCKETS:
+                tokens[bucket] += usage[bucket]
+    return tokens
+
+
+def _to_step_row(
+    row: Any, *, case: CaseContent, step_name: str, model_name: str, extra_inputs: dict[str, str]
+) -> StepRow:
     turns: list[TranscriptEntry] = row.turns or []
-    tokens = dict(zip(BUCKETS, _TOKENS(row), strict=True))
-    if turns and row.input_tokens is not None:
-        earlier = [turn["usage"] for turn in turns if turn["usage"]]
-        tokens = {bucket: count + sum(usage[bucket] for usage in earlier) for bucket, count in tokens.items()}
+    is_answer_without_cost = row.answer is not None and row.cost_nano is None
     return {
         "case": case.label,
         "step": step_name,
@@ -143,22 +163,22 @@ def _step_row(row: Any, *, case: CaseContent, step_name: str, model_name: str, e
         "automatic_grade": row.correct,
         "manual_grade": row.marked,
         "final_verdict": row.final,
-        "reason": row.reason and translate_message(row.reason),
+        "reason": translate_message(row.reason) if row.reason else row.reason,
         "flag": row.flag,
         "broken_gates": row.broken_gates if row.breaks_a_gate else [],
         "mark_reason": row.mark_reason,
         "failure_label": row.failure_label,
         "marked_by": row.email,
-        "marked_at": row.marked_at and row.marked_at.isoformat(timespec="seconds"),
+        "marked_at": row.marked_at.isoformat(timespec="seconds") if row.marked_at else None,
         "closed_as": row.closing if row.marked is None else None,
-        "error": row.error and causes.describe(row.error, row.error_detail),
+        "error": causes.describe(row.error, row.error_detail) if row.error else None,
         "served_model": row.served_model,
-        "tokens": None if row.input_tokens is None else tokens,
-        "rates": row.rates and {bucket: float(rate) for bucket, rate in row.rates.items()},
+        "tokens": _sum_tokens(row, turns),
+        "rates": None if row.rates is None else {bucket: float(rate) for bucket, rate in row.rates.items()},
         "price_source": row.price_source,
         "cost_usd": to_usd(row.cost_nano),
-        "all_calls_cost_usd": None if row.answer is not None and row.cost_nano is None else to_usd(row.all_cost_nano),
-        "time_s": row.duration_s and row.duration_s + (row.earlier_s or 0),
+        "all_calls_cost_usd": None if is_answer_without_cost else to_usd(row.all_cost_nano),
+        "time_s": row.duration_s + (row.earlier_s or 0) if row.duration_s else row.duration_s,
         "tags": list(case.tags),
         "extra_inputs": extra_inputs,
     }

@@ -1,4 +1,4 @@
-"""A result in words: its size, its states, and who is best."""
+"""Writes the short texts about a result: its size, its states, and the reasons behind its first place."""
 
 from curator_flask.db.records.jobs import Regrade
 from curator_flask.i18n import figures
@@ -28,27 +28,32 @@ def state_name(state: JobState | LaneState) -> str:
 
 
 def model_name(model: ModelResult) -> str:
-    return marked_name(model.name, model.is_demo)
+    """Return a model's name, with a label if it is a demo model."""
+    return add_demo_label(model.name, model.is_demo)
 
 
-def marked_name(name: str, is_demo: bool) -> str:
+def add_demo_label(name: str, is_demo: bool) -> str:
     return _("%(name)s (demo)", name=name) if is_demo else name
 
 
 def accuracy(model: ModelResult) -> str:
+    """Format a model's accuracy, which is "pending" while a review is open."""
     return _("pending") if model.is_pending else figures.percent(model.correct, model.graded)
 
 
 def model_state(model: ModelResult) -> str:
+    """Name a model's state, and say so if it completed without being fully measured."""
     is_partial = model.standing == Standing.PARTIAL and model.state == LaneState.COMPLETED
     return _("Completed, partial") if is_partial else state_name(model.state)
 
 
 def size(result: JobResult) -> str:
+    """Describe a result's size, as `size_of` does."""
     return size_of(result.case_count, len(result.step_names), len(result.models), result.repeats)
 
 
 def size_of(cases: int, steps: int, models: int, repeats: int) -> str:
+    """Describe a job's size, such as "40 cases × 3 steps × 2 models"."""
     parts = [
         ngettext("%(num)s case", "%(num)s cases", cases),
         ngettext("%(num)s step", "%(num)s steps", steps),
@@ -60,6 +65,7 @@ def size_of(cases: int, steps: int, models: int, repeats: int) -> str:
 
 
 def regrade(record: Regrade) -> str:
+    """Say when a job was regraded, and what that changed."""
     sentences = [
         _(
             "Regraded on %(day)s with version %(number)s of the batch.",
@@ -80,13 +86,14 @@ def regrade(record: Regrade) -> str:
 
 
 def why_no_best(result: JobResult) -> str:
+    """Say why the ranking names no best model."""
     first = result.models[0]
     if result.state == JobState.FAILED:
         return _("Every model failed.")
     if result.is_pending:
         return _("The answers are waiting for review.")
     if result.blocker:
-        return missing_step_text.why_blocked(result, first, result.blocker)
+        return missing_step_text.explain_blocked(result, first, result.blocker)
     if not first.gradable:
         return _("No case has a reference answer, so there is no accuracy to compare.")
     if not any(model.graded for model in result.models):
@@ -98,46 +105,56 @@ def why_no_best(result: JobResult) -> str:
     return _("No model has a right answer yet.") if result.state in UNSETTLED else _("No model got anything right.")
 
 
-def why_provisional(result: JobResult) -> str | None:
+def explain_provisional(result: JobResult) -> str | None:
+    """Say why the best model's place is provisional. Return None if it is final, or there is no best model."""
+    if not result.best or not result.doubt:
+        return None
     reasons = {
-        Doubt.UNSETTLED: _("The review is not finished.")
-        if result.state == JobState.AWAITING_REVIEW
-        else _("The job is not finished."),
+        Doubt.UNSETTLED: describe_unsettled(result),
         Doubt.PARTIAL: _("This model was only partly measured."),
         Doubt.CATCHABLE: _("Missing steps could put another model first."),
     }
-    return reasons[result.doubt] if result.best and result.doubt else None
+    return reasons[result.doubt]
 
 
-def tie(result: JobResult) -> str | None:
-    """Says so when accuracy did not decide the first place."""
+def describe_unsettled(result: JobResult) -> str:
+    """Say what an unsettled job is still waiting for."""
+    if result.state == JobState.AWAITING_REVIEW:
+        return _("The review is not finished.")
+    return _("The job is not finished.")
+
+
+def explain_tie(result: JobResult) -> str | None:
+    """Say what decided the first place when accuracy did not. Return None when there was no such tie."""
     if not result.best or len(result.models) < 2 or result.is_pending:
         return None
     first, second = result.models[:2]
     if result.card(second).gates and not result.card(first).gates:
         return None
-    own = result.same_work(first)
-    theirs = result.same_work(second)
-    if not own or not theirs or own.share != theirs.share:
+    first_work = result.same_work(first)
+    second_work = result.same_work(second)
+    if not first_work or not second_work or first_work.share != second_work.share:
         return None
     if result.missing_steps(second) > result.missing_steps(first):
         return _("%(name)s scored the same on the steps that both finished, but finished fewer.", name=second.name)
     if first.accuracy != second.accuracy:
         return None
-    if own.cost_nano == theirs.cost_nano:
+    if first_work.cost_nano == second_work.cost_nano:
         return _("%(name)s scored the same here, so duration decided.", name=second.name)
-    if theirs.cost_nano is None:
+    if second_work.cost_nano is None:
         return _("%(name)s scored the same here, but its cost is unknown.", name=second.name)
     return _("%(name)s scored the same here, but costs more.", name=second.name)
 
 
 def same_work_accuracy(result: JobResult, model: ModelResult) -> str | None:
     """Return a measured model's accuracy on the same work, when the models did not all finish the same steps."""
-    same = result.same_work(model)
-    return figures.percent_with_counts(*same.share) if same and result.has_uneven_work else None
+    same_work = result.same_work(model)
+    return figures.percent_with_counts(*same_work.share) if same_work and result.has_uneven_work else None
 
 
 def same_work_cost(result: JobResult, model: ModelResult) -> str | None:
-    """Return its cost on the same work, when that is not what the models were billed."""
-    same = result.same_work(model)
-    return figures.dollars(to_usd(same.cost_nano), result.costs_usd) if same and result.has_adjusted_costs else None
+    """Return a measured model's cost on the same work, when that is not what the models were billed."""
+    same_work = result.same_work(model)
+    if same_work is None or not result.has_adjusted_costs:
+        return None
+    return figures.dollars(to_usd(same_work.cost_nano), result.costs_usd)

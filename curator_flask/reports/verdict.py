@@ -1,4 +1,8 @@
-"""The verdict: one model named, and why each of the others was not."""
+"""Puts the choice of model into words: which one won, and why each of the others did not.
+
+Nothing is chosen here. `curator_flask.results.evidence` chooses the best model and the recommended one, by the order
+of `curator_flask.scoring.ranking` and the rule of `curator_flask.scoring.rule`.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,7 +16,9 @@ from curator_flask.reports import missing_step_text, rule_text, summaries
 from curator_flask.results.job_result import JobResult
 from curator_flask.results.model_result import ModelResult
 from curator_flask.scoring.ranking import UNSETTLED, Standing
-from curator_flask.scoring.states import UNENDED, JobState
+from curator_flask.scoring.states import UNENDED
+
+MAX_GATES_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -27,92 +33,83 @@ class Verdict:
 
     @property
     def text(self) -> str:
+        """The whole verdict as one paragraph."""
         title = _("%(title)s (provisional)", title=self.title) if self.is_provisional else self.title
         opening = f"{title}: {summaries.model_name(self.model)}." if self.model else f"{title}."
         return " ".join([opening, *self.sentences])
 
 
 def write_verdict(result: JobResult) -> Verdict:
-    model = result.named
+    """Announce the winner, which is `result.named`, or say why there is none."""
+    winner = result.named
+    has_rule = bool(result.evidence.rule)
     is_unsettled = result.state in UNSETTLED
-    if result.evidence.rule and model:
+    if has_rule and winner:
         title = _("Recommended model")
-        said = list(_recommended(result, model))
-    elif result.evidence.rule:
+        sentences = list(_explain_recommended(result, winner))
+        is_provisional = is_unsettled
+    elif has_rule:
         title = _("No model qualifies yet") if is_unsettled else _("No model qualifies")
-        said = list(_none(result))
-    elif model:
+        sentences = list(_explain_no_qualifier(result))
+        is_provisional = False
+    elif winner:
         title = _("Best model")
-        said = list(_best(result, model))
+        sentences = list(_explain_best(result, winner))
+        is_provisional = result.doubt is not None
     else:
         title = _("No best model yet") if result.blocker else _("No best model")
-        said = [summaries.why_no_best(result)]
-    incomplete = missing_step_text.models_that_matter(result)
-    said += missing_step_text.of_verdict(result, incomplete)
-    if model and (broken := gates_broken(result, model)):
-        said.append(broken)
+        sentences = [summaries.why_no_best(result)]
+        is_provisional = False
+
+    incomplete = missing_step_text.list_models_with_decisive_gaps(result)
+    sentences += missing_step_text.describe_gaps_and_remedies(result, incomplete)
+    if winner and result.card(winner).gates:
+        sentences.append(describe_broken_gates(result, winner))
     if result.rule_changes:
-        said.append(_("The rule was changed after the job started."))
+        sentences.append(_("The rule was changed after the job started."))
     if result.selection.holdout:
-        said.append(_("This job ran holdout cases only."))
-    is_provisional = model is not None and (is_unsettled if result.evidence.rule else result.doubt is not None)
-    return Verdict(title, model, is_provisional, said, to_retry=[each for each in incomplete if each.can_be_retried])
+        sentences.append(_("This job ran holdout cases only."))
+    to_retry = [model for model in incomplete if model.can_be_retried]
+    return Verdict(title=title, model=winner, is_provisional=is_provisional, sentences=sentences, to_retry=to_retry)
 
 
 def explain_others(result: JobResult) -> dict[int, str]:
-    """Why each model but the recommended one was passed over, by lane id."""
-    others = [model for model in result.models if model is not result.recommended and result.evidence.rule]
-    return {model.id: " ".join(_passed_over(result, model)) for model in others}
+    """Say why each model but the recommended one was passed over, by lane id. Without a rule there is nothing."""
+    if not result.evidence.rule:
+        return {}
+    passed_over = [model for model in result.models if model is not result.recommended]
+    return {model.id: " ".join(_explain_passed_over(result, model)) for model in passed_over}
 
 
-def gates_broken(result: JobResult, model: ModelResult) -> str | None:
+def describe_broken_gates(result: JobResult, model: ModelResult) -> str:
+    """Say how often a model broke a hard gate, and which ones, commonest first. It must have broken one."""
     gates = result.card(model).gates
-    names = quote_names(
-        dict.fromkeys(gate_names.display_name(name) for (_step, name), _count in gates.most_common()), 5
-    )
-    sentence = ngettext(
+    distinct_names = dict.fromkeys(gate_names.display_name(name) for (_step, name), _count in gates.most_common())
+    return ngettext(
         "%(name)s broke a hard gate once: %(gates)s.",
         "%(name)s broke a hard gate %(num)s times: %(gates)s.",
         gates.total(),
         name=model.name,
-        gates=names,
+        gates=quote_names(distinct_names, MAX_GATES_NAMED),
     )
-    return sentence if gates else None
 
 
-def _best(result: JobResult, model: ModelResult) -> Iterator[str]:
-    yield from filter(None, [summaries.why_provisional(result), summaries.tie(result)])
+def _explain_best(result: JobResult, model: ModelResult) -> Iterator[str]:
+    yield from filter(None, [summaries.explain_provisional(result), summaries.explain_tie(result)])
     if result.doubt is None and result.missing_steps(model):
-        yield missing_step_text.count(result, model)
-    breakers = [each for each in result.models if each.standing == model.standing and result.card(each).gates]
+        yield missing_step_text.describe_count(result, model)
+    breakers = [rival for rival in result.models if rival.standing == model.standing and result.card(rival).gates]
     if breakers and not result.card(model).gates:
-        names = join_names([each.name for each in breakers])
+        names = join_names([rival.name for rival in breakers])
         yield _("A model that broke a hard gate ranks below those that broke none: %(names)s.", names=names)
 
 
-def _recommended(result: JobResult, model: ModelResult) -> Iterator[str]:
-    findings = result.evidence.findings
-    cards = result.evidence.worst_cards
-    rivals = [cards[other] for other in result.evidence.qualified if other != model.id]
-    cost = cards[model.id].cost_per_success()
-    costs = [rival.cost_per_success() for rival in rivals]
-    if not rivals:
-        yield _("It is the only model that meets the rule.") if result.models[1:] else _("It meets the rule.")
-    elif cost is None:
-        yield _("Several models meet the rule. No cost per success can be worked out, so speed decided.")
-    elif cost in costs:
-        yield _("Several models meet the rule at the same cost per success, so speed decided.")
-    elif None in costs:
-        yield _("Of the models that meet the rule and have a known cost, it costs the least for each case got right.")
-    else:
-        yield _(
-            "Of the %(count)s models that meet the rule, it costs the least for each case got right.",
-            count=len(rivals) + 1,
-        )
+def _explain_recommended(result: JobResult, model: ModelResult) -> Iterator[str]:
+    yield _explain_what_decided(result, model)
     if result.missing_steps(model):
-        yield missing_step_text.count(result, model)
+        yield missing_step_text.describe_count(result, model)
         yield _("It meets the rule even with every missing step counted as wrong.")
-    for finding in findings[model.id]:
+    for finding in result.evidence.findings[model.id]:
         if finding.is_unconfirmed:
             yield ngettext(
                 "%(figure)s is met, not confirmed: the rule asks for %(limit)s, and the one case behind it allows "
@@ -124,48 +121,69 @@ def _recommended(result: JobResult, model: ModelResult) -> Iterator[str]:
                 limit=rule_text.limit(finding.condition),
                 interval=figures.interval(finding.interval),
             )
-    if not any(each.key.is_minimum for each in result.evidence.rule):
+    if not any(condition.key.is_minimum for condition in result.evidence.rule):
         yield _("The rule sets no minimum for quality, so this does not say that its answers are good enough.")
     if result.state in UNSETTLED:
-        yield _unsettled(result)
+        yield summaries.describe_unsettled(result)
 
 
-def _none(result: JobResult) -> Iterator[str]:
+def _explain_what_decided(result: JobResult, model: ModelResult) -> str:
+    """Say what put the recommended model ahead of the others that meet the rule."""
+    cards = result.evidence.worst_cards
+    cost = cards[model.id].cost_per_success()
+    rival_costs = [cards[lane_id].cost_per_success() for lane_id in result.evidence.qualified if lane_id != model.id]
+    if not rival_costs:
+        return _("It is the only model that meets the rule.") if len(result.models) > 1 else _("It meets the rule.")
+    if cost is None:
+        return _("Several models meet the rule. No cost per success can be worked out, so speed decided.")
+    if cost in rival_costs:
+        return _("Several models meet the rule at the same cost per success, so speed decided.")
+    if None in rival_costs:
+        return _("Of the models that meet the rule and have a known cost, it costs the least for each case got right.")
+    return _(
+        "Of the %(count)s models that meet the rule, it costs the least for each case got right.",
+        count=len(rival_costs) + 1,
+    )
+
+
+def _explain_no_qualifier(result: JobResult) -> Iterator[str]:
     if result.state in UNSETTLED:
-        yield _unsettled(result)
+        yield summaries.describe_unsettled(result)
     elif result.best is None and result.blocker is None:
         yield summaries.why_no_best(result)
     else:
         first = result.models[0]
         yield _("No fully measured model meets every condition of the rule.")
         yield _("The first in the ranking is %(name)s.", name=first.name)
-        yield from _passed_over(result, first)
+        yield from _explain_passed_over(result, first)
 
 
-def _unsettled(result: JobResult) -> str:
-    is_reviewed = result.state == JobState.AWAITING_REVIEW
-    return _("The review is not finished.") if is_reviewed else _("The job is not finished.")
-
-
-def _passed_over(result: JobResult, model: ModelResult) -> Iterator[str]:
+def _explain_passed_over(result: JobResult, model: ModelResult) -> Iterator[str]:
     if model.standing == Standing.FAILED:
         yield _("It failed.")
         return
     if model.standing == Standing.PARTIAL:
         yield _("It has not finished.") if model.state in UNENDED else _("It was only partly measured.")
-    unmet = [each for each in result.evidence.findings[model.id] if not each.is_met]
-    yield from (rule_text.miss(each, result.repeats) for each in unmet)
+    unmet = [finding for finding in result.evidence.findings[model.id] if not finding.is_met]
+    for finding in unmet:
+        yield rule_text.describe_unmet(finding, result.repeats)
     if model.graded and not model.correct and not unmet:
         yield _("It got nothing right.")
-    if model.id not in result.evidence.qualified or result.recommended is None:
-        return
-    costs = [result.evidence.worst_cards[each.id].cost_per_success() for each in (model, result.recommended)]
-    if costs[0] == costs[1]:
-        yield _("It meets the rule too, and is no cheaper or faster.")
-    elif costs[0] is None:
-        yield _("It meets the rule too, but its cost per success is unknown.")
-    else:
-        own_cost, chosen_cost = (figures.dollars(cost, costs) for cost in costs)
-        yield _(
-            "It meets the rule too, but a success costs %(own)s, against %(other)s.", own=own_cost, other=chosen_cost
-        )
+    if model.id in result.evidence.qualified and result.recommended is not None:
+        yield _compare_with_recommended(result, model, result.recommended)
+
+
+def _compare_with_recommended(result: JobResult, model: ModelResult, recommended: ModelResult) -> str:
+    """Say why a model that also meets the rule was not recommended."""
+    cost = result.evidence.worst_cards[model.id].cost_per_success()
+    recommended_cost = result.evidence.worst_cards[recommended.id].cost_per_success()
+    if cost == recommended_cost:
+        return _("It meets the rule too, and is no cheaper or faster.")
+    if cost is None:
+        return _("It meets the rule too, but its cost per success is unknown.")
+    both_costs = [cost, recommended_cost]
+    return _(
+        "It meets the rule too, but a success costs %(own)s, against %(other)s.",
+        own=figures.dollars(cost, both_costs),
+        other=figures.dollars(recommended_cost, both_costs),
+    )

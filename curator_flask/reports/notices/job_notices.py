@@ -1,4 +1,4 @@
-"""All that a reader must know before trusting a result's figures."""
+"""Lists all that a reader must know before trusting a result's figures."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,24 +15,30 @@ from curator_flask.scoring.states import JobState
 
 @dataclass(frozen=True)
 class Notice:
-    """About one model, or the whole job."""
+    """A caution about one model, or about the whole job."""
 
-    model: str | None
+    model: str | None  # The model's name, or None for the whole job.
     text: str
-    unpriced_model_id: int | None = None
+    unpriced_model_id: int | None = None  # A stored model whose price can be entered.
 
 
 def list_notices(result: JobResult, with_offers: bool = True) -> list[Notice]:
     """Return every notice. The result page shows the grading offers apart, with their buttons."""
-    found = [Notice(None, offer_notices.describe_with_remedy(offer)) for offer in result.grading_offers if with_offers]
+    notices = []
+    if with_offers:
+        for offer in result.grading_offers:
+            notices.append(Notice(model=None, text=offer_notices.describe_with_remedy(offer)))
     for model in result.models:
-        unpriced = [] if model.has_price else [_("Its price is unknown, so its cost is too.")]
-        if sentences := [*model_notices.of_model(model), *unpriced]:
-            found.append(Notice(model.name, " ".join(sentences), model.unpriced_model_id))
-    return [*found, *(Notice(None, text) for text in _about_job(result))]
+        sentences = list(model_notices.describe_model(model))
+        if not model.has_price:
+            sentences.append(_("Its price is unknown, so its cost is too."))
+        if sentences:
+            notices.append(Notice(model.name, " ".join(sentences), model.unpriced_model_id))
+    notices += [Notice(model=None, text=text) for text in _describe_job(result)]
+    return notices
 
 
-def _about_job(result: JobResult) -> Iterator[str]:
+def _describe_job(result: JobResult) -> Iterator[str]:
     if result.is_pending:
         yield ngettext(
             "Accuracy is pending: %(num)s answer awaits review. Until then, counts and order rest on the pre-marks.",
@@ -43,8 +49,14 @@ def _about_job(result: JobResult) -> Iterator[str]:
         for name in result.step_names:
             if not any(share.graded for share in result.step_shares(name)):
                 yield _('No answer to the step "%(step)s" has a grade, so accuracy says nothing about it.', step=name)
-    yield from _about_judges(result)
-    yield from _about_cases(result)
+    yield from _describe_judges(result)
+    yield from _describe_cases(result)
+    yield from _describe_later_changes(result)
+    yield from _describe_costs_and_durations(result)
+
+
+def _describe_later_changes(result: JobResult) -> Iterator[str]:
+    """Say what has happened to the rule, the references and the grades since the job started."""
     yield from map(rule_text.change, result.rule_changes)
     if result.batch_has_another_rule:
         yield _("The batch's decision rule has changed since. This result does not follow that change.")
@@ -59,9 +71,15 @@ def _about_job(result: JobResult) -> Iterator[str]:
             result.reported_references,
         )
     yield from map(summaries.regrade, result.regrades)
+
+
+def _describe_costs_and_durations(result: JobResult) -> Iterator[str]:
     if len({model.concurrency for model in result.models}) > 1:
-        each = ", ".join(f"{model.name}: {model.concurrency}" for model in result.models)
-        yield _("Durations do not compare: the models made different numbers of calls at once (%(each)s).", each=each)
+        concurrencies = ", ".join(f"{model.name}: {model.concurrency}" for model in result.models)
+        yield _(
+            "Durations do not compare: the models made different numbers of calls at once (%(each)s).",
+            each=concurrencies,
+        )
     if result.has_discounted_work:
         yield _(
             "A cache made repeats or copies cheaper, or a content filter turned requests away for free. Costs on the "
@@ -72,8 +90,8 @@ def _about_job(result: JobResult) -> Iterator[str]:
     yield _("Costs are estimates in US dollars, from the tokens that each provider reported.")
 
 
-def _about_judges(result: JobResult) -> Iterator[str]:
-    yield from (each.text for each in result.judges)
+def _describe_judges(result: JobResult) -> Iterator[str]:
+    yield from (calibration.text for calibration in result.judges)
     yield from judges.warnings(result.self_judged)
     if result.judge_cost_usd is None:
         yield _("What judging cost is unknown. It is in no model's cost.")
@@ -81,35 +99,38 @@ def _about_judges(result: JobResult) -> Iterator[str]:
         yield _(
             "Judging cost about %(cost)s, which is in no model's cost.", cost=figures.dollars(result.judge_cost_usd)
         )
-    if unbilled := result.judge_calls_possibly_billed:
+    if result.judge_calls_possibly_billed:
         yield ngettext(
             "%(num)s call to a judge got no reply, and may be billed besides.",
             "%(num)s calls to a judge got no reply, and may be billed besides.",
-            unbilled,
+            result.judge_calls_possibly_billed,
         )
 
 
-def _about_cases(result: JobResult) -> Iterator[str]:
-    if result.case_count < result.selection.available_cases:
-        counts = {"count": figures.count(result.case_count), "all": figures.count(result.selection.available_cases)}
-        tags = (
-            _("Only those tagged %(tags)s.", tags=quote_names(result.selection.tags)) if result.selection.tags else ""
-        )
-        if result.selection.holdout:
-            ran = _("The job ran %(count)s of the %(all)s holdout cases.", **counts)
-        elif result.selection.held_out:
-            ran = _("The job ran %(count)s of the %(all)s cases outside the holdout.", **counts)
-        else:
-            ran = _("The job ran %(count)s of the %(all)s cases in its batch.", **counts)
-        yield f"{ran} {tags}".strip()
-    if result.selection.held_out and not result.selection.holdout:
-        yield ngettext(
-            "%(num)s holdout case was left out.", "%(num)s holdout cases were left out.", result.selection.held_out
-        )
+def _describe_cases(result: JobResult) -> Iterator[str]:
+    selection = result.selection
+    if result.case_count < selection.available_cases:
+        yield _describe_partial_selection(result)
+    if selection.held_out and not selection.holdout:
+        yield ngettext("%(num)s holdout case was left out.", "%(num)s holdout cases were left out.", selection.held_out)
     if result.holdout:
         yield from result.holdout.notices()
-    if result.selection.holdout and result.holdout_runs > 1:
+    if selection.holdout and result.holdout_runs > 1:
         yield _(
             "The holdout has been run %(count)s times. Each look makes it less of a fresh test.",
             count=result.holdout_runs,
         )
+
+
+def _describe_partial_selection(result: JobResult) -> str:
+    selection = result.selection
+    counts = {"count": figures.count(result.case_count), "all": figures.count(selection.available_cases)}
+    if selection.holdout:
+        sentences = [_("The job ran %(count)s of the %(all)s holdout cases.", **counts)]
+    elif selection.held_out:
+        sentences = [_("The job ran %(count)s of the %(all)s cases outside the holdout.", **counts)]
+    else:
+        sentences = [_("The job ran %(count)s of the %(all)s cases in its batch.", **counts)]
+    if selection.tags:
+        sentences.append(_("Only those tagged %(tags)s.", tags=quote_names(selection.tags)))
+    return " ".join(sentences)

@@ -15,49 +15,59 @@ from curator_flask.scoring.ranking import Standing
 from curator_flask.scoring.states import ACTIVE, LaneState
 from graders.support.json.answer_fields import FIELD_UNCLEAR
 
+MAX_NAMES_QUOTED = 3
 
-def of_model(model: ModelResult) -> Iterator[str]:
+
+def describe_model(model: ModelResult) -> Iterator[str]:
+    """Yield the sentences of a model's notice. There are none for a model with nothing to remark on."""
     if model.cause:
         yield model.cause
-    if (
-        model.standing == Standing.PARTIAL
-        and model.state == LaneState.COMPLETED
-        and not model.has_enough_finished_trials
-    ):
+    if model.standing == Standing.PARTIAL:
+        yield from _explain_partial(model)
+    yield from _describe_errors(model)
+    if model.other_served_models:
+        names = quote_names(model.other_served_models, MAX_NAMES_QUOTED)
+        yield _("The provider says that it answered with %(names)s.", names=names)
+    yield from _describe_review(model)
+    yield from _describe_answers(model)
+    yield from _describe_grades(model)
+    yield from _describe_cost(model)
+
+
+def _explain_partial(model: ModelResult) -> Iterator[str]:
+    if model.state == LaneState.COMPLETED and not model.has_enough_finished_trials:
         yield _(
             "Partial: %(count)s of %(all)s trials did not finish, so it ranks below fully measured models.",
             count=figures.count(model.unfinished_trials),
             all=figures.count(model.trials),
         )
-    elif model.standing == Standing.PARTIAL and model.state not in ACTIVE:
-        counts = {"graded": figures.count(model.graded), "gradable": figures.count(model.gradable)}
+    elif model.state not in ACTIVE:
         yield _(
-            "Partial: %(graded)s of %(gradable)s steps were graded, so it ranks below fully measured models.", **counts
+            "Partial: %(graded)s of %(gradable)s steps were graded, so it ranks below fully measured models.",
+            graded=figures.count(model.graded),
+            gradable=figures.count(model.gradable),
         )
+
+
+def _describe_errors(model: ModelResult) -> Iterator[str]:
     for error in model.errors:
         cause = causes.describe(error.cause, error.example_detail)
-        errored = ngettext("%(num)s step ended in an error.", "%(num)s steps ended in an error.", error.count)
+        count_sentence = ngettext("%(num)s step ended in an error.", "%(num)s steps ended in an error.", error.count)
         if error.details_differ:
-            yield f"{errored} " + _("For example: %(cause)s", cause=cause)
+            yield count_sentence
+            yield _("For example: %(cause)s", cause=cause)
         elif cause != model.cause:
-            yield f"{errored} {cause}"
-        elif error.count > 1:
-            yield ngettext(
-                "%(num)s step ended that way.",
-                "%(num)s steps ended that way.",
-                error.count,
-            )
-    if model.other_served_models:
-        yield _("The provider says that it answered with %(names)s.", names=quote_names(model.other_served_models, 3))
-    yield from _about_answers(model)
-    yield from _about_cost(model)
+            yield f"{count_sentence} {cause}"
+        elif error.count > 1:  # The notice has already opened with this cause.
+            yield ngettext("%(num)s step ended that way.", "%(num)s steps ended that way.", error.count)
 
 
-def _about_cost(model: ModelResult) -> Iterator[str]:
+def _describe_cost(model: ModelResult) -> Iterator[str]:
     if CHARGED in model.price_sources:
         yield _("Its cost is what the provider says that it charged.")
-    if entries := [source for source in model.price_sources if source not in (OWN, CHARGED)]:
-        yield _("Its cost is at the list price of %(entries)s.", entries=quote_names(entries, 3))
+    list_entries = [source for source in model.price_sources if source not in (OWN, CHARGED)]
+    if list_entries:
+        yield _("Its cost is at the list price of %(entries)s.", entries=quote_names(list_entries, MAX_NAMES_QUOTED))
     if model.has_price and model.calls.unmetered and model.cost_nano is not None:
         yield ngettext(
             "%(num)s answer came without token counts. Its cost is estimated from the other answers to its step.",
@@ -78,15 +88,15 @@ def _about_cost(model: ModelResult) -> Iterator[str]:
             "%(num)s calls reported no output tokens, so the cost may be too low.",
             undercounted,
         )
-    if unbilled := model.calls.possibly_billed:
+    if possibly_billed := model.calls.possibly_billed:
         yield ngettext(
             "%(num)s call timed out, broke off or was lost in a crash. It may be billed, and is not in the cost.",
             "%(num)s calls timed out, broke off or were lost in a crash. They may be billed, and are not in the cost.",
-            unbilled,
+            possibly_billed,
         )
 
 
-def _about_answers(model: ModelResult) -> Iterator[str]:
+def _describe_review(model: ModelResult) -> Iterator[str]:
     steps = model.steps
     if steps.left_ungraded:
         yield ngettext(
@@ -102,6 +112,10 @@ def _about_answers(model: ModelResult) -> Iterator[str]:
         )
     if model.is_pending and (steps.left_ungraded or steps.closed_as_wrong):
         yield _("New answers or a regrade have reopened the review since.")
+
+
+def _describe_answers(model: ModelResult) -> Iterator[str]:
+    steps = model.steps
     if steps.cut_off:
         yield ngettext(
             "%(num)s answer was cut off, and graded as it stood.",
@@ -140,6 +154,10 @@ def _about_answers(model: ModelResult) -> Iterator[str]:
             "%(num)s answers were the model's own failures, such as malformed tool calls, and count as wrong.",
             steps.own_failures,
         )
+
+
+def _describe_grades(model: ModelResult) -> Iterator[str]:
+    steps = model.steps
     if steps.near_misses:
         yield ngettext(
             "%(num)s wrong answer is a near miss, such as one that differs only in accents or punctuation.",
@@ -152,7 +170,7 @@ def _about_answers(model: ModelResult) -> Iterator[str]:
             "%(num)s answers passed with a doubt, such as by having the reference among other values.",
             steps.among_several,
         )
-    if steps.grader_failures and code_of(model.a_grader_failure) == FIELD_UNCLEAR:
+    if steps.grader_failures and code_of(model.example_grader_failure) == FIELD_UNCLEAR:
         yield ngettext(
             "%(num)s answer has no verdict, and is left out of accuracy.",
             "%(num)s answers have no verdict, and are left out of accuracy.",
@@ -165,6 +183,6 @@ def _about_answers(model: ModelResult) -> Iterator[str]:
             "The grader failed on %(num)s answers, which are left out of accuracy.",
             steps.grader_failures,
         )
-        cause = cause_of_failure(model.a_grader_failure or "")
+        cause = cause_of_failure(model.example_grader_failure or "")
         yield _("For example: %(cause)s", cause=one_line(translate_message(cause)))
         yield _("Regrade tries those again, or people can mark them.")

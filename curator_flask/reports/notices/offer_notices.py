@@ -38,12 +38,12 @@ def describe_with_remedy(offer: Offer) -> str:
 
 
 def _describe_field_offer(offer: Offer) -> Iterator[str]:
-    without_verdict = offer.count - offer.in_another_field
-    if without_verdict:
+    ungraded = offer.count - offer.in_another_field
+    if ungraded:
         yield ngettext(
             '%(num)s answer to "%(step)s" has no verdict, because more than one of its fields could be the answer.',
             '%(num)s answers to "%(step)s" have no verdict, because more than one of their fields could be the answer.',
-            without_verdict,
+            ungraded,
             step=offer.step_name,
         )
     if offer.in_another_field:
