@@ -1,7 +1,8 @@
-"""How a model's result moved between two jobs, in words."""
+"""Says how a model's result moved between two jobs."""
 
 from collections.abc import Iterator, Sequence
 
+from curator_flask.comparisons.case_changes import BROKEN, FIXED
 from curator_flask.comparisons.compare import Conclusion, LanePair
 from curator_flask.db.tables import Lane
 from curator_flask.i18n import figures, lane_names
@@ -11,14 +12,20 @@ from curator_flask.reports import lead_text, summaries
 
 
 def pair_name(pair: LanePair) -> str:
-    return " → ".join(dict.fromkeys(map(_marked_name, (pair.earlier, pair.later))))
+    """Name a pair as "earlier → later", or by one name if both lanes have it."""
+    earlier_name = _format_lane_name(pair.earlier)
+    later_name = _format_lane_name(pair.later)
+    return earlier_name if earlier_name == later_name else f"{earlier_name} → {later_name}"
 
 
-def _marked_name(lane: Lane) -> str:
-    return summaries.marked_name(lane_names.display_name(lane.name), any(step.provider == DEMO for step in lane.steps))
+def _format_lane_name(lane: Lane) -> str:
+    return summaries.add_demo_label(
+        lane_names.display_name(lane.name), any(step.provider == DEMO for step in lane.steps)
+    )
 
 
 def conclusion(pair: LanePair) -> str:
+    """Return the heading for a pair's conclusion."""
     names = {
         Conclusion.BETTER: _("Clearly better"),
         Conclusion.WORSE: _("Clearly worse"),
@@ -29,12 +36,12 @@ def conclusion(pair: LanePair) -> str:
     return names[pair.conclusion]
 
 
-def summary(pair: LanePair, pairs: int) -> str:
-    """Say how many cases moved, and what that shows. `pairs` is the number of pairs that were tested together."""
-    return " ".join([*_describe_same_work(pair, pairs), *_describe_worst_case(pair)])
+def summary(pair: LanePair, pair_count: int) -> str:
+    """Say how many cases moved, and what that shows. `pair_count` is how many pairs were tested together."""
+    return " ".join([*_describe_same_work(pair, pair_count), *_describe_worst_case(pair)])
 
 
-def _describe_same_work(pair: LanePair, pairs: int) -> Iterator[str]:
+def _describe_same_work(pair: LanePair, pair_count: int) -> Iterator[str]:
     test = pair.test
     if test is None:
         yield _("No step was graded in both jobs against the same reference.")
@@ -43,8 +50,8 @@ def _describe_same_work(pair: LanePair, pairs: int) -> Iterator[str]:
         "Of %(num)s case graded in both jobs, %(fixed)s did better and %(broken)s worse.",
         "Of %(num)s cases graded in both jobs, %(fixed)s did better and %(broken)s worse.",
         pair.cases,
-        fixed=figures.count(len(pair.going(1))),
-        broken=figures.count(len(pair.going(-1))),
+        fixed=figures.count(len(pair.going(FIXED))),
+        broken=figures.count(len(pair.going(BROKEN))),
     )
     if test.cases < pair.cases:
         yield ngettext(
@@ -57,7 +64,7 @@ def _describe_same_work(pair: LanePair, pairs: int) -> Iterator[str]:
     elif pair.conclusion == Conclusion.UNCLEAR and test.gap:
         yield _("That may be chance.")
         if not pair.missing:
-            yield lead_text.more_cases(test, pairs)
+            yield lead_text.describe_cases_needed(test, pair_count)
 
 
 def _describe_worst_case(pair: LanePair) -> Iterator[str]:
@@ -76,21 +83,21 @@ def _describe_worst_case(pair: LanePair) -> Iterator[str]:
 
 
 def cautions(pairs: Sequence[LanePair]) -> Iterator[str]:
-    """What a comparison of the steps graded in both would hide."""
+    """Point out what a comparison of the steps graded in both jobs would hide."""
     for pair in pairs:
-        jobs = {"name": pair_name(pair), "earlier": pair.earlier.job_id, "later": pair.later.job_id}
+        names = {"name": pair_name(pair), "earlier": pair.earlier.job_id, "later": pair.later.job_id}
         if any(pair.violations):
-            counts = dict(zip(("was", "now"), map(figures.count, pair.violations), strict=True))
             yield _(
                 "%(name)s: %(was)s hard-gate violations in job %(earlier)s, and %(now)s in job %(later)s.",
-                **jobs,
-                **counts,
+                was=figures.count(pair.violations.earlier),
+                now=figures.count(pair.violations.later),
+                **names,
             )
         if any(pair.ungraded):
-            counts = dict(zip(("was", "now"), map(figures.count, pair.ungraded), strict=True))
             yield _(
                 "%(name)s: steps that errored, were not made or have no grade are left out. Job %(earlier)s has "
                 "%(was)s, and job %(later)s has %(now)s.",
-                **jobs,
-                **counts,
+                was=figures.count(pair.ungraded.earlier),
+                now=figures.count(pair.ungraded.later),
+                **names,
             )

@@ -5,78 +5,45 @@ helps the later job, so a gain must also hold in the worst case, where the steps
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from curator_flask.comparisons.case_changes import CaseChange, Shift, compare_cases
 from curator_flask.comparisons.case_pairing import Pairing
-from curator_flask.db.step_conditions import BREAKS_THE_CHAIN, FINAL_GRADE
+from curator_flask.db.step_conditions import FINAL_GRADE
 from curator_flask.db.tables import Job, Lane, StepResult
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
 from curator_flask.jobs import copies, job_states
 from curator_flask.names import fold
-from curator_flask.results import job_result, outcomes
+from curator_flask.results import job_result
 from curator_flask.scoring import comparisons
 from curator_flask.scoring.comparisons import Comparison
-from curator_flask.scoring.grids import Share
 
-EXCERPT = 100
+EXCERPT_CHARACTERS = 100
 
 
 class Conclusion(StrEnum):
+    """What can be said of a later lane, against an earlier one."""
+
     BETTER = "better"
     WORSE = "worse"
     UNCLEAR = "unclear"
     # The later job's missing steps could undo its gain, or hide a loss.
     INCOMPLETE = "incomplete"
-    NOTHING = "nothing"
+    NOTHING = "nothing"  # No step was graded in both.
 
 
-@dataclass
-class Shift:
-    """The right and graded counts of the same steps, in the earlier and the later job."""
+class CountsByJob(NamedTuple):
+    """One count in the earlier job and in the later job."""
 
-    before: Share = field(default_factory=Share)
-    after: Share = field(default_factory=Share)
-
-    def add(self, before: Share, after: Share) -> None:
-        self.before = Share(self.before.correct + before.correct, self.before.graded + before.graded)
-        self.after = Share(self.after.correct + after.correct, self.after.graded + after.graded)
-
-    @property
-    def direction(self) -> int:
-        """1 for a gain, -1 for a loss, and otherwise 0."""
-        gap = self.after.correct * self.before.graded - self.before.correct * self.after.graded
-        return (gap > 0) - (gap < 0)
-
-
-@dataclass
-class Change:
-    """One case in both jobs. `positions`, and each key of `steps`, are an earlier and a later position."""
-
-    positions: tuple[int, int]
-    same_work: Shift = field(default_factory=Shift)
-    worst_case: Shift = field(default_factory=Shift)
-    # The steps whose share of right answers moved.
-    steps: dict[tuple[int, int], tuple[Share, Share]] = field(default_factory=dict)
-    missing: int = 0
-
-    @property
-    def direction(self) -> int:
-        """1 when it was fixed, -1 when it was broken, and 0 when as many steps were fixed as broken."""
-        return self.same_work.direction
-
-    @property
-    def has_moved(self) -> bool:
-        """Whether to list it. A case that only looks fixed, because some of its answers are missing, is not listed."""
-        if self.direction > 0:
-            return self.worst_case.direction > 0
-        return bool(self.steps or self.direction)
+    earlier: int
+    later: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,18 +56,20 @@ class LanePair:
     test: Comparison | None
     worst_case: Shift
     worst_case_test: Comparison | None
-    changes: list[Change]
+    # The cases that moved.
+    changes: list[CaseChange]
     # The cases in `same_work`. The test has fewer where some are copies of one another.
     cases: int
     # The later lane's steps that count as wrong in the worst case.
     missing: int
     # These two are the earlier and the later lane's, over the whole of each job.
-    violations: tuple[int, int]
-    ungraded: tuple[int, int]
+    violations: CountsByJob
+    ungraded: CountsByJob
     # Steps that the earlier lane had graded, and that are not in `same_work`.
     unpaired: int
 
-    def going(self, direction: int) -> list[Change]:
+    def going(self, direction: int) -> list[CaseChange]:
+        """Return the cases that moved one way: 1 for fixed, -1 for broken, and 0 for both at once."""
         return [change for change in self.changes if change.direction == direction]
 
     @property
@@ -121,6 +90,7 @@ class LanePair:
 
 
 def check_comparable(session: Session, earlier: Job, later: Job) -> None:
+    """Raise `InputError` unless these are two jobs of one batch, with no review open."""
     if earlier.id == later.id:
         raise InputError(_("Choose two different jobs."))
     if earlier.batch_id != later.batch_id:
@@ -131,18 +101,26 @@ def check_comparable(session: Session, earlier: Job, later: Job) -> None:
 
 
 def pair_lanes(earlier: Job, later: Job) -> list[tuple[Lane, Lane]]:
-    """Pair lanes of the same name, else of the same models. With none of either, pair the first lane of each."""
-
-    def models(lane: Lane) -> set[tuple[int | None, str]]:
-        return {(step.model_id, step.model) for step in lane.steps}
-
-    by_name = {fold(lane.name): lane for lane in earlier.lanes}
-    found = []
+    """Pair lanes of the same name, else of the same single model. With none of either, pair the first lane of each."""
+    earlier_by_name = {fold(lane.name): lane for lane in earlier.lanes}
+    pairs = []
     for lane in later.lanes:
-        same_models = (other for other in earlier.lanes if models(other) == models(lane) and len(models(lane)) == 1)
-        if partner := by_name.get(fold(lane.name)) or next(same_models, None):
-            found.append((partner, lane))
-    return found or [(earlier.lanes[0], later.lanes[0])]
+        partner = earlier_by_name.get(fold(lane.name)) or _find_lane_with_same_model(earlier, lane)
+        if partner:
+            pairs.append((partner, lane))
+    return pairs or [(earlier.lanes[0], later.lanes[0])]
+
+
+def _find_lane_with_same_model(job: Job, lane: Lane) -> Lane | None:
+    """Return the job's first lane that runs only this lane's model. A lane that mixes models has no such match."""
+    models = _collect_models(lane)
+    if len(models) != 1:
+        return None
+    return next((candidate for candidate in job.lanes if _collect_models(candidate) == models), None)
+
+
+def _collect_models(lane: Lane) -> set[tuple[int | None, str]]:
+    return {(step.model_id, step.model) for step in lane.steps}
 
 
 def compare_jobs(
@@ -153,86 +131,45 @@ def compare_jobs(
     later_result = job_result.load_result(session, later)
     cluster_by_case = copies.cluster_by_case(copies.clusters(session, later))
     pairs = []
-    for old, new in lanes:
-        rows = list(_compare_cases(session, earlier, old, later, new, cases))
-        clusters = [cluster_by_case[row.positions[1]] for row in rows]
-        same_work = _total(row.same_work for row in rows)
-        was = earlier_result.model(old.id)
-        now = later_result.model(new.id)
+    for old_lane, new_lane in lanes:
+        changes = list(compare_cases(session, earlier, old_lane, later, new_lane, cases))
+        clusters = [cluster_by_case[change.positions.later] for change in changes]
+        same_work = _sum_shifts(change.same_work for change in changes)
+        old_model = earlier_result.model(old_lane.id)
+        new_model = later_result.model(new_lane.id)
         pair = LanePair(
-            earlier=old,
-            later=new,
+            earlier=old_lane,
+            later=new_lane,
             same_work=same_work,
-            test=_test(clusters, (row.same_work for row in rows)),
-            worst_case=_total(row.worst_case for row in rows),
-            worst_case_test=_test(clusters, (row.worst_case for row in rows)),
-            changes=[row for row in rows if row.has_moved],
-            cases=sum(1 for row in rows if row.same_work.before.graded),
-            missing=sum(row.missing for row in rows),
-            violations=(earlier_result.card(was).gates.total(), later_result.card(now).gates.total()),
-            ungraded=(was.gradable - was.graded, now.gradable - now.graded),
-            unpaired=was.graded - same_work.before.graded,
+            test=_test_shifts(clusters, (change.same_work for change in changes)),
+            worst_case=_sum_shifts(change.worst_case for change in changes),
+            worst_case_test=_test_shifts(clusters, (change.worst_case for change in changes)),
+            changes=[change for change in changes if change.has_moved],
+            cases=sum(1 for change in changes if change.same_work.before.graded),
+            missing=sum(change.missing for change in changes),
+            violations=CountsByJob(
+                earlier_result.card(old_model).gates.total(), later_result.card(new_model).gates.total()
+            ),
+            ungraded=CountsByJob(old_model.gradable - old_model.graded, new_model.gradable - new_model.graded),
+            unpaired=old_model.graded - same_work.before.graded,
         )
         pairs.append(pair)
-    tests = _adjust([pair.test for pair in pairs])
-    worst_case_tests = _adjust([pair.worst_case_test for pair in pairs])
+    tests = _adjust_tests([pair.test for pair in pairs])
+    worst_case_tests = _adjust_tests([pair.worst_case_test for pair in pairs])
     return [
         replace(pair, test=test, worst_case_test=worst_case_test)
         for pair, test, worst_case_test in zip(pairs, tests, worst_case_tests, strict=True)
     ]
 
 
-def _compare_cases(
-    session: Session, earlier: Job, old: Lane, later: Job, new: Lane, cases: Pairing
-) -> Iterator[Change]:
-    old_grid = outcomes.load_grid(session, earlier, old.id)
-    new_grid = outcomes.load_grid(session, later, new.id)
-    old_unanswered = _count_unanswered(session, old)
-    new_unanswered = _count_unanswered(session, new)
-    old_positions = {step.key: step.position for step in earlier.version.steps}
-    # A step that the earlier job did not have is at position 0 there.
-    steps = [(old_positions.get(step.key, 0), step.position) for step in later.version.steps]
-    for old_case, new_case in cases.same:
-        change = Change((old_case, new_case))
-        unfinished_trials = 0
-        for old_step, new_step in steps:
-            is_comparable = old_step and (new_case, new_step) not in cases.changed_references
-            was = old_grid[old_case - 1][old_step - 1] if is_comparable else Share()
-            now = new_grid[new_case - 1][new_step - 1]
-            if was.graded:
-                change.worst_case.add(was, Share(now.correct, later.repeats))
-                change.missing += later.repeats - now.graded
-            elif (new_case, new_step) in new_unanswered and (old_case, old_step) not in old_unanswered:
-                # There is no grade to compare, but a chain that used to get past this step no longer does.
-                change.missing += new_unanswered[new_case, new_step]
-                unfinished_trials = max(unfinished_trials, new_unanswered[new_case, new_step])
-            if was.graded and now.graded:
-                change.same_work.add(was, now)
-                if was.accuracy != now.accuracy:
-                    change.steps[old_step, new_step] = (was, now)
-        if unfinished_trials:
-            # Such a trial is no success, so at worst none of its steps is right.
-            correct, graded = change.worst_case.after
-            in_finished_trials = graded // later.repeats * (later.repeats - unfinished_trials)
-            change.worst_case.after = Share(min(correct, in_finished_trials), graded)
-        yield change
-
-
-def _count_unanswered(session: Session, lane: Lane) -> Mapping[tuple[int, int], int]:
-    """Count the steps that broke a lane's chains, by case and step position."""
-    place = (StepResult.case_position, StepResult.step_position)
-    counts = select(*place, func.count()).where(StepResult.lane_id == lane.id, BREAKS_THE_CHAIN)
-    return {(case, step): count for case, step, count in session.execute(counts.group_by(*place))}
-
-
-def _total(shifts: Iterable[Shift]) -> Shift:
+def _sum_shifts(shifts: Iterable[Shift]) -> Shift:
     total = Shift()
     for shift in shifts:
         total.add(shift.before, shift.after)
     return total
 
 
-def _test(clusters: Sequence[int], shifts: Iterable[Shift]) -> Comparison | None:
+def _test_shifts(clusters: Sequence[int], shifts: Iterable[Shift]) -> Comparison | None:
     """Test the cases' shifts. Copies of one document, which have the same number in `clusters`, count once."""
     by_cluster: defaultdict[int, Shift] = defaultdict(Shift)
     for cluster, shift in zip(clusters, shifts, strict=True):
@@ -240,19 +177,23 @@ def _test(clusters: Sequence[int], shifts: Iterable[Shift]) -> Comparison | None
     return comparisons.compare((shift.after, shift.before) for shift in by_cluster.values())
 
 
-def _adjust(tests: Sequence[Comparison | None]) -> list[Comparison | None]:
+def _adjust_tests(tests: Sequence[Comparison | None]) -> list[Comparison | None]:
+    """Adjust the tests by Holm's method, leaving each None in its place."""
     adjusted = iter(comparisons.adjust_by_holm([test for test in tests if test]))
-    return [test and next(adjusted) for test in tests]
+    return [next(adjusted) if test else None for test in tests]
 
 
-def load_answers(session: Session, pair: LanePair, shown: Sequence[Change]) -> dict[tuple[int, int, int], Any]:
+def load_answers(session: Session, pair: LanePair, changes: Sequence[CaseChange]) -> dict[tuple[int, int, int], Any]:
     """Load the start of each answer and its result's id, by lane, case and step. Among repeats, a wrong one wins."""
-    found: dict[tuple[int, int, int], Any] = {}
     place = (StepResult.lane_id, StepResult.case_position, StepResult.step_position)
-    columns = select(*place, StepResult.id, func.substr(StepResult.answer, 1, EXCERPT).label("excerpt"))
-    for side, lane in enumerate((pair.earlier, pair.later)):
-        cases = StepResult.case_position.in_([change.positions[side] for change in shown])
-        graded = columns.where(StepResult.lane_id == lane.id, cases, FINAL_GRADE.is_not(None))
+    columns = select(*place, StepResult.id, func.substr(StepResult.answer, 1, EXCERPT_CHARACTERS).label("excerpt"))
+    earlier_cases = [change.positions.earlier for change in changes]
+    later_cases = [change.positions.later for change in changes]
+    answers: dict[tuple[int, int, int], Any] = {}
+    for lane, cases in ((pair.earlier, earlier_cases), (pair.later, later_cases)):
+        graded = columns.where(
+            StepResult.lane_id == lane.id, StepResult.case_position.in_(cases), FINAL_GRADE.is_not(None)
+        )
         for row in session.execute(graded.order_by(FINAL_GRADE, StepResult.trial)):
-            found.setdefault((row.lane_id, row.case_position, row.step_position), row)
-    return found
+            answers.setdefault((row.lane_id, row.case_position, row.step_position), row)
+    return answers

@@ -1,4 +1,4 @@
-"""What differed between two jobs. A change in the result can be put down to one thing only if only one did."""
+"""Finds what differed between two jobs. A change in the result can be put down to one thing only if only one did."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -20,8 +20,12 @@ from curator_flask.interpreters.definitions import Definition
 from curator_flask.interpreters.version_diff import VersionChange
 from curator_flask.results import job_counts
 
+MAX_LABELS_QUOTED = 5
 
-class Kind(StrEnum):
+
+class DifferenceKind(StrEnum):
+    """What can differ between two jobs, in the order that it is listed."""
+
     CASES = "cases"
     INSTRUCTIONS = "instructions"
     PARAMETERS = "parameters"
@@ -31,9 +35,9 @@ class Kind(StrEnum):
 
 
 class Difference(NamedTuple):
-    """With neither a `before` nor an `after`, the heading says it all."""
+    """One thing that differed between two jobs. With neither a `before` nor an `after`, the heading says it all."""
 
-    kind: Kind
+    kind: DifferenceKind
     heading: str
     before: str = ""
     after: str = ""
@@ -43,11 +47,15 @@ def find_differences(
     session: Session, earlier: Job, later: Job, lanes: Sequence[tuple[Lane, Lane]], cases: Pairing
 ) -> list[Difference]:
     """List all that differed, in the order of the kinds."""
-    found = [Difference(Kind.CASES, text) for text in _cases(session, earlier, later, cases)]
+    differences = [
+        Difference(DifferenceKind.CASES, text) for text in _describe_case_differences(session, earlier, later, cases)
+    ]
     if earlier.repeats != later.repeats:
-        found.append(Difference(Kind.PARAMETERS, _("Repeats"), str(earlier.repeats), str(later.repeats)))
-    found += find_causes(session, earlier, later, lanes)
-    return sorted(found, key=lambda each: list(Kind).index(each.kind))
+        differences.append(
+            Difference(DifferenceKind.PARAMETERS, _("Repeats"), str(earlier.repeats), str(later.repeats))
+        )
+    differences += find_causes(session, earlier, later, lanes)
+    return sorted(differences, key=lambda difference: list(DifferenceKind).index(difference.kind))
 
 
 def find_causes(session: Session, earlier: Job, later: Job, lanes: Sequence[tuple[Lane, Lane]]) -> list[Difference]:
@@ -55,105 +63,125 @@ def find_causes(session: Session, earlier: Job, later: Job, lanes: Sequence[tupl
 
     Cases that differ could not, since they are left out, and nor could the number of repeats.
     """
-    return [
-        *(Difference(Kind.INSTRUCTIONS, *change) for change in _instructions(earlier, later)),
-        *_graders(session, earlier, later, lanes),
-        *(each for pair in lanes for each in _lane(session, earlier, later, *pair)),
+    causes = [
+        Difference(DifferenceKind.INSTRUCTIONS, change.heading, change.before, change.after)
+        for change in _compare_instructions(earlier, later)
     ]
+    causes += _compare_graders(earlier, later)
+    causes += _report_overruled_grades(session, earlier, {old_lane for old_lane, _new_lane in lanes})
+    causes += _report_overruled_grades(session, later, {new_lane for _old_lane, new_lane in lanes})
+    for old_lane, new_lane in lanes:
+        causes += _compare_lanes(session, earlier, later, old_lane, new_lane)
+    return causes
 
 
-def _cases(session: Session, earlier: Job, later: Job, cases: Pairing) -> Iterator[str]:
+def _describe_case_differences(session: Session, earlier: Job, later: Job, cases: Pairing) -> Iterator[str]:
     for job in (earlier, later):
-        if alone := job.case_count - len(cases.same) - len(cases.other_inputs):
+        unshared_count = job.case_count - len(cases.same) - len(cases.other_inputs)
+        if unshared_count:
             yield ngettext(
                 "%(num)s case is only in job %(id)s, and is left out.",
                 "%(num)s cases are only in job %(id)s, and are left out.",
-                alone,
+                unshared_count,
                 id=job.id,
             )
-    if inputs := cases.other_inputs:
+    if cases.other_inputs:
         yield ngettext(
             "%(num)s case has other inputs, and is left out: %(labels)s.",
             "%(num)s cases have other inputs, and are left out: %(labels)s.",
-            len(inputs),
-            labels=quote_names(inputs, 5),
+            len(cases.other_inputs),
+            labels=quote_names(cases.other_inputs, MAX_LABELS_QUOTED),
         )
-    if references := cases.other_references:
+    if cases.other_references:
         yield ngettext(
             "%(num)s case has other references, and those steps are left out: %(labels)s.",
             "%(num)s cases have other references, and those steps are left out: %(labels)s.",
-            len(references),
-            labels=quote_names(references, 5),
+            len(cases.other_references),
+            labels=quote_names(cases.other_references, MAX_LABELS_QUOTED),
         )
 
 
-def _instructions(earlier: Job, later: Job) -> Iterator[VersionChange]:
-    def words_only(job: Job) -> Definition:
+def _compare_instructions(earlier: Job, later: Job) -> Iterator[VersionChange]:
+    """Yield the changes to the interpreter. Parameters are left out, as they are compared lane by lane."""
+
+    def load_without_parameters(job: Job) -> Definition:
         definition = versions.definition_of(job.version)
         return replace(definition, steps=tuple(replace(step, parameters={}) for step in definition.steps))
 
-    yield from version_diff.find_changes(words_only(earlier), words_only(later), {})
+    yield from version_diff.find_changes(load_without_parameters(earlier), load_without_parameters(later), {})
     if sorted(earlier.sent_extras) != sorted(later.sent_extras):
         yield VersionChange(
             _("Extra inputs that are sent"), ", ".join(earlier.sent_extras), ", ".join(later.sent_extras)
         )
 
 
-def _graders(session: Session, earlier: Job, later: Job, lanes: Sequence[tuple[Lane, Lane]]) -> Iterator[Difference]:
-    for address, key in versions.definition_of(later.version).step_keys_by_name.items():
-        both = [job.graders[key] for job in (earlier, later) if key in job.graders]
-        texts = list(map(_grader, both))
-        if len(set(texts)) > 1:
-            yield Difference(Kind.GRADERS, _("%(step)s: grader", step=address), *texts)
-    if earlier.grading_mode != later.grading_mode:
-        yield Difference(Kind.GRADERS, _("One job was graded automatically, and the other by review."))
-    for job, its_lanes in zip((earlier, later), zip(*lanes, strict=True), strict=True):
-        if overruled := sum(job_counts.load_counts(session, job).steps[lane.id].overruled for lane in set(its_lanes)):
-            text = ngettext(
-                "In job %(id)s, people overruled the grader on %(num)s step.",
-                "In job %(id)s, people overruled the grader on %(num)s steps.",
-                overruled,
-                id=job.id,
-            )
-            yield Difference(Kind.GRADERS, text)
-
-
-def _lane(session: Session, earlier: Job, later: Job, old: Lane, new: Lane) -> Iterator[Difference]:
-    was = dict(zip((step.key for step in earlier.version.steps), old.steps, strict=True))
-    steps: dict[tuple[Kind, str, str], list[str]] = {}
-    for (address, key), now in zip(
-        versions.definition_of(later.version).step_keys_by_name.items(), new.steps, strict=True
-    ):
-        if key not in was:
+def _compare_graders(earlier: Job, later: Job) -> Iterator[Difference]:
+    for step_name, key in versions.definition_of(later.version).step_keys_by_name.items():
+        if key not in earlier.graders or key not in later.graders:
             continue
-        texts = {Kind.PARAMETERS: (_parameters(was[key]), _parameters(now))}
-        texts[Kind.MODEL] = (_model(was[key]), _model(now))
-        served = (
-            job_record.served(session, earlier, old, was[key].position),
-            job_record.served(session, later, new, now.position),
-        )
-        if all(served) and len(set(texts[Kind.MODEL])) == 1:
-            texts[Kind.SERVED] = (", ".join(served[0]), ", ".join(served[1]))
-        for kind, (before, after) in texts.items():
-            if before != after:
-                steps.setdefault((kind, before, after), []).append(address)
-    names = {Kind.PARAMETERS: _("parameters"), Kind.MODEL: _("model"), Kind.SERVED: _("version served")}
-    for (kind, before, after), addresses in steps.items():
-        yield Difference(
-            kind, f"{lane_names.display_name(new.name)}: {names[kind]} ({', '.join(addresses)})", before, after
-        )
+        before = _describe_grader(earlier.graders[key])
+        after = _describe_grader(later.graders[key])
+        if before != after:
+            yield Difference(DifferenceKind.GRADERS, _("%(step)s: grader", step=step_name), before, after)
+    if earlier.grading_mode != later.grading_mode:
+        yield Difference(DifferenceKind.GRADERS, _("One job was graded automatically, and the other by review."))
 
 
-def _parameters(step: LaneStep) -> str:
+def _report_overruled_grades(session: Session, job: Job, lanes: set[Lane]) -> Iterator[Difference]:
+    counts_by_lane = job_counts.load_counts(session, job).steps
+    overruled = sum(counts_by_lane[lane.id].overruled for lane in lanes)
+    if overruled:
+        text = ngettext(
+            "In job %(id)s, people overruled the grader on %(num)s step.",
+            "In job %(id)s, people overruled the grader on %(num)s steps.",
+            overruled,
+            id=job.id,
+        )
+        yield Difference(DifferenceKind.GRADERS, text)
+
+
+def _compare_lanes(session: Session, earlier: Job, later: Job, old_lane: Lane, new_lane: Lane) -> Iterator[Difference]:
+    """Yield how two lanes' settings differ. Steps that differ in the same way share one entry."""
+    old_steps = dict(zip((step.key for step in earlier.version.steps), old_lane.steps, strict=True))
+    step_keys = versions.definition_of(later.version).step_keys_by_name
+    step_names_by_difference: dict[Difference, list[str]] = {}
+    for (step_name, key), new_step in zip(step_keys.items(), new_lane.steps, strict=True):
+        if key not in old_steps:
+            continue
+        old_served = job_record.list_served_models(session, earlier, old_lane, old_steps[key].position)
+        new_served = job_record.list_served_models(session, later, new_lane, new_step.position)
+        for difference in _compare_steps(old_steps[key], new_step, old_served, new_served):
+            step_names_by_difference.setdefault(difference, []).append(step_name)
+    lane_name = lane_names.display_name(new_lane.name)
+    for difference, step_names in step_names_by_difference.items():
+        yield difference._replace(heading=f"{lane_name}: {difference.heading} ({', '.join(step_names)})")
+
+
+def _compare_steps(old: LaneStep, new: LaneStep, old_served: list[str], new_served: list[str]) -> list[Difference]:
+    old_model = _describe_model(old)
+    new_model = _describe_model(new)
+    candidates = [
+        Difference(DifferenceKind.PARAMETERS, _("parameters"), _describe_parameters(old), _describe_parameters(new)),
+        Difference(DifferenceKind.MODEL, _("model"), old_model, new_model),
+    ]
+    # The version served is news only if both jobs asked for the same model, and were told what answered.
+    if old_served and new_served and old_model == new_model:
+        candidates.append(
+            Difference(DifferenceKind.SERVED, _("version served"), ", ".join(old_served), ", ".join(new_served))
+        )
+    return [candidate for candidate in candidates if candidate.before != candidate.after]
+
+
+def _describe_parameters(step: LaneStep) -> str:
     limits = {"timeout_s": step.timeout_s, "max_attempts": step.max_attempts}
     return "\n".join(setting_labels.parameters(step.parameters | limits))
 
 
-def _model(step: LaneStep) -> str:
+def _describe_model(step: LaneStep) -> str:
     return f"{step.model} ({step.connection.name if step.connection else step.provider})"
 
 
-def _grader(frozen: FrozenGrader) -> str:
+def _describe_grader(frozen: FrozenGrader) -> str:
     name, version, options, judge_parameters = judges.grader_identity(frozen)
     lines = [
         _("Grader: %(name)s, version %(number)s", name=setting_labels.grader(name), number=version),

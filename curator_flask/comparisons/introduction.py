@@ -1,4 +1,4 @@
-"""The sentences that open a comparison: which job repeats which, and what a change can be put down to."""
+"""Writes the sentences that open a comparison: which job repeats which, and what a change can be put down to."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 
 from curator_flask.comparisons import change_text
 from curator_flask.comparisons.compare import Conclusion, LanePair
-from curator_flask.comparisons.differences import Difference, Kind, find_causes
+from curator_flask.comparisons.differences import Difference, DifferenceKind, find_causes
 from curator_flask.db.tables import Job
 from curator_flask.db.tables.grading_modes import GradingMode
 from curator_flask.i18n.translate import _
@@ -17,6 +17,7 @@ from curator_flask.names import join_names
 def write(
     session: Session, earlier: Job, later: Job, pairs: Sequence[LanePair], differences: Sequence[Difference]
 ) -> str:
+    """Return the opening paragraph. It points out a clear change that nothing on record explains."""
     sentences = []
     if reruns.find_repeated(session, later) is earlier:
         sentences.append(_("Job %(later)s repeats job %(earlier)s.", later=later.id, earlier=earlier.id))
@@ -39,6 +40,7 @@ def _has_recorded_cause(session: Session, earlier: Job, later: Job, pair: LanePa
 
 
 def _describe_drift(later: Job, drifted: Sequence[LanePair], differences: Sequence[Difference]) -> list[str]:
+    """Say that these pairs moved with no cause on record, so that the model itself has probably changed."""
     names = join_names([change_text.pair_name(pair) for pair in drifted])
     if differences:
         finding = _("That does not explain the result of %(names)s, which moved by more than chance.", names=names)
@@ -50,15 +52,15 @@ def _describe_drift(later: Job, drifted: Sequence[LanePair], differences: Sequen
 
 
 def _summarise(differences: Sequence[Difference]) -> str:
-    words = {
-        Kind.CASES: _("the cases"),
-        Kind.INSTRUCTIONS: _("the instructions"),
-        Kind.PARAMETERS: _("the parameters"),
-        Kind.GRADERS: _("the grading"),
-        Kind.MODEL: _("the model"),
-        Kind.SERVED: _("the model version that the provider served"),
+    kind_names = {
+        DifferenceKind.CASES: _("the cases"),
+        DifferenceKind.INSTRUCTIONS: _("the instructions"),
+        DifferenceKind.PARAMETERS: _("the parameters"),
+        DifferenceKind.GRADERS: _("the grading"),
+        DifferenceKind.MODEL: _("the model"),
+        DifferenceKind.SERVED: _("the model version that the provider served"),
     }
-    kinds = [words[kind] for kind in dict.fromkeys(each.kind for each in differences)]
+    kinds = [kind_names[kind] for kind in dict.fromkeys(difference.kind for difference in differences)]
     if not kinds:
         return _("Nothing on record differed.")
     if len(kinds) == 1:

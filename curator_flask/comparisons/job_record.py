@@ -1,4 +1,4 @@
-"""A job's record: the conditions that it ran under, as plain values."""
+"""Builds a job's record: the conditions that it ran under, as plain values."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -15,7 +15,7 @@ from curator_flask.results import job_counts
 
 
 def build_record(session: Session, job: Job) -> dict[str, Any]:
-    """A public format. It holds no key and no address."""
+    """Return a job's record. Its format is public, and it holds no API key and no connection's URL."""
     definition = versions.definition_of(job.version)
     return {
         "job": job.id,
@@ -28,11 +28,11 @@ def build_record(session: Session, job: Job) -> dict[str, Any]:
         "repeats": job.repeats,
         "grading": job.grading_mode,
         "max_cost_usd": to_usd(job.max_cost_nano),
-        "inputs": [{"name": each.name, "required": each.required} for each in definition.inputs],
+        "inputs": [{"name": field.name, "required": field.required} for field in definition.inputs],
         "send_columns": job.sent_extras,
         "steps": [
             {
-                "name": address,
+                "name": step_name,
                 "instruction": step.instruction,
                 "system": step.system,
                 "placed_only": step.placed_only,
@@ -41,35 +41,41 @@ def build_record(session: Session, job: Job) -> dict[str, Any]:
                 "max_turns": step.max_turns,
                 "grader": job.graders[step.key].to_json(),
             }
-            for address, step in zip(definition.step_names, definition.steps, strict=True)
+            for step_name, step in zip(definition.step_names, definition.steps, strict=True)
         ],
-        "models": [_lane(session, job, lane, definition.step_names) for lane in job.lanes],
-        "rule": {each.name: each.limit for each in decision_rule.load(job)} or None,
+        "models": [_lane_to_json(session, job, lane, definition.step_names) for lane in job.lanes],
+        "rule": {condition.name: condition.limit for condition in decision_rule.load(job)} or None,
         "rule_changes": list(map(decision_rule.public_change, job.rule_changes)),
         "regrades": [regrade.to_json() for regrade in job.regrades],
     }
 
 
 def iter_cases(session: Session, job: Job) -> Iterator[CaseContent]:
+    """Yield a job's frozen cases in order, loading a few at a time."""
     for positions in revisions.chunks(range(1, job.case_count + 1)):
         frozen = job_cases.load_many(session, job, positions)
         yield from (frozen[position].content for position in positions)
 
 
-def served(session: Session, job: Job, lane: Lane, position: int) -> list[str]:
-    """The model versions that the provider said had answered that step."""
+def list_served_models(session: Session, job: Job, lane: Lane, step_position: int) -> list[str]:
+    """Return the model versions that the provider said had answered that step."""
     sources = job_counts.load_counts(session, job).sources[lane.id]
-    return sorted({each.served_model for each in sources if each.step_position == position and each.served_model})
+    step_sources = [source for source in sources if source.step_position == step_position]
+    return sorted({source.served_model for source in step_sources if source.served_model})
 
 
-def _lane(session: Session, job: Job, lane: Lane, addresses: list[str]) -> dict[str, Any]:
-    keys = ("provider", "model", "parameters", "price", "timeout_s", "max_attempts")
+def _lane_to_json(session: Session, job: Job, lane: Lane, step_names: list[str]) -> dict[str, Any]:
     steps = [
         {
-            "name": address,
-            **{key: getattr(step, key) for key in keys},
-            "served": served(session, job, lane, step.position),
+            "name": step_name,
+            "provider": step.provider,
+            "model": step.model,
+            "parameters": step.parameters,
+            "price": step.price,
+            "timeout_s": step.timeout_s,
+            "max_attempts": step.max_attempts,
+            "served": list_served_models(session, job, lane, step.position),
         }
-        for address, step in zip(addresses, lane.steps, strict=True)
+        for step_name, step in zip(step_names, lane.steps, strict=True)
     ]
     return {"name": lane.name, "concurrency": lane.concurrency, "steps": steps}

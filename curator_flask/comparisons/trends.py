@@ -1,7 +1,7 @@
-"""A batch's results over time."""
+"""Follows a batch's results over time."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import count
 from typing import TypedDict
 
@@ -26,7 +26,7 @@ class TrendChart(TypedDict):
 
 
 def list_jobs(session: Session, batch_id: int) -> Sequence[Job]:
-    """Newest first."""
+    """Return a batch's jobs, newest first."""
     return session.scalars(select(Job).filter_by(batch_id=batch_id).order_by(Job.id.desc())).all()
 
 
@@ -41,16 +41,16 @@ def find_nearest_job(session: Session, job: Job) -> Job | None:
     lanes = session.execute(select(Lane.job_id, Lane.name).join(Job).where(Job.batch_id == job.batch_id))
     with_a_common_model = {job_id for job_id, name in lanes if fold(name) in names}
 
-    def distance(other: Job) -> tuple[bool, bool, bool, int]:
+    def distance(candidate: Job) -> tuple[bool, bool, bool, int]:
         return (
-            other.selection.holdout != job.selection.holdout,
-            other.id not in with_a_common_model,
-            other.id > job.id,
-            abs(other.id - job.id),
+            candidate.selection.holdout != job.selection.holdout,
+            candidate.id not in with_a_common_model,
+            candidate.id > job.id,
+            abs(candidate.id - job.id),
         )
 
-    others = session.scalars(select(Job).where(Job.batch_id == job.batch_id, Job.id != job.id))
-    return min(others, key=distance, default=None)
+    candidates = session.scalars(select(Job).where(Job.batch_id == job.batch_id, Job.id != job.id))
+    return min(candidates, key=distance, default=None)
 
 
 def chart(results: Sequence[JobResult]) -> TrendChart | None:
@@ -58,22 +58,33 @@ def chart(results: Sequence[JobResult]) -> TrendChart | None:
 
     Only fully measured models are drawn, and a missing step counts as wrong, so that errors never raise a line.
     """
-    drawn = sorted(_on_the_same_cases(results), key=lambda each: each.id)
+    drawn = sorted(_keep_comparable_jobs(results), key=lambda result: result.id)
     lines: dict[str, list[float | None]] = {}
     for index, result in enumerate(drawn):
         for model in result.models:
             if model.standing == Standing.MEASURED and model.stated_accuracy is not None:
-                lines.setdefault(model.name, [None] * len(drawn))[index] = 100 * model.correct / model.gradable
-    labels = [_("Job %(id)s", id=each.id) for each in drawn]
-    # Each has the colour of the newest job that ran it, unless another model has that already.
+                line = lines.setdefault(model.name, [None] * len(drawn))
+                line[index] = 100 * model.correct / model.gradable
+    if not lines or len(drawn) < 2:
+        return None
+    return {
+        "labels": [_("Job %(id)s", id=result.id) for result in drawn],
+        "lines": list(lines.items()),
+        "colours": _assign_colours(drawn, lines.keys()),
+    }
+
+
+def _assign_colours(oldest_first: Sequence[JobResult], model_names: Collection[str]) -> dict[str, int]:
+    """Give each model its colour in the newest job that ran it, or the next free one if that is taken."""
     colours: dict[str, int] = {}
-    for model in (model for result in reversed(drawn) for model in result.models if model.name in lines):
-        free = (each for each in count(model.position) if each not in colours.values())
-        colours[model.name] = colours.get(model.name) or next(free)
-    return {"labels": labels, "lines": list(lines.items()), "colours": colours} if lines and len(drawn) > 1 else None
+    for result in reversed(oldest_first):
+        for model in result.models:
+            if model.name in model_names and model.name not in colours:
+                colours[model.name] = next(colour for colour in count(model.position) if colour not in colours.values())
+    return colours
 
 
-def _on_the_same_cases(results: Sequence[JobResult]) -> list[JobResult]:
+def _keep_comparable_jobs(results: Sequence[JobResult]) -> list[JobResult]:
     """Keep the jobs outside the holdout that made the commonest choice of tags. The others measure something else."""
     by_tags = defaultdict(list)
     for result in results:
