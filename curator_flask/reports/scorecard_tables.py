@@ -17,7 +17,7 @@ class Cell(NamedTuple):
     basis: str = ""
 
 
-class ScorecardColumn(NamedTuple):
+class Column(NamedTuple):
     """One figure of a scorecard, with a cell for each model in ranking order."""
 
     title: str
@@ -25,34 +25,32 @@ class ScorecardColumn(NamedTuple):
     cells: list[Cell]
 
 
-def quality(result: JobResult, scores: Scores) -> list[ScorecardColumn]:
+def quality(result: JobResult, scores: Scores) -> list[Column]:
     """Return the columns on how often the models were right."""
     cards = _list_cards(result, scores)
     return [
-        ScorecardColumn(
-            _("Accuracy"), _("Graded steps that were right."), [_format_fraction(card.accuracy) for card in cards]
-        ),
-        ScorecardColumn(
+        Column(_("Accuracy"), _("Graded steps that were right."), [_format_fraction(card.accuracy) for card in cards]),
+        Column(
             _("95%% interval"),
             _("Where accuracy on other cases like these probably lies, whatever the missing steps were."),
             [Cell(figures.interval(card.accuracy.interval)) for card in cards],
         ),
-        ScorecardColumn(
+        Column(
             _("Perfect-task rate"),
             _("Trials that finished with every step right and no hard gate broken, as a mean over cases."),
             [_format_mean(card.perfect) for card in cards],
         ),
-        ScorecardColumn(
+        Column(
             _("Criteria coverage"),
             _("Checks passed. Each top-level field of a JSON reference is one check."),
             [_format_fraction(card.coverage) for card in cards],
         ),
-        ScorecardColumn(
+        Column(
             _("First-try success"),
             _("Cases whose first trial passed."),
             [_format_fraction(card.first_try) for card in cards],
         ),
-        ScorecardColumn(
+        Column(
             _("Error rate"),
             _("Steps with no result: no answer, or no grade where one is due."),
             [_format_fraction(card.error_rate) for card in cards],
@@ -60,11 +58,11 @@ def quality(result: JobResult, scores: Scores) -> list[ScorecardColumn]:
     ]
 
 
-def running(result: JobResult, scores: Scores) -> list[ScorecardColumn]:
+def running(result: JobResult, scores: Scores) -> list[Column]:
     """Return the columns on what the models cost and how long they took."""
     cards = _list_cards(result, scores)
     columns = [
-        ScorecardColumn(
+        Column(
             _("Cost per success"),
             _("The estimated cost ÷ trials passed. Each trial is priced whole, as its case's first one."),
             _format_costs(cards, fix_nano=0),
@@ -72,46 +70,44 @@ def running(result: JobResult, scores: Scores) -> list[ScorecardColumn]:
     ]
     if result.fix_cost_nano is not None:
         meaning = _("The same, after adding your cost of a fix for each trial that failed.")
-        columns.append(ScorecardColumn(_("With fixes"), meaning, _format_costs(cards, result.fix_cost_nano)))
+        columns.append(Column(_("With fixes"), meaning, _format_costs(cards, result.fix_cost_nano)))
     columns += [
-        ScorecardColumn(
+        Column(
             _("p50"),
             _("Half of the trials took this long or less."),
             [_format_time(card, card.p50_s) for card in cards],
         ),
-        ScorecardColumn(
+        Column(
             _("p95"), _("19 trials in 20 took this long or less."), [_format_time(card, card.p95_s) for card in cards]
         ),
     ]
     return columns
 
 
-def gates(result: JobResult, scores: Scores) -> list[ScorecardColumn]:
+def gates(result: JobResult, scores: Scores) -> list[Column]:
     """Return a column of all the violations, and then one for each hard gate that has any."""
     if not result.evidence.has_gates:
         return []
     cards = _list_cards(result, scores)
     meaning = _("Times that an answer broke a hard gate. Each fails its trial.")
-    columns = [ScorecardColumn(_("Hard-gate violations"), meaning, [_format_violations(card) for card in cards])]
+    columns = [Column(_("Hard-gate violations"), meaning, [_format_violations(card) for card in cards])]
     for step, name in sorted({gate for card in cards for gate in card.gates}):
         title = f"{gate_names.display_name(name)} ({result.step_names[step - 1]})"
         cells = [Cell(figures.count(card.gates[step, name]) if card.answered else figures.DASH) for card in cards]
-        columns.append(ScorecardColumn(title, meaning, cells))
+        columns.append(Column(title, meaning, cells))
     return columns
 
 
-def repeated(result: JobResult, scores: Scores) -> list[ScorecardColumn]:
+def repeated(result: JobResult, scores: Scores) -> list[Column]:
     """Return the pass^k and pass@k columns. There are none for a single trial, where both are the perfect-task rate."""
     cards = _list_cards(result, scores)
     pass_all_columns = []
     pass_at_columns = []
     for k in range(2, result.repeats + 1):
         cells = [_format_mean(card.pass_all[k]) for card in cards]
-        pass_all_columns.append(ScorecardColumn(f"pass^{k}", _("The chance that all k trials pass."), cells))
+        pass_all_columns.append(Column(f"pass^{k}", _("The chance that all k trials pass."), cells))
         cells = [_format_mean(card.pass_at[k]) for card in cards]
-        pass_at_columns.append(
-            ScorecardColumn(f"pass@{k}", _("The chance that at least one of k trials passes."), cells)
-        )
+        pass_at_columns.append(Column(f"pass@{k}", _("The chance that at least one of k trials passes."), cells))
     return pass_all_columns + pass_at_columns
 
 
