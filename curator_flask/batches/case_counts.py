@@ -3,13 +3,13 @@
 from collections import Counter
 from dataclasses import replace
 
-from sqlalchemy import SQLColumnExpression, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from curator_flask.batches import copies
 from curator_flask.batches.completeness import count_cases
 from curator_flask.batches.revisions import StoredCase, holdout_ids, is_in_batch
-from curator_flask.db.tables import Batch, CaseRevision, CaseTag, Job
+from curator_flask.db.tables import Batch, CaseRevision, CaseTag
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
 from curator_flask.interpreters import prompts
 from curator_flask.interpreters.definitions import Definition
@@ -38,13 +38,3 @@ def refresh(session: Session, batch: Batch, definition: Definition) -> None:
         tags=dict(sorted((tag, count) for tag, count in session.execute(commonest_tags))),
         holdout=len(holdout_ids(session, batch)),
     )
-
-
-def copy_digest(owner: Batch | Job, definition: Definition) -> SQLColumnExpression[str]:
-    """Return an SQL approximation of a copy key. Prefer `copies.load_keys`, which is exact.
-
-    Once any extra input is sent, this tells cases apart by those that are not sent too.
-    """
-    if prompts.sent_extra_names(definition, owner.sent_extras):
-        return CaseRevision.inputs_digest + CaseRevision.extras_digest
-    return CaseRevision.inputs_digest

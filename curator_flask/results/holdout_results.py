@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sqlalchemy import Select, exists, func, select
+from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
-from curator_flask.batches import case_counts
+from curator_flask.batches import copies
 from curator_flask.db.tables import Batch, CaseRevision, Job, JobCase, Lane, StepResult
 from curator_flask.i18n import figures, lane_names
 from curator_flask.i18n.translate import _, ngettext
-from curator_flask.interpreters import versions
+from curator_flask.interpreters import prompts, versions
 from curator_flask.jobs import job_states
 from curator_flask.results import job_counts
 from curator_flask.scoring.grids import Share
@@ -56,18 +56,24 @@ def of_job(session: Session, job: Job) -> HoldoutResult | None:
     if not job.selection.holdout:
         return None
     earlier = _list_earlier_jobs(session, job)
-    inputs = case_counts.copy_digest(job, versions.definition_of(job.version))
-    job_inputs = select(inputs).where(JobCase.job_id == job.id, CaseRevision.id == JobCase.run_revision_id)
-    job_inputs = job_inputs.correlate(None)
-    # The revisions, in any batch, that have the inputs of one of this job's cases.
-    copies = select(CaseRevision.id).where(inputs.in_(job_inputs)).correlate(None)
-    was_run = exists().where(
-        JobCase.run_revision_id == CaseRevision.id, JobCase.job_id.in_([old.id for old in earlier])
+    sent_names = prompts.sent_extra_names(versions.definition_of(job.version), job.sent_extras)
+    in_job = (JobCase.job_id == job.id, CaseRevision.id == JobCase.run_revision_id)
+    case_keys = copies.load_keys(session, select(JobCase.position).where(*in_job), sent_names).values()
+    holdout_keys = set(case_keys)
+    # Only a revision with the inputs of one of this job's cases, in any batch, can be a copy.
+    has_same_inputs = CaseRevision.inputs_digest.in_(select(CaseRevision.inputs_digest).where(*in_job).correlate(None))
+    revision_keys = copies.load_keys(session, select(CaseRevision.id).where(has_same_inputs), sent_names)
+    runs = select(JobCase.job_id, JobCase.run_revision_id).where(
+        JobCase.job_id.in_([old.id for old in earlier]), CaseRevision.id == JobCase.run_revision_id, has_same_inputs
     )
-    seen_inputs = select(inputs).where(was_run).correlate(None)
-    seen_cases = job_inputs.where(inputs.in_(seen_inputs)).subquery()
-    seen_count = session.execute(select(func.count()).select_from(seen_cases)).scalar_one()
-    return HoldoutResult(seen_cases=seen_count, outside=_find_job_to_compare(session, job, earlier, copies))
+    seen_keys = set()
+    overlapping_ids = set()
+    for job_id, revision_id in session.execute(runs):
+        if revision_keys[revision_id] in holdout_keys:
+            seen_keys.add(revision_keys[revision_id])
+            overlapping_ids.add(job_id)
+    seen_count = len([key for key in case_keys if key in seen_keys])
+    return HoldoutResult(seen_cases=seen_count, outside=_find_job_to_compare(session, job, earlier, overlapping_ids))
 
 
 def _list_earlier_jobs(session: Session, job: Job) -> list[Job]:
@@ -78,9 +84,8 @@ def _list_earlier_jobs(session: Session, job: Job) -> list[Job]:
     return [earlier_job for earlier_job in session.scalars(jobs) if not earlier_job.selection.holdout]
 
 
-def _find_job_to_compare(session: Session, job: Job, earlier: list[Job], copies: Select[int]) -> OtherJob | None:
+def _find_job_to_compare(session: Session, job: Job, earlier: list[Job], overlapping_ids: set[int]) -> OtherJob | None:
     """Return the last job of the same batch and instructions that ran none of this job's cases."""
-    overlapping_ids = set(session.scalars(select(JobCase.job_id).where(JobCase.run_revision_id.in_(copies)).distinct()))
     model_names = {lane_names.display_name(lane.name) for lane in job.lanes}
     for candidate in earlier:
         is_alike = candidate.batch_id == job.batch_id and candidate.version_id == job.version_id

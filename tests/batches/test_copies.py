@@ -9,8 +9,9 @@ from curator_flask.db.tables import Batch
 from curator_flask.interpreters import versions
 from curator_flask.jobs import copies
 from curator_flask.jobs.lookup import find_job
+from curator_flask.results import holdout_results
 from curator_flask.suites import holdouts, loading
-from tests.support.stored import store_job
+from tests.support.stored import played, store_job
 
 
 def make_case(row, letter, region="north"):
@@ -72,3 +73,12 @@ def test_new_case_joins_the_holdout_only_if_models_would_receive_the_same(bench,
         batch = session.get(Batch, 1)
         case_editing.append(session, batch, [CaseContent("New", make_case(3, "A", region)["input"], {})])
         assert ("holdout" in load_cases(session, batch)[-1].tags) == joins
+
+
+@pytest.mark.parametrize(("region", "seen_cases"), [("north", 1), ("south", 0)])
+def test_holdout_case_was_seen_before_if_a_copy_of_it_was_run(bench, engine, region, seen_cases):
+    cases = [make_case(1, "A"), make_case(2, "A", region) | {"tags": ["holdout"]}]
+    played(bench, engine, {"one": ["yes"]}, cases=cases, send_columns=["Region"])
+    job_id = played(bench, engine, {"one": ["yes"]}, cases=cases, send_columns=["Region"], holdout=True)
+    with database.reading(engine) as session:
+        assert holdout_results.of_job(session, find_job(session, job_id)).seen_cases == seen_cases
