@@ -13,7 +13,7 @@ def main() -> int:
     parser.add_argument("--parent", type=int, help="end when the parent process, which has this id, is gone")
     arguments = parser.parse_args()
     stop = StopRequest(arguments.parent)
-    titles.take(titles.SUPERVISOR)
+    titles.set_title(titles.SUPERVISOR)
 
     # Imported only once signals are handled, or a Ctrl-C in the first second would print a traceback.
     from runner import supervisor

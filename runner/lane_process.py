@@ -107,7 +107,7 @@ def _main(
     """Run the lane in the forked process, and exit."""
     exit_status = 1
     try:
-        titles.take(titles.LANE)
+        titles.set_title(titles.LANE)
         signal.set_wakeup_fd(-1)
         for descriptor in descriptors_to_close:
             os.close(descriptor)
@@ -150,7 +150,7 @@ def _run(
 def _record_failure_to_start(lane_database: RetryingDatabase, claim: Claim, problem: InputError) -> None:
     has_answers = lane_database.read(lambda connection: plans.has_answers(connection, claim.lane_id))
     if isinstance(problem, ServerMovedError):
-        end = fatal_end(has_answers, problem.cause, problem.old_address)
+        end = fatal_end(has_answers, problem.cause, problem.old_url)
     else:
         end = fatal_end(has_answers, Cause.CANNOT_START, str(problem))
     lane_database.write(lambda connection: leases.release(connection, claim, end))

@@ -92,7 +92,7 @@ class Supervisor:
             self._warn_at = time.monotonic() + FIRST_WARNING_AFTER_S
         except (DBAPIError, OSError) as problem:
             if time.monotonic() >= self._warn_at:
-                cause = database.cause_of(problem) if isinstance(problem, DBAPIError) else problem
+                cause = database.describe_cause(problem) if isinstance(problem, DBAPIError) else problem
                 log.warning("The supervisor will try again: %s", cause)
                 self._warn_at = time.monotonic() + SECONDS_BETWEEN_WARNINGS
 

@@ -7,7 +7,7 @@ SUPERVISOR = "curator-runner"
 LANE = "curator-lane"
 
 
-def take(title: str) -> None:
+def set_title(title: str) -> None:
     """Give this process a title, where the system allows it."""
     with suppress(OSError):
         Path("/proc/self/comm").write_text(title)

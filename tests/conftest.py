@@ -11,7 +11,7 @@ pytest.register_assert_rewrite("tests.support")
 
 from benchmarks.support.postgres import (  # noqa: E402
     Postgres,
-    programs,
+    find_programs_folder,
 )
 from curator_flask.config import settings  # noqa: E402
 from curator_flask.db.migrate import open_database  # noqa: E402
@@ -76,7 +76,7 @@ def fork_server():
 
 @pytest.fixture(scope="session")
 def postgres():
-    if not programs():
+    if not find_programs_folder():
         missing("These tests need PostgreSQL's server.")
     with Postgres() as server:
         yield server

@@ -39,7 +39,7 @@ ENTRIES = (
     schema.SuiteFile,
     schema.StepEntry,
     schema.ModelEntry,
-    schema.Price,
+    schema.PriceEntry,
     schema.GateEntry,
     schema.ToolEntry,
     schema.RuleEntry,

@@ -12,7 +12,7 @@ from typing import Self
 import psycopg
 
 
-def programs() -> Path | None:
+def find_programs_folder() -> Path | None:
     """Return the folder of PostgreSQL's server programs, if they are installed. Debian keeps them off the PATH."""
     initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
     return Path(initdb).resolve().parent if initdb else None
@@ -66,7 +66,7 @@ class Postgres:
             connection.execute(sql.encode())
 
     def _run(self, program: str, *arguments: str) -> None:
-        folder = programs()
+        folder = find_programs_folder()
         if not folder:
             raise SystemExit("PostgreSQL's server is not installed.")
         command = [str(folder / program), "--pgdata=data", *arguments]

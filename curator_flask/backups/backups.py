@@ -110,7 +110,7 @@ def _open_existing() -> Engine:
     is_absent = database.is_sqlite(engine) and not Path(str(engine.url.database)).exists()
     if not is_absent:
         with migrate.setting_up(engine):
-            is_absent = migrate.revision_of(engine) is None
+            is_absent = migrate.read_revision(engine) is None
     if is_absent:
         place = migrate.describe_database(engine)
         raise InputError(f"There is nothing to back up at {place}. Check CURATOR_HOME and CURATOR_DATABASE_URL.")
@@ -174,12 +174,12 @@ def _unpack(path: Path, folder: Path) -> None:
 def _bring_up_to_date(path: Path, source: Engine) -> None:
     """Migrate the unpacked database of the backup at `path`, refusing one that is damaged or too new."""
     try:
-        revision = migrate.revision_of(source)
+        revision = migrate.read_revision(source)
     except DBAPIError:
         revision = None
     if revision is None:
         raise InputError(f"{path} is damaged, so nothing was restored: its database cannot be read.")
-    if revision not in migrate.revisions():
+    if revision not in migrate.list_revisions():
         raise InputError(f"{path} was written by a newer release of Curator Benchmarks. Upgrade this installation.")
     migrate.migrate(source)
 

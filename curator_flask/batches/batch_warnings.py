@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from curator_flask.batches import batches, completeness
 from curator_flask.batches.case_search import DUPLICATES, INCOMPLETE
-from curator_flask.batches.completeness import missing_references
+from curator_flask.batches.completeness import warn_of_missing_references
 from curator_flask.db.tables import Batch
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _, ngettext
@@ -41,7 +41,7 @@ def find_gaps(batch: Batch, definition: Definition) -> Iterator[Gap]:
                 name=variable.name,
             )
             yield Gap(text, INCOMPLETE)
-    for text in missing_references(tally, steps_needing_no_reference(batch, definition)):
+    for text in warn_of_missing_references(tally, steps_needing_no_reference(batch, definition)):
         yield Gap(text, INCOMPLETE)
     if tally.duplicates:
         text = ngettext(
@@ -55,11 +55,11 @@ def find_gaps(batch: Batch, definition: Definition) -> Iterator[Gap]:
 def steps_needing_no_reference(batch: Batch, definition: Definition) -> list[str]:
     """Return the names of the steps that this batch can grade without a reference."""
     return completeness.steps_needing_no_reference(
-        definition, batch.grading_mode, [batches.grader_of(batch, step.key) for step in definition.steps]
+        definition, batch.grading_mode, [batches.get_grader(batch, step.key) for step in definition.steps]
     )
 
 
-def on_size(cases: int) -> str:
+def describe_size(cases: int) -> str:
     """Say what a batch of this many different cases is good for."""
     if cases < 10:
         return _("Under 10 cases is a smoke test: it shows that the chain runs, not which model is better.")

@@ -36,7 +36,7 @@ def create(session: Session, interpreter_id: int, name: str, **settings: Any) ->
     session.add(batch)
     session.flush()
     configure(session, batch, **settings)
-    case_counts.refresh(session, batch, versions.definition_for(session, batch))
+    case_counts.refresh(session, batch, versions.load_batch_definition(session, batch))
     batch.version = 0
     return batch
 
@@ -50,7 +50,7 @@ def configure(session: Session, batch: Batch, **settings: Any) -> None:
     if changes:
         batch.version += 1
     if changes.keys() & {"pinned_version_id", "sent_extras"}:
-        case_counts.refresh(session, batch, versions.definition_for(session, batch))
+        case_counts.refresh(session, batch, versions.load_batch_definition(session, batch))
 
 
 def save_interpreter(session: Session, interpreter: Interpreter | None, name: str, definition: Definition) -> Version:
@@ -60,11 +60,11 @@ def save_interpreter(session: Session, interpreter: Interpreter | None, name: st
     if version is not previous:
         for batch in list_batches(session, version.interpreter_id):
             if batch.pinned_version_id is None:
-                case_counts.refresh(session, batch, versions.definition_of(version))
+                case_counts.refresh(session, batch, versions.load_definition(version))
     return version
 
 
-def grader_of(batch: Batch, step_key: str) -> GraderChoice:
+def get_grader(batch: Batch, step_key: str) -> GraderChoice:
     """Return the grader that the batch has for a step, or the default one."""
     return batch.graders.get(step_key, GraderChoice())
 

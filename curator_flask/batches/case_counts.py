@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from curator_flask.batches import copies
 from curator_flask.batches.completeness import count_cases
-from curator_flask.batches.revisions import StoredCase, holdout_ids, is_in_batch
+from curator_flask.batches.revisions import StoredCase, is_in_batch, load_holdout_ids
 from curator_flask.db.tables import Batch, CaseRevision, CaseTag
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
 from curator_flask.interpreters import prompts
@@ -36,5 +36,5 @@ def refresh(session: Session, batch: Batch, definition: Definition) -> None:
         counts,
         duplicates=len(copy_keys) - len(set(copy_keys.values())),
         tags=dict(sorted((tag, count) for tag, count in session.execute(commonest_tags))),
-        holdout=len(holdout_ids(session, batch)),
+        holdout=len(load_holdout_ids(session, batch)),
     )

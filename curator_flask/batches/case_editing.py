@@ -22,10 +22,10 @@ from curator_flask.interpreters.definitions import Definition
 
 def append(session: Session, batch: Batch, cases: Sequence[CaseContent]) -> list[CaseContent]:
     """Add cases at the end, and return them with their labels. A copy of a holdout case joins the holdout."""
-    definition = versions.definition_for(session, batch)
+    definition = versions.load_batch_definition(session, batch)
     holdout = holdout_members.load(session, batch)
     cases = with_labels(cases, [old.label for old in holdout.known if old.position])
-    append_stored(session, batch, [holdout.tag_if_kept(StoredCase.of(case, definition)) for case in cases])
+    append_stored(session, batch, [holdout.tag_if_kept(StoredCase.from_content(case, definition)) for case in cases])
     return list(cases)
 
 
@@ -42,10 +42,10 @@ def replace_all(session: Session, batch: Batch, cases: Sequence[CaseContent]) ->
     A case keeps what a file cannot be expected to hold: its place in the holdout, and the hidden references of removed
     steps, unless its inputs change.
     """
-    definition = versions.definition_for(session, batch)
+    definition = versions.load_batch_definition(session, batch)
     holdout = holdout_members.load(session, batch)
     cases = with_labels(cases)
-    stored = [StoredCase.of(case, definition) for case in cases]
+    stored = [StoredCase.from_content(case, definition) for case in cases]
     matches = case_matching.match(holdout.known, stored)
     hidden = _load_hidden_references(session, batch, definition)
     for index, old in enumerate(matches):
@@ -85,7 +85,7 @@ def replace_stored(session: Session, batch: Batch, cases: Sequence[StoredCase]) 
         _finish_change(session, batch)
 
 
-class Update(NamedTuple):
+class UpdatePlan(NamedTuple):
     """What updating a batch from a file, by label, would do."""
 
     cases: list[CaseContent]  # The file's cases, in its order, as they would stand afterwards.
@@ -98,13 +98,13 @@ class Update(NamedTuple):
 
 def plan_update(
     session: Session, batch: Batch, cases: Sequence[CaseContent], clears: Collection[str], clears_tags: bool
-) -> Update:
+) -> UpdatePlan:
     """Work out an update by label, and store nothing.
 
     Only what a case has is changed, but a blank clears the references of the steps in `clears`, and the tags if
     `clears_tags`. No case leaves the holdout.
     """
-    definition = versions.definition_for(session, batch)
+    definition = versions.load_batch_definition(session, batch)
     holdout = holdout_members.load(session, batch)
     labels = [known.label for known in holdout.known if known.position]
     _check_labels_are_unique(labels, cases)
@@ -112,7 +112,7 @@ def plan_update(
     new_cases = with_labels([case for case in cases if case.label not in known_by_label], labels)
     matched_ids = [known_by_label[case.label].id for case in cases if case.label in known_by_label]
 
-    plan = Update(cases=[], new=new_cases, revised=[], losing_inputs=[], losing_references=[])
+    plan = UpdatePlan(cases=[], new=new_cases, revised=[], losing_inputs=[], losing_references=[])
     # Both are in the file's order, so each of its cases takes the next of one or the other.
     remaining_new = iter(new_cases)
     old_revisions = revisions.load_latest(session, matched_ids)
@@ -123,7 +123,7 @@ def plan_update(
         old = next(old_revisions)
         before = old.stored.content(definition)
         after = _merge(before, case, clears, clears_tags)
-        stored = holdout.tag_if_kept(StoredCase.of(after, definition, old.stored), known_by_label[case.label])
+        stored = holdout.tag_if_kept(StoredCase.from_content(after, definition, old.stored), known_by_label[case.label])
         plan.cases.append(replace(after, tags=stored.tags))
         if stored.digest != old.stored.digest:
             plan.revised.append(Revision(old.case_id, old.number + 1, stored))
@@ -154,12 +154,14 @@ def _merge(old: CaseContent, new: CaseContent, clears: Collection[str], clears_t
     return CaseContent(new.label, old.inputs | new.inputs, kept_references | new.references, tags)
 
 
-def apply_update(session: Session, batch: Batch, plan: Update) -> None:
+def apply_update(session: Session, batch: Batch, plan: UpdatePlan) -> None:
     """Store what `plan_update` worked out."""
-    definition = versions.definition_for(session, batch)
+    definition = versions.load_batch_definition(session, batch)
     _revise(session, plan.revised)
     holdout = holdout_members.load(session, batch)
-    _add_at_the_end(session, batch, [holdout.tag_if_kept(StoredCase.of(case, definition)) for case in plan.new])
+    _add_at_the_end(
+        session, batch, [holdout.tag_if_kept(StoredCase.from_content(case, definition)) for case in plan.new]
+    )
     if plan.revised or plan.new:
         _finish_change(session, batch)
 
@@ -167,7 +169,7 @@ def apply_update(session: Session, batch: Batch, plan: Update) -> None:
 def change(session: Session, batch: Batch, case_ids: Sequence[int], edit: Callable[[StoredCase], StoredCase]) -> int:
     """Apply `edit` to each of these cases. Return how many it made a difference to."""
     count = 0
-    for chunk in revisions.chunks(case_search.still_in(session, batch, case_ids)):
+    for chunk in revisions.chunks(case_search.filter_to_batch(session, batch, case_ids)):
         revised = []
         for old in revisions.load_latest(session, chunk):
             edited = edit(old.stored)
@@ -189,7 +191,7 @@ def retag(
 
 def remove(session: Session, batch: Batch, case_ids: Sequence[int]) -> int:
     """Take these cases out of the batch. Return how many were still in it."""
-    removed = [{"id": case_id, "position": None} for case_id in case_search.still_in(session, batch, case_ids)]
+    removed = [{"id": case_id, "position": None} for case_id in case_search.filter_to_batch(session, batch, case_ids)]
     if removed:
         session.execute(update(Case), removed)
         _finish_change(session, batch)
@@ -235,11 +237,11 @@ def _revise(session: Session, revised: Sequence[Revision]) -> None:
 
 def _finish_change(session: Session, batch: Batch) -> None:
     batch.version += 1
-    forget_unused(session, batch.id)
-    case_counts.refresh(session, batch, versions.definition_for(session, batch))
+    delete_unused_revisions(session, batch.id)
+    case_counts.refresh(session, batch, versions.load_batch_definition(session, batch))
 
 
-def forget_unused(session: Session, batch_id: int) -> None:
+def delete_unused_revisions(session: Session, batch_id: int) -> None:
     """Delete the removed cases and earlier revisions that no job has."""
     connection = session.connection()
     in_batch = Case.batch_id == batch_id

@@ -43,7 +43,7 @@ def case_ids_in_order(session: Session, batch: Batch, limit: int | None = None, 
     ).all()
 
 
-def still_in(session: Session, batch: Batch, case_ids: Sequence[int]) -> list[int]:
+def filter_to_batch(session: Session, batch: Batch, case_ids: Sequence[int]) -> list[int]:
     """Return those of the ids whose cases are in the batch, in the batch's order."""
     asked_ids = set(case_ids)
     return [case_id for case_id in case_ids_in_order(session, batch) if case_id in asked_ids]

@@ -49,7 +49,7 @@ def steps_needing_no_reference(definition: Definition, mode: str, graders: Seque
     return [step_name for step_name, choice in steps if mode == GradingMode.MANUAL or needs_none(choice)]
 
 
-def missing_references(tally: CaseCounts, steps_needing_none: Collection[str]) -> Iterator[str]:
+def warn_of_missing_references(tally: CaseCounts, steps_needing_none: Collection[str]) -> Iterator[str]:
     """Yield a warning for each step that needs references and lacks some."""
     for step_name, count in tally.references.items():
         if step_name in steps_needing_none:

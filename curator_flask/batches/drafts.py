@@ -34,7 +34,7 @@ def finish(session: Session, draft: Draft) -> Batch:
     return session.get_one(Batch, draft.batch_id)
 
 
-def batch_of(session: Session, upload: Upload) -> Batch | None:
+def find_batch(session: Session, upload: Upload) -> Batch | None:
     """Return the batch that an upload is for, or None while that is still a draft."""
     batch_id = upload.batch_id or session.get_one(Draft, upload.draft_id).batch_id
     return session.get_one(Batch, batch_id) if batch_id else None
@@ -42,14 +42,14 @@ def batch_of(session: Session, upload: Upload) -> Batch | None:
 
 def version_for(session: Session, upload: Upload) -> Version:
     """Return the interpreter's version that the upload's columns are mapped to."""
-    if batch := batch_of(session, upload):
-        return versions.version_for(session, batch)
+    if batch := find_batch(session, upload):
+        return versions.load_batch_version(session, batch)
     return versions.latest_version(session, session.get_one(Draft, upload.draft_id).interpreter_id)
 
 
 def steps_needing_no_reference(session: Session, upload: Upload, definition: Definition) -> list[str]:
     """Return the names of the steps that the upload's batch or draft can grade without a reference."""
-    if batch := batch_of(session, upload):
+    if batch := find_batch(session, upload):
         return batch_warnings.steps_needing_no_reference(batch, definition)
     mode = session.get_one(Draft, upload.draft_id).grading_mode
     return completeness.steps_needing_no_reference(definition, mode, [GraderChoice()] * len(definition.steps))
@@ -64,7 +64,7 @@ def store_file(source: IO[bytes]) -> Path:
     return path
 
 
-def path_of(upload: Upload) -> Path:
+def get_path(upload: Upload) -> Path:
     return _folder() / upload.stored_as
 
 
@@ -80,7 +80,7 @@ def clear_old(session: Session) -> None:
 
 def waiting_files(session: Session) -> set[Path]:
     """Return the files of the uploads that have not been imported yet."""
-    return {path_of(upload) for upload in session.scalars(select(Upload).where(Upload.report.is_(None)))}
+    return {get_path(upload) for upload in session.scalars(select(Upload).where(Upload.report.is_(None)))}
 
 
 def _folder() -> Path:

@@ -61,7 +61,7 @@ def bar_from_draws(session: Session, case_ids: Sequence[int]) -> None:
         session.execute(update(Case).where(Case.id.in_(chunk)).values(left_holdout=True))
 
 
-def first_case_outside(session: Session, batch: Batch) -> int | None:
+def find_first_case_outside(session: Session, batch: Batch) -> int | None:
     """Return the id of the first case that is neither in the holdout nor a copy of one that is."""
     members = holdout_members.load(session, batch)
     for case in members.known:

@@ -57,13 +57,13 @@ class HoldoutMembers:
 
 
 def load(session: Session, batch: Batch) -> HoldoutMembers:
-    sent_names = prompts.sent_extra_names(versions.definition_for(session, batch), batch.sent_extras)
+    sent_names = prompts.sent_extra_names(versions.load_batch_definition(session, batch), batch.sent_extras)
     members = HoldoutMembers(
         known=case_matching.load_known_cases(session, batch),
         copy_keys=copies.load_batch_keys(session, batch, sent_names),
         sent_names=sent_names,
     )
-    return members.with_held_ids(revisions.holdout_ids(session, batch))
+    return members.with_held_ids(revisions.load_holdout_ids(session, batch))
 
 
 def with_holdout_tag(case: StoredCase) -> StoredCase:

@@ -41,7 +41,7 @@ class StoredCase:
     tags: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, case: CaseContent, definition: Definition, old: "StoredCase | None" = None) -> "StoredCase":
+    def from_content(cls, case: CaseContent, definition: Definition, old: "StoredCase | None" = None) -> "StoredCase":
         """Convert a case to its stored form.
 
         The `old` references of steps that the definition lacks are kept, for when one is restored.
@@ -106,7 +106,7 @@ def is_in_batch(batch: Batch) -> ColumnElement[bool]:
     return (Case.batch_id == batch.id) & Case.position.is_not(None)
 
 
-def holdout_ids(session: Session, batch: Batch) -> set[int]:
+def load_holdout_ids(session: Session, batch: Batch) -> set[int]:
     """Return the ids of the batch's cases that are in its holdout."""
     tagged = (CaseTag.revision_id == CaseRevision.id, func.lower(CaseTag.tag) == HOLDOUT)
     return set(session.scalars(select(Case.id).where(is_in_batch(batch), IS_PRESENT_REVISION, *tagged)))

@@ -23,7 +23,7 @@ def warn_if_unattended(session: Session, job: Job) -> None:
 
 def describe_start(session: Session, job: Job) -> str:
     """Return the announcement of a new job, with the smallest gap between models that it can detect."""
-    distinct_cases = len(copies.clusters(session, job))
+    distinct_cases = len(copies.load_clusters(session, job))
     steps_per_case = job.planned_steps // job.case_count
     gap = batch_warnings.describe_detectable_gap(distinct_cases, len(job.lanes), steps_per_case)
     return f"Started job {job.id}. What it can show: {gap}"
@@ -32,7 +32,7 @@ def describe_start(session: Session, job: Job) -> str:
 def report_overwritten(losses: list[str]) -> None:
     """List what `--overwrite` let a suite replace, if anything."""
     if losses:
-        click.echo(f"--overwrite allowed this suite to:\n{ownership.listed(losses)}", err=True)
+        click.echo(f"--overwrite allowed this suite to:\n{ownership.format_losses(losses)}", err=True)
 
 
 def describe_carrying_on(session: Session, job: Job) -> str:

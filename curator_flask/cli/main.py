@@ -51,7 +51,7 @@ class Commands(click.Group):
         except InputError as problem:
             raise Refusal(str(problem)) from None
         except database.DATABASE_UNAVAILABLE as problem:
-            raise Refusal(f"The database cannot be used now: {database.cause_of(problem)}") from None
+            raise Refusal(f"The database cannot be used now: {database.describe_cause(problem)}") from None
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

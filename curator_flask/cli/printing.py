@@ -32,7 +32,7 @@ def print_result(result: JobResult, as_json: bool) -> None:
         print_json(result_json.result_to_json(result))
         return
     say(f"Job {result.id}: {result.name}", "bold")
-    say(f"{summaries.state_name(result.state)}. {summaries.size(result)}.\n")
+    say(f"{summaries.state_name(result.state)}. {summaries.describe_size(result)}.\n")
     say(f"{verdict.write_verdict(result).text}\n", "bold")
     for answer in five_answers.write_answers(result):
         say(f"{answer.question} {answer.text}")
@@ -47,7 +47,7 @@ def print_result(result: JobResult, as_json: bool) -> None:
         _print_same_work(result)
     _print_decision(result)
     say()
-    for loss in result.evidence.slices.notable_upsets:
+    for loss in result.evidence.slices.notable_losses:
         say(lead_text.describe_slice_loss(result, loss))
     for notice in job_notices.list_notices(result):
         say(f"{notice.model}: {notice.text}" if notice.model else notice.text)
@@ -59,10 +59,10 @@ def print_result(result: JobResult, as_json: bool) -> None:
 def print_scores(result: JobResult, scores: Scores) -> None:
     """Print the scorecard's tables, and then the comparison of each pair of models."""
     for build_columns in (
-        scorecard_tables.quality,
-        scorecard_tables.repeated,
-        scorecard_tables.running,
-        scorecard_tables.gates,
+        scorecard_tables.build_quality_columns,
+        scorecard_tables.build_repeat_columns,
+        scorecard_tables.build_cost_and_time_columns,
+        scorecard_tables.build_gate_columns,
     ):
         columns = build_columns(result, scores)
         for start in range(0, len(columns), MAX_SCORE_COLUMNS):
@@ -71,7 +71,9 @@ def print_scores(result: JobResult, scores: Scores) -> None:
     say()
     for pair in scores.pairs:
         names = f"{result.model(pair.a).name} against {result.model(pair.b).name}"
-        say(f"{names}: {scorecard_tables.conclusion(result, pair)}. {lead_text.in_figures(pair.test)}")
+        say(
+            f"{names}: {scorecard_tables.describe_conclusion(result, pair)}. {lead_text.describe_statistics(pair.test)}"
+        )
 
 
 def print_slices(result: JobResult) -> None:
@@ -85,7 +87,7 @@ def print_slices(result: JobResult) -> None:
         rows.append([name, *cells])
     say()
     print_table(["Accuracy", *(model.name for model in result.models)], rows, left=("Accuracy",))
-    for loss in result.evidence.slices.upsets:
+    for loss in result.evidence.slices.losses:
         say(lead_text.describe_slice_loss(result, loss))
 
 
@@ -115,7 +117,7 @@ def _print_score_table(result: JobResult, columns: Sequence[scorecard_tables.Col
 
 def _print_same_work(result: JobResult) -> None:
     """Print accuracy and cost on the same work, which is fair when some models have missing steps."""
-    say(f"\n{missing_step_text.same_work(result)}" if result.has_uneven_work else "")
+    say(f"\n{missing_step_text.describe_same_work(result)}" if result.has_uneven_work else "")
     rows = []
     for model in result.models:
         if same_work := result.same_work(model):
@@ -130,14 +132,14 @@ def _print_decision(result: JobResult) -> None:
         say(f"\nThe rule. {rule_text.describe_rule(result.evidence.rule, result.repeats)}.")
     for lane_id, reason in verdict.explain_others(result).items():
         say(f"Why not {result.model(lane_id).name}? {reason}")
-    if items := rollout.checklist(result):
+    if items := rollout.write_checklist(result):
         say("\nTo roll it out:\n" + "\n".join(f"[ ] {item}" for item in items))
 
 
 def _format_ranking_row(result: JobResult, model: ModelResult) -> list[str]:
     return [
         summaries.model_name(model),
-        summaries.accuracy(model),
+        summaries.format_accuracy(model),
         figures.count(model.correct),
         f"{figures.count(model.graded)} of {figures.count(model.gradable)}",
         figures.dollars(model.cost_usd, result.costs_usd),
@@ -146,5 +148,5 @@ def _format_ranking_row(result: JobResult, model: ModelResult) -> list[str]:
     ]
 
 
-def _format_cell(cell: scorecard_tables.Cell) -> str:
+def _format_cell(cell: scorecard_tables.ScorecardCell) -> str:
     return f"{cell.text} ({cell.basis})" if cell.basis else cell.text

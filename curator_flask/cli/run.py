@@ -67,7 +67,7 @@ def _start_job(suite_path: Path, *, detach: bool, overwrite: bool, fresh: bool) 
     announcements.report_overwritten(losses)
     with database.reading(engine) as session:
         job = find_job(session, job.id)
-        print_warnings([*suite_warnings, *launching.warnings(session, job)])
+        print_warnings([*suite_warnings, *launching.list_warnings(session, job)])
         if unfinished:
             click.echo(announcements.describe_carrying_on(session, job), err=True)
         elif not detach:

@@ -58,7 +58,7 @@ def pair_cases(session: Session, earlier: Job, later: Job) -> Pairing:
 
 def _add_revised_cases(session: Session, earlier: Job, later: Job, revised: list[Positions], pairing: Pairing) -> None:
     """Read the cases that were edited between the jobs, and add each to the pairing by what changed in it."""
-    definition = versions.definition_of(later.version)
+    definition = versions.load_definition(later.version)
     sent_names = prompts.sent_names(definition, later.sent_extras)
     shared_steps = {
         position: name

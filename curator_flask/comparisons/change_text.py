@@ -24,7 +24,7 @@ def _format_lane_name(lane: Lane) -> str:
     )
 
 
-def conclusion(pair: LanePair) -> str:
+def describe_conclusion(pair: LanePair) -> str:
     """Return the heading for a pair's conclusion."""
     names = {
         Conclusion.BETTER: _("Clearly better"),
@@ -36,7 +36,7 @@ def conclusion(pair: LanePair) -> str:
     return names[pair.conclusion]
 
 
-def summary(pair: LanePair, pair_count: int) -> str:
+def summarise(pair: LanePair, pair_count: int) -> str:
     """Say how many cases moved, and what that shows. `pair_count` is how many pairs were tested together."""
     return " ".join([*_describe_same_work(pair, pair_count), *_describe_worst_case(pair)])
 
@@ -50,8 +50,8 @@ def _describe_same_work(pair: LanePair, pair_count: int) -> Iterator[str]:
         "Of %(num)s case graded in both jobs, %(fixed)s did better and %(broken)s worse.",
         "Of %(num)s cases graded in both jobs, %(fixed)s did better and %(broken)s worse.",
         pair.cases,
-        fixed=figures.count(len(pair.going(FIXED))),
-        broken=figures.count(len(pair.going(BROKEN))),
+        fixed=figures.count(len(pair.list_changes(FIXED))),
+        broken=figures.count(len(pair.list_changes(BROKEN))),
     )
     if test.cases < pair.cases:
         yield ngettext(
@@ -82,7 +82,7 @@ def _describe_worst_case(pair: LanePair) -> Iterator[str]:
         yield _("The conclusion depends on them. Finish or retry that job, and compare again.")
 
 
-def cautions(pairs: Sequence[LanePair]) -> Iterator[str]:
+def list_cautions(pairs: Sequence[LanePair]) -> Iterator[str]:
     """Point out what a comparison of the steps graded in both jobs would hide."""
     for pair in pairs:
         names = {"name": pair_name(pair), "earlier": pair.earlier.job_id, "later": pair.later.job_id}

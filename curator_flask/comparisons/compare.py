@@ -68,7 +68,7 @@ class LanePair:
     # Steps that the earlier lane had graded, and that are not in `same_work`.
     unpaired: int
 
-    def going(self, direction: int) -> list[CaseChange]:
+    def list_changes(self, direction: int) -> list[CaseChange]:
         """Return the cases that moved one way: 1 for fixed, -1 for broken, and 0 for both at once."""
         return [change for change in self.changes if change.direction == direction]
 
@@ -129,7 +129,7 @@ def compare_jobs(
     """Compare each pair of lanes. The tests are adjusted over these pairs."""
     earlier_result = job_result.load_result(session, earlier)
     later_result = job_result.load_result(session, later)
-    cluster_by_case = copies.cluster_by_case(copies.clusters(session, later))
+    cluster_by_case = copies.cluster_by_case(copies.load_clusters(session, later))
     pairs = []
     for old_lane, new_lane in lanes:
         changes = list(compare_cases(session, earlier, old_lane, later, new_lane, cases))

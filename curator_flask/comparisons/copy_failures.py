@@ -72,7 +72,7 @@ def copy_to_batch(session: Session, job: Job, lane_ids: Collection[int], name: s
     if target is None:
         target = batches.create(session, source.interpreter_id, name, **batches.grading_settings(source))
     added = _append_new_cases(session, target, _choose_revisions(session, source, failed_cases))
-    held_out_ids = revisions.holdout_ids(session, source).intersection(failed_cases)
+    held_out_ids = revisions.load_holdout_ids(session, source).intersection(failed_cases)
     moved_out = holdout.move_out(session, source, list(held_out_ids))
     return CopiedFailures(target, added=added, already_there=len(failed_cases) - added, moved_out=moved_out)
 

@@ -34,7 +34,7 @@ class DifferenceKind(StrEnum):
     SERVED = "served_model"
 
 
-class Difference(NamedTuple):
+class JobDifference(NamedTuple):
     """One thing that differed between two jobs. With neither a `before` nor an `after`, the heading says it all."""
 
     kind: DifferenceKind
@@ -45,26 +45,26 @@ class Difference(NamedTuple):
 
 def find_differences(
     session: Session, earlier: Job, later: Job, lanes: Sequence[tuple[Lane, Lane]], cases: Pairing
-) -> list[Difference]:
+) -> list[JobDifference]:
     """List all that differed, in the order of the kinds."""
     differences = [
-        Difference(DifferenceKind.CASES, text) for text in _describe_case_differences(session, earlier, later, cases)
+        JobDifference(DifferenceKind.CASES, text) for text in _describe_case_differences(session, earlier, later, cases)
     ]
     if earlier.repeats != later.repeats:
         differences.append(
-            Difference(DifferenceKind.PARAMETERS, _("Repeats"), str(earlier.repeats), str(later.repeats))
+            JobDifference(DifferenceKind.PARAMETERS, _("Repeats"), str(earlier.repeats), str(later.repeats))
         )
     differences += find_causes(session, earlier, later, lanes)
     return sorted(differences, key=lambda difference: list(DifferenceKind).index(difference.kind))
 
 
-def find_causes(session: Session, earlier: Job, later: Job, lanes: Sequence[tuple[Lane, Lane]]) -> list[Difference]:
+def find_causes(session: Session, earlier: Job, later: Job, lanes: Sequence[tuple[Lane, Lane]]) -> list[JobDifference]:
     """List the differences that could move these lanes' results.
 
     Cases that differ could not, since they are left out, and nor could the number of repeats.
     """
     causes = [
-        Difference(DifferenceKind.INSTRUCTIONS, change.heading, change.before, change.after)
+        JobDifference(DifferenceKind.INSTRUCTIONS, change.heading, change.before, change.after)
         for change in _compare_instructions(earlier, later)
     ]
     causes += _compare_graders(earlier, later)
@@ -105,7 +105,7 @@ def _compare_instructions(earlier: Job, later: Job) -> Iterator[VersionChange]:
     """Yield the changes to the interpreter. Parameters are left out, as they are compared lane by lane."""
 
     def load_without_parameters(job: Job) -> Definition:
-        definition = versions.definition_of(job.version)
+        definition = versions.load_definition(job.version)
         return replace(definition, steps=tuple(replace(step, parameters={}) for step in definition.steps))
 
     yield from version_diff.find_changes(load_without_parameters(earlier), load_without_parameters(later), {})
@@ -115,19 +115,19 @@ def _compare_instructions(earlier: Job, later: Job) -> Iterator[VersionChange]:
         )
 
 
-def _compare_graders(earlier: Job, later: Job) -> Iterator[Difference]:
-    for step_name, key in versions.definition_of(later.version).step_keys_by_name.items():
+def _compare_graders(earlier: Job, later: Job) -> Iterator[JobDifference]:
+    for step_name, key in versions.load_definition(later.version).step_keys_by_name.items():
         if key not in earlier.graders or key not in later.graders:
             continue
         before = _describe_grader(earlier.graders[key])
         after = _describe_grader(later.graders[key])
         if before != after:
-            yield Difference(DifferenceKind.GRADERS, _("%(step)s: grader", step=step_name), before, after)
+            yield JobDifference(DifferenceKind.GRADERS, _("%(step)s: grader", step=step_name), before, after)
     if earlier.grading_mode != later.grading_mode:
-        yield Difference(DifferenceKind.GRADERS, _("One job was graded automatically, and the other by review."))
+        yield JobDifference(DifferenceKind.GRADERS, _("One job was graded automatically, and the other by review."))
 
 
-def _report_overruled_grades(session: Session, job: Job, lanes: set[Lane]) -> Iterator[Difference]:
+def _report_overruled_grades(session: Session, job: Job, lanes: set[Lane]) -> Iterator[JobDifference]:
     counts_by_lane = job_counts.load_counts(session, job).steps
     overruled = sum(counts_by_lane[lane.id].overruled for lane in lanes)
     if overruled:
@@ -137,14 +137,16 @@ def _report_overruled_grades(session: Session, job: Job, lanes: set[Lane]) -> It
             overruled,
             id=job.id,
         )
-        yield Difference(DifferenceKind.GRADERS, text)
+        yield JobDifference(DifferenceKind.GRADERS, text)
 
 
-def _compare_lanes(session: Session, earlier: Job, later: Job, old_lane: Lane, new_lane: Lane) -> Iterator[Difference]:
+def _compare_lanes(
+    session: Session, earlier: Job, later: Job, old_lane: Lane, new_lane: Lane
+) -> Iterator[JobDifference]:
     """Yield how two lanes' settings differ. Steps that differ in the same way share one entry."""
     old_steps = dict(zip((step.key for step in earlier.version.steps), old_lane.steps, strict=True))
-    step_keys = versions.definition_of(later.version).step_keys_by_name
-    step_names_by_difference: dict[Difference, list[str]] = {}
+    step_keys = versions.load_definition(later.version).step_keys_by_name
+    step_names_by_difference: dict[JobDifference, list[str]] = {}
     for (step_name, key), new_step in zip(step_keys.items(), new_lane.steps, strict=True):
         if key not in old_steps:
             continue
@@ -157,24 +159,24 @@ def _compare_lanes(session: Session, earlier: Job, later: Job, old_lane: Lane, n
         yield difference._replace(heading=f"{lane_name}: {difference.heading} ({', '.join(step_names)})")
 
 
-def _compare_steps(old: LaneStep, new: LaneStep, old_served: list[str], new_served: list[str]) -> list[Difference]:
+def _compare_steps(old: LaneStep, new: LaneStep, old_served: list[str], new_served: list[str]) -> list[JobDifference]:
     old_model = _describe_model(old)
     new_model = _describe_model(new)
     candidates = [
-        Difference(DifferenceKind.PARAMETERS, _("parameters"), _describe_parameters(old), _describe_parameters(new)),
-        Difference(DifferenceKind.MODEL, _("model"), old_model, new_model),
+        JobDifference(DifferenceKind.PARAMETERS, _("parameters"), _describe_parameters(old), _describe_parameters(new)),
+        JobDifference(DifferenceKind.MODEL, _("model"), old_model, new_model),
     ]
     # The version served is news only if both jobs asked for the same model, and were told what answered.
     if old_served and new_served and old_model == new_model:
         candidates.append(
-            Difference(DifferenceKind.SERVED, _("version served"), ", ".join(old_served), ", ".join(new_served))
+            JobDifference(DifferenceKind.SERVED, _("version served"), ", ".join(old_served), ", ".join(new_served))
         )
     return [candidate for candidate in candidates if candidate.before != candidate.after]
 
 
 def _describe_parameters(step: LaneStep) -> str:
     limits = {"timeout_s": step.timeout_s, "max_attempts": step.max_attempts}
-    return "\n".join(setting_labels.parameters(step.parameters | limits))
+    return "\n".join(setting_labels.describe_parameters(step.parameters | limits))
 
 
 def _describe_model(step: LaneStep) -> str:
@@ -184,9 +186,12 @@ def _describe_model(step: LaneStep) -> str:
 def _describe_grader(frozen: FrozenGrader) -> str:
     name, version, options, judge_parameters = judges.grader_identity(frozen)
     lines = [
-        _("Grader: %(name)s, version %(number)s", name=setting_labels.grader(name), number=version),
-        *setting_labels.options(options),
-        *setting_labels.parameters(judge_parameters),
-        *(_("Hard gate: %(name)s", name=gate["name"]) + f". {setting_labels.gate(gate)}" for gate in frozen.gates),
+        _("Grader: %(name)s, version %(number)s", name=setting_labels.translate_grader_name(name), number=version),
+        *setting_labels.describe_options(options),
+        *setting_labels.describe_parameters(judge_parameters),
+        *(
+            _("Hard gate: %(name)s", name=gate["name"]) + f". {setting_labels.describe_gate(gate)}"
+            for gate in frozen.gates
+        ),
     ]
     return "\n".join(lines)

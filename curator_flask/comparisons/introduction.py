@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 
 from curator_flask.comparisons import change_text
 from curator_flask.comparisons.compare import Conclusion, LanePair
-from curator_flask.comparisons.differences import Difference, DifferenceKind, find_causes
+from curator_flask.comparisons.differences import DifferenceKind, JobDifference, find_causes
 from curator_flask.db.tables import Job
 from curator_flask.db.tables.grading_modes import GradingMode
 from curator_flask.i18n.translate import _
@@ -15,7 +15,7 @@ from curator_flask.names import join_names
 
 
 def write(
-    session: Session, earlier: Job, later: Job, pairs: Sequence[LanePair], differences: Sequence[Difference]
+    session: Session, earlier: Job, later: Job, pairs: Sequence[LanePair], differences: Sequence[JobDifference]
 ) -> str:
     """Return the opening paragraph. It points out a clear change that nothing on record explains."""
     sentences = []
@@ -39,7 +39,7 @@ def _has_recorded_cause(session: Session, earlier: Job, later: Job, pair: LanePa
     return bool(find_causes(session, earlier, later, [(pair.earlier, pair.later)]))
 
 
-def _describe_drift(later: Job, drifted: Sequence[LanePair], differences: Sequence[Difference]) -> list[str]:
+def _describe_drift(later: Job, drifted: Sequence[LanePair], differences: Sequence[JobDifference]) -> list[str]:
     """Say that these pairs moved with no cause on record, so that the model itself has probably changed."""
     names = join_names([change_text.pair_name(pair) for pair in drifted])
     if differences:
@@ -51,7 +51,7 @@ def _describe_drift(later: Job, drifted: Sequence[LanePair], differences: Sequen
     return [finding, _("The model itself has probably changed.")]
 
 
-def _summarise(differences: Sequence[Difference]) -> str:
+def _summarise(differences: Sequence[JobDifference]) -> str:
     kind_names = {
         DifferenceKind.CASES: _("the cases"),
         DifferenceKind.INSTRUCTIONS: _("the instructions"),

@@ -16,7 +16,7 @@ from curator_flask.results import job_counts
 
 def build_record(session: Session, job: Job) -> dict[str, Any]:
     """Return a job's record. Its format is public, and it holds no API key and no connection's URL."""
-    definition = versions.definition_of(job.version)
+    definition = versions.load_definition(job.version)
     return {
         "job": job.id,
         "rerun_of": job.rerun_of_id,

@@ -53,7 +53,7 @@ def find_nearest_job(session: Session, job: Job) -> Job | None:
     return min(candidates, key=distance, default=None)
 
 
-def chart(results: Sequence[JobResult]) -> TrendChart | None:
+def build_chart(results: Sequence[JobResult]) -> TrendChart | None:
     """Return the chart's data, oldest job first, with a line for each model's name.
 
     Only fully measured models are drawn, and a missing step counts as wrong, so that errors never raise a line.

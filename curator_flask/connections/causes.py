@@ -23,7 +23,7 @@ class Cause(StrEnum):
 
 
 # Put before a cause when it was the lane's judge, and not its model, that failed.
-OF_JUDGE = "judge:"
+JUDGE_PREFIX = "judge:"
 
 
 SENTENCES: dict[str, str] = {
@@ -67,11 +67,11 @@ SENTENCES: dict[str, str] = {
 
 def describe(cause: str, detail: str | None) -> str:
     """Put a stored cause and its detail into the reader's language."""
-    if cause.startswith(OF_JUDGE):
+    if cause.startswith(JUDGE_PREFIX):
         return _(
             "The judge cannot grade, so no more answers were bought. %(cause)s "
             "Fix that and press Retry, or choose another judge and press Regrade.",
-            cause=describe(cause.removeprefix(OF_JUDGE), detail),
+            cause=describe(cause.removeprefix(JUDGE_PREFIX), detail),
         )
     sentence = translate_message(SENTENCES[cause])
     if not detail:

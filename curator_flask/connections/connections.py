@@ -54,7 +54,7 @@ def provider_title(provider: str) -> str:
     return _("OpenAI-compatible") if provider == COMPATIBLE else PROVIDERS[provider].title
 
 
-def free_name(session: Session, name: str) -> str:
+def choose_free_name(session: Session, name: str) -> str:
     """Return the name, numbered as in `Name (2)` if a connection has it already."""
     taken_names = [connection.name for connection in list_connections(session)]
     return make_distinct([*taken_names, name])[-1]
@@ -75,7 +75,7 @@ def check_draft(
     A blank key keeps the stored one, unless `forget_key` is set. If the base URL changed, the key must be typed again.
     """
     _check_name(session, name, old)
-    url = urls.base_url(provider, base_url)
+    url = urls.clean_base_url(provider, base_url)
     api_key = key.strip().removeprefix("Bearer ").strip()
     if not _could_be_a_key(api_key):
         raise FieldError("key", _("This has characters that no key has. Copy it again."))
@@ -122,7 +122,7 @@ def save_for_suite(session: Session, provider: str, base_url: str | None, variab
     connection = session.scalar(select(ProviderConnection).filter_by(**identity))
     if connection is None:
         name = f"{PROVIDERS[provider].title} ({urlsplit(base_url).netloc})" if base_url else PROVIDERS[provider].title
-        connection = ProviderConnection(name=free_name(session, name), **identity)
+        connection = ProviderConnection(name=choose_free_name(session, name), **identity)
     if api_key:  # Otherwise a key that an admin entered for it stays.
         connection.encrypted_key = encryption.encrypt(api_key)
     session.add(connection)
@@ -132,7 +132,7 @@ def save_for_suite(session: Session, provider: str, base_url: str | None, variab
 
 def remove(session: Session, connection: ProviderConnection) -> None:
     """Delete a connection and its models, unless an unfinished job uses it."""
-    if jobs := unfinished_jobs(session, connection):
+    if jobs := list_unfinished_job_ids(session, connection):
         raise InputError(
             _(
                 "Unfinished jobs use this connection: %(jobs)s. Let them finish, or stop them.",
@@ -142,7 +142,7 @@ def remove(session: Session, connection: ProviderConnection) -> None:
     session.execute(delete(ProviderConnection).filter_by(id=connection.id))
 
 
-def unfinished_jobs(session: Session, connection: ProviderConnection) -> list[int]:
+def list_unfinished_job_ids(session: Session, connection: ProviderConnection) -> list[int]:
     """Return the ids of the unfinished jobs that use the connection, for a lane's model or for a judge."""
     is_unended = Lane.state.in_(UNENDED)
     jobs = session.scalars(select(Job).where(Job.id.in_(select(Lane.job_id).where(is_unended))))
@@ -162,15 +162,15 @@ def key_state(connection: ProviderConnection) -> KeyState:
     return KeyState.FROM_VARIABLE if variable and os.environ.get(variable, "").strip() else KeyState.MISSING
 
 
-def endpoint_of(session: Session, connection: ProviderConnection | None) -> Endpoint:
+def load_endpoint(session: Session, connection: ProviderConnection | None) -> Endpoint:
     """Return what is needed to call a saved connection. None stands for one that was removed, and is refused."""
     if connection is None:
         raise InputError(_("Its connection was removed."))
     api_key = encryption.decrypt(connection.encrypted_key) if connection.encrypted_key else None
-    return endpoint_for(session, ConnectionDraft(connection.name, connection.provider, connection.base_url, api_key))
+    return build_endpoint(session, ConnectionDraft(connection.name, connection.provider, connection.base_url, api_key))
 
 
-def endpoint_for(session: Session, draft: ConnectionDraft) -> Endpoint:
+def build_endpoint(session: Session, draft: ConnectionDraft) -> Endpoint:
     """Return what is needed to call a connection, saved or not: its base URL, API key, proxy and certificates."""
     api_key = draft.key or _read_usual_key(draft.provider, draft.base_url)
     if not api_key and PROVIDERS[draft.provider].needs_key:
@@ -180,7 +180,7 @@ def endpoint_for(session: Session, draft: ConnectionDraft) -> Endpoint:
     if draft.base_url is None:
         return Endpoint(draft.provider, None)
     network_settings = network.load(session)
-    proxy = network.proxy_for(network_settings, draft.base_url)
+    proxy = network.choose_proxy(network_settings, draft.base_url)
     uses_tls = any(url.lower().startswith("https:") for url in (draft.base_url, proxy or ""))
     ca_file = network.write_ca_file(network_settings) if uses_tls else None
     return Endpoint(draft.provider, draft.base_url, api_key, proxy, ca_file)

@@ -62,7 +62,7 @@ def remove(session: Session, model: Model) -> None:
     session.execute(delete(Model).filter_by(id=model.id))
 
 
-def price_of(model: Model) -> Price | None:
+def find_price(model: Model) -> Price | None:
     """Return the user's own price for a model, or else today's in the price list, or None if it is unknown."""
     return Price(Rates.from_json(model.rates)) if model.rates else listed_price(model.connection.provider, model.model)
 

@@ -59,7 +59,7 @@ def save(
     session.add(network)
 
 
-def proxy_for(network: Network, url: str) -> str | None:
+def choose_proxy(network: Network, url: str) -> str | None:
     """Return the URL of the proxy through which to reach `url`, with any password in it, or None to go direct.
 
     It is the one in Settings, or else that of HTTPS_PROXY and the like. This machine's own addresses never use one.
@@ -102,7 +102,7 @@ def write_ca_file(network: Network) -> str | None:
     return str(path)
 
 
-def authorities(network: Network) -> list[x509.Certificate]:
+def load_authorities(network: Network) -> list[x509.Certificate]:
     """Return the certificates of the private authorities in Settings."""
     return x509.load_pem_x509_certificates(network.certificates.encode()) if network.certificates else []
 

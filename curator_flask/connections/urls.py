@@ -17,7 +17,7 @@ CREDENTIALS = re.compile(r"^(\w+://)?.*@")
 CALL_PATH = re.compile(r"/(chat/completions|responses|messages|models(/.*)?)$")
 
 
-def base_url(provider: str, typed: str | None) -> str | None:
+def clean_base_url(provider: str, typed: str | None) -> str | None:
     """Check a typed base URL and return it cleaned up. A blank one means the provider's own, and the demo has none."""
     url = (typed or "").strip().rstrip("/") or PROVIDERS[provider].address
     if provider == DEMO:

@@ -8,7 +8,7 @@ import json
 from dataclasses import asdict, dataclass
 
 # Begins a packed reference. It is a control character, which nobody types.
-PACKED = "\x1e"
+PACKED_PREFIX = "\x1e"
 
 
 @dataclass(frozen=True)
@@ -45,17 +45,17 @@ class CellText(str):
 def pack(reference: str) -> str:
     """Write a reference and its value as one plain string, for storing or comparing. Other text stays as it is."""
     if isinstance(reference, CellText):
-        return PACKED + json.dumps([str(reference), asdict(reference.cell)])
-    if reference.startswith(PACKED):  # Escape it, so that `unpack` does not mistake it for a packed reference.
-        return PACKED + json.dumps([reference, None])
+        return PACKED_PREFIX + json.dumps([str(reference), asdict(reference.cell)])
+    if reference.startswith(PACKED_PREFIX):  # Escape it, so that `unpack` does not mistake it for a packed reference.
+        return PACKED_PREFIX + json.dumps([reference, None])
     return reference
 
 
 def unpack(packed: str) -> str:
     """Return the reference that `pack` was given."""
-    if not packed.startswith(PACKED + '["'):
+    if not packed.startswith(PACKED_PREFIX + '["'):
         return packed
-    text, fields = json.loads(packed.removeprefix(PACKED))
+    text, fields = json.loads(packed.removeprefix(PACKED_PREFIX))
     if fields is None:
         return str(text)
     for name in ("values", "spellings", "ambiguous_spellings"):

@@ -45,28 +45,28 @@ def _postgresql_now(*_: Any, **__: Any) -> str:
     return "CAST(EXTRACT(EPOCH FROM clock_timestamp()) AS double precision)"
 
 
-def url() -> URL:
+def database_url() -> URL:
     """Return the database's URL: CURATOR_DATABASE_URL, or else that of a SQLite file in the data folder."""
     if not settings().database_url:
         return URL.create("sqlite", database=str(settings().home / FILE_NAME))
     try:
-        database_url = make_url(settings().database_url)
-        scheme = database_url.drivername.partition("+")[0].lower()
-        return database_url.set(drivername=DRIVERS[scheme])
+        url = make_url(settings().database_url)
+        scheme = url.drivername.partition("+")[0].lower()
+        return url.set(drivername=DRIVERS[scheme])
     except (ArgumentError, KeyError, ValueError):  # The URL is not repeated, as it may hold a password.
         raise InputError("CURATOR_DATABASE_URL must look like postgresql://user:password@host:5432/name.") from None
 
 
-def options(database_url: URL) -> dict[str, Any]:
+def engine_options(url: URL) -> dict[str, Any]:
     """Return the keyword arguments for `create_engine`."""
-    return COMMON_OPTIONS | (sqlite.OPTIONS if database_url.drivername == "sqlite" else postgresql.OPTIONS)
+    return COMMON_OPTIONS | (sqlite.OPTIONS if url.drivername == "sqlite" else postgresql.OPTIONS)
 
 
-def connect(database_url: URL | None = None) -> Engine:
+def connect(url: URL | None = None) -> Engine:
     """Return an engine for the database, without migrating it. To do both, call `migrate.open_database`."""
-    database_url = database_url or url()
+    url = url or database_url()
     try:
-        return configure(create_engine(database_url, **options(database_url)))
+        return configure(create_engine(url, **engine_options(url)))
     except ImportError:
         raise InputError(
             "PostgreSQL needs the extra `postgres`. In the clone, run: .venv/bin/pip install -e '.[postgres]'"
@@ -109,6 +109,6 @@ def reading(engine: Engine) -> Session:
     return Session(engine)
 
 
-def cause_of(problem: DBAPIError) -> str:
+def describe_cause(problem: DBAPIError) -> str:
     """Return the first line of the driver's message. PostgreSQL's further lines may quote a row."""
     return str(problem.orig).strip().partition("\n")[0]

@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy.exc import DataError, DBAPIError
 
-from curator_flask.db.database import cause_of
+from curator_flask.db.database import describe_cause
 
 # Matches "/welcome/TOKEN", "/password/TOKEN", and the "?q=text" of a URL. Group 1 is the part before the secret.
 LINK_OR_QUERY = re.compile(r"(/(?:welcome|password)/|(?<=\S)\?)[^\s'\"]+")
@@ -28,20 +28,20 @@ class RedactingFormatter(logging.Formatter):
         return LINK_OR_QUERY.sub(r"\1-", super().formatMessage(record))
 
     def formatException(self, ei: Any) -> str:
-        return trace(ei[1])
+        return format_traceback(ei[1])
 
 
-def trace(problem: BaseException) -> str:
+def format_traceback(problem: BaseException) -> str:
     """Return a traceback like Python's own, with a `summary` in place of each exception's message."""
     oldest_first = reversed(list(_walk_causes(problem)))
     return "\nWhich led to:\n".join(_format_with_frames(error) for error in oldest_first)
 
 
-def summary(problem: BaseException) -> str:
+def summarise_error(problem: BaseException) -> str:
     """Return the name of an exception's class, with as much of its message as is known to be safe."""
     if isinstance(problem, DBAPIError):
         # PostgreSQL quotes a value that it cannot use, and SQLite a text that it cannot decode.
-        cause = "" if isinstance(problem, DataError) else cause_of(problem).partition(" with text ")[0]
+        cause = "" if isinstance(problem, DataError) else describe_cause(problem).partition(" with text ")[0]
         return f"{type(problem.orig).__name__}: {cause}".removesuffix(": ")
     if isinstance(problem, OSError) and problem.errno:
         return f"{type(problem).__name__}: {os.strerror(problem.errno)}"
@@ -53,7 +53,7 @@ def summary(problem: BaseException) -> str:
 def _format_with_frames(problem: BaseException) -> str:
     frames = "".join(traceback.format_tb(problem.__traceback__))
     statement = f"\nSQL: {problem.statement}" if isinstance(problem, DBAPIError) and problem.statement else ""
-    return f"Traceback (most recent call last):\n{frames}{summary(problem)}{statement}"
+    return f"Traceback (most recent call last):\n{frames}{summarise_error(problem)}{statement}"
 
 
 def _walk_causes(problem: BaseException | None) -> Iterator[BaseException]:

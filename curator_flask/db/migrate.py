@@ -43,7 +43,7 @@ def setting_up(engine: Engine) -> Iterator[None]:
         raise InputError(f"{cause} Set CURATOR_HOME to a folder that you can write to.") from None
     except DBAPIError as problem:
         raise InputError(
-            f"The database {describe_database(engine)} cannot be opened: {database.cause_of(problem)}"
+            f"The database {describe_database(engine)} cannot be opened: {database.describe_cause(problem)}"
         ) from None
 
 
@@ -54,7 +54,7 @@ def describe_database(engine: Engine) -> str:
     return str(engine.url.set(drivername="postgresql", query={}))  # The query may hold a password too.
 
 
-def revisions() -> list[str]:
+def list_revisions() -> list[str]:
     """Return the ids of this release's migrations, oldest first.
 
     They are read from the files' names, since loading Alembic would slow every command.
@@ -62,7 +62,7 @@ def revisions() -> list[str]:
     return sorted(path.name.partition("_")[0] for path in shipped_folder("migrations").glob("versions/[0-9]*.py"))
 
 
-def revision_of(engine: Engine) -> str | None:
+def read_revision(engine: Engine) -> str | None:
     """Return the id of the last migration that the database has had, or None if it was never set up."""
     with engine.connect() as connection:
         if not inspect(connection).has_table("alembic_version"):
@@ -73,8 +73,8 @@ def revision_of(engine: Engine) -> str | None:
 
 def migrate(engine: Engine) -> bool:
     """Upgrade the database to the latest revision. Return False if it was new."""
-    current_revision = revision_of(engine)
-    if current_revision is not None and current_revision not in revisions():
+    current_revision = read_revision(engine)
+    if current_revision is not None and current_revision not in list_revisions():
         raise InputError(
             f"The database {describe_database(engine)} was written by a newer release of Curator Benchmarks, "
             "or by another program, and was left as it is. Upgrade this installation."
@@ -83,7 +83,7 @@ def migrate(engine: Engine) -> bool:
         sqlite.use_write_ahead_log(engine)
     elif current_revision is None:
         _check_encoding(engine)
-    if current_revision != revisions()[-1]:
+    if current_revision != list_revisions()[-1]:
         _run_migrations(engine)
     return current_revision is not None
 

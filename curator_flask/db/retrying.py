@@ -100,6 +100,8 @@ def retry_while_unavailable(attempt: Callable[[], Result]) -> Result:
             raise
         except DBAPIError as problem:
             if failures % FAILURES_BETWEEN_WARNINGS == FAILURES_BEFORE_A_WARNING:
-                logging.getLogger("runner").warning("Work is waiting for the database: %s", database.cause_of(problem))
+                logging.getLogger("runner").warning(
+                    "Work is waiting for the database: %s", database.describe_cause(problem)
+                )
             failures += 1
             time.sleep(min(failures / 10, MAX_PAUSE_S))

@@ -64,7 +64,7 @@ class Tier(IntEnum):
     PASSED = 2
 
 
-def tier_of(correct: bool | None, flag: str | None) -> Tier:
+def choose_tier(correct: bool | None, flag: str | None) -> Tier:
     """Return the tier for a grader's grade. Only an answer that is right and has no flag counts as passed."""
     return Tier.PASSED if correct and not flag else Tier.DOUBTFUL
 

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, select
 from sqlalchemy.orm import Session
 
 from curator_flask.connections import causes, connections
-from curator_flask.connections.models import price_of
+from curator_flask.connections.models import find_price
 from curator_flask.db.records.graders import FrozenGrader, FrozenJudge, GraderChoice
 from curator_flask.db.records.open_ended import GraderOptions, RequestParameters
 from curator_flask.db.records.prices import freeze_price
@@ -69,12 +69,12 @@ def freeze(session: Session, choice: GraderChoice) -> FrozenGrader:
         concurrency=model.concurrency,
         model_id=model.id,
         provider=model.connection.provider,
-        price=freeze_price(price_of(model)),
+        price=freeze_price(find_price(model)),
         base_url=model.connection.base_url,
         timeout_s=model.timeout_s,
         max_attempts=model.max_attempts,
     )
-    call_target(session, judge)  # Raises if the judge cannot run.
+    load_call_target(session, judge)  # Raises if the judge cannot run.
     return _freeze_with_judge(choice, judge)
 
 
@@ -82,10 +82,10 @@ def refreeze(session: Session, frozen: FrozenGrader) -> FrozenGrader:
     """Freeze a job's grader again as it was, but with its judge's present price and URL."""
     judge = frozen.judge
     if judge:
-        judge = replace(judge, base_url=call_target(session, judge).endpoint.base_url)
+        judge = replace(judge, base_url=load_call_target(session, judge).endpoint.base_url)
         model = session.get(Model, judge.model_id)
         if model and model.model == judge.model:
-            judge = replace(judge, price=freeze_price(price_of(model)) or judge.price)
+            judge = replace(judge, price=freeze_price(find_price(model)) or judge.price)
     return _freeze_with_judge(frozen.choice, judge)
 
 
@@ -103,10 +103,10 @@ def _freeze_with_judge(choice: GraderChoice, judge: FrozenJudge | None) -> Froze
     )
 
 
-def call_target(session: Session, judge: FrozenJudge) -> CallTarget:
+def load_call_target(session: Session, judge: FrozenJudge) -> CallTarget:
     """Return where a judge's calls go, with its connection's present URL and key. Raises InputError if it has none."""
     try:
-        endpoint = connections.endpoint_of(session, session.get(ProviderConnection, judge.connection_id))
+        endpoint = connections.load_endpoint(session, session.get(ProviderConnection, judge.connection_id))
     except InputError as problem:
         raise InputError(
             _("The judge %(name)s cannot run. %(cause)s", name=quote_names([judge.name]), cause=problem)
@@ -154,13 +154,13 @@ def make_ask(judge: CallTarget, replies: Replies) -> Callable[[Question], str]:
         if reply is None:
             raise ReplyNeeded(request)
         if isinstance(reply, Failure):
-            raise GraderError(no_reply(reply))
+            raise GraderError(describe_no_reply(reply))
         return reply
 
     return ask
 
 
-def no_reply(failure: Failure) -> Message:
+def describe_no_reply(failure: Failure) -> Message:
     """Return the message that says why a judge gave no reply."""
     cause = join_sentences([causes.SENTENCES[failure.error_kind], failure.detail])
     return coded("judge_gave_no_reply", "The judge gave no reply. %(cause)s", cause=cause)
@@ -213,7 +213,7 @@ def _is_same_model(first: str, second: str) -> bool:
     return is_release_of(first, second) or is_release_of(second, first)
 
 
-def warnings(names: Sequence[str]) -> Iterator[str]:
+def describe_self_judging(names: Sequence[str]) -> Iterator[str]:
     """Yield a warning for each lane that `find_self_judged_lanes` has named."""
     for name in names:
         yield _("The judge grades its own answers, those of %(name)s. Models tend to favour their own.", name=name)

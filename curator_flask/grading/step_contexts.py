@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import Select, String, func, select, type_coerce
 from sqlalchemy.orm import Session
 
-from curator_flask.db.cell_values import PACKED
+from curator_flask.db.cell_values import PACKED_PREFIX
 from curator_flask.db.tables import Case, CaseRevision, Job, JobCase, ReferenceAnswer
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
 from curator_flask.interpreters.definitions import Definition
@@ -58,7 +58,7 @@ def _first_distinct(session: Session, references: Select[Any], step_key: str) ->
     """Run a query of references for one step, and return the first distinct short ones."""
     stored = type_coerce(ReferenceAnswer.text, String)
     # A workbook's date or number is stored with its value, which makes a short reference look long.
-    may_be_short = (func.length(stored) <= MAX_REFERENCE_CHARACTERS) | stored.startswith(PACKED)
+    may_be_short = (func.length(stored) <= MAX_REFERENCE_CHARACTERS) | stored.startswith(PACKED_PREFIX)
     of_step = references.where(ReferenceAnswer.step_key == step_key, may_be_short)
     texts = session.scalars(of_step.group_by(ReferenceAnswer.text).limit(MAX_REFERENCES))
     return tuple(dict.fromkeys(text for text in texts if len(text) <= MAX_REFERENCE_CHARACTERS))

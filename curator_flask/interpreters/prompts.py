@@ -66,7 +66,7 @@ def build(
 
 def start_tool_loop(step: StepDefinition, prompt: Prompt, model: str, parameters: RequestParameters) -> tools.ToolLoop:
     """Return a step's conversation with a model, before its first request. A step without tools has one turn."""
-    request = Request(model, prompt.text, prompt.system, tools=tools.offered(step.tools), **parameters)
+    request = Request(model, prompt.text, prompt.system, tools=tools.describe_for_request(step.tools), **parameters)
     return tools.ToolLoop(request, prompt.tool_results, step.max_turns)
 
 
@@ -126,7 +126,7 @@ def find_unknown_placeholder(definition: Definition, index: int, extras: Collect
     return None
 
 
-def following_renames(old: Definition, new: Definition) -> Definition:
+def rename_placeholders(old: Definition, new: Definition) -> Definition:
     """Return `new` with the placeholders of each renamed input or step changed to its new name.
 
     In a text that was edited too, a name that is still in use stays, as its author may mean what has that name now.

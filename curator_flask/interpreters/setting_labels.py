@@ -8,7 +8,7 @@ from curator_flask.i18n.translate import _, local_number, pgettext, translate_me
 from graders import registry
 
 
-def parameters(values: RequestParameters) -> list[str]:
+def describe_parameters(values: RequestParameters) -> list[str]:
     """Return a line for each request parameter, such as "Temperature: 0.5"."""
     titles = {
         "max_output_tokens": _("Output cap, in tokens"),
@@ -22,7 +22,7 @@ def parameters(values: RequestParameters) -> list[str]:
     return [_format_line(titles.get(name, name), value) for name, value in sorted(values.items())]
 
 
-def options(values: GraderOptions) -> list[str]:
+def describe_options(values: GraderOptions) -> list[str]:
     """Return a line for each of a grader's options. A plugin's go by their names, as asking it starts a process."""
     titles = {name: registry.built_in_option_title(name) or name.replace("_", " ").capitalize() for name in values}
     return [_format_line(translate_message(titles[name]), value) for name, value in sorted(values.items())]
@@ -37,14 +37,14 @@ def gate_kinds() -> dict[str, str]:
     }
 
 
-def gate(stored_gate: StoredGate) -> str:
+def describe_gate(stored_gate: StoredGate) -> str:
     """Return a line that says what a hard gate checks, without the gate's name."""
     return next(
         _format_line(title, stored_gate.get(kind)) for kind, title in gate_kinds().items() if kind in stored_gate
     )
 
 
-def grader(name: str) -> str:
+def translate_grader_name(name: str) -> str:
     """Return a built-in grader's name in the reader's language. A plugin keeps its own name."""
     return {
         "contains": pgettext("grader", "contains"),

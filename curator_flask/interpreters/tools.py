@@ -70,7 +70,7 @@ def check(tools: Sequence[Tool]) -> None:
             raise FieldError("json_schema", _('The schema of the tool "%(name)s" needs "type": "object".', name=name))
 
 
-def offered(tools: Iterable[Tool]) -> list[dict[str, Any]] | None:
+def describe_for_request(tools: Iterable[Tool]) -> list[dict[str, Any]] | None:
     """Return the tools as `Request.tools` holds them, without their results. Return None if there are none."""
     described = []
     for tool in tools:
@@ -79,7 +79,7 @@ def offered(tools: Iterable[Tool]) -> list[dict[str, Any]] | None:
     return described or None
 
 
-def turn_of(answer: Answer, seconds: float | None) -> ToolTurn:
+def build_turn(answer: Answer, seconds: float | None) -> ToolTurn:
     """Return an answer that called tools, as it is saved with its call."""
     return ToolTurn(
         text=answer.text,
@@ -90,12 +90,12 @@ def turn_of(answer: Answer, seconds: float | None) -> ToolTurn:
     )
 
 
-def calls_in(transcript: Iterable[TranscriptEntry] | None) -> tuple[ToolCall, ...]:
+def list_tool_calls(transcript: Iterable[TranscriptEntry] | None) -> tuple[ToolCall, ...]:
     """Return every tool call in a step's transcript, in order, as graders take them."""
     return tuple(ToolCall(**call) for turn in transcript or () for call in turn["calls"])
 
 
-def submission(
+def build_submission(
     reference: str, raw_answer: str, transcript: Sequence[TranscriptEntry] | None, ending: str | None = None
 ) -> Submission:
     """Build what a grader is given for a step. Whoever grades it must pass its ending, which can make it wrong."""
@@ -104,7 +104,7 @@ def submission(
         return Submission(reference, raw_answer, failure=failure)
     turn_texts = [drop_reasoning(turn["text"]) for turn in transcript]
     commentary = tuple(text for text in turn_texts if text)
-    return Submission(reference, raw_answer, calls_in(transcript), commentary=commentary, failure=failure)
+    return Submission(reference, raw_answer, list_tool_calls(transcript), commentary=commentary, failure=failure)
 
 
 @dataclass
@@ -130,7 +130,7 @@ class ToolLoop:
         while saved and (turn := saved.get(self.request().digest())):
             self.turns.append(turn)
 
-    def goes_on(self, answer: Answer) -> bool:
+    def needs_another_turn(self, answer: Answer) -> bool:
         """Return whether another request follows this answer: it called tools, and the limit allows another turn."""
         return self._wants_results(answer) and len(self.turns) + 1 < self.max_turns
 

@@ -54,13 +54,13 @@ def _describe_step(step: StepDefinition, model_names: Mapping[int, str]) -> dict
     """Return each part of a step as text, by the part's title."""
     tool_lines = [json.dumps(tool.to_json(), ensure_ascii=False) for tool in step.tools]
     if step.tools:  # The limit of turns means nothing without tools.
-        tool_lines += setting_labels.parameters({"max_turns": step.max_turns})
+        tool_lines += setting_labels.describe_parameters({"max_turns": step.max_turns})
     return {
         _("name"): step.name,
         _("instruction"): step.instruction,
         _("system text"): step.system or "",
         _("what it receives"): _("Only what it places") if step.placed_only else _("All inputs and earlier answers"),
         _("model"): model_names.get(step.model_id or 0, ""),
-        _("parameters"): "\n".join(setting_labels.parameters(step.parameters)),
+        _("parameters"): "\n".join(setting_labels.describe_parameters(step.parameters)),
         _("tools"): "\n".join(tool_lines),
     }

@@ -43,7 +43,7 @@ def save(session: Session, interpreter: Interpreter | None, name: str, definitio
     interpreter.name = name
     steps = tuple(step if step.key else replace(step, key=new_step_key()) for step in definition.steps)
     definition = Definition(_assign_input_keys(definition.inputs, history), steps)
-    if history and definition_of(history[0]) == definition:
+    if history and load_definition(history[0]) == definition:
         return history[0]
     version = Version(
         interpreter=interpreter,
@@ -58,7 +58,7 @@ def save(session: Session, interpreter: Interpreter | None, name: str, definitio
 
 def with_inherited_keys(session: Session, interpreter: Interpreter, definition: Definition) -> Definition:
     """Give each of a suite's steps the key of the last version's step that has its words or its name."""
-    last = definition_of(latest_version(session, interpreter.id))
+    last = load_definition(latest_version(session, interpreter.id))
     keys = step_identity.inherited_keys(last, definition)
     steps = [replace(step, key=keys.get(index, step.key)) for index, step in enumerate(definition.steps)]
     return Definition(definition.inputs, tuple(steps))
@@ -75,7 +75,7 @@ def duplicate(session: Session, interpreter: Interpreter, name: str) -> Version:
     """
     if existing := find_interpreter(session, name):
         return latest_version(session, existing.id)
-    return save(session, None, name, definition_of(latest_version(session, interpreter.id)))
+    return save(session, None, name, load_definition(latest_version(session, interpreter.id)))
 
 
 def new_step_key() -> str:
@@ -92,19 +92,19 @@ def latest_version(session: Session, interpreter_id: int) -> Version:
     return list_versions(session, interpreter_id, 1)[0]
 
 
-def version_for(session: Session, batch: Batch) -> Version:
+def load_batch_version(session: Session, batch: Batch) -> Version:
     """Return the version that a job of this batch would run if it started now: the pinned one, or else the latest."""
     if batch.pinned_version_id is not None:
         return session.get_one(Version, batch.pinned_version_id)
     return latest_version(session, batch.interpreter_id)
 
 
-def definition_for(session: Session, batch: Batch) -> Definition:
+def load_batch_definition(session: Session, batch: Batch) -> Definition:
     """Return the definition that a job of this batch would run if it started now."""
-    return definition_of(version_for(session, batch))
+    return load_definition(load_batch_version(session, batch))
 
 
-def definition_of(version: Version) -> Definition:
+def load_definition(version: Version) -> Definition:
     """Return a stored version as plain values."""
     steps = [StepDefinition(**{name: getattr(step, name) for name in STEP_FIELDS}) for step in version.steps]
     return Definition(tuple(version.inputs), tuple(steps))

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, and_, exists, func, select, update
 from sqlalchemy.orm import Session
 
-from curator_flask.connections.causes import OF_JUDGE, Cause
+from curator_flask.connections.causes import JUDGE_PREFIX, Cause
 from curator_flask.db.step_conditions import IS_BLOCKED, IS_PERMANENT, Tier
 from curator_flask.db.tables import Desired, Job, Lane, StepResult
 from curator_flask.errors import InputError
@@ -93,7 +93,7 @@ def _count_steps(*conditions: ColumnElement[bool]) -> ColumnElement[int]:
 
 def complete_graded(session: Session, job: Job) -> None:
     """Complete the lanes that were halted with only grading left to do, once a regrade has done it."""
-    is_halted = (Lane.state == LaneState.PAUSED) | (Lane.cause == Cause.STOPPED) | Lane.cause.startswith(OF_JUDGE)
+    is_halted = (Lane.state == LaneState.PAUSED) | (Lane.cause == Cause.STOPPED) | Lane.cause.startswith(JUDGE_PREFIX)
     is_halted |= Lane.cause == Cause.JUDGE_MOVED
     is_finished = (Lane.finished_steps == job.planned_steps) & ~leases.HAS_UNGRADED_ANSWER
     _update_where(
@@ -149,7 +149,7 @@ def _check_servers(session: Session, job: Job, lanes: Sequence[Lane]) -> None:
     moves = [move for lane in lanes if (move := moved_servers.find_move(session, job, lane))]
     if len(moves) == len(lanes):
         raise moves[0]
-    moved_servers.record_mended_judges(session, job)
+    moved_servers.record_judge_urls(session, job)
 
 
 def _check_below_cap(session: Session, job: Job) -> None:

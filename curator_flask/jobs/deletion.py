@@ -50,12 +50,12 @@ def remove(session: Session, target: Job | Batch | Interpreter) -> None:
     connection.execute(delete(Job).where(Job.id.in_(job_ids)))
     connection.execute(delete(Batch).where(Batch.id.in_([batch.id for batch in _list_batches(session, target)])))
     if isinstance(target, Job):
-        case_editing.forget_unused(session, target.batch_id)
+        case_editing.delete_unused_revisions(session, target.batch_id)
     elif isinstance(target, Interpreter):
         connection.execute(delete(Interpreter).filter_by(id=target.id))
 
 
-def empty_the_log(engine: Engine) -> None:
+def truncate_write_ahead_log(engine: Engine) -> None:
     """Empty SQLite's write-ahead log, unless a reader prevents it.
 
     SQLite blanks what is deleted, but its log holds the old pages until they are overwritten.

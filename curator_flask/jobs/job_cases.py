@@ -26,7 +26,7 @@ def load_many(
     session: Session, job: Job, positions: Collection[int], definition: Definition | None = None
 ) -> dict[int, FrozenCase]:
     """Return these cases by position, under the names of the job's own version unless another is given."""
-    definition = definition or versions.definition_of(job.version)
+    definition = definition or versions.load_definition(job.version)
     rows = session.execute(
         select(JobCase.__table__).where(JobCase.job_id == job.id, JobCase.position.in_(positions))
     ).all()

@@ -74,8 +74,8 @@ def draft_job(
     if repeats > limit:
         raise InputError(_("There are %(count)s repeats. The limit is %(limit)s.", count=repeats, limit=limit))
 
-    version = versions.version_for(session, batch)
-    prompts.check_placeholders(versions.definition_of(version), batch.tally.extras)
+    version = versions.load_batch_version(session, batch)
+    prompts.check_placeholders(versions.load_definition(version), batch.tally.extras)
     decision_rule.check_tags(session, batch, decision_rule.load(batch))
     job = Job(
         name=batch.name,
@@ -83,7 +83,7 @@ def draft_job(
         batch_version=batch.version,
         version=version,
         grading_mode=batch.grading_mode,
-        graders={step.key: judges.freeze(session, batches.grader_of(batch, step.key)) for step in version.steps},
+        graders={step.key: judges.freeze(session, batches.get_grader(batch, step.key)) for step in version.steps},
         sent_extras=batch.sent_extras,
         tags=list(batch.tally.tags),
         extra_names=list(batch.tally.extras),

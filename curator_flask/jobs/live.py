@@ -15,7 +15,7 @@ LOG_STEPS = 15
 EXCERPT_CHARACTERS = 160
 
 
-def latest_steps(session: Session, lane: LaneProgress) -> Sequence[Any]:
+def load_latest_steps(session: Session, lane: LaneProgress) -> Sequence[Any]:
     """Return a row for each of the last steps up to where the lane has got, newest first."""
     place = (StepResult.case_position, StepResult.trial, StepResult.step_position)
     outcome = (

@@ -17,9 +17,9 @@ def find_job(session: Session, job_id: int) -> Job:
     return job
 
 
-def step_named(job: Job, name: str) -> Step:
+def find_step(job: Job, name: str) -> Step:
     """Return the job's step of this name, or refuse with the names that it has."""
-    names = versions.definition_of(job.version).step_names
+    names = versions.load_definition(job.version).step_names
     for step, step_name in zip(job.version.steps, names, strict=True):
         if fold(step_name) == fold(name):
             return step
@@ -33,7 +33,7 @@ def step_named(job: Job, name: str) -> Step:
     )
 
 
-def lane_named(job: Job, name: str) -> Lane:
+def find_lane(job: Job, name: str) -> Lane:
     """Return the job's lane of this name, or refuse with the names that it has."""
     for lane in job.lanes:
         if fold(lane.name) == fold(name):

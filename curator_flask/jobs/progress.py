@@ -94,5 +94,5 @@ def is_unattended(session: Session, job_id: int) -> bool:
     return bool(has_work) and not supervisors.is_attended(session.connection(), job_id)
 
 
-def newest_jobs(session: Session) -> list[Job]:
+def list_jobs(session: Session) -> list[Job]:
     return list(session.scalars(select(Job).order_by(Job.id.desc())))

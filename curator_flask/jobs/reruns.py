@@ -34,7 +34,7 @@ def draft_lanes(session: Session, job: Job) -> list[Lane]:
     return [lane_drafts.copy_lane(session, lane.name, [lane] * len(lane.steps)) for lane in job.lanes]
 
 
-def warnings(session: Session, job: Job) -> list[str]:
+def list_warnings(session: Session, job: Job) -> list[str]:
     """Return a warning if running the job again would run cases that have since been put in the holdout."""
     count = 0 if job.selection.holdout else _count_cases_in_holdout(session, job)
     text = ngettext(
@@ -89,4 +89,4 @@ def _count_cases_in_holdout(session: Session, job: Job) -> int:
     if not batch.tally.holdout:
         return 0
     case_ids = session.scalars(select(JobCase.case_id).filter_by(job_id=job.id))
-    return len(revisions.holdout_ids(session, batch).intersection(case_ids))
+    return len(revisions.load_holdout_ids(session, batch).intersection(case_ids))

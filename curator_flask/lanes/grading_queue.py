@@ -63,7 +63,7 @@ def _load_answer(connection: Connection, plan: Plan, step_result_id: int, place:
             ReferenceAnswer.step_key == step.key,
         )
     )
-    submission = tools.submission(reference or "", raw_answer or "", turns, ending)
+    submission = tools.build_submission(reference or "", raw_answer or "", turns, ending)
     if not step.is_graded_later:
         return UngradedAnswer(place, submission)
 

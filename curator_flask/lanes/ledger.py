@@ -15,7 +15,7 @@ from curator_flask.config import settings
 from curator_flask.connections import late_prices
 from curator_flask.db.fast_statements import Prepared
 from curator_flask.db.records.turns import JudgeReply, ToolTurn, TranscriptEntry
-from curator_flask.db.step_conditions import IS_PERMANENT, Tier, tier_of
+from curator_flask.db.step_conditions import IS_PERMANENT, Tier, choose_tier
 from curator_flask.db.tables import Call, Outcome, Purpose, StepResult, StepStatus
 from curator_flask.grading.judges import CallTarget, read_reply
 from curator_flask.grading.step_grader import AutomaticGrade
@@ -243,7 +243,11 @@ def _step_columns(step: FinishedStep, round_number: int) -> dict[str, Any]:
     if step.raw_answer == step.answer:
         row["raw_answer"] = None  # The same text is not stored twice.
     if step.grade:
-        row |= {**vars(step.grade), "awaiting_grade": False, "tier": tier_of(step.grade.correct, step.grade.flag).value}
+        row |= {
+            **vars(step.grade),
+            "awaiting_grade": False,
+            "tier": choose_tier(step.grade.correct, step.grade.flag).value,
+        }
     elif step.status == StepStatus.ANSWERED:
         row |= {"awaiting_grade": True, "tier": Tier.DOUBTFUL.value}
     else:
@@ -253,7 +257,7 @@ def _step_columns(step: FinishedStep, round_number: int) -> dict[str, Any]:
 
 def save_grade(connection: Connection, plan: Plan, place: StepPlace, grade: AutomaticGrade) -> None:
     """Give a saved answer its grade, unless it has one."""
-    tier = tier_of(grade.correct, grade.flag).value
+    tier = choose_tier(grade.correct, grade.flag).value
     _GRADE_STEP.run(connection, {**vars(grade), "awaiting_grade": False, "new_tier": tier, **_bind_place(plan, place)})
 
 

@@ -15,12 +15,12 @@ from curator_flask.errors import InputError
 
 
 class ServerMovedError(InputError):
-    """Going on would add another server's replies to those that came from the URL `old_address`."""
+    """Going on would add another server's replies to those that came from the URL `old_url`."""
 
-    def __init__(self, cause: Cause, old_address: str) -> None:
-        super().__init__(causes.describe(cause, old_address))
+    def __init__(self, cause: Cause, old_url: str) -> None:
+        super().__init__(causes.describe(cause, old_url))
         self.cause = cause
-        self.old_address = old_address
+        self.old_url = old_url
 
 
 def find_move(session: Session, job: Job, lane: Lane) -> ServerMovedError | None:
@@ -32,7 +32,7 @@ def find_move(session: Session, job: Job, lane: Lane) -> ServerMovedError | None
     return None
 
 
-def record_mended_judges(session: Session, job: Job) -> None:
+def record_judge_urls(session: Session, job: Job) -> None:
     """Give the job's judges their present URLs. Call this only when `find_move` lets one of its lanes go on."""
     for key, base_url in _find_changed_judge_urls(session, job).items():
         grader = job.graders[key]

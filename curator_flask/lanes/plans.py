@@ -121,12 +121,12 @@ def load(session: Session, lane_id: int) -> Plan:
     job = session.get_one(Job, lane.job_id)
     if move := moved_servers.find_move(session, job, lane):
         raise move
-    endpoint_of = cache(partial(connections.endpoint_of, session))  # Steps mostly share a connection.
+    endpoint_of = cache(partial(connections.load_endpoint, session))  # Steps mostly share a connection.
     return Plan(
         lane_id=lane_id,
         job_id=job.id,
         round=lane.round,
-        definition=versions.definition_of(job.version),
+        definition=versions.load_definition(job.version),
         steps=[
             _plan_step(session, job, step.key, frozen, endpoint_of(frozen.connection), lane.concurrency)
             for step, frozen in zip(job.version.steps, lane.steps, strict=True)
@@ -146,7 +146,7 @@ def has_answers(connection: Connection, lane_id: int) -> bool:
     return bool(connection.scalar(select(answered)))
 
 
-def open_cases(connection: Connection, plan: Plan, after: int) -> list[OpenCase]:
+def load_open_cases(connection: Connection, plan: Plan, after: int) -> list[OpenCase]:
     """Return the next few cases after this position that have an unsettled step, in order."""
     steps_per_case = len(plan.steps) * plan.repeats
     values = {"job": plan.job_id, "lane": plan.lane_id, "round": plan.round, "after": after, "planned": steps_per_case}
@@ -157,7 +157,7 @@ def open_cases(connection: Connection, plan: Plan, after: int) -> list[OpenCase]
     for revision_id, step_key, text in connection.execute(_REFERENCES, {"revisions": revision_ids}).all():
         references[revision_id][step_key] = text
     positions = [row.position for row in rows]
-    settled = settled_steps(connection, plan, positions)
+    settled = load_settled_steps(connection, plan, positions)
     turns = _load_saved_turns(connection, plan, positions)
     return [
         OpenCase(
@@ -171,7 +171,7 @@ def open_cases(connection: Connection, plan: Plan, after: int) -> list[OpenCase]
     ]
 
 
-def settled_steps(connection: Connection, plan: Plan, positions: list[int]) -> dict[int, dict[int, Settled]]:
+def load_settled_steps(connection: Connection, plan: Plan, positions: list[int]) -> dict[int, dict[int, Settled]]:
     """Return the settled steps of the cases at these positions, by case position and then by trial number."""
     settled: dict[int, dict[int, Settled]] = {}
     for position in positions:
@@ -226,5 +226,5 @@ def _plan_step(
         grader=grader.choice,
         context=step_contexts.load_for_job(session, job, key),
         is_graded_later=not grader.grades_at_once,
-        judge=judges.call_target(session, grader.judge) if grader.judge else None,
+        judge=judges.load_call_target(session, grader.judge) if grader.judge else None,
     )

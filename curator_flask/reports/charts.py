@@ -48,7 +48,7 @@ class TradeOffPoint(TypedDict):
     interval: list[float]  # The two ends of the accuracy's interval, in percent.
 
 
-def metric_charts(result: JobResult) -> list[Metric]:
+def build_metric_charts(result: JobResult) -> list[Metric]:
     """Return the bar charts of accuracy, cost and duration."""
     return [_build_accuracy_chart(result), _build_cost_chart(result), _build_duration_chart(result)]
 
@@ -64,7 +64,7 @@ def counts_missing_steps(result: JobResult) -> bool:
     return any(drawn_share(result, model).graded > model.graded for model in result.models)
 
 
-def trade_off_chart(result: JobResult) -> list[TradeOffPoint]:
+def build_trade_off_chart(result: JobResult) -> list[TradeOffPoint]:
     """Plot accuracy against the cost of 1,000 cases, which a partial model's whole cost would understate."""
     points: list[TradeOffPoint] = []
     for index, model in enumerate(result.models):
@@ -83,7 +83,7 @@ def _build_accuracy_chart(result: JobResult) -> Metric:
         return None if model.is_pending or accuracy is None else 100 * accuracy
 
     def format_accuracy(model: ModelResult) -> str:
-        return summaries.accuracy(model) if model.is_pending else figures.percent(*drawn_share(result, model))
+        return summaries.format_accuracy(model) if model.is_pending else figures.percent(*drawn_share(result, model))
 
     bars = _build_bars(result, percent_right, format_accuracy, lower_is_better=False)
     bars = [_add_basis_and_interval(bar, result, model) for bar, model in zip(bars, result.models, strict=True)]

@@ -20,7 +20,7 @@ def describe_lead(result: JobResult, model: ModelResult) -> Iterator[str]:
     """Yield the sentences that answer "Is the lead clear?"."""
     tests = {result.model(rival_id).name: test for rival_id, test in result.evidence.whole.against(model.id).items()}
     if not tests:
-        yield why_no_test(result)
+        yield explain_no_test(result)
         return
     # The names of the rivals that this model is clearly ahead of, not clearly apart from, and clearly behind.
     ahead = [name for name, test in tests.items() if test.lead > 0]
@@ -51,7 +51,7 @@ def describe_lead(result: JobResult, model: ModelResult) -> Iterator[str]:
         yield _describe_wins(model.name, ahead[0], tests[ahead[0]])
 
 
-def why_no_test(result: JobResult) -> str:
+def explain_no_test(result: JobResult) -> str:
     """Say why no two models could be tested against each other."""
     if len(result.models) == 1:
         return _("There is only one model, so there is no lead to test.")
@@ -83,7 +83,7 @@ def _round_up_to_two_digits(number: int) -> int:
     return math.ceil(number / unit) * unit
 
 
-def in_figures(test: Comparison) -> str:
+def describe_statistics(test: Comparison) -> str:
     """State a comparison's counts, interval and p-values, for a statistician."""
     return _(
         "Cases won %(wins)s, lost %(losses)s, tied %(ties)s. Mean difference %(gap)s points (95%% interval "

@@ -74,7 +74,7 @@ def explain_blocked(result: JobResult, first: ModelResult, rival: ModelResult) -
     )
 
 
-def same_work(result: JobResult) -> str:
+def describe_same_work(result: JobResult) -> str:
     """Say what the measured models were compared on, when that is less than each one's own work."""
     # Every measured model has the same number of graded steps here, so any one of them will do.
     share = next(iter(result.evidence.ranking.same_work.values())).share

@@ -30,7 +30,7 @@ def result_to_json(result: JobResult) -> dict[str, Any]:
         "recommended": result.recommended.name if result.recommended else None,
         "verdict": verdict.write_verdict(result).text,
         "answers": {answer.key: answer.text for answer in five_answers.write_answers(result)},
-        "rollout": rollout.checklist(result),
+        "rollout": rollout.write_checklist(result),
         "monthly_volume": result.monthly_volume,
         "judge_cost_usd": result.judge_cost_usd,
         "judges": list(map(calibration_to_json, result.judges)),
@@ -38,7 +38,7 @@ def result_to_json(result: JobResult) -> dict[str, Any]:
         "comparisons": [_pair_to_json(result, pair) for pair in result.evidence.whole.pairs],
         "leader_loses": [
             _slice_names_to_json(result, loss.part) | {"to": result.model(loss.rival).name, "clear": loss.test.lead > 0}
-            for loss in result.evidence.slices.upsets
+            for loss in result.evidence.slices.losses
         ],
     }
 

@@ -5,7 +5,7 @@ from curator_flask.reports import rule_text
 from curator_flask.results.job_result import JobResult
 
 
-def checklist(result: JobResult) -> list[str]:
+def write_checklist(result: JobResult) -> list[str]:
     """Return the things to do, in order. There are none without a recommended model."""
     model = result.recommended
     if model is None:
@@ -29,9 +29,9 @@ def checklist(result: JobResult) -> list[str]:
     )
     items.append(_("Have people check a random sample of its answers."))
     for condition in result.evidence.rule:
-        figure = rule_text.subject(condition, result.repeats)
+        figure = rule_text.name_condition(condition, result.repeats)
         items.append(
-            _("Check that this holds. %(figure)s: %(limit)s.", figure=figure, limit=rule_text.limit(condition))
+            _("Check that this holds. %(figure)s: %(limit)s.", figure=figure, limit=rule_text.describe_limit(condition))
         )
     items.append(_("Go back if any of these stops holding. Otherwise widen the share."))
     return items

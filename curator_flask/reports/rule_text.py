@@ -11,7 +11,7 @@ from curator_flask.i18n.translate import _
 from curator_flask.scoring.rule import Condition, Finding, RuleMetric
 
 
-def figure(key: RuleMetric, repeats: int | None = None) -> str:
+def name_metric(key: RuleMetric, repeats: int | None = None) -> str:
     """Return the name of a metric that a rule can limit."""
     names = {
         RuleMetric.ACCURACY: _("Accuracy"),
@@ -25,13 +25,13 @@ def figure(key: RuleMetric, repeats: int | None = None) -> str:
     return names[key]
 
 
-def subject(condition: Condition, repeats: int | None = None) -> str:
+def name_condition(condition: Condition, repeats: int | None = None) -> str:
     """Name what a condition limits: its metric, and its tag if it has one."""
-    name = figure(condition.key, repeats)
+    name = name_metric(condition.key, repeats)
     return _("%(figure)s for the tag %(tag)s", figure=name, tag=quote_names([condition.tag])) if condition.tag else name
 
 
-def limit(condition: Condition) -> str:
+def describe_limit(condition: Condition) -> str:
     """Describe a condition's limit, such as "at least 90%"."""
     amount = _format_in_full(condition.key, condition.limit)
     if condition.key.is_minimum:
@@ -42,16 +42,18 @@ def limit(condition: Condition) -> str:
 
 
 def describe_rule(conditions: Sequence[Condition], repeats: int | None = None) -> str:
-    return "; ".join(f"{subject(condition, repeats)}: {limit(condition)}" for condition in conditions) or _("No rule")
+    return "; ".join(
+        f"{name_condition(condition, repeats)}: {describe_limit(condition)}" for condition in conditions
+    ) or _("No rule")
 
 
-def value(finding: Finding) -> str:
+def format_value(finding: Finding) -> str:
     """Format the figure that decided the condition: the model's own, or its worst case where only that misses."""
     deciding_value = finding.at_worst.value if finding.rests_on_missing_steps else finding.figure.value
     return _format_beside_limit(finding.condition, deciding_value)
 
 
-def status(finding: Finding) -> str:
+def describe_status(finding: Finding) -> str:
     """Say in a few words whether a model met a condition."""
     if finding.is_met:
         return _("met, not confirmed") if finding.is_unconfirmed else _("met")
@@ -62,7 +64,7 @@ def status(finding: Finding) -> str:
 
 def describe_unmet(finding: Finding, repeats: int) -> str:
     """Say how a model fell short of a condition."""
-    values = {"figure": subject(finding.condition, repeats), "limit": limit(finding.condition)}
+    values = {"figure": name_condition(finding.condition, repeats), "limit": describe_limit(finding.condition)}
     if finding.figure.value is None:
         return _("%(figure)s: unknown, where the rule asks for %(limit)s.", **values)
     observed = _format_beside_limit(finding.condition, finding.figure.value)
@@ -77,12 +79,12 @@ def describe_unmet(finding: Finding, repeats: int) -> str:
     return _(
         "%(figure)s: %(value)s, but %(worst)s with the missing steps counted as wrong. The rule asks for %(limit)s.",
         value=observed,
-        worst=value(finding),
+        worst=format_value(finding),
         **values,
     )
 
 
-def change(record: RuleChange) -> str:
+def describe_change(record: RuleChange) -> str:
     """Say when a job's rule was replaced, and what it was before."""
     old_rule = describe_rule(decision_rule.from_json(record.was))
     day = figures.day(record.at)

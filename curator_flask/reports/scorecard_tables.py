@@ -10,7 +10,7 @@ from curator_flask.results.scorecards import ComparedPair, Scores
 from curator_flask.scoring.scorecard import Rate, Scorecard
 
 
-class Cell(NamedTuple):
+class ScorecardCell(NamedTuple):
     """One model's figure, with the counts that it rests on, such as "75%" and "30 of 40"."""
 
     text: str
@@ -22,10 +22,10 @@ class Column(NamedTuple):
 
     title: str
     meaning: str
-    cells: list[Cell]
+    cells: list[ScorecardCell]
 
 
-def quality(result: JobResult, scores: Scores) -> list[Column]:
+def build_quality_columns(result: JobResult, scores: Scores) -> list[Column]:
     """Return the columns on how often the models were right."""
     cards = _list_cards(result, scores)
     return [
@@ -33,7 +33,7 @@ def quality(result: JobResult, scores: Scores) -> list[Column]:
         Column(
             _("95%% interval"),
             _("Where accuracy on other cases like these probably lies, whatever the missing steps were."),
-            [Cell(figures.interval(card.accuracy.interval)) for card in cards],
+            [ScorecardCell(figures.interval(card.accuracy.interval)) for card in cards],
         ),
         Column(
             _("Perfect-task rate"),
@@ -58,7 +58,7 @@ def quality(result: JobResult, scores: Scores) -> list[Column]:
     ]
 
 
-def running(result: JobResult, scores: Scores) -> list[Column]:
+def build_cost_and_time_columns(result: JobResult, scores: Scores) -> list[Column]:
     """Return the columns on what the models cost and how long they took."""
     cards = _list_cards(result, scores)
     columns = [
@@ -84,7 +84,7 @@ def running(result: JobResult, scores: Scores) -> list[Column]:
     return columns
 
 
-def gates(result: JobResult, scores: Scores) -> list[Column]:
+def build_gate_columns(result: JobResult, scores: Scores) -> list[Column]:
     """Return a column of all the violations, and then one for each hard gate that has any."""
     if not result.evidence.has_gates:
         return []
@@ -93,12 +93,14 @@ def gates(result: JobResult, scores: Scores) -> list[Column]:
     columns = [Column(_("Hard-gate violations"), meaning, [_format_violations(card) for card in cards])]
     for step, name in sorted({gate for card in cards for gate in card.gates}):
         title = f"{gate_names.display_name(name)} ({result.step_names[step - 1]})"
-        cells = [Cell(figures.count(card.gates[step, name]) if card.answered else figures.DASH) for card in cards]
+        cells = [
+            ScorecardCell(figures.count(card.gates[step, name]) if card.answered else figures.DASH) for card in cards
+        ]
         columns.append(Column(title, meaning, cells))
     return columns
 
 
-def repeated(result: JobResult, scores: Scores) -> list[Column]:
+def build_repeat_columns(result: JobResult, scores: Scores) -> list[Column]:
     """Return the pass^k and pass@k columns. There are none for a single trial, where both are the perfect-task rate."""
     cards = _list_cards(result, scores)
     pass_all_columns = []
@@ -111,7 +113,7 @@ def repeated(result: JobResult, scores: Scores) -> list[Column]:
     return pass_all_columns + pass_at_columns
 
 
-def conclusion(result: JobResult, pair: ComparedPair) -> str:
+def describe_conclusion(result: JobResult, pair: ComparedPair) -> str:
     """Say which of two models is clearly ahead, or why neither is."""
     if pair.test.rests_on_missing_steps:
         return _("No clear difference: the lead rests on missing steps")
@@ -126,37 +128,44 @@ def _list_cards(result: JobResult, scores: Scores) -> list[Scorecard]:
     return [scores.cards[model.id] for model in result.models]
 
 
-def _format_fraction(rate: Rate) -> Cell:
+def _format_fraction(rate: Rate) -> ScorecardCell:
     if rate.value is None:
-        return Cell(figures.DASH)
+        return ScorecardCell(figures.DASH)
     part = round(rate.value * rate.basis)
     basis = _("%(part)s of %(whole)s", part=figures.count(part), whole=figures.count(rate.basis))
-    return Cell(figures.percent(part, rate.basis), basis)
+    return ScorecardCell(figures.percent(part, rate.basis), basis)
 
 
-def _format_mean(rate: Rate) -> Cell:
-    return Cell(figures.share(rate.value), ngettext("%(num)s case", "%(num)s cases", rate.basis) if rate.basis else "")
+def _format_mean(rate: Rate) -> ScorecardCell:
+    return ScorecardCell(
+        figures.share(rate.value), ngettext("%(num)s case", "%(num)s cases", rate.basis) if rate.basis else ""
+    )
 
 
-def _format_costs(cards: list[Scorecard], fix_nano: int) -> list[Cell]:
+def _format_costs(cards: list[Scorecard], fix_nano: int) -> list[ScorecardCell]:
     def describe_basis(card: Scorecard) -> str:
         if not card.passes:
             return _("none passed") if card.failures else ""
         return _("%(count)s passed", count=figures.count(card.passes)) if card.cost_nano is not None else _("unknown")
 
     costs = [card.cost_per_success(fix_nano) for card in cards]
-    return [Cell(figures.dollars(cost, costs), describe_basis(card)) for cost, card in zip(costs, cards, strict=True)]
+    return [
+        ScorecardCell(figures.dollars(cost, costs), describe_basis(card))
+        for cost, card in zip(costs, cards, strict=True)
+    ]
 
 
-def _format_time(card: Scorecard, seconds: float | None) -> Cell:
+def _format_time(card: Scorecard, seconds: float | None) -> ScorecardCell:
     trials = ngettext("%(num)s trial", "%(num)s trials", card.timed_trials)
-    return Cell(figures.duration(seconds), trials if card.timed_trials else "")
+    return ScorecardCell(figures.duration(seconds), trials if card.timed_trials else "")
 
 
-def _format_violations(card: Scorecard) -> Cell:
+def _format_violations(card: Scorecard) -> ScorecardCell:
     if not card.answered:
-        return Cell(figures.DASH)
+        return ScorecardCell(figures.DASH)
     if card.unchecked:
         known = figures.count(card.gates.total()) if card.gates else figures.DASH
-        return Cell(known, _("%(count)s unchecked", count=figures.count(card.unchecked)))
-    return Cell(figures.count(card.gates.total()), ngettext("%(num)s answer", "%(num)s answers", card.answered))
+        return ScorecardCell(known, _("%(count)s unchecked", count=figures.count(card.unchecked)))
+    return ScorecardCell(
+        figures.count(card.gates.total()), ngettext("%(num)s answer", "%(num)s answers", card.answered)
+    )

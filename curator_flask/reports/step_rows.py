@@ -80,7 +80,7 @@ def iter_step_rows(session: Session, job: Job) -> Iterator[StepRow]:
 
     Tokens, cost and time are those of its last call, but tokens and time include the turns that called tools.
     """
-    definition = versions.definition_of(job.version)
+    definition = versions.load_definition(job.version)
     model_names = {lane.id: lane_names.display_name(lane.name) for lane in job.lanes}
     query = _select_results(model_names)
     for first in range(1, job.case_count + 1, CASES_AT_ONCE):

@@ -36,7 +36,7 @@ def add_demo_label(name: str, is_demo: bool) -> str:
     return _("%(name)s (demo)", name=name) if is_demo else name
 
 
-def accuracy(model: ModelResult) -> str:
+def format_accuracy(model: ModelResult) -> str:
     """Format a model's accuracy, which is "pending" while a review is open."""
     return _("pending") if model.is_pending else figures.percent(model.correct, model.graded)
 
@@ -47,12 +47,12 @@ def model_state(model: ModelResult) -> str:
     return _("Completed, partial") if is_partial else state_name(model.state)
 
 
-def size(result: JobResult) -> str:
+def describe_size(result: JobResult) -> str:
     """Describe a result's size, as `size_of` does."""
-    return size_of(result.case_count, len(result.step_names), len(result.models), result.repeats)
+    return format_size(result.case_count, len(result.step_names), len(result.models), result.repeats)
 
 
-def size_of(cases: int, steps: int, models: int, repeats: int) -> str:
+def format_size(cases: int, steps: int, models: int, repeats: int) -> str:
     """Describe a job's size, such as "40 cases × 3 steps × 2 models"."""
     parts = [
         ngettext("%(num)s case", "%(num)s cases", cases),
@@ -64,7 +64,7 @@ def size_of(cases: int, steps: int, models: int, repeats: int) -> str:
     return " × ".join(parts)
 
 
-def regrade(record: Regrade) -> str:
+def describe_regrade(record: Regrade) -> str:
     """Say when a job was regraded, and what that changed."""
     sentences = [
         _(
@@ -85,7 +85,7 @@ def regrade(record: Regrade) -> str:
     return " ".join([*sentences, *regrade_notices.describe_exceptions(record)])
 
 
-def why_no_best(result: JobResult) -> str:
+def explain_no_best(result: JobResult) -> str:
     """Say why the ranking names no best model."""
     first = result.models[0]
     if result.state == JobState.FAILED:

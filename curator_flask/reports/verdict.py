@@ -58,7 +58,7 @@ def write_verdict(result: JobResult) -> Verdict:
         is_provisional = result.doubt is not None
     else:
         title = _("No best model yet") if result.blocker else _("No best model")
-        sentences = [summaries.why_no_best(result)]
+        sentences = [summaries.explain_no_best(result)]
         is_provisional = False
 
     incomplete = missing_step_text.list_models_with_decisive_gaps(result)
@@ -117,8 +117,8 @@ def _explain_recommended(result: JobResult, model: ModelResult) -> Iterator[str]
                 "%(figure)s is met, not confirmed: the rule asks for %(limit)s, and the %(num)s cases behind it allow "
                 "anything from %(interval)s.",
                 finding.cases,
-                figure=rule_text.subject(finding.condition, result.repeats),
-                limit=rule_text.limit(finding.condition),
+                figure=rule_text.name_condition(finding.condition, result.repeats),
+                limit=rule_text.describe_limit(finding.condition),
                 interval=figures.interval(finding.interval),
             )
     if not any(condition.key.is_minimum for condition in result.evidence.rule):
@@ -150,7 +150,7 @@ def _explain_no_qualifier(result: JobResult) -> Iterator[str]:
     if result.state in UNSETTLED:
         yield summaries.describe_unsettled(result)
     elif result.best is None and result.blocker is None:
-        yield summaries.why_no_best(result)
+        yield summaries.explain_no_best(result)
     else:
         first = result.models[0]
         yield _("No fully measured model meets every condition of the rule.")

@@ -74,7 +74,7 @@ def suggest(job: Job, result: JobResult, margin_points: float) -> Mix:
     return Mix(picks, existing=_find_existing_lane_name(job, picks), has_missing_steps=has_missing_steps)
 
 
-def draft(session: Session, job: Job, suggested: Mix) -> Lane:
+def draft_lane(session: Session, job: Job, suggested: Mix) -> Lane:
     """Return a new lane that would run the mix. Refuse a mix that the job already has."""
     if suggested.existing:
         raise InputError(_("The job has that mix already: it is %(name)s.", name=quote_names([suggested.existing])))
@@ -82,15 +82,15 @@ def draft(session: Session, job: Job, suggested: Mix) -> Lane:
     return lane_drafts.copy_lane(session, name, _list_source_lanes(job, suggested.picks))
 
 
-def with_models_of(session: Session, job: Job, lane: Lane) -> Definition:
+def build_definition_with_models(session: Session, job: Job, lane: Lane) -> Definition:
     """Return the interpreter's latest version with the lane's models. A step that the job lacked keeps its own."""
-    latest = versions.definition_of(versions.latest_version(session, job.version.interpreter_id))
+    latest = versions.load_definition(versions.latest_version(session, job.version.interpreter_id))
     lane_steps = dict(zip((step.key for step in job.version.steps), lane.steps, strict=True))
     steps = []
     for step in latest.steps:
         if step.key in lane_steps:
             lane_step = lane_steps[step.key]
-            model = lane_drafts.stored_model(session, lane_step)
+            model = lane_drafts.find_stored_model(session, lane_step)
             if model is None:
                 raise InputError(_("Settings no longer has the model %(name)s.", name=quote_names([lane_step.model])))
             step = replace(step, model_id=model.id)
@@ -98,10 +98,12 @@ def with_models_of(session: Session, job: Job, lane: Lane) -> Definition:
     return replace(latest, steps=tuple(steps))
 
 
-def apply(session: Session, job: Job, lane: Lane) -> Version:
+def apply_lane_models(session: Session, job: Job, lane: Lane) -> Version:
     """Give the interpreter the lane's models. Return its latest version, which is new unless it had them already."""
     interpreter = job.version.interpreter
-    return batches.save_interpreter(session, interpreter, interpreter.name, with_models_of(session, job, lane))
+    return batches.save_interpreter(
+        session, interpreter, interpreter.name, build_definition_with_models(session, job, lane)
+    )
 
 
 def _pick_model(step_name: str, models: list[ModelResult], candidates: list[Candidate], margin_points: float) -> Pick:

@@ -83,7 +83,7 @@ def find_offers(session: Session, job: Job) -> list[Offer]:
     rows = session.execute(counts.group_by(StepResult.step_position, StepResult.lane_id)).all()
 
     offers = []
-    step_keys = versions.definition_of(job.version).step_keys_by_name
+    step_keys = versions.load_definition(job.version).step_keys_by_name
     for position, (name, key) in enumerate(step_keys.items(), 1):
         by_model = [row for row in rows if row.step_position == position]
         unclear = sum(row.unclear for row in by_model)
@@ -118,8 +118,8 @@ def apply_offer(session: Session, job: Job, step_key: str, kind: str, field: str
     if offer is None or (offer.kind == OfferKind.FIELD and field not in offer.fields):
         raise InputError(_("The result no longer makes that offer, so nothing was changed."))
     batch = session.get_one(Batch, job.batch_id)
-    choice = batches.grader_of(batch, step_key)
-    is_in_batch = step_key in versions.definition_for(session, batch).step_keys_by_name.values()
+    choice = batches.get_grader(batch, step_key)
+    is_in_batch = step_key in versions.load_batch_definition(session, batch).step_keys_by_name.values()
     if not is_in_batch or choice.name != job.graders[step_key].name:
         raise InputError(_("The batch no longer grades that step as this job did, so nothing was changed."))
 

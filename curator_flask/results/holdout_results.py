@@ -51,12 +51,12 @@ class HoldoutResult:
             )
 
 
-def of_job(session: Session, job: Job) -> HoldoutResult | None:
+def load_holdout_result(session: Session, job: Job) -> HoldoutResult | None:
     """Look up what earlier jobs say about this job's holdout cases. Return None if it did not run the holdout."""
     if not job.selection.holdout:
         return None
     earlier = _list_earlier_jobs(session, job)
-    sent_names = prompts.sent_extra_names(versions.definition_of(job.version), job.sent_extras)
+    sent_names = prompts.sent_extra_names(versions.load_definition(job.version), job.sent_extras)
     in_job = (JobCase.job_id == job.id, CaseRevision.id == JobCase.run_revision_id)
     case_keys = copies.load_keys(session, select(JobCase.position).where(*in_job), sent_names).values()
     holdout_keys = set(case_keys)

@@ -182,7 +182,7 @@ def _estimate_unmetered_nano(
     """Estimate, for each lane, what its answers without token counts cost."""
     if not any(counts.unmetered > counts.answers_without_price for counts in calls.values()):
         return {}
-    by_lane = step_costs.load_lane_costs(session, job, copies.clusters(session, job))
+    by_lane = step_costs.load_lane_costs(session, job, copies.load_clusters(session, job))
     return {lane_id: costs.unmetered_nano for lane_id, costs in by_lane.items()}
 
 

@@ -183,7 +183,7 @@ def load_result(session: Session, job: Job) -> JobResult:
     lanes = job.lanes
     counts = job_counts.load_counts(session, job)
     is_pending = job_states.review_is_open(session, job)
-    step_names = versions.definition_of(job.version).step_names
+    step_names = versions.load_definition(job.version).step_names
     models = [
         model_result.build_model_result(lane, counts, step_names, position=position, is_pending=is_pending)
         for position, lane in enumerate(lanes, 1)
@@ -223,7 +223,7 @@ def load_result(session: Session, job: Job) -> JobResult:
         fix_cost_nano=batch.fix_cost_nano,
         holdout_runs=batch.holdout_runs,
         grading_offers=grading_offers.find_offers(session, job),
-        holdout=holdout_results.of_job(session, job),
+        holdout=holdout_results.load_holdout_result(session, job),
     )
 
 

@@ -69,7 +69,7 @@ class JobReader:
         self._job = job
         self.steps = range(1, len(job.graders) + 1)
         self.cases_by_tag = outcomes.load_cases_by_tag(session, job)
-        clusters = copies.clusters(session, job)
+        clusters = copies.load_clusters(session, job)
         self._cluster_by_case = copies.cluster_by_case(clusters)
         self._gates_broken_at = outcomes.find_steps_with_broken_gates(session, job)
         costs_by_lane = step_costs.load_lane_costs(session, job, clusters)

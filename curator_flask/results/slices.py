@@ -47,15 +47,15 @@ class Slices:
     """A job by its commonest tags and its steps. Lanes go by id."""
 
     by_tag: dict[str, TagShares]
-    upsets: list[SliceLoss]  # One for each slice that the leader lost, strongest first.
+    losses: list[SliceLoss]  # One for each slice that the leader lost, strongest first.
     shared_errors: dict[int, list[SharedErrors]]  # Each comparable lane has an entry for each step.
     failing: dict[tuple[int, Slice], FailingCases]
 
     @property
-    def notable_upsets(self) -> list[SliceLoss]:
+    def notable_losses(self) -> list[SliceLoss]:
         """The leader's first few clear losses, or else its strongest loss."""
-        clear_losses = [loss for loss in self.upsets if loss.test.lead > 0]
-        return clear_losses[:MAX_NOTABLE_LOSSES] or self.upsets[:1]
+        clear_losses = [loss for loss in self.losses if loss.test.lead > 0]
+        return clear_losses[:MAX_NOTABLE_LOSSES] or self.losses[:1]
 
 
 def analyse_slices(reader: JobReader, measurements: Mapping[int, Measurement], ranked: Sequence[ModelResult]) -> Slices:
@@ -82,7 +82,7 @@ def analyse_slices(reader: JobReader, measurements: Mapping[int, Measurement], r
         if _is_less_than_the_job(reader, part):
             comparable_work = {lane_id: work_by_lane[lane_id] for lane_id in comparable_ids}
             possible_losses += _test_against_the_leader(part, comparable_work)
-    return Slices(by_tag=by_tag, upsets=_keep_strongest(possible_losses), shared_errors=shared_errors, failing=failing)
+    return Slices(by_tag=by_tag, losses=_keep_strongest(possible_losses), shared_errors=shared_errors, failing=failing)
 
 
 def _count_failing_cases(shares: Sequence[Share]) -> FailingCases:

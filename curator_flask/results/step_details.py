@@ -36,7 +36,7 @@ def load_detail(session: Session, job: Job, step: StepResult, case: CaseContent)
     frozen = session.get_one(LaneStep, (step.lane_id, step.step_position))
     earlier_answers = _load_earlier_answers(session, step)
     opening_call = _find_opening_call(step, calls)
-    definition = versions.definition_of(job.version)
+    definition = versions.load_definition(job.version)
     prompt = None
     is_verified = False
     if opening_call is not None and len(earlier_answers) == step.step_position - 1:
@@ -58,7 +58,7 @@ def load_detail(session: Session, job: Job, step: StepResult, case: CaseContent)
     )
 
 
-def received(session: Session, definition: Definition, step: StepResult) -> dict[str, str]:
+def load_received_answers(session: Session, definition: Definition, step: StepResult) -> dict[str, str]:
     """Return the earlier answers of a step's trial that went into its prompt, by step name."""
     step_definition = definition.steps[step.step_position - 1]
     placed_names = prompts.placed_names([step_definition])

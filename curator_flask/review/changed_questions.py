@@ -19,11 +19,11 @@ from curator_flask.names import fold
 
 def changed_steps(session: Session, job: Job) -> set[str]:
     """Return the keys of the job's steps that are still in its batch, with another question."""
-    version = versions.version_for(session, session.get_one(Batch, job.batch_id))
+    version = versions.load_batch_version(session, session.get_one(Batch, job.batch_id))
     if version.id == job.version_id:
         return set()
-    asked = hash_questions(versions.definition_of(job.version))
-    present = hash_questions(versions.definition_of(version))
+    asked = hash_questions(versions.load_definition(job.version))
+    present = hash_questions(versions.load_definition(version))
     return {key for key in asked if key in present and asked[key] != present[key]}
 
 

@@ -75,12 +75,12 @@ def follows_batch(session: Session, job: Job, case_position: int, step_position:
     return has_same_inputs(job, job_cases.load_one(session, job, case_position).content.inputs, case.stored)
 
 
-def digest(reference: str | None) -> str:
+def hash_reference(reference: str | None) -> str:
     """Return a short hash of a reference, which a form sends back to say which reference its user saw."""
     return hashlib.sha256((reference or "").encode()).hexdigest()[:16]
 
 
-def replace_with(session: Session, job: Job, step: StepResult, answer: str, seen: str) -> str:
+def replace_reference(session: Session, job: Job, step: StepResult, answer: str, seen: str) -> str:
     """Make `answer` the batch's reference for this step's case, and return the reference that it replaces.
 
     `seen` is the digest of the batch's reference as the page showed it.
@@ -95,7 +95,7 @@ def replace_with(session: Session, job: Job, step: StepResult, answer: str, seen
         raise InputError(_("The case's inputs have been edited since this job ran, so this answer may not fit it."))
 
     step_key = _step_key(job, step.step_position)
-    step_name = versions.definition_of(job.version).step_names[step.step_position - 1]
+    step_name = versions.load_definition(job.version).step_names[step.step_position - 1]
     batch_reference = case.stored.references.get(step_key)
     was_replaced_since_job = batch_reference not in (job_case.references.get(step_name), answer)
     if was_replaced_since_job and step_key in changed_questions.changed_steps(session, job):
@@ -105,7 +105,7 @@ def replace_with(session: Session, job: Job, step: StepResult, answer: str, seen
                 "not fit them. Edit the case instead."
             )
         )
-    if batch_reference != answer and digest(batch_reference) != seen:
+    if batch_reference != answer and hash_reference(batch_reference) != seen:
         raise InputError(
             _("The batch's reference has changed since you opened this page. Look at it, and press again.")
         )
@@ -119,7 +119,7 @@ def use_answer(session: Session, job: Job, step: StepResult, seen: str) -> str:
     reference = _make_reference(session, job, step, old_reference)
     if not reference and trim(step.answer or ""):
         raise InputError(_("This step's grader cannot make a reference out of this answer. Edit the case instead."))
-    return replace_with(session, job, step, reference, seen)
+    return replace_reference(session, job, step, reference, seen)
 
 
 def restore_reference(session: Session, job: Job, step: StepResult, replaced: str) -> bool:
@@ -134,7 +134,7 @@ def restore_reference(session: Session, job: Job, step: StepResult, replaced: st
 
 def has_same_inputs(job: Job, job_inputs: Mapping[str, str], batch_case: StoredCase) -> bool:
     """Return whether the batch's case still has the inputs that the job sent. Those that it did not send may differ."""
-    definition = versions.definition_of(job.version)
+    definition = versions.load_definition(job.version)
     sent_names = prompts.sent_names(definition, job.sent_extras)
 
     def keep_sent(inputs: Mapping[str, str]) -> dict[str, str]:
@@ -152,7 +152,7 @@ def _make_reference(session: Session, job: Job, step: StepResult, old_reference:
         return trim(step.answer or "")
     grader = create_grader(frozen.choice, step_contexts.load_for_job(session, job, step_key)).grader
     try:
-        narrowed = grader.narrowed(tools.submission(old_reference, step.answer or "", step.turns))
+        narrowed = grader.narrowed(tools.build_submission(old_reference, step.answer or "", step.turns))
         if not narrowed:
             return ""
         reference = make_storable(grader.reference_from(narrowed) or "")

@@ -69,7 +69,9 @@ def load_calibrations(session: Session, job: Job) -> list[Calibration]:
     if not job.judges:
         return []
     calibrations = []
-    for position, (step_name, step_key) in enumerate(versions.definition_of(job.version).step_keys_by_name.items(), 1):
+    for position, (step_name, step_key) in enumerate(
+        versions.load_definition(job.version).step_keys_by_name.items(), 1
+    ):
         if judge := job.graders[step_key].judge:
             calibrations.append(Calibration(position, step_name, judge.name, _count_agreement(session, job, step_key)))
     return calibrations
@@ -90,7 +92,7 @@ def _count_agreement(session: Session, job: Job, step_key: str) -> Agreement:
     )
 
 
-def disagreements(session: Session, job: Job, position: int) -> Sequence[Any]:
+def list_disagreements(session: Session, job: Job, position: int) -> Sequence[Any]:
     """Return a row for each answer to this step on which the judge and a blind mark disagree, the latest first."""
     step_key = job.version.steps[position - 1].key
     return session.execute(

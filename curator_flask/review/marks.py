@@ -14,11 +14,11 @@ from sqlalchemy import and_, exists, select
 from sqlalchemy.orm import Session, aliased
 
 from curator_flask.batches import revisions
-from curator_flask.db.step_conditions import MARK_IS_IN_FORCE, Tier, tier_of
+from curator_flask.db.step_conditions import MARK_IS_IN_FORCE, Tier, choose_tier
 from curator_flask.db.tables import Job, JobCase, Mark, StepResult, StepStatus
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
-from curator_flask.interpreters.tools import calls_in
+from curator_flask.interpreters.tools import list_tool_calls
 
 # The token of the row that records a regrade's reopening of a mark. That row has neither a grade nor a user.
 REOPENED = "reference changed"
@@ -69,7 +69,7 @@ def find_identical_answers(session: Session, job: Job, step: StepResult) -> list
     mark = current_mark(session, step)
     identical = []
     for candidate in candidates:
-        if calls_in(candidate.turns) != calls_in(step.turns):
+        if list_tool_calls(candidate.turns) != list_tool_calls(step.turns):
             continue
         its_mark = current_mark(session, candidate)
         if its_mark is None or (mark and its_mark.token == mark.token):
@@ -195,7 +195,7 @@ def queue_tier(session: Session, step: StepResult) -> Tier:
     """Return the part of the review queue that an answer is in, or was in before it was marked."""
     if find_reopened(session, step):
         return Tier.DOUBTFUL
-    return tier_of(step.correct, step.flag)
+    return choose_tier(step.correct, step.flag)
 
 
 def _put_in_force(step: StepResult, mark: Mark | None) -> None:
@@ -203,7 +203,7 @@ def _put_in_force(step: StepResult, mark: Mark | None) -> None:
     step.mark_id = mark.id if mark else None
     step.marked = mark.correct if mark else None
     awaits_review = mark is None and step.status == StepStatus.ANSWERED and step.closing is None
-    step.tier = tier_of(step.correct, step.flag) if awaits_review else None
+    step.tier = choose_tier(step.correct, step.flag) if awaits_review else None
 
 
 def _describe_conflict(mark: Mark | None) -> str:

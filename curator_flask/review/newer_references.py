@@ -19,7 +19,7 @@ _case_counts: LRUCache[tuple[object, ...], int] = LRUCache(maxsize=200)
 def _cache_key(session: Session, job: Job) -> tuple[object, ...]:
     """Return a key that names the job, and changes with each regrade and each edit of its batch or interpreter."""
     batch = session.get_one(Batch, job.batch_id)
-    version_id = versions.version_for(session, batch).id
+    version_id = versions.load_batch_version(session, batch).id
     return job.launch_token, job.created_at, len(job.regrades), batch.version, version_id
 
 
@@ -27,7 +27,7 @@ def _cache_key(session: Session, job: Job) -> tuple[object, ...]:
 def count_cases(session: Session, job: Job) -> int:
     """Count the job's cases for which a regrade could take other references from the batch."""
     batch = session.get_one(Batch, job.batch_id)
-    step_keys = job.graders.keys() & versions.definition_for(session, batch).step_keys_by_name.values()
+    step_keys = job.graders.keys() & versions.load_batch_definition(session, batch).step_keys_by_name.values()
     if job.regrades and job.regrades[-1].batch_version == batch.version:
         # The last regrade saw this batch, and has already reported the changed questions that it left as they were.
         step_keys -= changed_questions.changed_steps(session, job)

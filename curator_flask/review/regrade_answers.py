@@ -60,14 +60,14 @@ class Regrader(ExitStack):
         self._session = session
         self._job = job
         self._job_id = job.id  # For the judges' threads, which must not touch the session's objects.
-        self._definition = versions.definition_of(job.version)
+        self._definition = versions.load_definition(job.version)
         contexts = step_contexts.collect(self._definition, references_by_case)
         by_position = {position: graders[step.key] for position, step in enumerate(self._definition.steps, 1)}
         self._graders = {
             position: create_grader(frozen.choice, contexts[position - 1]) for position, frozen in by_position.items()
         }
         self._judges = {
-            position: judges.call_target(session, frozen.judge)
+            position: judges.load_call_target(session, frozen.judge)
             for position, frozen in by_position.items()
             if frozen.judge
         }
@@ -134,7 +134,7 @@ class Regrader(ExitStack):
                 id=answer_id,
                 lane_id=lane_id,
                 place=StepPlace(case_position, trial, step_position),
-                submission=tools.submission(reference, raw_answer, turns, ending),
+                submission=tools.build_submission(reference, raw_answer, turns, ending),
                 ending=ending,
                 old_grade=AutomaticGrade(*old_grade),
             )

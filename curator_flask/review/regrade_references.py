@@ -36,7 +36,7 @@ def choose(
     session: Session, job: Job, cases: Mapping[int, FrozenCase], kept_keys: Collection[str]
 ) -> dict[int, CaseReferences]:
     """Take each case's references from the batch, except at the steps in `kept_keys`. The result is by position."""
-    step_keys = versions.definition_of(job.version).step_keys_by_name
+    step_keys = versions.load_definition(job.version).step_keys_by_name
     in_batch = select(Case.id, CaseRevision.id).where(
         Case.id.in_([case.case_id for case in cases.values()]), Case.position.is_not(None), IS_PRESENT_REVISION
     )

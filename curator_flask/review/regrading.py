@@ -12,7 +12,7 @@ from curator_flask.batches import batches, case_editing
 from curator_flask.db import database
 from curator_flask.db.records.graders import FrozenGrader
 from curator_flask.db.records.jobs import Regrade
-from curator_flask.db.step_conditions import Tier, tier_of
+from curator_flask.db.step_conditions import Tier, choose_tier
 from curator_flask.db.tables import Batch, Job, Mark, ReferenceReport, StepResult
 from curator_flask.db.tables.base import utc_now
 from curator_flask.errors import InputError
@@ -101,7 +101,7 @@ class _Changes:
                     "step": answer.id,
                     **vars(new),
                     "reopens": is_corrected or is_changed,
-                    "new_tier": int(tier_of(new.correct, new.flag)),
+                    "new_tier": int(choose_tier(new.correct, new.flag)),
                 }
             )
         if not is_corrected or new.correct is None:
@@ -118,7 +118,7 @@ def check_idle(job: Job) -> None:
         raise InputError(_("A job cannot be regraded while it is running. Pause it, or let it finish."))
 
 
-def steps_in_doubt(session: Session, job: Job) -> dict[str, str]:
+def find_steps_in_doubt(session: Session, job: Job) -> dict[str, str]:
     """Return the steps whose question has changed since the job ran, along with their references or their grader.
 
     Only a person can tell a rewording from a new question. The result has each step's name by its key.
@@ -128,8 +128,10 @@ def steps_in_doubt(session: Session, job: Job) -> dict[str, str]:
         return {}
     batch = session.get_one(Batch, job.batch_id)
     in_doubt = newer_references.find_steps(session, job, changed)
-    in_doubt |= {key for key in changed if job.graders[key].choice != batches.grader_of(batch, key)}
-    return {key: name for name, key in versions.definition_of(job.version).step_keys_by_name.items() if key in in_doubt}
+    in_doubt |= {key for key in changed if job.graders[key].choice != batches.get_grader(batch, key)}
+    return {
+        key: name for name, key in versions.load_definition(job.version).step_keys_by_name.items() if key in in_doubt
+    }
 
 
 def regrade(
@@ -168,7 +170,7 @@ def _save_changes(session: Session, job: Job, changes: _Changes, who: str | None
     ]
     session.execute(delete(ReferenceReport).where(ReferenceReport.id.in_(solved_report_ids)))
     controls.complete_graded(session, job)
-    case_editing.forget_unused(session, job.batch_id)
+    case_editing.delete_unused_revisions(session, job.batch_id)
     batch = session.get_one(Batch, job.batch_id)
     record = Regrade(
         at=utc_now().isoformat(timespec="seconds"),
@@ -190,7 +192,7 @@ def _read_basis(session: Session, job: Job) -> _Basis:
     batch = session.get_one(Batch, job.batch_id)
     return _Basis(
         batch_version=batch.version,
-        version_id=versions.version_for(session, batch).id,
+        version_id=versions.load_batch_version(session, batch).id,
         regrade_count=len(job.regrades),
         lanes=[(lane.id, lane.epoch, lane.round, lane.state) for lane in job.lanes],
     )
@@ -198,7 +200,7 @@ def _read_basis(session: Session, job: Job) -> _Basis:
 
 def _find_removed_steps(session: Session, job: Job) -> set[str]:
     """Return the keys of the job's steps that have left the interpreter."""
-    in_batch = versions.definition_for(session, session.get_one(Batch, job.batch_id)).step_keys_by_name.values()
+    in_batch = versions.load_batch_definition(session, session.get_one(Batch, job.batch_id)).step_keys_by_name.values()
     return job.graders.keys() - in_batch
 
 
@@ -210,7 +212,7 @@ def _choose_graders(session: Session, job: Job, kept_keys: Collection[str]) -> d
         if step.key in kept_keys:
             graders[step.key] = judges.refreeze(session, job.graders[step.key])
         else:
-            graders[step.key] = judges.freeze(session, batches.grader_of(batch, step.key))
+            graders[step.key] = judges.freeze(session, batches.get_grader(batch, step.key))
     return graders
 
 
@@ -220,7 +222,7 @@ def _work_out_changes(
     """Grade every answer again, a few cases at a time. Nothing is stored but the calls to judges."""
     new_questions = changed_questions.changed_steps(session, job).difference(same_questions)
     kept_keys = _find_removed_steps(session, job) | new_questions
-    kept_names = [name for key, name in steps_in_doubt(session, job).items() if key in kept_keys]
+    kept_names = [name for key, name in find_steps_in_doubt(session, job).items() if key in kept_keys]
     changes = _Changes(_read_basis(session, job), _choose_graders(session, job, kept_keys), kept_names)
     if job.max_cost_nano is not None:
         check_priced((), changes.graders)  # A cap cannot hold back a judge that has no price.
@@ -239,14 +241,14 @@ def _work_out_changes(
     return changes
 
 
-def answers_to_judge(session: Session, job: Job) -> int:
+def count_answers_to_judge(session: Session, job: Job) -> int:
     """Count the most answers that a regrade could put to a judge."""
     batch = session.get_one(Batch, job.batch_id)
     may_be_kept = _find_removed_steps(session, job) | changed_questions.changed_steps(session, job)
     judged_positions = []
     for step in job.version.steps:
         may_keep_its_judge = step.key in may_be_kept and job.graders[step.key].judge is not None
-        if batches.grader_of(batch, step.key).judge_id or may_keep_its_judge:
+        if batches.get_grader(batch, step.key).judge_id or may_keep_its_judge:
             judged_positions.append(step.position)
     answers = select(func.count()).where(
         StepResult.lane_id.in_(job.lane_ids),

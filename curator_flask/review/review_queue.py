@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session
 from curator_flask.db.step_conditions import Tier
 from curator_flask.db.tables import Job, ReviewClaim, StepResult
 from curator_flask.db.tables.base import utc_now
-from curator_flask.interpreters.tools import calls_in
+from curator_flask.interpreters.tools import list_tool_calls
 from curator_flask.review import marks
 
 # How long the case that a reviewer is on is kept from the others.
@@ -24,7 +24,7 @@ MAX_RANDOM_DRAWS = 20
 Item = TypeVar("Item")
 
 
-def remaining(session: Session, job: Job) -> dict[Tier, int]:
+def count_remaining(session: Session, job: Job) -> dict[Tier, int]:
     """Count the answers that are neither marked nor closed, in each tier of the queue."""
     count = _within_job(job, select(func.count()))
     return {tier: session.execute(count.where(StepResult.tier == tier)).scalar_one() for tier in Tier}
@@ -73,7 +73,7 @@ def claim(session: Session, job: Job, user_id: int, step: StepResult | None) -> 
     return step
 
 
-def others_at_work(session: Session, job: Job, user_id: int) -> Sequence[int]:
+def list_cases_claimed_by_others(session: Session, job: Job, user_id: int) -> Sequence[int]:
     """Return the positions of the cases that other reviewers are on."""
     claims = select(ReviewClaim.case_position).filter_by(job_id=job.id)
     return session.scalars(claims.where(ReviewClaim.user_id != user_id, ReviewClaim.until > utc_now())).all()
@@ -130,13 +130,13 @@ def _order_in_case(step: StepResult) -> tuple[int, bytes]:
 
     Identical answers share a key, so skipping one skips them all.
     """
-    content = f"{step.case_position} {step.answer} {calls_in(step.turns)}"
+    content = f"{step.case_position} {step.answer} {list_tool_calls(step.turns)}"
     return step.step_position, hashlib.sha256(content.encode()).digest()
 
 
 def _is_free(session: Session, job: Job, user_id: int) -> ColumnElement[bool]:
     """Return the condition that no other reviewer is on an answer's case."""
-    return StepResult.case_position.not_in(others_at_work(session, job, user_id))
+    return StepResult.case_position.not_in(list_cases_claimed_by_others(session, job, user_id))
 
 
 def _within_job(job: Job, query: Select[Item]) -> Select[Item]:

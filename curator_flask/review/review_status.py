@@ -56,7 +56,7 @@ def load_status(session: Session, job: Job) -> ReviewStatus:
     return ReviewStatus(**row._asdict())
 
 
-def spot_checks(session: Session, job: Job) -> SpotChecks:
+def count_spot_checks(session: Session, job: Job) -> SpotChecks:
     """Compare the job's blind marks with the automatic grades of the same answers."""
     counts = select(
         func.count(StepResult.correct),

@@ -80,7 +80,7 @@ _AnswersByModel = dict[str, list[_Answer]]
 
 def find_suspects(session: Session, job: Job, after: int = 0, last: int | None = None) -> Iterator[Suspect]:
     """Yield the suspect references in the order of the cases, from the case that follows `after` up to `last`."""
-    definition = versions.definition_of(job.version)
+    definition = versions.load_definition(job.version)
     graders = _create_graders(session, job, definition)
     is_graded = and_(
         StepResult.lane_id.in_(job.lane_ids), StepResult.step_position.in_(graders), StepResult.correct.is_not(None)
@@ -190,7 +190,7 @@ def _narrow_disagreeing_answers(
     submissions = {}
     for answer in chain.from_iterable(by_model):
         if answer.disagrees:
-            submission = replace(blank, raw_answer=answer.raw_answer, tool_calls=tools.calls_in(answer.turns))
+            submission = replace(blank, raw_answer=answer.raw_answer, tool_calls=tools.list_tool_calls(answer.turns))
             if narrowed := grader.narrowed(submission):
                 submissions[answer.id] = narrowed
     return submissions

@@ -1,11 +1,11 @@
 """Applies the user's decision rule, which chooses the *recommended* model: the cheapest that meets every condition.
 
-`check` judges one condition, `qualifies` says whether a model may be recommended, and `recommendation_sort_key` orders those that
-may. The rest is elsewhere:
+`check` judges one condition, `qualifies` says whether a model may be recommended, and `recommendation_sort_key`
+orders those that may. The rest is elsewhere:
 
 - `ranking` chooses the *best* model, which is the most accurate one. It is the winner when a job has no rule.
 - `curator_flask.batches.decision_rule` stores and loads a rule.
-- `curator_flask.results.evidence` calls these functions for a job, and takes the model that `recommendation_sort_key` puts first.
+- `curator_flask.results.evidence` calls these functions for a job. Its `choose_recommended` makes the choice.
 """
 
 import math

@@ -39,7 +39,7 @@ class ImportReport:
     warnings: list[str]
 
 
-def plan_update(session: Session, batch: Batch, parsed: ParsedCases, mapping: ColumnMapping) -> case_editing.Update:
+def plan_update(session: Session, batch: Batch, parsed: ParsedCases, mapping: ColumnMapping) -> case_editing.UpdatePlan:
     """Work out what updating the batch's cases by label would do, without changing anything."""
     if mapping.label is None:
         raise FieldError("label", _("To update by label, choose the column that holds the labels."))
@@ -57,7 +57,7 @@ def plan_update(session: Session, batch: Batch, parsed: ParsedCases, mapping: Co
     return plan
 
 
-def overwritten(plan: case_editing.Update) -> Iterator[str]:
+def describe_overwrites(plan: case_editing.UpdatePlan) -> Iterator[str]:
     """Yield the preview's warnings about the inputs and references that an update would overwrite."""
     if labels := plan.losing_inputs:
         yield ngettext(
@@ -75,7 +75,7 @@ def overwritten(plan: case_editing.Update) -> Iterator[str]:
         )
 
 
-def store(
+def store_cases(
     session: Session,
     batch: Batch,
     parsed: ParsedCases,
@@ -96,7 +96,7 @@ def store(
     # Both changes above can raise the version, and one import counts as one.
     batch.version = max(1, min(batch.version, version_before + 1))
 
-    definition = versions.definition_for(session, batch)
+    definition = versions.load_batch_definition(session, batch)
     tally_after = batch.tally
     needing_no_reference = batch_warnings.steps_needing_no_reference(batch, definition)
     warnings = [*parsed.notes, *validation.list_warnings(definition, cases, batch.sent_extras, needing_no_reference)]

@@ -36,7 +36,7 @@ def list_warnings(
     if not cases:
         yield _("There are no cases. Add at least one below the header.")
         return
-    yield from completeness.missing_references(
+    yield from completeness.warn_of_missing_references(
         completeness.count_cases([(case, 1) for case in cases], definition), free_steps
     )
     if incomplete := [case.label for case in cases if definition.missing_inputs(case.inputs)]:

@@ -11,7 +11,7 @@ from curator_flask.suites.schema import (
     Entry,
     GateEntry,
     ModelEntry,
-    Price,
+    PriceEntry,
     RuleEntry,
     StepEntry,
     SuiteFile,
@@ -22,7 +22,7 @@ from curator_flask.suites.schema import (
 ENTRY_TYPES: dict[str | int, type[Entry]] = {
     "steps": StepEntry,
     "models": ModelEntry,
-    "price": Price,
+    "price": PriceEntry,
     "gates": GateEntry,
     "tools": ToolEntry,
     "judges": ModelEntry,

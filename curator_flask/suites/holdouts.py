@@ -116,7 +116,7 @@ def preview(suite: Suite, cases: Sequence[CaseContent]) -> list[CaseContent]:
     definition = replace(suite.definition(), inputs=inputs)
     sent_names = prompts.sent_extra_names(definition, suite.file.send_columns)
     no_cases = HoldoutMembers(known=[], copy_keys={}, sent_names=sent_names)
-    stored = [StoredCase.of(case, definition) for case in with_labels(cases)]
+    stored = [StoredCase.from_content(case, definition) for case in with_labels(cases)]
     drawn = set(plan_holdout(suite.file, stored, no_cases, SuiteHoldout(), run_ids=set()).drawn)
     return [replace(case, tags=(*case.tags, HOLDOUT)) if index in drawn else case for index, case in enumerate(cases)]
 

@@ -73,18 +73,18 @@ def store(
         session,
         batch,
         contenders,
-        selection=Selection.asked(file.tags, file.sample, file.holdout),
+        selection=Selection.from_options(file.tags, file.sample, file.holdout),
         repeats=file.repeats,
         max_cost_nano=None if file.max_cost_usd is None else to_nano(file.max_cost_usd),
     )
     return draft, writer.losses
 
 
-def warnings(session: Session, job: Job) -> list[str]:
+def list_warnings(session: Session, job: Job) -> list[str]:
     """Return what to beware of in a job: a rule that it cannot meet, and models that judge themselves."""
     case_ids = session.scalars(select(JobCase.case_id).filter_by(job_id=job.id)).all()
     self_judged = judges.find_self_judged_lanes([job.graders[step.key] for step in job.version.steps], job.lanes)
     return [
         *decision_rule.find_warnings(session, session.get_one(Batch, job.batch_id), case_ids, job.lanes, job.repeats),
-        *judges.warnings(self_judged),
+        *judges.describe_self_judging(self_judged),
     ]

@@ -25,13 +25,13 @@ class WouldOverwriteError(InputError):
     def __init__(self, losses: Sequence[str]) -> None:
         super().__init__(
             "Nothing was changed or run. This suite would undo work that was done in the pages, or that was stored "
-            f"before suites kept a record of their own. It would:\n{listed(losses)}\n"
+            f"before suites kept a record of their own. It would:\n{format_losses(losses)}\n"
             "To keep that work, make the suite and its case file agree with it (the batch's page exports its cases), "
             "or use another name in the suite. To replace it, add --overwrite."
         )
 
 
-def listed(losses: Sequence[str]) -> str:
+def format_losses(losses: Sequence[str]) -> str:
     """Format losses as a list with one on each line, cut short if there are many."""
     lines = [f"  - {loss}" for loss in losses[:MAX_LINES]]
     if len(losses) > MAX_LINES:

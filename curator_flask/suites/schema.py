@@ -189,7 +189,7 @@ class StepEntry(Parameters):
     max_turns: Annotated[int, Field(ge=1, le=MAX_TURNS)] = DEFAULT_MAX_TURNS
 
 
-class Price(Entry):
+class PriceEntry(Entry):
     """A model's prices, in dollars for a million tokens."""
 
     input: Rate
@@ -208,7 +208,7 @@ class ModelEntry(Parameters):
     model: Name | None = None
     base_url: str | None = None
     api_key_env: Annotated[str, AfterValidator(_check_variable_name)] | None = None
-    price: Price | None = None
+    price: PriceEntry | None = None
     concurrency: Annotated[int, Field(ge=1), _require_at_most("max_concurrency")] = 1
     timeout_s: Annotated[float, Field(gt=0), _require_at_most("max_call_s")] | None = None
     max_attempts: Annotated[int, Field(ge=1, le=MAX_ATTEMPTS)] = 5
@@ -239,7 +239,7 @@ class ModelEntry(Parameters):
         if not self.provider:
             raise ValueError('needs "provider", or the name of a "connection" in Settings')
         try:
-            urls.base_url(self.provider, self.base_url)
+            urls.clean_base_url(self.provider, self.base_url)
         except InputError as problem:
             raise ValueError(f'needs a usable "base_url". {str(problem).removesuffix(".")}') from None
         if self.provider == DEMO and self.model_id not in demo.MODELS:

@@ -78,7 +78,7 @@ def capture_version(version: Version) -> Snapshot:
 
     Steps go by name, as one that was removed and is brought back gets a new key.
     """
-    definition = versions.definition_of(version)
+    definition = versions.load_definition(version)
     snapshot = Snapshot(titles={"model_id": "own model"})
     for variable in definition.inputs:
         title = f"the input {quote_names([variable.name])}"
@@ -134,7 +134,7 @@ def _capture_settings(batch: Batch) -> dict[str, Any]:
         FIX_COST: batch.fix_cost_nano,
     }
     for key in batch.graders:
-        choice = batches.grader_of(batch, key)
+        choice = batches.get_grader(batch, key)
         fields[f"grader:{key}"] = _capture_grader(choice)
         fields[f"gates:{key}"] = choice.gates
     return fields
@@ -149,7 +149,7 @@ def _build_display_settings(session: Session, batch: Batch) -> dict[str, Any]:
     fix_cost_usd = to_usd(batch.fix_cost_nano)
     display_values = {"pinned": None, "rule": rule or None, FIX_COST: fix_cost_usd}
     for key in batch.graders:
-        choice = batches.grader_of(batch, key)
+        choice = batches.get_grader(batch, key)
         grader: list[Any] = _capture_grader(choice) or [choice.name, {}]
         name, options = grader
         if choice.judge_id:

@@ -103,7 +103,7 @@ class SuiteWriter:
         return batch
 
     def _store_own_model(self, entry: ModelEntry, name: str) -> Model:
-        base_url = urls.base_url(entry.provider, entry.base_url)
+        base_url = urls.clean_base_url(entry.provider, entry.base_url)
         connection = connections.save_for_suite(self.session, entry.provider, base_url, entry.api_key_env)
         old = models.find_by_name(connection, name)
         # Saving a model in the pages clears `rates_from_suite`, so one that has it holds nobody's work.
@@ -141,14 +141,14 @@ class SuiteWriter:
         self, batch: Batch, file: SuiteFile, cases: Sequence[CaseContent], last_draw: SuiteHoldout
     ) -> SuiteHoldout:
         """Replace the batch's cases, with the holdout that the suite asks for. Return the draw to record."""
-        definition = versions.definition_for(self.session, batch)
+        definition = versions.load_batch_definition(self.session, batch)
         # Taking the tag off a case that the suite drew is moving it out.
-        untagged = set(last_draw.drawn_ids) - revisions.holdout_ids(self.session, batch)
+        untagged = set(last_draw.drawn_ids) - revisions.load_holdout_ids(self.session, batch)
         holdout.bar_from_draws(self.session, sorted(untagged))
         members = holdout_members.load(self.session, batch)
         plan = holdouts.plan_holdout(
             file,
-            [StoredCase.of(case, definition) for case in with_labels(cases)],
+            [StoredCase.from_content(case, definition) for case in with_labels(cases)],
             members,
             last_draw,
             holdout.find_ids_run_outside(self.session, batch) if file.holdout_share else set(),
@@ -173,11 +173,11 @@ def _describe_breakages(
     batch: Batch, old_tally: CaseCounts, old_version: Version, new_version: Version
 ) -> Iterator[str]:
     """Describe what another batch of the interpreter loses by following it to its new version."""
-    old = versions.definition_of(old_version)
-    new = versions.definition_of(new_version)
+    old = versions.load_definition(old_version)
+    new = versions.load_definition(new_version)
     name = quote_names([batch.name])
     for step_name, key in old.step_keys_by_name.items():
-        is_used = old_tally.references.get(step_name) or batches.grader_of(batch, key) != GraderChoice()
+        is_used = old_tally.references.get(step_name) or batches.get_grader(batch, key) != GraderChoice()
         if is_used and key not in new.step_keys_by_name.values():
             yield f"remove the step {quote_names([step_name])}, which the batch {name} grades"
     new_tally = batch.tally
@@ -208,5 +208,5 @@ def _find_in_settings(session: Session, connection_name: str, name: str) -> Mode
         raise InputError(
             f"The connection {quote_names([connection.name])} has no model {quote_names([name])}. It has {known}."
         )
-    connections.endpoint_of(session, connection)  # Refuses now, rather than fail the lane, when there is no key.
+    connections.load_endpoint(session, connection)  # Refuses now, rather than fail the lane, when there is no key.
     return model

@@ -27,7 +27,7 @@ def run(engine: Engine, task_id: int) -> None:
     except InputError as refusal:
         problem = str(refusal)
     except database.DATABASE_UNAVAILABLE as outage:
-        problem = _("The database was out of reach: %(cause)s", cause=database.cause_of(outage))
+        problem = _("The database was out of reach: %(cause)s", cause=database.describe_cause(outage))
     state = TaskState.DONE if problem is None else TaskState.FAILED
     RetryingDatabase(engine).write(lambda connection: tasks.end(connection, task_id, state, problem))
 
@@ -36,4 +36,4 @@ if __name__ == "__main__":
     try:
         run(database.connect(), int(sys.argv[1]))
     except Exception as problem:
-        sys.exit(f"Task {sys.argv[1]} crashed\n{log_redaction.trace(problem)}")
+        sys.exit(f"Task {sys.argv[1]} crashed\n{log_redaction.format_traceback(problem)}")

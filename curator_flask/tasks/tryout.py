@@ -47,7 +47,7 @@ class _TryoutTrial:
         self._task_id = task.id
         self._stop = stop
         self._tryout = Tryout.from_json(task.request)
-        self._definition = versions.definition_of(session.get_one(Version, self._tryout.version_id))
+        self._definition = versions.load_definition(session.get_one(Version, self._tryout.version_id))
         self._targets = _load_targets(session, self._tryout)
         self._judges = _load_judges(session, self._tryout)
         self._contexts = {
@@ -88,7 +88,7 @@ class _TryoutTrial:
         if lacks_reference and not grader.gates:
             return
         reference = self._tryout.references.get(step_name, "")
-        submission = tools.submission(reference, tried.raw_answer or "", tried.turns, tried.ending)
+        submission = tools.build_submission(reference, tried.raw_answer or "", tried.turns, tried.ending)
         submission = replace(submission, inputs=self._tryout.inputs, prompt=prompt)
         judge = self._judges.get(step_name)
         graded = grader_tryout.grade(grader, judge, submission, settings().max_grading_s, self._engine)
@@ -117,11 +117,11 @@ def _load_targets(session: Session, tryout: Tryout) -> list[CallTarget]:
         step_models.append(model)
     return [
         CallTarget(
-            endpoint=connections.endpoint_of(session, model.connection),
+            endpoint=connections.load_endpoint(session, model.connection),
             model=model.model,
             model_id=model.id,
             parameters=model.parameters,
-            price=models.price_of(model),
+            price=models.find_price(model),
             timeout_s=model.timeout_s,
             max_attempts=1,
             concurrency=1,
@@ -133,7 +133,7 @@ def _load_targets(session: Session, tryout: Tryout) -> list[CallTarget]:
 def _load_judges(session: Session, tryout: Tryout) -> dict[str, CallTarget]:
     """Return where each judge's calls go, by step name."""
     frozen = {step_name: judges.freeze(session, choice).judge for step_name, choice in tryout.graders.items()}
-    return {step_name: judges.call_target(session, judge) for step_name, judge in frozen.items() if judge}
+    return {step_name: judges.load_call_target(session, judge) for step_name, judge in frozen.items() if judge}
 
 
 def _add_usage(tried: TriedStep, call: EndedCall) -> None:
@@ -155,8 +155,8 @@ def _add_reply(tried: TriedStep, call: EndedCall, loop: tools.ToolLoop) -> None:
         tried.raw_answer = reply.text
         tried.error = reply.error_kind
         tried.error_detail = reply.detail
-    elif loop.goes_on(reply):
-        loop.turns.append(tools.turn_of(reply, call.duration_s))
+    elif loop.needs_another_turn(reply):
+        loop.turns.append(tools.build_turn(reply, call.duration_s))
         tried.turns = loop.transcript()
     else:
         tried.answer = drop_reasoning(reply.text)

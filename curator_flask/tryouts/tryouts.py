@@ -86,7 +86,7 @@ def queue(
     **tryout_fields: Any,
 ) -> Task:
     """Check a try's inputs, and queue its task. `tryout_fields` are the optional fields of `Tryout`."""
-    definition = versions.definition_of(version)
+    definition = versions.load_definition(version)
     if choice.blocked:
         raise InputError(f"{choice.name}: {choice.blocked}")
     prompts.check_placeholders(definition, inputs)
@@ -120,6 +120,6 @@ def list_latest(session: Session, interpreter_id: int, limit: int | None) -> lis
     return list(session.scalars(tries.order_by(Task.id.desc()).limit(limit)))
 
 
-def steps_of(task: Task) -> list[TriedStep]:
+def load_tried_steps(task: Task) -> list[TriedStep]:
     """Return the steps that a try has saved so far."""
     return [TriedStep.from_json(step) for step in task.result or []]

@@ -18,8 +18,8 @@ Row = TypeVar("Row", bound=Base)
 
 def init_app(app: Flask) -> None:
     open_database().dispose()  # gunicorn may fork next, and a connection must not cross a fork.
-    app.config["SQLALCHEMY_DATABASE_URI"] = database.url()
-    app.config["SQLALCHEMY_ENGINE_OPTIONS"] = database.options(database.url())
+    app.config["SQLALCHEMY_DATABASE_URI"] = database.database_url()
+    app.config["SQLALCHEMY_ENGINE_OPTIONS"] = database.engine_options(database.database_url())
     db.init_app(app)
     with app.app_context():
         database.configure(db.engine)

@@ -35,7 +35,7 @@ def confirm_and_delete(
             for path in orphaned_uploads:
                 path.unlink(missing_ok=True)
             purge.purge_all(db.engine)
-            deletion.empty_the_log(db.engine)
+            deletion.truncate_write_ahead_log(db.engine)
             flash(_("Deleted %(name)s.", name=target.name))
             return redirect(next_url)
     target = get_or_404(reading(), table, row_id)

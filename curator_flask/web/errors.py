@@ -30,7 +30,7 @@ def init_app(app: Flask) -> None:
         return page_without_database(500)
 
     def outage_page(error: DBAPIError) -> tuple[str, int]:
-        app.logger.warning("The database is out of reach: %s", log_redaction.summary(error))
+        app.logger.warning("The database is out of reach: %s", log_redaction.summarise_error(error))
         return page_without_database(503)
 
     for error_class in database.DATABASE_UNAVAILABLE:

@@ -20,7 +20,7 @@ def init_app(app: Flask) -> None:
         try:
             is_attended = supervisors.is_attended(reading().connection(), None)
         except DBAPIError as problem:
-            app.logger.warning("The health check cannot read the database: %s", log_redaction.summary(problem))
+            app.logger.warning("The health check cannot read the database: %s", log_redaction.summarise_error(problem))
             return {"database": False, "supervisor": None}, 503
         is_healthy = is_attended or request.args.get("only") == "database"
         return {"database": True, "supervisor": is_attended}, 200 if is_healthy else 503

@@ -141,7 +141,7 @@ class JudgeQueue:
             self._close(question, failure)
 
     def _break_down(self, cause: str, detail: str) -> None:
-        self.breakdown = self.breakdown or LaneError(causes.OF_JUDGE + cause, detail)
+        self.breakdown = self.breakdown or LaneError(causes.JUDGE_PREFIX + cause, detail)
 
     def _close(self, question: JudgeQuestion, reply: str | Failure) -> None:
         self._questions.remove(question)

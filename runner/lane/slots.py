@@ -49,7 +49,7 @@ class Slots:
     def read_ahead(self) -> None:
         """Read cases until the backlog has a trial for every slot. Nothing else here reads the database."""
         while len(self._backlog) < self._plan.concurrency and not self._has_read_every_case:
-            cases = self._database.read(partial(plans.open_cases, plan=self._plan, after=self._last_case_read))
+            cases = self._database.read(partial(plans.load_open_cases, plan=self._plan, after=self._last_case_read))
             self._has_read_every_case = not cases
             for case in cases:
                 trials = [Trial(self._plan, case, number, settled) for number, settled in case.trials.items()]

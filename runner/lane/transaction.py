@@ -154,7 +154,7 @@ def _save_grades(connection: Connection, work: LaneWork, pending: Pending) -> No
 
 def _note_overtaken(connection: Connection, work: LaneWork, trial: Trial, committed: Committed) -> None:
     """Read a trial's stored steps, after another process answered one first. Later prompts must use that answer."""
-    settled_by_case = plans.settled_steps(connection, work.plan, [trial.case.position])
+    settled_by_case = plans.load_settled_steps(connection, work.plan, [trial.case.position])
     committed.overtaken[trial] = settled_by_case[trial.case.position][trial.number]
 
 

@@ -53,7 +53,7 @@ class Trial:
     def submission_for(self, step: FinishedStep) -> Submission:
         """Return what the step's grader is given."""
         reference = self.case.references.get(self.plan.step_at(step.place).key, "")
-        return tools.submission(reference, step.raw_answer or "", step.turns, step.ending)
+        return tools.build_submission(reference, step.raw_answer or "", step.turns, step.ending)
 
     def start_from(self, settled: Settled) -> None:
         """Take up the trial where the stored rows leave it."""
@@ -73,8 +73,8 @@ class Trial:
         A reply that calls tools leaves the step open instead, and is saved with its call.
         """
         tool_loop = self._load_tool_loop()
-        if tool_loop.goes_on(answer):
-            turn = tools.turn_of(answer, call.duration_s)
+        if tool_loop.needs_another_turn(answer):
+            turn = tools.build_turn(answer, call.duration_s)
             tool_loop.turns.append(turn)
             self.attempts = 0
             return replace(call, saved=turn)

@@ -32,7 +32,7 @@ def list_held_texts(cases):
 
 
 def load_cases(session, batch):
-    return list(case_search.iter_cases(session, batch, versions.definition_for(session, batch)))
+    return list(case_search.iter_cases(session, batch, versions.load_batch_definition(session, batch)))
 
 
 def test_batch_and_job_find_the_same_copies(bench, engine):
@@ -41,9 +41,12 @@ def test_batch_and_job_find_the_same_copies(bench, engine):
     with database.reading(engine) as session:
         batch = session.get(Batch, 1)
         search = case_search.Search(only=case_search.DUPLICATES)
-        assert copies.clusters(session, find_job(session, job_id)) == [[1, 2], [3], [4]]
+        assert copies.load_clusters(session, find_job(session, job_id)) == [[1, 2], [3], [4]]
         assert batch.tally.duplicates == 1
-        assert case_search.find_matching(session, batch, versions.definition_for(session, batch), search) == [1, 2]
+        assert case_search.find_matching(session, batch, versions.load_batch_definition(session, batch), search) == [
+            1,
+            2,
+        ]
 
 
 @pytest.mark.parametrize("in_the_pages", [False, True])
@@ -81,4 +84,4 @@ def test_holdout_case_was_seen_before_if_a_copy_of_it_was_run(bench, engine, reg
     played(bench, engine, {"one": ["yes"]}, cases=cases, send_columns=["Region"])
     job_id = played(bench, engine, {"one": ["yes"]}, cases=cases, send_columns=["Region"], holdout=True)
     with database.reading(engine) as session:
-        assert holdout_results.of_job(session, find_job(session, job_id)).seen_cases == seen_cases
+        assert holdout_results.load_holdout_result(session, find_job(session, job_id)).seen_cases == seen_cases

@@ -31,7 +31,7 @@ def test_migrations_build_the_declared_tables_and_checks(engine):
 
 def test_migrations_are_named_in_their_order():
     chain = ScriptDirectory(str(shipped_folder("migrations"))).walk_revisions()
-    assert [script.revision for script in chain][::-1] == migrate.revisions()
+    assert [script.revision for script in chain][::-1] == migrate.list_revisions()
 
 
 @pytest.mark.first_start

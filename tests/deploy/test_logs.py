@@ -94,8 +94,10 @@ def test_value_that_the_database_quotes_in_its_first_line_is_left_out(engine):
     query = undecodable if engine.dialect.name == "sqlite" else select(cast(literal(DOCUMENT), Integer))
     with engine.connect() as connection, pytest.raises(DBAPIError, match=DOCUMENT) as caught:
         connection.execute(query).all()
-    assert log_redaction.summary(caught.value).startswith(("OperationalError: Could not decode", "InvalidTextRepr"))
-    assert DOCUMENT not in log_redaction.summary(caught.value)
+    assert log_redaction.summarise_error(caught.value).startswith(
+        ("OperationalError: Could not decode", "InvalidTextRepr")
+    )
+    assert DOCUMENT not in log_redaction.summarise_error(caught.value)
 
 
 @pytest.mark.sqlite

@@ -130,7 +130,7 @@ def test_a_providers_words_stay_inside_a_translated_cause(portuguese):
     stored = "The grader failed. The judge gave no reply. The provider rejected the key. Incorrect key. 100%"
     told = "O corretor falhou. O juiz não respondeu. O provedor recusou a chave. Incorrect key. 100%"
     reply = Failure(ErrorKind.BAD_KEY, "Incorrect key. 100%")
-    reason = grader_failed(judges.no_reply(reply)).reason
+    reason = grader_failed(judges.describe_no_reply(reply)).reason
     assert reason == stored
     assert translate.translate_message(through_storage(reason)) == told
     assert translate.translate_message(migrated(stored)) == told

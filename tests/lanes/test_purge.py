@@ -50,4 +50,4 @@ def test_what_is_left_counts_nowhere(bench, engine):
     assert "1 job" in backup.stdout + backup.stderr
     assert "3 answers" in backup.stdout + backup.stderr
     with database.reading(engine) as session:
-        assert connections.unfinished_jobs(session, session.scalars(select(ProviderConnection)).one()) == []
+        assert connections.list_unfinished_job_ids(session, session.scalars(select(ProviderConnection)).one()) == []

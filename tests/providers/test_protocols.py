@@ -101,7 +101,7 @@ def test_geminis_id_stays_one_part_of_the_path_and_older_models_get_a_budget(pro
 
 
 def test_azures_endpoint_can_be_pasted_as_the_portal_shows_it():
-    assert urls.base_url("azure", "https://ours.openai.azure.com/") == "https://ours.openai.azure.com/openai/v1"
+    assert urls.clean_base_url("azure", "https://ours.openai.azure.com/") == "https://ours.openai.azure.com/openai/v1"
 
 
 def said(text, **more):

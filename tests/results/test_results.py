@@ -35,7 +35,7 @@ def test_retry_leaves_a_marked_error_alone(bench, engine):
         job = find_job(session, 1)
         controls.retry(session, job, job.lanes)
     with database.reading(engine) as session:
-        assert [case.position for case in plans.open_cases(session.connection(), plans.load(session, 1), 0)] == [3]
+        assert [case.position for case in plans.load_open_cases(session.connection(), plans.load(session, 1), 0)] == [3]
 
 
 def test_job_that_has_not_begun_has_unknown_figures_not_zeros(bench, engine):

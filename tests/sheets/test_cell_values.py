@@ -142,6 +142,6 @@ def test_reference_that_was_corrected_in_an_export_loses_the_old_value(find):
     assert verdicts(case.references["Espécie"], ["03/04/2026", "02/04/2026"], "date", locale="pt_BR") == [True, False]
 
 
-@pytest.mark.parametrize("text", ["plain", cell_values.PACKED, cell_values.PACKED + '["a", null]'])
+@pytest.mark.parametrize("text", ["plain", cell_values.PACKED_PREFIX, cell_values.PACKED_PREFIX + '["a", null]'])
 def test_any_text_is_stored_as_itself(text):
     assert cell_values.unpack(cell_values.pack(text)) == text

@@ -71,4 +71,4 @@ def test_details_add_up_to_the_ranking_when_a_failed_call_was_billed(bench):
     ("shares", "wanted"), [([1.0, 0.0, 0.999], "0.0%_W"), ([2099 / 2100, 0.5], "0.00%_W"), ([1e-5], "0.000%_W")]
 )
 def test_only_all_shows_as_a_hundred_percent_and_only_none_as_zero(shares, wanted):
-    assert ranking_sheet.percent_format(shares, places=1) == wanted
+    assert ranking_sheet.choose_percent_format(shares, places=1) == wanted

@@ -25,7 +25,7 @@ NEW = {"id": "", "input": {"text": "A new letter."}, "expected": {"Q1": "new"}}
 def stored_cases(engine):
     with database.reading(engine) as session:
         batch = session.get(Batch, 1)
-        return list(case_search.iter_cases(session, batch, versions.definition_for(session, batch)))
+        return list(case_search.iter_cases(session, batch, versions.load_batch_definition(session, batch)))
 
 
 def texts_held(cases):
@@ -174,7 +174,7 @@ def test_imports_keep_the_holdout_and_add_copies_to_it(bench, engine, cases):
 def test_holdout_is_compared_only_with_a_job_that_left_it_out(bench, engine):
     def about(job):
         with database.reading(engine) as session:
-            return holdout_results.of_job(session, find_job(session, job))
+            return holdout_results.load_holdout_result(session, find_job(session, job))
 
     keys = {"cases": 10, "holdout_share": 0.3}
     played(bench, engine, {"one": [True] * 10})

@@ -27,7 +27,7 @@ CORRECTED = SECOND | {"expected": SECOND["expected"] | {"Q1": "corrected"}}
 
 
 def first_key(session, batch):
-    return versions.version_for(session, batch).steps[0].key
+    return versions.load_batch_version(session, batch).steps[0].key
 
 
 def correct_reference(session, batch):
@@ -57,7 +57,7 @@ def grader_of(**choice):
 
 def steps_of(change):
     def edit(session, batch):
-        old = versions.definition_for(session, batch)
+        old = versions.load_batch_definition(session, batch)
         batches.save_interpreter(session, batch.interpreter, "Letters", replace(old, steps=tuple(change(*old.steps))))
 
     return edit
@@ -260,7 +260,7 @@ def test_replacing_cases_keeps_the_hidden_references_of_a_removed_step(bench, en
     store_job(engine, suite(bench))
     with database.writing(engine) as session:
         batch = session.get(Batch, 1)
-        with_both_steps = versions.definition_for(session, batch)
+        with_both_steps = versions.load_batch_definition(session, batch)
         steps_of(lambda first, _second: [first])(session, batch)
         rows = [CaseContent("L1", FIRST["input"], {"Q1": "new"}), CaseContent("L2", {"text": "Another letter."}, {})]
         case_editing.replace_all(session, batch, rows)

@@ -69,7 +69,7 @@ def upgraded(request, bench):
     """The database, after this release has opened it."""
     request.param(bench)
     engine = migrate.open_database()
-    assert migrate.revision_of(engine) == migrate.revisions()[-1]
+    assert migrate.read_revision(engine) == migrate.list_revisions()[-1]
     yield engine
     engine.dispose()
 

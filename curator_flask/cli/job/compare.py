@@ -15,14 +15,14 @@ from curator_flask.cli.options import fresh_option, id_argument, json_option
 from curator_flask.comparisons import case_pairing, change_text, introduction, job_record, trends
 from curator_flask.comparisons.compare import LanePair, check_comparable, compare_jobs, pair_lanes
 from curator_flask.comparisons.copy_failures import copy_to_batch
-from curator_flask.comparisons.differences import Difference, find_differences
+from curator_flask.comparisons.differences import JobDifference, find_differences
 from curator_flask.db import database
 from curator_flask.db.migrate import open_database
 from curator_flask.db.tables import Job
 from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n import figures
 from curator_flask.jobs import command_locks, job_cases, reruns, unfinished_jobs
-from curator_flask.jobs.lookup import find_job, lane_named
+from curator_flask.jobs.lookup import find_job, find_lane
 from curator_flask.providers.text import one_line
 from curator_flask.reports import lead_text, result_json, summaries
 from curator_flask.results import job_result
@@ -69,7 +69,7 @@ def again(job_id: int, as_json: bool, detach: bool, fresh: bool) -> None:
         reruns.draft_lanes(session, find_job(session, job_id))
     with database.writing(engine) as session:
         original = find_job(session, job_id)
-        warnings = reruns.warnings(session, original)
+        warnings = reruns.list_warnings(session, original)
         unfinished = None if fresh else unfinished_jobs.resume_matching_rerun(session, original)
         rerun = unfinished or reruns.start_rerun(session, original, secrets.token_hex())
         rerun_id = rerun.id
@@ -108,7 +108,7 @@ def compare(job_ids: tuple[int, ...], model_name: str | None, against: str | Non
         earlier, later = _find_two_jobs(session, job_ids)
         check_comparable(session, earlier, later)
         if model_name:
-            lanes = [(lane_named(earlier, against or model_name), lane_named(later, model_name))]
+            lanes = [(find_lane(earlier, against or model_name), find_lane(later, model_name))]
         else:
             lanes = pair_lanes(earlier, later)
         pairing = case_pairing.pair_cases(session, earlier, later)
@@ -130,7 +130,7 @@ def compare(job_ids: tuple[int, ...], model_name: str | None, against: str | Non
     say(f"From job {earlier.id} to job {later.id}. {summary}", "bold")
     for difference in differences:
         say(f"- {_describe_difference(difference)}")
-    for caution in change_text.cautions(pairs):
+    for caution in change_text.list_cautions(pairs):
         say(caution)
     for pair, cases in zip(pairs, changed_cases, strict=True):
         _print_pair(pair, cases, pair_count=len(pairs))
@@ -173,7 +173,7 @@ def copy_failures(job_id: int, batch_name: str, model_name: str | None) -> None:
         raise InputError("--to needs the name of a batch.")
     with database.writing(open_database()) as session:
         job = find_job(session, job_id)
-        lane_ids = [lane_named(job, model_name).id] if model_name else job.lane_ids
+        lane_ids = [find_lane(job, model_name).id] if model_name else job.lane_ids
         click.echo(copy_to_batch(session, job, lane_ids, batch_name).text, err=True)
 
 
@@ -197,20 +197,20 @@ def _load_changed_cases(session: Session, later: Job, pair: LanePair) -> Changed
         labels |= job_cases.load_labels(session, later, chunk)
 
     def list_labels(direction: int) -> list[str]:
-        return [labels[change.positions[1]] for change in pair.going(direction)]
+        return [labels[change.positions[1]] for change in pair.list_changes(direction)]
 
     return ChangedCases(fixed=list_labels(1), broken=list_labels(-1), mixed=list_labels(0))
 
 
 def _print_pair(pair: LanePair, changed_cases: ChangedCases, pair_count: int) -> None:
-    say(f"\n{change_text.pair_name(pair)}: {change_text.conclusion(pair)}", "bold")
+    say(f"\n{change_text.pair_name(pair)}: {change_text.describe_conclusion(pair)}", "bold")
     if pair.test:
         before = figures.percent(*pair.same_work.before)
         after = figures.percent(*pair.same_work.after)
         say(f"On the steps graded in both: {before} → {after} right.")
-    say(change_text.summary(pair, pair_count))
+    say(change_text.summarise(pair, pair_count))
     if pair.test:
-        say(lead_text.in_figures(pair.test))
+        say(lead_text.describe_statistics(pair.test))
     for kind, labels in changed_cases._asdict().items():
         if labels:
             say(f"{kind.capitalize()}: {quote_names(labels, MAX_LABELS)}")
@@ -237,7 +237,7 @@ def _pair_to_json(pair: LanePair, changed_cases: ChangedCases) -> dict[str, obje
     }
 
 
-def _describe_difference(difference: Difference) -> str:
+def _describe_difference(difference: JobDifference) -> str:
     """Return a difference's heading, with its text before and after if it has any.
 
     A long text is cut, so the lines that both sides have are left out, unless no others are left.
@@ -255,7 +255,7 @@ def _describe_difference(difference: Difference) -> str:
 
 
 def _format_history_row(result: JobResult, model: ModelResult, all_costs_usd: Sequence[float | None]) -> list[str]:
-    accuracy = summaries.accuracy(model)
+    accuracy = summaries.format_accuracy(model)
     worst_accuracy = accuracy if model.is_pending else figures.percent(model.correct, model.gradable)
     return [
         f"{result.id} (holdout)" if result.selection.holdout else str(result.id),

@@ -17,7 +17,7 @@ from curator_flask.db.tables import Job, Lane
 from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n import figures, translate
 from curator_flask.jobs import controls, launch, progress
-from curator_flask.jobs.lookup import find_job, lane_named, step_named
+from curator_flask.jobs.lookup import find_job, find_lane, find_step
 from curator_flask.jobs.planning.lane_drafts import LaneModels, draft_lane
 from curator_flask.providers.prices import to_nano
 from curator_flask.reports import summaries
@@ -46,7 +46,7 @@ def job() -> None:
 def list_jobs() -> None:
     """List the jobs, newest first."""
     with database.reading(open_database()) as session:
-        jobs = progress.newest_jobs(session)
+        jobs = progress.list_jobs(session)
         if not jobs:
             click.echo("There are no jobs yet. Start one with `curator demo` or `curator run SUITE`.", err=True)
             return
@@ -181,11 +181,11 @@ def regrade(job_id: int, cap_usd: float | None, step_names: tuple[str, ...]) -> 
     with database.writing(engine) as session:
         stored_job = find_job(session, job_id)
         connections.read_keys_again(session, stored_job, [])
-        same_questions = [step_named(stored_job, step_name).key for step_name in step_names]
+        same_questions = [find_step(stored_job, step_name).key for step_name in step_names]
         if cap_usd is not None:
             controls.set_cap(session, stored_job, to_nano(cap_usd))
     record = regrading.regrade(engine, job_id, None, lambda _done: None, same_questions)
-    click.echo(summaries.regrade(record), err=True)
+    click.echo(summaries.describe_regrade(record), err=True)
     if record.kept_steps:
         click.echo("If a step was only reworded, regrade again with --same-question and its name.", err=True)
 
@@ -220,7 +220,7 @@ def _steer(
     with database.writing(engine) as session:
         stored_job = find_job(session, job_id)
         all_lanes = stored_job.lanes
-        chosen_lanes = all_lanes if model_name is None else [lane_named(stored_job, model_name)]
+        chosen_lanes = all_lanes if model_name is None else [find_lane(stored_job, model_name)]
         if cap_usd is not None:
             controls.set_cap(session, stored_job, to_nano(cap_usd))
         try:

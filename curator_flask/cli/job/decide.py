@@ -12,7 +12,7 @@ from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import ngettext
 from curator_flask.jobs import launch
-from curator_flask.jobs.lookup import find_job, lane_named, step_named
+from curator_flask.jobs.lookup import find_job, find_lane, find_step
 from curator_flask.reports import result_json, rule_text
 from curator_flask.results import best_mix, job_result, scorecards
 from curator_flask.results.scorecards import Slice
@@ -29,7 +29,7 @@ def scorecard(job_id: int, tag: str | None, step: str | None, as_json: bool) -> 
     with database.reading(open_database()) as session:
         job = find_job(session, job_id)
         result = job_result.load_result(session, job)
-        step_position = None if step is None else step_named(job, step).position
+        step_position = None if step is None else find_step(job, step).position
         job_slice = Slice(tag, step_position)
         is_whole_job = job_slice == Slice()
         scores = (
@@ -87,7 +87,7 @@ def mix(job_id: int, margin: float, should_run: bool, as_json: bool) -> None:
     with database.reading(engine) as session:
         job = find_job(session, job_id)
         suggestion = best_mix.suggest(job, job_result.load_result(session, job), margin)
-        lane_draft = best_mix.draft(session, job, suggestion) if should_run else None
+        lane_draft = best_mix.draft_lane(session, job, suggestion) if should_run else None
     if as_json:
         print_json(_mix_to_json(job_id, margin, suggestion))
     else:
@@ -107,7 +107,7 @@ def apply(job_id: int, model_name: str) -> None:
     """Make one of a job's models, or its mix, the interpreter's own, as a new version."""
     with database.writing(open_database()) as session:
         job = find_job(session, job_id)
-        version = best_mix.apply(session, job, lane_named(job, model_name))
+        version = best_mix.apply_lane_models(session, job, find_lane(job, model_name))
         click.echo(f"Version {version.number} of {quote_names([version.interpreter.name])} has those models.", err=True)
 
 

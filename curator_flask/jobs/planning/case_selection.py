@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from curator_flask.batches import case_search
 from curator_flask.batches.cases import without_holdout
-from curator_flask.batches.revisions import holdout_ids, is_in_batch
+from curator_flask.batches.revisions import is_in_batch, load_holdout_ids
 from curator_flask.db.records.batches import CaseCounts
 from curator_flask.db.records.jobs import FrozenSelection
 from curator_flask.db.tables import Batch, Case, CaseRevision, CaseTag
@@ -32,7 +32,7 @@ class Selection:
     holdout: bool = False
 
     @classmethod
-    def asked(cls, tags: Sequence[str], sample: int | None, holdout: bool) -> "Selection":
+    def from_options(cls, tags: Sequence[str], sample: int | None, holdout: bool) -> "Selection":
         """Return the selection that a user asked for. Naming the holdout's tag asks for the holdout too."""
         other_tags = without_holdout(tags)
         names_holdout = len(other_tags) < len(tags)
@@ -57,7 +57,7 @@ class Selection:
         ids = list(case_search.case_ids_in_order(session, batch))
         if not ids:
             raise InputError(_("The batch has no cases. Add at least one."))
-        held_ids = holdout_ids(session, batch)
+        held_ids = load_holdout_ids(session, batch)
         ids = [case_id for case_id in ids if (case_id in held_ids) == self.holdout]
         if not ids and self.holdout:
             raise InputError(_('No case is tagged "holdout".'))

@@ -204,7 +204,7 @@ def _count_answer_uses(step: StepDefinition, earlier_step_names: Sequence[str]) 
 def _estimate_tool_text(step: StepDefinition, prompt: prompts.Prompt) -> str:
     """Return what tools add to an average turn: their definitions go with every turn, and their results with half."""
     results = "".join(prompt.tool_results.values())
-    return str(tools.offered(step.tools) or "") + results[: len(results) // 2]
+    return str(tools.describe_for_request(step.tools) or "") + results[: len(results) // 2]
 
 
 def _count_tokens(text: str) -> int:

@@ -13,7 +13,7 @@ from curator_flask.grading import judges
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import prompts
 from curator_flask.interpreters.definitions import Definition
-from curator_flask.interpreters.versions import definition_of, version_for
+from curator_flask.interpreters.versions import load_batch_version, load_definition
 from curator_flask.jobs import copies, job_cases, launch
 from curator_flask.jobs.planning import cost_estimate, lane_drafts, lane_preview
 from curator_flask.jobs.planning.case_selection import Selection
@@ -81,15 +81,15 @@ def preview_new_job(
     cap_nano: int | None,
 ) -> JobPreview:
     """Preview a job of the batch as it is now. Refuse one that could not be started."""
-    version = version_for(session, batch)
+    version = load_batch_version(session, batch)
     case_ids = selection.case_ids(session, batch)
-    definition = definition_of(version)
+    definition = load_definition(version)
     tally = batch.tally
     rule = decision_rule.load(batch)
     prompts.check_placeholders(definition, tally.extras)
     launch.check_size(len(case_ids) * len(definition.steps) * repeats, len(choices))
     decision_rule.check_tags(session, batch, rule)
-    grader_choices = [batches.grader_of(batch, step.key) for step in definition.steps]
+    grader_choices = [batches.get_grader(batch, step.key) for step in definition.steps]
     graders = {
         step.key: judges.freeze(session, choice) for step, choice in zip(definition.steps, grader_choices, strict=True)
     }
@@ -106,7 +106,11 @@ def preview_new_job(
     gaps = [gap.text for gap in batch_warnings.find_gaps(batch, definition)]
     if len(case_ids) < tally.cases:  # The cases that they count may be ones that this job leaves out.
         gaps = [_("In the whole batch: %(warning)s", warning=text) for text in gaps]
-    warnings = [*gaps, *faults, *judges.warnings(judges.find_self_judged_lanes([*graders.values()], drafts))]
+    warnings = [
+        *gaps,
+        *faults,
+        *judges.describe_self_judging(judges.find_self_judged_lanes([*graders.values()], drafts)),
+    ]
     return JobPreview(
         name=batch.name,
         versions=(batch.version, version.id),
@@ -134,7 +138,7 @@ def preview_lanes(session: Session, job: Job, drafts: Sequence[Lane], anew: bool
     launch.check_size(job.planned_steps, len(earlier) + len(drafts))
     frozen = job_cases.load_many(session, job, cost_estimate.sample_evenly(range(1, job.case_count + 1)))
     sample = [frozen[position].content for position in sorted(frozen)]
-    definition = definition_of(job.version)
+    definition = load_definition(job.version)
     usages = [cost_estimate.estimate_usage(case, definition, job.sent_extras) for case in sample]
     first_case = _find_first_sent(sample, definition)
     trials = job.case_count * job.repeats
@@ -147,14 +151,14 @@ def preview_lanes(session: Session, job: Job, drafts: Sequence[Lane], anew: bool
         name=job.name,
         versions=(job.batch_version, job.version_id),
         cases=job.case_count,
-        distinct_cases=len(copies.clusters(session, job)),
+        distinct_cases=len(copies.load_clusters(session, job)),
         steps=len(definition.steps),
         repeats=job.repeats,
         cap_usd=to_usd(remaining_nano),
         lanes=[lane_preview.preview_lane(session, definition, lane, usages, trials) for lane in drafts],
         first_label=first_case.label,
         first_prompt=prompts.build(definition, first_case.inputs, [], job.sent_extras),
-        warnings=list(judges.warnings(judges.find_self_judged_lanes([*graders.values()], drafts))),
+        warnings=list(judges.describe_self_judging(judges.find_self_judged_lanes([*graders.values()], drafts))),
         rule=conditions_in_force(decision_rule.load(job), job.has_gates),
         is_holdout=job.selection.holdout,
         earlier_models=len(earlier),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy.orm import Session
 
 from curator_flask.connections import connections
-from curator_flask.connections.models import price_of
+from curator_flask.connections.models import find_price
 from curator_flask.db.records.graders import FrozenGrader
 from curator_flask.db.records.open_ended import RequestParameters
 from curator_flask.db.records.prices import freeze_price
@@ -52,11 +52,11 @@ def copy_lane(session: Session, name: str, sources: Sequence[Lane]) -> Lane:
     for index, source in enumerate(sources):
         old = source.steps[index]
         try:
-            connections.endpoint_of(session, old.connection)
+            connections.load_endpoint(session, old.connection)
         except InputError as problem:
             raise InputError(_('"%(name)s" cannot run. %(cause)s', name=source.name, cause=problem)) from None
-        model = stored_model(session, old)
-        price = freeze_price(price_of(model)) if model else None
+        model = find_stored_model(session, old)
+        price = freeze_price(find_price(model)) if model else None
         steps.append(LaneStep(**{key: getattr(old, key) for key in COPIED_COLUMNS}, price=price or old.price))
     return Lane(name=name, concurrency=min(source.concurrency for source in sources), steps=steps)
 
@@ -66,7 +66,7 @@ def parameters_for(model_parameters: RequestParameters, step_parameters: Request
     return {**step_parameters, **model_parameters}
 
 
-def stored_model(session: Session, frozen: LaneStep) -> Model | None:
+def find_stored_model(session: Session, frozen: LaneStep) -> Model | None:
     """Return the model in Settings that the step ran on, unless it has been removed or given another id."""
     model = session.get(Model, frozen.model_id) if frozen.model_id else None
     return model if model and model.model == frozen.model else None
@@ -95,7 +95,7 @@ def _freeze_step(step: Step, model: Model) -> LaneStep:
         provider=model.connection.provider,
         model=model.model,
         parameters=parameters_for(model.parameters, step.parameters),
-        price=freeze_price(price_of(model)),
+        price=freeze_price(find_price(model)),
         timeout_s=model.timeout_s,
         max_attempts=model.max_attempts,
     )

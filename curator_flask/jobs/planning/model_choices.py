@@ -13,7 +13,7 @@ from curator_flask.i18n.lane_names import AS_CONFIGURED
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import versions
 from curator_flask.interpreters.definitions import Definition
-from curator_flask.jobs.planning.lane_drafts import LaneModels, stored_model
+from curator_flask.jobs.planning.lane_drafts import LaneModels, find_stored_model
 from curator_flask.names import fold, make_distinct
 from curator_flask.providers.catalogue import DEMO
 
@@ -64,7 +64,7 @@ def names_by_id(session: Session) -> dict[int, str]:
     return {choice.model.id: choice.name for choice in list_models(session) if choice.model}
 
 
-def for_definition(session: Session, definition: Definition) -> list[ModelChoice]:
+def list_for_new_job(session: Session, definition: Definition) -> list[ModelChoice]:
     """Return the choices for a new job: every model, and then *As configured*."""
     choices = list_models(session)
     blocked = None
@@ -82,15 +82,15 @@ def is_one_model(lane: Lane) -> bool:
     return lane.name != AS_CONFIGURED and len({(step.model_id, step.model) for step in lane.steps}) == 1
 
 
-def value_of(session: Session, lane: Lane) -> str | None:
+def find_form_value(session: Session, lane: Lane) -> str | None:
     """Return the form value that runs the lane's models. Return None for a mix, or a model that left Settings."""
     if lane.name == AS_CONFIGURED:
         return OWN_MODELS
-    model = stored_model(session, lane.steps[0])
+    model = find_stored_model(session, lane.steps[0])
     return str(model.id) if model and is_one_model(lane) else None
 
 
-def for_job(session: Session, job: Job) -> list[ModelChoice]:
+def list_for_job(session: Session, job: Job) -> list[ModelChoice]:
     """Return the choices for adding a model to a job. Those that it already runs are blocked.
 
     A model that only shares its name with one of the job's is offered as `Name (2)`.
@@ -98,7 +98,7 @@ def for_job(session: Session, job: Job) -> list[ModelChoice]:
     names = [lane.name for lane in job.lanes]
     running = {(lane.steps[0].model_id, lane.steps[0].model) for lane in job.lanes if is_one_model(lane)}
     choices = []
-    for choice in for_definition(session, versions.definition_of(job.version)):
+    for choice in list_for_new_job(session, versions.load_definition(job.version)):
         model = choice.model
         is_in_job = ((model.id, model.model) in running) if model else (AS_CONFIGURED in names)
         if is_in_job:

@@ -57,7 +57,7 @@ def _describe_job(result: JobResult) -> Iterator[str]:
 
 def _describe_later_changes(result: JobResult) -> Iterator[str]:
     """Say what has happened to the rule, the references and the grades since the job started."""
-    yield from map(rule_text.change, result.rule_changes)
+    yield from map(rule_text.describe_change, result.rule_changes)
     if result.batch_has_another_rule:
         yield _("The batch's decision rule has changed since. This result does not follow that change.")
     if result.cases_with_newer_references:
@@ -70,7 +70,7 @@ def _describe_later_changes(result: JobResult) -> Iterator[str]:
             "Reviewers have reported %(num)s references as wrong.",
             result.reported_references,
         )
-    yield from map(summaries.regrade, result.regrades)
+    yield from map(summaries.describe_regrade, result.regrades)
 
 
 def _describe_costs_and_durations(result: JobResult) -> Iterator[str]:
@@ -92,7 +92,7 @@ def _describe_costs_and_durations(result: JobResult) -> Iterator[str]:
 
 def _describe_judges(result: JobResult) -> Iterator[str]:
     yield from (calibration.text for calibration in result.judges)
-    yield from judges.warnings(result.self_judged)
+    yield from judges.describe_self_judging(result.self_judged)
     if result.judge_cost_usd is None:
         yield _("What judging cost is unknown. It is in no model's cost.")
     elif result.judges or result.judge_cost_usd:

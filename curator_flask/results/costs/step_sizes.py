@@ -84,7 +84,7 @@ def _read_reported_tokens(session: Session, job: Job) -> list[dict[int, MeanToke
 
 def _read_prompt_lengths(session: Session, job: Job, cases: Sequence[int]) -> dict[int, list[int]]:
     """Return the length of each step's prompt, by case position. A case that cannot be sent is left out."""
-    definition = versions.definition_of(job.version)
+    definition = versions.load_definition(job.version)
     lengths = {}
     for start in range(0, len(cases), CASES_AT_ONCE):
         cases_by_position = job_cases.load_many(session, job, cases[start : start + CASES_AT_ONCE], definition)

@@ -42,14 +42,14 @@ class ColumnMapping:
         )
 
     @property
-    def in_blocks(self) -> set[int]:
+    def main_columns(self) -> set[int]:
         """The columns that give the label, an input or a reference."""
         indexes = {*self.inputs.values(), *self.references.values()}
         if self.label is not None:
             indexes.add(self.label)
         return indexes
 
-    def unmapped_required(self, definition: Definition) -> list[str]:
+    def list_unmapped_required_inputs(self, definition: Definition) -> list[str]:
         """List the required inputs that have no column."""
         return [item.name for item in definition.inputs if item.required and item.name not in self.inputs]
 
@@ -78,7 +78,7 @@ def find_ambiguous_header(mapping: ColumnMapping, table: Table, headers: KnownHe
 
 def build_cases(mapping: ColumnMapping, table: Table, definition: Definition) -> ParsedCases:
     """Make a case of each row that has a value in a mapped column. Refuse a table with a damaged cell there."""
-    used_columns = sorted({*mapping.in_blocks, *mapping.tags, *mapping.extras.values()})
+    used_columns = sorted({*mapping.main_columns, *mapping.tags, *mapping.extras.values()})
     # The interpreter's names come first, so that the order of a file's columns makes no difference.
     input_columns = {name: mapping.inputs[name] for name in definition.input_names if name in mapping.inputs}
     input_columns |= dict(sorted(mapping.extras.items()))

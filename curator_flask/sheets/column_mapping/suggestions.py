@@ -32,7 +32,7 @@ def suggest_mapping(table: Table, headers: KnownHeaders, known_extras: Collectio
     """
     definition = headers.definition
     mapping = ColumnMapping.from_columns(table.columns or headers.columns(column_names(table), first_wins=True))
-    certain_columns = mapping.in_blocks
+    certain_columns = mapping.main_columns
     needs_first_input = not mapping.inputs
 
     _map_near_spellings(definition.step_names, mapping.references, mapping.extras)
@@ -46,7 +46,7 @@ def suggest_mapping(table: Table, headers: KnownHeaders, known_extras: Collectio
     if new_extras and needs_first_input:
         longest = max(new_extras, key=lambda name: _measure_column(table, new_extras[name]))
         mapping.inputs[definition.input_names[0]] = mapping.extras.pop(longest)
-    return Suggestion(mapping, guessed_columns=mapping.in_blocks - certain_columns)
+    return Suggestion(mapping, guessed_columns=mapping.main_columns - certain_columns)
 
 
 def _map_near_spellings(names: Sequence[str], mapped: dict[str, int], extras: dict[str, int]) -> None:

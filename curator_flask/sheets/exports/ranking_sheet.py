@@ -56,11 +56,11 @@ def _build_heading(column: Sequence[RankingCell]) -> Heading:
         return Heading(title, max(MIN_TEXT_WIDTH, min(MAX_WIDTH, len(title) + 4)))
     if number_format in (PERCENT, BOUND):
         shares = [cell.value for cell in column if isinstance(cell.value, float)]
-        number_format = percent_format(shares, places=1 if number_format == PERCENT else 2)
+        number_format = choose_percent_format(shares, places=1 if number_format == PERCENT else 2)
     return Heading(title, min(MAX_WIDTH, len(title) + 6), number_format)
 
 
-def percent_format(shares: Iterable[float], places: int) -> str:
+def choose_percent_format(shares: Iterable[float], places: int) -> str:
     """Return a number format with enough decimal places that only all shows as 100%, and only none as 0%."""
     smallest_gap = min((min(share, 1 - share) for share in shares if 0 < share < 1), default=1)
     # Half of the last place would round away. 0.51 keeps clear of exactly half.
@@ -137,8 +137,9 @@ def _iter_rule_cells(result: JobResult, model: ModelResult) -> Iterator[RankingC
             outcome = _("Misses")
         yield RankingCell(_("Decision rule"), outcome)
     for finding in findings:
-        title = f"{rule_text.subject(finding.condition, result.repeats)}: {rule_text.limit(finding.condition)}"
-        yield RankingCell(title, f"{rule_text.value(finding)}: {rule_text.status(finding)}")
+        subject = rule_text.name_condition(finding.condition, result.repeats)
+        title = f"{subject}: {rule_text.describe_limit(finding.condition)}"
+        yield RankingCell(title, f"{rule_text.format_value(finding)}: {rule_text.describe_status(finding)}")
 
 
 def _iter_slice_cells(result: JobResult, model: ModelResult) -> Iterator[RankingCell]:

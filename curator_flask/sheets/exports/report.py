@@ -55,7 +55,7 @@ def _summarise(result: JobResult) -> Iterator[Fact]:
     yield from _describe_verdict(result)
     yield from _describe_decision(result)
     if result.has_uneven_work:
-        yield Fact(_("Same work"), missing_step_text.same_work(result))
+        yield Fact(_("Same work"), missing_step_text.describe_same_work(result))
     yield from _describe_job(result)
     yield from _describe_costs(result)
     for notice in job_notices.list_notices(result):
@@ -78,9 +78,9 @@ def _describe_decision(result: JobResult) -> Iterator[Fact]:
         yield Fact(_("Decision rule"), rule_text.describe_rule(result.evidence.rule, result.repeats))
     for lane_id, reason in verdict.explain_others(result).items():
         yield Fact(_("Why not %(name)s?", name=result.model(lane_id).name), reason)
-    for number, item in enumerate(rollout.checklist(result), 1):
+    for number, item in enumerate(rollout.write_checklist(result), 1):
         yield Fact(_("Rollout, %(number)s", number=number), item)
-    for loss in result.evidence.slices.notable_upsets:
+    for loss in result.evidence.slices.notable_losses:
         yield Fact(_("Where the leader loses"), lead_text.describe_slice_loss(result, loss))
 
 
@@ -93,7 +93,7 @@ def _describe_job(result: JobResult) -> Iterator[Fact]:
     # NOTE: An Excel format code, in its English letters.
     yield Fact(_("Started (%(zone)s)", zone=zone), started, _("yyyy-mm-dd hh:mm"))
     yield Fact(_("State"), summaries.state_name(result.state))
-    yield Fact(_("Size"), summaries.size(result))
+    yield Fact(_("Size"), summaries.describe_size(result))
 
 
 def _describe_costs(result: JobResult) -> Iterator[Fact]:
@@ -110,7 +110,9 @@ def _describe_costs(result: JobResult) -> Iterator[Fact]:
 def _describe_comparisons(result: JobResult) -> Iterator[Fact]:
     for pair in result.evidence.whole.pairs:
         label = _("%(first)s against %(second)s", first=result.model(pair.a).name, second=result.model(pair.b).name)
-        yield Fact(label, f"{scorecard_tables.conclusion(result, pair)}. {lead_text.in_figures(pair.test)}")
+        yield Fact(
+            label, f"{scorecard_tables.describe_conclusion(result, pair)}. {lead_text.describe_statistics(pair.test)}"
+        )
 
 
 def _build_detail_headings() -> list[Heading]:

@@ -36,7 +36,7 @@ class _CaseEditor:
     """
 
     def __init__(self, session: Session, batch: Batch, revision: Revision | None) -> None:
-        self.definition = versions.definition_for(session, batch)
+        self.definition = versions.load_batch_definition(session, batch)
         self.original = revision.stored.content(self.definition) if revision else CaseContent("", {}, {})
         self.inputs = {input_field_name(variable.key): variable.name for variable in self.definition.inputs}
         self.extras: dict[str, str] = {}
@@ -101,7 +101,7 @@ def add(batch_id: int) -> ResponseReturnValue:
                 case = _CaseEditor(session, batch, None).read_case()
                 last = next(revisions.load_latest(session, case_search.case_ids_in_order(session, batch)[-1:]), None)
                 repeats_last = (
-                    last and last.stored.inputs_digest == StoredCase.of(case, editor.definition).inputs_digest
+                    last and last.stored.inputs_digest == StoredCase.from_content(case, editor.definition).inputs_digest
                 )
                 if repeats_last and form.based_on.data != str(batch.version):  # The form was submitted twice.
                     flash(_("That case has been added already."))
@@ -125,7 +125,7 @@ def edit(batch_id: int, case_id: int) -> ResponseReturnValue:
                 batch = get_or_404(session, Batch, batch_id)
                 old = _load_latest_revision(session, batch_id, case_id)
                 fresh_editor = _CaseEditor(session, batch, old)
-                new = StoredCase.of(fresh_editor.read_case(), fresh_editor.definition, old.stored)
+                new = StoredCase.from_content(fresh_editor.read_case(), fresh_editor.definition, old.stored)
                 if form.based_on.data != str(old.number) and new.digest != old.stored.digest:
                     form.based_on.data = str(old.number)
                     raise InputError(
@@ -199,11 +199,11 @@ def _selected_case_ids(batch_id: int) -> list[int]:
     batch = get_or_404(session, Batch, batch_id)
     if request.form.get("scope") == "all":
         case_ids = case_search.find_matching(
-            session, batch, versions.definition_for(session, batch), search_from_query()
+            session, batch, versions.load_batch_definition(session, batch), search_from_query()
         )
     else:
         words = " ".join(request.form.getlist("case")).split()
-        case_ids = case_search.still_in(session, batch, [int(word[:12]) for word in words if word.isdecimal()])
+        case_ids = case_search.filter_to_batch(session, batch, [int(word[:12]) for word in words if word.isdecimal()])
     if not case_ids:
         flash(_("No case of this batch was ticked, so nothing was changed."), "caution")
         abort(_redirect_to_batch(batch_id))

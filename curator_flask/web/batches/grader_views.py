@@ -18,7 +18,7 @@ from curator_flask.i18n.translate import _, translate_message
 from curator_flask.interpreters import versions
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.jobs.planning import model_choices
-from curator_flask.review.corrections import digest
+from curator_flask.review.corrections import hash_reference
 from curator_flask.tryouts import grader_tryout
 from curator_flask.web.access import allow
 from curator_flask.web.batches.grader_form import GraderEditor, GraderForm
@@ -40,10 +40,10 @@ def edit(batch_id: int, key: str) -> ResponseReturnValue:
     """Show the grader of the step with this key, and either save it or try it on one answer."""
     session = reading()
     batch = get_or_404(session, Batch, batch_id)
-    definition = versions.definition_for(session, batch)
+    definition = versions.load_batch_definition(session, batch)
     step_names_by_key = {step_key: name for name, step_key in definition.step_keys_by_name.items()}
     step_name = step_names_by_key.get(key) or abort(404)
-    saved = batches.grader_of(batch, key)
+    saved = batches.get_grader(batch, key)
     grader_name = query_text("grader") or saved.name
     render_page = partial(
         render_template,
@@ -63,7 +63,7 @@ def edit(batch_id: int, key: str) -> ResponseReturnValue:
     # The fields for trying the grader start from the batch's first case.
     first_revision = next(revisions.load_latest(session, case_search.case_ids_in_order(session, batch, 1)), None)
     case = first_revision.stored.content(definition) if first_revision else None
-    data = {"based_on": digest(repr(saved)), "reference": None, "prompt": None}
+    data = {"based_on": hash_reference(repr(saved)), "reference": None, "prompt": None}
     if case:
         data["reference"] = case.references.get(step_name)
         data["prompt"] = "\n\n".join(case.inputs.get(name, "") for name in definition.input_names)
@@ -95,8 +95,8 @@ def show_audit(batch_id: int) -> str:
     """Check the batch's references against its graders, from the case after `?after=`."""
     session = reading()
     batch = get_or_404(session, Batch, batch_id)
-    version = versions.version_for(session, batch)
-    definition = versions.definition_of(version)
+    version = versions.load_batch_version(session, batch)
+    definition = versions.load_definition(version)
     after = query_int("after")
     report = None
     problem = None
@@ -119,17 +119,17 @@ def show_audit(batch_id: int) -> str:
 
 
 def _list_graders(batch: Batch, definition: Definition) -> list[GraderChoice]:
-    return [batches.grader_of(batch, step.key) for step in definition.steps]
+    return [batches.get_grader(batch, step.key) for step in definition.steps]
 
 
 def _save_grader(batch_id: int, key: str, choice: GraderChoice, form: GraderForm) -> None:
     """Store a step's grader. Refuse once if someone else changed it after the form was opened."""
     with writing() as session:
         batch = get_or_404(session, Batch, batch_id)
-        saved = batches.grader_of(batch, key)
+        saved = batches.get_grader(batch, key)
         if choice != saved:
-            if form.based_on.data != digest(repr(saved)):
-                form.based_on.data = digest(repr(saved))
+            if form.based_on.data != hash_reference(repr(saved)):
+                form.based_on.data = hash_reference(repr(saved))
                 raise InputError(_("This grader was changed while you were editing. Save again to apply yours."))
             batches.configure(session, batch, graders=batch.graders | {key: choice})
 
@@ -139,7 +139,7 @@ def _try_grader(
 ) -> grader_tryout.TriedGrade:
     """Grade the answer in the form with a grader that need not be saved. A judge's call is paid for."""
     frozen_judge = judges.freeze(reading(), choice).judge
-    judge = judges.call_target(reading(), frozen_judge) if frozen_judge else None
+    judge = judges.load_call_target(reading(), frozen_judge) if frozen_judge else None
     stop_reading()
     reference = keep_value(form.reference.data or "", case.references.get(step_name) if case else None)
     inputs = case.inputs if case else {}

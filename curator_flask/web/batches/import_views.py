@@ -30,7 +30,7 @@ def upload(batch_id: int) -> ResponseReturnValue:
             return uploading.accept_file(form, Batch, get_or_404(reading(), Batch, batch_id).id)
     batch = get_or_404(reading(), Batch, batch_id)
     return render_template(
-        "batches/upload.html", form=form, batch=batch, version=versions.version_for(reading(), batch)
+        "batches/upload.html", form=form, batch=batch, version=versions.load_batch_version(reading(), batch)
     )
 
 
@@ -82,5 +82,5 @@ def report(upload_id: int) -> ResponseReturnValue:
         "batches/report.html",
         upload=imported,
         report=ImportReport(**imported.report),
-        batch=drafts.batch_of(reading(), imported),
+        batch=drafts.find_batch(reading(), imported),
     )

@@ -121,7 +121,7 @@ class MappingScreen:
 
     def other_columns(self) -> list[int]:
         """Return the columns that are not the label, an input or a reference, except wholly empty ones."""
-        taken = self._read_main_columns().in_blocks
+        taken = self._read_main_columns().main_columns
         return [
             index
             for index, header in enumerate(self._table.header.values)

@@ -34,13 +34,13 @@ class MappingPage:
 
     def __init__(self, upload: Upload, choices: dict[str, str]) -> None:
         self.upload = upload
-        self.batch = drafts.batch_of(reading(), upload)
+        self.batch = drafts.find_batch(reading(), upload)
         self.version = drafts.version_for(reading(), upload)
-        self.definition = versions.definition_of(self.version)
+        self.definition = versions.load_definition(self.version)
         self._steps_needing_no_reference = drafts.steps_needing_no_reference(reading(), upload, self.definition)
         stop_reading()
 
-        self.file = CaseFile(drafts.path_of(upload), upload.name)
+        self.file = CaseFile(drafts.get_path(upload), upload.name)
         headers = KnownHeaders(self.definition, sent=self.batch.sent_extras if self.batch else ())
         self.reading = ReadingForm(upload, formdata=None)
         self.table: Table | None = None
@@ -70,7 +70,7 @@ class MappingPage:
                 self.unmapped = unmapped
                 return False
             self._store(screen, self.parsed, mapping, mode)
-            drafts.path_of(self.upload).unlink(missing_ok=True)
+            drafts.get_path(self.upload).unlink(missing_ok=True)
             return True
         return False
 
@@ -105,7 +105,7 @@ class MappingPage:
 
     def _check_inputs(self, parsed: ParsedCases, mapping: ColumnMapping, mode: ImportMode) -> list[str]:
         """Return the required inputs that new cases would lack. Raise FieldError if they would have no input at all."""
-        unmapped = mapping.unmapped_required(self.definition)
+        unmapped = mapping.list_unmapped_required_inputs(self.definition)
         lacks_inputs = unmapped or not mapping.inputs
         if lacks_inputs and mode == ImportMode.UPDATE and self.batch:
             update = importing.plan_update(reading(), self.batch, parsed, mapping)
@@ -123,12 +123,12 @@ class MappingPage:
                 return  # The form was submitted twice.
             if drafts.version_for(session, upload).id != self.version.id:
                 raise InputError(_("The interpreter or the reading has changed. Check the columns again."))
-            batch = drafts.batch_of(session, upload)
+            batch = drafts.find_batch(session, upload)
             if batch is None:
                 batch = drafts.finish(session, session.get_one(Draft, upload.draft_id))
             if mode == ImportMode.REPLACE and request.form.get("batch_version") != str(batch.version):
                 raise InputError(_("The batch has changed since you opened this page. Check what you replace."))
-            upload.report = asdict(importing.store(session, batch, parsed, mapping, mode, screen.sent_extras()))
+            upload.report = asdict(importing.store_cases(session, batch, parsed, mapping, mode, screen.sent_extras()))
 
     def _preview(self, mapping: ColumnMapping | None, existing_count: int) -> tuple[list[CaseContent], list[str]]:
         """Return the cases as they would be imported, and the warnings about them."""
@@ -142,7 +142,7 @@ class MappingPage:
         if self.batch and mapping and mode == ImportMode.UPDATE:
             try:
                 update = importing.plan_update(reading(), self.batch, self.parsed, mapping)
-                warnings = list(importing.overwritten(update))
+                warnings = list(importing.describe_overwrites(update))
                 cases = update.cases
             except InputError as problem:
                 warnings.append(str(problem))

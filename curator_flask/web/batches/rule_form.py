@@ -75,7 +75,7 @@ def _build_field(metric: RuleMetric) -> Any:
         RuleMetric.ERROR_RATE: _("At most this %% of steps left ungraded."),
         RuleMetric.GATES: _("At most this many. Left blank, a rule allows none."),
     }
-    title = rule_text.figure(metric)
+    title = rule_text.name_metric(metric)
     if metric.is_rate:
         return Percent(title, description=hints[metric])
     return Number(title, minimum=0, maximum=MAX_LIMIT, whole=metric == RuleMetric.GATES, description=hints[metric])

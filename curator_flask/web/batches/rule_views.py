@@ -70,10 +70,10 @@ def history(batch_id: int) -> str:
     paging = Paging.from_request(len(jobs), JOBS_PER_PAGE)
     results = [job_result.load_result(reading(), job) for job in paging.items_on_page(jobs)]
     return _render_batch_tab(
-        "batches/history.html", batch_id, results=results, paging=paging, chart=trends.chart(results)
+        "batches/history.html", batch_id, results=results, paging=paging, chart=trends.build_chart(results)
     )
 
 
 def _render_batch_tab(template: str, batch_id: int, **values: object) -> str:
     batch = get_or_404(reading(), Batch, batch_id)
-    return render_template(template, batch=batch, version=versions.version_for(reading(), batch), **values)
+    return render_template(template, batch=batch, version=versions.load_batch_version(reading(), batch), **values)

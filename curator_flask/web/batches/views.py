@@ -32,7 +32,7 @@ for part in (wizard_views, import_views, case_views, rule_views, grader_views):
 @blueprint.context_processor
 def add_template_names() -> dict[str, object]:
     return {
-        "grader_of": batches.grader_of,
+        "grader_of": batches.get_grader,
         "batch_warnings": batch_warnings,
         "endings": list(file_types.FILE_TYPE_BY_EXTENSION),
         "limits": settings(),
@@ -55,8 +55,8 @@ def show(batch_id: int) -> str:
     session = reading()
     search = case_views.search_from_query()
     batch = get_or_404(session, Batch, batch_id)
-    version = versions.version_for(session, batch)
-    definition = versions.definition_of(version)
+    version = versions.load_batch_version(session, batch)
+    definition = versions.load_definition(version)
     if search:
         matching = case_search.find_matching(session, batch, definition, search)
         paging = Paging.from_request(len(matching), PER_PAGE)
@@ -82,8 +82,8 @@ def show(batch_id: int) -> str:
 @allow(Role.MEMBER)
 def configure(batch_id: int) -> ResponseReturnValue:
     batch = get_or_404(reading(), Batch, batch_id)
-    version = versions.version_for(reading(), batch)
-    definition = versions.definition_of(version)
+    version = versions.load_batch_version(reading(), batch)
+    definition = versions.load_definition(version)
     editor = SettingsEditor(batch, version)
     form = editor.form
     if form.validate_on_submit():
@@ -107,7 +107,7 @@ def configure(batch_id: int) -> ResponseReturnValue:
         editor=editor,
         copy=batches.name_for_copy(reading(), batch),
         batch=batch,
-        version=versions.version_for(reading(), batch),
+        version=versions.load_batch_version(reading(), batch),
         latest=versions.latest_version(reading(), batch.interpreter_id),
         definition=definition,
     )
@@ -117,7 +117,7 @@ def configure(batch_id: int) -> ResponseReturnValue:
 @allow(Role.MEMBER)
 def export(batch_id: int, ending: str) -> Response:
     batch = get_or_404(reading(), Batch, batch_id)
-    definition = versions.definition_for(reading(), batch)
+    definition = versions.load_batch_definition(reading(), batch)
     cases = case_search.iter_cases(reading(), batch, definition)
     if ending == "jsonl":
         return downloads.build_and_send(partial(case_files.write_json_lines, cases=cases), batch.name, ".jsonl")
@@ -131,7 +131,7 @@ def template(version_id: int) -> Response:
     """Download a blank spreadsheet with a column for each input and step of this version."""
     version = get_or_404(reading(), Version, version_id)
     language = reader.get().language[:2]
-    write = partial(case_files.write_template, definition=versions.definition_of(version), language=language)
+    write = partial(case_files.write_template, definition=versions.load_definition(version), language=language)
     return downloads.build_and_send(write, _("%(name)s template", name=version.interpreter.name), ".xlsx")
 
 

@@ -41,7 +41,7 @@ def show_or_save(interpreter_id: int | None) -> ResponseReturnValue:
     preview = None
     if action in ("save", "try", "preview") and form.validate_on_submit():
         opened = _load_opened_definition(session, interpreter_id, form)
-        definition = prompts.following_renames(opened, form.to_definition())
+        definition = prompts.rename_placeholders(opened, form.to_definition())
         if form.check_names(definition, extras):
             with form.showing_refusals():
                 definition.check()
@@ -65,14 +65,14 @@ def _load_opened_definition(session: Session, interpreter_id: int | None, form: 
     """Return the definition that the form was opened with, which is empty for a new interpreter."""
     history = versions.list_versions(session, interpreter_id) if interpreter_id else []
     opened = [version for version in history if str(version.number) == form.opened.data]
-    return versions.definition_of(opened[0]) if opened else Definition((), ())
+    return versions.load_definition(opened[0]) if opened else Definition((), ())
 
 
 def _fill_form(version: Version | None) -> InterpreterForm:
     if version is None:
         blank = Definition((Input(""),), (StepDefinition("", "", key=versions.new_step_key()),))
         return InterpreterForm(data=InterpreterForm.data_from_definition(blank))
-    data = InterpreterForm.data_from_definition(versions.definition_of(version))
+    data = InterpreterForm.data_from_definition(versions.load_definition(version))
     return InterpreterForm(
         data=data | {"name": version.interpreter.name, "based_on": version.number, "opened": version.number}
     )

@@ -35,7 +35,7 @@ def new(interpreter_id: int) -> ResponseReturnValue:
     """Show the form, filled from a batch's case if there is one, and queue the try."""
     session = reading()
     version = versions.latest_version(session, get_or_404(session, Interpreter, interpreter_id).id)
-    definition = versions.definition_of(version)
+    definition = versions.load_definition(version)
     batch, case = _find_starting_case(session, version)
     asked_for_holdout = has_holdout_tag(case.tags)
     if asked_for_holdout:
@@ -47,7 +47,7 @@ def new(interpreter_id: int) -> ResponseReturnValue:
     fields = {field_name: Text(name, default=case_texts.get(fold(name))) for field_name, name in names_by_field.items()}
     form = build_form(TryForm, fields, data={"token": secrets.token_hex(), "model": request.args.get("model")})
     choices = {
-        choice.value: choice for choice in model_choices.for_definition(session, definition) if not choice.blocked
+        choice.value: choice for choice in model_choices.list_for_new_job(session, definition) if not choice.blocked
     }
     form.model.choices = [
         SelectChoice(value, _("%(name)s (demo)", name=choice.name) if choice.is_demo else choice.name)
@@ -60,7 +60,7 @@ def new(interpreter_id: int) -> ResponseReturnValue:
         # The case's references apply only while its inputs are unchanged.
         if batch and all(text == case_texts.get(fold(name), "") for name, text in inputs.items()):
             references = case.references
-            graders = {name: batches.grader_of(batch, key) for name, key in definition.step_keys_by_name.items()}
+            graders = {name: batches.get_grader(batch, key) for name, key in definition.step_keys_by_name.items()}
         with form.showing_refusals():
             with writing() as session:
                 task = tryouts.queue(
@@ -95,9 +95,9 @@ def show(task_id: int) -> str:
     if task.kind != TaskKind.TRYOUT:
         abort(404)
     tryout = Tryout.from_json(task.request)
-    tried_steps = tryouts.steps_of(task)
+    tried_steps = tryouts.load_tried_steps(task)
     version = session.get_one(Version, tryout.version_id)
-    definition = versions.definition_of(version)
+    definition = versions.load_definition(version)
     answers = [step.answer or "" for step in tried_steps]
     sent_prompts = [
         prompts.build(definition, tryout.inputs, answers[:index], tryout.sent_extras) for index in range(len(answers))
@@ -124,9 +124,9 @@ def _list_input_names(definition: Definition, sent_extras: list[str]) -> list[st
 def _find_starting_case(session: Session, version: Version) -> tuple[Batch | None, CaseContent]:
     """Return the case in the URL, or else the first of the newest batch that is outside its holdout."""
     batches_by_id = {batch.id: batch for batch in batches.list_batches(session, version.interpreter_id)}
-    first_case_ids = filter(None, (holdout.first_case_outside(session, batch) for batch in batches_by_id.values()))
+    first_case_ids = filter(None, (holdout.find_first_case_outside(session, batch) for batch in batches_by_id.values()))
     case_id = request.args.get("case", type=int) or next(first_case_ids, None)
     if case_id is None:
         return None, NO_CASE
     batch = batches_by_id.get(get_or_404(session, Case, case_id).batch_id) or abort(404)
-    return batch, next(revisions.load_latest(session, [case_id])).stored.content(versions.definition_of(version))
+    return batch, next(revisions.load_latest(session, [case_id])).stored.content(versions.load_definition(version))

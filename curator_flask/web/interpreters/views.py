@@ -60,9 +60,9 @@ def versions(interpreter_id: int) -> str:
     against = request.args.get("against", selected.number - 1, type=int)
     old = Definition((), ())
     if against:
-        old = interpreters.definition_of(_get_version_or_404(session, interpreter_id, against))
+        old = interpreters.load_definition(_get_version_or_404(session, interpreter_id, against))
     changes = list(
-        version_diff.find_changes(old, interpreters.definition_of(selected), model_choices.names_by_id(session))
+        version_diff.find_changes(old, interpreters.load_definition(selected), model_choices.names_by_id(session))
     )
     return render_template(
         "interpreters/versions.html", history=history, selected_version=selected, against=against, changes=changes
@@ -76,7 +76,7 @@ def restore(interpreter_id: int, number: int) -> ResponseReturnValue:
     with writing() as session:
         old = _get_version_or_404(session, interpreter_id, number)
         version = batches.save_interpreter(
-            session, old.interpreter, old.interpreter.name, interpreters.definition_of(old)
+            session, old.interpreter, old.interpreter.name, interpreters.load_definition(old)
         )
     flash(_("Version %(new)s has the inputs and steps of version %(old)s.", new=version.number, old=number))
     return redirect(url_for(".edit", interpreter_id=interpreter_id))

@@ -67,7 +67,7 @@ class StartForm(ModelsForm):
     def selection(self) -> Selection:
         """Return which of the batch's cases to run."""
         sample = int(self.sample.data) if self.sample.data else None
-        return Selection.asked(self.tags.data or (), sample, self.holdout.data)
+        return Selection.from_options(self.tags.data or (), sample, self.holdout.data)
 
 
 class CapForm(Form):

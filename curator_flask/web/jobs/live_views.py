@@ -107,7 +107,7 @@ def _render_live(template: str, job_id: int, form: CapForm) -> str:
     requested_id = request.args.get("model", type=int)
     # Show the lane that the URL names, or else the first active one, or else the first.
     lane = min(job_progress.lanes, key=lambda lane: (lane.id != requested_id, lane.state not in ACTIVE))
-    log = live.latest_steps(session, lane)
+    log = live.load_latest_steps(session, lane)
     positions = {step.case_position for step in log}
     positions |= {lane.at_case for lane in job_progress.lanes if lane.at_case}
     return render_template(
@@ -119,7 +119,7 @@ def _render_live(template: str, job_id: int, form: CapForm) -> str:
         log=log,
         case=job_cases.load_one(session, job, lane.at_case).content if lane.at_case and lane.state in UNENDED else None,
         case_labels=job_cases.load_labels(session, job, positions),
-        definition=versions.definition_of(job.version),
+        definition=versions.load_definition(job.version),
         can_retry=lane.state not in UNENDED and controls.has_steps_to_retry(session, job, lane.id),
         unattended=progress.is_unattended(session, job_id),
     )

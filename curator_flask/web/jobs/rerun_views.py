@@ -29,7 +29,9 @@ def choose(job_id: int) -> str:
     session = reading()
     job = get_or_404(session, Job, job_id)
     batch = session.get_one(Batch, job.batch_id)
-    choice_values = {lane_names.display_name(lane.name): model_choices.value_of(session, lane) for lane in job.lanes}
+    choice_values = {
+        lane_names.display_name(lane.name): model_choices.find_form_value(session, lane) for lane in job.lanes
+    }
     cap = to_usd(job.max_cost_nano)
     cap_text = local_number(f"{cap:.9f}".rstrip("0").rstrip(".")) if cap else cap
     as_now_url = url_for(
@@ -47,7 +49,7 @@ def choose(job_id: int) -> str:
         "jobs/again.html",
         job=job,
         batch=batch,
-        version=versions.version_for(session, batch),
+        version=versions.load_batch_version(session, batch),
         latest=versions.latest_version(session, batch.interpreter_id),
         as_now=as_now_url,
         left_out=[name for name, value in choice_values.items() if not value],
@@ -66,7 +68,9 @@ def check(job_id: int) -> ResponseReturnValue:
     try:
         proposal = job_preview.preview_lanes(reading(), job, reruns.draft_lanes(reading(), job), anew=True)
         if not checking.is_confirmed(proposal):
-            return checking.render_check(replace(proposal, warnings=reruns.warnings(reading(), job)), back_url, token)
+            return checking.render_check(
+                replace(proposal, warnings=reruns.list_warnings(reading(), job)), back_url, token
+            )
         with writing() as session:
             rerun = reruns.start_rerun(session, get_or_404(session, Job, job_id), token)
     except InputError as problem:
@@ -86,7 +90,7 @@ def check_mix(job_id: int) -> ResponseReturnValue:
         if not form.validate():
             raise InputError(" ".join(form.margin.errors))
         mix = best_mix.suggest(job, job_result.load_result(reading(), job), float(form.margin.data or 0))
-        lane = best_mix.draft(reading(), job, mix)
+        lane = best_mix.draft_lane(reading(), job, mix)
         proposal = job_preview.preview_lanes(reading(), job, [lane])
         if not checking.is_confirmed(proposal):
             return checking.render_check(proposal, back_url)

@@ -26,7 +26,7 @@ blueprint = Blueprint("start", __name__)
 
 @blueprint.context_processor
 def add_template_names() -> dict[str, object]:
-    return {"price_of": models.price_of}
+    return {"price_of": models.find_price}
 
 
 @blueprint.get("/batches/<int:batch_id>/run")
@@ -100,12 +100,12 @@ def check_added(job_id: int) -> ResponseReturnValue:
 
 
 def _build_start_form(session: Session, batch: Batch) -> StartForm:
-    choices = model_choices.for_definition(session, versions.definition_for(session, batch))
+    choices = model_choices.list_for_new_job(session, versions.load_batch_definition(session, batch))
     return StartForm(choices, batch.tally.tags, formdata=request.args or None)
 
 
 def _build_models_form(session: Session, job: Job) -> ModelsForm:
-    return ModelsForm(model_choices.for_job(session, job), formdata=request.args or None)
+    return ModelsForm(model_choices.list_for_job(session, job), formdata=request.args or None)
 
 
 def _render_start(form: StartForm, batch: Batch) -> str:
@@ -118,7 +118,7 @@ def _start_job(batch_id: int, form: StartForm, proposal: JobPreview, token: str)
     names_and_ids = [(choice.name, choice.model.id if choice.model else None) for choice in form.ticked_models()]
     with writing() as session:
         batch = get_or_404(session, Batch, batch_id)
-        if (batch.version, versions.version_for(session, batch).id) != proposal.versions:
+        if (batch.version, versions.load_batch_version(session, batch).id) != proposal.versions:
             raise InputError(_("The batch or its interpreter has just been changed. Check the job again."))
         lane_models = [
             LaneModels(name, get_or_404(session, Model, model_id) if model_id else None)

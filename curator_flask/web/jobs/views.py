@@ -125,7 +125,7 @@ def delete(job_id: int) -> ResponseReturnValue:
     return deletion.confirm_and_delete(Job, job_id, back_url, next_url=url_for(".index"))
 
 
-def _matches_filters(entry: job_states.Entry, search: str, state: str, batch: Batch | None) -> bool:
+def _matches_filters(entry: job_states.JobSummary, search: str, state: str, batch: Batch | None) -> bool:
     matches_search = not search or search in fold(entry.name) or search == str(entry.id)
     matches_state = entry.is_kept if state == KEPT else state in ("", entry.state)
     matches_batch = batch is None or entry.batch_id == batch.id

@@ -96,7 +96,7 @@ def compare(job_id: int) -> str:
     pair = pairs[lane_pairs.index(requested_lanes)]
     paging = Paging.from_request(len(pair.changes), CHANGES_PER_PAGE)
     # What got worse comes first, then what got better, then the rest.
-    page_of_changes = paging.items_on_page([*pair.going(-1), *pair.going(1), *pair.going(0)])
+    page_of_changes = paging.items_on_page([*pair.list_changes(-1), *pair.list_changes(1), *pair.list_changes(0)])
     differences = find_differences(session, earlier, later, lane_pairs, cases)
     return render_page(
         earlier=earlier,
@@ -109,7 +109,7 @@ def compare(job_id: int) -> str:
         changes=page_of_changes,
         case_labels=job_cases.load_labels(session, later, [change.positions[1] for change in page_of_changes]),
         answers=changes.load_answers(session, pair, page_of_changes),
-        step_names=versions.definition_of(later.version).step_names,
+        step_names=versions.load_definition(later.version).step_names,
     )
 
 

@@ -50,7 +50,7 @@ def apply(job_id: int, lane_id: int) -> ResponseReturnValue:
         with form.showing_refusals():
             with writing() as session:
                 job, lane = _get_job_and_lane(session, job_id, lane_id)
-                version = best_mix.apply(session, job, lane)
+                version = best_mix.apply_lane_models(session, job, lane)
             flash(_("Version %(number)s has those models. Run it with As configured.", number=version.number))
             return redirect(url_for("interpreters.versions", interpreter_id=version.interpreter_id))
     job, lane = _get_job_and_lane(reading(), job_id, lane_id)
@@ -58,7 +58,7 @@ def apply(job_id: int, lane_id: int) -> ResponseReturnValue:
     steps = []
     if not form.errors:
         with form.showing_refusals():
-            proposed = best_mix.with_models_of(reading(), job, lane)
+            proposed = best_mix.build_definition_with_models(reading(), job, lane)
             steps = list(zip(proposed.step_names, latest.steps, proposed.steps, strict=True))
     names = model_choices.names_by_id(reading())
     return render_template("results/apply.html", job=job, lane=lane, form=form, latest=latest, steps=steps, names=names)

@@ -25,7 +25,7 @@ def start_or_ask(session: Session, job: Job) -> str:
 
     Return that of the *Regrade* page instead if a judge would be paid, or a reworded step may be another question.
     """
-    if regrading.answers_to_judge(session, job) or regrading.steps_in_doubt(session, job):
+    if regrading.count_answers_to_judge(session, job) or regrading.find_steps_in_doubt(session, job):
         return url_for("results.tasks.regrade", job_id=job.id)
     task_request = {"by": current_visitor().email}
     task = tasks.queue(session, TaskKind.REGRADE, secrets.token_hex(), task_request, job.case_count, job_id=job.id)

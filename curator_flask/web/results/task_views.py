@@ -67,8 +67,8 @@ def regrade(job_id: int) -> ResponseReturnValue:
         batch=reading().get_one(Batch, job.batch_id),
         token=secrets.token_hex(),
         form=form,
-        steps_in_doubt=regrading.steps_in_doubt(reading(), job),
-        to_judge=regrading.answers_to_judge(reading(), job),
+        steps_in_doubt=regrading.find_steps_in_doubt(reading(), job),
+        to_judge=regrading.count_answers_to_judge(reading(), job),
         is_running=any(lane.state in ACTIVE for lane in job.lanes),
     )
 

@@ -34,7 +34,7 @@ def ranking(job_id: int) -> str:
     session = reading()
     job = get_or_404(session, Job, job_id)
     result = job_result.load_result(session, job)
-    metrics = charts.metric_charts(result)
+    metrics = charts.build_metric_charts(result)
     return render_template(
         "results/ranking.html",
         job=job,
@@ -42,7 +42,7 @@ def ranking(job_id: int) -> str:
         form=VolumeForm.from_batch(session.get_one(Batch, job.batch_id)),
         metrics=metrics,
         chart_data=[asdict(metric) for metric in metrics],
-        trade_off=charts.trade_off_chart(result),
+        trade_off=charts.build_trade_off_chart(result),
         charts=charts,
         other_job=trends.find_nearest_job(session, job),
         is_large=large_reports.is_large(session, job),
@@ -94,7 +94,7 @@ def cases(job_id: int) -> str:
     session = reading()
     job = get_or_404(session, Job, job_id)
     job_progress = progress.load_progress(session, job)
-    step_names = versions.definition_of(job.version).step_names
+    step_names = versions.load_definition(job.version).step_names
     lanes = [lane for lane in job_progress.lanes if lane.id == query_int("model")] or job_progress.lanes
     filters = Filters(
         lane_ids=[lane.id for lane in lanes], show=query_text("show"), step=_requested_step(job), tag=query_text("tag")

@@ -27,7 +27,7 @@ def calibrate(job_id: int) -> str:
     """Show how well each judge agrees with people's marks."""
     job = get_or_404(reading(), Job, job_id)
     steps = [
-        (calibration, judge_calibration.disagreements(reading(), job, calibration.position))
+        (calibration, judge_calibration.list_disagreements(reading(), job, calibration.position))
         for calibration in judge_calibration.load_calibrations(reading(), job)
     ]
     return render_template("review/calibration.html", job=job, steps=steps)
@@ -64,7 +64,7 @@ def list_suspects(job_id: int) -> str:
         rows=rows,
         has_more=has_more,
         problem=problem,
-        digest=corrections.digest,
+        digest=corrections.hash_reference,
     )
 
 
@@ -78,13 +78,13 @@ def correct(job_id: int, step_id: int) -> Response:
     try:
         case_suspects = suspect_references.find_suspects(reading(), job, step.case_position - 1, step.case_position)
         proposed = next((suspect.proposed for suspect in case_suspects if suspect.step_id == step_id), None)
-        if proposed is None or corrections.digest(proposed) != request.form.get("proposed"):
+        if proposed is None or corrections.hash_reference(proposed) != request.form.get("proposed"):
             raise InputError(_("That reference is no longer suspect in the same way, so nothing was changed."))
         with writing() as session:
             job = get_or_404(session, Job, job_id)
             step = get_or_404(session, StepResult, step_id)
             regrade_requests.check_can_start(session, job)
-            corrections.replace_with(session, job, step, proposed, request.form.get("seen", ""))
+            corrections.replace_reference(session, job, step, proposed, request.form.get("seen", ""))
             flash(_("Corrected the batch's reference."))
             if "later" in request.form:
                 return back_to_list

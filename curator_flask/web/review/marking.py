@@ -86,11 +86,11 @@ def load_page(job_id: int, step_id: int, form: MarkForm) -> StepPage:
     """Load what the page shows. Also bring the form up to date, so that after a refusal a second press goes through."""
     session = reading()
     job, step = get_job_and_step(session, job_id, step_id)
-    definition = versions.definition_of(job.version)
+    definition = versions.load_definition(job.version)
     job_case = job_cases.load_one(session, job, step.case_position)
     batch_reference = corrections.reference_in_batch(session, job, step.case_position, step.step_position)
     form.seen.data = marks.step_fingerprint(session, job, step)
-    form.seen_reference.data = corrections.digest(batch_reference)
+    form.seen_reference.data = corrections.hash_reference(batch_reference)
     return StepPage(
         job=job,
         step=step,

@@ -59,12 +59,12 @@ def overview(job_id: int) -> str:
         job=job,
         job_progress=progress.load_progress(session, job),
         standing=review_status.load_status(session, job),
-        spot=review_status.spot_checks(session, job),
+        spot=review_status.count_spot_checks(session, job),
         judges=judge_calibration.load_calibrations(session, job),
         reports=reports[:REPORTS_SHOWN],
         report_count=len(reports),
         cases=job_cases.load_many(session, job, {report.case_position for report in reports[:REPORTS_SHOWN]}),
-        step_names=versions.definition_of(job.version).step_names,
+        step_names=versions.load_definition(job.version).step_names,
         undoable=marks.find_last_mark(session, job, current_visitor().user_id),
     )
 
@@ -93,11 +93,11 @@ def step(job_id: int, step_id: int) -> ResponseReturnValue:
             return _redirect_to_next(session, job, step_result)
     page = marking.load_page(job_id, step_id, form)
     sent_names = prompts.sent_names(page.definition, page.job.sent_extras)
-    remaining = review_queue.remaining(reading(), page.job)
+    remaining = review_queue.count_remaining(reading(), page.job)
     return render_template(
         "review/step.html",
         sent=[name for name in page.case.inputs if fold(name) in sent_names],
-        received=step_details.received(reading(), page.definition, page.step),
+        received=step_details.load_received_answers(reading(), page.definition, page.step),
         form=form,
         is_spot=_is_spot_check(),
         remaining=list(remaining.values()),
@@ -184,7 +184,9 @@ def _redirect_to_next(session: Session, job: Job, after: StepResult | None) -> R
     if next_step:
         spot = 1 if is_spot else None
         return redirect(url_for(".step", job_id=job.id, step_id=next_step.id, spot=spot, step=step_position))
-    if review_queue.others_at_work(session, job, user_id) and any(review_queue.remaining(session, job).values()):
+    if review_queue.list_cases_claimed_by_others(session, job, user_id) and any(
+        review_queue.count_remaining(session, job).values()
+    ):
         flash(_("Other reviewers are on the cases that are left."), "caution")
     elif is_spot:
         flash(_("No unmarked answer has an automatic grade to check."), "caution")

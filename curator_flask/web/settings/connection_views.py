@@ -29,7 +29,7 @@ def choose() -> str:
 @allow(Role.ADMIN)
 def add(provider: str) -> ResponseReturnValue:
     preset = PROVIDERS.get(provider) or abort(404)
-    name = connections.free_name(reading(), connections.provider_title(provider))
+    name = connections.choose_free_name(reading(), connections.provider_title(provider))
     form = ConnectionForm(name=name, base_url=preset.address, model=preset.example_model)
     return _show_or_save(form, provider, None)
 
@@ -53,7 +53,7 @@ def remove(connection_id: int) -> ResponseReturnValue:
         flash(_("Removed %(name)s.", name=connection.name))
         return redirect(url_for("settings.index"))
     connection = get_or_404(reading(), ProviderConnection, connection_id)
-    unfinished = connections.unfinished_jobs(reading(), connection)
+    unfinished = connections.list_unfinished_job_ids(reading(), connection)
     return render_template("settings/remove_connection.html", connection=connection, unfinished=unfinished)
 
 
@@ -100,7 +100,7 @@ def _test_connection(
     """Send one test call through a connection that has not been saved yet."""
     if not model:
         raise FieldError("model", _("Enter a model's id to test with, or save without testing and fetch the list."))
-    endpoint = connections.endpoint_for(reading(), draft)
+    endpoint = connections.build_endpoint(reading(), draft)
     stored = next((candidate for candidate in existing.models if candidate.model == model), None) if existing else None
     model_settings = ModelSettings(name=model, model=model, rates=stored.rates if stored else None)
     model_id = stored.id if stored else None

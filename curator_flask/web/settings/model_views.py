@@ -102,7 +102,7 @@ def remove(model_id: int) -> ResponseReturnValue:
 
 def _load_endpoint(connection_id: int) -> Endpoint:
     """Return where to call a connection, and close the read session ahead of that call."""
-    endpoint = connections.endpoint_of(reading(), get_or_404(reading(), ProviderConnection, connection_id))
+    endpoint = connections.load_endpoint(reading(), get_or_404(reading(), ProviderConnection, connection_id))
     stop_reading()
     return endpoint
 

@@ -28,4 +28,6 @@ def edit() -> ResponseReturnValue:
     if "PRIVATE KEY" in (form.certificates.data or ""):
         form.certificates.data = ""
     stored = network.load(reading())
-    return render_template("settings/network.html", form=form, network=stored, authorities=network.authorities(stored))
+    return render_template(
+        "settings/network.html", form=form, network=stored, authorities=network.load_authorities(stored)
+    )

@@ -32,6 +32,6 @@ def index() -> str:
     return render_template(
         "settings/index.html",
         connections=connections.list_connections(reading()),
-        price_of=models.price_of,
+        price_of=models.find_price,
         try_spend=try_ledger.total_by_model(reading()),
     )

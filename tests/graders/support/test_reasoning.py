@@ -60,7 +60,7 @@ def test_search_skips_reasoning_after_the_answer(name):
 
 def test_gates_skip_the_reasoning_of_a_turn_that_called_tools():
     turns = [{"text": "[THINK]Her number is 123.[/THINK]Looking.", "calls": []}]
-    assert tools.submission("", "Done.", turns).commentary == ("Looking.",)
+    assert tools.build_submission("", "Done.", turns).commentary == ("Looking.",)
 
 
 def test_next_step_receives_no_reasoning(bench):

@@ -93,7 +93,7 @@ def test_copies_of_one_document_count_once(member, bench, engine):
     for answer in ("no", "yes"):
         played(bench, engine, {"one": [answer] * 12}, cases=cases)
     [pair] = compare(engine)
-    assert (pair.conclusion, pair.test.wins, pair.test.p_value, len(pair.going(1))) == ("unclear", 3, 0.25, 12)
+    assert (pair.conclusion, pair.test.wins, pair.test.p_value, len(pair.list_changes(1))) == ("unclear", 3, 0.25, 12)
     assert "so the test has 3 cases" in member.get("/jobs/2/compare").text
 
 
@@ -160,7 +160,7 @@ def test_errors_and_a_narrower_choice_of_cases_raise_no_trend(member, bench, eng
     played(bench, engine, {"one": RIGHT * 9 + ERROR}, cases=cases)
     played(bench, engine, {"one": RIGHT}, cases=cases, tags=["easy"])
     with database.reading(engine) as session:
-        chart = trends.chart([job_result.load_result(session, job) for job in trends.list_jobs(session, 1)])
+        chart = trends.build_chart([job_result.load_result(session, job) for job in trends.list_jobs(session, 1)])
     assert (chart["labels"], chart["lines"]) == (["Job 1", "Job 2"], [("one", [90, 90])])
     page = member.get("/batches/1/results")
     assert json.loads(page.select_one("canvas")["data-points"])["lines"] == [["one", [90, 90]]]

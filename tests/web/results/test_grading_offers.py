@@ -8,7 +8,7 @@ import pytest
 from curator_flask.db import database
 from curator_flask.errors import InputError
 from curator_flask.grading import grader_versions, step_contexts
-from curator_flask.interpreters.versions import definition_of
+from curator_flask.interpreters.versions import load_definition
 from curator_flask.jobs.lookup import find_job
 from curator_flask.results import grading_offers
 from curator_flask.review import regrading
@@ -106,7 +106,7 @@ def test_job_batch_and_regrade_give_a_grader_the_same_references(bench, engine, 
     played(bench, engine, {"one": ["?"] * 5}, cases=[{"input": f"d{n}", "expected": t} for n, t in enumerate(texts)])
     with database.reading(engine) as session:
         job = find_job(session, 1)
-        definition = definition_of(job.version)
+        definition = load_definition(job.version)
         key = definition.steps[0].key
         contexts = {
             step_contexts.load_for_job(session, job, key),

@@ -110,9 +110,9 @@ def test_charts_never_draw_a_model_higher_for_its_errors(bench, engine):
     played(bench, engine, {"dodger": [None] * 2 + [True] * 18, "honest": ["no"] + [True] * 19})
     with database.reading(engine) as session:
         result = job_result.load_result(session, find_job(session, 1))
-    accuracy = charts.metric_charts(result)[0]
+    accuracy = charts.build_metric_charts(result)[0]
     assert [(bar.value, bar.basis) for bar in accuracy.bars] == [(95, "19/20"), (90, "18/20")]
-    assert [point["y"] for point in charts.trade_off_chart(result)] == [95, 90]
+    assert [point["y"] for point in charts.build_trade_off_chart(result)] == [95, 90]
     assert accuracy.caption.endswith("Steps with no result count as wrong here.")
 
 

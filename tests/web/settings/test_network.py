@@ -85,11 +85,11 @@ def test_unusable_network_setting_is_refused_at_its_field(admin, typed, field):
 )
 def test_which_proxy_is_chosen(monkeypatch, stored, address, proxy):
     monkeypatch.setenv("HTTPS_PROXY", "http://variable.test")
-    assert network.proxy_for(Network(proxy_url=stored, direct_hosts="other.test, *.corp.test"), address) == proxy
+    assert network.choose_proxy(Network(proxy_url=stored, direct_hosts="other.test, *.corp.test"), address) == proxy
 
 
 def test_unusable_proxy_variable_is_refused_without_its_value(monkeypatch):
     monkeypatch.setenv("HTTPS_PROXY", "http://me:hunter#2@proxy.test")
     with pytest.raises(InputError, match="HTTPS_PROXY is not") as refused:
-        network.proxy_for(Network(), "https://models.test/v1")
+        network.choose_proxy(Network(), "https://models.test/v1")
     assert "hunter" not in str(refused.value)

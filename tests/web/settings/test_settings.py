@@ -92,10 +92,10 @@ def test_usual_variable_serves_only_the_providers_own_address(admin, engine, pro
     assert "Key from OPENAI_API_KEY" in admin.get("/settings").text
     with database.reading(engine) as session:
         connection = session.get(ProviderConnection, 1)
-        assert connections.endpoint_of(session, connection).key == KEY
+        assert connections.load_endpoint(session, connection).key == KEY
         connection.base_url = provider.url
         with pytest.raises(InputError, match="no key"):
-            connections.endpoint_of(session, connection)
+            connections.load_endpoint(session, connection)
     assert provider.requests == []
 
 
