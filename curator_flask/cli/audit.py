@@ -49,7 +49,8 @@ def _print_audit(report: batch_audit.Audit) -> None:
         say(f"{one_line(problem.label, MAX_TEXT_LENGTH)}, {problem.step}: {problem.text}")
     say(f"References tested: {figures.count(report.tested)}. Problems: {figures.count(len(report.problems))}.")
     if report.untested:
-        say(f"Not tested, for want of a reference or of a free test: {quote_names(report.untested)}.")
+        steps = quote_names(report.untested)
+        say(f"Not tested: {steps}. Such a step has no references, or its grader needs a paid call.")
 
 
 @click.command()

@@ -30,7 +30,9 @@ SENTENCES: dict[str, str] = {
     ErrorKind.BAD_KEY: coded("bad_key", "The provider rejected the key."),
     ErrorKind.NO_CREDIT: coded("no_credit", "The account has no credit, or has reached its limit."),
     ErrorKind.UNKNOWN_MODEL: coded("unknown_model", "The provider knows no such model at this address."),
-    ErrorKind.REDIRECTED: coded("redirected", "Keys are not sent on, so enter the address that this one redirects to."),
+    ErrorKind.REDIRECTED: coded(
+        "redirected", "This address redirects to another. Enter the final address, as we never forward your key."
+    ),
     ErrorKind.UNTRUSTED: coded(
         "untrusted", "The server's certificate is not trusted, so a private CA may need adding in Settings."
     ),
@@ -46,7 +48,7 @@ SENTENCES: dict[str, str] = {
     ErrorKind.REJECTED: coded("rejected", "The provider turned the request down."),
     Cause.MISSING_INPUT: coded("missing_input", "The case lacks a required input."),
     Cause.CANNOT_START: coded("cannot_start", "The model could not be started."),
-    Cause.LONG_WAIT: coded("long_wait", "The provider asked for a wait too long to sit out, so retry later."),
+    Cause.LONG_WAIT: coded("long_wait", "The provider asked us to wait for too long, so press Retry later."),
     Cause.CRASHED: coded("crashed", "Its process died three times without progress."),
     Cause.STOPPED: coded("stopped", "It was stopped."),
     Cause.SPENDING_CAP: coded("spending_cap", "The job reached its spending cap."),

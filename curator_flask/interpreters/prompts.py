@@ -119,7 +119,7 @@ def find_unknown_placeholder(definition: Definition, index: int, extras: Collect
         if fold(name) in unanswered_steps:
             message = _('The step "%(step)s" places {{%(name)s}}, which has no answer yet at that point.', **values)
         elif fold(name) not in map(fold, available_names):
-            message = _('The step "%(step)s" places {{%(name)s}}, which is no input or earlier step.', **values)
+            message = _('The step "%(step)s" uses {{%(name)s}}, but no input or earlier step has that name.', **values)
         else:
             continue
         return f"{message} " + _("It can place %(known)s.", **values)

@@ -130,8 +130,8 @@ def _describe_answers(model: ModelResult) -> Iterator[str]:
         )
     if steps.acted_then_errored:
         yield ngettext(
-            "%(num)s step called tools before its error, and no hard gate has checked those calls. Retry finishes it.",
-            "%(num)s steps called tools before an error, and no hard gate has checked those calls. Retry goes on.",
+            "%(num)s step failed after calling tools, so no hard gate has checked those calls. Retry finishes it.",
+            "%(num)s steps failed after calling tools, so no hard gate has checked those calls. Retry finishes them.",
             steps.acted_then_errored,
         )
     if steps.empty:
