@@ -1,4 +1,4 @@
-"""Runs a function with a timeout."""
+"""Runs a function in a thread, so that its caller can give up on it."""
 
 import threading
 from collections.abc import Callable
@@ -10,10 +10,15 @@ Result = TypeVar("Result")
 
 
 def run_with_timeout(work: Callable[[], Result], timeout_s: float) -> Result:
-    """Run `work` in a thread and return its result. Raise TimeoutError if it takes too long.
+    """Run `work` in a thread and return its result. Raise TimeoutError if it takes too long."""
+    return start_in_thread(work).result(timeout_s)
 
-    Python cannot stop a thread, so one that is overdue is left behind. It is a daemon thread, unlike those of
-    `ThreadPoolExecutor`, so that it does not keep the process from ending.
+
+def start_in_thread(work: Callable[[], Result]) -> Future[Result]:
+    """Start `work` in a thread of its own.
+
+    Python cannot stop a thread, so one that hangs is left behind. In a `ThreadPoolExecutor` it would keep the process
+    from ending, and other work would queue behind it. A pool without a limit leaks threads on Python 3.12.
     """
     future: Future[Result] = Future()
 
@@ -25,4 +30,4 @@ def run_with_timeout(work: Callable[[], Result], timeout_s: float) -> Result:
 
     context = copy_context()  # It holds the reader's language.
     threading.Thread(target=context.run, args=(run,), daemon=True).start()
-    return future.result(timeout_s)
+    return future

@@ -3,8 +3,9 @@
 import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from curator_flask.config import settings
@@ -15,6 +16,7 @@ from curator_flask.providers.billing import Bill
 from curator_flask.providers.client import ask
 from curator_flask.providers.http import Channel
 from curator_flask.providers.types import ErrorKind, Failure, Request
+from curator_flask.system.timeouts import start_in_thread
 from runner.lane.judge_queue import JudgeQuestion
 from runner.lane.timing import FreezeAwareClock
 from runner.lane.trial import Trial
@@ -46,8 +48,7 @@ class _CallInFlight:
 class CallsInFlight:
     """Starts calls, and gives them back once they have ended. Moments are those of `time.monotonic`."""
 
-    def __init__(self, threads: Executor, clock: FreezeAwareClock) -> None:
-        self._threads = threads
+    def __init__(self, clock: FreezeAwareClock) -> None:
         self._clock = clock
         self._calls: list[_CallInFlight] = []
         self._idle_channels: list[Channel] = []  # Each keeps its connection open for the next call.
@@ -75,7 +76,7 @@ class CallsInFlight:
         caller.attempts += 1
         target = caller.target
         channel = self._idle_channels.pop() if self._idle_channels else Channel(settings().max_reply_mb * 1_000_000)
-        future = self._threads.submit(self._send, channel, target, call_id, request)
+        future = start_in_thread(partial(self._send, channel, target, call_id, request))
         deadline = time.monotonic() + target.timeout_s
         self._calls.append(_CallInFlight(caller, target, call_id, request, channel, deadline, future))
 

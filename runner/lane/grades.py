@@ -1,7 +1,8 @@
 """A lane's grading. A grader that could hang gets saved answers in threads, so it can neither delay nor lose one."""
 
 import time
-from concurrent.futures import Executor, Future
+from concurrent.futures import Future
+from functools import partial
 from typing import NamedTuple
 
 from curator_flask.config import settings
@@ -13,6 +14,7 @@ from curator_flask.grading.submissions import StepPlace
 from curator_flask.lanes.grading_queue import UngradedAnswer
 from curator_flask.lanes.plans import Plan
 from curator_flask.providers.types import Request
+from curator_flask.system.timeouts import start_in_thread
 from graders import Submission
 
 DEFAULT_GRADER = GraderChoice()
@@ -31,8 +33,7 @@ class _Grading(NamedTuple):
 class GradesInProgress:
     """Starts graders on saved answers, and gives the outcomes back once they are ready."""
 
-    def __init__(self, threads: Executor, plan: Plan) -> None:
-        self._threads = threads
+    def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._graders: dict[int, StepGrader] = {}  # By step position.
         self._in_progress: dict[Future[GradingOutcome], _Grading] = {}
@@ -62,7 +63,7 @@ class GradesInProgress:
         return outcome if isinstance(outcome, AutomaticGrade) else None
 
     def start(self, answer: UngradedAnswer) -> None:
-        future = self._threads.submit(self._run_grader, answer)
+        future = start_in_thread(partial(self._run_grader, answer))
         deadline = time.monotonic() + time_limit.grading_timeout_s()
         is_quick = not self._plan.step_at(answer.place).is_graded_later
         self._in_progress[future] = _Grading(answer, deadline, is_quick)

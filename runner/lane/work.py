@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 from curator_flask.db.retrying import RetryingDatabase
 from curator_flask.lanes.leases import Claim
@@ -18,8 +17,6 @@ from runner.lane.timing import FreezeAwareClock, Stopwatch
 
 # This many answers for each slot may be held in memory to be graded.
 MAX_UNGRADED_PER_SLOT = 4
-# Threads are made only when none is idle. A grader that hangs keeps its own, and no call may queue behind it.
-MAX_THREADS = 100_000
 
 
 class LaneWork:
@@ -28,14 +25,13 @@ class LaneWork:
     def __init__(
         self, database: RetryingDatabase, claim: Claim, plan: Plan, is_shutting_down: Callable[[], bool]
     ) -> None:
-        threads = ThreadPoolExecutor(MAX_THREADS)
         clock = FreezeAwareClock()
         self.claim = claim
         self.plan = plan
         self.is_shutting_down = is_shutting_down
         self.slots = Slots(database, plan)
-        self.calls = CallsInFlight(threads, clock)
-        self.grades = GradesInProgress(threads, plan)
+        self.calls = CallsInFlight(clock)
+        self.grades = GradesInProgress(plan)
         self.judge_queue = JudgeQueue(plan)
         self.pacing = Pacing(plan)
         self.health = Health(plan.has_answers, plan.round)
