@@ -7,7 +7,7 @@ The jsonschema library matches them with `re`, where a runaway pattern would fre
 
 import copy
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from jsonschema import ValidationError
@@ -16,6 +16,8 @@ from graders.support.patterns import Pattern
 
 # Their values are not schemas, even where they look like one.
 KEYWORDS_HOLDING_DATA = ("const", "enum", "default", "examples")
+# Of those, only these bear on an answer. A "$ref" may point to a schema that is merely named "default".
+KEYWORDS_COMPARED = ("const", "enum")
 # Their values map names to schemas, so a key such as "default" in them is no keyword.
 KEYWORDS_HOLDING_NAMED_SCHEMAS = (
     "properties",
@@ -28,18 +30,18 @@ KEYWORDS_HOLDING_NAMED_SCHEMAS = (
 MATCHES_NOTHING = "(?!)"
 
 
-def subschemas(schema: Any) -> Iterator[dict[str, Any]]:
-    """Yield a schema and every schema inside it."""
+def subschemas(schema: Any, skipped: Collection[str] = KEYWORDS_HOLDING_DATA) -> Iterator[dict[str, Any]]:
+    """Yield a schema and every schema inside it, other than under the `skipped` keywords."""
     if isinstance(schema, list):
         for part in schema:
-            yield from subschemas(part)
+            yield from subschemas(part, skipped)
     elif isinstance(schema, dict):
         yield schema
         for keyword, value in schema.items():
             if keyword in KEYWORDS_HOLDING_NAMED_SCHEMAS and isinstance(value, dict):
-                yield from subschemas(list(value.values()))
-            elif keyword not in KEYWORDS_HOLDING_DATA:
-                yield from subschemas(value)
+                yield from subschemas(list(value.values()), skipped)
+            elif keyword not in skipped:
+                yield from subschemas(value, skipped)
 
 
 def compile_all(subschema: dict[str, Any]) -> None:
@@ -58,11 +60,11 @@ def check_pattern(validator: Any, pattern: str, value: Any, _schema: Any) -> Ite
 
 def match_names_beforehand(schema: dict[str, Any], answer: Any) -> dict[str, Any]:
     """Return the schema with each pattern of `patternProperties` replaced by a list of the answer's names that fit."""
-    if not any(map(_name_patterns, subschemas(schema))):
+    if not any(map(_name_patterns, subschemas(schema, KEYWORDS_COMPARED))):
         return schema
     schema = copy.deepcopy(schema)
     names = set(_names_in(answer))
-    for part in subschemas(schema):
+    for part in subschemas(schema, KEYWORDS_COMPARED):
         if by_pattern := _name_patterns(part):
             part["patternProperties"] = _ByMatchedNames(by_pattern, names)
     return schema

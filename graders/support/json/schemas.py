@@ -1,15 +1,23 @@
 """Validates answers against users' JSON schemas. No remote reference is fetched, and patterns have a time limit."""
 
-import copy
 import json
 import math
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
-from functools import cache
 from itertools import islice
 from typing import Any
 
-from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
+from jsonschema import (
+    Draft3Validator,
+    Draft4Validator,
+    Draft6Validator,
+    Draft7Validator,
+    Draft201909Validator,
+    Draft202012Validator,
+    SchemaError,
+    ValidationError,
+    validators,
+)
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
@@ -23,6 +31,15 @@ from graders.support.patterns import PatternError
 
 MAX_MESSAGE_CHARACTERS = 200
 MAX_FAULTS = 50
+# The first applies to a schema that names none.
+DRAFTS = (
+    Draft202012Validator,
+    Draft201909Validator,
+    Draft7Validator,
+    Draft6Validator,
+    Draft4Validator,
+    Draft3Validator,
+)
 
 
 class Schema:
@@ -95,20 +112,16 @@ class Schema:
 
 def _build_validator(definition: Mapping[str, Any]) -> Any:
     """Return a validator for the schema, after trying all its references and patterns so that faults show early."""
-    validator_class: Any = validators.validator_for(definition, Draft202012Validator)
+    validator_class: Any = validators.validator_for(definition, OUR_VALIDATORS[0])
     validator_class.check_schema(definition, format_checker=None)
     # An empty registry resolves nothing outside the schema, and fetches nothing.
     resolver = Registry().resolver_with_root(DRAFT202012.create_resource(definition))
-    schema = copy.deepcopy(dict(definition))
-    for subschema in subschemas(schema):
+    for subschema in subschemas(definition):
         for keyword in ("$ref", "$dynamicRef"):
             if isinstance(subschema.get(keyword), str):
                 resolver.lookup(subschema[keyword])
         schema_patterns.compile_all(subschema)
-        # Wherever the library meets "$schema", it goes back to its own keywords, which have no time limit.
-        subschema.pop("$schema", None)
-    extended_class = _with_our_keywords(validator_class)
-    validator = extended_class(schema, registry=Registry(), format_checker=schema_formats.format_checker())
+    validator = validator_class(definition, registry=Registry(), format_checker=schema_formats.format_checker())
     validator.is_valid(None)  # This raises RecursionError for a schema such as {"$ref": "#"}.
     return validator
 
@@ -121,16 +134,21 @@ def _describe_error(error: Any) -> str:
     return f"{format_path(tuple(error.absolute_path))}: {message}."
 
 
-@cache
-def _with_our_keywords(validator_class: Any) -> Any:
-    """Return a validator class that checks `multipleOf` exactly, and `pattern` with a time limit."""
-    keywords = {"multipleOf": _check_multiple_of, "pattern": schema_patterns.check_pattern}
-    return validators.extend(validator_class, keywords)  # type: ignore[no-untyped-call]
-
-
 def _check_multiple_of(validator: Any, divisor: float, value: Any, _schema: Any) -> Iterator[ValidationError]:
     """Check the keyword in exact arithmetic. In floats, 19.99 is no multiple of 0.01."""
     if not validator.is_type(value, "number"):
         return
     if abs(value) == math.inf or Fraction(str(value)) % Fraction(str(divisor)) != 0:
         yield ValidationError(f"{value!r} is not a multiple of {divisor}")
+
+
+def _with_our_keywords(draft: Any) -> Any:
+    """Return a draft's validator class, changed to check `multipleOf` exactly and `pattern` with a time limit.
+
+    Naming a version registers the class for that draft, so that the library also takes it for a nested "$schema".
+    """
+    keywords = {"multipleOf": _check_multiple_of, "pattern": schema_patterns.check_pattern}
+    return validators.extend(draft, keywords, version=f"curator-{draft.__name__}")  # type: ignore[no-untyped-call]
+
+
+OUR_VALIDATORS = [_with_our_keywords(draft) for draft in DRAFTS]
