@@ -25,6 +25,7 @@ from curator_flask.db.tables import (
     StepResult,
     StepStatus,
 )
+from curator_flask.db.tables.base import has_code
 from curator_flask.grading.step_grader import GRADER_FAILED
 from curator_flask.jobs import copies
 from curator_flask.providers.types import Ending
@@ -32,6 +33,7 @@ from curator_flask.results import breakdowns, gradable
 from curator_flask.results.costs import step_costs
 from curator_flask.scoring.grids import Share
 from graders import Flag
+from graders.support.json.answer_fields import FIELD_UNCLEAR
 
 
 def _count_where(*conditions: ColumnElement[bool]) -> int:
@@ -260,7 +262,9 @@ def _count_reported_references(session: Session, job: Job) -> int:
 
 
 def _load_example_grader_failures(session: Session, job: Job) -> dict[int, str | None]:
-    query = select(StepResult.lane_id, func.min(StepResult.reason)).where(
+    """Return one reason for each lane. An unclear field comes first, because the user can put that right."""
+    unclear_field = func.min(StepResult.reason).filter(has_code(StepResult.reason, FIELD_UNCLEAR))
+    query = select(StepResult.lane_id, func.coalesce(unclear_field, func.min(StepResult.reason))).where(
         StepResult.lane_id.in_(job.lane_ids), _GRADER_HAS_FAILED
     )
     return dict(session.execute(query.group_by(StepResult.lane_id)).all())
