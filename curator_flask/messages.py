@@ -9,7 +9,7 @@ from typing import Any, Self
 
 # A list of texts stands for its sentences, one after another.
 Parameter = str | list[str]
-# The codes of the two kinds of message that have no wording of their own. See `joined` and `figure`.
+# The codes of the two kinds of message that have no wording of their own. See `join_sentences` and `figure`.
 SENTENCES = "sentences"
 FIGURE = "figure"
 

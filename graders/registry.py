@@ -1,9 +1,10 @@
 """Finds graders: the modules of this package, then the `curator.graders` entry points of installed packages."""
 
 import inspect
+import logging
 import pkgutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module, metadata
 from pathlib import Path
@@ -96,8 +97,10 @@ def _built_in_graders() -> dict[str, type[Grader]]:
     """Return this package's graders by name. An added module that fails to load takes no other with it."""
     graders: dict[str, type[Grader]] = {}
     for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
-        with suppress(Exception):
+        try:
             graders |= _find_graders_in(module.name)
+        except Exception as problem:
+            logging.getLogger(__name__).warning("Warning: graders/%s.py failed to load: %r", module.name, problem)
     return graders
 
 

@@ -12,6 +12,7 @@ from curator_flask.batches import case_counts, case_matching, case_search, holdo
 from curator_flask.batches.cases import CaseContent, with_labels
 from curator_flask.batches.revisions import Revision, StoredCase, is_in_batch
 from curator_flask.config import settings
+from curator_flask.db.chunks import chunks
 from curator_flask.db.tables import Batch, Case, CaseRevision, JobCase, ReferenceAnswer
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
 from curator_flask.errors import InputError, quote_names
@@ -169,7 +170,7 @@ def apply_update(session: Session, batch: Batch, plan: UpdatePlan) -> None:
 def change(session: Session, batch: Batch, case_ids: Sequence[int], edit: Callable[[StoredCase], StoredCase]) -> int:
     """Apply `edit` to each of these cases. Return how many it made a difference to."""
     count = 0
-    for chunk in revisions.chunks(case_search.filter_to_batch(session, batch, case_ids)):
+    for chunk in chunks(case_search.filter_to_batch(session, batch, case_ids)):
         revised = []
         for old in revisions.load_latest(session, chunk):
             edited = edit(old.stored)

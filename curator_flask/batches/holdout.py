@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from sqlalchemy import exists, select, update
 from sqlalchemy.orm import Session
 
-from curator_flask.batches import case_editing, holdout_members, revisions
+from curator_flask.batches import case_editing, holdout_members
 from curator_flask.batches.cases import HOLDOUT, without_holdout
+from curator_flask.db.chunks import chunks
 from curator_flask.db.tables import Batch, Case, Job, JobCase
 from curator_flask.errors import FieldError
 from curator_flask.i18n.translate import _
@@ -57,7 +58,7 @@ def move_out(session: Session, batch: Batch, case_ids: Sequence[int]) -> int:
 
 def bar_from_draws(session: Session, case_ids: Sequence[int]) -> None:
     """Record that these cases have left the holdout, so that no draw puts them back."""
-    for chunk in revisions.chunks(case_ids):
+    for chunk in chunks(case_ids):
         session.execute(update(Case).where(Case.id.in_(chunk)).values(left_holdout=True))
 
 

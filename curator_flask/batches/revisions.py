@@ -9,13 +9,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, func, insert, select
 from sqlalchemy.orm import Session
 
 from curator_flask.batches.cases import HOLDOUT, CaseContent
 from curator_flask.db import cell_values
+from curator_flask.db.chunks import chunks
 from curator_flask.db.tables import Base, Batch, Case, CaseRevision, CaseTag, ReferenceAnswer
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
 from curator_flask.errors import InputError, quote_names
@@ -27,7 +28,6 @@ MAX_TAG_LENGTH = 500  # PostgreSQL cannot index much more.
 COLUMNS = ("label", "digest", "inputs_digest", "extras_digest", "shape", "inputs", "extras")
 ROWS_AT_ONCE = 200
 _SORTED_JSON = json.JSONEncoder(sort_keys=True)
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -172,11 +172,6 @@ def insert_rows(session: Session, table: type[Base], rows: list[Any]) -> None:
     """Insert many rows in one statement, without making ORM objects of them."""
     if rows:
         session.connection().execute(insert(table), rows)
-
-
-def chunks(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
-    """Split the items into runs that are short enough for one statement."""
-    return (items[start : start + ROWS_AT_ONCE] for start in range(0, len(items), ROWS_AT_ONCE))
 
 
 def _digest_json(value: object) -> str:

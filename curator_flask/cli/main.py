@@ -10,8 +10,8 @@ import click
 from curator_flask.db import database
 from curator_flask.errors import InputError
 
-# The module of this package that holds each command, as a function of the same name.
-COMMANDS = {
+# Each command's module under `cli/`. The function in it is named after the command.
+MODULE_BY_COMMAND = {
     "serve": "serve",
     "supervisor": "serve",
     "demo": "run",
@@ -32,16 +32,16 @@ class Refusal(click.ClickException):
     exit_code = 2
 
 
-class Commands(click.Group):
+class LazyCommandGroup(click.Group):
     """The top-level commands. Only the one that was asked for is imported, so that it starts quickly."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return list(MODULE_BY_COMMAND)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
+        if cmd_name not in MODULE_BY_COMMAND:
             return None
-        module = import_module(f"curator_flask.cli.{COMMANDS[cmd_name]}")
+        module = import_module(f"curator_flask.cli.{MODULE_BY_COMMAND[cmd_name]}")
         command: click.Command = getattr(module, cmd_name)
         return command
 
@@ -54,7 +54,7 @@ class Commands(click.Group):
             raise Refusal(f"The database cannot be used now: {database.describe_cause(problem)}") from None
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=LazyCommandGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="curator-benchmarks")
 def main() -> None:
     """Choose the AI model for a chain of prompts by measuring it on your own cases."""

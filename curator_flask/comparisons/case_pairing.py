@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from curator_flask.batches import revisions
 from curator_flask.db import cell_values
+from curator_flask.db.chunks import chunks
 from curator_flask.db.tables import Job, JobCase
 from curator_flask.interpreters import prompts, versions
 from curator_flask.jobs import job_cases
@@ -65,7 +65,7 @@ def _add_revised_cases(session: Session, earlier: Job, later: Job, revised: list
         for position, (name, key) in enumerate(definition.step_keys_by_name.items(), 1)
         if key in earlier.graders
     }
-    for chunk in revisions.chunks(revised):
+    for chunk in chunks(revised):
         old_cases = job_cases.load_many(session, earlier, [positions.earlier for positions in chunk], definition)
         new_cases = job_cases.load_many(session, later, [positions.later for positions in chunk], definition)
         for positions in chunk:

@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session
 
 from curator_flask.comparisons.case_changes import CaseChange, Shift, compare_cases
 from curator_flask.comparisons.case_pairing import Pairing
-from curator_flask.db.step_conditions import FINAL_GRADE
+from curator_flask.db.final_grade import FINAL_GRADE
 from curator_flask.db.tables import Job, Lane, StepResult
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _

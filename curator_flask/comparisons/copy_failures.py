@@ -10,7 +10,9 @@ from sqlalchemy.orm import Session
 from curator_flask.batches import batches, case_editing, holdout, revisions
 from curator_flask.batches.cases import without_holdout
 from curator_flask.batches.revisions import is_in_batch
-from curator_flask.db.step_conditions import BREAKS_A_GATE, FINAL_GRADE
+from curator_flask.db.chunks import chunks
+from curator_flask.db.final_grade import FINAL_GRADE
+from curator_flask.db.step_conditions import BREAKS_A_GATE
 from curator_flask.db.tables import Batch, Case, CaseRevision, Job, JobCase, StepResult
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
 from curator_flask.errors import FieldError, InputError
@@ -94,7 +96,7 @@ def _append_new_cases(session: Session, target: Batch, revision_ids: list[int]) 
     )
     known_digests = {tuple(row) for row in session.execute(query)}
     new_cases = []
-    for chunk in revisions.chunks(revision_ids):
+    for chunk in chunks(revision_ids):
         cases_by_revision = revisions.load_by_id(session, chunk)
         for revision_id in chunk:
             case = cases_by_revision[revision_id]

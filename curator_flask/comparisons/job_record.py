@@ -5,8 +5,9 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from curator_flask.batches import decision_rule, revisions
+from curator_flask.batches import decision_rule
 from curator_flask.batches.cases import CaseContent
+from curator_flask.db.chunks import chunks
 from curator_flask.db.tables import Job, Lane
 from curator_flask.interpreters import versions
 from curator_flask.jobs import job_cases
@@ -52,7 +53,7 @@ def build_record(session: Session, job: Job) -> dict[str, Any]:
 
 def iter_cases(session: Session, job: Job) -> Iterator[CaseContent]:
     """Yield a job's frozen cases in order, loading a few at a time."""
-    for positions in revisions.chunks(range(1, job.case_count + 1)):
+    for positions in chunks(range(1, job.case_count + 1)):
         frozen = job_cases.load_many(session, job, positions)
         yield from (frozen[position].content for position in positions)
 

@@ -1,29 +1,16 @@
-"""Defines a step's final grade. This is where a person's mark overrides the grader's grade: see `FINAL_GRADE`.
+"""The SQL conditions on a `StepResult` that must mean the same everywhere.
 
-The other SQL conditions on a `StepResult` that must mean the same everywhere are here too: whether it breaks a hard
-gate, where it is in the review queue, and whether a lane has to run it again.
+They say whether it breaks a hard gate, where it is in the review queue, and whether a lane has to run it again.
 """
 
 from enum import IntEnum
 
-from sqlalchemy import Boolean, ColumnElement, and_, case, exists, false, func, null, or_
+from sqlalchemy import ColumnElement, and_, exists, func, or_
 
-from curator_flask.db.tables import Closing, Mark, StepResult, StepStatus
+from curator_flask.db.final_grade import FINAL_GRADE
+from curator_flask.db.tables import Mark, StepResult, StepStatus
 from curator_flask.providers.types import Ending
 
-# The grade that counts: true for right, false for wrong, and NULL for none. The first of these that applies decides:
-#   1. A person's mark (`marked`).
-#   2. What *Finish review* made of an unmarked answer (`closing`), if that is "wrong" or "ungraded".
-#   3. The grader's grade (`correct`).
-FINAL_GRADE = func.coalesce(
-    StepResult.marked,
-    case(
-        (StepResult.closing == Closing.WRONG, false()),
-        (StepResult.closing == Closing.UNGRADED, null()),
-        else_=StepResult.correct,
-    ),
-    type_=Boolean,
-)
 # The step has no usable answer and no grade: an error, a skip, or the model's own failure where there is no reference.
 BREAKS_THE_CHAIN = and_(
     or_(StepResult.status != StepStatus.ANSWERED, StepResult.ending.in_([Ending.FAILED, Ending.REFUSED])),

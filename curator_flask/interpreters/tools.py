@@ -83,7 +83,7 @@ def build_turn(answer: Answer, seconds: float | None) -> ToolTurn:
     """Return an answer that called tools, as it is saved with its call."""
     return ToolTurn(
         text=answer.text,
-        said=json.dumps(answer.said),
+        said=json.dumps(answer.raw_turn),
         uses=[_stored_use(use) for use in answer.tool_uses],
         seconds=seconds,
         usage=asdict(answer.usage) if answer.usage else None,

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from curator_flask.db.step_conditions import FINAL_GRADE
+from curator_flask.db.final_grade import FINAL_GRADE
 from curator_flask.db.tables import Call, StepResult
 from curator_flask.jobs.progress import LaneProgress
 from curator_flask.scoring.states import UNENDED

@@ -20,7 +20,7 @@ from curator_flask.grading.submissions import StepPlace
 from curator_flask.i18n.translate import _
 from curator_flask.lanes import judge_waits, leases, ledger
 from curator_flask.lanes.ledger import EndedCall
-from curator_flask.providers import retry
+from curator_flask.providers import retry_policy
 from curator_flask.providers.client import ask
 from curator_flask.providers.http import Channel
 from curator_flask.providers.types import FATAL, RETRYABLE, ErrorKind, Failure, Request
@@ -28,7 +28,7 @@ from curator_flask.scoring.states import ACTIVE
 from curator_flask.system.timeouts import run_with_timeout
 
 # A regrade gives up rather than wait longer than this for its judge.
-MAX_WAIT_S = 2 * retry.MAX_BACKOFF_S
+MAX_WAIT_S = 2 * retry_policy.MAX_BACKOFF_S
 Result = TypeVar("Result")
 
 
@@ -81,7 +81,7 @@ def ask_judge(
         reply = judges.read_reply(ended.reply)
         if isinstance(reply, str):
             return reply
-        wait_s = retry.backoff(reply, attempt, target.max_attempts)
+        wait_s = retry_policy.backoff(reply, attempt, target.max_attempts)
         if wait_s is None and reply.error_kind not in FATAL | RETRYABLE:
             return reply  # The fault lies with this one request.
         _wait_for_judge(wait_s, reply, stop)

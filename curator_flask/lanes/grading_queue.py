@@ -64,7 +64,7 @@ def _load_answer(connection: Connection, plan: Plan, step_result_id: int, place:
         )
     )
     submission = tools.build_submission(reference or "", raw_answer or "", turns, ending)
-    if not step.is_graded_later:
+    if step.has_quick_grader:
         return UngradedAnswer(place, submission)
 
     revision = select(CaseRevision.inputs, CaseRevision.extras).where(

@@ -94,7 +94,7 @@ _RENEW = Prepared(
         spent_nano=Lane.spent_nano + bindparam("spent"),
         finished_steps=Lane.finished_steps + bindparam("steps", type_=Integer),
         # Any progress clears the count of crashes.
-        crashes=case((bindparam("gains", type_=Integer) > 0, 0), else_=Lane.crashes),
+        crashes=case((bindparam("progress", type_=Integer) > 0, 0), else_=Lane.crashes),
     )
 )
 _ORDERS = Prepared(
@@ -124,11 +124,11 @@ def renew(
     spent_nano: int,
     wait_s: float | None,
     where: LanePosition | None = None,
-    other_gains: int = 0,
+    other_progress: int = 0,
 ) -> Orders | None:
     """Extend the lease, add to the lane's totals, and return its orders. Return None if the lane was taken back.
 
-    `other_gains` counts the grades, tool turns and judges' replies being saved. They are progress too.
+    `other_progress` counts the grades, tool turns and judges' replies being saved. They are progress too.
     """
     values = {
         "lane": claim.lane_id,
@@ -138,7 +138,7 @@ def renew(
         "steps": steps,
         "spent": spent_nano,
         "wait_s": wait_s,
-        "gains": steps + other_gains,
+        "progress": steps + other_progress,
         **vars(where or LanePosition()),
     }
     if _RENEW.run(connection, values).rowcount:
@@ -214,7 +214,7 @@ def settle_idle(connection: Connection, lane_id: int) -> None:
         .join(Job.lanes)
         .where(Lane.id == lane_id)
     )
-    quick_positions = [position for position, key, graders in connection.execute(steps) if graders[key].grades_at_once]
+    quick_positions = [position for position, key, graders in connection.execute(steps) if graders[key].is_quick]
     owes_quick_grade = HAS_UNGRADED_ANSWER.where(StepResult.step_position.in_(quick_positions))
     # A lane that a supervisor has just claimed does not match. Its process reads `desired` when it renews the lease.
     is_idle = (Lane.state == LaneState.QUEUED) & ~owes_quick_grade

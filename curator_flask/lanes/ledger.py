@@ -64,7 +64,7 @@ class EndedCall:
     duration_s: float | None
     bill: Bill
     # A reply that is no step's answer, but is needed to go on. It is stored with the call, and not bought again.
-    saved: ToolTurn | JudgeReply | None = None
+    reply_to_keep: ToolTurn | JudgeReply | None = None
 
     @classmethod
     def billed(
@@ -118,7 +118,7 @@ class EndedCall:
     def with_judges_reply(self) -> "EndedCall":
         """Return a call to a judge with its reply set to be saved, if it gave one."""
         reply = read_reply(self.reply)
-        return replace(self, saved=JudgeReply(text=reply)) if isinstance(reply, str) else self
+        return replace(self, reply_to_keep=JudgeReply(text=reply)) if isinstance(reply, str) else self
 
 
 @dataclass(frozen=True)
@@ -192,8 +192,8 @@ def end_call(connection: Connection, call: EndedCall) -> None:
     """Record how a call ended, even if it was entered as lost while its process was frozen."""
     reply = call.reply
     row = cost_columns(call) | {"duration_s": call.duration_s, "served_model": reply.served_model}
-    if call.saved:
-        row["reply"] = call.saved
+    if call.reply_to_keep:
+        row["reply"] = call.reply_to_keep
     if isinstance(reply, Failure):
         row |= {
             "error": reply.error_kind,

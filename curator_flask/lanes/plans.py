@@ -71,8 +71,8 @@ class PlannedStep(CallTarget):
     key: str
     grader: GraderChoice
     context: StepContext
-    # Its grader needs the case or a judge, so it takes saved answers from the database at its own pace.
-    is_graded_later: bool
+    # Its grader needs neither the case nor a judge. Any other takes saved answers from the database at its own pace.
+    has_quick_grader: bool
     judge: CallTarget | None
 
 
@@ -225,6 +225,6 @@ def _plan_step(
         concurrency=concurrency,
         grader=grader.choice,
         context=step_contexts.load_for_job(session, job, key),
-        is_graded_later=not grader.grades_at_once,
+        has_quick_grader=grader.is_quick,
         judge=judges.load_call_target(session, grader.judge) if grader.judge else None,
     )

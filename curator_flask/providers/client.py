@@ -92,10 +92,10 @@ def _sanitise_answer(answer: Answer, endpoint: Endpoint) -> Answer:
     if answer.detail:
         answer = replace(answer, detail=_sanitise_detail(answer.detail, endpoint))
     if not answer.tool_uses:  # The raw turn is needed only to go on with a tool loop.
-        return answer if answer.said is None else replace(answer, said=None)
+        return answer if answer.raw_turn is None else replace(answer, raw_turn=None)
     tool_uses = tuple(_sanitise_tool_use(tool_use, endpoint) for tool_use in answer.tool_uses)
-    raw_turn = json.loads(sanitise_text(json.dumps(answer.said), endpoint))
-    return replace(answer, tool_uses=tool_uses, said=raw_turn)
+    raw_turn = json.loads(sanitise_text(json.dumps(answer.raw_turn), endpoint))
+    return replace(answer, tool_uses=tool_uses, raw_turn=raw_turn)
 
 
 def _sanitise_tool_use(tool_use: ToolUse, endpoint: Endpoint) -> ToolUse:

@@ -108,7 +108,7 @@ def _call_tool(tool: dict[str, Any], prompt: str, model_id: str) -> Answer:
     arguments = dict.fromkeys(tool["parameters"].get("required", ()), identifier[0] if identifier else "")
     tool_use = ToolUse(id=None, name=tool["name"], arguments=json.dumps(arguments))
     usage = Usage(input=_estimate_tokens(prompt), output=_estimate_tokens(tool_use.arguments))
-    return Answer(text="", usage=usage, served_model=model_id, tool_uses=(tool_use,), said=tool["name"])
+    return Answer(text="", usage=usage, served_model=model_id, tool_uses=(tool_use,), raw_turn=tool["name"])
 
 
 def _normalise_all(texts: list[str]) -> list[str]:

@@ -27,6 +27,8 @@ class Request:
 
     Each of `tools` is `{"name", "description", "parameters"}`. Each of `turns` is `{"said", "results"}`: a turn of the
     model's as its provider gave it, and a `{"id", "name", "result"}` for each call in it.
+
+    Never rename a field: the hashes that are stored with calls include the names.
     """
 
     model: str
@@ -97,7 +99,7 @@ class ToolUse:
 class Answer:
     """What the model replied, even if that was a refusal or a failure of its own.
 
-    With `tool_uses`, `said` is the whole turn, to be sent back untouched: providers sign their models' reasoning.
+    With `tool_uses`, `raw_turn` is the whole turn, to be sent back untouched: providers sign their models' reasoning.
     `detail` is the provider's explanation, where it reported the refusal or the failure as an error.
     """
 
@@ -108,7 +110,7 @@ class Answer:
     service_tier: str | None = None
     charged_usd: Decimal | None = None
     tool_uses: tuple[ToolUse, ...] = ()
-    said: Any = None
+    raw_turn: Any = None
     detail: str = ""
 
 
@@ -168,7 +170,8 @@ class Failure:
     detail: str = ""  # The explanation, in the provider's own words where it gave one.
     status: int | None = None  # The HTTP status.
     wait_s: float | None = None  # How long the provider asked us to wait before a retry.
-    should_retry: bool | None = None  # The provider's own word on it, or False for an unreadable reply that was billed.
+    # Overrides `RETRYABLE` when set: the provider's own hint, or False for an unreadable reply that was billed.
+    should_retry: bool | None = None
     usage: Usage | None = None
     text: str | None = None  # Whatever the model wrote before the call failed.
     served_model: str | None = None

@@ -9,8 +9,9 @@ from sqlalchemy.orm import Session
 
 from curator_flask.batches.cases import CaseContent
 from curator_flask.connections import causes
+from curator_flask.db.final_grade import FINAL_GRADE
 from curator_flask.db.records.turns import TokenCounts, TranscriptCall, TranscriptEntry
-from curator_flask.db.step_conditions import BREAKS_A_GATE, FINAL_GRADE
+from curator_flask.db.step_conditions import BREAKS_A_GATE
 from curator_flask.db.tables import Call, Closing, Job, Mark, Purpose, StepResult, StepStatus, User
 from curator_flask.grading.submissions import StepPlace
 from curator_flask.i18n import lane_names

@@ -7,7 +7,8 @@ from typing import Any
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from curator_flask.db.step_conditions import FINAL_GRADE, MARK_IS_IN_FORCE
+from curator_flask.db.final_grade import FINAL_GRADE
+from curator_flask.db.step_conditions import MARK_IS_IN_FORCE
 from curator_flask.db.tables import CaseTag, Job, JobCase, Mark, StepResult
 from curator_flask.scoring.grids import Share
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from sqlalchemy import ColumnElement, and_, exists, func, select
 from sqlalchemy.orm import Session
 
-from curator_flask.db.step_conditions import FINAL_GRADE
+from curator_flask.db.final_grade import FINAL_GRADE
 from curator_flask.db.tables import Job, JobCase, ReferenceAnswer, Step, StepResult
 from curator_flask.db.tables.grading_modes import GradingMode
 

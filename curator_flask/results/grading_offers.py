@@ -11,7 +11,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from curator_flask.batches import batches
-from curator_flask.db.step_conditions import FINAL_GRADE
+from curator_flask.db.final_grade import FINAL_GRADE
 from curator_flask.db.tables import Batch, Job, StepResult
 from curator_flask.db.tables.base import has_code
 from curator_flask.errors import InputError

@@ -13,7 +13,8 @@ from cachetools import LRUCache, cached
 from sqlalchemy import ColumnElement, Label, and_, func, select, true
 from sqlalchemy.orm import Session
 
-from curator_flask.db.step_conditions import BREAKS_THE_CHAIN, FINAL_GRADE
+from curator_flask.db.final_grade import FINAL_GRADE
+from curator_flask.db.step_conditions import BREAKS_THE_CHAIN
 from curator_flask.db.tables import (
     Call,
     Closing,

@@ -11,7 +11,8 @@ from typing import Any
 from sqlalchemy import ColumnElement, Integer, Select, cast, exists, func, select
 from sqlalchemy.orm import Session
 
-from curator_flask.db.step_conditions import BREAKS_A_GATE, FINAL_GRADE
+from curator_flask.db.final_grade import FINAL_GRADE
+from curator_flask.db.step_conditions import BREAKS_A_GATE
 from curator_flask.db.tables import CaseTag, Job, JobCase, StepResult, StepStatus
 from curator_flask.jobs import job_cases
 from curator_flask.names import fold

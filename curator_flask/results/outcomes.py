@@ -10,7 +10,8 @@ from typing import Any
 from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
-from curator_flask.db.step_conditions import BREAKS_A_GATE, BREAKS_THE_CHAIN, FINAL_GRADE, GRADER_DEFECT
+from curator_flask.db.final_grade import FINAL_GRADE
+from curator_flask.db.step_conditions import BREAKS_A_GATE, BREAKS_THE_CHAIN, GRADER_DEFECT
 from curator_flask.db.tables import (
     Call,
     CaseTag,

@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from curator_flask.batches.cases import CaseContent
-from curator_flask.db.step_conditions import FINAL_GRADE
+from curator_flask.db.final_grade import FINAL_GRADE
 from curator_flask.db.tables import Call, Job, LaneStep, Mark, Purpose, StepResult
 from curator_flask.interpreters import prompts, versions
 from curator_flask.interpreters.definitions import Definition

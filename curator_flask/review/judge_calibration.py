@@ -16,7 +16,7 @@ from curator_flask.grading import judges
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import _, local_number, ngettext
 from curator_flask.interpreters import versions
-from curator_flask.review.marks import BLIND_MARK_COUNTS
+from curator_flask.review.marks import BLIND_MARK_STILL_COUNTS
 from curator_flask.scoring.agreement import Agreement
 
 ENOUGH_MARKS = 20
@@ -125,4 +125,4 @@ def _is_marked_blind(session: Session, job: Job, step_key: str) -> ColumnElement
         for step in marked_job.version.steps:  # The step may be at another position in that job.
             if step.key == step_key:
                 same_steps.append(and_(Mark.job_id == marked_job.id, StepResult.step_position == step.position))
-    return and_(or_(false(), *same_steps), BLIND_MARK_COUNTS, StepResult.correct.is_not(None))
+    return and_(or_(false(), *same_steps), BLIND_MARK_STILL_COUNTS, StepResult.correct.is_not(None))

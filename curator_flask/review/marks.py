@@ -1,10 +1,10 @@
-"""Stores marks, which are people's grades. `FINAL_GRADE` in db/step_conditions.py is where a mark wins over a grader.
+"""Stores marks, which are people's grades. `db/final_grade.py` is where a mark wins over a grader.
 
 A mark never overwrites the automatic grade in `StepResult.correct`. The mark in force is copied beside it, to
 `StepResult.marked`, and `FINAL_GRADE` reads that first.
 
 Rows of `marks` are never updated: an undo adds a row with no grade. The marks made by one press of a button share a
-token. Nobody replaces a mark that they have not seen.
+token. Saving is refused if the step changed after the form was shown.
 """
 
 from collections.abc import Mapping
@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from sqlalchemy import and_, exists, select
 from sqlalchemy.orm import Session, aliased
 
-from curator_flask.batches import revisions
+from curator_flask.db.chunks import chunks
 from curator_flask.db.step_conditions import MARK_IS_IN_FORCE, Tier, choose_tier
 from curator_flask.db.tables import Job, JobCase, Mark, StepResult, StepStatus
 from curator_flask.errors import InputError
@@ -21,18 +21,18 @@ from curator_flask.i18n.translate import _
 from curator_flask.interpreters.tools import list_tool_calls
 
 # The token of the row that records a regrade's reopening of a mark. That row has neither a grade nor a user.
-REOPENED = "reference changed"
+REOPENED_TOKEN = "reference changed"
 
 _later = aliased(Mark)
 # A blind mark is made without seeing the automatic grade, and counts towards the grader's accuracy until it is undone
 # or reopened. A mark made later, with that grade in view, does not replace it: otherwise looking at the disagreements
 # and marking them again would make the grader look better.
-BLIND_MARK_COUNTS = and_(
+BLIND_MARK_STILL_COUNTS = and_(
     Mark.is_blind,
     StepResult.id == Mark.step_result_id,
     ~exists()
     .where(_later.step_result_id == Mark.step_result_id, _later.id > Mark.id, _later.correct.is_(None))
-    .where((_later.previous_id == Mark.id) | (_later.token == REOPENED))
+    .where((_later.previous_id == Mark.id) | (_later.token == REOPENED_TOKEN))
     .correlate(Mark),
 )
 
@@ -166,18 +166,19 @@ def undo(session: Session, job: Job, user_id: int, token: str) -> tuple[Mark, St
     return first_mark, first_step
 
 
-def reopen(session: Session, job: Job, doubted: Mapping[int, bool]) -> int:
+def reopen(session: Session, job: Job, contradicted_grades: Mapping[int, bool]) -> int:
     """Put marked answers back in the review queue, because their reference has changed, and return how many.
 
-    `doubted` has, by answer id, the grade that the new reference contradicts. A mark with the other grade stays.
+    `contradicted_grades` has, by answer id, the grade that the new reference contradicts.
+    A mark with the other grade stays.
     A reopened mark remains in the answer's history.
     """
     count = 0
-    for step_ids in revisions.chunks(list(doubted)):
+    for step_ids in chunks(list(contradicted_grades)):
         marked = select(StepResult).where(StepResult.id.in_(step_ids), StepResult.marked.is_not(None))
         for step in session.scalars(marked).all():
-            if step.marked == doubted[step.id]:
-                session.add(Mark(job_id=job.id, step_result_id=step.id, token=REOPENED, previous_id=step.mark_id))
+            if step.marked == contradicted_grades[step.id]:
+                session.add(Mark(job_id=job.id, step_result_id=step.id, token=REOPENED_TOKEN, previous_id=step.mark_id))
                 _put_in_force(step, None)
                 step.tier = Tier.DOUBTFUL
                 count += 1
@@ -186,7 +187,7 @@ def reopen(session: Session, job: Job, doubted: Mapping[int, bool]) -> int:
 
 def find_reopened(session: Session, step: StepResult) -> Mark | None:
     """Return the answer's last mark that a regrade reopened."""
-    reopening = select(Mark.previous_id).filter_by(step_result_id=step.id, token=REOPENED, correct=None)
+    reopening = select(Mark.previous_id).filter_by(step_result_id=step.id, token=REOPENED_TOKEN, correct=None)
     mark_id = session.scalar(reopening.order_by(Mark.id.desc()).limit(1))
     return session.get(Mark, mark_id) if mark_id else None
 

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from curator_flask.batches import revisions
 from curator_flask.batches.revisions import Revision
 from curator_flask.db import cell_values
+from curator_flask.db.chunks import chunks
 from curator_flask.db.tables import Case, CaseRevision, Job, JobCase
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
 from curator_flask.interpreters import versions
@@ -66,7 +67,7 @@ def choose(
 
 def list_all(session: Session, job: Job, kept_keys: Collection[str]) -> Iterator[list[str]]:
     """Yield every case's new references, in the order of the cases."""
-    for positions in revisions.chunks(range(1, job.case_count + 1)):
+    for positions in chunks(range(1, job.case_count + 1)):
         chosen = choose(session, job, job_cases.load_many(session, job, positions), kept_keys)
         yield from (chosen[position].new for position in positions)
 
@@ -83,7 +84,7 @@ class Move:
 
 def save(session: Session, job: Job, moves: list[Move]) -> None:
     """Point the job's cases at the revisions that hold their new references."""
-    for chunk in revisions.chunks(moves):
+    for chunk in chunks(moves):
         mixed_ids = _add_mixed_revisions(session, [move for move in chunk if move.exceptions])
         rows = [
             {

@@ -30,7 +30,7 @@ from curator_flask.scoring.states import ACTIVE
 from curator_flask.system import locks
 
 CASES_AT_ONCE = 50
-_WAS_REOPENED = exists().where(Mark.step_result_id == StepResult.id, Mark.token == marks.REOPENED)
+_WAS_REOPENED = exists().where(Mark.step_result_id == StepResult.id, Mark.token == marks.REOPENED_TOKEN)
 # "reopens" is true for an answer whose grade or reference has changed.
 _IS_TO_REVIEW = bindparam("reopens") | StepResult.closing.is_(None)
 _SAVE_GRADE = (

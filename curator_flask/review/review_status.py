@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from curator_flask.db.step_conditions import Tier
 from curator_flask.db.tables import Closing, Job, Mark, StepResult, StepStatus
 from curator_flask.db.tables.base import utc_now
-from curator_flask.review.marks import BLIND_MARK_COUNTS
+from curator_flask.review.marks import BLIND_MARK_STILL_COUNTS
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def count_spot_checks(session: Session, job: Job) -> SpotChecks:
         func.count().filter(StepResult.correct.is_(True), Mark.correct.is_(False)),
         func.count().filter(StepResult.correct.is_(False), Mark.correct.is_(True)),
     )
-    checked, lenient, strict = session.execute(counts.where(Mark.job_id == job.id, BLIND_MARK_COUNTS)).one()
+    checked, lenient, strict = session.execute(counts.where(Mark.job_id == job.id, BLIND_MARK_STILL_COUNTS)).one()
     return SpotChecks(checked, lenient, strict)
 
 

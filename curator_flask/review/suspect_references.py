@@ -11,9 +11,9 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, and_, func, select
 from sqlalchemy.orm import Session
 
-from curator_flask.batches import revisions
 from curator_flask.batches.cases import CaseContent
 from curator_flask.config import settings
+from curator_flask.db.chunks import chunks
 from curator_flask.db.records.turns import TranscriptEntry
 from curator_flask.db.tables import Job, StepResult
 from curator_flask.errors import InputError
@@ -92,7 +92,7 @@ def find_suspects(session: Session, job: Job, after: int = 0, last: int | None =
         .having(func.count(StepResult.lane_id.distinct()).filter(_DISAGREES) >= MIN_AGREEING_MODELS)
         .order_by(StepResult.case_position, StepResult.step_position)
     )
-    for chunk in revisions.chunks(session.execute(disputed).all()):
+    for chunk in chunks(session.execute(disputed).all()):
         cases = job_cases.load_many(session, job, {row.case_position for row in chunk})
         answers = _load_answers(session, job, is_graded, cases.keys())
         for case_position, step_position in chunk:

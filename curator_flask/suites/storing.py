@@ -5,15 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 
 from sqlalchemy.orm import Session
 
-from curator_flask.batches import (
-    batches,
-    case_editing,
-    case_search,
-    decision_rule,
-    holdout,
-    holdout_members,
-    revisions,
-)
+from curator_flask.batches import batches, case_editing, case_search, decision_rule, holdout, holdout_members, revisions
 from curator_flask.batches.cases import CaseContent, with_labels
 from curator_flask.batches.revisions import StoredCase
 from curator_flask.connections import connections, models, urls

@@ -18,7 +18,7 @@ from curator_flask.system.timeouts import start_in_thread
 from graders import Submission
 
 DEFAULT_GRADER = GraderChoice()
-MAX_CHARACTERS_GRADED_AT_ONCE = 2000
+MAX_CHARACTERS_GRADED_BEFORE_SAVING = 2000
 
 # A grade, or the request that the grader's judge must answer before there can be one.
 GradingOutcome = AutomaticGrade | Request
@@ -51,12 +51,12 @@ class GradesInProgress:
     def futures(self, with_quick: bool) -> list[Future[GradingOutcome]]:
         return [future for future, grading in self._in_progress.items() if with_quick or not grading.is_quick]
 
-    def grade_at_once(self, place: StepPlace, submission: Submission) -> AutomaticGrade | None:
+    def grade_before_saving(self, place: StepPlace, submission: Submission) -> AutomaticGrade | None:
         """Grade an answer before it is saved, or return None if its grader might hang.
 
         The default grader, with no options, cannot hang on a short text. Its grade is then saved with the answer.
         """
-        is_short = len(submission.reference) + len(submission.raw_answer) <= MAX_CHARACTERS_GRADED_AT_ONCE
+        is_short = len(submission.reference) + len(submission.raw_answer) <= MAX_CHARACTERS_GRADED_BEFORE_SAVING
         if not is_short or self._plan.step_at(place).grader != DEFAULT_GRADER:
             return None
         outcome = self._run_grader(UngradedAnswer(place, submission))
@@ -65,7 +65,7 @@ class GradesInProgress:
     def start(self, answer: UngradedAnswer) -> None:
         future = start_in_thread(partial(self._run_grader, answer))
         deadline = time.monotonic() + time_limit.grading_timeout_s()
-        is_quick = not self._plan.step_at(answer.place).is_graded_later
+        is_quick = self._plan.step_at(answer.place).has_quick_grader
         self._in_progress[future] = _Grading(answer, deadline, is_quick)
 
     def take_ended(self) -> list[tuple[UngradedAnswer, GradingOutcome]]:

@@ -13,7 +13,7 @@ from curator_flask.grading.step_grader import GRADER_FAILED, AutomaticGrade
 from curator_flask.grading.submissions import StepPlace
 from curator_flask.lanes.grading_queue import UngradedAnswer
 from curator_flask.lanes.plans import Plan
-from curator_flask.providers import retry
+from curator_flask.providers import retry_policy
 from curator_flask.providers.text import one_line
 from curator_flask.providers.types import RETRYABLE, Answer, ErrorKind, Failure, Request
 from runner.lane.health import LaneError, find_fatal_error
@@ -134,7 +134,7 @@ class JudgeQueue:
         judge = question.target.identity
         if failure.wait_s:
             self.unsaved_waits_s[judge] = max(self.unsaved_waits_s.get(judge, 0), failure.wait_s)
-        backoff_s = retry.backoff(failure, question.attempts, question.target.max_attempts)
+        backoff_s = retry_policy.backoff(failure, question.attempts, question.target.max_attempts)
         wait_ends = time.monotonic() + (backoff_s or failure.wait_s or 0)
         self._next_call_at[judge] = max(self._next_call_at.get(judge, 0), wait_ends)
         if backoff_s is None:

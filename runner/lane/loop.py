@@ -121,8 +121,8 @@ class LaneLoop:
         if isinstance(call.reply, Failure):
             work.retries.retry_or_give_up(trial, call.reply, call.id)
             return call
-        call = trial.take_answer(call.reply, call, work.grades.grade_at_once)
-        is_step_answered = call.saved is None  # Otherwise the reply called a tool, and another turn follows.
+        call = trial.take_answer(call.reply, call, work.grades.grade_before_saving)
+        is_step_answered = call.reply_to_keep is None  # Otherwise the reply called a tool, and another turn follows.
         if is_step_answered:
             work.health.has_answers = True
         work.pacing.note_answer_call(step_position, call.spent_nano, is_step_answered)
@@ -171,7 +171,7 @@ class LaneLoop:
         for answer in (*committed.answers_to_grade, *work.judge_queue.ready_to_grade):
             work.grades.start(answer)
         work.judge_queue.forget_saved()
-        if committed.has_looked_for_ungraded and not work.grades and not work.judge_queue.places:
+        if committed.has_checked_judged_steps and not work.grades and not work.judge_queue.places:
             work.pacing.note_none_waiting()
 
         for trial in work.slots.trials:

@@ -1,12 +1,12 @@
 """Retries a failed call to the lane's model, after a rate limit, an overload or a timeout.
 
-`providers/retry.py` says whether a failure is tried again, and after how long. This module makes the trial wait, and
-the loop then sends its request again. A judge's calls are retried in `judge_queue`.
+`providers/retry_policy.py` says whether a failure is tried again, and after how long. This module makes the trial
+wait, and the loop then sends its request again. A judge's calls are retried in `judge_queue`.
 """
 
 import time
 
-from curator_flask.providers import retry
+from curator_flask.providers import retry_policy
 from curator_flask.providers.types import ErrorKind, Failure
 from runner.lane.health import Health, LaneError, find_fatal_error
 from runner.lane.trial import Trial
@@ -34,7 +34,7 @@ class Retries:
         elif failure.wait_s:
             self.rate_limited_until = max(self.rate_limited_until, time.monotonic() + failure.wait_s)
 
-        wait_s = None if fatal_error else retry.backoff(failure, trial.attempts, trial.step.max_attempts)
+        wait_s = None if fatal_error else retry_policy.backoff(failure, trial.attempts, trial.step.max_attempts)
         if wait_s is not None:
             trial.retry_at = time.monotonic() + wait_s
             return

@@ -57,7 +57,8 @@ class Committed:
     overtaken: dict[Trial, Settled] = field(default_factory=dict)
     # The trials that were due to call, and must wait for the judge to catch up.
     held_for_judge: set[Trial] = field(default_factory=set)
-    has_looked_for_ungraded: bool = False
+    # Whether the database was searched for the answers that wait for a judge.
+    has_checked_judged_steps: bool = False
     # Set once the lane has been released.
     end: LaneEnd | None = None
 
@@ -68,7 +69,8 @@ def write(connection: Connection, work: LaneWork, pending: Pending) -> Committed
     orders = _renew_lease(connection, work, pending, ended_calls)
     committed = Committed(lease_is_lost=orders is None)
 
-    _save_calls(connection, work, ended_calls)
+    _save_calls(connection, ended_calls)
+    _save_judge_waits(connection, work)
     _save_steps(connection, work, committed)
     _save_grades(connection, work, pending)
     if orders is None:
@@ -80,7 +82,8 @@ def write(connection: Connection, work: LaneWork, pending: Pending) -> Committed
         _record_new_calls(connection, work, pending, committed)
     if is_to_run:
         _load_answers_to_grade(connection, work, orders, committed)
-    if _is_idle(work, committed) and not (is_to_run and _waits_for_a_judge(work, orders)):
+    expects_a_verdict = is_to_run and _expects_a_verdict(work, orders)
+    if _is_idle(work, committed) and not expects_a_verdict:
         _release_if_ended(connection, work, orders, is_shutting_down, committed)
     return committed
 
@@ -89,7 +92,7 @@ def _renew_lease(
     connection: Connection, work: LaneWork, pending: Pending, ended_calls: list[EndedCall]
 ) -> Orders | None:
     """Renew the lease and add to the lane's totals. Return its orders, or None if another process now has the lane."""
-    saved_replies = [call for call in ended_calls if call.saved is not None]
+    saved_replies = [call for call in ended_calls if call.reply_to_keep is not None]
     return leases.renew(
         connection,
         work.claim,
@@ -98,12 +101,12 @@ def _renew_lease(
         spent_nano=sum(call.spent_nano for call in ended_calls),
         wait_s=_seconds_until_next_call(work),
         where=_position(work),
-        other_gains=len(pending.grades) + len(saved_replies),
+        other_progress=len(pending.grades) + len(saved_replies),
     )
 
 
 def _seconds_until_next_call(work: LaneWork) -> float | None:
-    """Return how long the whole lane must wait, or None if it need not. This outlasts a pause or a restart."""
+    """Return how long the whole lane must wait, or None. That is stored, so the wait survives a restart."""
     wait_ends = work.retries.rate_limited_until
     if not work.calls and work.slots.waiting:
         wait_ends = min(map(work.retries.next_call_at, work.slots.waiting))
@@ -117,7 +120,7 @@ def _position(work: LaneWork) -> LanePosition:
     if not work.slots.under_way:
         return LanePosition(furthest_case=furthest_case, wait_cause=work.retries.last_error_kind)
     place = work.slots.under_way[0].place
-    waits_for_judge = work.stopwatch.counted_share == 0
+    waits_for_judge = work.stopwatch.counted_share == 0  # The stopwatch stands still while every slot is held.
     return LanePosition(
         at_case=place.case_position,
         at_step=place.step_position,
@@ -126,9 +129,12 @@ def _position(work: LaneWork) -> LanePosition:
     )
 
 
-def _save_calls(connection: Connection, work: LaneWork, ended_calls: list[EndedCall]) -> None:
+def _save_calls(connection: Connection, ended_calls: list[EndedCall]) -> None:
     for call in ended_calls:
         ledger.end_call(connection, call)
+
+
+def _save_judge_waits(connection: Connection, work: LaneWork) -> None:
     if work.judge_queue.unsaved_waits_s:
         judge_waits.save(connection, work.plan.lane_id, work.judge_queue.unsaved_waits_s)
 
@@ -143,7 +149,7 @@ def _save_steps(connection: Connection, work: LaneWork, committed: Committed) ->
             if not ledger.save_step(connection, work.plan, step):
                 _note_overtaken(connection, work, trial, committed)
                 break
-            if is_answered and not step.grade and not work.plan.step_at(step.place).is_graded_later:
+            if is_answered and not step.grade and work.plan.step_at(step.place).has_quick_grader:
                 committed.answers_to_grade.append(UngradedAnswer(step.place, trial.submission_for(step)))
 
 
@@ -167,7 +173,8 @@ def _record_new_calls(connection: Connection, work: LaneWork, pending: Pending, 
             if caller in committed.overtaken or caller in committed.held_for_judge:
                 continue
             # An earlier process of this lane may have been frozen, and have saved this answer on waking.
-            if work.claim.epoch > 1 and ledger.is_answered(connection, work.plan, caller.place):
+            had_an_earlier_process = work.claim.epoch > 1
+            if had_an_earlier_process and ledger.is_answered(connection, work.plan, caller.place):
                 _note_overtaken(connection, work, caller, committed)
                 continue
         call_id = ledger.start_call(connection, call, now)
@@ -191,20 +198,20 @@ def _may_ask_judges(work: LaneWork, orders: Orders) -> bool:
     return not orders.cap_reached and not work.judge_queue.breakdown
 
 
-def _waits_for_a_judge(work: LaneWork, orders: Orders) -> bool:
+def _expects_a_verdict(work: LaneWork, orders: Orders) -> bool:
     return bool(work.judge_queue.places) and _may_ask_judges(work, orders)
 
 
 def _load_answers_to_grade(connection: Connection, work: LaneWork, orders: Orders, committed: Committed) -> None:
     """Read more saved answers for the judges and plugins, as many as they have room for."""
     may_ask_judges = _may_ask_judges(work, orders)
-    later_steps = [step for step in work.plan.steps if step.is_graded_later]
-    positions = [step.position for step in later_steps if may_ask_judges or not step.judge]
+    slow_steps = [step for step in work.plan.steps if not step.has_quick_grader]
+    positions = [step.position for step in slow_steps if may_ask_judges or not step.judge]
     if not positions:
         return
-    committed.has_looked_for_ungraded = may_ask_judges
+    committed.has_checked_judged_steps = may_ask_judges
     in_hand = {place for place in work.grades.places | work.judge_queue.places if place.step_position in positions}
-    grading_slots = sum(step.judge.concurrency if step.judge else 1 for step in later_steps)
+    grading_slots = sum(step.judge.concurrency if step.judge else 1 for step in slow_steps)
     room = MAX_UNGRADED_PER_SLOT * grading_slots - len(in_hand)
     if room > 0:
         committed.answers_to_grade += grading_queue.load_ungraded(connection, work.plan, positions, in_hand, room)
@@ -222,17 +229,17 @@ def _release_if_ended(
     connection: Connection, work: LaneWork, orders: Orders, is_shutting_down: bool, committed: Committed
 ) -> None:
     """Give up an idle lane's lease if it is done, has failed, or is to pause or stop."""
-    is_done = work.slots.is_done and not _load_ungraded(connection, work, is_graded_later=True)
+    is_done = work.slots.is_done and not _load_ungraded(connection, work, quick=False)
     end = work.health.choose_end(orders, is_done=is_done, is_shutting_down=is_shutting_down)
     if end is None:
         return
-    # An earlier process may have saved answers, and not lived to grade them. Those that cost nothing are graded first.
-    committed.answers_to_grade = _load_ungraded(connection, work, is_graded_later=False)
+    # An earlier process may have saved answers, and not lived to grade them. Quick graders catch up first.
+    committed.answers_to_grade = _load_ungraded(connection, work, quick=True)
     if not committed.answers_to_grade:
         leases.release(connection, work.claim, end)
         committed.end = end
 
 
-def _load_ungraded(connection: Connection, work: LaneWork, is_graded_later: bool) -> list[UngradedAnswer]:
-    positions = [step.position for step in work.plan.steps if step.is_graded_later == is_graded_later]
+def _load_ungraded(connection: Connection, work: LaneWork, *, quick: bool) -> list[UngradedAnswer]:
+    positions = [step.position for step in work.plan.steps if step.has_quick_grader == quick]
     return grading_queue.load_ungraded(connection, work.plan, positions)

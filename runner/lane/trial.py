@@ -66,7 +66,10 @@ class Trial:
             self.fail_step(Cause.MISSING_INPUT, ", ".join(missing_inputs))
 
     def take_answer(
-        self, answer: Answer, call: EndedCall, grade_at_once: Callable[[StepPlace, Submission], AutomaticGrade | None]
+        self,
+        answer: Answer,
+        call: EndedCall,
+        grade_before_saving: Callable[[StepPlace, Submission], AutomaticGrade | None],
     ) -> EndedCall:
         """Finish the step with an answer, and return the call as it is to be saved.
 
@@ -77,7 +80,7 @@ class Trial:
             turn = tools.build_turn(answer, call.duration_s)
             tool_loop.turns.append(turn)
             self.attempts = 0
-            return replace(call, saved=turn)
+            return replace(call, reply_to_keep=turn)
         step = FinishedStep(
             self.place,
             StepStatus.ANSWERED,
@@ -87,7 +90,7 @@ class Trial:
             ending=tool_loop.ending(answer),
             turns=tool_loop.transcript(answer),
         )
-        self._finish(replace(step, grade=grade_at_once(self.place, self.submission_for(step))))
+        self._finish(replace(step, grade=grade_before_saving(self.place, self.submission_for(step))))
         self._skip_unreachable_steps()
         return call
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from curator_flask.providers.retry import backoff
+from curator_flask.providers.retry_policy import backoff
 from curator_flask.providers.types import ErrorKind, Failure
 from tests.support import plugins
 from tests.support.bench import KEY, by_name, letters, pick

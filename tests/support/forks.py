@@ -12,11 +12,11 @@ import tempfile
 from multiprocessing import forkserver
 from pathlib import Path
 
-from curator_flask.cli.main import COMMANDS, main
+from curator_flask.cli.main import MODULE_BY_COMMAND, main
 
 # A fork server, because the tests' own process has threads, which a fork must not inherit.
 CONTEXT = multiprocessing.get_context("forkserver")
-CONTEXT.set_forkserver_preload([__name__, *(f"curator_flask.cli.{module}" for module in COMMANDS.values())])
+CONTEXT.set_forkserver_preload([__name__, *(f"curator_flask.cli.{module}" for module in MODULE_BY_COMMAND.values())])
 STREAMS = ("stdin", "stdout", "stderr")
 
 

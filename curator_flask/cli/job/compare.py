@@ -8,7 +8,6 @@ from typing import NamedTuple
 import click
 from sqlalchemy.orm import Session
 
-from curator_flask.batches import revisions
 from curator_flask.cli import announcements, waiting
 from curator_flask.cli.console import print_json, print_table, print_warnings, say
 from curator_flask.cli.options import fresh_option, id_argument, json_option
@@ -17,6 +16,7 @@ from curator_flask.comparisons.compare import LanePair, check_comparable, compar
 from curator_flask.comparisons.copy_failures import copy_to_batch
 from curator_flask.comparisons.differences import JobDifference, find_differences
 from curator_flask.db import database
+from curator_flask.db.chunks import chunks
 from curator_flask.db.migrate import open_database
 from curator_flask.db.tables import Job
 from curator_flask.errors import InputError, quote_names
@@ -193,7 +193,7 @@ def _find_two_jobs(session: Session, job_ids: tuple[int, ...]) -> tuple[Job, Job
 def _load_changed_cases(session: Session, later: Job, pair: LanePair) -> ChangedCases:
     labels: dict[int, str] = {}
     later_positions = [change.positions[1] for change in pair.changes]
-    for chunk in revisions.chunks(later_positions):
+    for chunk in chunks(later_positions):
         labels |= job_cases.load_labels(session, later, chunk)
 
     def list_labels(direction: int) -> list[str]:

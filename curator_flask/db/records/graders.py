@@ -66,6 +66,6 @@ class FrozenGrader(Record):
         return GraderChoice(self.name, self.options, self.gates, judge_id)
 
     @property
-    def grades_at_once(self) -> bool:
+    def is_quick(self) -> bool:
         """Whether it needs neither the case nor a judge. Even a lane that is pausing makes such grades."""
         return not (self.reads_the_case or self.judge)

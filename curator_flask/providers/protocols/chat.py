@@ -100,7 +100,7 @@ def _parse_outcome(reply: Reply, body: Any) -> Answer | Failure:
         parse_tool_use(dig(call, "id"), dig(call, "function", "name"), dig(call, "function", "arguments"))
         for call in tool_calls
     )
-    return Answer(text or refusal or "", ending, usage, tool_uses=tool_uses, said=message if tool_uses else None)
+    return Answer(text or refusal or "", ending, usage, tool_uses=tool_uses, raw_turn=message if tool_uses else None)
 
 
 def parse_usage(usage: Any) -> Usage | None:

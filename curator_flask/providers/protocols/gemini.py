@@ -104,7 +104,7 @@ def _parse_outcome(reply: Reply, body: Any) -> Answer | Failure:
     tool_uses = tuple(
         parse_tool_use(call.get("id"), call.get("name"), call.get("args")) for call in calls if isinstance(call, dict)
     )
-    return Answer(text, ending, usage, tool_uses=tool_uses, said=all_parts)
+    return Answer(text, ending, usage, tool_uses=tool_uses, raw_turn=all_parts)
 
 
 def parse_usage(usage: Any) -> Usage | None:

@@ -97,7 +97,7 @@ def _parse_outcome(reply: Reply, body: Any) -> Answer | Failure:
         usage = Usage()
     calls = [block for block in blocks if dig(block, "type") == "tool_use"]
     tool_uses = tuple(parse_tool_use(call.get("id"), call.get("name"), call.get("input")) for call in calls)
-    return Answer(text, ending, usage, tool_uses=tool_uses, said=blocks)
+    return Answer(text, ending, usage, tool_uses=tool_uses, raw_turn=blocks)
 
 
 def parse_usage(usage: Any) -> Usage | None:

@@ -95,7 +95,7 @@ def _parse_outcome(reply: Reply, body: Any, request: Request) -> Answer | Failur
     tool_uses = tuple(parse_tool_use(call.get("call_id"), call.get("name"), call.get("arguments")) for call in calls)
     if tool_uses:  # What the model says on the way to a tool is no answer, but hard gates read it, commentary and all.
         text = "".join(text_at(part, "text") or "" for part in _list_parts(messages))
-    return Answer(text or "".join(refusals), ending, usage, tool_uses=tool_uses, said=items)
+    return Answer(text or "".join(refusals), ending, usage, tool_uses=tool_uses, raw_turn=items)
 
 
 def _list_parts(messages: list[Any]) -> list[Any]:
