@@ -10,7 +10,7 @@ import hashlib
 import json
 from collections.abc import Collection, Mapping
 
-from sqlalchemy import Select, null, select
+from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from curator_flask.batches.revisions import ROWS_AT_ONCE, is_in_batch
@@ -21,20 +21,20 @@ from curator_flask.names import fold
 
 def compute_key(inputs_digest: str, extras: Mapping[str, str], sent_names: Collection[str]) -> str:
     """Return the copy key of a case with these inputs and extra inputs."""
-    if not sent_names:
-        return inputs_digest
     sent_extras = {fold(name): text for name, text in extras.items() if text and fold(name) in sent_names}
+    if not sent_extras:
+        return inputs_digest
     return inputs_digest + hashlib.sha256(json.dumps(sent_extras, sort_keys=True).encode()).hexdigest()
 
 
 def load_keys(session: Session, ids: Select[int], sent_names: Collection[str]) -> dict[int, str]:
     """Return a copy key for each id that the query selects, in its order. It must join each id to a `CaseRevision`.
 
-    Inputs are never read, as their digest is stored. Extra inputs are read only if some are sent, a few rows at a time.
+    Inputs are never read, as their digest is stored. Extra inputs are read a few rows at a time.
     """
-    query = ids.add_columns(CaseRevision.inputs_digest, CaseRevision.extras if sent_names else null())
+    query = ids.add_columns(CaseRevision.inputs_digest, CaseRevision.extras)
     rows = session.execute(query.execution_options(yield_per=ROWS_AT_ONCE))
-    return {row_id: compute_key(inputs_digest, extras or {}, sent_names) for row_id, inputs_digest, extras in rows}
+    return {row_id: compute_key(inputs_digest, extras, sent_names) for row_id, inputs_digest, extras in rows}
 
 
 def load_batch_keys(session: Session, batch: Batch, sent_names: Collection[str]) -> dict[int, str]:

@@ -94,9 +94,12 @@ def sent_names(definition: Definition, sent_extras: Iterable[str]) -> set[str]:
 
 
 def sent_extra_names(definition: Definition, sent_extras: Iterable[str]) -> set[str]:
-    """Return the extra inputs that can reach a model, folded."""
-    declared = set(map(fold, (*definition.input_names, *definition.step_names)))
-    return sent_names(definition, sent_extras) - declared
+    """Return the folded names under which a case's extra input can reach a model.
+
+    They include the inputs' names and keys, as an input that is newer than a case takes the case's extra of that name.
+    """
+    input_keys = {fold(variable.key) for variable in definition.inputs}
+    return (sent_names(definition, sent_extras) | input_keys) - set(map(fold, definition.step_names))
 
 
 def check_placeholders(definition: Definition, extras: Collection[str]) -> None:

@@ -1,10 +1,13 @@
 """Cases are copies when the models receive the same from them, wherever copies matter."""
 
+from dataclasses import replace
+
 import pytest
 
-from curator_flask.batches import case_editing, case_search, holdout
+from curator_flask.batches import batches, case_editing, case_search, holdout
 from curator_flask.batches.cases import CaseContent
 from curator_flask.db import database
+from curator_flask.db.records.interpreters import Input
 from curator_flask.db.tables import Batch
 from curator_flask.interpreters import versions
 from curator_flask.jobs import copies
@@ -85,3 +88,14 @@ def test_holdout_case_was_seen_before_if_a_copy_of_it_was_run(bench, engine, reg
     job_id = played(bench, engine, {"one": ["yes"]}, cases=cases, send_columns=["Region"], holdout=True)
     with database.reading(engine) as session:
         assert holdout_results.load_holdout_result(session, find_job(session, job_id)).seen_cases == seen_cases
+
+
+def test_column_that_becomes_an_input_tells_cases_apart(bench, engine):
+    store_job(engine, bench.suite([make_case(1, "A"), make_case(2, "A"), make_case(3, "A", "south")], 1))
+    with database.writing(engine) as session:
+        batch = session.get(Batch, 1)
+        assert batch.tally.duplicates == 2
+        old = versions.load_batch_definition(session, batch)
+        new = replace(old, inputs=(*old.inputs, Input("Region")))
+        batches.save_interpreter(session, batch.interpreter, batch.interpreter.name, new)
+        assert batch.tally.duplicates == 1
