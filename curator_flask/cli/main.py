@@ -1,5 +1,6 @@
 """The entry point of the `curator` command. It turns refusals into exit status 2."""
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -60,3 +61,4 @@ def main() -> None:
     """Choose the AI model for a chain of prompts by measuring it on your own cases."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Results are JSON, whatever the locale.
+    gc.freeze()  # Or the command would take half a second longer to end, while Python collects the loaded modules.
