@@ -1,7 +1,7 @@
 """The grader `one_of`, for a reference that lists several right answers, as in `TRT | TST`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -17,6 +17,12 @@ from graders.tolerant import Tolerant
 
 # A bar that has no backslash before it.
 SEPARATOR = re.compile(r"(?<!\\)\|")
+
+
+def join_alternatives(answers: Iterable[str]) -> str:
+    """Return the reference under which each of these answers is right."""
+    distinct_answers = dict.fromkeys(filter(None, map(trim, answers)))
+    return " | ".join(answer.replace("|", "\\|") for answer in distinct_answers)
 
 
 class OneOf(Tolerant):

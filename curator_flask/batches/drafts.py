@@ -8,7 +8,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import IO
 
-from sqlalchemy import delete, select
+from sqlalchemy import Select, delete, or_, select
 from sqlalchemy.orm import Session
 
 from curator_flask.batches import batch_warnings, batches, completeness
@@ -18,6 +18,7 @@ from curator_flask.db.tables import Batch, Draft, Upload, Version
 from curator_flask.db.tables.base import utc_now
 from curator_flask.interpreters import versions
 from curator_flask.interpreters.definitions import Definition
+from curator_flask.names import make_distinct
 
 LIFETIME = timedelta(days=7)
 # How long a file with no row is kept. A file is stored a moment before its row.
@@ -25,11 +26,16 @@ UNCLAIMED_S = 3600
 
 
 def finish(session: Session, draft: Draft) -> Batch:
-    """Create the batch that a draft describes. Finishing again gives the same batch."""
+    """Create the batch that a draft describes. Finishing again gives the same batch.
+
+    If another batch has taken its name since the wizard began, it is numbered, as in `March (2)`.
+    """
     if draft.batch_id is None:
+        taken_names = [batch.name for batch in batches.list_batches(session, draft.interpreter_id)]
+        name = make_distinct([*taken_names, draft.name])[-1]
         pinned_id = versions.latest_version(session, draft.interpreter_id).id if draft.is_frozen else None
         draft.batch_id = batches.create(
-            session, draft.interpreter_id, draft.name, grading_mode=draft.grading_mode, pinned_version_id=pinned_id
+            session, draft.interpreter_id, name, grading_mode=draft.grading_mode, pinned_version_id=pinned_id
         ).id
     return session.get_one(Batch, draft.batch_id)
 
@@ -53,6 +59,33 @@ def steps_needing_no_reference(session: Session, upload: Upload, definition: Def
         return batch_warnings.steps_needing_no_reference(batch, definition)
     mode = session.get_one(Draft, upload.draft_id).grading_mode
     return completeness.steps_needing_no_reference(definition, mode, [GraderChoice()] * len(definition.steps))
+
+
+def find_earlier_choices(session: Session, upload: Upload, basis: str) -> dict[str, str]:
+    """Return the columns that were last chosen for a file with the same headers, for the same batch or draft.
+
+    Whether to append or replace is left out, as that is decided for each file.
+    """
+    for earlier in session.scalars(_select_earlier(upload)):
+        if earlier.choices and earlier.choices.get("basis") == basis:
+            return {name: value for name, value in earlier.choices.items() if name != "mode"}
+    return {}
+
+
+def find_corrected(session: Session, upload: Upload) -> Upload | None:
+    """Return the upload that this one corrects: the one before it, if that has its name and was never imported."""
+    earlier = session.scalars(_select_earlier(upload)).first()
+    return earlier if earlier and earlier.name == upload.name and earlier.report is None else None
+
+
+def _select_earlier(upload: Upload) -> Select[Upload]:
+    """Select the earlier uploads for the same batch or draft, latest first."""
+    if upload.batch_id:
+        wizards = select(Draft.id).filter_by(batch_id=upload.batch_id)
+        has_same_owner = or_(Upload.batch_id == upload.batch_id, Upload.draft_id.in_(wizards))
+    else:
+        has_same_owner = Upload.draft_id == upload.draft_id
+    return select(Upload).where(has_same_owner, Upload.id < upload.id).order_by(Upload.id.desc())
 
 
 def store_file(source: IO[bytes]) -> Path:

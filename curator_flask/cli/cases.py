@@ -6,7 +6,7 @@ import click
 
 from curator_flask.cli.console import print_warnings
 from curator_flask.cli.options import FILE, suite_argument
-from curator_flask.sheets.json_lines import format_line
+from curator_flask.sheets.json_files.case_lines import format_line
 from curator_flask.suites import holdouts, loading
 
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import click
 
+from curator_flask.config import settings
 from curator_flask.db.records.graders import GraderChoice
 from curator_flask.errors import InputError
 from curator_flask.grading.step_grader import AutomaticGrade, StepGrader, create_grader
 from curator_flask.grading.time_limit import grade_with_timeout, grading_timeout_s
 from curator_flask.providers.text import make_storable
-from curator_flask.sheets.json_lines import parse_line
 from graders import Submission, ToolCall, registry
 from graders.support.json import strict_json
 
@@ -54,9 +54,14 @@ def _format_grade(result: AutomaticGrade, step_grader: StepGrader) -> str:
 
 def _parse_submission(line: bytes, needs_reference: bool) -> Submission:
     try:
-        fields = parse_line(line.decode())
+        fields = strict_json.parse(line.decode("utf-8-sig"), settings().max_json_depth)
     except UnicodeDecodeError:
         raise InputError("This is not UTF-8 text.") from None
+    except ValueError as problem:
+        cause = problem.msg if isinstance(problem, json.JSONDecodeError) else problem
+        raise InputError(f"This is not JSON ({cause}). Write one whole object on each line.") from None
+    if not isinstance(fields, dict):
+        raise InputError("This is not a JSON object. Write one whole object on each line.")
     required_keys = ("reference", "answer") if needs_reference else ("answer",)
     for key in required_keys:
         if key not in fields:

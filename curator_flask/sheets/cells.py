@@ -21,7 +21,18 @@ class Unreadable(str):
 
 
 class Absent(str):
-    """The cell of a JSON line that lacks a key which other lines have."""
+    """The cell of a JSON record that lacks a key which other records have."""
+
+
+class ListCell(str):
+    """The JSON text of a list of plain values. Its `items` may be tags, or answers of which any one is right."""
+
+    items: list[str]
+
+    def __new__(cls, text: str, items: list[str]) -> "ListCell":
+        cell = super().__new__(cls, text)
+        cell.items = items
+        return cell
 
 
 def find_problem(value: str) -> str | None:

@@ -1,13 +1,17 @@
 """Stores a file's cases in a batch, and reports on them. The caller's transaction makes it all or nothing."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
-from curator_flask.batches import batch_warnings, batches, case_editing, completeness
+from curator_flask.batches import batch_warnings, batches, case_editing, case_matching, completeness
 from curator_flask.batches.cases import CaseContent
+from curator_flask.batches.revisions import StoredCase
+from curator_flask.db.records.graders import GraderChoice
 from curator_flask.db.tables import Batch
 from curator_flask.errors import FieldError, InputError, quote_names
 from curator_flask.i18n.translate import _, ngettext
@@ -15,6 +19,7 @@ from curator_flask.interpreters import versions
 from curator_flask.names import fold
 from curator_flask.sheets import validation
 from curator_flask.sheets.column_mapping.mapping import ColumnMapping, ParsedCases
+from graders.one_of import OneOf
 
 MAX_NAMED_LABELS = 5
 
@@ -39,11 +44,49 @@ class ImportReport:
     warnings: list[str]
 
 
+class TakenLabels(NamedTuple):
+    """The numbers of a file's rows whose labels the batch has already."""
+
+    same_inputs: list[int]
+    other_inputs: list[int]
+
+    @property
+    def suggest_an_update(self) -> bool:
+        """Whether most of those rows are the batch's own cases. Next month's file may well use the same labels."""
+        return len(self.same_inputs) > len(self.other_inputs)
+
+
+def compare_labels(session: Session, batch: Batch, parsed: ParsedCases) -> TakenLabels:
+    """Find the rows whose labels are already in the batch."""
+    definition = versions.load_batch_definition(session, batch)
+    digests_by_label = defaultdict(set)
+    for known in case_matching.load_known_cases(session, batch):
+        if known.position:
+            digests_by_label[known.label].add(known.inputs_digest)
+    taken = TakenLabels([], [])
+    for number, case in zip(parsed.row_numbers, parsed.cases, strict=True):
+        if case.label in digests_by_label:
+            is_same = StoredCase.from_content(case, definition).inputs_digest in digests_by_label[case.label]
+            (taken.same_inputs if is_same else taken.other_inputs).append(number)
+    return taken
+
+
+def describe_taken_labels(taken: TakenLabels, parsed: ParsedCases) -> Iterator[str]:
+    """Yield the warning about rows that, once appended, share a label with an earlier case of the batch."""
+    if numbers := [*taken.same_inputs, *taken.other_inputs]:
+        yield ngettext(
+            "%(rows)s has a label that is already in the batch. Appending keeps both cases.",
+            "%(rows)s have labels that are already in the batch. Appending keeps both cases of each.",
+            len(numbers),
+            rows=parsed.row_kind.name_rows(numbers),
+        )
+
+
 def plan_update(session: Session, batch: Batch, parsed: ParsedCases, mapping: ColumnMapping) -> case_editing.UpdatePlan:
     """Work out what updating the batch's cases by label would do, without changing anything."""
     if mapping.label is None:
         raise FieldError("label", _("To update by label, choose the column that holds the labels."))
-    # A blank cell clears what the case had. JSON Lines has no cells, so what a line leaves out is kept.
+    # A blank cell clears what the case had. JSON has no cells, so what a record leaves out is kept.
     clearable_references = mapping.references if parsed.has_cells else ()
     can_clear_tags = parsed.has_cells and bool(mapping.tags)
     plan = case_editing.plan_update(session, batch, parsed.cases, clearable_references, can_clear_tags)
@@ -90,16 +133,21 @@ def store_cases(
     tally_before = batch.tally
     version_before = batch.version
     is_replacing = mode == ImportMode.REPLACE
+    is_appending = mode == ImportMode.APPEND
+    label_warnings = list(describe_taken_labels(compare_labels(session, batch, parsed), parsed)) if is_appending else []
     cases = _store_cases(session, batch, parsed, mapping, mode)
     still_sent = [] if is_replacing else _list_sent_extras_not_in_file(batch, mapping)
-    batches.configure(session, batch, sent_extras=sorted({*still_sent, *sent_extras}))
+    graders = batch.graders | _choose_graders_for_alternatives(session, batch, mapping)
+    batches.configure(session, batch, sent_extras=sorted({*still_sent, *sent_extras}), graders=graders)
     # Both changes above can raise the version, and one import counts as one.
     batch.version = max(1, min(batch.version, version_before + 1))
 
     definition = versions.load_batch_definition(session, batch)
     tally_after = batch.tally
     needing_no_reference = batch_warnings.steps_needing_no_reference(batch, definition)
-    warnings = [*parsed.notes, *validation.list_warnings(definition, cases, batch.sent_extras, needing_no_reference)]
+    stored = replace(parsed, cases=cases)
+    warnings = [*parsed.notes, *validation.list_warnings(definition, stored, batch.sent_extras, needing_no_reference)]
+    warnings += label_warnings
     if tally_before.cases and not is_replacing and tally_after.duplicates > tally_before.duplicates:
         warnings.append(
             ngettext(
@@ -132,6 +180,13 @@ def _store_cases(
         case_editing.apply_update(session, batch, plan)
         return plan.cases
     return case_editing.append(session, batch, parsed.cases)
+
+
+def _choose_graders_for_alternatives(session: Session, batch: Batch, mapping: ColumnMapping) -> dict[str, GraderChoice]:
+    """Return `one_of`, with the options and gates that it has now, for each step whose lists are alternatives."""
+    step_keys = versions.load_batch_definition(session, batch).step_keys_by_name
+    keys = [step_keys[step_name] for step_name in mapping.steps_with_alternatives]
+    return {key: replace(batches.get_grader(batch, key), name=OneOf.name) for key in keys}
 
 
 def _list_sent_extras_not_in_file(batch: Batch, mapping: ColumnMapping) -> list[str]:

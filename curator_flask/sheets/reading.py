@@ -12,13 +12,14 @@ from curator_flask.config import settings
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters.definitions import Definition
-from curator_flask.sheets import file_types, json_lines
+from curator_flask.sheets import file_types
 from curator_flask.sheets.column_mapping import mapping
 from curator_flask.sheets.column_mapping.columns import KnownHeaders
 from curator_flask.sheets.column_mapping.mapping import ColumnMapping, ParsedCases
 from curator_flask.sheets.csv_files.csv_reading import read_csv
 from curator_flask.sheets.excel.workbook_reading import read_workbook
 from curator_flask.sheets.file_types import FileType
+from curator_flask.sheets.json_files.json_reading import read_json
 from curator_flask.sheets.tables import ReadOptions, SeveralSheetsError, Table
 
 # Among all encodings, chardet misreads some Windows-1252 files as those of other alphabets.
@@ -31,7 +32,7 @@ class CaseFile:
     def __init__(self, path: Path, name: str) -> None:
         self.kind = file_types.get_type_by_name(name)
         self._path = path
-        # A workbook's sheet names. Reading fills them in, even when it ends in a refusal.
+        # A workbook's sheets, or a JSON file's arrays. Reading fills them in, even when it ends in a refusal.
         self.sheets: list[str] = []
 
     def check(self) -> bytes:
@@ -49,11 +50,11 @@ class CaseFile:
     def table(self, headers: KnownHeaders, options: ReadOptions) -> Table:
         """Read the file as a table of text."""
         raw = self.check()
-        if self.kind in (FileType.XLSX, FileType.XLS):
+        if self.kind.is_workbook:
             return read_workbook(raw, self.kind, headers, options, sheet_names=self.sheets)
         text, encoding = _decode(raw, options.encoding)
-        if self.kind == FileType.JSON_LINES:
-            table = json_lines.read_json_lines(text, headers)
+        if self.kind == FileType.JSON:
+            table = read_json(text, headers, options, array_keys=self.sheets)
         else:
             table = read_csv(text, headers, options)
         table.encoding = encoding
@@ -68,17 +69,20 @@ def read_file(
     options: ReadOptions | None = None,
     renamed: dict[str, str] | None = None,
     sent: Collection[str] = (),
+    steps_with_alternatives: Collection[str] = (),
 ) -> ParsedCases:
     """Read a suite's case file. Map the columns by their headers alone, and refuse where a person would have to choose.
 
-    `ignored`, `renamed` and `sent` are as in `KnownHeaders`.
+    `ignored`, `renamed` and `sent` are as in `KnownHeaders`, and `steps_with_alternatives` as in `ColumnMapping`.
     """
     headers = KnownHeaders(definition, ignored, renamed, sent)
     try:
         table = CaseFile(path, path.name).table(headers, options or ReadOptions())
-        column_mapping = ColumnMapping.from_columns(table.columns or headers.columns(mapping.column_names(table)))
-        if table.rows or not table.columns:
-            headers.require_inputs(column_mapping.inputs, [name for name in table.header.values if name])
+        column_mapping = ColumnMapping.from_columns(
+            headers.columns(mapping.column_names(table), table.declared_columns)
+        )
+        column_mapping.steps_with_alternatives = set(steps_with_alternatives)
+        headers.require_inputs(column_mapping.inputs, [name for name in table.header.values if name])
         parsed = mapping.build_cases(column_mapping, table, definition)
     except SeveralSheetsError as problem:
         raise InputError(f'{path}: {problem} Give its name as "sheet" in the suite.') from None
@@ -88,8 +92,16 @@ def read_file(
         raise InputError(
             _("The case file %(path)s cannot be read: %(cause)s.", path=path, cause=problem.strerror)
         ) from None
-    ambiguous_header = mapping.find_ambiguous_header(column_mapping, table, headers)
-    return replace(parsed, cases=with_labels(parsed.cases), ambiguous_header=ambiguous_header)
+    return replace(
+        parsed,
+        cases=with_labels(parsed.cases),
+        ambiguous_header=mapping.find_ambiguous_header(column_mapping, table, headers),
+        doubtful_lists={
+            step_name: table.header.values[index]
+            for step_name, index in column_mapping.references.items()
+            if step_name not in steps_with_alternatives and mapping.may_list_alternatives(table, index, step_name)
+        },
+    )
 
 
 def _decode(raw: bytes, chosen_encoding: str | None) -> tuple[str, str]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from curator_flask.errors import InputError
 from curator_flask.sheets import locales
 from curator_flask.sheets.column_mapping.columns import Column
+from curator_flask.sheets.places import RowKind
 from graders.support.text import trim
 
 # What a person can choose in place of what was worked out. See `csv_files.separator_choice` and `reading._decode`.
@@ -20,7 +21,7 @@ ENCODINGS = {
 
 
 class SeveralSheetsError(InputError):
-    """Several sheets of a workbook hold cases, and none was chosen."""
+    """Several sheets of a workbook, or arrays of a JSON file, hold cases, and none was chosen."""
 
 
 class Row(NamedTuple):
@@ -64,8 +65,9 @@ class Table:
 
     header: Row
     rows: list[Row]
-    # Set where the format itself says what each column is for, as JSON Lines does.
-    columns: list[Column] | None = None
+    row_kind: RowKind = RowKind.ROW
+    # By index, the columns whose use the format itself gives, as our own JSON form does.
+    declared_columns: dict[int, Column] = field(default_factory=dict)
     sheet: str | None = None
     separator: str | None = None
     encoding: str | None = None
@@ -73,8 +75,6 @@ class Table:
     is_encoding_a_guess: bool = False
     # Warnings about the reading.
     notes: list[str] = field(default_factory=list)
-    # In JSON Lines, a key that gave references and may mean something else.
-    ambiguous_key: str | None = None
 
     def cell(self, row: Row, index: int) -> str:
         """Return a row's value in a column, which is blank past the row's end."""

@@ -1,7 +1,7 @@
 """Warns about cases that could be read but look doubtful, and says what to do about each doubt."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 from curator_flask.batches import completeness
@@ -11,10 +11,12 @@ from curator_flask.i18n.translate import _, ngettext
 from curator_flask.interpreters import prompts
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.names import fold
+from curator_flask.sheets.column_mapping.mapping import ParsedCases
 from curator_flask.sheets.damage import EXCEL_ERROR, GARBLED_UTF_8
 
 # A number in scientific notation, such as 1.2E+15.
 ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d{2}")
+MAX_NAMED_REPEATS = 10
 
 
 def list_extra_inputs(definition: Definition, cases: Sequence[CaseContent]) -> list[str]:
@@ -25,27 +27,23 @@ def list_extra_inputs(definition: Definition, cases: Sequence[CaseContent]) -> l
 
 def list_warnings(
     definition: Definition,
-    cases: Sequence[CaseContent],
+    parsed: ParsedCases,
     sent_extras: Collection[str] = (),
     free_steps: Collection[str] = (),
 ) -> Iterator[str]:
-    """Yield every warning about these cases.
+    """Yield every warning about a file's cases.
 
     `sent_extras` are the extra inputs that models receive. `free_steps` are the steps that need no reference.
     """
+    cases = parsed.cases
     if not cases:
         yield _("There are no cases. Add at least one below the header.")
         return
+    yield from _warn_of_missing_inputs(definition, parsed)
+    yield from _warn_of_repeated_labels(parsed)
     yield from completeness.warn_of_missing_references(
         completeness.count_cases([(case, 1) for case in cases], definition), free_steps
     )
-    if incomplete := [case.label for case in cases if definition.missing_inputs(case.inputs)]:
-        yield ngettext(
-            "%(num)s case lacks a required input, and will be recorded as an error: %(labels)s.",
-            "%(num)s cases lack a required input, and will be recorded as errors: %(labels)s.",
-            len(incomplete),
-            labels=quote_names(incomplete, 5),
-        )
     yield from _warn_of_damage(cases)
     yield from _warn_of_unplaced_inputs(definition)
     folded_sent_names = prompts.sent_names(definition, sent_extras)
@@ -55,6 +53,38 @@ def list_warnings(
     sent_names = [name for name in (*definition.input_names, *extras) if fold(name) in folded_sent_names]
     yield from _warn_of_leaked_references(definition, cases, sent_names)
     yield from _warn_of_copies(cases, sent_names)
+
+
+def _warn_of_missing_inputs(definition: Definition, parsed: ParsedCases) -> Iterator[str]:
+    """Name every row that lacks a required input."""
+    rows_by_input = defaultdict(list)
+    for number, case in zip(parsed.row_numbers, parsed.cases, strict=True):
+        for name in definition.missing_inputs(case.inputs):
+            rows_by_input[name].append(number)
+    for name, numbers in rows_by_input.items():
+        yield ngettext(
+            "%(rows)s lacks the required input %(name)s, and will be recorded as an error.",
+            "%(rows)s lack the required input %(name)s, and will be recorded as errors.",
+            len(numbers),
+            rows=parsed.row_kind.name_rows(numbers),
+            name=quote_names([name]),
+        )
+
+
+def _warn_of_repeated_labels(parsed: ParsedCases) -> Iterator[str]:
+    """Name every row whose label is also another row's, by label for as long as those are few."""
+    rows_by_label = defaultdict(list)
+    for number, case in zip(parsed.row_numbers, parsed.cases, strict=True):
+        rows_by_label[case.label].append(number)
+    repeats = [(label, numbers) for label, numbers in rows_by_label.items() if len(numbers) > 1]
+    for label, numbers in repeats[:MAX_NAMED_REPEATS]:
+        yield _(
+            "%(rows)s share the label %(label)s, so results will not tell them apart.",
+            rows=parsed.row_kind.name_rows(numbers),
+            label=quote_names([label]),
+        )
+    if others := [number for _label, numbers in repeats[MAX_NAMED_REPEATS:] for number in numbers]:
+        yield _("%(rows)s have repeated labels too.", rows=parsed.row_kind.name_rows(others))
 
 
 def _warn_of_copies(cases: Sequence[CaseContent], sent_names: list[str]) -> Iterator[str]:

@@ -22,6 +22,7 @@ from curator_flask.sheets.column_mapping.mapping import ParsedCases
 from curator_flask.sheets.tables import ReadOptions
 from curator_flask.suites import errors
 from curator_flask.suites.schema import ModelEntry, SuiteFile
+from graders.one_of import OneOf
 
 MAX_SUITE_BYTES = 10_000_000
 
@@ -90,7 +91,13 @@ class Suite:
             locale=self.file.locale or locales.find_nearest_locale(language),
         )
         parsed = reading.read_file(
-            path, definition, self.file.ignore_columns, options, self.file.columns, self.file.send_columns
+            path,
+            definition,
+            self.file.ignore_columns,
+            options,
+            self.file.columns,
+            self.file.send_columns,
+            steps_with_alternatives=[step.name for step in self.file.steps if step.grader == OneOf.name],
         )
         extras = validation.list_extra_inputs(definition, parsed.cases)
         if parsed.cases:
@@ -104,13 +111,23 @@ class Suite:
         free_steps = completeness.steps_needing_no_reference(self.definition(), self.file.grading, self.graders())
         unmatched.check_references(self.definition(), parsed.cases, free_steps, self.file.send_columns)
         unmatched.check_ambiguous_header(self.definition(), parsed, self.file.send_columns)
+        if doubts := self._describe_doubtful_lists(parsed):
+            raise InputError(doubts[0])
 
     def warnings(self, parsed: ParsedCases) -> list[str]:
         """Return what to beware of in the cases: notes from reading them, what they lack, and faulty references."""
         faults = audit.list_warnings(self.definition(), self.graders(), with_labels(parsed.cases))
         free_steps = completeness.steps_needing_no_reference(self.definition(), self.file.grading, self.graders())
-        about_cases = validation.list_warnings(self.definition(), parsed.cases, self.file.send_columns, free_steps)
-        return [*parsed.notes, *about_cases, *(f"{text} `curator audit` lists them." for text in faults)]
+        return [
+            *parsed.notes,
+            *self._describe_doubtful_lists(parsed),
+            *validation.list_warnings(self.definition(), parsed, self.file.send_columns, free_steps),
+            *(f"{text} `curator audit` lists them." for text in faults),
+        ]
+
+    def _describe_doubtful_lists(self, parsed: ParsedCases) -> list[str]:
+        with_own_grader = [step.name for step in self.file.steps if "grader" in step.model_fields_set]
+        return unmatched.describe_doubtful_lists(parsed, with_own_grader)
 
 
 def load(path: Path) -> Suite:

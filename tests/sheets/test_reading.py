@@ -12,7 +12,7 @@ from curator_flask.interpreters.definitions import Definition, StepDefinition
 from curator_flask.sheets import validation
 from curator_flask.sheets.column_mapping import mapping
 from curator_flask.sheets.column_mapping.columns import KnownHeaders
-from curator_flask.sheets.json_lines import format_line
+from curator_flask.sheets.json_files.case_lines import format_line
 from curator_flask.sheets.reading import CaseFile, read_file
 from curator_flask.sheets.tables import ReadOptions
 from tests.support.letters import DEFINITION, HEADER, ROWS, WANTED, table
@@ -45,6 +45,8 @@ VARIANTS = {
     "other order": table([row[::-1] for row in (HEADER, *ROWS)]),
     "header case and accents": table([[" LABEL", "OFICIO ", "especie", "Orgao", "Tags"], *ROWS]),
     "aliases with spaces": table([["Caso", "insumo", "Expected 1", "Gabarito Órgão", "etiquetas"], *ROWS]),
+    "spaces after closing quotes": table([HEADER, *ROWS], ";").replace('";', '" ;').replace("label;", '"label" ;'),
+    "backslashes before quotes": table([HEADER, *ROWS]).replace('""', '\\"'),
     "aliases": table([["Caso", "insumo", "gabarito_passo_1", "esperado_órgão", "etiquetas"], *ROWS]),
 }
 
@@ -52,6 +54,55 @@ VARIANTS = {
 @pytest.mark.parametrize("content", VARIANTS.values(), ids=VARIANTS)
 def test_file_as_people_save_it_gives_the_same_cases(read, content):
     assert read(content, "Cases.CSV") == WANTED
+
+
+RECORDS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+JSON_FORMS = {
+    "a.jsonl": "\n".join(map(json.dumps, RECORDS)),
+    "a.ndjson": "\r\n\r\n".join(map(json.dumps, RECORDS)),
+    "lines.json": "\n".join(map(json.dumps, RECORDS)),
+    "indented.jsonl": "\n".join(json.dumps(record, indent=2) for record in RECORDS),
+    "pasted.json": f"```json\n// March\n{json.dumps(RECORDS)}\n```\n",
+    "array.json": json.dumps(RECORDS),
+    "array.jsonl": json.dumps(RECORDS, indent=2),
+    "wrapped.json": json.dumps({"name": "Letters", "keywords": ["law"], "examples": RECORDS}),
+}
+
+
+@pytest.mark.parametrize("name", JSON_FORMS)
+def test_json_records_give_the_same_cases_as_a_table(read, name):
+    assert read(JSON_FORMS[name], name) == WANTED
+
+
+def test_json_keys_are_renamed_ignored_and_chosen_as_a_tables_headers_are(tmp_path):
+    records = [{"idx": 7, "id": "x", "question": "a", "label": "X", "junk": 1}, {"question": "b", "tags": ["n", "s"]}]
+    (tmp_path / "a.json").write_text(json.dumps({"train": [{"question": "z"}], "test": records}))
+    renamed = {"idx": "label", "question": "ofício", "label": "Espécie"}
+    assert read_file(tmp_path / "a.json", DEFINITION, ["junk"], ReadOptions(sheet="test"), renamed).cases == [
+        CaseContent("7", {"ofício": "a", "id": "x"}, {"Espécie": "X"}),
+        CaseContent("Case 2", {"ofício": "b"}, {}, ("n", "s")),
+    ]
+
+
+def test_repeated_extra_column_is_numbered(read):
+    assert read("oficio,note,Note\na,b,c\n")[0].inputs == {"ofício": "a", "note": "b", "Note (2)": "c"}
+
+
+@pytest.mark.parametrize(
+    ("separator", "written", "texts"),
+    [
+        (",", ['"Good" is too strong', '"a, b"'], ['"Good" is too strong', "a, b"]),
+        (";", [r'"She wrote \"stop; now\" in C:\temp"', r"D:\x"], [r'She wrote "stop; now" in C:\temp', r"D:\x"]),
+        ("\t", ['"Good" is too strong', '"It opens', '"Whole"', 'it closes"'], None),
+        ("|", ['"It never closes', "plain"], None),
+    ],
+)
+def test_quotes_that_do_not_follow_the_standard_are_read_as_their_author_meant(read, separator, written, texts):
+    content = "".join(f"{text}{separator}X\n" for text in written)
+    cases = read(f"oficio{separator}Espécie\n{content}")
+    assert [(case.inputs["ofício"], case.references) for case in cases] == [
+        (text, {"Espécie": "X"}) for text in texts or written
+    ]
 
 
 def test_single_column_keeps_its_commas(read):
@@ -83,13 +134,22 @@ def test_own_name_wins_over_an_alias_and_other_columns_are_extra_or_ignored(read
         ("a.csv", "oficio,expected_1\nSentença,X\n".encode() + b"n\xba 9,x\n", "Row 2, column A has garbled"),
         ("a.csv", "oficio,expected_1\nA decisão é válida,X\n".encode("mac-roman"), "Row 2, column A has garbled"),
         ("a.csv", "oficio,expected_1\nA ação,X\n".encode("cp850"), "Row 2, column A has garbled"),
-        ("a.jsonl", '{"input": "a", "expected": "SENTENÃ‡A"}', 'Line 1: "Órgão" has garbled'),
+        ("a.jsonl", '{"input": "a", "expected": "SENTENÃ‡A"}', 'Line 1: "expected" has garbled'),
         ("a.jsonl", '{"input": "a", "expected": {"Especiee": "A"}}', '"Especiee" looks like a misspelling'),
         ("a.pdf", "x", "must end in"),
         ("a.jsonl", '{"input": "a"}\n\n{"input": "b"\n', "Line 3: This is not JSON"),
         ("a.jsonl", '["a"]', "not a JSON object"),
         ("a.jsonl", '{"input": "a", "input": "b"}', "appears twice"),
-        ("a.jsonl", '{"input": "a", "expcted": "b"}', '"expcted" is not one of'),
+        ("a.json", '[{"input": "a"},\n{"input": "b",}]', "json: This is not JSON .* at line 2, column 1"),
+        ("a.json", '[{"input": "a"}, 7]', "Record 2: This is not a JSON object"),
+        ("a.json", "[]", "is empty"),
+        ("a.json", '{"oficio": {"0": "a", "1": "b"}, "Espécie": {"0": "X", "1": "Y"}}', "no list of cases"),
+        ("a.json", '{"oficio": ["a", "b"], "Espécie": ["X", "Y"]}', "no list of cases"),
+        ("a.json", '{"train": [{"input": "a"}], "test": [{"input": "b"}]}', 'several lists: "train", "test"'),
+        ("a.jsonl", '{"input": "a", "note": "b", "NOTE": "c"}', 'Line 1: The key "NOTE" appears twice'),
+        ("a.csv", 'oficio,Espécie\n"She said "stop" twice",X\n', "Row 2 opens a quote"),
+        ("a.csv", 'oficio,Espécie\n"Good, I said" is strong,X\n', "Row 2 opens a quote"),
+        ("a.tsv", 'oficio\tEspécie\na\t"cut\nshort', "Row 2 opens a quote"),
         ("a.jsonl", '{"input": "a", "expected": {"Espécie": "x", "Orgoa": "y"}}', '"Orgoa" is none of'),
         ("a.jsonl", '{"input": {"other": "a"}}', 'input "ofício"'),
         ("a.jsonl", '{"input": "a\\ud800"}', r"U\+D800"),
@@ -146,21 +206,39 @@ def test_any_values_survive_csv_and_then_json_lines(tmp_path_factory, rows, sepa
     assert read_file(folder / "a.jsonl", DEFINITION).cases == cases
 
 
-def test_doubtful_cases_draw_warnings(read):
-    cases = read("label,oficio,Espécie,dica,nota\na,x,A,a,\nb,x,A,A,\nc,,,,z\n")
+def test_doubtful_cases_draw_warnings(find):
+    cases = find("label,oficio,Espécie,dica,nota\na,x,A,a,\nb,x,A,A,\nc,,,,z\n", "a.csv")
     found = json.dumps(list(validation.list_warnings(DEFINITION, cases, ["dica"])), ensure_ascii=False).replace(
         '\\"', "'"
     )
     for words in (
         "1 case has no reference for 'Espécie'",
         "No case has a reference for 'Órgão'",
-        "lacks a required input",
+        "Row 4 lacks the required input 'ofício'",
         "any model: 'nota'",
         "'dica' repeats the reference",
     ):
         assert words in found
     assert "same inputs" in " ".join(validation.list_warnings(DEFINITION, cases))
-    assert list(validation.list_warnings(DEFINITION, WANTED[:1])) == []
+    assert list(validation.list_warnings(DEFINITION, find(table([HEADER, ROWS[0]]), "a.csv"))) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "first"), [("a.csv", "Rows", 2), ("a.jsonl", "Lines", 1), ("a.json", "Records", 1)]
+)
+def test_every_row_without_its_input_or_with_a_repeated_label_is_named(find, name, rows, first):
+    values = [("A", "a"), ("B", ""), ("A", "c"), ("C", ""), ("A", "e"), *((f"D{n}", "") for n in range(30))]
+    records = [{"label": label, "oficio": text} for label, text in values]
+    content = {
+        "a.csv": table([["label", "oficio"], *values]),
+        "a.jsonl": "\n".join(map(json.dumps, records)),
+        "a.json": json.dumps(records, indent=1),
+    }
+    missing, repeated, *_others = validation.list_warnings(DEFINITION, find(content[name], name))
+    assert missing.startswith(
+        f'{rows} {first + 1}, {first + 3} and {first + 5}–{first + 34} lack the required input "ofício"'
+    )
+    assert repeated.startswith(f'{rows} {first}, {first + 2} and {first + 4} share the label "A"')
 
 
 @pytest.mark.parametrize(
@@ -171,13 +249,15 @@ def test_doubtful_cases_draw_warnings(read):
         ("a.jsonl", '{"input": "a", "expected": "b", "source": "c"}', 'not sent to any model: "source"'),
     ],
 )
-def test_likely_damage_draws_a_warning(read, name, content, words):
-    assert words in " ".join(validation.list_warnings(DEFINITION, read(content, name)))
+def test_likely_damage_draws_a_warning(find, name, content, words):
+    assert words in " ".join(validation.list_warnings(DEFINITION, find(content, name)))
 
 
-def test_input_that_reaches_no_step_draws_a_warning():
+def test_input_that_reaches_no_step_draws_a_warning(find):
     definition = Definition(DEFINITION.inputs, (StepDefinition("Espécie", "Read {ofício}", placed_only=True),))
-    assert 'No step receives the input "ofício"' in " ".join(validation.list_warnings(definition, WANTED))
+    assert 'No step receives the input "ofício"' in " ".join(
+        validation.list_warnings(definition, find(VARIANTS["clean"], "a.csv"))
+    )
 
 
 @pytest.mark.parametrize("before", ["a;DESPACHO\n", "a;DESPACHO\nb;\n", "a;DESPACHO\n\n", "\n"])

@@ -56,14 +56,35 @@ def test_column_that_models_receive_stays_an_input(read):
         assert (case.inputs, case.references) == ({"doc": "text", "target": "French"}, {})
 
 
+def test_column_that_an_instruction_places_is_not_the_label(read):
+    greeting = Definition(ONE_STEP.inputs, (StepDefinition("Class", "Write to {{name}}"),))
+    [case] = read('{"input": "text", "expected": "A", "name": "Ana"}', greeting)
+    assert (case.label, case.inputs) == ("Case 1", {"doc": "text", "name": "Ana"})
+
+
 def test_json_line_may_name_its_inputs_and_steps_directly(read):
     [case] = read('{"oficio": "text", "Espécie": "A", "expected_2": "B"}', TWO_STEPS)
     assert (case.inputs, case.references) == ({"ofício": "text"}, {"Espécie": "A", "Órgão": "B"})
 
 
-def test_list_of_ideal_answers_is_not_taken_for_one_answer(read):
-    with pytest.raises(InputError, match=r'Line 1: "ideal" is a list'):
-        read('{"input": "text", "ideal": ["A", "B"]}')
+def test_list_holds_alternatives_for_one_of_and_is_otherwise_kept_whole(read):
+    line = '{"input": "text", "ideal": ["A", "B|C", 7, "A"]}'
+    assert read(line, steps_with_alternatives=["Class"])[0].references == {"Class": r"A | B\|C | 7"}
+    assert read(line)[0].references == {"Class": '["A", "B|C", 7, "A"]'}
+
+
+@pytest.mark.parametrize(
+    ("key", "grader", "correct"),
+    [("answers", "one_of", 1), ("answers", "tolerant", 0), ("answers", None, None), ("Class", None, 0)],
+)
+def test_suite_must_say_how_lists_that_may_be_alternatives_are_graded(bench, provider, key, grader, correct):
+    provider.script = lambda _request: "B"
+    step = {"name": "Class", "instruction": "Classify"} | ({"grader": grader} if grader else {})
+    suite = bench.suite([{"input": "text", key: ["A", "B"]}], [step], columns={"answers": "Class"})
+    if correct is None:
+        assert 'grader = "one_of"' in bench.curator("run", suite, status=2).stderr
+    else:
+        assert bench.result("run", suite)["models"][0]["correct"] == correct
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,6 @@
+import io
 import subprocess
+import zipfile
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 
@@ -9,6 +11,7 @@ from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 from xlwt import Formula
 
 from curator_flask.errors import InputError
+from curator_flask.sheets.excel import shown_values
 from curator_flask.sheets.excel.display_text import CellFormatter
 from tests.support.letters import HEADER, ROWS, WANTED, table
 from tests.support.programs import program
@@ -92,8 +95,32 @@ def test_files_saved_again_by_libreoffice_give_the_same_cases(find, saved_again)
     typed, calculated = (rewritten(xlsx([*rows, ["sum", last]]), b"_x0041_", b"_x005F_x0041_") for last in (15, "=3*5"))
     wanted = find(typed).cases
     assert (wanted[:2], wanted[2].inputs) == (WANTED, {"ofício": "_x0041_"})
-    for kind in ("xlsx", "xls", "csv:Text - txt - csv (StarCalc):59,34,76,1,,1033"):
+    for kind in ("xlsx", "xls", "ods", "csv:Text - txt - csv (StarCalc):59,34,76,1,,1033"):
         assert saved_again(calculated, kind) == wanted, kind
+
+
+def test_libreoffices_own_format_keeps_values_merges_and_errors(saved_again):
+    def adjust(book):
+        book.active.merge_cells("B5:C6")
+        book.create_sheet("old", 0).append(["ofício", "Espécie"])
+        book["old"].append(["x", "y"])
+        book["old"].sheet_state = "hidden"
+        book.active = 1
+
+    rows = [
+        HEADER[1:4],
+        ["a  b\tc", (DAY, "dd/mm/yy"), (-1234.5, '"R$" #,##0.00')],
+        ["d", "X"],
+        ["d", "X"],
+        ["e", "Z"],
+        ["f"],
+    ]
+    first, *others = saved_again(xlsx(rows, adjust), "ods")
+    assert (first.inputs, first.references) == ({"ofício": "a  b\tc"}, {"Espécie": "05/03/26", "Órgão": "-R$ 1,234.50"})
+    assert [text.cell.values for text in first.references.values()] == [("2026-03-05",), ("-R$ 1234.50",)]
+    assert [list(case.references.values()) for case in others] == [["X"], ["X"], ["Z", "Z"], ["Z", "Z"]]
+    with pytest.raises(InputError, match="Row 2, column B shows the error #DIV/0!"):
+        saved_again(xlsx([HEADER[1:3], ["a", "=1/0"]]), "ods")
 
 
 def test_formulas_text_is_read_where_the_file_holds_it_and_never_as_zero(find, saved_again):
@@ -161,6 +188,57 @@ def test_merged_cell_counts_for_each_of_its_rows_and_hidden_rows_are_reported(fi
     for found in (find(xlsx(rows, new)), find(xls(rows, old), "a.xls")):
         assert references(found) == ["X", "X", None]
         assert "imported too: 4." in found.notes[0]
+
+
+def test_merged_cell_counts_for_each_of_its_columns_unless_it_is_a_title_or_a_heading(find):
+    rows = [["Letters of March"], HEADER[1:4], ["First week"], ["a", "N/A"], ["b", "X", "P"]]
+
+    def new(book):
+        for area in ("A1:C1", "A3:C3", "B4:D4"):
+            book.active.merge_cells(area)
+
+    def old(sheet):
+        for area in ((0, 0, 0, 2), (2, 2, 0, 2), (3, 3, 1, 3)):
+            sheet.merge(*area)
+
+    for found in (find(xlsx(rows, new)), find(xls(rows, old), "a.xls")):
+        assert [list(case.references.values()) for case in found.cases] == [["N/A", "N/A"], ["X", "P"]]
+        assert found.notes[0].startswith("Row 3: a cell that is merged")
+
+
+def test_fault_in_the_styles_or_an_unusual_place_for_them_changes_no_cell(find):
+    data = xlsx([HEADER[1:3], ["a", (7, "000")]])
+    moved = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as source, zipfile.ZipFile(moved, "w") as target:
+        for name in source.namelist():
+            content = source.read(name).replace(b'Target="styles.xml"', b'Target="/looks.xml"')
+            target.writestr(name.replace("xl/styles.xml", "looks.xml"), content)
+    for content in (rewritten(data, b"</fills>", b"<fill/></fills>"), moved.getvalue()):
+        assert references(find(content)) == ["007"]
+
+
+def test_empty_rows_with_a_style_keep_the_numbers_of_the_others(find):
+    empty_rows = "".join(f'<row r="{n}" ht="9"><c r="A{n}" s="0"/><c r="B{n}"></c></row>' for n in range(3, 50_000))
+    last_row = '<row r="50000"/><row r="50001"><c r="A50001"><v>5</v></c></row>'
+    data = rewritten(xlsx([HEADER[1:3], ["a", "X"]]), b"</sheetData>", f"{empty_rows}{last_row}</sheetData>".encode())
+    assert find(data).row_numbers == [2, 50_001]
+
+
+@pytest.mark.parametrize(
+    ("text", "stored", "values"),
+    [
+        ("02/04/26", datetime.fromisoformat("2026-04-02"), ("2026-04-02",)),
+        ("4/2/2026 9:05", datetime.fromisoformat("2026-04-02 09:05"), ("2026-04-02 09:05",)),
+        ("R$ 1.234,50", 1234.5, ("R$ 1234.50",)),
+        ("1.125", 1125, ("1125",)),
+        ("1.125", 1.125, ("1.125",)),
+        ("12,5%", 0.125, ("12.5%",)),
+    ],
+)
+def test_value_that_libreoffice_shows_as_a_text_is_kept_with_it(text, stored, values):
+    attach = shown_values.attach_date if isinstance(stored, datetime) else shown_values.attach_amount
+    reference = attach(text, stored).as_reference()
+    assert (reference, reference.cell.values) == (text, values)
 
 
 @pytest.mark.parametrize(

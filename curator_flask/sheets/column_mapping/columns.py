@@ -33,7 +33,8 @@ AMBIGUOUS_REFERENCE_HEADERS = ("reference", "answer", "resposta")
 NEAR_SPELLING = 0.8
 
 # Where two headers name the same column, the one with the lower precedence number wins.
-RENAMED_PRECEDENCE = -1
+OVERRIDING_PRECEDENCE = -2  # A suite has renamed or ignored the column.
+DECLARED_PRECEDENCE = -1  # The file's format says what it is for.
 OWN_NAME_PRECEDENCE = 0
 ALIAS_PRECEDENCE = 1
 
@@ -95,7 +96,8 @@ class KnownHeaders:
         # Keyed by folded header. Later entries replace earlier ones.
         self._claims = _build_usual_claims(definition, sent)
         self._claims |= _build_renamed_claims(renamed or {}, self._claims)
-        self._claims |= {fold(name): Claim(Column(Role.IGNORED), OWN_NAME_PRECEDENCE) for name in ignored}
+        self._claims |= {fold(name): Claim(Column(Role.IGNORED), OVERRIDING_PRECEDENCE) for name in ignored}
+        self._overridden = {fold(name) for name in (*ignored, *(renamed or ()))}
         self._longest_header = max(map(len, self._claims))
 
     def recognise(self, header: str) -> Column | None:
@@ -113,17 +115,23 @@ class KnownHeaders:
             return False
         return self._claims[name].precedence == REFERENCE_PRECEDENCE[name]
 
-    def columns(self, headers: Sequence[str], first_wins: bool = False) -> list[Column]:
+    def is_overridden(self, header: str) -> bool:
+        """Return whether the suite says what this header's column is for."""
+        return fold(header) in self._overridden
+
+    def columns(
+        self, headers: Sequence[str], declared: Mapping[int, Column] | None = None, first_wins: bool = False
+    ) -> list[Column]:
         """Return a column for each header. Where two name one thing, its own name wins and the alias is an extra input.
 
-        Two with an equal claim are refused, unless `first_wins`.
+        Two with an equal claim are refused, unless `first_wins`. `declared` is as in `Table.declared_columns`.
         """
         check_column_count(len(headers))
-        claims = [self._get_claim(header) for header in headers]
+        claims = [self._get_claim(header, (declared or {}).get(index)) for index, header in enumerate(headers)]
         columns = []
         for index, (header, claim) in enumerate(zip(headers, claims, strict=True)):
             is_beaten = any(rival.column == claim.column and rival.precedence < claim.precedence for rival in claims)
-            may_repeat = claim.column.role in (Role.IGNORED, Role.TAGS)
+            may_repeat = claim.column.role in (Role.IGNORED, Role.TAGS, Role.EXTRA)
             if claims.count(claim) > 1 and not is_beaten and not may_repeat:
                 if not first_wins:
                     tied = [name for name, rival in zip(headers, claims, strict=True) if rival == claim]
@@ -159,15 +167,20 @@ class KnownHeaders:
                 _('Add a column for the input "%(name)s". This file has %(found)s.', name=name, found=header_list)
             )
 
-    def _get_claim(self, header: str) -> Claim:
+    def _get_claim(self, header: str, declared: Column | None) -> Claim:
         """Return a header's claim. An unknown header claims an extra input of its own name."""
+        if declared and not self.is_overridden(header):
+            return Claim(declared, DECLARED_PRECEDENCE)
         name = fold(header)
         return self._claims.get(name, Claim(Column(Role.EXTRA, name), OWN_NAME_PRECEDENCE))
 
 
 def _build_usual_claims(definition: Definition, sent_extras: Collection[str]) -> dict[str, Claim]:
     """Return the claim of every header that is known without configuration. Later entries replace earlier ones."""
-    claims = {header: Claim(Column(Role.LABEL), order) for order, header in enumerate(LABEL_HEADERS)}
+    # A column that models receive stays an input, as in "Write to {{name}}" or "Translate into {{target}}".
+    sent_names = prompts.sent_names(definition, sent_extras)
+    labels = [header for header in LABEL_HEADERS if header not in sent_names]
+    claims = {header: Claim(Column(Role.LABEL), order) for order, header in enumerate(labels)}
 
     def add_aliases(headers: Sequence[str], column: Column) -> None:
         claims.update(dict.fromkeys(headers, Claim(column, ALIAS_PRECEDENCE)))
@@ -177,9 +190,8 @@ def _build_usual_claims(definition: Definition, sent_extras: Collection[str]) ->
 
     references = [Column(Role.REFERENCE, step_name) for step_name in definition.step_names]
     if len(references) == 1:
-        sent_names = prompts.sent_names(definition, sent_extras)
         for header, precedence in REFERENCE_PRECEDENCE.items():
-            if header not in sent_names:  # In "Translate into {{target}}", that column is an input.
+            if header not in sent_names:
                 claims[header] = Claim(references[0], precedence)
     for number, column in enumerate(references, 1):
         for prefix in NUMBERED_REFERENCE_PREFIXES:
@@ -207,7 +219,7 @@ def _build_renamed_claims(renamed: Mapping[str, str], usual_claims: Mapping[str,
                 f'Under "columns", {quote_names([usual_header])} is not an input, a step, "label" or "tags".'
             )
         # Tag columns add up, so a renamed one must not beat the usual ones.
-        precedence = ALIAS_PRECEDENCE if usual_claim.column.role == Role.TAGS else RENAMED_PRECEDENCE
+        precedence = ALIAS_PRECEDENCE if usual_claim.column.role == Role.TAGS else OVERRIDING_PRECEDENCE
         claims[fold(header)] = Claim(usual_claim.column, precedence)
     return claims
 

@@ -8,10 +8,13 @@ from curator_flask.batches.cases import CaseContent, split_tags
 from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters.definitions import Definition
+from curator_flask.names import fold
 from curator_flask.sheets import cells, damage, examples, rows
 from curator_flask.sheets.column_mapping.columns import Column, KnownHeaders, Role
 from curator_flask.sheets.excel.values import NumberCell
+from curator_flask.sheets.places import RowKind
 from curator_flask.sheets.tables import Row, Table
+from graders.one_of import join_alternatives
 from graders.support.text import trim
 
 
@@ -27,6 +30,8 @@ class ColumnMapping:
     references: dict[str, int] = field(default_factory=dict)
     tags: list[int] = field(default_factory=list)
     extras: dict[str, int] = field(default_factory=dict)
+    # The steps for which a list holds answers of which any one is right. For any other, it is the one answer.
+    steps_with_alternatives: set[str] = field(default_factory=set)
 
     @classmethod
     def from_columns(cls, columns: Sequence[Column]) -> "ColumnMapping":
@@ -60,9 +65,17 @@ class ParsedCases:
 
     cases: list[CaseContent]
     notes: list[str]
-    has_cells: bool = True  # In JSON Lines a reference is left out, not left blank.
+    row_numbers: list[int]  # One for each case.
+    row_kind: RowKind
     # The header of the references, if nobody chose that column and its name may mean something else.
     ambiguous_header: str | None = None
+    # By step name, the header of references that are lists, and were kept whole although they may be alternatives.
+    doubtful_lists: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def has_cells(self) -> bool:
+        """Whether the file is a sheet, in which a missing value is a blank. A JSON record leaves it out."""
+        return self.row_kind == RowKind.ROW
 
 
 def column_names(table: Table) -> list[str]:
@@ -73,7 +86,20 @@ def column_names(table: Table) -> list[str]:
 def find_ambiguous_header(mapping: ColumnMapping, table: Table, headers: KnownHeaders) -> str | None:
     """Return the header that references come from, if it may mean something else."""
     names = [table.header.values[index] for index in mapping.references.values()]
-    return table.ambiguous_key or next(filter(headers.is_ambiguous, names), None)
+    return next(filter(headers.is_ambiguous, names), None)
+
+
+def holds_lists(table: Table, index: int) -> bool:
+    """Return whether a column of references has a JSON list that could be read as alternatives."""
+    return any(isinstance(table.cell(row, index), cells.ListCell) for row in table.rows)
+
+
+def may_list_alternatives(table: Table, index: int, step_name: str) -> bool:
+    """Return whether a column's lists may be alternatives, as other tools' are under "ideal" or "answers".
+
+    Under "expected" or the step's own name, a list is the answer.
+    """
+    return fold(table.header.values[index]) not in ("expected", fold(step_name)) and holds_lists(table, index)
 
 
 def build_cases(mapping: ColumnMapping, table: Table, definition: Definition) -> ParsedCases:
@@ -85,6 +111,7 @@ def build_cases(mapping: ColumnMapping, table: Table, definition: Definition) ->
     reference_columns = {name: mapping.references[name] for name in definition.step_names if name in mapping.references}
 
     cases = []
+    row_numbers = []
     example_remover = examples.ExampleRemover()
     for row in table.rows:
         values = example_remover.remove_examples(_read_values(table, row, used_columns), row.number)
@@ -97,26 +124,36 @@ def build_cases(mapping: ColumnMapping, table: Table, definition: Definition) ->
         label = "" if mapping.label is None else values.get(mapping.label, "")
         inputs = {name: values[index] for name, index in input_columns.items() if index in values}
         references = {
-            name: _make_reference(table.cell(row, index))
+            name: _make_reference(table.cell(row, index), name in mapping.steps_with_alternatives)
             for name, index in reference_columns.items()
             if values.get(index)
         }
-        tags = split_tags(values.get(index, "") for index in mapping.tags)
-        cases.append(CaseContent(label, inputs, references, tags))
+        tag_cells = [table.cell(row, index) for index in mapping.tags if values.get(index)]
+        tags = split_tags(text for cell in tag_cells for text in _list_items(cell))
+        cases.append(CaseContent(label, inputs, {name: text for name, text in references.items() if text}, tags))
+        row_numbers.append(row.number)
     rows.check_case_count(len(cases))
     notes = [*table.notes, *example_remover.describe_removals()]
-    return ParsedCases(cases, notes, has_cells=table.columns is None)
+    return ParsedCases(cases, notes, row_numbers, table.row_kind)
 
 
-def _make_reference(cell: str) -> str:
-    return cell.as_reference() if isinstance(cell, NumberCell) else trim(cell)
+def _make_reference(cell: str, lists_alternatives: bool) -> str:
+    if isinstance(cell, NumberCell):
+        return cell.as_reference()
+    if isinstance(cell, cells.ListCell) and lists_alternatives:
+        return join_alternatives(cell.items)
+    return trim(cell)
+
+
+def _list_items(cell: str) -> list[str]:
+    return cell.items if isinstance(cell, cells.ListCell) else [cell]
 
 
 def _describe_place(table: Table, row: Row, index: int) -> str:
-    """Name a cell by its row and column, or in JSON Lines by its line and key."""
-    if table.columns is None:
+    """Name a cell by its row and column, or in JSON by its record and key."""
+    if table.row_kind == RowKind.ROW:
         return cells.describe_place(row.number, index)
-    return _("Line %(line)s: %(problem)s", line=row.number, problem=quote_names([table.header.values[index]]))
+    return f"{table.row_kind.name_rows([row.number])}: {quote_names([table.header.values[index]])}"
 
 
 def _read_values(table: Table, row: Row, used_columns: list[int]) -> dict[int, str]:
@@ -126,7 +163,7 @@ def _read_values(table: Table, row: Row, used_columns: list[int]) -> dict[int, s
     values = {}
     for index in used_columns:
         cell = table.cell(row, index)
-        text = cells.clean(cell, partial(cells.describe_place, row.number, index))
+        text = cells.clean(cell, partial(_describe_place, table, row, index))
         if text or (table.header.values[index] and not isinstance(cell, cells.Absent)):
             values[index] = text
     return values

@@ -31,7 +31,7 @@ def suggest_mapping(table: Table, headers: KnownHeaders, known_extras: Collectio
     `known_extras` are the folded names of the batch's extra inputs. They are not guessed to be the first input.
     """
     definition = headers.definition
-    mapping = ColumnMapping.from_columns(table.columns or headers.columns(column_names(table), first_wins=True))
+    mapping = ColumnMapping.from_columns(headers.columns(column_names(table), table.declared_columns, first_wins=True))
     certain_columns = mapping.main_columns
     needs_first_input = not mapping.inputs
 

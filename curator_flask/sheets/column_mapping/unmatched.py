@@ -59,6 +59,16 @@ def check_ambiguous_header(definition: Definition, parsed: ParsedCases, sent_ext
         )
 
 
+def describe_doubtful_lists(parsed: ParsedCases, steps_with_own_grader: Collection[str]) -> list[str]:
+    """Return a message for each step whose references are lists, unless the suite says how the step is graded."""
+    return [
+        f"The references under {quote_names([header])} are lists. If any one item is right, give the step "
+        f'{quote_names([step_name])} grader = "one_of". If the answer is the whole list, give it grader = "tolerant".'
+        for step_name, header in parsed.doubtful_lists.items()
+        if step_name not in steps_with_own_grader
+    ]
+
+
 def _find_unused_columns(
     definition: Definition, cases: Sequence[CaseContent], sent_extras: Collection[str]
 ) -> list[str]:

@@ -22,6 +22,10 @@ CODE_FENCE = re.compile(r"```\w*")
 csv.field_size_limit(sys.maxsize)  # The limit on a cell is checked where its row and column are known.
 
 
+class QuotingError(InputError):
+    """A file's quotes do not follow the standard."""
+
+
 def parse_rows(text: str, separator: str) -> Iterator[Row]:
     """Yield the rows that are not empty. Refuse the file on reaching a quote that does not close."""
     return number_filled_rows(_parse_records(text, separator))
@@ -59,7 +63,7 @@ def _parse_records(text: str, separator: str) -> Iterator[list[str]]:
             is_fence = len(record) == 1 and CODE_FENCE.fullmatch(record[0])
             yield [] if is_fence else [_remove_excel_guard(value) for value in record]
     except csv.Error:
-        raise InputError(
+        raise QuotingError(
             _(
                 'Row %(row)s opens a quote (") that does not close at the end of its cell. '
                 'Close it, and write any quote inside the cell twice ("").',

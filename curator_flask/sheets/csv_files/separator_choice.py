@@ -9,6 +9,7 @@ from curator_flask.config import settings
 from curator_flask.errors import InputError
 from curator_flask.sheets.column_mapping.columns import KnownHeaders
 from curator_flask.sheets.csv_files.parsing import has_spaced_header, parse_rows
+from curator_flask.sheets.csv_files.quoting import standardise_quotes
 from curator_flask.sheets.header_choice import HEADER_SEARCH_ROWS, choose_header, count_known_columns
 from curator_flask.sheets.tables import SEPARATORS, Row
 
@@ -18,6 +19,7 @@ EXCEL_SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*(?:\r\n|\r|\n)', re
 ONE_COLUMN_FIT = 0.5
 # A row that is wider than its header will be refused by name, which is better than reading it as one cell.
 WIDE_ROW_FIT = 0.6
+HEADER_SEARCH_CHARACTERS = 100_000
 
 
 class SeparatorScore(NamedTuple):
@@ -50,6 +52,8 @@ def remove_separator_line(text: str) -> str:
 
 def _score_separator(text: str, separator: str, headers: KnownHeaders) -> SeparatorScore:
     top_rows = _parse_top_rows(text, separator)
+    if not top_rows:  # The header's own quotes may be what is not standard.
+        top_rows = _parse_top_rows(standardise_quotes(text[:HEADER_SEARCH_CHARACTERS], separator), separator)
     if not top_rows:
         return SeparatorScore(known_columns=-1, row_fit=0, column_count=0)
     header = choose_header(top_rows, headers)

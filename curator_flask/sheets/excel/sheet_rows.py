@@ -1,6 +1,5 @@
 """Turns one sheet's stored cells into rows of the text that its user sees."""
 
-from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from curator_flask.sheets.cells import Unreadable
 from curator_flask.sheets.excel import format_codes
 from curator_flask.sheets.excel.display_text import CellFormatter
 from curator_flask.sheets.excel.values import NumberCell
-from curator_flask.sheets.excel.workbook import Cell, MergedCell, Workbook
+from curator_flask.sheets.excel.workbook import Cell, Workbook
 from curator_flask.sheets.locales import LOCALISED_FORMAT_IDS, REGIONS
 from curator_flask.sheets.rows import build_row
 from curator_flask.sheets.tables import Row
@@ -94,21 +93,3 @@ class SheetReader:
 
 def _format_cell(cell: Cell, formatter: CellFormatter) -> str:
     return formatter.format(cell.value, formatter.resolve_format_code(cell.format_id, cell.format_code))
-
-
-def fill_merged_cells(rows: list[Row], merged_cells: list[MergedCell]) -> None:
-    """Copy each merged cell's value into all of its rows. It is stored in the first, and seen in all."""
-    row_numbers = [row.number for row in rows]
-    last_filled_row: dict[int, int] = {}  # By column, so that overlapping areas are not filled twice.
-    for column, first_row, last_row in sorted(merged_cells):
-        start = bisect_left(row_numbers, first_row)
-        end = bisect_left(row_numbers, last_row + 1)
-        has_first_row = start < end and row_numbers[start] == first_row
-        overlaps_earlier_area = first_row <= last_filled_row.get(column, 0)
-        if not has_first_row or overlaps_earlier_area or column >= len(rows[start].values):
-            continue
-        last_filled_row[column] = last_row
-        if value := rows[start].values[column]:
-            for row in rows[start + 1 : end]:
-                row.values.extend([""] * (column + 1 - len(row.values)))
-                row.values[column] = value

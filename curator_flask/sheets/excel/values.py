@@ -68,10 +68,8 @@ class WrittenForms(NamedTuple):
 def attach_value(text: str, number: float, number_format: str, locale: str) -> str:
     """Attach a cell's value to its text. A text that means the same in every locale, such as 007, needs none."""
     format_id = BUILTIN_FORMATS_REVERSE.get(number_format, -1)
-    code_by_locale = {
-        name: _get_formatter(name).resolve_format_code(format_id, number_format) or "" for name in REGIONS
-    }
-    text_by_locale = {name: _get_formatter(name).format(number, code) for name, code in code_by_locale.items()}
+    code_by_locale = {name: get_formatter(name).resolve_format_code(format_id, number_format) or "" for name in REGIONS}
+    text_by_locale = {name: get_formatter(name).format(number, code) for name, code in code_by_locale.items()}
     if isinstance(text_by_locale[locale], Unreadable) or trim(text_by_locale[locale]) != text:
         return text
     section = format_codes.choose_section(number, code_by_locale[locale]).section
@@ -116,7 +114,7 @@ def _find_date_order(section: Section, format_id: int, locale: str) -> tuple[str
 
 def _list_date_forms(days: float, section: Section, order: tuple[str, ...] | None) -> WrittenForms:
     """List the ways to write a date, with its time if the cell shows one."""
-    formatter = _get_formatter("en")
+    formatter = get_formatter("en")
     time_code = ""
     if days % 1 and {"h", "hh"} & set(section.codes):
         time_code = " hh:mm:ss" if {"s", "ss"} & set(section.codes) else " hh:mm"
@@ -172,7 +170,7 @@ def _keep_distinct(spellings: Iterable[str], excluding: str) -> tuple[str, ...]:
 
 
 @cache
-def _get_formatter(locale: str) -> CellFormatter:
+def get_formatter(locale: str) -> CellFormatter:
     return CellFormatter(locale, WINDOWS_EPOCH)
 
 

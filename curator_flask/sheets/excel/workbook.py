@@ -1,4 +1,4 @@
-"""Describes an open workbook in the same terms for .xlsx and .xls files."""
+"""Describes an open workbook in the same terms for .xlsx, .xls and .ods files."""
 
 from collections.abc import Iterator
 from typing import NamedTuple, Protocol
@@ -28,15 +28,16 @@ class SheetRow(NamedTuple):
 
 
 class MergedCell(NamedTuple):
-    """The leftmost column of a merged area, counting from 0, and the numbers of the rows that it covers."""
+    """A merged area. Its rows count from 1, and its columns from 0."""
 
-    column: int
     first_row: int
     last_row: int
+    first_column: int
+    last_column: int
 
 
 class Workbook(Protocol):
-    """An open workbook of either format."""
+    """An open workbook of any format."""
 
     is_visible_by_sheet: dict[str, bool]
     # Those of the last sheet whose rows were all read.

@@ -1,4 +1,4 @@
-"""Reads an Excel workbook's sheet of cases as a table."""
+"""Reads a workbook's sheet of cases as a table."""
 
 import io
 from collections.abc import Iterator
@@ -9,8 +9,10 @@ from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n.translate import _
 from curator_flask.names import fold
 from curator_flask.sheets.column_mapping.columns import KnownHeaders
+from curator_flask.sheets.excel import merged_cells
+from curator_flask.sheets.excel.ods import OdsWorkbook
 from curator_flask.sheets.excel.sheet_choice import CASE_SHEET_NAMES, SheetChoice, choose_sheet
-from curator_flask.sheets.excel.sheet_rows import SheetReader, fill_merged_cells
+from curator_flask.sheets.excel.sheet_rows import SheetReader
 from curator_flask.sheets.excel.workbook import Workbook
 from curator_flask.sheets.excel.xls import XlsWorkbook
 from curator_flask.sheets.excel.xlsx import XlsxWorkbook
@@ -29,9 +31,17 @@ def read_workbook(
     `sheet_names` is filled in first, so that another sheet can be offered when this one is refused.
     """
     with _refuse_damaged_file():
-        book = XlsxWorkbook(io.BytesIO(raw)) if file_type == FileType.XLSX else XlsWorkbook(raw)
+        book = _open_workbook(raw, file_type)
         sheet_names[:] = book.is_visible_by_sheet
         return _read_table(book, headers, options)
+
+
+def _open_workbook(raw: bytes, file_type: FileType) -> Workbook:
+    if file_type == FileType.XLS:
+        return XlsWorkbook(raw)
+    if file_type == FileType.ODS:
+        return OdsWorkbook(io.BytesIO(raw))
+    return XlsxWorkbook(io.BytesIO(raw))
 
 
 @contextmanager
@@ -41,7 +51,7 @@ def _refuse_damaged_file() -> Iterator[None]:
         yield
     except InputError:
         raise
-    except Exception as problem:  # Neither library has one exception for a bad file.
+    except Exception as problem:  # The libraries have no one exception for a bad file.
         if str(problem) == "Workbook is encrypted":
             raise make_password_error() from None
         raise InputError(
@@ -55,8 +65,9 @@ def _read_table(book: Workbook, headers: KnownHeaders, options: ReadOptions) -> 
     rows = collect_within_limits(reader.read_rows(sheet_name))
     if not rows:
         raise InputError(_("The sheet %(name)s is empty.", name=quote_names([sheet_name])))
-    fill_merged_cells(rows, book.merged_cells)
+    merged_cells.fill_down(rows, book.merged_cells)
     table = build_table(rows, headers, options.header_row)
+    merged_cells.fill_across(table, book.merged_cells)
     table.sheet = sheet_name
     table.notes += reader.write_notes(table.header.number)
     if left_out:

@@ -44,8 +44,8 @@ class XlsWorkbook:
             is_hidden = index in sheet.rowinfo_map and bool(sheet.rowinfo_map[index].hidden)
             yield SheetRow(index + 1, cells, is_hidden)
         self.merged_cells = [
-            MergedCell(column=left, first_row=top + 1, last_row=bottom)
-            for top, bottom, left, _right in sheet.merged_cells
+            MergedCell(first_row=top + 1, last_row=bottom, first_column=left, last_column=right - 1)
+            for top, bottom, left, right in sheet.merged_cells
         ]
 
     def _convert_cell(self, column: int, cell: xlrd.sheet.Cell) -> Cell:

@@ -1,19 +1,21 @@
 """Reads .xlsx and .xlsm with openpyxl's own parsers.
 
 Its worksheets are not used, as they hide what matters here: a formula that has no result, merged cells, hidden rows,
-and a date's stored number. They also trust the sheet's stated size, which some programs get wrong.
+and a date's stored number. They also trust the sheet's stated size, which some programs get wrong. Neither is
+its stylesheet, which refuses a whole workbook for a fault in a fill or a font.
 """
 
+import re
 import warnings
 from collections.abc import Iterator
 from datetime import date, time, timedelta
 from typing import Any, BinaryIO, NamedTuple
 from xml.etree.ElementTree import Element
 
-from defusedxml.ElementTree import iterparse
+from defusedxml.ElementTree import iterparse, parse
+from openpyxl.packaging.relationship import get_dependents, get_rels_path
 from openpyxl.reader.excel import ExcelReader
-from openpyxl.styles.numbers import BUILTIN_FORMATS, BUILTIN_FORMATS_MAX_SIZE
-from openpyxl.styles.stylesheet import apply_stylesheet
+from openpyxl.styles.numbers import BUILTIN_FORMATS, BUILTIN_FORMATS_REVERSE
 from openpyxl.utils.datetime import to_excel
 from openpyxl.utils.escape import unescape
 from openpyxl.worksheet._reader import WorkSheetParser
@@ -33,6 +35,9 @@ TEXT_TAG = f"{{{SHEET_MAIN_NS}}}t"
 FORMULA_TAG = f"{{{SHEET_MAIN_NS}}}f"
 VALUE_TAG = f"{{{SHEET_MAIN_NS}}}v"
 XML_TRUE = ("1", "true")
+# A numbered row whose cells have at most a style. Formatting whole columns can leave a million of them.
+EMPTY_ROW = re.compile(rb'<row r="\d+"[^<>]*?(?:/>|>(?:\s*+<c\b[^<>]*?(?:/>|></c>))*+\s*+</row>)')
+CHUNK_BYTES = 1_000_000
 
 # openpyxl's warnings speak of styles and extensions that would be lost on saving, and nothing is saved.
 warnings.filterwarnings("ignore", module=r"openpyxl\.(styles|reader|worksheet)")
@@ -45,6 +50,11 @@ class NumberFormat(NamedTuple):
     code: str | None
 
 
+GENERAL = NumberFormat(0, "General")
+# Stands for any format that is not built in.
+OWN_FORMAT_ID = -1
+
+
 class XlsxWorkbook:
     """An open .xlsx or .xlsm file. It follows the `Workbook` protocol."""
 
@@ -53,11 +63,9 @@ class XlsxWorkbook:
         archive = self._reader.archive
         # zipfile gives no more of a member than the size that it states.
         check_unpacked_size(sum(member.file_size for member in archive.infolist()))
-        if "mimetype" in archive.namelist():
-            raise InputError(_("The file is an OpenDocument one under another name. Save it as .xlsx."))
         self._reader.read_manifest()
         self._reader.read_workbook()
-        apply_stylesheet(archive, self._reader.wb)
+        self._formats_by_style = self._read_number_formats()
         self._part_names: dict[str, str] = {}  # Each sheet's file inside the archive.
         self.is_visible_by_sheet: dict[str, bool] = {}
         for sheet, link in self._reader.parser.find_sheets():
@@ -73,31 +81,40 @@ class XlsxWorkbook:
         return CellFormatter(locale, self._reader.wb.epoch)
 
     def read_rows(self, sheet_name: str) -> Iterator[SheetRow]:
-        formats = self._list_formats_by_style()
         with self._reader.archive.open(self._part_names[sheet_name]) as source:
-            parser = _SheetParser(source, self._strings, self._awaits_calculation())
+            parser = _SheetParser(_WithoutEmptyRows(source), self._strings, self._awaits_calculation())
             for number, cells in parser.parse():
                 is_hidden = parser.row_dimensions.pop(str(number), {}).get("hidden") in XML_TRUE
-                yield SheetRow(number, [self._convert_cell(cell, formats) for cell in cells if cell], is_hidden)
+                yield SheetRow(number, [self._convert_cell(cell) for cell in cells if cell], is_hidden)
         areas: Any = parser.merged_cells.mergeCell if parser.merged_cells else ()
         self.merged_cells = [
-            MergedCell(column=area.min_col - 1, first_row=area.min_row, last_row=area.max_row) for area in areas
+            MergedCell(area.min_row, area.max_row, first_column=area.min_col - 1, last_column=area.max_col - 1)
+            for area in areas
         ]
 
-    def _list_formats_by_style(self) -> list[NumberFormat]:
-        book = self._reader.wb
-        formats = []
-        for style in book._cell_styles:
-            if style.numFmtId < BUILTIN_FORMATS_MAX_SIZE:
-                code = BUILTIN_FORMATS.get(style.numFmtId)
+    def _read_number_formats(self) -> dict[int, NumberFormat]:
+        """Read the number format of each cell style, by the style's index."""
+        archive = self._reader.archive
+        links: Any = get_dependents(archive, get_rels_path(self._reader.parser.workbook_part_name))  # type: ignore[no-untyped-call]
+        part_name = next((link.target for link in links if link.Type.endswith("/styles")), "xl/styles.xml")
+        if part_name not in archive.namelist():
+            return {}
+        with archive.open(part_name) as source:
+            styles = parse(source)
+        own_codes = {node.get("numFmtId"): node.get("formatCode", "") for node in styles.iterfind("{*}numFmts/*")}
+        formats = {}
+        for index, style in enumerate(styles.iterfind("{*}cellXfs/*")):
+            format_id = style.get("numFmtId", "0")
+            if format_id in own_codes:
+                code = own_codes[format_id]
+                formats[index] = NumberFormat(BUILTIN_FORMATS_REVERSE.get(code, OWN_FORMAT_ID), code)
             else:
-                code = book._number_formats[style.numFmtId - BUILTIN_FORMATS_MAX_SIZE]
-            formats.append(NumberFormat(style.numFmtId, code))
+                formats[index] = NumberFormat(int(format_id), BUILTIN_FORMATS.get(int(format_id)))
         return formats
 
-    def _convert_cell(self, cell: dict[str, Any], formats: list[NumberFormat]) -> Cell:
+    def _convert_cell(self, cell: dict[str, Any]) -> Cell:
         value = cell["value"]
-        number_format = formats[cell["style_id"] or 0]
+        number_format = self._formats_by_style.get(cell["style_id"] or 0, GENERAL)
         if isinstance(value, date | time | timedelta):
             is_general = number_format.id == 0
             value = str(value) if is_general else to_excel(value, self._reader.wb.epoch)  # type: ignore[no-untyped-call]
@@ -124,6 +141,20 @@ class XlsxWorkbook:
         """
         with self._reader.archive.open(self._reader.parser.workbook_part_name) as source:
             return any(node.get("fullCalcOnLoad") in XML_TRUE for _event, node in iterparse(source))
+
+
+class _WithoutEmptyRows:
+    """A sheet's XML with its empty rows taken out, which is many times quicker than parsing them."""
+
+    def __init__(self, source: BinaryIO) -> None:
+        self._source = source
+
+    def read(self, _size: int) -> bytes:
+        """Return the next part of the XML, which is empty only at its end. A row that spans two parts is kept."""
+        while chunk := self._source.read(CHUNK_BYTES):
+            if kept := EMPTY_ROW.sub(b"", chunk):
+                return kept
+        return b""
 
 
 class _SheetParser(WorkSheetParser):

@@ -11,7 +11,7 @@ from curator_flask.db.cell_values import CellText
 from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters.definitions import Definition
-from curator_flask.sheets import examples, json_lines
+from curator_flask.sheets import examples
 from curator_flask.sheets.column_mapping.columns import LABEL_HEADERS, TAG_HEADERS, Column, KnownHeaders, Role
 from curator_flask.sheets.excel.writing import (
     TEXT_FORMAT,
@@ -22,12 +22,13 @@ from curator_flask.sheets.excel.writing import (
     add_table,
     fits_a_cell,
 )
+from curator_flask.sheets.json_files import case_lines
 
 COLUMN_WIDTHS = {Role.LABEL: 20, Role.INPUT: 70, Role.REFERENCE: 32, Role.TAGS: 24, Role.EXTRA: 28}
 
 
 def write_json_lines(file: BinaryIO, cases: Iterable[CaseContent]) -> None:
-    file.writelines(json_lines.format_line(case, with_cells=True).encode() + b"\n" for case in cases)
+    file.writelines(case_lines.format_line(case, with_cells=True).encode() + b"\n" for case in cases)
 
 
 def write_workbook(file: BinaryIO, definition: Definition, extras: Sequence[str], cases: Iterable[CaseContent]) -> None:

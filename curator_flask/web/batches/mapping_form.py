@@ -6,6 +6,7 @@ from typing import Any
 from werkzeug.datastructures import MultiDict
 from wtforms import BooleanField, HiddenField, RadioField, SelectChoice, SelectField
 
+from curator_flask.batches import batches
 from curator_flask.db.records.batches import CaseCounts
 from curator_flask.db.tables import Batch, Upload
 from curator_flask.i18n.translate import _
@@ -15,17 +16,22 @@ from curator_flask.providers.text import one_line
 from curator_flask.sheets import cells
 from curator_flask.sheets.column_mapping import suggestions
 from curator_flask.sheets.column_mapping.columns import KnownHeaders
-from curator_flask.sheets.column_mapping.mapping import ColumnMapping, column_names
+from curator_flask.sheets.column_mapping.mapping import ColumnMapping, column_names, holds_lists, may_list_alternatives
 from curator_flask.sheets.importing import ImportMode
 from curator_flask.sheets.locales import REGIONS
 from curator_flask.sheets.tables import ENCODINGS, SEPARATORS, ReadOptions, Table
 from curator_flask.web.forms.base import Form, build_form
 from curator_flask.web.forms.number_fields import Number
+from graders.one_of import OneOf
+from graders.tolerant import Tolerant
 
 # What can be done with a column that is not the label, an input or a reference.
 EXTRA = "extra"
 TAG = "tag"
 IGNORE = "ignore"
+# What a list in a column of references can mean.
+ANY_ITEM = "any"
+WHOLE_LIST = "whole"
 LAST_ROW = 1_048_576  # The most rows that an Excel sheet has.
 
 
@@ -90,8 +96,8 @@ class MappingForm(Form):
 class MappingScreen:
     """Builds the form that says what each column is for, and reads the column mapping back from it.
 
-    Fields are named by position, so `choices` hold only for the `basis` that they were made on: a digest of one
-    reading of the file and one version of the interpreter. `inputs` and `references` map each field's name to
+    Fields are named by position, so `choices` hold only for the `basis` that they were made on: a digest of the
+    file's headers and one version of the interpreter. `inputs` and `references` map each field's name to
     the name of its input or step, and `names` holds the columns' names.
     """
 
@@ -100,6 +106,7 @@ class MappingScreen:
     ) -> None:
         self._table = table
         self._headers = headers
+        self._batch = batch
         self.names = column_names(table)
         counts = batch.tally if batch else CaseCounts()
         self._extra_spellings = {fold(name): name for name in counts.extras}
@@ -107,8 +114,7 @@ class MappingScreen:
         self.inputs = {f"input-{index}": name for index, name in enumerate(headers.definition.input_names)}
         self.references = {f"reference-{index}": name for index, name in enumerate(headers.definition.step_names)}
 
-        # Suggest an update only for a file with no column that could be a document.
-        # Next month's file may well use the same labels.
+        # A file with no column that could be a document can only correct the cases that the batch has.
         looks_like_update = counts.cases and suggested.label is not None and not suggested.inputs
         mode = ImportMode.UPDATE if looks_like_update else ImportMode.APPEND
         fields = self._build_fields(suggested, batch.sent_extras if batch else [])
@@ -116,6 +122,7 @@ class MappingScreen:
         self.form = build_form(
             MappingForm, fields, formdata=formdata, data={"basis": basis, "mode": mode.value}, meta={"csrf": False}
         )
+        self.has_chosen_mode = formdata is not None and "mode" in formdata
         self.form.batch_version.data = batch.version if batch else None
         self.is_valid = self.form.validate()
 
@@ -137,7 +144,37 @@ class MappingScreen:
         # An extra input that the batch already has keeps the batch's spelling.
         names = [self._extra_spellings.get(fold(self.names[index]), self.names[index]) for index in extra_columns]
         mapping.extras = dict(zip(self._headers.extra_names(names), extra_columns, strict=True))
+        mapping.steps_with_alternatives = {
+            step_name
+            for field_name, step_name in self.references.items()
+            if self.asks_about_lists(field_name) and self._read_list_meaning(field_name) == ANY_ITEM
+        }
         return mapping
+
+    def asks_about_lists(self, field_name: str) -> bool:
+        """Return whether a step's column holds lists, and the step's grader could take them as alternatives."""
+        index = self._read_column(field_name)
+        can_take_alternatives = self._get_grader_name(field_name) in (Tolerant.name, OneOf.name)
+        return index is not None and can_take_alternatives and holds_lists(self._table, index)
+
+    def list_field(self, field_name: str) -> SelectField:
+        """Return the field that says what the lists in a step's column mean, set to the likelier meaning if blank."""
+        field: SelectField = self.form[f"lists-{field_name}"]
+        field.data = self._read_list_meaning(field_name)
+        return field
+
+    def _read_list_meaning(self, field_name: str) -> str:
+        index = self._read_column(field_name)
+        if chosen := self.form[f"lists-{field_name}"].data:
+            return str(chosen)
+        may_be_alternatives = index is not None and may_list_alternatives(
+            self._table, index, self.references[field_name]
+        )
+        return ANY_ITEM if may_be_alternatives or self._get_grader_name(field_name) == OneOf.name else WHOLE_LIST
+
+    def _get_grader_name(self, field_name: str) -> str:
+        step_key = self._headers.definition.step_keys_by_name[self.references[field_name]]
+        return batches.get_grader(self._batch, step_key).name if self._batch else Tolerant.name
 
     def sent_extras(self) -> list[str]:
         """Return the names of the extra inputs that are ticked to be sent to the models."""
@@ -172,6 +209,14 @@ class MappingScreen:
             fields[field_name] = column_field(name, _("No column"), suggested.inputs.get(name))
         for field_name, name in self.references.items():
             fields[field_name] = column_field(name, _("No column"), suggested.references.get(name))
+            fields[f"lists-{field_name}"] = SelectField(
+                _("What a list means for %(step)s", step=name),
+                choices=[
+                    SelectChoice(ANY_ITEM, _("Any one item is right")),
+                    SelectChoice(WHOLE_LIST, _("The answer is the whole list")),
+                ],
+                validate_choice=False,
+            )
 
         uses = [SelectChoice(EXTRA, _("Extra input")), SelectChoice(TAG, _("Tag")), SelectChoice(IGNORE, _("Ignore"))]
         sent_names = {fold(name) for name in sent_extras}

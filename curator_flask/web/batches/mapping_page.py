@@ -1,7 +1,7 @@
 """Reads an uploaded file by the choices made on the mapping screen, and previews or imports its cases."""
 
 import hashlib
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from flask import render_template, request
 
@@ -16,10 +16,11 @@ from curator_flask.sheets import importing, validation
 from curator_flask.sheets.column_mapping import mapping as mappings
 from curator_flask.sheets.column_mapping.columns import KnownHeaders
 from curator_flask.sheets.column_mapping.mapping import ColumnMapping, ParsedCases
-from curator_flask.sheets.importing import ImportMode
+from curator_flask.sheets.importing import ImportMode, TakenLabels
 from curator_flask.sheets.reading import CaseFile
 from curator_flask.sheets.tables import ReadOptions, SeveralSheetsError, Table
 from curator_flask.web.batches.mapping_form import MappingScreen, ReadingForm
+from curator_flask.web.batches.wizard_views import finish_draft
 from curator_flask.web.database import get_or_404, reading, stop_reading, writing
 
 PREVIEWED_CASES = 5
@@ -50,7 +51,9 @@ class MappingPage:
         self.unmapped: list[str] = []  # Required inputs with no column, about which the user is being asked.
         self._read_table(headers)
         if self.table:
-            basis = hashlib.sha256(repr((self.version.id, self.table.sheet, self.table.header)).encode()).hexdigest()
+            basis = hashlib.sha256(repr((self.version.id, self.table.header.values)).encode()).hexdigest()
+            if choices.get("basis") != basis and request.method == "GET":
+                choices = drafts.find_earlier_choices(reading(), upload, basis)
             self.screen = MappingScreen(self.table, headers, self.batch, basis, choices)
             with self.screen.form.showing_refusals():
                 self.parsed = mappings.build_cases(self.screen.read_mapping(), self.table, self.definition)
@@ -125,7 +128,7 @@ class MappingPage:
                 raise InputError(_("The interpreter or the reading has changed. Check the columns again."))
             batch = drafts.find_batch(session, upload)
             if batch is None:
-                batch = drafts.finish(session, session.get_one(Draft, upload.draft_id))
+                batch = finish_draft(session, session.get_one(Draft, upload.draft_id))
             if mode == ImportMode.REPLACE and request.form.get("batch_version") != str(batch.version):
                 raise InputError(_("The batch has changed since you opened this page. Check what you replace."))
             upload.report = asdict(importing.store_cases(session, batch, parsed, mapping, mode, screen.sent_extras()))
@@ -134,6 +137,9 @@ class MappingPage:
         """Return the cases as they would be imported, and the warnings about them."""
         if not self.screen or not self.parsed:
             return [], []
+        taken = importing.compare_labels(reading(), self.batch, self.parsed) if self.batch else TakenLabels([], [])
+        if taken.suggest_an_update and not self.screen.has_chosen_mode:
+            self.screen.form.mode.data = ImportMode.UPDATE.value
         mode = self.screen.form.mode.data
         # Cases with no label are numbered after those that the batch keeps.
         kept_count = 0 if mode == ImportMode.REPLACE else existing_count
@@ -146,8 +152,13 @@ class MappingPage:
                 cases = update.cases
             except InputError as problem:
                 warnings.append(str(problem))
+        if mode == ImportMode.APPEND:
+            warnings += importing.describe_taken_labels(taken, self.parsed)
         warnings += self.parsed.notes
         warnings += validation.list_warnings(
-            self.definition, cases, self.screen.sent_extras(), self._steps_needing_no_reference
+            self.definition,
+            replace(self.parsed, cases=cases),
+            self.screen.sent_extras(),
+            self._steps_needing_no_reference,
         )
         return cases, warnings

@@ -35,4 +35,8 @@ def accept_file(form: UploadForm, table: type[Batch | Draft], row_id: int) -> Re
         else:
             upload.draft_id = owner_id
         session.add(upload)
+        session.flush()
+        if corrected := drafts.find_corrected(session, upload):
+            # Saving the file again may have changed its encoding, its separator or its header's row.
+            upload.options = options | {name: corrected.options.get(name) for name in ("sheet", "locale")}
     return redirect(url_for("batches.imports.mapping", upload_id=upload.id))

@@ -1,14 +1,16 @@
 """The wizard for a new batch. Each stage saves to a draft, so that Back and a refresh lose nothing."""
 
-from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 from werkzeug import Response
 from wtforms import SelectChoice
 
 from curator_flask.batches import batches, drafts
-from curator_flask.db.tables import Draft, Interpreter, Role
+from curator_flask.db.tables import Batch, Draft, Interpreter, Role
 from curator_flask.db.tables.grading_modes import GradingMode
+from curator_flask.errors import quote_names
+from curator_flask.i18n.translate import _
 from curator_flask.interpreters import versions
 from curator_flask.web.access import allow
 from curator_flask.web.batches import uploading
@@ -75,7 +77,7 @@ def cases(draft_id: int) -> ResponseReturnValue:
     with form.showing_refusals():
         if "skip" in request.form:
             with writing() as session:
-                batch = drafts.finish(session, get_or_404(session, Draft, draft_id))
+                batch = finish_draft(session, get_or_404(session, Draft, draft_id))
                 batch.version = max(1, batch.version)
             return _redirect_to_batch(batch.id)
         if form.validate_on_submit():
@@ -83,6 +85,15 @@ def cases(draft_id: int) -> ResponseReturnValue:
     draft = _load_open_draft(reading(), draft_id)
     version = versions.latest_version(reading(), draft.interpreter_id)
     return render_template("batches/wizard/cases.html", form=form, draft=draft, version=version)
+
+
+def finish_draft(session: Session, draft: Draft) -> Batch:
+    """Create a draft's batch, and tell the user if it had to take another name."""
+    batch = drafts.finish(session, draft)
+    if batch.name != draft.name:
+        message = _("Another batch has taken that name, so this one is %(name)s.", name=quote_names([batch.name]))
+        flash(message, "caution")
+    return batch
 
 
 def _load_open_draft(session: Session, draft_id: int) -> Draft:

@@ -31,21 +31,39 @@ Container: TypeAlias = "dict[str, Json] | list[Json]"
 
 def parse(text: str, max_depth: int = MAX_DEPTH) -> Json:
     """Parse JSON text. Raise ValueError for bad syntax, NaN, a repeated key or nesting past `max_depth`."""
-    too_deep = coded("json_too_deep", "it is nested more than %(count)s levels deep", count=max_depth)
     try:
         value: Json = _DECODER.decode(text)
     except RecursionError:
-        raise ValueError(too_deep) from None
+        raise _make_too_deep_error(max_depth) from None
+    _check_depth(value, max_depth)
+    return value
+
+
+def parse_at(text: str, start: int, max_depth: int) -> tuple[Json, int]:
+    """Parse the one value that begins at `start`, as `parse` would. Return it, and the position at which it ends."""
+    try:
+        value, end = _DECODER.raw_decode(text, start)
+    except RecursionError:
+        raise _make_too_deep_error(max_depth) from None
+    _check_depth(value, max_depth)
+    return value, end
+
+
+def _check_depth(value: Json, max_depth: int) -> None:
     # Go down one level at a time, until a level has no object or list.
     level = [value]
     for _ in range(max_depth + 1):
         containers = [item for item in level if isinstance(item, dict | list)]
         if not containers:
-            return value
+            return
         level = []
         for parent in containers:
             level.extend(parent.values() if isinstance(parent, dict) else parent)
-    raise ValueError(too_deep)
+    raise _make_too_deep_error(max_depth)
+
+
+def _make_too_deep_error(max_depth: int) -> ValueError:
+    return ValueError(coded("json_too_deep", "it is nested more than %(count)s levels deep", count=max_depth))
 
 
 def parse_container(text: str) -> "Container | None":

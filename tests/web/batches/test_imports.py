@@ -1,5 +1,9 @@
 import pytest
 
+from curator_flask.batches import batches
+from curator_flask.db import database
+from curator_flask.db.tables import Batch
+from curator_flask.interpreters import versions
 from tests.support.letters import HEADER, table
 from tests.support.web.analyst import confirm, empty_batch, exported, upload
 from tests.support.web.visitor import errors, field_named, words
@@ -233,3 +237,52 @@ def test_guess_is_the_longest_text_and_says_so_and_unsent_columns_hide_no_duplic
     settings = member.get("/batches/1/settings")
     member.press(settings, "Save", **{field_named(settings, "Nº Ofício"): "y"})
     assert "counts twice" not in member.get("/batches/1").text
+
+
+def test_corrected_file_keeps_the_columns_that_were_chosen(member):
+    rows = [["Nº", "Teor", "Tipo"], ["A", "one", "X"], ["A", "", "Y"], ["A", "", "Z"]]
+    page = upload(member, with_sheets(March=rows, April=rows), "cases.xlsx")
+    page = member.press(page, "Continue", sheet="April")
+    page = member.press(page, "Update the preview", label="0", **{"input-0": "1", "reference-0": "2"})
+    assert 'Rows 3 and 4 lack the required input "ofício"' in words(page)
+    assert 'Rows 2, 3 and 4 share the label "A"' in words(page)
+    corrected = with_sheets(March=rows, April=[["April"], [], *rows[:2], ["B", "two", "Y"]])
+    confirm(member, upload(member, corrected, "cases.xlsx", member.follow(page, "Upload a corrected file")))
+    assert [(label, references) for label, _inputs, references, _tags in exported(member)] == [
+        ("A", {"Espécie": "X"}),
+        ("B", {"Espécie": "Y"}),
+    ]
+
+
+@pytest.mark.parametrize("ending", [".xlsx", ".jsonl"])
+def test_batchs_own_export_updates_it_and_other_cases_with_its_labels_are_appended(member, ending):
+    confirm(member, upload(member, TWO))
+    confirm(member, upload(member, member.client.get(f"/batches/1/export{ending}").data, f"March{ending}"))
+    assert exported(member) == STORED
+    page = upload(member, [HEADER[:2], ["A", "three"], ["C", "four"]])
+    assert page.select_one("[name=mode][checked]")["value"] == "append"
+    assert "Row 2 has a label that is already in the batch" in words(page)
+
+
+@pytest.mark.parametrize(
+    ("typed", "reference", "grader"),
+    [({}, "X | Y", "one_of"), ({"lists-reference-1": "whole"}, '["X", "Y"]', "tolerant")],
+)
+def test_json_records_are_mapped_and_their_lists_are_alternatives_unless_said_otherwise(
+    member, engine, typed, reference, grader
+):
+    page = upload(member, b'{"data": [{"question": "a long text", "answers": ["X", "Y"]}]}', "cases.json")
+    confirm(member, member.press(page, "Update the preview", **{"reference-1": "1"}), **typed)
+    assert exported(member) == [("Case 1", {"ofício": "a long text"}, {"Órgão": reference}, [])]
+    with database.reading(engine) as session:
+        batch = session.get(Batch, 1)
+        assert batches.get_grader(batch, versions.load_batch_version(session, batch).steps[1].key).name == grader
+
+
+def test_name_that_is_taken_during_the_wizard_is_numbered(member, engine):
+    page = member.press("/batches/new", "Continue", name="April")
+    mapping = upload(member, TWO, page=member.press(member.press(page, "Continue"), "Continue"))
+    with database.writing(engine) as session:
+        batches.create(session, 1, "april")
+    assert '"April (2)"' in words(confirm(member, mapping).select_one("[role=status]"))
+    assert exported(member, 3) == STORED
