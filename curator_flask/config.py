@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass, fields
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from curator_flask.errors import InputError
 
@@ -17,7 +18,9 @@ class Settings:
     # The data folder, which holds the secret key, the locks and the SQLite database.
     home: Path
     # The URL of a PostgreSQL database. When it is empty, SQLite is used.
-    database_url: str
+    database_url: str = ""
+    # Where a newer price list is downloaded from.
+    price_list_url: str = "https://genai-prices.pydantic.dev/v1/prices"
     # How many reverse proxies a request passes through on its way to the web app.
     reverse_proxies: int = 0
 
@@ -59,7 +62,7 @@ class Settings:
     # The size of a job: cases × steps × repeats × models.
     max_planned_steps: int = 1_000_000
     # The default timeout of one call to a provider, and the highest that a model can be given.
-    max_call_s: int = 300
+    max_call_s: int = 600
     # The size of a provider's reply.
     max_reply_mb: int = 10
 
@@ -77,13 +80,15 @@ def settings() -> Settings:
     """Return the settings. The environment is read once in each process."""
     user_data_folder = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share")
     home = Path(os.environ.get("CURATOR_HOME") or user_data_folder / "curator-benchmarks").expanduser().resolve()
-    numbers = {}
+    values: dict[str, Any] = {}
     for field in fields(Settings):
         variable = f"CURATOR_{field.name.upper()}"
         text = os.environ.get(variable, "").strip()
         if field.type is int and text:
-            numbers[field.name] = _parse_whole_number(variable, text, allows_zero=field.default == 0)
-    return Settings(home=home, database_url=os.environ.get("CURATOR_DATABASE_URL", ""), **numbers)
+            values[field.name] = _parse_whole_number(variable, text, allows_zero=field.default == 0)
+        elif field.type is str and text:
+            values[field.name] = text
+    return Settings(home=home, **values)
 
 
 def _parse_whole_number(variable: str, text: str, allows_zero: bool) -> int:

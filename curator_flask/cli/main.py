@@ -22,6 +22,7 @@ MODULE_BY_COMMAND = {
     "audit": "audit",
     "grade": "grade",
     "user": "user",
+    "prices": "prices",
     "backup": "backup",
     "restore": "backup",
 }

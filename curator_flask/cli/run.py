@@ -19,6 +19,7 @@ from curator_flask.sheets.exports import job_export
 from curator_flask.sheets.exports.destinations import check_destination
 from curator_flask.suites import launching, loading
 from curator_flask.suites.samples import sample_path
+from curator_flask.tryouts import model_lists
 
 
 @click.command()
@@ -52,9 +53,9 @@ def _start_job(suite_path: Path, *, detach: bool, overwrite: bool, fresh: bool) 
     imported = suite.read_cases()
     suite.check_references(imported)
     suite_warnings = suite.warnings(imported)
-    launching.load_prices([*suite.file.models, *suite.file.judges])
 
     engine = open_database()
+    launching.load_prices(engine, [*suite.file.models, *suite.file.judges])
     with database.writing(engine) as session:
         draft, losses = launching.store(session, suite, imported.cases, overwrite)
         unfinished = None if fresh else unfinished_jobs.resume_matching_job(session, draft)
@@ -63,6 +64,7 @@ def _start_job(suite_path: Path, *, detach: bool, overwrite: bool, fresh: bool) 
         if not detach:  # Before the commit, or a second command could take this job for one that was left behind.
             command_locks.hold(job.id)
 
+    model_lists.refresh_retirements(engine, job.id)
     print_warnings(job_warnings)
     announcements.report_overwritten(losses)
     with database.reading(engine) as session:

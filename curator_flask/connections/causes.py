@@ -30,6 +30,11 @@ SENTENCES: dict[str, str] = {
     ErrorKind.BAD_KEY: coded("bad_key", "The provider rejected the key."),
     ErrorKind.NO_CREDIT: coded("no_credit", "The account has no credit, or has reached its limit."),
     ErrorKind.UNKNOWN_MODEL: coded("unknown_model", "The provider knows no such model at this address."),
+    ErrorKind.ACCOUNT_BLOCKED: coded("account_blocked", "The provider will not serve this account."),
+    ErrorKind.UNSUPPORTED: coded("unsupported", "No host of this model takes all of its parameters, so remove some."),
+    ErrorKind.PROMPT_CUT: coded(
+        "prompt_cut", "The server seems to have read only part of the prompt, so raise its context length."
+    ),
     ErrorKind.REDIRECTED: coded(
         "redirected", "This address redirects to another. Enter the final address, as we never forward your key."
     ),

@@ -1,6 +1,7 @@
 """Stores connections to providers, and their API keys. A key is only ever sent to the URL that it was given for."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
 from urllib.parse import urlsplit
@@ -8,7 +9,7 @@ from urllib.parse import urlsplit
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from curator_flask.connections import network, urls
+from curator_flask.connections import headers, network, urls
 from curator_flask.db.tables import Job, Lane, LaneStep, ProviderConnection
 from curator_flask.errors import FieldError, InputError, quote_names
 from curator_flask.i18n.translate import _
@@ -39,6 +40,7 @@ class ConnectionDraft:
     provider: str
     base_url: str | None
     key: str | None = field(repr=False)
+    headers: dict[str, str] = field(default_factory=dict, repr=False)
 
 
 def list_connections(session: Session) -> list[ProviderConnection]:
@@ -69,10 +71,13 @@ def check_draft(
     base_url: str,
     key: str,
     forget_key: bool,
+    typed_headers: str = "",
+    forget_headers: bool = False,
 ) -> ConnectionDraft:
     """Check what was typed for a new connection, or for an edit of `old`, and return it ready to save.
 
     A blank key keeps the stored one, unless `forget_key` is set. If the base URL changed, the key must be typed again.
+    The same goes for the headers.
     """
     _check_name(session, name, old)
     url = urls.clean_base_url(provider, base_url)
@@ -88,7 +93,19 @@ def check_draft(
             raise FieldError("key", str(problem)) from None
     if not api_key and PROVIDERS[provider].needs_key and not _read_usual_key(provider, url):
         raise FieldError("key", _("Enter the key from your %(provider)s account.", provider=PROVIDERS[provider].title))
-    return ConnectionDraft(name=name, provider=provider, base_url=url, key=api_key or None)
+    new_headers = headers.parse(typed_headers)
+    if not new_headers and not forget_headers and old and old.encrypted_headers:
+        new_headers = _keep_headers(old, url)
+    return ConnectionDraft(name=name, provider=provider, base_url=url, key=api_key or None, headers=new_headers)
+
+
+def _keep_headers(old: ProviderConnection, url: str | None) -> dict[str, str]:
+    if url != old.base_url:
+        raise FieldError("headers", _("Enter the headers again: stored ones are never sent to a new address."))
+    try:
+        return headers.decrypt(old.encrypted_headers)
+    except InputError as problem:
+        raise FieldError("headers", str(problem)) from None
 
 
 def save(session: Session, draft: ConnectionDraft, connection: ProviderConnection | None) -> ProviderConnection:
@@ -98,19 +115,23 @@ def save(session: Session, draft: ConnectionDraft, connection: ProviderConnectio
     if connection.base_url != draft.base_url:
         # Or a Retry would send the key in a suite's variable to the new URL.
         connection.key_variable = None
+        connection.header_variables = None
         connection.from_suite = False
     connection.name = draft.name
     connection.base_url = draft.base_url
     connection.encrypted_key = encryption.encrypt(draft.key) if draft.key else None
+    connection.encrypted_headers = headers.encrypt(draft.headers)
     session.add(connection)
     session.flush()
     return connection
 
 
-def save_for_suite(session: Session, provider: str, base_url: str | None, variable: str | None) -> ProviderConnection:
+def save_for_suite(
+    session: Session, provider: str, base_url: str | None, variable: str | None, header_variables: dict[str, str]
+) -> ProviderConnection:
     """Find or add the connection for a suite's model, and store the API key from the environment `variable` in it.
 
-    Suites' models that share a provider, a base URL and a variable share a connection, and its latest key.
+    Suites' models that share a provider, a base URL and their variables share a connection, and its latest key.
     """
     variable = variable or usual_key_variable(provider, base_url)
     api_key = _read_key_variable(variable) if variable else None
@@ -119,12 +140,16 @@ def save_for_suite(session: Session, provider: str, base_url: str | None, variab
     if not api_key and PROVIDERS[provider].needs_key:
         raise InputError(_('Add "api_key_env": the usual variable is used only for the provider\'s own address.'))
     identity = {"provider": provider, "base_url": base_url, "key_variable": variable, "from_suite": True}
-    connection = session.scalar(select(ProviderConnection).filter_by(**identity))
+    candidates = session.scalars(select(ProviderConnection).filter_by(**identity).order_by(ProviderConnection.id))
+    connection = next((found for found in candidates if (found.header_variables or {}) == header_variables), None)
     if connection is None:
         name = f"{PROVIDERS[provider].title} ({urlsplit(base_url).netloc})" if base_url else PROVIDERS[provider].title
         connection = ProviderConnection(name=choose_free_name(session, name), **identity)
     if api_key:  # Otherwise a key that an admin entered for it stays.
         connection.encrypted_key = encryption.encrypt(api_key)
+    if header_variables:
+        connection.header_variables = header_variables
+        connection.encrypted_headers = headers.encrypt(headers.read_variables(header_variables))
     session.add(connection)
     session.flush()
     return connection
@@ -162,16 +187,25 @@ def key_state(connection: ProviderConnection) -> KeyState:
     return KeyState.FROM_VARIABLE if variable and os.environ.get(variable, "").strip() else KeyState.MISSING
 
 
+def list_header_names(connection: ProviderConnection) -> list[str]:
+    """Return the names of a connection's headers, or none if they cannot be read."""
+    with suppress(InputError):
+        return list(headers.decrypt(connection.encrypted_headers))
+    return []
+
+
 def load_endpoint(session: Session, connection: ProviderConnection | None) -> Endpoint:
     """Return what is needed to call a saved connection. None stands for one that was removed, and is refused."""
     if connection is None:
         raise InputError(_("Its connection was removed."))
     api_key = encryption.decrypt(connection.encrypted_key) if connection.encrypted_key else None
-    return build_endpoint(session, ConnectionDraft(connection.name, connection.provider, connection.base_url, api_key))
+    stored_headers = headers.decrypt(connection.encrypted_headers)
+    draft = ConnectionDraft(connection.name, connection.provider, connection.base_url, api_key, stored_headers)
+    return build_endpoint(session, draft)
 
 
 def build_endpoint(session: Session, draft: ConnectionDraft) -> Endpoint:
-    """Return what is needed to call a connection, saved or not: its base URL, API key, proxy and certificates."""
+    """Return what is needed to call a connection, saved or not: its URL, key, headers, proxy and certificates."""
     api_key = draft.key or _read_usual_key(draft.provider, draft.base_url)
     if not api_key and PROVIDERS[draft.provider].needs_key:
         raise InputError(
@@ -179,23 +213,23 @@ def build_endpoint(session: Session, draft: ConnectionDraft) -> Endpoint:
         )
     if draft.base_url is None:
         return Endpoint(draft.provider, None)
-    network_settings = network.load(session)
-    proxy = network.choose_proxy(network_settings, draft.base_url)
-    uses_tls = any(url.lower().startswith("https:") for url in (draft.base_url, proxy or ""))
-    ca_file = network.write_ca_file(network_settings) if uses_tls else None
-    return Endpoint(draft.provider, draft.base_url, api_key, proxy, ca_file)
+    route = network.find_route(session, draft.base_url)
+    return Endpoint(draft.provider, draft.base_url, api_key, route.proxy, route.ca_file, draft.headers)
 
 
 def read_keys_again(session: Session, job: Job, lanes: list[Lane]) -> None:
-    """Refresh the API keys of these lanes and the job's judges from the environment variables that they came from.
+    """Refresh the keys and headers of these lanes and the job's judges from the variables that they came from.
 
-    Where a variable is unset, the stored key stays.
+    Where a variable is unset, what is stored stays.
     """
     used_by_lanes = select(LaneStep.connection_id).where(LaneStep.lane_id.in_([lane.id for lane in lanes]))
     connection_ids = {*session.scalars(used_by_lanes), *_judge_connection_ids(job)}
     for connection in session.scalars(select(ProviderConnection).where(ProviderConnection.id.in_(connection_ids))):
         if connection.key_variable and (api_key := _read_key_variable(connection.key_variable)):
             connection.encrypted_key = encryption.encrypt(api_key)
+        if connection.header_variables:
+            with suppress(InputError):
+                connection.encrypted_headers = headers.encrypt(headers.read_variables(connection.header_variables))
 
 
 def _judge_connection_ids(job: Job) -> set[int]:

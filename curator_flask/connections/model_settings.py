@@ -10,6 +10,11 @@ from curator_flask.db.records.prices import StoredRates
 MAX_ATTEMPTS = 100
 MAX_OUTPUT_TOKENS = 10_000_000
 MAX_TEMPERATURE = 2
+# The fields of a request that carry the job's own prompt and model, or that would change the shape of the reply.
+RESERVED_BODY_FIELDS = (
+    *("model", "messages", "input", "contents", "system", "instructions", "systemInstruction", "tools"),
+    *("stream", "background"),
+)
 
 
 @dataclass(frozen=True, kw_only=True)

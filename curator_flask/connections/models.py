@@ -1,9 +1,9 @@
 """Stores the models on a connection, and looks up their prices."""
 
 from sqlalchemy import delete
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, object_session
 
-from curator_flask.connections import late_prices
+from curator_flask.connections import late_prices, price_updates
 from curator_flask.connections.model_settings import ModelSettings
 from curator_flask.db.tables import Model, ProviderConnection
 from curator_flask.db.tables.base import utc_now
@@ -25,6 +25,9 @@ def save(
     if find_by_name(connection, settings.name) not in (None, model):
         raise FieldError("name", _("Another model on this connection has this name. Choose a different one."))
     model = model or Model(connection=connection)
+    if model.model != settings.model:  # What the provider's list says of this id is not known yet.
+        model.retires_on = None
+        connection.listed_at = None
     for name, value in vars(settings).items():
         setattr(model, name, value)
     model.rates_from_suite = False
@@ -64,9 +67,11 @@ def remove(session: Session, model: Model) -> None:
 
 def find_price(model: Model) -> Price | None:
     """Return the user's own price for a model, or else today's in the price list, or None if it is unknown."""
-    return Price(Rates.from_json(model.rates)) if model.rates else listed_price(model.connection.provider, model.model)
+    return Price(Rates.from_json(model.rates)) if model.rates else listed_price(model.connection, model.model)
 
 
-def listed_price(provider: str, model_id: str) -> Price | None:
+def listed_price(connection: ProviderConnection, model_id: str) -> Price | None:
     """Return today's price in the price list, or None if the model is not listed."""
-    return price_list.look_up(provider, model_id, utc_now())
+    if session := object_session(connection):
+        price_updates.apply(session)
+    return price_list.look_up(connection.provider, model_id, utc_now())

@@ -5,6 +5,7 @@ import ipaddress
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 from urllib.request import getproxies_environment
 
@@ -57,6 +58,20 @@ def save(
     network.direct_hosts = ", ".join(hosts) or None
     network.certificates = _clean_certificates(certificates) if certificates else None
     session.add(network)
+
+
+class Route(NamedTuple):
+    """How to reach a URL: through which proxy, and trusting which certificates. None is the usual way."""
+
+    proxy: str | None
+    ca_file: str | None
+
+
+def find_route(session: Session, url: str) -> Route:
+    network = load(session)
+    proxy = choose_proxy(network, url)
+    uses_tls = any(address.lower().startswith("https:") for address in (url, proxy or ""))
+    return Route(proxy, write_ca_file(network) if uses_tls else None)
 
 
 def choose_proxy(network: Network, url: str) -> str | None:

@@ -4,7 +4,7 @@ What is unknown is shown as a dash, and rounding never flatters.
 """
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import date, datetime
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Decimal
 
 from babel.dates import format_date
@@ -149,5 +149,9 @@ def _round_half_up(amount: float, places: int) -> Decimal:
 def day(iso_time: str) -> str:
     """Format the date of a moment, in the reader's time zone and language."""
     local, _zone = local_time(datetime.fromisoformat(iso_time))
+    return calendar_day(local.date())
+
+
+def calendar_day(value: date) -> str:
     # NOTE: A date pattern of Unicode's.
-    return format_date(local, _("y-MM-dd"), locale=reader.get().language)
+    return format_date(value, _("y-MM-dd"), locale=reader.get().language)

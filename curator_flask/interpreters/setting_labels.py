@@ -15,6 +15,7 @@ def describe_parameters(values: RequestParameters) -> list[str]:
         "temperature": _("Temperature"),
         "reasoning_effort": _("Reasoning effort"),
         "json_schema": _("JSON schema of the answer"),
+        "extra_body": _("Extra fields"),
         "max_turns": _("Limit of turns"),
         "timeout_s": _("Time-out, in seconds"),
         "max_attempts": _("Attempts"),

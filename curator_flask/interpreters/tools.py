@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from itertools import takewhile
 from typing import Any, TypedDict
 
 from curator_flask.db.records.interpreters import Tool
@@ -21,6 +22,8 @@ from graders.support.unwrapping import drop_reasoning
 
 DEFAULT_MAX_TURNS = 5
 MAX_TURNS = 20
+# An answer that needs more parts than this is taken to be cut off.
+MAX_PARTS = 10
 MAX_TOOLS = 32
 # Further tool calls in the same turn get an error as their result.
 MAX_CALLS_IN_A_TURN = 50
@@ -79,17 +82,6 @@ def describe_for_request(tools: Iterable[Tool]) -> list[dict[str, Any]] | None:
     return described or None
 
 
-def build_turn(answer: Answer, seconds: float | None) -> ToolTurn:
-    """Return an answer that called tools, as it is saved with its call."""
-    return ToolTurn(
-        text=answer.text,
-        said=json.dumps(answer.raw_turn),
-        uses=[_stored_use(use) for use in answer.tool_uses],
-        seconds=seconds,
-        usage=asdict(answer.usage) if answer.usage else None,
-    )
-
-
 def list_tool_calls(transcript: Iterable[TranscriptEntry] | None) -> tuple[ToolCall, ...]:
     """Return every tool call in a step's transcript, in order, as graders take them."""
     return tuple(ToolCall(**call) for turn in transcript or () for call in turn["calls"])
@@ -109,30 +101,62 @@ def build_submission(
 
 @dataclass
 class ToolLoop:
-    """One step's conversation with a model, which goes on for as long as the model calls tools."""
+    """One step's conversation with a model, which goes on for as long as the model calls tools.
+
+    A provider may also send a long reply in parts, each of which takes a request.
+    """
 
     first_request: Request
     # Each tool's scripted result, by the tool's name.
     results: Mapping[str, str]
     max_turns: int
-    # The model's replies so far that called tools.
+    # The model's replies so far that called tools, and the earlier parts of any reply.
     turns: list[ToolTurn] = field(default_factory=list)
 
     def request(self) -> Request:
         """Return the next request to send: the first one, with every turn so far and its tools' results."""
         if not self.turns:
             return self.first_request
-        turns = [{"said": json.loads(turn["said"]), "results": self._results_for(turn)} for turn in self.turns]
-        return replace(self.first_request, turns=turns)
+        turns = [{"said": json.loads(turn["said"]), "results": self._results_for(turn)} for turn in self._whole_turns()]
+        return replace(self.first_request, turns=turns or None, continuations=self._open_tokens() or None)
 
     def catch_up(self, saved: Mapping[str, ToolTurn]) -> None:
         """Replay the turns that are paid for already. `saved` has each by the hash of the request that it answered."""
         while saved and (turn := saved.get(self.request().digest())):
             self.turns.append(turn)
 
+    def with_earlier_parts(self, answer: Answer) -> Answer:
+        """Return the model's reply so far, of which this answer is the latest part."""
+        parts = self._open_parts()
+        if not parts:
+            return answer
+        earlier = parts[-1]  # Each part is kept with all those before it.
+        return replace(
+            answer,
+            text=earlier["text"] + answer.text,
+            tool_uses=(*(ToolUse(**use) for use in earlier["uses"]), *answer.tool_uses),
+            raw_turn=[*json.loads(earlier["said"]), *(answer.raw_turn or ())],
+        )
+
     def needs_another_turn(self, answer: Answer) -> bool:
-        """Return whether another request follows this answer: it called tools, and the limit allows another turn."""
-        return self._wants_results(answer) and len(self.turns) + 1 < self.max_turns
+        """Return whether another request follows this answer: it is a part or called tools, and the limit allows it."""
+        if answer.continuation:
+            return len(self._open_parts()) + 1 < MAX_PARTS
+        return self._wants_results(answer) and len(self._whole_turns()) + 1 < self.max_turns
+
+    def add_turn(self, answer: Answer, seconds: float | None) -> ToolTurn:
+        """Add an answer after which another request follows, and return it as it is saved with its call."""
+        turn = ToolTurn(
+            text=answer.text,
+            said=json.dumps(answer.raw_turn),
+            uses=[_stored_use(use) for use in answer.tool_uses],
+            seconds=seconds,
+            usage=asdict(answer.usage) if answer.usage else None,
+        )
+        if answer.continuation:
+            turn["continuation"] = answer.continuation
+        self.turns.append(turn)
+        return turn
 
     def ending(self, last: Answer) -> Ending:
         """Return how the step ended, given its last answer. One that still waits for results ran out of turns."""
@@ -140,17 +164,30 @@ class ToolLoop:
 
     def transcript(self, last: Answer | None = None) -> list[TranscriptEntry] | None:
         """Return the turns as a step's result keeps them. Calls in the `last` turn were made too, but got no result."""
-        entries = []
-        for turn in self.turns:
-            uses_and_results = zip(turn["uses"], self._results_for(turn), strict=True)
-            calls = [_transcript_call(use, sent["result"]) for use, sent in uses_and_results]
-            entries.append(
-                TranscriptEntry(text=turn["text"], seconds=turn["seconds"], usage=turn["usage"], calls=calls)
-            )
+        if last is None and not self._whole_turns():
+            return None
+        entries = [self._to_entry(turn) for turn in self.turns]
         if last and last.tool_uses and self.results:
             calls = [_transcript_call(_stored_use(use), "") for use in last.tool_uses]
             entries.append(TranscriptEntry(text="", seconds=0, usage=None, calls=calls))
         return entries or None
+
+    def _to_entry(self, turn: ToolTurn) -> TranscriptEntry:
+        if "continuation" in turn:  # What it said is in the reply's later parts too.
+            return TranscriptEntry(text="", seconds=turn["seconds"], usage=turn["usage"], calls=[])
+        uses_and_results = zip(turn["uses"], self._results_for(turn), strict=True)
+        calls = [_transcript_call(use, sent["result"]) for use, sent in uses_and_results]
+        return TranscriptEntry(text=turn["text"], seconds=turn["seconds"], usage=turn["usage"], calls=calls)
+
+    def _whole_turns(self) -> list[ToolTurn]:
+        return [turn for turn in self.turns if "continuation" not in turn]
+
+    def _open_parts(self) -> list[ToolTurn]:
+        """Return the parts so far of a reply that has not ended."""
+        return list(takewhile(lambda turn: "continuation" in turn, reversed(self.turns)))[::-1]
+
+    def _open_tokens(self) -> list[str]:
+        return [part["continuation"] for part in self._open_parts()]
 
     def _wants_results(self, answer: Answer) -> bool:
         return bool(self.results and answer.tool_uses) and answer.ending == Ending.NORMAL

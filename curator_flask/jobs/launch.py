@@ -16,7 +16,7 @@ from curator_flask.grading import grader_versions, judges
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import prompts, versions
 from curator_flask.jobs import retention
-from curator_flask.jobs.planning import lane_drafts
+from curator_flask.jobs.planning import lane_drafts, provider_checks
 from curator_flask.jobs.planning.case_selection import Selection
 from curator_flask.jobs.planning.lane_drafts import LaneModels
 from curator_flask.names import first_repeat
@@ -128,6 +128,7 @@ def add_lanes(session: Session, job: Job, drafts: Sequence[Lane]) -> None:
     if repeat := first_repeat(names):
         raise InputError(_('The job already has a model named "%(name)s".', name=repeat))
     check_size(job.planned_steps, len(names))
+    provider_checks.check(job.version, drafts, job.graders)
     if job.lanes and job.selection.holdout:  # Adding a model is another look at the holdout.
         session.get_one(Batch, job.batch_id).holdout_runs += 1
     for lane in drafts:

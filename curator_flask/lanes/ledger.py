@@ -41,7 +41,7 @@ class NewCall(NamedTuple):
             "lane_id": lane_id,
             **place._asdict(),
             "purpose": purpose,
-            "turn": len(request.turns or ()) + 1,
+            "turn": request.number,
             "attempt": attempt,
             "request_hash": request.digest(),
             "outcome": Outcome.IN_FLIGHT,

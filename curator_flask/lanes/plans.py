@@ -11,7 +11,7 @@ from functools import cache, partial
 from sqlalchemy import Connection, bindparam, exists, func, select, true
 from sqlalchemy.orm import Session
 
-from curator_flask.connections import connections
+from curator_flask.connections import connections, price_updates
 from curator_flask.db.database import Now
 from curator_flask.db.records.graders import GraderChoice
 from curator_flask.db.records.turns import ToolTurn
@@ -121,6 +121,7 @@ def load(session: Session, lane_id: int) -> Plan:
     job = session.get_one(Job, lane.job_id)
     if move := moved_servers.find_move(session, job, lane):
         raise move
+    price_updates.apply(session)
     endpoint_of = cache(partial(connections.load_endpoint, session))  # Steps mostly share a connection.
     return Plan(
         lane_id=lane_id,
@@ -192,9 +193,7 @@ def _count_awaiting_judge(session: Session, job: Job, lane_id: int) -> dict[int,
 
 
 def _load_saved_turns(connection: Connection, plan: Plan, positions: list[int]) -> dict[StepPlace, dict[str, ToolTurn]]:
-    """Return these cases' saved tool turns, so that a tool loop that was cut short need not buy them again."""
-    if not any(step.tools for step in plan.definition.steps):
-        return {}
+    """Return these cases' saved tool turns and parts, so that a step that was cut short need not buy them again."""
     calls = (
         select(Call.case_position, Call.trial, Call.step_position, Call.request_hash, Call.reply)
         .filter_by(lane_id=plan.lane_id, purpose=Purpose.ANSWER)

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from curator_flask.providers import price_list
+from curator_flask.providers.catalogue import PROVIDERS
 from curator_flask.providers.prices import Price, Rates, to_nano
 from curator_flask.providers.types import Answer, Failure, Usage
 
 # Two sources of a cost: the user's own rates, and the amount that the provider says it charged.
 OWN = "own"
 CHARGED = "charged"
-# The service tiers that are billed at a model's usual price.
-STANDARD_TIERS = (None, "auto", "default", "standard")
+# The service tiers and speeds that are billed at a model's usual price.
+STANDARD_TERMS = ("auto", "default", "standard")
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,7 @@ def _calculate_bill(
     provider: str, model: str, frozen_price: Price | None, reply: Answer | Failure, called_at: datetime
 ) -> Bill:
     has_own_price = frozen_price is not None and frozen_price.is_own
-    # A gateway that does not know a price may report zero. OpenRouter's zero is a free model.
-    is_doubtful_zero = reply.charged_usd == 0 and provider != "openrouter"
+    is_doubtful_zero = reply.charged_usd == 0 and not PROVIDERS[provider].has_free_models
     if not has_own_price and reply.charged_usd is not None and not is_doubtful_zero:
         return Bill(cost_nano=to_nano(reply.charged_usd), source=CHARGED)
     if reply.usage is None:
@@ -52,6 +52,8 @@ def _calculate_bill(
     if price is None:
         return Bill()
     rates = price.rates_for(reply.usage)
+    if not has_own_price and (surcharge := PROVIDERS[provider].region_surcharges.get(reply.terms.region or "")):
+        rates = rates.times(surcharge)
     return Bill(cost_nano=rates.cost_nano(reply.usage), rates=rates, source=price.entry or OWN)
 
 
@@ -60,14 +62,15 @@ def _find_listed_price(
 ) -> Price | None:
     """Return the list price of the model that answered.
 
-    That is the frozen price, unless another model was served, or the hour or the service tier changes it.
+    That is the frozen price, unless another model was served, or the hour, the service tier or the speed changes it.
     """
     served_model = reply.served_model or model
-    tier = None if reply.service_tier in STANDARD_TIERS else reply.service_tier
-    listed_price = price_list.look_up(provider, served_model, called_at, tier)
+    terms = {"service_tier": reply.terms.service_tier, "speed": reply.terms.speed}
+    context = {name: value for name, value in terms.items() if value and value not in STANDARD_TERMS}
+    listed_price = price_list.look_up(provider, served_model, called_at, context)
     if listed_price is None and price_list.is_release_of(served_model, model):
-        listed_price = price_list.look_up(provider, model, called_at, tier) or frozen_price
+        listed_price = price_list.look_up(provider, model, called_at, context) or frozen_price
     if listed_price is None or frozen_price is None:
         return listed_price
-    is_unchanged = listed_price.entry == frozen_price.entry and not tier and not frozen_price.varies_by_hour
+    is_unchanged = listed_price.entry == frozen_price.entry and not context and not frozen_price.varies_by_hour
     return frozen_price if is_unchanged else listed_price

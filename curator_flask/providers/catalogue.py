@@ -1,12 +1,41 @@
-"""The providers that a connection can name."""
+"""The providers that a connection can name, and all the ways in which they differ within a protocol."""
 
 import os
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from enum import Enum, auto
+from typing import Any
+
+# OpenAI's reasoning efforts, from the least. Other providers have some of them.
+EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+
+
+class SchemaRules(Enum):
+    """Which JSON schemas a provider can hold an answer to. `protocols.schemas` has the rules."""
+
+    ANY = auto()
+    STRICT = auto()
+    ANTHROPIC = auto()
+
+
+@dataclass(frozen=True)
+class ModelFamily:
+    """How some of a provider's models differ from its others."""
+
+    ids: str = ""  # A pattern that is found in their ids.
+    efforts: tuple[str, ...] | None = None  # In place of the provider's.
+    takes_temperature: bool = True
+    # They think only if the request says so, whatever its effort.
+    needs_adaptive_thinking: bool = False
+    # They take a number of thinking tokens where others take a level.
+    takes_thinking_budget: bool = False
 
 
 @dataclass(frozen=True)
 class Provider:
-    """A company or a server that serves models, and how to reach it."""
+    """A company or a server that serves models, how to reach it, and what is particular to it."""
 
     title: str
     protocol: str  # A key of `client.WIRES`, or "demo".
@@ -15,9 +44,39 @@ class Provider:
     price_list: str | None = None  # Its id in genai-prices.
     example_model: str = ""
 
+    # The header that takes the API key, where that is not the protocol's usual one.
+    key_header: str | None = None
+    # The protocol for a request with a JSON schema, where its usual one takes none.
+    schema_protocol: str | None = None
+    schema_rules: SchemaRules = SchemaRules.ANY
+    efforts: tuple[str, ...] = EFFORTS
+    max_temperature: float = 2
+    # The temperature that it uses when none is sent, where that is not the model's own.
+    forced_temperature: float | None = None
+    # The field of a Chat request that limits the output.
+    output_cap_field: str = "max_tokens"
+    # What a request needs if it sets any parameter, or the parameter may be dropped.
+    body_with_parameters: Mapping[str, Any] = field(default_factory=dict)
+    families: tuple[ModelFamily, ...] = ()
+    # It cuts a prompt that is longer than its context, and does not say so.
+    cuts_prompts: bool = False
+    # A charge of zero is a free model. From any other provider, it is a price that the provider does not know.
+    has_free_models: bool = False
+    # What it multiplies its list prices by, for each region that costs more.
+    region_surcharges: Mapping[str, Decimal] = field(default_factory=dict)
+    # Its list of models gives the day on which each will be retired.
+    lists_retirements: bool = False
+
     @property
     def needs_key(self) -> bool:
         return self.key_variable is not None
+
+    def find_family(self, model: str) -> ModelFamily:
+        """Return the first family that a model belongs to, or one with no differences."""
+        return next((family for family in self.families if re.search(family.ids, model.lower())), ModelFamily())
+
+    def list_efforts(self, model: str) -> tuple[str, ...]:
+        return self.find_family(model).efforts or self.efforts
 
 
 DEMO = "demo"
@@ -33,6 +92,8 @@ PROVIDERS = {
         key_variable="OPENAI_API_KEY",
         price_list="openai",
         example_model="gpt-6-luna",
+        schema_rules=SchemaRules.STRICT,
+        lists_retirements=True,
     ),
     "anthropic": Provider(
         title="Anthropic",
@@ -41,6 +102,16 @@ PROVIDERS = {
         key_variable="ANTHROPIC_API_KEY",
         price_list="anthropic",
         example_model="claude-haiku-5-5",
+        schema_rules=SchemaRules.ANTHROPIC,
+        efforts=("low", "medium", "high", "xhigh", "max"),
+        max_temperature=1,
+        families=(
+            ModelFamily(r"claude-(opus|sonnet)-4-6", needs_adaptive_thinking=True),
+            ModelFamily(r"claude-opus-4-[78]", needs_adaptive_thinking=True, takes_temperature=False),
+            ModelFamily(r"claude-[a-z]+-[5-9]", takes_temperature=False),
+        ),
+        region_surcharges={"us": Decimal("1.1")},
+        lists_retirements=True,
     ),
     "gemini": Provider(
         title="Google Gemini",
@@ -49,9 +120,20 @@ PROVIDERS = {
         key_variable="GEMINI_API_KEY",
         price_list="google",
         example_model="gemini-3.8-flash",
+        efforts=("none", "minimal", "low", "medium", "high", "xhigh"),
+        families=(
+            ModelFamily(
+                r"gemini-2\.5", efforts=("none", "minimal", "low", "medium", "high"), takes_thinking_budget=True
+            ),
+        ),
     ),
     AZURE: Provider(
-        title="Azure OpenAI", protocol="responses", key_variable="AZURE_OPENAI_API_KEY", price_list="azure"
+        title="Azure OpenAI",
+        protocol="responses",
+        key_variable="AZURE_OPENAI_API_KEY",
+        price_list="azure",
+        key_header="api-key",
+        schema_rules=SchemaRules.STRICT,
     ),
     "openrouter": Provider(
         title="OpenRouter",
@@ -59,6 +141,8 @@ PROVIDERS = {
         address="https://openrouter.ai/api/v1",
         key_variable="OPENROUTER_API_KEY",
         price_list="openrouter",
+        body_with_parameters={"provider": {"require_parameters": True}},
+        has_free_models=True,
     ),
     "groq": Provider(
         title="Groq",
@@ -66,6 +150,9 @@ PROVIDERS = {
         address="https://api.groq.com/openai/v1",
         key_variable="GROQ_API_KEY",
         price_list="groq",
+        schema_rules=SchemaRules.STRICT,
+        efforts=("none", "default", "low", "medium", "high"),
+        output_cap_field="max_completion_tokens",
     ),
     "mistral": Provider(
         title="Mistral",
@@ -80,6 +167,7 @@ PROVIDERS = {
         address="https://api.deepseek.com",
         key_variable="DEEPSEEK_API_KEY",
         price_list="deepseek",
+        schema_protocol="responses",
     ),
     "xai": Provider(
         title="xAI",
@@ -95,7 +183,9 @@ PROVIDERS = {
         key_variable="TOGETHER_API_KEY",
         price_list="together",
     ),
-    "ollama": Provider(title="Ollama", protocol="chat", address="http://localhost:11434/v1"),
+    "ollama": Provider(
+        title="Ollama", protocol="chat", address="http://localhost:11434/v1", forced_temperature=1, cuts_prompts=True
+    ),
     "vllm": Provider(title="vLLM", protocol="chat", address="http://localhost:8000/v1"),
     "llama.cpp": Provider(title="llama.cpp", protocol="chat", address="http://localhost:8080/v1"),
     COMPATIBLE: Provider(title="OpenAI-compatible", protocol="chat"),

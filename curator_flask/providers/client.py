@@ -5,10 +5,11 @@ import re
 from dataclasses import replace
 from typing import Any, Protocol
 
-from curator_flask.messages import edited
+from curator_flask.messages import coded, edited, figure
 from curator_flask.providers import demo
-from curator_flask.providers.catalogue import DEMO, PROVIDERS
+from curator_flask.providers.catalogue import DEMO, PROVIDERS, Provider
 from curator_flask.providers.http import Channel, Reply
+from curator_flask.providers.json_fields import merge_objects
 from curator_flask.providers.protocols import chat, gemini, messages, responses
 from curator_flask.providers.text import make_storable, one_line
 from curator_flask.providers.types import Answer, Endpoint, ErrorKind, Failure, Request, ToolUse
@@ -18,6 +19,10 @@ KEY_PLACEHOLDER = "[key hidden]"
 MIN_SECRET_LENGTH = 16
 # The longest name of a model or a tool that is taken from a reply.
 MAX_NAME_LENGTH = 200
+# No server has a smaller context. A lower count of tokens comes from one that leaves out what it had cached.
+MIN_CONTEXT_TOKENS = 1000
+# Contexts are powers of two, from 2,048 tokens. A server may keep one token free for the answer.
+FULL_CONTEXTS = {2**power - spare for power in range(11, 21) for spare in (0, 1)}
 
 
 class Wire(Protocol):
@@ -29,7 +34,7 @@ class Wire(Protocol):
     def build_path(self, request: Request) -> str:
         """Return the part of the URL that follows the base URL."""
 
-    def build_body(self, endpoint: Endpoint, request: Request) -> dict[str, Any]:
+    def build_body(self, provider: Provider, request: Request) -> dict[str, Any]:
         """Return the JSON to send."""
 
     def parse_reply(self, reply: Reply, request: Request) -> Answer | Failure:
@@ -54,22 +59,46 @@ def ask(channel: Channel, endpoint: Endpoint, request: Request, timeout_s: float
 
 
 def _ask_over_http(channel: Channel, endpoint: Endpoint, request: Request, timeout_s: float) -> Answer | Failure:
-    wire = WIRES[PROVIDERS[endpoint.provider].protocol]
-    headers = wire.build_headers(endpoint, request)
-    body = wire.build_body(endpoint, request)
-    reply = channel.exchange(endpoint, wire.build_path(request), headers, body, timeout_s)
+    provider = PROVIDERS[endpoint.provider]
+    wire = WIRES[(request.json_schema is not None and provider.schema_protocol) or provider.protocol]
+    body = wire.build_body(provider, request)
+    if request.has_parameters:
+        body = merge_objects(body, provider.body_with_parameters)
+    body = merge_objects(body, request.extra_body or {})
+    reply = channel.exchange(endpoint, wire.build_path(request), wire.build_headers(endpoint, request), body, timeout_s)
     if isinstance(reply, Failure):
         return reply
-    return wire.parse_reply(reply, request)
+    outcome = wire.parse_reply(reply, request)
+    if provider.cuts_prompts and isinstance(outcome, Answer):
+        return _fail_if_prompt_was_cut(outcome, request)
+    return outcome
+
+
+def _fail_if_prompt_was_cut(answer: Answer, request: Request) -> Answer | Failure:
+    """Turn an answer to part of a prompt into a failure, as its grade would say nothing about the model.
+
+    A prompt was cut if it exactly fills a usual size of context, or has fewer tokens than words.
+    """
+    tokens = answer.usage.sent if answer.usage else 0
+    words = len(request.prompt.split()) + len((request.system or "").split())
+    if tokens not in FULL_CONTEXTS and not MIN_CONTEXT_TOKENS <= tokens < words:
+        return answer
+    detail = coded(
+        "tokens_read",
+        "It read %(tokens)s tokens of a prompt of %(words)s words.",
+        tokens=figure(tokens),
+        words=figure(words),
+    )
+    return Failure(ErrorKind.PROMPT_CUT, detail, usage=answer.usage, text=answer.text, served_model=answer.served_model)
 
 
 def sanitise_text(text: str, endpoint: Endpoint) -> str:
-    """Hide the API key in a provider's text, and replace any character that a database cannot hold."""
-    api_key = endpoint.key
-    if api_key and len(api_key) >= MIN_SECRET_LENGTH:
-        # A body that is quoted whole is still JSON, where a slash may be escaped.
-        escaped_key = api_key.replace("/", "\\/")
-        text = text.replace(api_key, KEY_PLACEHOLDER).replace(escaped_key, KEY_PLACEHOLDER)
+    """Hide the connection's secrets in a provider's text, and replace any character that a database cannot hold."""
+    header_values = (value.removeprefix("Bearer ") for value in endpoint.headers.values())
+    for secret in (endpoint.key or "", *header_values):
+        if len(secret) >= MIN_SECRET_LENGTH:
+            # A body that is quoted whole is still JSON, where a slash may be escaped.
+            text = text.replace(secret, KEY_PLACEHOLDER).replace(secret.replace("/", "\\/"), KEY_PLACEHOLDER)
     return make_storable(text)
 
 
@@ -91,7 +120,7 @@ def _sanitise_answer(answer: Answer, endpoint: Endpoint) -> Answer:
         answer = replace(answer, text=text, served_model=served_model)
     if answer.detail:
         answer = replace(answer, detail=_sanitise_detail(answer.detail, endpoint))
-    if not answer.tool_uses:  # The raw turn is needed only to go on with a tool loop.
+    if not answer.tool_uses and not answer.continuation:  # The raw turn is needed only to go on with a tool loop.
         return answer if answer.raw_turn is None else replace(answer, raw_turn=None)
     tool_uses = tuple(_sanitise_tool_use(tool_use, endpoint) for tool_use in answer.tool_uses)
     raw_turn = json.loads(sanitise_text(json.dumps(answer.raw_turn), endpoint))

@@ -24,10 +24,16 @@ NO_CREDIT_CODES = re.compile(
 UNKNOWN_MODEL_CODES = re.compile(
     r"model_not_found|model_decommissioned|invalid_model|deploymentnotfound|not_found_error"
 )
+BLOCKED_ACCOUNT_CODES = re.compile(r"failed_precondition|unsupported_country_region_territory")
 RATE_LIMIT_CODES = re.compile(r"rate_limit_exceeded|rate_limit_error|slow_down")
-REQUEST_CODES = re.compile(r"invalid_\w+|\w*policy\w*|context_length_exceeded|data_residency_mismatch")
+REQUEST_CODES = re.compile(r"invalid_\w+|\w*policy\w*|\w*image\w*|context_length_exceeded|data_residency_mismatch")
 # Messages are matched only where a provider gives no code. A 400 can quote a document, so there only its start counts.
-BAD_KEY_WORDS = re.compile(r"(incorrect|invalid) api key|api key (not valid|expired)", re.IGNORECASE)
+BAD_KEY_WORDS = re.compile(
+    r"(incorrect|invalid) api key|api key (not valid|expired)|anthropic-workspace-id is required", re.IGNORECASE
+)
+NO_HOST_WORDS = re.compile(r"no endpoints found that (can handle|support)", re.IGNORECASE)
+# OpenAI's 429 for a request that is larger than a whole minute's allowance, so that no wait would help.
+TOO_LARGE_WORDS = re.compile(r"request too large", re.IGNORECASE)
 UNKNOWN_MODEL_WORDS = re.compile(r"\S+ is not a valid model id|model not (exist|found)", re.IGNORECASE)
 OWN_LIMIT_WORDS = re.compile(r"your credit balance is too low|you have reached your specified .*limit", re.IGNORECASE)
 # These are looked for anywhere in a 403 or a 429. "limit: 0" is a quota of nothing, and does not match "limit: 0.5".
@@ -35,6 +41,11 @@ NO_CREDIT_WORDS = re.compile(
     r"used all available credits|monthly spending limit|limit: 0(?!\.?\d)|prepa\w+ credits? (is|are) depleted",
     re.IGNORECASE,
 )
+# The finish reasons that are the provider's doing. Any other that is unknown means an unfinished answer.
+ERROR_KIND_BY_FINISH_REASON = {
+    "insufficient_system_resource": ErrorKind.OVERLOADED,  # DeepSeek's.
+    "pup_limited_disabled": ErrorKind.ACCOUNT_BLOCKED,  # Gemini's, for a breach of its policy.
+}
 
 
 def make_unreadable_failure(reply: Reply, usage: Usage | None, text: str | None = None) -> Failure:
@@ -49,8 +60,9 @@ def make_unreadable_failure(reply: Reply, usage: Usage | None, text: str | None 
 
 
 def make_unfinished_failure(reply: Reply, finish_reason: str, usage: Usage | None, text: str | None) -> Failure:
-    """Return the failure for a reply with an unknown finish reason, which is not taken for a success."""
-    return Failure(ErrorKind.UNFINISHED, detail=finish_reason, status=reply.status, usage=usage, text=text or None)
+    """Return the failure for a reply whose finish reason is neither a success nor the model's own failure."""
+    error_kind = ERROR_KIND_BY_FINISH_REASON.get(finish_reason.lower(), ErrorKind.UNFINISHED)
+    return Failure(error_kind, detail=finish_reason, status=reply.status, usage=usage, text=text or None)
 
 
 def parse_error_reply(
@@ -86,11 +98,12 @@ def parse_failure(reply: Reply, body: Any) -> Failure:
     message = _read_redirect_url(reply) if is_redirect else (_read_message(error) or reply.text)
     status = reply.status if reply.status >= 300 else _infer_status(error, codes)
     wait_s = _find_requested_wait(reply, error)
-    # A firewall's HTML page forbids one document, and says nothing of the key.
-    is_firewalled = status == 403 and reply.text.lstrip().startswith("<")
+    upstream_message = _read_message(_find_upstream_error(reply, error))
+    # A firewall's HTML page forbids one document, as does a host behind a gateway. Neither says anything of our key.
+    is_about_one_request = status == 403 and (reply.text.lstrip().startswith("<") or upstream_message)
     return Failure(
-        error_kind=ErrorKind.REJECTED if is_firewalled else _classify(status, codes, message, wait_s),
-        detail=message,
+        error_kind=ErrorKind.REJECTED if is_about_one_request else _classify(status, codes, message, wait_s),
+        detail=f"{message.removesuffix('.')}: {upstream_message}" if upstream_message else message,
         status=reply.status,
         wait_s=wait_s,
         should_retry={"true": True, "false": False}.get(reply.headers.get("x-should-retry", "")),
@@ -116,6 +129,12 @@ def _classify(status: int, codes: list[str], message: str, wait_s: float | None)
         return ErrorKind.NO_CREDIT
     if status == 402:
         return ErrorKind.NO_CREDIT if wait_s is None else ErrorKind.RATE_LIMITED
+    if has_code(BLOCKED_ACCOUNT_CODES):
+        return ErrorKind.ACCOUNT_BLOCKED
+    if status == 404 and NO_HOST_WORDS.match(message):
+        return ErrorKind.UNSUPPORTED
+    if status == 429 and TOO_LARGE_WORDS.match(message):
+        return ErrorKind.REJECTED
     if has_code(UNKNOWN_MODEL_CODES) or is_400_saying(UNKNOWN_MODEL_WORDS) or status == 404:
         return ErrorKind.UNKNOWN_MODEL
     if has_code(BAD_KEY_CODES) or is_400_saying(BAD_KEY_WORDS) or status in (401, 403):
@@ -191,8 +210,11 @@ def _read_message(error: Any) -> str | None:
 
 
 def _is_filtered(error: Any) -> bool:
-    """Return whether the error is from a content filter that has no code. OpenRouter's quotes the flagged input."""
-    is_flagged = dig(error, "metadata", "flagged_input") is not None
+    """Return whether the error is from a content filter that has no code.
+
+    OpenRouter's moderation quotes the flagged input, and its guardrails list the patterns that matched.
+    """
+    is_flagged = any(dig(error, "metadata", key) is not None for key in ("flagged_input", "patterns"))
     return is_flagged or bool(own_failures.REFUSAL_MESSAGES.match(_read_message(error) or ""))
 
 
@@ -205,8 +227,9 @@ def _read_failed_generation(error: Any) -> str | None:
 
 
 def _collect_codes(error: Any) -> list[str]:
-    """Return an error's codes: OpenAI's code and type, Anthropic's detail, and Gemini's reasons and quota ids."""
-    codes = [text_at(error, "code"), text_at(error, "type"), text_at(error, "details", "error_code")]
+    """Return an error's codes: OpenAI's code and type, Anthropic's detail, and Gemini's status, reasons and quotas."""
+    codes = [text_at(error, key) for key in ("code", "type", "status")]
+    codes.append(text_at(error, "details", "error_code"))
     for detail in items_at(error, "details"):
         codes.append(text_at(detail, "reason"))
         codes.extend(text_at(violation, "quotaId") for violation in items_at(detail, "violations"))

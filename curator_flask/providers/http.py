@@ -21,6 +21,13 @@ DEFAULT_HEADERS = {"User-Agent": "curator-benchmarks", "Accept": "application/js
 # It accepts control characters, such as a raw line break, inside a string.
 LENIENT_JSON = json.JSONDecoder(strict=False)
 BYTE_ORDER_MARK = "\ufeff"
+# A model can think in silence for minutes, and routers drop a connection that seems idle. These are the SDKs' values.
+KEEP_ALIVE_OPTIONS = (
+    (socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1),
+    (socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, 60),
+    (socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, 60),
+    (socket.IPPROTO_TCP, socket.TCP_KEEPCNT, 5),
+)
 
 
 @dataclass(frozen=True)
@@ -60,7 +67,7 @@ class Channel(HTTPAdapter):
 
         `timeout_s` bounds each silence. Only `cut` bounds the whole call, as a dripping reply is never silent.
         """
-        request = _prepare_request(f"{endpoint.base_url}{path}", headers, body)
+        request = _prepare_request(f"{endpoint.base_url}{path}", {**headers, **endpoint.headers}, body)
         connect_timeout_s = min(timeout_s, CONNECT_TIMEOUT_S)
         proxies = {"all": endpoint.proxy} if endpoint.proxy else None
         self._connecting = False
@@ -98,6 +105,7 @@ class Channel(HTTPAdapter):
 
         def connect(connection: Any) -> None:
             self._connecting = True
+            connection.socket_options = [*connection.default_socket_options, *KEEP_ALIVE_OPTIONS]
             connection_class.connect(connection)
             # Kept apart from the connection, which forgets its socket while a `Connection: close` body is read.
             self._sockets[type(connection)] = connection.sock

@@ -1,6 +1,7 @@
 """Builds a request's JSON, and reads a reply's, where anything may be missing or of another type."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from curator_flask.providers.types import ToolUse, Usage
@@ -17,6 +18,15 @@ def without_unset(**fields: Any) -> dict[str, Any]:
 def rename_key(fields: dict[str, Any], old: str, new: str) -> dict[str, Any]:
     """Return a copy of a JSON object with one key renamed, and its keys in the same order."""
     return {(new if key == old else key): value for key, value in fields.items()}
+
+
+def merge_objects(base: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a JSON object with another's fields laid over it, at every depth."""
+    merged = dict(base)
+    for key, value in extra.items():
+        are_both_objects = isinstance(value, dict) and isinstance(merged.get(key), dict)
+        merged[key] = merge_objects(merged[key], value) if are_both_objects else value
+    return merged
 
 
 def dig(value: Any, *path: str | int) -> Any:

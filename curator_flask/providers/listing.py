@@ -1,5 +1,7 @@
 """Asks a provider which models it has, page by page."""
 
+from contextlib import suppress
+from datetime import date
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
@@ -19,30 +21,32 @@ MAX_ID_LENGTH = 199
 # The query that asks for large pages, by protocol.
 PAGE_SIZE_QUERIES = {"messages": {"limit": "1000"}, "gemini": {"pageSize": "1000"}}
 
+# A provider's models by id, each with the day on which it will be retired, if that is announced.
+Listing = dict[str, date | None]
+
 
 class _Page(NamedTuple):
     """One page of a provider's models."""
 
-    model_ids: list[str | None]
+    models: Listing
     next_page_query: dict[str, str]  # Empty on the last page.
 
 
-def list_models(channel: Channel, endpoint: Endpoint, timeout_s: float) -> list[str] | Failure:
-    """Return the sorted ids of all of a provider's models, or a failure if any page fails."""
+def list_models(channel: Channel, endpoint: Endpoint, timeout_s: float) -> Listing | Failure:
+    """Return all of a provider's models, sorted by id, or a failure if any page fails."""
     if endpoint.provider == DEMO:
-        return list(demo.MODELS)
-    model_ids: set[str] = set()
+        return dict.fromkeys(demo.MODELS)
+    models: Listing = {}
     page_query: dict[str, str] = {}
     for _ in range(MAX_PAGES):
         page = _fetch_page(channel, endpoint, page_query, timeout_s)
         if isinstance(page, Failure):
             return sanitise_failure(page, endpoint)
-        model_ids |= {
-            one_line(sanitise_text(model_id, endpoint), MAX_ID_LENGTH) for model_id in page.model_ids if model_id
-        }
+        for model_id, retires_on in page.models.items():
+            models[one_line(sanitise_text(model_id, endpoint), MAX_ID_LENGTH)] = retires_on
         page_query = page.next_page_query
         if not page_query:
-            return sorted(model_ids - {""}, key=str.lower)
+            return {model_id: models[model_id] for model_id in sorted(models, key=str.lower) if model_id}
     return Failure(ErrorKind.TOO_LARGE, coded("too_many_pages", "More than %(count)s pages.", count=MAX_PAGES))
 
 
@@ -66,20 +70,28 @@ def _fetch_page(channel: Channel, endpoint: Endpoint, page_query: dict[str, str]
 def _parse_data_page(body: Any, protocol: str) -> _Page:
     """Read a page in OpenAI's or Anthropic's form, which has the models under "data"."""
     entries = items_at(body) or items_at(body, "data")  # Together sends a bare list.
-    model_ids = [text_at(entry, "id") for entry in entries if dig(entry, "lifecycle") != "retired"]
+    available = [entry for entry in entries if dig(entry, "lifecycle") != "retired"]
+    models = {text_at(entry, "id") or "": _read_retirement(entry) for entry in available}
     last_id = text_at(body, "last_id")
     if not dig(body, "has_more") or not last_id:
-        return _Page(model_ids, next_page_query={})
+        return _Page(models, next_page_query={})
     parameter = "after_id" if protocol == "messages" else "after"
-    return _Page(model_ids, next_page_query={parameter: last_id})
+    return _Page(models, next_page_query={parameter: last_id})
+
+
+def _read_retirement(entry: Any) -> date | None:
+    """Return the day of OpenAI's `shutdown_date`, or of Anthropic's `retires_at`, which has a time too."""
+    with suppress(ValueError):
+        return date.fromisoformat((text_at(entry, "shutdown_date") or text_at(entry, "retires_at") or "")[:10])
+    return None
 
 
 def _parse_gemini_page(body: Any) -> _Page:
     """Read a page in Gemini's form, keeping only the models that can answer a prompt."""
-    model_ids: list[str | None] = []
+    models: Listing = {}
     for entry in items_at(body, "models"):
         if "generateContent" in items_at(entry, "supportedGenerationMethods"):
             name = text_at(entry, "name") or ""
-            model_ids.append(name.removeprefix("models/"))
+            models[name.removeprefix("models/")] = None
     token = text_at(body, "nextPageToken")
-    return _Page(model_ids, next_page_query={"pageToken": token} if token else {})
+    return _Page(models, next_page_query={"pageToken": token} if token else {})

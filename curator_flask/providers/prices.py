@@ -31,8 +31,11 @@ class Rates:
         return cls(**{bucket: Decimal(str(rate)) for bucket, rate in rates.items()})
 
     def to_json(self) -> dict[str, str]:
-        """Return the JSON form, which `of` reads back. Each rate is text, so that it stays exact."""
+        """Return the JSON form, which `from_json` reads back. Each rate is text, so that it stays exact."""
         return {bucket: str(rate) for bucket, rate in vars(self).items()}
+
+    def times(self, factor: Decimal) -> "Rates":
+        return Rates(**{bucket: rate * factor for bucket, rate in vars(self).items()})
 
     def cost_nano(self, usage: Usage) -> int:
         """Return what these tokens cost, to the nearest nano-dollar."""
@@ -63,7 +66,7 @@ class Price:
         )
 
     def to_json(self) -> dict[str, Any]:
-        """Return the JSON form, which `of` reads back."""
+        """Return the JSON form, which `from_json` reads back."""
         tiers = [[start, rates.to_json()] for start, rates in self.tiers]
         return {**vars(self), "rates": self.rates.to_json(), "tiers": tiers}
 

@@ -2,10 +2,11 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 _SORTED_JSON = json.JSONEncoder(sort_keys=True)
 
@@ -19,6 +20,7 @@ class Endpoint:
     key: str | None = field(default=None, repr=False)  # The API key.
     proxy: str | None = field(default=None, repr=False)  # A URL, which may hold a password.
     ca_file: str | None = None  # It holds all the certificates to trust, in place of the usual ones.
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)  # The connection's own. They may be secret.
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,8 @@ class Request:
     """One question for a model, in no particular protocol. A field that is None is not sent.
 
     Each of `tools` is `{"name", "description", "parameters"}`. Each of `turns` is `{"said", "results"}`: a turn of the
-    model's as its provider gave it, and a `{"id", "name", "result"}` for each call in it.
+    model's as its provider gave it, and a `{"id", "name", "result"}` for each call in it. `extra_body` has
+    further fields for the request's JSON. `continuations` has a token for each earlier part of an unfinished answer.
 
     Never rename a field: the hashes that are stored with calls include the names.
     """
@@ -40,6 +43,19 @@ class Request:
     json_schema: dict[str, Any] | None = None
     tools: list[dict[str, Any]] | None = None
     turns: list[dict[str, Any]] | None = None
+    extra_body: dict[str, Any] | None = None
+    continuations: list[str] | None = None
+
+    @property
+    def has_parameters(self) -> bool:
+        """Whether it asks for more than an answer to a prompt."""
+        parameters = (self.max_output_tokens, self.temperature, self.reasoning_effort, self.json_schema, self.tools)
+        return any(parameter is not None for parameter in parameters)
+
+    @property
+    def number(self) -> int:
+        """Its place among the requests of its step, from 1."""
+        return len(self.turns or ()) + len(self.continuations or ()) + 1
 
     @property
     def characters(self) -> int:
@@ -72,6 +88,15 @@ class Usage:
         return self.input + self.cache_read + self.cache_write + self.cache_write_1h
 
 
+class PriceTerms(NamedTuple):
+    """What a reply says about how it was served, where that changes its price. None is the usual way."""
+
+    service_tier: str | None = None
+    speed: str | None = None
+    region: str | None = None
+
+
+USUAL_TERMS = PriceTerms()
 # The names of the fields of `Usage`.
 BUCKETS = tuple(vars(Usage()))
 
@@ -101,17 +126,19 @@ class Answer:
 
     With `tool_uses`, `raw_turn` is the whole turn, to be sent back untouched: providers sign their models' reasoning.
     `detail` is the provider's explanation, where it reported the refusal or the failure as an error.
+    With `continuation`, the answer is cut off, and a request that has this token gets its next part.
     """
 
     text: str
     ending: Ending = Ending.NORMAL
     usage: Usage | None = None
     served_model: str | None = None
-    service_tier: str | None = None
+    terms: PriceTerms = USUAL_TERMS
     charged_usd: Decimal | None = None
     tool_uses: tuple[ToolUse, ...] = ()
     raw_turn: Any = None
     detail: str = ""
+    continuation: str | None = None
 
 
 class ErrorKind(StrEnum):
@@ -119,7 +146,9 @@ class ErrorKind(StrEnum):
 
     BAD_KEY = "bad_key"
     NO_CREDIT = "no_credit"
+    ACCOUNT_BLOCKED = "account_blocked"  # As in a country that the provider does not serve.
     UNKNOWN_MODEL = "unknown_model"
+    UNSUPPORTED = "unsupported"  # None of a gateway's hosts takes the request's parameters.
     REDIRECTED = "redirected"  # Redirects are not followed, so that the API key is never forwarded.
     UNTRUSTED = "untrusted"  # The server's TLS certificate could not be verified.
     PROXY_REFUSED = "proxy_refused"
@@ -131,6 +160,7 @@ class ErrorKind(StrEnum):
     UNREADABLE = "unreadable"  # The reply did not have the shape that its protocol promises.
     TOO_LARGE = "too_large"  # The reply was over the size limit.
     UNFINISHED = "unfinished"  # The reply had an unknown finish reason.
+    PROMPT_CUT = "prompt_cut"  # The server read only part of the prompt.
     REJECTED = "rejected"  # The provider turned down this one request, as when a document is too long.
 
 
@@ -139,7 +169,9 @@ FATAL = frozenset(
     {
         ErrorKind.BAD_KEY,
         ErrorKind.NO_CREDIT,
+        ErrorKind.ACCOUNT_BLOCKED,
         ErrorKind.UNKNOWN_MODEL,
+        ErrorKind.UNSUPPORTED,
         ErrorKind.REDIRECTED,
         ErrorKind.UNTRUSTED,
         ErrorKind.PROXY_REFUSED,
@@ -175,5 +207,5 @@ class Failure:
     usage: Usage | None = None
     text: str | None = None  # Whatever the model wrote before the call failed.
     served_model: str | None = None
-    service_tier: str | None = None
+    terms: PriceTerms = USUAL_TERMS
     charged_usd: Decimal | None = None

@@ -131,6 +131,7 @@ def _describe_costs(result: JobResult, model: ModelResult) -> Iterator[str]:
         yield _describe_cost_difference(rival.name, cost_usd, forecasts.forecast_month(result, rival).cost_usd)
     if not rivals:
         yield _("There is no other measured model to compare it with.")
+    yield from dict.fromkeys(compared.price_rise.describe() for compared in (model, *rivals) if compared.price_rise)
     if any(compared.steps.answered < result.planned_steps for compared in (model, *rivals)):
         yield _("These costs include an estimate for the steps that a model did not answer.")
     months = {compared.name: forecasts.forecast_month(result, compared) for compared in (model, *rivals)}

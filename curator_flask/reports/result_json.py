@@ -104,6 +104,8 @@ def _model_to_json(result: JobResult, rank: int, model: ModelResult) -> dict[str
         "standing": model.standing,
         "cause": model.cause,
         "demo": model.is_demo,
+        "retires_on": model.retirement.day.isoformat() if model.retirement else None,
+        "price_rises_on": model.price_rise.day.isoformat() if model.price_rise else None,
         "accuracy": model.stated_accuracy,
         "correct": model.correct,
         "graded": model.graded,

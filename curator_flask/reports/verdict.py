@@ -65,6 +65,8 @@ def write_verdict(result: JobResult) -> Verdict:
     sentences += missing_step_text.describe_gaps_and_remedies(result, incomplete)
     if winner and result.card(winner).gates:
         sentences.append(describe_broken_gates(result, winner))
+    if winner and winner.retirement:
+        sentences.append(winner.retirement.describe())
     if result.rule_changes:
         sentences.append(_("The rule was changed after the job started."))
     if result.selection.holdout:

@@ -185,7 +185,7 @@ def load_result(session: Session, job: Job) -> JobResult:
     is_pending = job_states.review_is_open(session, job)
     step_names = versions.load_definition(job.version).step_names
     models = [
-        model_result.build_model_result(lane, counts, step_names, position=position, is_pending=is_pending)
+        model_result.build_model_result(session, lane, counts, step_names, position=position, is_pending=is_pending)
         for position, lane in enumerate(lanes, 1)
     ]
     job_evidence = evidence.load_evidence(session, job, models)

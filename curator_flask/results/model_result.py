@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 
-from curator_flask.connections import causes
-from curator_flask.db.tables import Lane, Purpose
+from sqlalchemy.orm import Session
+
+from curator_flask.connections import causes, outlook
+from curator_flask.connections.outlook import PriceRise, Retirement
+from curator_flask.db.tables import Job, Lane, Purpose
 from curator_flask.i18n import lane_names
 from curator_flask.providers.catalogue import DEMO
 from curator_flask.providers.price_list import is_release_of
@@ -40,6 +43,8 @@ class ModelResult(Score):
     calls: CallCounts
     errors: list[ErrorCount]
     example_grader_failure: str | None
+    retirement: Retirement | None
+    price_rise: PriceRise | None
 
     @property
     def stated_accuracy(self) -> float | None:
@@ -58,7 +63,7 @@ class ModelResult(Score):
 
 
 def build_model_result(
-    lane: Lane, counts: JobCounts, step_names: list[str], *, position: int, is_pending: bool
+    session: Session, lane: Lane, counts: JobCounts, step_names: list[str], *, position: int, is_pending: bool
 ) -> ModelResult:
     """Pick one lane's figures out of the job's counts."""
     steps = counts.steps[lane.id]
@@ -96,6 +101,8 @@ def build_model_result(
         calls=calls,
         errors=counts.errors[lane.id],
         example_grader_failure=counts.example_grader_failures.get(lane.id),
+        retirement=outlook.find_retirement(session, lane.steps),
+        price_rise=outlook.find_price_rise(session, lane.steps, session.get_one(Job, lane.job_id).created_at.date()),
     )
 
 

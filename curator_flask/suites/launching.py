@@ -4,16 +4,19 @@ import secrets
 from collections.abc import Iterable
 from dataclasses import replace
 
-from sqlalchemy import select
+from sqlalchemy import Engine, select
 from sqlalchemy.orm import Session
 
 from curator_flask.batches import decision_rule
 from curator_flask.batches.cases import CaseContent
+from curator_flask.connections import price_updates
+from curator_flask.db import database
 from curator_flask.db.tables import Batch, Job, JobCase
 from curator_flask.grading import judges
 from curator_flask.i18n.lane_names import AS_CONFIGURED
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.jobs.launch import JobDraft, draft_job, queue_job
+from curator_flask.jobs.planning import provider_checks
 from curator_flask.jobs.planning.case_selection import Selection
 from curator_flask.jobs.planning.lane_drafts import LaneModels
 from curator_flask.names import fold
@@ -25,12 +28,14 @@ from curator_flask.suites.schema import ModelEntry
 from curator_flask.suites.storing import SuiteWriter
 
 
-def load_prices(entries: Iterable[ModelEntry]) -> None:
+def load_prices(engine: Engine, entries: Iterable[ModelEntry]) -> None:
     """Load the price list, if any of these models may need it.
 
     Call this before the transaction, which would otherwise hold running lanes up while the list loads.
     """
     if any(entry.connection or (not entry.price and PROVIDERS[entry.provider].price_list) for entry in entries):
+        with database.reading(engine) as session:
+            price_updates.apply(session)
         price_list.load()
 
 
@@ -81,10 +86,11 @@ def store(
 
 
 def list_warnings(session: Session, job: Job) -> list[str]:
-    """Return what to beware of in a job: a rule that it cannot meet, and models that judge themselves."""
+    """Return what to beware of in a job's rule, its judges and its providers."""
     case_ids = session.scalars(select(JobCase.case_id).filter_by(job_id=job.id)).all()
     self_judged = judges.find_self_judged_lanes([job.graders[step.key] for step in job.version.steps], job.lanes)
     return [
         *decision_rule.find_warnings(session, session.get_one(Batch, job.batch_id), case_ids, job.lanes, job.repeats),
         *judges.describe_self_judging(self_judged),
+        *provider_checks.list_warnings(session, job.version, job.lanes),
     ]

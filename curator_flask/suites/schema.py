@@ -10,8 +10,14 @@ from typing import Annotated, Any, Self, cast
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from curator_flask.config import settings
-from curator_flask.connections import urls
-from curator_flask.connections.model_settings import MAX_ATTEMPTS, MAX_OUTPUT_TOKENS, MAX_TEMPERATURE, ModelSettings
+from curator_flask.connections import headers, urls
+from curator_flask.connections.model_settings import (
+    MAX_ATTEMPTS,
+    MAX_OUTPUT_TOKENS,
+    MAX_TEMPERATURE,
+    RESERVED_BODY_FIELDS,
+    ModelSettings,
+)
 from curator_flask.db.records.graders import StoredGate
 from curator_flask.db.tables.grading_modes import GradingMode
 from curator_flask.errors import InputError, quote_names
@@ -70,6 +76,18 @@ def _check_variable_name(value: str) -> str:
     return value
 
 
+def _check_header_name(value: str) -> str:
+    if not headers.can_be_set(value):
+        raise ValueError("must be the name of a header that a connection can set")
+    return value
+
+
+def _check_extra_body(value: dict[str, Any]) -> dict[str, Any]:
+    if reserved := [name for name in value if name in RESERVED_BODY_FIELDS]:
+        raise ValueError(f"must not have {quote_names(reserved)}, which the job sets itself")
+    return value
+
+
 def _check_share(value: float) -> float:
     if not 0 <= value <= 1:
         raise ValueError("must be a fraction from 0 to 1, such as 0.9 for 90%")
@@ -100,6 +118,7 @@ def _require_at_most(setting: str) -> AfterValidator:
 Text = Annotated[str, AfterValidator(_check_text)]
 Name = Annotated[str, Field(max_length=200), AfterValidator(_check_name)]
 Table = Annotated[dict[str, Any], AfterValidator(_check_plain_json)]
+VariableName = Annotated[str, AfterValidator(_check_variable_name)]
 Rate = Annotated[float, Field(ge=0, le=MAX_RATE)]
 Share = Annotated[float, AfterValidator(_check_share)]
 Amount = Annotated[float, Field(ge=0, le=MAX_LIMIT)]
@@ -119,8 +138,8 @@ class Parameters(Entry):
     reasoning_effort: Annotated[Name, AfterValidator(str.lower)] | None = None
 
     def parameters(self) -> dict[str, Any]:
-        """Return those that are set, with a step's `json_schema`."""
-        return self.model_dump(include={*Parameters.model_fields, "json_schema"}, exclude_none=True)
+        """Return those that are set, with a step's `json_schema` or a model's `extra_body`."""
+        return self.model_dump(include={*Parameters.model_fields, "json_schema", "extra_body"}, exclude_none=True)
 
 
 class GateEntry(Entry):
@@ -207,7 +226,9 @@ class ModelEntry(Parameters):
     provider: Annotated[str, AfterValidator(_check_provider)] = ""
     model: Name | None = None
     base_url: str | None = None
-    api_key_env: Annotated[str, AfterValidator(_check_variable_name)] | None = None
+    api_key_env: VariableName | None = None
+    headers_env: dict[Annotated[str, AfterValidator(_check_header_name)], VariableName] = Field(default_factory=dict)
+    extra_body: Annotated[Table, AfterValidator(_check_extra_body)] | None = None
     price: PriceEntry | None = None
     concurrency: Annotated[int, Field(ge=1), _require_at_most("max_concurrency")] = 1
     timeout_s: Annotated[float, Field(gt=0), _require_at_most("max_call_s")] | None = None

@@ -96,11 +96,16 @@ class SuiteWriter:
 
     def _store_own_model(self, entry: ModelEntry, name: str) -> Model:
         base_url = urls.clean_base_url(entry.provider, entry.base_url)
-        connection = connections.save_for_suite(self.session, entry.provider, base_url, entry.api_key_env)
+        connection = connections.save_for_suite(
+            self.session, entry.provider, base_url, entry.api_key_env, entry.headers_env
+        )
         old = models.find_by_name(connection, name)
         # Saving a model in the pages clears `rates_from_suite`, so one that has it holds nobody's work.
         before = snapshots.capture_model(old) if old and not old.rates_from_suite else None
-        model = models.save_for_suite(self.session, connection, replace(entry.model_settings(), name=name))
+        model_settings = replace(entry.model_settings(), name=name)
+        if old and entry.timeout_s is None and not ownership.find_record(self.session, old):
+            model_settings = replace(model_settings, timeout_s=old.timeout_s)  # No suite is known to have set it.
+        model = models.save_for_suite(self.session, connection, model_settings)
         left_alone = [(SETTINGS, PRICE)] if model.rates and not entry.price else []
         self.losses += ownership.record_change(self.session, model, before, snapshots.capture_model(model), left_alone)
         return model

@@ -150,13 +150,13 @@ def _add_usage(tried: TriedStep, call: EndedCall) -> None:
 
 def _add_reply(tried: TriedStep, call: EndedCall, loop: tools.ToolLoop) -> None:
     """Record a call's reply as the step's error, as one more turn of its tool loop, or as its answer."""
-    reply = call.reply
+    reply = loop.with_earlier_parts(call.reply) if isinstance(call.reply, Answer) else call.reply
     if not isinstance(reply, Answer):
         tried.raw_answer = reply.text
         tried.error = reply.error_kind
         tried.error_detail = reply.detail
     elif loop.needs_another_turn(reply):
-        loop.turns.append(tools.build_turn(reply, call.duration_s))
+        loop.add_turn(reply, call.duration_s)
         tried.turns = loop.transcript()
     else:
         tried.answer = drop_reasoning(reply.text)

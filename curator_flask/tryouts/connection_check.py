@@ -1,4 +1,4 @@
-"""Tests a connection for Settings while an admin waits, by asking for a small completion or the list of models."""
+"""Tests a connection for Settings while an admin waits, by asking for a small completion."""
 
 from dataclasses import dataclass
 
@@ -7,12 +7,10 @@ from sqlalchemy import Engine
 from curator_flask.config import settings
 from curator_flask.connections import causes
 from curator_flask.connections.model_settings import ModelSettings
-from curator_flask.errors import FieldError, InputError
+from curator_flask.errors import FieldError
 from curator_flask.grading.judges import CallTarget
 from curator_flask.i18n.translate import _
-from curator_flask.lanes import direct_calls
 from curator_flask.providers.catalogue import PROVIDERS
-from curator_flask.providers.listing import list_models
 from curator_flask.providers.prices import Price, Rates
 from curator_flask.providers.types import Endpoint, ErrorKind, Failure, Request
 from curator_flask.tryouts import try_ledger
@@ -23,7 +21,9 @@ MAX_OUTPUT_TOKENS = 16  # The least that OpenAI accepts.
 FIELD_AT_FAULT = {
     ErrorKind.BAD_KEY: "key",
     ErrorKind.NO_CREDIT: "key",
+    ErrorKind.ACCOUNT_BLOCKED: "key",
     ErrorKind.UNKNOWN_MODEL: "model",
+    ErrorKind.UNSUPPORTED: "model",
     ErrorKind.REJECTED: "model",
     ErrorKind.UNFINISHED: "model",
     ErrorKind.RATE_LIMITED: "model",
@@ -64,19 +64,8 @@ def check_model(engine: Engine, endpoint: Endpoint, chosen: ModelSettings, model
 
 def _to_field_error(failure: Failure) -> FieldError:
     # A 404 or 405 that does not speak of a model comes from a server that has no such path.
-    if failure.status in (404, 405) and not any(word in failure.detail.lower() for word in ("model", "deployment")):
+    speaks_of_a_model = any(word in failure.detail.lower() for word in ("model", "deployment", "endpoints"))
+    if failure.status in (404, 405) and not speaks_of_a_model:
         return FieldError("base_url", _("Nothing answers at this address. It usually ends in a version, such as /v1."))
     field_name = FIELD_AT_FAULT.get(failure.error_kind, "base_url")
     return FieldError(field_name, causes.describe(failure.error_kind, failure.detail))
-
-
-def list_models_at(endpoint: Endpoint) -> list[str]:
-    """Return the ids of the models that a server offers. Raises InputError if it gives no list."""
-    reply = direct_calls.run_on_channel(
-        lambda channel, timeout_s: list_models(channel, endpoint, timeout_s), settings().max_test_s
-    )
-    if not isinstance(reply, Failure):
-        return reply
-    if reply.error_kind == ErrorKind.UNKNOWN_MODEL:
-        raise InputError(_("This address has no list of models. Check the address, or type a model's id."))
-    raise InputError(causes.describe(reply.error_kind, reply.detail))

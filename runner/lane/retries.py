@@ -41,5 +41,5 @@ class Retries:
         trial.fail_step(failure.error_kind, failure.detail, call_id)
         self._health.last_error = LaneError(failure.error_kind, failure.detail)
         # A case that is too long is rejected at every repeat, which says nothing more about the model.
-        if trial.number == 1 or failure.error_kind != ErrorKind.REJECTED:
+        if trial.number == 1 or failure.error_kind not in (ErrorKind.REJECTED, ErrorKind.PROMPT_CUT):
             self._health.errored_trials += 1

@@ -73,14 +73,13 @@ class Trial:
     ) -> EndedCall:
         """Finish the step with an answer, and return the call as it is to be saved.
 
-        A reply that calls tools leaves the step open instead, and is saved with its call.
+        A reply that calls tools, or is only a part, leaves the step open instead, and is saved with its call.
         """
         tool_loop = self._load_tool_loop()
+        answer = tool_loop.with_earlier_parts(answer)
         if tool_loop.needs_another_turn(answer):
-            turn = tools.build_turn(answer, call.duration_s)
-            tool_loop.turns.append(turn)
             self.attempts = 0
-            return replace(call, reply_to_keep=turn)
+            return replace(call, reply_to_keep=tool_loop.add_turn(answer, call.duration_s))
         step = FinishedStep(
             self.place,
             StepStatus.ANSWERED,

@@ -85,7 +85,7 @@ def test_answer_is_read_with_how_it_ended(provider, body, text, ending):
         (refusal(200, 429), "rate_limited"),
         (refusal(200, "insufficient_quota"), "no_credit"),
         ({"choices": [{"error": {"code": 502}, "message": {"content": "ha"}}]}, "overloaded"),
-        (completion("ha", "insufficient_system_resource"), "unfinished"),
+        (completion("ha", "unheard_of"), "unfinished"),
         (Http(b"   "), "unreadable"),
         (Http(b"[" * 90_000), "unreadable"),
         ({"choices": []}, "unreadable"),

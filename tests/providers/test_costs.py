@@ -13,7 +13,7 @@ from curator_flask.providers.catalogue import PROVIDERS
 from curator_flask.providers.client import WIRES
 from curator_flask.providers.http import Reply
 from curator_flask.providers.prices import Price, Rates, to_nano
-from curator_flask.providers.types import Answer, Request, Usage
+from curator_flask.providers.types import Answer, PriceTerms, Request, Usage
 from tests.support.bench import by_name, pick
 from tests.support.provider import completion, right_answer
 
@@ -202,7 +202,7 @@ def test_hour_and_service_tier_change_a_list_price():
         return price_call(provider, model, price_list.look_up(provider, model, NOON), reply, at).cost_nano
 
     assert cost("deepseek", "deepseek-chat") == 2 * cost("deepseek", "deepseek-chat", NOON.replace(hour=20))
-    assert cost("openai", "gpt-5.6-terra") == 2 * cost("openai", "gpt-5.6-terra", service_tier="flex")
+    assert cost("openai", "gpt-5.6-terra") == 2 * cost("openai", "gpt-5.6-terra", terms=PriceTerms(service_tier="flex"))
 
 
 @pytest.mark.parametrize(

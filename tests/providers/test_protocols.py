@@ -16,7 +16,7 @@ from curator_flask.providers.types import Answer, Endpoint, Request, Usage
 from tests.support.bench import KEY, by_name, pick
 from tests.support.provider import Http, refusal, right_answer
 
-SCHEMA = {"type": "object"}
+SCHEMA = {"type": "object", "additionalProperties": False}
 BARE, FULL = Request("m", "Hi"), Request("m", "Hi", "Be brief", 99, 0.0, "low", SCHEMA)
 TURNS = [{"role": "user", "content": "Hi"}]
 CONTENTS = [{"role": "user", "parts": [{"text": "Hi"}]}]
@@ -309,7 +309,7 @@ def usable(name, method="generateContent"):
 )
 def test_models_are_listed_across_pages(provider, name, pages):
     provider.script = lambda request: pages[request.path.removeprefix("/v1/models")]
-    assert list_models(Channel(100_000), Endpoint(name, provider.url, KEY), 20) == ["a", "b"]
+    assert list(list_models(Channel(100_000), Endpoint(name, provider.url, KEY), 20)) == ["a", "b"]
 
 
 def test_list_that_never_ends_is_a_failure(provider):

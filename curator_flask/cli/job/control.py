@@ -8,6 +8,7 @@ import click
 from sqlalchemy.orm import Session
 
 from curator_flask.cli import announcements, audit, printing, waiting
+from curator_flask.cli.console import print_warnings
 from curator_flask.cli.job import compare, decide
 from curator_flask.cli.options import FILE, id_argument, json_option, overwrite_option, reject_nan, suite_argument
 from curator_flask.connections import connections
@@ -18,6 +19,7 @@ from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n import figures, translate
 from curator_flask.jobs import controls, launch, progress
 from curator_flask.jobs.lookup import find_job, find_lane, find_step
+from curator_flask.jobs.planning import provider_checks
 from curator_flask.jobs.planning.lane_drafts import LaneModels, draft_lane
 from curator_flask.providers.prices import to_nano
 from curator_flask.reports import summaries
@@ -143,13 +145,16 @@ def retry(job_id: int, model_name: str | None, cap_usd: float | None) -> None:
 def add(job_id: int, suite_path: Path, model_name: str, overwrite: bool) -> None:
     """Add one of a suite's models to a job. It runs the job's own cases and steps."""
     entry = loading.load(suite_path).model(model_name)
-    launching.load_prices([entry])
-    with database.writing(open_database()) as session:
+    engine = open_database()
+    launching.load_prices(engine, [entry])
+    with database.writing(engine) as session:
         stored_job = find_job(session, job_id)
         writer = storing.SuiteWriter(session)
         lane_models = LaneModels(entry.name, writer.model(entry))
         writer.check(overwrite)
-        launch.add_lanes(session, stored_job, [draft_lane(session, stored_job.version, lane_models)])
+        lanes = [draft_lane(session, stored_job.version, lane_models)]
+        launch.add_lanes(session, stored_job, lanes)
+        print_warnings(provider_checks.list_warnings(session, stored_job.version, lanes))
         announcements.report_overwritten(writer.losses)
         click.echo(f"Adding {quote_names([lane_models.name])}.", err=True)
         announcements.warn_if_unattended(session, stored_job)

@@ -3,7 +3,7 @@
 These are TypedDicts, because a lane writes them inside its transaction and a request's hash is made from their values.
 """
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 # A count for each bucket of `Usage`.
 TokenCounts = dict[str, int]
@@ -18,7 +18,7 @@ class StoredToolUse(TypedDict):
 
 
 class ToolTurn(TypedDict):
-    """A model's reply that called tools. It has all that is needed to go on without buying the reply again."""
+    """A model's reply that called tools, or is only a part. With it a step can go on, and buy nothing again."""
 
     text: str
     # The whole turn as the provider gave it. It is escaped JSON text, to keep even what a database cannot hold.
@@ -26,6 +26,8 @@ class ToolTurn(TypedDict):
     uses: list[StoredToolUse]
     seconds: float | None
     usage: TokenCounts | None
+    # The token with which to ask for the reply's next part.
+    continuation: NotRequired[str]
 
 
 class JudgeReply(TypedDict):
@@ -43,7 +45,7 @@ class TranscriptCall(TypedDict):
 
 
 class TranscriptEntry(TypedDict):
-    """One turn that called tools, as a step's result keeps it."""
+    """One turn that called tools, or one earlier part of a reply, as a step's result keeps it."""
 
     text: str
     seconds: float | None

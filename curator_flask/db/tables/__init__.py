@@ -10,7 +10,7 @@ from curator_flask.db.tables.drafts import Draft, Upload
 from curator_flask.db.tables.interpreters import Interpreter, Step, Version
 from curator_flask.db.tables.jobs import Job, JobCase
 from curator_flask.db.tables.lanes import Desired, Lane, LaneStep, Receipt, Supervisor
-from curator_flask.db.tables.models import Model, Network, ProviderConnection
+from curator_flask.db.tables.models import Model, Network, PriceUpdate, ProviderConnection
 from curator_flask.db.tables.preferences import Preferences
 from curator_flask.db.tables.results import Call, Closing, Outcome, Purpose, StepResult, StepStatus
 from curator_flask.db.tables.reviews import Mark, ReferenceReport, ReviewClaim
@@ -39,6 +39,7 @@ __all__ = [
     "Network",
     "Outcome",
     "Preferences",
+    "PriceUpdate",
     "ProviderConnection",
     "Purpose",
     "Receipt",

@@ -1,5 +1,7 @@
 """The tables that say where models are reached, and how each is called and priced."""
 
+from datetime import date, datetime
+
 from sqlalchemy import CheckConstraint, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
@@ -21,6 +23,12 @@ class ProviderConnection(Base):
     encrypted_key: Mapped[str | None]
     # The environment variable that a suite's API key came from.
     key_variable: Mapped[str | None]
+    # Further headers for every request, as a JSON object. They are kept as secret as the key.
+    encrypted_headers: Mapped[str | None]
+    # The environment variable that each of a suite's headers came from, by the header's name.
+    header_variables: Mapped[dict[str, str] | None]
+    # When its provider was last asked for its models, and so for the days on which they will be retired.
+    listed_at: Mapped[datetime | None]
     # Suites make their own connections, and never touch an admin's.
     from_suite: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[Created]
@@ -53,6 +61,8 @@ class Model(Base):
     concurrency: Mapped[int]
     timeout_s: Mapped[float]
     max_attempts: Mapped[int]
+    # The day on which its provider will retire it, if that is announced.
+    retires_on: Mapped[date | None]
 
     connection: Mapped[ProviderConnection] = relationship(back_populates="models")
 
@@ -71,3 +81,17 @@ class Network(Base):
     direct_hosts: Mapped[str | None]
     # The certificates of private authorities, in PEM.
     certificates: Mapped[str | None]
+
+
+class PriceUpdate(Base):
+    """A copy of the price list that an admin has put in place of the one that was shipped. There is one row at most."""
+
+    __tablename__ = "price_updates"
+
+    # A hash of its content.
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    # The list as genai-prices publishes it, in JSON.
+    content: Mapped[str] = mapped_column(deferred=True)
+    # The version of genai-prices that was installed. Another version ships a list of its own, which is then used.
+    library_version: Mapped[str]
+    created_at: Mapped[Created]

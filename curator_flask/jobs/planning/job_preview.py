@@ -15,7 +15,7 @@ from curator_flask.interpreters import prompts
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.interpreters.versions import load_batch_version, load_definition
 from curator_flask.jobs import copies, job_cases, launch
-from curator_flask.jobs.planning import cost_estimate, lane_drafts, lane_preview
+from curator_flask.jobs.planning import cost_estimate, lane_drafts, lane_preview, provider_checks
 from curator_flask.jobs.planning.case_selection import Selection
 from curator_flask.jobs.planning.lane_preview import ProposedLane
 from curator_flask.jobs.planning.model_choices import ModelChoice
@@ -94,6 +94,7 @@ def preview_new_job(
         step.key: judges.freeze(session, choice) for step, choice in zip(definition.steps, grader_choices, strict=True)
     }
     drafts = [lane_drafts.draft_lane(session, version, choice.contender) for choice in choices]
+    provider_checks.check(version, drafts, graders)
 
     sampled_revisions = revisions.load_latest(session, cost_estimate.sample_evenly(case_ids))
     sample = [revision.stored.content(definition) for revision in sampled_revisions]
@@ -110,6 +111,7 @@ def preview_new_job(
         *gaps,
         *faults,
         *judges.describe_self_judging(judges.find_self_judged_lanes([*graders.values()], drafts)),
+        *provider_checks.list_warnings(session, version, drafts),
     ]
     return JobPreview(
         name=batch.name,
@@ -143,6 +145,7 @@ def preview_lanes(session: Session, job: Job, drafts: Sequence[Lane], anew: bool
     first_case = _find_first_sent(sample, definition)
     trials = job.case_count * job.repeats
     graders = {step.key: judges.refreeze(session, job.graders[step.key]) for step in definition.steps}
+    provider_checks.check(job.version, drafts, graders)
     remaining_nano = None
     if job.max_cost_nano is not None:
         lane_drafts.check_priced(drafts, graders)
@@ -158,7 +161,10 @@ def preview_lanes(session: Session, job: Job, drafts: Sequence[Lane], anew: bool
         lanes=[lane_preview.preview_lane(session, definition, lane, usages, trials) for lane in drafts],
         first_label=first_case.label,
         first_prompt=prompts.build(definition, first_case.inputs, [], job.sent_extras),
-        warnings=list(judges.describe_self_judging(judges.find_self_judged_lanes([*graders.values()], drafts))),
+        warnings=[
+            *judges.describe_self_judging(judges.find_self_judged_lanes([*graders.values()], drafts)),
+            *provider_checks.list_warnings(session, job.version, drafts),
+        ],
         rule=conditions_in_force(decision_rule.load(job), job.has_gates),
         is_holdout=job.selection.holdout,
         earlier_models=len(earlier),

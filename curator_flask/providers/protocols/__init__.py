@@ -1,1 +1,1 @@
-"""A module for each wire protocol. Each provides what `client.Wire` lists."""
+"""A module for each wire protocol. Each provides what `client.Wire` lists, and `schemas` serves them all."""

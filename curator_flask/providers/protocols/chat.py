@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from curator_flask.providers import own_failures
+from curator_flask.providers.catalogue import PROVIDERS, Provider
 from curator_flask.providers.errors import make_unfinished_failure, make_unreadable_failure, parse_error_reply
 from curator_flask.providers.http import Reply
 from curator_flask.providers.json_fields import (
@@ -17,6 +18,7 @@ from curator_flask.providers.json_fields import (
     text_at,
     without_unset,
 )
+from curator_flask.providers.protocols import schemas
 from curator_flask.providers.types import Answer, Ending, Endpoint, Failure, Request, Usage
 
 # What each finish reason means. `own_failures` has those of a refusal and of a model's own failure.
@@ -32,16 +34,19 @@ MAX_CALL_USD = 10_000
 
 
 def build_headers(endpoint: Endpoint, request: Request | None) -> dict[str, str]:
-    return {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
+    if not endpoint.key:
+        return {}
+    key_header = PROVIDERS[endpoint.provider].key_header
+    return {key_header: endpoint.key} if key_header else {"Authorization": f"Bearer {endpoint.key}"}
 
 
 def build_path(request: Request) -> str:
     return "/chat/completions"
 
 
-def build_body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
+def build_body(provider: Provider, request: Request) -> dict[str, Any]:
     system_messages = [{"role": "system", "content": request.system}] if request.system else []
-    schema = {"name": "answer", "schema": request.json_schema, "strict": True}
+    schema = format_schema(provider, request)
     body = without_unset(
         model=request.model,
         messages=[*system_messages, {"role": "user", "content": request.prompt}, *_format_turns(request)],
@@ -50,11 +55,16 @@ def build_body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
         reasoning_effort=request.reasoning_effort,
         response_format=None if request.json_schema is None else {"type": "json_schema", "json_schema": schema},
     )
-    if request.max_output_tokens is not None:
-        # Groq prefers the newer name, and Mistral turns it down.
-        limit_field = "max_completion_tokens" if endpoint.provider == "groq" else "max_tokens"
-        body[limit_field] = request.max_output_tokens
+    # A gateway that wants the newer name turns the older one down.
+    if request.max_output_tokens is not None and "max_completion_tokens" not in (request.extra_body or {}):
+        body[provider.output_cap_field] = request.max_output_tokens
     return body
+
+
+def format_schema(provider: Provider, request: Request) -> dict[str, Any]:
+    """Return the fields that describe the answer's schema, which Responses has too."""
+    is_strict = schemas.can_be_strict(request.json_schema or {}, provider.schema_rules)
+    return {"name": "answer", "schema": request.json_schema, "strict": is_strict}
 
 
 def _format_turns(request: Request) -> Iterator[dict[str, Any]]:

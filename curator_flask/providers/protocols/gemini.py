@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from curator_flask.providers import own_failures
+from curator_flask.providers.catalogue import ModelFamily, Provider
 from curator_flask.providers.errors import make_unfinished_failure, make_unreadable_failure, parse_error_reply
 from curator_flask.providers.http import Reply
 from curator_flask.providers.json_fields import (
@@ -22,7 +23,7 @@ from curator_flask.providers.types import Answer, Ending, Endpoint, Failure, Req
 
 # What each finish reason means. `own_failures` has those of a refusal and of a model's own failure.
 ENDINGS = {"STOP": Ending.NORMAL, "MAX_TOKENS": Ending.CUT_OFF, "CONTINUATION": Ending.CUT_OFF}
-# Gemini 2.5 takes a number of tokens where later models take a level.
+# The tokens for each effort, for the models that take a budget. No level turns thinking off, so "none" is always one.
 THINKING_BUDGETS = {"none": 0, "minimal": 512, "low": 1024, "medium": 8192, "high": 24576}
 
 
@@ -35,11 +36,11 @@ def build_path(request: Request) -> str:
     return f"/models/{model}:generateContent"
 
 
-def build_body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
+def build_body(provider: Provider, request: Request) -> dict[str, Any]:
     config = without_unset(
         maxOutputTokens=request.max_output_tokens,
         temperature=request.temperature,
-        thinkingConfig=_format_thinking(request.model, request.reasoning_effort),
+        thinkingConfig=_format_thinking(provider.find_family(request.model), request.reasoning_effort),
         responseMimeType=None if request.json_schema is None else "application/json",
         responseJsonSchema=request.json_schema,
     )
@@ -48,13 +49,14 @@ def build_body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
         contents=[{"role": "user", "parts": [{"text": request.prompt}]}, *_format_turns(request)],
         tools=_format_tools(request.tools) if request.tools else request.tools,
         generationConfig=config or None,
+        continuationToken=request.continuations[-1] if request.continuations else None,
     )
 
 
-def _format_thinking(model: str, effort: str | None) -> dict[str, Any] | None:
+def _format_thinking(family: ModelFamily, effort: str | None) -> dict[str, Any] | None:
     if effort is None:
         return None
-    if effort in THINKING_BUDGETS and ("gemini-2.5" in model or effort == "none"):
+    if effort in THINKING_BUDGETS and (family.takes_thinking_budget or effort == "none"):
         return {"thinkingBudget": THINKING_BUDGETS[effort]}
     return {"thinkingLevel": effort.upper()}
 
@@ -104,7 +106,8 @@ def _parse_outcome(reply: Reply, body: Any) -> Answer | Failure:
     tool_uses = tuple(
         parse_tool_use(call.get("id"), call.get("name"), call.get("args")) for call in calls if isinstance(call, dict)
     )
-    return Answer(text, ending, usage, tool_uses=tool_uses, raw_turn=all_parts)
+    continuation = text_at(candidate, "continuationToken") if finish_reason == "CONTINUATION" else None
+    return Answer(text, ending, usage, tool_uses=tool_uses, raw_turn=all_parts, continuation=continuation)
 
 
 def parse_usage(usage: Any) -> Usage | None:

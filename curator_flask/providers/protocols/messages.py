@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from curator_flask.providers import own_failures
+from curator_flask.providers.catalogue import Provider
 from curator_flask.providers.errors import make_unfinished_failure, make_unreadable_failure, parse_error_reply
 from curator_flask.providers.http import Reply
 from curator_flask.providers.json_fields import (
@@ -17,7 +18,8 @@ from curator_flask.providers.json_fields import (
     text_at,
     without_unset,
 )
-from curator_flask.providers.types import Answer, Ending, Endpoint, Failure, Request, Usage
+from curator_flask.providers.protocols import schemas
+from curator_flask.providers.types import Answer, Ending, Endpoint, Failure, PriceTerms, Request, Usage
 
 VERSION = "2026-10-21"
 # The present version turns down any temperature. This one accepts it, for the models before Claude 4.7.
@@ -45,8 +47,11 @@ def build_path(request: Request) -> str:
     return "/messages"
 
 
-def build_body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
-    schema = None if request.json_schema is None else {"type": "json_schema", "schema": request.json_schema}
+def build_body(provider: Provider, request: Request) -> dict[str, Any]:
+    schema = None
+    if request.json_schema is not None:
+        schema = {"type": "json_schema", "schema": schemas.adapt_for_anthropic(request.json_schema)}
+    must_ask_to_think = request.reasoning_effort and provider.find_family(request.model).needs_adaptive_thinking
     return without_unset(
         model=request.model,
         system=request.system,
@@ -54,6 +59,7 @@ def build_body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
         tools=None if request.tools is None else _format_tools(request.tools),
         max_tokens=request.max_output_tokens or DEFAULT_MAX_TOKENS,
         temperature=request.temperature,
+        thinking={"type": "adaptive"} if must_ask_to_think else None,
         output_config=without_unset(effort=request.reasoning_effort, format=schema) or None,
     )
 
@@ -75,7 +81,8 @@ def _format_turns(request: Request) -> Iterator[dict[str, Any]]:
 
 def parse_reply(reply: Reply, request: Request) -> Answer | Failure:
     body = reply.json()
-    return replace(_parse_outcome(reply, body), served_model=text_at(body, "model"))
+    terms = PriceTerms(speed=text_at(body, "usage", "speed"), region=text_at(body, "usage", "inference_geo"))
+    return replace(_parse_outcome(reply, body), served_model=text_at(body, "model"), terms=terms)
 
 
 def _parse_outcome(reply: Reply, body: Any) -> Answer | Failure:

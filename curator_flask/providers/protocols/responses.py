@@ -1,11 +1,11 @@
-"""OpenAI's Responses protocol, which Azure speaks too."""
+"""OpenAI's Responses protocol, which Azure and DeepSeek speak too."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from curator_flask.providers import own_failures
-from curator_flask.providers.catalogue import AZURE
+from curator_flask.providers.catalogue import Provider
 from curator_flask.providers.errors import make_unfinished_failure, make_unreadable_failure, parse_error_reply
 from curator_flask.providers.http import Reply
 from curator_flask.providers.json_fields import (
@@ -18,15 +18,13 @@ from curator_flask.providers.json_fields import (
     without_unset,
 )
 from curator_flask.providers.protocols import chat
-from curator_flask.providers.types import Answer, Ending, Endpoint, Failure, Request, Usage
+from curator_flask.providers.types import Answer, Ending, Endpoint, Failure, PriceTerms, Request, Usage
 
 # What each finish reason means. `own_failures` has those of a refusal and of a model's own failure.
 ENDINGS = {"completed": Ending.NORMAL, "max_output_tokens": Ending.CUT_OFF}
 
 
 def build_headers(endpoint: Endpoint, request: Request | None) -> dict[str, str]:
-    if endpoint.provider == AZURE and endpoint.key:
-        return {"api-key": endpoint.key}
     return chat.build_headers(endpoint, request)
 
 
@@ -34,8 +32,8 @@ def build_path(request: Request) -> str:
     return "/responses"
 
 
-def build_body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
-    schema = {"type": "json_schema", "name": "answer", "schema": request.json_schema, "strict": True}
+def build_body(provider: Provider, request: Request) -> dict[str, Any]:
+    schema = {"type": "json_schema", **chat.format_schema(provider, request)}
     return without_unset(
         model=request.model,
         instructions=request.system,
@@ -65,7 +63,8 @@ def _format_turns(request: Request) -> Iterator[dict[str, Any]]:
 def parse_reply(reply: Reply, request: Request) -> Answer | Failure:
     body = reply.json()
     outcome = _parse_outcome(reply, body, request)
-    return replace(outcome, served_model=text_at(body, "model"), service_tier=text_at(body, "service_tier"))
+    terms = PriceTerms(service_tier=text_at(body, "service_tier"))
+    return replace(outcome, served_model=text_at(body, "model"), terms=terms)
 
 
 def _parse_outcome(reply: Reply, body: Any, request: Request) -> Answer | Failure:

@@ -32,6 +32,7 @@ def describe_model(model: ModelResult) -> Iterator[str]:
     yield from _describe_answers(model)
     yield from _describe_grades(model)
     yield from _describe_cost(model)
+    yield from (change.describe() for change in (model.price_rise, model.retirement) if change)
 
 
 def _explain_partial(model: ModelResult) -> Iterator[str]:

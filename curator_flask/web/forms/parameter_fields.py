@@ -1,5 +1,6 @@
 """The fields for a call's parameters, which both a model and a step can set."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from wtforms import SelectChoice, SelectField
@@ -7,17 +8,19 @@ from wtforms import SelectChoice, SelectField
 from curator_flask.connections.model_settings import MAX_OUTPUT_TOKENS, MAX_TEMPERATURE
 from curator_flask.i18n.translate import _
 from curator_flask.i18n.translate import lazy_gettext as _l
+from curator_flask.providers.catalogue import EFFORTS
 from curator_flask.providers.text import one_line
 from curator_flask.web.forms.number_fields import Number
-
-EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 
 
 class Effort(SelectField):
     """A list of reasoning efforts. It includes the present one, since a suite can set one that is not listed."""
 
     def post_process(self, formdata: Any = None) -> None:
-        efforts = dict.fromkeys(filter(None, (*EFFORTS, one_line(self.data or "", 200))))
+        self.offer(EFFORTS)
+
+    def offer(self, provider_efforts: Sequence[str]) -> None:
+        efforts = dict.fromkeys(filter(None, (*provider_efforts, one_line(self.data or "", 200))))
         self.choices = [SelectChoice("", _("Not set")), *(SelectChoice(effort, effort) for effort in efforts)]
 
 

@@ -10,7 +10,8 @@ from curator_flask.db.tables import Job
 from curator_flask.i18n.translate import _
 from curator_flask.jobs.planning.job_preview import JobPreview
 from curator_flask.providers.text import one_line
-from curator_flask.web.database import reading
+from curator_flask.tryouts import model_lists
+from curator_flask.web.database import db, reading, stop_reading
 
 
 def launch_token() -> str:
@@ -36,6 +37,12 @@ def render_check(proposal: JobPreview, change_url: str, token: str = "") -> str:
         token=token,
         has_changed=request.method == "POST",  # A POST comes back here only if what it confirmed is out of date.
     )
+
+
+def refresh_retirements(job_id: int) -> None:
+    """Ask the providers of a job that has just started which models they will retire, so that its result can say."""
+    stop_reading()
+    model_lists.refresh_retirements(db.engine, job_id)
 
 
 def is_confirmed(proposal: JobPreview) -> bool:

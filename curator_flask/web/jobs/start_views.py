@@ -55,6 +55,7 @@ def check(batch_id: int) -> ResponseReturnValue:
             if not checking.is_confirmed(proposal):
                 return checking.render_check(proposal, url_for(".choose", batch_id=batch_id), token)
             job = _start_job(batch_id, form, proposal, token)
+            checking.refresh_retirements(job.id)
             return redirect(url_for("jobs.live.show", job_id=job.id))
     # A refused write has closed the read session, so the page's rows are read again.
     batch = get_or_404(reading(), Batch, batch_id)
@@ -90,6 +91,7 @@ def check_added(job_id: int) -> ResponseReturnValue:
                 job = get_or_404(session, Job, job_id)
                 launch.add_lanes(session, job, drafts)
                 newest_lane_id = job.lanes[-1].id
+            checking.refresh_retirements(job_id)
             flash(
                 _("Added %(names)s.", names=quote_names(lane_names.display_name(lane.name) for lane in proposal.lanes))
             )

@@ -69,6 +69,8 @@ def _show_or_save(form: ConnectionForm, provider: str, existing: ProviderConnect
                 base_url=form.base_url.text,
                 key=form.key.data or "",
                 forget_key=form.forget_key.data,
+                typed_headers=form.headers.data or "",
+                forget_headers=form.forget_headers.data,
             )
             check_result = _test_connection(draft, form.model.text, existing) if "test" in request.form else None
             with writing() as session:
@@ -102,7 +104,11 @@ def _test_connection(
         raise FieldError("model", _("Enter a model's id to test with, or save without testing and fetch the list."))
     endpoint = connections.build_endpoint(reading(), draft)
     stored = next((candidate for candidate in existing.models if candidate.model == model), None) if existing else None
-    model_settings = ModelSettings(name=model, model=model, rates=stored.rates if stored else None)
+    # A gateway may turn down any request that lacks the model's extra fields.
+    parameters = {name: value for name, value in stored.parameters.items() if name == "extra_body"} if stored else {}
+    model_settings = ModelSettings(
+        name=model, model=model, parameters=parameters, rates=stored.rates if stored else None
+    )
     model_id = stored.id if stored else None
     stop_reading()
     return connection_check.check_model(db.engine, endpoint, model_settings, model_id)

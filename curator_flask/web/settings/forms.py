@@ -1,30 +1,40 @@
 """The forms of Settings. A key or a password is never written back into one."""
 
-from wtforms import BooleanField, PasswordField, RadioField, SelectChoice, TextAreaField
+import json
+
+from flask_wtf.file import FileField
+from wtforms import BooleanField, RadioField, SelectChoice, TextAreaField
 
 from curator_flask.config import settings
-from curator_flask.connections.model_settings import MAX_ATTEMPTS, ModelSettings
+from curator_flask.connections.model_settings import MAX_ATTEMPTS, RESERVED_BODY_FIELDS, ModelSettings
+from curator_flask.db.records.open_ended import RequestParameters
 from curator_flask.db.tables import Model, Role
-from curator_flask.errors import FieldError
-from curator_flask.i18n.translate import _, lazy_pgettext
+from curator_flask.errors import FieldError, quote_names
+from curator_flask.i18n.translate import _, lazy_pgettext, translate_message
 from curator_flask.i18n.translate import lazy_gettext as _l
+from curator_flask.providers import preflight
+from curator_flask.providers.catalogue import PROVIDERS
 from curator_flask.providers.prices import MAX_RATE
 from curator_flask.providers.types import BUCKETS
 from curator_flask.web.accounts.forms import email_field
-from curator_flask.web.forms.base import NO_AUTOFILL, Form, Line
+from curator_flask.web.forms.base import API_KEY_PATTERN, NO_AUTOFILL, Form, Line, Text, parse_json
 from curator_flask.web.forms.number_fields import Number
 from curator_flask.web.forms.parameter_fields import ParameterFields
+from curator_flask.web.forms.remembering_fields import Name, Secret, SecretLines
 
 NO_AUTOCORRECT = {"autocomplete": "off", "autocapitalize": "none", "spellcheck": "false"}
 SECRET = {"autocomplete": "new-password"}  # Or the browser fills in the admin's own password.
+CODE = {"rows": 3, "class": "code", **NO_AUTOCORRECT}
 ROLE_NAMES = {Role.REVIEWER: _l("Reviewer"), Role.MEMBER: _l("Member"), Role.ADMIN: _l("Admin")}
 
 
 class ConnectionForm(Form):
-    name = Line(_l("Name"), required_message=_l("Enter a name for this connection."), render_kw=NO_AUTOFILL)
+    name = Name(_l("Name"), required_message=_l("Enter a name for this connection."), render_kw=NO_AUTOFILL)
     base_url = Line(_l("Address"), max_length=2000, render_kw=NO_AUTOCORRECT)
-    key = PasswordField(_l("API key"), filters=[lambda value: (value or "").strip()], render_kw=SECRET)
+    key = Secret(_l("API key"), filters=[lambda value: (value or "").strip()], render_kw=SECRET)
     forget_key = BooleanField(_l("Remove the stored key"))
+    headers = SecretLines(_l("Extra headers"), filters=[lambda value: (value or "").strip()], render_kw=CODE)
+    forget_headers = BooleanField(_l("Remove the stored headers"))
     model = Line(_l("Model to test with"), render_kw=NO_AUTOCORRECT)
 
 
@@ -45,12 +55,17 @@ class SearchForm(Form):
 class ModelForm(ParameterFields, TypedModelForm):
     """A model's name, prices, parameters and limits."""
 
-    name = Line(_l("Name in results"), required_message=_l("Enter a name for this model."), render_kw=NO_AUTOFILL)
+    name = Name(_l("Name in results"), required_message=_l("Enter a name for this model."), render_kw=NO_AUTOFILL)
     input = Number(lazy_pgettext("price", "Input"), minimum=0, maximum=MAX_RATE)
     output = Number(_l("Output"), minimum=0, maximum=MAX_RATE)
     cache_read = Number(_l("Cache read"), minimum=0, maximum=MAX_RATE)
     cache_write = Number(_l("Cache write"), minimum=0, maximum=MAX_RATE)
     cache_write_1h = Number(_l("Cache write, 1 hour"), minimum=0, maximum=MAX_RATE)
+    extra_body = Text(
+        _l("Extra fields"),
+        description=_l('A JSON object that is added to every request, such as {"max_completion_tokens": 2000}.'),
+        render_kw=CODE,
+    )
     # `__init__` sets the real maximum of the next two, from the installation's settings.
     concurrency = Number(_l("Calls at once"), minimum=1, maximum=1, whole=True, required=True)
     timeout_s = Number(_l("Time-out, in seconds"), minimum=0.1, maximum=1, required=True)
@@ -60,12 +75,19 @@ class ModelForm(ParameterFields, TypedModelForm):
         columns = {
             name: getattr(stored, name) for name in ("name", "model", "concurrency", "timeout_s", "max_attempts")
         }
-        super().__init__(data={**columns, **stored.parameters, **(stored.rates or {})})
+        extra_body = stored.parameters.get("extra_body")
+        columns["extra_body"] = json.dumps(extra_body, ensure_ascii=False) if extra_body else ""
+        super().__init__(data={**stored.parameters, **(stored.rates or {}), **columns})
+        self._provider = stored.connection.provider
+        self.reasoning_effort.offer(PROVIDERS[self._provider].list_efforts(stored.model))
         self.concurrency.maximum = settings().max_concurrency
         self.timeout_s.maximum = settings().max_call_s
 
     def to_settings(self) -> ModelSettings:
-        """Return what was entered. Raise FieldError if there are prices, but not for both input and output."""
+        """Return what was entered. Raise FieldError for half a price, or for a parameter that would be refused."""
+        parameters = self.parameters() | self._read_extra_body()
+        for refusal in preflight.find_refusals(self._provider, self.model.text, parameters):
+            raise FieldError(refusal.parameter, translate_message(refusal.reason))
         rates = {bucket: str(self[bucket].data) for bucket in BUCKETS if self[bucket].data is not None}
         for bucket in ("input", "output"):
             if rates and bucket not in rates:
@@ -73,12 +95,27 @@ class ModelForm(ParameterFields, TypedModelForm):
         return ModelSettings(
             name=self.name.text,
             model=self.model.text,
-            parameters=self.parameters(),
+            parameters=parameters,
             rates=rates or None,
             concurrency=int(self["concurrency"].data),
             timeout_s=float(self["timeout_s"].data),
             max_attempts=int(self["max_attempts"].data),
         )
+
+    def _read_extra_body(self) -> RequestParameters:
+        fields = parse_json("extra_body", self.extra_body.data) if self.extra_body.data else {}
+        if not isinstance(fields, dict):
+            raise FieldError("extra_body", _("Write a JSON object, between { and }."))
+        if reserved := [name for name in fields if name in RESERVED_BODY_FIELDS]:
+            raise FieldError("extra_body", _("The job sets %(names)s itself.", names=quote_names(reserved)))
+        if API_KEY_PATTERN.search(self.extra_body.data or ""):
+            self.extra_body.data = ""
+            raise FieldError("extra_body", _("This held an API key, which belongs only in its own field."))
+        return {"extra_body": fields} if fields else {}
+
+
+class PriceListForm(Form):
+    file = FileField(_l("Price list"))
 
 
 class RoleForm(Form):
@@ -96,7 +133,7 @@ class NetworkForm(Form):
         _l("Proxy"), description=_l("For example, http://proxy.example.org:3128."), render_kw=NO_AUTOCORRECT
     )
     proxy_user = Line(_l("Proxy user name"), render_kw=NO_AUTOCORRECT)
-    proxy_password = PasswordField(_l("Proxy password"), render_kw=SECRET)
+    proxy_password = Secret(_l("Proxy password"), render_kw=SECRET)
     direct_hosts = Line(
         _l("Hosts to reach without the proxy"),
         description=_l("Names, domains or ranges, separated by commas. This server's own addresses never use it."),

@@ -1,5 +1,8 @@
 """Adding, pricing, testing and removing a connection's models."""
 
+from contextlib import suppress
+from datetime import date
+
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
@@ -7,9 +10,10 @@ from curator_flask.connections import connections, models
 from curator_flask.db.tables import Model, ProviderConnection, Role
 from curator_flask.errors import FieldError
 from curator_flask.i18n.translate import _, ngettext
+from curator_flask.providers.listing import Listing
 from curator_flask.providers.text import one_line
 from curator_flask.providers.types import Endpoint
-from curator_flask.tryouts import connection_check
+from curator_flask.tryouts import connection_check, model_lists
 from curator_flask.web.access import allow
 from curator_flask.web.database import db, get_or_404, reading, stop_reading, writing
 from curator_flask.web.settings.connection_views import flash_saved
@@ -46,8 +50,12 @@ def fetch(connection_id: int) -> str:
     listed = None
     if form.validate():
         with form.showing_refusals():
-            all_ids = connection_check.list_models_at(_load_endpoint(connection_id))
-            listed = [model_id for model_id in all_ids if form.search.text.lower() in model_id.lower()]
+            get_or_404(reading(), ProviderConnection, connection_id)
+            stop_reading()
+            listing = model_lists.fetch(db.engine, connection_id)
+            listed = {
+                model_id: day for model_id, day in listing.items() if form.search.text.lower() in model_id.lower()
+            }
     return _render_add_page(connection_id, TypedModelForm(formdata=None), form, listed)
 
 
@@ -59,6 +67,9 @@ def add_chosen(connection_id: int) -> ResponseReturnValue:
     with writing() as session:
         connection = get_or_404(session, ProviderConnection, connection_id)
         added = models.add_ids(session, connection, [model_id for model_id in ticked if model_id])
+        for model in added:
+            with suppress(ValueError):
+                model.retires_on = date.fromisoformat(request.form.get(f"retires-{model.model}", ""))
     if added:
         flash(ngettext("Added %(num)s model.", "Added %(num)s models.", len(added)))
     else:
@@ -84,7 +95,7 @@ def edit(model_id: int) -> ResponseReturnValue:
             flash_saved(model_settings.name, check_result)
             return redirect(url_for("settings.index"))
     model = get_or_404(reading(), Model, model_id)
-    listed = models.listed_price(model.connection.provider, model.model)
+    listed = models.listed_price(model.connection, model.model)
     return render_template("settings/model.html", form=form, model=model, listed=listed)
 
 
@@ -107,16 +118,17 @@ def _load_endpoint(connection_id: int) -> Endpoint:
     return endpoint
 
 
-def _render_add_page(connection_id: int, typed: TypedModelForm, search: SearchForm, listed: list[str] | None) -> str:
+def _render_add_page(connection_id: int, typed: TypedModelForm, search: SearchForm, listed: Listing | None) -> str:
     """Render the page for adding models. `listed` is None until the provider's list has been fetched."""
     connection = get_or_404(reading(), ProviderConnection, connection_id)
-    shown_ids = (listed or [])[:MAX_LISTED]
+    shown_ids = list(listed or ())[:MAX_LISTED]
     return render_template(
         "settings/add_models.html",
         connection=connection,
         form=search if search.errors else typed,
         typed=typed,
         search=search,
+        retirements=listed,
         total=None if listed is None else len(listed),
-        prices={model_id: models.listed_price(connection.provider, model_id) for model_id in shown_ids},
+        prices={model_id: models.listed_price(connection, model_id) for model_id in shown_ids},
     )

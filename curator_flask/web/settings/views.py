@@ -8,10 +8,17 @@ from curator_flask.providers.catalogue import PROVIDERS, usual_key_variable
 from curator_flask.tryouts import try_ledger
 from curator_flask.web.access import allow
 from curator_flask.web.database import reading
-from curator_flask.web.settings import connection_views, history_views, model_views, network_views, user_views
+from curator_flask.web.settings import (
+    connection_views,
+    history_views,
+    model_views,
+    network_views,
+    price_views,
+    user_views,
+)
 
 blueprint = Blueprint("settings", __name__, url_prefix="/settings")
-for part in (connection_views, model_views, user_views, history_views, network_views):
+for part in (connection_views, model_views, price_views, user_views, history_views, network_views):
     blueprint.register_blueprint(part.blueprint)
 
 
@@ -21,6 +28,7 @@ def add_template_names() -> dict[str, object]:
         "providers": PROVIDERS,
         "provider_title": connections.provider_title,
         "usual_key_variable": usual_key_variable,
+        "header_names": connections.list_header_names,
         "key_state": connections.key_state,
     }
 
