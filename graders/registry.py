@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import cache
 from importlib import import_module, metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from curator_flask.messages import coded
 from graders.contract import Grader, GraderError
@@ -82,6 +82,17 @@ def find(name: str) -> type[Grader]:
                     "plugin_failed_to_load", 'The grader "%(name)s" failed to load. %(cause)s', name=name, cause=problem
                 )
             ) from None
+    if failures := _load_modules().failures:
+        module_name = name if name in failures else next(iter(failures))
+        raise GraderError(
+            coded(
+                "grader_module_failed",
+                'The grader "%(name)s" was not found, and graders/%(module)s.py failed to load: %(cause)s',
+                name=name,
+                module=module_name,
+                cause=failures[module_name],
+            )
+        )
     raise GraderError(
         coded(
             "unknown_grader",
@@ -92,16 +103,28 @@ def find(name: str) -> type[Grader]:
     )
 
 
-@cache
+class _Modules(NamedTuple):
+    """This package's graders by name, and why each module that failed to load did so."""
+
+    graders: dict[str, type[Grader]]
+    failures: dict[str, str]
+
+
 def _built_in_graders() -> dict[str, type[Grader]]:
-    """Return this package's graders by name. An added module that fails to load takes no other with it."""
-    graders: dict[str, type[Grader]] = {}
+    return _load_modules().graders
+
+
+@cache
+def _load_modules() -> _Modules:
+    """Import this package's modules. An added one that fails to load takes no other with it."""
+    modules = _Modules({}, {})
     for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
         try:
-            graders |= _find_graders_in(module.name)
+            modules.graders.update(_find_graders_in(module.name))
         except Exception as problem:
             logging.getLogger(__name__).warning("Warning: graders/%s.py failed to load: %r", module.name, problem)
-    return graders
+            modules.failures[module.name] = f"{type(problem).__name__}: {problem}"
+    return modules
 
 
 def _find_graders_in(module_name: str) -> dict[str, type[Grader]]:

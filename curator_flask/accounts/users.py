@@ -109,6 +109,13 @@ def set_active(session: Session, user: User, is_active: bool) -> None:
     user.is_active = is_active
 
 
+def withdraw_invitation(session: Session, user: User) -> None:
+    """Delete an account that has never had a password, and so has done nothing. Raises InputError for any other."""
+    if user.password_hash:
+        raise InputError(_("%(email)s has accepted the invitation. Deactivate the account instead.", email=user.email))
+    session.delete(user)
+
+
 def _revoke_logins_and_link(session: Session, user: User) -> None:
     user.link_hash = None
     user.link_expires_at = None

@@ -7,7 +7,7 @@ from curator_flask.db.tables import Base
 
 ROWS_AT_ONCE = 200
 # These are not copied. They are about the processes that were running, and of no use to any other.
-TRANSIENT_TABLES = ("supervisors", "receipts", "login_attempts")
+TRANSIENT_TABLES = ("supervisors", "receipts", "login_attempts", "submissions")
 
 
 def lasting_tables() -> list[Table]:

@@ -1,18 +1,19 @@
 """Counts a batch's cases after each change to them or to its interpreter, so that no page has to."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from curator_flask.batches import copies
 from curator_flask.batches.completeness import count_cases
 from curator_flask.batches.revisions import StoredCase, is_in_batch, load_holdout_ids
-from curator_flask.db.tables import Batch, CaseRevision, CaseTag
+from curator_flask.db.tables import Batch, Case, CaseRevision, CaseTag
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
 from curator_flask.interpreters import prompts
 from curator_flask.interpreters.definitions import Definition
+from curator_flask.names import fold
 
 MAX_TAGS = 200  # Only this many of the commonest tags are counted.
 
@@ -25,16 +26,20 @@ def refresh(session: Session, batch: Batch, definition: Definition) -> None:
         [(StoredCase.of_shape(shape).content(definition), count) for shape, count in shapes.items()], definition
     )
     copy_keys = copies.load_batch_keys(session, batch, prompts.sent_extra_names(definition, batch.sent_extras))
-    commonest_tags = (
-        select(CaseTag.tag, func.count())
-        .where(*is_present, CaseTag.revision_id == CaseRevision.id)
-        .group_by(CaseTag.tag)
-        .order_by(func.count().desc(), CaseTag.tag)
-        .limit(MAX_TAGS)
-    )
     batch.tally = replace(
         counts,
         duplicates=len(copy_keys) - len(set(copy_keys.values())),
-        tags=dict(sorted((tag, count) for tag, count in session.execute(commonest_tags))),
+        tags=_count_tags(session, batch),
         holdout=len(load_holdout_ids(session, batch)),
     )
+
+
+def _count_tags(session: Session, batch: Batch) -> dict[str, int]:
+    """Count the cases of the commonest tags. Spellings that differ in case or accents count under the first one."""
+    query = select(CaseTag.tag, Case.id).where(is_in_batch(batch), IS_PRESENT_REVISION)
+    first_spellings: dict[str, str] = {}
+    case_ids = defaultdict(set)
+    for tag, case_id in session.execute(query.where(CaseTag.revision_id == CaseRevision.id).order_by(Case.position)):
+        case_ids[first_spellings.setdefault(fold(tag), tag)].add(case_id)
+    commonest = sorted(case_ids, key=lambda tag: (-len(case_ids[tag]), tag))[:MAX_TAGS]
+    return {tag: len(case_ids[tag]) for tag in sorted(commonest)}

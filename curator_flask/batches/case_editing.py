@@ -9,7 +9,7 @@ from sqlalchemy import delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from curator_flask.batches import case_counts, case_matching, case_search, holdout_members, revisions
-from curator_flask.batches.cases import CaseContent, with_labels
+from curator_flask.batches.cases import CaseContent, with_labels, without_repeats
 from curator_flask.batches.revisions import Revision, StoredCase, is_in_batch
 from curator_flask.config import settings
 from curator_flask.db.chunks import chunks
@@ -19,6 +19,7 @@ from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import versions
 from curator_flask.interpreters.definitions import Definition
+from curator_flask.names import fold
 
 
 def append(session: Session, batch: Batch, cases: Sequence[CaseContent]) -> list[CaseContent]:
@@ -187,7 +188,13 @@ def retag(
     session: Session, batch: Batch, case_ids: Sequence[int], add: Collection[str] = (), drop: Collection[str] = ()
 ) -> int:
     """Add and drop tags on these cases. Return how many changed."""
-    return change(session, batch, case_ids, lambda old: replace(old, tags=tuple(sorted({*old.tags, *add} - {*drop}))))
+    dropped = set(map(fold, drop))
+
+    def edit(old: StoredCase) -> StoredCase:
+        tags = [tag for tag in without_repeats([*old.tags, *add]) if fold(tag) not in dropped]
+        return replace(old, tags=tuple(sorted(tags)))
+
+    return change(session, batch, case_ids, edit)
 
 
 def remove(session: Session, batch: Batch, case_ids: Sequence[int]) -> int:

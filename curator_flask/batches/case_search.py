@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from sqlalchemy import Select, exists, func, select
+from sqlalchemy import Select, exists, select
 from sqlalchemy.orm import Session
 
 from curator_flask.batches import copies, revisions
-from curator_flask.batches.cases import HOLDOUT, CaseContent
+from curator_flask.batches.cases import CaseContent
 from curator_flask.batches.completeness import is_incomplete
 from curator_flask.batches.revisions import StoredCase, is_in_batch
 from curator_flask.db.tables import Batch, Case, CaseRevision, CaseTag
@@ -61,8 +61,10 @@ def find_matching(session: Session, batch: Batch, definition: Definition, search
     """Return the ids of the cases that pass the search's filters and hold its text, in order."""
     query = select(Case.id).where(is_in_batch(batch), IS_PRESENT_REVISION).order_by(Case.position)
     if search.tag:
-        is_the_tag = func.lower(CaseTag.tag) == HOLDOUT if search.tag == HOLDOUT else CaseTag.tag == search.tag
-        query = query.where(exists().where(CaseTag.revision_id == CaseRevision.id, is_the_tag))
+        is_of_the_case = CaseTag.revision_id == CaseRevision.id
+        tags = select(CaseTag.tag).where(is_in_batch(batch), IS_PRESENT_REVISION, is_of_the_case).distinct()
+        spellings = [tag for tag in session.scalars(tags) if fold(tag) == fold(search.tag)]
+        query = query.where(exists().where(is_of_the_case, CaseTag.tag.in_(spellings)))
     if search.only == INCOMPLETE:
         case_ids = _find_incomplete(session, query, definition)
     elif search.only == DUPLICATES:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from curator_flask.names import fold
 from graders.support.text import trim
 
 HOLDOUT = "holdout"  # The tag that puts a case in the holdout, in capitals or not.
@@ -23,7 +24,15 @@ class CaseContent:
 def split_tags(values: Iterable[str]) -> tuple[str, ...]:
     """Return the tags in texts such as "north, urgent; long", in order and without repeats."""
     tags = (trim(tag) for value in values for tag in re.split("[,;]", value))
-    return tuple(dict.fromkeys(tag for tag in tags if tag))
+    return without_repeats(tag for tag in tags if tag)
+
+
+def without_repeats(tags: Iterable[str]) -> tuple[str, ...]:
+    """Return the first spelling of each tag. Spellings that differ in case or accents are one tag."""
+    first_spellings: dict[str, str] = {}
+    for tag in tags:
+        first_spellings.setdefault(fold(tag), tag)
+    return tuple(first_spellings.values())
 
 
 def without_holdout(tags: Iterable[str]) -> tuple[str, ...]:

@@ -72,6 +72,21 @@ SENTENCES: dict[str, str] = {
 }
 
 
+def name_fault(cause: str | None) -> str | None:
+    """Return a word or two for why a lane ended, if that was a fault and not a person's choice."""
+    if cause is None or cause in (Cause.STOPPED, Cause.SPENDING_CAP):
+        return None
+    if cause.startswith(JUDGE_PREFIX):
+        return _("Judge cannot grade")
+    names: dict[str, str] = {
+        ErrorKind.BAD_KEY: _("Key rejected"),
+        ErrorKind.NO_CREDIT: _("No credit"),
+        ErrorKind.UNKNOWN_MODEL: _("Unknown model"),
+        Cause.LONG_WAIT: _("Rate-limited"),
+    }
+    return names.get(cause, _("Ended by an error"))
+
+
 def describe(cause: str, detail: str | None) -> str:
     """Put a stored cause and its detail into the reader's language."""
     if cause.startswith(JUDGE_PREFIX):

@@ -6,7 +6,16 @@ from contextlib import contextmanager
 from typing import Any
 
 from sqlalchemy import URL, Double, Engine, create_engine, make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, InternalError, OperationalError
+from sqlalchemy.exc import (
+    ArgumentError,
+    DataError,
+    DBAPIError,
+    IntegrityError,
+    InterfaceError,
+    InternalError,
+    OperationalError,
+    ProgrammingError,
+)
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.orm import Session
 from sqlalchemy.sql.functions import FunctionElement
@@ -14,6 +23,7 @@ from sqlalchemy.sql.functions import FunctionElement
 from curator_flask.config import settings
 from curator_flask.db import postgresql, sqlite
 from curator_flask.errors import InputError
+from curator_flask.system import locks
 
 FILE_NAME = "curator.db"
 LOCK_TIMEOUT_S = 30.0
@@ -107,6 +117,31 @@ def writing(engine: Engine) -> Iterator[Session]:
 def reading(engine: Engine) -> Session:
     """Return a session that sees one moment of the database until it is closed."""
     return Session(engine)
+
+
+@contextmanager
+def holding_lock(engine: Engine, name: str) -> Iterator[None]:
+    """Wait for a named lock, and hold it against every process of every host. It is freed if its holder dies."""
+    if is_sqlite(engine):  # Only one host can use the file.
+        with locks.holding(name):
+            yield
+    else:
+        with engine.connect() as connection:
+            postgresql.take_named_lock(connection, name)
+            yield
+
+
+def erase_old_pages(engine: Engine) -> None:
+    """Finish erasing what was deleted. SQLite blanks it, but its log holds the old pages until they are overwritten."""
+    if is_sqlite(engine):
+        sqlite.empty_log(str(engine.url.database))
+
+
+def would_fail_again(problem: DBAPIError) -> bool:
+    """Return whether the work itself is at fault, so that waiting for the database would not help."""
+    if isinstance(problem, ProgrammingError):
+        return not postgresql.lacks_privilege(problem.orig)  # An admin can grant that while the work waits.
+    return isinstance(problem, IntegrityError | DataError) or sqlite.is_faulty_query(problem.orig)
 
 
 def describe_cause(problem: DBAPIError) -> str:

@@ -16,6 +16,7 @@ CONNECTION_TIMEOUTS = {
 OPTIONS: dict[str, Any] = {"pool_pre_ping": True, "connect_args": CONNECTION_TIMEOUTS | {"client_encoding": "utf8"}}
 # The id of the advisory lock that every writer takes, which spells "CURATOR". Such a lock belongs to one database.
 WRITERS_LOCK = 0x43555241544F52
+INSUFFICIENT_PRIVILEGE = "42501"
 
 
 def configure(engine: Engine) -> None:
@@ -52,6 +53,16 @@ def _begin_transaction(connection: Connection) -> None:
         "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off';"
         f"SELECT {lock_function}({WRITERS_LOCK})"
     )
+
+
+def take_named_lock(connection: Connection, name: str) -> None:
+    """Wait for an advisory lock, which is held until the connection's transaction ends."""
+    connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+    connection.execute(text("SELECT pg_advisory_xact_lock(hashtextextended(:name, 0))"), {"name": name})
+
+
+def lacks_privilege(error: BaseException | None) -> bool:
+    return getattr(error, "sqlstate", None) == INSUFFICIENT_PRIVILEGE
 
 
 def read_last_id(connection: Connection, table: str) -> int:

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import TypeVar
 
 from sqlalchemy import Connection, Engine, text
-from sqlalchemy.exc import DataError, DBAPIError, IntegrityError
+from sqlalchemy.exc import DBAPIError
 
 from curator_flask.db import database
 
@@ -96,9 +96,9 @@ def retry_while_unavailable(attempt: Callable[[], Result]) -> Result:
     while True:
         try:
             return attempt()
-        except (IntegrityError, DataError):  # The work itself is at fault, so it would fail again.
-            raise
         except DBAPIError as problem:
+            if database.would_fail_again(problem):
+                raise
             if failures % FAILURES_BETWEEN_WARNINGS == FAILURES_BEFORE_A_WARNING:
                 logging.getLogger("runner").warning(
                     "Work is waiting for the database: %s", database.describe_cause(problem)

@@ -1,15 +1,12 @@
 """Deletes jobs, batches and interpreters, with all their documents and answers."""
 
-import sqlite3
 from collections.abc import Sequence
-from contextlib import closing, suppress
 from dataclasses import dataclass
 
-from sqlalchemy import Engine, delete, func, select
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from curator_flask.batches import batches, case_editing
-from curator_flask.db import database
 from curator_flask.db.tables import Batch, Interpreter, Job, Lane, StepResult, StepStatus
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
@@ -38,14 +35,24 @@ def count_loss(session: Session, target: Job | Batch | Interpreter) -> Loss:
     return Loss(batches=len(lost_batches), cases=cases, jobs=len(jobs), kept_jobs=len(kept_jobs), answers=answers)
 
 
+def find_running_job_id(session: Session, target: Job | Batch | Interpreter) -> int | None:
+    """Return the id of a running job that deleting the target would take with it, if there is one."""
+    job_ids = [job.id for job in _list_jobs(session, target)]
+    return session.scalar(select(Lane.job_id).where(Lane.job_id.in_(job_ids), Lane.state.in_(ACTIVE)))
+
+
+def check_not_running(session: Session, target: Job | Batch | Interpreter) -> None:
+    if running_id := find_running_job_id(session, target):
+        raise InputError(_("Job %(id)s is running. Stop it, or let it finish.", id=running_id))
+
+
 def remove(session: Session, target: Job | Batch | Interpreter) -> None:
     """Delete a job, a batch or an interpreter. The jobs' answers and calls are left for `lanes.purge` to erase.
 
     Refuse while a model is running, since the answers that it is buying would have nowhere to go.
     """
+    check_not_running(session, target)
     job_ids = [job.id for job in _list_jobs(session, target)]
-    if running_id := session.scalar(select(Lane.job_id).where(Lane.job_id.in_(job_ids), Lane.state.in_(ACTIVE))):
-        raise InputError(_("Job %(id)s is running. Stop it, or let it finish.", id=running_id))
     connection = session.connection()
     connection.execute(delete(Job).where(Job.id.in_(job_ids)))
     connection.execute(delete(Batch).where(Batch.id.in_([batch.id for batch in _list_batches(session, target)])))
@@ -53,16 +60,6 @@ def remove(session: Session, target: Job | Batch | Interpreter) -> None:
         case_editing.delete_unused_revisions(session, target.batch_id)
     elif isinstance(target, Interpreter):
         connection.execute(delete(Interpreter).filter_by(id=target.id))
-
-
-def truncate_write_ahead_log(engine: Engine) -> None:
-    """Empty SQLite's write-ahead log, unless a reader prevents it.
-
-    SQLite blanks what is deleted, but its log holds the old pages until they are overwritten.
-    """
-    if database.is_sqlite(engine):
-        with suppress(sqlite3.OperationalError), closing(sqlite3.connect(str(engine.url.database), timeout=1)) as file:
-            file.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _list_batches(session: Session, target: Job | Batch | Interpreter) -> list[Batch]:

@@ -27,6 +27,7 @@ class LaneProgress:
     desired: Desired
     round: int
     cause: str | None  # Why it halted, in words for users.
+    fault: str | None  # The same in a word or two, if that was a fault.
     is_capped: bool  # The spending cap paused it.
     finished_steps: int
     planned_steps: int
@@ -72,6 +73,7 @@ def load_progress(session: Session, job: Job) -> JobProgress:
             desired=lane.desired,
             round=lane.round,
             cause=causes.describe(lane.cause, lane.cause_detail) if lane.cause else None,
+            fault=causes.name_fault(lane.cause),
             is_capped=lane.cause == causes.Cause.SPENDING_CAP,
             finished_steps=min(lane.finished_steps, job.planned_steps),
             planned_steps=job.planned_steps,

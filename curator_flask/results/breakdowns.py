@@ -1,6 +1,6 @@
 """Counts a job's grades by step, and its failure labels by model, step and tag."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from curator_flask.db.final_grade import FINAL_GRADE
 from curator_flask.db.step_conditions import MARK_IS_IN_FORCE
 from curator_flask.db.tables import CaseTag, Job, JobCase, Mark, StepResult
+from curator_flask.names import fold
 from curator_flask.scoring.grids import Share
 
 
@@ -40,11 +41,21 @@ def count_failure_labels(session: Session, job: Job) -> LabelCounts:
         JobCase.position == StepResult.case_position,
         CaseTag.revision_id == JobCase.graded_revision_id,
     )
+    by_spelling = _count_labels_by(session, job, CaseTag.tag, *join_to_tags)
     return LabelCounts(
         by_lane=by_lane,
         by_step=_count_labels_by(session, job, StepResult.step_position),
-        by_tag=_count_labels_by(session, job, CaseTag.tag, *join_to_tags),
+        by_tag={label: _merge_spellings(counts) for label, counts in by_spelling.items()},
     )
+
+
+def _merge_spellings(counts_by_tag: dict[str, int]) -> dict[str, int]:
+    """Add up the counts of tags that differ only in case or accents, under the commonest spelling."""
+    spellings: dict[str, str] = {}
+    merged: Counter[str] = Counter()
+    for tag, count in counts_by_tag.items():
+        merged[spellings.setdefault(fold(tag), tag)] += count
+    return dict(merged.most_common())
 
 
 def _count_labels_by(session: Session, job: Job, column: Any, *joins: Any) -> dict[str, dict[Any, int]]:

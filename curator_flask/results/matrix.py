@@ -85,7 +85,7 @@ class MatrixPage:
 
 def load_page(session: Session, job: Job, filters: Filters, after: int = 0, before: int | None = None) -> MatrixPage:
     """Load the matching cases that come just before one position, if it is given, or else just after the other."""
-    matching = select(JobCase.position).where(JobCase.job_id == job.id, *_build_case_conditions(job, filters))
+    matching = select(JobCase.position).where(JobCase.job_id == job.id, *_build_case_conditions(session, job, filters))
     if before:
         nearest_first = matching.where(JobCase.position < before).order_by(JobCase.position.desc())
     else:
@@ -107,7 +107,7 @@ def _select_results(filters: Filters, *columns: Any) -> Select[Any]:
     return results.where(StepResult.step_position == filters.step) if filters.step else results
 
 
-def _build_case_conditions(job: Job, filters: Filters) -> list[ColumnElement[bool]]:
+def _build_case_conditions(session: Session, job: Job, filters: Filters) -> list[ColumnElement[bool]]:
     """Return the SQL conditions that a case must meet to pass the filters."""
     steps = (
         _select_results(filters, StepResult.step_position)
@@ -131,7 +131,8 @@ def _build_case_conditions(job: Job, filters: Filters) -> list[ColumnElement[boo
     if filters.show in steps_by_filter:
         conditions.append(steps_by_filter[filters.show].exists())
     if filters.tag:
-        spellings = {filters.tag, *(tag for tag in job.tags if fold(tag) == fold(filters.tag))}
+        tags = select(CaseTag.tag).where(JobCase.job_id == job.id, CaseTag.revision_id == JobCase.graded_revision_id)
+        spellings = [tag for tag in session.scalars(tags.distinct()) if fold(tag) == fold(filters.tag)]
         conditions.append(exists().where(CaseTag.revision_id == JobCase.graded_revision_id, CaseTag.tag.in_(spellings)))
     return conditions
 

@@ -38,6 +38,7 @@ class ModelResult(Score):
     concurrency: int
     round: int
     cause: str | None  # Why its lane stopped, in words.
+    fault: str | None  # The same in a word or two, if that was a fault.
     finished_steps: int
     steps: StepCounts
     calls: CallCounts
@@ -96,6 +97,7 @@ def build_model_result(
         concurrency=lane.concurrency,
         round=lane.round,
         cause=causes.describe(lane.cause, lane.cause_detail) if lane.cause else None,
+        fault=causes.name_fault(lane.cause),
         finished_steps=lane.finished_steps,
         steps=steps,
         calls=calls,

@@ -9,6 +9,7 @@ from sqlalchemy import Engine, bindparam, case, delete, exists, func, null, sele
 from sqlalchemy.orm import Session
 
 from curator_flask.batches import batches, case_editing
+from curator_flask.batches.cases import without_repeats
 from curator_flask.db import database
 from curator_flask.db.records.graders import FrozenGrader
 from curator_flask.db.records.jobs import Regrade
@@ -27,7 +28,6 @@ from curator_flask.review import changed_questions, corrections, marks, newer_re
 from curator_flask.review.regrade_answers import Regrader, StoredAnswer
 from curator_flask.review.regrade_references import CaseReferences, Move
 from curator_flask.scoring.states import ACTIVE
-from curator_flask.system import locks
 
 CASES_AT_ONCE = 50
 _WAS_REOPENED = exists().where(Mark.step_result_id == StepResult.id, Mark.token == marks.REOPENED_TOKEN)
@@ -146,7 +146,8 @@ def regrade(
     A step whose question has changed keeps the job's references and grader, unless its key is in `same_questions`.
     All the grades are worked out first, and then stored at once, so that no page shows a mixture.
     """
-    with locks.holding(f"regrade-{job_id}"):  # A second one waits, and then finds the judge's replies saved.
+    # A second one waits, and then finds the judge's replies saved.
+    with database.holding_lock(engine, f"regrade-{job_id}"):
         with database.reading(engine) as session:
             job = find_job(session, job_id)
             check_idle(job)
@@ -181,7 +182,7 @@ def _save_changes(session: Session, job: Job, changes: _Changes, who: str | None
         kept_steps=changes.kept_steps,
         reopened_marks=reopened_marks,
     )
-    job.tags = sorted({*job.tags, *batch.tally.tags})
+    job.tags = sorted(without_repeats([*job.tags, *batch.tally.tags]))
     job.graders = changes.graders
     job.regrades = [*job.regrades, record]
     job.changes += 1

@@ -38,6 +38,8 @@ class Tryout(Record):
     sent_extras: list[str] = field(default_factory=list)
     references: dict[str, str] = field(default_factory=dict)
     graders: dict[str, GraderChoice] = field(default_factory=dict)
+    # The user who typed the inputs, if they are not those of a batch's case.
+    typed_by: int | None = None
 
     def __post_init__(self) -> None:
         # A task's request is JSON, so it holds the references packed.

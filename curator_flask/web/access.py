@@ -4,18 +4,21 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
-from flask import Flask, abort, current_app, redirect, request, session, url_for
+from flask import Flask, abort, current_app, flash, redirect, render_template, request, session, url_for
 from flask.sessions import SecureCookieSessionInterface
+from flask.typing import ResponseReturnValue
 from flask_login import LoginManager, UserMixin, current_user, login_user, logout_user
 from flask_wtf import CSRFProtect
 from sqlalchemy.orm import Session
-from werkzeug import Response
 
 from curator_flask.accounts import logins
 from curator_flask.config import settings
 from curator_flask.db.tables import Role, User
+from curator_flask.i18n.translate import _
 from curator_flask.system import encryption
+from curator_flask.web.accounts.forms import LoginForm
 from curator_flask.web.database import reading
+from curator_flask.web.forms import held_forms, resubmission
 
 PUBLIC = "public"
 View = TypeVar("View", bound=Callable[..., Any])
@@ -82,7 +85,9 @@ def init_app(app: Flask) -> None:
     LoginManager(app).user_loader(_load_visitor)
     allow(PUBLIC)(app.view_functions["static"])
     app.before_request(_enforce_access)
+    app.before_request(held_forms.restore)
     CSRFProtect(app)
+    resubmission.init_app(app)
 
 
 def current_visitor() -> Visitor:
@@ -109,22 +114,32 @@ def _load_visitor(token: str) -> Visitor | None:
     return Visitor.from_user(token, user) if user else None
 
 
-def _enforce_access() -> Response | None:
+def _enforce_access() -> ResponseReturnValue | None:
     """Let the request through, redirect it to the login page, or refuse it, as the view's `@allow` says."""
     if request.endpoint is None:
         return None  # No route matched, and Flask is about to say so.
     minimum_role = vars(current_app.view_functions[request.endpoint]).get("minimum_role")
+    if request.endpoint == "accounts.log_in":
+        held_forms.allow_size(held_forms.MAX_SEALED_BYTES)
     if minimum_role == PUBLIC:
         return None
     if not current_user.is_authenticated:
-        next_url = request.script_root + request.full_path.removesuffix("?")
-        is_worth_returning_to = request.method == "GET" and request.full_path != "/?"
-        return redirect(url_for("accounts.log_in", next=next_url if is_worth_returning_to else None))
+        return _ask_to_log_in()
     if minimum_role is None or not current_user.role.includes(minimum_role):
         abort(403)
     if Role(minimum_role).includes(Role.MEMBER):
         # These forms carry whole documents and files. A file's own size is checked too.
-        max_bytes = (settings().max_file_mb + 1) * 1_000_000
-        request.max_content_length = max_bytes
-        request.max_form_memory_size = max_bytes
+        held_forms.allow_size((settings().max_file_mb + 1) * 1_000_000)
     return None
+
+
+def _ask_to_log_in() -> ResponseReturnValue:
+    """Show the login page, which keeps a form that was sent, or else leads back to the page that was asked for."""
+    if request.endpoint != "accounts.log_out" and (held := held_forms.hold()):
+        return render_template("accounts/login.html", form=LoginForm(formdata=None), held=held), 401
+    is_upload = request.mimetype == "multipart/form-data"
+    if is_upload:
+        flash(_("Your login had ended, so the file was not taken. Log in, and choose it again."), "caution")
+    next_url = request.script_root + request.full_path.removesuffix("?")
+    is_worth_returning_to = (request.method == "GET" or is_upload) and request.full_path != "/?"
+    return redirect(url_for("accounts.log_in", next=next_url if is_worth_returning_to else None))

@@ -5,6 +5,7 @@ from flask.typing import ResponseReturnValue
 from wtforms import HiddenField
 
 from curator_flask.batches import drafts
+from curator_flask.db import database
 from curator_flask.db.tables import Batch, Interpreter, Job
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
@@ -27,6 +28,7 @@ def confirm_and_delete(
         with form.showing_refusals():
             with writing() as session:
                 target = get_or_404(session, table, row_id)
+                deletion.check_not_running(session, target)
                 if form.seen.data != str(deletion.count_loss(session, target)):
                     raise InputError(_("It has changed since you opened this page. Check what will go, and confirm."))
                 uploads_before = drafts.waiting_files(session)
@@ -35,10 +37,18 @@ def confirm_and_delete(
             for path in orphaned_uploads:
                 path.unlink(missing_ok=True)
             purge.purge_all(db.engine)
-            deletion.truncate_write_ahead_log(db.engine)
+            database.erase_old_pages(db.engine)
             flash(_("Deleted %(name)s.", name=target.name))
             return redirect(next_url)
     target = get_or_404(reading(), table, row_id)
     loss = deletion.count_loss(reading(), target)
     form.seen.data = str(loss)
-    return render_template("delete.html", form=form, target=target, kind=table.__tablename__, loss=loss, back=back_url)
+    return render_template(
+        "delete.html",
+        form=form,
+        target=target,
+        kind=table.__tablename__,
+        loss=loss,
+        back=back_url,
+        running_id=deletion.find_running_job_id(reading(), target),
+    )

@@ -1,6 +1,9 @@
 """Turns errors into pages that say what to do next."""
 
-from flask import Flask, render_template
+import re
+
+from flask import Flask, render_template, request
+from flask_login import current_user
 from flask_wtf.csrf import CSRFError
 from sqlalchemy.exc import DBAPIError
 from werkzeug.exceptions import HTTPException, InternalServerError
@@ -8,16 +11,24 @@ from werkzeug.exceptions import HTTPException, InternalServerError
 from curator_flask.config import settings
 from curator_flask.db import database, log_redaction
 from curator_flask.errors import InputError
+from curator_flask.web.forms import held_forms
+from curator_flask.web.forms.base import API_KEY_PATTERN
+
+SECRET_OR_HIDDEN_FIELD = re.compile(r"password|^current$|^key$|^headers$|^seen$|^case$|-opened$")
 
 
 def init_app(app: Flask) -> None:
     @app.errorhandler(HTTPException)
     def error_page(error: HTTPException) -> tuple[str, int, list[tuple[str, str]]]:
+        if isinstance(error, CSRFError) and (held := held_forms.hold()):
+            return render_template("send_again.html", held=held), 400, error.get_headers()
         page = render_template(
             "error.html",
             status=error.code,
             max_file_mb=settings().max_file_mb,
             is_stale_form=isinstance(error, CSRFError),
+            way_back=_find_way_back(),
+            typed=_list_typed_texts() if error.code in (403, 404) else [],
         )
         return page, error.code or 500, error.get_headers()
 
@@ -38,4 +49,21 @@ def init_app(app: Flask) -> None:
 
     @app.errorhandler(InputError)
     def refusal_page(error: InputError) -> tuple[str, int]:
-        return render_template("error.html", status=409, message=str(error)), 409
+        page = render_template(
+            "error.html", status=409, message=str(error), way_back=_find_way_back(), typed=_list_typed_texts()
+        )
+        return page, 409
+
+
+def _find_way_back() -> str | None:
+    """Return the address of our page that the user came from, if the browser gives it."""
+    referrer = request.referrer or ""
+    return referrer if referrer.startswith(request.url_root) else None
+
+
+def _list_typed_texts() -> list[str]:
+    """Return what the user wrote in a form that cannot be saved, so that they can copy it."""
+    if request.method != "POST" or not current_user.is_authenticated or held_forms.hold() is None:
+        return []
+    texts = (text for name, text in request.form.items() if not SECRET_OR_HIDDEN_FIELD.search(name))
+    return [text for text in texts if len(text.split()) > 1 and not API_KEY_PATTERN.search(text)]

@@ -1,15 +1,19 @@
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import create_engine, inspect, text
+from sqlalchemy.exc import DBAPIError
 
 from curator_flask.config import shipped_folder
 from curator_flask.connections import causes
-from curator_flask.db import database, migrate
-from curator_flask.db.tables import Base
+from curator_flask.db import database, migrate, sqlite
+from curator_flask.db.retrying import RetryingDatabase
+from curator_flask.db.tables import Base, LoginAttempt
 from curator_flask.providers.types import ErrorKind
 from tests.support.bench import letters
 
@@ -97,3 +101,48 @@ def test_damaged_database_is_refused(bench):
 @pytest.mark.parametrize("cause", [*ErrorKind, *causes.Cause])
 def test_every_cause_has_a_sentence(cause):
     assert causes.describe(cause, None).endswith(".")
+
+
+@pytest.mark.sqlite
+def test_log_is_checkpointed_only_under_the_write_lock_and_stays_small(bench, engine, monkeypatch):
+    checkpoint = sqlite._checkpoint
+    checkpoints = []
+
+    def checkpoint_while_nobody_can_write(path):
+        with (
+            closing(sqlite3.connect(path, timeout=0)) as other,
+            pytest.raises(sqlite3.OperationalError, match="locked"),
+        ):
+            other.execute("BEGIN IMMEDIATE")
+        checkpoints.append(checkpoint(path))
+
+    monkeypatch.setattr(sqlite, "_checkpoint", checkpoint_while_nobody_can_write)
+    log = bench.home / "curator.db-wal"
+    for number in range(20):
+        with database.writing(engine) as session:
+            assert session.scalar(text("PRAGMA wal_autocheckpoint")) == 0
+            session.add(LoginAttempt(email_hash=str(number), address="x" * 400_000))
+        assert log.stat().st_size < 2 * sqlite.MAX_LOG_BYTES
+    assert 2 <= len(checkpoints) <= 6
+    database.erase_old_pages(engine)
+    assert log.stat().st_size < 10_000
+    assert bench.sql("SELECT count(*) FROM login_attempts") == [(20,)]
+
+
+def test_wrong_query_is_not_tried_for_ever(engine):
+    with pytest.raises(DBAPIError, match="no_such_column"):
+        RetryingDatabase(engine).write(lambda connection: connection.execute(text("SELECT no_such_column FROM jobs")))
+
+
+def test_named_lock_holds_against_a_host_with_another_data_folder(engine, setting, tmp_path):
+    def wait_for_the_lock():
+        with database.holding_lock(engine, "regrade-1"):
+            return True
+
+    with ThreadPoolExecutor() as pool:
+        with database.holding_lock(engine, "regrade-1"):
+            if not database.is_sqlite(engine):
+                setting("home", tmp_path / "other host")
+            waiter = pool.submit(wait_for_the_lock)
+            assert wait([waiter], timeout=0.5).not_done
+        assert waiter.result(60)

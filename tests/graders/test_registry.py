@@ -97,3 +97,12 @@ def test_plugin_can_ask_a_model_more_than_once(bench, tmp_path):
     result = bench.run(cases=2, steps=[step], judges=[bench.model("umpire")])
     bench.curator("job", "regrade", 1)
     assert (result["models"][0]["correct"], len(bench.provider.to("umpire"))) == (2, 4)
+
+
+def test_grader_whose_module_is_broken_is_reported_with_the_cause(tmp_path, monkeypatch):
+    (tmp_path / "mine.py").write_text("import no_such_library")
+    monkeypatch.setattr(registry, "__file__", str(tmp_path / "registry.py"))
+    monkeypatch.setattr("graders.__path__", [str(tmp_path)])
+    monkeypatch.setattr(registry, "_load_modules", registry._load_modules.__wrapped__)
+    with pytest.raises(GraderError, match=r"graders/mine\.py failed to load: ModuleNotFoundError.*no_such_library"):
+        registry.load("mine")

@@ -108,6 +108,8 @@ LEAST_ROLE = {
     "settings.users.edit": "admin",
     "settings.users.make_link": "admin",
     "settings.users.set_active": "admin",
+    "settings.users.withdraw": "admin",
+    "settings.prices.edit": "admin",
     "settings.history.edit": "admin",
     "settings.network.edit": "admin",
 }

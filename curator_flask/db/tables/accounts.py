@@ -20,7 +20,7 @@ class Role(StrEnum):
 
 
 class User(Base):
-    """One person's account. It is deactivated and never deleted, so that marks keep their authors."""
+    """One person's account. Once it has been used, it is deactivated and never deleted, so marks keep their authors."""
 
     __tablename__ = "users"
 
@@ -60,4 +60,17 @@ class LoginAttempt(Base):
     email_hash: Mapped[str] = mapped_column(index=True)
     # The IP address that the attempt came from.
     address: Mapped[str] = mapped_column(index=True)
+    created_at: Mapped[Created] = mapped_column(index=True)
+
+
+class Submission(Base):
+    """The last time that one form was sent, so that a second press of its button can get the same response."""
+
+    __tablename__ = "submissions"
+
+    # The hashes of the form's random id, and of all that it sent.
+    form_hash: Mapped[str] = mapped_column(primary_key=True)
+    content_hash: Mapped[str]
+    # It is encrypted, and NULL while the first press is being handled.
+    response: Mapped[str | None]
     created_at: Mapped[Created] = mapped_column(index=True)

@@ -15,11 +15,16 @@ for (const form of document.querySelectorAll("form[data-refreshes]")) {
   });
 }
 
-// Leaving a form that holds unsaved work asks first.
-for (const form of document.querySelectorAll("form[data-guarded]")) {
-  form.addEventListener("input", () => (form.dataset.guarded = "unsaved"));
-  form.addEventListener("submit", () => (form.dataset.guarded = ""));
-  addEventListener("beforeunload", (event) => form.dataset.guarded && event.preventDefault());
+// Leaving a page whose form holds unsaved text asks first. That includes a form that came back with an error.
+{
+  const TEXT = "textarea, input:is([type=text], [type=number], [type=email], :not([type]))";
+  const guarded = "form[method=post]:not([data-unguarded])";
+  const unsaved = new Set(document.querySelectorAll(`[data-unsaved], main:has(.error-summary) ${guarded}:has(${TEXT})`));
+  addEventListener("input", ({ target }) => {
+    if (target.form?.matches(`${guarded}:has(${TEXT})`)) unsaved.add(target.form);
+  });
+  addEventListener("submit", ({ target }) => unsaved.delete(target));
+  addEventListener("beforeunload", (event) => [...unsaved].some((form) => form.isConnected) && event.preventDefault());
 }
 
 for (const button of document.querySelectorAll("[data-prints]")) {

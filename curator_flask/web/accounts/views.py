@@ -15,6 +15,7 @@ from curator_flask.web import access, locale
 from curator_flask.web.access import PUBLIC, allow
 from curator_flask.web.accounts.forms import ChangePasswordForm, LoginForm, ReaderForm
 from curator_flask.web.database import db, reading, stop_reading, writing
+from curator_flask.web.forms import held_forms
 
 # A path on this site. Browsers read `//host` and `/\host` as another one.
 OWN_PATH = re.compile(r"/(?![/\\])[\x21-\x7e]*")
@@ -30,6 +31,7 @@ def log_in() -> ResponseReturnValue:
     if request.method == "GET" and current_user.is_authenticated:
         return redirect_onward
     form = LoginForm()
+    held = held_forms.find_carried()
     status = 200
     headers = {}
     if form.validate_on_submit():
@@ -37,13 +39,14 @@ def log_in() -> ResponseReturnValue:
             if user := _authenticate(form.email.text, form.password.data):
                 with writing() as session:
                     access.log_in(session, user)
-                return redirect_onward
+                return held_forms.deliver(held) if held else redirect_onward
             form.form_errors.append(_("That email and password do not match an active account."))
         except ThrottledError as problem:
             form.form_errors.append(str(problem))
             status = 429
             headers = {"Retry-After": str(problem.wait_s)}
-    return render_template("accounts/login.html", form=form, is_new=users.is_first_run(reading())), status, headers
+    page = render_template("accounts/login.html", form=form, held=held, is_new=users.is_first_run(reading()))
+    return page, status, headers
 
 
 @blueprint.post("/logout")

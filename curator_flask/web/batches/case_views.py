@@ -10,6 +10,7 @@ from curator_flask.batches.case_search import Search
 from curator_flask.batches.cases import CaseContent, split_tags
 from curator_flask.batches.revisions import Revision, StoredCase
 from curator_flask.db.tables import Batch, Case, Role
+from curator_flask.db.tables.base import MAX_ID
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _, ngettext
 from curator_flask.interpreters import versions
@@ -17,7 +18,7 @@ from curator_flask.providers.text import one_line
 from curator_flask.web.access import allow
 from curator_flask.web.batches.forms import CaseForm
 from curator_flask.web.database import get_or_404, reading, writing
-from curator_flask.web.forms.base import Text, build_form, input_field_name, normalize_newlines
+from curator_flask.web.forms.base import OneLine, Text, build_form, input_field_name, join_lines, normalize_newlines
 from curator_flask.web.paging import keeping_filters, query_text
 
 blueprint = Blueprint("cases", __name__, url_prefix="/<int:batch_id>/cases")
@@ -86,7 +87,8 @@ class _CaseEditor:
         """Return a field's text. An untouched field gives the stored value itself, with its own line breaks."""
         original = self._original_texts[field_name]
         submitted = self.form[field_name].data
-        return original if submitted == normalize_newlines(original) else str(submitted)
+        as_shown = join_lines(original) if isinstance(self.form[field_name], OneLine) else normalize_newlines(original)
+        return original if submitted == as_shown else str(submitted)
 
 
 @blueprint.route("/new", methods=["GET", "POST"])
@@ -115,6 +117,8 @@ def add(batch_id: int) -> ResponseReturnValue:
 @blueprint.route("/<int:case_id>", methods=["GET", "POST"])
 @allow(Role.MEMBER)
 def edit(batch_id: int, case_id: int) -> ResponseReturnValue:
+    if request.method == "POST" and _is_removed(reading(), case_id):
+        return _offer_to_add_again(batch_id)
     editor = _CaseEditor(
         reading(), get_or_404(reading(), Batch, batch_id), _load_latest_revision(reading(), batch_id, case_id)
     )
@@ -183,6 +187,23 @@ def remove(batch_id: int) -> ResponseReturnValue:
     return render_template(
         "batches/remove_cases.html", batch=get_or_404(reading(), Batch, batch_id), ids=case_ids, labels=labels
     )
+
+
+def _is_removed(session: Session, case_id: int) -> bool:
+    case = session.get(Case, case_id) if case_id <= MAX_ID else None
+    return case is None or case.position is None
+
+
+def _offer_to_add_again(batch_id: int) -> str:
+    """Show what was typed for a case that has since been removed, in the form that adds one."""
+    batch = get_or_404(reading(), Batch, batch_id)
+    editor = _CaseEditor(reading(), batch, None)
+    editor.form.based_on.data = str(batch.version)
+    editor.form.form_errors.append(
+        _("This case was removed while you were editing. Save again to add it as a new one.")
+    )
+    action = url_for(".add", batch_id=batch_id)
+    return render_template("batches/case.html", form=editor.form, editor=editor, batch=batch, action=action)
 
 
 def _load_latest_revision(session: Session, batch_id: int, case_id: int) -> Revision:

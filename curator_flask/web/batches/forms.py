@@ -5,8 +5,9 @@ from wtforms import HiddenField, RadioField, SelectChoice, SelectField
 
 from curator_flask.db.tables.grading_modes import GradingMode
 from curator_flask.i18n.translate import lazy_gettext as _l
-from curator_flask.web.forms.base import NO_AUTOFILL, Form, Line, Text
+from curator_flask.web.forms.base import NO_AUTOFILL, Form, OneLine
 from curator_flask.web.forms.number_fields import Number, Percent
+from curator_flask.web.forms.remembering_fields import Name
 
 # A batch either follows its interpreter's latest version, or is frozen at one.
 CURRENT = "current"
@@ -14,7 +15,7 @@ FROZEN = "frozen"
 
 
 class NameFields:
-    name = Line(_l("Batch name"), required_message=_l("Enter a name for this batch."), render_kw=NO_AUTOFILL)
+    name = Name(_l("Batch name"), required_message=_l("Enter a name for this batch."), render_kw=NO_AUTOFILL)
 
 
 class NameForm(NameFields, Form):
@@ -50,8 +51,8 @@ class CaseForm(Form):
     """
 
     based_on = HiddenField()
-    label = Text(_l("Label"))
-    tags = Text(_l("Tags"), description=_l("Separated by commas."))
+    label = OneLine(_l("Label"))
+    tags = OneLine(_l("Tags"), description=_l("Separated by commas."))
 
 
 class HoldoutForm(Form):

@@ -17,6 +17,9 @@ from curator_flask.web.batches.forms import UploadForm
 from curator_flask.web.batches.mapping_form import ReadingForm
 from curator_flask.web.batches.mapping_page import MappingPage
 from curator_flask.web.database import get_or_404, reading, writing
+from curator_flask.web.forms import held_forms, resubmission
+
+NOT_CHOICES = (held_forms.CSRF_FIELD, resubmission.ID_FIELD)
 
 blueprint = Blueprint("imports", __name__)
 
@@ -53,7 +56,7 @@ def read_again(upload_id: int) -> Response:
 @allow(Role.MEMBER)
 def mapping(upload_id: int) -> ResponseReturnValue:
     """Show the mapping screen, remember its choices, and import the file when *Import* is pressed."""
-    submitted = {name: make_storable(value) for name, value in request.form.items() if name != "csrf_token"}
+    submitted = {name: make_storable(value) for name, value in request.form.items() if name not in NOT_CHOICES}
     if request.method == "POST":
         with writing() as session:
             get_or_404(session, Upload, upload_id).choices = submitted

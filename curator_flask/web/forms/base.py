@@ -9,6 +9,7 @@ from typing import Any
 from flask_wtf import FlaskForm
 from wtforms import Field, FieldList, FormField, StringField, TextAreaField
 from wtforms.validators import StopValidation
+from wtforms.widgets import TextInput
 
 from curator_flask.config import settings
 from curator_flask.errors import FieldError, InputError
@@ -83,6 +84,20 @@ class Text(TextAreaField):
             raise StopValidation(_("This is longer than the limit of %(limit)s characters.", limit=limit))
         if first_unstorable(text):
             raise StopValidation(_("This holds a NUL character, which is not text. Remove it."))
+
+
+class OneLine(Text):
+    """A text of any length in which a line break becomes a space. Enter sends its form."""
+
+    widget = TextInput()
+
+    def __init__(self, label: str, **options: Any) -> None:
+        super().__init__(label, **options)
+        self.filters = [*self.filters, join_lines]
+
+
+def join_lines(text: str) -> str:
+    return re.sub(r"[\r\n]+", " ", text)
 
 
 def parse_json(field: str, text: str) -> Any:

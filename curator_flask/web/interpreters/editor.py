@@ -32,8 +32,10 @@ def show_or_save(interpreter_id: int | None) -> ResponseReturnValue:
     session = reading()
     action = request.form.get("action", "save")
     latest = _load_latest(session, interpreter_id)
-    is_submitted = request.method == "POST"
-    form = InterpreterForm(formdata=rearrange(request.form, action)) if is_submitted else _fill_form(latest)
+    if request.method == "POST":
+        form = InterpreterForm(formdata=rearrange(request.form, action), name=latest.interpreter.name if latest else "")
+    else:
+        form = _fill_form(latest)
     form.offer_models(model_choices.names_by_id(session))
     interpreter_batches = batches.list_batches(session, interpreter_id) if interpreter_id else []
     extras = [name for batch in interpreter_batches for name in batch.tally.extras]

@@ -21,6 +21,7 @@ from curator_flask.providers.text import one_line
 from curator_flask.web.forms.base import NO_AUTOFILL, Form, Line, Text, parse_json
 from curator_flask.web.forms.number_fields import Number
 from curator_flask.web.forms.parameter_fields import ParameterFields
+from curator_flask.web.forms.remembering_fields import Name
 
 
 class InputForm(wtforms.Form):
@@ -111,7 +112,7 @@ class InterpreterForm(Form):
 
     opened = HiddenField()  # The number of the version that the form was opened with.
     based_on = HiddenField()  # The same at first. Rises once the user has been told of a newer version.
-    name = Line(_l("Name"), required_message=_l("Enter a name for this interpreter."), render_kw=NO_AUTOFILL)
+    name = Name(_l("Name"), required_message=_l("Enter a name for this interpreter."), render_kw=NO_AUTOFILL)
     inputs: Any = FieldList(FormField(InputForm), max_entries=1000)
     steps: Any = FieldList(FormField(StepForm), max_entries=1000)
 

@@ -18,7 +18,7 @@ from curator_flask.lanes import supervisors
 from curator_flask.names import fold
 from curator_flask.tryouts import tryouts
 from curator_flask.tryouts.tryouts import Tryout
-from curator_flask.web.access import allow
+from curator_flask.web.access import allow, current_visitor
 from curator_flask.web.database import get_or_404, reading, writing
 from curator_flask.web.forms.base import Text, build_form, input_field_name, normalize_newlines
 from curator_flask.web.interpreters.forms import TryForm
@@ -34,9 +34,15 @@ blueprint = Blueprint("tryouts", __name__)
 def new(interpreter_id: int) -> ResponseReturnValue:
     """Show the form, filled from a batch's case if there is one, and queue the try."""
     session = reading()
-    version = versions.latest_version(session, get_or_404(session, Interpreter, interpreter_id).id)
+    batch, case_id = _find_starting_case(session, get_or_404(session, Interpreter, interpreter_id))
+    # A case that was asked for is tried as its batch would run it, which may be at an earlier version.
+    is_asked_for = "case" in request.args
+    version = versions.latest_version(session, interpreter_id)
+    if batch and is_asked_for:
+        version = versions.load_batch_version(session, batch)
+    version_id = version.id
     definition = versions.load_definition(version)
-    batch, case = _find_starting_case(session, version)
+    case = next(revisions.load_latest(session, [case_id])).stored.content(definition) if case_id else NO_CASE
     asked_for_holdout = has_holdout_tag(case.tags)
     if asked_for_holdout:
         case = NO_CASE
@@ -44,7 +50,11 @@ def new(interpreter_id: int) -> ResponseReturnValue:
     names_by_field = {input_field_name(name): name for name in _list_input_names(definition, sent_extras)}
     case_texts = {fold(name): normalize_newlines(value) for name, value in case.inputs.items()}
 
-    fields = {field_name: Text(name, default=case_texts.get(fold(name))) for field_name, name in names_by_field.items()}
+    typed_texts = {} if is_asked_for else _recall_typed_case(session, interpreter_id, definition)
+    shown_texts = typed_texts or case_texts
+    fields = {
+        field_name: Text(name, default=shown_texts.get(fold(name))) for field_name, name in names_by_field.items()
+    }
     form = build_form(TryForm, fields, data={"token": secrets.token_hex(), "model": request.args.get("model")})
     choices = {
         choice.value: choice for choice in model_choices.list_for_new_job(session, definition) if not choice.blocked
@@ -58,7 +68,8 @@ def new(interpreter_id: int) -> ResponseReturnValue:
         references = {}
         graders = {}
         # The case's references apply only while its inputs are unchanged.
-        if batch and all(text == case_texts.get(fold(name), "") for name, text in inputs.items()):
+        is_typed = any(text != case_texts.get(fold(name), "") for name, text in inputs.items())
+        if batch and not is_typed:
             references = case.references
             graders = {name: batches.get_grader(batch, key) for name, key in definition.step_keys_by_name.items()}
         with form.showing_refusals():
@@ -73,12 +84,16 @@ def new(interpreter_id: int) -> ResponseReturnValue:
                     sent_extras=sent_extras,
                     references=references,
                     graders=graders,
+                    typed_by=current_visitor().user_id if is_typed else None,
                 )
             return redirect(url_for(".show", task_id=task.id))
     return render_template(
         "interpreters/try.html",
         form=form,
-        version=versions.latest_version(reading(), interpreter_id),
+        version=reading().get_one(Version, version_id),
+        is_latest=version_id == versions.latest_version(reading(), interpreter_id).id,
+        is_recalled=bool(typed_texts),
+        case_id=case_id,
         inputs=[form[field_name] for field_name in names_by_field],
         case=case,
         asked_for_holdout=asked_for_holdout,
@@ -121,12 +136,25 @@ def _list_input_names(definition: Definition, sent_extras: list[str]) -> list[st
     return [*definition.input_names, *extras.values()]
 
 
-def _find_starting_case(session: Session, version: Version) -> tuple[Batch | None, CaseContent]:
-    """Return the case in the URL, or else the first of the newest batch that is outside its holdout."""
-    batches_by_id = {batch.id: batch for batch in batches.list_batches(session, version.interpreter_id)}
+def _find_starting_case(session: Session, interpreter: Interpreter) -> tuple[Batch | None, int | None]:
+    """Return the batch and id of the case in the URL, or else of the newest batch's first outside its holdout."""
+    batches_by_id = {batch.id: batch for batch in batches.list_batches(session, interpreter.id)}
     first_case_ids = filter(None, (holdout.find_first_case_outside(session, batch) for batch in batches_by_id.values()))
     case_id = request.args.get("case", type=int) or next(first_case_ids, None)
     if case_id is None:
-        return None, NO_CASE
-    batch = batches_by_id.get(get_or_404(session, Case, case_id).batch_id) or abort(404)
-    return batch, next(revisions.load_latest(session, [case_id])).stored.content(versions.load_definition(version))
+        return None, None
+    return batches_by_id.get(get_or_404(session, Case, case_id).batch_id) or abort(404), case_id
+
+
+def _recall_typed_case(session: Session, interpreter_id: int, definition: Definition) -> dict[str, str]:
+    """Return the inputs that this user last typed for a try, by their present names folded."""
+    recent_tries = (
+        Tryout.from_json(task.request) for task in tryouts.list_latest(session, interpreter_id, RECENT_TRIES)
+    )
+    tryout = next((tried for tried in recent_tries if tried.typed_by == current_visitor().user_id), None)
+    if tryout is None:
+        return {}
+    names_by_key = {variable.key: variable.name for variable in definition.inputs}
+    inputs_then = versions.load_definition(session.get_one(Version, tryout.version_id)).inputs
+    new_names = {variable.name: names_by_key.get(variable.key, variable.name) for variable in inputs_then}
+    return {fold(new_names.get(name, name)): text for name, text in tryout.inputs.items()}

@@ -84,11 +84,15 @@ def _apply_action(session: Session, job: Job, lanes: list[Lane], action: str) ->
 
 def _describe_change(action: str, lanes: list[Lane]) -> str:
     names = quote_names((lane_names.display_name(lane.name) for lane in lanes), 5)
+    # These stay on the page while the states change, so each tells what was done and not what is happening.
     messages = {
-        "pause": _("Pausing %(names)s, once the calls in flight are saved.", names=names),
-        "stop": _("Stopping %(names)s, once the calls in flight are saved. Retry would go on from there.", names=names),
-        "resume": _("Resuming %(names)s.", names=names),
-        "retry": _("Retrying the steps that %(names)s has no answer for.", names=names),
+        "pause": _("You paused %(names)s. Calls in flight are always saved first.", names=names),
+        "stop": _(
+            "You stopped %(names)s. Calls in flight are always saved first, and Retry would go on from there.",
+            names=names,
+        ),
+        "resume": _("You resumed %(names)s.", names=names),
+        "retry": _("You retried the steps that %(names)s had no answer for.", names=names),
     }
     return messages[action]
 

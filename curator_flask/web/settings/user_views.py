@@ -9,6 +9,7 @@ from curator_flask.db.tables import Role, User
 from curator_flask.i18n.translate import _
 from curator_flask.web.access import allow
 from curator_flask.web.database import get_or_404, reading, writing
+from curator_flask.web.forms import resubmission
 from curator_flask.web.settings.forms import ROLE_NAMES, InviteForm, RoleForm
 
 blueprint = Blueprint("users", __name__, url_prefix="/users")
@@ -72,7 +73,19 @@ def set_active(user_id: int) -> ResponseReturnValue:
     return redirect(url_for(".index"))
 
 
+@blueprint.post("/<int:user_id>/withdraw")
+@allow(Role.ADMIN)
+def withdraw(user_id: int) -> ResponseReturnValue:
+    """Remove an invitation that was never accepted."""
+    with writing() as session:
+        user = get_or_404(session, User, user_id)
+        users.withdraw_invitation(session, user)
+    flash(_("Removed %(name)s.", name=user.email))
+    return redirect(url_for(".index"))
+
+
 def _render_link(user: User, token: str) -> str:
     """Show a one-time link. Only this response can show it, because only the token's hash is stored."""
+    resubmission.mark_as_done()
     link = url_for("links.set_password", token=token, _external=True)
     return render_template("settings/link.html", user=user, link=link, days=users.LINK_DAYS)

@@ -227,6 +227,7 @@ class Tour:
             "/connections/1/models",
             "/models/1",
             "/models/1/remove",
+            "/prices",
             "/users",
             "/users/new",
             "/history",
@@ -239,6 +240,7 @@ class Tour:
 
     def _errors(self):
         too_large = {"file": b"x" * (MAX_FILE_MB + 2) * 1_000_000}
+        yield Stop("form of an earlier login", "/account", "reviewer", 400, MAIN_BUTTON, {"csrf_token": "earlier"})
         yield Stop("403", "/settings", "reviewer", 403)
         yield Stop("404", "/jobs/999", status=404)
         yield Stop("404 before a login", "/nenhuma", None, 404)

@@ -1,5 +1,7 @@
 """Uses the pages as a browser without scripts would, and checks what every page must have."""
 
+import secrets
+
 from bs4 import BeautifulSoup
 
 from tests.support.bench import KEY
@@ -28,6 +30,13 @@ def field_named(page, label, index=0):
 
 def status(page):
     return words(page.select_one("[role=status]"))
+
+
+def in_another_tab(page):
+    """Make a page stand for the same page opened again, whose forms are not a second press of its own."""
+    for field in page.select("[name=form_id]"):
+        field["value"] = secrets.token_hex()
+    return page
 
 
 def _read_form(form):
@@ -65,7 +74,12 @@ class Visitor:
             values[pressed["name"]] = pressed.get("value", "")
         url = pressed.get("formaction", form.get("action", page.address)).partition("#")[0]
         data = {name: value for name, value in (values | typed).items() if value is not None}
-        return self._page(self.client.post(url, data=data, follow_redirects=True), status)
+        response = self.client.post(url, data=data)
+        if response.status_code == 307:  # The client would repeat the POST without its body.
+            response = self.client.post(response.location, data=data)
+        return (
+            self.get(response.location.partition("#")[0], status) if response.location else self._page(response, status)
+        )
 
     def follow(self, page, link):
         return self.get(next(anchor["href"] for anchor in page.select("a") if words(anchor) == link))

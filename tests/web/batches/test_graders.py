@@ -10,7 +10,7 @@ from tests.support.bench import letters, pick, wait_until
 from tests.support.judging import judged, judging, verdict
 from tests.support.stored import play_lane, played, store_job
 from tests.support.tools import DONE, STEP, calling, cases, turn_of
-from tests.support.web.visitor import errors, status, words
+from tests.support.web.visitor import errors, in_another_tab, status, words
 
 
 @pytest.fixture
@@ -175,7 +175,7 @@ def test_suspect_reference_is_listed_corrected_and_regraded(member, bench, engin
     member.press("/jobs/1/steps/5", "Incorrect I")
     page = member.follow(member.get("/jobs/1/review"), "List suspect references")
     task = member.press(page, "Correct and regrade").address
-    assert "A regrade is under way" in status(member.press(page, "Correct and regrade"))
+    assert "A regrade is under way" in status(member.press(in_another_tab(page), "Correct and regrade"))
     bench.start("supervisor")
     wait_until(lambda: "3 automatic grades changed" in member.get(task).text)
     assert "No reference is suspect" in member.get("/jobs/1/review/suspects").text

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from tests.support.bench import wait_until
 from tests.support.provider import right_answer
+from tests.support.stored import played
 from tests.support.web.visitor import PASSWORD
 
 PAINTED = """canvas => {
@@ -160,3 +161,44 @@ def test_edited_instruction_is_run_again_and_shows_what_it_fixed_and_broke(brows
     expect(page.locator("ins")).to_have_text("Think first.")
     page.goto("/batches/1/results")
     assert page.locator("canvas").evaluate(PAINTED)
+
+
+def test_verdicts_key_works_in_the_list_of_labels_and_escape_leaves_a_field(browse, bench, engine):
+    played(bench, engine, {"one": [False, False]}, grading="manual")
+    page = browse("reviewer")
+    page.goto("/jobs/1/review/steps/1")
+    page.locator("#reason").fill("Not so")
+    page.keyboard.press("Escape")
+    expect(page.locator("#reason")).not_to_be_focused()
+    page.locator("#failure_label").focus()
+    [label] = page.locator("#failure_label").select_option(index=1)
+    page.keyboard.press("i")
+    expect(page.get_by_role("status")).to_contain_text("Incorrect")
+    assert bench.sql("SELECT DISTINCT reason, failure_label FROM marks") == [("Not so", label)]
+
+
+def test_mark_made_after_the_login_ended_is_saved_by_logging_in(server, browser, visit, bench, engine):
+    played(bench, engine, {"one": [False]}, grading="manual")
+    cookie = visit("reviewer").client.get_cookie("curator_session").value
+    page = browser.new_page(base_url=server.url)
+    page.context.add_cookies([{"name": "curator_session", "value": cookie, "url": server.url}])
+    page.goto("/jobs/1/review/steps/1")
+    page.locator("#reason").fill("Não é isso")
+    bench.sql("DELETE FROM logins")
+    press(page, "Incorrect")
+    page.get_by_label("Email").fill("reviewer@example.org")
+    page.get_by_label("Password").fill(PASSWORD)
+    press(page, "Log in")
+    expect(page.get_by_role("status").first).to_contain_text("Incorrect")
+    assert bench.sql("SELECT reason FROM marks") == [("Não é isso",)]
+
+
+def test_leaving_a_form_with_typed_values_asks_first(browse, bench, engine):
+    played(bench, engine, {"one": [True]})
+    page = browse("member")
+    page.goto("/batches/1/rule")
+    page.locator("form.form-column input[type=text]").first.press_sequentially("90")
+    page.on("dialog", lambda leaving: leaving.dismiss())
+    page.get_by_role("link", name="Holdout").click(no_wait_after=True)
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("status")).to_contain_text("Saved")

@@ -3,7 +3,7 @@ import pytest
 from tests.support.bench import letters, wait_until
 from tests.support.provider import Http, refusal, right_answer
 from tests.support.stored import played, store_job
-from tests.support.web.visitor import errors, status, words
+from tests.support.web.visitor import errors, in_another_tab, status, words
 
 CHECK = "/batches/1/run/check?"
 
@@ -116,9 +116,10 @@ def test_job_that_changed_since_it_was_checked_is_not_started(member, bench):
 def test_model_is_added_once_and_a_stale_action_changes_nothing(member, bench):
     live = start(member, member.get(f"{CHECK}model=1"))
     page = member.get("/jobs/2/models/check?model=2")
-    assert [status(start(member, page)) for _ in range(2)] == ['Added "two".', "The job has those models already."]
+    assert [status(start(member, page)) for _ in range(2)] == ['Added "two".'] * 2
+    assert status(start(member, in_another_tab(page))) == "The job has those models already."
     stopped = member.press(live, "Stop")
-    assert "Stopping" in status(stopped)
+    assert "You stopped" in status(stopped)
     assert "no longer applies (one: interrupted)" in status(member.press(live, "Pause"))
     member.press(member.press(stopped, "Retry"), "Stop")
     assert "no longer applies" in status(member.press(stopped, "Retry"))

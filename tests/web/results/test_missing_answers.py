@@ -49,7 +49,7 @@ def test_every_view_shows_the_same_work_and_the_verdict_offers_retry(visit, benc
         assert (text in words(page.main), text in " ".join(terminal.split())) == (True, True), text
     assert "curator job retry 1" in terminal
     assert [row["Accuracy on the same work"].value for row in ranking_sheet(member)] == [1, 1]
-    assert "Retrying" in status(member.press(page, "Retry dodger"))
+    assert "You retried" in status(member.press(page, "Retry dodger"))
     assert bench.result("job", "wait", 1)["recommended"] == "dodger"
     assert bench.provider.places("dodger") == [(1, 1), (2, 1)]
 

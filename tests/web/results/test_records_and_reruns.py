@@ -7,7 +7,7 @@ import pytest
 from tests.support.bench import by_name, letters, pick
 from tests.support.provider import right_answer
 from tests.support.stored import play_lane, played, right_answers, store_job
-from tests.support.web.visitor import errors, status, words
+from tests.support.web.visitor import errors, in_another_tab, status, words
 
 STEP = {"name": "Q1", "instruction": "Question 1: {{text}}"}
 
@@ -182,7 +182,7 @@ def test_best_mix_is_suggested_run_and_applied(member, bench):
     del bench.provider.requests[:]
     page = member.follow(member.get("/jobs/1/mix"), "Run this mix")
     start(member, page)
-    assert "has that mix already" in status(start(member, page))
+    assert "has that mix already" in status(start(member, in_another_tab(page)))
     mix = by_name(bench.result("job", "wait", 1))["Best mix"]
     assert pick(mix, "rank", "accuracy", "cost_usd") == (1, 1, 0.0042)
     assert {(r.place[1], r.model, r.body.get("temperature")) for r in bench.provider.requests} == {

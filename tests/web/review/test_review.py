@@ -9,7 +9,7 @@ from curator_flask.review import regrading
 from tests.support.bench import by_name, letters, pick
 from tests.support.stored import play_lane, played
 from tests.support.web.analyst import exported
-from tests.support.web.visitor import errors, field_named, status, words
+from tests.support.web.visitor import errors, field_named, in_another_tab, status, words
 
 CORRECT, INCORRECT, SKIP, UNDO = "Correct C", "Incorrect I", "Skip S", "Undo my last mark U"
 ANSWERS = {"alpha": [True, True, "no", "nor", True, "x"], "omega": [True, True, "no", True, True, None]}
@@ -69,7 +69,7 @@ def test_skipping_opting_out_and_undoing(reviewer, bench):
     assert shown(page) == shown(first)
     page = reviewer.press(reviewer.press(page, SKIP), CORRECT)
     assert shown(reviewer.press(page, UNDO)) == ("L2: Q2", "nor")
-    assert "undone already" in status(reviewer.press(page, UNDO))
+    assert "undone already" in status(reviewer.press(in_another_tab(page), UNDO))
     reviewer.press(reviewer.press(first.address, CORRECT), UNDO)
     assert words(reviewer.get(first.address).select_one(".note")).startswith(
         "✗ Incorrect wrong tool reviewer@example.org"
@@ -82,7 +82,7 @@ def test_two_reviewers_get_different_cases_and_never_overwrite_unknowingly(revie
     mine, theirs = begin(reviewer), begin(other)
     assert (shown(mine)[0], shown(theirs)[0]) == ("L2: Q1", "L3: Q2")
     same = other.get(mine.address)
-    assert [status(reviewer.press(mine, CORRECT)) for _ in range(2)] == [
+    assert [status(reviewer.press(in_another_tab(mine), CORRECT)) for _ in range(2)] == [
         "Marked 2 identical answers Correct.",
         "That mark had been saved already.",
     ]

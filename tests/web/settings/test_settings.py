@@ -7,7 +7,7 @@ from curator_flask.errors import InputError
 from tests.support.bench import KEY
 from tests.support.provider import Http, Raw, refusal
 from tests.support.stored import play_lane, right_answers, store_job
-from tests.support.web.visitor import errors, words
+from tests.support.web.visitor import errors, in_another_tab, words
 
 NEW, TEST, SAVE = "/settings/connections/new/openai", "Test connection and save", "Save without testing"
 FROM_SETTINGS = {"name": "mine", "connection": "OpenAI", "model": "gpt-5.6-terra"}
@@ -186,7 +186,7 @@ def test_connection_is_removed_only_when_no_job_needs_it_and_results_stay(bench,
     admin.press("/settings/models/1/remove", "Remove gpt-5.6-terra")
     assert "No provider is connected" in admin.press(confirmation, "Remove OpenAI").text
     assert "100.0%" in admin.get("/jobs/1").text
-    admin.press(confirmation, "Remove OpenAI", 404)
+    admin.press(in_another_tab(confirmation), "Remove OpenAI", 404)
 
 
 def test_stored_key_can_be_removed(bench, admin):
