@@ -19,7 +19,7 @@ from curator_flask.db.tables import Batch
 
 MEMORY_MB = 500
 SECONDS = 10
-CALL_S = 300
+CALL_S = 600
 STEP = {"name": "S0", "instruction": "{{doc}}"}
 
 
@@ -71,7 +71,7 @@ def iter_suite_limits(url: str) -> Iterator[Limit]:
     yield Limit("30 models", {"models": [model(url, f"m{n}") for n in range(31)]}, "30")
     yield Limit("20 repeats", {"repeats": 21}, "20")
     yield Limit("Concurrency 64", {"models": [model(url, "m", concurrency=65)]}, "64")
-    yield Limit("A time-out of 300 s", {"models": [model(url, "m", timeout_s=CALL_S + 1)]}, "300")
+    yield Limit("A time-out of 600 s", {"models": [model(url, "m", timeout_s=CALL_S + 1)]}, "600")
     three_models = [model(url, f"m{n}") for n in range(3)]
     yield Limit("1,000,000 planned steps", {"models": three_models, "repeats": 20}, "1,000,000", cases=16_667)
 
@@ -131,7 +131,7 @@ def main() -> None:
             raise SystemExit("A refused suite made a call or stored a batch.")
         reply_size = Limit("10 MB of reply", {"models": [model(url, "large")]}, "10 MB")
         check_limit(rig, url, reply_size, expected_status=1)
-        call_time = Limit("300 s for a call", {"models": [model(url, "slow", max_attempts=1)]}, "time")
+        call_time = Limit("600 s for a call", {"models": [model(url, "slow", max_attempts=1)]}, "time")
         check_limit(rig, url, call_time, expected_status=1, seconds=CALL_S + SECONDS)
 
 

@@ -1,5 +1,7 @@
 """Builds the Flask app from its shared parts and its blueprints."""
 
+import gc
+
 from flask import Flask
 
 from curator_flask.config import shipped_folder
@@ -14,9 +16,12 @@ from curator_flask.web.review import views as review
 from curator_flask.web.settings import views as settings
 
 MAX_FORM_BYTES = 1_000_000  # `access` raises this for members' views, which take whole files.
+# A large job's result is millions of small objects. At Python's default of 700, collecting takes 40% of its time.
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def create_app() -> Flask:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     app = Flask("curator_flask", template_folder=shipped_folder("templates"))
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.config["MAX_CONTENT_LENGTH"] = MAX_FORM_BYTES

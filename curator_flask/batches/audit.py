@@ -6,8 +6,10 @@ or the grader's settings are at fault.
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from curator_flask.batches.cases import CaseContent
@@ -18,11 +20,12 @@ from curator_flask.grading.step_grader import StepGrader, create_grader
 from curator_flask.i18n.translate import _, ngettext, translate_message
 from curator_flask.interpreters.definitions import Definition, StepDefinition
 from curator_flask.providers.text import one_line
-from curator_flask.system.timeouts import run_with_timeout
+from curator_flask.system.timeouts import run_each_with_timeout
 from graders import Probe, Submission
 from graders.support.step_context import StepContext
 
 REFERENCE_TIMEOUT_S = 5
+CASES_AT_ONCE = 200
 QUICK_AUDIT_S = 2  # How long the audit before a job's start may take.
 
 
@@ -34,6 +37,20 @@ class Problem(NamedTuple):
     step: str
     reference: str
     text: str
+
+
+class _Step(NamedTuple):
+    name: str
+    definition: StepDefinition
+    grader: StepGrader
+
+
+class _Test(NamedTuple):
+    """One reference at one step. It has the case's index only if the step's grader reads the case."""
+
+    step_name: str
+    reference: str
+    case_index: int | None
 
 
 @dataclass
@@ -60,29 +77,50 @@ def audit_cases(
     graders = [
         create_grader(choice, StepContext(step.name)) for choice, step in zip(choices, definition.steps, strict=True)
     ]
-    steps = list(zip(definition.step_names, definition.steps, graders, strict=True))
-    # By step name and reference. None where the grader had no probe.
-    cached_faults: dict[tuple[str, str], list[str] | None] = {}
-    for index, case in enumerate(cases):
-        for step_name, step, grader in steps:
+    steps = [_Step(*parts) for parts in zip(definition.step_names, definition.steps, graders, strict=True)]
+    tested_steps = set()
+    for index, (case, faults_by_step) in enumerate(_test_cases(steps, cases)):
+        for step_name, faults in faults_by_step.items():
+            tested_steps.add(step_name)
+            audit.tested += 1
             reference = case.references.get(step_name, "")
-            if grader.grader.asks_a_model:
-                continue
-            # A grader that needs no reference is tried without one, on the first case only.
-            if not reference and (grader.grader.needs_reference or index > 0):
-                continue
-            if (step_name, reference) not in cached_faults or grader.grader.reads_the_case:
-                cached_faults[step_name, reference] = _find_faults_in_time(step, grader, reference, case)
-            faults = cached_faults[step_name, reference]
-            if faults is not None:
-                audit.tested += 1
-                audit.problems += (Problem(index, case.label, step_name, reference, text) for text in faults)
+            audit.problems += (Problem(index, case.label, step_name, reference, text) for text in faults)
         audit.cases += 1
         if time.monotonic() > deadline or len(audit.problems) >= max_problems:
             break
-    tested_steps = {step_name for (step_name, _reference), faults in cached_faults.items() if faults is not None}
     audit.untested = [step_name for step_name in definition.step_names if step_name not in tested_steps]
     return audit
+
+
+def _test_cases(steps: list[_Step], cases: Iterable[CaseContent]) -> Iterator[tuple[CaseContent, dict[str, list[str]]]]:
+    """Yield each case, with the faults of each step that has a test. A repeated reference is tested once."""
+    known_faults: dict[_Test, list[str] | None] = {}
+    numbered_cases = enumerate(cases)
+    while chunk := list(islice(numbered_cases, CASES_AT_ONCE)):
+        tests_by_case = [(case, _list_tests(steps, case, index)) for index, case in chunk]
+        new_works = {
+            test: partial(_find_faults, step.definition, step.grader, test.reference, case)
+            for case, tests in tests_by_case
+            for test, step in tests.items()
+            if test not in known_faults
+        }
+        futures = run_each_with_timeout(list(new_works.values()), REFERENCE_TIMEOUT_S)
+        for case, tests in tests_by_case:
+            for test in tests:
+                if test not in known_faults:  # The futures come in this same order.
+                    known_faults[test] = _read_faults(next(futures))
+            yield case, {test.step_name: faults for test in tests if (faults := known_faults[test]) is not None}
+
+
+def _list_tests(steps: list[_Step], case: CaseContent, index: int) -> dict[_Test, _Step]:
+    tests = {}
+    for step in steps:
+        grader = step.grader.grader
+        reference = case.references.get(step.name, "")
+        # A grader that needs no reference is tried without one, on the first case only.
+        if not grader.asks_a_model and (reference or (index == 0 and not grader.needs_reference)):
+            tests[_Test(step.name, reference, index if grader.reads_the_case else None)] = step
+    return tests
 
 
 def list_warnings(definition: Definition, choices: Sequence[GraderChoice], cases: Iterable[CaseContent]) -> list[str]:
@@ -101,12 +139,10 @@ def list_warnings(definition: Definition, choices: Sequence[GraderChoice], cases
     return [f"{opening} {one_line(first.label, 60)}, {first.step}: {first.text}"]
 
 
-def _find_faults_in_time(
-    step: StepDefinition, grader: StepGrader, reference: str, case: CaseContent
-) -> list[str] | None:
-    """Return a reference's faults. A grader that is too slow or that raises is a fault too."""
+def _read_faults(test: Future[list[str] | None]) -> list[str] | None:
+    """Return the faults that a test found. A grader that is too slow or that raises is a fault too."""
     try:
-        return run_with_timeout(partial(_find_faults, step, grader, reference, case), REFERENCE_TIMEOUT_S)
+        return test.result()
     except TimeoutError:
         return [_("The grader took more than %(seconds)s seconds over it.", seconds=REFERENCE_TIMEOUT_S)]
     except (Exception, SystemExit) as problem:

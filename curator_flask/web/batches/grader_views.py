@@ -28,7 +28,7 @@ from graders import GraderError, Submission, registry
 from graders.support.step_context import StepContext
 
 # One page of the audit ends after this many seconds or this many problems.
-AUDIT_S = 12
+AUDIT_S = 5
 PROBLEMS_PER_PAGE = 100
 
 blueprint = Blueprint("graders", __name__, url_prefix="/<int:batch_id>")
