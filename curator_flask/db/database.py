@@ -8,9 +8,7 @@ from typing import Any
 from sqlalchemy import URL, Double, Engine, create_engine, make_url
 from sqlalchemy.exc import (
     ArgumentError,
-    DataError,
     DBAPIError,
-    IntegrityError,
     InterfaceError,
     InternalError,
     OperationalError,
@@ -137,11 +135,11 @@ def erase_old_pages(engine: Engine) -> None:
         sqlite.empty_log(str(engine.url.database))
 
 
-def would_fail_again(problem: DBAPIError) -> bool:
-    """Return whether the work itself is at fault, so that waiting for the database would not help."""
+def is_faulty_query(problem: DBAPIError) -> bool:
+    """Return whether a query names what does not exist or is not valid SQL, rather than the database being away."""
     if isinstance(problem, ProgrammingError):
         return not postgresql.lacks_privilege(problem.orig)  # An admin can grant that while the work waits.
-    return isinstance(problem, IntegrityError | DataError) or sqlite.is_faulty_query(problem.orig)
+    return sqlite.is_faulty_query(problem.orig)
 
 
 def describe_cause(problem: DBAPIError) -> str:

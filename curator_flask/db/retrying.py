@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import TypeVar
 
 from sqlalchemy import Connection, Engine, text
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DataError, DBAPIError, IntegrityError
 
 from curator_flask.db import database
 
@@ -17,6 +17,8 @@ LOCK_TIMEOUT_S = 1.0
 MAX_PAUSE_S = 1.0
 FAILURES_BEFORE_A_WARNING = 5
 FAILURES_BETWEEN_WARNINGS = 60
+# About ten seconds, in case a table is only being changed.
+MAX_RETRIES_OF_A_FAULTY_QUERY = 15
 Result = TypeVar("Result")
 # Records the number of a writer's transaction. It changes no row if that number is recorded already.
 _SIGN_RECEIPT = text(
@@ -96,8 +98,10 @@ def retry_while_unavailable(attempt: Callable[[], Result]) -> Result:
     while True:
         try:
             return attempt()
+        except (IntegrityError, DataError):  # The work itself is at fault, so it would fail again.
+            raise
         except DBAPIError as problem:
-            if database.would_fail_again(problem):
+            if database.is_faulty_query(problem) and failures >= MAX_RETRIES_OF_A_FAULTY_QUERY:
                 raise
             if failures % FAILURES_BETWEEN_WARNINGS == FAILURES_BEFORE_A_WARNING:
                 logging.getLogger("runner").warning(

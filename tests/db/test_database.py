@@ -129,7 +129,8 @@ def test_log_is_checkpointed_only_under_the_write_lock_and_stays_small(bench, en
     assert bench.sql("SELECT count(*) FROM login_attempts") == [(20,)]
 
 
-def test_wrong_query_is_not_tried_for_ever(engine):
+def test_wrong_query_is_not_tried_for_ever(engine, monkeypatch):
+    monkeypatch.setattr("curator_flask.db.retrying.MAX_RETRIES_OF_A_FAULTY_QUERY", 2)
     with pytest.raises(DBAPIError, match="no_such_column"):
         RetryingDatabase(engine).write(lambda connection: connection.execute(text("SELECT no_such_column FROM jobs")))
 

@@ -122,7 +122,7 @@ def test_model_is_added_once_and_a_stale_action_changes_nothing(member, bench):
     assert "You stopped" in status(stopped)
     assert "no longer applies (one: interrupted)" in status(member.press(live, "Pause"))
     member.press(member.press(stopped, "Retry"), "Stop")
-    assert "no longer applies" in status(member.press(stopped, "Retry"))
+    assert "no longer applies" in status(member.press(in_another_tab(stopped), "Retry"))
     assert bench.sql("SELECT name, state, round FROM lanes WHERE job_id = 2 ORDER BY id") == [
         ("one", "interrupted", 2),
         ("two", "queued", 1),
