@@ -68,7 +68,7 @@ def find_earlier_choices(session: Session, upload: Upload, basis: str) -> dict[s
     """
     for earlier in session.scalars(_select_earlier(upload)):
         if earlier.choices and earlier.choices.get("basis") == basis:
-            return {name: value for name, value in earlier.choices.items() if name != "mode"}
+            return {name: value for name, value in earlier.choices.items() if name not in ("mode", "suggested_mode")}
     return {}
 
 

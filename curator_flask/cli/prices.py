@@ -20,7 +20,7 @@ def prices() -> None:
 @prices.command()
 @click.option("--file", "path", metavar="FILE", type=FILE, help="Read a saved copy of the list, and download nothing.")
 def update(path: Path | None) -> None:
-    """Download the latest list from genai-prices. Jobs keep the prices that they started with."""
+    """Download the latest list from genai-prices. No cost that is already known changes."""
     engine = open_database()
     with database.reading(engine) as session:
         route = network.find_route(session, settings().price_list_url)

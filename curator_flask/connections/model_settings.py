@@ -10,10 +10,12 @@ from curator_flask.db.records.prices import StoredRates
 MAX_ATTEMPTS = 100
 MAX_OUTPUT_TOKENS = 10_000_000
 MAX_TEMPERATURE = 2
-# The fields of a request that carry the job's own prompt and model, or that would change the shape of the reply.
+# The fields of a request that carry the job's own prompt and model, that would change the shape of the reply, or
+# that have a setting of their own, which the job's record would show although it was overridden.
 RESERVED_BODY_FIELDS = (
     *("model", "messages", "input", "contents", "system", "instructions", "systemInstruction", "tools"),
     *("stream", "background"),
+    *("temperature", "reasoning_effort", "max_tokens", "max_output_tokens"),
 )
 
 

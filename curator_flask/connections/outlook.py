@@ -23,7 +23,7 @@ class Retirement(NamedTuple):
     def describe(self) -> str:
         values = {"model": self.model, "day": figures.calendar_day(self.day)}
         if self.day < utc_now().date():
-            return _("The provider's last day for %(model)s was %(day)s.", **values)
+            return _("The provider was due to retire %(model)s on %(day)s.", **values)
         return _("The provider retires %(model)s on %(day)s.", **values)
 
 

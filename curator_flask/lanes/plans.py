@@ -35,7 +35,7 @@ from curator_flask.interpreters import versions
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.lanes import judge_waits, moved_servers
 from curator_flask.providers.prices import Price
-from curator_flask.providers.types import Endpoint
+from curator_flask.providers.types import Endpoint, ErrorKind
 from graders.support.step_context import StepContext
 
 # How many cases or answers a lane reads at a time. Each may hold a whole document.
@@ -195,15 +195,19 @@ def _count_awaiting_judge(session: Session, job: Job, lane_id: int) -> dict[int,
 def _load_saved_turns(connection: Connection, plan: Plan, positions: list[int]) -> dict[StepPlace, dict[str, ToolTurn]]:
     """Return these cases' saved tool turns and parts, so that a step that was cut short need not buy them again."""
     calls = (
-        select(Call.case_position, Call.trial, Call.step_position, Call.request_hash, Call.reply)
+        select(Call.case_position, Call.trial, Call.step_position, Call.request_hash, Call.reply, Call.error)
         .filter_by(lane_id=plan.lane_id, purpose=Purpose.ANSWER)
-        .where(Call.case_position.in_(positions), Call.reply.is_not(None))
+        .where(Call.case_position.in_(positions), Call.reply.is_not(None) | (Call.error == ErrorKind.REJECTED))
         .order_by(Call.id)
     )
     turns: dict[StepPlace, dict[str, ToolTurn]] = {}
     for call in connection.execute(calls):
         place = StepPlace(call.case_position, call.trial, call.step_position)
-        turns.setdefault(place, {})[call.request_hash] = call.reply
+        saved = turns.setdefault(place, {})
+        if call.reply:
+            saved[call.request_hash] = call.reply
+        else:  # The provider no longer takes the token for the next part, so that reply must start again.
+            turns[place] = {digest: turn for digest, turn in saved.items() if "continuation" not in turn}
     return turns
 
 

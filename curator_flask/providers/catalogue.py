@@ -143,6 +143,7 @@ PROVIDERS = {
         price_list="openrouter",
         body_with_parameters={"provider": {"require_parameters": True}},
         has_free_models=True,
+        lists_retirements=True,
     ),
     "groq": Provider(
         title="Groq",

@@ -17,12 +17,14 @@ from curator_flask.providers.types import Answer, Endpoint, ErrorKind, Failure, 
 KEY_PLACEHOLDER = "[key hidden]"
 # Local servers take any word as a key, and hiding a word in answers would change their grades.
 MIN_SECRET_LENGTH = 16
+# Other headers, such as X-Title, may hold the very words that a right answer has.
+CREDENTIAL_HEADER = re.compile("auth|key|token|secret|password|cookie", re.IGNORECASE)
 # The longest name of a model or a tool that is taken from a reply.
 MAX_NAME_LENGTH = 200
 # No server has a smaller context. A lower count of tokens comes from one that leaves out what it had cached.
 MIN_CONTEXT_TOKENS = 1000
-# Contexts are powers of two, from 2,048 tokens. A server may keep one token free for the answer.
-FULL_CONTEXTS = {2**power - spare for power in range(11, 21) for spare in (0, 1)}
+# Contexts are powers of two, from Ollama's default of 4,096 tokens. One token may be kept free for the answer.
+FULL_CONTEXTS = {2**power - spare for power in range(12, 21) for spare in (0, 1)}
 
 
 class Wire(Protocol):
@@ -94,12 +96,17 @@ def _fail_if_prompt_was_cut(answer: Answer, request: Request) -> Answer | Failur
 
 def sanitise_text(text: str, endpoint: Endpoint) -> str:
     """Hide the connection's secrets in a provider's text, and replace any character that a database cannot hold."""
-    header_values = (value.removeprefix("Bearer ") for value in endpoint.headers.values())
-    for secret in (endpoint.key or "", *header_values):
+    for secret in _list_secrets(endpoint):
         if len(secret) >= MIN_SECRET_LENGTH:
             # A body that is quoted whole is still JSON, where a slash may be escaped.
             text = text.replace(secret, KEY_PLACEHOLDER).replace(secret.replace("/", "\\/"), KEY_PLACEHOLDER)
     return make_storable(text)
+
+
+def _list_secrets(endpoint: Endpoint) -> list[str]:
+    """List the API key, and the credential in each header that has one: the last word of `Basic dXNlcg==`."""
+    credentials = [value.split()[-1] for name, value in endpoint.headers.items() if CREDENTIAL_HEADER.search(name)]
+    return [endpoint.key, *credentials] if endpoint.key else credentials
 
 
 def sanitise_failure(failure: Failure, endpoint: Endpoint) -> Failure:
@@ -144,12 +151,11 @@ def _sanitise_detail(detail: str, endpoint: Endpoint) -> str:
 
 
 def _hide_key_in_detail(detail: str, endpoint: Endpoint) -> str:
-    """Hide the API key in an error's explanation, even if the key is short or the provider has partly masked it."""
+    """Hide the key and the headers in an error's explanation, even if they are short or partly masked."""
     detail = sanitise_text(detail, endpoint)
-    api_key = endpoint.key
-    if not api_key:
-        return detail
-    whole_word = rf"(?<!\w){re.escape(api_key)}(?!\w)"
-    # Matches a key's first and last characters with a mask between them, such as "sk-proj-****abcd".
-    masked = rf"{re.escape(api_key[:3])}[\w-]{{0,40}}+[*.…]{{3,200}}+{re.escape(api_key[-4:])}"
-    return re.sub(f"{whole_word}|{masked}", KEY_PLACEHOLDER, detail)
+    for secret in (*endpoint.headers.values(), *_list_secrets(endpoint)):
+        whole_word = rf"(?<!\w){re.escape(secret)}(?!\w)"
+        # Matches a key's first and last characters with a mask between them, such as "sk-proj-****abcd".
+        masked = rf"{re.escape(secret[:3])}[\w-]{{0,40}}+[*.…]{{3,200}}+{re.escape(secret[-4:])}"
+        detail = re.sub(f"{whole_word}|{masked}", KEY_PLACEHOLDER, detail)
+    return detail

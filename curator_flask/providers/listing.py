@@ -20,6 +20,8 @@ MAX_PAGES = 100
 MAX_ID_LENGTH = 199
 # The query that asks for large pages, by protocol.
 PAGE_SIZE_QUERIES = {"messages": {"limit": "1000"}, "gemini": {"pageSize": "1000"}}
+# OpenAI's, Anthropic's, which has a time too, and OpenRouter's.
+RETIREMENT_FIELDS = ("shutdown_date", "retires_at", "expiration_date")
 
 # A provider's models by id, each with the day on which it will be retired, if that is announced.
 Listing = dict[str, date | None]
@@ -80,9 +82,9 @@ def _parse_data_page(body: Any, protocol: str) -> _Page:
 
 
 def _read_retirement(entry: Any) -> date | None:
-    """Return the day of OpenAI's `shutdown_date`, or of Anthropic's `retires_at`, which has a time too."""
+    announced = next(filter(None, (text_at(entry, name) for name in RETIREMENT_FIELDS)), "")
     with suppress(ValueError):
-        return date.fromisoformat((text_at(entry, "shutdown_date") or text_at(entry, "retires_at") or "")[:10])
+        return date.fromisoformat(announced[:10])
     return None
 
 

@@ -62,6 +62,10 @@ def _find_schema_refusal(provider: Provider, schema: schemas.Schema | None) -> M
         return coded("schema_recursive", "Its JSON schema cannot refer to itself. Write out the levels that you need.")
     if provider.schema_rules == SchemaRules.ANTHROPIC and schemas.has_free_keys(schema):
         return coded("schema_free_keys", 'Its JSON schema must list the keys of every object, under "properties".')
+    if provider.schema_rules == SchemaRules.ANTHROPIC and schemas.has_split_object(schema):
+        return coded(
+            "schema_split_object", 'Its JSON schema must have all of an object\'s keys under one "properties".'
+        )
     return None
 
 

@@ -54,9 +54,20 @@ def parse(text: str) -> "DataSnapshot":
         has_units = isinstance(published, dict)
         units = UnitRegistry(published["units"]) if has_units else _get_registry()
         providers = _providers_from_raw(published["providers"] if has_units else published, units)
-    except (LookupError, TypeError, AttributeError, RecursionError) as problem:
+        for provider in providers:
+            for entry in provider.models:
+                _check_entry(entry)
+    except (LookupError, TypeError, AttributeError, RecursionError, re.error) as problem:
         raise ValueError(problem) from problem
     return DataSnapshot(providers, from_auto_update=True, _registry=units)
+
+
+def _check_entry(entry: "ModelInfo") -> None:
+    """Use an entry once, so that a fault in it is raised now and not when a job starts."""
+    entry.is_match(entry.id)
+    for price in _read_bucket_prices(entry, datetime.now(UTC), None).values():
+        if getattr(price, "base", price) < 0:
+            raise ValueError(entry.id)
 
 
 def look_up(provider: str, model: str, at: datetime, context: Mapping[str, str] | None = None) -> Price | None:

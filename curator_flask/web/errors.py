@@ -14,6 +14,8 @@ from curator_flask.errors import InputError
 from curator_flask.web.forms import held_forms
 from curator_flask.web.forms.base import API_KEY_PATTERN
 
+# In any other field, a single word is more likely a button, a choice or a token.
+SHORT_TEXT_FIELD = re.compile(r"input-|reference|label$|tags$|reason$")
 SECRET_OR_HIDDEN_FIELD = re.compile(r"password|^current$|^key$|^headers$|^seen$|^case$|-opened$")
 
 
@@ -27,7 +29,7 @@ def init_app(app: Flask) -> None:
             status=error.code,
             max_file_mb=settings().max_file_mb,
             is_stale_form=isinstance(error, CSRFError),
-            way_back=_find_way_back(),
+            way_back=None if error.code == 404 and request.referrer == request.url else _find_way_back(),
             typed=_list_typed_texts() if error.code in (403, 404) else [],
         )
         return page, error.code or 500, error.get_headers()
@@ -65,5 +67,9 @@ def _list_typed_texts() -> list[str]:
     """Return what the user wrote in a form that cannot be saved, so that they can copy it."""
     if request.method != "POST" or not current_user.is_authenticated or held_forms.hold() is None:
         return []
-    texts = (text for name, text in request.form.items() if not SECRET_OR_HIDDEN_FIELD.search(name))
-    return [text for text in texts if len(text.split()) > 1 and not API_KEY_PATTERN.search(text)]
+    typed = [
+        text
+        for name, text in request.form.items()
+        if (len(text.split()) > 1 or SHORT_TEXT_FIELD.match(name)) and not SECRET_OR_HIDDEN_FIELD.search(name)
+    ]
+    return [text for text in typed if text.strip() and not API_KEY_PATTERN.search(text)]

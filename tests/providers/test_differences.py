@@ -104,6 +104,18 @@ def test_connections_headers_are_sent_and_hidden_when_echoed(provider):
     assert failure.detail == "No workspace [key hidden]"
 
 
+def test_only_a_credential_among_the_headers_is_hidden_in_an_answer(provider):
+    headers = {"X-Title": "Acme Legal Services", "X-Auth": "Basic dXNlcjpwYXNzd29yZA==", "X-Token": "short"}
+    answer = call(provider, "openrouter", "Acme Legal Services dXNlcjpwYXNzd29yZA==", headers=headers)
+    assert answer.text == "Acme Legal Services [key hidden]"
+    assert call(provider, "openrouter", refusal(401, "x", "Bad: short"), headers=headers).detail == "Bad: [key hidden]"
+
+
+def test_choice_of_objects_stays_satisfiable_for_anthropic(provider):
+    body = sent(provider, "anthropic", json_schema={"type": "object", "oneOf": [CLOSED, CLOSED]})
+    assert body["output_config"]["format"]["schema"] == {"anyOf": [CLOSED, CLOSED]}
+
+
 def test_gateways_own_name_for_the_output_cap_replaces_ours(provider):
     body = sent(provider, "openai-compatible", max_output_tokens=16, extra_body={"max_completion_tokens": 99})
     assert (body["max_completion_tokens"], "max_tokens" in body) == (99, False)
@@ -191,6 +203,7 @@ TREE = {"$ref": "#/$defs/a", "$defs": {"a": CLOSED | {"properties": {"child": {"
         ("anthropic", "m", {"json_schema": {"type": "object"}}, "list the keys"),
         ("anthropic", "m", {"json_schema": CLOSED | {"additionalProperties": {"type": "string"}}}, "list the keys"),
         ("anthropic", "m", {"json_schema": {"type": 1, "anyOf": 2, "$defs": 3, "$ref": []}}, None),
+        ("anthropic", "m", {"json_schema": {"type": "object", "allOf": [CLOSED, CLOSED]}}, 'under one "properties"'),
         ("openai", "m", {"json_schema": {"type": "array"}}, '"type": "object"'),
         ("openai", "m", {"json_schema": CLOSED, "reasoning_effort": "max"}, None),
     ],

@@ -5,6 +5,10 @@ from dataclasses import replace
 
 import pytest
 
+from curator_flask.db import database
+from curator_flask.jobs import reruns
+from curator_flask.jobs.lookup import find_job
+from curator_flask.jobs.planning import job_preview
 from curator_flask.providers.catalogue import PROVIDERS
 from curator_flask.tryouts import model_lists
 from tests.support.bench import pick
@@ -30,6 +34,20 @@ def test_answer_in_parts_is_graded_whole_and_no_part_is_bought_twice(bench, prov
     assert [request.body.get("continuationToken") for request in provider.requests] == [None, "t1", "t2", "t2"]
     [row] = bench.details(1)
     assert (row["tokens"]["output"], row["tool_calls"], row["commentary"]) == (150, [], [])
+
+
+def test_answer_starts_again_when_its_token_is_turned_down_and_its_parts_are_forecast(bench, engine, provider):
+    replies = iter(
+        [gemini_part("old", "t1"), refusal(400, "stale"), gemini_part("answer 1", "t2"), gemini_part(" to letter 1")]
+    )
+    provider.script = lambda _request: next(replies)
+    bench.run(1, cases=1, steps=1, models=[bench.model("g", provider="gemini")])
+    bench.curator("job", "retry", 1)
+    assert bench.result("job", "wait", 1)["models"][0]["correct"] == 1
+    with database.reading(engine) as session:
+        job = find_job(session, 1)
+        preview = job_preview.preview_lanes(session, job, reruns.draft_lanes(session, job), anew=True)
+    assert preview.cost_usd > 0.00075  # One call's 50 tokens of output cost 0.0005, and there were 1.5 calls an answer.
 
 
 def test_answer_that_never_ends_is_cut_off(bench, provider):
@@ -108,7 +126,16 @@ def test_updated_price_list_prices_a_new_model_and_tells_of_its_rise(bench, prov
     assert bench.run(**suite)["models"][0]["cost_usd"] is None
 
 
-@pytest.mark.parametrize("reply", [Http(b"", 503), Http(b"<html>"), {"units": 1}, [], [{"id": "openai"}]], ids=str)
+FAULTS = [{"prices": []}, {"match": {"regex": "("}}, {"prices": {"input_mtok": -5}}]
+
+
+def with_model(fields):
+    return [NEWER_LIST[0] | {"models": [NEWER_LIST[0]["models"][0] | fields]}]
+
+
+@pytest.mark.parametrize(
+    "reply", [Http(b"", 503), Http(b"<html>"), {"units": 1}, [], [{"id": "openai"}], *map(with_model, FAULTS)]
+)
 def test_price_list_that_cannot_be_had_changes_nothing(bench, provider, reply):
     provider.script = lambda _request: reply
     bench.env["CURATOR_PRICE_LIST_URL"] = f"{provider.url}/prices"

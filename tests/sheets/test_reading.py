@@ -84,6 +84,20 @@ def test_json_keys_are_renamed_ignored_and_chosen_as_a_tables_headers_are(tmp_pa
     ]
 
 
+def test_keys_that_stand_for_one_thing_in_different_records_are_one_column(read):
+    cases = read('{"input": "a", "expected": "X"}\n{"oficio": "b", "Órgão": "Y"}', "a.jsonl")
+    assert [(case.inputs, case.references) for case in cases] == [
+        ({"ofício": "a"}, {"Órgão": "X"}),
+        ({"ofício": "b"}, {"Órgão": "Y"}),
+    ]
+
+
+def test_key_inside_an_object_is_a_column_only_when_asked_for(tmp_path):
+    (path := tmp_path / "a.jsonl").write_text('{"input": "a", "answers": {"text": ["X", "Y"], "start": [1, 2]}}')
+    [case] = read_file(path, DEFINITION, ["answers"], None, {"answers.text": "Órgão"}, (), ["Órgão"]).cases
+    assert (case.inputs, case.references) == ({"ofício": "a"}, {"Órgão": "X | Y"})
+
+
 def test_repeated_extra_column_is_numbered(read):
     assert read("oficio,note,Note\na,b,c\n")[0].inputs == {"ofício": "a", "note": "b", "Note (2)": "c"}
 
@@ -94,6 +108,7 @@ def test_repeated_extra_column_is_numbered(read):
         (",", ['"Good" is too strong', '"a, b"'], ['"Good" is too strong', "a, b"]),
         (";", [r'"She wrote \"stop; now\" in C:\temp"', r"D:\x"], [r'She wrote "stop; now" in C:\temp', r"D:\x"]),
         ("\t", ['"Good" is too strong', '"It opens', '"Whole"', 'it closes"'], None),
+        ("\t", ['"He said ""hi"""', '"Good" is strong'], ['He said "hi"', '"Good" is strong']),
         ("|", ['"It never closes', "plain"], None),
     ],
 )
@@ -142,6 +157,7 @@ def test_own_name_wins_over_an_alias_and_other_columns_are_extra_or_ignored(read
         ("a.jsonl", '{"input": "a", "input": "b"}', "appears twice"),
         ("a.json", '[{"input": "a"},\n{"input": "b",}]', "json: This is not JSON .* at line 2, column 1"),
         ("a.json", '[{"input": "a"}, 7]', "Record 2: This is not a JSON object"),
+        ("a.jsonl", '{"input": "a", "expected": "b"}\n{"input": "c", "expcted": "d"}', 'Line 2: The key "expcted"'),
         ("a.json", "[]", "is empty"),
         ("a.json", '{"oficio": {"0": "a", "1": "b"}, "Espécie": {"0": "X", "1": "Y"}}', "no list of cases"),
         ("a.json", '{"oficio": ["a", "b"], "Espécie": ["X", "Y"]}', "no list of cases"),

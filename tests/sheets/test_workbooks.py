@@ -109,7 +109,7 @@ def test_libreoffices_own_format_keeps_values_merges_and_errors(saved_again):
 
     rows = [
         HEADER[1:4],
-        ["a  b\tc", (DAY, "dd/mm/yy"), (-1234.5, '"R$" #,##0.00')],
+        ["a  b\tc", (DAY, "dd/mm/yy"), (-1234.5, '"R$" #,##0.00;[Red]"R$" #,##0.00')],
         ["d", "X"],
         ["d", "X"],
         ["e", "Z"],
@@ -203,7 +203,7 @@ def test_merged_cell_counts_for_each_of_its_columns_unless_it_is_a_title_or_a_he
 
     for found in (find(xlsx(rows, new)), find(xls(rows, old), "a.xls")):
         assert [list(case.references.values()) for case in found.cases] == [["N/A", "N/A"], ["X", "P"]]
-        assert found.notes[0].startswith("Row 3: a cell that is merged")
+        assert found.notes[0].startswith("Row 3: a merged cell alone")
 
 
 def test_fault_in_the_styles_or_an_unusual_place_for_them_changes_no_cell(find):

@@ -108,6 +108,8 @@ def test_typed_key_and_headers_outlast_a_failed_test_and_stay_with_their_address
     failed = admin.press("/settings/connections/1", TEST, key=KEY, headers="X-Team: team-of-lawyers", model="typo")
     assert "team-of-lawyers" not in str(failed)
     provider.script = lambda _request: "OK"
+    admin.press(failed, TEST, model="m", forget_key="y")
+    assert "authorization" not in provider.requests[-1].headers
     admin.press(failed, TEST, model="m")
     admin.press("/settings/models/1", "Test and save")
     sent = provider.requests[-1].headers
@@ -150,7 +152,8 @@ def test_case_that_was_removed_meanwhile_can_be_added_again(member):
 def test_text_for_something_that_was_deleted_is_shown_to_be_copied(member):
     mine = member.get("/batches/1/cases/new")
     member.press("/batches/1/delete", "Delete the batch March")
-    assert words(add_case(member, mine, 404).select_one("#typed .document")) == "A long letter"
+    page = add_case(member, mine, 404, **{field_named(mine, "Espécie"): "X"})
+    assert [words(text) for text in page.select("#typed .document")] == ["A long letter", "X"]
 
 
 def test_spellings_of_a_tag_are_one_tag(member):
@@ -168,8 +171,7 @@ def test_running_job_is_stopped_from_its_deletion_page_or_all_at_once(visit, ben
         store_job(engine, bench.suite(models=["one", "two"]))
     page = member.get("/jobs/1/delete")
     assert "is running" in errors(member.press(page, "Delete job 1, Letters", seen="earlier counts"))[""]
-    member.press(page, "Stop job 1")
-    assert "Deleted" in status(member.press("/jobs/1/delete", "Delete job 1, Letters"))
+    assert "Deleted" in status(member.press(member.press(page, "Stop job 1"), "Delete job 1, Letters"))
     member.press("/jobs/2/live", "Stop all")
     assert bench.sql("SELECT state FROM lanes") == [("interrupted",)] * 2
 

@@ -155,7 +155,7 @@ def _load_past_usage(session: Session, lane_step: LaneStep, step: StepDefinition
     """Return the means of the last lane in which this model answered this step, or None if it never has."""
     is_answer = (Call.outcome == Outcome.ANSWERED, Call.purpose == Purpose.ANSWER, Call.output_tokens.is_not(None))
     last = session.execute(
-        select(LaneStep.lane_id, LaneStep.position, LaneStep.parameters, Step.instruction, Step.system)
+        select(LaneStep.lane_id, LaneStep.position, LaneStep.parameters, Step.instruction, Step.system, Step.tools)
         .join(Lane)
         .join(Job)
         .join(Step, (Step.version_id == Job.version_id) & (Step.position == LaneStep.position))
@@ -181,17 +181,15 @@ def _load_past_usage(session: Session, lane_step: LaneStep, step: StepDefinition
     return _PastUsage(
         output_tokens=math.ceil(mean_output_tokens),
         answer_tokens=math.ceil(float(mean_answer_characters or 0) / CHARACTERS_PER_TOKEN),
-        turns=calls / max(1, first_turns),
+        turns=calls / max(1, first_turns) if bool(last.tools) == bool(step.tools) else 1,
         has_same_settings=past_settings == (lane_step.parameters, step.instruction, step.system),
     )
 
 
 def _estimate_turns(step: StepDefinition, past: _PastUsage | None) -> float:
-    if not step.tools:
-        return 1
-    if past and past.turns > 1:
+    if past and past.turns > 1:  # It called tools, or its answers came in parts.
         return past.turns
-    return min(TURNS_WITH_TOOLS, step.max_turns)
+    return min(TURNS_WITH_TOOLS, step.max_turns) if step.tools else 1
 
 
 def _count_answer_uses(step: StepDefinition, earlier_step_names: Sequence[str]) -> list[int]:

@@ -57,7 +57,9 @@ def adapt_for_anthropic(schema: Any) -> Any:
             adapted[keyword] = adapt_for_anthropic(value)
         else:
             adapted[keyword] = value
-    if _is_object(schema):
+    if _only_combines_others(schema):
+        adapted.pop("type", None)  # Closed, it would allow none of the keys that those others have.
+    elif _is_object(schema):
         adapted["additionalProperties"] = False
     if described:
         paragraphs = [text_at(schema, "description"), json.dumps(described, ensure_ascii=False)]
@@ -91,10 +93,28 @@ def has_free_keys(schema: Schema) -> bool:
     """Return whether an object in the schema leaves its keys to the model, so that closing it would lose them."""
     for part in filter(_is_object, _walk(schema)):
         others = part.get("additionalProperties")
-        has_no_named_keys = not part.get("properties") and not any(keyword in part for keyword in LISTED_SCHEMAS)
+        has_no_named_keys = not part.get("properties") and not _only_combines_others(part)
         if isinstance(others, dict) or "patternProperties" in part or (has_no_named_keys and others is not False):
             return True
     return False
+
+
+def has_split_object(schema: Schema) -> bool:
+    """Return whether one object's keys are spread over several schemas, so that closing each would allow none."""
+    for part in _walk(schema):
+        has_branches = any(keyword in part for keyword in LISTED_SCHEMAS)
+        merged_objects = [branch for branch in items_at(part, "allOf") if _may_be_object(branch)]
+        if (part.get("properties") and has_branches) or len(merged_objects) > 1:
+            return True
+    return False
+
+
+def _may_be_object(schema: Any) -> bool:
+    return isinstance(schema, dict) and (_is_object(schema) or "$ref" in schema)
+
+
+def _only_combines_others(schema: Schema) -> bool:
+    return _is_object(schema) and not schema.get("properties") and any(keyword in schema for keyword in LISTED_SCHEMAS)
 
 
 def is_recursive(schema: Schema) -> bool:

@@ -142,7 +142,7 @@ class KnownHeaders:
                         )
                     )
                 is_beaten = claims.index(claim) < index
-            is_extra = is_beaten or claim.column.role == Role.EXTRA
+            is_extra = claim.column.role == Role.EXTRA or (is_beaten and claim.column.role != Role.IGNORED)
             columns.append(Column(Role.EXTRA, header) if is_extra else claim.column)
 
         extra_indexes = [index for index, column in enumerate(columns) if column.role == Role.EXTRA]

@@ -23,7 +23,11 @@ csv.field_size_limit(sys.maxsize)  # The limit on a cell is checked where its ro
 
 
 class QuotingError(InputError):
-    """A file's quotes do not follow the standard."""
+    """A file's quotes do not follow the standard, from this row on."""
+
+    def __init__(self, message: str, row_number: int) -> None:
+        super().__init__(message)
+        self.row_number = row_number
 
 
 def parse_rows(text: str, separator: str) -> Iterator[Row]:
@@ -68,7 +72,8 @@ def _parse_records(text: str, separator: str) -> Iterator[list[str]]:
                 'Row %(row)s opens a quote (") that does not close at the end of its cell. '
                 'Close it, and write any quote inside the cell twice ("").',
                 row=records_read + 1,
-            )
+            ),
+            row_number=records_read + 1,
         ) from None
 
 

@@ -27,7 +27,10 @@ def standardise_quotes(text: str, separator: str) -> str:
         re.DOTALL,
     )
     has_quotes_as_text = any(cell["plain"] for cell in any_cell.finditer(text))
-    if has_quotes_as_text and separator in UNQUOTED_SEPARATORS and _has_a_whole_row_on_each_line(text, separator):
+    # Whoever doubled a quote inside a quoted cell knew the standard.
+    has_doubled_quotes = any('""' in (cell["standard"] or "")[1:-1] for cell in any_cell.finditer(text))
+    is_unquoted = has_quotes_as_text and not has_doubled_quotes
+    if is_unquoted and separator in UNQUOTED_SEPARATORS and _has_a_whole_row_on_each_line(text, separator):
         return re.sub(cell_start + plain_cell, lambda cell: _quote(cell["plain"]), text)
     return any_cell.sub(_standardise_cell, text)
 

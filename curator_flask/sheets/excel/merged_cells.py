@@ -19,27 +19,31 @@ def fill_down(rows: list[Row], areas: list[MergedCell]) -> None:
 
 
 def fill_across(table: Table, areas: list[MergedCell]) -> None:
-    """Copy each area's value into those of its columns that have a header. Leave out a heading that spans them all."""
+    """Copy each area's value into those of its columns that have a header, and leave out the rows that are headings."""
     named_columns = table.header.filled_columns
     row_numbers = [row.number for row in table.rows]
     headings = set()
+    filled = set()
     for area in _without_overlaps(areas):
         columns = [column for column in named_columns if area.first_column <= column <= area.last_column]
         for row in _find_covered_rows(table.rows, row_numbers, area):
             value = _get_value(row, area.first_column)
-            if value and len(columns) == len(named_columns) > 1:
+            if value and len(columns) > 1 and row.filled_count == 1 and min(named_columns) in columns:
                 headings.add(row.number)
             elif value:
                 for column in columns:
                     _set_value(row, column, value)
+                if len(columns) > 1:
+                    filled.add(row.number)
+    table.rows = [row for row in table.rows if row.number not in headings]
     if headings:
-        table.rows = [row for row in table.rows if row.number not in headings]
+        rows = table.row_kind.name_rows(headings)
         table.notes.append(
-            _(
-                "%(rows)s: a cell that is merged across the whole table is taken for a heading, and is left out.",
-                rows=table.row_kind.name_rows(headings),
-            )
+            _("%(rows)s: a merged cell alone in its row is taken for a heading, and left out.", rows=rows)
         )
+    if filled:
+        rows = table.row_kind.name_rows(filled)
+        table.notes.append(_("%(rows)s: a merged cell counts for each of the columns under it.", rows=rows))
 
 
 def _without_overlaps(areas: list[MergedCell]) -> Iterator[MergedCell]:

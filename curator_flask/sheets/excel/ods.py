@@ -29,6 +29,7 @@ TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 LIBREOFFICE = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}"
 # XML would fold these characters into one space, so a paragraph has an element for each.
 WHITESPACE = {f"{TEXT}s": " ", f"{TEXT}tab": "\t", f"{TEXT}line-break": "\n"}
+SIGN = re.compile(r"[-−(]")
 SCIENTIFIC = re.compile(r"-?\d([.,]\d+)?E\+\d+")
 
 
@@ -126,6 +127,8 @@ def _read_value(cell: Element) -> str | float:
     if value_type in ("float", "percentage", "currency"):
         stored = cell.get(f"{OFFICE}value", "")
         number = float(stored)
+        if number < 0 and not SIGN.search(text) and re.search("[1-9]", text):
+            text = f"-{text}"  # Only its colour says that it is negative, and text has none.
         return number if _has_lost_digits(number, text) else shown_values.attach_amount(text or stored, number)
     if value_type == "boolean":
         stored = cell.get(f"{OFFICE}boolean-value", "")

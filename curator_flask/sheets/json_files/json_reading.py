@@ -7,17 +7,20 @@ from typing import NamedTuple
 from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n.translate import _
 from curator_flask.names import fold
+from curator_flask.providers.json_fields import dig
 from curator_flask.sheets import cells
 from curator_flask.sheets.column_mapping.columns import Column, KnownHeaders, Role, check_column_count
 from curator_flask.sheets.excel.values import NumberCell
 from curator_flask.sheets.json_files import case_lines
 from curator_flask.sheets.json_files.case_lines import EXPECTED, EXPECTED_CELLS, ID, INPUT, TAGS
 from curator_flask.sheets.json_files.records import Record, find_records
+from curator_flask.sheets.json_files.synonyms import merge_synonyms
 from curator_flask.sheets.tables import ReadOptions, Row, Table
 from graders.support.json import strict_json
 from graders.support.json.strict_json import Json, Number
 
 ABSENT = cells.Absent()
+MAX_INNER_KEYS = 30
 # A number with a decimal point, such as -12.50. The group is its decimals.
 DECIMAL = re.compile(r"-?\d{1,15}\.(\d{1,15})")
 
@@ -51,7 +54,7 @@ def read_json(text: str, headers: KnownHeaders, options: ReadOptions, array_keys
         table.rows.append(Row(number, [cells_by_index.get(index, ABSENT) for index in range(len(index_by_identity))]))
     for row in table.rows:  # A later record may have added columns.
         row.values.extend([ABSENT] * (len(index_by_identity) - len(row.values)))
-    return table
+    return merge_synonyms(table, headers)
 
 
 def _add_column(table: Table, field: Field) -> None:
@@ -68,6 +71,7 @@ class _FieldReader:
         self._headers = headers
         self._definition = headers.definition
         self._step_names = {fold(name): name for name in self._definition.step_names}
+        self._inner_keys = _find_inner_keys(records)
         own_fields = [(fold(key), value) for record in records for key, value in record.items()]
         self._nests_inputs = any(key == INPUT and isinstance(value, dict) for key, value in own_fields)
         self._nests_references = any(key == EXPECTED and self._names_a_step(value) for key, value in own_fields)
@@ -90,6 +94,9 @@ class _FieldReader:
                 yield from self._list_references(key, value)
             elif name != EXPECTED_CELLS:
                 yield Field(key, value, self._own_columns.get(name))
+                # An object's parts are columns too, but only for whoever asks for them.
+                for inner_key in self._inner_keys.get(key, ()):
+                    yield Field(f"{key}.{inner_key}", dig(value, inner_key), Column(Role.IGNORED))
 
     def _list_inputs(self, value: Json) -> Iterator[Field]:
         """Yield the values of "input", which is an object of inputs by name, or else the first input's value."""
@@ -110,6 +117,16 @@ class _FieldReader:
 
     def _names_a_step(self, value: Json) -> bool:
         return isinstance(value, dict) and any(fold(key) in self._step_names for key in value)
+
+
+def _find_inner_keys(records: list[Record]) -> dict[str, list[str]]:
+    """Return the keys that each object has in every record, unless there are too many to choose from."""
+    inner_keys = {key: list(value) for key, value in records[0].items() if isinstance(value, dict)}
+    for record in records:
+        for key, candidates in inner_keys.items():
+            value = record.get(key)
+            candidates[:] = [inner for inner in candidates if isinstance(value, dict) and inner in value]
+    return inner_keys if sum(map(len, inner_keys.values())) <= MAX_INNER_KEYS else {}
 
 
 def _make_cell(field: Field, exported_cells: Json) -> str:

@@ -15,7 +15,7 @@ from curator_flask.names import fold
 from curator_flask.providers.text import one_line
 from curator_flask.sheets import cells
 from curator_flask.sheets.column_mapping import suggestions
-from curator_flask.sheets.column_mapping.columns import KnownHeaders
+from curator_flask.sheets.column_mapping.columns import Column, KnownHeaders, Role
 from curator_flask.sheets.column_mapping.mapping import ColumnMapping, column_names, holds_lists, may_list_alternatives
 from curator_flask.sheets.importing import ImportMode
 from curator_flask.sheets.locales import REGIONS
@@ -83,6 +83,8 @@ class MappingForm(Form):
 
     basis = HiddenField()
     batch_version = HiddenField()
+    # A mode that still equals this was not chosen by the user, and follows the columns when they change.
+    suggested_mode = HiddenField()
     mode = RadioField(
         _l("The batch's present cases"),
         choices=[
@@ -115,16 +117,23 @@ class MappingScreen:
         self.references = {f"reference-{index}": name for index, name in enumerate(headers.definition.step_names)}
 
         # A file with no column that could be a document can only correct the cases that the batch has.
-        looks_like_update = counts.cases and suggested.label is not None and not suggested.inputs
-        mode = ImportMode.UPDATE if looks_like_update else ImportMode.APPEND
+        self._has_only_corrections = bool(counts.cases and suggested.label is not None and not suggested.inputs)
+        mode = ImportMode.UPDATE if self._has_only_corrections else ImportMode.APPEND
         fields = self._build_fields(suggested, batch.sent_extras if batch else [])
         formdata = MultiDict(choices) if choices.get("basis") == basis else None
         self.form = build_form(
             MappingForm, fields, formdata=formdata, data={"basis": basis, "mode": mode.value}, meta={"csrf": False}
         )
-        self.has_chosen_mode = formdata is not None and "mode" in formdata
+        self._has_chosen_mode = formdata is not None and choices.get("mode") != choices.get("suggested_mode")
         self.form.batch_version.data = batch.version if batch else None
         self.is_valid = self.form.validate()
+
+    def suggest_mode(self, is_already_in_batch: bool) -> None:
+        """Preselect whether to append or update, unless the user has chosen."""
+        mode = ImportMode.UPDATE if is_already_in_batch or self._has_only_corrections else ImportMode.APPEND
+        if not self._has_chosen_mode:
+            self.form.mode.data = mode.value
+        self.form.suggested_mode.data = "" if self._has_chosen_mode else mode.value
 
     def other_columns(self) -> list[int]:
         """Return the columns that are not the label, an input or a reference, except wholly empty ones."""
@@ -222,6 +231,8 @@ class MappingScreen:
         sent_names = {fold(name) for name in sent_extras}
         for index, column in enumerate(columns):
             default_use = TAG if index in suggested.tags else EXTRA
+            if self._table.declared_columns.get(index) == Column(Role.IGNORED):
+                default_use = IGNORE
             fields[f"use-{index}"] = SelectField(column.label, choices=uses, default=default_use)
             fields[f"send-{index}"] = BooleanField(_("Send"), default=fold(self.names[index]) in sent_names)
         return fields

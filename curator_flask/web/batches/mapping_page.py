@@ -138,8 +138,7 @@ class MappingPage:
         if not self.screen or not self.parsed:
             return [], []
         taken = importing.compare_labels(reading(), self.batch, self.parsed) if self.batch else TakenLabels([], [])
-        if taken.suggest_an_update and not self.screen.has_chosen_mode:
-            self.screen.form.mode.data = ImportMode.UPDATE.value
+        self.screen.suggest_mode(is_already_in_batch=taken.suggest_an_update)
         mode = self.screen.form.mode.data
         # Cases with no label are numbered after those that the batch keeps.
         kept_count = 0 if mode == ImportMode.REPLACE else existing_count

@@ -36,6 +36,11 @@ class _KeptSecret(StringField):
         if formdata and not self.data and (sealed := formdata.get(f"{self.name}-kept")):
             self.data = sealing.unseal(sealed, self.PURPOSE) or ""
 
+    def forget(self) -> None:
+        """Drop a value that was only kept from the last time. One that was typed just now stays."""
+        if not any(self.raw_data or ()):
+            self.data = ""
+
     def _value(self) -> str:
         return ""
 

@@ -15,6 +15,7 @@ from curator_flask.providers.prices import to_nano
 from curator_flask.reports import summaries
 from curator_flask.scoring.states import ACTIVE, UNENDED
 from curator_flask.web.access import allow
+from curator_flask.web.accounts.views import OWN_PATH
 from curator_flask.web.database import get_or_404, reading, writing
 from curator_flask.web.jobs.forms import CapForm
 
@@ -50,6 +51,8 @@ def steer(job_id: int) -> Response:
         message = str(problem)
         category = "caution"
     flash(message, category)
+    if (back_url := request.form.get("back", "")) and OWN_PATH.fullmatch(back_url):
+        return redirect(back_url)
     return redirect(url_for(".show", job_id=job_id, model=lane_id or request.args.get("model")))
 
 

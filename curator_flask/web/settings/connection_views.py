@@ -59,6 +59,9 @@ def remove(connection_id: int) -> ResponseReturnValue:
 
 def _show_or_save(form: ConnectionForm, provider: str, existing: ProviderConnection | None) -> ResponseReturnValue:
     """Show the connection's form, or save it, testing it first if *Test* was pressed."""
+    for secret, forget in ((form.key, form.forget_key), (form.headers, form.forget_headers)):
+        if forget.data:
+            secret.forget()
     if form.validate_on_submit():
         with form.showing_refusals():
             draft = connections.check_draft(

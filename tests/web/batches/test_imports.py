@@ -286,3 +286,15 @@ def test_name_that_is_taken_during_the_wizard_is_numbered(member, engine):
         batches.create(session, 1, "april")
     assert '"April (2)"' in words(confirm(member, mapping).select_one("[role=status]"))
     assert exported(member, 3) == STORED
+
+
+def test_update_is_preselected_once_the_labels_are_mapped_unless_the_user_chose_otherwise(member):
+    def mode(page):
+        return page.select_one("[name=mode][checked]")["value"]
+
+    confirm(member, upload(member, TWO))
+    page = upload(member, [["Nº", *HEADER[1:]], *TWO[1:]])
+    mapped = member.press(page, "Update the preview", label="0")
+    assert (mode(page), mode(mapped)) == ("append", "update")
+    chosen = member.press(mapped, "Update the preview", mode="append")
+    assert mode(member.press(chosen, "Update the preview")) == "append"
