@@ -82,6 +82,8 @@ def open_details(page):
 def fill(field, value):
     if isinstance(value, bytes):
         field.set_input_files({"name": "casos.csv", "mimeType": "text/csv", "buffer": value})
+    elif field.first.get_attribute("type") == "hidden":
+        field.evaluate_all("(fields, value) => fields.forEach((each) => (each.value = value))", value)
     else:
         field.fill(value)
 

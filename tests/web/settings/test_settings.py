@@ -1,3 +1,6 @@
+import io
+import json
+
 import pytest
 
 from curator_flask.connections import connections
@@ -208,3 +211,14 @@ def test_suite_without_a_key_leaves_the_one_that_an_admin_entered(bench, engine,
 def test_models_test_sends_the_cap_that_jobs_will(admin, provider, connected):
     admin.press("/settings/models/1", "Test and save", max_output_tokens="9000")
     assert provider.requests[-1].body["max_output_tokens"] == 9000
+
+
+def test_price_list_is_replaced_by_a_file_and_put_back(admin, connected):
+    model = {"id": "gpt-5.6-terra", "match": {"equals": "gpt-5.6-terra"}, "prices": {"input_mtok": 3, "output_mtok": 9}}
+    newer = json.dumps([{"id": "openai", "name": "OpenAI", "api_pattern": "none", "models": [model]}]).encode()
+    refused = admin.press("/settings/prices", "Use this file", file=(io.BytesIO(b"a,b"), "prices.json"))
+    assert "not a price list" in errors(refused)[""]
+    page = admin.press(refused, "Use this file", file=(io.BytesIO(newer), "prices.json"))
+    assert "$3.00 in, $9.00 out" in words(admin.get("/settings"))
+    admin.press(page, "Go back to the built-in list")
+    assert "$2.00 in, $12.00 out" in words(admin.get("/settings"))
