@@ -12,3 +12,8 @@ def find(tmp_path):
         return read_file(tmp_path / name, DEFINITION, ignored, ReadOptions(**options))
 
     return find
+
+
+@pytest.fixture
+def read(find):
+    return lambda content, name="cases.csv", ignored=(), **options: find(content, name, ignored, **options).cases
