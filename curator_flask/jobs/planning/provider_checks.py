@@ -17,8 +17,9 @@ from curator_flask.providers import preflight
 
 def check(version: Version, lanes: Sequence[Lane], graders: Mapping[str, FrozenGrader]) -> None:
     """Refuse a job in which a provider would turn down every call of a model at some step, or of a judge."""
+    step_names = versions.load_definition(version).step_names
     for lane in lanes:
-        for step_name, step in zip(versions.load_definition(version).step_names, lane.steps, strict=True):
+        for step_name, step in zip(step_names, lane.steps, strict=True):
             for refusal in preflight.find_refusals(step.provider, step.model, step.parameters):
                 raise InputError(
                     _(
