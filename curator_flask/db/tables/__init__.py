@@ -3,7 +3,7 @@
 In all of them, money is whole nano-dollars, times are UTC, positions start at 1, and an unknown value is NULL.
 """
 
-from curator_flask.db.tables.accounts import Login, LoginAttempt, Role, Submission, User
+from curator_flask.db.tables.accounts import FormSubmission, Login, LoginAttempt, Role, User
 from curator_flask.db.tables.base import Base
 from curator_flask.db.tables.batches import Batch, Case, CaseRevision, CaseTag, ReferenceAnswer, SuiteRecord
 from curator_flask.db.tables.drafts import Draft, Upload
@@ -27,6 +27,7 @@ __all__ = [
     "Closing",
     "Desired",
     "Draft",
+    "FormSubmission",
     "Interpreter",
     "Job",
     "JobCase",
@@ -51,7 +52,6 @@ __all__ = [
     "Step",
     "StepResult",
     "StepStatus",
-    "Submission",
     "SuiteRecord",
     "Supervisor",
     "Task",

@@ -63,7 +63,7 @@ class LoginAttempt(Base):
     created_at: Mapped[Created] = mapped_column(index=True)
 
 
-class Submission(Base):
+class FormSubmission(Base):
     """The last time that one form was sent, so that a second press of its button can get the same response."""
 
     __tablename__ = "submissions"

@@ -12,7 +12,7 @@ from flask import Flask, Response, g, request, session
 from sqlalchemy import delete, update
 from sqlalchemy.exc import DBAPIError
 
-from curator_flask.db.tables import Submission
+from curator_flask.db.tables import FormSubmission
 from curator_flask.db.tables.base import utc_now
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
@@ -63,16 +63,16 @@ def _claim_or_repeat() -> Response | None:
     raise InputError(_("The first press of that button is still at work. Look again in a moment."))
 
 
-def _claim(form_id: str, content: str) -> Submission | None:
+def _claim(form_id: str, content: str) -> FormSubmission | None:
     """Record that the form is being handled. If it was sent with this content before, return that record instead."""
     with writing() as database:
-        earlier = database.get(Submission, tokens.digest(form_id))
+        earlier = database.get(FormSubmission, tokens.digest(form_id))
         is_the_same = earlier is not None and earlier.content_hash == tokens.digest(content)
         if earlier and is_the_same and (earlier.response or earlier.created_at > utc_now() - ABANDONED_AFTER):
             return earlier
-        database.execute(delete(Submission).where(Submission.created_at < utc_now() - KEPT_FOR))
+        database.execute(delete(FormSubmission).where(FormSubmission.created_at < utc_now() - KEPT_FOR))
         database.merge(
-            Submission(
+            FormSubmission(
                 form_hash=tokens.digest(form_id),
                 content_hash=tokens.digest(content),
                 response=None,
@@ -87,16 +87,19 @@ def _store_response(response: Response) -> Response:
     if "submitted_form" not in g:
         return response
     form_id, content = g.pop("submitted_form")
-    is_this_one = (Submission.form_hash == tokens.digest(form_id), Submission.content_hash == tokens.digest(content))
+    is_this_one = (
+        FormSubmission.form_hash == tokens.digest(form_id),
+        FormSubmission.content_hash == tokens.digest(content),
+    )
     with suppress(DBAPIError), writing() as database:  # The work is done either way.
         if response.status_code in SEE_OTHER_PAGE or g.get("form_is_done"):
             # The browser drops the first response when the second press is made, along with its cookie.
             kept = [response.status_code, response.location, response.get_data(as_text=True), dict(session)]
             # Only the browser has the content, so the database alone gives away no link and no login.
             sealed = sealing.seal(json.dumps(kept, default=str), content)
-            database.execute(update(Submission).where(*is_this_one).values(response=sealed))
+            database.execute(update(FormSubmission).where(*is_this_one).values(response=sealed))
         else:
-            database.execute(delete(Submission).where(*is_this_one))
+            database.execute(delete(FormSubmission).where(*is_this_one))
     return response
 
 
