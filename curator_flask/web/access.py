@@ -19,6 +19,7 @@ from curator_flask.system import encryption
 from curator_flask.web.accounts.forms import LoginForm
 from curator_flask.web.database import reading
 from curator_flask.web.forms import held_forms, resubmission
+from curator_flask.web.paging import requested_url
 
 PUBLIC = "public"
 View = TypeVar("View", bound=Callable[..., Any])
@@ -140,6 +141,5 @@ def _ask_to_log_in() -> ResponseReturnValue:
     is_upload = request.mimetype == "multipart/form-data"
     if is_upload:
         flash(_("Your login had ended, so the file was not taken. Log in, and choose it again."), "caution")
-    next_url = request.script_root + request.full_path.removesuffix("?")
     is_worth_returning_to = (request.method == "GET" or is_upload) and request.full_path != "/?"
-    return redirect(url_for("accounts.log_in", next=next_url if is_worth_returning_to else None))
+    return redirect(url_for("accounts.log_in", next=requested_url() if is_worth_returning_to else None))

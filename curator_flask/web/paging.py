@@ -43,6 +43,11 @@ def init_app(app: Flask) -> None:
     app.add_template_global(keeping_filters)
 
 
+def requested_url() -> str:
+    """Return this request's path and query, as a link to it would have them."""
+    return request.script_root + request.full_path.removesuffix("?")
+
+
 def query_text(name: str) -> str:
     """Return a query argument, trimmed and safe to pass to the database, or "" if it is missing."""
     return make_storable(request.args.get(name, "")).strip()

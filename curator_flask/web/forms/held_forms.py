@@ -15,6 +15,7 @@ from werkzeug.datastructures import ImmutableMultiDict
 
 from curator_flask.system import tokens
 from curator_flask.web.forms import sealing
+from curator_flask.web.paging import requested_url
 
 # The name of the hidden field, and of the session's note that the user has just logged in to send it.
 FIELD = "held_form"
@@ -45,7 +46,7 @@ def hold() -> HeldForm | None:
         return None
     if held := find_carried():
         return held
-    url = request.script_root + request.full_path.removesuffix("?")
+    url = requested_url()
     fields = [[name, value] for name, value in request.form.items(multi=True) if name != CSRF_FIELD]
     return HeldForm(url, fields, sealing.seal(json.dumps([url, fields], ensure_ascii=False), FIELD))
 
@@ -69,7 +70,7 @@ def deliver(held: HeldForm) -> Response:
 def restore() -> None:
     """If the request carries a form that was held for this very address, make that the request's form."""
     held = find_carried() if request.method == "POST" else None
-    if held is None or held.url != request.script_root + request.full_path.removesuffix("?"):
+    if held is None or held.url != requested_url():
         return
     # Logging in has just changed the CSRF token, and vouches for this one form in its place.
     is_vouched_for = session.pop(FIELD, None) == tokens.digest(held.sealed)
