@@ -9,8 +9,10 @@ from curator_flask.web import access, assets, database, errors, headers, health,
 from curator_flask.web.accounts import links
 from curator_flask.web.accounts import views as accounts
 from curator_flask.web.batches import views as batches
+from curator_flask.web.documents import views as documents
 from curator_flask.web.interpreters import views as interpreters
 from curator_flask.web.jobs import views as jobs
+from curator_flask.web.references import views as references
 from curator_flask.web.results import views as results
 from curator_flask.web.review import views as review
 from curator_flask.web.settings import views as settings
@@ -27,6 +29,6 @@ def create_app() -> Flask:
     app.config["MAX_CONTENT_LENGTH"] = MAX_FORM_BYTES
     for part in (logs, database, template_globals, access, proxy, assets, headers, health, errors, paging):
         part.init_app(app)
-    for views in (accounts, links, interpreters, batches, jobs, results, review, settings):
+    for views in (accounts, links, interpreters, batches, jobs, results, review, references, documents, settings):
         app.register_blueprint(views.blueprint)
     return app

@@ -42,6 +42,15 @@ class Settings:
     max_file_mb: int = 50
     # The size of a workbook once unpacked, and of its text with repeated cells counted each time.
     max_unpacked_mb: int = 500
+    # The size of one document, and its pages.
+    max_document_mb: int = 30
+    max_document_pages: int = 500
+    # The size of all the documents of one import, once unpacked, and their number.
+    max_import_mb: int = 2000
+    max_import_files: int = 50_000
+    # The processor time and the memory that reading one document, or drawing one page, may take.
+    max_reading_s: int = 15
+    max_reading_mb: int = 1500
     # The cases in a batch.
     max_cases: int = 20_000
     # The columns in a case file.

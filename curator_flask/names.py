@@ -47,3 +47,8 @@ def copy_name(name: str, taken: Iterable[str]) -> str:
     """Return a name for a duplicate, such as `Name (copy)`, that is not among those `taken`."""
     suggestion = _("%(name)s (copy)", name=name[:180])  # Cut, to leave room for the suffix.
     return make_distinct([*taken, suggestion])[-1]
+
+
+def full_field_name(step_name: str, field: str) -> str:
+    """Return what a field is called in a header and in a rule, such as `Dados.data`."""
+    return f"{step_name}.{field}"

@@ -274,12 +274,16 @@ class Grader(ABC):
         """Return a reference under which this answer would be right, or None. It is offered for a suspect one."""
         return trim(submission.answer) if self.reference_is_an_answer else None
 
-    # The app calls the next two methods. A subclass has no need to override them.
+    # The app calls the next three methods. A subclass has no need to override them.
 
     @classmethod
     def all_options(cls) -> tuple[Option, ...]:
         """Return the declared options, and `extract`."""
         return (*cls.options, EXTRACT)
+
+    def list_fields(self, reference: str) -> list[str]:
+        """Return the names of the checks that are fields of this reference. A result counts each of those apart."""
+        return []
 
     def narrowed(self, submission: Submission) -> Submission | None:
         """Return the submission with the option `extract` applied, or None if its pattern is not in the answer."""

@@ -65,6 +65,9 @@ class OneOf(Tolerant):
         parts = (trim(part).replace("\\|", "|") for part in SEPARATOR.split(reference))
         return list(filter(None, parts))
 
+    def list_fields(self, reference: str) -> list[str]:
+        return []  # A reference has alternatives, and not fields.
+
     def probes(self, reference: str) -> Iterator[Probe]:
         for choice in self.alternatives(reference) or [reference]:
             # The first of an alternative's probes is its right answer.

@@ -134,6 +134,10 @@ class Tolerant(Grader):
             return grade
         return self._grade_with_words_around(reference, answer, grade)
 
+    def list_fields(self, reference: str) -> list[str]:
+        reference_json = strict_json.parse_container(unwrap(reference))
+        return list(reference_json) if isinstance(reference_json, dict) and not self.field.paths else []
+
     def probes(self, reference: str) -> Iterator[Probe]:
         """Yield the right answer first, then nonsense, then a JSON reference with each of its fields changed."""
         reference_json = strict_json.parse_container(unwrap(reference))

@@ -25,12 +25,15 @@ DATABASE_FIXTURES = {"bench", "engine", "app"}
 # What --postgresql runs unless tests are named: storage, the runner, and the tests that open every route and page.
 DEPENDS_ON_THE_DATABASE = (
     "tests/db/",
+    "tests/documents/test_suites.py",
     "tests/lanes/",
     "tests/jobs/",
     "tests/results/",
     "tests/runner/",
     "tests/backups/",
     "tests/upgrade/",
+    "tests/web/batches/test_documents.py",
+    "tests/web/review/test_references.py",
     "tests/web/test_access.py",
     "tests/web/test_tour.py",
 )

@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, Table, exists, func, insert, select
 
 from curator_flask.db import database, postgresql, sqlite
-from curator_flask.db.tables import Base
+from curator_flask.db.tables import Base, StoredFile
 
 ROWS_AT_ONCE = 200
 # These are not copied. They are about the processes that were running, and of no use to any other.
@@ -24,7 +24,8 @@ def copy(source: Connection, target: Connection) -> None:
     source_dialect = sqlite if database.is_sqlite(source.engine) else postgresql
     target_dialect = sqlite if database.is_sqlite(target.engine) else postgresql
     for table in lasting_tables():
-        query = select(table).order_by(*table.primary_key).execution_options(yield_per=ROWS_AT_ONCE)
+        rows_at_once = 1 if table is StoredFile.__table__ else ROWS_AT_ONCE  # Each file can be tens of megabytes.
+        query = select(table).order_by(*table.primary_key).execution_options(yield_per=rows_at_once)
         for rows in source.execute(query).mappings().partitions():
             target.execute(insert(table), [dict(row) for row in rows])
         if "id" in table.c:

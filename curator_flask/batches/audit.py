@@ -13,6 +13,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from curator_flask.batches.cases import CaseContent
+from curator_flask.db.records.documents import list_documents, to_texts
 from curator_flask.db.records.graders import GraderChoice
 from curator_flask.errors import quote_names
 from curator_flask.grading import cell_grading
@@ -117,6 +118,8 @@ def _list_tests(steps: list[_Step], case: CaseContent, index: int) -> dict[_Test
     for step in steps:
         grader = step.grader.grader
         reference = case.references.get(step.name, "")
+        if grader.reads_the_case and list_documents(case.inputs):
+            continue  # The audit opens no file.
         # A grader that needs no reference is tried without one, on the first case only.
         if not grader.asks_a_model and (reference or (index == 0 and not grader.needs_reference)):
             tests[_Test(step.name, reference, index if grader.reads_the_case else None)] = step
@@ -154,7 +157,7 @@ def _find_faults(step: StepDefinition, grader: StepGrader, reference: str, case:
     reference = cell_grading.reference_for(grader.grader, reference)
     probes = list(grader.grader.probes(reference))
     for probe in probes:
-        submission = Submission(reference, probe.answer, probe.tool_calls, case.inputs)
+        submission = Submission(reference, probe.answer, probe.tool_calls, to_texts(case.inputs))
         if faults := list(_try_probe(step, grader, probe, submission)):
             return faults
     return [] if probes else None

@@ -1,5 +1,6 @@
 """Creates, configures and duplicates batches. A batch's version rises with each change."""
 
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import select
@@ -8,8 +9,9 @@ from sqlalchemy.orm import Session
 from curator_flask.batches import case_counts, case_editing, case_search, revisions
 from curator_flask.db.records.batches import CaseCounts
 from curator_flask.db.records.graders import GraderChoice
+from curator_flask.db.records.open_ended import JsonSchema
 from curator_flask.db.tables import Batch, Interpreter, Version
-from curator_flask.errors import FieldError
+from curator_flask.errors import FieldError, InputError
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import versions
 from curator_flask.interpreters.definitions import Definition
@@ -64,6 +66,18 @@ def save_interpreter(session: Session, interpreter: Interpreter | None, name: st
     return version
 
 
+def set_json_schema(session: Session, batch: Batch, step_key: str, schema: JsonSchema) -> Version:
+    """Save a version of the batch's interpreter in which this step has this schema."""
+    if batch.pinned_version_id is not None:
+        raise InputError(_("This batch is frozen at an earlier version. Let it use the current instructions first."))
+    definition = versions.load_batch_definition(session, batch)
+    steps = [
+        replace(step, parameters=step.parameters | {"json_schema": schema}) if step.key == step_key else step
+        for step in definition.steps
+    ]
+    return save_interpreter(session, batch.interpreter, batch.interpreter.name, replace(definition, steps=tuple(steps)))
+
+
 def get_grader(batch: Batch, step_key: str) -> GraderChoice:
     """Return the grader that the batch has for a step, or the default one."""
     return batch.graders.get(step_key, GraderChoice())
@@ -88,6 +102,7 @@ def duplicate(session: Session, batch: Batch, name: str) -> Batch:
     copy = create(session, batch.interpreter_id, name, **grading_settings(batch), rule=batch.rule)
     copy.monthly_volume = batch.monthly_volume
     copy.fix_cost_nano = batch.fix_cost_nano
+    copy.has_built_references = batch.has_built_references
     copy.holdout_runs = batch.holdout_runs  # They are the same cases, and have been seen as often.
     case_ids = case_search.case_ids_in_order(session, batch)
     cases = [revision.stored for revision in revisions.load_latest(session, case_ids)]

@@ -1,7 +1,7 @@
 """Adds, changes and removes a batch's cases. Each change raises the batch's version, unless it changes nothing."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,9 +13,13 @@ from curator_flask.batches.cases import CaseContent, with_labels, without_repeat
 from curator_flask.batches.revisions import Revision, StoredCase, is_in_batch
 from curator_flask.config import settings
 from curator_flask.db.chunks import chunks
+from curator_flask.db.records.graders import GraderChoice
+from curator_flask.db.reference_values import FieldTexts
 from curator_flask.db.tables import Batch, Case, CaseRevision, JobCase, ReferenceAnswer
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
+from curator_flask.documents import store
 from curator_flask.errors import InputError, quote_names
+from curator_flask.grading import step_fields
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import versions
 from curator_flask.interpreters.definitions import Definition
@@ -99,12 +103,18 @@ class UpdatePlan(NamedTuple):
 
 
 def plan_update(
-    session: Session, batch: Batch, cases: Sequence[CaseContent], clears: Collection[str], clears_tags: bool
+    session: Session,
+    batch: Batch,
+    cases: Sequence[CaseContent],
+    clears: Collection[str],
+    clears_tags: bool,
+    field_columns: Mapping[str, Collection[str]] | None = None,
 ) -> UpdatePlan:
     """Work out an update by label, and store nothing.
 
     Only what a case has is changed, but a blank clears the references of the steps in `clears`, and the tags if
-    `clears_tags`. No case leaves the holdout.
+    `clears_tags`. No case leaves the holdout. `field_columns` has, by step name, the fields that a blank clears.
+    A step's other fields keep their references.
     """
     definition = versions.load_batch_definition(session, batch)
     holdout = holdout_members.load(session, batch)
@@ -115,6 +125,10 @@ def plan_update(
     matched_ids = [known_by_label[case.label].id for case in cases if case.label in known_by_label]
 
     plan = UpdatePlan(cases=[], new=new_cases, revised=[], losing_inputs=[], losing_references=[])
+    splitters = {
+        step_name: step_fields.make_splitter(batch.graders.get(key, GraderChoice()))
+        for step_name, key in definition.step_keys_by_name.items()
+    }
     # Both are in the file's order, so each of its cases takes the next of one or the other.
     remaining_new = iter(new_cases)
     old_revisions = revisions.load_latest(session, matched_ids)
@@ -125,13 +139,22 @@ def plan_update(
         old = next(old_revisions)
         before = old.stored.content(definition)
         after = _merge(before, case, clears, clears_tags)
+        merged_fields = {
+            step_name: _merge_fields(splitters[step_name], before, case, step_name, cleared)
+            for step_name, cleared in (field_columns or {}).items()
+        }
+        after = replace(
+            after, references={name: text for name, text in (after.references | merged_fields).items() if text}
+        )
         stored = holdout.tag_if_kept(StoredCase.from_content(after, definition, old.stored), known_by_label[case.label])
         plan.cases.append(replace(after, tags=stored.tags))
         if stored.digest != old.stored.digest:
             plan.revised.append(Revision(old.case_id, old.number + 1, stored))
         if any(text and after.inputs[name] != text for name, text in before.inputs.items()):
             plan.losing_inputs.append(case.label)
-        if any(after.references.get(step_name) != text for step_name, text in before.references.items()):
+        if any(
+            _loses_a_value(text, after.references.get(step_name, "")) for step_name, text in before.references.items()
+        ):
             plan.losing_references.append(case.label)
     return plan
 
@@ -156,6 +179,26 @@ def _merge(old: CaseContent, new: CaseContent, clears: Collection[str], clears_t
     return CaseContent(new.label, old.inputs | new.inputs, kept_references | new.references, tags)
 
 
+def _merge_fields(
+    split: step_fields.Splitter, old: CaseContent, new: CaseContent, step_name: str, cleared: Collection[str]
+) -> str:
+    """Return a step's reference with a file's fields laid over its own. A reference for the whole step replaces it."""
+    old_reference = old.references.get(step_name, "")
+    new_reference = new.references.get(step_name, "")
+    if new_reference and not isinstance(new_reference, FieldTexts):
+        return new_reference
+    new_fields = new_reference.by_field if isinstance(new_reference, FieldTexts) else {}
+    if not new_fields and not split(old_reference):
+        return old_reference
+    return step_fields.lay_over(old_reference, dict.fromkeys(cleared, "") | new_fields, split)
+
+
+def _loses_a_value(old: str, new: str) -> bool:
+    if isinstance(old, FieldTexts) and isinstance(new, FieldTexts):
+        return any(new.by_field.get(name) != text for name, text in old.by_field.items())
+    return new != old
+
+
 def apply_update(session: Session, batch: Batch, plan: UpdatePlan) -> None:
     """Store what `plan_update` worked out."""
     definition = versions.load_batch_definition(session, batch)
@@ -170,11 +213,16 @@ def apply_update(session: Session, batch: Batch, plan: UpdatePlan) -> None:
 
 def change(session: Session, batch: Batch, case_ids: Sequence[int], edit: Callable[[StoredCase], StoredCase]) -> int:
     """Apply `edit` to each of these cases. Return how many it made a difference to."""
+    return change_each(session, batch, case_ids, lambda revision: edit(revision.stored))
+
+
+def change_each(session: Session, batch: Batch, case_ids: Sequence[int], edit: Callable[[Revision], StoredCase]) -> int:
+    """Do as `change` does, with an edit that needs to know which case it has."""
     count = 0
     for chunk in chunks(case_search.filter_to_batch(session, batch, case_ids)):
         revised = []
         for old in revisions.load_latest(session, chunk):
-            edited = edit(old.stored)
+            edited = edit(old)
             if edited.digest != old.stored.digest:
                 revised.append(Revision(old.case_id, old.number + 1, edited))
         _revise(session, revised)
@@ -250,7 +298,7 @@ def _finish_change(session: Session, batch: Batch) -> None:
 
 
 def delete_unused_revisions(session: Session, batch_id: int) -> None:
-    """Delete the removed cases and earlier revisions that no job has."""
+    """Delete the removed cases and earlier revisions that no job has, and then the files that nothing has."""
     connection = session.connection()
     in_batch = Case.batch_id == batch_id
     connection.execute(
@@ -261,3 +309,4 @@ def delete_unused_revisions(session: Session, batch_id: int) -> None:
         ~exists().where(column == CaseRevision.id) for column in (JobCase.run_revision_id, JobCase.graded_revision_id)
     ]
     connection.execute(delete(CaseRevision).where(CaseRevision.id.in_(earlier.correlate(None)), *unused))
+    store.delete_unused(connection)

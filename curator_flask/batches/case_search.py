@@ -97,7 +97,7 @@ def _find_copies(session: Session, case_ids: Select[int], sent_names: set[str]) 
 
 
 def _list_texts(case: CaseContent) -> list[str]:
-    return [case.label, *case.tags, *case.references.values(), *case.inputs.values()]
+    return [case.label, *case.tags, *case.references.values(), *map(str, case.inputs.values())]
 
 
 def _compile_pattern(text: str) -> re.Pattern[str]:

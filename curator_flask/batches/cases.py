@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from curator_flask.db.records.documents import InputValue
 from curator_flask.names import fold
 from graders.support.text import trim
 
@@ -16,7 +17,7 @@ class CaseContent:
     """A case, with its values under the names of its inputs and steps."""
 
     label: str
-    inputs: dict[str, str]  # Extra inputs too.
+    inputs: dict[str, InputValue]  # Extra inputs too.
     references: dict[str, str]  # By step name. None of them is blank.
     tags: tuple[str, ...] = ()
 

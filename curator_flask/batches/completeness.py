@@ -56,7 +56,8 @@ def warn_of_missing_references(tally: CaseCounts, steps_needing_none: Collection
             continue
         if not count:
             yield _(
-                'No case has a reference for "%(step)s". To grade that step, import a column of that name.',
+                'No case has a reference for "%(step)s". To grade that step, import a column of that name, '
+                "or run two models and build the references from their answers.",
                 step=step_name,
             )
         elif count < tally.cases:

@@ -13,15 +13,18 @@ from collections.abc import Collection, Mapping
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
-from curator_flask.batches.revisions import ROWS_AT_ONCE, is_in_batch
+from curator_flask.batches.revisions import ROWS_AT_ONCE, as_received, is_in_batch
+from curator_flask.db.records.documents import InputValue
 from curator_flask.db.tables import Batch, Case, CaseRevision
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
 from curator_flask.names import fold
 
 
-def compute_key(inputs_digest: str, extras: Mapping[str, str], sent_names: Collection[str]) -> str:
+def compute_key(inputs_digest: str, extras: Mapping[str, InputValue], sent_names: Collection[str]) -> str:
     """Return the copy key of a case with these inputs and extra inputs."""
-    sent_extras = {fold(name): text for name, text in extras.items() if text and fold(name) in sent_names}
+    sent_extras = {
+        fold(name): as_received(value) for name, value in extras.items() if value and fold(name) in sent_names
+    }
     if not sent_extras:
         return inputs_digest
     return inputs_digest + hashlib.sha256(json.dumps(sent_extras, sort_keys=True).encode()).hexdigest()

@@ -6,8 +6,9 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from curator_flask.batches import batch_fields
 from curator_flask.batches.revisions import is_in_batch
-from curator_flask.db.records.rules import RuleChange, StoredRule
+from curator_flask.db.records.rules import RuleChange, StoredCondition, StoredRule
 from curator_flask.db.tables import Batch, Case, CaseRevision, CaseTag, Job, Lane
 from curator_flask.db.tables.base import utc_now
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
@@ -25,17 +26,25 @@ def load(owner: Batch | Job) -> list[Condition]:
 
 
 def from_json(stored: StoredRule) -> list[Condition]:
-    return [Condition(RuleMetric(entry["key"]), entry["limit"], entry["tag"]) for entry in stored]
+    return [Condition(RuleMetric(entry["key"]), entry["limit"], entry["tag"], entry.get("field")) for entry in stored]
 
 
 def to_json(conditions: Sequence[Condition]) -> StoredRule:
     """Return the conditions as they are stored: in one order, so that the same rule never looks changed."""
     if len({fold(condition.tag) for condition in conditions if condition.tag}) > MAX_TAGS:
         raise InputError(_("A rule has conditions for at most %(limit)s tags.", limit=MAX_TAGS))
-    ordered = sorted(
-        conditions, key=lambda condition: (fold(condition.tag or ""), list(RuleMetric).index(condition.key))
-    )
-    return [{"key": condition.key.value, "limit": condition.limit, "tag": condition.tag} for condition in ordered]
+    return [_to_stored(condition) for condition in sorted(conditions, key=_sort_key)]
+
+
+def _sort_key(condition: Condition) -> tuple[str, str, int]:
+    return fold(condition.field or ""), fold(condition.tag or ""), list(RuleMetric).index(condition.key)
+
+
+def _to_stored(condition: Condition) -> StoredCondition:
+    stored = StoredCondition(key=condition.key.value, limit=condition.limit, tag=condition.tag)
+    if condition.field:
+        stored["field"] = condition.field
+    return stored
 
 
 def public_change(change: RuleChange) -> dict[str, Any]:
@@ -44,8 +53,22 @@ def public_change(change: RuleChange) -> dict[str, Any]:
     return change.to_json() | {"was": limits or None}
 
 
-def check_tags(session: Session, batch: Batch, conditions: Iterable[Condition]) -> None:
-    """Refuse a condition on a tag that no case has, since no model could meet it."""
+def check(session: Session, batch: Batch, conditions: Sequence[Condition]) -> None:
+    """Refuse a condition on a tag or a field that no case has, since no model could meet it."""
+    _check_tags(session, batch, conditions)
+    if rule_fields := [condition.field for condition in conditions if condition.field]:
+        known = batch_fields.list_full_names(session, batch)
+        if unknown := [name for name in rule_fields if fold(name) not in map(fold, known)]:
+            raise InputError(
+                _(
+                    "The rule has a condition for the field %(names)s, which no step has. The fields are: %(known)s.",
+                    names=quote_names(unknown),
+                    known=quote_names(known) or _("none"),
+                )
+            )
+
+
+def _check_tags(session: Session, batch: Batch, conditions: Iterable[Condition]) -> None:
     if rule_tags := dict.fromkeys(condition.tag for condition in conditions if condition.tag):
         tags = select(CaseTag.tag).where(
             is_in_batch(batch), IS_PRESENT_REVISION, CaseTag.revision_id == CaseRevision.id

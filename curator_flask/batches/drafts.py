@@ -1,12 +1,10 @@
 """Keeps batches that are still in the wizard, and uploads that wait to be mapped. Both are cleared after a while."""
 
 import secrets
-import shutil
 import time
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
-from typing import IO
 
 from sqlalchemy import Select, delete, or_, select
 from sqlalchemy.orm import Session
@@ -16,6 +14,7 @@ from curator_flask.config import settings
 from curator_flask.db.records.graders import GraderChoice
 from curator_flask.db.tables import Batch, Draft, Upload, Version
 from curator_flask.db.tables.base import utc_now
+from curator_flask.documents import store
 from curator_flask.interpreters import versions
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.names import make_distinct
@@ -23,6 +22,7 @@ from curator_flask.names import make_distinct
 LIFETIME = timedelta(days=7)
 # How long a file with no row is kept. A file is stored a moment before its row.
 UNCLAIMED_S = 3600
+DECIDED_FOR_EACH_FILE = ("mode", "suggested_mode", "leave_out")
 
 
 def finish(session: Session, draft: Draft) -> Batch:
@@ -64,11 +64,13 @@ def steps_needing_no_reference(session: Session, upload: Upload, definition: Def
 def find_earlier_choices(session: Session, upload: Upload, basis: str) -> dict[str, str]:
     """Return the columns that were last chosen for a file with the same headers, for the same batch or draft.
 
-    Whether to append or replace is left out, as that is decided for each file.
+    Whether to append or replace, and whether to leave rows out, is decided for each file. Once a file is imported, its
+    fields' comparisons are the batch's, where they may since have been changed.
     """
     for earlier in session.scalars(_select_earlier(upload)):
         if earlier.choices and earlier.choices.get("basis") == basis:
-            return {name: value for name, value in earlier.choices.items() if name not in ("mode", "suggested_mode")}
+            forgotten = DECIDED_FOR_EACH_FILE if earlier.report is None else (*DECIDED_FOR_EACH_FILE, "compare-")
+            return {name: value for name, value in earlier.choices.items() if not name.startswith(forgotten)}
     return {}
 
 
@@ -88,12 +90,11 @@ def _select_earlier(upload: Upload) -> Select[Upload]:
     return select(Upload).where(has_same_owner, Upload.id < upload.id).order_by(Upload.id.desc())
 
 
-def store_file(source: IO[bytes]) -> Path:
+def store_file(data: bytes) -> Path:
     """Save an uploaded file under a random name, and return its path."""
     _folder().mkdir(mode=0o700, exist_ok=True)
     path = _folder() / secrets.token_hex(16)
-    with path.open("wb") as file:
-        shutil.copyfileobj(source, file)
+    path.write_bytes(data)
     return path
 
 
@@ -105,6 +106,7 @@ def clear_old(session: Session) -> None:
     """Delete the drafts and uploads that are past their lifetime, and the files that no upload waits on."""
     for table in (Draft, Upload):
         session.execute(delete(table).where(table.created_at < utc_now() - LIFETIME))
+    store.delete_unused(session.connection())
     for path in set(_folder().glob("*")) - waiting_files(session):
         with suppress(FileNotFoundError):
             if time.time() - path.stat().st_mtime > UNCLAIMED_S:
@@ -112,8 +114,11 @@ def clear_old(session: Session) -> None:
 
 
 def waiting_files(session: Session) -> set[Path]:
-    """Return the files of the uploads that have not been imported yet."""
-    return {get_path(upload) for upload in session.scalars(select(Upload).where(Upload.report.is_(None)))}
+    """Return the case files of the uploads that have not been imported yet."""
+    return {
+        get_path(upload)
+        for upload in session.scalars(select(Upload).where(Upload.report.is_(None), Upload.stored_as != ""))
+    }
 
 
 def _folder() -> Path:

@@ -15,9 +15,10 @@ from sqlalchemy import ColumnElement, func, insert, select
 from sqlalchemy.orm import Session
 
 from curator_flask.batches.cases import HOLDOUT, CaseContent
-from curator_flask.db import cell_values
+from curator_flask.db import reference_values
 from curator_flask.db.chunks import chunks
-from curator_flask.db.tables import Base, Batch, Case, CaseRevision, CaseTag, ReferenceAnswer
+from curator_flask.db.records.documents import CaseDocument, InputValue, list_documents
+from curator_flask.db.tables import Base, Batch, Case, CaseRevision, CaseTag, ReferenceAnswer, RevisionFile
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
 from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n.translate import _
@@ -35,8 +36,8 @@ class StoredCase:
     """A case as it is stored."""
 
     label: str
-    inputs: dict[str, str]  # By key. It has every input that there was when it was written, even a blank one.
-    extras: dict[str, str]  # By name.
+    inputs: dict[str, InputValue]  # By key. It has every input that there was when it was written, even a blank one.
+    extras: dict[str, InputValue]  # By name.
     references: dict[str, str]  # By step key.
     tags: tuple[str, ...] = ()
 
@@ -50,7 +51,7 @@ class StoredCase:
         old_references = old.references if old else {}
         hidden_references = {key: text for key, text in old_references.items() if key not in keys.values()}
         references = {
-            keys[step_name]: cell_values.keep_value(text, old_references.get(keys[step_name]))
+            keys[step_name]: reference_values.keep_value(text, old_references.get(keys[step_name]))
             for step_name, text in case.references.items()
         }
         return cls(
@@ -64,7 +65,12 @@ class StoredCase:
     @classmethod
     def of_shape(cls, shape: str) -> "StoredCase":
         """Return a stand-in for the cases that have this `shape`."""
-        return cls("", *json.loads(shape))
+        inputs, extras, references = json.loads(shape)
+
+        def stand_in(part: dict[str, str]) -> dict[str, InputValue]:
+            return {key: CaseDocument("", "") if kind == "d" else kind for key, kind in part.items()}
+
+        return cls("", stand_in(inputs), stand_in(extras), references)
 
     def content(self, definition: Definition) -> CaseContent:
         """Return the case under the names that this definition gives its inputs and steps."""
@@ -74,23 +80,28 @@ class StoredCase:
 
     @property
     def shape(self) -> str:
-        """The case as JSON with an x for each text. Few shapes stand for a whole batch, so counting is quick."""
+        """The case as JSON with a letter for each value. Few shapes stand for a whole batch, so counting is quick."""
         parts = (self.inputs, self.extras, self.references)
-        return json.dumps([{key: "x" if text else "" for key, text in sorted(part.items())} for part in parts])
+        return json.dumps([{key: _letter_for(part[key]) for key in sorted(part)} for part in parts])
+
+    @property
+    def documents(self) -> list[CaseDocument]:
+        return [*list_documents(self.inputs), *list_documents(self.extras)]
 
     @cached_property
     def inputs_digest(self) -> str:
-        return _digest_texts(self.inputs)
+        return _digest_values(self.inputs)
 
     @cached_property
     def extras_digest(self) -> str:
-        return _digest_texts(self.extras)
+        return _digest_values(self.extras)
 
     @cached_property
     def digest(self) -> str:
         """A hash of the whole case, which tells whether it has changed."""
-        references = {key: cell_values.pack(text) for key, text in self.references.items()}
-        return _digest_json([self.label, self.inputs_digest, self.extras_digest, references, self.tags])
+        references = {key: reference_values.pack(text) for key, text in self.references.items()}
+        file_names = sorted(document.name for document in self.documents)
+        return _digest_json([self.label, self.inputs_digest, self.extras_digest, references, self.tags, *file_names])
 
 
 class Revision(NamedTuple):
@@ -113,7 +124,7 @@ def load_holdout_ids(session: Session, batch: Batch) -> set[int]:
 
 
 def add(session: Session, revisions: Sequence[Revision]) -> None:
-    """Insert these revisions with their references and tags. The caller makes each its case's present one."""
+    """Insert these revisions with their references, tags and files. The caller makes each its case's present one."""
     for chunk in chunks(revisions):
         rows = [
             {"case_id": case_id, "number": number} | {name: getattr(case, name) for name in COLUMNS}
@@ -125,13 +136,16 @@ def add(session: Session, revisions: Sequence[Revision]) -> None:
         ids = {(case_id, number): revision_id for case_id, number, revision_id in id_rows}
         references = []
         tags = []
+        files = []
         for case_id, number, case in chunk:
             _check_tag_lengths(case)
             owner = {"revision_id": ids[case_id, number]}
             references += [owner | {"step_key": key, "text": text} for key, text in case.references.items()]
             tags += [owner | {"tag": tag} for tag in case.tags]
+            files += [owner | {"sha256": document.sha256} for document in set(case.documents)]
         insert_rows(session, ReferenceAnswer, references)
         insert_rows(session, CaseTag, tags)
+        insert_rows(session, RevisionFile, files)
 
 
 def _check_tag_lengths(case: StoredCase) -> None:
@@ -178,11 +192,21 @@ def _digest_json(value: object) -> str:
     return hashlib.sha256(_SORTED_JSON.encode(value).encode()).hexdigest()
 
 
-def _digest_texts(texts: dict[str, str]) -> str:
-    """Hash the texts that are not blank, with their keys.
+def _letter_for(value: InputValue) -> str:
+    if isinstance(value, CaseDocument):
+        return "d"
+    return "x" if value else ""
 
-    They are not written out as JSON, which takes longer than hashing them. A NUL parts them, as no text holds one.
+
+def as_received(value: InputValue) -> str:
+    """Return a text that is equal for values that are the same to a model. No text has a document's NUL."""
+    return f"\0{value.sha256}" if isinstance(value, CaseDocument) else value
+
+
+def _digest_values(values: dict[str, InputValue]) -> str:
+    """Hash the values that are not blank, with their keys.
+
+    They are not written out as JSON, which takes longer than hashing them. A NUL parts them.
     """
-    return hashlib.sha256(
-        "".join(f"{key}\0{text}\0" for key, text in sorted(texts.items()) if text).encode()
-    ).hexdigest()
+    parts = (f"{key}\0{as_received(values[key])}\0" for key in sorted(values) if values[key])
+    return hashlib.sha256("".join(parts).encode()).hexdigest()

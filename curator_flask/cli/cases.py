@@ -6,6 +6,7 @@ import click
 
 from curator_flask.cli.console import print_warnings
 from curator_flask.cli.options import FILE, suite_argument
+from curator_flask.cli.progress_bars import track_documents
 from curator_flask.sheets.json_files.case_lines import format_line
 from curator_flask.suites import holdouts, loading
 
@@ -16,7 +17,7 @@ from curator_flask.suites import holdouts, loading
 def cases(suite_path: Path, path: Path | None) -> None:
     """Print a suite's cases as they would be imported. Stores nothing."""
     suite = loading.load(suite_path)
-    parsed = suite.read_cases(path)
+    parsed = suite.read_cases(path, track_documents)
     previewed_cases = parsed.cases
     if suite.file.holdout_share:
         previewed_cases = holdouts.preview(suite, previewed_cases)

@@ -1,11 +1,12 @@
 """Prints results, scorecards and lists of jobs on standard output."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from curator_flask.cli.console import print_json, print_table, say
 from curator_flask.i18n import figures
 from curator_flask.jobs.progress import JobProgress
 from curator_flask.reports import (
+    field_text,
     five_answers,
     lead_text,
     missing_step_text,
@@ -34,15 +35,15 @@ def print_result(result: JobResult, as_json: bool) -> None:
     say(f"Job {result.id}: {result.name}", "bold")
     say(f"{summaries.state_name(result.state)}. {summaries.describe_size(result)}.\n")
     say(f"{verdict.write_verdict(result).text}\n", "bold")
-    for answer in five_answers.write_answers(result):
-        say(f"{answer.question} {answer.text}")
-    say()
-    print_table(
-        ["#", "Model", "Accuracy", "Correct", "Graded", "Cost", "Duration", "State"],
-        ([str(rank), *_format_ranking_row(result, model)] for rank, model in enumerate(result.models, 1)),
-        left=("Model", "State"),
-        styles=[STANDING_STYLES[model.standing] for model in result.models],
-    )
+    if result.has_only_answers:
+        say(f"`curator job references {result.id}` builds them from these answers, as does the job's page.\n")
+        rows = ([model.name, *_format_ranking_row(result, model)[-3:]] for model in _in_job_order(result))
+        print_table(["Model", "Cost", "Duration", "State"], rows, left=("Model", "State"))
+    else:
+        _print_ranking(result)
+    _print_fields(result)
+    _print_by_model(result, "On people's references", field_text.format_on_peoples_references)
+    _print_by_model(result, "Documents received", field_text.describe_documents)
     if result.has_adjusted_costs:
         _print_same_work(result)
     _print_decision(result)
@@ -54,6 +55,11 @@ def print_result(result: JobResult, as_json: bool) -> None:
     if any(model.can_be_retried for model in result.models):
         say(f"`curator job retry {result.id}` makes the steps that are missing, and buys no saved answer again.")
     say(f"`curator job scorecard {result.id}` has the scorecard, its slices and the paired comparisons.")
+
+
+def print_reference_cautions(result: JobResult) -> None:
+    if cautions := " ".join(field_text.describe_references(result.by_field)):
+        say(f"Job {result.id}: {cautions}")
 
 
 def print_scores(result: JobResult, scores: Scores) -> None:
@@ -104,6 +110,45 @@ def print_jobs(jobs: Sequence[JobProgress]) -> None:
         for job in jobs
     )
     print_table(["Job", "Name", "State", "Steps", "Models", "Started"], rows, left=("Name", "State", "Started"))
+
+
+def _print_ranking(result: JobResult) -> None:
+    for answer in five_answers.write_answers(result):
+        say(f"{answer.question} {answer.text}")
+    say()
+    print_table(
+        ["#", "Model", "Accuracy", "Correct", "Graded", "Cost", "Duration", "State"],
+        ([str(rank), *_format_ranking_row(result, model)] for rank, model in enumerate(result.models, 1)),
+        left=("Model", "State"),
+        styles=[STANDING_STYLES[model.standing] for model in result.models],
+    )
+
+
+def _in_job_order(result: JobResult) -> list[ModelResult]:
+    return sorted(result.models, key=lambda model: model.position)
+
+
+def _print_fields(result: JobResult) -> None:
+    if not result.by_field.fields or result.is_pending:
+        return
+    for start in range(0, len(result.models), MAX_SCORE_COLUMNS):
+        models = result.models[start : start + MAX_SCORE_COLUMNS]
+        rows = [
+            [job_field.full_name, *(figures.percent_with_counts(*field.on_all.share(model.id)) for model in models)]
+            for job_field, field in result.by_field.fields.items()
+        ]
+        say()
+        print_table(["Field", *(model.name for model in models)], rows, left=("Field",))
+    for sentence in field_text.describe_fields(result):
+        say(sentence)
+
+
+def _print_by_model(result: JobResult, title: str, describe: Callable[[JobResult, ModelResult], str | None]) -> None:
+    """Print a table of one text for each model, if any model has one."""
+    rows = [[model.name, text] for model in result.models if (text := describe(result, model))]
+    if rows:
+        say()
+        print_table(["Model", title], rows, left=("Model", title))
 
 
 def _print_score_table(result: JobResult, columns: Sequence[scorecard_tables.Column]) -> None:

@@ -1,18 +1,20 @@
-"""Shows a job's progress on standard error: a live bar for each model on a terminal, or else a line now and then."""
+"""Shows the progress of a job or an import on standard error: live bars on a terminal, or else a line now and then."""
 
 import math
 import sys
 import time
+from collections.abc import Iterator, Sequence
 from typing import Self
 
 import click
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, track
 
 from curator_flask.jobs.progress import JobProgress, LaneProgress
 from curator_flask.reports import summaries
 
 SECONDS_BETWEEN_LINES = 15
+DOCUMENTS_BETWEEN_LINES = 200
 
 
 class ProgressBars:
@@ -60,3 +62,15 @@ def _describe_state(lane: LaneProgress) -> str:
     if lane.wait_s:
         return f"waiting {math.ceil(lane.wait_s)} s, as the provider asked"
     return summaries.state_name(lane.state).lower()
+
+
+def track_documents(paths: Sequence[str]) -> Iterator[str]:
+    """Yield the paths, and show how many have been read."""
+    console = Console(stderr=True)
+    if sys.stderr.isatty() and console.is_interactive:
+        yield from track(paths, "Reading the documents", console=console, transient=True)
+        return
+    for count, path in enumerate(paths):
+        if count and count % DOCUMENTS_BETWEEN_LINES == 0:
+            click.echo(f"Read {count:,} of {len(paths):,} documents.", err=True)
+        yield path

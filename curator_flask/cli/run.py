@@ -10,11 +10,13 @@ from sqlalchemy import Engine
 from curator_flask.cli import announcements, waiting
 from curator_flask.cli.console import print_warnings
 from curator_flask.cli.options import FILE, fresh_option, json_option, overwrite_option, suite_argument
+from curator_flask.cli.progress_bars import track_documents
 from curator_flask.db import database
 from curator_flask.db.migrate import open_database
 from curator_flask.errors import InputError
 from curator_flask.jobs import command_locks, launch, unfinished_jobs
 from curator_flask.jobs.lookup import find_job
+from curator_flask.sheets.documents import local_files
 from curator_flask.sheets.exports import job_export
 from curator_flask.sheets.exports.destinations import check_destination
 from curator_flask.suites import launching, loading
@@ -50,13 +52,14 @@ def run(suite_path: Path, as_json: bool, report_path: Path | None, detach: bool,
 def _start_job(suite_path: Path, *, detach: bool, overwrite: bool, fresh: bool) -> tuple[Engine, int]:
     """Check and store the suite, and queue its job or carry on an unfinished one. Return the database and the id."""
     suite = loading.load(suite_path)
-    imported = suite.read_cases()
+    imported = suite.read_cases(track=track_documents)
     suite.check_references(imported)
     suite_warnings = suite.warnings(imported)
 
     engine = open_database()
     launching.load_prices(engine, [*suite.file.models, *suite.file.judges])
     with database.writing(engine) as session:
+        local_files.store_documents(session.connection(), imported)
         draft, losses = launching.store(session, suite, imported.cases, overwrite)
         unfinished = None if fresh else unfinished_jobs.resume_matching_job(session, draft)
         job = unfinished or launch.queue_job(session, draft, secrets.token_hex())
@@ -78,7 +81,7 @@ def _start_job(suite_path: Path, *, detach: bool, overwrite: bool, fresh: bool) 
 
 
 @click.command()
-@click.argument("sample", type=click.Choice(["letters", "refunds"]), default="letters")
+@click.argument("sample", type=click.Choice(["letters", "refunds", "documents"]), default="letters")
 @json_option
 @overwrite_option
 @fresh_option

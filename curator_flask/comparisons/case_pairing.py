@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from curator_flask.db import cell_values
 from curator_flask.db.chunks import chunks
+from curator_flask.db.reference_values import pack, without_origin
 from curator_flask.db.tables import Job, JobCase
 from curator_flask.interpreters import prompts, versions
 from curator_flask.jobs import job_cases
@@ -93,4 +93,4 @@ def _load_rows_by_case(session: Session, job: Job) -> dict[int, Any]:
 
 def _is_same_reference(old: str, new: str) -> bool:
     """Compare two references by text and value, as the same text may come from another date or amount in a workbook."""
-    return cell_values.pack(old) == cell_values.pack(new)
+    return pack(without_origin(old)) == pack(without_origin(new))

@@ -12,6 +12,8 @@ from curator_flask.db.tables.grading_modes import GradingMode
 from curator_flask.i18n.translate import _
 from curator_flask.jobs import reruns
 from curator_flask.names import join_names
+from curator_flask.reports import field_text
+from curator_flask.results import field_results
 
 
 def write(
@@ -27,6 +29,7 @@ def write(
         sentences += _describe_drift(later, drifted, differences)
     elif not differences and any(pair.changes for pair in pairs) and all(map(_may_be_chance, pairs)):
         sentences.append(_("The changes below may be the models' own variation from run to run."))
+    sentences += field_text.describe_references(field_results.load(session, later))
     return " ".join(sentences)
 
 

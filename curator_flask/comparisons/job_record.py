@@ -11,8 +11,9 @@ from curator_flask.db.chunks import chunks
 from curator_flask.db.tables import Job, Lane
 from curator_flask.interpreters import versions
 from curator_flask.jobs import job_cases
+from curator_flask.providers import attachments
 from curator_flask.providers.prices import to_usd
-from curator_flask.results import job_counts
+from curator_flask.results import document_forms, job_counts
 
 
 def build_record(session: Session, job: Job) -> dict[str, Any]:
@@ -30,6 +31,7 @@ def build_record(session: Session, job: Job) -> dict[str, Any]:
         "grading": job.grading_mode,
         "max_cost_usd": to_usd(job.max_cost_nano),
         "inputs": [{"name": field.name, "required": field.required} for field in definition.inputs],
+        "documents": definition.document_names,
         "send_columns": job.sent_extras,
         "steps": [
             {
@@ -72,6 +74,7 @@ def _lane_to_json(session: Session, job: Job, lane: Lane, step_names: list[str])
             "provider": step.provider,
             "model": step.model,
             "parameters": step.parameters,
+            "send_documents": attachments.find_setting(step.provider, step.parameters),
             "price": step.price,
             "timeout_s": step.timeout_s,
             "max_attempts": step.max_attempts,
@@ -79,4 +82,5 @@ def _lane_to_json(session: Session, job: Job, lane: Lane, step_names: list[str])
         }
         for step_name, step in zip(step_names, lane.steps, strict=True)
     ]
-    return {"name": lane.name, "concurrency": lane.concurrency, "steps": steps}
+    received = document_forms.load(session, job).get(lane.id, document_forms.FormCounts())
+    return {"name": lane.name, "concurrency": lane.concurrency, "documents": dict(received), "steps": steps}

@@ -11,6 +11,7 @@ class Cause(StrEnum):
     """The causes that are not a provider's `ErrorKind`."""
 
     MISSING_INPUT = "missing_input"
+    SCAN = "scan"
     CANNOT_START = "cannot_start"
     LONG_WAIT = "long_wait"
     CRASHED = "crashed"
@@ -52,6 +53,9 @@ SENTENCES: dict[str, str] = {
     ErrorKind.UNFINISHED: coded("unfinished", "The model did not finish its answer."),
     ErrorKind.REJECTED: coded("rejected", "The provider turned the request down."),
     Cause.MISSING_INPUT: coded("missing_input", "The case lacks a required input."),
+    ErrorKind.UNSENDABLE: coded("unsendable", "The document's pages could not be drawn, so it was not sent."),
+    ErrorKind.PDF_DROPPED: coded("pdf_dropped", "This server does not read PDFs, so send the model pages or text."),
+    Cause.SCAN: coded("scan", "The document is a scan, so it cannot be sent as text."),
     Cause.CANNOT_START: coded("cannot_start", "The model could not be started."),
     Cause.LONG_WAIT: coded("long_wait", "The provider asked us to wait for too long, so press Retry later."),
     Cause.CRASHED: coded("crashed", "Its process died three times without progress."),

@@ -1,14 +1,15 @@
-"""The SQL conditions on a `StepResult` that must mean the same everywhere.
+"""The SQL conditions on a step's result and its reference that must mean the same everywhere.
 
 They say whether it breaks a hard gate, where it is in the review queue, and whether a lane has to run it again.
 """
 
 from enum import IntEnum
 
-from sqlalchemy import ColumnElement, and_, exists, func, or_
+from sqlalchemy import ColumnElement, Text, and_, exists, func, or_, type_coerce
 
 from curator_flask.db.final_grade import FINAL_GRADE
-from curator_flask.db.tables import Mark, StepResult, StepStatus
+from curator_flask.db.reference_values import AGREED, FIELDS, PACKED_PREFIX
+from curator_flask.db.tables import Mark, ReferenceAnswer, StepResult, StepStatus
 from curator_flask.providers.types import Ending
 
 # The step has no usable answer and no grade: an error, a skip, or the model's own failure where there is no reference.
@@ -42,6 +43,12 @@ IS_BLOCKED = (
     )
     .correlate(StepResult)
 )
+
+
+_REFERENCE = type_coerce(ReferenceAnswer.text, Text)
+# These two spare reading the references that surely have no fields, or that surely are all people's.
+MAY_HAVE_FIELDS = _REFERENCE.contains("{") | _REFERENCE.startswith(f'{PACKED_PREFIX}["{FIELDS}"')
+MAY_BE_AGREED = _REFERENCE.startswith(PACKED_PREFIX) & _REFERENCE.contains(AGREED)
 
 
 class Tier(IntEnum):

@@ -3,9 +3,12 @@
 import re
 from dataclasses import replace
 
-from curator_flask.db.cell_values import CellText
+from curator_flask.db.reference_values import AgreedText, CellText, FieldTexts, is_agreed, join_fields, keep_value
 from curator_flask.messages import coded
+from curator_flask.providers.text import make_storable
 from graders import Grade, Grader, Submission
+from graders.fields import Fields
+from graders.support.json import field_values
 from graders.support.locales import write_in_locale
 
 # These read a reference as a value, so they are given the cell's value.
@@ -18,6 +21,9 @@ BARE_NUMBER = re.compile(r"-?[\d.,]+")
 
 def reference_for(grader: Grader, reference: str) -> str:
     """Write a reference so that this grader reads it as the value that its cell held."""
+    if isinstance(grader, Fields) and isinstance(reference, FieldTexts):
+        by_field = split_fields(grader, reference)
+        return str(FieldTexts({name: reference_for(grader.graders[name], text) for name, text in by_field.items()}))
     if not isinstance(reference, CellText):
         return reference
     if reference.cell.values and (grader.name in VALUE_GRADERS or grader.asks_a_model):
@@ -25,9 +31,32 @@ def reference_for(grader: Grader, reference: str) -> str:
     return str(reference)
 
 
+def split_fields(grader: Fields, reference: str) -> dict[str, str]:
+    """Return the reference of each of the grader's fields that has one, with its cell's value and who made it."""
+    if isinstance(reference, FieldTexts):
+        own_names = field_values.pick({name: name for name in reference.by_field}, grader.graders)
+        return {name: reference.by_field[str(own_name)] for name, own_name in own_names.items()}
+    by_field = grader.split(reference)
+    return {name: AgreedText(text) for name, text in by_field.items()} if is_agreed(reference) else by_field
+
+
+def reference_from(grader: Grader, submission: Submission) -> str:
+    """Return a reference under which the answer would be right, or "". Fields that are right keep all they carry."""
+    if not isinstance(grader, Fields):
+        return make_storable(grader.reference_from(submission) or "")
+    by_field = grader.correct_fields(split_fields(grader, submission.reference), submission.answer, run=grade)
+    return join_fields({name: keep_value(make_storable(text), text) for name, text in by_field.items()})
+
+
 def grade(grader: Grader, submission: Submission) -> Grade:
     """Call the grader. A cell's reference is tried in each of the forms that stand for its value."""
     reference = submission.reference
+    if isinstance(grader, Fields):
+        return grader.grade_fields(split_fields(grader, reference), submission.answer, run=grade)
+    if isinstance(reference, FieldTexts) and grader.reference_is_an_answer:
+        # It would take the cells' texts for exact JSON, and fail every date and amount.
+        reason = coded("reference_has_fields", 'The reference has a text for each field. Choose the grader "fields".')
+        return Grade(None, reason)
     if not isinstance(reference, CellText):
         return grader.grade(submission)
 

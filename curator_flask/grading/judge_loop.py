@@ -50,7 +50,7 @@ def advance(
 ) -> AutomaticGrade | Request:
     """Run the grader on the replies so far. Return its grade, or the request that its judge must answer next."""
     if judge:
-        submission = replace(submission, ask=judges.make_ask(judge, replies.by_request_hash))
+        submission = replace(submission, ask=judges.make_ask(judge, replies.by_request_hash, submission))
     try:
         return step_grader.grade(grader, submission)
     except ReplyNeeded as needed:

@@ -18,15 +18,17 @@ from curator_flask.db.records.prices import freeze_price
 from curator_flask.db.tables import Call, Job, Lane, Model, ProviderConnection, Purpose
 from curator_flask.errors import InputError, quote_names
 from curator_flask.grading.step_grader import ReplyNeeded, create_grader
-from curator_flask.grading.submissions import StepPlace
+from curator_flask.grading.submissions import CaseSubmission, StepPlace
 from curator_flask.i18n import lane_names
 from curator_flask.i18n.translate import _
 from curator_flask.messages import Message, coded, join_sentences
+from curator_flask.providers import attachments
+from curator_flask.providers.catalogue import SendDocuments
 from curator_flask.providers.price_list import is_release_of
 from curator_flask.providers.prices import Price
 from curator_flask.providers.text import one_line
 from curator_flask.providers.types import Answer, Ending, Endpoint, ErrorKind, Failure, Request
-from graders import GraderError, Question
+from graders import GraderError, Question, Submission
 
 # The endings that count as no reply, each with the error kind that it is reported as.
 NO_REPLY = {Ending.REFUSED: ErrorKind.REJECTED, Ending.FAILED: ErrorKind.UNFINISHED}
@@ -51,6 +53,15 @@ class CallTarget:
     def identity(self) -> str:
         """The model and its server. Steps whose judges are the same in this share their concurrency and their waits."""
         return f"{self.model} at {self.endpoint.base_url}"
+
+    @property
+    def send_documents(self) -> SendDocuments:
+        return attachments.find_setting(self.endpoint.provider, self.parameters)
+
+
+def documents_form_for(judge: CallTarget | None) -> SendDocuments:
+    """Return how a grader gets documents: as its judge's own setting says, or as text if it has no judge."""
+    return judge.send_documents if judge else SendDocuments.TEXT
 
 
 def freeze(session: Session, choice: GraderChoice) -> FrozenGrader:
@@ -143,12 +154,25 @@ def read_reply(reply: Answer | Failure) -> str | Failure:
     return reply.text
 
 
-def make_ask(judge: CallTarget, replies: Replies) -> Callable[[Question], str]:
-    """Return the `ask` function for a grader. It makes no call: it looks the reply up, or raises ReplyNeeded."""
+def make_ask(judge: CallTarget, replies: Replies, submission: Submission) -> Callable[[Question], str]:
+    """Return the `ask` function for a grader. It makes no call: it looks the reply up, or raises ReplyNeeded.
+
+    Each question goes with the documents that the submission's prompt refers to.
+    """
+    attached, scans = (submission.attachments, submission.scans) if isinstance(submission, CaseSubmission) else ((), ())
 
     def ask(question: Question) -> str:
+        if scans:
+            raise GraderError(
+                coded("judge_cannot_read_scan", "The judge receives only text, and the document is a scan.")
+            )
         request = Request(
-            judge.model, question.prompt, question.system, json_schema=question.json_schema, **judge.parameters
+            judge.model,
+            question.prompt,
+            question.system,
+            json_schema=question.json_schema,
+            attachments=attached or None,
+            **attachments.request_fields(judge.parameters),
         )
         reply = replies.get(request.digest())
         if reply is None:

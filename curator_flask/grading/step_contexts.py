@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import Select, String, func, select, type_coerce
 from sqlalchemy.orm import Session
 
-from curator_flask.db.cell_values import PACKED_PREFIX
+from curator_flask.db.reference_values import PACKED_PREFIX
 from curator_flask.db.tables import Case, CaseRevision, Job, JobCase, ReferenceAnswer
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
 from curator_flask.interpreters.definitions import Definition

@@ -10,9 +10,10 @@ from curator_flask.grading import cell_grading
 from curator_flask.i18n.translate import _, translate_message
 from curator_flask.messages import Message, coded
 from curator_flask.names import first_repeat
-from curator_flask.providers.text import one_line
+from curator_flask.providers.text import first_unstorable, one_line
 from curator_flask.providers.types import Request
 from graders import Check, Flag, Grade, Grader, GraderError, Submission, registry
+from graders.fields import MAX_FIELDS
 from graders.gates import Gate
 from graders.support.step_context import StepContext
 from graders.support.text import trim
@@ -73,6 +74,8 @@ class AutomaticGrade:
     checks: int | None = None
     # None when the step has no hard gates, or they could not all be checked.
     broken_gates: list[str] | None = None
+    # By name, for those of the reference's fields that could be graded. None when it has no fields.
+    field_grades: dict[str, bool] | None = None
 
 
 def grade(step: StepGrader, submission: Submission) -> AutomaticGrade:
@@ -132,7 +135,7 @@ def _run_grader(grader: Grader, submission: Submission, narrowed: Submission | N
         return AutomaticGrade(None, coded("no_reference", "There is no reference answer."))
     try:
         result = cell_grading.grade(grader, narrowed) if narrowed else _grade_nothing_extracted(grader, submission)
-        return _to_automatic_grade(result)
+        return _to_automatic_grade(result, grader, submission)
     except ReplyNeeded:
         raise
     except BaseException as problem:
@@ -149,7 +152,7 @@ def _grade_model_failure(grader: Grader, submission: Submission) -> AutomaticGra
     checks: tuple[Check, ...] = ()
     with suppress(Exception):
         checks = _fail_all_checks(grader, submission)
-    return _to_automatic_grade(Grade(False, submission.failure, checks=checks))
+    return _to_automatic_grade(Grade(False, submission.failure, checks=checks), grader, submission)
 
 
 def _fail_all_checks(grader: Grader, submission: Submission) -> tuple[Check, ...]:
@@ -164,13 +167,23 @@ def _describe_error(problem: BaseException) -> str:
     return str(problem) if isinstance(problem, GraderError) else f"{type(problem).__name__}: {problem}"
 
 
-def _to_automatic_grade(result: Grade) -> AutomaticGrade:
+def _to_automatic_grade(result: Grade, grader: Grader, submission: Submission) -> AutomaticGrade:
     """Check what a grader returned, and convert it for storing. A grade without checks counts as one check."""
     if not isinstance(result, Grade) or not isinstance(result.correct, bool | None):
         raise TypeError("it must return a Grade whose `correct` is True, False or None")
     reason = one_line(result.reason, MAX_REASON_CHARACTERS)
     flag = Flag(result.flag) if result.flag else None
+    fields = set(list_fields(grader, submission.reference)) if result.checks else set()
+    field_grades = {check.name: check.passed for check in result.checks if check.name in fields} or None
     if result.correct is None:
-        return AutomaticGrade(None, reason, flag or GRADER_FAILED)
+        return AutomaticGrade(None, reason, flag or GRADER_FAILED, field_grades=field_grades)
     passes = [bool(check.passed) for check in result.checks] or [result.correct]
-    return AutomaticGrade(result.correct, reason, flag, checks_passed=passes.count(True), checks=len(passes))
+    return AutomaticGrade(
+        result.correct, reason, flag, checks_passed=passes.count(True), checks=len(passes), field_grades=field_grades
+    )
+
+
+def list_fields(grader: Grader, reference: str) -> list[str]:
+    """Return the fields of a reference that results count apart. An object with very many keys is data, not fields."""
+    names = grader.list_fields(reference)
+    return names if len(names) <= MAX_FIELDS and not first_unstorable("".join(names)) else []

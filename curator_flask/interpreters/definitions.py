@@ -1,9 +1,11 @@
 """Describes an interpreter's version as plain values: its inputs and its chain of steps."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from curator_flask.config import settings
+from curator_flask.db.records.documents import CaseDocument, InputValue
 from curator_flask.db.records.interpreters import Input, Tool
 from curator_flask.db.records.open_ended import RequestParameters
 from curator_flask.errors import InputError
@@ -49,35 +51,46 @@ class Definition:
     def input_names(self) -> list[str]:
         return [variable.name for variable in self.inputs]
 
-    def named_inputs(self, stored: dict[str, str], extras: dict[str, str]) -> dict[str, str]:
+    @cached_property
+    def document_names(self) -> list[str]:
+        """The names of the inputs that are documents."""
+        return [variable.name for variable in self.inputs if variable.is_document]
+
+    def named_inputs(self, stored: Mapping[str, InputValue], extras: Mapping[str, InputValue]) -> dict[str, InputValue]:
         """Return a case's values by their present names, without blanks.
 
         `stored` has its inputs by key, and `extras` its extra inputs by name. An input that is newer than the case
-        takes the extra input of its name. One that was removed becomes an extra.
+        takes the extra input of its name. One that was removed becomes an extra. So does a value from before its
+        input changed between text and document, or a file's name could be sent in place of the file.
         """
         unclaimed_inputs = dict(stored)
-        unclaimed_extras = {fold(name): (name, text) for name, text in extras.items()}
+        unclaimed_extras = {fold(name): (name, value) for name, value in extras.items()}
         values = {}
+        misfits = []
         for variable in self.inputs:
             if variable.key in unclaimed_inputs:
-                values[variable.name] = unclaimed_inputs.pop(variable.key)
-                continue
-            extra = unclaimed_extras.pop(fold(variable.name), None) or unclaimed_extras.pop(fold(variable.key), None)
-            if extra:
-                _extra_name, text = extra
-                values[variable.name] = text
-        values |= self._name_extras([*unclaimed_extras.values(), *unclaimed_inputs.items()])
-        return {name: text for name, text in values.items() if text}
+                value = unclaimed_inputs.pop(variable.key)
+            else:
+                extra = unclaimed_extras.pop(fold(variable.name), None) or unclaimed_extras.pop(
+                    fold(variable.key), None
+                )
+                _extra_name, value = extra or ("", "")
+            if isinstance(value, CaseDocument) == variable.is_document:
+                values[variable.name] = value
+            elif value:
+                misfits.append((variable.name, value))
+        values |= self._name_extras([*unclaimed_extras.values(), *unclaimed_inputs.items(), *misfits])
+        return {name: value for name, value in values.items() if value}
 
-    def _name_extras(self, extras: list[tuple[str, str]]) -> dict[str, str]:
-        """Turn pairs of a name and a text into a dict, numbering any name that an input, step or extra has already."""
+    def _name_extras(self, extras: list[tuple[str, InputValue]]) -> dict[str, InputValue]:
+        """Turn pairs of a name and a value into a dict, numbering any name that an input, step or extra has already."""
         if not extras:
             return {}
         declared_names = [*self.input_names, *self.step_names]
-        distinct_names = make_distinct([*declared_names, *(name for name, _text in extras)])[len(declared_names) :]
-        return {name: text for name, (_old_name, text) in zip(distinct_names, extras, strict=True)}
+        distinct_names = make_distinct([*declared_names, *(name for name, _value in extras)])[len(declared_names) :]
+        return {name: value for name, (_old_name, value) in zip(distinct_names, extras, strict=True)}
 
-    def missing_inputs(self, inputs: dict[str, str]) -> list[str]:
+    def missing_inputs(self, inputs: Mapping[str, object]) -> list[str]:
         """Return the names of the required inputs that are absent or blank in `inputs`."""
         filled = {fold(name) for name, value in inputs.items() if value}
         return [variable.name for variable in self.inputs if variable.required and fold(variable.name) not in filled]

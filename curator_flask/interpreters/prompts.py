@@ -5,16 +5,20 @@ near this module, so no model can receive one.
 """
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from curator_flask.db.records.open_ended import RequestParameters
+from curator_flask.documents import sending
+from curator_flask.documents.store import LoadedInputs
 from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import tools
 from curator_flask.interpreters.definitions import Definition, StepDefinition
 from curator_flask.names import fold
-from curator_flask.providers.types import Request
+from curator_flask.providers.attachments import request_fields
+from curator_flask.providers.catalogue import SendDocuments
+from curator_flask.providers.types import Attachment, Request
 
 # Matches "{{name}}" or "{{ name }}". Group 1 is what is between the braces.
 PLACEHOLDER = re.compile(r"\{\{([^{}]*)\}\}")
@@ -28,6 +32,10 @@ class Prompt:
     system: str | None
     # What each tool gives back, by the tool's name.
     tool_results: dict[str, str]
+    # The documents that go with it as PDFs or images. The text has a marker in place of each.
+    attachments: tuple[Attachment, ...] = ()
+    # The inputs that had to go as text, and are scans. Such a prompt lacks part of its case, and must not be sent.
+    scans: tuple[str, ...] = ()
 
     @property
     def whole(self) -> str:
@@ -36,7 +44,11 @@ class Prompt:
 
 
 def build(
-    definition: Definition, inputs: Mapping[str, str], answers: Sequence[str], sent_extras: Sequence[str] = ()
+    definition: Definition,
+    inputs: LoadedInputs,
+    answers: Sequence[str],
+    sent_extras: Sequence[str] = (),
+    send_documents: SendDocuments = SendDocuments.AUTO,
 ) -> Prompt:
     """Return the prompt of the step that follows `answers`, which are those of the steps before it.
 
@@ -44,29 +56,60 @@ def build(
     """
     step = definition.steps[len(answers)]
     earlier_answers = dict(zip(definition.step_names, answers, strict=False))
-    values = {fold(name): value for name, value in [*inputs.items(), *earlier_answers.items()]}
+    filler = _Filler({**inputs, **earlier_answers})
 
-    def fill(template: str) -> str:
-        # One pass with a function: what it returns is neither scanned again nor read for escapes.
-        return PLACEHOLDER.sub(lambda match: values.get(fold(match[1]), ""), template)
-
-    parts = [fill(step.instruction)]
+    system = None if step.system is None else filler.fill(step.system, send_documents)
+    parts = [filler.fill(step.instruction, send_documents)]
     if not step.placed_only:
         placed = placed_names([step])
-        filled_inputs = [name for name in (*definition.input_names, *sent_extras) if values.get(fold(name))]
+        filled_inputs = [name for name in (*definition.input_names, *sent_extras) if filler.has(name)]
         for name in (*filled_inputs, *earlier_answers):
             if fold(name) not in placed:
-                parts.append(f"{name}:\n{values[fold(name)]}")
-    return Prompt(
-        text="\n\n".join(parts),
-        system=None if step.system is None else fill(step.system),
-        tool_results={tool.name: fill(tool.result) for tool in step.tools},
-    )
+                parts.append(f"{name}:\n{filler.write(name, send_documents)}")
+    tool_results = {tool.name: filler.fill(tool.result, SendDocuments.TEXT) for tool in step.tools}
+    return Prompt("\n\n".join(parts), system, tool_results, tuple(filler.attachments), tuple(filler.scans))
+
+
+class _Filler:
+    """Writes a case's values into one prompt, and notes the documents that it meets on the way."""
+
+    def __init__(self, values: LoadedInputs) -> None:
+        self._values = {fold(name): (name, value) for name, value in values.items()}
+        # Each dict is an ordered set.
+        self.attachments: dict[Attachment, None] = {}
+        self.scans: dict[str, None] = {}
+
+    def has(self, name: str) -> bool:
+        _own_name, value = self._values.get(fold(name), ("", ""))
+        return bool(value)
+
+    def fill(self, template: str, send_documents: SendDocuments) -> str:
+        # One pass with a function: what it returns is neither scanned again nor read for escapes.
+        return PLACEHOLDER.sub(lambda match: self.write(match[1], send_documents), template)
+
+    def write(self, name: str, send_documents: SendDocuments) -> str:
+        """Return the text that stands for a value: itself, a document's text, or an attachment's marker."""
+        own_name, value = self._values.get(fold(name), ("", ""))
+        if isinstance(value, str):
+            return value
+        if attachment := sending.attach(own_name, value, send_documents):
+            self.attachments[attachment] = None
+            return attachment.marker
+        if value.is_scan:
+            self.scans[own_name] = None
+        return value.text
 
 
 def start_tool_loop(step: StepDefinition, prompt: Prompt, model: str, parameters: RequestParameters) -> tools.ToolLoop:
     """Return a step's conversation with a model, before its first request. A step without tools has one turn."""
-    request = Request(model, prompt.text, prompt.system, tools=tools.describe_for_request(step.tools), **parameters)
+    request = Request(
+        model,
+        prompt.text,
+        prompt.system,
+        tools=tools.describe_for_request(step.tools),
+        attachments=prompt.attachments or None,
+        **request_fields(parameters),
+    )
     return tools.ToolLoop(request, prompt.tool_results, step.max_turns)
 
 

@@ -1,11 +1,15 @@
 """Describes parameters, graders' options and hard gates to a reader, under the names that their forms give them."""
 
 import json
+from typing import Any
 
 from curator_flask.db.records.graders import StoredGate
 from curator_flask.db.records.open_ended import GraderOptions, RequestParameters
 from curator_flask.i18n.translate import _, local_number, pgettext, translate_message
+from curator_flask.providers.attachments import SEND_DOCUMENTS
+from curator_flask.providers.catalogue import SendDocuments
 from graders import registry
+from graders.fields import FIELDS
 
 
 def describe_parameters(values: RequestParameters) -> list[str]:
@@ -16,17 +20,46 @@ def describe_parameters(values: RequestParameters) -> list[str]:
         "reasoning_effort": _("Reasoning effort"),
         "json_schema": _("JSON schema of the answer"),
         "extra_body": _("Extra fields"),
+        "send_documents": _("Send documents as"),
         "max_turns": _("Limit of turns"),
         "timeout_s": _("Time-out, in seconds"),
         "max_attempts": _("Attempts"),
     }
+    if SEND_DOCUMENTS in values:
+        values = values | {SEND_DOCUMENTS: document_forms()[values[SEND_DOCUMENTS]]}
     return [_format_line(titles.get(name, name), value) for name, value in sorted(values.items())]
+
+
+def document_forms() -> dict[str, str]:
+    """Return the name of each way to send documents."""
+    return {
+        SendDocuments.FILE: _("The file itself"),
+        SendDocuments.PAGES: _("An image of each page"),
+        SendDocuments.TEXT: _("The extracted text"),
+        SendDocuments.AUTO: _("Text, or page images for a scan"),
+    }
 
 
 def describe_options(values: GraderOptions) -> list[str]:
     """Return a line for each of a grader's options. A plugin's go by their names, as asking it starts a process."""
+    if isinstance(values.get(FIELDS.name), dict):
+        values = values | {FIELDS.name: ", ".join(map(_describe_field, values[FIELDS.name].items()))}
     titles = {name: registry.built_in_option_title(name) or name.replace("_", " ").capitalize() for name in values}
     return [_format_line(translate_message(titles[name]), value) for name, value in sorted(values.items())]
+
+
+def _describe_field(field: tuple[str, Any]) -> str:
+    """Return a field's name, with its grader and that grader's options unless it has the default one."""
+    name, comparison = field
+    if not isinstance(comparison, dict) or not comparison:
+        return name
+    return f"{name} ({describe_comparison(comparison)})"
+
+
+def describe_comparison(comparison: dict[str, Any]) -> str:
+    """Return the grader of one field, and that grader's options, on one line."""
+    grader_name = translate_grader_name(comparison.get("grader", registry.DEFAULT))
+    return "; ".join([grader_name, *describe_options(comparison.get("options", {}))])
 
 
 def gate_kinds() -> dict[str, str]:
@@ -50,6 +83,9 @@ def translate_grader_name(name: str) -> str:
     return {
         "contains": pgettext("grader", "contains"),
         "date": pgettext("grader", "date"),
+        "digits": pgettext("grader", "digits"),
+        "fields": pgettext("grader", "fields"),
+        "list": pgettext("grader", "list"),
         "exact": pgettext("grader", "exact"),
         "json_schema": pgettext("grader", "json_schema"),
         "judge": pgettext("grader", "judge"),

@@ -44,10 +44,11 @@ def find_changes(old: Definition, new: Definition, model_names: Mapping[int, str
 
 
 def _describe_inputs(definition: Definition) -> str:
-    return "\n".join(
-        variable.name if variable.required else _("%(name)s (optional)", name=variable.name)
-        for variable in definition.inputs
-    )
+    lines = []
+    for variable in definition.inputs:
+        name = _("%(name)s, a document", name=variable.name) if variable.is_document else variable.name
+        lines.append(name if variable.required else _("%(name)s (optional)", name=name))
+    return "\n".join(lines)
 
 
 def _describe_step(step: StepDefinition, model_names: Mapping[int, str]) -> dict[str, str]:

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from curator_flask.batches import batches, case_editing
 from curator_flask.db.tables import Batch, Interpreter, Job, Lane, StepResult, StepStatus
+from curator_flask.documents import store
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
 from curator_flask.scoring.states import ACTIVE
@@ -60,6 +61,7 @@ def remove(session: Session, target: Job | Batch | Interpreter) -> None:
         case_editing.delete_unused_revisions(session, target.batch_id)
     elif isinstance(target, Interpreter):
         connection.execute(delete(Interpreter).filter_by(id=target.id))
+    store.delete_unused(connection)
 
 
 def _list_batches(session: Session, target: Job | Batch | Interpreter) -> list[Batch]:

@@ -76,7 +76,7 @@ def draft_job(
 
     version = versions.load_batch_version(session, batch)
     prompts.check_placeholders(versions.load_definition(version), batch.tally.extras)
-    decision_rule.check_tags(session, batch, decision_rule.load(batch))
+    decision_rule.check(session, batch, decision_rule.load(batch))
     job = Job(
         name=batch.name,
         batch_id=batch.id,

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 from sqlalchemy import Connection, Engine, select, update
@@ -13,6 +14,7 @@ from curator_flask.db import database
 from curator_flask.db.retrying import RetryingDatabase
 from curator_flask.db.tables import Job, Lane, Purpose
 from curator_flask.db.tables.base import utc_now
+from curator_flask.documents import sending
 from curator_flask.errors import InputError
 from curator_flask.grading import judges
 from curator_flask.grading.judges import CallTarget
@@ -32,12 +34,18 @@ MAX_WAIT_S = 2 * retry_policy.MAX_BACKOFF_S
 Result = TypeVar("Result")
 
 
-def send(target: CallTarget, request: Request, call_id: int, timeout_s: float | None = None) -> EndedCall:
+def send(
+    engine: Engine, target: CallTarget, request: Request, call_id: int, timeout_s: float | None = None
+) -> EndedCall:
     """Send the request of a call that is already in a ledger, and wait for its end."""
+    files = RetryingDatabase(engine).read(partial(sending.load_files, request=request)) if request.attachments else {}
+    filled = sending.fill(request, files)
     sent_at = utc_now()
+    if isinstance(filled, Failure):
+        return EndedCall.billed(call_id, target, request, filled, sent_at=sent_at, duration_s=None)
     start = time.monotonic()
     reply = run_on_channel(
-        lambda channel, seconds: ask(channel, target.endpoint, request, seconds), timeout_s or target.timeout_s
+        lambda channel, seconds: ask(channel, target.endpoint, filled, seconds), timeout_s or target.timeout_s
     )
     duration_s = time.monotonic() - start
     return EndedCall.billed(call_id, target, request, reply, sent_at=sent_at, duration_s=duration_s)
@@ -75,7 +83,7 @@ def ask_judge(
     while True:
         new_call = ledger.NewCall.make(lane_id, place, attempt, request, Purpose.JUDGE).addressed_to(target)
         call_id = _record_start(engine, job_id, new_call)
-        ended = send(target, request, call_id)
+        ended = send(engine, target, request, call_id)
         # The reply is saved before it is used, so a regrade that fails later need not buy it again.
         _record_end(engine, job_id, lane_id, ended.with_judges_reply())
         reply = judges.read_reply(ended.reply)

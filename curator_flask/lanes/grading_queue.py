@@ -71,8 +71,9 @@ def _load_answer(connection: Connection, plan: Plan, step_result_id: int, place:
         *is_its_case, CaseRevision.id == JobCase.run_revision_id
     )
     inputs = plan.definition.named_inputs(*connection.execute(revision).one())
+    send_documents = judges.documents_form_for(step.judge)
     submission = submissions.add_case(
-        connection, submission, plan.definition, plan.sent_extras, inputs, plan.lane_id, place
+        connection, submission, plan.definition, plan.sent_extras, inputs, plan.lane_id, place, send_documents
     )
     replies = judges.load_saved_replies(connection, step.judge, plan.lane_id, place) if step.judge else {}
     return UngradedAnswer(place, submission, JudgeReplies(replies))

@@ -82,6 +82,9 @@ _RESERVED_BY_OTHERS = (
     .scalar_subquery()
 )
 _BUDGET = select(Job.max_cost_nano - _SPENT, _RESERVED_BY_OTHERS).where(Job.id == bindparam("job"))
+_LOCK_CAPPED_JOB = (
+    select(Job.id).where(Job.id == bindparam("job"), Job.max_cost_nano.is_not(None)).with_for_update(key_share=True)
+)
 _RESERVE = Prepared(update(Lane).where(Lane.id == bindparam("lane")))
 _CAP_REACHED = case((Job.max_cost_nano.is_(None), False), else_=Job.max_cost_nano <= _SPENT)
 _RENEW = Prepared(
@@ -155,6 +158,8 @@ def renew(
 
 def read_budget(connection: Connection, job_id: int, lane_id: int) -> Budget | None:
     """Return how the job's spending cap stands for one of its lanes, or None if it has no cap."""
+    # On PostgreSQL lanes write side by side. Without this lock, two could each reserve all that is left.
+    connection.execute(_LOCK_CAPPED_JOB, {"job": job_id})
     left_nano, reserved_nano = connection.execute(_BUDGET, {"job": job_id, "lane": lane_id}).one()
     return None if left_nano is None else Budget(int(left_nano), int(reserved_nano))
 

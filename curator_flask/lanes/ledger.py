@@ -21,6 +21,7 @@ from curator_flask.grading.judges import CallTarget, read_reply
 from curator_flask.grading.step_grader import AutomaticGrade
 from curator_flask.grading.submissions import StepPlace
 from curator_flask.lanes.plans import Plan
+from curator_flask.providers import attachments
 from curator_flask.providers.billing import OWN, Bill, price_call
 from curator_flask.providers.prices import Price, Rates
 from curator_flask.providers.types import POSSIBLY_BILLED, Answer, Ending, ErrorKind, Failure, Request, Usage
@@ -104,8 +105,11 @@ class EndedCall:
             return self.cost_nano
         if not self.price:
             return 0
+        attached_tokens = attachments.estimate_tokens(
+            self.request.attachments or (), attachments.DEAREST_PROTOCOL, CHARACTERS_PER_TOKEN
+        )
         usage = self.reply.usage or Usage(
-            input=self.request.characters // CHARACTERS_PER_TOKEN + 1,
+            input=self.request.characters // CHARACTERS_PER_TOKEN + 1 + attached_tokens,
             output=len(self.reply.text or "") // CHARACTERS_PER_TOKEN + 1,
         )
         return self.price.rates_for(usage).cost_nano(usage)

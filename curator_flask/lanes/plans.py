@@ -28,6 +28,8 @@ from curator_flask.db.tables import (
     StepResult,
     StepStatus,
 )
+from curator_flask.documents import store
+from curator_flask.documents.store import LoadedInputs
 from curator_flask.grading import judges, step_contexts
 from curator_flask.grading.judges import CallTarget
 from curator_flask.grading.submissions import StepPlace
@@ -108,7 +110,7 @@ class OpenCase:
     """A case that has a step still to make, with what is already stored for it."""
 
     position: int
-    inputs: dict[str, str]
+    inputs: LoadedInputs  # A document has its text here, and not its bytes.
     references: dict[str, str]  # By step key.
     trials: dict[int, Settled]  # By trial number.
     # The tool turns that are already paid for, by place and then by the hash of the request.
@@ -163,7 +165,7 @@ def load_open_cases(connection: Connection, plan: Plan, after: int) -> list[Open
     return [
         OpenCase(
             position=position,
-            inputs=plan.definition.named_inputs(inputs, extras),
+            inputs=store.load_inputs(connection, plan.definition.named_inputs(inputs, extras)),
             references=references[revision_id],
             trials=settled[position],
             turns=turns,

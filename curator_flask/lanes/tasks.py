@@ -1,4 +1,4 @@
-"""Queues, claims and ends tasks: tries, regrades and large reports, which a supervisor runs in processes of their own.
+"""Queues, claims and ends tasks, such as tries and regrades, which a supervisor runs in processes of their own.
 
 A task may pay for calls, so it is never run twice. One whose process dies has failed, and is not queued again.
 """

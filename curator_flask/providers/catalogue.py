@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
-from enum import Enum, auto
+from enum import Enum, StrEnum, auto
 from typing import Any
 
 # OpenAI's reasoning efforts, from the least. Other providers have some of them.
@@ -20,6 +20,24 @@ class SchemaRules(Enum):
     ANTHROPIC = auto()
 
 
+class SendDocuments(StrEnum):
+    """The form in which a model receives PDFs and pictures. Any other document goes as text."""
+
+    FILE = "file"
+    PAGES = "pages"
+    TEXT = "text"
+    AUTO = "auto"  # Text when every page has some, and otherwise pages.
+
+
+@dataclass(frozen=True)
+class DocumentLimits:
+    """The most that a provider says it takes in one request. None means that it states no limit."""
+
+    megabytes: float | None = None
+    pdf_pages: int | None = None
+    images: int | None = None
+
+
 @dataclass(frozen=True)
 class ModelFamily:
     """How some of a provider's models differ from its others."""
@@ -31,6 +49,7 @@ class ModelFamily:
     needs_adaptive_thinking: bool = False
     # They take a number of thinking tokens where others take a level.
     takes_thinking_budget: bool = False
+    document_limits: DocumentLimits | None = None  # In place of the provider's.
 
 
 @dataclass(frozen=True)
@@ -66,6 +85,10 @@ class Provider:
     region_surcharges: Mapping[str, Decimal] = field(default_factory=dict)
     # Its list of models gives the day on which each will be retired.
     lists_retirements: bool = False
+    # The setting of a model that has none of its own.
+    send_documents: SendDocuments = SendDocuments.AUTO
+    takes_pdfs: bool = True
+    document_limits: DocumentLimits = DocumentLimits()
 
     @property
     def needs_key(self) -> bool:
@@ -84,6 +107,9 @@ AZURE = "azure"
 COMPATIBLE = "openai-compatible"
 # What follows an Azure resource's own URL in its base URL.
 AZURE_PATH = "/openai/v1"
+OPENAI_DOCUMENT_LIMITS = DocumentLimits(megabytes=50, images=1500)
+# A request is at most 32 MB, and base64 adds a third to a file.
+ANTHROPIC_DOCUMENTS_MB = 24
 PROVIDERS = {
     "openai": Provider(
         title="OpenAI",
@@ -92,6 +118,8 @@ PROVIDERS = {
         key_variable="OPENAI_API_KEY",
         price_list="openai",
         example_model="gpt-6-luna",
+        send_documents=SendDocuments.FILE,
+        document_limits=OPENAI_DOCUMENT_LIMITS,
         schema_rules=SchemaRules.STRICT,
         lists_retirements=True,
     ),
@@ -109,7 +137,14 @@ PROVIDERS = {
             ModelFamily(r"claude-(opus|sonnet)-4-6", needs_adaptive_thinking=True),
             ModelFamily(r"claude-opus-4-[78]", needs_adaptive_thinking=True, takes_temperature=False),
             ModelFamily(r"claude-[a-z]+-[5-9]", takes_temperature=False),
+            # These have a context of 200,000 tokens.
+            ModelFamily(
+                r"claude-(3|[a-z]+-4(-[015])?(-\d{8})?$)",
+                document_limits=DocumentLimits(megabytes=ANTHROPIC_DOCUMENTS_MB, pdf_pages=100, images=100),
+            ),
         ),
+        send_documents=SendDocuments.FILE,
+        document_limits=DocumentLimits(megabytes=ANTHROPIC_DOCUMENTS_MB, pdf_pages=600, images=600),
         region_surcharges={"us": Decimal("1.1")},
         lists_retirements=True,
     ),
@@ -120,6 +155,9 @@ PROVIDERS = {
         key_variable="GEMINI_API_KEY",
         price_list="google",
         example_model="gemini-3.8-flash",
+        send_documents=SendDocuments.FILE,
+        # Google gives both 20 MB and 100 MB as the limit of a request. This is the lower, less what base64 adds.
+        document_limits=DocumentLimits(megabytes=15, pdf_pages=1000, images=3600),
         efforts=("none", "minimal", "low", "medium", "high", "xhigh"),
         families=(
             ModelFamily(
@@ -133,6 +171,8 @@ PROVIDERS = {
         key_variable="AZURE_OPENAI_API_KEY",
         price_list="azure",
         key_header="api-key",
+        send_documents=SendDocuments.FILE,
+        document_limits=OPENAI_DOCUMENT_LIMITS,
         schema_rules=SchemaRules.STRICT,
     ),
     "openrouter": Provider(
@@ -185,10 +225,15 @@ PROVIDERS = {
         price_list="together",
     ),
     "ollama": Provider(
-        title="Ollama", protocol="chat", address="http://localhost:11434/v1", forced_temperature=1, cuts_prompts=True
+        title="Ollama",
+        protocol="chat",
+        address="http://localhost:11434/v1",
+        forced_temperature=1,
+        cuts_prompts=True,
+        takes_pdfs=False,
     ),
-    "vllm": Provider(title="vLLM", protocol="chat", address="http://localhost:8000/v1"),
-    "llama.cpp": Provider(title="llama.cpp", protocol="chat", address="http://localhost:8080/v1"),
+    "vllm": Provider(title="vLLM", protocol="chat", address="http://localhost:8000/v1", takes_pdfs=False),
+    "llama.cpp": Provider(title="llama.cpp", protocol="chat", address="http://localhost:8080/v1", takes_pdfs=False),
     COMPATIBLE: Provider(title="OpenAI-compatible", protocol="chat"),
     DEMO: Provider(title="Demo", protocol="demo", example_model="demo-small"),
 }

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, Protocol
 
 from curator_flask.messages import coded, edited, figure
-from curator_flask.providers import demo
+from curator_flask.providers import attachments, demo
 from curator_flask.providers.catalogue import DEMO, PROVIDERS, Provider
 from curator_flask.providers.http import Channel, Reply
 from curator_flask.providers.json_fields import merge_objects
@@ -21,6 +21,8 @@ MIN_SECRET_LENGTH = 16
 CREDENTIAL_HEADER = re.compile("auth|key|token|secret|password|cookie", re.IGNORECASE)
 # The longest name of a model or a tool that is taken from a reply.
 MAX_NAME_LENGTH = 200
+# On the Messages protocol, the server of this name leaves a PDF out and answers all the same.
+DROPS_PDFS = "llama.cpp"
 # No server has a smaller context. A lower count of tokens comes from one that leaves out what it had cached.
 MIN_CONTEXT_TOKENS = 1000
 # Contexts are powers of two, from Ollama's default of 4,096 tokens. One token may be kept free for the answer.
@@ -67,10 +69,14 @@ def _ask_over_http(channel: Channel, endpoint: Endpoint, request: Request, timeo
     if request.has_parameters:
         body = merge_objects(body, provider.body_with_parameters)
     body = merge_objects(body, request.extra_body or {})
+    if attachments.has_pdf(request):
+        body = attachments.keep_from_outside_parsers(endpoint, body)
     reply = channel.exchange(endpoint, wire.build_path(request), wire.build_headers(endpoint, request), body, timeout_s)
     if isinstance(reply, Failure):
         return reply
     outcome = wire.parse_reply(reply, request)
+    if attachments.has_pdf(request) and isinstance(outcome, Answer) and reply.headers.get("Server") == DROPS_PDFS:
+        return Failure(ErrorKind.PDF_DROPPED, usage=outcome.usage, text=outcome.text, served_model=outcome.served_model)
     if provider.cuts_prompts and isinstance(outcome, Answer):
         return _fail_if_prompt_was_cut(outcome, request)
     return outcome

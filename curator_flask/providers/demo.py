@@ -4,6 +4,7 @@ Options are lines such as `- SENTENCA: julgo procedente, juiz de direito`, or el
 `ACORDAO, DESPACHO or OFICIO`. The models differ in how they weigh an option's words in the rest of the prompt.
 
 Offered a tool of the chosen option's name, they call it first. Under a JSON schema, the option fills its first field.
+Where those lines name the fields of a JSON answer instead, `demo_fields` finds their values.
 """
 
 import json
@@ -15,6 +16,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from curator_flask.messages import coded
+from curator_flask.providers import demo_fields
 from curator_flask.providers.json_fields import dig
 from curator_flask.providers.types import Answer, Ending, ErrorKind, Failure, Request, ToolUse, Usage
 
@@ -25,6 +27,8 @@ LISTED_OPTION = re.compile(r"^[-*] ([^:\n]{1,60})(?::(.*))?$", re.MULTILINE)
 INLINE_OPTIONS = re.compile(r"\b[A-ZÀ-Ý_]{2,40}(?:(?:, |,? o[ru] )[A-ZÀ-Ý_]{2,40})+\b")
 # Matches an identifier such as "A-1042".
 IDENTIFIER = re.compile(r"\b[A-Z]-\d+\b")
+# Matches a line that asks for "these fields as JSON", in English or Portuguese.
+ASKS_FOR_FIELDS = re.compile(r"^(?=.*\bJSON\b).*\b(?:fields|campos)\b", re.IGNORECASE | re.MULTILINE)
 NO_OPTIONS = "A demo model can only choose among options that the instruction lists."
 
 
@@ -48,13 +52,14 @@ class DemoModel:
     """A stand-in for a model, which needs no provider and no API key."""
 
     score_option: Callable[[list[str], list[str]], float]  # From an option's phrases and the document's lines.
+    find_value: demo_fields.FindValue
     pause_s: float  # Stands in for a real model's latency, so that there is progress to watch.
 
 
 MODELS = {
-    "demo-small": DemoModel(count_names, pause_s=0.02),
-    "demo-medium": DemoModel(count_cues, pause_s=0.04),
-    "demo-large": DemoModel(weigh_layout, pause_s=0.07),
+    "demo-small": DemoModel(count_names, demo_fields.by_first_cue, pause_s=0.02),
+    "demo-medium": DemoModel(count_cues, demo_fields.by_any_cue, pause_s=0.04),
+    "demo-large": DemoModel(weigh_layout, demo_fields.by_heading, pause_s=0.07),
 }
 
 
@@ -74,7 +79,11 @@ def ask(request: Request) -> Answer | Failure:
                 return _call_tool(tool, prompt, request.model)
 
     full_text = option
-    if properties := dig(request.json_schema, "properties"):
+    properties = dig(request.json_schema, "properties")
+    if cues_by_field := _list_fields(prompt, properties):
+        values = demo_fields.extract(model.find_value, cues_by_field, LISTED_OPTION.sub("", prompt))
+        full_text = json.dumps(values, ensure_ascii=False)
+    elif properties:
         first_property = next(iter(properties))
         full_text = json.dumps({first_property: option}, ensure_ascii=False)
     text = full_text[: request.max_output_tokens * CHARACTERS_PER_TOKEN] if request.max_output_tokens else full_text
@@ -100,6 +109,17 @@ def choose(model: DemoModel, prompt: str) -> str:
         return model.score_option(_normalise_all(phrases_by_option[option]), lines)
 
     return max(phrases_by_option, key=score, default=NO_OPTIONS)
+
+
+def _list_fields(prompt: str, properties: Any) -> dict[str, list[str]]:
+    """Return the cues of each listed field, if the request has a schema of those fields or asks for JSON fields."""
+    listed = {
+        name.strip(): [cue.strip() for cue in cues.split(",") if cue.strip()] or [name.strip()]
+        for name, cues in LISTED_OPTION.findall(prompt)
+    }
+    if isinstance(properties, dict):
+        return {name: listed[name] for name in properties} if properties.keys() <= listed.keys() else {}
+    return listed if ASKS_FOR_FIELDS.search(prompt) else {}
 
 
 def _call_tool(tool: dict[str, Any], prompt: str, model_id: str) -> Answer:

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from curator_flask.messages import Message, coded, figure
-from curator_flask.providers.catalogue import EFFORTS, PROVIDERS, Provider, SchemaRules
+from curator_flask.providers.attachments import SEND_DOCUMENTS
+from curator_flask.providers.catalogue import EFFORTS, PROVIDERS, Provider, SchemaRules, SendDocuments
 from curator_flask.providers.protocols import schemas
 
 # Every model takes this one, as it is the default.
@@ -34,6 +35,9 @@ def find_refusals(provider_name: str, model: str, parameters: Mapping[str, Any])
         yield Refusal("reasoning_effort", reason)
     if temperature_reason := _find_temperature_refusal(provider, model, parameters):
         yield Refusal("temperature", temperature_reason)
+    if parameters.get(SEND_DOCUMENTS) == SendDocuments.FILE and not provider.takes_pdfs:
+        reason = coded("pdfs_refused", "%(provider)s takes no PDF. Send it pages or text.", provider=provider.title)
+        yield Refusal(SEND_DOCUMENTS, reason)
     if schema_reason := _find_schema_refusal(provider, parameters.get("json_schema")):
         yield Refusal("json_schema", schema_reason)
 

@@ -23,6 +23,29 @@ class Endpoint:
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)  # The connection's own. They may be secret.
 
 
+class FilePart(NamedTuple):
+    """A PDF or an image, as it is sent."""
+
+    media_type: str
+    data: bytes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attachment:
+    """A document that goes with a request, as a PDF or else as an image of each page."""
+
+    marker: str  # The words that stand for it in the prompt. They are sent just before it too.
+    sha256: str
+    is_pdf: bool
+    # These four describe the stored file. `characters` counts the text that a provider reads from a PDF.
+    media_type: str
+    page_count: int
+    pixels: int
+    characters: int
+    # Empty until the request is about to be sent, so that a waiting request holds no file.
+    parts: tuple[FilePart, ...] = field(default=(), repr=False)
+
+
 @dataclass(frozen=True)
 class Request:
     """One question for a model, in no particular protocol. A field that is None is not sent.
@@ -45,6 +68,7 @@ class Request:
     turns: list[dict[str, Any]] | None = None
     extra_body: dict[str, Any] | None = None
     continuations: list[str] | None = None
+    attachments: tuple[Attachment, ...] | None = None
 
     @property
     def has_parameters(self) -> bool:
@@ -69,6 +93,8 @@ class Request:
         Unset fields are left out, so that a field can be added without changing any stored hash.
         """
         fields = {name: value for name, value in vars(self).items() if value is not None}
+        if self.attachments:
+            fields["attachments"] = [(item.marker, item.sha256, item.is_pdf) for item in self.attachments]
         return hashlib.sha256(_SORTED_JSON.encode(fields).encode()).hexdigest()
 
 
@@ -161,6 +187,8 @@ class ErrorKind(StrEnum):
     TOO_LARGE = "too_large"  # The reply was over the size limit.
     UNFINISHED = "unfinished"  # The reply had an unknown finish reason.
     PROMPT_CUT = "prompt_cut"  # The server read only part of the prompt.
+    UNSENDABLE = "unsendable"  # A document's pages could not be drawn, so nothing was sent.
+    PDF_DROPPED = "pdf_dropped"  # The server answered without reading the PDF.
     REJECTED = "rejected"  # The provider turned down this one request, as when a document is too long.
 
 

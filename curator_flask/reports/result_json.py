@@ -20,10 +20,12 @@ def result_to_json(result: JobResult) -> dict[str, Any]:
         "name": result.name,
         "state": result.state,
         "best": result.best.name if result.best else None,
-        "provisional": result.doubt is not None,
+        "provisional": result.doubt is not None or result.by_field.unbuilt_references > 0,
         "accuracy_pending": result.is_pending,
         "regrades": [regrade.to_json() for regrade in result.regrades],
         "cases_with_newer_references": result.cases_with_newer_references,
+        "agreed_references": result.by_field.agreed_references,
+        "unbuilt_references": result.by_field.unbuilt_references,
         "holdout": result.selection.holdout,
         "rule": {condition.name: condition.limit for condition in result.evidence.rule} or None,
         "rule_changes": list(map(decision_rule.public_change, result.rule_changes)),
@@ -99,7 +101,7 @@ def _model_to_json(result: JobResult, rank: int, model: ModelResult) -> dict[str
     month = forecasts.forecast_month(result, model)
     return {
         "name": model.name,
-        "rank": rank,
+        "rank": None if result.has_only_answers else rank,
         "state": model.state,
         "standing": model.standing,
         "cause": model.cause,
@@ -115,6 +117,16 @@ def _model_to_json(result: JobResult, rank: int, model: ModelResult) -> dict[str
         "same_work": _same_work_to_json(result, model),
         "marked": model.steps.marked,
         "steps": [{"name": name, **share._asdict()} for name, share in model.by_step.items()],
+        "fields": [
+            {"step": job_field.step_name, "field": job_field.name, **field.on_all.share(model.id)._asdict()}
+            for job_field, field in result.by_field.fields.items()
+        ],
+        "on_peoples_references": (
+            result.by_field.on_peoples_references.share(model.id)._asdict()
+            if result.by_field.agreed_references
+            else None
+        ),
+        "documents": dict(result.document_forms.get(model.id, {})),
         "errors": model.steps.errors,
         "skipped": model.steps.skipped,
         "cut_off": model.steps.cut_off,

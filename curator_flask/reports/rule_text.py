@@ -26,8 +26,10 @@ def name_metric(key: RuleMetric, repeats: int | None = None) -> str:
 
 
 def name_condition(condition: Condition, repeats: int | None = None) -> str:
-    """Name what a condition limits: its metric, and its tag if it has one."""
+    """Name what a condition limits: its metric, and its tag or its field if it has one."""
     name = name_metric(condition.key, repeats)
+    if condition.field:
+        return _("%(figure)s of the field %(field)s", figure=name, field=quote_names([condition.field]))
     return _("%(figure)s for the tag %(tag)s", figure=name, tag=quote_names([condition.tag])) if condition.tag else name
 
 

@@ -129,7 +129,7 @@ def _select_results(lane_ids: Collection[int]) -> Select[Any]:
 
 
 def _pick_extra_inputs(case: CaseContent, input_names: Collection[str]) -> dict[str, str]:
-    return {name: text for name, text in case.inputs.items() if name not in input_names}
+    return {name: str(value) for name, value in case.inputs.items() if name not in input_names}
 
 
 def _sum_tokens(row: Any, turns: list[TranscriptEntry]) -> TokenCounts | None:

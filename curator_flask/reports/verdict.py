@@ -12,7 +12,7 @@ from curator_flask.grading import gate_names
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import _, ngettext
 from curator_flask.names import join_names
-from curator_flask.reports import missing_step_text, rule_text, summaries
+from curator_flask.reports import field_text, missing_step_text, rule_text, summaries
 from curator_flask.results.job_result import JobResult
 from curator_flask.results.model_result import ModelResult
 from curator_flask.scoring.ranking import UNSETTLED, Standing
@@ -41,6 +41,9 @@ class Verdict:
 
 def write_verdict(result: JobResult) -> Verdict:
     """Announce the winner, which is `result.named`, or say why there is none."""
+    if result.has_only_answers:
+        sentence = _("No case has a reference answer, so there is no accuracy to compare, and no model is ranked.")
+        return Verdict(_("Build the references"), None, False, [sentence], to_retry=[])
     winner = result.named
     has_rule = bool(result.evidence.rule)
     is_unsettled = result.state in UNSETTLED
@@ -61,6 +64,10 @@ def write_verdict(result: JobResult) -> Verdict:
         sentences = [summaries.explain_no_best(result)]
         is_provisional = False
 
+    if winner and result.by_field.unbuilt_references:
+        is_provisional = True
+    sentences += field_text.describe_references(result.by_field)
+    sentences += field_text.describe_on_peoples_references(result, winner)
     incomplete = missing_step_text.list_models_with_decisive_gaps(result)
     sentences += missing_step_text.describe_gaps_and_remedies(result, incomplete)
     if winner and result.card(winner).gates:

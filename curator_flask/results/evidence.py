@@ -19,7 +19,7 @@ from sqlalchemy.orm import Session
 
 from curator_flask.batches import decision_rule
 from curator_flask.db.tables import Job
-from curator_flask.results import job_counts, slices
+from curator_flask.results import field_results, job_counts, slices
 from curator_flask.results.model_result import ModelResult
 from curator_flask.results.scorecards import JobReader, Measurement, Scores, Slice, hide_pending_grades
 from curator_flask.results.slices import Slices
@@ -59,8 +59,8 @@ def load_evidence(session: Session, job: Job, models: Sequence[ModelResult]) -> 
     ranked = sort_by_ranking(models, model_ranking)
 
     conditions = rule.conditions_in_force(decision_rule.load(job), job.has_gates)
-    findings = _check_conditions(reader, measurements, ranked, conditions)
-    qualified = [model.id for model in ranked if rule.qualifies(model, findings[model.id])]
+    findings = _check_conditions(session, job, reader, measurements, ranked, conditions)
+    qualified = [model.id for model in ranked if model.gradable and rule.qualifies(model, findings[model.id])]
     recommended = choose_recommended(qualified, cards)
 
     return Evidence(
@@ -104,14 +104,27 @@ def _make_entrant(reader: JobReader, model: ModelResult, measurement: Measuremen
 
 
 def _check_conditions(
-    reader: JobReader, whole_job: Mapping[int, Measurement], models: Sequence[ModelResult], conditions: list[Condition]
+    session: Session,
+    job: Job,
+    reader: JobReader,
+    whole_job: Mapping[int, Measurement],
+    models: Sequence[ModelResult],
+    conditions: list[Condition],
 ) -> dict[int, list[Finding]]:
     """Return how each model fared on each condition, by lane id. One with a tag is checked on that tag's cases."""
     tags = {condition.tag for condition in conditions}
     measurements_by_tag = {tag: reader.measure(Slice(tag)) if tag else whole_job for tag in tags}
     findings: dict[int, list[Finding]] = {model.id: [] for model in models}
-    for model in models:
-        for condition in conditions:
-            cards = measurements_by_tag[condition.tag][model.id].cards
-            findings[model.id].append(rule.check(condition, hide_pending_grades(model, cards)))
+    for condition in conditions:
+        job_field = field_results.load(session, job).find(condition.field) if condition.field else None
+        field_shares = field_results.count_by_case(session, job, job_field) if job_field else {}
+        for model in models:
+            if condition.field:
+                shares = {} if model.is_pending else field_shares.get(model.id, {})
+                cases = [(share.correct, share.graded, job.repeats - share.graded) for share in shares.values()]
+                finding = rule.check_field(condition, cases, [reader.cluster_by_case[case] for case in shares])
+            else:
+                cards = measurements_by_tag[condition.tag][model.id].cards
+                finding = rule.check(condition, hide_pending_grades(model, cards))
+            findings[model.id].append(finding)
     return findings

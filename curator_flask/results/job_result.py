@@ -13,9 +13,19 @@ from curator_flask.grading import grader_versions, judges
 from curator_flask.interpreters import versions
 from curator_flask.jobs import job_states
 from curator_flask.providers.prices import to_usd
-from curator_flask.results import evidence, grading_offers, holdout_results, job_counts, model_result
+from curator_flask.results import (
+    document_forms,
+    evidence,
+    field_results,
+    grading_offers,
+    holdout_results,
+    job_counts,
+    model_result,
+)
 from curator_flask.results.breakdowns import LabelCounts
+from curator_flask.results.document_forms import FormCounts
 from curator_flask.results.evidence import Evidence
+from curator_flask.results.field_results import FieldResults
 from curator_flask.results.grading_offers import Offer
 from curator_flask.results.holdout_results import HoldoutResult
 from curator_flask.results.job_counts import JobCounts
@@ -76,6 +86,12 @@ class JobResult:
     holdout_runs: int
     holdout: HoldoutResult | None
     grading_offers: list[Offer]
+    by_field: FieldResults
+    document_forms: dict[int, FormCounts]  # By lane id. Empty if the job has no documents.
+    # Some step that is graded against a reference has none in some case.
+    lacks_references: bool
+    # It has answers, and nothing to grade any of them by. Such a job ranks nobody.
+    has_only_answers: bool
 
     def model(self, lane_id: int) -> ModelResult:
         return next(model for model in self.models if model.id == lane_id)
@@ -223,6 +239,14 @@ def load_result(session: Session, job: Job) -> JobResult:
         fix_cost_nano=batch.fix_cost_nano,
         holdout_runs=batch.holdout_runs,
         grading_offers=grading_offers.find_offers(session, job),
+        by_field=field_results.load(session, job),
+        document_forms=document_forms.load(session, job),
+        lacks_references=counts.gradable < job.planned_steps,
+        has_only_answers=(
+            not is_pending
+            and any(model.steps.answered for model in models)
+            and not any(model.gradable for model in models)
+        ),
         holdout=holdout_results.load_holdout_result(session, job),
     )
 

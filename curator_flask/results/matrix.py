@@ -4,7 +4,7 @@ A page begins at a case's position, so that it costs the same anywhere in any jo
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from enum import StrEnum
 from typing import Any
 
@@ -16,6 +16,9 @@ from curator_flask.db.step_conditions import BREAKS_A_GATE
 from curator_flask.db.tables import CaseTag, Job, JobCase, StepResult, StepStatus
 from curator_flask.jobs import job_cases
 from curator_flask.names import fold
+from curator_flask.results import field_results
+from curator_flask.results.field_results import JobField
+from curator_flask.scoring.grids import Share
 from graders import Flag
 
 CASES_PER_PAGE = 25
@@ -43,6 +46,7 @@ class Filters:
     show: str = ""  # A value of `Show`. Any other text shows every case.
     step: int | None = None  # A step's position.
     tag: str = ""
+    field: JobField | None = None  # Only the cases in which it is wrong.
 
 
 @dataclass(frozen=True)
@@ -86,6 +90,10 @@ class MatrixPage:
 def load_page(session: Session, job: Job, filters: Filters, after: int = 0, before: int | None = None) -> MatrixPage:
     """Load the matching cases that come just before one position, if it is given, or else just after the other."""
     matching = select(JobCase.position).where(JobCase.job_id == job.id, *_build_case_conditions(session, job, filters))
+    field_shares = field_results.count_by_case(session, job, filters.field) if filters.field else None
+    if field_shares is not None:
+        wrong_cases = {case for lane in filters.lane_ids for case, share in field_shares[lane].items() if share.wrong}
+        matching = matching.where(JobCase.position.in_(wrong_cases))
     if before:
         nearest_first = matching.where(JobCase.position < before).order_by(JobCase.position.desc())
     else:
@@ -94,9 +102,10 @@ def load_page(session: Session, job: Job, filters: Filters, after: int = 0, befo
     has_more = len(nearest) > CASES_PER_PAGE
     positions = sorted(nearest[:CASES_PER_PAGE])
     labels = job_cases.load_labels(session, job, positions)
+    cells = _load_cells(session, filters, positions)
     return MatrixPage(
         labels={position: labels[position] for position in positions},
-        cells=_load_cells(session, filters, positions),
+        cells=cells if field_shares is None else _narrow_to_field(cells, field_shares),
         has_earlier=has_more if before else after > 0,
         has_later=bool(before) or has_more,
     )
@@ -108,7 +117,7 @@ def _select_results(filters: Filters, *columns: Any) -> Select[Any]:
 
 
 def _build_case_conditions(session: Session, job: Job, filters: Filters) -> list[ColumnElement[bool]]:
-    """Return the SQL conditions that a case must meet to pass the filters."""
+    """Return the SQL conditions that a case must meet to pass the filters, apart from that of a field."""
     steps = (
         _select_results(filters, StepResult.step_position)
         .where(StepResult.case_position == JobCase.position)
@@ -157,6 +166,18 @@ def _load_cells(session: Session, filters: Filters, positions: list[int]) -> dic
         counts = {count.name: row[count.name] for count in fields(MatrixCell)}
         cells[row["case_position"], row["lane_id"], row["step_position"]] = MatrixCell(**counts)
     return cells
+
+
+def _narrow_to_field(
+    cells: dict[tuple[int, int, int], MatrixCell], shares: dict[int, dict[int, Share]]
+) -> dict[tuple[int, int, int], MatrixCell]:
+    """Return the cells with the grades of one field, in place of its step's. `shares` is by lane id, then case."""
+    return {
+        (case, lane_id, step): replace(
+            cell, right=shares[lane_id][case].correct, wrong=shares[lane_id][case].wrong, near_misses=0
+        )
+        for (case, lane_id, step), cell in cells.items()
+    }
 
 
 def _choose_result_to_open(show: str) -> ColumnElement[int]:

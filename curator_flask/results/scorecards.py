@@ -70,7 +70,7 @@ class JobReader:
         self.steps = range(1, len(job.graders) + 1)
         self.cases_by_tag = outcomes.load_cases_by_tag(session, job)
         clusters = copies.load_clusters(session, job)
-        self._cluster_by_case = copies.cluster_by_case(clusters)
+        self.cluster_by_case = copies.cluster_by_case(clusters)
         self._gates_broken_at = outcomes.find_steps_with_broken_gates(session, job)
         costs_by_lane = step_costs.load_lane_costs(session, job, clusters)
         unknown_costs: Costs = [[None] * job.case_count for _ in self.steps]
@@ -97,7 +97,7 @@ class JobReader:
         """Return the slice's case positions, with the copies of a case together."""
         clusters: dict[int, list[int]] = {}
         for case in self.list_cases(part):
-            clusters.setdefault(self._cluster_by_case[case], []).append(case)
+            clusters.setdefault(self.cluster_by_case[case], []).append(case)
         return list(clusters.values())
 
     def join_copies(self, measurements: Mapping[int, Measurement], part: Slice) -> dict[int, Work]:
@@ -132,7 +132,7 @@ class JobReader:
                 if position in self._gates_broken_at:
                     trials = missing.with_gates_unchecked(trials, self._gates_broken_at[position])
                 cost = costs.total([step[position - 1] for step in costs_by_step])
-                case = CaseOutcome(gradable[position], trials, self._cluster_by_case[position], cost)
+                case = CaseOutcome(gradable[position], trials, self.cluster_by_case[position], cost)
                 work[position] = missing.to_case_work(case, self._job.repeats)
                 yield case
 

@@ -10,9 +10,11 @@ from sqlalchemy.orm import Session
 from curator_flask.batches.cases import CaseContent
 from curator_flask.db.final_grade import FINAL_GRADE
 from curator_flask.db.tables import Call, Job, LaneStep, Mark, Purpose, StepResult
+from curator_flask.documents import store
 from curator_flask.interpreters import prompts, versions
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.names import fold
+from curator_flask.providers import attachments
 
 EXCERPT_CHARACTERS = 120
 
@@ -40,7 +42,9 @@ def load_detail(session: Session, job: Job, step: StepResult, case: CaseContent)
     prompt = None
     is_verified = False
     if opening_call is not None and len(earlier_answers) == step.step_position - 1:
-        prompt = prompts.build(definition, case.inputs, earlier_answers, job.sent_extras)
+        inputs = store.load_inputs(session.connection(), case.inputs)
+        send_documents = attachments.find_setting(frozen.provider, frozen.parameters)
+        prompt = prompts.build(definition, inputs, earlier_answers, job.sent_extras, send_documents)
         loop = prompts.start_tool_loop(
             definition.steps[step.step_position - 1], prompt, frozen.model, frozen.parameters
         )

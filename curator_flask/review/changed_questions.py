@@ -17,17 +17,17 @@ from curator_flask.interpreters.prompts import PLACEHOLDER
 from curator_flask.names import fold
 
 
-def changed_steps(session: Session, job: Job) -> set[str]:
+def changed_steps(session: Session, job: Job, counts_schemas: bool = True) -> set[str]:
     """Return the keys of the job's steps that are still in its batch, with another question."""
     version = versions.load_batch_version(session, session.get_one(Batch, job.batch_id))
     if version.id == job.version_id:
         return set()
-    asked = hash_questions(versions.load_definition(job.version))
-    present = hash_questions(versions.load_definition(version))
+    asked = hash_questions(versions.load_definition(job.version), counts_schemas)
+    present = hash_questions(versions.load_definition(version), counts_schemas)
     return {key for key in asked if key in present and asked[key] != present[key]}
 
 
-def hash_questions(definition: Definition) -> dict[str, str]:
+def hash_questions(definition: Definition, counts_schemas: bool = True) -> dict[str, str]:
     """Hash what each step asks, by its key: its instruction, system text, schema and tools.
 
     Names and spacing make no difference. A step that places another's answer changes with that step's question.
@@ -47,7 +47,7 @@ def hash_questions(definition: Definition) -> dict[str, str]:
         question = [
             without_names(step.instruction),
             without_names(step.system or ""),
-            step.parameters.get("json_schema"),
+            step.parameters.get("json_schema") if counts_schemas else None,
             [replace(tool, result=without_names(tool.result)).to_json() for tool in step.tools],
         ]
         hashes[step.key] = hashlib.sha256(json.dumps(question, sort_keys=True).encode()).hexdigest()

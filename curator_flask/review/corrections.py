@@ -8,18 +8,18 @@ from typing import NamedTuple
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from curator_flask.batches import case_editing, revisions
+from curator_flask.batches import batches, case_editing, revisions
 from curator_flask.batches.revisions import StoredCase
 from curator_flask.config import settings
+from curator_flask.db.records.documents import InputValue
 from curator_flask.db.tables import Batch, Case, Job, JobCase, ReferenceReport, StepResult
 from curator_flask.errors import InputError
-from curator_flask.grading import step_contexts
+from curator_flask.grading import cell_grading, step_contexts, step_fields
 from curator_flask.grading.step_grader import create_grader
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import prompts, tools, versions
 from curator_flask.jobs import job_cases
 from curator_flask.names import fold
-from curator_flask.providers.text import make_storable
 from curator_flask.review import changed_questions
 from graders import GraderError, registry
 from graders.support.text import trim
@@ -105,11 +105,16 @@ def replace_reference(session: Session, job: Job, step: StepResult, answer: str,
                 "not fit them. Edit the case instead."
             )
         )
+    # The page marks each field by the job's reference, so the person would not see what else is replaced.
+    fields = step_fields.list_comparisons(batches.get_grader(session.get_one(Batch, job.batch_id), step_key))
+    jobs_fields = step_fields.list_comparisons(job.graders[step_key].choice)
+    if fields and (was_replaced_since_job or fields.keys() != jobs_fields.keys()):
+        raise InputError(_("This step's fields or their references have changed in the batch. Regrade the job first."))
     if batch_reference != answer and hash_reference(batch_reference) != seen:
         raise InputError(
             _("The batch's reference has changed since you opened this page. Look at it, and press again.")
         )
-    _set_reference(session, job, case.id, step_key, answer)
+    _set_reference(session, job, case.id, step_key, _keep_other_fields(job, step_key, batch_reference, answer))
     return case.stored.references.get(step_key, "")
 
 
@@ -126,19 +131,20 @@ def restore_reference(session: Session, job: Job, step: StepResult, replaced: st
     """Undo `use_answer`. Return False, and do nothing, if the case is gone or its reference has changed again."""
     case = _find_in_batch(session, job, step.case_position)
     step_key = _step_key(job, step.step_position)
-    if case is None or case.stored.references.get(step_key) != _make_reference(session, job, step, replaced):
+    written = _keep_other_fields(job, step_key, replaced, _make_reference(session, job, step, replaced))
+    if case is None or case.stored.references.get(step_key) != written:
         return False
     _set_reference(session, job, case.id, step_key, replaced)
     return True
 
 
-def has_same_inputs(job: Job, job_inputs: Mapping[str, str], batch_case: StoredCase) -> bool:
+def has_same_inputs(job: Job, job_inputs: Mapping[str, InputValue], batch_case: StoredCase) -> bool:
     """Return whether the batch's case still has the inputs that the job sent. Those that it did not send may differ."""
     definition = versions.load_definition(job.version)
     sent_names = prompts.sent_names(definition, job.sent_extras)
 
-    def keep_sent(inputs: Mapping[str, str]) -> dict[str, str]:
-        return {fold(name): text for name, text in inputs.items() if fold(name) in sent_names}
+    def keep_sent(inputs: Mapping[str, InputValue]) -> dict[str, InputValue]:
+        return {fold(name): value for name, value in inputs.items() if fold(name) in sent_names}
 
     return keep_sent(job_inputs) == keep_sent(batch_case.content(definition).inputs)
 
@@ -155,14 +161,21 @@ def _make_reference(session: Session, job: Job, step: StepResult, old_reference:
         narrowed = grader.narrowed(tools.build_submission(old_reference, step.answer or "", step.turns))
         if not narrowed:
             return ""
-        reference = make_storable(grader.reference_from(narrowed) or "")
+        reference = cell_grading.reference_from(grader, narrowed)
         if not reference:
             return ""
         # A grader that reads the case cannot be run on the answer alone, so its reference goes unchecked.
-        passes = grader.reads_the_case or grader.grade(replace(narrowed, reference=reference)).correct
+        passes = grader.reads_the_case or cell_grading.grade(grader, replace(narrowed, reference=reference)).correct
     except GraderError:
         return ""
     return reference if passes else ""
+
+
+def _keep_other_fields(job: Job, step_key: str, old: str | None, new: str) -> str:
+    """Return the new reference. If the step has fields, only those that it gives are replaced."""
+    split = step_fields.make_splitter(job.graders[step_key].choice)
+    by_field = split(new)
+    return step_fields.lay_over(old or "", by_field, split) if by_field else new
 
 
 def _set_reference(session: Session, job: Job, case_id: int, step_key: str, reference: str) -> None:

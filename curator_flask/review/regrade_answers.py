@@ -148,6 +148,7 @@ class Regrader(ExitStack):
             inputs=case.content.inputs,
             lane_id=answer.lane_id,
             place=answer.place,
+            send_documents=judges.documents_form_for(self._judges.get(answer.place.step_position)),
         )
 
     def _start_judging(self, answer: StoredAnswer, case: FrozenCase) -> Future[AutomaticGrade]:

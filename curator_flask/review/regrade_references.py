@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from curator_flask.batches import revisions
 from curator_flask.batches.revisions import Revision
-from curator_flask.db import cell_values
+from curator_flask.db import reference_values
 from curator_flask.db.chunks import chunks
 from curator_flask.db.tables import Case, CaseRevision, Job, JobCase
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
@@ -58,7 +58,9 @@ def choose(
             present = {key: newer_revisions[revision_id].references.get(key, "") for key in old}
             # Compared packed, since two cells can show the same text and hold different values.
             exceptions = {
-                key: old[key] for key in kept_keys if cell_values.pack(old[key]) != cell_values.pack(present[key])
+                key: old[key]
+                for key in kept_keys
+                if reference_values.pack(old[key]) != reference_values.pack(present[key])
             }
             new = list((present | exceptions).values())
             chosen[position] = replace(unchanged, new=new, revision_id=revision_id, exceptions=exceptions)

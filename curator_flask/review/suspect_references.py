@@ -15,14 +15,15 @@ from curator_flask.batches.cases import CaseContent
 from curator_flask.config import settings
 from curator_flask.db.chunks import chunks
 from curator_flask.db.records.turns import TranscriptEntry
+from curator_flask.db.reference_values import FieldTexts
 from curator_flask.db.tables import Job, StepResult
+from curator_flask.documents import store
 from curator_flask.errors import InputError
-from curator_flask.grading import step_contexts
+from curator_flask.grading import cell_grading, step_contexts
 from curator_flask.grading.step_grader import create_grader
 from curator_flask.interpreters import tools, versions
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.jobs import job_cases
-from curator_flask.providers.text import make_storable
 from curator_flask.providers.types import Ending
 from curator_flask.system.timeouts import run_with_timeout
 from graders import Grader, Submission
@@ -55,6 +56,14 @@ class Suspect:
     @property
     def reference(self) -> str:
         return self.case.references.get(self.step, "")
+
+    @property
+    def changed_fields(self) -> dict[str, tuple[str, str]]:
+        """The present and the proposed reference of each field that would change, if the step has fields."""
+        if not isinstance(self.reference, FieldTexts) or not isinstance(self.proposed, FieldTexts):
+            return {}
+        pairs = {name: (self.reference.by_field.get(name, ""), new) for name, new in self.proposed.by_field.items()}
+        return {name: (old, new) for name, (old, new) in pairs.items() if old != new}
 
 
 class _Answer(NamedTuple):
@@ -99,7 +108,8 @@ def find_suspects(session: Session, job: Job, after: int = 0, last: int | None =
             case = cases[case_position].content
             step_name = definition.step_names[step_position - 1]
             by_model = list(answers[case_position, step_position].values())
-            blank = Submission(case.references.get(step_name, ""), "", inputs=case.inputs)
+            inputs = store.extract_texts(store.load_inputs(session.connection(), case.inputs))
+            blank = Submission(case.references.get(step_name, ""), "", inputs=inputs)
             consensus = None
             with suppress(Exception):  # A plugin that fails here has no opinion on the reference.
                 consensus = run_with_timeout(
@@ -164,9 +174,9 @@ def _find_consensus(grader: Grader, blank: Submission, by_model: Sequence[Sequen
     submissions = _narrow_disagreeing_answers(grader, blank, by_model)
     proposals = {}
     for answer_id, submission in submissions.items():
-        text = grader.reference_from(submission)
+        text = cell_grading.reference_from(grader, submission)
         if text and len(text) <= settings().max_cell_characters:
-            proposals[answer_id] = make_storable(text)
+            proposals[answer_id] = text
 
     forms = {answer_id: normalise(text) for answer_id, text in proposals.items()}
     for form, _count in Counter(forms.values()).most_common(MAX_PROPOSALS):
@@ -175,7 +185,7 @@ def _find_consensus(grader: Grader, blank: Submission, by_model: Sequence[Sequen
         right_ids = {
             answer_id
             for answer_id, submission in submissions.items()
-            if grader.grade(replace(submission, reference=reference)).correct
+            if cell_grading.grade(grader, replace(submission, reference=reference)).correct
         }
         agreeing = len([answers for answers in by_model if _is_mostly_right(answers, right_ids)])
         if agreeing >= MIN_AGREEING_MODELS and 2 * agreeing > len(by_model):

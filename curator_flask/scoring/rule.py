@@ -13,7 +13,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from curator_flask.scoring.intervals import Interval
+from curator_flask.scoring import grids
+from curator_flask.scoring.intervals import Interval, clustered_interval
 from curator_flask.scoring.missing import Bounds
 from curator_flask.scoring.ranking import Score, Standing
 from curator_flask.scoring.scorecard import Rate, Scorecard
@@ -57,15 +58,18 @@ FIGURES: dict[RuleMetric, Callable[[Scorecard], Rate]] = {
 
 @dataclass(frozen=True)
 class Condition:
-    """A limit on one metric, over the whole job or over the cases that have one tag."""
+    """A limit on one metric, over the whole job, over the cases that have one tag, or on one field."""
 
     key: RuleMetric
     limit: float
     tag: str | None = None
+    field: str | None = None  # With its step, as in `Dados.data`. Only accuracy can be limited there.
 
     @property
     def name(self) -> str:
         """Its path under a suite's `[rule]`."""
+        if self.field:
+            return f"fields.{self.field}.{self.key}"
         return f"tags.{self.tag}.{self.key}" if self.tag else self.key.value
 
     def allows(self, value: float | None) -> bool:
@@ -136,6 +140,22 @@ def check(condition: Condition, cards: Bounds) -> Finding:
         at_worst=read_figure(cards.worst),
         at_best=read_figure(cards.best),
         cases=cards.worst.graded_clusters,
+    )
+
+
+def check_field(condition: Condition, cases: Sequence[tuple[int, int, int]], clusters: Sequence[int]) -> Finding:
+    """Judge a condition on one field. Each case is its right, graded and missing counts, and has a cluster."""
+
+    def measure(counts: list[tuple[int, int]]) -> Rate:
+        total = grids.total(grids.Share(*case) for case in counts)
+        return Rate(total.accuracy, total.graded, clustered_interval(counts, clusters))
+
+    return Finding(
+        condition,
+        figure=measure([(right, graded) for right, graded, _missing in cases]),
+        at_worst=measure([(right, graded + missing) for right, graded, missing in cases]),
+        at_best=measure([(right + missing, graded + missing) for right, graded, missing in cases]),
+        cases=len(set(clusters)),
     )
 
 

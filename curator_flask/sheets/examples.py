@@ -16,6 +16,7 @@ class Example(NamedTuple):
     input: str
     reference: str
     tags: str
+    document: str
 
 
 EXAMPLE_ROWS = {
@@ -25,8 +26,15 @@ EXAMPLE_ROWS = {
             "Example: paste the whole text of one real case here.",
             "Example: the answer that this step should give.",
             "example tag, another tag",
+            "Example: the name of a file, such as letter-1.pdf",
         ),
-        Example("Example 2", "Example: each row is one case. Type over these two rows, or below them.", "", ""),
+        Example(
+            "Example 2",
+            "Example: each row is one case. Type over these two rows, or below them.",
+            "",
+            "",
+            "Example: letter-2.docx",
+        ),
     ],
     "pt": [
         Example(
@@ -34,14 +42,19 @@ EXAMPLE_ROWS = {
             "Exemplo: cole aqui o texto completo de um caso real.",
             "Exemplo: a resposta que este passo deve dar.",
             "etiqueta de exemplo, outra etiqueta",
+            "Exemplo: o nome de um arquivo, como oficio-1.pdf",
         ),
-        Example("Exemplo 2", "Exemplo: cada linha é um caso. Escreva sobre estas duas linhas, ou abaixo.", "", ""),
+        Example(
+            "Exemplo 2",
+            "Exemplo: cada linha é um caso. Escreva sobre estas duas linhas, ou abaixo.",
+            "",
+            "",
+            "Exemplo: oficio-2.docx",
+        ),
     ],
 }
 EXAMPLE_LABELS = {row.label for rows in EXAMPLE_ROWS.values() for row in rows}
-EXAMPLE_TEXTS = [
-    text for rows in EXAMPLE_ROWS.values() for row in rows for text in (row.input, row.reference, row.tags) if text
-]
+EXAMPLE_TEXTS = [text for rows in EXAMPLE_ROWS.values() for row in rows for text in row[1:] if text]
 
 
 class ExampleRemover:

@@ -1,7 +1,7 @@
 """Stores a file's cases in a batch, and reports on them. The caller's transaction makes it all or nothing."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
@@ -14,6 +14,9 @@ from curator_flask.batches.revisions import StoredCase
 from curator_flask.db.records.graders import GraderChoice
 from curator_flask.db.tables import Batch
 from curator_flask.errors import FieldError, InputError, quote_names
+from curator_flask.grading import step_fields
+from curator_flask.grading.step_fields import Comparison
+from curator_flask.grading.step_grader import create_grader
 from curator_flask.i18n.translate import _, ngettext
 from curator_flask.interpreters import versions
 from curator_flask.names import fold
@@ -89,7 +92,10 @@ def plan_update(session: Session, batch: Batch, parsed: ParsedCases, mapping: Co
     # A blank cell clears what the case had. JSON has no cells, so what a record leaves out is kept.
     clearable_references = mapping.references if parsed.has_cells else ()
     can_clear_tags = parsed.has_cells and bool(mapping.tags)
-    plan = case_editing.plan_update(session, batch, parsed.cases, clearable_references, can_clear_tags)
+    clearable_fields = {step_name: columns if parsed.has_cells else () for step_name, columns in mapping.fields.items()}
+    plan = case_editing.plan_update(
+        session, batch, parsed.cases, clearable_references, can_clear_tags, clearable_fields
+    )
     if plan.new and not mapping.inputs:
         raise InputError(
             _(
@@ -125,10 +131,12 @@ def store_cases(
     mapping: ColumnMapping,
     mode: ImportMode,
     sent_extras: list[str],
+    comparisons: Mapping[str, Mapping[str, Comparison]] | None = None,
 ) -> ImportReport:
     """Store a file's cases in the batch, and report on them.
 
-    `sent_extras` names those of the file's extra inputs that models are to receive.
+    `sent_extras` names those of the file's extra inputs that models are to receive. `comparisons` says, by step name,
+    how each field that has a column is compared.
     """
     tally_before = batch.tally
     version_before = batch.version
@@ -138,6 +146,7 @@ def store_cases(
     cases = _store_cases(session, batch, parsed, mapping, mode)
     still_sent = [] if is_replacing else _list_sent_extras_not_in_file(batch, mapping)
     graders = batch.graders | _choose_graders_for_alternatives(session, batch, mapping)
+    graders |= _choose_graders_for_fields(session, batch, comparisons or {}, is_replacing)
     batches.configure(session, batch, sent_extras=sorted({*still_sent, *sent_extras}), graders=graders)
     # Both changes above can raise the version, and one import counts as one.
     batch.version = max(1, min(batch.version, version_before + 1))
@@ -187,6 +196,20 @@ def _choose_graders_for_alternatives(session: Session, batch: Batch, mapping: Co
     step_keys = versions.load_batch_definition(session, batch).step_keys_by_name
     keys = [step_keys[step_name] for step_name in mapping.steps_with_alternatives]
     return {key: replace(batches.get_grader(batch, key), name=OneOf.name) for key in keys}
+
+
+def _choose_graders_for_fields(
+    session: Session, batch: Batch, comparisons: Mapping[str, Mapping[str, Comparison]], is_replacing: bool
+) -> dict[str, GraderChoice]:
+    """Return the grader of each step that has columns for fields. Its other fields stay while their cases do."""
+    step_keys = versions.load_batch_definition(session, batch).step_keys_by_name
+    graders = {}
+    for step_name, in_file in comparisons.items():
+        old = batches.get_grader(batch, step_keys[step_name])
+        kept = {} if is_replacing else step_fields.list_comparisons(old)
+        graders[step_keys[step_name]] = step_fields.with_fields(old, {**kept, **in_file})
+        create_grader(graders[step_keys[step_name]])  # Only to check it.
+    return graders
 
 
 def _list_sent_extras_not_in_file(batch: Batch, mapping: ColumnMapping) -> list[str]:

@@ -1,5 +1,6 @@
 """Lists how Excel on Windows shows dates and truth values in each region, where a workbook leaves that open."""
 
+import os
 from typing import NamedTuple
 
 
@@ -59,3 +60,8 @@ def find_nearest_locale(language_tag: str) -> str:
     if tag.startswith(DAY_FIRST_ENGLISH):
         return "en_GB"
     return "en" if tag.startswith("en") else DEFAULT_LOCALE
+
+
+def find_in_environment() -> str:
+    """Return the locale that is nearest to the one in which this command runs."""
+    return find_nearest_locale(os.environ.get("LC_ALL") or os.environ.get("LC_TIME") or os.environ.get("LANG", ""))

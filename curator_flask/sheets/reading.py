@@ -5,8 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
-import chardet
-
+from curator_flask.batches.batch_fields import FieldNames
 from curator_flask.batches.cases import with_labels
 from curator_flask.config import settings
 from curator_flask.errors import InputError
@@ -21,9 +20,7 @@ from curator_flask.sheets.excel.workbook_reading import read_workbook
 from curator_flask.sheets.file_types import FileType
 from curator_flask.sheets.json_files.json_reading import read_json
 from curator_flask.sheets.tables import ReadOptions, SeveralSheetsError, Table
-
-# Among all encodings, chardet misreads some Windows-1252 files as those of other alphabets.
-DETECTED_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+from curator_flask.system.encodings import detect_encoding
 
 
 class CaseFile:
@@ -70,12 +67,15 @@ def read_file(
     renamed: dict[str, str] | None = None,
     sent: Collection[str] = (),
     steps_with_alternatives: Collection[str] = (),
+    fields: FieldNames | None = None,
+    shown_as: str | None = None,
 ) -> ParsedCases:
     """Read a suite's case file. Map the columns by their headers alone, and refuse where a person would have to choose.
 
-    `ignored`, `renamed` and `sent` are as in `KnownHeaders`, and `steps_with_alternatives` as in `ColumnMapping`.
+    `ignored`, `renamed`, `sent` and `fields` are as in `KnownHeaders`, and `steps_with_alternatives` as in
+    `ColumnMapping`. `shown_as` names the file in messages, if it is only a temporary copy.
     """
-    headers = KnownHeaders(definition, ignored, renamed, sent)
+    headers = KnownHeaders(definition, ignored, renamed, sent, fields)
     try:
         table = CaseFile(path, path.name).table(headers, options or ReadOptions())
         column_mapping = ColumnMapping.from_columns(
@@ -85,9 +85,9 @@ def read_file(
         headers.require_inputs(column_mapping.inputs, [name for name in table.header.values if name])
         parsed = mapping.build_cases(column_mapping, table, definition)
     except SeveralSheetsError as problem:
-        raise InputError(f'{path}: {problem} Give its name as "sheet" in the suite.') from None
+        raise InputError(f'{shown_as or path}: {problem} Give its name as "sheet" in the suite.') from None
     except InputError as problem:
-        raise InputError(f"{path}: {problem}") from None
+        raise InputError(f"{shown_as or path}: {problem}") from None
     except OSError as problem:
         raise InputError(
             _("The case file %(path)s cannot be read: %(cause)s.", path=path, cause=problem.strerror)
@@ -106,9 +106,7 @@ def read_file(
 
 def _decode(raw: bytes, chosen_encoding: str | None) -> tuple[str, str]:
     """Return a file's text and its encoding, which is detected unless the user chose one."""
-    encoding = (
-        chosen_encoding or chardet.detect(raw, max_bytes=len(raw), include_encodings=DETECTED_ENCODINGS)["encoding"]
-    )
+    encoding = chosen_encoding or detect_encoding(raw)
     try:
         if encoding:
             return raw.decode(encoding).removeprefix("\ufeff"), encoding

@@ -6,11 +6,14 @@ from collections.abc import Collection, Iterator, Sequence
 
 from curator_flask.batches import completeness
 from curator_flask.batches.cases import CaseContent
+from curator_flask.db.records.graders import GraderChoice
+from curator_flask.db.reference_values import FieldTexts
 from curator_flask.errors import quote_names
+from curator_flask.grading import step_fields
 from curator_flask.i18n.translate import _, ngettext
 from curator_flask.interpreters import prompts
 from curator_flask.interpreters.definitions import Definition
-from curator_flask.names import fold
+from curator_flask.names import fold, full_field_name
 from curator_flask.sheets.column_mapping.mapping import ParsedCases
 from curator_flask.sheets.damage import EXCEL_ERROR, GARBLED_UTF_8
 
@@ -53,6 +56,23 @@ def list_warnings(
     sent_names = [name for name in (*definition.input_names, *extras) if fold(name) in folded_sent_names]
     yield from _warn_of_leaked_references(definition, cases, sent_names)
     yield from _warn_of_copies(cases, sent_names)
+
+
+def warn_of_fields_without_references(
+    definition: Definition, choices: Sequence[GraderChoice], cases: Sequence[CaseContent]
+) -> Iterator[str]:
+    """Warn of each field that no case has a reference for, in a step whose other fields have some."""
+    for step_name, choice in zip(definition.step_names, choices, strict=True):
+        split = step_fields.make_splitter(choice)
+        filled = {name for case in cases for name in split(case.references.get(step_name, ""))}
+        empty = [
+            full_field_name(step_name, name) for name in step_fields.list_comparisons(choice) if name not in filled
+        ]
+        if filled and empty:
+            yield _(
+                "No case has a reference for %(names)s. To grade a field, add a column of its name.",
+                names=quote_names(empty),
+            )
 
 
 def _warn_of_missing_inputs(definition: Definition, parsed: ParsedCases) -> Iterator[str]:
@@ -113,13 +133,18 @@ def _warn_of_damage(cases: Sequence[CaseContent]) -> Iterator[str]:
 
 
 def _has_garbled_accents(case: CaseContent) -> bool:
-    texts = [*case.references.values(), *case.inputs.values()]
+    texts = [*case.references.values(), *(value for value in case.inputs.values() if isinstance(value, str))]
     # Looking for the two letters first is quicker than the pattern.
     return any(GARBLED_UTF_8.search(text) for text in texts if "Ã" in text or "Â" in text)
 
 
 def _has_reference_damaged_by_excel(case: CaseContent) -> bool:
-    return any(EXCEL_ERROR.fullmatch(text) or ROUNDED_NUMBER.fullmatch(text) for text in case.references.values())
+    texts = [
+        text
+        for reference in case.references.values()
+        for text in (reference.by_field.values() if isinstance(reference, FieldTexts) else [reference])
+    ]
+    return any(EXCEL_ERROR.fullmatch(text) or ROUNDED_NUMBER.fullmatch(text) for text in texts)
 
 
 def _warn_of_unplaced_inputs(definition: Definition) -> Iterator[str]:
@@ -138,9 +163,10 @@ def _warn_of_leaked_references(
         with_reference = [case for case in cases if step_name in case.references]
         if not with_reference:
             continue
-        for name in sent_names:
+        for name in (name for name in sent_names if name not in definition.document_names):
             if all(
-                case.inputs.get(name, "").casefold() == case.references[step_name].casefold() for case in with_reference
+                str(case.inputs.get(name, "")).casefold() == case.references[step_name].casefold()
+                for case in with_reference
             ):
                 yield _(
                     'The input "%(name)s" repeats the reference for "%(step)s", so it hands models the answer.',

@@ -9,6 +9,8 @@ from curator_flask.errors import quote_names
 from curator_flask.suites.schema import (
     Conditions,
     Entry,
+    FieldConditions,
+    FieldEntry,
     GateEntry,
     ModelEntry,
     PriceEntry,
@@ -28,6 +30,7 @@ ENTRY_TYPES: dict[str | int, type[Entry]] = {
     "judges": ModelEntry,
     "rule": RuleEntry,
     "tags": Conditions,
+    "fields": FieldEntry,
 }
 # Our wording for each of pydantic's types of error. The braces are filled from the error's context.
 REQUIREMENTS = {
@@ -69,7 +72,7 @@ def explain(problem: ValidationError, suite: dict[str, Any]) -> str:
 def _describe_place(path: list[str | int], suite: dict[str, Any]) -> str:
     """Put a path into words: ["steps", 0, "gates"] gives 'the gates of the step "Kind"'."""
     if path[:1] == ["rule"]:
-        return f"the rule for the tag {quote_names([str(path[2])])}" if len(path) > 2 else "the rule"
+        return f"the rule for the {str(path[1])[:-1]} {quote_names([str(path[2])])}" if len(path) > 2 else "the rule"
     if len(path) < 2:
         return "the suite"
     section = str(path[0])
@@ -81,11 +84,15 @@ def _describe_place(path: list[str | int], suite: dict[str, Any]) -> str:
         place = f"the {singular} {quote_names([name])}"
     else:
         place = f'entry {index + 1} of "{section}"'
+    if path[2:3] == ["fields"] and len(path) > 3:
+        return f"the field {quote_names([str(path[3])])} of {place}"
     return f"the {path[2]} of {place}" if len(path) > 2 else place
 
 
 def _advise_on_unknown_key(key: str, parents: list[str | int]) -> str:
     table = next((ENTRY_TYPES[part] for part in reversed(parents) if part in ENTRY_TYPES), SuiteFile)
+    if parents[:2] == ["rule", "fields"]:
+        table = FieldConditions
     if table is not SuiteFile and key in SuiteFile.model_fields:
         return "Move it above the first [[steps]], [[models]] or [rule], where it belongs to the whole suite."
     if close_matches := get_close_matches(key.lower(), table.model_fields, n=1, cutoff=0.7):

@@ -16,7 +16,7 @@ from curator_flask.grading import judges
 from curator_flask.i18n.lane_names import AS_CONFIGURED
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.jobs.launch import JobDraft, draft_job, queue_job
-from curator_flask.jobs.planning import provider_checks
+from curator_flask.jobs.planning import document_checks, provider_checks
 from curator_flask.jobs.planning.case_selection import Selection
 from curator_flask.jobs.planning.lane_drafts import LaneModels
 from curator_flask.names import fold
@@ -93,4 +93,5 @@ def list_warnings(session: Session, job: Job) -> list[str]:
         *decision_rule.find_warnings(session, session.get_one(Batch, job.batch_id), case_ids, job.lanes, job.repeats),
         *judges.describe_self_judging(self_judged),
         *provider_checks.list_warnings(session, job.version, job.lanes),
+        *document_checks.warn_of_job(session, job, job.lanes),
     ]

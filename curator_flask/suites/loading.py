@@ -1,6 +1,5 @@
 """Reads a suite file, and checks all of it before anything is stored."""
 
-import os
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,13 +15,13 @@ from curator_flask.grading.step_grader import create_grader
 from curator_flask.interpreters import prompts
 from curator_flask.interpreters.definitions import Definition, StepDefinition
 from curator_flask.names import first_repeat, fold
-from curator_flask.sheets import locales, reading, validation
+from curator_flask.sheets import validation
 from curator_flask.sheets.column_mapping import unmatched
 from curator_flask.sheets.column_mapping.mapping import ParsedCases
-from curator_flask.sheets.tables import ReadOptions
+from curator_flask.sheets.documents.local_files import Track
 from curator_flask.suites import errors
+from curator_flask.suites.case_source import CaseSource
 from curator_flask.suites.schema import ModelEntry, SuiteFile
-from graders.one_of import OneOf
 
 MAX_SUITE_BYTES = 10_000_000
 
@@ -36,10 +35,7 @@ class Suite:
 
     def graders(self) -> list[GraderChoice]:
         """Return each step's grader, in order."""
-        return [
-            GraderChoice(step.grader, step.options, [gate.to_stored() for gate in step.gates])
-            for step in self.file.steps
-        ]
+        return [step.choose_grader() for step in self.file.steps]
 
     def find_judge(self, choice: GraderChoice) -> ModelEntry | None:
         """Return the entry of the judge that this grader asks, or None if it asks no model."""
@@ -54,8 +50,11 @@ class Suite:
 
     def definition(self) -> Definition:
         """Return the interpreter that the suite describes. Its steps have no keys or models yet."""
-        inputs = [Input(name) for name in self.file.inputs]
-        inputs += [Input(name, required=False) for name in self.file.optional_inputs]
+        documents = set(map(fold, self.file.documents or ()))
+        inputs = [Input(name, is_document=fold(name) in documents) for name in self.file.inputs]
+        inputs += [
+            Input(name, required=False, is_document=fold(name) in documents) for name in self.file.optional_inputs
+        ]
         steps = [
             StepDefinition(
                 name=step.name,
@@ -78,27 +77,11 @@ class Suite:
         known = quote_names(entry.name for entry in self.file.models) or "none"
         raise InputError(f"The suite has no model {quote_names([name])}. It has {known}.")
 
-    def read_cases(self, other_file: Path | None = None) -> ParsedCases:
-        """Read the suite's case file, or another in its place, and check that it has the columns to be sent."""
+    def read_cases(self, other_file: Path | None = None, track: Track = iter) -> ParsedCases:
+        """Read the suite's cases, or another file in their place, and check that they have the columns to be sent."""
         definition = self.definition()
         path = other_file or self.path.parent / self.file.cases
-        language = os.environ.get("LC_ALL") or os.environ.get("LC_TIME") or os.environ.get("LANG", "")
-        options = ReadOptions(
-            sheet=self.file.sheet,
-            header_row=self.file.header_row,
-            separator=self.file.separator,
-            encoding=self.file.encoding,
-            locale=self.file.locale or locales.find_nearest_locale(language),
-        )
-        parsed = reading.read_file(
-            path,
-            definition,
-            self.file.ignore_columns,
-            options,
-            self.file.columns,
-            self.file.send_columns,
-            steps_with_alternatives=[step.name for step in self.file.steps if step.grader == OneOf.name],
-        )
+        parsed = CaseSource(self.file, self.path.parent, definition, self.graders()).read(path, track)
         extras = validation.list_extra_inputs(definition, parsed.cases)
         if parsed.cases:
             prompts.check_placeholders(definition, extras)
@@ -121,6 +104,7 @@ class Suite:
         return [
             *parsed.notes,
             *self._describe_doubtful_lists(parsed),
+            *validation.warn_of_fields_without_references(self.definition(), self.graders(), parsed.cases),
             *validation.list_warnings(self.definition(), parsed, self.file.send_columns, free_steps),
             *(f"{text} `curator audit` lists them." for text in faults),
         ]
@@ -165,7 +149,12 @@ def _parse(path: Path) -> SuiteFile:
 
 def _check(suite: Suite) -> None:
     """Refuse what is wrong between keys: repeated names, and models or judges that have no entry."""
-    suite.definition().check()
+    definition = suite.definition()
+    definition.check()
+    if unknown := [name for name in suite.file.documents or () if fold(name) not in map(fold, definition.input_names)]:
+        raise InputError(f'"documents" names {quote_names(unknown)}, which is not among the "inputs".')
+    if suite.file.documents_folder and not suite.file.documents:
+        raise InputError('"documents_folder" needs "documents", which names the inputs that are files.')
     if repeat := first_repeat(entry.name for entry in suite.file.models):
         raise InputError(f'Two models are named "{repeat}". Give each its own name.')
     if repeat := first_repeat(entry.name for entry in suite.file.judges):

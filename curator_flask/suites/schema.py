@@ -7,7 +7,7 @@ import json
 from collections.abc import Collection
 from typing import Annotated, Any, Self, cast
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from curator_flask.config import settings
 from curator_flask.connections import headers, urls
@@ -18,18 +18,20 @@ from curator_flask.connections.model_settings import (
     RESERVED_BODY_FIELDS,
     ModelSettings,
 )
-from curator_flask.db.records.graders import StoredGate
+from curator_flask.db.records.graders import GraderChoice, StoredGate
 from curator_flask.db.tables.grading_modes import GradingMode
 from curator_flask.errors import InputError, quote_names
+from curator_flask.grading.step_fields import make_comparison
 from curator_flask.interpreters.tools import DEFAULT_MAX_TURNS, DEFAULT_RESULT, MAX_TURNS, NO_ARGUMENTS
 from curator_flask.providers import catalogue, demo
-from curator_flask.providers.catalogue import DEMO, PROVIDERS
+from curator_flask.providers.catalogue import DEMO, PROVIDERS, SendDocuments
 from curator_flask.providers.prices import MAX_RATE
 from curator_flask.providers.text import CONTROLS, UNSTORABLE
 from curator_flask.scoring.rule import MAX_LIMIT, Condition, RuleMetric
 from curator_flask.sheets.locales import REGIONS
 from curator_flask.sheets.tables import ENCODINGS, SEPARATORS
 from graders import registry
+from graders.fields import FIELDS, Fields
 from graders.support.json import strict_json
 
 
@@ -94,6 +96,20 @@ def _check_share(value: float) -> float:
     return value
 
 
+def _join_dotted_keys(table: Any) -> Any:
+    """Read `autor.cpf = {}` as one name, although TOML makes a table inside a table of it unless it is quoted."""
+    if not isinstance(table, dict):
+        return table
+    joined: dict[str, Any] = {}
+    for key, value in table.items():
+        is_a_path = isinstance(value, dict) and value and "options" not in value
+        if is_a_path and all(isinstance(inner, dict) for inner in value.values()):
+            joined |= {f"{key}.{rest}": inner for rest, inner in _join_dotted_keys(value).items()}
+        else:
+            joined[key] = value
+    return joined
+
+
 def _require_one_of(choices: Collection[str]) -> AfterValidator:
     def check(value: str) -> str:
         if value not in choices:
@@ -138,8 +154,9 @@ class Parameters(Entry):
     reasoning_effort: Annotated[Name, AfterValidator(str.lower)] | None = None
 
     def parameters(self) -> dict[str, Any]:
-        """Return those that are set, with a step's `json_schema` or a model's `extra_body`."""
-        return self.model_dump(include={*Parameters.model_fields, "json_schema", "extra_body"}, exclude_none=True)
+        """Return those that are set, with the further ones that only a step or only a model has."""
+        names = {*Parameters.model_fields, "json_schema", "extra_body", "send_documents"}
+        return self.model_dump(include=names, exclude_none=True)
 
 
 class GateEntry(Entry):
@@ -179,17 +196,33 @@ class Conditions(Entry):
         return [Condition(metric, limit, tag) for metric, limit in limits.items() if limit is not None]
 
 
+class FieldConditions(Entry):
+    """The limit of a decision rule on one field."""
+
+    min_accuracy: Share
+
+
 class RuleEntry(Conditions):
     """The `[rule]` table."""
 
     tags: dict[Name, Conditions] = Field(default_factory=dict)
+    fields: Annotated[dict[Name, FieldConditions], BeforeValidator(_join_dotted_keys)] = Field(default_factory=dict)
 
     def list_all_conditions(self) -> list[Condition]:
-        """Return the conditions for all cases, and then those for each tag."""
+        """Return the conditions for all cases, and then those for each tag and each field."""
         conditions = self.list_conditions()
         for tag, limits in self.tags.items():
             conditions += limits.list_conditions(tag)
-        return conditions
+        return conditions + [
+            Condition(RuleMetric.ACCURACY, limits.min_accuracy, field=name) for name, limits in self.fields.items()
+        ]
+
+
+class FieldEntry(Entry):
+    """One of a step's fields, and how it is compared with its reference."""
+
+    grader: Name = registry.DEFAULT
+    options: Table = Field(default_factory=dict)
 
 
 class StepEntry(Parameters):
@@ -203,9 +236,23 @@ class StepEntry(Parameters):
     model: Name | None = None
     grader: Name = registry.DEFAULT
     options: Table = Field(default_factory=dict)
+    fields: Annotated[dict[Name, FieldEntry], BeforeValidator(_join_dotted_keys)] = Field(default_factory=dict)
     gates: list[GateEntry] = Field(default_factory=list)
     tools: list[ToolEntry] = Field(default_factory=list)
     max_turns: Annotated[int, Field(ge=1, le=MAX_TURNS)] = DEFAULT_MAX_TURNS
+
+    def choose_grader(self) -> GraderChoice:
+        gates = [gate.to_stored() for gate in self.gates]
+        if not self.fields:
+            return GraderChoice(self.grader, self.options, gates)
+        comparisons = {name: make_comparison(entry.grader, entry.options) for name, entry in self.fields.items()}
+        return GraderChoice(Fields.name, self.options | {FIELDS.name: comparisons}, gates)
+
+    @model_validator(mode="after")
+    def _check_one_way_to_grade(self) -> Self:
+        if self.fields and self.grader not in (registry.DEFAULT, Fields.name):
+            raise ValueError('has "fields", so it cannot have a "grader" too. Give each field its own')
+        return self
 
 
 class PriceEntry(Entry):
@@ -229,6 +276,7 @@ class ModelEntry(Parameters):
     api_key_env: VariableName | None = None
     headers_env: dict[Annotated[str, AfterValidator(_check_header_name)], VariableName] = Field(default_factory=dict)
     extra_body: Annotated[Table, AfterValidator(_check_extra_body)] | None = None
+    send_documents: Annotated[str, _require_one_of(list(SendDocuments))] | None = None
     price: PriceEntry | None = None
     concurrency: Annotated[int, Field(ge=1), _require_at_most("max_concurrency")] = 1
     timeout_s: Annotated[float, Field(gt=0), _require_at_most("max_call_s")] | None = None
@@ -277,6 +325,9 @@ class SuiteFile(Entry):
     cases: Text
     inputs: list[Name]
     optional_inputs: list[Name] = Field(default_factory=list)
+    # None leaves it unsaid. An empty list says that no input is a document, even if its cells name files.
+    documents: list[Name] | None = None
+    documents_folder: Text | None = None
     columns: dict[Name, Name] = Field(default_factory=dict)
     ignore_columns: list[Name] = Field(default_factory=list)
     send_columns: list[Name] = Field(default_factory=list)

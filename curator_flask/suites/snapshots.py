@@ -60,7 +60,7 @@ class Snapshot:
         value = self.display_values[part].get(name, self.values[part].get(name))
         if value is None:
             return None
-        text = _format_toml(value)
+        text = format_toml(value)
         return text if len(text) <= MAX_SHOWN_CHARACTERS else None
 
 
@@ -82,7 +82,11 @@ def capture_version(version: Version) -> Snapshot:
     snapshot = Snapshot(titles={"model_id": "own model"})
     for variable in definition.inputs:
         title = f"the input {quote_names([variable.name])}"
-        snapshot.add(f"input:{fold(variable.name)}", title, {"required": variable.required})
+        snapshot.add(
+            f"input:{fold(variable.name)}",
+            title,
+            {"required": variable.required, "document": variable.is_document or None},
+        )
     for step_name, step in zip(definition.step_names, version.steps, strict=True):
         fields = {
             "position": step.position,
@@ -145,6 +149,8 @@ def _build_display_settings(session: Session, batch: Batch) -> dict[str, Any]:
     rule: dict[str, Any] = {}
     for condition in decision_rule.load(batch):
         table = rule.setdefault("tags", {}).setdefault(condition.tag, {}) if condition.tag else rule
+        if condition.field:
+            table = rule.setdefault("fields", {}).setdefault(condition.field, {})
         table[condition.key.value] = condition.limit
     fix_cost_usd = to_usd(batch.fix_cost_nano)
     display_values = {"pinned": None, "rule": rule or None, FIX_COST: fix_cost_usd}
@@ -214,12 +220,12 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def _format_toml(value: Any) -> str:
+def format_toml(value: Any) -> str:
     """Write a value as TOML, on one line."""
     if isinstance(value, dict):
-        keys = {key: key if BARE_TOML_KEY.fullmatch(key) else _format_toml(key) for key in value}
-        pairs = [f"{keys[key]} = {_format_toml(item)}" for key, item in value.items() if item is not None]
+        keys = {key: key if BARE_TOML_KEY.fullmatch(key) else format_toml(key) for key in value}
+        pairs = [f"{keys[key]} = {format_toml(item)}" for key, item in value.items() if item is not None]
         return f"{{ {', '.join(pairs)} }}"
     if isinstance(value, list):
-        return f"[{', '.join(map(_format_toml, value))}]"
+        return f"[{', '.join(map(format_toml, value))}]"
     return json.dumps(value, ensure_ascii=False) if isinstance(value, str | bool) else str(value)

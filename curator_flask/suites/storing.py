@@ -16,7 +16,9 @@ from curator_flask.db.tables.grading_modes import GradingMode
 from curator_flask.errors import InputError, quote_names
 from curator_flask.interpreters import prompts, versions
 from curator_flask.interpreters.definitions import Definition
+from curator_flask.names import fold, full_field_name
 from curator_flask.providers.prices import to_nano
+from curator_flask.scoring.rule import Condition
 from curator_flask.suites import holdouts, ownership, snapshots
 from curator_flask.suites.holdouts import SuiteHoldout
 from curator_flask.suites.schema import ModelEntry, SuiteFile
@@ -121,7 +123,7 @@ class SuiteWriter:
             pinned_version_id=None,
             sent_extras=file.send_columns,
             grading_mode=GradingMode(file.grading),
-            rule=decision_rule.to_json(file.rule.list_all_conditions() if file.rule else []),
+            rule=decision_rule.to_json(_list_conditions(file)),
         )
         left_alone = []
         if file.monthly_volume is None:
@@ -164,6 +166,16 @@ class SuiteWriter:
         return replace(
             draw, drawn_ids=[ids[index] for index in plan.drawn], tagged_ids=[ids[index] for index in plan.tagged]
         )
+
+
+def _list_conditions(file: SuiteFile) -> list[Condition]:
+    """Return the rule's conditions. A plain `data` becomes `Dados.data`, if no other step has that field."""
+    fields = [(step.name, name) for step in file.steps for name in step.fields]
+    conditions = []
+    for condition in file.rule.list_all_conditions() if file.rule else []:
+        matches = [full_field_name(*field) for field in fields if fold(field[1]) == fold(condition.field or "")]
+        conditions.append(replace(condition, field=matches[0]) if len(matches) == 1 else condition)
+    return conditions
 
 
 def _describe_breakages(

@@ -5,18 +5,19 @@ Each answer is saved before it is graded, and before the next call.
 
 import signal
 import threading
-from dataclasses import replace
 
 from sqlalchemy import Engine
 from sqlalchemy.orm import Session
 
 from curator_flask.config import settings
 from curator_flask.connections import connections, models
+from curator_flask.connections.causes import Cause
 from curator_flask.db import database
 from curator_flask.db.retrying import RetryingDatabase
 from curator_flask.db.tables import Model, Task, Version
+from curator_flask.documents import store
 from curator_flask.errors import InputError
-from curator_flask.grading import judges, step_contexts
+from curator_flask.grading import judges, step_contexts, submissions
 from curator_flask.grading.judges import CallTarget
 from curator_flask.grading.step_grader import create_grader
 from curator_flask.i18n.translate import _
@@ -24,7 +25,7 @@ from curator_flask.interpreters import prompts, tools, versions
 from curator_flask.jobs.planning import lane_drafts
 from curator_flask.lanes import tasks
 from curator_flask.lanes.ledger import EndedCall
-from curator_flask.providers.catalogue import DEMO
+from curator_flask.providers.catalogue import DEMO, SendDocuments
 from curator_flask.providers.types import Answer
 from curator_flask.tryouts import grader_tryout, try_ledger
 from curator_flask.tryouts.tryouts import TriedStep, Tryout
@@ -48,6 +49,7 @@ class _TryoutTrial:
         self._stop = stop
         self._tryout = Tryout.from_json(task.request)
         self._definition = versions.load_definition(session.get_one(Version, self._tryout.version_id))
+        self._inputs = store.load_inputs(session.connection(), self._tryout.inputs)
         self._targets = _load_targets(session, self._tryout)
         self._judges = _load_judges(session, self._tryout)
         self._contexts = {
@@ -60,12 +62,15 @@ class _TryoutTrial:
         """Answer and grade each step in order, until one fails or the task is deleted."""
         definition = self._definition
         for step_name, step, target in zip(definition.step_names, definition.steps, self._targets, strict=True):
-            earlier_answers = [earlier.answer or "" for earlier in self._tried_steps]
-            prompt = prompts.build(definition, self._tryout.inputs, earlier_answers, self._tryout.sent_extras)
+            prompt = self._build_prompt(len(self._tried_steps), target.send_documents)
             parameters = lane_drafts.parameters_for(target.parameters, step.parameters)
             loop = prompts.start_tool_loop(step, prompt, target.model, parameters)
-            tried = TriedStep(is_demo=target.endpoint.provider == DEMO)
+            tried = TriedStep(is_demo=target.endpoint.provider == DEMO, send_documents=target.send_documents)
             self._tried_steps.append(tried)
+            if prompt.scans:
+                tried.error = Cause.SCAN
+                tried.error_detail = ", ".join(prompt.scans)
+                self._save()
             while tried.answer is None and tried.error is None:
                 if self._stop.is_set():
                     raise InputError(_("The server was stopped before the last step."))
@@ -76,10 +81,14 @@ class _TryoutTrial:
                     return
             if tried.answer is None:
                 return
-            self._grade(tried, step_name, prompt.whole)
+            self._grade(tried, step_name)
 
-    def _grade(self, tried: TriedStep, step_name: str, prompt: str) -> None:
-        """Grade a step's answer and save the grade, if the step has a grader with something to check."""
+    def _build_prompt(self, step_index: int, send_documents: SendDocuments) -> prompts.Prompt:
+        answers = [earlier.answer or "" for earlier in self._tried_steps[:step_index]]
+        return prompts.build(self._definition, self._inputs, answers, self._tryout.sent_extras, send_documents)
+
+    def _grade(self, tried: TriedStep, step_name: str) -> None:
+        """Grade the latest step's answer and save the grade, if the step has a grader with something to check."""
         choice = self._tryout.graders.get(step_name)
         if not choice:
             return
@@ -89,8 +98,9 @@ class _TryoutTrial:
             return
         reference = self._tryout.references.get(step_name, "")
         submission = tools.build_submission(reference, tried.raw_answer or "", tried.turns, tried.ending)
-        submission = replace(submission, inputs=self._tryout.inputs, prompt=prompt)
         judge = self._judges.get(step_name)
+        prompt = self._build_prompt(len(self._tried_steps) - 1, judges.documents_form_for(judge))
+        submission = submissions.with_case(submission, self._inputs, prompt)
         graded = grader_tryout.grade(grader, judge, submission, settings().max_grading_s, self._engine)
         tried.correct = graded.grade.correct
         tried.reason = graded.grade.reason

@@ -10,6 +10,7 @@ from curator_flask.connections.model_settings import ModelSettings
 from curator_flask.errors import FieldError
 from curator_flask.grading.judges import CallTarget
 from curator_flask.i18n.translate import _
+from curator_flask.providers.attachments import request_fields
 from curator_flask.providers.catalogue import PROVIDERS
 from curator_flask.providers.prices import Price, Rates
 from curator_flask.providers.types import Endpoint, ErrorKind, Failure, Request
@@ -56,7 +57,7 @@ def check_model(engine: Engine, endpoint: Endpoint, chosen: ModelSettings, model
         max_attempts=1,
         concurrency=1,
     )
-    call = try_ledger.send(engine, target, Request(target.model, PROMPT, **target.parameters))
+    call = try_ledger.send(engine, target, Request(target.model, PROMPT, **request_fields(target.parameters)))
     if isinstance(call.reply, Failure):
         raise _to_field_error(call.reply)
     return CheckResult(call.reply.served_model or chosen.model, call.duration_s or 0)

@@ -32,7 +32,7 @@ def send(engine: Engine, target: CallTarget, request: Request, timeout_s: float 
     with database.writing(engine) as session:
         entry = TryCall(provider=target.endpoint.provider, **ledger.recipient_columns(target))
         session.add(entry)
-    ended = direct_calls.send(target, request, entry.id, timeout_s)
+    ended = direct_calls.send(engine, target, request, entry.id, timeout_s)
     save = update(TryCall).where(TryCall.id == entry.id).values(ledger.cost_columns(ended))
     RetryingDatabase(engine).write(lambda connection: connection.execute(save))
     return ended

@@ -7,16 +7,19 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from curator_flask import messages
-from curator_flask.db import cell_values
+from curator_flask.db import reference_values
 from curator_flask.db.records.base import Record
+from curator_flask.db.records.documents import InputValue, inputs_from_json, inputs_to_json, list_documents
 from curator_flask.db.records.graders import GraderChoice
 from curator_flask.db.records.turns import TranscriptEntry
-from curator_flask.db.tables import Task, TaskKind, Version
+from curator_flask.db.tables import Task, TaskKind, TriedFile, Version
+from curator_flask.documents import store
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import prompts, versions
 from curator_flask.jobs.planning.model_choices import ModelChoice
 from curator_flask.lanes import tasks
+from curator_flask.providers.catalogue import SendDocuments
 
 # For each interpreter. Older tries are deleted once they have ended.
 MAX_KEPT_TRIES = 50
@@ -34,7 +37,7 @@ class Tryout(Record):
     version_id: int
     model_name: str
     model_ids: list[int | None]
-    inputs: dict[str, str]
+    inputs: dict[str, InputValue]
     sent_extras: list[str] = field(default_factory=list)
     references: dict[str, str] = field(default_factory=dict)
     graders: dict[str, GraderChoice] = field(default_factory=dict)
@@ -42,9 +45,10 @@ class Tryout(Record):
     typed_by: int | None = None
 
     def __post_init__(self) -> None:
-        # A task's request is JSON, so it holds the references packed.
-        references = {step_name: cell_values.unpack(text) for step_name, text in self.references.items()}
+        # A task's request is JSON, so it holds the references packed, and each document as an object.
+        references = {step_name: reference_values.unpack(text) for step_name, text in self.references.items()}
         object.__setattr__(self, "references", references)
+        object.__setattr__(self, "inputs", inputs_from_json(self.inputs))
 
 
 @dataclass(kw_only=True)
@@ -59,6 +63,7 @@ class TriedStep:
     # The tokens sent, and the tokens received.
     tokens: tuple[int, int] | None = None
     is_demo: bool
+    send_documents: str = SendDocuments.AUTO
     ending: str | None = None
     error: str | None = None
     error_detail: str | None = None
@@ -82,7 +87,7 @@ def queue(
     session: Session,
     version: Version,
     choice: ModelChoice,
-    inputs: dict[str, str],
+    inputs: dict[str, InputValue],
     token: str,
     batch_id: int | None,
     **tryout_fields: Any,
@@ -96,7 +101,13 @@ def queue(
         raise InputError(_('Fill in the required input "%(name)s".', name=missing[0]))
     model_ids = [choice.model.id if choice.model else step.model_id for step in definition.steps]
     request = Tryout(version.id, choice.name, model_ids, inputs, **tryout_fields).to_json()
-    request["references"] = {step_name: cell_values.pack(text) for step_name, text in request["references"].items()}
+    request["references"] = {
+        step_name: reference_values.pack(text) for step_name, text in request["references"].items()
+    }
+    request["inputs"] = inputs_to_json(inputs)
+    hashes = {document.sha256 for document in list_documents(inputs)}
+    if not store.has_files(session.connection(), hashes):
+        raise InputError(_("The document has been deleted meanwhile. Choose its file."))
     task = tasks.queue(
         session,
         TaskKind.TRYOUT,
@@ -106,6 +117,9 @@ def queue(
         interpreter_id=version.interpreter_id,
         batch_id=batch_id,
     )
+    for sha256 in hashes:
+        session.merge(TriedFile(task_id=task.id, sha256=sha256))
+    session.flush()
     _delete_old_tries(session, version.interpreter_id)
     return task
 
@@ -114,6 +128,7 @@ def _delete_old_tries(session: Session, interpreter_id: int) -> None:
     old_tries = list_latest(session, interpreter_id, limit=None)[MAX_KEPT_TRIES:]
     ended_ids = [task.id for task in old_tries if task.state not in tasks.OPEN]
     session.execute(delete(Task).where(Task.id.in_(ended_ids)))
+    store.delete_unused(session.connection())
 
 
 def list_latest(session: Session, interpreter_id: int, limit: int | None) -> list[Task]:

@@ -21,6 +21,8 @@ from curator_flask.web.database import reading
 from curator_flask.web.forms import held_forms, resubmission
 from curator_flask.web.paging import requested_url
 
+# Each file of a form stays open until its request ends. More than this must come in a ZIP.
+MAX_LOOSE_FILES = 500
 PUBLIC = "public"
 View = TypeVar("View", bound=Callable[..., Any])
 
@@ -131,6 +133,9 @@ def _enforce_access() -> ResponseReturnValue | None:
     if Role(minimum_role).includes(Role.MEMBER):
         # These forms carry whole documents and files. A file's own size is checked too.
         held_forms.allow_size((settings().max_file_mb + 1) * 1_000_000)
+        if request.mimetype == "multipart/form-data":  # Its files go to disk, and not into memory.
+            request.max_content_length = (settings().max_import_mb + settings().max_file_mb + 1) * 1_000_000
+            request.max_form_parts = MAX_LOOSE_FILES + settings().max_columns
     return None
 
 

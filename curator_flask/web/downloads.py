@@ -10,11 +10,12 @@ from flask import Response, send_file
 MIME_TYPES = {
     ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     ".jsonl": "application/jsonl",
+    ".zip": "application/zip",
     ".json": "application/json",
 }
 
 
-def _safe_stem(name: str) -> str:
+def safe_stem(name: str) -> str:
     """Return a user's text as a file name without its extension: "Q1/Q2: claims" becomes "Q1 Q2 claims"."""
     words = re.sub(r"[^\w().,-]+", " ", name).split()
     return " ".join(words)[:100].strip(" .-") or "curator"
@@ -32,6 +33,6 @@ def build_and_send(write: Callable[[Any], None], name: str, extension: str) -> R
         file.close()
         raise
     file.seek(0)
-    response = send_file(file, MIME_TYPES[extension], as_attachment=True, download_name=_safe_stem(name) + extension)
+    response = send_file(file, MIME_TYPES[extension], as_attachment=True, download_name=safe_stem(name) + extension)
     response.headers["Cache-Control"] = "no-store"
     return response

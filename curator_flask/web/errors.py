@@ -11,6 +11,7 @@ from werkzeug.exceptions import HTTPException, InternalServerError
 from curator_flask.config import settings
 from curator_flask.db import database, log_redaction
 from curator_flask.errors import InputError
+from curator_flask.web.access import MAX_LOOSE_FILES
 from curator_flask.web.forms import held_forms
 from curator_flask.web.forms.base import API_KEY_PATTERN
 
@@ -27,7 +28,8 @@ def init_app(app: Flask) -> None:
         page = render_template(
             "error.html",
             status=error.code,
-            max_file_mb=settings().max_file_mb,
+            limits=settings(),
+            max_loose_files=MAX_LOOSE_FILES,
             is_stale_form=isinstance(error, CSRFError),
             way_back=None if error.code == 404 and request.referrer == request.url else _find_way_back(),
             typed=_list_typed_texts() if error.code in (403, 404) else [],

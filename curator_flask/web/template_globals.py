@@ -9,11 +9,13 @@ from jinja2 import pass_context
 
 from curator_flask.comparisons import change_text
 from curator_flask.connections import causes
+from curator_flask.db.reference_values import FieldTexts, is_agreed
 from curator_flask.grading import gate_names
 from curator_flask.i18n import figures, lane_names, translate
 from curator_flask.interpreters import setting_labels
 from curator_flask.jobs import preferences
 from curator_flask.reports import (
+    field_text,
     five_answers,
     lead_text,
     missing_step_text,
@@ -33,6 +35,7 @@ MAX_SHOWN_CHARACTERS = 1_100_000
 TEMPLATE_MODULES = (
     causes,
     change_text,
+    field_text,
     figures,
     five_answers,
     forecasts,
@@ -56,8 +59,9 @@ def init_app(app: Flask) -> None:
     app.add_template_global(translate.reader.get, "current_reader")
     for helper in (preferences.label_name, verdict.write_verdict, verdict.explain_others):
         app.add_template_global(helper)
-    for function in (moment, bounded, zip, translate.translate_message):
+    for function in (moment, bounded, brief_reference, zip, translate.translate_message):
         app.add_template_filter(function)
+    app.add_template_test(is_agreed, "agreed")
     app.add_template_filter(lane_names.display_name, "lane_name")
     app.add_template_filter(gate_names.display_name, "gate_name")
 
@@ -86,6 +90,13 @@ def bounded(text: str) -> str:
     if len(text) <= MAX_SHOWN_CHARACTERS:
         return text
     return text[:MAX_SHOWN_CHARACTERS] + translate._("… [cut here; `curator job export` to .jsonl has all of it]")
+
+
+def brief_reference(reference: str) -> str:
+    """Return a reference for a line of a list. One with fields is not shown as JSON."""
+    if isinstance(reference, FieldTexts):
+        return " · ".join(f"{name}: {text}" for name, text in reference.by_field.items())
+    return reference
 
 
 def moment(utc: datetime) -> str:

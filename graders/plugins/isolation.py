@@ -6,7 +6,7 @@ The app holds a `PluginProxy`, which passes each call to a `Worker` process. `wo
 import subprocess
 import sys
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import cache
 from multiprocessing import Pipe
 from typing import Any, ClassVar
@@ -44,7 +44,9 @@ class Worker:
         if isinstance(argument, Submission):
             # A function cannot be sent, so the worker sends its questions back instead.
             ask = argument.ask
-            argument = replace(argument, ask=None)
+            # It gets a plain `Submission`, even if the app's own has further fields.
+            values = {field.name: getattr(argument, field.name) for field in fields(Submission)}
+            argument = replace(Submission(**values), ask=None)
         try:
             self._pipe.send(MethodCall(timeout_s, method, dict(options), argument, may_ask=ask is not None))
             kind, value = self._receive(timeout_s)

@@ -165,7 +165,10 @@ class LocaleGrader(Grader, Generic[Value]):
         grades = [self.compare(expected, actual) for expected in expected_values for actual in actual_values]
         readings_disagree = len({grade.correct for grade in grades}) > 1
         if readings_disagree and strip_decoration(answer) != strip_decoration(reference):
-            reason = coded("locale_needed", 'The verdict depends on how the values are read. Set the option "locale".')
+            reason = coded(
+                "locale_needed",
+                'The verdict depends on how the values are read. Set the option "locale", or a field\'s format.',
+            )
             return Grade(None, reason)
         for grade in grades:
             if grade.correct:

@@ -1,15 +1,17 @@
 """A lane's calls in flight. Each runs in a thread, and is cut off from outside at its deadline."""
 
+import math
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
 from curator_flask.config import settings
 from curator_flask.db.tables.base import utc_now
+from curator_flask.documents import sending
 from curator_flask.grading.judges import CallTarget
 from curator_flask.lanes.ledger import EndedCall
 from curator_flask.providers.billing import Bill
@@ -41,8 +43,9 @@ class _CallInFlight:
     call_id: int
     request: Request
     channel: Channel
-    deadline: float
-    future: Future[_Sent]
+    # There is none while its pages are being drawn, which has a time limit of its own.
+    deadline: float = math.inf
+    future: Future[_Sent] = field(init=False)
 
 
 class CallsInFlight:
@@ -70,15 +73,14 @@ class CallsInFlight:
         """Return when each call ended, of those that have ended and have not yet been taken."""
         return {call.caller: call.future.result().ended_at for call in self._calls if call.future.done()}
 
-    def start(self, caller: Caller, call_id: int, request: Request) -> None:
-        """Send a request that has its row in the ledger."""
+    def start(self, caller: Caller, call_id: int, request: Request, files: Mapping[str, bytes]) -> None:
+        """Send a request that has its row in the ledger. `files` has the bytes of its attachments."""
         caller.is_calling = True
         caller.attempts += 1
-        target = caller.target
         channel = self._idle_channels.pop() if self._idle_channels else Channel(settings().max_reply_mb * 1_000_000)
-        future = start_in_thread(partial(self._send, channel, target, call_id, request))
-        deadline = time.monotonic() + target.timeout_s
-        self._calls.append(_CallInFlight(caller, target, call_id, request, channel, deadline, future))
+        call = _CallInFlight(caller, caller.target, call_id, request, channel)
+        call.future = start_in_thread(partial(self._send, call, files))
+        self._calls.append(call)
 
     def take_ended(self) -> Iterator[tuple[Caller, EndedCall]]:
         """Yield the calls that have ended or run out of time, and forget them."""
@@ -98,17 +100,20 @@ class CallsInFlight:
                 self._idle_channels.append(call.channel)
             yield call.caller, call.future.result().call
 
-    def _send(self, channel: Channel, target: CallTarget, call_id: int, request: Request) -> _Sent:
+    def _send(self, call: _CallInFlight, files: Mapping[str, bytes]) -> _Sent:
         """Send one request, in a thread. Its duration is None if the process froze, as the reply may have waited."""
+        target = call.target
+        filled = sending.fill(call.request, files)
         sent_at = utc_now()
         frozen_before_s = self._clock.total_frozen_s()
         started_at = time.monotonic()
-        reply = ask(channel, target.endpoint, request, target.timeout_s)
+        call.deadline = started_at + target.timeout_s
+        reply = filled if isinstance(filled, Failure) else ask(call.channel, target.endpoint, filled, target.timeout_s)
         ended_at = time.monotonic()
         has_frozen = self._clock.total_frozen_s() != frozen_before_s
         duration_s = None if has_frozen else ended_at - started_at
-        call = EndedCall.billed(call_id, target, request, reply, sent_at=sent_at, duration_s=duration_s)
-        return _Sent(call, ended_at)
+        ended = EndedCall.billed(call.call_id, target, call.request, reply, sent_at=sent_at, duration_s=duration_s)
+        return _Sent(ended, ended_at)
 
     def _watch_deadlines(self) -> None:
         """Cut off overdue calls for ever, so that deadlines hold while the loop waits for the database too."""

@@ -12,12 +12,13 @@ from typing import Any
 
 from curator_flask.db.retrying import RetryingDatabase
 from curator_flask.db.tables import Purpose
+from curator_flask.documents import sending
 from curator_flask.grading.step_grader import GRADER_FAILED, AutomaticGrade
 from curator_flask.lanes.grading_queue import UngradedAnswer
 from curator_flask.lanes.leases import Claim
 from curator_flask.lanes.ledger import EndedCall, NewCall
 from curator_flask.lanes.plans import Plan
-from curator_flask.providers.types import ErrorKind, Failure
+from curator_flask.providers.types import ErrorKind, Failure, Request
 from runner.lane import transaction
 from runner.lane.calls import Caller
 from runner.lane.judge_queue import JudgeQuestion
@@ -167,7 +168,7 @@ class LaneLoop:
         work = self._work
         work.stopwatch.counted_share = self._share_of_time_to_count(committed)
         for call in committed.recorded_calls:
-            work.calls.start(call.caller, call.id, call.request)
+            work.calls.start(call.caller, call.id, call.request, self._load_files(call.request))
         for answer in (*committed.answers_to_grade, *work.judge_queue.ready_to_grade):
             work.grades.start(answer)
         work.judge_queue.forget_saved()
@@ -181,6 +182,13 @@ class LaneLoop:
             if any(answer is not None for answer in settled.values()):
                 work.health.has_answers = True
         work.slots.forget_saved()
+
+    def _load_files(self, request: Request) -> dict[str, bytes]:
+        """Read the files of a call that is about to start. The lane holds no others."""
+        if not request.attachments:
+            return {}
+        with self._work.stopwatch.excluding_database_wait():
+            return self._database.read(partial(sending.load_files, request=request))
 
     def _share_of_time_to_count(self, committed: Committed) -> float:
         """Return how much of the time until the next tick is the model's. Waiting for graders and judges is not."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from curator_flask.connections.causes import Cause
 from curator_flask.db.tables import StepStatus
+from curator_flask.documents.formats import Document
 from curator_flask.grading.judges import CallTarget
 from curator_flask.grading.step_grader import AutomaticGrade
 from curator_flask.grading.submissions import StepPlace
@@ -64,6 +65,7 @@ class Trial:
         missing_inputs = self.plan.definition.missing_inputs(self.case.inputs)
         if missing_inputs and not self.is_over:
             self.fail_step(Cause.MISSING_INPUT, ", ".join(missing_inputs))
+        self._fail_if_a_scan_would_go_as_text()
 
     def take_answer(
         self,
@@ -91,6 +93,7 @@ class Trial:
         )
         self._finish(replace(step, grade=grade_before_saving(self.place, self.submission_for(step))))
         self._skip_unreachable_steps()
+        self._fail_if_a_scan_would_go_as_text()
         return call
 
     def fail_step(self, cause: str, detail: str, call_id: int | None = None) -> None:
@@ -102,13 +105,22 @@ class Trial:
     def _load_tool_loop(self) -> tools.ToolLoop:
         """Return the present step's conversation, with any turns that are saved. Without tools it has one turn."""
         if self._tool_loop is None:
-            definition = self.plan.definition
-            answers = [answer or "" for answer in self._earlier_answers()]
-            prompt = prompts.build(definition, self.case.inputs, answers, self.plan.sent_extras)
-            step_definition = definition.steps[self.step.position - 1]
+            step_definition = self.plan.definition.steps[self.step.position - 1]
+            prompt = self._build_prompt()
             self._tool_loop = prompts.start_tool_loop(step_definition, prompt, self.step.model, self.step.parameters)
             self._tool_loop.catch_up(self.case.turns.get(self.place, {}))
         return self._tool_loop
+
+    def _build_prompt(self) -> prompts.Prompt:
+        answers = [answer or "" for answer in self._earlier_answers()]
+        plan = self.plan
+        return prompts.build(plan.definition, self.case.inputs, answers, plan.sent_extras, self.step.send_documents)
+
+    def _fail_if_a_scan_would_go_as_text(self) -> None:
+        """End the step without a call, as an answer to part of a document would say nothing about the model."""
+        has_a_scan = any(isinstance(value, Document) and value.is_scan for value in self.case.inputs.values())
+        if has_a_scan and not self.is_over and (scans := self._build_prompt().scans):
+            self.fail_step(Cause.SCAN, ", ".join(scans))
 
     def _earlier_answers(self) -> list[str | None]:
         return [self.settled[position] for position in range(1, self.step.position)]

@@ -10,6 +10,7 @@ from sqlalchemy import text
 
 from curator_flask.backups import backups, copy_rows
 from curator_flask.db import database
+from tests.support import summonses
 from tests.support.bench import KEY, Bench, pick
 from tests.support.stored import mark, played
 
@@ -65,6 +66,16 @@ def test_backup_during_a_job_goes_on_elsewhere_with_its_key(bench, elsewhere):
     assert pick(other.result("job", "wait", 1)["models"][0], "correct", "lost_calls") == (6, 1)
     assert bench.provider.places("one")[4:] == [(2, 2), (3, 1), (3, 2)]
     assert bench.provider.requests[-1].headers["authorization"] == f"Bearer {KEY}"
+
+
+def test_documents_come_back_and_are_sent_from_the_backup_alone(bench, elsewhere):
+    bench.curator("run", summonses.write_suite(bench, 3, ["exato"]), "--detach")
+    halfway, last = elsewhere(is_sqlite=True), elsewhere()
+    for source, target in ((bench, halfway), (halfway, last)):
+        source.curator("backup", "b.zip")
+        target.curator("restore", source.folder / "b.zip")
+    assert {data for (data,) in last.sql("SELECT data FROM files")} == set(summonses.files(3).values())
+    assert last.result("job", "wait", 1)["models"][0]["correct"] == 3
 
 
 def test_every_row_and_used_id_comes_back_also_by_way_of_sqlite(bench, engine, elsewhere):

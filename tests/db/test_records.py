@@ -65,7 +65,7 @@ WHOLE_RECORDS = [
     (Regrade, OLD_REGRADE | {"kept_steps": [], "reopened_marks": 0}),
     (RuleChange, {"at": OLD_REGRADE["at"], "by": None, "was": [{"key": "min_accuracy", "limit": 1, "tag": None}]}),
     (CaseCounts, COUNTS),
-    (Input, {"name": "Text", "required": True, "key": "text"}),
+    (Input, {"name": "Text", "required": True, "key": "text", "is_document": True}),
     (Tool, {"name": "pay", "description": None, "json_schema": {"type": "object"}, "result": "OK"}),
     (TaskReader, {"language": "pt_BR", "time_zone": None}),
 ]
@@ -76,6 +76,7 @@ OLDER_RECORDS = [
     (FrozenGrader, GRADER | {"judge": OLD_JUDGE | {"address": None}}),
     (GraderChoice, {}),
     (CaseCounts, {}),
+    (Input, {"name": "Text", "required": True, "key": "text"}),
     (Input, {"name": "Text", "unknown": 1}),
 ]
 

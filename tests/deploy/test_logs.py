@@ -63,7 +63,12 @@ def test_database_error_is_logged_with_its_statement_and_without_its_row(site, a
     failure = admin.press(admin.upload(table([HEADER, [DOCUMENT, DOCUMENT, "X", "P", ""]])), "Import 1 case")
     assert (failure.status_code, heading(failure)) == (500, "Something went wrong")
     log = bench.log.read_text()
-    for useful in ("Exception on /batches/imports/1 [POST]", "no_rows", "INSERT INTO case_revisions", "import_views"):
+    for useful in (
+        "Exception on /batches/imports/1 [POST]",
+        "no_rows",
+        "INSERT INTO case_revisions",
+        "imports/views.py",
+    ):
         assert useful in log
     assert secrets_in(log + site.logs()) == []
 

@@ -88,9 +88,11 @@ def test_file_at_the_limit_is_imported_and_a_larger_one_gets_the_apps_own_refusa
     assert len(admin.get("batches/1/export.jsonl").content.splitlines()) == 1001
 
     assert "limit of 50 MB" in errors(admin.upload(content + b"\n").page)["file"]
+    # Only the pages that take documents let more through.
+    assert "limit of 50 MB" in errors(admin.upload(content.ljust(60_000_000)).page)["file"]
     # The first passes nginx and is refused by the app, and the second is stopped by nginx.
     for size in (52_000_000, 60_000_000):
-        refusal = admin.upload(content.ljust(size))
+        refusal = admin.post("batches/1/settings", data={"name": "x" * size})
         assert (refusal.status_code, heading(refusal)) == (413, "That is too large")
         assert "50 MB" in refusal.text
         assert admin.get(refusal.page.select_one("link[rel=stylesheet]")["href"]).ok

@@ -5,7 +5,7 @@ import pytest
 from openpyxl.utils.datetime import MAC_EPOCH
 
 from curator_flask.batches import audit
-from curator_flask.db import cell_values
+from curator_flask.db import reference_values
 from curator_flask.db.records.graders import GraderChoice
 from curator_flask.grading import step_grader
 from curator_flask.grading.step_grader import create_grader
@@ -30,7 +30,7 @@ def reference(find):
 
 def verdicts(reference, answers, name="tolerant", **options):
     grader = create_grader(GraderChoice(name, options))
-    stored = cell_values.unpack(cell_values.pack(reference))
+    stored = reference_values.unpack(reference_values.pack(reference))
     return [step_grader.grade(grader, Submission(stored, answer)).correct for answer in answers]
 
 
@@ -142,6 +142,8 @@ def test_reference_that_was_corrected_in_an_export_loses_the_old_value(find):
     assert verdicts(case.references["Espécie"], ["03/04/2026", "02/04/2026"], "date", locale="pt_BR") == [True, False]
 
 
-@pytest.mark.parametrize("text", ["plain", cell_values.PACKED_PREFIX, cell_values.PACKED_PREFIX + '["a", null]'])
+@pytest.mark.parametrize(
+    "text", ["plain", reference_values.PACKED_PREFIX, reference_values.PACKED_PREFIX + '["a", null]']
+)
 def test_any_text_is_stored_as_itself(text):
-    assert cell_values.unpack(cell_values.pack(text)) == text
+    assert reference_values.unpack(reference_values.pack(text)) == text

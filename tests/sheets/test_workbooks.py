@@ -263,7 +263,7 @@ def test_error_in_an_old_workbook_and_a_zero_that_stands_in_for_a_result_are_ref
     with pytest.raises(InputError, match="Row 2, column A shows the error #DIV/0!"):
         find(xls([["oficio"]], lambda sheet: sheet.row(1).set_cell_error(0, "#DIV/0!")), "a.xls")
     with pytest.raises(InputError, match="never calculated"):
-        find(rewritten(xlsx([["oficio"], ["=1+1"]]), b"<v />", b"<v>0</v>"))
+        find(rewritten(xlsx([["oficio"], ["=1+1"]]), b"<v></v>", b"<v>0</v>"))
 
 
 GOOD = {"a.xlsx": xlsx([HEADER, *ROWS]), "a.xls": xls([HEADER, *ROWS]), "a.csv": table([HEADER, *ROWS]).encode()}

@@ -15,6 +15,7 @@ from curator_flask.lanes import grading_queue, leases, ledger, plans
 from curator_flask.providers.billing import price_call
 from curator_flask.providers.types import Answer, Request, Usage
 from curator_flask.review import marks
+from curator_flask.sheets.documents import local_files
 from curator_flask.suites import launching, loading
 
 
@@ -36,7 +37,9 @@ def play_lane(engine, job_id, name, answers, state="completed", cause=None):
 
 def _store(session, path):
     suite = loading.load(path)
-    return launching.launch(session, suite, suite.read_cases().cases).id
+    imported = suite.read_cases()
+    local_files.store_documents(session.connection(), imported)
+    return launching.launch(session, suite, imported.cases).id
 
 
 def _play(session, job_id, name, answers, state="completed", cause=None):

@@ -44,6 +44,13 @@ LEAST_ROLE = {
     "results.tasks.show": "reviewer",
     "results.tasks.download": "reviewer",
     "jobs.live.show": "reviewer",
+    "documents.page": "reviewer",
+    "documents.download": "reviewer",
+    "references.overview": "member",
+    "references.check": "member",
+    "references.settle": "member",
+    "references.accept": "member",
+    "references.grade": "member",
     "review.overview": "reviewer",
     "review.start": "reviewer",
     "review.step": "reviewer",
@@ -86,6 +93,9 @@ LEAST_ROLE = {
     "batches.wizard.instructions": "member",
     "batches.wizard.cases": "member",
     "batches.imports.upload": "member",
+    "batches.imports.add_files": "member",
+    "batches.imports.read_documents": "member",
+    "batches.imports.make_document_input": "member",
     "batches.imports.read_again": "member",
     "batches.imports.mapping": "member",
     "batches.imports.report": "member",
@@ -114,8 +124,12 @@ LEAST_ROLE = {
     "settings.network.edit": "admin",
 }
 ARGUMENTS = {"provider": "openai", "token": "x", "filename": "icon.svg", "name": "none.css", "ending": "xlsx"}
-SENT_BACK = {"/jobs/1/mix/check": "/jobs/1/mix"}  # One model makes no mix.
-NOT_STORED = re.compile("/(new|imports|tries|tasks|graders)/1")
+SENT_BACK = {
+    "/jobs/1/mix/check": "/jobs/1/mix",  # One model makes no mix.
+    "/jobs/1/references/check": "/jobs/1/references",  # Every case has its references.
+    "/jobs/1/references/settle": "/jobs/1/references",
+}
+NOT_STORED = re.compile("/(new|imports|tries|tasks|graders|documents)/1")
 
 
 def requests_of(app):

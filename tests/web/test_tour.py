@@ -13,6 +13,8 @@ NOT_PAGES = {
     "asset",
     "batches.export",
     "batches.template",
+    "documents.download",
+    "documents.page",
     "health",
     "results.across.download_cases",
     "results.across.download_record",
@@ -21,7 +23,8 @@ NOT_PAGES = {
 }
 SPOKEN_ATTRIBUTES = ("aria-label", "title", "placeholder", "alt", "data-label", "data-name", "data-title")
 # Such as $2, 83.3%, 0.10 s, 2026-03-01 and 1 Mar 2026.
-ENGLISH_FIGURE = re.compile(r"(?<!US)\$|(?<![\w.-])\d+\.\d\d?(?![\w.-])|\d{4}-\d\d-\d\d|\d [A-Z][a-z]{2} \d{4}")
+ENGLISH_FIGURE = re.compile(r"(?<!US)(?<!R)\$|(?<![\w.-])\d+\.\d\d?(?![\w.-])|\d{4}-\d\d-\d\d|\d [A-Z][a-z]{2} \d{4}")
+CHOICE_OF_FORMAT = "Valor, como 1,234.50"
 
 
 @pytest.fixture
@@ -64,7 +67,7 @@ def test_tour_shows_every_page_and_none_has_english_in_portuguese(app, tour):
             page = tour.page(stop, "pt-BR")
         assert page.html["lang"] == "pt-BR", stop.name
         for text in texts_of(page):
-            if shown := [*vocabulary([text]) & english, *ENGLISH_FIGURE.findall(text)]:
+            if shown := [*vocabulary([text]) & english, *ENGLISH_FIGURE.findall(text.replace(CHOICE_OF_FORMAT, ""))]:
                 found[text] = (stop.name, *shown)
 
     assert not found, pformat(found)

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from curator_flask.cli import announcements, waiting
 from curator_flask.cli.console import print_json, print_table, print_warnings, say
 from curator_flask.cli.options import fresh_option, id_argument, json_option
+from curator_flask.cli.printing import print_reference_cautions
 from curator_flask.comparisons import case_pairing, change_text, introduction, job_record, trends
 from curator_flask.comparisons.compare import LanePair, check_comparable, compare_jobs, pair_lanes
 from curator_flask.comparisons.copy_failures import copy_to_batch
@@ -158,6 +159,8 @@ def history(job_id: int, as_json: bool) -> None:
         "\nVersions are the batch's, then the interpreter's. At worst, every missing step is wrong. "
         "`curator job compare` says what differed."
     )
+    for result in results:
+        print_reference_cautions(result)
 
 
 @click.command("copy-failures")

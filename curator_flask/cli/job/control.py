@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from curator_flask.cli import announcements, audit, printing, waiting
 from curator_flask.cli.console import print_warnings
-from curator_flask.cli.job import compare, decide
+from curator_flask.cli.job import compare, decide, references
 from curator_flask.cli.options import FILE, id_argument, json_option, overwrite_option, reject_nan, suite_argument
 from curator_flask.connections import connections
 from curator_flask.db import database
@@ -39,7 +39,7 @@ cap_option = click.option(
 )
 
 
-@click.group(commands=[*decide.COMMANDS, *compare.COMMANDS, *audit.JOB_COMMANDS])
+@click.group(commands=[*decide.COMMANDS, *compare.COMMANDS, *audit.JOB_COMMANDS, references.references])
 def job() -> None:
     """List, read and steer jobs."""
 

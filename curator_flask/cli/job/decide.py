@@ -44,6 +44,7 @@ def scorecard(job_id: int, tag: str | None, step: str | None, as_json: bool) -> 
     say(f"Job {result.id}: {result.name}", "bold")
     scope = _describe_scope(scores.cases, tag, step)
     say(f"{scope}. Its review is not finished." if result.is_pending else f"{scope}.")
+    printing.print_reference_cautions(result)
     printing.print_scores(result, scores)
     if is_whole_job and not result.is_pending:
         printing.print_slices(result)
@@ -86,12 +87,14 @@ def mix(job_id: int, margin: float, should_run: bool, as_json: bool) -> None:
     engine = open_database()
     with database.reading(engine) as session:
         job = find_job(session, job_id)
-        suggestion = best_mix.suggest(job, job_result.load_result(session, job), margin)
+        result = job_result.load_result(session, job)
+        suggestion = best_mix.suggest(job, result, margin)
         lane_draft = best_mix.draft_lane(session, job, suggestion) if should_run else None
     if as_json:
         print_json(_mix_to_json(job_id, margin, suggestion))
     else:
         _print_mix(suggestion)
+        printing.print_reference_cautions(result)
     if lane_draft:
         with database.writing(engine) as session:
             job = find_job(session, job_id)

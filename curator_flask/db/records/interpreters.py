@@ -13,6 +13,7 @@ class Input(Record):
     name: str
     required: bool = True
     key: str = ""
+    is_document: bool = False  # Each case has a file for it, and not a text.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,7 @@
 """A decision rule as batches and jobs store it, and the record of a job's rule being replaced."""
 
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from curator_flask.db.records.base import Record
 
@@ -12,6 +12,7 @@ class StoredCondition(TypedDict):
     key: str
     limit: float
     tag: str | None
+    field: NotRequired[str]
 
 
 StoredRule = list[StoredCondition]

@@ -6,6 +6,7 @@ In all of them, money is whole nano-dollars, times are UTC, positions start at 1
 from curator_flask.db.tables.accounts import FormSubmission, Login, LoginAttempt, Role, User
 from curator_flask.db.tables.base import Base
 from curator_flask.db.tables.batches import Batch, Case, CaseRevision, CaseTag, ReferenceAnswer, SuiteRecord
+from curator_flask.db.tables.documents import RevisionFile, StoredDocument, StoredFile, TriedFile, UploadedFile
 from curator_flask.db.tables.drafts import Draft, Upload
 from curator_flask.db.tables.interpreters import Interpreter, Step, Version
 from curator_flask.db.tables.jobs import Job, JobCase
@@ -13,11 +14,12 @@ from curator_flask.db.tables.lanes import Desired, Lane, LaneStep, Receipt, Supe
 from curator_flask.db.tables.models import Model, Network, PriceUpdate, ProviderConnection
 from curator_flask.db.tables.preferences import Preferences
 from curator_flask.db.tables.results import Call, Closing, Outcome, Purpose, StepResult, StepStatus
-from curator_flask.db.tables.reviews import Mark, ReferenceReport, ReviewClaim
+from curator_flask.db.tables.reviews import AgreementCheck, Mark, ReferenceReport, ReviewClaim
 from curator_flask.db.tables.tasks import ReportPart, Task, TaskKind, TaskState
 from curator_flask.db.tables.try_calls import TryCall
 
 __all__ = [
+    "AgreementCheck",
     "Base",
     "Batch",
     "Call",
@@ -48,17 +50,22 @@ __all__ = [
     "ReferenceReport",
     "ReportPart",
     "ReviewClaim",
+    "RevisionFile",
     "Role",
     "Step",
     "StepResult",
     "StepStatus",
+    "StoredDocument",
+    "StoredFile",
     "SuiteRecord",
     "Supervisor",
     "Task",
     "TaskKind",
     "TaskState",
+    "TriedFile",
     "TryCall",
     "Upload",
+    "UploadedFile",
     "User",
     "Version",
 ]

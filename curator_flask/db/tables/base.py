@@ -23,7 +23,7 @@ from sqlalchemy import (
 from sqlalchemy.orm import DeclarativeBase, MappedColumn, mapped_column
 
 from curator_flask import messages
-from curator_flask.db import cell_values
+from curator_flask.db import reference_values
 
 CONSTRAINT_NAMES = {
     "pk": "pk_%(table_name)s",
@@ -53,16 +53,16 @@ class UtcDateTime(TypeDecorator[datetime]):
 
 
 class ReferenceText(TypeDecorator[str]):
-    """A reference, with the value of the cell that it came from if that was a date or a number."""
+    """A reference, with whatever it carries beside its text: see `reference_values`."""
 
     impl = Text
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        return cell_values.pack(value) if value else value
+        return reference_values.pack(value) if value else value
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> str | None:
-        return cell_values.unpack(value) if value else value
+        return reference_values.unpack(value) if value else value
 
 
 class MessageText(TypeDecorator[str]):

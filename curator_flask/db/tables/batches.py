@@ -5,11 +5,12 @@ A revision, its references and its tags are never updated: an edit adds a revisi
 
 from typing import Any
 
-from sqlalchemy import CheckConstraint, ForeignKey, Index, UniqueConstraint, and_
+from sqlalchemy import CheckConstraint, ForeignKey, Index, UniqueConstraint, and_, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from curator_flask.db.records.base import RecordJson
 from curator_flask.db.records.batches import CaseCounts
+from curator_flask.db.records.documents import InputsJson, InputValue
 from curator_flask.db.records.graders import GraderChoice
 from curator_flask.db.records.rules import StoredRule
 from curator_flask.db.tables.base import (
@@ -51,6 +52,8 @@ class Batch(Base):
     rule: Mapped[StoredRule] = mapped_column(PLAIN_JSON, default=list)
     # How many times its holdout has been run.
     holdout_runs: Mapped[int] = mapped_column(default=0)
+    # Whether any of its references was built from a job's answers. One that is then blank is still to be built.
+    has_built_references: Mapped[bool] = mapped_column(default=False, server_default=false())
     # How many cases the team handles in a month, and what it costs to fix a wrong one. These two describe the team's
     # work, not a run, so no job freezes them.
     monthly_volume: Mapped[int | None]
@@ -93,12 +96,12 @@ class CaseRevision(Base):
     digest: Mapped[str]
     inputs_digest: Mapped[str]
     extras_digest: Mapped[str]
-    # Its inputs, extra inputs and references as JSON, with an "x" in place of each text.
+    # Its inputs, extra inputs and references as JSON, with an "x" for each text and a "d" for each document.
     shape: Mapped[str]
     created_at: Mapped[Created]
     # The declared inputs are stored by `Input.key`, and the extra inputs by name.
-    inputs: Mapped[dict[str, str]]
-    extras: Mapped[dict[str, str]]
+    inputs: Mapped[dict[str, InputValue]] = mapped_column(InputsJson)
+    extras: Mapped[dict[str, InputValue]] = mapped_column(InputsJson)
 
 
 class ReferenceAnswer(Base):

@@ -27,7 +27,7 @@ class Draft(Base):
 
 
 class Upload(Base):
-    """One uploaded file of cases, for either a draft or a batch."""
+    """One upload for either a draft or a batch: a file of cases, documents (see `UploadedFile`), or both."""
 
     __tablename__ = "uploads"
     __table_args__ = (CheckConstraint("(draft_id IS NULL) <> (batch_id IS NULL)", name="owned"), IDS_NEVER_REUSED)
@@ -35,7 +35,7 @@ class Upload(Base):
     id: Mapped[Id]
     draft_id: Mapped[int | None] = owner("drafts")
     batch_id: Mapped[int | None] = owner("batches")
-    # The file's name as the user knows it, and its name in the uploads folder.
+    # The case file's name as the user knows it, and its name in the uploads folder. Both are blank if there is none.
     name: Mapped[str]
     stored_as: Mapped[str]
     # How the file is to be read.
@@ -44,4 +44,6 @@ class Upload(Base):
     choices: Mapped[dict[str, Any] | None]
     # What the import did. NULL until the file is imported.
     report: Mapped[dict[str, Any] | None]
+    # The latest task that was to read its documents. Ids are never reused.
+    task_id: Mapped[int | None]
     created_at: Mapped[Created]

@@ -164,6 +164,8 @@ class StepResult(Base):
     # How many of the grade's parts passed, and how many it has.
     checks_passed: Mapped[int | None]
     checks: Mapped[int | None]
+    # Whether the grader found each of the reference's fields right, by name. NULL when the reference has no fields.
+    field_grades: Mapped[dict[str, bool] | None] = mapped_column(PLAIN_JSON)
     # The names of the hard gates that it broke. NULL when its step has none, or they could not all be checked.
     broken_gates: Mapped[list[str] | None]
     # The time of the turns before its last call. NULL when it called no tool.

@@ -6,7 +6,7 @@ from sqlalchemy import Index
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from curator_flask.db.tables.accounts import User
-from curator_flask.db.tables.base import IDS_NEVER_REUSED, Base, Created, Id, link, owner
+from curator_flask.db.tables.base import IDS_NEVER_REUSED, Base, Created, Id, ReferenceText, link, owner
 
 
 class Mark(Base):
@@ -33,7 +33,7 @@ class Mark(Base):
     failure_label: Mapped[str | None]
     reason: Mapped[str | None]
     # Set when the answer was also made the batch's reference, for an undo to put back. Blank if there was none.
-    replaced_reference: Mapped[str | None]
+    replaced_reference: Mapped[str | None] = mapped_column(ReferenceText)
     created_at: Mapped[Created]
 
     user: Mapped[User | None] = relationship()
@@ -68,3 +68,17 @@ class ReferenceReport(Base):
     created_at: Mapped[Created]
 
     user: Mapped[User | None] = relationship()
+
+
+class AgreementCheck(Base):
+    """One person's look at an answer that all of a job's models agree on, in the spot check of that agreement."""
+
+    __tablename__ = "agreement_checks"
+
+    job_id: Mapped[int] = owner("jobs", primary_key=True)
+    case_position: Mapped[int] = mapped_column(primary_key=True)
+    step_position: Mapped[int] = mapped_column(primary_key=True)
+    # Blank for a step that has no fields.
+    field: Mapped[str] = mapped_column(primary_key=True)
+    # What the models said. It was right if it passes the reference that the batch has now.
+    agreed_text: Mapped[str]

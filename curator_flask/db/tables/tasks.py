@@ -1,4 +1,4 @@
-"""The tables of long work other than lanes: tryouts, reports and regrades."""
+"""The tables of long work other than lanes: tryouts, reports, regrades and the reading of documents."""
 
 from enum import StrEnum
 from typing import Any
@@ -14,6 +14,7 @@ class TaskKind(StrEnum):
     TRYOUT = "tryout"
     REPORT = "report"
     REGRADE = "regrade"
+    DOCUMENTS = "documents"
 
 
 class TaskState(StrEnum):

@@ -4,7 +4,7 @@ The method:
 
 1. Take an even sample of the job's cases (`sample_evenly`).
 2. Build each step's real prompt for each of them, and count its tokens from its length. Take each answer to be as long
-   as its reference (`estimate_usage`).
+   as its reference. A document that goes as a PDF or as images is counted by its pages (`Sample`).
 3. Where the model has answered the step before, use the lengths that it wrote then, which include its reasoning. A
    longer answer also lengthens the later prompts that hold it. A step with tools is paid for once for each turn.
 4. Price the tokens, and scale from the sample to all the trials (`estimate_lane`).
@@ -18,16 +18,21 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
 from curator_flask.batches.cases import CaseContent
 from curator_flask.db.records.graders import FrozenGrader
+from curator_flask.db.records.open_ended import RequestParameters
 from curator_flask.db.tables import Call, Job, Lane, LaneStep, Outcome, Purpose, Step, StepResult
+from curator_flask.documents import store
 from curator_flask.interpreters import prompts, tools
 from curator_flask.interpreters.definitions import Definition, StepDefinition
 from curator_flask.names import fold
+from curator_flask.providers import attachments
+from curator_flask.providers.catalogue import PROVIDERS, SendDocuments
 from curator_flask.providers.prices import Price
 from curator_flask.providers.types import Usage
 
@@ -73,27 +78,67 @@ def sample_evenly(case_ids: Sequence[int]) -> Sequence[int]:
     return case_ids[:: math.ceil(len(case_ids) / MAX_SAMPLED_CASES)]
 
 
-def estimate_usage(case: CaseContent, definition: Definition, sent_extras: Sequence[str]) -> list[Usage]:
-    """Return the tokens of each step of a case, taking each answer to be as long as its reference.
+class Recipient(NamedTuple):
+    """What decides how many tokens a document is to the model of one step."""
 
-    A case that lacks a required input is never sent, and so gets an empty list.
-    """
-    if definition.missing_inputs(case.inputs):
-        return []
-    unknown_answer = "x" * int(UNKNOWN_ANSWER_TOKENS * CHARACTERS_PER_TOKEN)
-    answers = [case.references.get(step_name, unknown_answer) for step_name in definition.step_names]
-    usages = []
-    for index, step in enumerate(definition.steps):
-        prompt = prompts.build(definition, case.inputs, answers[:index], sent_extras)
-        sent_text = prompt.whole + _estimate_tool_text(step, prompt)
-        usages.append(Usage(input=_count_tokens(sent_text), output=_count_tokens(answers[index])))
-    return usages
+    protocol: str = "chat"
+    send_documents: SendDocuments = SendDocuments.AUTO
+
+    @classmethod
+    def for_model(cls, provider: str, parameters: RequestParameters) -> "Recipient":
+        return cls(PROVIDERS[provider].protocol, attachments.find_setting(provider, parameters))
 
 
-def estimate_lane(
-    session: Session, definition: Definition, lane: Lane, usages: Sequence[list[Usage]], trials: int
-) -> Estimate:
-    """Estimate what a lane's trials will cost. `usages` has the result of `estimate_usage` for each sampled case."""
+class Sample:
+    """Some of a job's cases with their documents' texts, from which each model's tokens are estimated."""
+
+    def __init__(
+        self, session: Session, cases: Sequence[CaseContent], definition: Definition, sent_extras: Sequence[str]
+    ) -> None:
+        self.cases = cases
+        self.steps = len(definition.steps)
+        self._definition = definition
+        self._sent_extras = sent_extras
+        self._inputs = [store.load_inputs(session.connection(), case.inputs) for case in cases]
+        self._usages: dict[tuple[Recipient, ...], list[list[Usage]]] = {}
+
+    def estimate_usages(self, recipients: Sequence[Recipient]) -> list[list[Usage]]:
+        """Return the tokens of each step of each case. `recipients` has one for each step."""
+        # Without documents, every model gets the same prompts.
+        key = tuple(recipients) if self._definition.document_names else ()
+        if key not in self._usages:
+            self._usages[key] = [self._estimate_case(index, recipients) for index in range(len(self.cases))]
+        return self._usages[key]
+
+    def build_first_prompt(self, send_documents: SendDocuments) -> tuple[str, prompts.Prompt]:
+        """Return the label and the first prompt of the first case that has its required inputs, or else of any."""
+        can_be_sent = [not self._definition.missing_inputs(case.inputs) for case in self.cases]
+        index = can_be_sent.index(True) if any(can_be_sent) else 0
+        prompt = prompts.build(self._definition, self._inputs[index], [], self._sent_extras, send_documents)
+        return self.cases[index].label, prompt
+
+    def _estimate_case(self, case_index: int, recipients: Sequence[Recipient]) -> list[Usage]:
+        """Take each answer to be as long as its reference. A case that would not be sent gets an empty list."""
+        definition = self._definition
+        case = self.cases[case_index]
+        if definition.missing_inputs(case.inputs):
+            return []
+        unknown_answer = "x" * int(UNKNOWN_ANSWER_TOKENS * CHARACTERS_PER_TOKEN)
+        answers = [case.references.get(step_name, unknown_answer) for step_name in definition.step_names]
+        usages = []
+        for index, (step, recipient) in enumerate(zip(definition.steps, recipients, strict=True)):
+            inputs = self._inputs[case_index]
+            prompt = prompts.build(definition, inputs, answers[:index], self._sent_extras, recipient.send_documents)
+            if prompt.scans:
+                return []
+            sent_tokens = _count_tokens(prompt.whole + _estimate_tool_text(step, prompt))
+            sent_tokens += attachments.estimate_tokens(prompt.attachments, recipient.protocol, CHARACTERS_PER_TOKEN)
+            usages.append(Usage(input=sent_tokens, output=_count_tokens(answers[index])))
+        return usages
+
+
+def estimate_lane(session: Session, definition: Definition, lane: Lane, sample: Sample, trials: int) -> Estimate:
+    """Estimate what a lane's trials will cost."""
     prices = [Price.from_json(lane_step.price) for lane_step in lane.steps if lane_step.price]
     if len(prices) < len(lane.steps):
         return Estimate(cost_nano=None, is_from_history=False)
@@ -109,6 +154,7 @@ def estimate_lane(
                 answer_uses=_count_answer_uses(step, definition.step_names[:index]),
             )
         )
+    usages = sample.estimate_usages([Recipient.for_model(step.provider, step.parameters) for step in lane.steps])
     sample_cost_nano = sum(_price_trial(case_usages, forecasts) for case_usages in usages if case_usages)
     return Estimate(
         cost_nano=sample_cost_nano * trials // len(usages),
@@ -116,12 +162,15 @@ def estimate_lane(
     )
 
 
-def estimate_judge(grader: FrozenGrader, step_index: int, usages: Sequence[list[Usage]], trials: int) -> int | None:
+def estimate_judge(grader: FrozenGrader, step_index: int, sample: Sample, trials: int) -> int | None:
     """Estimate what it will cost to judge one step in this many trials. Return None if the judge has no price."""
     if grader.judge is None or grader.judge.price is None:
         return None
     price = Price.from_json(grader.judge.price)
     fixed_tokens = JUDGE_OVERHEAD_TOKENS + _count_tokens(str(grader.options))  # The options hold the rubric.
+    usages = sample.estimate_usages(
+        [Recipient.for_model(grader.judge.provider, grader.judge.parameters)] * sample.steps
+    )
     sample_cost_nano = 0
     for case_usages in usages:
         if case_usages:

@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from sqlalchemy.orm import Session
 
 from curator_flask.batches import audit, batch_warnings, batches, decision_rule, revisions
-from curator_flask.batches.cases import CaseContent
 from curator_flask.db.tables import Batch, Job, Lane
 from curator_flask.grading import judges
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import prompts
-from curator_flask.interpreters.definitions import Definition
 from curator_flask.interpreters.versions import load_batch_version, load_definition
 from curator_flask.jobs import copies, job_cases, launch
-from curator_flask.jobs.planning import cost_estimate, lane_drafts, lane_preview, provider_checks
+from curator_flask.jobs.planning import cost_estimate, document_checks, lane_drafts, lane_preview, provider_checks
 from curator_flask.jobs.planning.case_selection import Selection
 from curator_flask.jobs.planning.lane_preview import ProposedLane
 from curator_flask.jobs.planning.model_choices import ModelChoice
+from curator_flask.providers import attachments
+from curator_flask.providers.catalogue import SendDocuments
 from curator_flask.providers.prices import to_usd
 from curator_flask.scoring.rule import Condition, conditions_in_force
 
@@ -88,7 +88,7 @@ def preview_new_job(
     rule = decision_rule.load(batch)
     prompts.check_placeholders(definition, tally.extras)
     launch.check_size(len(case_ids) * len(definition.steps) * repeats, len(choices))
-    decision_rule.check_tags(session, batch, rule)
+    decision_rule.check(session, batch, rule)
     grader_choices = [batches.get_grader(batch, step.key) for step in definition.steps]
     graders = {
         step.key: judges.freeze(session, choice) for step, choice in zip(definition.steps, grader_choices, strict=True)
@@ -97,13 +97,13 @@ def preview_new_job(
     provider_checks.check(version, drafts, graders)
 
     sampled_revisions = revisions.load_latest(session, cost_estimate.sample_evenly(case_ids))
-    sample = [revision.stored.content(definition) for revision in sampled_revisions]
-    usages = [cost_estimate.estimate_usage(case, definition, batch.sent_extras) for case in sample]
-    first_case = _find_first_sent(sample, definition)
+    cases = [revision.stored.content(definition) for revision in sampled_revisions]
+    sample = cost_estimate.Sample(session, cases, definition, batch.sent_extras)
+    first_label, first_prompt = _build_first_prompt(sample, drafts)
     trials = len(case_ids) * repeats
     if cap_nano is not None:
         lane_drafts.check_priced(drafts, graders)
-    faults = audit.list_warnings(definition, grader_choices, sample)
+    faults = audit.list_warnings(definition, grader_choices, cases)
     gaps = [gap.text for gap in batch_warnings.find_gaps(batch, definition)]
     if len(case_ids) < tally.cases:  # The cases that they count may be ones that this job leaves out.
         gaps = [_("In the whole batch: %(warning)s", warning=text) for text in gaps]
@@ -112,6 +112,7 @@ def preview_new_job(
         *faults,
         *judges.describe_self_judging(judges.find_self_judged_lanes([*graders.values()], drafts)),
         *provider_checks.list_warnings(session, version, drafts),
+        *document_checks.warn_of_batch(session, batch, definition, case_ids, drafts, graders),
     ]
     return JobPreview(
         name=batch.name,
@@ -121,14 +122,14 @@ def preview_new_job(
         steps=len(definition.steps),
         repeats=repeats,
         cap_usd=to_usd(cap_nano),
-        lanes=[lane_preview.preview_lane(session, definition, lane, usages, trials) for lane in drafts],
-        first_label=first_case.label,
-        first_prompt=prompts.build(definition, first_case.inputs, [], batch.sent_extras),
+        lanes=[lane_preview.preview_lane(session, definition, lane, sample, trials) for lane in drafts],
+        first_label=first_label,
+        first_prompt=first_prompt,
         warnings=[*warnings, *decision_rule.find_warnings(session, batch, case_ids, drafts, repeats)],
         rule=conditions_in_force(rule, any(grader.has_gates for grader in graders.values())),
         is_holdout=selection.holdout,
         earlier_models=0,
-        judges=lane_preview.preview_judges(session, definition, graders, usages, trials * len(drafts)),
+        judges=lane_preview.preview_judges(session, definition, graders, sample, trials * len(drafts)),
         has_tools=any(step.tools for step in definition.steps),
         has_faulty_references=bool(faults),
     )
@@ -139,10 +140,10 @@ def preview_lanes(session: Session, job: Job, drafts: Sequence[Lane], anew: bool
     earlier = [] if anew else job.lanes
     launch.check_size(job.planned_steps, len(earlier) + len(drafts))
     frozen = job_cases.load_many(session, job, cost_estimate.sample_evenly(range(1, job.case_count + 1)))
-    sample = [frozen[position].content for position in sorted(frozen)]
     definition = load_definition(job.version)
-    usages = [cost_estimate.estimate_usage(case, definition, job.sent_extras) for case in sample]
-    first_case = _find_first_sent(sample, definition)
+    cases = [frozen[position].content for position in sorted(frozen)]
+    sample = cost_estimate.Sample(session, cases, definition, job.sent_extras)
+    first_label, first_prompt = _build_first_prompt(sample, drafts)
     trials = job.case_count * job.repeats
     graders = {step.key: judges.refreeze(session, job.graders[step.key]) for step in definition.steps}
     provider_checks.check(job.version, drafts, graders)
@@ -158,21 +159,24 @@ def preview_lanes(session: Session, job: Job, drafts: Sequence[Lane], anew: bool
         steps=len(definition.steps),
         repeats=job.repeats,
         cap_usd=to_usd(remaining_nano),
-        lanes=[lane_preview.preview_lane(session, definition, lane, usages, trials) for lane in drafts],
-        first_label=first_case.label,
-        first_prompt=prompts.build(definition, first_case.inputs, [], job.sent_extras),
+        lanes=[lane_preview.preview_lane(session, definition, lane, sample, trials) for lane in drafts],
+        first_label=first_label,
+        first_prompt=first_prompt,
         warnings=[
             *judges.describe_self_judging(judges.find_self_judged_lanes([*graders.values()], drafts)),
             *provider_checks.list_warnings(session, job.version, drafts),
+            *document_checks.warn_of_job(session, job, drafts),
         ],
         rule=conditions_in_force(decision_rule.load(job), job.has_gates),
         is_holdout=job.selection.holdout,
         earlier_models=len(earlier),
-        judges=lane_preview.preview_judges(session, definition, graders, usages, trials * len(drafts)),
+        judges=lane_preview.preview_judges(session, definition, graders, sample, trials * len(drafts)),
         has_tools=any(step.tools for step in definition.steps),
     )
 
 
-def _find_first_sent(sample: Sequence[CaseContent], definition: Definition) -> CaseContent:
-    """Return the first case that has its required inputs, or the very first if none has."""
-    return next((case for case in sample if not definition.missing_inputs(case.inputs)), sample[0])
+def _build_first_prompt(sample: cost_estimate.Sample, lanes: Sequence[Lane]) -> tuple[str, prompts.Prompt]:
+    """Return the first case's label, and its first prompt as the first model gets it."""
+    first_steps = (lane.steps[0] for lane in lanes)
+    settings = (attachments.find_setting(step.provider, step.parameters) for step in first_steps)
+    return sample.build_first_prompt(next(settings, SendDocuments.AUTO))

@@ -7,14 +7,14 @@ from urllib.parse import urlsplit
 from sqlalchemy.orm import Session
 
 from curator_flask.connections import connections
-from curator_flask.db.records.graders import FrozenGrader
-from curator_flask.db.tables import Lane, ProviderConnection
+from curator_flask.db.records.graders import FrozenGrader, FrozenJudge
+from curator_flask.db.tables import Lane, LaneStep, ProviderConnection
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.jobs.planning import cost_estimate
-from curator_flask.providers.catalogue import DEMO
+from curator_flask.providers import attachments
+from curator_flask.providers.catalogue import DEMO, SendDocuments
 from curator_flask.providers.prices import to_usd
-from curator_flask.providers.types import Usage
 
 
 @dataclass(frozen=True)
@@ -26,14 +26,16 @@ class ProposedLane:
     recipients: list[str]  # Each provider that would get the documents, with its host.
     cost_usd: float | None
     is_from_history: bool
+    # How it gets documents, if the job has any. A lane whose steps have different models can have several ways.
+    send_documents: list[SendDocuments]
     settings: str  # All that it would freeze, for `JobPreview.digest`.
 
 
 def preview_lane(
-    session: Session, definition: Definition, lane: Lane, usages: Sequence[list[Usage]], trials: int
+    session: Session, definition: Definition, lane: Lane, sample: cost_estimate.Sample, trials: int
 ) -> ProposedLane:
-    """Preview a draft of a lane. `usages` has the estimated tokens of each sampled case."""
-    estimate = cost_estimate.estimate_lane(session, definition, lane, usages, trials)
+    """Preview a draft of a lane."""
+    estimate = cost_estimate.estimate_lane(session, definition, lane, sample, trials)
     step_connections = [session.get_one(ProviderConnection, step.connection_id) for step in lane.steps]
     recipients = {_describe_recipient(connection) for connection in step_connections if connection.provider != DEMO}
     step_settings = [(step.model, step.parameters, step.price) for step in lane.steps]
@@ -43,6 +45,7 @@ def preview_lane(
         recipients=sorted(recipients),
         cost_usd=to_usd(estimate.cost_nano),
         is_from_history=estimate.is_from_history,
+        send_documents=_list_document_settings(definition, lane.steps),
         settings=repr((lane.name, step_settings, [connection.base_url for connection in step_connections])),
     )
 
@@ -51,7 +54,7 @@ def preview_judges(
     session: Session,
     definition: Definition,
     graders: dict[str, FrozenGrader],
-    usages: Sequence[list[Usage]],
+    sample: cost_estimate.Sample,
     trials: int,
 ) -> list[ProposedLane]:
     """Preview the judge of each step that has one. `trials` counts those of all the lanes."""
@@ -66,8 +69,9 @@ def preview_judges(
                 name=_('%(name)s, judging "%(step)s"', name=grader.judge.name, step=step_name),
                 is_demo=connection.provider == DEMO,
                 recipients=[] if connection.provider == DEMO else [_describe_recipient(connection)],
-                cost_usd=to_usd(cost_estimate.estimate_judge(grader, index, usages, trials)),
+                cost_usd=to_usd(cost_estimate.estimate_judge(grader, index, sample, trials)),
                 is_from_history=False,
+                send_documents=_list_document_settings(definition, [grader.judge]),
                 settings=repr((grader.to_json(), connection.base_url)),
             )
         )
@@ -76,3 +80,9 @@ def preview_judges(
 
 def _describe_recipient(connection: ProviderConnection) -> str:
     return f"{connections.provider_title(connection.provider)} ({urlsplit(connection.base_url or '').netloc})"
+
+
+def _list_document_settings(definition: Definition, models: Sequence[LaneStep | FrozenJudge]) -> list[SendDocuments]:
+    if not definition.document_names:
+        return []
+    return list(dict.fromkeys(attachments.find_setting(model.provider, model.parameters) for model in models))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from curator_flask.providers import own_failures
+from curator_flask.providers import attachments, own_failures
 from curator_flask.providers.catalogue import PROVIDERS, Provider
 from curator_flask.providers.errors import make_unfinished_failure, make_unreadable_failure, parse_error_reply
 from curator_flask.providers.http import Reply
@@ -19,7 +19,7 @@ from curator_flask.providers.json_fields import (
     without_unset,
 )
 from curator_flask.providers.protocols import schemas
-from curator_flask.providers.types import Answer, Ending, Endpoint, Failure, Request, Usage
+from curator_flask.providers.types import Answer, Ending, Endpoint, Failure, FilePart, Request, Usage
 
 # What each finish reason means. `own_failures` has those of a refusal and of a model's own failure.
 ENDINGS = {
@@ -45,11 +45,12 @@ def build_path(request: Request) -> str:
 
 
 def build_body(provider: Provider, request: Request) -> dict[str, Any]:
+    content = list(map(_format_part, attachments.list_parts(request))) if request.attachments else request.prompt
     system_messages = [{"role": "system", "content": request.system}] if request.system else []
     schema = format_schema(provider, request)
     body = without_unset(
         model=request.model,
-        messages=[*system_messages, {"role": "user", "content": request.prompt}, *_format_turns(request)],
+        messages=[*system_messages, {"role": "user", "content": content}, *_format_turns(request)],
         tools=None if request.tools is None else [{"type": "function", "function": tool} for tool in request.tools],
         temperature=request.temperature,
         reasoning_effort=request.reasoning_effort,
@@ -65,6 +66,14 @@ def format_schema(provider: Provider, request: Request) -> dict[str, Any]:
     """Return the fields that describe the answer's schema, which Responses has too."""
     is_strict = schemas.can_be_strict(request.json_schema or {}, provider.schema_rules)
     return {"name": "answer", "schema": request.json_schema, "strict": is_strict}
+
+
+def _format_part(part: str | FilePart) -> dict[str, Any]:
+    if isinstance(part, str):
+        return {"type": "text", "text": part}
+    if attachments.is_image(part):
+        return {"type": "image_url", "image_url": {"url": attachments.to_data_url(part)}}
+    return {"type": "file", "file": {"filename": attachments.PDF_NAME, "file_data": attachments.to_data_url(part)}}
 
 
 def _format_turns(request: Request) -> Iterator[dict[str, Any]]:

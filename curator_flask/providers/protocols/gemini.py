@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
-from curator_flask.providers import own_failures
+from curator_flask.providers import attachments, own_failures
 from curator_flask.providers.catalogue import ModelFamily, Provider
 from curator_flask.providers.errors import make_unfinished_failure, make_unreadable_failure, parse_error_reply
 from curator_flask.providers.http import Reply
@@ -19,7 +19,7 @@ from curator_flask.providers.json_fields import (
     text_at,
     without_unset,
 )
-from curator_flask.providers.types import Answer, Ending, Endpoint, Failure, Request, Usage
+from curator_flask.providers.types import Answer, Ending, Endpoint, Failure, FilePart, Request, Usage
 
 # What each finish reason means. `own_failures` has those of a refusal and of a model's own failure.
 ENDINGS = {"STOP": Ending.NORMAL, "MAX_TOKENS": Ending.CUT_OFF, "CONTINUATION": Ending.CUT_OFF}
@@ -46,7 +46,10 @@ def build_body(provider: Provider, request: Request) -> dict[str, Any]:
     )
     return without_unset(
         systemInstruction={"parts": [{"text": request.system}]} if request.system else None,
-        contents=[{"role": "user", "parts": [{"text": request.prompt}]}, *_format_turns(request)],
+        contents=[
+            {"role": "user", "parts": list(map(_format_part, attachments.list_parts(request)))},
+            *_format_turns(request),
+        ],
         tools=_format_tools(request.tools) if request.tools else request.tools,
         generationConfig=config or None,
         continuationToken=request.continuations[-1] if request.continuations else None,
@@ -64,6 +67,12 @@ def _format_thinking(family: ModelFamily, effort: str | None) -> dict[str, Any] 
 def _format_tools(tools: list[dict[str, Any]]) -> list[dict[str, Any]]:
     declarations = [rename_key(tool, old="parameters", new="parametersJsonSchema") for tool in tools]
     return [{"functionDeclarations": declarations}]
+
+
+def _format_part(part: str | FilePart) -> dict[str, Any]:
+    if isinstance(part, str):
+        return {"text": part}
+    return {"inlineData": {"mimeType": part.media_type, "data": attachments.to_base64(part)}}
 
 
 def _format_turns(request: Request) -> Iterator[dict[str, Any]]:

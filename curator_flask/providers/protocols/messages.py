@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from curator_flask.providers import own_failures
+from curator_flask.providers import attachments, own_failures
 from curator_flask.providers.catalogue import Provider
 from curator_flask.providers.errors import make_unfinished_failure, make_unreadable_failure, parse_error_reply
 from curator_flask.providers.http import Reply
@@ -19,7 +19,7 @@ from curator_flask.providers.json_fields import (
     without_unset,
 )
 from curator_flask.providers.protocols import schemas
-from curator_flask.providers.types import Answer, Ending, Endpoint, Failure, PriceTerms, Request, Usage
+from curator_flask.providers.types import Answer, Ending, Endpoint, Failure, FilePart, PriceTerms, Request, Usage
 
 VERSION = "2026-10-21"
 # The present version turns down any temperature. This one accepts it, for the models before Claude 4.7.
@@ -48,6 +48,7 @@ def build_path(request: Request) -> str:
 
 
 def build_body(provider: Provider, request: Request) -> dict[str, Any]:
+    content = list(map(_format_part, attachments.list_parts(request))) if request.attachments else request.prompt
     schema = None
     if request.json_schema is not None:
         schema = {"type": "json_schema", "schema": schemas.adapt_for_anthropic(request.json_schema)}
@@ -55,7 +56,7 @@ def build_body(provider: Provider, request: Request) -> dict[str, Any]:
     return without_unset(
         model=request.model,
         system=request.system,
-        messages=[{"role": "user", "content": request.prompt}, *_format_turns(request)],
+        messages=[{"role": "user", "content": content}, *_format_turns(request)],
         tools=None if request.tools is None else _format_tools(request.tools),
         max_tokens=request.max_output_tokens or DEFAULT_MAX_TOKENS,
         temperature=request.temperature,
@@ -66,6 +67,13 @@ def build_body(provider: Provider, request: Request) -> dict[str, Any]:
 
 def _format_tools(tools: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return [rename_key(tool, old="parameters", new="input_schema") for tool in tools]
+
+
+def _format_part(part: str | FilePart) -> dict[str, Any]:
+    if isinstance(part, str):
+        return {"type": "text", "text": part}
+    source = {"type": "base64", "media_type": part.media_type, "data": attachments.to_base64(part)}
+    return {"type": "image" if attachments.is_image(part) else "document", "source": source}
 
 
 def _format_turns(request: Request) -> Iterator[dict[str, Any]]:

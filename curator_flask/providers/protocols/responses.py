@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from curator_flask.providers import own_failures
+from curator_flask.providers import attachments, own_failures
 from curator_flask.providers.catalogue import Provider
 from curator_flask.providers.errors import make_unfinished_failure, make_unreadable_failure, parse_error_reply
 from curator_flask.providers.http import Reply
@@ -18,7 +18,7 @@ from curator_flask.providers.json_fields import (
     without_unset,
 )
 from curator_flask.providers.protocols import chat
-from curator_flask.providers.types import Answer, Ending, Endpoint, Failure, PriceTerms, Request, Usage
+from curator_flask.providers.types import Answer, Ending, Endpoint, Failure, FilePart, PriceTerms, Request, Usage
 
 # What each finish reason means. `own_failures` has those of a refusal and of a model's own failure.
 ENDINGS = {"completed": Ending.NORMAL, "max_output_tokens": Ending.CUT_OFF}
@@ -33,11 +33,12 @@ def build_path(request: Request) -> str:
 
 
 def build_body(provider: Provider, request: Request) -> dict[str, Any]:
+    content = list(map(_format_part, attachments.list_parts(request))) if request.attachments else request.prompt
     schema = {"type": "json_schema", **chat.format_schema(provider, request)}
     return without_unset(
         model=request.model,
         instructions=request.system,
-        input=[{"role": "user", "content": request.prompt}, *_format_turns(request)],
+        input=[{"role": "user", "content": content}, *_format_turns(request)],
         tools=None if request.tools is None else _format_tools(request.tools),
         max_output_tokens=request.max_output_tokens,
         temperature=request.temperature,
@@ -50,6 +51,14 @@ def build_body(provider: Provider, request: Request) -> dict[str, Any]:
 def _format_tools(tools: list[dict[str, Any]]) -> list[dict[str, Any]]:
     # Strict would turn down any schema with an optional argument.
     return [{"type": "function", **tool, "strict": False} for tool in tools]
+
+
+def _format_part(part: str | FilePart) -> dict[str, Any]:
+    if isinstance(part, str):
+        return {"type": "input_text", "text": part}
+    if attachments.is_image(part):
+        return {"type": "input_image", "image_url": attachments.to_data_url(part), "detail": "auto"}
+    return {"type": "input_file", "filename": attachments.PDF_NAME, "file_data": attachments.to_data_url(part)}
 
 
 def _format_turns(request: Request) -> Iterator[dict[str, Any]]:

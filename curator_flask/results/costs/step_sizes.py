@@ -88,8 +88,10 @@ def _read_prompt_lengths(session: Session, job: Job, cases: Sequence[int]) -> di
     lengths = {}
     for start in range(0, len(cases), CASES_AT_ONCE):
         cases_by_position = job_cases.load_many(session, job, cases[start : start + CASES_AT_ONCE], definition)
-        for position, case in cases_by_position.items():
-            usages = cost_estimate.estimate_usage(case.content, definition, job.sent_extras)
+        contents = [case.content for case in cases_by_position.values()]
+        sample = cost_estimate.Sample(session, contents, definition, job.sent_extras)
+        usages_by_case = sample.estimate_usages([cost_estimate.Recipient()] * sample.steps)
+        for position, usages in zip(cases_by_position, usages_by_case, strict=True):
             if usages:
                 lengths[position] = [usage.input for usage in usages]
     return lengths

@@ -1,18 +1,22 @@
 """Works out what each column of a file is for, going by its header."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
+from curator_flask.batches.batch_fields import FieldNames
 from curator_flask.config import settings
 from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import prompts
 from curator_flask.interpreters.definitions import Definition
-from curator_flask.names import fold, make_distinct
+from curator_flask.names import fold, full_field_name, make_distinct
+from graders.support.text import name_key
 
 LABEL_HEADERS = ("label", "caso", "case", "nome", "name")  # Where a file has several, the first of these is the label.
 TAG_HEADERS = ("tags", "etiquetas")
+AGREED_HEADER = "agreed_by_models"
 FIRST_INPUT_HEADERS = ("insumo", "input", "input_text", "texto")
 REFERENCE_PREFIXES = ("expected", "esperado", "gabarito")
 NUMBERED_REFERENCE_PREFIXES = (*REFERENCE_PREFIXES, "expected step", "esperado passo", "gabarito passo")
@@ -40,11 +44,17 @@ ALIAS_PRECEDENCE = 1
 
 
 class Role(Enum):
-    """The part of a case that a column gives. EXTRA is an input that the interpreter does not declare."""
+    """The part of a case that a column gives.
+
+    FIELD is the reference of one field of a step. AGREED names the columns whose references the models' agreement made.
+    EXTRA is an input that the interpreter does not declare.
+    """
 
     LABEL = auto()
     INPUT = auto()
     REFERENCE = auto()
+    FIELD = auto()
+    AGREED = auto()
     TAGS = auto()
     EXTRA = auto()
     IGNORED = auto()
@@ -55,6 +65,7 @@ class Column(NamedTuple):
 
     role: Role
     name: str = ""
+    field: str = ""
 
 
 class Claim(NamedTuple):
@@ -82,7 +93,7 @@ class KnownHeaders:
     """The headers that a case file may use for one interpreter, and the column that each stands for.
 
     `ignored` names the columns to leave out. `renamed` gives, for a file's own header, the usual one that it stands
-    for. `sent` names the extra inputs that models are to receive.
+    for. `sent` names the extra inputs that models are to receive. `fields` has each step's fields, by step name.
     """
 
     def __init__(
@@ -91,10 +102,13 @@ class KnownHeaders:
         ignored: Collection[str] = (),
         renamed: Mapping[str, str] | None = None,
         sent: Collection[str] = (),
+        fields: FieldNames | None = None,
     ) -> None:
         self.definition = definition
+        self.fields = fields or {}
         # Keyed by folded header. Later entries replace earlier ones.
         self._claims = _build_usual_claims(definition, sent)
+        self._claims |= _build_field_claims(definition, self.fields, sent)
         self._claims |= _build_renamed_claims(renamed or {}, self._claims)
         self._claims |= {fold(name): Claim(Column(Role.IGNORED), OVERRIDING_PRECEDENCE) for name in ignored}
         self._overridden = {fold(name) for name in (*ignored, *(renamed or ()))}
@@ -186,6 +200,7 @@ def _build_usual_claims(definition: Definition, sent_extras: Collection[str]) ->
         claims.update(dict.fromkeys(headers, Claim(column, ALIAS_PRECEDENCE)))
 
     add_aliases(TAG_HEADERS, Column(Role.TAGS))
+    add_aliases([AGREED_HEADER], Column(Role.AGREED))
     add_aliases(FIRST_INPUT_HEADERS, Column(Role.INPUT, definition.input_names[0]))
 
     references = [Column(Role.REFERENCE, step_name) for step_name in definition.step_names]
@@ -209,6 +224,24 @@ def _build_usual_claims(definition: Definition, sent_extras: Collection[str]) ->
     return claims
 
 
+def _build_field_claims(definition: Definition, fields: FieldNames, sent_extras: Collection[str]) -> dict[str, Claim]:
+    """Return the claims of `Dados.data`, and of plain `data` where nothing else has that name."""
+    columns = [Column(Role.FIELD, step_name, name) for step_name, names in fields.items() for name in names]
+    own_names = {*prompts.sent_names(definition, sent_extras), *map(fold, definition.step_names)}
+    uses = Counter(name_key(column.field) for column in columns)
+    claims: dict[str, Claim] = {}
+    for column in columns:
+        plain_names = [fold(column.field), *_list_spellings(fold(column.field).replace("_", " "))]
+        aliases = [fold(full_field_name(column.name, name)) for name in plain_names]
+        if uses[name_key(column.field)] == 1:
+            aliases += plain_names
+        claims |= dict.fromkeys(aliases, Claim(column, ALIAS_PRECEDENCE))
+    claims |= {
+        fold(full_field_name(column.name, column.field)): Claim(column, OWN_NAME_PRECEDENCE) for column in columns
+    }
+    return {header: claim for header, claim in claims.items() if header not in own_names}
+
+
 def _build_renamed_claims(renamed: Mapping[str, str], usual_claims: Mapping[str, Claim]) -> dict[str, Claim]:
     """Return the claims of the headers that a suite lists under "columns"."""
     claims = {}
@@ -216,7 +249,7 @@ def _build_renamed_claims(renamed: Mapping[str, str], usual_claims: Mapping[str,
         usual_claim = usual_claims.get(fold(usual_header))
         if usual_claim is None:
             raise InputError(
-                f'Under "columns", {quote_names([usual_header])} is not an input, a step, "label" or "tags".'
+                f'Under "columns", {quote_names([usual_header])} is not an input, a step, a field, "label" or "tags".'
             )
         # Tag columns add up, so a renamed one must not beat the usual ones.
         precedence = ALIAS_PRECEDENCE if usual_claim.column.role == Role.TAGS else OVERRIDING_PRECEDENCE

@@ -5,10 +5,14 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from curator_flask.batches.cases import CaseContent, split_tags
+from curator_flask.db.records.documents import InputValue
+from curator_flask.db.reference_values import AgreedText, CellText, FieldTexts, join_fields, make_seal
+from curator_flask.documents.containers import Entry
+from curator_flask.documents.formats import Document
 from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters.definitions import Definition
-from curator_flask.names import fold
+from curator_flask.names import fold, full_field_name
 from curator_flask.sheets import cells, damage, examples, rows
 from curator_flask.sheets.column_mapping.columns import Column, KnownHeaders, Role
 from curator_flask.sheets.excel.values import NumberCell
@@ -28,6 +32,8 @@ class ColumnMapping:
     label: int | None = None
     inputs: dict[str, int] = field(default_factory=dict)
     references: dict[str, int] = field(default_factory=dict)
+    fields: dict[str, dict[str, int]] = field(default_factory=dict)  # By step name, and then by field.
+    agreed: int | None = None
     tags: list[int] = field(default_factory=list)
     extras: dict[str, int] = field(default_factory=dict)
     # The steps for which a list holds answers of which any one is right. For any other, it is the one answer.
@@ -38,7 +44,13 @@ class ColumnMapping:
         def index_by_name(role: Role) -> dict[str, int]:
             return {column.name: index for index, column in enumerate(columns) if column.role == role}
 
+        fields: dict[str, dict[str, int]] = {}
+        for index, column in enumerate(columns):
+            if column.role == Role.FIELD:
+                fields.setdefault(column.name, {})[column.field] = index
         return cls(
+            fields=fields,
+            agreed=index_by_name(Role.AGREED).get(""),
             label=index_by_name(Role.LABEL).get(""),
             inputs=index_by_name(Role.INPUT),
             references=index_by_name(Role.REFERENCE),
@@ -53,6 +65,10 @@ class ColumnMapping:
         if self.label is not None:
             indexes.add(self.label)
         return indexes
+
+    @property
+    def field_columns(self) -> list[int]:
+        return [index for columns in self.fields.values() for index in columns.values()]
 
     def list_unmapped_required_inputs(self, definition: Definition) -> list[str]:
         """List the required inputs that have no column."""
@@ -71,6 +87,8 @@ class ParsedCases:
     ambiguous_header: str | None = None
     # By step name, the header of references that are lists, and were kept whole although they may be alternatives.
     doubtful_lists: dict[str, str] = field(default_factory=dict)
+    # The documents of a suite's cases, which have been read and are still to be stored.
+    files: list[tuple[Entry, Document]] = field(default_factory=list)
 
     @property
     def has_cells(self) -> bool:
@@ -104,11 +122,11 @@ def may_list_alternatives(table: Table, index: int, step_name: str) -> bool:
 
 def build_cases(mapping: ColumnMapping, table: Table, definition: Definition) -> ParsedCases:
     """Make a case of each row that has a value in a mapped column. Refuse a table with a damaged cell there."""
-    used_columns = sorted({*mapping.main_columns, *mapping.tags, *mapping.extras.values()})
+    used_columns = sorted({*mapping.main_columns, *mapping.field_columns, *mapping.tags, *mapping.extras.values()})
     # The interpreter's names come first, so that the order of a file's columns makes no difference.
     input_columns = {name: mapping.inputs[name] for name in definition.input_names if name in mapping.inputs}
     input_columns |= dict(sorted(mapping.extras.items()))
-    reference_columns = {name: mapping.references[name] for name in definition.step_names if name in mapping.references}
+    all_reference_columns = {*mapping.references.values(), *mapping.field_columns}
 
     cases = []
     row_numbers = []
@@ -117,16 +135,16 @@ def build_cases(mapping: ColumnMapping, table: Table, definition: Definition) ->
         values = example_remover.remove_examples(_read_values(table, row, used_columns), row.number)
         if not any(values.values()):
             continue
-        for index in (*mapping.inputs.values(), *reference_columns.values()):
-            is_reference = index in reference_columns.values()
-            if problem := damage.find_damage(values.get(index, ""), table, is_reference):
+        for index in (*mapping.inputs.values(), *all_reference_columns):
+            if problem := damage.find_damage(values.get(index, ""), table, index in all_reference_columns):
                 raise InputError(f"{_describe_place(table, row, index)} {problem}")
         label = "" if mapping.label is None else values.get(mapping.label, "")
-        inputs = {name: values[index] for name, index in input_columns.items() if index in values}
+        inputs: dict[str, InputValue] = {
+            name: values[index] for name, index in input_columns.items() if index in values
+        }
+        filled_columns = {index for index, text in values.items() if text}
         references = {
-            name: _make_reference(table.cell(row, index), name in mapping.steps_with_alternatives)
-            for name, index in reference_columns.items()
-            if values.get(index)
+            name: _read_reference(mapping, table, row, filled_columns, name) for name in definition.step_names
         }
         tag_cells = [table.cell(row, index) for index in mapping.tags if values.get(index)]
         tags = split_tags(text for cell in tag_cells for text in _list_items(cell))
@@ -137,7 +155,34 @@ def build_cases(mapping: ColumnMapping, table: Table, definition: Definition) ->
     return ParsedCases(cases, notes, row_numbers, table.row_kind)
 
 
+def _read_reference(mapping: ColumnMapping, table: Table, row: Row, filled_columns: set[int], step_name: str) -> str:
+    """Return a step's reference in one row, from its own column or from those of its fields. It may be blank."""
+    agreed = set() if mapping.agreed is None else set(map(fold, table.cell(row, mapping.agreed).splitlines()))
+
+    def read(index: int, name: str, lists_alternatives: bool) -> str:
+        text = _make_reference(table.cell(row, index), lists_alternatives)
+        is_agreed = agreed and fold(f"{name} #{make_seal(text)}") in agreed
+        return AgreedText(text) if is_agreed and not isinstance(text, CellText) else text
+
+    by_field = {
+        name: read(index, full_field_name(step_name, name), lists_alternatives=False)
+        for name, index in mapping.fields.get(step_name, {}).items()
+        if index in filled_columns
+    }
+    own_column = mapping.references.get(step_name)
+    if own_column is None or own_column not in filled_columns:
+        return join_fields(by_field)
+    if by_field:
+        problem = _(
+            'is a reference for all of "%(step)s", whose fields have theirs too. Keep one or the other.', step=step_name
+        )
+        raise InputError(f"{_describe_place(table, row, own_column)} {problem}")
+    return read(own_column, step_name, step_name in mapping.steps_with_alternatives)
+
+
 def _make_reference(cell: str, lists_alternatives: bool) -> str:
+    if isinstance(cell, AgreedText | FieldTexts):  # An export's own JSON gives these.
+        return cell
     if isinstance(cell, NumberCell):
         return cell.as_reference()
     if isinstance(cell, cells.ListCell) and lists_alternatives:

@@ -10,6 +10,7 @@ from curator_flask.interpreters.definitions import Definition
 from curator_flask.names import fold
 from curator_flask.sheets.column_mapping.columns import NEAR_SPELLING, REFERENCE_PRECEDENCE, REFERENCE_PREFIXES
 from curator_flask.sheets.column_mapping.mapping import ParsedCases
+from curator_flask.sheets.column_mapping.suggestions import name_field
 
 
 def check_references(
@@ -79,8 +80,10 @@ def _find_unused_columns(
 
 
 def _may_hold_references(step_name: str, header: str) -> bool:
-    """Return whether a header is a usual one for references, or nearly spells the step's name."""
+    """Return whether a header is a usual one for references, names a field, or nearly spells the step's name."""
     name = fold(header)
+    if name_field(header, step_name) != header:
+        return True
     if name in REFERENCE_PRECEDENCE or any(word in name for word in REFERENCE_PREFIXES):
         return True
     return bool(get_close_matches(name, [fold(step_name)], cutoff=NEAR_SPELLING))
@@ -88,6 +91,11 @@ def _may_hold_references(step_name: str, header: str) -> bool:
 
 def _make_ungraded_step_error(step_name: str, columns: list[str]) -> InputError:
     step = quote_names([step_name])
+    if fields := [name_field(name, step_name) for name in columns if name_field(name, step_name) != name]:
+        return InputError(
+            f"No case has a reference for {step}, but the case file has columns for its fields. Name each under the "
+            f"step's [steps.fields], as in {quote_names(fields[:1])} = {{}}."
+        )
     return InputError(
         f"No case has a reference for {step}, so that step would not be graded, and nothing uses "
         f"{quote_names(columns)} in the case file. To name the column of references, "

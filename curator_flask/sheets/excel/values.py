@@ -9,7 +9,7 @@ from typing import NamedTuple
 from openpyxl.styles.numbers import BUILTIN_FORMATS_REVERSE
 from openpyxl.utils.datetime import WINDOWS_EPOCH
 
-from curator_flask.db.cell_values import CellText, CellValue
+from curator_flask.db.reference_values import CellText, CellValue
 from curator_flask.sheets.cells import Unreadable
 from curator_flask.sheets.excel import format_codes
 from curator_flask.sheets.excel.display_text import CellFormatter

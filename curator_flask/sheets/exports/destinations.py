@@ -35,7 +35,7 @@ def _may_hold_cases(path: Path) -> bool:
         if path.suffix.lower() == ".xlsx":
             with ZipFile(file).open("xl/workbook.xml") as index:
                 sheet_names = SHEET_NAME.findall(index.read(MAX_INSPECTED_BYTES))
-            is_report = len(sheet_names) == 3 and sheet_names[1] == b"Ranking"
+            is_report = len(sheet_names) in (3, 4) and sheet_names[1] == b"Ranking"
             return not is_report
         start = file.read(MAX_INSPECTED_BYTES)
         return b'"input":' in start.replace(b" ", b"") and not DETAILS_START.match(start)

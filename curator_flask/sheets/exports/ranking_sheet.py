@@ -70,13 +70,17 @@ def choose_percent_format(shares: Iterable[float], places: int) -> str:
 
 
 def _iter_ranking_cells(result: JobResult, rank: int, model: ModelResult) -> Iterator[RankingCell]:
-    yield RankingCell(_("Position"), rank, COUNT)
+    yield RankingCell(_("Position"), None if result.has_only_answers else rank, COUNT)
     yield RankingCell(_("Model"), summaries.model_name(model))
-    yield RankingCell(_("Accuracy"), _get_accuracy(result, Share(model.correct, model.graded)), PERCENT)
+    yield RankingCell(_("Accuracy"), get_accuracy(result, Share(model.correct, model.graded)), PERCENT)
     yield RankingCell(pgettext("count", "Correct"), model.correct, COUNT)
     yield RankingCell(_("Graded"), model.graded, COUNT)
     yield RankingCell(_("Gradable"), model.gradable, COUNT)
     yield RankingCell(_("Estimated cost (US$)"), model.cost_usd, _choose_dollar_format(result.costs_usd))
+    if result.by_field.agreed_references:
+        peoples = result.by_field.on_peoples_references.share(model.id)
+        yield RankingCell(_("Accuracy on people's references"), get_accuracy(result, peoples), PERCENT)
+        yield RankingCell(_("Graded on people's references"), peoples.graded, COUNT)
     share, cost_nano = result.same_work(model) or (Share(), None)
     if result.has_uneven_work:
         yield RankingCell(_("Accuracy on the same work"), share.accuracy, PERCENT)
@@ -147,11 +151,11 @@ def _iter_slice_cells(result: JobResult, model: ModelResult) -> Iterator[Ranking
     for tag, tag_shares in islice(result.evidence.slices.by_tag.items(), MAX_TAGS):
         shares.append((_("tag %(name)s", name=tag), tag_shares.by_lane[model.id]))
     for name, share in shares:
-        yield RankingCell(_("Accuracy: %(slice)s", slice=name), _get_accuracy(result, share), PERCENT)
+        yield RankingCell(_("Accuracy: %(slice)s", slice=name), get_accuracy(result, share), PERCENT)
         yield RankingCell(_("Graded: %(slice)s", slice=name), share.graded, COUNT)
 
 
-def _get_accuracy(result: JobResult, share: Share) -> Value:
+def get_accuracy(result: JobResult, share: Share) -> Value:
     return _("pending") if result.is_pending else share.accuracy
 
 

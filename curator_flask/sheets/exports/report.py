@@ -1,4 +1,4 @@
-"""Writes a job's Excel report, with the sheets `Summary`, `Ranking` and `Details`."""
+"""Writes a job's Excel report, with the sheets `Summary`, `Ranking` and `Details`, and then `Fields` if it has any."""
 
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO, NamedTuple
@@ -11,6 +11,7 @@ from curator_flask.i18n.translate import _, local_time
 from curator_flask.jobs import preferences
 from curator_flask.providers.prices import to_usd
 from curator_flask.reports import (
+    field_text,
     five_answers,
     lead_text,
     missing_step_text,
@@ -24,7 +25,7 @@ from curator_flask.reports.notices import job_notices
 from curator_flask.reports.step_rows import StepRow
 from curator_flask.results.job_result import JobResult
 from curator_flask.sheets.excel.writing import GENERAL_FORMAT, Heading, Value, add_facts, add_table
-from curator_flask.sheets.exports import ranking_sheet
+from curator_flask.sheets.exports import fields_sheet, ranking_sheet
 from curator_flask.sheets.exports.ranking_sheet import SECONDS
 
 DOLLARS = "#,##0.00#######"
@@ -48,6 +49,8 @@ def write(file: BinaryIO, result: JobResult, details: Iterable[StepRow]) -> None
     add_table(
         book, _("Details"), [*_build_detail_headings(), *extras], _iter_detail_rows(details, result), frozen_columns=3
     )
+    if result.by_field.fields:
+        add_table(book, _("Fields"), *fields_sheet.build_table(result), frozen_columns=2)
     book.save(file)
 
 
@@ -57,6 +60,9 @@ def _summarise(result: JobResult) -> Iterator[Fact]:
     if result.has_uneven_work:
         yield Fact(_("Same work"), missing_step_text.describe_same_work(result))
     yield from _describe_job(result)
+    for model in result.models:
+        if received := field_text.describe_documents(result, model):
+            yield Fact(_("Documents that %(name)s received", name=model.name), received)
     yield from _describe_costs(result)
     for notice in job_notices.list_notices(result):
         yield Fact(_("Note"), f"{notice.model}: {notice.text}" if notice.model else notice.text)

@@ -8,7 +8,8 @@ import math
 from difflib import get_close_matches
 
 from curator_flask.batches.cases import CaseContent
-from curator_flask.db.cell_values import CellText
+from curator_flask.db.records.documents import to_texts
+from curator_flask.db.reference_values import AgreedText, CellText, FieldTexts, join_fields, make_seal
 from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n.translate import _
 from curator_flask.names import fold
@@ -16,39 +17,70 @@ from curator_flask.sheets import cells
 from curator_flask.sheets.column_mapping.columns import NEAR_SPELLING
 from curator_flask.sheets.excel.values import NumberCell
 from curator_flask.sheets.locales import REGIONS
+from graders.support.json import strict_json
 from graders.support.json.strict_json import Json, Number
+from graders.support.text import trim
 
 ID = "id"
 INPUT = "input"
 EXPECTED = "expected"
 TAGS = "tags"
-# An export adds this key for the references that were dates or numbers in a workbook.
+# An export adds this key for the references that carry more than their text: see `db.reference_values`.
 EXPECTED_CELLS = "expected_cells"
 MAX_FORMAT_LENGTH = 255  # As in Excel.
 
 
 def format_line(case: CaseContent, with_cells: bool = False) -> str:
-    """Write a case as one line of JSON. `with_cells` adds the stored values of references that came from cells."""
-    fields: dict[str, object] = {ID: case.label, INPUT: case.inputs, EXPECTED: case.references, TAGS: case.tags}
-    cell_values = {step_name: text.cell for step_name, text in case.references.items() if isinstance(text, CellText)}
-    if with_cells and cell_values:
-        fields[EXPECTED_CELLS] = {
-            step_name: {"number": cell.number, "format": cell.number_format, "locale": cell.locale}
-            for step_name, cell in cell_values.items()
-        }
+    """Write a case as one line of JSON. `with_cells` adds what its references carry beside their text."""
+    fields: dict[str, object] = {
+        ID: case.label,
+        INPUT: to_texts(case.inputs),
+        EXPECTED: case.references,
+        TAGS: case.tags,
+    }
+    details = {step_name: _describe_reference(text) for step_name, text in case.references.items()}
+    if with_cells and any(details.values()):
+        fields[EXPECTED_CELLS] = {step_name: detail for step_name, detail in details.items() if detail}
     return json.dumps(fields, ensure_ascii=False)
 
 
-def restore_cell(text: str, exported_cells: Json, step_name: str) -> str:
-    """Give a reference back the cell that an export wrote beside it. It counts only while it still shows that text."""
+def _describe_reference(text: str) -> dict[str, object]:
+    if isinstance(text, CellText):
+        return {"number": text.cell.number, "format": text.cell.number_format, "locale": text.cell.locale}
+    if isinstance(text, FieldTexts):
+        return {"fields": {name: _describe_reference(field_text) for name, field_text in text.by_field.items()}}
+    return {"agreed": make_seal(text)} if isinstance(text, AgreedText) else {}
+
+
+def restore_cell(text: str, exported_cells: Json, name: str) -> str:
+    """Give a step's or a field's reference back what an export wrote beside it.
+
+    That counts only while the text is unchanged.
+    """
     if not isinstance(exported_cells, dict):
         return text
-    match exported_cells.get(step_name):
+    match exported_cells.get(name):
         case {"number": Number() | bool() as stored, "format": str(code), "locale": str(locale)} if locale in REGIONS:
             number = stored if isinstance(stored, bool) else float(stored.spelling)
             if math.isfinite(number) and len(code) <= MAX_FORMAT_LENGTH and not cells.find_problem(code):
                 return NumberCell(text, number, code, locale)
+        case {"agreed": seal} if trim(text) and seal == make_seal(text):
+            return AgreedText(trim(text))
+        case {"fields": dict(field_cells)}:
+            return _restore_fields(text, field_cells)
     return text
+
+
+def _restore_fields(text: str, field_cells: Json) -> str:
+    texts = strict_json.parse_container(text)
+    if not isinstance(texts, dict) or not all(isinstance(value, str) for value in texts.values()):
+        return text
+    if any(cells.find_problem(f"{name}{value}") for name, value in texts.items()):
+        return text
+    restored = {name: restore_cell(str(value), field_cells, name) for name, value in texts.items()}
+    return join_fields(
+        {name: cell.as_reference() if isinstance(cell, NumberCell) else cell for name, cell in restored.items()}
+    )
 
 
 def is_keyed_by_step(expected: Json, step_names: list[str]) -> bool:

@@ -7,18 +7,18 @@ from werkzeug import Response
 
 from curator_flask.batches import case_editing, case_search, holdout, revisions
 from curator_flask.batches.case_search import Search
-from curator_flask.batches.cases import CaseContent, split_tags
+from curator_flask.batches.cases import split_tags
 from curator_flask.batches.revisions import Revision, StoredCase
 from curator_flask.db.tables import Batch, Case, Role
 from curator_flask.db.tables.base import MAX_ID
+from curator_flask.documents import store
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _, ngettext
 from curator_flask.interpreters import versions
 from curator_flask.providers.text import one_line
 from curator_flask.web.access import allow
-from curator_flask.web.batches.forms import CaseForm
+from curator_flask.web.batches.case_form import CaseEditor
 from curator_flask.web.database import get_or_404, reading, writing
-from curator_flask.web.forms.base import OneLine, Text, build_form, input_field_name, join_lines, normalize_newlines
 from curator_flask.web.paging import keeping_filters, query_text
 
 blueprint = Blueprint("cases", __name__, url_prefix="/<int:batch_id>/cases")
@@ -29,84 +29,23 @@ def search_from_query() -> Search:
     return Search(text=query_text("q")[:200], only=query_text("only"), tag=query_text("tag"))
 
 
-class _CaseEditor:
-    """The form for one case, with a field for each input, extra input and reference.
-
-    Fields are named by key, so that a form opened before a rename or a move still fills the right ones.
-    `inputs`, `extras` and `references` map each field's name to the name of its input or step.
-    """
-
-    def __init__(self, session: Session, batch: Batch, revision: Revision | None) -> None:
-        self.definition = versions.load_batch_definition(session, batch)
-        self.original = revision.stored.content(self.definition) if revision else CaseContent("", {}, {})
-        self.inputs = {input_field_name(variable.key): variable.name for variable in self.definition.inputs}
-        self.extras: dict[str, str] = {}
-        for name in batch.tally.extras:
-            field_name = input_field_name(name)
-            if field_name in self.inputs:
-                field_name += "-extra"
-            self.extras[field_name] = name
-        self.references = {
-            f"reference-{key}": step_name for step_name, key in self.definition.step_keys_by_name.items()
-        }
-
-        self._original_texts = {"label": self.original.label, "tags": ", ".join(self.original.tags)}
-        for field_name, name in (self.inputs | self.extras).items():
-            self._original_texts[field_name] = self.original.inputs.get(name, "")
-        for field_name, step_name in self.references.items():
-            self._original_texts[field_name] = self.original.references.get(step_name, "")
-
-        titles = self.inputs | self.extras | self.references
-        fields = {field_name: Text(title) for field_name, title in titles.items()}
-        based_on = revision.number if revision else batch.version
-        self.form = build_form(CaseForm, fields, data=self._original_texts | {"based_on": based_on})
-
-    def read_case(self) -> CaseContent:
-        """Return the case as it was submitted. Raise InputError if it is empty, or if typed text would be lost."""
-        for field_name, value in request.form.items():
-            if value and field_name.startswith(("input-", "reference-")) and field_name not in self.form:
-                raise InputError(
-                    _("A step or input that you filled in has been removed meanwhile. Save again without it.")
-                )
-        inputs = self._read_filled(self.inputs | self.extras)
-        references = self._read_filled(self.references)
-        if not inputs and not references:
-            raise InputError(_("Fill in at least one input."))
-        label = self._read_text("label") or self.original.label
-        return CaseContent(label, inputs, references, split_tags([self._read_text("tags")]))
-
-    def _read_filled(self, names_by_field: dict[str, str]) -> dict[str, str]:
-        """Return the texts of those fields that are not blank, by the name of their input or step."""
-        texts = {}
-        for field_name, name in names_by_field.items():
-            if text := self._read_text(field_name):
-                texts[name] = text
-        return texts
-
-    def _read_text(self, field_name: str) -> str:
-        """Return a field's text. An untouched field gives the stored value itself, with its own line breaks."""
-        original = self._original_texts[field_name]
-        submitted = self.form[field_name].data
-        as_shown = join_lines(original) if isinstance(self.form[field_name], OneLine) else normalize_newlines(original)
-        return original if submitted == as_shown else str(submitted)
-
-
 @blueprint.route("/new", methods=["GET", "POST"])
 @allow(Role.MEMBER)
 def add(batch_id: int) -> ResponseReturnValue:
-    editor = _CaseEditor(reading(), get_or_404(reading(), Batch, batch_id), None)
+    editor = CaseEditor(reading(), get_or_404(reading(), Batch, batch_id), None)
     form = editor.form
     if form.validate_on_submit():
         with form.showing_refusals():
             with writing() as session:
                 batch = get_or_404(session, Batch, batch_id)
-                case = _CaseEditor(session, batch, None).read_case()
+                case = CaseEditor(session, batch, None).read_case(editor.store_documents(session))
                 last = next(revisions.load_latest(session, case_search.case_ids_in_order(session, batch)[-1:]), None)
                 repeats_last = (
                     last and last.stored.inputs_digest == StoredCase.from_content(case, editor.definition).inputs_digest
                 )
                 if repeats_last and form.based_on.data != str(batch.version):  # The form was submitted twice.
                     flash(_("That case has been added already."))
+                    store.delete_unused(session.connection())
                 else:
                     added = case_editing.append(session, batch, [case])[0]
                     flash(_("Added %(label)s.", label=one_line(added.label, 60)))
@@ -119,7 +58,7 @@ def add(batch_id: int) -> ResponseReturnValue:
 def edit(batch_id: int, case_id: int) -> ResponseReturnValue:
     if request.method == "POST" and _is_removed(reading(), case_id):
         return _offer_to_add_again(batch_id)
-    editor = _CaseEditor(
+    editor = CaseEditor(
         reading(), get_or_404(reading(), Batch, batch_id), _load_latest_revision(reading(), batch_id, case_id)
     )
     form = editor.form
@@ -128,8 +67,9 @@ def edit(batch_id: int, case_id: int) -> ResponseReturnValue:
             with writing() as session:
                 batch = get_or_404(session, Batch, batch_id)
                 old = _load_latest_revision(session, batch_id, case_id)
-                fresh_editor = _CaseEditor(session, batch, old)
-                new = StoredCase.from_content(fresh_editor.read_case(), fresh_editor.definition, old.stored)
+                fresh_editor = CaseEditor(session, batch, old)
+                case = fresh_editor.read_case(editor.store_documents(session))
+                new = StoredCase.from_content(case, fresh_editor.definition, old.stored)
                 if form.based_on.data != str(old.number) and new.digest != old.stored.digest:
                     form.based_on.data = str(old.number)
                     raise InputError(
@@ -197,7 +137,7 @@ def _is_removed(session: Session, case_id: int) -> bool:
 def _offer_to_add_again(batch_id: int) -> str:
     """Show what was typed for a case that has since been removed, in the form that adds one."""
     batch = get_or_404(reading(), Batch, batch_id)
-    editor = _CaseEditor(reading(), batch, None)
+    editor = CaseEditor(reading(), batch, None)
     editor.form.based_on.data = str(batch.version)
     editor.form.form_errors.append(
         _("This case was removed while you were editing. Save again to add it as a new one.")

@@ -1,6 +1,6 @@
 """The forms of the new-batch wizard, of an upload, of a case and of the holdout."""
 
-from flask_wtf.file import FileField, FileRequired
+from flask_wtf.file import FileRequired, MultipleFileField
 from wtforms import HiddenField, RadioField, SelectChoice, SelectField
 
 from curator_flask.db.tables.grading_modes import GradingMode
@@ -40,7 +40,7 @@ class InstructionsForm(Form):
 
 
 class UploadForm(Form):
-    file = FileField(_l("Case file"), validators=[FileRequired(_l("Choose a file to import."))])
+    file = MultipleFileField(_l("Files"), validators=[FileRequired(_l("Choose a file to import."))])
 
 
 class CaseForm(Form):

@@ -2,24 +2,31 @@
 
 import json
 from collections.abc import Mapping
+from itertools import zip_longest
 from typing import Any, cast
 
 from wtforms import BooleanField, HiddenField, SelectChoice, SelectField
 
 from curator_flask.db.records.graders import GraderChoice, StoredGate
 from curator_flask.errors import FieldError, InputError
+from curator_flask.grading import step_fields
+from curator_flask.grading.step_fields import Comparison
 from curator_flask.grading.step_grader import MAX_GATES, create_grader
 from curator_flask.i18n.translate import _, translate_message
 from curator_flask.i18n.translate import lazy_gettext as _l
 from curator_flask.interpreters import setting_labels
+from curator_flask.names import first_repeat
 from curator_flask.sheets.locales import REGIONS
 from curator_flask.web.forms.base import NO_AUTOFILL, Form, Line, Text, build_form, normalize_newlines, parse_json
+from curator_flask.web.forms.comparison_field import ComparisonField
 from curator_flask.web.forms.number_fields import Number
 from graders import Grader, Option, ToolCall
+from graders.fields import FIELDS, Fields
 from graders.gates import GATE_KINDS
 from graders.support.text import trim
 
 MAX_OPTION_VALUE = 10**12
+BLANK_FIELD_ROWS = 3
 
 
 class GraderForm(Form):
@@ -47,7 +54,7 @@ class GraderEditor:
     """Builds the form for one grader, and reads the user's choice back from it.
 
     The grader on show need not be the `saved` one yet. `options` maps each field's name to its option,
-    and `gates` holds the prefix of each row of gate fields.
+    and `gates` and `field_rows` hold the prefix of each row for a hard gate, and for a field of the step.
     """
 
     def __init__(
@@ -63,12 +70,17 @@ class GraderEditor:
         self._grader_name = grader_name
         self._grader_class = grader_class
         self._model_names = model_names
-        self.options = {f"option-{option.name}": option for option in grader_class.all_options()}
+        self.options = {
+            f"option-{option.name}": option for option in grader_class.all_options() if option is not FIELDS
+        }
+        self._saved_fields = list(step_fields.list_comparisons(saved).items())
+        field_count = len(self._saved_fields) + BLANK_FIELD_ROWS if grader_class is Fields else 0
+        self.field_rows = [f"field-{number}" for number in range(field_count)]
         # A submitted form keeps its rows. A new one has the saved gates, and a blank row for one more.
         row_count = min(posted_rows, MAX_GATES + 1) or len(saved.gates) + 1
         self.gates = [f"gate-{number}" for number in range(row_count)]
         fields = {field_name: self._build_option_field(option) for field_name, option in self.options.items()}
-        fields |= self._build_gate_fields()
+        fields |= self._build_gate_fields() | self._build_field_rows()
         data = data | self._saved_option_data() | self._saved_gate_data() | {"rows": row_count}
         self.form = build_form(GraderForm, fields, data=data)
 
@@ -79,6 +91,8 @@ class GraderEditor:
             value = self._read_option(field_name, option)
             if value not in (None, option.default):
                 options[option.name] = value
+        if self.field_rows:
+            options[FIELDS.name] = self._read_field_rows()
         judge_id = int(options["model"]) if self._grader_class.asks_a_model and "model" in options else None
         if judge_id:
             # The field holds the judge's id, but the option is stored as its name.
@@ -86,6 +100,16 @@ class GraderEditor:
             options["model"] = self._saved.options["model"] if is_same_judge else self._model_names[judge_id]
         create_grader(GraderChoice(self._grader_name, options))  # Only to check the options.
         return GraderChoice(self._grader_name, options, gates=self._read_gates(), judge_id=judge_id)
+
+    def read_renamed_fields(self) -> dict[str, str]:
+        """Return the new name of each field whose row has one, by its old name. One that only moved keeps its name."""
+        names = [self.form[f"{row}-name"].text for row in self.field_rows]
+        old_names = [name for name, _comparison in self._saved_fields]
+        return {
+            old: new
+            for old, new in zip(old_names, names, strict=False)
+            if new and new not in old_names and old not in names
+        }
 
     def _build_option_field(self, option: Option) -> Any:
         title = translate_message(option.label)
@@ -115,6 +139,27 @@ class GraderEditor:
             fields[f"{row}-kind"] = SelectField(_("The answer"), choices=kinds, default="forbid")
             fields[f"{row}-value"] = Text(_("Pattern, action or schema"))
         return fields
+
+    def _build_field_rows(self) -> dict[str, Any]:
+        """Return a name and a comparison for each of the step's fields, and for a few more."""
+        fields: dict[str, Any] = {}
+        for row, saved in zip_longest(self.field_rows, self._saved_fields if self.field_rows else ()):
+            name, comparison = saved or ("", {})
+            fields[f"{row}-name"] = Line(_("Field"), default=name, render_kw=NO_AUTOFILL)
+            fields[f"{row}-comparison"] = ComparisonField(_("Compared as"), comparison)
+        return fields
+
+    def _read_field_rows(self) -> dict[str, Comparison]:
+        rows = [row for row in self.field_rows if self.form[f"{row}-name"].text]
+        if not rows:
+            raise FieldError(f"{self.field_rows[0]}-name", _("Name at least one field."))
+        comparisons: dict[str, Comparison] = {}
+        for row in rows:
+            name = self.form[f"{row}-name"].text
+            if first_repeat([*comparisons, name]):
+                raise FieldError(f"{row}-name", _("This field is named above."))
+            comparisons[name] = self.form[f"{row}-comparison"].comparison
+        return comparisons
 
     def _saved_option_data(self) -> dict[str, Any]:
         """Return each option field's first value: the saved one, or else the option's default."""

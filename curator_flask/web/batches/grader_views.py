@@ -5,14 +5,14 @@ from functools import partial
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from curator_flask.batches import audit, batches, case_search, revisions
-from curator_flask.batches.cases import CaseContent
+from curator_flask.batches import audit, batches, case_search, field_renaming, revisions
 from curator_flask.config import settings
-from curator_flask.db.cell_values import keep_value
 from curator_flask.db.records.graders import GraderChoice
+from curator_flask.db.reference_values import keep_value
 from curator_flask.db.tables import Batch, Role
+from curator_flask.documents import store
 from curator_flask.errors import InputError
-from curator_flask.grading import judges, step_contexts
+from curator_flask.grading import judges, step_contexts, step_fields
 from curator_flask.grading.step_grader import create_grader
 from curator_flask.i18n.translate import _, translate_message
 from curator_flask.interpreters import versions
@@ -53,6 +53,7 @@ def edit(batch_id: int, key: str) -> ResponseReturnValue:
         step_name=step_name,
         name=grader_name,
         saved=saved,
+        is_frozen=batch.pinned_version_id is not None,
         kinds=registry.summaries_by_name(),
     )
     try:
@@ -64,9 +65,10 @@ def edit(batch_id: int, key: str) -> ResponseReturnValue:
     first_revision = next(revisions.load_latest(session, case_search.case_ids_in_order(session, batch, 1)), None)
     case = first_revision.stored.content(definition) if first_revision else None
     data = {"based_on": hash_reference(repr(saved)), "reference": None, "prompt": None}
+    inputs = store.extract_texts(store.load_inputs(session.connection(), case.inputs)) if case else {}
     if case:
         data["reference"] = case.references.get(step_name)
-        data["prompt"] = "\n\n".join(case.inputs.get(name, "") for name in definition.input_names)
+        data["prompt"] = "\n\n".join(inputs.get(name, "") for name in definition.input_names)
     posted_rows = max(0, request.form.get("rows", 0, type=int))
     editor = GraderEditor(saved, grader_name, grader_class, model_choices.names_by_id(session), posted_rows, data)
     form = editor.form
@@ -78,12 +80,12 @@ def edit(batch_id: int, key: str) -> ResponseReturnValue:
         with form.showing_refusals():
             choice = editor.read_choice()
             if "try" not in request.form:
-                _save_grader(batch_id, key, choice, form)
+                _save_grader(batch_id, key, step_name, choice, editor, writes_schema="schema" in request.form)
                 flash(_("Saved. Jobs that have already started keep their own graders until you regrade them."))
                 return redirect(url_for(".edit", batch_id=batch_id, key=key))
             is_edited = choice != saved
             context = step_contexts.load_for_batch(session, batch_id, definition, key)
-            tried = _try_grader(choice, context, form, case, step_name)
+            tried = _try_grader(choice, context, form, inputs, data["reference"])
     return render_page(
         form=form, editor=editor, kind=grader_class, tried=tried, is_edited=is_edited, has_tools=has_tools
     )
@@ -122,8 +124,11 @@ def _list_graders(batch: Batch, definition: Definition) -> list[GraderChoice]:
     return [batches.get_grader(batch, step.key) for step in definition.steps]
 
 
-def _save_grader(batch_id: int, key: str, choice: GraderChoice, form: GraderForm) -> None:
+def _save_grader(
+    batch_id: int, key: str, step_name: str, choice: GraderChoice, editor: GraderEditor, writes_schema: bool
+) -> None:
     """Store a step's grader. Refuse once if someone else changed it after the form was opened."""
+    form = editor.form
     with writing() as session:
         batch = get_or_404(session, Batch, batch_id)
         saved = batches.get_grader(batch, key)
@@ -131,18 +136,22 @@ def _save_grader(batch_id: int, key: str, choice: GraderChoice, form: GraderForm
             if form.based_on.data != hash_reference(repr(saved)):
                 form.based_on.data = hash_reference(repr(saved))
                 raise InputError(_("This grader was changed while you were editing. Save again to apply yours."))
+            if new_names := editor.read_renamed_fields():
+                field_renaming.rename(session, batch, key, step_name, new_names)
             batches.configure(session, batch, graders=batch.graders | {key: choice})
+        if writes_schema and (comparisons := step_fields.list_comparisons(choice)):
+            version = batches.set_json_schema(session, batch, key, step_fields.write_schema(comparisons))
+            flash(_("The step has a JSON schema with these fields, in version %(number)s.", number=version.number))
 
 
 def _try_grader(
-    choice: GraderChoice, context: StepContext, form: GraderForm, case: CaseContent | None, step_name: str
+    choice: GraderChoice, context: StepContext, form: GraderForm, inputs: dict[str, str], cases_reference: str | None
 ) -> grader_tryout.TriedGrade:
     """Grade the answer in the form with a grader that need not be saved. A judge's call is paid for."""
     frozen_judge = judges.freeze(reading(), choice).judge
     judge = judges.load_call_target(reading(), frozen_judge) if frozen_judge else None
     stop_reading()
-    reference = keep_value(form.reference.data or "", case.references.get(step_name) if case else None)
-    inputs = case.inputs if case else {}
+    reference = keep_value(form.reference.data or "", cases_reference)
     submission = Submission(
         reference=reference,
         raw_answer=form.answer.data or "",

@@ -1,5 +1,6 @@
-"""The form for a batch's decision rule: conditions for all its cases, and for single tags."""
+"""The form for a batch's decision rule: conditions for all its cases, and for single tags and fields."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -25,11 +26,12 @@ class RuleEditor:
     """Builds the rule's form, and reads the conditions back from it.
 
     The form has blocks, each with a field for every metric. Block 0 is for all the cases. Each other one is for a
-    tag, and the last is blank, for one more.
+    tag, and the last is blank, for one more. `field_limits` maps a name in the form to the step's field that it limits.
     """
 
-    def __init__(self, batch: Batch, posted_blocks: int = 0) -> None:
-        conditions = decision_rule.load(batch)
+    def __init__(self, batch: Batch, field_names: Sequence[str], posted_blocks: int = 0) -> None:
+        all_conditions = decision_rule.load(batch)
+        conditions = [condition for condition in all_conditions if not condition.field]
         tags = list(dict.fromkeys([None, *(condition.tag for condition in conditions)]))
         block_count = min(posted_blocks, decision_rule.MAX_TAGS + 2) or len(tags) + 1
         self.blocks = range(block_count)
@@ -39,6 +41,10 @@ class RuleEditor:
         for condition in conditions:
             scale = 100 if condition.key.is_rate else 1  # A rate is stored as a fraction, and typed as a percentage.
             data[f"{tags.index(condition.tag)}-{condition.key}"] = Decimal(str(condition.limit)) * scale
+        on_fields = {condition.field: condition.limit for condition in all_conditions if condition.field}
+        self.field_limits = {_name_limit(name): name for name in (*field_names, *on_fields)}
+        fields |= {limit_name: Percent(name) for limit_name, name in self.field_limits.items()}
+        data |= {_name_limit(name): Decimal(str(limit)) * 100 for name, limit in on_fields.items()}
         self.form = build_form(RuleForm, fields, data=data | {"based_on": batch.version, "blocks": block_count})
 
     def read_conditions(self) -> list[Condition]:
@@ -53,16 +59,24 @@ class RuleEditor:
                 raise FieldError(f"{block}-tag", _("Name the tag that these conditions are for, or clear them."))
             if tag and any(fold(tag) == fold(condition.tag or "") for condition in conditions):
                 raise FieldError(f"{block}-tag", _("This tag has its conditions above."))
-            conditions += [Condition(metric, self._read_limit(block, metric), tag) for metric in metrics]
+            conditions += [Condition(metric, self._read_limit(f"{block}-{metric}", metric), tag) for metric in metrics]
+        for limit_name, name in self.field_limits.items():
+            if self.form[limit_name].data is not None:
+                conditions.append(
+                    Condition(RuleMetric.ACCURACY, self._read_limit(limit_name, RuleMetric.ACCURACY), field=name)
+                )
         return conditions
 
-    def _read_limit(self, block: int, metric: RuleMetric) -> float:
-        field_name = f"{block}-{metric}"
+    def _read_limit(self, field_name: str, metric: RuleMetric) -> float:
         typed = self.form[field_name].data
         if metric.is_minimum and 0 < typed <= 1:  # Most likely 0.9 was typed for 90%.
             raise FieldError(field_name, _("This would be %(typed)s%%. Type a percentage, such as 90.", typed=typed))
         limit = typed / 100 if metric.is_rate else typed
         return int(limit) if metric == RuleMetric.GATES else float(limit)
+
+
+def _name_limit(full_field_name: str) -> str:
+    return f"field-{fold(full_field_name).encode().hex()}"
 
 
 def _build_field(metric: RuleMetric) -> Any:

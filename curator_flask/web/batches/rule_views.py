@@ -3,7 +3,7 @@
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from curator_flask.batches import batches, decision_rule, holdout
+from curator_flask.batches import batch_fields, batches, decision_rule, holdout
 from curator_flask.comparisons import trends
 from curator_flask.db.tables import Batch, Role
 from curator_flask.errors import InputError
@@ -26,21 +26,24 @@ blueprint = Blueprint("deciding", __name__, url_prefix="/<int:batch_id>")
 def rule(batch_id: int) -> ResponseReturnValue:
     """Show the batch's decision rule, and save it."""
     posted_blocks = max(0, request.form.get("blocks", 0, type=int))
-    editor = RuleEditor(get_or_404(reading(), Batch, batch_id), posted_blocks)
+    batch = get_or_404(reading(), Batch, batch_id)
+    editor = RuleEditor(batch, batch_fields.list_full_names(reading(), batch), posted_blocks)
     form = editor.form
     if form.validate_on_submit():
         with form.showing_refusals():
             with writing() as session:
                 batch = get_or_404(session, Batch, batch_id)
                 conditions = editor.read_conditions()
-                decision_rule.check_tags(session, batch, conditions)
+                decision_rule.check(session, batch, conditions)
                 if form.based_on.data != str(batch.version) and decision_rule.to_json(conditions) != batch.rule:
                     form.based_on.data = str(batch.version)
                     raise InputError(_("The batch was changed while you were editing. Save again to apply your rule."))
                 batches.configure(session, batch, rule=decision_rule.to_json(conditions))
             flash(_("Saved. Jobs that have already started keep their own rule."))
             return redirect(url_for(".rule", batch_id=batch_id))
-    return _render_batch_tab("batches/rule.html", batch_id, form=form, blocks=editor.blocks)
+    return _render_batch_tab(
+        "batches/rule.html", batch_id, form=form, blocks=editor.blocks, field_limits=editor.field_limits
+    )
 
 
 @blueprint.route("/holdout", methods=["GET", "POST"])

@@ -6,21 +6,24 @@ from flask import Blueprint, Response, abort, flash, redirect, render_template, 
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
-from curator_flask.batches import batch_warnings, batches, case_search, revisions
+from curator_flask.batches import batch_fields, batch_warnings, batches, case_search, revisions
 from curator_flask.config import settings
 from curator_flask.db.tables import Batch, Role, Version
+from curator_flask.documents import formats
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _, reader
 from curator_flask.interpreters import versions
 from curator_flask.providers.text import one_line
 from curator_flask.sheets import file_types
 from curator_flask.sheets.exports import case_files
+from curator_flask.sheets.exports.batch_export import BatchExport
 from curator_flask.web import deletion, downloads
 from curator_flask.web.access import allow
-from curator_flask.web.batches import case_views, grader_views, import_views, rule_views, wizard_views
+from curator_flask.web.batches import case_views, grader_views, rule_views, wizard_views
 from curator_flask.web.batches.settings_form import SettingsEditor
 from curator_flask.web.database import get_or_404, reading, writing
-from curator_flask.web.paging import Paging
+from curator_flask.web.imports import views as import_views
+from curator_flask.web.paging import Paging, query_int
 
 PER_PAGE = 20
 
@@ -34,7 +37,7 @@ def add_template_names() -> dict[str, object]:
     return {
         "grader_of": batches.get_grader,
         "batch_warnings": batch_warnings,
-        "endings": list(file_types.FILE_TYPE_BY_EXTENSION),
+        "endings": list({**file_types.FILE_TYPE_BY_EXTENSION, **formats.MEDIA_TYPE_BY_ENDING, ".zip": None}),
         "limits": settings(),
     }
 
@@ -113,25 +116,23 @@ def configure(batch_id: int) -> ResponseReturnValue:
     )
 
 
-@blueprint.get("/<int:batch_id>/export.<any(xlsx, jsonl):ending>")
+@blueprint.get("/<int:batch_id>/export.<any(xlsx, jsonl, zip):ending>")
 @allow(Role.MEMBER)
 def export(batch_id: int, ending: str) -> Response:
     batch = get_or_404(reading(), Batch, batch_id)
-    definition = versions.load_batch_definition(reading(), batch)
-    cases = case_search.iter_cases(reading(), batch, definition)
-    if ending == "jsonl":
-        return downloads.build_and_send(partial(case_files.write_json_lines, cases=cases), batch.name, ".jsonl")
-    write = partial(case_files.write_workbook, definition=definition, extras=list(batch.tally.extras), cases=cases)
-    return downloads.build_and_send(write, batch.name, ".xlsx")
+    return downloads.build_and_send(BatchExport(reading(), batch).writer_for(f".{ending}"), batch.name, f".{ending}")
 
 
 @blueprint.get("/templates/<int:version_id>")
 @allow(Role.MEMBER)
 def template(version_id: int) -> Response:
-    """Download a blank spreadsheet with a column for each input and step of this version."""
+    """Download a blank spreadsheet with a column for each input, step and field of this version and `?batch=`."""
     version = get_or_404(reading(), Version, version_id)
-    language = reader.get().language[:2]
-    write = partial(case_files.write_template, definition=versions.load_definition(version), language=language)
+    definition = versions.load_definition(version)
+    batch = get_or_404(reading(), Batch, query_int("batch")) if query_int("batch") else None
+    example = batch_fields.find_example(reading(), version.interpreter_id, batch, definition)
+    fields = batch_fields.list_expected(example, definition)
+    write = partial(case_files.write_template, definition=definition, language=reader.get().language[:2], fields=fields)
     return downloads.build_and_send(write, _("%(name)s template", name=version.interpreter.name), ".xlsx")
 
 

@@ -13,9 +13,9 @@ from curator_flask.errors import quote_names
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import versions
 from curator_flask.web.access import allow
-from curator_flask.web.batches import uploading
 from curator_flask.web.batches.forms import CURRENT, FROZEN, GradingForm, InstructionsForm, NameForm, UploadForm
 from curator_flask.web.database import get_or_404, reading, writing
+from curator_flask.web.imports import uploading
 
 blueprint = Blueprint("wizard", __name__, url_prefix="/new")
 
@@ -73,7 +73,8 @@ def instructions(draft_id: int) -> ResponseReturnValue:
 def cases(draft_id: int) -> ResponseReturnValue:
     """Take a case file (stage 4), or create the batch with no cases."""
     form = UploadForm()
-    _load_open_draft(reading(), draft_id)
+    latest = versions.latest_version(reading(), _load_open_draft(reading(), draft_id).interpreter_id)
+    takes_documents = any(variable.is_document for variable in latest.inputs)
     with form.showing_refusals():
         if "skip" in request.form:
             with writing() as session:
@@ -81,7 +82,7 @@ def cases(draft_id: int) -> ResponseReturnValue:
                 batch.version = max(1, batch.version)
             return _redirect_to_batch(batch.id)
         if form.validate_on_submit():
-            return uploading.accept_file(form, Draft, draft_id)
+            return uploading.accept_files(form, Draft, draft_id, takes_documents)
     draft = _load_open_draft(reading(), draft_id)
     version = versions.latest_version(reading(), draft.interpreter_id)
     return render_template("batches/wizard/cases.html", form=form, draft=draft, version=version)

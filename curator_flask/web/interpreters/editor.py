@@ -6,9 +6,11 @@ from flask import flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
-from curator_flask.batches import batches, case_search, revisions
+from curator_flask.batches import batches, case_search, document_inputs, revisions
+from curator_flask.db.records.documents import InputValue
 from curator_flask.db.records.interpreters import Input
 from curator_flask.db.tables import Interpreter, Version
+from curator_flask.documents import store
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import prompts, versions
@@ -84,6 +86,8 @@ def _save(form: InterpreterForm, interpreter_id: int | None, definition: Definit
     """Save the definition. Refuse once if someone else saved a version after the form was opened."""
     with writing() as session:
         latest = _load_latest(session, interpreter_id or _find_double_submission(session, form.name.text, definition))
+        if latest:
+            document_inputs.check_none_becomes_text(session, latest, definition)
         version = batches.save_interpreter(session, latest.interpreter if latest else None, form.name.text, definition)
         if latest and version is not latest and form.based_on.data != str(latest.number):
             form.based_on.data = str(latest.number)
@@ -115,7 +119,9 @@ def _find_double_submission(session: Session, name: str, definition: Definition)
 
 def _build_preview(session: Session, interpreter_id: int | None, definition: Definition) -> Preview:
     """Fill the prompts from the first case of any batch, with a stand-in such as ‹name› for what is missing."""
-    inputs = {name: f"‹{name}›" for step in definition.steps for name in prompts.placeholders(step)}
+    inputs: dict[str, InputValue] = {
+        name: f"‹{name}›" for step in definition.steps for name in prompts.placeholders(step)
+    }
     inputs |= {name: f"‹{name}›" for name in definition.input_names}
     label = None
     sent_extras = []
@@ -129,5 +135,6 @@ def _build_preview(session: Session, interpreter_id: int | None, definition: Def
             inputs = {name: inputs[name] for name in definition.missing_inputs(case.inputs)} | case.inputs
             break
     answers = [_("‹the answer of %(step)s›", step=step_name) for step_name in definition.step_names]
-    step_prompts = [prompts.build(definition, inputs, answers[:index], sent_extras) for index in range(len(answers))]
+    loaded = store.load_inputs(session.connection(), inputs)
+    step_prompts = [prompts.build(definition, loaded, answers[:index], sent_extras) for index in range(len(answers))]
     return Preview(label, step_prompts)

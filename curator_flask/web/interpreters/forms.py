@@ -23,6 +23,10 @@ from curator_flask.web.forms.number_fields import Number
 from curator_flask.web.forms.parameter_fields import ParameterFields
 from curator_flask.web.forms.remembering_fields import Name
 
+# The kinds of input.
+TEXT = "text"
+DOCUMENT = "document"
+
 
 class InputForm(wtforms.Form):
     """One input's row in the editor. `identity` is the input's key."""
@@ -30,6 +34,9 @@ class InputForm(wtforms.Form):
     identity = HiddenField(filters=[lambda value: one_line(value or "")])
     title = Line(
         _l("Input name"), required_message=_l("Enter a name for this input, or remove it."), render_kw=NO_AUTOFILL
+    )
+    kind = SelectField(
+        _l("Kind"), choices=[SelectChoice(TEXT, _l("Text")), SelectChoice(DOCUMENT, _l("Document"))], default=TEXT
     )
     is_optional = BooleanField(_l("Optional"))
 
@@ -120,7 +127,12 @@ class InterpreterForm(Form):
     def data_from_definition(definition: Definition) -> dict[str, Any]:
         """Return the form data that shows this definition."""
         inputs = [
-            {"identity": variable.key, "title": variable.name, "is_optional": not variable.required}
+            {
+                "identity": variable.key,
+                "title": variable.name,
+                "is_optional": not variable.required,
+                "kind": DOCUMENT if variable.is_document else TEXT,
+            }
             for variable in definition.inputs
         ]
         return {"inputs": inputs, "steps": [_step_data(step) for step in definition.steps]}
@@ -135,7 +147,13 @@ class InterpreterForm(Form):
 
     def to_definition(self) -> Definition:
         inputs = [
-            Input(name=row.title.text, required=not row.is_optional.data, key=row.identity.data) for row in self.inputs
+            Input(
+                name=row.title.text,
+                required=not row.is_optional.data,
+                key=row.identity.data,
+                is_document=row.kind.data == DOCUMENT,
+            )
+            for row in self.inputs
         ]
         return Definition(tuple(inputs), tuple(row.form.to_step() for row in self.steps))
 

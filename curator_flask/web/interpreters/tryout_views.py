@@ -1,6 +1,7 @@
 """The pages of *Try one case*: the form, and the answers as they come."""
 
 import secrets
+from typing import Any
 
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -9,17 +10,21 @@ from wtforms import SelectChoice
 
 from curator_flask.batches import batches, holdout, revisions
 from curator_flask.batches.cases import CaseContent, has_holdout_tag
+from curator_flask.db.records.documents import CaseDocument, InputValue
 from curator_flask.db.tables import Batch, Case, Interpreter, Role, Task, TaskKind, Version
+from curator_flask.documents import store
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import prompts, versions
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.jobs.planning import model_choices
 from curator_flask.lanes import supervisors
 from curator_flask.names import fold
+from curator_flask.providers.catalogue import SendDocuments
 from curator_flask.tryouts import tryouts
 from curator_flask.tryouts.tryouts import Tryout
 from curator_flask.web.access import allow, current_visitor
 from curator_flask.web.database import get_or_404, reading, writing
+from curator_flask.web.documents.document_field import DocumentField
 from curator_flask.web.forms.base import Text, build_form, input_field_name, normalize_newlines
 from curator_flask.web.interpreters.forms import TryForm
 
@@ -48,12 +53,12 @@ def new(interpreter_id: int) -> ResponseReturnValue:
         case = NO_CASE
     sent_extras = batch.sent_extras if batch else []
     names_by_field = {input_field_name(name): name for name in _list_input_names(definition, sent_extras)}
-    case_texts = {fold(name): normalize_newlines(value) for name, value in case.inputs.items()}
-
-    typed_texts = {} if is_asked_for else _recall_typed_case(session, interpreter_id, definition)
-    shown_texts = typed_texts or case_texts
+    case_values = {fold(name): _as_a_form_sends(value) for name, value in case.inputs.items()}
+    typed_values = {} if is_asked_for else _recall_typed_case(session, interpreter_id, definition)
+    shown_values = typed_values or case_values
     fields = {
-        field_name: Text(name, default=shown_texts.get(fold(name))) for field_name, name in names_by_field.items()
+        field_name: _build_field(name, shown_values.get(fold(name)), name in definition.document_names)
+        for field_name, name in names_by_field.items()
     }
     form = build_form(TryForm, fields, data={"token": secrets.token_hex(), "model": request.args.get("model")})
     choices = {
@@ -64,16 +69,19 @@ def new(interpreter_id: int) -> ResponseReturnValue:
         for value, choice in choices.items()
     ]
     if form.validate_on_submit():
-        inputs = {name: form[field_name].data for field_name, name in names_by_field.items()}
+        inputs = {name: _read_field(form[field_name]) for field_name, name in names_by_field.items()}
         references = {}
         graders = {}
         # The case's references apply only while its inputs are unchanged.
-        is_typed = any(text != case_texts.get(fold(name), "") for name, text in inputs.items())
+        is_typed = any(value != case_values.get(fold(name), "") for name, value in inputs.items())
         if batch and not is_typed:
             references = case.references
             graders = {name: batches.get_grader(batch, key) for name, key in definition.step_keys_by_name.items()}
         with form.showing_refusals():
             with writing() as session:
+                for field in form:
+                    if isinstance(field, DocumentField):
+                        field.store(session)
                 task = tryouts.queue(
                     session,
                     version,
@@ -92,7 +100,7 @@ def new(interpreter_id: int) -> ResponseReturnValue:
         form=form,
         version=reading().get_one(Version, version_id),
         is_latest=version_id == versions.latest_version(reading(), interpreter_id).id,
-        is_recalled=bool(typed_texts),
+        is_recalled=bool(typed_values),
         case_id=case_id,
         inputs=[form[field_name] for field_name in names_by_field],
         case=case,
@@ -114,8 +122,10 @@ def show(task_id: int) -> str:
     version = session.get_one(Version, tryout.version_id)
     definition = versions.load_definition(version)
     answers = [step.answer or "" for step in tried_steps]
+    inputs = store.load_inputs(session.connection(), tryout.inputs)
     sent_prompts = [
-        prompts.build(definition, tryout.inputs, answers[:index], tryout.sent_extras) for index in range(len(answers))
+        prompts.build(definition, inputs, answers[:index], tryout.sent_extras, SendDocuments(step.send_documents))
+        for index, step in enumerate(tried_steps)
     ]
     return render_template(
         "interpreters/tried.html",
@@ -126,6 +136,21 @@ def show(task_id: int) -> str:
         steps=list(zip(tried_steps, sent_prompts, strict=True)),
         unattended=not supervisors.is_attended(session.connection(), None),
     )
+
+
+def _as_a_form_sends(value: InputValue) -> InputValue:
+    return normalize_newlines(value) if isinstance(value, str) else value
+
+
+def _build_field(name: str, shown: InputValue | None, is_document: bool) -> Any:
+    if is_document or isinstance(shown, CaseDocument):
+        return DocumentField(name, shown if isinstance(shown, CaseDocument) else None)
+    return Text(name, default=shown)
+
+
+def _read_field(field: Any) -> InputValue:
+    value: InputValue | None = field.document if isinstance(field, DocumentField) else field.data
+    return value or ""
 
 
 def _list_input_names(definition: Definition, sent_extras: list[str]) -> list[str]:
@@ -146,7 +171,7 @@ def _find_starting_case(session: Session, interpreter: Interpreter) -> tuple[Bat
     return batches_by_id.get(get_or_404(session, Case, case_id).batch_id) or abort(404), case_id
 
 
-def _recall_typed_case(session: Session, interpreter_id: int, definition: Definition) -> dict[str, str]:
+def _recall_typed_case(session: Session, interpreter_id: int, definition: Definition) -> dict[str, InputValue]:
     """Return the inputs that this user last typed for a try, by their present names folded."""
     recent_tries = (
         Tryout.from_json(task.request) for task in tryouts.list_latest(session, interpreter_id, RECENT_TRIES)
@@ -157,4 +182,4 @@ def _recall_typed_case(session: Session, interpreter_id: int, definition: Defini
     names_by_key = {variable.key: variable.name for variable in definition.inputs}
     inputs_then = versions.load_definition(session.get_one(Version, tryout.version_id)).inputs
     new_names = {variable.name: names_by_key.get(variable.key, variable.name) for variable in inputs_then}
-    return {fold(new_names.get(name, name)): text for name, text in tryout.inputs.items()}
+    return {fold(new_names.get(name, name)): value for name, value in tryout.inputs.items()}

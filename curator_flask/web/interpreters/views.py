@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from curator_flask.batches import batches
+from curator_flask.batches import batches, document_inputs
 from curator_flask.db.tables import Interpreter, Role, Version
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import version_diff
@@ -75,9 +75,11 @@ def restore(interpreter_id: int, number: int) -> ResponseReturnValue:
     """Save an earlier version's inputs and steps as the latest version."""
     with writing() as session:
         old = _get_version_or_404(session, interpreter_id, number)
-        version = batches.save_interpreter(
-            session, old.interpreter, old.interpreter.name, interpreters.load_definition(old)
+        definition = interpreters.load_definition(old)
+        document_inputs.check_none_becomes_text(
+            session, interpreters.latest_version(session, interpreter_id), definition
         )
+        version = batches.save_interpreter(session, old.interpreter, old.interpreter.name, definition)
     flash(_("Version %(new)s has the inputs and steps of version %(old)s.", new=version.number, old=number))
     return redirect(url_for(".edit", interpreter_id=interpreter_id))
 

@@ -13,7 +13,7 @@ from curator_flask.i18n.translate import _
 from curator_flask.interpreters import versions
 from curator_flask.jobs import progress
 from curator_flask.reports import charts, large_reports
-from curator_flask.results import job_result, matrix, scorecards
+from curator_flask.results import field_results, job_result, matrix, scorecards
 from curator_flask.results.matrix import Filters
 from curator_flask.results.scorecards import Slice
 from curator_flask.web.access import allow, current_visitor
@@ -96,17 +96,25 @@ def cases(job_id: int) -> str:
     job_progress = progress.load_progress(session, job)
     step_names = versions.load_definition(job.version).step_names
     lanes = [lane for lane in job_progress.lanes if lane.id == query_int("model")] or job_progress.lanes
+    by_field = field_results.load(session, job)
+    wrong_field = by_field.find(query_text("field"))
     filters = Filters(
-        lane_ids=[lane.id for lane in lanes], show=query_text("show"), step=_requested_step(job), tag=query_text("tag")
+        lane_ids=[lane.id for lane in lanes],
+        show=query_text("show"),
+        step=wrong_field.step_position if wrong_field else _requested_step(job),
+        tag=query_text("tag"),
+        field=wrong_field,
     )
+    shown_steps = {position: name for position, name in enumerate(step_names, 1) if filters.step in (None, position)}
     return render_template(
         "results/matrix.html",
         job=job,
         job_progress=job_progress,
         lanes=lanes,
         step_names=step_names,
-        steps={position: name for position, name in enumerate(step_names, 1) if filters.step in (None, position)},
+        steps={wrong_field.step_position: wrong_field.full_name} if wrong_field else shown_steps,
         filters=filters,
+        field_names=[job_field.full_name for job_field in by_field.fields],
         page=matrix.load_page(session, job, filters, query_int("after"), query_int("before") or None),
     )
 

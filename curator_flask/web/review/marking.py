@@ -17,7 +17,8 @@ from curator_flask.interpreters import versions
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.jobs import job_cases, preferences
 from curator_flask.providers.text import one_line
-from curator_flask.review import corrections, marks
+from curator_flask.review import corrections, field_rows, marks
+from curator_flask.review.field_rows import FieldRow
 from curator_flask.review.marks import MarkInput
 from curator_flask.web.access import current_visitor
 from curator_flask.web.database import get_or_404, reading
@@ -47,6 +48,7 @@ class StepPage:
     step_name: str
     case_id: int
     case: CaseContent
+    field_rows: list[FieldRow]  # Empty for a step without fields.
     batch_reference: str | None  # The batch's present reference, or None once the case has left the batch.
     follows_batch: bool  # Whether a regrade would apply that reference to this job.
     identical_count: int  # How many identical answers a mark would also cover.
@@ -91,13 +93,16 @@ def load_page(job_id: int, step_id: int, form: MarkForm) -> StepPage:
     batch_reference = corrections.reference_in_batch(session, job, step.case_position, step.step_position)
     form.seen.data = marks.step_fingerprint(session, job, step)
     form.seen_reference.data = corrections.hash_reference(batch_reference)
+    step_name = definition.step_names[step.step_position - 1]
+    choice = job.graders[definition.step_keys_by_name[step_name]].choice
     return StepPage(
         job=job,
         step=step,
         definition=definition,
-        step_name=definition.step_names[step.step_position - 1],
+        step_name=step_name,
         case_id=job_case.case_id,
         case=job_case.content,
+        field_rows=field_rows.list_rows(choice, job_case.content.references.get(step_name, ""), step),
         batch_reference=batch_reference,
         follows_batch=corrections.follows_batch(session, job, step.case_position, step.step_position),
         identical_count=len(marks.find_identical_answers(session, job, step)),

@@ -3,7 +3,7 @@
 import json
 
 from flask_wtf.file import FileField
-from wtforms import BooleanField, RadioField, SelectChoice, TextAreaField
+from wtforms import BooleanField, RadioField, SelectChoice, SelectField, TextAreaField
 
 from curator_flask.config import settings
 from curator_flask.connections.model_settings import MAX_ATTEMPTS, RESERVED_BODY_FIELDS, ModelSettings
@@ -12,7 +12,9 @@ from curator_flask.db.tables import Model, Role
 from curator_flask.errors import FieldError, quote_names
 from curator_flask.i18n.translate import _, lazy_pgettext, translate_message
 from curator_flask.i18n.translate import lazy_gettext as _l
+from curator_flask.interpreters import setting_labels
 from curator_flask.providers import preflight
+from curator_flask.providers.attachments import SEND_DOCUMENTS
 from curator_flask.providers.catalogue import PROVIDERS
 from curator_flask.providers.prices import MAX_RATE
 from curator_flask.providers.types import BUCKETS
@@ -66,6 +68,7 @@ class ModelForm(ParameterFields, TypedModelForm):
         description=_l('A JSON object that is added to every request, such as {"max_completion_tokens": 2000}.'),
         render_kw=CODE,
     )
+    send_documents = SelectField(_l("Send documents as"), default="")
     # `__init__` sets the real maximum of the next two, from the installation's settings.
     concurrency = Number(_l("Calls at once"), minimum=1, maximum=1, whole=True, required=True)
     timeout_s = Number(_l("Time-out, in seconds"), minimum=0.1, maximum=1, required=True)
@@ -80,12 +83,20 @@ class ModelForm(ParameterFields, TypedModelForm):
         super().__init__(data={**stored.parameters, **(stored.rates or {}), **columns})
         self._provider = stored.connection.provider
         self.reasoning_effort.offer(PROVIDERS[self._provider].list_efforts(stored.model))
+        forms = setting_labels.document_forms()
+        usual = _("As usual for this provider: %(form)s", form=forms[PROVIDERS[self._provider].send_documents].lower())
+        self.send_documents.choices = [
+            SelectChoice("", usual),
+            *(SelectChoice(str(form), name) for form, name in forms.items()),
+        ]
         self.concurrency.maximum = settings().max_concurrency
         self.timeout_s.maximum = settings().max_call_s
 
     def to_settings(self) -> ModelSettings:
         """Return what was entered. Raise FieldError for half a price, or for a parameter that would be refused."""
         parameters = self.parameters() | self._read_extra_body()
+        if self.send_documents.data:
+            parameters[SEND_DOCUMENTS] = self.send_documents.data
         for refusal in preflight.find_refusals(self._provider, self.model.text, parameters):
             raise FieldError(refusal.parameter, translate_message(refusal.reason))
         rates = {bucket: str(self[bucket].data) for bucket in BUCKETS if self[bucket].data is not None}

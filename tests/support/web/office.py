@@ -11,6 +11,7 @@ from curator_flask.db.tables import Job, StepResult, User
 from curator_flask.jobs.lookup import find_job
 from curator_flask.lanes import leases
 from curator_flask.review import marks
+from tests.support import summonses
 from tests.support.bench import KEY, wait_until
 from tests.support.stored import play_lane, store_job
 from tests.support.tools import SCHEMA, calling, turn_of
@@ -77,6 +78,14 @@ class Office:
         self._add_connection_without_its_key(visitor)
         self.waiting_try = self._start_try(visitor)
         self.waiting_task = visitor.press(f"/jobs/{self.earlier}/regrade", "Regrade").address
+
+    def add_summonses(self, has_sheet):
+        """Store a finished job on documents, and return its id. Without a sheet, it has no references."""
+        job = store_job(self.engine, summonses.write_suite(self.bench, has_sheet=has_sheet))
+        self.bench.provider.script = _reply
+        for model in summonses.MODELS:
+            play_lane(self.engine, job, model, {(case, 1): summonses.extract(model, case) for case in range(1, 7)})
+        return job
 
     def step(self, job, **columns):
         """Return the id of the job's first step result that has these column values."""

@@ -7,9 +7,13 @@ from bs4 import BeautifulSoup
 from flask import request
 from sqlalchemy.exc import OperationalError
 
+from benchmarks.support.pdfs import SCANNED, pdf
 from curator_flask.accounts import users
 from curator_flask.db import database
-from tests.support.web.analyst import upload
+from tests.support import summonses
+from tests.support.documents import locked_pdf, zipped
+from tests.support.letters import table
+from tests.support.web.analyst import upload, upload_documents
 from tests.support.web.office import CASES, Office
 from tests.support.web.visitor import Visitor, words
 
@@ -42,6 +46,7 @@ class Tour:
 
     def __init__(self, app, bench, engine, visit, setting):
         setting("max_file_mb", MAX_FILE_MB)
+        setting("max_import_mb", MAX_FILE_MB)
         setting("max_direct_report_rows", 200)
         self.app = app
         self.engine = engine
@@ -59,6 +64,8 @@ class Tour:
         self.office.fill(self.visitors["admin"])
         for part in (self._jobs, self._results, self._review, self._batches, self._imports, self._interpreters):
             yield from part()
+        yield from self._documents()
+        yield from self._references()
         yield from self._settings()
         yield from self._errors()
 
@@ -210,6 +217,40 @@ class Tour:
         yield Stop("try", f"{judged}/try")
         yield Stop("finished try", office.finished_try)
         yield Stop("waiting try", office.waiting_try)
+
+    def _documents(self):
+        admin = self.visitors["admin"]
+        job_id = self.office.add_summonses(has_sheet=True)
+        job, batch = f"/jobs/{job_id}", f"/batches/{self.office.batch(job_id)}"
+        step = self.office.step(job_id, correct=False, case_position=3)
+        for page in ("", "/cases?field=Dados.data", "/record", f"/steps/{step}", f"/review/steps/{step}"):
+            yield Stop(f"job with documents{page}", job + page)
+        for page in ("", "/rule", "/import", "/run/check?model=1", f"/graders/{self.office.step_key(job_id)}"):
+            yield Stop(f"batch with documents{page}", batch + page)
+        yield Stop("case with a document", admin.get(batch).select_one(".case-cards h2 a")["href"])
+        yield Stop("try with a document", f"/interpreters/{self.office.interpreter(job_id)}/try")
+
+        files = summonses.files(3) | {"mandado-2.pdf": locked_pdf(), "mandado-3.pdf": pdf(SCANNED)}
+        yield Stop("reading documents", upload(admin, zipped(files), "mandados.zip", f"{batch}/import").address)
+        yield Stop("documents with no sheet", upload_documents(admin, self.engine, files, f"{batch}/import").address)
+        files["mandados.csv"] = table([["caso", *summonses.HEADER[1:]], *summonses.rows(4)[1:]]).encode()
+        yield Stop("mapping with documents", upload_documents(admin, self.engine, files, f"{batch}/import").address)
+
+    def _references(self):
+        admin = self.visitors["admin"]
+        job = f"/jobs/{self.office.add_summonses(has_sheet=False)}"
+        yield Stop("job with no references", job)
+        yield Stop("fields for references", f"{job}/references")
+        admin.press(f"{job}/references", "Continue")
+        for page in ("", "/check", "/settle?from=6"):
+            yield Stop(f"references{page}", f"{job}/references{page}")
+        page = admin.get(f"{job}/references/check?sample=5")
+        while radio := page.select_one(".question [type=radio]"):
+            page = admin.press(page, "Save Enter", **{radio["name"]: radio["value"]})
+        yield Stop("references after the spot check", page.address)
+        admin.press(page, "Accept the other 7")
+        self.office.bench.curator("job", "regrade", job.removeprefix("/jobs/"))
+        yield Stop("result on agreed references", job)
 
     def _settings(self):
         with database.writing(self.engine) as session:

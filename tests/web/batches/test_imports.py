@@ -124,7 +124,7 @@ def test_exported_batch_imports_back_with_no_change(member, bench, ending):
     ("content", "name", "mode", "words"),
     [
         (b"", "a.csv", "", "is empty"),
-        (b"x", "a.docx", "", "must end in"),
+        (b"x", "a.pages", "", "must end in"),
         (xlsx(TWO)[:700], "a.xlsx", "", "cut short"),
         (b'oficio\n"open', "a.csv", "", "Row 2 opens a quote"),
         (xlsx([HEADER, ["C", "x"], ["D", "#REF!"]]), "a.xlsx", "replace", "Row 3, column B"),
@@ -144,9 +144,10 @@ def test_refused_import_leaves_the_batch_as_it_was(member, setting, content, nam
 
 def test_upload_past_the_limit_is_refused_by_name(member, setting):
     setting("max_file_mb", 1)
+    setting("max_import_mb", 1)
     assert "limit of 1 MB" in errors(upload(member, b"oficio\n" + b"x" * 1_000_000))["file"]
     refused = member.client.post("/batches/1/import", data={"file": "x" * 3_000_000})
-    assert (refused.status_code, "limit for an upload is 1 MB" in refused.text) == (413, True)
+    assert (refused.status_code, "limit for a case file is 1 MB" in refused.text) == (413, True)
 
 
 def test_reading_is_overridden_and_the_browsers_language_orders_dates(member):

@@ -40,7 +40,7 @@ def test_analyst_goes_from_nothing_to_an_edited_batch(browse, tmp_path, scripts)
     book["cases"].append(["007", "Cumpra-se", "DESPACHO", "TRT-2", "trabalho"])
     book["cases"].append(["008", "Julgo procedente", "SENTENCA", "TJSP"])
     book.save(path)
-    page.get_by_label("Case file").set_input_files(path)
+    page.get_by_label("Files").set_input_files(path)
     press("Upload and continue")
 
     expect(page.locator("#preview")).to_contain_text('No case has a reference for "Órgão"')

@@ -47,7 +47,7 @@ def test_batch_is_made_run_paused_read_and_reviewed(bench, engine, log_in, tmp_p
     keys.press("radio", re.compile("^Automatic"), "ArrowDown")
     for _stage in ("grading", "instructions"):
         keys.go("button", "Continue")
-    keys.reach(page.get_by_label("Case file"))
+    keys.reach(page.get_by_label("Files"))
     with page.expect_file_chooser() as chooser:
         page.keyboard.press("Space")
     chooser.value.set_files(path)

@@ -1,6 +1,6 @@
 """The mapping screen's two forms: how the file is read, and what each of its columns is for."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from werkzeug.datastructures import MultiDict
@@ -8,6 +8,7 @@ from wtforms import BooleanField, HiddenField, RadioField, SelectChoice, SelectF
 
 from curator_flask.batches import batches
 from curator_flask.db.records.batches import CaseCounts
+from curator_flask.db.records.graders import GraderChoice
 from curator_flask.db.tables import Batch, Upload
 from curator_flask.i18n.translate import _
 from curator_flask.i18n.translate import lazy_gettext as _l
@@ -22,6 +23,7 @@ from curator_flask.sheets.locales import REGIONS
 from curator_flask.sheets.tables import ENCODINGS, SEPARATORS, ReadOptions, Table
 from curator_flask.web.forms.base import Form, build_form
 from curator_flask.web.forms.number_fields import Number
+from curator_flask.web.imports.field_columns import FieldColumns
 from graders.one_of import OneOf
 from graders.tolerant import Tolerant
 
@@ -85,6 +87,7 @@ class MappingForm(Form):
     batch_version = HiddenField()
     # A mode that still equals this was not chosen by the user, and follows the columns when they change.
     suggested_mode = HiddenField()
+    leave_out = BooleanField(_l("Import the others without them"))
     mode = RadioField(
         _l("The batch's present cases"),
         choices=[
@@ -104,7 +107,16 @@ class MappingScreen:
     """
 
     def __init__(
-        self, table: Table, headers: KnownHeaders, batch: Batch | None, basis: str, choices: dict[str, str]
+        self,
+        table: Table,
+        headers: KnownHeaders,
+        batch: Batch | None,
+        basis: str,
+        choices: dict[str, str],
+        *,
+        user_locale: str,
+        known_graders: Mapping[str, GraderChoice],
+        has_files: bool,
     ) -> None:
         self._table = table
         self._headers = headers
@@ -112,15 +124,18 @@ class MappingScreen:
         self.names = column_names(table)
         counts = batch.tally if batch else CaseCounts()
         self._extra_spellings = {fold(name): name for name in counts.extras}
-        suggested, self._guessed_columns = suggestions.suggest_mapping(table, headers, self._extra_spellings)
+        suggested, self._guessed_columns = suggestions.suggest_mapping(table, headers, self._extra_spellings, has_files)
+        self._agreed_column = suggested.agreed
         self.inputs = {f"input-{index}": name for index, name in enumerate(headers.definition.input_names)}
         self.references = {f"reference-{index}": name for index, name in enumerate(headers.definition.step_names)}
 
         # A file with no column that could be a document can only correct the cases that the batch has.
         self._has_only_corrections = bool(counts.cases and suggested.label is not None and not suggested.inputs)
         mode = ImportMode.UPDATE if self._has_only_corrections else ImportMode.APPEND
-        fields = self._build_fields(suggested, batch.sent_extras if batch else [])
         formdata = MultiDict(choices) if choices.get("basis") == basis else None
+        self.field_columns = FieldColumns(table, headers.definition, known_graders, suggested, formdata)
+        fields = self._build_fields(suggested, batch.sent_extras if batch else [])
+        fields |= self.field_columns.build_fields(user_locale)
         self.form = build_form(
             MappingForm, fields, formdata=formdata, data={"basis": basis, "mode": mode.value}, meta={"csrf": False}
         )
@@ -135,18 +150,26 @@ class MappingScreen:
             self.form.mode.data = mode.value
         self.form.suggested_mode.data = "" if self._has_chosen_mode else mode.value
 
-    def other_columns(self) -> list[int]:
-        """Return the columns that are not the label, an input or a reference, except wholly empty ones."""
-        taken = self._read_main_columns().main_columns
+    def free_columns(self) -> list[int]:
+        """Return the columns that are not the label, an input or a step's reference, except wholly empty ones."""
+        taken = {*self._read_main_columns().main_columns, self._agreed_column}
         return [
             index
             for index, header in enumerate(self._table.header.values)
             if index not in taken and (header or self._first_value(index))
         ]
 
+    def other_columns(self) -> list[int]:
+        """Return those of the free columns that are not fields either."""
+        free_columns = self.free_columns()
+        field_columns = ColumnMapping(fields=self.field_columns.read_columns(free_columns)).field_columns
+        return [index for index in free_columns if index not in field_columns]
+
     def read_mapping(self) -> ColumnMapping:
         """Return what the form says that each column is for."""
         mapping = self._read_main_columns()
+        mapping.fields = self.field_columns.read_columns(self.free_columns())
+        mapping.agreed = self._agreed_column
         uses = {index: self.form[f"use-{index}"].data for index in self.other_columns()}
         mapping.tags = [index for index, use in uses.items() if use == TAG]
         extra_columns = [index for index, use in uses.items() if use == EXTRA]

@@ -1,0 +1,1 @@
+"""A document is a file that a case has as an input. This package reads, stores and prepares them for models."""

@@ -1,0 +1,1 @@
+"""The pages that import cases: the upload, its documents, the mapping screen and the report."""
