@@ -13,6 +13,7 @@ NAMES = (
     "limits",
     "chaos",
     "importing",
+    "documents",
     "job_pages",
     "result_page",
     "live_delay",
