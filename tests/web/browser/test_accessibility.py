@@ -56,6 +56,7 @@ def walk(tour, site, browser, axe):
         page.add_init_script(axe)
         page.on("dialog", lambda leaving: leaving.accept())
         for stop in tour:
+            page.goto("about:blank")  # A page that polls would reload when its login went, and cut the next one off.
             page.context.clear_cookies()
             if stop.role:
                 session = tour.visitors[stop.role].client.get_cookie(SESSION)
