@@ -72,6 +72,8 @@ class Settings:
     max_planned_steps: int = 1_000_000
     # The default timeout of one call to a provider, and the highest that a model can be given.
     max_call_s: int = 600
+    # The age up to which an earlier job's answers are reused, by a job that asks for that.
+    reuse_days: int = 30
     # The size of a provider's reply.
     max_reply_mb: int = 10
 

@@ -21,6 +21,7 @@ from curator_flask.system import locks
 from runner import lane_process, logs
 from runner.lane_process import LaneProcess
 from runner.logs import log
+from runner.screener_processes import ScreenerProcesses
 from runner.signals import StopRequest
 from runner.task_processes import TaskProcesses
 
@@ -62,6 +63,7 @@ class Supervisor:
         # The children that no longer hold their lanes. They do not count towards `max_lanes`.
         self._disowned: set[Claim] = set()
         self._tasks = TaskProcesses(self._reader, self._writer)
+        self._screeners = ScreenerProcesses()
         self._heartbeat_s = settings().lease_s / HEARTBEATS_PER_LEASE
         self._last_heartbeat = -float("inf")
         # When the present unbroken series of heartbeats began.
@@ -110,15 +112,16 @@ class Supervisor:
         self._last_heartbeat = now
 
     def _tend(self) -> None:
-        """Take back lost lanes, start queued lanes and tasks, and erase a chunk of what was deleted."""
+        """Take back lost lanes, start queued lanes, screeners and tasks, and erase a chunk of what was deleted."""
         survey = self._take_back_lost_lanes()
         room = settings().max_lanes - len(self._children.keys() - self._disowned)
         if survey.queued_ids and room > 0:
             self._start_lanes(survey.queued_ids[:room])
+        self._screeners.tend(survey.screened_job_ids)
         if self._job_id is None:
             self._tasks.tend()
         else:
-            self._is_needed = bool(survey.queued_ids or survey.running)
+            self._is_needed = bool(survey.queued_ids or survey.running or survey.screened_job_ids)
         if self._has_deleted_lanes:  # From the history's limits, or a deletion that was cut short.
             with self._writer.begin() as connection:
                 self._has_deleted_lanes = purge.purge_some(connection)
@@ -195,6 +198,7 @@ class Supervisor:
         """Tell every child to stop, and keep supervising until all have ended."""
         if self._children and self._is_needed:
             log.info("Saving the calls in flight. Press Ctrl-C again to give them up")
+        self._screeners.stop()
         grace_ends = time.monotonic() + DISOWNED_GRACE_S
         while self._children or self._tasks:
             self._tasks.stop(self._stop.is_urgent)

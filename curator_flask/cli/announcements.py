@@ -52,7 +52,7 @@ def describe_other_unfinished_jobs(session: Session, job: Job, is_new: bool) -> 
                 f"Job {other_job.id} of this batch is unfinished, and goes on when a supervisor next runs. "
                 f"If you no longer need it, run `curator job stop {other_job.id}`."
             )
-    if not is_new:
+    if not is_new or job.reuse_days is not None:
         return
     answer_counts = list(unfinished_jobs.count_saved_answers(session, job.batch_id).items())
     for other_id, count in answer_counts[:MAX_NAMED_JOBS]:

@@ -1,6 +1,6 @@
 """Prints results, scorecards and lists of jobs on standard output."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from curator_flask.cli.console import print_json, print_table, say
 from curator_flask.i18n import figures
@@ -14,6 +14,7 @@ from curator_flask.reports import (
     rollout,
     rule_text,
     scorecard_tables,
+    screening_text,
     summaries,
     verdict,
 )
@@ -23,7 +24,7 @@ from curator_flask.results.model_result import ModelResult
 from curator_flask.results.scorecards import Scores
 from curator_flask.scoring.ranking import Standing
 
-STANDING_STYLES = {Standing.MEASURED: "", Standing.PARTIAL: "yellow", Standing.FAILED: "red"}
+STANDING_STYLES = {Standing.MEASURED: "", Standing.PARTIAL: "yellow", Standing.DROPPED: "dim", Standing.FAILED: "red"}
 MAX_SCORE_COLUMNS = 4  # More than these go in another table, so that each fits a terminal.
 
 
@@ -48,13 +49,27 @@ def print_result(result: JobResult, as_json: bool) -> None:
         _print_same_work(result)
     _print_decision(result)
     say()
+    for drop in screening_text.describe_drops(result):
+        say(f"{drop.model.name}: {drop.text}")
     for loss in result.evidence.slices.notable_losses:
         say(lead_text.describe_slice_loss(result, loss))
     for notice in job_notices.list_notices(result):
         say(f"{notice.model}: {notice.text}" if notice.model else notice.text)
-    if any(model.can_be_retried for model in result.models):
-        say(f"`curator job retry {result.id}` makes the steps that are missing, and buys no saved answer again.")
-    say(f"`curator job scorecard {result.id}` has the scorecard, its slices and the paired comparisons.")
+    for hint in _suggest_commands(result):
+        say(hint)
+
+
+def _suggest_commands(result: JobResult) -> Iterator[str]:
+    # Without --model, Retry would also run every dropped model to the end.
+    retry = f"`curator job retry {result.id}{' --model NAME' if result.dropped else ''}`"
+    if any(model.can_be_retried and not model.is_dropped for model in result.models):
+        yield f"{retry} makes the steps that are missing, and buys no saved answer again."
+    if result.dropped:
+        yield f"{retry} runs a dropped model to the end."
+    tests = result.evidence.whole.against(result.named.id).values() if result.named else ()
+    if result.case_count < result.selection.available_cases and not all(test.lead for test in tests):
+        yield f"`curator job extend {result.id} --cases N` grows the job to N cases, and buys only what is new."
+    yield f"`curator job scorecard {result.id}` has the scorecard, its slices and the paired comparisons."
 
 
 def print_reference_cautions(result: JobResult) -> None:

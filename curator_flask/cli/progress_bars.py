@@ -48,7 +48,12 @@ class ProgressBars:
             for lane in job.lanes:
                 if lane.name not in self._tasks:
                     self._tasks[lane.name] = self._bars.add_task(lane.name, total=lane.planned_steps, state="")
-                self._bars.update(self._tasks[lane.name], completed=lane.finished_steps, state=_describe_state(lane))
+                self._bars.update(
+                    self._tasks[lane.name],
+                    completed=lane.finished_steps,
+                    total=lane.planned_steps,
+                    state=_describe_state(lane),
+                )
             self._bars.refresh()
         elif time.monotonic() - self._last_line_at >= SECONDS_BETWEEN_LINES:
             self._last_line_at = time.monotonic()
@@ -59,6 +64,8 @@ class ProgressBars:
 
 
 def _describe_state(lane: LaneProgress) -> str:
+    if lane.drop:
+        return "dropped"
     if lane.wait_s:
         return f"waiting {math.ceil(lane.wait_s)} s, as the provider asked"
     return summaries.state_name(lane.state).lower()

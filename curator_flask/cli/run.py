@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 from sqlalchemy import Engine
 
-from curator_flask.cli import announcements, waiting
+from curator_flask.cli import announcements, estimate, waiting
 from curator_flask.cli.console import print_warnings
 from curator_flask.cli.options import FILE, fresh_option, json_option, overwrite_option, suite_argument
 from curator_flask.cli.progress_bars import track_documents
@@ -16,10 +16,12 @@ from curator_flask.db.migrate import open_database
 from curator_flask.errors import InputError
 from curator_flask.jobs import command_locks, launch, unfinished_jobs
 from curator_flask.jobs.lookup import find_job
+from curator_flask.sheets.column_mapping.mapping import ParsedCases
 from curator_flask.sheets.documents import local_files
 from curator_flask.sheets.exports import job_export
 from curator_flask.sheets.exports.destinations import check_destination
 from curator_flask.suites import launching, loading
+from curator_flask.suites.loading import Suite
 from curator_flask.suites.samples import sample_path
 from curator_flask.tryouts import model_lists
 
@@ -29,15 +31,35 @@ from curator_flask.tryouts import model_lists
 @json_option
 @click.option("--xlsx", "report_path", metavar="FILE", type=FILE, help="Also write the Excel report.")
 @click.option("--detach", is_flag=True, help="Print only the job's id, and leave the job to a supervisor.")
+@click.option("--reuse", is_flag=True, help="Take earlier jobs' answers to the very same requests.")
+@click.option("--estimate", "only_estimates", is_flag=True, help="Print the calls and their cost, and run nothing.")
 @overwrite_option
 @fresh_option
-def run(suite_path: Path, as_json: bool, report_path: Path | None, detach: bool, overwrite: bool, fresh: bool) -> None:
+def run(
+    suite_path: Path,
+    as_json: bool,
+    report_path: Path | None,
+    detach: bool,
+    reuse: bool,
+    only_estimates: bool,
+    overwrite: bool,
+    fresh: bool,
+) -> None:
     """Run a suite on its models, and print their ranking."""
+    if only_estimates and (report_path or detach):
+        raise InputError("--estimate runs nothing, so it cannot go with --xlsx or --detach.")
     if report_path and detach:
         raise InputError("--xlsx needs the finished job, so it cannot go with --detach. Use `job export` later.")
     if report_path:
         check_destination(report_path, (".xlsx",))
-    engine, job_id = _start_job(suite_path, detach=detach, overwrite=overwrite, fresh=fresh)
+    suite = loading.load(suite_path)
+    suite = suite.with_reuse(reuse or (suite.file.reuse and not fresh))
+    imported = suite.read_cases(track=track_documents)
+    suite.check_references(imported)
+    if only_estimates:
+        estimate.print_estimate(suite, imported, as_json)
+        return
+    engine, job_id = _start_job(suite, imported, detach=detach, overwrite=overwrite, fresh=fresh)
     if detach:
         click.echo(job_id)
         return
@@ -49,11 +71,10 @@ def run(suite_path: Path, as_json: bool, report_path: Path | None, detach: bool,
     sys.exit(status)
 
 
-def _start_job(suite_path: Path, *, detach: bool, overwrite: bool, fresh: bool) -> tuple[Engine, int]:
-    """Check and store the suite, and queue its job or carry on an unfinished one. Return the database and the id."""
-    suite = loading.load(suite_path)
-    imported = suite.read_cases(track=track_documents)
-    suite.check_references(imported)
+def _start_job(
+    suite: Suite, imported: ParsedCases, *, detach: bool, overwrite: bool, fresh: bool
+) -> tuple[Engine, int]:
+    """Store the suite, and queue its job or carry on an unfinished one. Return the database and the job's id."""
     suite_warnings = suite.warnings(imported)
 
     engine = open_database()
@@ -61,7 +82,7 @@ def _start_job(suite_path: Path, *, detach: bool, overwrite: bool, fresh: bool) 
     with database.writing(engine) as session:
         local_files.store_documents(session.connection(), imported)
         draft, losses = launching.store(session, suite, imported.cases, overwrite)
-        unfinished = None if fresh else unfinished_jobs.resume_matching_job(session, draft)
+        unfinished = None if fresh else unfinished_jobs.resume_matching_job(session, draft, draft.job.reuse_days)
         job = unfinished or launch.queue_job(session, draft, secrets.token_hex())
         job_warnings = list(announcements.describe_other_unfinished_jobs(session, job, is_new=not unfinished))
         if not detach:  # Before the commit, or a second command could take this job for one that was left behind.

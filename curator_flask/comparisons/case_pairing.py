@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from curator_flask.db.chunks import chunks
 from curator_flask.db.reference_values import pack, without_origin
 from curator_flask.db.tables import Job, JobCase
-from curator_flask.interpreters import prompts, versions
+from curator_flask.interpreters import prompts, versions, wordings
 from curator_flask.jobs import job_cases
 from curator_flask.names import fold
 
@@ -59,7 +59,7 @@ def pair_cases(session: Session, earlier: Job, later: Job) -> Pairing:
 def _add_revised_cases(session: Session, earlier: Job, later: Job, revised: list[Positions], pairing: Pairing) -> None:
     """Read the cases that were edited between the jobs, and add each to the pairing by what changed in it."""
     definition = versions.load_definition(later.version)
-    sent_names = prompts.sent_names(definition, later.sent_extras)
+    sent_names = prompts.sent_names(definition, later.sent_extras) | wordings.sent_extra_names(later)
     shared_steps = {
         position: name
         for position, (name, key) in enumerate(definition.step_keys_by_name.items(), 1)

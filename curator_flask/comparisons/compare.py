@@ -101,10 +101,13 @@ def check_comparable(session: Session, earlier: Job, later: Job) -> None:
 
 
 def pair_lanes(earlier: Job, later: Job) -> list[tuple[Lane, Lane]]:
-    """Pair lanes of the same name, else of the same single model. With none of either, pair the first lane of each."""
+    """Pair lanes of the same name, else of the same single model. With none of either, pair the first lane of each.
+
+    A lane that screening dropped from the later job is left out, or what it was spared would count as missing.
+    """
     earlier_by_name = {fold(lane.name): lane for lane in earlier.lanes}
     pairs = []
-    for lane in later.lanes:
+    for lane in [lane for lane in later.lanes if not lane.dropped] or later.lanes:
         partner = earlier_by_name.get(fold(lane.name)) or _find_lane_with_same_model(earlier, lane)
         if partner:
             pairs.append((partner, lane))
@@ -112,11 +115,12 @@ def pair_lanes(earlier: Job, later: Job) -> list[tuple[Lane, Lane]]:
 
 
 def _find_lane_with_same_model(job: Job, lane: Lane) -> Lane | None:
-    """Return the job's first lane that runs only this lane's model. A lane that mixes models has no such match."""
+    """Return a lane of the job that runs only this lane's model, in its wording if possible. A mix has none."""
     models = _collect_models(lane)
     if len(models) != 1:
         return None
-    return next((candidate for candidate in job.lanes if _collect_models(candidate) == models), None)
+    matches = [other for other in job.lanes if _collect_models(other) == models]
+    return min(matches, key=lambda other: other.variant != lane.variant, default=None)
 
 
 def _collect_models(lane: Lane) -> set[tuple[int | None, str]]:

@@ -15,7 +15,7 @@ from curator_flask.errors import quote_names
 from curator_flask.grading import judges
 from curator_flask.i18n import lane_names
 from curator_flask.i18n.translate import _, ngettext
-from curator_flask.interpreters import setting_labels, version_diff, versions
+from curator_flask.interpreters import setting_labels, version_diff, versions, wordings
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.interpreters.version_diff import VersionChange
 from curator_flask.results import job_counts
@@ -63,10 +63,7 @@ def find_causes(session: Session, earlier: Job, later: Job, lanes: Sequence[tupl
 
     Cases that differ could not, since they are left out, and nor could the number of repeats.
     """
-    causes = [
-        JobDifference(DifferenceKind.INSTRUCTIONS, change.heading, change.before, change.after)
-        for change in _compare_instructions(earlier, later)
-    ]
+    causes = list(_compare_instructions(earlier, later, lanes))
     causes += _compare_graders(earlier, later)
     causes += _report_overruled_grades(session, earlier, {old_lane for old_lane, _new_lane in lanes})
     causes += _report_overruled_grades(session, later, {new_lane for _old_lane, new_lane in lanes})
@@ -101,18 +98,27 @@ def _describe_case_differences(session: Session, earlier: Job, later: Job, cases
         )
 
 
-def _compare_instructions(earlier: Job, later: Job) -> Iterator[VersionChange]:
-    """Yield the changes to the interpreter. Parameters are left out, as they are compared lane by lane."""
+def _compare_instructions(earlier: Job, later: Job, lanes: Sequence[tuple[Lane, Lane]]) -> Iterator[JobDifference]:
+    """Yield the changes to what the lanes asked. One that is not the same in every pair names its lanes.
 
-    def load_without_parameters(job: Job) -> Definition:
-        definition = versions.load_definition(job.version)
+    Parameters are left out, as they are compared with the lanes' other settings.
+    """
+
+    def load_without_parameters(job: Job, lane: Lane) -> Definition:
+        definition = wordings.load_lane_definition(job, lane)
         return replace(definition, steps=tuple(replace(step, parameters={}) for step in definition.steps))
 
-    yield from version_diff.find_changes(load_without_parameters(earlier), load_without_parameters(later), {})
+    names_by_change: dict[VersionChange, list[str]] = {}
+    for old_lane, new_lane in lanes:
+        old, new = load_without_parameters(earlier, old_lane), load_without_parameters(later, new_lane)
+        for change in version_diff.find_changes(old, new, {}):
+            names_by_change.setdefault(change, []).append(lane_names.display_name(new_lane.name))
+    for change, names in names_by_change.items():
+        heading = change.heading if len(names) == len(lanes) else f"{', '.join(names)}: {change.heading}"
+        yield JobDifference(DifferenceKind.INSTRUCTIONS, heading, change.before, change.after)
     if sorted(earlier.sent_extras) != sorted(later.sent_extras):
-        yield VersionChange(
-            _("Extra inputs that are sent"), ", ".join(earlier.sent_extras), ", ".join(later.sent_extras)
-        )
+        extras = (", ".join(earlier.sent_extras), ", ".join(later.sent_extras))
+        yield JobDifference(DifferenceKind.INSTRUCTIONS, _("Extra inputs that are sent"), *extras)
 
 
 def _compare_graders(earlier: Job, later: Job) -> Iterator[JobDifference]:

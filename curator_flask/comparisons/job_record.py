@@ -28,6 +28,9 @@ def build_record(session: Session, job: Job) -> dict[str, Any]:
         "cases": job.case_count,
         "selection": job.selection.to_json(),
         "repeats": job.repeats,
+        "extensions": [extension.to_json() for extension in job.extensions],
+        "screen": job.is_screened,
+        "reuse_days": job.reuse_days,
         "grading": job.grading_mode,
         "max_cost_usd": to_usd(job.max_cost_nano),
         "inputs": [{"name": field.name, "required": field.required} for field in definition.inputs],
@@ -78,9 +81,17 @@ def _lane_to_json(session: Session, job: Job, lane: Lane, step_names: list[str])
             "price": step.price,
             "timeout_s": step.timeout_s,
             "max_attempts": step.max_attempts,
+            "wording": step.wording.to_json() if step.wording else None,
             "served": list_served_models(session, job, lane, step.position),
         }
         for step_name, step in zip(step_names, lane.steps, strict=True)
     ]
     received = document_forms.load(session, job).get(lane.id, document_forms.FormCounts())
-    return {"name": lane.name, "concurrency": lane.concurrency, "documents": dict(received), "steps": steps}
+    return {
+        "name": lane.name,
+        "model": lane.model_name,
+        "variant": lane.variant,
+        "concurrency": lane.concurrency,
+        "documents": dict(received),
+        "steps": steps,
+    }

@@ -21,6 +21,7 @@ class Cause(StrEnum):
     MODEL_MOVED = "model_moved"
     JUDGE_MOVED = "judge_moved"
     AWAITING_JUDGE = "awaiting_judge"
+    AWAITING_OTHERS = "awaiting_others"
 
 
 # Put before a cause when it was the lane's judge, and not its model, that failed.
@@ -73,6 +74,7 @@ SENTENCES: dict[str, str] = {
         "Regrade the job, or put the earlier address back.",
     ),
     Cause.AWAITING_JUDGE: coded("awaiting_judge", "It is waiting for the judge before it buys more answers."),
+    Cause.AWAITING_OTHERS: coded("awaiting_others", "It is waiting for the other models to finish the same cases."),
 }
 
 

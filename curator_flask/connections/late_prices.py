@@ -74,7 +74,8 @@ def _cost_calls(connection: Connection, ledger: Ledger, model: Model, rates: Rat
 
 def _count_towards_cap(session: Session, lane_id: int) -> None:
     """Raise a lane's running total to its known costs. It may be higher already, by guesses for the unknown ones."""
-    known_nano = int(session.scalar(select(func.sum(Call.cost_nano)).where(Call.lane_id == lane_id)) or 0)
+    paid = select(func.sum(Call.cost_nano)).where(Call.lane_id == lane_id, Call.reused_from_id.is_(None))
+    known_nano = int(session.scalar(paid) or 0)
     session.execute(update(Lane).where(Lane.id == lane_id, Lane.spent_nano < known_nano).values(spent_nano=known_nano))
 
 

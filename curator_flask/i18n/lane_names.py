@@ -8,6 +8,7 @@ BEST_MIX = "Best mix"
 
 def display_name(name: str) -> str:
     """Translate a lane's name if it is one of these two, keeping any suffix, as in `Best mix (2)`."""
-    stem, bracket, suffix = name.partition(" (")
-    translations = {AS_CONFIGURED: _("As configured"), BEST_MIX: _("Best mix")}
-    return translations.get(stem, stem) + bracket + suffix
+    for stem, translation in ((AS_CONFIGURED, _("As configured")), (BEST_MIX, _("Best mix"))):
+        if name == stem or name.startswith((f"{stem} (", f"{stem} + ")):
+            return translation + name.removeprefix(stem)
+    return name

@@ -131,6 +131,14 @@ def placed_names(steps: Iterable[StepDefinition]) -> set[str]:
     return {fold(name) for step in steps for name in placeholders(step)}
 
 
+def list_received_steps(definition: Definition, index: int) -> list[int]:
+    """Return the indexes of the earlier steps whose answers go into the prompt of the step at `index`."""
+    step = definition.steps[index]
+    placed = placed_names([step])
+    earlier_names = enumerate(definition.step_names[:index])
+    return [earlier for earlier, name in earlier_names if not step.placed_only or fold(name) in placed]
+
+
 def sent_names(definition: Definition, sent_extras: Iterable[str]) -> set[str]:
     """Return the folded names of all that can reach a model: the inputs, `sent_extras`, and whatever a step places."""
     return placed_names(definition.steps) | set(map(fold, (*definition.input_names, *sent_extras)))

@@ -30,6 +30,24 @@ def describe_parameters(values: RequestParameters) -> list[str]:
     return [_format_line(titles.get(name, name), value) for name, value in sorted(values.items())]
 
 
+def name_settings(values: RequestParameters) -> str:
+    """Return a candidate's own settings as a part of its name, such as "effort high; temperature 0.5"."""
+    parts = []
+    if effort := values.get("reasoning_effort"):
+        parts.append(_("effort %(value)s", value=effort))
+    if "temperature" in values:
+        parts.append(_("temperature %(value)s", value=local_number(f"{values['temperature']:g}")))
+    if form := values.get(SEND_DOCUMENTS):
+        short_forms = {
+            SendDocuments.FILE: _("files"),
+            SendDocuments.PAGES: _("page images"),
+            SendDocuments.TEXT: _("extracted text"),
+            SendDocuments.AUTO: _("text or images"),
+        }
+        parts.append(short_forms[form])
+    return "; ".join(parts)
+
+
 def document_forms() -> dict[str, str]:
     """Return the name of each way to send documents."""
     return {

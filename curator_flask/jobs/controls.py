@@ -62,7 +62,10 @@ def resume(session: Session, job: Job, lanes: Sequence[Lane]) -> list[Lane]:
 
 
 def retry(session: Session, job: Job, lanes: Sequence[Lane]) -> list[Lane]:
-    """Start a new round on each idle lane that lacks an answer or a judge's verdict that no person has supplied."""
+    """Start a new round on each idle lane that lacks an answer or a judge's verdict that no person has supplied.
+
+    One that screening dropped then runs to the end.
+    """
     idle_ids = select(Lane.id).where(Lane.id.in_([lane.id for lane in lanes]), Lane.state.not_in(ACTIVE))
     unjudged = update(StepResult).where(StepResult.lane_id.in_(idle_ids), _judge_failed(job))
     session.connection().execute(unjudged.values(awaiting_grade=True, flag=None, reason=None))
@@ -81,9 +84,19 @@ def retry(session: Session, job: Job, lanes: Sequence[Lane]) -> list[Lane]:
         **REQUEUED,
     )
     if changed:
+        _update_where(session, changed, Lane.dropped.is_not(None), dropped=None, case_limit=None)
         _check_below_cap(session, job)
         _check_servers(session, job, changed)
     return changed
+
+
+def requeue_completed(session: Session, job: Job) -> None:
+    """Queue the lanes that had run to the end of a job that has since grown. Those that were dropped stay so."""
+    _update_where(session, job.lanes, Lane.parked_at_limit.is_not(None), parked_at_limit=None)
+    has_run_to_the_end = (Lane.state == LaneState.COMPLETED) & Lane.dropped.is_(None)
+    if changed := _update_where(session, job.lanes, has_run_to_the_end, case_limit=None, **REQUEUED):
+        _check_below_cap(session, job)
+        _check_servers(session, job, changed)
 
 
 def _count_steps(*conditions: ColumnElement[bool]) -> ColumnElement[int]:

@@ -8,12 +8,12 @@ from sqlalchemy.orm import Session
 
 from curator_flask.batches import copies
 from curator_flask.db.tables import CaseRevision, Job, JobCase
-from curator_flask.interpreters import prompts, versions
+from curator_flask.interpreters import wordings
 
 
 def load_clusters(session: Session, job: Job) -> list[list[int]]:
     """Return the job's case positions, grouped by what the models receive. A case without a copy is a group of one."""
-    sent_names = prompts.sent_extra_names(versions.load_definition(job.version), job.sent_extras)
+    sent_names = wordings.sent_extra_names(job)
     positions = (
         select(JobCase.position)
         .where(JobCase.job_id == job.id, CaseRevision.id == JobCase.run_revision_id)

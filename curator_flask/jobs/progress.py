@@ -1,5 +1,6 @@
 """Reports how far jobs have got. It reads the lanes' running totals, so it costs the same for any size of job."""
 
+import math
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -8,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from curator_flask.connections import causes
 from curator_flask.db.database import Now
+from curator_flask.db.records.candidates import Drop
 from curator_flask.db.tables import Desired, Job, Lane, LaneStep
 from curator_flask.jobs import job_states
 from curator_flask.lanes import supervisors
@@ -37,6 +39,7 @@ class LaneProgress:
     at_step: int | None
     furthest_case: int | None
     spent_nano: int
+    drop: Drop | None  # Set once screening has dropped it.
 
 
 @dataclass(frozen=True)
@@ -75,19 +78,24 @@ def load_progress(session: Session, job: Job) -> JobProgress:
             cause=causes.describe(lane.cause, lane.cause_detail) if lane.cause else None,
             fault=causes.name_fault(lane.cause),
             is_capped=lane.cause == causes.Cause.SPENDING_CAP,
-            finished_steps=min(lane.finished_steps, job.planned_steps),
-            planned_steps=job.planned_steps,
+            finished_steps=min(lane.finished_steps, count_planned_steps(job, lane)),
+            planned_steps=count_planned_steps(job, lane),
             wait_s=max(0.0, (lane.waiting_until or 0) - now) if lane.state in ACTIVE else 0.0,
             wait_cause=lane.wait_cause,
             at_case=lane.at_case,
             at_step=lane.at_step,
             furthest_case=lane.furthest_case,
             spent_nano=lane.spent_nano,
+            drop=lane.dropped,
         )
         for position, lane in enumerate(job.lanes, 1)
     ]
     state = job_state([lane.state for lane in lanes], job_states.review_is_open(session, job))
     return JobProgress(job.id, job.name, job.created_at, state, lanes)
+
+
+def count_planned_steps(job: Job, lane: Lane) -> int:
+    return math.prod(job.size_of(lane)) * len(job.graders)
 
 
 def is_unattended(session: Session, job_id: int) -> bool:

@@ -11,7 +11,7 @@ from curator_flask.jobs import launch
 from curator_flask.jobs.planning import lane_drafts
 from curator_flask.names import fold
 
-# The columns that a rerun takes from its original.
+# The columns that a rerun takes from its original. It reuses no answer, since it is run to find what has drifted.
 REPEATED_COLUMNS = (
     "name",
     "batch_id",
@@ -22,6 +22,7 @@ REPEATED_COLUMNS = (
     "case_count",
     "repeats",
     "max_cost_nano",
+    "is_screened",
     "rule",
     "selection",
     "tags",
@@ -31,7 +32,7 @@ REPEATED_COLUMNS = (
 
 def draft_lanes(session: Session, job: Job) -> list[Lane]:
     """Return a draft of each of the job's lanes, for running it again."""
-    return [lane_drafts.copy_lane(session, lane.name, [lane] * len(lane.steps)) for lane in job.lanes]
+    return [lane_drafts.repeat_lane(session, lane) for lane in job.lanes]
 
 
 def list_warnings(session: Session, job: Job) -> list[str]:
@@ -81,7 +82,7 @@ def find_repeated(session: Session, job: Job) -> Job | None:
 
 
 def _describe_models(job: Job) -> dict[str, object]:
-    return {fold(lane.name): [(step.model, step.parameters) for step in lane.steps] for lane in job.lanes}
+    return {fold(lane.name): [(step.model, step.parameters, step.wording) for step in lane.steps] for lane in job.lanes}
 
 
 def _count_cases_in_holdout(session: Session, job: Job) -> int:

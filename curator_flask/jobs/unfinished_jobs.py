@@ -18,7 +18,7 @@ from curator_flask.lanes import leases, moved_servers, supervisors
 from curator_flask.scoring.states import ACTIVE, CUT_SHORT, LaneState
 
 # Two jobs that agree on these, and on their cases and models, would buy the same answers and give the same grades.
-SAME_IN_BOTH = ("version", "grading_mode", "graders", "sent_extras", "repeats")
+SAME_IN_BOTH = ("version", "grading_mode", "graders", "sent_extras", "repeats", "is_screened")
 # How long a job that a fault cut short can be carried on.
 # Long enough to add credit or wait out a fault, and short enough that a nightly run gets fresh answers.
 RECENT = timedelta(hours=12)
@@ -68,15 +68,18 @@ def count_saved_answers(session: Session, batch_id: int) -> dict[int, int]:
     return dict(session.execute(counts.group_by(Lane.job_id).order_by(Lane.job_id.desc())).all())
 
 
-def resume_matching_job(session: Session, draft: JobDraft) -> Job | None:
+def resume_matching_job(session: Session, draft: JobDraft, reuse_days: int | None) -> Job | None:
     """Return an unfinished job that is the same as the draft, set to go on. Return None if there is none.
 
-    It takes the draft's spending cap, concurrency and rule, which change no answer.
+    It takes the draft's spending cap, concurrency and rule, which change no answer. A job that has taken other
+    jobs' answers goes on only for a run that would take them too, as `reuse_days` says.
     """
     batch = session.get_one(Batch, draft.job.batch_id)
     candidates = [find_latest_cut_short(session, batch.id), *find_unfinished(session, batch.id)]
     for job in filter(None, candidates):
         if job is draft.job or _describe_work(launch.load_as_draft(session, job)) != _describe_work(draft):
+            continue
+        if job.reuse_days not in (None, reuse_days):
             continue
         # A job can take only its batch's present rule, and one that is run again may have had another.
         if draft.job.rule not in (job.rule, batch.rule):
@@ -86,6 +89,7 @@ def resume_matching_job(session: Session, draft: JobDraft) -> Job | None:
             continue
         if job.rule != draft.job.rule:
             decision_rule.copy_from_batch(session, job, None)
+        job.reuse_days = reuse_days
         _take_limits(session, job, draft)
         _requeue(session, job)
         return job
@@ -94,9 +98,8 @@ def resume_matching_job(session: Session, draft: JobDraft) -> Job | None:
 
 def resume_matching_rerun(session: Session, original: Job) -> Job | None:
     """Return an unfinished job that is the same as a rerun of the original would be, set to go on."""
-    return resume_matching_job(
-        session, replace(launch.load_as_draft(session, original), lanes=reruns.draft_lanes(session, original))
-    )
+    draft = replace(launch.load_as_draft(session, original), lanes=reruns.draft_lanes(session, original))
+    return resume_matching_job(session, draft, reuse_days=None)
 
 
 def _describe_work(draft: JobDraft) -> list[Any]:

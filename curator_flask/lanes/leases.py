@@ -17,12 +17,17 @@ from curator_flask.db.database import Now
 from curator_flask.db.fast_statements import Prepared
 from curator_flask.db.step_conditions import is_settled
 from curator_flask.db.tables import Call, Desired, Job, Lane, Outcome, Step, StepResult
+from curator_flask.scoring.looks import Size
 from curator_flask.scoring.states import LaneState
 
 # A lane fails once it has been taken back this many times with no progress in between.
 MAX_CRASHES = 3
 _NOT_LEASED = {"lease_until": None, "lock": None}
 HAS_UNGRADED_ANSWER = exists().where(StepResult.lane_id == Lane.id, StepResult.awaiting_grade == true())
+IS_READY_TO_START = (Lane.state == LaneState.QUEUED) & (
+    Lane.parked_at_limit.is_(None) | Lane.parked_at_limit.is_distinct_from(Lane.case_limit) | Lane.dropped.is_not(None)
+)
+IS_BEING_SCREENED = Lane.case_limit.is_not(None) & Lane.dropped.is_(None)
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,13 @@ class Orders:
 
     desired: Desired
     cap_reached: bool
+    job_size: Size
+    case_limit: int | None
+    is_dropped: bool
+
+    @property
+    def is_being_screened(self) -> bool:
+        return self.case_limit is not None and not self.is_dropped
 
 
 @dataclass(frozen=True)
@@ -62,6 +74,7 @@ class LaneEnd:
     state: LaneState
     cause: str | None = None
     detail: str | None = None
+    parked_at_limit: int | None = None
 
 
 @dataclass(frozen=True)
@@ -101,7 +114,19 @@ _RENEW = Prepared(
     )
 )
 _ORDERS = Prepared(
-    select(Lane.desired, _CAP_REACHED).join(Job, Job.id == Lane.job_id).where(Lane.id == bindparam("lane"))
+    select(Lane.desired, _CAP_REACHED, Job.case_count, Job.repeats, Lane.case_limit, Lane.dropped.is_not(None))
+    .join(Job, Job.id == Lane.job_id)
+    .where(Lane.id == bindparam("lane"))
+)
+_LOCK_JOB = Prepared(select(Job.id).where(Job.id == bindparam("job")).with_for_update(key_share=True))
+_ADD_REUSED = Prepared(
+    update(Lane)
+    .where(Lane.id == bindparam("lane"))
+    .values(
+        running_s=Lane.running_s + bindparam("elapsed_s"),
+        finished_steps=Lane.finished_steps + bindparam("steps", type_=Integer),
+        crashes=0,
+    )
 )
 
 
@@ -145,8 +170,9 @@ def renew(
         **vars(where or LanePosition()),
     }
     if _RENEW.run(connection, values).rowcount:
-        [(desired, cap_reached)] = _ORDERS.run(connection, {"lane": claim.lane_id})
-        return Orders(Desired(desired), bool(cap_reached))
+        [row] = _ORDERS.run(connection, {"lane": claim.lane_id})
+        desired, cap_reached, case_count, repeats, case_limit, is_dropped = row
+        return Orders(Desired(desired), bool(cap_reached), Size(case_count, repeats), case_limit, bool(is_dropped))
 
     # The lane was taken back while this process was silent. What the process spent still counts towards the cap.
     connection.execute(update(Lane).filter_by(id=claim.lane_id).values(spent_nano=Lane.spent_nano + spent_nano))
@@ -154,6 +180,21 @@ def renew(
     job_id = select(Lane.job_id).filter_by(id=claim.lane_id).scalar_subquery()
     connection.execute(update(Job).where(Job.id == job_id).values(changes=Job.changes + 1))
     return None
+
+
+def add_reused(connection: Connection, lane_id: int, steps: int, elapsed_s: float) -> None:
+    """Add reused steps to the lane's totals, with the time that buying them would have taken."""
+    _ADD_REUSED.run(connection, {"lane": lane_id, "steps": steps, "elapsed_s": elapsed_s})
+
+
+def take_turns(connection: Connection, job_id: int) -> None:
+    """Wait for the job's other lanes to commit. On PostgreSQL, two siblings could otherwise both buy one answer."""
+    _LOCK_JOB.run(connection, {"job": job_id}).fetchall()
+
+
+def has_lane_waiting_for_room(connection: Connection, job_id: int) -> bool:
+    """Return whether one of the job's lanes has work that it could do, and no process."""
+    return bool(connection.scalar(select(exists().where(Lane.job_id == job_id, IS_READY_TO_START))))
 
 
 def read_budget(connection: Connection, job_id: int, lane_id: int) -> Budget | None:
@@ -182,6 +223,7 @@ def release(connection: Connection, claim: Claim, end: LaneEnd) -> None:
             state=end.state,
             cause=end.cause,
             cause_detail=end.detail,
+            parked_at_limit=end.parked_at_limit,
             **_NOT_LEASED,
         )
     )

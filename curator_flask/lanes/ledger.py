@@ -53,6 +53,10 @@ class NewCall(NamedTuple):
         """Return the same call, with a record of who is asked."""
         return NewCall(self.request, self.row | recipient_columns(target))
 
+    def reusable_as(self, reuse_key: str | None) -> "NewCall":
+        """Return the same call, with the key under which its reply can stand in for another."""
+        return NewCall(self.request, self.row | {"reuse_key": reuse_key})
+
 
 @dataclass(frozen=True)
 class EndedCall:

@@ -33,11 +33,12 @@ from curator_flask.documents.store import LoadedInputs
 from curator_flask.grading import judges, step_contexts
 from curator_flask.grading.judges import CallTarget
 from curator_flask.grading.submissions import StepPlace
-from curator_flask.interpreters import versions
+from curator_flask.interpreters import wordings
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.lanes import judge_waits, moved_servers
 from curator_flask.providers.prices import Price
 from curator_flask.providers.types import Endpoint, ErrorKind
+from curator_flask.scoring.looks import Size
 from graders.support.step_context import StepContext
 
 # How many cases or answers a lane reads at a time. Each may hold a whole document.
@@ -90,6 +91,10 @@ class Plan:
     sent_extras: list[str]
     repeats: int
     concurrency: int
+    job_size: Size  # Once the job has been extended beyond this, the plan is out of date.
+    case_limit: int | None  # As the lane starts. Screening moves it.
+    sibling_ids: list[int]  # The job's other lanes that run the same model.
+    reuse_days: int | None  # None when it takes no answer from other jobs.
     # What is left of a wait that began before this process did, as for a rate limit.
     wait_s: float
     has_answers: bool
@@ -100,6 +105,10 @@ class Plan:
     @property
     def has_judge(self) -> bool:
         return any(step.judge for step in self.steps)
+
+    @property
+    def may_reuse(self) -> bool:
+        return bool(self.sibling_ids) or self.reuse_days is not None
 
     def step_at(self, place: StepPlace) -> PlannedStep:
         return self.steps[place.step_position - 1]
@@ -129,14 +138,18 @@ def load(session: Session, lane_id: int) -> Plan:
         lane_id=lane_id,
         job_id=job.id,
         round=lane.round,
-        definition=versions.load_definition(job.version),
+        definition=wordings.load_lane_definition(job, lane),
         steps=[
             _plan_step(session, job, step.key, frozen, endpoint_of(frozen.connection), lane.concurrency)
             for step, frozen in zip(job.version.steps, lane.steps, strict=True)
         ],
         sent_extras=job.sent_extras,
-        repeats=job.repeats,
+        repeats=job.size_of(lane).repeats,
         concurrency=lane.concurrency,
+        job_size=job.size,
+        case_limit=lane.case_limit,
+        sibling_ids=[other.id for other in job.lanes if other is not lane and other.model_name == lane.model_name],
+        reuse_days=job.reuse_days,
         wait_s=max(0.0, (lane.waiting_until or 0) - session.execute(select(Now())).scalar_one()),
         has_answers=has_answers(session.connection(), lane_id),
         awaiting_judge=_count_awaiting_judge(session, job, lane_id),
@@ -161,7 +174,7 @@ def load_open_cases(connection: Connection, plan: Plan, after: int) -> list[Open
         references[revision_id][step_key] = text
     positions = [row.position for row in rows]
     settled = load_settled_steps(connection, plan, positions)
-    turns = _load_saved_turns(connection, plan, positions)
+    turns = load_saved_turns(connection, plan, positions)
     return [
         OpenCase(
             position=position,
@@ -181,7 +194,7 @@ def load_settled_steps(connection: Connection, plan: Plan, positions: list[int])
         settled[position] = {trial: {} for trial in range(1, plan.repeats + 1)}
     values = {"lane": plan.lane_id, "round": plan.round, "positions": positions}
     for position, trial, step_position, answer in connection.execute(_SETTLED, values).all():
-        settled[position][trial][step_position] = answer
+        settled[position].setdefault(trial, {})[step_position] = answer
     return settled
 
 
@@ -194,7 +207,7 @@ def _count_awaiting_judge(session: Session, job: Job, lane_id: int) -> dict[int,
     return dict(session.execute(waiting.group_by(StepResult.step_position)).all())
 
 
-def _load_saved_turns(connection: Connection, plan: Plan, positions: list[int]) -> dict[StepPlace, dict[str, ToolTurn]]:
+def load_saved_turns(connection: Connection, plan: Plan, positions: list[int]) -> dict[StepPlace, dict[str, ToolTurn]]:
     """Return these cases' saved tool turns and parts, so that a step that was cut short need not buy them again."""
     calls = (
         select(Call.case_position, Call.trial, Call.step_position, Call.request_hash, Call.reply, Call.error)

@@ -9,8 +9,8 @@ from curator_flask.config import settings
 from curator_flask.db.database import Now
 from curator_flask.db.tables import Lane, Receipt, Supervisor
 from curator_flask.db.tables.base import utc_now
-from curator_flask.lanes.leases import Claim
-from curator_flask.scoring.states import ACTIVE, LaneState
+from curator_flask.lanes.leases import IS_BEING_SCREENED, IS_READY_TO_START, Claim
+from curator_flask.scoring.states import ACTIVE
 from curator_flask.system import locks
 
 # A receipt tells a writer whether its unconfirmed commit went through, so it must outlast any outage.
@@ -21,7 +21,10 @@ RECEIPT_LIFETIME = timedelta(days=30)
 class LaneSurvey:
     """The lanes that are queued or running, oldest first."""
 
+    # A lane that is parked until screening lets it go on is not among these.
     queued_ids: list[int] = field(default_factory=list)
+    # The jobs that have a lane under screening, parked or not.
+    screened_job_ids: set[int] = field(default_factory=set)
     # Every running lane, with the dead and the silent ones.
     running: set[Claim] = field(default_factory=set)
     # The process is known to be gone, because its file lock is free.
@@ -61,18 +64,23 @@ def survey_lanes(connection: Connection, job_id: int | None) -> LaneSurvey:
 
     This only reads, so it may be out of date at once. `leases.claim` and `leases.take_back` check again as they write.
     """
-    active = select(Lane.id, Lane.epoch, Lane.lock, Lane.state, Lane.lease_until < Now()).where(Lane.state.in_(ACTIVE))
+    active = select(Lane.id, Lane.job_id, Lane.epoch, Lane.lock, (Lane.lease_until < Now()).label("is_expired"))
+    active = active.add_columns(IS_READY_TO_START.label("is_ready"), IS_BEING_SCREENED.label("is_screened"))
+    active = active.where(Lane.state.in_(ACTIVE))
     if job_id is not None:
         active = active.where(Lane.job_id == job_id)
     survey = LaneSurvey()
-    for lane_id, epoch, lock, state, is_expired in connection.execute(active.order_by(Lane.id)).all():
-        if state == LaneState.QUEUED or lock is None:
-            survey.queued_ids.append(lane_id)
+    for lane in connection.execute(active.order_by(Lane.id)).all():
+        if lane.is_screened:
+            survey.screened_job_ids.add(lane.job_id)
+        if lane.is_ready:
+            survey.queued_ids.append(lane.id)
+        if lane.lock is None:
             continue
-        claim = Claim(lane_id, epoch, lock)
+        claim = Claim(lane.id, lane.epoch, lane.lock)
         survey.running.add(claim)
-        if locks.is_abandoned(lock):
+        if locks.is_abandoned(lane.lock):
             survey.dead.append(claim)
-        elif is_expired:
+        elif lane.is_expired:
             survey.silent.append(claim)
     return survey

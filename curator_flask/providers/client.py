@@ -12,7 +12,7 @@ from curator_flask.providers.http import Channel, Reply
 from curator_flask.providers.json_fields import merge_objects
 from curator_flask.providers.protocols import chat, gemini, messages, responses
 from curator_flask.providers.text import make_storable, one_line
-from curator_flask.providers.types import Answer, Endpoint, ErrorKind, Failure, Request, ToolUse
+from curator_flask.providers.types import Answer, Endpoint, ErrorKind, Failure, FilePart, Request, ToolUse
 
 KEY_PLACEHOLDER = "[key hidden]"
 # Local servers take any word as a key, and hiding a word in answers would change their grades.
@@ -62,22 +62,47 @@ def ask(channel: Channel, endpoint: Endpoint, request: Request, timeout_s: float
     return _sanitise_answer(outcome, endpoint)
 
 
-def _ask_over_http(channel: Channel, endpoint: Endpoint, request: Request, timeout_s: float) -> Answer | Failure:
+def describe_call(endpoint: Endpoint, request: Request) -> list[Any]:
+    """Return, as JSON values, where a request would go and all that it would say. A file is given by its hash.
+
+    The connection's own headers are part of it, since a gateway may choose the model by them. The API key is not.
+    """
+    if endpoint.provider == DEMO:
+        return [DEMO, request.digest()]
+    stand_ins = [
+        replace(item, parts=(FilePart("application/pdf" if item.is_pdf else "image/png", item.sha256.encode()),))
+        for item in request.attachments or ()
+    ]
+    request = replace(request, attachments=tuple(stand_ins)) if stand_ins else request
+    wire = _choose_wire(endpoint, request)
+    address = [endpoint.provider, endpoint.base_url, wire.build_path(request), sorted(endpoint.headers.items())]
+    return [*address, _build_body(wire, endpoint, request)]
+
+
+def _choose_wire(endpoint: Endpoint, request: Request) -> Wire:
     provider = PROVIDERS[endpoint.provider]
-    wire = WIRES[(request.json_schema is not None and provider.schema_protocol) or provider.protocol]
+    return WIRES[(request.json_schema is not None and provider.schema_protocol) or provider.protocol]
+
+
+def _build_body(wire: Wire, endpoint: Endpoint, request: Request) -> dict[str, Any]:
+    provider = PROVIDERS[endpoint.provider]
     body = wire.build_body(provider, request)
     if request.has_parameters:
         body = merge_objects(body, provider.body_with_parameters)
     body = merge_objects(body, request.extra_body or {})
-    if attachments.has_pdf(request):
-        body = attachments.keep_from_outside_parsers(endpoint, body)
+    return attachments.keep_from_outside_parsers(endpoint, body) if attachments.has_pdf(request) else body
+
+
+def _ask_over_http(channel: Channel, endpoint: Endpoint, request: Request, timeout_s: float) -> Answer | Failure:
+    wire = _choose_wire(endpoint, request)
+    body = _build_body(wire, endpoint, request)
     reply = channel.exchange(endpoint, wire.build_path(request), wire.build_headers(endpoint, request), body, timeout_s)
     if isinstance(reply, Failure):
         return reply
     outcome = wire.parse_reply(reply, request)
     if attachments.has_pdf(request) and isinstance(outcome, Answer) and reply.headers.get("Server") == DROPS_PDFS:
         return Failure(ErrorKind.PDF_DROPPED, usage=outcome.usage, text=outcome.text, served_model=outcome.served_model)
-    if provider.cuts_prompts and isinstance(outcome, Answer):
+    if PROVIDERS[endpoint.provider].cuts_prompts and isinstance(outcome, Answer):
         return _fail_if_prompt_was_cut(outcome, request)
     return outcome
 

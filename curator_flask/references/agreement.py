@@ -26,9 +26,17 @@ class Item(NamedTuple):
     field: str
 
 
+def _list_undropped(job: Job) -> list[Lane]:
+    return [lane for lane in job.lanes if not lane.dropped]
+
+
 def _list_voters(session: Session, job: Job) -> list[Lane]:
     """Return the lanes that must all agree. One that ended without any answer takes no side."""
-    return [lane for lane in job.lanes if lane.state in ACTIVE or plans.has_answers(session.connection(), lane.id)]
+    return [
+        lane
+        for lane in _list_undropped(job)
+        if lane.state in ACTIVE or plans.has_answers(session.connection(), lane.id)
+    ]
 
 
 def _has_second_opinion(voters: Sequence[Lane], step: ReferenceStep) -> bool:
@@ -44,7 +52,9 @@ def can_agree(session: Session, job: Job, steps: Sequence[ReferenceStep]) -> boo
 def load_answers(session: Session, job: Job, cases: Collection[int]) -> defaultdict[tuple[int, int], list[str]]:
     """Return every model's whole answers to these cases, by case and step."""
     query = select(StepResult.case_position, StepResult.step_position, StepResult.answer).where(
-        StepResult.lane_id.in_(job.lane_ids), StepResult.case_position.in_(cases), StepResult.ending == Ending.NORMAL
+        StepResult.lane_id.in_([lane.id for lane in _list_undropped(job)]),
+        StepResult.case_position.in_(cases),
+        StepResult.ending == Ending.NORMAL,
     )
     answers = defaultdict(list)
     for case, step, answer in session.execute(query.order_by(StepResult.lane_id, StepResult.trial)):

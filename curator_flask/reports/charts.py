@@ -125,8 +125,10 @@ def _build_bars(
     *,
     lower_is_better: bool,
 ) -> list[Bar]:
-    values = [read_value(model) if _has_a_bar(model) else None for model in result.models]
-    texts = [format_value(model) if _has_a_bar(model) else figures.DASH for model in result.models]
+    # A dropped model's cost and duration are those of a few cases, and would look like the best.
+    drawn = [model for model in result.models if _has_a_bar(model) and not (lower_is_better and model.is_dropped)]
+    values = [read_value(model) if model in drawn else None for model in result.models]
+    texts = [format_value(model) if model in drawn else figures.DASH for model in result.models]
     comparable = [model.standing == Standing.MEASURED for model in result.models]
     heights = scale_bars(values, comparable, lower_is_better)
     return [Bar(value, height, text) for value, height, text in zip(values, heights, texts, strict=True)]

@@ -43,7 +43,7 @@ def _describe_likely_cause(result: JobResult, model: ModelResult, step_index: in
     errors_by_lane = result.evidence.slices.shared_errors
     if not _has_enough_failing_cases(result, model, step_index):
         return _("Those are in too few cases to show a pattern.")
-    if len(errors_by_lane) < 2 or model.id not in errors_by_lane:
+    if model.id not in errors_by_lane:
         return _("It takes two fully measured models to tell a weak instruction from a weak model.")
     shared = errors_by_lane[model.id][step_index]
     count = figures.count(shared.wrong)

@@ -7,7 +7,7 @@ from curator_flask.errors import quote_names
 from curator_flask.i18n import figures, lane_names
 from curator_flask.i18n.translate import _, ngettext
 from curator_flask.providers.prices import to_usd
-from curator_flask.reports import error_pattern_text, lead_text, missing_step_text, verdict
+from curator_flask.reports import error_pattern_text, lead_text, missing_step_text, screening_text, verdict
 from curator_flask.results.costs import forecasts
 from curator_flask.results.job_result import JobResult
 from curator_flask.results.model_result import ModelResult
@@ -79,10 +79,11 @@ def _describe_basis(result: JobResult, model: ModelResult) -> Iterator[str]:
 def _describe_failures(result: JobResult) -> list[str]:
     problems = [_describe_worst_problem(result, model) for model in result.models]
     broken_gates = [verdict.describe_broken_gates(result, model) for model in result.models if result.card(model).gates]
+    drops = [screening_text.summarise(result)] if result.dropped else []
     if any(problems):
-        return [*filter(None, problems), *broken_gates]
-    all_ended = ngettext("The model ran to the end.", "The %(num)s models ran to the end.", len(result.models))
-    return [all_ended, *broken_gates] if broken_gates else [_("No."), all_ended]
+        return [*filter(None, problems), *drops, *broken_gates]
+    ending = drops or [ngettext("The model ran to the end.", "The %(num)s models ran to the end.", len(result.models))]
+    return [*ending, *broken_gates] if broken_gates else [_("No."), *ending]
 
 
 def _describe_worst_problem(result: JobResult, model: ModelResult) -> str | None:
@@ -92,7 +93,7 @@ def _describe_worst_problem(result: JobResult, model: ModelResult) -> str | None
         return f"{failure} {model.cause}" if model.cause else failure
     if model.state in UNENDED:
         return _("%(name)s has not finished.", name=model.name)
-    if not model.has_enough_finished_trials:
+    if not model.has_enough_finished_trials and not model.is_dropped:
         return _(
             "%(name)s was only partly measured: %(count)s of its %(all)s trials did not finish.",
             name=model.name,

@@ -1,6 +1,5 @@
 """Says whether a lead is clear. No clear difference is never worded as equal."""
 
-import math
 from collections.abc import Iterator
 
 from curator_flask.config import settings
@@ -11,7 +10,7 @@ from curator_flask.names import join_names
 from curator_flask.results.job_result import JobResult
 from curator_flask.results.model_result import ModelResult
 from curator_flask.results.slices import SliceLoss
-from curator_flask.scoring import power
+from curator_flask.scoring import looks, power
 from curator_flask.scoring.comparisons import Comparison
 from curator_flask.scoring.grids import Share
 
@@ -39,7 +38,7 @@ def describe_lead(result: JobResult, model: ModelResult) -> Iterator[str]:
         )
         yield _describe_wins(model.name, unclear[0], tests[unclear[0]])
         unclear_pair_count = sum(1 for pair in result.evidence.whole.pairs if not pair.test.lead)
-        yield describe_cases_needed(tests[unclear[0]], unclear_pair_count)
+        yield describe_cases_needed(tests[unclear[0]], unclear_pair_count * looks.penalty(len(result.extensions)))
     if ahead and (behind or unclear):
         yield _("%(name)s is clearly more accurate than %(others)s.", name=model.name, others=join_names(ahead))
     elif ahead:
@@ -55,6 +54,10 @@ def explain_no_test(result: JobResult) -> str:
     """Say why no two models could be tested against each other."""
     if len(result.models) == 1:
         return _("There is only one model, so there is no lead to test.")
+    if result.dropped and len(result.dropped) == len(result.models) - 1 and not result.wrongly_dropped:
+        if result.evidence.rule:
+            return _("Screening dropped every other model, so there is no lead to test.")
+        return _("Yes. Every other model was clearly less accurate than another, and was dropped.")
     if result.is_pending:
         return _("That cannot be tested until the review is finished.")
     return _("That cannot be tested: it takes two fully measured models that were graded on the same cases.")
@@ -73,14 +76,8 @@ def describe_cases_needed(test: Comparison, pair_count: int) -> str:
         )
     return _(
         "If the gap is real, about %(count)s cases in all would show it four times in five.",
-        count=figures.count(_round_up_to_two_digits(needed)),
+        count=figures.count(power.round_up(needed)),
     )
-
-
-def _round_up_to_two_digits(number: int) -> int:
-    """Round up to two significant digits, so that 1,234 becomes 1,300."""
-    unit: int = 10 ** max(0, len(str(number)) - 2)
-    return math.ceil(number / unit) * unit
 
 
 def describe_statistics(test: Comparison) -> str:

@@ -7,7 +7,7 @@ from curator_flask.names import join_names
 from curator_flask.results.grading_offers import OfferKind
 from curator_flask.results.job_result import JobResult
 from curator_flask.results.model_result import ModelResult
-from curator_flask.scoring.ranking import Standing
+from curator_flask.scoring.ranking import OUT_OF_THE_RACE, Doubt, Standing
 from curator_flask.scoring.states import UNENDED
 
 
@@ -23,14 +23,14 @@ def describe_count(result: JobResult, model: ModelResult) -> str:
 
 def list_models_with_decisive_gaps(result: JobResult) -> list[ModelResult]:
     """Return the models that have ended with steps missing, where those steps could change the verdict."""
-    ended = [model for model in result.models if model.state not in UNENDED and model.standing != Standing.FAILED]
+    ended = [model for model in result.models if model.state not in UNENDED and model.standing not in OUT_OF_THE_RACE]
     incomplete = [model for model in ended if result.missing_steps(model)]
     if result.evidence.rule:
         return [model for model in incomplete if _might_qualify(result, model)]
     if result.blocker:
         at_odds = [model for model in incomplete if model in (result.models[0], result.blocker)]
         return at_odds or incomplete
-    if result.best and not result.doubt:
+    if result.best and result.doubt in (None, Doubt.DROPPED):
         return []
     challengers = result.evidence.ranking.challengers
     return [model for model in incomplete if model.standing == result.models[0].standing or model.id in challengers]

@@ -4,17 +4,19 @@ from typing import Any
 
 from curator_flask.batches import decision_rule
 from curator_flask.providers.prices import to_usd
-from curator_flask.reports import five_answers, rollout, verdict
-from curator_flask.results.costs import forecasts
+from curator_flask.reports import five_answers, rollout, screening_text, verdict
+from curator_flask.results.costs import forecasts, further_trials
 from curator_flask.results.job_result import JobResult
 from curator_flask.results.model_result import ModelResult
-from curator_flask.results.scorecards import ComparedPair, Scores, Slice
+from curator_flask.results.scorecards import Scores, Slice
 from curator_flask.review.judge_calibration import Calibration
 from curator_flask.scoring.comparisons import Comparison
+from curator_flask.scoring.looks import ComparedPair
 from curator_flask.scoring.scorecard import Scorecard
 
 
 def result_to_json(result: JobResult) -> dict[str, Any]:
+    drops = _drops_to_json(result)
     return {
         "job": result.id,
         "name": result.name,
@@ -34,9 +36,16 @@ def result_to_json(result: JobResult) -> dict[str, Any]:
         "answers": {answer.key: answer.text for answer in five_answers.write_answers(result)},
         "rollout": rollout.write_checklist(result),
         "monthly_volume": result.monthly_volume,
+        "paid_usd": result.paid_usd,
+        "screen": result.is_screened,
+        "reuse_days": result.reuse_days,
+        "extensions": [extension.to_json() for extension in result.extensions],
         "judge_cost_usd": result.judge_cost_usd,
         "judges": list(map(calibration_to_json, result.judges)),
-        "models": [_model_to_json(result, rank, model) for rank, model in enumerate(result.models, 1)],
+        "models": [
+            _model_to_json(result, rank, model) | {"dropped": drops.get(model.id)}
+            for rank, model in enumerate(result.models, 1)
+        ],
         "comparisons": [_pair_to_json(result, pair) for pair in result.evidence.whole.pairs],
         "leader_loses": [
             _slice_names_to_json(result, loss.part) | {"to": result.model(loss.rival).name, "clear": loss.test.lead > 0}
@@ -101,6 +110,9 @@ def _model_to_json(result: JobResult, rank: int, model: ModelResult) -> dict[str
     month = forecasts.forecast_month(result, model)
     return {
         "name": model.name,
+        "model": model.model_name,
+        "variant": model.variant,
+        "settings": model.settings,
         "rank": None if result.has_only_answers else rank,
         "state": model.state,
         "standing": model.standing,
@@ -139,6 +151,8 @@ def _model_to_json(result: JobResult, rank: int, model: ModelResult) -> dict[str
         "timed_out_calls": model.calls.timed_out,
         "possibly_billed_calls": model.calls.possibly_billed,
         "cost_usd": model.cost_usd,
+        "paid_usd": model.paid_usd,
+        "reused": model.calls.reused_answers,
         "unmetered_calls": model.calls.unmetered - model.calls.answers_without_price,
         "price_sources": model.price_sources,
         "duration_s": model.duration_s,
@@ -152,6 +166,24 @@ def _model_to_json(result: JobResult, rank: int, model: ModelResult) -> dict[str
         "unconfirmed": [finding.condition.name for finding in findings if finding.is_unconfirmed],
         "monthly_cost_usd": month.cost_usd if result.monthly_volume else None,
     }
+
+
+def _drops_to_json(result: JobResult) -> dict[int, dict[str, Any]]:
+    savings = further_trials.price_drops(result)
+    by_lane = {}
+    for model, _when, why, _saving in screening_text.describe_drops(result):
+        drop = result.evidence.drops[model.id]
+        by_lane[model.id] = {
+            "after_cases": model.size.cases,
+            "reason": drop.reason.kind,
+            "rival": result.model(drop.reason.rival_id).name if drop.reason.rival_id else None,
+            "condition": drop.reason.condition.name if drop.reason.condition else None,
+            "why": why,
+            "holds": drop.holds,
+            "saved_calls": savings[model.id].calls,
+            "saved_usd": savings[model.id].cost_usd,
+        }
+    return by_lane
 
 
 def _same_work_to_json(result: JobResult, model: ModelResult) -> dict[str, Any] | None:

@@ -52,7 +52,7 @@ def describe_rule(conditions: Sequence[Condition], repeats: int | None = None) -
 def format_value(finding: Finding) -> str:
     """Format the figure that decided the condition: the model's own, or its worst case where only that misses."""
     deciding_value = finding.at_worst.value if finding.rests_on_missing_steps else finding.figure.value
-    return _format_beside_limit(finding.condition, deciding_value)
+    return format_beside_limit(finding.condition, deciding_value)
 
 
 def describe_status(finding: Finding) -> str:
@@ -69,7 +69,7 @@ def describe_unmet(finding: Finding, repeats: int) -> str:
     values = {"figure": name_condition(finding.condition, repeats), "limit": describe_limit(finding.condition)}
     if finding.figure.value is None:
         return _("%(figure)s: unknown, where the rule asks for %(limit)s.", **values)
-    observed = _format_beside_limit(finding.condition, finding.figure.value)
+    observed = format_beside_limit(finding.condition, finding.figure.value)
     if not finding.rests_on_missing_steps:
         return _("%(figure)s: %(value)s, where the rule asks for %(limit)s.", value=observed, **values)
     if finding.at_worst.value in (None, math.inf):
@@ -93,7 +93,7 @@ def describe_change(record: RuleChange) -> str:
     return _("The rule was replaced on %(day)s, after the start. Until then: %(was)s.", day=day, was=old_rule)
 
 
-def _format_beside_limit(condition: Condition, number: float | None) -> str:
+def format_beside_limit(condition: Condition, number: float | None) -> str:
     """Format a figure, with more digits where rounding would put it on the wrong side of its limit, or on it."""
     if number is None or math.isinf(number):
         return figures.DASH

@@ -6,7 +6,8 @@ from curator_flask.grading import gate_names
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import _, ngettext
 from curator_flask.results.job_result import JobResult
-from curator_flask.results.scorecards import ComparedPair, Scores
+from curator_flask.results.scorecards import Scores
+from curator_flask.scoring.looks import ComparedPair
 from curator_flask.scoring.scorecard import Rate, Scorecard
 
 

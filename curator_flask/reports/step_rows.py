@@ -72,6 +72,7 @@ class StepRow(TypedDict):
     cost_usd: float | None
     all_calls_cost_usd: float | None
     time_s: float | None
+    reused: bool
     tags: list[str]
     extra_inputs: dict[str, str]
 
@@ -116,6 +117,7 @@ def _select_results(lane_ids: Collection[int]) -> Select[Any]:
             Call.price_source,
             Call.cost_nano,
             Call.duration_s,
+            Call.reused_from_id,
             _COST_OF_ALL_CALLS.label("all_cost_nano"),
             *(getattr(Call, name) for name in _TOKEN_COLUMNS),
         )
@@ -180,6 +182,7 @@ def _to_step_row(
         "cost_usd": to_usd(row.cost_nano),
         "all_calls_cost_usd": None if is_answer_without_cost else to_usd(row.all_cost_nano),
         "time_s": row.duration_s + (row.earlier_s or 0) if row.duration_s else row.duration_s,
+        "reused": row.reused_from_id is not None,
         "tags": list(case.tags),
         "extra_inputs": extra_inputs,
     }

@@ -43,6 +43,8 @@ def format_accuracy(model: ModelResult) -> str:
 
 def model_state(model: ModelResult) -> str:
     """Name a model's state, and say so if it completed without being fully measured."""
+    if model.standing == Standing.DROPPED:
+        return _("Dropped")
     is_partial = model.standing == Standing.PARTIAL and model.state == LaneState.COMPLETED
     return _("Completed, partial") if is_partial else state_name(model.state)
 
@@ -92,6 +94,8 @@ def explain_no_best(result: JobResult) -> str:
         return _("Every model failed.")
     if result.is_pending:
         return _("The answers are waiting for review.")
+    if first.standing == Standing.DROPPED:
+        return _("Every model was dropped or failed.")
     if result.blocker:
         return missing_step_text.explain_blocked(result, first, result.blocker)
     if not first.gradable:
@@ -106,7 +110,7 @@ def explain_no_best(result: JobResult) -> str:
 
 
 def explain_provisional(result: JobResult) -> str | None:
-    """Say why the best model's place is provisional. Return None if it is final, or there is no best model."""
+    """Say why the best model's place is provisional, if it is. A doubtful drop has a warning of its own."""
     if not result.best or not result.doubt:
         return None
     reasons = {
@@ -114,7 +118,7 @@ def explain_provisional(result: JobResult) -> str | None:
         Doubt.PARTIAL: _("This model was only partly measured."),
         Doubt.CATCHABLE: _("Missing steps could put another model first."),
     }
-    return reasons[result.doubt]
+    return reasons.get(result.doubt)
 
 
 def describe_unsettled(result: JobResult) -> str:

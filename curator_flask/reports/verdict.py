@@ -12,10 +12,11 @@ from curator_flask.grading import gate_names
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import _, ngettext
 from curator_flask.names import join_names
-from curator_flask.reports import field_text, missing_step_text, rule_text, summaries
+from curator_flask.reports import candidate_text, field_text, missing_step_text, rule_text, screening_text, summaries
 from curator_flask.results.job_result import JobResult
 from curator_flask.results.model_result import ModelResult
 from curator_flask.scoring.ranking import UNSETTLED, Standing
+from curator_flask.scoring.screening import DropKind
 from curator_flask.scoring.states import UNENDED
 
 MAX_GATES_NAMED = 5
@@ -64,8 +65,12 @@ def write_verdict(result: JobResult) -> Verdict:
         sentences = [summaries.explain_no_best(result)]
         is_provisional = False
 
-    if winner and result.by_field.unbuilt_references:
+    if winner and (result.by_field.unbuilt_references or result.wrongly_dropped):
         is_provisional = True
+    sentences += screening_text.warn_of_wrong_drops(result)
+    if winner:
+        sentences += candidate_text.describe_effects(result, winner)
+        sentences += candidate_text.warn_of_picking_a_wording(result, winner)
     sentences += field_text.describe_references(result.by_field)
     sentences += field_text.describe_on_peoples_references(result, winner)
     incomplete = missing_step_text.list_models_with_decisive_gaps(result)
@@ -78,7 +83,7 @@ def write_verdict(result: JobResult) -> Verdict:
         sentences.append(_("The rule was changed after the job started."))
     if result.selection.holdout:
         sentences.append(_("This job ran holdout cases only."))
-    to_retry = [model for model in incomplete if model.can_be_retried]
+    to_retry = [model for model in incomplete if model.can_be_retried] + result.wrongly_dropped
     return Verdict(title=title, model=winner, is_provisional=is_provisional, sentences=sentences, to_retry=to_retry)
 
 
@@ -141,6 +146,8 @@ def _explain_what_decided(result: JobResult, model: ModelResult) -> str:
     cards = result.evidence.worst_cards
     cost = cards[model.id].cost_per_success()
     rival_costs = [cards[lane_id].cost_per_success() for lane_id in result.evidence.qualified if lane_id != model.id]
+    if not rival_costs and any(drop.reason.kind == DropKind.COSTS_MORE for drop in result.evidence.drops.values()):
+        return _("It meets the rule. The other models miss it, or clearly cost more for each case got right.")
     if not rival_costs:
         return _("It is the only model that meets the rule.") if len(result.models) > 1 else _("It meets the rule.")
     if cost is None:
@@ -158,6 +165,8 @@ def _explain_what_decided(result: JobResult, model: ModelResult) -> str:
 def _explain_no_qualifier(result: JobResult) -> Iterator[str]:
     if result.state in UNSETTLED:
         yield summaries.describe_unsettled(result)
+    elif result.dropped and not result.has_a_measured_model and not result.wrongly_dropped:
+        yield screening_text.summarise(result)
     elif result.best is None and result.blocker is None:
         yield summaries.explain_no_best(result)
     else:
@@ -170,6 +179,9 @@ def _explain_no_qualifier(result: JobResult) -> Iterator[str]:
 def _explain_passed_over(result: JobResult, model: ModelResult) -> Iterator[str]:
     if model.standing == Standing.FAILED:
         yield _("It failed.")
+        return
+    if model.standing == Standing.DROPPED:
+        yield _("Screening dropped it.")
         return
     if model.standing == Standing.PARTIAL:
         yield _("It has not finished.") if model.state in UNENDED else _("It was only partly measured.")

@@ -1,16 +1,13 @@
-"""Suggests the best mix of a job's models, with one for each step, and makes a lane's models the interpreter's own."""
+"""Suggests the best mix of a job's models, with one for each step."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sqlalchemy.orm import Session
 
-from curator_flask.batches import batches
-from curator_flask.db.tables import Job, Lane, Version
+from curator_flask.db.tables import Job, Lane
 from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n import lane_names
 from curator_flask.i18n.translate import _
-from curator_flask.interpreters import versions
-from curator_flask.interpreters.definitions import Definition
 from curator_flask.jobs.planning import lane_drafts
 from curator_flask.names import make_distinct
 from curator_flask.results import scorecards
@@ -18,7 +15,7 @@ from curator_flask.results.job_result import JobResult
 from curator_flask.results.model_result import ModelResult
 from curator_flask.scoring import mix
 from curator_flask.scoring.grids import Share
-from curator_flask.scoring.mix import Candidate
+from curator_flask.scoring.mix import StepFigures
 from curator_flask.scoring.scorecard import NANO
 
 
@@ -31,7 +28,7 @@ class Pick:
 
     step: str
     model: ModelResult
-    figures: Candidate
+    figures: StepFigures
     best: ModelResult | None
     best_share: Share
 
@@ -82,31 +79,7 @@ def draft_lane(session: Session, job: Job, suggested: Mix) -> Lane:
     return lane_drafts.copy_lane(session, name, _list_source_lanes(job, suggested.picks))
 
 
-def build_definition_with_models(session: Session, job: Job, lane: Lane) -> Definition:
-    """Return the interpreter's latest version with the lane's models. A step that the job lacked keeps its own."""
-    latest = versions.load_definition(versions.latest_version(session, job.version.interpreter_id))
-    lane_steps = dict(zip((step.key for step in job.version.steps), lane.steps, strict=True))
-    steps = []
-    for step in latest.steps:
-        if step.key in lane_steps:
-            lane_step = lane_steps[step.key]
-            model = lane_drafts.find_stored_model(session, lane_step)
-            if model is None:
-                raise InputError(_("Settings no longer has the model %(name)s.", name=quote_names([lane_step.model])))
-            step = replace(step, model_id=model.id)
-        steps.append(step)
-    return replace(latest, steps=tuple(steps))
-
-
-def apply_lane_models(session: Session, job: Job, lane: Lane) -> Version:
-    """Give the interpreter the lane's models. Return its latest version, which is new unless it had them already."""
-    interpreter = job.version.interpreter
-    return batches.save_interpreter(
-        session, interpreter, interpreter.name, build_definition_with_models(session, job, lane)
-    )
-
-
-def _pick_model(step_name: str, models: list[ModelResult], candidates: list[Candidate], margin_points: float) -> Pick:
+def _pick_model(step_name: str, models: list[ModelResult], candidates: list[StepFigures], margin_points: float) -> Pick:
     """Pick one step's model. A step with no grades keeps the leading model, since nothing speaks for a cheaper one."""
     chosen = mix.choose(candidates, margin_points)
     shares = {index: candidate.worst_share for index, candidate in enumerate(candidates) if candidate.share.graded}
@@ -132,6 +105,6 @@ def _list_source_lanes(job: Job, picks: list[Pick]) -> list[Lane]:
 
 
 def _list_model_settings(source_lanes: list[Lane]) -> list[object]:
-    """Return what identifies the model of each step, taking each step from its own lane."""
+    """Return what identifies the model and the wording of each step, taking each step from its own lane."""
     steps = [lane.steps[index] for index, lane in enumerate(source_lanes)]
-    return [(step.connection_id, step.model_id, step.model, step.parameters) for step in steps]
+    return [(step.connection_id, step.model_id, step.model, step.parameters, step.wording) for step in steps]

@@ -17,18 +17,19 @@ from threading import Lock
 from cachetools import LRUCache, cached
 from sqlalchemy.orm import Session
 
-from curator_flask.batches import decision_rule
 from curator_flask.db.tables import Job
-from curator_flask.results import field_results, job_counts, slices
+from curator_flask.results import drops, job_counts, rule_findings, slices
+from curator_flask.results.drops import ReviewedDrop
 from curator_flask.results.model_result import ModelResult
 from curator_flask.results.scorecards import JobReader, Measurement, Scores, Slice, hide_pending_grades
 from curator_flask.results.slices import Slices
 from curator_flask.scoring import mix, ranking, rule
 from curator_flask.scoring.missing import Bounds
-from curator_flask.scoring.mix import Candidate
+from curator_flask.scoring.mix import StepFigures
 from curator_flask.scoring.ranking import Entrant, Ranking
 from curator_flask.scoring.rule import Condition, Finding
 from curator_flask.scoring.scorecard import Scorecard
+from curator_flask.scoring.states import UNENDED
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,14 @@ class Evidence:
     ranking: Ranking  # The order of the models, and the best one.
     whole: Scores  # The scorecards and comparisons over the whole job.
     worst_cards: dict[int, Scorecard]  # The scorecards with every missing step wrong.
-    by_step: dict[int, list[Candidate]]  # Each model's figures at each step.
+    by_step: dict[int, list[StepFigures]]  # Each model's figures at each step.
     slices: Slices
     has_gates: bool
     rule: list[Condition]  # Empty if the job has no decision rule.
     findings: dict[int, list[Finding]]  # How each model fared on each condition of the rule.
     qualified: list[int]  # The models that meet the rule, in ranking order.
     recommended: int | None
+    drops: dict[int, ReviewedDrop]  # For each model that screening dropped.
 
 
 @cached(LRUCache(maxsize=200), key=lambda session, job, _models: job_counts.fingerprint(session, job), lock=Lock())
@@ -58,8 +60,7 @@ def load_evidence(session: Session, job: Job, models: Sequence[ModelResult]) -> 
     model_ranking = ranking.rank(entrants, job.repeats)  # This names the best model.
     ranked = sort_by_ranking(models, model_ranking)
 
-    conditions = rule.conditions_in_force(decision_rule.load(job), job.has_gates)
-    findings = _check_conditions(session, job, reader, measurements, ranked, conditions)
+    findings = rule_findings.check_conditions(session, reader, measurements, ranked)
     qualified = [model.id for model in ranked if model.gradable and rule.qualifies(model, findings[model.id])]
     recommended = choose_recommended(qualified, cards)
 
@@ -67,13 +68,14 @@ def load_evidence(session: Session, job: Job, models: Sequence[ModelResult]) -> 
         ranking=model_ranking,
         whole=reader.build_scores(Slice(), measurements, ranked),
         worst_cards={model.id: cards[model.id].worst for model in ranked},
-        by_step={entrant.id: mix.list_candidates(entrant, job.repeats) for entrant in entrants},
+        by_step={entrant.id: mix.list_step_figures(entrant, job.repeats) for entrant in entrants},
         slices=slices.analyse_slices(reader, measurements, ranked),
         has_gates=job.has_gates,
-        rule=conditions,
+        rule=rule_findings.load_conditions(job),
         findings=findings,
         qualified=qualified,
         recommended=recommended,
+        drops=_review_drops(session, reader, ranked, measurements, findings),
     )
 
 
@@ -103,28 +105,23 @@ def _make_entrant(reader: JobReader, model: ModelResult, measurement: Measuremen
     )
 
 
-def _check_conditions(
+def _review_drops(
     session: Session,
-    job: Job,
     reader: JobReader,
-    whole_job: Mapping[int, Measurement],
     models: Sequence[ModelResult],
-    conditions: list[Condition],
-) -> dict[int, list[Finding]]:
-    """Return how each model fared on each condition, by lane id. One with a tag is checked on that tag's cases."""
-    tags = {condition.tag for condition in conditions}
-    measurements_by_tag = {tag: reader.measure(Slice(tag)) if tag else whole_job for tag in tags}
-    findings: dict[int, list[Finding]] = {model.id: [] for model in models}
-    for condition in conditions:
-        job_field = field_results.load(session, job).find(condition.field) if condition.field else None
-        field_shares = field_results.count_by_case(session, job, job_field) if job_field else {}
-        for model in models:
-            if condition.field:
-                shares = {} if model.is_pending else field_shares.get(model.id, {})
-                cases = [(share.correct, share.graded, job.repeats - share.graded) for share in shares.values()]
-                finding = rule.check_field(condition, cases, [reader.cluster_by_case[case] for case in shares])
-            else:
-                cards = measurements_by_tag[condition.tag][model.id].cards
-                finding = rule.check(condition, hide_pending_grades(model, cards))
-            findings[model.id].append(finding)
-    return findings
+    measurements: Mapping[int, Measurement],
+    findings: Mapping[int, Sequence[Finding]],
+) -> dict[int, ReviewedDrop]:
+    """Test each drop again, as a mark, a regrade, another rule or a rival's failure may have undone its reason.
+
+    Until every lane has ended there is nothing to test it against, so it holds.
+    """
+    dropped = {lane.id: lane.dropped for lane in reader.job.lanes if lane.dropped}
+    is_unsettled = any(model.state in UNENDED for model in models)
+    upheld = drops.review(session, reader, models, measurements, findings) if dropped and not is_unsettled else {}
+    return {
+        lane_id: ReviewedDrop(
+            upheld.get(lane_id) or drops.from_record(drop), drop.cases, is_unsettled or lane_id in upheld
+        )
+        for lane_id, drop in dropped.items()
+    }

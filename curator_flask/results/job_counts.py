@@ -45,6 +45,7 @@ def _count_where(*conditions: ColumnElement[bool]) -> int:
 _GRADER_HAS_FAILED = and_(StepResult.flag == GRADER_FAILED, FINAL_GRADE.is_(None))
 _IS_ANSWER = Call.outcome == Outcome.ANSWERED
 _COST_IS_UNKNOWN = Call.cost_nano.is_(None)
+_WAS_SENT = Call.reused_from_id.is_(None)
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,11 @@ class CallCounts:
     """What one lane's calls for one purpose cost, and how many of them are of each kind."""
 
     cost_nano: int = 0  # The sum over the calls whose cost is known.
+    paid_nano: int = 0  # The same, without the calls that were reused.
+    # The last call of a step is the one that has no reply to go on from.
+    reused_answers: int = _count_where(_IS_ANSWER, Call.reused_from_id.is_not(None), Call.reply.is_(None))
+    paid_without_cost: int = _count_where(_IS_ANSWER, _COST_IS_UNKNOWN, _WAS_SENT)
+    paid_unmetered: int = _count_where(step_costs.IS_UNMETERED, _WAS_SENT)
     answers_without_cost: int = _count_where(_IS_ANSWER, _COST_IS_UNKNOWN)
     answers_without_price: int = _count_where(_IS_ANSWER, _COST_IS_UNKNOWN, Call.output_tokens.is_not(None))
     unmetered: int = _count_where(step_costs.IS_UNMETERED)
@@ -99,7 +105,7 @@ class CallCounts:
     lost: int = _count_where(Call.outcome == Outcome.LOST)
     timed_out: int = _count_where(Call.outcome == Outcome.TIMED_OUT)
     possibly_billed: int = _count_where(
-        Call.outcome.in_([Outcome.LOST, Outcome.TIMED_OUT, Outcome.BROKEN]), _COST_IS_UNKNOWN
+        Call.outcome.in_([Outcome.LOST, Outcome.TIMED_OUT, Outcome.BROKEN]), _COST_IS_UNKNOWN, _WAS_SENT
     )
     billed_failures: int = _count_where(Call.outcome == Outcome.BROKEN, Call.cost_nano > 0)
 
@@ -217,6 +223,7 @@ def _count_calls(session: Session, job: Job) -> defaultdict[tuple[int, Purpose],
     query = (
         select(Call.lane_id, Call.purpose, *_make_count_columns(CallCounts))
         .add_columns(func.coalesce(func.sum(Call.cost_nano), 0).label("cost_nano"))
+        .add_columns(func.coalesce(func.sum(Call.cost_nano).filter(_WAS_SENT), 0).label("paid_nano"))
         .where(Call.lane_id.in_(job.lane_ids))
         .group_by(Call.lane_id, Call.purpose)
     )

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
-from curator_flask.db.records.jobs import FrozenSelection, Regrade
+from curator_flask.db.records.jobs import Extension, FrozenSelection, Regrade
 from curator_flask.db.records.rules import RuleChange
 from curator_flask.db.tables import Batch, Job, Purpose
 from curator_flask.grading import grader_versions, judges
 from curator_flask.interpreters import versions
 from curator_flask.jobs import job_states
-from curator_flask.providers.prices import to_usd
+from curator_flask.jobs.planning import shared_steps
+from curator_flask.providers.prices import to_nano, to_usd
 from curator_flask.results import (
     document_forms,
     evidence,
@@ -32,6 +33,7 @@ from curator_flask.results.job_counts import JobCounts
 from curator_flask.results.model_result import ModelResult
 from curator_flask.review import judge_calibration, newer_references
 from curator_flask.review.judge_calibration import Calibration
+from curator_flask.scoring import costs
 from curator_flask.scoring.grids import Share
 from curator_flask.scoring.ranking import UNSETTLED, Doubt, SameWork, Standing
 from curator_flask.scoring.scorecard import Scorecard
@@ -63,6 +65,11 @@ class JobResult:
     selection: FrozenSelection
     extra_names: list[str]
     regrades: list[Regrade]
+    extensions: list[Extension]
+    is_screened: bool
+    reuse_days: int | None
+    # For each lane, a value for each step that is equal where siblings are sure to share that step's answers.
+    step_identities: dict[int, list[tuple[str, str]]]
     is_pending: bool  # Whether a review is open, so that the grades are not final.
     labels: LabelCounts
     reported_references: int  # How many references reviewers have reported as wrong.
@@ -73,6 +80,7 @@ class JobResult:
     planned_steps: int  # For each model.
     max_cost_usd: float | None
     judge_cost_usd: float | None
+    judge_paid_usd: float | None  # The part of that which this job bought.
     judge_calls_possibly_billed: int
     judges: list[Calibration]
     self_judged: list[str]  # The names of the lanes that have a step judged by the model that answers it.
@@ -127,7 +135,31 @@ class JobResult:
     @property
     def doubt(self) -> Doubt | None:
         """Why the first place is provisional, or None if it is final."""
-        return Doubt.UNSETTLED if self.state in UNSETTLED else self.evidence.ranking.doubt
+        if self.state in UNSETTLED:
+            return Doubt.UNSETTLED
+        return self.evidence.ranking.doubt or (Doubt.DROPPED if self.wrongly_dropped else None)
+
+    @property
+    def dropped(self) -> list[ModelResult]:
+        """The models that screening dropped, in ranking order."""
+        return [model for model in self.models if model.standing == Standing.DROPPED]
+
+    @property
+    def wrongly_dropped(self) -> list[ModelResult]:
+        """Those of them that could win after all, as the reason for dropping them no longer holds."""
+        return [model for model in self.dropped if not self.evidence.drops[model.id].holds]
+
+    @property
+    def reused_steps(self) -> int:
+        return sum(model.calls.reused_answers for model in self.models)
+
+    @property
+    def paid_usd(self) -> float | None:
+        """What the job has spent on its models and judges, or None if any of that is unknown."""
+        models_nano = costs.total([model.paid_nano for model in self.models])
+        if models_nano is None or self.judge_paid_usd is None:
+            return None
+        return to_usd(models_nano + to_nano(self.judge_paid_usd))
 
     @property
     def has_uneven_work(self) -> bool:
@@ -199,11 +231,8 @@ def load_result(session: Session, job: Job) -> JobResult:
     lanes = job.lanes
     counts = job_counts.load_counts(session, job)
     is_pending = job_states.review_is_open(session, job)
-    step_names = versions.load_definition(job.version).step_names
-    models = [
-        model_result.build_model_result(session, lane, counts, step_names, position=position, is_pending=is_pending)
-        for position, lane in enumerate(lanes, 1)
-    ]
+    definition = versions.load_definition(job.version)
+    models = model_result.build_model_results(session, job, is_pending)
     job_evidence = evidence.load_evidence(session, job, models)
     batch = session.get_one(Batch, job.batch_id)
     return JobResult(
@@ -213,10 +242,17 @@ def load_result(session: Session, job: Job) -> JobResult:
         batch_version=job.batch_version,
         interpreter=job.version.interpreter.name,
         interpreter_version=job.version.number,
-        step_names=step_names,
+        step_names=definition.step_names,
         selection=job.selection,
         extra_names=job.extra_names,
         regrades=job.regrades,
+        extensions=job.extensions,
+        is_screened=job.is_screened,
+        reuse_days=job.reuse_days,
+        step_identities={
+            lane.id: [(lane.model_name, step) for step in shared_steps.identify_steps(definition, lane)]
+            for lane in lanes
+        },
         is_pending=is_pending,
         labels=counts.labels,
         reported_references=counts.reported_references,
@@ -227,6 +263,7 @@ def load_result(session: Session, job: Job) -> JobResult:
         planned_steps=job.planned_steps,
         max_cost_usd=to_usd(job.max_cost_nano),
         judge_cost_usd=_sum_judge_cost_usd(job, counts),
+        judge_paid_usd=_sum_judge_paid_usd(job, counts),
         judge_calls_possibly_billed=_count_judge_calls_possibly_billed(job, counts),
         judges=judge_calibration.load_calibrations(session, job),
         self_judged=judges.find_self_judged_lanes([job.graders[step.key] for step in job.version.steps], lanes),
@@ -257,6 +294,13 @@ def _sum_judge_cost_usd(job: Job, counts: JobCounts) -> float | None:
     if any(calls.answers_without_cost for calls in calls_by_lane):
         return None
     return to_usd(sum(calls.cost_nano for calls in calls_by_lane))
+
+
+def _sum_judge_paid_usd(job: Job, counts: JobCounts) -> float | None:
+    calls_by_lane = [counts.calls[lane.id, Purpose.JUDGE] for lane in job.lanes]
+    if any(calls.paid_without_cost for calls in calls_by_lane):
+        return None
+    return to_usd(sum(calls.paid_nano for calls in calls_by_lane))
 
 
 def _count_judge_calls_possibly_billed(job: Job, counts: JobCounts) -> int:

@@ -6,13 +6,17 @@ from sqlalchemy.orm import Session
 
 from curator_flask.connections import causes, outlook
 from curator_flask.connections.outlook import PriceRise, Retirement
+from curator_flask.db.records.open_ended import RequestParameters
 from curator_flask.db.tables import Job, Lane, Purpose
 from curator_flask.i18n import lane_names
+from curator_flask.interpreters import versions
 from curator_flask.providers.catalogue import DEMO
 from curator_flask.providers.price_list import is_release_of
 from curator_flask.providers.prices import to_usd
+from curator_flask.results import job_counts
 from curator_flask.results.job_counts import AnswerSource, CallCounts, ErrorCount, JobCounts, StepCounts
 from curator_flask.scoring.grids import Share
+from curator_flask.scoring.looks import Size
 from curator_flask.scoring.ranking import Score
 from curator_flask.scoring.states import UNENDED, LaneState
 
@@ -26,8 +30,14 @@ class ModelResult(Score):
 
     id: int  # Its lane's id.
     name: str
+    model_name: str  # Without its variant and its settings.
+    variant: str | None
+    settings: RequestParameters  # Those that were chosen for this lane alone.
+    reworded_steps: list[str]
+    size: Size  # How much of the job it runs, which is less than all if it was dropped.
     is_pending: bool
     cost_nano: int | None  # As billed, with an estimate for the answers that came without token counts.
+    paid_nano: int | None  # The part of that which this job bought. The rest was reused.
     by_step: dict[str, Share]  # By step name.
     position: int  # In the order that the models joined the job, which gives each its colour.
     is_demo: bool
@@ -62,8 +72,22 @@ class ModelResult(Score):
     def cost_usd(self) -> float | None:
         return to_usd(self.cost_nano)
 
+    @property
+    def paid_usd(self) -> float | None:
+        return to_usd(self.paid_nano)
 
-def build_model_result(
+
+def build_model_results(session: Session, job: Job, is_pending: bool) -> list[ModelResult]:
+    """Return each lane's result, in the order that they joined the job."""
+    counts = job_counts.load_counts(session, job)
+    step_names = versions.load_definition(job.version).step_names
+    return [
+        _build_model_result(session, lane, counts, step_names, position=position, is_pending=is_pending)
+        for position, lane in enumerate(job.lanes, 1)
+    ]
+
+
+def _build_model_result(
     session: Session, lane: Lane, counts: JobCounts, step_names: list[str], *, position: int, is_pending: bool
 ) -> ModelResult:
     """Pick one lane's figures out of the job's counts."""
@@ -75,9 +99,16 @@ def build_model_result(
     is_priced_by_answers = any(source.price_source for source in sources)
     has_price = (not unpriced_steps or is_priced_by_answers) and not calls.answers_without_price
     estimated_nano = counts.unmetered_nano.get(lane.id) if calls.unmetered else 0
+    job = session.get_one(Job, lane.job_id)
     return ModelResult(
         id=lane.id,
         name=lane_names.display_name(lane.name),
+        model_name=lane_names.display_name(lane.model_name),
+        variant=lane.variant,
+        settings=lane.settings or {},
+        reworded_steps=[step_names[step.position - 1] for step in lane.steps if step.wording],
+        size=job.size_of(lane),
+        is_dropped=lane.dropped is not None,
         position=position,
         state=lane.state,
         is_pending=is_pending,
@@ -88,6 +119,7 @@ def build_model_result(
         trials=counts.trials,
         unfinished_trials=counts.unfinished_trials.get(lane.id, 0),
         cost_nano=calls.cost_nano + estimated_nano if has_price and estimated_nano is not None else None,
+        paid_nano=_sum_paid_nano(calls, has_price, estimated_nano),
         duration_s=lane.running_s or None,
         is_demo=any(step.provider == DEMO for step in lane.steps),
         has_price=has_price,
@@ -104,8 +136,17 @@ def build_model_result(
         errors=counts.errors[lane.id],
         example_grader_failure=counts.example_grader_failures.get(lane.id),
         retirement=outlook.find_retirement(session, lane.steps),
-        price_rise=outlook.find_price_rise(session, lane.steps, session.get_one(Job, lane.job_id).created_at.date()),
+        price_rise=outlook.find_price_rise(session, lane.steps, job.created_at.date()),
     )
+
+
+def _sum_paid_nano(calls: CallCounts, has_price: bool, estimated_nano: int | None) -> int | None:
+    """Return what the calls that were really sent cost. Those without token counts get their share of the estimate."""
+    if not calls.paid_unmetered:
+        return calls.paid_nano
+    if not has_price or estimated_nano is None:
+        return None
+    return calls.paid_nano + estimated_nano * calls.paid_unmetered // calls.unmetered
 
 
 def _list_other_served_models(lane: Lane, sources: list[AnswerSource]) -> list[str]:

@@ -1,8 +1,7 @@
 """Builds every model's scorecard and the paired comparisons, over a whole job or a slice of it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import combinations
+from dataclasses import dataclass, replace
 from threading import Lock
 from typing import NamedTuple
 
@@ -15,12 +14,13 @@ from curator_flask.names import fold
 from curator_flask.results import job_counts, outcomes
 from curator_flask.results.costs import step_costs
 from curator_flask.results.model_result import ModelResult
-from curator_flask.scoring import comparisons, costs, missing
+from curator_flask.scoring import costs, looks, missing
 from curator_flask.scoring.comparisons import Comparison
 from curator_flask.scoring.costs import Costs
+from curator_flask.scoring.looks import ComparedPair, Size
 from curator_flask.scoring.missing import Bounds, CaseWork, StepSet, Work
 from curator_flask.scoring.ranking import Standing
-from curator_flask.scoring.scorecard import Scorecard
+from curator_flask.scoring.scorecard import Rate, Scorecard
 from curator_flask.scoring.trials import CaseOutcome
 
 
@@ -29,14 +29,6 @@ class Slice(NamedTuple):
 
     tag: str | None = None
     step: int | None = None
-
-
-class ComparedPair(NamedTuple):
-    """The comparison of two lanes by id, of which `a` ranks higher."""
-
-    a: int
-    b: int
-    test: Comparison
 
 
 @dataclass(frozen=True)
@@ -64,47 +56,58 @@ class Measurement(NamedTuple):
 class JobReader:
     """Measures a job's models on any slice. It holds what all the slices share: tags, copies and costs."""
 
-    def __init__(self, session: Session, job: Job, models: Sequence[ModelResult]) -> None:
+    def __init__(self, session: Session, job: Job, models: Sequence[ModelResult], size: Size | None = None) -> None:
+        """With a `size`, it reads that much of the job as if it were the whole."""
         self._session = session
-        self._job = job
+        self.job = job
+        self.size = size or job.size
         self.steps = range(1, len(job.graders) + 1)
         self.cases_by_tag = outcomes.load_cases_by_tag(session, job)
         clusters = copies.load_clusters(session, job)
         self.cluster_by_case = copies.cluster_by_case(clusters)
         self._gates_broken_at = outcomes.find_steps_with_broken_gates(session, job)
-        costs_by_lane = step_costs.load_lane_costs(session, job, clusters)
-        unknown_costs: Costs = [[None] * job.case_count for _ in self.steps]
+        costs_by_lane = step_costs.load_lane_costs(session, job, clusters, self.size.cases)
+        unknown_costs: Costs = [[None] * self.size.cases for _ in self.steps]
         self.costs = {
             model.id: costs_by_lane[model.id].by_step if model.has_price else unknown_costs for model in models
         }
+        # A lane that was dropped is measured on what it ran. The cases that it was spared are not missing.
+        self.sizes = {model.id: Size(*map(min, model.size, self.size)) for model in models}
 
-    def list_cases(self, part: Slice) -> Sequence[int]:
-        """Return the positions of the slice's cases."""
+    def list_cases(self, part: Slice, case_count: int | None = None) -> Sequence[int]:
+        """Return the positions of the slice's cases, among those that are read or else the first so many."""
+        case_count = case_count or self.size.cases
         if part.tag is None:
-            return range(1, self._job.case_count + 1)
+            return range(1, case_count + 1)
         for tag, cases in self.cases_by_tag.items():
             if fold(tag) == fold(part.tag):
-                return cases
+                return [case for case in cases if case <= case_count]
         return []
 
     def measure(self, part: Slice) -> dict[int, Measurement]:
         """Measure every model, by lane id."""
         steps = [part.step] if part.step else self.steps
-        gradable = outcomes.load_gradable_steps(self._session, self._job, steps, self.list_cases(part))
+        gradable = outcomes.load_gradable_steps(self._session, self.job, steps, self.list_cases(part))
         return {lane_id: self._measure_lane(lane_id, steps, gradable) for lane_id in self.costs}
 
-    def _list_clusters(self, part: Slice) -> list[list[int]]:
+    def _list_clusters(self, part: Slice, case_count: int) -> list[list[int]]:
         """Return the slice's case positions, with the copies of a case together."""
         clusters: dict[int, list[int]] = {}
-        for case in self.list_cases(part):
+        for case in self.list_cases(part, case_count):
             clusters.setdefault(self.cluster_by_case[case], []).append(case)
         return list(clusters.values())
 
-    def join_copies(self, measurements: Mapping[int, Measurement], part: Slice) -> dict[int, Work]:
-        """Return each lane's work on the slice, with one entry for each cluster of copies."""
-        steps: StepSet = missing.step_in_every_trial(part.step, self._job.repeats) if part.step else missing.EVERY_STEP
-        steps_per_case = len(self.steps) * self._job.repeats
-        clusters = self._list_clusters(part)
+    def join_copies(
+        self, measurements: Mapping[int, Measurement], part: Slice, size: Size | None = None
+    ) -> dict[int, Work]:
+        """Return each lane's work on the slice, with one entry for each cluster of copies, at this size of the job."""
+        size = size or self.size
+        repeats = self.size.repeats
+        steps: StepSet = missing.step_in_every_trial(part.step, repeats) if part.step else missing.EVERY_STEP
+        if size.repeats < repeats:
+            steps &= missing.first_trials(size.repeats, len(self.steps), repeats)
+        steps_per_case = len(self.steps) * repeats
+        clusters = self._list_clusters(part, size.cases)
         work_by_lane: dict[int, Work] = {}
         for lane_id, measurement in measurements.items():
             work_by_lane[lane_id] = [
@@ -118,35 +121,36 @@ class JobReader:
     ) -> Scores:
         """Put a slice's measurements in ranking order, and compare every pair of comparable models."""
         comparable = {model.id: measurements[model.id] for model in list_comparable(ranked)}
-        pairs = _compare_every_pair(self.join_copies(comparable, part))
+        pairs = looks.compare_every_pair([self.join_copies(comparable, part, size) for size in self.job.sizes])
         cards = {model.id: hide_pending_grades(model, measurements[model.id].cards).own for model in ranked}
         return Scores(len(self.list_cases(part)), cards, pairs)
 
     def _measure_lane(self, lane_id: int, steps: Sequence[int], gradable: dict[int, set[int]]) -> Measurement:
         costs_by_step = [self.costs[lane_id][step - 1] for step in steps]
-        work: dict[int, CaseWork] = {}
+        size = self.sizes[lane_id]
+        work = dict.fromkeys(gradable, CaseWork())
+        positions = [position for position in gradable if position <= size.cases]
 
         # The cases are read once, as a stream. `work` is filled while the scorecards consume them.
         def read_cases() -> Iterator[CaseOutcome]:
-            for position, trials in outcomes.iter_trials_by_case(self._session, self._job, lane_id, steps, gradable):
+            for position, trials in outcomes.iter_trials_by_case(self._session, self.job, lane_id, steps, positions):
+                if size.repeats < self.job.repeats:
+                    trials = {number: trial for number, trial in trials.items() if number <= size.repeats}
                 if position in self._gates_broken_at:
                     trials = missing.with_gates_unchecked(trials, self._gates_broken_at[position])
                 cost = costs.total([step[position - 1] for step in costs_by_step])
                 case = CaseOutcome(gradable[position], trials, self.cluster_by_case[position], cost)
-                work[position] = missing.to_case_work(case, self._job.repeats)
+                work[position] = missing.to_case_work(case, self.size.repeats)
                 yield case
 
-        return Measurement(missing.build_bounds(read_cases(), steps, self._job.repeats), work)
+        cards = missing.build_bounds(read_cases(), steps, size.repeats)
+        return Measurement(Bounds(*(_with_every_k(card, self.size.repeats) for card in cards)), work)
 
 
-def _compare_every_pair(work_by_lane: Mapping[int, Work]) -> list[ComparedPair]:
-    """Test each pair of lanes that have graded work in common, and adjust the tests for their number."""
-    pairs = []
-    for higher, lower in combinations(work_by_lane, 2):
-        if test := missing.compare(work_by_lane[higher], work_by_lane[lower]):
-            pairs.append(ComparedPair(higher, lower, test))
-    adjusted_tests = comparisons.adjust_by_holm([pair.test for pair in pairs])
-    return [pair._replace(test=test) for pair, test in zip(pairs, adjusted_tests, strict=True)]
+def _with_every_k(card: Scorecard, repeats: int) -> Scorecard:
+    """Give pass@k and pass^k as unknown for the repeats that were added after a lane was dropped."""
+    unknown = dict.fromkeys(range(len(card.pass_all) + 1, repeats + 1), Rate())
+    return replace(card, pass_at=card.pass_at | unknown, pass_all=card.pass_all | unknown) if unknown else card
 
 
 def _make_cache_key(session: Session, job: Job, _ranked: Sequence[ModelResult], part: Slice) -> tuple[str, Slice]:

@@ -9,7 +9,7 @@ from curator_flask.batches.case_counts import MAX_TAGS
 from curator_flask.results import scorecards
 from curator_flask.results.model_result import ModelResult
 from curator_flask.results.scorecards import JobReader, Measurement, Slice
-from curator_flask.scoring import comparisons, grids, missing, patterns
+from curator_flask.scoring import comparisons, grids, looks, missing, patterns
 from curator_flask.scoring.comparisons import Comparison
 from curator_flask.scoring.grids import Share
 from curator_flask.scoring.missing import Work
@@ -48,7 +48,7 @@ class Slices:
 
     by_tag: dict[str, TagShares]
     losses: list[SliceLoss]  # One for each slice that the leader lost, strongest first.
-    shared_errors: dict[int, list[SharedErrors]]  # Each comparable lane has an entry for each step.
+    shared_errors: dict[int, list[SharedErrors]]  # By step, for the lanes whose wording another model ran too.
     failing: dict[tuple[int, Slice], FailingCases]
 
     @property
@@ -65,7 +65,8 @@ def analyse_slices(reader: JobReader, measurements: Mapping[int, Measurement], r
     step_slices = [Slice(step=step) for step in reader.steps]
     by_tag = {}
     failing = {}
-    shared_errors: dict[int, list[SharedErrors]] = {lane_id: [] for lane_id in comparable_ids}
+    peer_groups = _group_by_wording(scorecards.list_comparable(ranked))
+    shared_errors: dict[int, list[SharedErrors]] = {lane_id: [] for lane_ids in peer_groups for lane_id in lane_ids}
     possible_losses: list[SliceLoss] = []
     for part in (Slice(), *tag_slices, *step_slices):
         work_by_lane = reader.join_copies(measurements, part)
@@ -76,13 +77,26 @@ def analyse_slices(reader: JobReader, measurements: Mapping[int, Measurement], r
             totals = {lane_id: grids.total(shares) for lane_id, shares in shares_by_lane.items()}
             by_tag[part.tag] = TagShares(cases=len(reader.list_cases(part)), by_lane=totals)
         if part.step:
-            errors_at_step = patterns.find_shared_errors([shares_by_lane[lane_id] for lane_id in comparable_ids])
-            for lane_id, errors in zip(comparable_ids, errors_at_step, strict=True):
-                shared_errors[lane_id].append(errors)
+            for lane_ids in peer_groups:
+                errors_at_step = patterns.find_shared_errors([shares_by_lane[lane_id] for lane_id in lane_ids])
+                for lane_id, errors in zip(lane_ids, errors_at_step, strict=True):
+                    shared_errors[lane_id].append(errors)
         if _is_less_than_the_job(reader, part):
             comparable_work = {lane_id: work_by_lane[lane_id] for lane_id in comparable_ids}
             possible_losses += _test_against_the_leader(part, comparable_work)
-    return Slices(by_tag=by_tag, losses=_keep_strongest(possible_losses), shared_errors=shared_errors, failing=failing)
+    losses = _keep_strongest(possible_losses, len(reader.job.extensions))
+    return Slices(by_tag=by_tag, losses=losses, shared_errors=shared_errors, failing=failing)
+
+
+def _group_by_wording(models: Sequence[ModelResult]) -> list[list[int]]:
+    """Return, for each wording that several models ran, the first lane of each of them.
+
+    Only their common errors point at an instruction. Lanes of one model share answers, and so errors, in any case.
+    """
+    lanes_by_variant: dict[str | None, dict[str, int]] = {}
+    for model in models:
+        lanes_by_variant.setdefault(model.variant, {}).setdefault(model.model_name, model.id)
+    return [list(lanes.values()) for lanes in lanes_by_variant.values() if len(lanes) > 1]
 
 
 def _count_failing_cases(shares: Sequence[Share]) -> FailingCases:
@@ -111,9 +125,10 @@ def _test_against_the_leader(part: Slice, work_by_lane: Mapping[int, Work]) -> I
             )
 
 
-def _keep_strongest(possible_losses: Sequence[SliceLoss]) -> list[SliceLoss]:
+def _keep_strongest(possible_losses: Sequence[SliceLoss], extensions: int) -> list[SliceLoss]:
     """Keep one for each slice that the leader lost. Some go to a rival by chance, so all the tests are adjusted."""
     tests = comparisons.adjust_by_holm([loss.test for loss in possible_losses])
+    tests = [looks.adjust_for_extensions(test, extensions) for test in tests]
     adjusted = [loss._replace(test=test) for loss, test in zip(possible_losses, tests, strict=True)]
     strongest: dict[Slice, SliceLoss] = {}
     for loss in sorted(adjusted, key=lambda loss: (-loss.test.lead, loss.test.p_value)):

@@ -9,9 +9,9 @@ from sqlalchemy.orm import Session
 
 from curator_flask.batches.cases import CaseContent
 from curator_flask.db.final_grade import FINAL_GRADE
-from curator_flask.db.tables import Call, Job, LaneStep, Mark, Purpose, StepResult
+from curator_flask.db.tables import Call, Job, Lane, LaneStep, Mark, Purpose, StepResult
 from curator_flask.documents import store
-from curator_flask.interpreters import prompts, versions
+from curator_flask.interpreters import prompts, wordings
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.names import fold
 from curator_flask.providers import attachments
@@ -38,7 +38,7 @@ def load_detail(session: Session, job: Job, step: StepResult, case: CaseContent)
     frozen = session.get_one(LaneStep, (step.lane_id, step.step_position))
     earlier_answers = _load_earlier_answers(session, step)
     opening_call = _find_opening_call(step, calls)
-    definition = versions.load_definition(job.version)
+    definition = wordings.load_lane_definition(job, session.get_one(Lane, step.lane_id))
     prompt = None
     is_verified = False
     if opening_call is not None and len(earlier_answers) == step.step_position - 1:

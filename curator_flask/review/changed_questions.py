@@ -11,20 +11,22 @@ from dataclasses import replace
 from sqlalchemy.orm import Session
 
 from curator_flask.db.tables import Batch, Job
-from curator_flask.interpreters import versions
+from curator_flask.interpreters import versions, wordings
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.interpreters.prompts import PLACEHOLDER
 from curator_flask.names import fold
 
 
 def changed_steps(session: Session, job: Job, counts_schemas: bool = True) -> set[str]:
-    """Return the keys of the job's steps that are still in its batch, with another question."""
+    """Return the keys of the job's steps that are still in its batch, with a question that none of its lanes asked."""
     version = versions.load_batch_version(session, session.get_one(Batch, job.batch_id))
     if version.id == job.version_id:
         return set()
-    asked = hash_questions(versions.load_definition(job.version), counts_schemas)
+    chains = [versions.load_definition(job.version)]
+    chains += [wordings.load_lane_definition(job, lane) for lane in job.lanes if lane.variant]
+    asked = [hash_questions(chain, counts_schemas) for chain in chains]
     present = hash_questions(versions.load_definition(version), counts_schemas)
-    return {key for key in asked if key in present and asked[key] != present[key]}
+    return {key for key in asked[0] if key in present and all(hashes[key] != present[key] for hashes in asked)}
 
 
 def hash_questions(definition: Definition, counts_schemas: bool = True) -> dict[str, str]:

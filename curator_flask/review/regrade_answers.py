@@ -19,7 +19,7 @@ from curator_flask.grading.judges import CallTarget
 from curator_flask.grading.step_grader import AutomaticGrade, create_grader
 from curator_flask.grading.submissions import StepPlace
 from curator_flask.grading.time_limit import grade_with_timeout, grading_timeout_s
-from curator_flask.interpreters import tools, versions
+from curator_flask.interpreters import tools, versions, wordings
 from curator_flask.jobs.job_cases import FrozenCase
 from curator_flask.lanes import direct_calls
 from curator_flask.providers.types import ErrorKind, Failure, Request
@@ -61,6 +61,7 @@ class Regrader(ExitStack):
         self._job = job
         self._job_id = job.id  # For the judges' threads, which must not touch the session's objects.
         self._definition = versions.load_definition(job.version)
+        self._lane_definitions = {lane.id: wordings.load_lane_definition(job, lane) for lane in job.lanes}
         contexts = step_contexts.collect(self._definition, references_by_case)
         by_position = {position: graders[step.key] for position, step in enumerate(self._definition.steps, 1)}
         self._graders = {
@@ -143,7 +144,7 @@ class Regrader(ExitStack):
         return submissions.add_case(
             self._session.connection(),
             answer.submission,
-            definition=self._definition,
+            definition=self._lane_definitions[answer.lane_id],
             sent_extras=self._job.sent_extras,
             inputs=case.content.inputs,
             lane_id=answer.lane_id,

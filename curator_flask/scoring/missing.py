@@ -70,6 +70,16 @@ def step_in_every_trial(step: int, repeats: int) -> StepSet:
     return every_trial << ((step - 1) * repeats)
 
 
+def every_step_of_trial(trial: int, step_count: int, repeats: int) -> StepSet:
+    """Return the set that holds every step of this trial."""
+    return sum(1 << (step * repeats + trial - 1) for step in range(step_count))
+
+
+def first_trials(count: int, step_count: int, repeats: int) -> StepSet:
+    """Return the set that holds every step of the first so many trials."""
+    return sum(every_step_of_trial(trial, step_count, repeats) for trial in range(1, count + 1))
+
+
 def to_case_work(case: CaseOutcome, repeats: int) -> CaseWork:
     """Reduce a case's outcomes to sets of steps."""
     right = graded = answered = 0

@@ -12,7 +12,7 @@ from curator_flask.scoring.ranking import Entrant
 DEFAULT_MARGIN_POINTS = 2
 
 
-class Candidate(NamedTuple):
+class StepFigures(NamedTuple):
     """One model's figures at one step."""
 
     share: Share
@@ -27,14 +27,14 @@ class Candidate(NamedTuple):
         return Share(self.share.correct, self.share.graded + self.missing)
 
 
-def list_candidates(model: Entrant, repeats: int) -> list[Candidate]:
+def list_step_figures(model: Entrant, repeats: int) -> list[StepFigures]:
     """Return a model's figures at each step."""
     by_step = []
     for position, step_costs in enumerate(model.costs, 1):
         step_in_every_trial = missing.step_in_every_trial(position, repeats)
         total_cost = costs.total(step_costs)
         by_step.append(
-            Candidate(
+            StepFigures(
                 share=grids.total(case.share(step_in_every_trial) for case in model.work),
                 cost=None if total_cost is None else total_cost / len(step_costs),
                 violations=sum(count for (step, _gate), count in model.card.gates.items() if step == position),
@@ -45,7 +45,7 @@ def list_candidates(model: Entrant, repeats: int) -> list[Candidate]:
     return by_step
 
 
-def choose(candidates: Sequence[Candidate], margin_points: float) -> int:
+def choose(candidates: Sequence[StepFigures], margin_points: float) -> int:
     """Return the index of the cheapest candidate whose worst-case accuracy is within the margin of the highest.
 
     With no grades to go by, it is the first of those that miss the fewest answers.
@@ -66,7 +66,7 @@ def choose(candidates: Sequence[Candidate], margin_points: float) -> int:
     return min(within_margin, key=cost_then_accuracy)
 
 
-def _shortlist_by_gates(candidates: Sequence[Candidate]) -> Sequence[int]:
+def _shortlist_by_gates(candidates: Sequence[StepFigures]) -> Sequence[int]:
     """Return the indexes of those that kept to the hard gates, or else those that are unchecked, or else all."""
     without_violations = [index for index, candidate in enumerate(candidates) if not candidate.violations]
     fully_checked = [index for index in without_violations if not candidates[index].unchecked]

@@ -34,6 +34,12 @@ def cases_to_settle(seen: Comparison, pairs: int) -> int | None:
     return max(seen.cases + 1, interval_size, math.ceil(sign_test_size))
 
 
+def round_up(cases: int) -> int:
+    """Round a number of cases up to two significant digits, so that 1,234 becomes 1,300."""
+    unit: int = 10 ** max(0, len(str(cases)) - 2)
+    return math.ceil(cases / unit) * unit
+
+
 def smallest_gap(cases: int, models: int = 2, results_per_case: int = 1) -> int | None:
     """Return the minimum detectable effect of a planned job in whole percentage points, or None if no gap would show.
 

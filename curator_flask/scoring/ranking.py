@@ -33,7 +33,11 @@ class Standing(StrEnum):
 
     MEASURED = "measured"
     PARTIAL = "partial"
+    DROPPED = "dropped"  # Screening found that it clearly could not win.
     FAILED = "failed"
+
+
+OUT_OF_THE_RACE = (Standing.DROPPED, Standing.FAILED)
 
 
 class Doubt(StrEnum):
@@ -42,6 +46,7 @@ class Doubt(StrEnum):
     UNSETTLED = "unsettled"  # The job is unfinished or unreviewed.
     PARTIAL = "partial"  # The first model is only partly measured.
     CATCHABLE = "catchable"  # A rival could still take its place.
+    DROPPED = "dropped"  # The reason for which screening dropped a rival no longer holds.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +60,7 @@ class Score:
     trials: int
     unfinished_trials: int
     duration_s: float | None
+    is_dropped: bool = False
 
     @property
     def accuracy(self) -> float | None:
@@ -68,6 +74,8 @@ class Score:
     def standing(self) -> Standing:
         if self.state == LaneState.FAILED:
             return Standing.FAILED
+        if self.is_dropped:
+            return Standing.DROPPED
         has_enough_grades = self.graded >= MIN_FINISHED_SHARE * self.gradable
         if self.state == LaneState.COMPLETED and has_enough_grades and self.has_enough_finished_trials:
             return Standing.MEASURED
@@ -132,7 +140,7 @@ def rank(entrants: Sequence[Entrant], repeats: int) -> Ranking:
         same_work=same_work,
         is_uneven=any(_list_finished_steps(entrant) != _list_finished_steps(measured[0]) for entrant in measured[1:]),
     )
-    if first.score.standing == Standing.FAILED or not first.score.correct:
+    if first.score.standing in OUT_OF_THE_RACE or not first.score.correct:
         return ranking
     if first.score.standing == Standing.PARTIAL:
         return replace(ranking, best=first.id, doubt=Doubt.PARTIAL)
@@ -214,7 +222,7 @@ def _is_surely_beaten(entrant: Entrant, measured: Sequence[Entrant]) -> bool:
 
 def _holds_against(entrant: Entrant, rival: Entrant) -> bool:
     """Return whether a measured model, in its worst case, is at least as good as its rival."""
-    if rival.score.standing == Standing.FAILED or not rival.card.answered:
+    if rival.score.standing in OUT_OF_THE_RACE or not rival.card.answered:
         return True
     kept_to_gates = not entrant.card.gates and not entrant.card.unchecked
     if not kept_to_gates and not rival.card.gates:

@@ -18,6 +18,8 @@ from curator_flask.suites.schema import (
     StepEntry,
     SuiteFile,
     ToolEntry,
+    VariantEntry,
+    VariantStepEntry,
 )
 
 # What each key holds, where that is a table or a list of tables.
@@ -31,6 +33,7 @@ ENTRY_TYPES: dict[str | int, type[Entry]] = {
     "rule": RuleEntry,
     "tags": Conditions,
     "fields": FieldEntry,
+    "variants": VariantEntry,
 }
 # Our wording for each of pydantic's types of error. The braces are filled from the error's context.
 REQUIREMENTS = {
@@ -63,8 +66,10 @@ def explain(problem: ValidationError, suite: dict[str, Any]) -> str:
     requirement = (
         REQUIREMENTS[error["type"]].format(**error.get("ctx", {})) if error["type"] in REQUIREMENTS else error["msg"]
     )
-    if error["type"] == "list_type" and key in ("steps", "models", "judges"):
+    if error["type"] == "list_type" and not parents and key in ("steps", "models", "judges", "variants"):
         requirement = f"must be written as [[{key}]], with double brackets"
+    if error["type"] == "dict_type" and key == "steps":
+        requirement = "must be a table by the steps' names, as in { Kind = { instruction = … } }"
     subject = _describe_place([*parents, key], suite) if isinstance(key, int) else f'"{key}" in {place}'
     return f"{subject[0].upper()}{subject[1:]} {requirement}."
 
@@ -84,8 +89,8 @@ def _describe_place(path: list[str | int], suite: dict[str, Any]) -> str:
         place = f"the {singular} {quote_names([name])}"
     else:
         place = f'entry {index + 1} of "{section}"'
-    if path[2:3] == ["fields"] and len(path) > 3:
-        return f"the field {quote_names([str(path[3])])} of {place}"
+    if path[2:3] in (["fields"], ["steps"]) and len(path) > 3:
+        return f"the {str(path[2])[:-1]} {quote_names([str(path[3])])} of {place}"
     return f"the {path[2]} of {place}" if len(path) > 2 else place
 
 
@@ -93,6 +98,12 @@ def _advise_on_unknown_key(key: str, parents: list[str | int]) -> str:
     table = next((ENTRY_TYPES[part] for part in reversed(parents) if part in ENTRY_TYPES), SuiteFile)
     if parents[:2] == ["rule", "fields"]:
         table = FieldConditions
+    if parents[:1] == ["variants"] and table is StepEntry:
+        table = VariantStepEntry
+    if table is VariantStepEntry and key in StepEntry.model_fields:
+        return "A variant changes only what a step asks. The steps' names, order, models and grading are the suite's."
+    if table is VariantEntry and key in ("inputs", "optional_inputs"):
+        return "A variant has the suite's own inputs. For another chain, write another suite."
     if table is not SuiteFile and key in SuiteFile.model_fields:
         return "Move it above the first [[steps]], [[models]] or [rule], where it belongs to the whole suite."
     if close_matches := get_close_matches(key.lower(), table.model_fields, n=1, cutoff=0.7):

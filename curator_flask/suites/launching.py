@@ -9,20 +9,22 @@ from sqlalchemy.orm import Session
 
 from curator_flask.batches import decision_rule
 from curator_flask.batches.cases import CaseContent
+from curator_flask.config import settings
 from curator_flask.connections import price_updates
 from curator_flask.db import database
-from curator_flask.db.tables import Batch, Job, JobCase
+from curator_flask.db.tables import Batch, Job, JobCase, Model
 from curator_flask.grading import judges
 from curator_flask.i18n.lane_names import AS_CONFIGURED
+from curator_flask.interpreters import versions
 from curator_flask.interpreters.definitions import Definition
-from curator_flask.jobs.launch import JobDraft, draft_job, queue_job
-from curator_flask.jobs.planning import document_checks, provider_checks
+from curator_flask.jobs.launch import JobDraft, JobOptions, draft_job, queue_job
+from curator_flask.jobs.planning import document_checks, provider_checks, shared_steps
 from curator_flask.jobs.planning.case_selection import Selection
-from curator_flask.jobs.planning.lane_drafts import LaneModels
 from curator_flask.names import fold
 from curator_flask.providers import price_list
 from curator_flask.providers.catalogue import PROVIDERS
 from curator_flask.providers.prices import to_nano
+from curator_flask.suites import variants
 from curator_flask.suites.loading import Suite
 from curator_flask.suites.schema import ModelEntry
 from curator_flask.suites.storing import SuiteWriter
@@ -71,17 +73,16 @@ def store(
     batch = writer.store_batch(file, version, cases, graders)
     writer.check(overwrite)
 
-    contenders = [LaneModels(name, model) for name, model in models_by_name.items()]
-    if file.as_configured:
-        contenders.append(LaneModels(AS_CONFIGURED, None))
-    draft = draft_job(
-        session,
-        batch,
-        contenders,
+    models: dict[str, Model | None] = {**models_by_name, **({AS_CONFIGURED: None} if file.as_configured else {})}
+    reuse_days = settings().reuse_days if file.reuse_days is None else file.reuse_days
+    options = JobOptions(
         selection=Selection.from_options(file.tags, file.sample, file.holdout),
         repeats=file.repeats,
         max_cost_nano=None if file.max_cost_usd is None else to_nano(file.max_cost_usd),
+        is_screened=file.screen,
+        reuse_days=reuse_days if file.reuse else None,
     )
+    draft = draft_job(session, batch, variants.list_candidates(file, definition, models), options)
     return draft, writer.losses
 
 
@@ -91,6 +92,7 @@ def list_warnings(session: Session, job: Job) -> list[str]:
     self_judged = judges.find_self_judged_lanes([job.graders[step.key] for step in job.version.steps], job.lanes)
     return [
         *decision_rule.find_warnings(session, session.get_one(Batch, job.batch_id), case_ids, job.lanes, job.repeats),
+        *shared_steps.warn_of_twins(versions.load_definition(job.version), job.lanes),
         *judges.describe_self_judging(self_judged),
         *provider_checks.list_warnings(session, job.version, job.lanes),
         *document_checks.warn_of_job(session, job, job.lanes),

@@ -19,7 +19,7 @@ from curator_flask.sheets import validation
 from curator_flask.sheets.column_mapping import unmatched
 from curator_flask.sheets.column_mapping.mapping import ParsedCases
 from curator_flask.sheets.documents.local_files import Track
-from curator_flask.suites import errors
+from curator_flask.suites import errors, variants
 from curator_flask.suites.case_source import CaseSource
 from curator_flask.suites.schema import ModelEntry, SuiteFile
 
@@ -32,6 +32,9 @@ class Suite:
 
     path: Path
     file: SuiteFile
+
+    def with_reuse(self, reuse: bool) -> "Suite":
+        return Suite(self.path, self.file.model_copy(update={"reuse": reuse}))
 
     def graders(self) -> list[GraderChoice]:
         """Return each step's grader, in order."""
@@ -159,6 +162,7 @@ def _check(suite: Suite) -> None:
         raise InputError(f'Two models are named "{repeat}". Give each its own name.')
     if repeat := first_repeat(entry.name for entry in suite.file.judges):
         raise InputError(f'Two judges are named "{repeat}". Give each its own name.')
+    variants.check(suite.file, definition)
     if suite.file.rule and (repeat := first_repeat(suite.file.rule.tags)):
         raise InputError(f'The rule names the tag "{repeat}" twice.')
     for step, grader in zip(suite.file.steps, suite.graders(), strict=True):

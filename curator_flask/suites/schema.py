@@ -34,6 +34,8 @@ from graders import registry
 from graders.fields import FIELDS, Fields
 from graders.support.json import strict_json
 
+MAX_REUSE_DAYS = 3650
+
 
 def _check_text(value: str) -> str:
     if not value.strip():
@@ -255,6 +257,27 @@ class StepEntry(Parameters):
         return self
 
 
+class VariantStepEntry(Parameters):
+    """What a variant changes in one step. These are the keys of a step that shape its request."""
+
+    instruction: Text | None = None
+    # An empty one takes the step's own away.
+    system: Annotated[str, AfterValidator(lambda text: text and _check_text(text))] | None = None
+    placed_only: bool | None = None
+    json_schema: Table | None = None
+    tools: list[ToolEntry] | None = None
+    max_turns: Annotated[int, Field(ge=1, le=MAX_TURNS)] | None = None
+
+
+class VariantEntry(Entry):
+    """One `[[variants]]` table: another wording of some steps, which are given by name."""
+
+    name: Name
+    steps: dict[Name, VariantStepEntry]
+    # None stands for all of them.
+    models: list[Name] | None = None
+
+
 class PriceEntry(Entry):
     """A model's prices, in dollars for a million tokens."""
 
@@ -341,6 +364,10 @@ class SuiteFile(Entry):
     tags: list[Name] = Field(default_factory=list)
     sample: Annotated[int, Field(ge=1)] | None = None
     max_cost_usd: Annotated[float, Field(gt=0, le=1e9)] | None = None
+    screen: bool = False
+    reuse: bool = False
+    # None leaves it to the setting.
+    reuse_days: Annotated[int, Field(ge=0, le=MAX_REUSE_DAYS)] | None = None
     as_configured: bool = False
     holdout: bool = False
     # None keeps the stored holdout. Zero asks for no draw.
@@ -350,5 +377,6 @@ class SuiteFile(Entry):
     fix_cost_usd: Amount | None = None
     rule: RuleEntry | None = None
     steps: list[StepEntry]
+    variants: list[VariantEntry] = Field(default_factory=list)
     models: list[ModelEntry] = Field(default_factory=list)
     judges: list[ModelEntry] = Field(default_factory=list)

@@ -65,6 +65,6 @@ def here(**changes: object) -> str:
 
 def keeping_filters(path: str, **changes: object) -> str:
     """Return `path` with this request's query arguments and these changes. Empty values are dropped."""
-    arguments = request.args.to_dict() | changes
-    query = urlencode({name: value for name, value in arguments.items() if value})
+    kept = [(name, value) for name, value in request.args.items(multi=True) if name not in changes]
+    query = urlencode([(name, value) for name, value in (*kept, *changes.items()) if value], doseq=True)
     return f"{path}?{query}" if query else path

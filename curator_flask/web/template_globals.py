@@ -15,6 +15,7 @@ from curator_flask.i18n import figures, lane_names, translate
 from curator_flask.interpreters import setting_labels
 from curator_flask.jobs import preferences
 from curator_flask.reports import (
+    candidate_text,
     field_text,
     five_answers,
     lead_text,
@@ -22,6 +23,7 @@ from curator_flask.reports import (
     rollout,
     rule_text,
     scorecard_tables,
+    screening_text,
     summaries,
     verdict,
 )
@@ -33,6 +35,7 @@ from curator_flask.web import locale
 MAX_SHOWN_CHARACTERS = 1_100_000
 # Templates call these by their own names, as in `figures.percent(1, 3)`.
 TEMPLATE_MODULES = (
+    candidate_text,
     causes,
     change_text,
     field_text,
@@ -45,6 +48,7 @@ TEMPLATE_MODULES = (
     rollout,
     rule_text,
     scorecard_tables,
+    screening_text,
     setting_labels,
     summaries,
     word_diff,

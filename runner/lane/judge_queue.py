@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 from curator_flask.connections import causes
 from curator_flask.connections.causes import Cause
@@ -11,6 +12,7 @@ from curator_flask.grading.judge_loop import JudgeReplies
 from curator_flask.grading.judges import CallTarget
 from curator_flask.grading.step_grader import GRADER_FAILED, AutomaticGrade
 from curator_flask.grading.submissions import StepPlace
+from curator_flask.lanes import reuse_keys
 from curator_flask.lanes.grading_queue import UngradedAnswer
 from curator_flask.lanes.plans import Plan
 from curator_flask.providers import retry_policy
@@ -35,6 +37,10 @@ class JudgeQuestion:
     @property
     def place(self) -> StepPlace:
         return self.answer.place
+
+    @cached_property
+    def reuse_key(self) -> str | None:
+        return reuse_keys.for_judge(self.target.endpoint, self.request, self.place.trial)
 
 
 class JudgeQueue:

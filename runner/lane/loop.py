@@ -18,7 +18,7 @@ from curator_flask.lanes.grading_queue import UngradedAnswer
 from curator_flask.lanes.leases import Claim
 from curator_flask.lanes.ledger import EndedCall, NewCall
 from curator_flask.lanes.plans import Plan
-from curator_flask.providers.types import ErrorKind, Failure, Request
+from curator_flask.providers.types import Answer, ErrorKind, Failure, Request
 from runner.lane import transaction
 from runner.lane.calls import Caller
 from runner.lane.judge_queue import JudgeQuestion
@@ -30,6 +30,9 @@ from runner.write_lock import WriteLock
 
 # The loop wakes at least this often, to renew its lease and to read whether it is to pause or stop.
 MAX_SLEEP_S = 1.0
+# While it waits for other lanes, it looks again after this share of the time that it has waited so far.
+SHARE_OF_WAIT_TO_SLEEP = 0.25
+MIN_SLEEP_S = 0.02
 
 
 class LaneLoop:
@@ -47,6 +50,7 @@ class LaneLoop:
         self._database = database
         self._write_lock = write_lock
         self._work = LaneWork(database, claim, plan, is_shutting_down)
+        self._last_progress_at = time.monotonic()
 
     def run(self) -> None:
         work = self._work
@@ -60,8 +64,8 @@ class LaneLoop:
                 log.warning("Lane %s was given to another process; this one saved its answers", work.plan.lane_id)
                 return
             can_open_a_trial = work.slots.has_room and not work.health.is_hopeless
-            if not committed.overtaken and not can_open_a_trial:
-                self._sleep(woke_at)
+            if not committed.overtaken and not committed.reused and not can_open_a_trial:
+                self._sleep(woke_at, self._longest_sleep_s(committed))
 
     def _tick(self) -> Committed:
         """Collect what has ended, save it, and act on what was committed."""
@@ -159,19 +163,24 @@ class LaneLoop:
     def _prepare_call(self, caller: Caller) -> NewCall:
         purpose = Purpose.JUDGE if isinstance(caller, JudgeQuestion) else Purpose.ANSWER
         call = NewCall.make(self._work.plan.lane_id, caller.place, caller.attempts + 1, caller.request, purpose)
-        return call.addressed_to(caller.target)
+        return call.addressed_to(caller.target).reusable_as(caller.reuse_key)
 
     # After the transaction.
 
     def _act_on(self, committed: Committed) -> None:
         """Send the calls that are in the ledger, grade the answers that are saved, and forget what was written."""
         work = self._work
+        work.slots.case_limit = committed.case_limit
         work.stopwatch.counted_share = self._share_of_time_to_count(committed)
+        work.is_held_for_judge = bool(committed.held_for_judge) and work.stopwatch.counted_share == 0
+        if committed.recorded_calls or committed.reused:
+            self._last_progress_at = time.monotonic()
         for call in committed.recorded_calls:
             work.calls.start(call.caller, call.id, call.request, self._load_files(call.request))
         for answer in (*committed.answers_to_grade, *work.judge_queue.ready_to_grade):
             work.grades.start(answer)
         work.judge_queue.forget_saved()
+        self._take_reused(committed)
         if committed.has_checked_judged_steps and not work.grades and not work.judge_queue.places:
             work.pacing.note_none_waiting()
 
@@ -183,6 +192,16 @@ class LaneLoop:
                 work.health.has_answers = True
         work.slots.forget_saved()
 
+    def _take_reused(self, committed: Committed) -> None:
+        """Give the callers the replies and the turns that were reused. A trial's answers come with `overtaken`."""
+        for caller, reused in committed.reused.items():
+            if isinstance(caller, JudgeQuestion):
+                self._work.judge_queue.take_reply(caller, Answer(reused.verdict or ""))
+            elif reused.step:
+                self._work.pacing.note_answer_call(caller.place.step_position, spent_nano=0, is_answered=True)
+            else:
+                caller.case.turns[caller.place] = committed.turns[caller]
+
     def _load_files(self, request: Request) -> dict[str, bytes]:
         """Read the files of a call that is about to start. The lane holds no others."""
         if not request.attachments:
@@ -191,22 +210,37 @@ class LaneLoop:
             return self._database.read(partial(sending.load_files, request=request))
 
     def _share_of_time_to_count(self, committed: Committed) -> float:
-        """Return how much of the time until the next tick is the model's. Waiting for graders and judges is not."""
-        work = self._work
-        if work.slots.is_done and not committed.overtaken:
-            return 0
-        if not committed.held_for_judge:
-            return 1
-        slots_in_use = min(len(work.slots.under_way), work.plan.concurrency)
-        return max(1 - len(committed.held_for_judge) / slots_in_use, 0)
+        """Return how much of the time until the next tick is the model's.
 
-    def _sleep(self, woke_at: float) -> None:
-        """Sleep until a call or a grade ends, a wait or a deadline runs out, or a second passes."""
+        Waiting for graders, judges and other lanes is not. A reused answer brings its own time with it.
+        """
+        slots = self._work.slots
+        concurrency = self._work.plan.concurrency
+        if slots.is_done and not committed.overtaken:
+            return 0
+        held = {*committed.held_for_judge, *committed.held_for_sibling, *committed.reused}
+        slots_in_use = min(len(slots.under_way), concurrency)
+        working = max(slots_in_use - sum(isinstance(caller, Trial) for caller in held), 0)
+        if slots.is_stopped_by(slots.case_limit):  # Without screening, every slot would be in use.
+            return working / concurrency
+        return working / slots_in_use if slots_in_use else 1
+
+    def _longest_sleep_s(self, committed: Committed) -> float:
+        """Return how soon to look again. No other lane can wake this one, so a wait for one is polled."""
+        slots = self._work.slots
+        waits_for_a_look = slots.case_limit is not None and (slots.is_done or slots.is_stopped_by(slots.case_limit))
+        if not committed.held_for_sibling and not waits_for_a_look:
+            return MAX_SLEEP_S
+        waited_s = time.monotonic() - self._last_progress_at
+        return min(max(SHARE_OF_WAIT_TO_SLEEP * waited_s, MIN_SLEEP_S), MAX_SLEEP_S)
+
+    def _sleep(self, woke_at: float, longest_s: float) -> None:
+        """Sleep until a call or a grade ends, a wait or a deadline runs out, or `longest_s` has passed."""
         work = self._work
         now = time.monotonic()
         waits_end = [*map(work.retries.next_call_at, work.slots.waiting), *work.judge_queue.wake_times]
         waits_end = [moment for moment in waits_end if moment > woke_at]
-        seconds = max(min([now + MAX_SLEEP_S, *work.calls.deadlines, *waits_end]) - now, 0)
+        seconds = max(min([now + longest_s, *work.calls.deadlines, *waits_end]) - now, 0)
         if in_progress := self._futures():
             futures.wait(in_progress, seconds, futures.FIRST_COMPLETED)
         else:

@@ -21,6 +21,8 @@ class Slots:
         self._has_read_every_case = False
         # Those that are under way, and those that are over and not yet saved.
         self.trials: list[Trial] = []
+        # The last case position that may be opened, while the lane is under screening.
+        self.case_limit = plan.case_limit
 
     @property
     def under_way(self) -> list[Trial]:
@@ -40,7 +42,12 @@ class Slots:
         """Whether another trial can be opened."""
         # A trial that ends without a call needs no slot, but such trials are saved a few at a time all the same.
         has_too_many_unsaved = len(self.trials) >= 2 * self._plan.concurrency
-        return self._has_trials_to_open and len(self.under_way) < self._plan.concurrency and not has_too_many_unsaved
+        has_free_slot = len(self.under_way) < self._plan.concurrency and not has_too_many_unsaved
+        return has_free_slot and self._has_trials_to_open and not self.is_stopped_by(self.case_limit)
+
+    def is_stopped_by(self, case_limit: int | None) -> bool:
+        """Return whether the next trial to open is of a case beyond this limit."""
+        return case_limit is not None and bool(self._backlog) and self._backlog[0].case.position > case_limit
 
     @property
     def _has_trials_to_open(self) -> bool:

@@ -10,6 +10,7 @@ from curator_flask.grading.judges import CallTarget
 from curator_flask.grading.step_grader import AutomaticGrade
 from curator_flask.grading.submissions import StepPlace
 from curator_flask.interpreters import prompts, tools
+from curator_flask.lanes import reuse_keys
 from curator_flask.lanes.ledger import EndedCall, FinishedStep
 from curator_flask.lanes.plans import OpenCase, Plan, PlannedStep, Settled
 from curator_flask.providers.types import Answer, Request
@@ -34,6 +35,7 @@ class Trial:
     step: PlannedStep = field(init=False)
     place: StepPlace = field(init=False)
     _tool_loop: tools.ToolLoop | None = None
+    _reuse_key: str | None = None
 
     def __post_init__(self) -> None:
         self._move_to_next_step()
@@ -46,6 +48,14 @@ class Trial:
     def request(self) -> Request:
         """What to send the model next."""
         return self._load_tool_loop().request()
+
+    @property
+    def reuse_key(self) -> str | None:
+        """The key under which the present step's answer can be reused."""
+        self._reuse_key = self._reuse_key or reuse_keys.for_step(
+            self.step.endpoint, self._load_tool_loop(), self.number
+        )
+        return self._reuse_key
 
     @property
     def has_a_turn_of_unknown_duration(self) -> bool:
@@ -141,3 +151,4 @@ class Trial:
         self.place = StepPlace(self.case.position, self.number, self.step.position)
         self.attempts = 0
         self._tool_loop = None
+        self._reuse_key = None

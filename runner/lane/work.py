@@ -37,6 +37,8 @@ class LaneWork:
         self.health = Health(plan.has_answers, plan.round)
         self.retries = Retries(self.health, plan.wait_s)
         self.stopwatch = Stopwatch(clock, self._slots_ready_at)
+        # Whether every slot in use is waiting for the judge to catch up.
+        self.is_held_for_judge = False
 
     def _slots_ready_at(self) -> list[float]:
         """Return the moment from which each slot in use could have gone on. One that is calling has infinity."""

@@ -53,7 +53,7 @@ def test_best_is_provisional_beside_a_partial_rival_that_has_more_right():
 
 def test_mix_prefers_a_model_whose_gates_were_checked():
     contest = Contest(Model("U" + "R" * 19, price=1), Model("R" * 20, price=9))
-    assert mix.choose([mix.list_candidates(each, 1)[0] for each in contest.entrants.values()], 2) == 1
+    assert mix.choose([mix.list_step_figures(each, 1)[0] for each in contest.entrants.values()], 2) == 1
 
 
 def test_gap_that_no_paid_rival_answered_is_priced_by_its_size():
@@ -151,7 +151,7 @@ def test_mix_gives_no_step_to_a_model_for_its_errors():
     contest = Contest(
         Model(["RE?"] + ["RR?"] * 18 + ["RRE"], 1, gradable={1, 2}), Model(["RR?"] * 20, 9, gradable={1, 2})
     )
-    by_step = zip(*(mix.list_candidates(each, 1) for each in contest.entrants.values()), strict=True)
+    by_step = zip(*(mix.list_step_figures(each, 1) for each in contest.entrants.values()), strict=True)
     assert [mix.choose(candidates, 2) for candidates in by_step] == [0, 1, 1]
 
 
@@ -171,7 +171,7 @@ def successes(contest, conditions):
         found.add("best")
     if (test := contest.comparison()) and test.lead > 0:
         found.add("clear lead")
-    by_step = zip(*(mix.list_candidates(each, contest.repeats) for each in contest.entrants.values()), strict=True)
+    by_step = zip(*(mix.list_step_figures(each, contest.repeats) for each in contest.entrants.values()), strict=True)
     return found | {("mix", step) for step, candidates in enumerate(by_step) if mix.choose(candidates, 2) == 0}
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from curator_flask.scoring import mix, patterns, rule, scorecard, trials
 from curator_flask.scoring.grids import Share
-from curator_flask.scoring.mix import Candidate
+from curator_flask.scoring.mix import StepFigures
 from curator_flask.scoring.rule import Condition, RuleMetric
 from tests.support.signs import cards_of, trial
 
@@ -102,7 +102,7 @@ def test_rule_allows_no_violation_unless_it_says_so_and_gates_alone_make_none():
     ],
 )
 def test_mix_takes_the_cheapest_within_two_points(candidates, chosen):
-    assert mix.choose([Candidate(Share(*share), *rest) for share, *rest in candidates], 2) == chosen
+    assert mix.choose([StepFigures(Share(*share), *rest) for share, *rest in candidates], 2) == chosen
 
 
 def test_an_error_is_shared_where_every_model_is_mostly_wrong():

@@ -5,7 +5,7 @@ from curator_flask.db import database
 from curator_flask.db.tables import Batch, Model
 from curator_flask.errors import InputError
 from curator_flask.jobs import launch
-from curator_flask.jobs.planning.lane_drafts import LaneModels
+from curator_flask.jobs.planning.lane_drafts import Candidate
 from tests.support.bench import KEY, letters
 from tests.support.stored import store_job
 
@@ -62,8 +62,9 @@ def test_steps_keep_their_keys_when_names_or_words_pass_between_them(bench, engi
 def test_starting_twice_with_one_token_starts_one_job(bench, engine):
     store_job(engine, bench.suite())
     with database.writing(engine) as session:
-        batch, contenders = session.scalar(select(Batch)), [LaneModels("one", session.scalar(select(Model)))]
-        assert [launch.start_job(session, batch, contenders, launch_token="t").id for _ in range(2)] == [2, 2]
+        batch, candidates = session.scalar(select(Batch)), [Candidate("one", session.scalar(select(Model)))]
+        drafts = [launch.draft_job(session, batch, candidates, launch.JobOptions()) for _ in range(2)]
+        assert [launch.queue_job(session, draft, "t").id for draft in drafts] == [2, 2]
 
 
 @pytest.mark.parametrize(("limit", "value"), [("max_models", 1), ("max_planned_steps", 11), ("max_steps", 1)])

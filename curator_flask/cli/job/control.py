@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 from sqlalchemy.orm import Session
 
-from curator_flask.cli import announcements, audit, printing, waiting
+from curator_flask.cli import announcements, audit, estimate, printing, waiting
 from curator_flask.cli.console import print_warnings
 from curator_flask.cli.job import compare, decide, references
 from curator_flask.cli.options import FILE, id_argument, json_option, overwrite_option, reject_nan, suite_argument
@@ -16,18 +16,21 @@ from curator_flask.db import database
 from curator_flask.db.migrate import open_database
 from curator_flask.db.tables import Job, Lane
 from curator_flask.errors import InputError, quote_names
+from curator_flask.experiments import extending
 from curator_flask.i18n import figures, translate
 from curator_flask.jobs import controls, launch, progress
 from curator_flask.jobs.lookup import find_job, find_lane, find_step
-from curator_flask.jobs.planning import provider_checks
-from curator_flask.jobs.planning.lane_drafts import LaneModels, draft_lane
+from curator_flask.jobs.planning import provider_checks, variant_choices
+from curator_flask.jobs.planning.lane_drafts import Candidate, draft_lane
+from curator_flask.names import fold
 from curator_flask.providers.prices import to_nano
 from curator_flask.reports import summaries
 from curator_flask.results import job_result
 from curator_flask.review import regrading
+from curator_flask.scoring.looks import Size
 from curator_flask.scoring.states import ACTIVE
 from curator_flask.sheets.exports.job_export import export_job
-from curator_flask.suites import launching, loading, storing
+from curator_flask.suites import launching, loading, storing, variants
 
 model_option = click.option("--model", "model_name", metavar="NAME", help="Only this model. Without it, all of them.")
 cap_option = click.option(
@@ -125,7 +128,7 @@ def stop(job_id: int, model_name: str | None) -> None:
 @model_option
 @cap_option
 def retry(job_id: int, model_name: str | None, cap_usd: float | None) -> None:
-    """Make the missing, errored and skipped steps, reading keys again."""
+    """Make the missing, errored and skipped steps, reading keys again. A dropped model runs to the end."""
 
     def retry_lanes(session: Session, stored_job: Job, lanes: list[Lane]) -> list[Lane]:
         changed_lanes = controls.retry(session, stored_job, lanes)
@@ -143,20 +146,55 @@ def retry(job_id: int, model_name: str | None, cap_usd: float | None) -> None:
 @click.option("--model", "model_name", metavar="NAME", required=True, help="The model's name in the suite.")
 @overwrite_option
 def add(job_id: int, suite_path: Path, model_name: str, overwrite: bool) -> None:
-    """Add one of a suite's models to a job. It runs the job's own cases and steps."""
-    entry = loading.load(suite_path).model(model_name)
+    """Add one of a suite's models to a job. It runs the job's own cases, steps and variants."""
+    suite = loading.load(suite_path)
+    entry = suite.model(model_name)
+    variant_names = {fold(variant.name) for variant in suite.file.variants if variants.applies_to(variant, entry.name)}
     engine = open_database()
     launching.load_prices(engine, [entry])
     with database.writing(engine) as session:
         stored_job = find_job(session, job_id)
         writer = storing.SuiteWriter(session)
-        lane_models = LaneModels(entry.name, writer.model(entry))
+        model = writer.model(entry)
         writer.check(overwrite)
-        lanes = [draft_lane(session, stored_job.version, lane_models)]
+        job_variants = [choice.variant for choice in variant_choices.list_for_job(stored_job)]
+        its_variants = [None, *(variant for variant in job_variants if fold(variant.name) in variant_names)]
+        lanes = [draft_lane(session, stored_job.version, Candidate(entry.name, model, each)) for each in its_variants]
         launch.add_lanes(session, stored_job, lanes)
         print_warnings(provider_checks.list_warnings(session, stored_job.version, lanes))
         announcements.report_overwritten(writer.losses)
-        click.echo(f"Adding {quote_names([lane_models.name])}.", err=True)
+        click.echo(f"Adding {quote_names(lane.name for lane in lanes)}.", err=True)
+        announcements.warn_if_unattended(session, stored_job)
+
+
+@job.command()
+@id_argument
+@click.option("--cases", type=click.IntRange(1), metavar="N", help="How many cases it is to have in all.")
+@click.option("--repeats", type=click.IntRange(1), metavar="N", help="How many repeats it is to have in all.")
+@cap_option
+def extend(job_id: int, cases: int | None, repeats: int | None, cap_usd: float | None) -> None:
+    """Grow a job to more of its batch's cases, or to more repeats. Only what is new is bought."""
+    if cases is None and repeats is None:
+        raise InputError("Say how large the job is to be in all, with --cases or --repeats.")
+    engine = open_database()
+    with database.reading(engine) as session:
+        result = job_result.load_result(session, find_job(session, job_id))
+    size = Size(cases or result.case_count, repeats or result.repeats)
+    with database.writing(engine) as session:
+        stored_job = find_job(session, job_id)
+        if cap_usd is not None:
+            controls.set_cap(session, stored_job, to_nano(cap_usd))
+        connections.read_keys_again(session, stored_job, stored_job.lanes)
+        try:
+            has_grown = extending.extend(session, stored_job, size)
+        except controls.CapReachedError as problem:
+            raise InputError(f"{problem} Add --max-cost-usd with the new amount.") from None
+        description = summaries.format_size(size.cases, len(result.step_names), len(result.models), size.repeats)
+        if has_grown:
+            price = estimate.describe_purchase(extending.price(result, size))
+            click.echo(f"Job {job_id} now has {description}. That takes at most another {price}.", err=True)
+        else:
+            click.echo(f"Job {job_id} has {description} already.", err=True)
         announcements.warn_if_unattended(session, stored_job)
 
 

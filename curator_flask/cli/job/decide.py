@@ -4,11 +4,12 @@ import click
 
 from curator_flask.batches import decision_rule
 from curator_flask.cli import announcements, printing
-from curator_flask.cli.console import print_json, print_table, say
+from curator_flask.cli.console import print_json, print_table, print_warnings, say
 from curator_flask.cli.options import id_argument, json_option, reject_nan
 from curator_flask.db import database
 from curator_flask.db.migrate import open_database
 from curator_flask.errors import InputError, quote_names
+from curator_flask.experiments import applying
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import ngettext
 from curator_flask.jobs import launch
@@ -107,11 +108,14 @@ def mix(job_id: int, margin: float, should_run: bool, as_json: bool) -> None:
 @id_argument
 @click.option("--model", "model_name", metavar="NAME", required=True, help="The model's name in the job.")
 def apply(job_id: int, model_name: str) -> None:
-    """Make one of a job's models, or its mix, the interpreter's own, as a new version."""
+    """Make one of a job's models, or its mix, the interpreter's own with its wording, as a new version."""
     with database.writing(open_database()) as session:
         job = find_job(session, job_id)
-        version = best_mix.apply_lane_models(session, job, find_lane(job, model_name))
-        click.echo(f"Version {version.number} of {quote_names([version.interpreter.name])} has those models.", err=True)
+        lane = find_lane(job, model_name)
+        version, warnings = applying.apply(session, job, lane)
+        taken = "those models and that wording" if lane.variant else "those models"
+        click.echo(f"Version {version.number} of {quote_names([version.interpreter.name])} has {taken}.", err=True)
+        print_warnings(warnings)
 
 
 def _mix_to_json(job_id: int, margin: float, suggestion: best_mix.Mix) -> dict[str, object]:

@@ -1,4 +1,4 @@
-"""What a job records about its cases and its regrades."""
+"""What a job records about its cases, its extensions and its regrades."""
 
 from dataclasses import dataclass, field
 
@@ -17,6 +17,15 @@ class FrozenSelection(Record):
     available_cases: int = field(metadata={"key": "of"})
     # The size of the batch's holdout.
     held_out: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Extension(Record):
+    """When a job was extended, and the size that it had until then."""
+
+    at: str  # In ISO 8601.
+    cases_before: int
+    repeats_before: int
 
 
 @dataclass(frozen=True, kw_only=True)

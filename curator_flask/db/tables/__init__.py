@@ -8,7 +8,7 @@ from curator_flask.db.tables.base import Base
 from curator_flask.db.tables.batches import Batch, Case, CaseRevision, CaseTag, ReferenceAnswer, SuiteRecord
 from curator_flask.db.tables.documents import RevisionFile, StoredDocument, StoredFile, TriedFile, UploadedFile
 from curator_flask.db.tables.drafts import Draft, Upload
-from curator_flask.db.tables.interpreters import Interpreter, Step, Version
+from curator_flask.db.tables.interpreters import Interpreter, SavedWording, Step, Version
 from curator_flask.db.tables.jobs import Job, JobCase
 from curator_flask.db.tables.lanes import Desired, Lane, LaneStep, Receipt, Supervisor
 from curator_flask.db.tables.models import Model, Network, PriceUpdate, ProviderConnection
@@ -52,6 +52,7 @@ __all__ = [
     "ReviewClaim",
     "RevisionFile",
     "Role",
+    "SavedWording",
     "Step",
     "StepResult",
     "StepStatus",

@@ -59,3 +59,19 @@ class Step(Base):
     max_turns: Mapped[int]
     # The step's own model, if it has one.
     model_id: Mapped[int | None] = link("models")
+
+
+class SavedWording(Base):
+    """Other instructions for some of an interpreter's steps, typed in the pages to compete with its own."""
+
+    __tablename__ = "saved_wordings"
+    __table_args__ = IDS_NEVER_REUSED
+
+    id: Mapped[Id]
+    # The version that it was typed for, whose names its placeholders use.
+    version_id: Mapped[int] = owner("versions", index=True)
+    name: Mapped[str]
+    # By step key.
+    instructions: Mapped[dict[str, str]]
+
+    version: Mapped[Version] = relationship()

@@ -7,12 +7,13 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from curator_flask.db.records.base import RecordJson
 from curator_flask.db.records.graders import FrozenGrader, FrozenJudge
-from curator_flask.db.records.jobs import FrozenSelection, Regrade
+from curator_flask.db.records.jobs import Extension, FrozenSelection, Regrade
 from curator_flask.db.records.rules import RuleChange, StoredRule
 from curator_flask.db.tables.base import IDS_NEVER_REUSED, PLAIN_JSON, Base, Created, Id, Nano, choice, owner
 from curator_flask.db.tables.grading_modes import GradingMode
 from curator_flask.db.tables.interpreters import Version
 from curator_flask.db.tables.lanes import Lane
+from curator_flask.scoring.looks import Size
 
 
 class Job(Base):
@@ -40,6 +41,11 @@ class Job(Base):
     repeats: Mapped[int]
     # The spending cap for all of its lanes together.
     max_cost_nano: Mapped[Nano | None]
+    # Whether it drops the lanes that clearly cannot win. Its cases' positions are then a random order.
+    is_screened: Mapped[bool] = mapped_column(default=False)
+    # The age up to which other jobs' answers stand in for its calls. NULL when it takes none of theirs.
+    reuse_days: Mapped[int | None]
+    extensions: Mapped[list[Extension]] = mapped_column(RecordJson(list[Extension]), default=list)
     # Whether it is exempt from the limits on how many jobs are kept.
     is_kept: Mapped[bool] = mapped_column(default=False)
     review_finished_at: Mapped[datetime | None]
@@ -72,6 +78,21 @@ class Job(Base):
     @property
     def has_gates(self) -> bool:
         return any(grader.has_gates for grader in self.graders.values())
+
+    @property
+    def size(self) -> Size:
+        return Size(self.case_count, self.repeats)
+
+    @property
+    def sizes(self) -> list[Size]:
+        """Every size that it has had, from the first to the present one."""
+        return [*(Size(extension.cases_before, extension.repeats_before) for extension in self.extensions), self.size]
+
+    def size_of(self, lane: Lane) -> Size:
+        """Return how much of the job a lane runs: all of it, unless screening has dropped the lane."""
+        if lane.dropped is None or lane.case_limit is None:
+            return self.size
+        return Size(lane.case_limit, lane.dropped.repeats)
 
     @property
     def planned_steps(self) -> int:

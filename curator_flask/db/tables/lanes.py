@@ -5,6 +5,8 @@ from enum import StrEnum
 from sqlalchemy import BigInteger, CheckConstraint, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from curator_flask.db.records.base import RecordJson
+from curator_flask.db.records.candidates import Drop, Wording
 from curator_flask.db.records.open_ended import RequestParameters
 from curator_flask.db.records.prices import FrozenPrice
 from curator_flask.db.tables.base import (
@@ -32,7 +34,7 @@ class Desired(StrEnum):
 
 
 class Lane(Base):
-    """One model's part of a job. People set `desired`; `state` says what has happened."""
+    """One candidate's part of a job. People set `desired`; `state` says what has happened."""
 
     __tablename__ = "lanes"
     __table_args__ = (
@@ -45,6 +47,12 @@ class Lane(Base):
     # NULL once its job is deleted. From then on only `lanes.purge` may look at it.
     job_id: Mapped[int] = link("jobs", nullable=True)
     name: Mapped[str]
+    # The name of its model, where that is only part of its own. See `model_name`.
+    base_name: Mapped[str | None]
+    # The name of the wording that it runs. NULL for the job's own steps.
+    variant: Mapped[str | None]
+    # The parameters that were chosen for this lane alone. Its steps' `parameters` include them.
+    settings: Mapped[RequestParameters | None]
     # The most calls that it may have in flight.
     concurrency: Mapped[int]
     desired: Mapped[Desired] = choice(Desired, default=Desired.RUN)
@@ -77,8 +85,21 @@ class Lane(Base):
     at_case: Mapped[int | None]
     at_step: Mapped[int | None]
     furthest_case: Mapped[int | None]
+    # Under screening: the last case position that it may take up. NULL when it may run to the end.
+    case_limit: Mapped[int | None]
+    # Under screening: how many cases the last look at it compared.
+    screened_cases: Mapped[int | None]
+    # The `case_limit` at which it gave up its process to a queued lane. It is not started until that limit moves.
+    parked_at_limit: Mapped[int | None]
+    # Set once screening has dropped it. It then completes at its `case_limit`.
+    dropped: Mapped[Drop | None] = mapped_column(RecordJson(Drop))
 
     steps: Mapped[list["LaneStep"]] = relationship(order_by="LaneStep.position", passive_deletes="all")
+
+    @property
+    def model_name(self) -> str:
+        """The name of its model. A job's lanes that have the same one are *siblings*, and share their answers."""
+        return self.base_name or self.name
 
 
 class LaneStep(Base):
@@ -100,6 +121,8 @@ class LaneStep(Base):
     price: Mapped[FrozenPrice | None] = mapped_column(PLAIN_JSON)
     timeout_s: Mapped[float]
     max_attempts: Mapped[int]
+    # What it asks in place of the step of the job's version. NULL when it asks just that.
+    wording: Mapped[Wording | None] = mapped_column(RecordJson(Wording))
 
     connection: Mapped[ProviderConnection | None] = relationship()
 

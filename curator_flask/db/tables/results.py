@@ -63,12 +63,21 @@ class CostColumns:
 class Call(CostColumns, Base):
     """One HTTP request that a job made to a provider. This table is the ledger.
 
-    A row is written before its request is sent, so that no crash can hide a call.
+    A row is written before its request is sent, so that no crash can hide a call. A row with a `reused_from_id` was
+    never sent: it is a copy of a call that stands in for one, with that call's time and tokens.
     """
 
     __tablename__ = "calls"
     __table_args__ = (
         Index(None, "lane_id", "case_position", "trial", "step_position"),
+        Index(None, "reuse_key", "id"),
+        Index(
+            None,
+            "lane_id",
+            "reused_from_id",
+            sqlite_where=text("reused_from_id IS NOT NULL"),
+            postgresql_where=text("reused_from_id IS NOT NULL"),
+        ),
         Index(
             "ix_calls_unpriced",
             "model_id",
@@ -107,6 +116,10 @@ class Call(CostColumns, Base):
     model_id: Mapped[int | None]
     # How long the provider told us to wait before trying a failed call again.
     wait_asked_s: Mapped[float | None]
+    # A hash of all that must be the same for its reply to stand in for another's: see `lanes.reuse_keys`.
+    reuse_key: Mapped[str | None]
+    # In a copy, the call that was paid for. That one may have been deleted since, with its job.
+    reused_from_id: Mapped[int | None]
 
 
 class StepResult(Base):

@@ -17,6 +17,7 @@ import math
 import sys
 from collections import Counter
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -28,7 +29,7 @@ from curator_flask.db.records.graders import FrozenGrader
 from curator_flask.db.records.open_ended import RequestParameters
 from curator_flask.db.tables import Call, Job, Lane, LaneStep, Outcome, Purpose, Step, StepResult
 from curator_flask.documents import store
-from curator_flask.interpreters import prompts, tools
+from curator_flask.interpreters import prompts, tools, wordings
 from curator_flask.interpreters.definitions import Definition, StepDefinition
 from curator_flask.names import fold
 from curator_flask.providers import attachments
@@ -48,7 +49,7 @@ VERDICT_TOKENS = 100
 class Estimate:
     """What one lane is expected to cost."""
 
-    cost_nano: int | None  # None if a step has no price.
+    by_step_nano: list[int] | None  # None if a step has no price.
     is_from_history: bool  # The model has answered every step before, under these very settings.
 
 
@@ -97,29 +98,40 @@ class Sample:
     ) -> None:
         self.cases = cases
         self.steps = len(definition.steps)
-        self._definition = definition
-        self._sent_extras = sent_extras
-        self._inputs = [store.load_inputs(session.connection(), case.inputs) for case in cases]
+        self.definition = definition
+        self.sent_extras = sent_extras
+        self.inputs = [store.load_inputs(session.connection(), case.inputs) for case in cases]
         self._usages: dict[tuple[Recipient, ...], list[list[Usage]]] = {}
+        self._reworded: dict[str, Sample] = {}
+
+    def for_lane(self, lane: Lane) -> "Sample":
+        """Return the same cases, as that lane's wordings ask them."""
+        own_wordings = wordings.of_lane(lane)
+        key = repr(own_wordings)
+        if own_wordings and key not in self._reworded:
+            reworded = self._reworded[key] = copy(self)
+            reworded.definition = wordings.reword(self.definition, own_wordings)
+            reworded._usages = {}
+        return self._reworded.get(key, self)
 
     def estimate_usages(self, recipients: Sequence[Recipient]) -> list[list[Usage]]:
         """Return the tokens of each step of each case. `recipients` has one for each step."""
         # Without documents, every model gets the same prompts.
-        key = tuple(recipients) if self._definition.document_names else ()
+        key = tuple(recipients) if self.definition.document_names else ()
         if key not in self._usages:
             self._usages[key] = [self._estimate_case(index, recipients) for index in range(len(self.cases))]
         return self._usages[key]
 
     def build_first_prompt(self, send_documents: SendDocuments) -> tuple[str, prompts.Prompt]:
         """Return the label and the first prompt of the first case that has its required inputs, or else of any."""
-        can_be_sent = [not self._definition.missing_inputs(case.inputs) for case in self.cases]
+        can_be_sent = [not self.definition.missing_inputs(case.inputs) for case in self.cases]
         index = can_be_sent.index(True) if any(can_be_sent) else 0
-        prompt = prompts.build(self._definition, self._inputs[index], [], self._sent_extras, send_documents)
+        prompt = prompts.build(self.definition, self.inputs[index], [], self.sent_extras, send_documents)
         return self.cases[index].label, prompt
 
     def _estimate_case(self, case_index: int, recipients: Sequence[Recipient]) -> list[Usage]:
         """Take each answer to be as long as its reference. A case that would not be sent gets an empty list."""
-        definition = self._definition
+        definition = self.definition
         case = self.cases[case_index]
         if definition.missing_inputs(case.inputs):
             return []
@@ -127,8 +139,8 @@ class Sample:
         answers = [case.references.get(step_name, unknown_answer) for step_name in definition.step_names]
         usages = []
         for index, (step, recipient) in enumerate(zip(definition.steps, recipients, strict=True)):
-            inputs = self._inputs[case_index]
-            prompt = prompts.build(definition, inputs, answers[:index], self._sent_extras, recipient.send_documents)
+            inputs = self.inputs[case_index]
+            prompt = prompts.build(definition, inputs, answers[:index], self.sent_extras, recipient.send_documents)
             if prompt.scans:
                 return []
             sent_tokens = _count_tokens(prompt.whole + _estimate_tool_text(step, prompt))
@@ -137,11 +149,13 @@ class Sample:
         return usages
 
 
-def estimate_lane(session: Session, definition: Definition, lane: Lane, sample: Sample, trials: int) -> Estimate:
-    """Estimate what a lane's trials will cost."""
+def estimate_lane(session: Session, lane: Lane, sample: Sample, trials: int) -> Estimate:
+    """Estimate what a lane's trials will cost, if it buys them all."""
+    sample = sample.for_lane(lane)
+    definition = sample.definition
     prices = [Price.from_json(lane_step.price) for lane_step in lane.steps if lane_step.price]
     if len(prices) < len(lane.steps):
-        return Estimate(cost_nano=None, is_from_history=False)
+        return Estimate(by_step_nano=None, is_from_history=False)
     forecasts = []
     for index, (step, lane_step) in enumerate(zip(definition.steps, lane.steps, strict=True)):
         past = _load_past_usage(session, lane_step, step)
@@ -155,9 +169,10 @@ def estimate_lane(session: Session, definition: Definition, lane: Lane, sample: 
             )
         )
     usages = sample.estimate_usages([Recipient.for_model(step.provider, step.parameters) for step in lane.steps])
-    sample_cost_nano = sum(_price_trial(case_usages, forecasts) for case_usages in usages if case_usages)
+    costs_by_case = [_price_trial(case_usages, forecasts) for case_usages in usages if case_usages]
+    sample_costs = [sum(costs[index] for costs in costs_by_case) for index in range(sample.steps)]
     return Estimate(
-        cost_nano=sample_cost_nano * trials // len(usages),
+        by_step_nano=[cost_nano * trials // len(usages) for cost_nano in sample_costs],
         is_from_history=all(forecast.past and forecast.past.has_same_settings for forecast in forecasts),
     )
 
@@ -181,9 +196,9 @@ def estimate_judge(grader: FrozenGrader, step_index: int, sample: Sample, trials
     return sample_cost_nano * trials // len(usages)
 
 
-def _price_trial(case_usages: Sequence[Usage], forecasts: Sequence[_StepForecast]) -> int:
-    """Return the cost of one pass of one case through all the steps."""
-    cost_nano = 0
+def _price_trial(case_usages: Sequence[Usage], forecasts: Sequence[_StepForecast]) -> list[int]:
+    """Return the cost of each step in one pass of one case."""
+    costs_nano = []
     growths: list[int] = []  # How much longer each earlier answer is than the one that the prompts were built with.
     for assumed, step in zip(case_usages, forecasts, strict=True):
         output_tokens = assumed.output
@@ -195,16 +210,17 @@ def _price_trial(case_usages: Sequence[Usage], forecasts: Sequence[_StepForecast
             answer_tokens = max(min_tokens, step.past.answer_tokens)
         prompt_growth = sum(growth * uses for growth, uses in zip(growths, step.answer_uses, strict=True))
         usage = Usage(input=max(1, assumed.input + prompt_growth), output=min(step.max_output_tokens, output_tokens))
-        cost_nano += round(step.turns * step.price.rates_for(usage).cost_nano(usage))
+        costs_nano.append(round(step.turns * step.price.rates_for(usage).cost_nano(usage)))
         growths.append(min(step.max_output_tokens, answer_tokens) - assumed.output)
-    return cost_nano
+    return costs_nano
 
 
 def _load_past_usage(session: Session, lane_step: LaneStep, step: StepDefinition) -> _PastUsage | None:
     """Return the means of the last lane in which this model answered this step, or None if it never has."""
     is_answer = (Call.outcome == Outcome.ANSWERED, Call.purpose == Purpose.ANSWER, Call.output_tokens.is_not(None))
     last = session.execute(
-        select(LaneStep.lane_id, LaneStep.position, LaneStep.parameters, Step.instruction, Step.system, Step.tools)
+        select(LaneStep.lane_id, LaneStep.position, LaneStep.parameters, LaneStep.wording, Step)
+        .select_from(LaneStep)
         .join(Lane)
         .join(Job)
         .join(Step, (Step.version_id == Job.version_id) & (Step.position == LaneStep.position))
@@ -226,11 +242,12 @@ def _load_past_usage(session: Session, lane_step: LaneStep, step: StepDefinition
         .outerjoin(StepResult, StepResult.call_id == Call.id)
         .where(Call.lane_id == last.lane_id, Call.step_position == last.position, *is_answer)
     ).one()
-    past_settings = (last.parameters, last.instruction, last.system)
+    asked = last.wording or last.Step
+    past_settings = (last.parameters, asked.instruction, asked.system)
     return _PastUsage(
         output_tokens=math.ceil(mean_output_tokens),
         answer_tokens=math.ceil(float(mean_answer_characters or 0) / CHARACTERS_PER_TOKEN),
-        turns=calls / max(1, first_turns) if bool(last.tools) == bool(step.tools) else 1,
+        turns=calls / max(1, first_turns) if bool(asked.tools) == bool(step.tools) else 1,
         has_same_settings=past_settings == (lane_step.parameters, step.instruction, step.system),
     )
 

@@ -2,25 +2,38 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy.orm import Session
 
-from curator_flask.batches import audit, batch_warnings, batches, decision_rule, revisions
+from curator_flask.batches import audit, batch_warnings, decision_rule, revisions
+from curator_flask.config import settings
+from curator_flask.db.records.graders import FrozenGrader
 from curator_flask.db.tables import Batch, Job, Lane
+from curator_flask.db.tables.grading_modes import GradingMode
 from curator_flask.grading import judges
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import prompts
-from curator_flask.interpreters.versions import load_batch_version, load_definition
+from curator_flask.interpreters.versions import load_definition
 from curator_flask.jobs import copies, job_cases, launch
-from curator_flask.jobs.planning import cost_estimate, document_checks, lane_drafts, lane_preview, provider_checks
-from curator_flask.jobs.planning.case_selection import Selection
-from curator_flask.jobs.planning.lane_preview import ProposedLane
-from curator_flask.jobs.planning.model_choices import ModelChoice
+from curator_flask.jobs.launch import JobDraft
+from curator_flask.jobs.planning import (
+    cost_estimate,
+    document_checks,
+    lane_drafts,
+    lane_preview,
+    provider_checks,
+    saved_answers,
+    shared_steps,
+)
+from curator_flask.jobs.planning.lane_preview import ProposedLane, Purchase, StepSource
 from curator_flask.providers import attachments
-from curator_flask.providers.catalogue import SendDocuments
 from curator_flask.providers.prices import to_usd
 from curator_flask.scoring.rule import Condition, conditions_in_force
+
+# Screening is suggested for a job of at least this many candidates and cases.
+MIN_CANDIDATES_TO_SCREEN = 4
+MIN_CASES_TO_SCREEN = 200
 
 
 @dataclass(frozen=True)
@@ -43,21 +56,33 @@ class JobPreview:
     earlier_models: int  # How many the job has already.
     judges: list[ProposedLane]
     has_tools: bool
+    is_screened: bool
+    reuses: bool  # Whether it takes the answers of earlier jobs.
     has_faulty_references: bool = False
+    could_be_screened: bool = False  # It is not, and is large enough for that to pay.
 
     @property
-    def calls(self) -> int:
+    def steps_in_all(self) -> int:
         return self.cases * self.steps * self.repeats * len(self.lanes)
 
     @property
     def judge_calls(self) -> int:
-        return self.cases * len(self.judges) * self.repeats * len(self.lanes)
+        return sum(judge.bought.calls for judge in self.judges)
 
     @property
-    def cost_usd(self) -> float | None:
-        """The estimated cost of all lanes and judges, or None if any has no price."""
-        costs = [lane.cost_usd for lane in (*self.lanes, *self.judges)]
-        return None if None in costs else sum(filter(None, costs))
+    def bought(self) -> Purchase:
+        """The calls to all lanes and judges. Screening can only make them fewer."""
+        return lane_preview.add_up(lane.bought for lane in (*self.lanes, *self.judges))
+
+    @property
+    def shared(self) -> Purchase:
+        """The calls that are not made, because variants of one model have those steps in common."""
+        return lane_preview.add_up(lane.shared for lane in self.lanes)
+
+    @property
+    def saved(self) -> Purchase:
+        """The calls that earlier jobs' answers stand in for, or could if the job reused them."""
+        return lane_preview.add_up(lane.saved for lane in self.lanes)
 
     @property
     def what_it_can_show(self) -> str:
@@ -69,114 +94,120 @@ class JobPreview:
     def digest(self) -> str:
         """A hash that differs when what would be run does, so that only what was shown is started."""
         lane_settings = [lane.settings for lane in (*self.lanes, *self.judges)]
-        return hashlib.sha256(repr((self.versions, self.cases, self.rule, lane_settings)).encode()).hexdigest()
+        plan = (self.versions, self.cases, self.rule, self.is_screened, self.reuses, lane_settings)
+        return hashlib.sha256(repr(plan).encode()).hexdigest()
 
 
-def preview_new_job(
-    session: Session,
-    batch: Batch,
-    choices: Sequence[ModelChoice],
-    selection: Selection,
-    repeats: int,
-    cap_nano: int | None,
-) -> JobPreview:
-    """Preview a job of the batch as it is now. Refuse one that could not be started."""
-    version = load_batch_version(session, batch)
-    case_ids = selection.case_ids(session, batch)
-    definition = load_definition(version)
-    tally = batch.tally
-    rule = decision_rule.load(batch)
-    prompts.check_placeholders(definition, tally.extras)
-    launch.check_size(len(case_ids) * len(definition.steps) * repeats, len(choices))
-    decision_rule.check(session, batch, rule)
-    grader_choices = [batches.get_grader(batch, step.key) for step in definition.steps]
-    graders = {
-        step.key: judges.freeze(session, choice) for step, choice in zip(definition.steps, grader_choices, strict=True)
-    }
-    drafts = [lane_drafts.draft_lane(session, version, choice.contender) for choice in choices]
-    provider_checks.check(version, drafts, graders)
+def pays_to_screen(batch: Batch, candidates: int, cases: int) -> bool:
+    is_large = candidates >= MIN_CANDIDATES_TO_SCREEN and cases >= MIN_CASES_TO_SCREEN
+    return is_large and batch.grading_mode != GradingMode.MANUAL
 
+
+def preview_new_job(session: Session, draft: JobDraft) -> JobPreview:
+    """Preview a draft of a job. Refuse one that could not be started."""
+    job = draft.job
+    lanes = draft.lanes
+    batch = session.get_one(Batch, job.batch_id)
+    launch.check_lanes(job, [], lanes)
+    definition = load_definition(job.version)
+    case_ids = [case.case_id for case in draft.cases]
     sampled_revisions = revisions.load_latest(session, cost_estimate.sample_evenly(case_ids))
     cases = [revision.stored.content(definition) for revision in sampled_revisions]
-    sample = cost_estimate.Sample(session, cases, definition, batch.sent_extras)
-    first_label, first_prompt = _build_first_prompt(sample, drafts)
-    trials = len(case_ids) * repeats
-    if cap_nano is not None:
-        lane_drafts.check_priced(drafts, graders)
-    faults = audit.list_warnings(definition, grader_choices, cases)
+    sample = cost_estimate.Sample(session, cases, definition, job.sent_extras)
+    reuse_days = settings().reuse_days if job.reuse_days is None else job.reuse_days
+    saved_shares = saved_answers.find_saved_shares(session, lanes, sample, job.repeats, reuse_days)
+
+    faults = audit.list_warnings(definition, [job.graders[step.key].choice for step in definition.steps], cases)
     gaps = [gap.text for gap in batch_warnings.find_gaps(batch, definition)]
-    if len(case_ids) < tally.cases:  # The cases that they count may be ones that this job leaves out.
+    if len(case_ids) < batch.tally.cases:  # The cases that they count may be ones that this job leaves out.
         gaps = [_("In the whole batch: %(warning)s", warning=text) for text in gaps]
-    warnings = [
-        *gaps,
-        *faults,
-        *judges.describe_self_judging(judges.find_self_judged_lanes([*graders.values()], drafts)),
-        *provider_checks.list_warnings(session, version, drafts),
-        *document_checks.warn_of_batch(session, batch, definition, case_ids, drafts, graders),
-    ]
-    return JobPreview(
-        name=batch.name,
-        versions=(batch.version, version.id),
-        cases=len(case_ids),
-        distinct_cases=min(len(case_ids), tally.cases - tally.duplicates),
-        steps=len(definition.steps),
-        repeats=repeats,
-        cap_usd=to_usd(cap_nano),
-        lanes=[lane_preview.preview_lane(session, definition, lane, sample, trials) for lane in drafts],
-        first_label=first_label,
-        first_prompt=first_prompt,
-        warnings=[*warnings, *decision_rule.find_warnings(session, batch, case_ids, drafts, repeats)],
-        rule=conditions_in_force(rule, any(grader.has_gates for grader in graders.values())),
-        is_holdout=selection.holdout,
-        earlier_models=0,
-        judges=lane_preview.preview_judges(session, definition, graders, sample, trials * len(drafts)),
-        has_tools=any(step.tools for step in definition.steps),
+    preview = _preview(session, job, lanes, job.graders, sample, saved_shares)
+    return replace(
+        preview,
+        distinct_cases=min(len(case_ids), batch.tally.cases - batch.tally.duplicates),
+        warnings=[
+            *gaps,
+            *faults,
+            *preview.warnings,
+            *document_checks.warn_of_batch(session, batch, definition, case_ids, lanes, job.graders),
+            *decision_rule.find_warnings(session, batch, case_ids, lanes, job.repeats),
+        ],
         has_faulty_references=bool(faults),
+        could_be_screened=not job.is_screened and pays_to_screen(batch, len(lanes), len(case_ids)),
     )
 
 
 def preview_lanes(session: Session, job: Job, drafts: Sequence[Lane], anew: bool = False) -> JobPreview:
     """Preview more lanes for the job, or with `anew`, all the lanes of a rerun of it."""
     earlier = [] if anew else job.lanes
-    launch.check_size(job.planned_steps, len(earlier) + len(drafts))
+    launch.check_lanes(job, earlier, drafts)
     frozen = job_cases.load_many(session, job, cost_estimate.sample_evenly(range(1, job.case_count + 1)))
     definition = load_definition(job.version)
     cases = [frozen[position].content for position in sorted(frozen)]
     sample = cost_estimate.Sample(session, cases, definition, job.sent_extras)
-    first_label, first_prompt = _build_first_prompt(sample, drafts)
-    trials = job.case_count * job.repeats
     graders = {step.key: judges.refreeze(session, job.graders[step.key]) for step in definition.steps}
-    provider_checks.check(job.version, drafts, graders)
-    remaining_nano = None
-    if job.max_cost_nano is not None:
-        lane_drafts.check_priced(drafts, graders)
-        remaining_nano = max(0, job.max_cost_nano - sum(lane.spent_nano for lane in earlier))
-    return JobPreview(
-        name=job.name,
-        versions=(job.batch_version, job.version_id),
-        cases=job.case_count,
+    preview = _preview(session, job, drafts, graders, sample, saved_shares=[[0] * sample.steps] * len(drafts))
+    spent_nano = sum(lane.spent_nano for lane in earlier)
+    return replace(
+        preview,
         distinct_cases=len(copies.load_clusters(session, job)),
-        steps=len(definition.steps),
-        repeats=job.repeats,
-        cap_usd=to_usd(remaining_nano),
-        lanes=[lane_preview.preview_lane(session, definition, lane, sample, trials) for lane in drafts],
-        first_label=first_label,
-        first_prompt=first_prompt,
-        warnings=[
-            *judges.describe_self_judging(judges.find_self_judged_lanes([*graders.values()], drafts)),
-            *provider_checks.list_warnings(session, job.version, drafts),
-            *document_checks.warn_of_job(session, job, drafts),
-        ],
-        rule=conditions_in_force(decision_rule.load(job), job.has_gates),
-        is_holdout=job.selection.holdout,
+        cap_usd=None if job.max_cost_nano is None else to_usd(max(0, job.max_cost_nano - spent_nano)),
+        warnings=[*preview.warnings, *document_checks.warn_of_job(session, job, drafts)],
         earlier_models=len(earlier),
-        judges=lane_preview.preview_judges(session, definition, graders, sample, trials * len(drafts)),
-        has_tools=any(step.tools for step in definition.steps),
+        is_screened=job.is_screened and anew,
+        reuses=job.reuse_days is not None and not anew,
     )
 
 
-def _build_first_prompt(sample: cost_estimate.Sample, lanes: Sequence[Lane]) -> tuple[str, prompts.Prompt]:
-    """Return the first case's label, and its first prompt as the first model gets it."""
-    first_steps = (lane.steps[0] for lane in lanes)
-    settings = (attachments.find_setting(step.provider, step.parameters) for step in first_steps)
-    return sample.build_first_prompt(next(settings, SendDocuments.AUTO))
+def _preview(
+    session: Session,
+    job: Job,
+    lanes: Sequence[Lane],
+    graders: dict[str, FrozenGrader],
+    sample: cost_estimate.Sample,
+    saved_shares: Sequence[Sequence[float]],
+) -> JobPreview:
+    """Preview what is the same for the lanes of a new job and those that are added to one."""
+    definition = sample.definition
+    trials = job.case_count * job.repeats
+    reuses = job.reuse_days is not None
+    if job.max_cost_nano is not None:
+        lane_drafts.check_priced(lanes, graders)
+    sources_by_lane = [
+        [StepSource(buyer is not lane, share) for buyer, share in zip(buyers, shares, strict=True)]
+        for lane, buyers, shares in zip(lanes, shared_steps.find_buyers(definition, lanes), saved_shares, strict=True)
+    ]
+    answers_by_step = [
+        trials * sum(not source.is_shared for source in step_sources)
+        for step_sources in zip(*sources_by_lane, strict=True)
+    ]
+    first_step = lanes[0].steps[0]
+    send_documents = attachments.find_setting(first_step.provider, first_step.parameters)
+    first_label, first_prompt = sample.for_lane(lanes[0]).build_first_prompt(send_documents)
+    return JobPreview(
+        name=job.name,
+        versions=(job.batch_version, job.version.id),
+        cases=job.case_count,
+        distinct_cases=job.case_count,
+        steps=sample.steps,
+        repeats=job.repeats,
+        cap_usd=to_usd(job.max_cost_nano),
+        lanes=[
+            lane_preview.preview_lane(session, lane, sample, trials, sources, reuses)
+            for lane, sources in zip(lanes, sources_by_lane, strict=True)
+        ],
+        first_label=first_label,
+        first_prompt=first_prompt,
+        warnings=[
+            *shared_steps.warn_of_twins(definition, lanes),
+            *judges.describe_self_judging(judges.find_self_judged_lanes([*graders.values()], lanes)),
+            *provider_checks.list_warnings(session, job.version, lanes),
+        ],
+        rule=conditions_in_force(decision_rule.load(job), job.has_gates),
+        is_holdout=job.selection.holdout,
+        earlier_models=0,
+        judges=lane_preview.preview_judges(session, graders, sample, answers_by_step),
+        has_tools=any(step.tools for lane in lanes for step in sample.for_lane(lane).definition.steps),
+        is_screened=job.is_screened,
+        reuses=reuses,
+    )

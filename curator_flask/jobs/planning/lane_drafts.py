@@ -1,7 +1,7 @@
-"""Drafts lanes. A draft is an unsaved lane with all that it would freeze: models, parameters and prices."""
+"""Drafts lanes. A draft is an unsaved lane with all that it would freeze: models, wordings, parameters and prices."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sqlalchemy.orm import Session
 
@@ -14,6 +14,8 @@ from curator_flask.db.tables import Lane, LaneStep, Model, Step, Version
 from curator_flask.errors import FieldError, InputError
 from curator_flask.i18n import lane_names
 from curator_flask.i18n.translate import _
+from curator_flask.interpreters import setting_labels
+from curator_flask.interpreters.wordings import Variant
 
 # The columns that a copy of a lane's step keeps. The price is not among them.
 COPIED_COLUMNS = (
@@ -25,22 +27,52 @@ COPIED_COLUMNS = (
     "parameters",
     "timeout_s",
     "max_attempts",
+    "wording",
 )
 
 
 @dataclass(frozen=True)
-class LaneModels:
-    """What a lane is to run: one model for every step, or each step's own where `model` is None."""
+class Candidate:
+    """What a lane is to run: a model, its settings and a wording.
 
-    name: str
+    The model runs every step, or each step has its own where `model` is None. With no `variant`, the job's own steps
+    are asked. `settings` are the parameters that were chosen for this candidate alone.
+    """
+
+    model_name: str
     model: Model | None
+    variant: Variant | None = None
+    settings: RequestParameters = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        """Its lane's name, such as `small (effort high) + short`."""
+        name = (
+            f"{self.model_name} ({setting_labels.name_settings(self.settings)})" if self.settings else self.model_name
+        )
+        return f"{name} + {self.variant.name}" if self.variant else name
 
 
-def draft_lane(session: Session, version: Version, contender: LaneModels) -> Lane:
-    """Return an unsaved lane that runs this version on the contender's models, as they are set up now."""
-    models = [contender.model or _load_step_model(session, step) for step in version.steps]
-    steps = [_freeze_step(step, model) for step, model in zip(version.steps, models, strict=True)]
-    return Lane(name=contender.name, concurrency=min(model.concurrency for model in models), steps=steps)
+def draft_lane(session: Session, version: Version, candidate: Candidate) -> Lane:
+    """Return an unsaved lane that runs this version as the candidate would, with its models as they are set up now."""
+    models = [candidate.model or _load_step_model(session, step) for step in version.steps]
+    return Lane(
+        name=candidate.name,
+        base_name=None if candidate.name == candidate.model_name else candidate.model_name,
+        variant=candidate.variant.name if candidate.variant else None,
+        settings=candidate.settings or None,
+        concurrency=min(model.concurrency for model in models),
+        steps=[_freeze_step(step, model, candidate) for step, model in zip(version.steps, models, strict=True)],
+    )
+
+
+def repeat_lane(session: Session, lane: Lane) -> Lane:
+    """Return an unsaved lane that is the same candidate as this one, for another job."""
+    copy = copy_lane(session, lane.name, [lane] * len(lane.steps))
+    copy.base_name = lane.base_name
+    copy.variant = lane.variant
+    copy.settings = lane.settings
+    return copy
 
 
 def copy_lane(session: Session, name: str, sources: Sequence[Lane]) -> Lane:
@@ -58,7 +90,13 @@ def copy_lane(session: Session, name: str, sources: Sequence[Lane]) -> Lane:
         model = find_stored_model(session, old)
         price = freeze_price(find_price(model)) if model else None
         steps.append(LaneStep(**{key: getattr(old, key) for key in COPIED_COLUMNS}, price=price or old.price))
-    return Lane(name=name, concurrency=min(source.concurrency for source in sources), steps=steps)
+    variants = dict.fromkeys(source.variant for source, step in zip(sources, steps, strict=True) if step.wording)
+    return Lane(
+        name=name,
+        variant=", ".join(filter(None, variants)) or None,
+        concurrency=min(source.concurrency for source in sources),
+        steps=steps,
+    )
 
 
 def parameters_for(model_parameters: RequestParameters, step_parameters: RequestParameters) -> RequestParameters:
@@ -87,15 +125,20 @@ def _load_step_model(session: Session, step: Step) -> Model:
     return session.get_one(Model, step.model_id)
 
 
-def _freeze_step(step: Step, model: Model) -> LaneStep:
+def _freeze_step(step: Step, model: Model, candidate: Candidate) -> LaneStep:
+    """What the job is comparing wins over the model's own parameters: first the variant's, and then the candidate's."""
+    wording = candidate.variant.wordings.get(step.position) if candidate.variant else None
+    step_parameters = wording.parameters if wording else step.parameters
+    varied = {name: value for name, value in step_parameters.items() if value != step.parameters.get(name)}
     return LaneStep(
         model_id=model.id,
         position=step.position,
         connection_id=model.connection_id,
         provider=model.connection.provider,
         model=model.model,
-        parameters=parameters_for(model.parameters, step.parameters),
+        parameters=parameters_for(model.parameters, step_parameters) | varied | candidate.settings,
         price=freeze_price(find_price(model)),
         timeout_s=model.timeout_s,
         max_attempts=model.max_attempts,
+        wording=wording,
     )

@@ -1,7 +1,8 @@
 """Previews each model and judge of a job: who would get the documents, and about what it would cost."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from sqlalchemy.orm import Session
@@ -17,6 +18,22 @@ from curator_flask.providers.catalogue import DEMO, SendDocuments
 from curator_flask.providers.prices import to_usd
 
 
+class Purchase(NamedTuple):
+    """Some calls, and about what they cost. The cost is None without a price."""
+
+    calls: int = 0
+    cost_usd: float | None = 0
+
+
+NOTHING = Purchase()
+
+
+def add_up(purchases: Iterable[Purchase]) -> Purchase:
+    parts = [purchase for purchase in purchases if purchase.calls]
+    costs = [purchase.cost_usd for purchase in parts]
+    return Purchase(sum(purchase.calls for purchase in parts), None if None in costs else sum(filter(None, costs)))
+
+
 @dataclass(frozen=True)
 class ProposedLane:
     """A lane, or the judge of a step, as a job's preview shows it."""
@@ -24,52 +41,77 @@ class ProposedLane:
     name: str
     is_demo: bool
     recipients: list[str]  # Each provider that would get the documents, with its host.
-    cost_usd: float | None
+    bought: Purchase
     is_from_history: bool
     # How it gets documents, if the job has any. A lane whose steps have different models can have several ways.
     send_documents: list[SendDocuments]
     settings: str  # All that it would freeze, for `JobPreview.digest`.
+    # What it leaves to a sibling to buy, and the names of those steps.
+    shared: Purchase = NOTHING
+    shared_steps: Sequence[str] = ()
+    # What earlier jobs hold of the rest. It is left out of `bought` if the job reuses their answers.
+    saved: Purchase = NOTHING
+
+
+class StepSource(NamedTuple):
+    """Where the answers to one of a lane's steps could come from, other than its own calls."""
+
+    is_shared: bool  # A sibling buys them.
+    saved_share: float = 0  # The share of them that earlier jobs hold.
 
 
 def preview_lane(
-    session: Session, definition: Definition, lane: Lane, sample: cost_estimate.Sample, trials: int
+    session: Session, lane: Lane, sample: cost_estimate.Sample, trials: int, sources: Sequence[StepSource], reuses: bool
 ) -> ProposedLane:
-    """Preview a draft of a lane."""
-    estimate = cost_estimate.estimate_lane(session, definition, lane, sample, trials)
+    """Preview a draft of a lane. `reuses` says whether its job takes earlier jobs' answers."""
+    estimate = cost_estimate.estimate_lane(session, lane, sample, trials)
+
+    def price(calls_by_step: Sequence[int]) -> Purchase:
+        if estimate.by_step_nano is None:
+            return Purchase(sum(calls_by_step), None)
+        costs = zip(calls_by_step, estimate.by_step_nano, strict=True)
+        return Purchase(sum(calls_by_step), to_usd(sum(cost_nano * calls // trials for calls, cost_nano in costs)))
+
+    shared = [trials if source.is_shared else 0 for source in sources]
+    saved = [0 if source.is_shared else round(trials * source.saved_share) for source in sources]
+    bought = [
+        trials - shared_calls - reuses * saved_calls for shared_calls, saved_calls in zip(shared, saved, strict=True)
+    ]
     step_connections = [session.get_one(ProviderConnection, step.connection_id) for step in lane.steps]
     recipients = {_describe_recipient(connection) for connection in step_connections if connection.provider != DEMO}
-    step_settings = [(step.model, step.parameters, step.price) for step in lane.steps]
+    step_settings = [(step.model, step.parameters, step.price, step.wording) for step in lane.steps]
     return ProposedLane(
         name=lane.name,
         is_demo=any(step.provider == DEMO for step in lane.steps),
         recipients=sorted(recipients),
-        cost_usd=to_usd(estimate.cost_nano),
+        bought=price(bought),
         is_from_history=estimate.is_from_history,
-        send_documents=_list_document_settings(definition, lane.steps),
+        send_documents=_list_document_settings(sample.definition, lane.steps),
         settings=repr((lane.name, step_settings, [connection.base_url for connection in step_connections])),
+        shared=price(shared),
+        shared_steps=[name for name, calls in zip(sample.definition.step_names, shared, strict=True) if calls],
+        saved=price(saved),
     )
 
 
 def preview_judges(
-    session: Session,
-    definition: Definition,
-    graders: dict[str, FrozenGrader],
-    sample: cost_estimate.Sample,
-    trials: int,
+    session: Session, graders: dict[str, FrozenGrader], sample: cost_estimate.Sample, answers_by_step: Sequence[int]
 ) -> list[ProposedLane]:
-    """Preview the judge of each step that has one. `trials` counts those of all the lanes."""
+    """Preview the judge of each step that has one. An answer that siblings share is judged once, and counts once."""
+    definition = sample.definition
     previews = []
     for index, (step_name, step_key) in enumerate(definition.step_keys_by_name.items()):
         grader = graders[step_key]
         if grader.judge is None:
             continue
         connection = session.get_one(ProviderConnection, grader.judge.connection_id)
+        answers = answers_by_step[index]
         previews.append(
             ProposedLane(
                 name=_('%(name)s, judging "%(step)s"', name=grader.judge.name, step=step_name),
                 is_demo=connection.provider == DEMO,
                 recipients=[] if connection.provider == DEMO else [_describe_recipient(connection)],
-                cost_usd=to_usd(cost_estimate.estimate_judge(grader, index, sample, trials)),
+                bought=Purchase(answers, to_usd(cost_estimate.estimate_judge(grader, index, sample, answers))),
                 is_from_history=False,
                 send_documents=_list_document_settings(definition, [grader.judge]),
                 settings=repr((grader.to_json(), connection.base_url)),

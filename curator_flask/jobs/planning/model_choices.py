@@ -1,19 +1,22 @@
 """Lists the models that people can choose for a job, each under a name that tells it from the rest."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sqlalchemy.orm import Session
 
 from curator_flask.connections import connections
 from curator_flask.connections.connections import KeyState
+from curator_flask.db.records.open_ended import RequestParameters
 from curator_flask.db.tables import Job, Lane, Model
 from curator_flask.errors import quote_names
 from curator_flask.i18n.lane_names import AS_CONFIGURED
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import versions
 from curator_flask.interpreters.definitions import Definition
-from curator_flask.jobs.planning.lane_drafts import LaneModels, find_stored_model
+from curator_flask.interpreters.wordings import Variant
+from curator_flask.jobs.planning.lane_drafts import Candidate, find_stored_model
 from curator_flask.names import fold, make_distinct
 from curator_flask.providers.catalogue import DEMO
 
@@ -33,9 +36,11 @@ class ModelChoice:
     def value(self) -> str:
         return str(self.model.id) if self.model else OWN_MODELS
 
-    @property
-    def contender(self) -> LaneModels:
-        return LaneModels(self.name, self.model)
+    def list_candidates(
+        self, variants: Sequence[Variant], settings: RequestParameters | None = None
+    ) -> list[Candidate]:
+        """Return this model with the job's own steps, and then with each of the variants."""
+        return [Candidate(self.name, self.model, variant, settings or {}) for variant in (None, *variants)]
 
     @property
     def is_demo(self) -> bool:
@@ -79,12 +84,12 @@ def list_for_new_job(session: Session, definition: Definition) -> list[ModelChoi
 
 def is_one_model(lane: Lane) -> bool:
     """Return whether the lane runs one chosen model at every step."""
-    return lane.name != AS_CONFIGURED and len({(step.model_id, step.model) for step in lane.steps}) == 1
+    return lane.model_name != AS_CONFIGURED and len({(step.model_id, step.model) for step in lane.steps}) == 1
 
 
 def find_form_value(session: Session, lane: Lane) -> str | None:
     """Return the form value that runs the lane's models. Return None for a mix, or a model that left Settings."""
-    if lane.name == AS_CONFIGURED:
+    if lane.model_name == AS_CONFIGURED:
         return OWN_MODELS
     model = find_stored_model(session, lane.steps[0])
     return str(model.id) if model and is_one_model(lane) else None
@@ -95,7 +100,7 @@ def list_for_job(session: Session, job: Job) -> list[ModelChoice]:
 
     A model that only shares its name with one of the job's is offered as `Name (2)`.
     """
-    names = [lane.name for lane in job.lanes]
+    names = list(dict.fromkeys(name for lane in job.lanes for name in (lane.model_name, lane.name)))
     running = {(lane.steps[0].model_id, lane.steps[0].model) for lane in job.lanes if is_one_model(lane)}
     choices = []
     for choice in list_for_new_job(session, versions.load_definition(job.version)):

@@ -71,9 +71,21 @@ def _describe_later_changes(result: JobResult) -> Iterator[str]:
             result.reported_references,
         )
     yield from map(summaries.describe_regrade, result.regrades)
+    if result.extensions:
+        yield ngettext(
+            "The job was extended once. Looking again can turn chance into a lead, so a new lead needs stronger "
+            "evidence, and the adjusted p-values allow for that.",
+            "The job was extended %(num)s times. Looking again can turn chance into a lead, so a new lead needs "
+            "stronger evidence, and the adjusted p-values allow for that.",
+            len(result.extensions),
+        )
+    if result.dropped and result.evidence.rule:
+        yield _("The ranking covers the models that ran to the end. One that was dropped may be more accurate.")
 
 
 def _describe_costs_and_durations(result: JobResult) -> Iterator[str]:
+    if result.reused_steps:
+        yield " ".join(_describe_reuse(result))
     if len({model.concurrency for model in result.models}) > 1:
         concurrencies = ", ".join(f"{model.name}: {model.concurrency}" for model in result.models)
         yield _(
@@ -88,6 +100,22 @@ def _describe_costs_and_durations(result: JobResult) -> Iterator[str]:
     if result.is_demo:
         yield _("Demo models are simple rules that see only the prompt. Their prices and speeds are fictional.")
     yield _("Costs are estimates in US dollars, from the tokens that each provider reported.")
+
+
+def _describe_reuse(result: JobResult) -> Iterator[str]:
+    yield ngettext(
+        "%(num)s answer was reused rather than bought again. It keeps its cost and time in the ranking.",
+        "%(num)s answers were reused rather than bought again. They keep their cost and time in the ranking.",
+        result.reused_steps,
+    )
+    if result.paid_usd is not None:
+        yield _("This job paid about %(cost)s.", cost=figures.dollars(result.paid_usd))
+    if result.reuse_days is not None:
+        yield ngettext(
+            "It could take earlier jobs' answers up to %(num)s day old, so it may miss a model's recent change.",
+            "It could take earlier jobs' answers up to %(num)s days old, so it may miss a model's recent change.",
+            result.reuse_days,
+        )
 
 
 def _describe_judges(result: JobResult) -> Iterator[str]:

@@ -2,9 +2,10 @@
 
 A provider's cache makes repeats and copies of a document cheap, which new documents never are. So each is priced as
 the document's first trial. Trials can start together, and the first is then the one that read least from the cache.
+Likewise, variants of one model warm the cache for one another, and none is cheaper for having come second.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
@@ -12,9 +13,10 @@ from typing import NamedTuple
 from sqlalchemy import and_, func, or_, select
 from sqlalchemy.orm import Session
 
-from curator_flask.db.tables import Call, Job, Outcome, Purpose, StepResult, StepStatus
+from curator_flask.db.tables import Call, Job, Lane, Outcome, Purpose, StepResult, StepStatus
 from curator_flask.providers.billing import CHARGED
-from curator_flask.providers.types import Ending
+from curator_flask.providers.prices import Price
+from curator_flask.providers.types import Ending, Usage
 from curator_flask.results.costs import step_sizes
 from curator_flask.results.costs.step_sizes import TOKENS_SENT
 from curator_flask.scoring import costs
@@ -53,6 +55,8 @@ class _StoredCosts(NamedTuple):
 
     known: Costs
     gaps: list[_Gap]
+    # For each step, the fewest tokens that a trial read from the cache, by case position.
+    cached_tokens: list[dict[int, int]]
 
 
 @dataclass(slots=True)
@@ -77,16 +81,40 @@ class _MeteredTrials:
             self.first_cost_nano += cost_nano
 
 
-def load_lane_costs(session: Session, job: Job, clusters: Sequence[Sequence[int]]) -> dict[int, LaneCosts]:
+def load_lane_costs(
+    session: Session, job: Job, clusters: Sequence[Sequence[int]], case_count: int | None = None
+) -> dict[int, LaneCosts]:
     """Return each lane's costs by its id, with an estimate wherever an answer is missing or was not metered.
 
-    `clusters` has the job's case positions, with the copies of a document together.
+    `clusters` has the job's case positions, with the copies of a document together. With `case_count`, only the first
+    so many cases are read.
     """
-    stored_by_lane = {lane_id: _read_stored_costs(session, job, lane_id, clusters) for lane_id in job.lane_ids}
+    case_count = case_count or job.case_count
+    stored_by_lane = {lane.id: _read_stored_costs(session, job, lane.id, clusters, case_count) for lane in job.lanes}
+    stored_by_lane = {lane.id: _without_siblings_discount(job, lane, stored_by_lane) for lane in job.lanes}
     cases_with_gaps = {gap.case + 1 for stored in stored_by_lane.values() for gap in stored.gaps}
     sizes = step_sizes.measure(session, job, cases_with_gaps) if cases_with_gaps else None
+    sizes = sizes and [step[:case_count] for step in sizes]
     estimates = costs.fill_in_missing({lane_id: stored.known for lane_id, stored in stored_by_lane.items()}, sizes)
     return {lane_id: _fill_gaps(stored, estimates[lane_id]) for lane_id, stored in stored_by_lane.items()}
+
+
+def _without_siblings_discount(job: Job, lane: Lane, stored_by_lane: Mapping[int, _StoredCosts]) -> _StoredCosts:
+    """Price at the full rate whatever a lane read from the cache beyond a sibling, at the same step and case."""
+    stored = stored_by_lane[lane.id]
+    family = [stored_by_lane[other.id] for other in job.lanes if other.model_name == lane.model_name]
+    if len(family) == 1:
+        return stored
+    known = [list(step) for step in stored.known]
+    for index, step in enumerate(lane.steps):
+        if step.price is None:
+            continue
+        rates = Price.from_json(step.price).rates
+        for case, cached in stored.cached_tokens[index].items():
+            excess = cached - min(sibling.cached_tokens[index].get(case, cached) for sibling in family)
+            if excess and (cost := known[index][case - 1]) is not None:
+                known[index][case - 1] = cost + rates.cost_nano(Usage(input=excess, cache_read=-excess))
+    return stored._replace(known=known)
 
 
 def _fill_gaps(stored: _StoredCosts, estimates: Costs) -> LaneCosts:
@@ -102,7 +130,9 @@ def _fill_gaps(stored: _StoredCosts, estimates: Costs) -> LaneCosts:
     return LaneCosts(by_step, unmetered_nano=costs.total(unmetered_amounts))
 
 
-def _read_stored_costs(session: Session, job: Job, lane_id: int, clusters: Sequence[Sequence[int]]) -> _StoredCosts:
+def _read_stored_costs(
+    session: Session, job: Job, lane_id: int, clusters: Sequence[Sequence[int]], case_count: int
+) -> _StoredCosts:
     answers_the_step = and_(
         Call.lane_id == StepResult.lane_id,
         Call.case_position == StepResult.case_position,
@@ -121,7 +151,7 @@ def _read_stored_costs(session: Session, job: Job, lane_id: int, clusters: Seque
             func.coalesce(func.sum(Call.cache_read_tokens), 0),
         )
         .join(Call, answers_the_step)
-        .where(StepResult.lane_id == lane_id)
+        .where(StepResult.lane_id == lane_id, StepResult.case_position <= case_count)
         .group_by(StepResult.case_position, StepResult.trial, StepResult.step_position)
         .execution_options(yield_per=ROWS_AT_ONCE)
     )
@@ -132,8 +162,9 @@ def _read_stored_costs(session: Session, job: Job, lane_id: int, clusters: Seque
             gaps.append(_Gap(step - 1, case - 1, int(cost), is_unmetered=bool(unmetered)))
         else:
             metered[step - 1].setdefault(case, _MeteredTrials(cached_tokens)).add(int(cost), cached_tokens)
-    known = [_price_as_new(by_case, clusters, job.case_count) for by_case in metered]
-    return _StoredCosts(known, gaps)
+    known = [_price_as_new(by_case, clusters, case_count) for by_case in metered]
+    cached = [{case: trials.least_cached for case, trials in by_case.items()} for by_case in metered]
+    return _StoredCosts(known, gaps, cached)
 
 
 def _price_as_new(by_case: dict[int, _MeteredTrials], clusters: Sequence[Sequence[int]], case_count: int) -> StepCosts:

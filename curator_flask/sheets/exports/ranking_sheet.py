@@ -77,6 +77,11 @@ def _iter_ranking_cells(result: JobResult, rank: int, model: ModelResult) -> Ite
     yield RankingCell(_("Graded"), model.graded, COUNT)
     yield RankingCell(_("Gradable"), model.gradable, COUNT)
     yield RankingCell(_("Estimated cost (US$)"), model.cost_usd, _choose_dollar_format(result.costs_usd))
+    if result.reused_steps:
+        yield RankingCell(_("Paid by this job (US$)"), model.paid_usd, _choose_dollar_format(result.costs_usd))
+        yield RankingCell(_("Reused answers"), model.calls.reused_answers, COUNT)
+    if any(candidate.variant for candidate in result.models):
+        yield RankingCell(_("Wording"), model.variant)
     if result.by_field.agreed_references:
         peoples = result.by_field.on_peoples_references.share(model.id)
         yield RankingCell(_("Accuracy on people's references"), get_accuracy(result, peoples), PERCENT)
@@ -138,7 +143,7 @@ def _iter_rule_cells(result: JobResult, model: ModelResult) -> Iterator[RankingC
         elif model.id in result.evidence.qualified:
             outcome = _("Qualifies")
         else:
-            outcome = _("Misses")
+            outcome = _("Dropped") if model.is_dropped else _("Misses")
         yield RankingCell(_("Decision rule"), outcome)
     for finding in findings:
         subject = rule_text.name_condition(finding.condition, result.repeats)

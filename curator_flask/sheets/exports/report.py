@@ -18,6 +18,7 @@ from curator_flask.reports import (
     rollout,
     rule_text,
     scorecard_tables,
+    screening_text,
     summaries,
     verdict,
 )
@@ -84,6 +85,8 @@ def _describe_decision(result: JobResult) -> Iterator[Fact]:
         yield Fact(_("Decision rule"), rule_text.describe_rule(result.evidence.rule, result.repeats))
     for lane_id, reason in verdict.explain_others(result).items():
         yield Fact(_("Why not %(name)s?", name=result.model(lane_id).name), reason)
+    for drop in screening_text.describe_drops(result):
+        yield Fact(drop.model.name, drop.text)
     for number, item in enumerate(rollout.write_checklist(result), 1):
         yield Fact(_("Rollout, %(number)s", number=number), item)
     for loss in result.evidence.slices.notable_losses:
@@ -111,6 +114,9 @@ def _describe_costs(result: JobResult) -> Iterator[Fact]:
         yield Fact(_("Of the models with a known cost"), known_usd, DOLLARS)
     if result.judge_cost_usd != 0:  # None is an unknown cost.
         yield Fact(_("Judges' estimated cost (US$)"), result.judge_cost_usd or _("unknown"), DOLLARS)
+    if result.reused_steps:
+        paid = _("unknown") if result.paid_usd is None else result.paid_usd
+        yield Fact(_("Paid by this job, without the reused answers (US$)"), paid, DOLLARS)
 
 
 def _describe_comparisons(result: JobResult) -> Iterator[Fact]:

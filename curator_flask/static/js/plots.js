@@ -14,7 +14,7 @@ const plots = (function () {
     })),
     font: () => `12px ${Chart.defaults.font.family}`,
     tone: (name) => (shared.isPrinting ? PAPER[name] : style(section, name)),
-    fill: (model) => style(model.swatch, "--colour") + (model.standing === "partial" ? "77" : ""),
+    fill: (model) => style(model.swatch, "--colour") + (["partial", "dropped"].includes(model.standing) ? "77" : ""),
     inkOf: (model) => shared.tone(model.standing === "failed" ? "--alert" : "--ink"),
 
     // Names often differ only at the end, so the middle is what goes.

@@ -127,6 +127,7 @@ def _render_live(template: str, job_id: int, form: CapForm) -> str:
         case=job_cases.load_one(session, job, lane.at_case).content if lane.at_case and lane.state in UNENDED else None,
         case_labels=job_cases.load_labels(session, job, positions),
         definition=versions.load_definition(job.version),
+        lane_names={each.id: lane_names.display_name(each.name) for each in job_progress.lanes},
         can_retry=lane.state not in UNENDED and controls.has_steps_to_retry(session, job, lane.id),
         unattended=progress.is_unattended(session, job_id),
     )

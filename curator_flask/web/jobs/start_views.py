@@ -5,16 +5,16 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from curator_flask.config import settings
 from curator_flask.connections import models
-from curator_flask.db.tables import Batch, Job, Model, Role
+from curator_flask.db.tables import Batch, Job, Role
 from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n import lane_names
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import versions
 from curator_flask.jobs import launch
-from curator_flask.jobs.planning import job_preview, lane_drafts, model_choices
-from curator_flask.jobs.planning.job_preview import JobPreview
-from curator_flask.jobs.planning.lane_drafts import LaneModels
+from curator_flask.jobs.launch import JobDraft
+from curator_flask.jobs.planning import job_preview, lane_drafts, model_choices, variant_choices
 from curator_flask.web.access import allow
 from curator_flask.web.database import get_or_404, reading, writing
 from curator_flask.web.jobs import checking
@@ -49,12 +49,11 @@ def check(batch_id: int) -> ResponseReturnValue:
     form = _build_start_form(session, batch)
     if form.validate():
         with form.showing_refusals():
-            proposal = job_preview.preview_new_job(
-                session, batch, form.ticked_models(), form.selection(), form.repeat_count, form.cap_nano
-            )
+            draft = launch.draft_job(session, batch, form.list_candidates(), form.options())
+            proposal = job_preview.preview_new_job(session, draft)
             if not checking.is_confirmed(proposal):
                 return checking.render_check(proposal, url_for(".choose", batch_id=batch_id), token)
-            job = _start_job(batch_id, form, proposal, token)
+            job = _start_job(batch_id, draft, token)
             checking.refresh_retirements(job.id)
             return redirect(url_for("jobs.live.show", job_id=job.id))
     # A refused write has closed the read session, so the page's rows are read again.
@@ -83,7 +82,7 @@ def check_added(job_id: int) -> ResponseReturnValue:
         return redirect(url_for("jobs.live.show", job_id=job_id))
     if form.validate():
         with form.showing_refusals():
-            drafts = [lane_drafts.draft_lane(reading(), job.version, choice.contender) for choice in ticked]
+            drafts = [lane_drafts.draft_lane(reading(), job.version, candidate) for candidate in form.list_candidates()]
             proposal = job_preview.preview_lanes(reading(), job, drafts)
             if not checking.is_confirmed(proposal):
                 return checking.render_check(proposal, url_for(".add", job_id=job_id))
@@ -102,39 +101,41 @@ def check_added(job_id: int) -> ResponseReturnValue:
 
 
 def _build_start_form(session: Session, batch: Batch) -> StartForm:
-    choices = model_choices.list_for_new_job(session, versions.load_batch_definition(session, batch))
-    return StartForm(choices, batch.tally.tags, formdata=request.args or None)
+    version = versions.load_batch_version(session, batch)
+    choices = model_choices.list_for_new_job(session, versions.load_definition(version))
+    wordings = variant_choices.list_for_new_job(session, version)
+    return StartForm(choices, wordings, batch.tally.tags, formdata=request.args or None)
 
 
 def _build_models_form(session: Session, job: Job) -> ModelsForm:
-    return ModelsForm(model_choices.list_for_job(session, job), formdata=request.args or None)
+    choices = model_choices.list_for_job(session, job)
+    return ModelsForm(choices, variant_choices.list_for_job(job), formdata=request.args or None)
 
 
 def _render_start(form: StartForm, batch: Batch) -> str:
-    return render_template("jobs/start.html", form=form, batch=batch, tally=batch.tally)
+    usable_models = sum(1 for choice in form.choices if choice.model and not choice.blocked)
+    return render_template(
+        "jobs/start.html",
+        form=form,
+        batch=batch,
+        tally=batch.tally,
+        has_documents=bool(versions.load_batch_definition(reading(), batch).document_names),
+        suggests_screening=job_preview.pays_to_screen(
+            batch, usable_models * (1 + len(form.ticked_variants())), batch.tally.cases
+        ),
+        reuse_days=settings().reuse_days,
+    )
 
 
-def _start_job(batch_id: int, form: StartForm, proposal: JobPreview, token: str) -> Job:
-    """Start the job that was confirmed. Refuse if its batch or interpreter has changed since the proposal."""
-    # Only ids are carried into the write transaction, where the models are read again.
-    names_and_ids = [(choice.name, choice.model.id if choice.model else None) for choice in form.ticked_models()]
+def _start_job(batch_id: int, confirmed: JobDraft, token: str) -> Job:
+    """Start the job that was confirmed. Refuse if its batch or interpreter has changed since."""
+    confirmed_versions = (confirmed.job.batch_version, confirmed.job.version.id)
     with writing() as session:
         batch = get_or_404(session, Batch, batch_id)
-        if (batch.version, versions.load_batch_version(session, batch).id) != proposal.versions:
+        form = _build_start_form(session, batch)  # Its models are read again, in the write transaction.
+        if not form.validate() or (batch.version, versions.load_batch_version(session, batch).id) != confirmed_versions:
             raise InputError(_("The batch or its interpreter has just been changed. Check the job again."))
-        lane_models = [
-            LaneModels(name, get_or_404(session, Model, model_id) if model_id else None)
-            for name, model_id in names_and_ids
-        ]
-        job = launch.start_job(
-            session,
-            batch,
-            lane_models,
-            launch_token=token,
-            repeats=form.repeat_count,
-            max_cost_nano=form.cap_nano,
-            selection=form.selection(),
-        )
+        job = launch.queue_job(session, launch.draft_job(session, batch, form.list_candidates(), form.options()), token)
         # `?again=` names the job that this one repeats. It counts only if that is an earlier job of this batch.
         original = select(Job.id).where(Job.id == query_int("again"), Job.batch_id == batch_id, Job.id < job.id)
         job.rerun_of_id = session.scalar(original)

@@ -22,14 +22,14 @@ from curator_flask.suites.samples import sample_path
 from curator_flask.web import deletion
 from curator_flask.web.access import allow
 from curator_flask.web.database import get_or_404, reading, writing
-from curator_flask.web.jobs import live_views, rerun_views, start_views
+from curator_flask.web.jobs import extend_views, live_views, rerun_views, start_views, wording_views
 from curator_flask.web.paging import Paging, keeping_filters, query_text
 
 JOBS_PER_PAGE = 20
 KEPT = "kept"  # The state filter also offers this: the jobs that the history limits spare.
 
 blueprint = Blueprint("jobs", __name__)
-for part in (start_views, rerun_views, live_views):
+for part in (start_views, wording_views, rerun_views, extend_views, live_views):
     blueprint.register_blueprint(part.blueprint)
 
 

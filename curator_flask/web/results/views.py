@@ -9,6 +9,7 @@ from werkzeug import Response
 from curator_flask.batches import decision_rule
 from curator_flask.comparisons import trends
 from curator_flask.db.tables import Batch, Job, Role
+from curator_flask.experiments import extending
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import versions
 from curator_flask.jobs import progress
@@ -44,6 +45,7 @@ def ranking(job_id: int) -> str:
         chart_data=[asdict(metric) for metric in metrics],
         trade_off=charts.build_trade_off_chart(result),
         charts=charts,
+        extension=extending.find_offer(session, job, result) if current_visitor().is_member else None,
         other_job=trends.find_nearest_job(session, job),
         is_large=large_reports.is_large(session, job),
         unattended=progress.is_unattended(session, job_id),

@@ -13,7 +13,7 @@ from curator_flask.db.tables import Job, Mark, StepResult
 from curator_flask.errors import FieldError
 from curator_flask.i18n.translate import _, ngettext
 from curator_flask.i18n.translate import lazy_gettext as _l
-from curator_flask.interpreters import versions
+from curator_flask.interpreters import wordings
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.jobs import job_cases, preferences
 from curator_flask.providers.text import one_line
@@ -88,7 +88,7 @@ def load_page(job_id: int, step_id: int, form: MarkForm) -> StepPage:
     """Load what the page shows. Also bring the form up to date, so that after a refusal a second press goes through."""
     session = reading()
     job, step = get_job_and_step(session, job_id, step_id)
-    definition = versions.load_definition(job.version)
+    definition = wordings.load_lane_definition(job, next(lane for lane in job.lanes if lane.id == step.lane_id))
     job_case = job_cases.load_one(session, job, step.case_position)
     batch_reference = corrections.reference_in_batch(session, job, step.case_position, step.step_position)
     form.seen.data = marks.step_fingerprint(session, job, step)
