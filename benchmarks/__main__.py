@@ -19,6 +19,7 @@ NAMES = (
     "live_delay",
     "grading",
     "honesty",
+    "savings",
 )
 
 if unknown := set(sys.argv[1:]) - set(NAMES):

@@ -43,6 +43,8 @@ ENTRIES = (
     schema.GateEntry,
     schema.ToolEntry,
     schema.RuleEntry,
+    schema.VariantEntry,
+    schema.VariantStepEntry,
 )
 MUST_NAME = {
     "operating": [f"`CURATOR_{field.name.upper()}`" for field in fields(Settings)],

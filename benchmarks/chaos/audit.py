@@ -14,10 +14,21 @@ from curator_flask.db.tables import Call, Lane, LaneStep, Outcome, Purpose, Step
 
 CALL_USD = 0.001  # At the benchmark provider's usage and the suite's price.
 # The keys of a model's result, and of a step's details, that no fault may change.
-SAME_IN_A_RESULT = ("state", "accuracy", "correct", "graded", "errors", "skipped", "perfect_rate", "accuracy_interval")
+SAME_IN_A_RESULT = (
+    "state",
+    "standing",
+    "accuracy",
+    "correct",
+    "graded",
+    "errors",
+    "skipped",
+    "perfect_rate",
+    "accuracy_interval",
+)
 SAME_IN_A_STEP = ("case", "step", "model", "status", "obtained", "tool_calls", "final_verdict", "reason")
-# Two calls that agree in these columns made the same request.
-REQUEST = (Call.lane_id, Call.case_position, Call.step_position, Call.request_hash)
+# Two calls of a job that agree in these columns made the same request, in one lane or in siblings.
+REQUEST = (func.coalesce(Lane.base_name, Lane.name), Call.case_position, Call.step_position, Call.request_hash)
+WAS_SENT = Call.reused_from_id.is_(None)
 
 
 @dataclass(frozen=True)
@@ -40,7 +51,9 @@ class JobSummary(NamedTuple):
 def take_snapshot(rig: Rig, job_id: int) -> Snapshot:
     lane_ids = select(Lane.id).filter_by(job_id=job_id)
     steps = select(StepResult.id, StepResult.call_id, StepResult.raw_answer).where(StepResult.lane_id.in_(lane_ids))
-    answered_calls = select(*REQUEST).where(Call.lane_id.in_(lane_ids), Call.outcome == Outcome.ANSWERED)
+    answered_calls = (
+        select(*REQUEST).join_from(Call, Lane).where(Lane.job_id == job_id, Call.outcome == Outcome.ANSWERED)
+    )
     with rig.engine.connect() as connection:
         answers = {tuple(row) for row in connection.execute(steps)}
         requests = {tuple(row) for row in connection.execute(answered_calls)}
@@ -59,7 +72,7 @@ def summarise_job(rig: Rig, job_id: int) -> JobSummary:
 def check_answers(rig: Rig, job_id: int, snapshots: list[Snapshot]) -> Iterator[str]:
     """Check that no answer in any of the snapshots was later lost, replaced or bought again."""
     final = take_snapshot(rig, job_id)
-    job_calls = rig.rows(select(Call.id, *REQUEST).join(Lane).where(Lane.job_id == job_id))
+    job_calls = rig.rows(select(Call.id, *REQUEST).join_from(Call, Lane).where(Lane.job_id == job_id, WAS_SENT))
     for snapshot in snapshots:
         if lost := snapshot.answers - final.answers:
             yield f"saved answers were lost or replaced: {lost}"
@@ -78,7 +91,10 @@ def check_ledger(rig: Rig, job_id: int, suite_number: int, received: Counter[Req
     entered: Counter[RequestKey] = Counter()
     maybe_unsent: Counter[RequestKey] = Counter()
     query = (
-        select(*columns).join(LaneStep, is_calls_step).join(Lane, Lane.id == Call.lane_id).where(Lane.job_id == job_id)
+        select(*columns)
+        .join(LaneStep, is_calls_step)
+        .join(Lane, Lane.id == Call.lane_id)
+        .where(Lane.job_id == job_id, WAS_SENT)
     )
     for model, case, step, turn, purpose, outcome in rig.rows(query):
         request = RequestKey(f"judge/{suite_number}" if purpose == Purpose.JUDGE else model, case, step, turn)
@@ -103,7 +119,7 @@ def check_cost(rig: Rig, job_id: int) -> Iterator[str]:
     lost_answers = rig.rows(lost.where(Call.purpose == Purpose.ANSWER))
     if sum(model["lost_calls"] for model in result["models"]) != len(lost_answers):
         yield "it reports another number of lost calls than the ledger has"
-    reported = sum(model["cost_usd"] for model in result["models"]) + result["judge_cost_usd"]
+    reported = result["paid_usd"]
     paid = count_calls(rig, job_id, Outcome.ANSWERED) * CALL_USD
     if abs(reported - paid) > CALL_USD / 2:
         yield f"it reports ${reported:.3f} for answers of ${paid:.3f}"
@@ -115,5 +131,7 @@ def find_call_ids(rig: Rig, *outcomes: Outcome) -> set[int]:
 
 def count_calls(rig: Rig, job_id: int, outcome: Outcome) -> int:
     return int(
-        rig.rows(select(func.count(Call.id)).join(Lane).where(Lane.job_id == job_id, Call.outcome == outcome))[0][0]
+        rig.rows(
+            select(func.count(Call.id)).join(Lane).where(Lane.job_id == job_id, Call.outcome == outcome, WAS_SENT)
+        )[0][0]
     )

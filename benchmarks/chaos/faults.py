@@ -19,6 +19,7 @@ from benchmarks.support.rig import Rig, is_lane, is_supervisor, until
 from curator_flask.db import database
 
 LEASE_S = 8
+SCREENER = "curator_flask.experiments.screener"
 MAY_LOSE_CALLS = ("kill -9 a lane", "kill -9 a supervisor and its lanes", "freeze a lane")
 Fault = Callable[[], bool]
 
@@ -41,6 +42,7 @@ class Installation:
             "kill -9 a lane": partial(self._signal, self._find_lanes, signal.SIGKILL),
             "kill -9 a supervisor": partial(self._signal, self._find_supervisors, signal.SIGKILL),
             "kill -9 a supervisor and its lanes": self._kill_family,
+            "kill -9 a screener": partial(self._signal, self._find_screeners, signal.SIGKILL),
             "kill -9 a gunicorn worker": self._kill_worker,
             "freeze a lane": self._freeze,
             "SIGTERM a lane": partial(self._signal, self._find_lanes, signal.SIGTERM),
@@ -74,6 +76,9 @@ class Installation:
 
     def _find_lanes(self) -> list[psutil.Process]:
         return [process for process in self._rig.processes() if is_lane(process)]
+
+    def _find_screeners(self) -> list[psutil.Process]:
+        return [process for process in self._rig.processes() if SCREENER in process.cmdline()]
 
     def _find_supervisors(self) -> list[psutil.Process]:
         """Return the supervisors that have a lane."""

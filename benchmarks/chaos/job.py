@@ -1,6 +1,7 @@
 """The job that the chaos run repeats, and its provider, which can misbehave.
 
-The job has a plain step, a tool loop and a judged step.
+The job has a plain step, a tool loop and a judged step. One model has a variant, which shares the first two steps with
+it. One is hopeless, and is dropped by screening. One takes all its answers from the first, undisturbed job.
 """
 
 import asyncio
@@ -18,6 +19,8 @@ from benchmarks.support.rig import Rig, model
 
 CASES = 40
 CONCURRENCIES = (1, 2, 4)  # A model for each.
+HOPELESS = "hopeless"
+REUSED = "reused"
 TIMEOUT_S = 3
 MAX_SPOILED_REPLIES_PER_REQUEST = 2
 
@@ -95,7 +98,10 @@ class ScriptedProvider:
         steps[2] |= {"grader": "judge", "options": {"model": "judge", "rubric": "It says yes."}}
         cases = [{"input": f"Case {n}.", "expected": {"S1": "yes", "S2": "yes"}} for n in range(1, CASES + 1)]
         models = [build_entry(f"m{concurrency}", concurrency) for concurrency in CONCURRENCIES]
-        return rig.write_suite(cases, {"steps": steps, "models": models, "judges": [build_entry("judge", 2)]})
+        models += [build_entry(HOPELESS, 4), build_entry(REUSED, 2) | {"model": REUSED}]
+        variant = {"name": "brief", "steps": {"S3": {"instruction": "Step 3, briefly: {{doc}}"}}, "models": ["m2"]}
+        keys = {"steps": steps, "variants": [variant], "models": models, "judges": [build_entry("judge", 2)]}
+        return rig.write_suite(cases, keys | {"screen": True, "reuse": True})
 
     def _reply(self, body: dict[str, Any]) -> dict[str, Any] | Misbehaviour:
         name = body["model"].partition("/")[0]
@@ -114,7 +120,7 @@ class ScriptedProvider:
             return {"content": json.dumps({"reason": "Because.", "verdict": "correct" if is_right else "incorrect"})}
         if "tools" in body and turn == 1:
             return {"tool_calls": [{"id": "1", "type": "function", "function": {"name": "look", "arguments": "{}"}}]}
-        answer = "yes" if _is_right(f"{name} {conversation}") else "no"
+        answer = "yes" if name != HOPELESS and _is_right(f"{name} {conversation}") else "no"
         return {"content": f"<think>Call {len(self.provider.calls)}.</think>{answer}"}
 
 

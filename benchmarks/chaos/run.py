@@ -20,8 +20,8 @@ from curator_flask.db.tables import Lane, Outcome
 from curator_flask.scoring.states import ACTIVE, LaneState
 
 JOB_TIMEOUT_S = 600
-# What the log holds after a crash of a lane, of a page or of the supervisor.
-CRASH = re.compile(r"Lane \d+ crashed|Exception on|runner/supervisor\.py")
+# What the log holds after a crash of a lane, of a screener, of a page or of the supervisor.
+CRASH = re.compile(r"(Lane|Screening job) \d+ crashed|Exception on|runner/supervisor\.py")
 
 
 @dataclass

@@ -82,7 +82,7 @@ def _start_job(
     with database.writing(engine) as session:
         local_files.store_documents(session.connection(), imported)
         draft, losses = launching.store(session, suite, imported.cases, overwrite)
-        unfinished = None if fresh else unfinished_jobs.resume_matching_job(session, draft, draft.job.reuse_days)
+        unfinished = None if fresh else unfinished_jobs.resume_matching_job(session, draft)
         job = unfinished or launch.queue_job(session, draft, secrets.token_hex())
         job_warnings = list(announcements.describe_other_unfinished_jobs(session, job, is_new=not unfinished))
         if not detach:  # Before the commit, or a second command could take this job for one that was left behind.

@@ -47,12 +47,14 @@ def take_look(session: Session, job: Job) -> Look | None:
     if not all(_has_finished(session, job, lane, cases) for lane in lanes):
         return None
     is_last = cases == job.case_count
+    dropped = {} if is_last else _find_hopeless(session, job, lanes, cases)
+    ends_the_race = is_last or len(dropped) == len(lanes)
     return Look(
         cases=cases,
         is_last=is_last,
         screened_before={lane.id: lane.screened_cases for lane in lanes},
-        dropped={} if is_last else _find_hopeless(session, job, lanes, cases),
-        brought_back=_find_wrongly_dropped(session, job) if is_last else [],
+        dropped=dropped,
+        brought_back=_find_wrongly_dropped(session, job) if ends_the_race else [],
     )
 
 
@@ -101,11 +103,12 @@ def _find_hopeless(session: Session, job: Job, lanes: list[Lane], cases: int) ->
         lane.id for lane in lanes if (lane.screened_cases or 0) < cases and (lane.case_limit or 0) < job.case_count
     ]
     terms = drops.load_terms(session, job)
-    screened_ids = [lane.id for lane in job.lanes if lane.screened_cases is not None and not lane.dropped]
-    if not at_risk or (len(screened_ids) < 2 and not terms.rule):
+    if not at_risk or (len(lanes) < 2 and not terms.rule):
         return {}
+    # Only a lane that is still in the race can beat another, since the last look then tests that again.
+    racing_ids = [lane.id for lane in lanes]
     models = model_result.build_model_results(session, job, is_pending=False)
-    models = [model for model in models if model.id in screened_ids and model.state not in CUT_SHORT]
+    models = [model for model in models if model.id in racing_ids]
     reader = JobReader(session, job, models, Size(cases, terms.repeats))
     measurements = reader.measure(Slice())
     findings = rule_findings.check_conditions(session, reader, measurements, models)

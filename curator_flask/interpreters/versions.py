@@ -1,5 +1,6 @@
 """Stores interpreters as numbered versions."""
 
+import json
 import secrets
 from dataclasses import fields, replace
 
@@ -43,7 +44,7 @@ def save(session: Session, interpreter: Interpreter | None, name: str, definitio
     interpreter.name = name
     steps = tuple(step if step.key else replace(step, key=new_step_key()) for step in definition.steps)
     definition = Definition(_assign_input_keys(definition.inputs, history), steps)
-    if history and load_definition(history[0]) == definition:
+    if history and _is_same(load_definition(history[0]), definition):
         return history[0]
     version = Version(
         interpreter=interpreter,
@@ -108,6 +109,18 @@ def load_definition(version: Version) -> Definition:
     """Return a stored version as plain values."""
     steps = [StepDefinition(**{name: getattr(step, name) for name in STEP_FIELDS}) for step in version.steps]
     return Definition(tuple(version.inputs), tuple(steps))
+
+
+def _is_same(old: Definition, new: Definition) -> bool:
+    """Compare two definitions. The order of a schema's keys counts, as a model writes its answer in that order."""
+
+    def write_schemas(definition: Definition) -> str:
+        steps = definition.steps
+        return json.dumps(
+            [[step.parameters.get("json_schema"), [tool.json_schema for tool in step.tools]] for step in steps]
+        )
+
+    return old == new and write_schemas(old) == write_schemas(new)
 
 
 def _assign_input_keys(inputs: tuple[Input, ...], history: list[Version]) -> tuple[Input, ...]:

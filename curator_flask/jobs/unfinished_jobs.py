@@ -68,12 +68,13 @@ def count_saved_answers(session: Session, batch_id: int) -> dict[int, int]:
     return dict(session.execute(counts.group_by(Lane.job_id).order_by(Lane.job_id.desc())).all())
 
 
-def resume_matching_job(session: Session, draft: JobDraft, reuse_days: int | None) -> Job | None:
+def resume_matching_job(session: Session, draft: JobDraft, is_rerun: bool = False) -> Job | None:
     """Return an unfinished job that is the same as the draft, set to go on. Return None if there is none.
 
     It takes the draft's spending cap, concurrency and rule, which change no answer. A job that has taken other
-    jobs' answers goes on only for a run that would take them too, as `reuse_days` says.
+    jobs' answers goes on only for a run that would take them too, which a rerun never would.
     """
+    reuse_days = None if is_rerun else draft.job.reuse_days
     batch = session.get_one(Batch, draft.job.batch_id)
     candidates = [find_latest_cut_short(session, batch.id), *find_unfinished(session, batch.id)]
     for job in filter(None, candidates):
@@ -99,7 +100,7 @@ def resume_matching_job(session: Session, draft: JobDraft, reuse_days: int | Non
 def resume_matching_rerun(session: Session, original: Job) -> Job | None:
     """Return an unfinished job that is the same as a rerun of the original would be, set to go on."""
     draft = replace(launch.load_as_draft(session, original), lanes=reruns.draft_lanes(session, original))
-    return resume_matching_job(session, draft, reuse_days=None)
+    return resume_matching_job(session, draft, is_rerun=True)
 
 
 def _describe_work(draft: JobDraft) -> list[Any]:

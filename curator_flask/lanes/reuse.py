@@ -61,9 +61,13 @@ _ORIGIN = func.coalesce(Call.reused_from_id, Call.id)
 _IS_AT_PLACE = and_(*(getattr(Call, name) == bindparam(name) for name in StepPlace._fields))
 # A function of the column, so that SQLite goes by the index of places and not by that of keys.
 _HAS_KEY = func.coalesce(Call.reuse_key, "") == bindparam("key")
-_HAS_ENDED_ITS_STEP = exists().where(StepResult.call_id == Call.id)
-_HAS_GIVEN_NO_VERDICT = exists().where(
-    *(getattr(StepResult, name) == getattr(Call, name) for name in _PLACE_COLUMNS), StepResult.flag == GRADER_FAILED
+_HAS_ENDED_ITS_STEP = exists().where(StepResult.call_id == Call.id).correlate(Call)
+_HAS_GIVEN_NO_VERDICT = (
+    exists()
+    .where(
+        *(getattr(StepResult, name) == getattr(Call, name) for name in _PLACE_COLUMNS), StepResult.flag == GRADER_FAILED
+    )
+    .correlate(Call)
 )
 # The call gave a step its answer, or is a judge's reply. Errors are never reused.
 _IS_SOURCE: ColumnElement[bool] = and_(

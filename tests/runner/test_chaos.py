@@ -9,7 +9,7 @@ from benchmarks.support.rig import Rig
 @pytest.mark.slow
 def test_jobs_end_as_undisturbed_ones_do(bench, request):
     postgres = request.getfixturevalue("postgres") if bench.database_url else None
-    kinds = 17 if postgres else 16
+    kinds = 18 if postgres else 17
     with Rig(bench.database_url) as rig:
         found = run(rig, kinds, seed=7, postgres=postgres)
     assert (found.problems, len(found.faults)) == ([], kinds)

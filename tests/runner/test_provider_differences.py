@@ -47,7 +47,7 @@ def test_answer_starts_again_when_its_token_is_turned_down_and_its_parts_are_for
     with database.reading(engine) as session:
         job = find_job(session, 1)
         preview = job_preview.preview_lanes(session, job, reruns.draft_lanes(session, job), anew=True)
-    assert preview.cost_usd > 0.00075  # One call's 50 tokens of output cost 0.0005, and there were 1.5 calls an answer.
+    assert preview.bought.cost_usd > 0.00075  # One call of 50 output tokens costs 0.0005, and an answer took 1.5.
 
 
 def test_answer_that_never_ends_is_cut_off(bench, provider):

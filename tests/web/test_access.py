@@ -35,6 +35,9 @@ LEAST_ROLE = {
     "jobs.again.choose": "member",
     "jobs.again.check": "member",
     "jobs.again.check_mix": "member",
+    "jobs.again.confirm": "member",
+    "jobs.extensions.extend": "member",
+    "jobs.wordings.edit": "member",
     "batches.deciding.rule": "member",
     "batches.deciding.hold_out": "member",
     "batches.deciding.history": "member",
@@ -126,6 +129,7 @@ LEAST_ROLE = {
 ARGUMENTS = {"provider": "openai", "token": "x", "filename": "icon.svg", "name": "none.css", "ending": "xlsx"}
 SENT_BACK = {
     "/jobs/1/mix/check": "/jobs/1/mix",  # One model makes no mix.
+    "/jobs/1/models/1/confirm": "/jobs/1",  # The batch has no holdout.
     "/jobs/1/references/check": "/jobs/1/references",  # Every case has its references.
     "/jobs/1/references/settle": "/jobs/1/references",
 }

@@ -6,8 +6,10 @@ import secrets
 
 from sqlalchemy import select, update
 
+from curator_flask.comparisons import job_record
 from curator_flask.db import database
-from curator_flask.db.tables import Job, StepResult, User
+from curator_flask.db.tables import Job, Lane, StepResult, User
+from curator_flask.experiments import screening
 from curator_flask.jobs.lookup import find_job
 from curator_flask.lanes import leases
 from curator_flask.review import marks
@@ -85,6 +87,33 @@ class Office:
         self.bench.provider.script = _reply
         for model in summonses.MODELS:
             play_lane(self.engine, job, model, {(case, 1): summonses.extract(model, case) for case in range(1, 7)})
+        return job
+
+    def add_screened_race(self):
+        """Store a job of four models in three wordings, most of which screening has dropped, and return its id."""
+        cases = [case | {"id": f"{case['id']}/{year}"} for year in range(2019, 2027) for case in CASES]
+        cases = [case | {"input": {"ofício": f"{case['id']}. {case['input']['ofício']}"}} for case in cases]
+        variants = [
+            {"name": name, "steps": {CHAIN[1]["name"]: {"instruction": f"Diga {name} quem emitiu: {{{{ofício}}}}"}}}
+            for name in ("em poucas palavras", "por extenso")
+        ]
+        keys = {"variants": variants, "screen": True, "sample": 50, "holdout_share": 0.1}
+        job = self._store_job("Três redações", list(MODELS), cases, **keys)
+        with database.reading(self.engine) as session:
+            stored = find_job(session, job)
+            references = [case.references for case in job_record.iter_cases(session, stored)]
+            lanes = [(lane.name, MODELS[lane.model_name][0] * (1 if lane.variant else 0.9)) for lane in stored.lanes]
+        for name, chance in lanes:
+            rng = random.Random(name)
+            answers = {
+                (case, step): reference if rng.random() < chance**3 else "Citação"
+                for case, by_step in enumerate(references[: 30 if chance < 0.8 else None], 1)
+                for step, reference in enumerate(by_step.values(), 1)
+            }
+            play_lane(self.engine, job, name, answers, "queued")
+        with database.writing(self.engine) as session:
+            screening.record(session, find_job(session, job), screening.take_look(session, find_job(session, job)))
+            session.execute(update(Lane).filter_by(job_id=job).values(state="completed"))
         return job
 
     def step(self, job, **columns):

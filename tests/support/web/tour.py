@@ -64,6 +64,7 @@ class Tour:
         self.office.fill(self.visitors["admin"])
         for part in (self._jobs, self._results, self._review, self._batches, self._imports, self._interpreters):
             yield from part()
+        yield from self._experiments()
         yield from self._documents()
         yield from self._references()
         yield from self._settings()
@@ -154,6 +155,24 @@ class Tour:
         yield Stop("large report", f"{job}/report.xlsx")
         yield Stop("finished report", office.report)
         yield Stop("waiting task", office.waiting_task)
+
+    def _experiments(self):
+        race = self.office.add_screened_race()
+        job = f"/jobs/{race}"
+        run = f"/batches/{self.office.batch(race)}/run"
+        for page in ("", "/live", "/scorecard", "/record", "/models", "/extend", "/extend?cases=60"):
+            yield Stop(f"race{page}", job + page)
+        yield Stop("extend with errors", f"{job}/extend?cases=1")
+        winner = self.office.lanes(race)[1]
+        yield Stop("apply a wording", f"{job}/models/{winner}/apply")
+        yield Stop("confirm on the holdout", f"{job}/models/{winner}/confirm")
+        yield Stop("wording", f"{run}/wording")
+        yield Stop("wording with errors", f"{run}/wording", press=MAIN_BUTTON)
+        typed = {"name": "direta", f"step-{self.office.step_key(race, 1)}": "Qual órgão? {{ofício}}"}
+        self.visitors["admin"].press(f"{run}/wording", "Save, and add it to the job", **typed)
+        choices = "model=1&variant=w1&other-0-model=1&other-0-temperature=0&screen=y&reuse=y"
+        yield Stop("start with wordings", f"{run}?{choices}")
+        yield Stop("check with wordings", f"{run}/check?{choices}")
 
     def _review(self):
         office = self.office

@@ -190,7 +190,7 @@ def test_best_mix_is_suggested_run_and_applied(member, bench):
         (2, "large", 0.5),
     }
     assert "Left out, as a mix" in member.get("/jobs/1/again").text
-    assert "Version 2 has those models" in status(member.press("/jobs/1/models/3/apply", "Apply these models"))
+    assert "Version 2 has those choices" in status(member.press("/jobs/1/models/3/apply", "Apply these models"))
     assert bench.sql("SELECT model_id FROM steps WHERE version_id = 2 ORDER BY position") == [(2,), (1,)]
     assert "Version 3" in bench.curator("job", "apply", 1, "--model", "large").stderr
 
