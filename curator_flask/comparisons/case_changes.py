@@ -78,7 +78,9 @@ def compare_cases(
     new_unanswered = _count_unanswered(session, new_lane)
     old_positions = {step.key: step.position for step in earlier.version.steps}
     steps = [Positions(old_positions.get(step.key, _NO_STEP), step.position) for step in later.version.steps]
-    for case in cases.same:
+    # What screening spared the later lane is not missing.
+    case_count, repeats = later.size_of(new_lane)
+    for case in (case for case in cases.same if case.later <= case_count):
         change = CaseChange(case)
         unfinished_trials = 0
         for step in steps:
@@ -88,8 +90,8 @@ def compare_cases(
             before = old_grid[case.earlier - 1][step.earlier - 1] if is_comparable else Share()
             after = new_grid[case.later - 1][step.later - 1]
             if before.graded:
-                change.worst_case.add(before, Share(after.correct, later.repeats))
-                change.missing += later.repeats - after.graded
+                change.worst_case.add(before, Share(after.correct, repeats))
+                change.missing += repeats - after.graded
             elif new_place in new_unanswered and old_place not in old_unanswered:
                 # There is no grade to compare, but this step breaks a chain only in the later job.
                 change.missing += new_unanswered[new_place]
@@ -99,7 +101,7 @@ def compare_cases(
                 if before.accuracy != after.accuracy:
                     change.steps[step] = (before, after)
         if unfinished_trials:
-            change.worst_case.after = _discount_unfinished(change.worst_case.after, unfinished_trials, later.repeats)
+            change.worst_case.after = _discount_unfinished(change.worst_case.after, unfinished_trials, repeats)
         yield change
 
 

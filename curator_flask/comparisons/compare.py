@@ -22,6 +22,8 @@ from curator_flask.i18n.translate import _
 from curator_flask.jobs import copies, job_states
 from curator_flask.names import fold
 from curator_flask.results import job_result
+from curator_flask.results.job_result import JobResult
+from curator_flask.results.model_result import ModelResult
 from curator_flask.scoring import comparisons
 from curator_flask.scoring.comparisons import Comparison
 
@@ -101,13 +103,10 @@ def check_comparable(session: Session, earlier: Job, later: Job) -> None:
 
 
 def pair_lanes(earlier: Job, later: Job) -> list[tuple[Lane, Lane]]:
-    """Pair lanes of the same name, else of the same single model. With none of either, pair the first lane of each.
-
-    A lane that screening dropped from the later job is left out, or what it was spared would count as missing.
-    """
+    """Pair lanes of the same name, else of the same single model. With none of either, pair the first lane of each."""
     earlier_by_name = {fold(lane.name): lane for lane in earlier.lanes}
     pairs = []
-    for lane in [lane for lane in later.lanes if not lane.dropped] or later.lanes:
+    for lane in later.lanes:
         partner = earlier_by_name.get(fold(lane.name)) or _find_lane_with_same_model(earlier, lane)
         if partner:
             pairs.append((partner, lane))
@@ -154,7 +153,7 @@ def compare_jobs(
             violations=CountsByJob(
                 earlier_result.card(old_model).gates.total(), later_result.card(new_model).gates.total()
             ),
-            ungraded=CountsByJob(old_model.gradable - old_model.graded, new_model.gradable - new_model.graded),
+            ungraded=CountsByJob(_count_ungraded(earlier_result, old_model), _count_ungraded(later_result, new_model)),
             unpaired=old_model.graded - same_work.before.graded,
         )
         pairs.append(pair)
@@ -164,6 +163,11 @@ def compare_jobs(
         replace(pair, test=test, worst_case_test=worst_case_test)
         for pair, test, worst_case_test in zip(pairs, tests, worst_case_tests, strict=True)
     ]
+
+
+def _count_ungraded(result: JobResult, model: ModelResult) -> int:
+    """Count a model's gradable steps that have no grade. Those that screening spared it are not among them."""
+    return result.card(model).ungraded if model.is_dropped else model.gradable - model.graded
 
 
 def _sum_shifts(shifts: Iterable[Shift]) -> Shift:

@@ -23,6 +23,7 @@ from curator_flask.results.costs import further_trials
 from curator_flask.results.job_result import JobResult
 from curator_flask.review import changed_questions
 from curator_flask.scoring import looks, power
+from curator_flask.scoring.comparisons import Comparison
 from curator_flask.scoring.looks import Size
 from curator_flask.scoring.ranking import UNSETTLED
 from curator_flask.scoring.states import CUT_SHORT
@@ -111,15 +112,10 @@ def price(result: JobResult, size: Size) -> Purchase:
 
 def find_offer(session: Session, job: Job, result: JobResult) -> Offer | None:
     """Return the extension that would best settle the winner's closest lead, or None if none is called for."""
-    if result.state in UNSETTLED or result.named is None or result.has_outdated_grader:
+    test = _find_closest_lead(result)
+    if test is None or result.state in UNSETTLED or result.has_outdated_grader:
         return None
-    unclear = [test for test in result.evidence.whole.against(result.named.id).values() if not test.lead]
-    if not unclear or unclear[0].rests_on_missing_steps:
-        return None
-    unclear_pairs = sum(not pair.test.lead for pair in result.evidence.whole.pairs)
-    needed = power.cases_to_settle(unclear[0], unclear_pairs * looks.penalty(len(job.extensions) + 1))
-    # The test counts the copies of a case once.
-    needed = needed and power.round_up(math.ceil(needed * job.case_count / unclear[0].cases))
+    needed = count_cases_needed(result)
     most_trials = settings().max_planned_steps // (len(job.graders) * len(job.lanes))
     most_cases = min(job.case_count + len(list_further_cases(session, job)), most_trials // job.repeats)
     size = Size(min(needed or 2 * job.case_count, most_cases), job.repeats)
@@ -128,6 +124,22 @@ def find_offer(session: Session, job: Job, result: JobResult) -> Offer | None:
             job.case_count, min(job.repeats + FURTHER_REPEATS, settings().max_repeats, most_trials // size.cases)
         )
     return Offer(size, price(result, size), needed) if math.prod(size) > math.prod(job.size) else None
+
+
+def count_cases_needed(result: JobResult) -> int | None:
+    """Return how many cases in all would settle the winner's closest lead after one more extension, if it is real."""
+    test = _find_closest_lead(result)
+    unclear_pairs = sum(not pair.test.lead for pair in result.evidence.whole.pairs)
+    needed = test and power.cases_to_settle(test, unclear_pairs * looks.penalty(len(result.extensions) + 1))
+    # The test counts the copies of a case once.
+    return power.round_up(math.ceil(needed * result.case_count / test.cases)) if test and needed else None
+
+
+def _find_closest_lead(result: JobResult) -> Comparison | None:
+    """Return the winner's test against the first rival that it is not clearly apart from, unless Retry is the cure."""
+    tests = result.evidence.whole.against(result.named.id).values() if result.named else ()
+    test = next((test for test in tests if not test.lead), None)
+    return None if test is None or test.rests_on_missing_steps else test
 
 
 def _select_whole(job: Job) -> Selection:

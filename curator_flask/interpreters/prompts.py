@@ -131,6 +131,13 @@ def placed_names(steps: Iterable[StepDefinition]) -> set[str]:
     return {fold(name) for step in steps for name in placeholders(step)}
 
 
+def find_opening(step: StepDefinition, has_attachments: bool) -> str:
+    """Return what a step sends up to the first thing that is particular to a case. Attachments go before the text."""
+    opening = f"{step.tools}\0{step.system or ''}\0{'' if has_attachments else step.instruction}"
+    first_placeholder = PLACEHOLDER.search(opening, len(str(step.tools)))
+    return opening[: first_placeholder.end()] if first_placeholder else opening
+
+
 def list_received_steps(definition: Definition, index: int) -> list[int]:
     """Return the indexes of the earlier steps whose answers go into the prompt of the step at `index`."""
     step = definition.steps[index]

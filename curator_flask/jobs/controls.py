@@ -23,7 +23,14 @@ from curator_flask.providers.prices import to_usd
 from curator_flask.scoring.states import ACTIVE, UNENDED, LaneState
 
 # The values that put a lane back in the queue.
-REQUEUED = {"desired": Desired.RUN, "state": LaneState.QUEUED, "cause": None, "cause_detail": None, "crashes": 0}
+REQUEUED = {
+    "desired": Desired.RUN,
+    "state": LaneState.QUEUED,
+    "cause": None,
+    "cause_detail": None,
+    "crashes": 0,
+    "parked_at_limit": None,
+}
 
 
 class CapReachedError(InputError):

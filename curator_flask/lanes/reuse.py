@@ -116,7 +116,8 @@ def take(connection: Connection, plan: Plan, need: Need) -> Reused | InProgress 
     calls = _load_calls(connection, [plan.lane_id, *plan.sibling_ids], need.place, need.key) if plan.sibling_ids else []
     own_origins = {call.origin for call in calls if call.lane_id == plan.lane_id}
     new_calls = [call for call in calls if call.origin not in own_origins]
-    if source := next((call for call in new_calls if call.is_source), None):
+    # After a Retry, a judge may have replied twice. The later reply is the one that gave a verdict.
+    if source := next((call for call in reversed(new_calls) if call.is_source), None):
         return _copy_reply(
             connection, plan, need, source.id, [call for call in new_calls if call.lane_id == source.lane_id]
         )

@@ -30,7 +30,7 @@ def describe_effects(result: JobResult, winner: ModelResult) -> Iterator[str]:
         rival = _find_rival(result, winner, trait)
         if rival and rival.id in tests:
             yield _describe_effect(trait, bool(tests[rival.id].lead), winner, rival)
-        elif rival and rival.is_dropped:
+        elif rival and _was_dropped_against(result, rival, winner):
             yield _describe_dropped(trait, rival)
 
 
@@ -53,6 +53,12 @@ def _find_rival(result: JobResult, winner: ModelResult, trait: str) -> ModelResu
     read_the_rest = attrgetter(*(other for other in TRAITS if other != trait))
     rivals = [model for model in result.models if model is not winner and read_the_rest(model) == read_the_rest(winner)]
     return min(rivals, key=lambda rival: bool(getattr(rival, trait)), default=None)
+
+
+def _was_dropped_against(result: JobResult, rival: ModelResult, winner: ModelResult) -> bool:
+    """Return whether a rival clearly lost to the winner itself, or missed the rule that the winner meets."""
+    drop = result.evidence.drops.get(rival.id)
+    return drop is not None and drop.holds and drop.reason.rival_id in (None, winner.id)
 
 
 def _describe_effect(trait: str, is_clear: bool, winner: ModelResult, rival: ModelResult) -> str:

@@ -4,15 +4,18 @@ from collections.abc import Iterator
 
 from curator_flask.config import settings
 from curator_flask.errors import quote_names
+from curator_flask.experiments import extending
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import _, ngettext
 from curator_flask.names import join_names
 from curator_flask.results.job_result import JobResult
 from curator_flask.results.model_result import ModelResult
 from curator_flask.results.slices import SliceLoss
-from curator_flask.scoring import looks, power
+from curator_flask.scoring import power
 from curator_flask.scoring.comparisons import Comparison
 from curator_flask.scoring.grids import Share
+
+MAX_RIVALS_NAMED = 2
 
 
 def describe_lead(result: JobResult, model: ModelResult) -> Iterator[str]:
@@ -26,7 +29,7 @@ def describe_lead(result: JobResult, model: ModelResult) -> Iterator[str]:
     unclear = [name for name, test in tests.items() if test.lead == 0]
     behind = [name for name, test in tests.items() if test.lead < 0]
     if behind:
-        yield _("%(name)s is clearly less accurate than %(others)s.", name=model.name, others=join_names(behind))
+        yield _("%(name)s is clearly less accurate than %(others)s.", name=model.name, others=_list_rivals(behind))
         yield _describe_wins(behind[0], model.name, tests[behind[0]].reversed())
     if unclear:
         if not behind and model is result.models[0]:
@@ -34,18 +37,19 @@ def describe_lead(result: JobResult, model: ModelResult) -> Iterator[str]:
         yield _(
             "These cases do not clearly set %(name)s apart from %(others)s.",
             name=model.name,
-            others=join_names(unclear),
+            others=_list_rivals(unclear),
         )
         yield _describe_wins(model.name, unclear[0], tests[unclear[0]])
         unclear_pair_count = sum(1 for pair in result.evidence.whole.pairs if not pair.test.lead)
-        yield describe_cases_needed(tests[unclear[0]], unclear_pair_count * looks.penalty(len(result.extensions)))
+        yield describe_cases_needed(tests[unclear[0]], unclear_pair_count)
+        yield from _describe_extension(result)
     if ahead and (behind or unclear):
-        yield _("%(name)s is clearly more accurate than %(others)s.", name=model.name, others=join_names(ahead))
+        yield _("%(name)s is clearly more accurate than %(others)s.", name=model.name, others=_list_rivals(ahead))
     elif ahead:
         yield _(
             "Yes. %(name)s is more accurate than %(others)s, by more than chance would explain.",
             name=model.name,
-            others=join_names(ahead),
+            others=_list_rivals(ahead),
         )
         yield _describe_wins(model.name, ahead[0], tests[ahead[0]])
 
@@ -111,6 +115,22 @@ def describe_slice_loss(result: JobResult, loss: SliceLoss) -> str:
     )
     certainty = _("That is more than chance.") if loss.test.lead > 0 else _("That may be chance.")
     return f"{sentence} {certainty}"
+
+
+def _describe_extension(result: JobResult) -> Iterator[str]:
+    needed = extending.count_cases_needed(result)
+    if needed and needed <= settings().max_cases and result.case_count < result.selection.available_cases:
+        yield _(
+            "Extending this job would take about %(count)s, as looking again needs stronger evidence.",
+            count=figures.count(needed),
+        )
+
+
+def _list_rivals(names: list[str]) -> str:
+    """List the first few of many rivals, which are in ranking order. The scorecard has them all."""
+    if len(names) <= MAX_RIVALS_NAMED + 1:
+        return join_names(names)
+    return join_names([*names[:MAX_RIVALS_NAMED], _("%(count)s others", count=len(names) - MAX_RIVALS_NAMED)])
 
 
 def _format_share(share: Share) -> str:

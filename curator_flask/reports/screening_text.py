@@ -80,6 +80,8 @@ def summarise(result: JobResult) -> str:
     """Say how many models were dropped, and what that saved in all."""
     if not result.dropped:
         return _("Screening has dropped no model.")
+    if result.wrongly_dropped:
+        return ngettext("Screening dropped %(num)s model.", "Screening dropped %(num)s models.", len(result.dropped))
     count = ngettext(
         "Screening dropped %(num)s model that clearly could not win.",
         "Screening dropped %(num)s models that clearly could not win.",

@@ -171,6 +171,5 @@ def _is_beyond_repair(session: Session, reader: JobReader, lane_id: int, finding
     latencies = (
         trials.sum_latency(trial, len(reader.steps)) for _case, by_number in cases for trial in by_number.values()
     )
-    first_size = reader.job.sizes[0]
-    planned_trials = len(reader.list_cases(part, first_size.cases)) * first_size.repeats
+    planned_trials = len(reader.list_cases(part, reader.job.case_count)) * reader.job.repeats
     return sum((seconds or 0) > condition.limit for seconds in latencies) > math.ceil(SLOW_SHARE * planned_trials)

@@ -10,7 +10,7 @@ from curator_flask.batches import copies
 from curator_flask.db.tables import Batch, CaseRevision, Job, JobCase, Lane, StepResult
 from curator_flask.i18n import figures, lane_names
 from curator_flask.i18n.translate import _, ngettext
-from curator_flask.interpreters import prompts, versions
+from curator_flask.interpreters import wordings
 from curator_flask.jobs import job_states
 from curator_flask.results import job_counts
 from curator_flask.scoring.grids import Share
@@ -56,7 +56,7 @@ def load_holdout_result(session: Session, job: Job) -> HoldoutResult | None:
     if not job.selection.holdout:
         return None
     earlier = _list_earlier_jobs(session, job)
-    sent_names = prompts.sent_extra_names(versions.load_definition(job.version), job.sent_extras)
+    sent_names = wordings.sent_extra_names(job)
     in_job = (JobCase.job_id == job.id, CaseRevision.id == JobCase.run_revision_id)
     case_keys = copies.load_keys(session, select(JobCase.position).where(*in_job), sent_names).values()
     holdout_keys = set(case_keys)
@@ -86,7 +86,7 @@ def _list_earlier_jobs(session: Session, job: Job) -> list[Job]:
 
 def _find_job_to_compare(session: Session, job: Job, earlier: list[Job], overlapping_ids: set[int]) -> OtherJob | None:
     """Return the last job of the same batch and instructions that ran none of this job's cases."""
-    model_names = {lane_names.display_name(lane.name) for lane in job.lanes}
+    wordings_by_name = {lane.name: wordings.of_lane(lane) for lane in job.lanes}
     for candidate in earlier:
         is_alike = candidate.batch_id == job.batch_id and candidate.version_id == job.version_id
         if not is_alike or candidate.id in overlapping_ids or job_states.review_is_open(session, candidate):
@@ -94,10 +94,9 @@ def _find_job_to_compare(session: Session, job: Job, earlier: list[Job], overlap
         counts_by_lane = job_counts.load_counts(session, candidate).steps
         shares = {}
         for lane in candidate.lanes:
-            name = lane_names.display_name(lane.name)
             counts = counts_by_lane[lane.id]
-            if name in model_names and counts.graded:
-                shares[name] = Share(counts.correct, counts.graded)
+            if wordings_by_name.get(lane.name) == wordings.of_lane(lane) and counts.graded:
+                shares[lane_names.display_name(lane.name)] = Share(counts.correct, counts.graded)
         if shares:
             return OtherJob(candidate.id, shares)
     return None

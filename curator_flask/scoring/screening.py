@@ -123,6 +123,7 @@ def count_for(metric: RuleMetric, case: CaseWork, trials: Count) -> Count:
 def look(contenders: Sequence[Contender], at_risk: Collection[int], terms: Terms, cases: int) -> dict[int, Reason]:
     """Return those of the candidates `at_risk` that are to be dropped after this many cases, with the reasons."""
     rivals = [rival for rival in contenders if not terms.rule or _clearly_meets_rule(rival, terms, cases)]
+    rivals.sort(key=lambda rival: -_count_right(rival.work[:cases]))
     reasons = {
         contender.id: _find_reason(contender, rivals, terms, cases)
         for contender in contenders
@@ -132,7 +133,7 @@ def look(contenders: Sequence[Contender], at_risk: Collection[int], terms: Terms
 
 
 def review(dropped: Sequence[tuple[Contender, int]], finishers: Sequence[Contender], terms: Terms) -> dict[int, Reason]:
-    """Return the drops that still hold, given the candidates that were measured to the end.
+    """Return the drops that still hold, given the candidates that were measured to the end, best first.
 
     Each of `dropped` comes with the number of cases that its look compared. With no rule, a candidate is also beaten
     by one that was itself dropped for good.
@@ -162,10 +163,13 @@ def _find_reason(contender: Contender, rivals: Sequence[Contender], terms: Terms
 
 
 def _find_more_accurate(contender: Contender, rivals: Sequence[Contender], terms: Terms, cases: int) -> Reason | None:
-    """Look for a rival that clearly gets more steps right. One that broke a hard gate cannot beat one that has not."""
+    """Find the first rival that clearly gets more steps right. One that broke a hard gate beats only another such."""
     own = contender.work[:cases]
     most_steps = terms.gradable_steps * terms.repeats
-    for rival in sorted(rivals, key=lambda rival: -_total_share(rival.work[:cases]).correct):
+    own_right = _count_right(own)
+    for rival in rivals:
+        if _count_right(rival.work[:cases]) <= own_right:
+            continue
         if rival.has_broken_a_gate and not contender.has_broken_a_gate:
             continue
         pairs = Counter(zip(rival.work[:cases], own, strict=True))
@@ -174,12 +178,13 @@ def _find_more_accurate(contender: Contender, rivals: Sequence[Contender], terms
             gains[missing.worst_case_margin([rival_case], [own_case]) / max(1, most_steps)] += count
         if is_clearly_positive(gains, RISK / max(1, terms.candidates - 1)):
             rival_accuracy = missing.share_on_same_work(rival.work[:cases], own).accuracy
-            return Reason(DropKind.LESS_ACCURATE, rival.id, None, _total_share(own).accuracy, rival_accuracy)
+            own_accuracy = grids.total(case.share() for case in own).accuracy
+            return Reason(DropKind.LESS_ACCURATE, rival.id, None, own_accuracy, rival_accuracy)
     return None
 
 
-def _total_share(work: Work) -> grids.Share:
-    return grids.total(case.share() for case in work)
+def _count_right(work: Work) -> int:
+    return sum(case.right.bit_count() for case in work)
 
 
 def _find_missed_condition(contender: Contender, terms: Terms, cases: int, risk: float) -> Reason | None:

@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 
 from curator_flask.connections.causes import Cause
 from curator_flask.db.records.turns import ToolTurn
-from curator_flask.db.tables import Desired, Purpose
+from curator_flask.db.tables import Desired
 from curator_flask.db.tables.base import utc_now
 from curator_flask.grading.step_grader import AutomaticGrade
 from curator_flask.grading.submissions import StepPlace
@@ -202,7 +202,7 @@ def _reuse_replies(connection: Connection, work: LaneWork, pending: Pending, com
     if callers and plan.sibling_ids:
         leases.take_turns(connection, plan.job_id)
     for caller in callers:
-        need = _describe_need(work, caller, pending.new_calls[caller])
+        need = _describe_need(caller, pending.new_calls[caller])
         outcome = reuse.take(connection, plan, need) if need else None
         if isinstance(outcome, InProgress):
             committed.held_for_sibling.add(caller)
@@ -212,13 +212,12 @@ def _reuse_replies(connection: Connection, work: LaneWork, pending: Pending, com
                 _save_reused(connection, work, caller, outcome, committed)
 
 
-def _describe_need(work: LaneWork, caller: Caller, call: NewCall) -> Need | None:
-    """Return what a caller is about to buy, or None if it must buy it. After a Retry, a judge is asked afresh."""
-    purpose = call.row["purpose"]
+def _describe_need(caller: Caller, call: NewCall) -> Need | None:
+    """Return what a caller is about to buy, or None if its request has no key to be found by."""
     key = call.row["reuse_key"]
-    if key is None or (purpose == Purpose.JUDGE and work.plan.round > 1):
-        return None
-    return Need(caller.place, purpose, key, caller.target, is_begun=call.request.number > 1)
+    return (
+        Need(caller.place, call.row["purpose"], key, caller.target, is_begun=call.request.number > 1) if key else None
+    )
 
 
 def _save_reused(connection: Connection, work: LaneWork, trial: Trial, reused: Reused, committed: Committed) -> None:

@@ -148,17 +148,22 @@ def test_shared_answer_is_judged_once_and_each_wording_is_judged_with_its_own_pr
     assert len(bench.provider.to("umpire")) == 9
 
 
-def test_variant_is_no_cheaper_for_finding_the_cache_warm(bench):
+@pytest.mark.parametrize(
+    ("instruction", "cost_per_success"),
+    [("Question 2: {{text}} Briefly.", 0.002), ("Briefly, Question 2: {{text}}", 0.0018)],
+    ids=["a sibling warmed it", "it opens in its own words"],
+)
+def test_variant_is_cheaper_only_by_the_cache_that_it_warmed_itself(bench, instruction, cost_per_success):
     def script(request):
         cached = {"prompt_tokens_details": {"cached_tokens": 100 if "Briefly" in request.prompt else 0}}
         return completion(right_answer(request), usage=USAGE | cached)
 
     bench.provider.script = script
     model = bench.model("one", price={"input": 2.5, "cache_read": 0.5, "output": 10})
-    models = by_name(bench.run(models=[model], variants=[SHORT]))
+    models = by_name(bench.run(models=[model], variants=[SHORT | {"steps": {"Q2": {"instruction": instruction}}}]))
     assert [pick(models[name], "cost_usd", "cost_per_success_usd") for name in ("one", "one + short")] == [
         (0.006, 0.002),
-        (0.0054, 0.002),
+        (0.0054, cost_per_success),
     ]
 
 

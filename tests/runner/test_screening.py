@@ -1,5 +1,7 @@
 """Screened and extended jobs, from the command to the result."""
 
+import time
+
 import pytest
 
 from tests.support.bench import by_name, letters, pick, wait_until
@@ -66,6 +68,48 @@ def test_lanes_take_turns_when_there_is_no_room_for_all(bench):
     assert [model["graded"] for model in bench.run(**suite(bench))["models"]] == [CASES, 30]
 
 
+def test_parked_lane_is_started_for_the_verdict_that_retry_asks_again(bench):
+    def script(request):
+        if request.model == "second":
+            bench.provider.gate.wait(60)
+        if request.model == "umpire":
+            return "nonsense" if bench.provider.to("umpire")[0] is request else verdict()
+        return right_answer(request)
+
+    bench.env["CURATOR_MAX_LANES"] = "1"
+    bench.provider.script = script
+    bench.queue(**suite(bench, ("first", "second"), cases=35, **judged(bench)))
+    bench.start("supervisor")
+    wait_until(lambda: bench.provider.to("second"))
+    bench.curator("job", "stop", 1)
+    bench.provider.gate.set()
+    bench.wait_for_state("second", "interrupted")
+    bench.curator("job", "retry", 1)
+    assert [model["graded"] for model in bench.result("job", "wait", 1)["models"]] == [35, 35]
+
+
+def test_comparison_shows_a_model_that_fell_so_far_that_it_was_dropped(bench):
+    bench.run(**suite(bench, cases=40))
+    answering(bench, bad=never)
+    bench.run(**suite(bench, cases=40))
+    said = bench.curator("job", "compare", 1, 2).stdout
+    assert ("bad: Clearly worse" in said, "missing" in said) == (True, False)
+
+
+def test_slow_trials_drop_a_model_only_once_the_whole_job_allows_no_more(bench):
+    def script(request):
+        is_cold = request.model == "cold" and request in bench.provider.to("cold")[:4]
+        time.sleep(1.2 if is_cold or request.model == "slow" else 0)
+        return right_answer(request)
+
+    bench.provider.script = script
+    models = [bench.model("cold", concurrency=4), bench.model("slow", concurrency=10)]
+    bench.queue(**suite(bench, models, cases=120, sample=40, rule={"max_latency_p95_s": 1}))
+    bench.curator("job", "extend", 1, "--cases", 120)
+    result = bench.result("job", "wait", 1)
+    assert (result["recommended"], by_name(result)["slow"]["dropped"]["condition"]) == ("cold", "max_latency_p95_s")
+
+
 def test_screening_goes_on_after_everything_is_killed(bench):
     answering(bench, bad=never)
     bench.queue(**suite(bench))
@@ -103,6 +147,7 @@ def test_result_is_provisional_when_the_leader_is_cut_short_after_a_drop(bench):
     result = bench.run(status=1, **suite(bench))
     assert (result["provisional"], by_name(result)["bad"]["dropped"]["holds"]) == (True, False)
     assert "bad was dropped for a reason that no longer holds" in result["verdict"]
+    assert "could not win" not in result["answers"]["failed"]
 
 
 def test_rule_keeps_the_cheap_model_and_another_rule_reopens_the_drops(bench):
@@ -147,17 +192,20 @@ def test_look_waits_for_the_judge_and_counts_shared_steps_once(bench):
 
     bench.provider.script = script
     keys = judged(bench, judge={"concurrency": 4})
-    keys["steps"] = [{"name": "Q1", "instruction": "Question 1: {{text}}"}, keys["steps"][0] | {"name": "Q2"}]
+    keys["steps"].append(keys["steps"][0] | {"name": "Q2"})
     sloppy = {"name": "sloppy", "steps": {"Q2": {"instruction": "Sloppily, Question 2: {{text}}"}}}
     best, dropped = bench.run(**suite(bench, ["good"], variants=[sloppy], **keys))["models"]
     assert pick(dropped, "name", "graded") == ("good + sloppy", 60)
     assert (best["graded"], dropped["dropped"]["saved_calls"]) == (160, 100)  # An answer and a verdict for 50 cases.
+    bench.curator("job", "retry", 1)
+    assert "The wording makes a clear difference" in bench.result("job", "wait", 1)["verdict"]
+    assert len(bench.provider.to("umpire")) == 3 * CASES  # The shared step's verdicts are shared after Retry too.
 
 
 def test_extension_buys_only_what_is_new_and_leaves_the_dropped_out(bench):
     answering(bench, bad=never)
     bench.run(**suite(bench, sample=40))
-    assert "another 20 calls, for about $0.02" in bench.curator("job", "extend", 1, "--cases", 60).stderr
+    assert "takes 20 calls, for about $0.02" in bench.curator("job", "extend", 1, "--cases", 60).stderr
     bench.curator("job", "extend", 1, "--repeats", 2)
     assert "already" in bench.curator("job", "extend", 1, "--cases", 60, "--repeats", 2).stderr
     result = bench.result("job", "wait", 1)

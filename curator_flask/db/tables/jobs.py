@@ -14,6 +14,7 @@ from curator_flask.db.tables.grading_modes import GradingMode
 from curator_flask.db.tables.interpreters import Version
 from curator_flask.db.tables.lanes import Lane
 from curator_flask.scoring.looks import Size
+from curator_flask.scoring.states import CUT_SHORT
 
 
 class Job(Base):
@@ -92,7 +93,9 @@ class Job(Base):
         """Return how much of the job a lane runs: all of it, unless screening has dropped the lane."""
         if lane.dropped is None or lane.case_limit is None:
             return self.size
-        return Size(lane.case_limit, lane.dropped.repeats)
+        finished_cases = lane.finished_steps // (len(self.graders) * lane.dropped.repeats)
+        cases = max(lane.dropped.cases, finished_cases) if lane.state in CUT_SHORT else lane.case_limit
+        return Size(cases, lane.dropped.repeats)
 
     @property
     def planned_steps(self) -> int:

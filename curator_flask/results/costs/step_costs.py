@@ -5,6 +5,7 @@ the document's first trial. Trials can start together, and the first is then the
 Likewise, variants of one model warm the cache for one another, and none is cheaper for having come second.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -13,9 +14,12 @@ from typing import NamedTuple
 from sqlalchemy import and_, func, or_, select
 from sqlalchemy.orm import Session
 
-from curator_flask.db.tables import Call, Job, Lane, Outcome, Purpose, StepResult, StepStatus
+from curator_flask.db.tables import Call, Job, Outcome, Purpose, StepResult, StepStatus
+from curator_flask.interpreters import prompts, wordings
+from curator_flask.providers import attachments
 from curator_flask.providers.billing import CHARGED
-from curator_flask.providers.prices import Price
+from curator_flask.providers.catalogue import SendDocuments
+from curator_flask.providers.prices import Price, Rates
 from curator_flask.providers.types import Ending, Usage
 from curator_flask.results.costs import step_sizes
 from curator_flask.results.costs.step_sizes import TOKENS_SENT
@@ -23,6 +27,7 @@ from curator_flask.scoring import costs
 from curator_flask.scoring.costs import Costs, StepCosts
 
 ROWS_AT_ONCE = 2000
+_ATTACHED_FORMS = (SendDocuments.FILE, SendDocuments.PAGES)
 # An answer whose cost is not known. No prompt has zero tokens, so that count is as good as none.
 IS_UNMETERED = and_(
     Call.outcome == Outcome.ANSWERED,
@@ -91,7 +96,7 @@ def load_lane_costs(
     """
     case_count = case_count or job.case_count
     stored_by_lane = {lane.id: _read_stored_costs(session, job, lane.id, clusters, case_count) for lane in job.lanes}
-    stored_by_lane = {lane.id: _without_siblings_discount(job, lane, stored_by_lane) for lane in job.lanes}
+    stored_by_lane = _without_siblings_discount(job, stored_by_lane)
     cases_with_gaps = {gap.case + 1 for stored in stored_by_lane.values() for gap in stored.gaps}
     sizes = step_sizes.measure(session, job, cases_with_gaps) if cases_with_gaps else None
     sizes = sizes and [step[:case_count] for step in sizes]
@@ -99,22 +104,37 @@ def load_lane_costs(
     return {lane_id: _fill_gaps(stored, estimates[lane_id]) for lane_id, stored in stored_by_lane.items()}
 
 
-def _without_siblings_discount(job: Job, lane: Lane, stored_by_lane: Mapping[int, _StoredCosts]) -> _StoredCosts:
-    """Price at the full rate whatever a lane read from the cache beyond a sibling, at the same step and case."""
-    stored = stored_by_lane[lane.id]
-    family = [stored_by_lane[other.id] for other in job.lanes if other.model_name == lane.model_name]
-    if len(family) == 1:
-        return stored
-    known = [list(step) for step in stored.known]
-    for index, step in enumerate(lane.steps):
-        if step.price is None:
-            continue
-        rates = Price.from_json(step.price).rates
-        for case, cached in stored.cached_tokens[index].items():
-            excess = cached - min(sibling.cached_tokens[index].get(case, cached) for sibling in family)
-            if excess and (cost := known[index][case - 1]) is not None:
-                known[index][case - 1] = cost + rates.cost_nano(Usage(input=excess, cache_read=-excess))
-    return stored._replace(known=known)
+def _without_siblings_discount(job: Job, stored_by_lane: Mapping[int, _StoredCosts]) -> dict[int, _StoredCosts]:
+    """Price at the full rate whatever a lane read from the cache beyond a sibling, at the same step and case.
+
+    Only siblings whose prompts open alike, as far as a part of the case, can put that case in the cache for each other.
+    """
+    families = defaultdict(list)
+    for lane in job.lanes:
+        definition = wordings.load_lane_definition(job, lane)
+        for index, (step, frozen) in enumerate(zip(definition.steps, lane.steps, strict=True)):
+            sends_files = attachments.find_setting(frozen.provider, frozen.parameters) in _ATTACHED_FORMS
+            opening = prompts.find_opening(step, has_attachments=sends_files and bool(definition.document_names))
+            families[lane.model_name, index, opening].append(frozen)
+    known_by_lane = {lane_id: list(stored.known) for lane_id, stored in stored_by_lane.items()}
+    for (_model, index, _opening), family in families.items():
+        cached = [stored_by_lane[frozen.lane_id].cached_tokens[index] for frozen in family]
+        for frozen, own_cached in zip(family, cached, strict=True):
+            if frozen.price and len(family) > 1:
+                known = known_by_lane[frozen.lane_id]
+                known[index] = _charge_for_excess(known[index], own_cached, cached, Price.from_json(frozen.price).rates)
+    return {lane_id: stored._replace(known=known_by_lane[lane_id]) for lane_id, stored in stored_by_lane.items()}
+
+
+def _charge_for_excess(
+    step_costs: StepCosts, own_cached: Mapping[int, int], all_cached: Sequence[Mapping[int, int]], rates: Rates
+) -> StepCosts:
+    charged = list(step_costs)
+    for case, tokens in own_cached.items():
+        excess = tokens - min(cached.get(case, tokens) for cached in all_cached)
+        if excess and (cost := charged[case - 1]) is not None:
+            charged[case - 1] = cost + rates.cost_nano(Usage(input=excess, cache_read=-excess))
+    return charged
 
 
 def _fill_gaps(stored: _StoredCosts, estimates: Costs) -> LaneCosts:

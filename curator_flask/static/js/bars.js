@@ -4,7 +4,8 @@
   if (!section) return;
   const metrics = JSON.parse(section.dataset.metrics);
   const { tone, fill, inkOf, shortened, whisker, models } = plots;
-  const [ROW_PX, BAR_PX] = [30, 16];
+  const ROW_PX = models.some(({ nameParts }) => nameParts.length > 1) ? 38 : 30;
+  const BAR_PX = 16;
 
   const realValues = {
     id: "realValues",
@@ -52,7 +53,8 @@
     const bars = { ...dataset(metric.bars, "value", models.map(fill)), maxBarThickness: 20 };
     // Chart.js gives the names half of the room at most, and clips the rest.
     const most = () => Math.max(8, Math.floor((plot.clientWidth - roomFor([bars])) / 32) * 2);
-    const names = { autoSkip: false, color: models.map(inkOf), callback: (index) => shortened(models[index].name, most()) };
+    const lines = (index) => models[index].nameParts.map((part) => shortened(part, most()));
+    const names = { autoSkip: false, color: models.map(inkOf), callback: lines };
     return {
       data: { labels: models.map(({ name }) => name), datasets: [bars] },
       options: {

@@ -3,12 +3,15 @@ const plots = (function () {
   const section = document.getElementById("charts");
   const PAPER = { "--ink": "#1a2130", "--quiet": "#566074", "--line": "#dde1e7", "--alert": "#ab2424" };
   const style = (element, name) => getComputedStyle(element).getPropertyValue(name).trim();
+  // A candidate's name is its model's, and then any settings and wording.
+  const splitName = ({ name, model = name }) => [model, name.slice(model.length).trim()].filter(Boolean);
   const drawings = [];
 
   const shared = {
     isPrinting: false,
     models: [...(section?.querySelector(".legend")?.children ?? [])].map((item) => ({
       name: item.dataset.name,
+      nameParts: splitName(item.dataset),
       standing: item.dataset.standing,
       swatch: item.querySelector(".model"),
     })),

@@ -30,7 +30,8 @@
       const taken = dots.map(({ x, y }) => ({ left: x - 6, right: x + 6, y }));
       Object.assign(ctx, { font: plots.font(), fillStyle: tone("--ink"), textAlign: "left", textBaseline: "middle" });
       dots.forEach(({ x, y }, index) => {
-        const name = shortened(models[chart.data.datasets[0].data[index].model].name, width < 500 ? 14 : 26);
+        const { nameParts } = models[chart.data.datasets[0].data[index].model];
+        const name = nameParts.map((part) => shortened(part, width < 500 ? 14 : 26)).join(" ");
         const size = ctx.measureText(name).width;
         const places = [0, -13, 13].flatMap((dy) => [x + 10, x - 10 - size].map((left) => ({ left, right: left + size, y: y + dy })));
         const isFree = (box) => taken.every((other) => box.right < other.left || box.left > other.right || Math.abs(box.y - other.y) >= 13);

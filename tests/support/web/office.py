@@ -105,9 +105,10 @@ class Office:
             lanes = [(lane.name, MODELS[lane.model_name][0] * (1 if lane.variant else 0.9)) for lane in stored.lanes]
         for name, chance in lanes:
             rng = random.Random(name)
+            is_weak = chance < 0.8  # It is dropped at the first look, and so runs 30 cases.
             answers = {
-                (case, step): reference if rng.random() < chance**3 else "Citação"
-                for case, by_step in enumerate(references[: 30 if chance < 0.8 else None], 1)
+                (case, step): reference if rng.random() < (0.2 if is_weak else chance**2) else "Citação"
+                for case, by_step in enumerate(references[: 30 if is_weak else None], 1)
                 for step, reference in enumerate(by_step.values(), 1)
             }
             play_lane(self.engine, job, name, answers, "queued")

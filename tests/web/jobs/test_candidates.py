@@ -137,7 +137,7 @@ def test_verdict_offers_more_cases_or_else_repeats_and_a_second_press_buys_nothi
     bench.run(cases=30, steps=1, sample=4, models=["one", "two"])
     member = visit("member")
     page = member.get("/jobs/1")
-    assert "It can have 30, which may not be enough" in words(page.select_one("#answer-lead"))
+    assert "The job can grow to 30 cases, which may not be enough" in words(page.select_one("#answer-lead"))
     member.press(page, "Run 26 more cases (about $0.052)")
     assert (
         status(member.press(in_another_tab(page), "Run 26 more cases (about $0.052)"))
