@@ -35,7 +35,7 @@ class Setting:
     steps: int = 1
     repeats: int = 1
     error_share: float = 0  # Of the first model's steps. They fall on its right answers and wrong ones alike.
-    is_sorted: bool = False  # The sheet has the easy cases first, where the rivals are as good as the first model.
+    is_sorted: bool = False  # The sheet has the easy cases first.
     min_accuracy: float | None = None
     prices: Sequence[float] = ()  # Of a trial of a usual size.
 
@@ -137,7 +137,7 @@ def simulate_screening(setting: Setting, number: int) -> ScreenedJob:
     racing = list(range(len(works)))
     drops: dict[int, tuple[int, int]] = {}  # The cases that the look compared, and those that the model ran.
     screened = 0
-    while (limit := screening.case_limit(screened, cases_at_once=1)) < setting.cases:
+    while screening.is_worth_dropping(limit := screening.case_limit(screened, cases_at_once=1), setting.cases):
         screened = screening.next_look(screened)
         for index in screening.look([read(index, screened) for index in racing], racing, terms, screened):
             drops[index] = (screened, limit)

@@ -12,7 +12,7 @@ from curator_flask.jobs.planning.lane_preview import Purchase
 from curator_flask.reports import summaries
 from curator_flask.sheets.column_mapping.mapping import ParsedCases
 from curator_flask.sheets.documents import local_files
-from curator_flask.suites import launching
+from curator_flask.suites import launching, ownership
 from curator_flask.suites.loading import Suite
 
 
@@ -22,10 +22,12 @@ def print_estimate(suite: Suite, imported: ParsedCases, as_json: bool) -> None:
     launching.load_prices(engine, [*suite.file.models, *suite.file.judges])
     with Session(database.for_writing(engine)) as session:
         local_files.store_documents(session.connection(), imported)
-        draft, _losses = launching.store(session, suite, imported.cases, overwrite=True)
+        draft, losses = launching.store(session, suite, imported.cases, overwrite=True)
         preview = job_preview.preview_new_job(session, draft)
         session.rollback()
     print_warnings([*imported.notes, *preview.warnings])
+    if losses:
+        print_warnings([f"A run would need --overwrite, as this suite would:\n{ownership.format_losses(losses)}"])
     if as_json:
         print_json(_to_json(preview))
     else:

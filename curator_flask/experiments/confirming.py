@@ -1,10 +1,12 @@
 """Drafts the job that confirms a winning wording on the holdout, which played no part in choosing it."""
 
+from collections.abc import Iterator
+
 from sqlalchemy.orm import Session
 
 from curator_flask.db.tables import Batch, Job, Lane
 from curator_flask.errors import quote_names
-from curator_flask.i18n.translate import _
+from curator_flask.i18n.translate import _, ngettext
 from curator_flask.jobs import launch
 from curator_flask.jobs.launch import JobDraft, JobOptions
 from curator_flask.jobs.planning import lane_drafts
@@ -26,12 +28,17 @@ def draft_job(session: Session, job: Job, winner: Lane) -> JobDraft:
     return JobDraft(holdout_job, cases, [lane_drafts.repeat_lane(session, lane) for lane in lanes])
 
 
-def list_warnings(session: Session, job: Job) -> list[str]:
-    """Return a warning if the holdout's references may by now belong to other questions than the job asked."""
+def list_warnings(session: Session, job: Job) -> Iterator[str]:
+    """Warn if the holdout has been used, or if its references may by now answer other questions than the job asked."""
+    if runs := session.get_one(Batch, job.batch_id).holdout_runs:
+        yield ngettext(
+            "The holdout has been run once already. Each run makes it less of a fresh test.",
+            "The holdout has been run %(num)s times already. Each run makes it less of a fresh test.",
+            runs,
+        )
     changed_keys = changed_questions.changed_steps(session, job)
-    names = [step.name for step in job.version.steps if step.key in changed_keys]
-    text = _(
-        "The batch now asks %(steps)s in other words. This runs the job's words, against the batch's references.",
-        steps=quote_names(names),
-    )
-    return [text] if names else []
+    if names := [step.name for step in job.version.steps if step.key in changed_keys]:
+        yield _(
+            "The batch now asks %(steps)s in other words. This runs the job's words, against the batch's references.",
+            steps=quote_names(names),
+        )

@@ -98,9 +98,11 @@ def _has_finished(session: Session, job: Job, lane: Lane, cases: int) -> bool:
 
 
 def _find_hopeless(session: Session, job: Job, lanes: list[Lane], cases: int) -> dict[int, Reason]:
-    """Return the lanes to drop. One that may already run to the end is left to, as dropping it would save nothing."""
+    """Return the lanes to drop at the look that compares this many cases."""
     at_risk = [
-        lane.id for lane in lanes if (lane.screened_cases or 0) < cases and (lane.case_limit or 0) < job.case_count
+        lane.id
+        for lane in lanes
+        if (lane.screened_cases or 0) < cases and screening.is_worth_dropping(lane.case_limit or 0, job.case_count)
     ]
     terms = drops.load_terms(session, job)
     if not at_risk or (len(lanes) < 2 and not terms.rule):

@@ -64,11 +64,11 @@ def _was_dropped_against(result: JobResult, rival: ModelResult, winner: ModelRes
 def _describe_effect(trait: str, is_clear: bool, winner: ModelResult, rival: ModelResult) -> str:
     conclusions = {
         ("variant", True): _("The wording makes a clear difference"),
-        ("variant", False): _("The wording makes no clear difference"),
+        ("variant", False): _("Whether the wording matters is not clear"),
         ("settings", True): _("The settings make a clear difference"),
-        ("settings", False): _("The settings make no clear difference"),
+        ("settings", False): _("Whether the settings matter is not clear"),
         ("model_name", True): _("The model makes a clear difference"),
-        ("model_name", False): _("The model makes no clear difference"),
+        ("model_name", False): _("Whether the model matters is not clear"),
     }
     return _(
         "%(conclusion)s: %(own)s right, against %(other)s for %(rival)s.",

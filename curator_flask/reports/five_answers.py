@@ -127,7 +127,7 @@ def _describe_costs(result: JobResult, model: ModelResult) -> Iterator[str]:
         yield _("At %(volume)s cases a month, %(name)s would cost about %(cost)s.", **values)
     else:
         yield _("For every %(volume)s cases, %(name)s would cost about %(cost)s.", **values)
-    rivals = _choose_rivals(result, model)
+    rivals = [*_choose_rivals(result, model), *filter(None, [result.dearer_rival])]
     for rival in rivals:
         yield _describe_cost_difference(rival.name, cost_usd, forecasts.forecast_month(result, rival).cost_usd)
     if not rivals:

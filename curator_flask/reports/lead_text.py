@@ -12,7 +12,7 @@ from curator_flask.results.job_result import JobResult
 from curator_flask.results.model_result import ModelResult
 from curator_flask.results.slices import SliceLoss
 from curator_flask.scoring import power
-from curator_flask.scoring.comparisons import Comparison
+from curator_flask.scoring.comparisons import ALPHA, Comparison
 from curator_flask.scoring.grids import Share
 
 MAX_RIVALS_NAMED = 2
@@ -20,6 +20,17 @@ MAX_RIVALS_NAMED = 2
 
 def describe_lead(result: JobResult, model: ModelResult) -> Iterator[str]:
     """Yield the sentences that answer "Is the lead clear?"."""
+    yield from _describe_tests(result, model)
+    if rival := result.dearer_rival:
+        yield _(
+            "%(name)s may be more accurate. It was dropped for its cost, with %(accuracy)s right in %(count)s cases.",
+            name=rival.name,
+            accuracy=figures.percent(rival.correct, rival.graded),
+            count=figures.count(rival.size.cases),
+        )
+
+
+def _describe_tests(result: JobResult, model: ModelResult) -> Iterator[str]:
     tests = {result.model(rival_id).name: test for rival_id, test in result.evidence.whole.against(model.id).items()}
     if not tests:
         yield explain_no_test(result)
@@ -40,10 +51,12 @@ def describe_lead(result: JobResult, model: ModelResult) -> Iterator[str]:
             others=_list_rivals(unclear),
         )
         yield _describe_wins(model.name, unclear[0], tests[unclear[0]])
+        if _is_held_back_by_extension(tests[unclear[0]]):
+            yield _("A job that was extended needs more than that, as each further try gives chance another go.")
         unclear_pair_count = sum(1 for pair in result.evidence.whole.pairs if not pair.test.lead)
         yield describe_cases_needed(tests[unclear[0]], unclear_pair_count)
         yield from _describe_extension(result)
-    if ahead and (behind or unclear):
+    if ahead and (behind or unclear or result.dearer_rival):
         yield _("%(name)s is clearly more accurate than %(others)s.", name=model.name, others=_list_rivals(ahead))
     elif ahead:
         yield _(
@@ -86,7 +99,7 @@ def describe_cases_needed(test: Comparison, pair_count: int) -> str:
 
 def describe_statistics(test: Comparison) -> str:
     """State a comparison's counts, interval and p-values, for a statistician."""
-    return _(
+    statistics = _(
         "Cases won %(wins)s, lost %(losses)s, tied %(ties)s. Mean difference %(gap)s points (95%% interval "
         "%(interval)s). Sign test p %(p)s; Holm-adjusted %(adjusted)s.",
         wins=figures.count(test.wins),
@@ -97,6 +110,8 @@ def describe_statistics(test: Comparison) -> str:
         p=figures.p_value(test.p_value),
         adjusted=figures.p_value(test.p_adjusted),
     )
+    penalty = _("That includes a factor of %(factor)s, as the job was extended.", factor=test.penalty)
+    return statistics if test.penalty == 1 else f"{statistics} {penalty}"
 
 
 def describe_slice_loss(result: JobResult, loss: SliceLoss) -> str:
@@ -117,11 +132,16 @@ def describe_slice_loss(result: JobResult, loss: SliceLoss) -> str:
     return f"{sentence} {certainty}"
 
 
+def _is_held_back_by_extension(test: Comparison) -> bool:
+    return ALPHA <= test.p_adjusted < min(1, ALPHA * test.penalty) and not test.interval.low <= 0 <= test.interval.high
+
+
 def _describe_extension(result: JobResult) -> Iterator[str]:
     needed = extending.count_cases_needed(result)
     if needed and needed <= settings().max_cases and result.case_count < result.selection.available_cases:
         yield _(
-            "Extending this job would take about %(count)s, as looking again needs stronger evidence.",
+            "That is for a new job. Extending this one would take about %(count)s, "
+            "as a second try needs stronger evidence.",
             count=figures.count(needed),
         )
 

@@ -88,10 +88,13 @@ def write_verdict(result: JobResult) -> Verdict:
 
 
 def explain_others(result: JobResult) -> dict[int, str]:
-    """Say why each model but the recommended one was passed over, by lane id. Without a rule there is nothing."""
+    """Say why each model but the recommended one was passed over, by lane id. Without a rule there is nothing.
+
+    The models that screening dropped are left to `screening_text`.
+    """
     if not result.evidence.rule:
         return {}
-    passed_over = [model for model in result.models if model is not result.recommended]
+    passed_over = [model for model in result.models if model is not result.recommended and model not in result.dropped]
     return {model.id: " ".join(_explain_passed_over(result, model)) for model in passed_over}
 
 
@@ -179,9 +182,6 @@ def _explain_no_qualifier(result: JobResult) -> Iterator[str]:
 def _explain_passed_over(result: JobResult, model: ModelResult) -> Iterator[str]:
     if model.standing == Standing.FAILED:
         yield _("It failed.")
-        return
-    if model.standing == Standing.DROPPED:
-        yield _("Screening dropped it.")
         return
     if model.standing == Standing.PARTIAL:
         yield _("It has not finished.") if model.state in UNENDED else _("It was only partly measured.")

@@ -37,6 +37,7 @@ from curator_flask.scoring import costs
 from curator_flask.scoring.grids import Share
 from curator_flask.scoring.ranking import UNSETTLED, Doubt, SameWork, Standing
 from curator_flask.scoring.scorecard import Scorecard
+from curator_flask.scoring.screening import DropKind
 from curator_flask.scoring.states import ACTIVE, JobState, job_state
 
 # A cost this many times the bill differs from it by more than rounding.
@@ -148,6 +149,13 @@ class JobResult:
     def wrongly_dropped(self) -> list[ModelResult]:
         """Those of them that could win after all, as the reason for dropping them no longer holds."""
         return [model for model in self.dropped if not self.evidence.drops[model.id].holds]
+
+    @property
+    def dearer_rival(self) -> ModelResult | None:
+        """The most accurate model that was dropped for its cost, if it was more accurate than the winner."""
+        dearer = [model for model in self.dropped if self.evidence.drops[model.id].reason.kind == DropKind.COSTS_MORE]
+        rival = max(dearer, key=lambda model: model.accuracy or 0, default=None)
+        return rival if rival and self.named and (rival.accuracy or 0) > (self.named.accuracy or 0) else None
 
     @property
     def reused_steps(self) -> int:

@@ -35,6 +35,7 @@ class Comparison:
     p_gap: float  # The p-value that the interval implies. `adjusted` applies Holm's method to it too.
     is_lopsided: bool  # Whether the model with more wins has a mean win that is smaller than its mean loss.
     at_worst: "Comparison | None" = None  # The same tests with that model's missing steps wrong, if it has any.
+    penalty: int = 1  # What `looks` has multiplied the adjusted p-values by, because the job was extended.
 
     @property
     def cases(self) -> int:

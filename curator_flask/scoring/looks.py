@@ -44,6 +44,7 @@ def penalty(extensions: int) -> int:
 def adjust_for_extensions(test: Comparison, extensions: int) -> Comparison:
     return replace(
         test,
+        penalty=penalty(extensions),
         p_adjusted=min(1.0, test.p_adjusted * penalty(extensions)),
         p_gap=min(1.0, test.p_gap * penalty(extensions)),
         at_worst=adjust_for_extensions(test.at_worst, extensions) if test.at_worst else None,

@@ -23,6 +23,7 @@ from curator_flask.scoring.rule import Condition, Finding, RuleMetric
 RISK = 0.05
 FIRST_LOOK = 20
 MIN_CASES_BETWEEN_LOOKS = 10
+MAX_SHARE_RUN = 0.9
 
 
 class DropKind(StrEnum):
@@ -97,6 +98,11 @@ def case_limit(screened_cases: int, cases_at_once: int) -> int:
     """Return how far a candidate may run after a look: past the next, so that it need not stand still for that."""
     upcoming = next_look(screened_cases)
     return max(next_look(upcoming), upcoming + cases_at_once)
+
+
+def is_worth_dropping(limit: int, case_count: int) -> bool:
+    """Return whether a candidate that may run this far has enough left for a drop to be worth its lost measurement."""
+    return limit <= MAX_SHARE_RUN * case_count
 
 
 def count_trials(case: CaseWork, trials: Sequence[StepSet]) -> Count:

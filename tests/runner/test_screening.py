@@ -160,6 +160,8 @@ def test_rule_keeps_the_cheap_model_and_another_rule_reopens_the_drops(bench):
     result = bench.run(**keys)
     reasons = {model["name"]: model["dropped"] and model["dropped"]["reason"] for model in result["models"]}
     assert (result["recommended"], reasons) == ("cheap", {"cheap": None, "dear": "costs_more", "poor": "misses_rule"})
+    assert "dear may be more accurate. It was dropped for its cost, with 100.0% right" in result["answers"]["lead"]
+    assert "dear would cost $3.80 more" in result["answers"]["cost"]
 
     bench.queue(**keys | {"rule": {"min_accuracy": 0.95}})
     bench.curator("job", "apply-rule", 1)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from curator_flask.reports import lead_text
 from curator_flask.scoring import looks, screening
 from curator_flask.scoring.betting import is_clearly_positive
 from curator_flask.scoring.missing import CaseWork
@@ -157,6 +158,13 @@ def test_lead_that_was_clear_keeps_its_level_but_not_against_the_evidence():
     assert leads((9, 1), (14, 3)) == 1
     assert leads((9, 1), (14, 8)) == 0
     assert leads((1, 9), (25, 11)) == 0  # p = 0.029, for the other model.
+
+
+def test_p_value_of_an_extended_job_says_what_it_was_multiplied_by():
+    [pair] = looks.compare_every_pair([{1: work("R" * wins), 2: work("W" * wins)} for wins in (2, 8)])
+    assert lead_text.describe_statistics(pair.test).endswith(
+        "p 0.007; Holm-adjusted 0.093. That includes a factor of 12, as the job was extended."
+    )
 
 
 def test_levels_of_all_later_looks_add_up_to_under_one_point():

@@ -79,7 +79,7 @@ def test_verdict_tells_the_wording_from_the_model_and_the_mix_and_apply_carry_th
     result = bench.run(cases=12, models=models, variants=[variant()])
     assert result["best"] == "one + short"
     assert 'The wording makes a clear difference: 100.0% right, against 50.0% for "one".' in result["verdict"]
-    assert 'The model makes no clear difference: 100.0% right, against 95.8% for "two + short".' in result["verdict"]
+    assert 'Whether the model matters is not clear: 100.0% right, against 95.8% for "two + short".' in result["verdict"]
 
     assert [step["model"] for step in bench.result("job", "mix", 1, "--run")["steps"]] == ["one + short", "two + short"]
     assert pick(by_name(bench.result("job", "wait", 1))["Best mix"], "correct", "variant") == (24, "short")

@@ -192,7 +192,8 @@ def extend(job_id: int, cases: int | None, repeats: int | None, cap_usd: float |
         description = summaries.format_size(size.cases, len(result.step_names), len(result.models), size.repeats)
         if has_grown:
             price = estimate.describe_purchase(extending.price(result, size))
-            click.echo(f"Job {job_id} now has {description}. What is new takes {price}.", err=True)
+            saving = "" if stored_job.reuse_days is None else ", less any saved answers that it reuses"
+            click.echo(f"Job {job_id} now has {description}. What is new takes {price}{saving}.", err=True)
         else:
             click.echo(f"Job {job_id} has {description} already.", err=True)
         announcements.warn_if_unattended(session, stored_job)

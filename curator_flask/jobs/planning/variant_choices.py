@@ -29,8 +29,11 @@ class VariantChoice:
     version_number: int | None = None  # For another version of the interpreter.
 
 
-def list_for_new_job(session: Session, version: Version) -> list[VariantChoice]:
-    """Return the typed wordings, and then the other versions of the same shape, that differ from this one."""
+def list_for_new_job(session: Session, version: Version, earlier_job: Job | None = None) -> list[VariantChoice]:
+    """Return the typed wordings, and then the other versions of the same shape, that differ from this one.
+
+    For running an earlier job again, they include those of its variants that are neither, as a suite's are not.
+    """
     definition = versions.load_definition(version)
     choices = []
     for saved in _list_saved(session, version.interpreter_id):
@@ -43,7 +46,19 @@ def list_for_new_job(session: Session, version: Version) -> list[VariantChoice]:
             variant = wordings.make_variant(f"v{other.number}", definition, reworded)
             step_names = _name_steps(definition, variant)
             choices.append(VariantChoice(f"v{other.number}", variant, step_names, version_number=other.number))
+    if earlier_job and wordings.has_same_shape(definition, versions.load_definition(earlier_job.version)):
+        names = {fold(choice.variant.name) for choice in choices}
+        missing = [choice for choice in list_for_job(earlier_job) if fold(choice.variant.name) not in names]
+        choices += [_carry_over(choice, earlier_job, definition) for choice in missing]
     return [choice for choice in choices if choice.variant.wordings]
+
+
+def _carry_over(choice: VariantChoice, job: Job, definition: Definition) -> VariantChoice:
+    """Return one of a job's variants as it applies to another version of the same shape."""
+    source = wordings.reword(versions.load_definition(job.version), choice.variant.wordings)
+    keys = {source.steps[position - 1].key for position in choice.variant.wordings}
+    variant = wordings.make_variant(choice.variant.name, definition, wordings.borrow(definition, source, keys))
+    return VariantChoice(choice.value, variant, _name_steps(definition, variant))
 
 
 def list_for_job(job: Job) -> list[VariantChoice]:

@@ -73,9 +73,9 @@ def _describe_later_changes(result: JobResult) -> Iterator[str]:
     yield from map(summaries.describe_regrade, result.regrades)
     if result.extensions:
         yield ngettext(
-            "The job was extended once. Looking again can turn chance into a lead, so a new lead needs stronger "
+            "The job was extended once. Each further try can turn chance into a lead, so a new lead needs stronger "
             "evidence, and the adjusted p-values allow for that.",
-            "The job was extended %(num)s times. Looking again can turn chance into a lead, so a new lead needs "
+            "The job was extended %(num)s times. Each further try can turn chance into a lead, so a new lead needs "
             "stronger evidence, and the adjusted p-values allow for that.",
             len(result.extensions),
         )
@@ -103,11 +103,19 @@ def _describe_costs_and_durations(result: JobResult) -> Iterator[str]:
 
 
 def _describe_reuse(result: JobResult) -> Iterator[str]:
-    yield ngettext(
-        "%(num)s answer was reused rather than bought again. It keeps its cost and time in the ranking.",
-        "%(num)s answers were reused rather than bought again. They keep their cost and time in the ranking.",
-        result.reused_steps,
-    )
+    if result.reuse_days is None:
+        yield ngettext(
+            "%(num)s answer was the same in several wordings, and was not bought again.",
+            "%(num)s answers were the same in several wordings, and were not bought again.",
+            result.reused_steps,
+        )
+    else:
+        yield ngettext(
+            "%(num)s answer was reused rather than bought again.",
+            "%(num)s answers were reused rather than bought again.",
+            result.reused_steps,
+        )
+    yield _("Each model's cost and duration count them as if it had bought them.")
     if result.paid_usd is not None:
         yield _("This job paid about %(cost)s.", cost=figures.dollars(result.paid_usd))
     if result.reuse_days is not None:

@@ -62,7 +62,7 @@ def choose(job_id: int) -> str:
 def _express_as_choices(session: Session, job: Job, version: Version) -> tuple[dict[str, Any], list[str]]:
     """Return the job's candidates as the start page's fields, and the names of the lanes that those cannot give."""
     variant_values = {
-        choice.variant.name: choice.value for choice in variant_choices.list_for_new_job(session, version)
+        choice.variant.name: choice.value for choice in variant_choices.list_for_new_job(session, version, job)
     }
     models: dict[str, None] = {}  # These two are ordered sets.
     variants: dict[str, None] = {}

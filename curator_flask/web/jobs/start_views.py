@@ -103,7 +103,7 @@ def check_added(job_id: int) -> ResponseReturnValue:
 def _build_start_form(session: Session, batch: Batch) -> StartForm:
     version = versions.load_batch_version(session, batch)
     choices = model_choices.list_for_new_job(session, versions.load_definition(version))
-    wordings = variant_choices.list_for_new_job(session, version)
+    wordings = variant_choices.list_for_new_job(session, version, _find_repeated_job(session, batch.id))
     return StartForm(choices, wordings, batch.tally.tags, formdata=request.args or None)
 
 
@@ -136,7 +136,11 @@ def _start_job(batch_id: int, confirmed: JobDraft, token: str) -> Job:
         if not form.validate() or (batch.version, versions.load_batch_version(session, batch).id) != confirmed_versions:
             raise InputError(_("The batch or its interpreter has just been changed. Check the job again."))
         job = launch.queue_job(session, launch.draft_job(session, batch, form.list_candidates(), form.options()), token)
-        # `?again=` names the job that this one repeats. It counts only if that is an earlier job of this batch.
-        original = select(Job.id).where(Job.id == query_int("again"), Job.batch_id == batch_id, Job.id < job.id)
-        job.rerun_of_id = session.scalar(original)
+        if (original := _find_repeated_job(session, batch_id)) and original.id < job.id:
+            job.rerun_of_id = original.id
     return job
+
+
+def _find_repeated_job(session: Session, batch_id: int) -> Job | None:
+    """Return the job that `?again=` names, if it is one of this batch."""
+    return session.scalar(select(Job).filter_by(id=query_int("again"), batch_id=batch_id))

@@ -130,6 +130,9 @@ def test_winning_wording_is_confirmed_on_the_holdout_against_its_own_model(bench
     start(member, check.address)
     result = bench.result("job", "wait", 2)
     assert (result["holdout"], sorted(model["name"] for model in result["models"])) == (True, ["one", "one + short"])
+    assert "has been run once already" in member.get(check.address).text
+    again = member.follow(member.get("/jobs/1/again"), "Run as things are now")  # The suite's wording comes along.
+    assert [words(name) for name in again.select(".model-name")] == ["one", "one + short", "two", "two + short"]
 
 
 def test_verdict_offers_more_cases_or_else_repeats_and_a_second_press_buys_nothing(visit, bench, engine):
