@@ -10,7 +10,7 @@ from sqlalchemy import func, select
 
 from benchmarks.chaos.job import RequestKey
 from benchmarks.support.rig import Rig
-from curator_flask.db.tables import Call, Lane, LaneStep, Outcome, Purpose, StepResult
+from curator_flask.db.tables import Call, Case, JobCase, Lane, LaneStep, Outcome, Purpose, StepResult
 
 CALL_USD = 0.001  # At the benchmark provider's usage and the suite's price.
 # The keys of a model's result, and of a step's details, that no fault may change.
@@ -86,14 +86,18 @@ def check_ledger(rig: Rig, job_id: int, suite_number: int, received: Counter[Req
 
     A row may lack its request only where its lane died or stalled between entering and sending it.
     """
-    columns = (LaneStep.model, Call.case_position, Call.step_position, Call.turn, Call.purpose, Call.outcome)
+    columns = (LaneStep.model, Case.position, Call.step_position, Call.turn, Call.purpose, Call.outcome)
     is_calls_step = (LaneStep.lane_id == Call.lane_id) & (LaneStep.position == Call.step_position)
     entered: Counter[RequestKey] = Counter()
     maybe_unsent: Counter[RequestKey] = Counter()
     query = (
         select(*columns)
+        .select_from(Call)
         .join(LaneStep, is_calls_step)
         .join(Lane, Lane.id == Call.lane_id)
+        # The provider knows a case by its place in the batch, which a screened job shuffles.
+        .join(JobCase, (JobCase.job_id == job_id) & (JobCase.position == Call.case_position))
+        .join(Case, Case.id == JobCase.case_id)
         .where(Lane.job_id == job_id, WAS_SENT)
     )
     for model, case, step, turn, purpose, outcome in rig.rows(query):
