@@ -25,7 +25,10 @@ MAX_CRASHES = 3
 _NOT_LEASED = {"lease_until": None, "lock": None}
 HAS_UNGRADED_ANSWER = exists().where(StepResult.lane_id == Lane.id, StepResult.awaiting_grade == true())
 IS_READY_TO_START = (Lane.state == LaneState.QUEUED) & (
-    Lane.parked_at_limit.is_(None) | Lane.parked_at_limit.is_distinct_from(Lane.case_limit) | Lane.dropped.is_not(None)
+    Lane.parked_at_limit.is_(None)
+    | Lane.parked_at_limit.is_distinct_from(Lane.case_limit)
+    | Lane.dropped.is_not(None)
+    | HAS_UNGRADED_ANSWER
 )
 IS_BEING_SCREENED = Lane.case_limit.is_not(None) & Lane.dropped.is_(None)
 

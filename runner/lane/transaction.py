@@ -307,11 +307,12 @@ def _release_if_ended(
     is_waiting = end is None and has_nothing_to_do and orders.is_being_screened
     if is_waiting and leases.has_lane_waiting_for_room(connection, work.plan.job_id):
         end = LaneEnd(LaneState.QUEUED, parked_at_limit=orders.case_limit)
-    if end is None:
+    if end is None and not is_waiting:
         return
-    # An earlier process may have saved answers, and not lived to grade them. Quick graders catch up first.
+    # An earlier process may have saved answers, and not lived to grade them. Quick graders catch up before the lane
+    # ends, and before it waits for a look, since the look waits for those grades.
     committed.answers_to_grade = _load_ungraded(connection, work, quick=True)
-    if not committed.answers_to_grade:
+    if end and not committed.answers_to_grade:
         leases.release(connection, work.claim, end)
         committed.end = end
 

@@ -68,6 +68,24 @@ def test_lanes_take_turns_when_there_is_no_room_for_all(bench):
     assert [model["graded"] for model in bench.run(**suite(bench))["models"]] == [CASES, 30]
 
 
+@pytest.mark.parametrize("max_lanes", ["1", "2"], ids=["parked", "waiting"])
+def test_look_is_not_held_up_by_answers_that_a_killed_process_left_ungraded(bench, max_lanes):
+    def script(request):
+        if request.model == "slow":
+            bench.provider.gate.wait(60)
+        return right_answer(request)
+
+    bench.env["CURATOR_MAX_LANES"] = max_lanes
+    bench.provider.script = script
+    bench.queue(**suite(bench, ("fast", "slow"), cases=35))
+    bench.start("supervisor")
+    wait_until(lambda: bench.sql("SELECT 1 FROM lanes WHERE wait_cause = 'awaiting_others'"))
+    bench.sql("UPDATE step_results SET awaiting_grade = true, correct = NULL WHERE case_position < 3")
+    bench.provider.gate.set()
+    bench.wait_for_state("fast", "completed")
+    assert [model["correct"] for model in bench.result("job", "wait", 1)["models"]] == [35, 35]
+
+
 def test_parked_lane_is_started_for_the_verdict_that_retry_asks_again(bench):
     def script(request):
         if request.model == "second":
