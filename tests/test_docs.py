@@ -12,7 +12,7 @@ import pytest
 
 from curator_flask.cli.main import main
 from curator_flask.config import PACKAGE, Settings
-from curator_flask.suites import schema
+from curator_flask.suites import model_entries, schema
 from graders import Submission, registry
 from tests.support.provider import refusal, right_answer
 from tests.support.stored import store_job
@@ -38,8 +38,8 @@ def commands(group, path="curator"):
 ENTRIES = (
     schema.SuiteFile,
     schema.StepEntry,
-    schema.ModelEntry,
-    schema.PriceEntry,
+    model_entries.ModelEntry,
+    model_entries.PriceEntry,
     schema.GateEntry,
     schema.ToolEntry,
     schema.RuleEntry,

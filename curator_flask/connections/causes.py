@@ -12,6 +12,9 @@ class Cause(StrEnum):
 
     MISSING_INPUT = "missing_input"
     SCAN = "scan"
+    NOT_RECORDED = "not_recorded"
+    RECORDED_FOR_OTHER_INPUTS = "other_inputs"
+    RECORDED_ERROR = "recorded_error"
     CANNOT_START = "cannot_start"
     LONG_WAIT = "long_wait"
     CRASHED = "crashed"
@@ -57,6 +60,11 @@ SENTENCES: dict[str, str] = {
     ErrorKind.UNSENDABLE: coded("unsendable", "The document's pages could not be drawn, so it was not sent."),
     ErrorKind.PDF_DROPPED: coded("pdf_dropped", "This server does not read PDFs, so send the model pages or text."),
     Cause.SCAN: coded("scan", "The document is a scan, so it cannot be sent as text."),
+    Cause.NOT_RECORDED: coded("not_recorded", "No answer to this step was recorded."),
+    Cause.RECORDED_FOR_OTHER_INPUTS: coded(
+        "recorded_for_other_inputs", "The case's inputs have changed since its answer was recorded."
+    ),
+    Cause.RECORDED_ERROR: coded("recorded_error", "The call failed when the answers were recorded."),
     Cause.CANNOT_START: coded("cannot_start", "The model could not be started."),
     Cause.LONG_WAIT: coded("long_wait", "The provider asked us to wait for too long, so press Retry later."),
     Cause.CRASHED: coded("crashed", "Its process died three times without progress."),

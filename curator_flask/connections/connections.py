@@ -14,7 +14,7 @@ from curator_flask.db.tables import Job, Lane, LaneStep, ProviderConnection
 from curator_flask.errors import FieldError, InputError, quote_names
 from curator_flask.i18n.translate import _
 from curator_flask.names import fold, make_distinct
-from curator_flask.providers.catalogue import COMPATIBLE, PROVIDERS, usual_key_variable
+from curator_flask.providers.catalogue import COMPATIBLE, DEMO, PROVIDERS, RECORDED, usual_key_variable
 from curator_flask.providers.types import Endpoint
 from curator_flask.scoring.states import UNENDED
 from curator_flask.system import encryption
@@ -202,6 +202,13 @@ def load_endpoint(session: Session, connection: ProviderConnection | None) -> En
     stored_headers = headers.decrypt(connection.encrypted_headers)
     draft = ConnectionDraft(connection.name, connection.provider, connection.base_url, api_key, stored_headers)
     return build_endpoint(session, draft)
+
+
+def load_step_endpoint(session: Session, step: LaneStep) -> Endpoint:
+    """Return what is needed to run a lane's step, saved or not. Demo models and recorded answers need no connection."""
+    if step.provider in (DEMO, RECORDED):
+        return Endpoint(step.provider, None)
+    return load_endpoint(session, session.get(ProviderConnection, step.connection_id) if step.connection_id else None)
 
 
 def build_endpoint(session: Session, draft: ConnectionDraft) -> Endpoint:

@@ -6,14 +6,13 @@ from typing import Any
 from pydantic import ValidationError
 
 from curator_flask.errors import quote_names
+from curator_flask.suites.entries import Entry
+from curator_flask.suites.model_entries import ModelEntry, PriceEntry
 from curator_flask.suites.schema import (
     Conditions,
-    Entry,
     FieldConditions,
     FieldEntry,
     GateEntry,
-    ModelEntry,
-    PriceEntry,
     RuleEntry,
     StepEntry,
     SuiteFile,

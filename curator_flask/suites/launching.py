@@ -26,7 +26,7 @@ from curator_flask.providers.catalogue import PROVIDERS
 from curator_flask.providers.prices import to_nano
 from curator_flask.suites import variants
 from curator_flask.suites.loading import Suite
-from curator_flask.suites.schema import ModelEntry
+from curator_flask.suites.model_entries import ModelEntry
 from curator_flask.suites.storing import SuiteWriter
 
 
@@ -69,7 +69,7 @@ def store(
     for choice in suite.graders():
         judge = suite.find_judge(choice)
         graders.append(replace(choice, judge_id=judges_by_name[judge.name].id) if judge else choice)
-    version = writer.store_interpreter(file.name, Definition(definition.inputs, tuple(steps)))
+    version = writer.store_interpreter(file.name, Definition(definition.inputs, tuple(steps)), file.name)
     batch = writer.store_batch(file, version, cases, graders)
     writer.check(overwrite)
 

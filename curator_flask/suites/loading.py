@@ -21,7 +21,8 @@ from curator_flask.sheets.column_mapping.mapping import ParsedCases
 from curator_flask.sheets.documents.local_files import Track
 from curator_flask.suites import errors, variants
 from curator_flask.suites.case_source import CaseSource
-from curator_flask.suites.schema import ModelEntry, SuiteFile
+from curator_flask.suites.model_entries import ModelEntry
+from curator_flask.suites.schema import SuiteFile
 
 MAX_SUITE_BYTES = 10_000_000
 

@@ -21,7 +21,8 @@ from curator_flask.providers.prices import to_nano
 from curator_flask.scoring.rule import Condition
 from curator_flask.suites import holdouts, ownership, snapshots
 from curator_flask.suites.holdouts import SuiteHoldout
-from curator_flask.suites.schema import ModelEntry, SuiteFile
+from curator_flask.suites.model_entries import ModelEntry
+from curator_flask.suites.schema import SuiteFile
 from curator_flask.suites.snapshots import FIX_COST, HOLDOUT, MONTHLY_VOLUME, PRICE, SETTINGS
 
 
@@ -51,15 +52,18 @@ class SuiteWriter:
         except InputError as problem:
             raise InputError(f'The model "{entry.name}" cannot run. {problem}') from None
 
-    def store_interpreter(self, name: str, definition: Definition) -> Version:
-        """Save the definition as the latest version of the interpreter of this name, which may be a new one."""
+    def store_interpreter(self, name: str, definition: Definition, batch_name: str) -> Version:
+        """Save the definition as the latest version of the interpreter of this name, which may be a new one.
+
+        `batch_name` is that of the suite's own batch, which is about to be stored too.
+        """
         old = versions.find_interpreter(self.session, name)
         if old is None:
             version = versions.save(self.session, None, name, definition)
             ownership.record_change(self.session, version.interpreter, None, snapshots.capture_version(version))
             return version
         old_version = versions.latest_version(self.session, old.id)
-        own_batch = batches.find_by_name(self.session, old.id, name)
+        own_batch = batches.find_by_name(self.session, old.id, batch_name)
         old_tallies = {
             batch: batch.tally
             for batch in batches.list_batches(self.session, old.id)
@@ -123,7 +127,7 @@ class SuiteWriter:
             pinned_version_id=None,
             sent_extras=file.send_columns,
             grading_mode=GradingMode(file.grading),
-            rule=decision_rule.to_json(_list_conditions(file)),
+            rule=decision_rule.to_json(list_conditions(file)),
         )
         left_alone = []
         if file.monthly_volume is None:
@@ -168,7 +172,7 @@ class SuiteWriter:
         )
 
 
-def _list_conditions(file: SuiteFile) -> list[Condition]:
+def list_conditions(file: SuiteFile) -> list[Condition]:
     """Return the rule's conditions. A plain `data` becomes `Dados.data`, if no other step has that field."""
     fields = [(step.name, name) for step in file.steps for name in step.fields]
     conditions = []

@@ -9,7 +9,7 @@ from curator_flask.db.tables import ProviderConnection, Role
 from curator_flask.errors import FieldError
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import _
-from curator_flask.providers.catalogue import PROVIDERS
+from curator_flask.providers.catalogue import CONNECTABLE
 from curator_flask.tryouts import connection_check
 from curator_flask.web.access import allow
 from curator_flask.web.database import db, get_or_404, reading, stop_reading, writing
@@ -28,7 +28,7 @@ def choose() -> str:
 @blueprint.route("/new/<provider>", methods=["GET", "POST"])
 @allow(Role.ADMIN)
 def add(provider: str) -> ResponseReturnValue:
-    preset = PROVIDERS.get(provider) or abort(404)
+    preset = CONNECTABLE.get(provider) or abort(404)
     name = connections.choose_free_name(reading(), connections.provider_title(provider))
     form = ConnectionForm(name=name, base_url=preset.address, model=preset.example_model)
     return _show_or_save(form, provider, None)

@@ -4,7 +4,7 @@ from flask import Blueprint, render_template
 
 from curator_flask.connections import connections, models
 from curator_flask.db.tables import Role
-from curator_flask.providers.catalogue import PROVIDERS, usual_key_variable
+from curator_flask.providers.catalogue import CONNECTABLE, usual_key_variable
 from curator_flask.tryouts import try_ledger
 from curator_flask.web.access import allow
 from curator_flask.web.database import reading
@@ -25,7 +25,7 @@ for part in (connection_views, model_views, price_views, user_views, history_vie
 @blueprint.context_processor
 def add_template_names() -> dict[str, object]:
     return {
-        "providers": PROVIDERS,
+        "providers": CONNECTABLE,
         "provider_title": connections.provider_title,
         "usual_key_variable": usual_key_variable,
         "header_names": connections.list_header_names,
