@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
-from curator_flask.providers.catalogue import PROVIDERS, DocumentLimits, SendDocuments
+from curator_flask.providers.catalogue import HTTP, PROVIDERS, DocumentLimits, SendDocuments
+from curator_flask.providers.endpoints.setups import ENDPOINT
 from curator_flask.providers.types import Attachment, Endpoint, FilePart, Request
 
 # It is stored among a model's parameters, but is no field of a request.
@@ -30,12 +31,14 @@ OPENROUTER_PARSER = "file-parser"
 
 def find_setting(provider: str, parameters: Mapping[str, Any]) -> SendDocuments:
     """Return how a model receives documents: as its parameters say, or else as is usual for its provider."""
+    if provider == HTTP:  # Its body is JSON, which has no place for a file.
+        return SendDocuments.TEXT
     return SendDocuments(parameters.get(SEND_DOCUMENTS) or PROVIDERS[provider].send_documents)
 
 
 def request_fields(parameters: Mapping[str, Any]) -> dict[str, Any]:
     """Return those of a model's parameters that are fields of a `Request`."""
-    return {name: value for name, value in parameters.items() if name != SEND_DOCUMENTS}
+    return {name: value for name, value in parameters.items() if name not in (SEND_DOCUMENTS, ENDPOINT)}
 
 
 def find_limits(provider_name: str, model: str) -> DocumentLimits:

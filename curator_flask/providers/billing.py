@@ -1,13 +1,16 @@
-"""Works out what a call cost: by the user's own rates, else as the provider charged, else by the price list."""
+"""Works out what a call cost: by the user's own rates, else as the provider charged, else by the price list.
+
+A team's own endpoint counts no tokens. Its call costs what its reply says, or else its price per call.
+"""
 
 import logging
 from dataclasses import dataclass
 from datetime import datetime
 
 from curator_flask.providers import price_list
-from curator_flask.providers.catalogue import PROVIDERS
+from curator_flask.providers.catalogue import HTTP, PROVIDERS
 from curator_flask.providers.prices import Price, Rates, to_nano
-from curator_flask.providers.types import Answer, Failure, Usage
+from curator_flask.providers.types import Answer, ErrorKind, Failure, Usage
 
 # Two sources of a cost: the user's own rates, and the amount that the provider says it charged.
 OWN = "own"
@@ -31,10 +34,25 @@ def price_call(provider: str, model: str, frozen: Price | None, reply: Answer | 
     `frozen` is the model's price as it was fixed beforehand, and `at` is the time of the call.
     """
     try:
+        if provider == HTTP:
+            return _bill_endpoint(frozen, reply)
         return _calculate_bill(provider, model, frozen, reply, at)
     except Exception:
         logging.getLogger(__name__).exception("A call to %s could not be priced", model)
         return Bill()
+
+
+def is_billed_per_call(reply: Answer | Failure) -> bool:
+    """Return whether a price per call applies to an endpoint's reply: it did the work, whether or not that was read."""
+    return isinstance(reply, Answer) or reply.error_kind == ErrorKind.ENDPOINT_UNREADABLE
+
+
+def _bill_endpoint(price: Price | None, reply: Answer | Failure) -> Bill:
+    if reply.charged_usd is not None:
+        return Bill(cost_nano=to_nano(reply.charged_usd), source=CHARGED)
+    if price is None or not is_billed_per_call(reply):
+        return Bill()
+    return Bill(cost_nano=price.rates.cost_nano(Usage()), rates=price.rates, source=OWN)
 
 
 def _calculate_bill(

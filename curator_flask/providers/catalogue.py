@@ -57,7 +57,7 @@ class Provider:
     """A company or a server that serves models, how to reach it, and what is particular to it."""
 
     title: str
-    protocol: str  # A key of `client.WIRES`, or else the name of a provider that is never reached.
+    protocol: str  # A key of `client.WIRES`, or else the name of a provider that has no wire.
     address: str | None = None  # Its usual base URL.
     key_variable: str | None = None  # The environment variable that the provider's own tools read the API key from.
     price_list: str | None = None  # Its id in genai-prices.
@@ -105,6 +105,8 @@ class Provider:
 DEMO = "demo"
 # Answers that were given elsewhere. They have no connection, and nothing is ever sent to them.
 RECORDED = "recorded"
+# A team's own endpoint, which has its own request and reply. `endpoints` calls it.
+HTTP = "http"
 AZURE = "azure"
 COMPATIBLE = "openai-compatible"
 # What follows an Azure resource's own URL in its base URL.
@@ -237,13 +239,14 @@ PROVIDERS = {
     "vllm": Provider(title="vLLM", protocol="chat", address="http://localhost:8000/v1", takes_pdfs=False),
     "llama.cpp": Provider(title="llama.cpp", protocol="chat", address="http://localhost:8080/v1", takes_pdfs=False),
     COMPATIBLE: Provider(title="OpenAI-compatible", protocol="chat"),
+    HTTP: Provider(title="Endpoint", protocol="http", has_free_models=True, send_documents=SendDocuments.TEXT),
     DEMO: Provider(title="Demo", protocol="demo", example_model="demo-small"),
     RECORDED: Provider(title="Recorded answers", protocol="recorded"),
 }
 
 
-# The providers that a connection in Settings can be for.
-CONNECTABLE = {name: provider for name, provider in PROVIDERS.items() if name != RECORDED}
+# The providers that the form for a connection in Settings can be for. An endpoint has a form of its own.
+CONNECTABLE = {name: provider for name, provider in PROVIDERS.items() if name not in (RECORDED, HTTP)}
 
 
 def find(name: str) -> str | None:

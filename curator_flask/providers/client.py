@@ -7,7 +7,8 @@ from typing import Any, Protocol
 
 from curator_flask.messages import coded, edited, figure
 from curator_flask.providers import attachments, demo
-from curator_flask.providers.catalogue import DEMO, PROVIDERS, Provider
+from curator_flask.providers.catalogue import DEMO, HTTP, PROVIDERS, Provider
+from curator_flask.providers.endpoints import sending
 from curator_flask.providers.http import Channel, Reply
 from curator_flask.providers.json_fields import merge_objects
 from curator_flask.providers.protocols import chat, gemini, messages, responses
@@ -53,6 +54,9 @@ def ask(channel: Channel, endpoint: Endpoint, request: Request, timeout_s: float
     try:
         if endpoint.provider == DEMO:
             outcome = demo.ask(request)
+        elif endpoint.provider == HTTP:
+            assert request.endpoint_setup, "An endpoint is sent only its own body."
+            outcome = sending.ask(channel, endpoint, request.endpoint_setup, request.idempotency_key, timeout_s)
         else:
             outcome = _ask_over_http(channel, endpoint, request, timeout_s)
     except Exception as error:  # No reply, however malformed, may end a lane.
@@ -69,6 +73,8 @@ def describe_call(endpoint: Endpoint, request: Request) -> list[Any]:
     """
     if endpoint.provider == DEMO:
         return [DEMO, request.digest()]
+    if endpoint.provider == HTTP:  # The setup's paths are part of it, since they decide what is saved of the reply.
+        return [HTTP, endpoint.base_url, sorted(endpoint.headers.items()), request.endpoint_setup]
     stand_ins = [
         replace(item, parts=(FilePart("application/pdf" if item.is_pdf else "image/png", item.sha256.encode()),))
         for item in request.attachments or ()
@@ -113,7 +119,7 @@ def _fail_if_prompt_was_cut(answer: Answer, request: Request) -> Answer | Failur
     A prompt was cut if it exactly fills a usual size of context, or has fewer tokens than words.
     """
     tokens = answer.usage.sent if answer.usage else 0
-    words = len(request.prompt.split()) + len((request.system or "").split())
+    words = sum(len(text.split()) for text in request.texts)
     if tokens not in FULL_CONTEXTS and not MIN_CONTEXT_TOKENS <= tokens < words:
         return answer
     detail = coded(
@@ -147,6 +153,7 @@ def sanitise_failure(failure: Failure, endpoint: Endpoint) -> Failure:
         detail=_sanitise_detail(failure.detail, endpoint),
         text=None if failure.text is None else sanitise_text(failure.text, endpoint),
         served_model=None if failure.served_model is None else _sanitise_name(failure.served_model, endpoint),
+        tool_uses=tuple(_sanitise_tool_use(tool_use, endpoint) for tool_use in failure.tool_uses),
     )
 
 

@@ -71,7 +71,7 @@ def ask(request: Request) -> Answer | Failure:
             ErrorKind.UNKNOWN_MODEL, coded("demo_models", "The demo models are %(names)s.", names=", ".join(MODELS))
         )
     time.sleep(model.pause_s)
-    prompt = f"{request.system}\n\n{request.prompt}" if request.system else request.prompt
+    prompt = "\n\n".join(request.texts)
     option = choose(model, prompt)
     if not request.turns:
         for tool in request.tools or ():

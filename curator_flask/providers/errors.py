@@ -95,7 +95,7 @@ def parse_failure(reply: Reply, body: Any) -> Failure:
     error = _find_error(body)
     codes = _collect_codes(error)
     is_redirect = 300 <= reply.status < 400
-    message = _read_redirect_url(reply) if is_redirect else (_read_message(error) or reply.text)
+    message = read_redirect_url(reply) if is_redirect else (_read_message(error) or reply.text)
     status = reply.status if reply.status >= 300 else _infer_status(error, codes)
     wait_s = _find_requested_wait(reply, error)
     upstream_message = _read_message(_find_upstream_error(reply, error))
@@ -155,7 +155,12 @@ def _infer_status(error: Any, codes: list[str]) -> int:
     return 400 if is_about_the_request else 500
 
 
-def _read_redirect_url(reply: Reply) -> str:
+def read_explanation(reply: Reply) -> str:
+    """Return the message in an error reply, or else the whole reply."""
+    return _read_message(_find_error(reply.json())) or reply.text.strip()
+
+
+def read_redirect_url(reply: Reply) -> str:
     """Return where a redirect leads, without its query or its `user:password@`, which could hold secrets."""
     url = reply.headers.get("location", "").partition("?")[0]
     return re.sub(r"//.*@", "//", url)

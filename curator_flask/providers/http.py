@@ -1,6 +1,7 @@
 """An HTTP client that makes one call at a time, limits the size of a reply, and can be cut off by another thread."""
 
 import json
+import re
 import socket
 import ssl
 from collections.abc import Mapping
@@ -20,6 +21,7 @@ CHUNK_BYTES = 64 * 1024
 DEFAULT_HEADERS = {"User-Agent": "curator-benchmarks", "Accept": "application/json", "Accept-Encoding": "gzip"}
 # It accepts control characters, such as a raw line break, inside a string.
 LENIENT_JSON = json.JSONDecoder(strict=False)
+CHARSET = re.compile(r'charset="?([\w-]+)', re.IGNORECASE)
 BYTE_ORDER_MARK = "\ufeff"
 # A model can think in silence for minutes, and routers drop a connection that seems idle. These are the SDKs' values.
 KEEP_ALIVE_OPTIONS = (
@@ -129,7 +131,8 @@ class Channel(HTTPAdapter):
             if response.connection:  # It gives the connection back by itself only at the end of the body.
                 response.close()
                 response.release_conn()
-        reply = Reply(response.status, response.headers, body.decode(errors="replace").removeprefix(BYTE_ORDER_MARK))
+        text = _decode(body, response.headers.get("Content-Type", ""))
+        reply = Reply(response.status, response.headers, text.removeprefix(BYTE_ORDER_MARK))
         # Without a length, a body that was cut short looks complete.
         if self.is_cut and reply.json() is None:
             return Failure(ErrorKind.TIMED_OUT)
@@ -151,6 +154,15 @@ class Channel(HTTPAdapter):
         if self.is_cut or isinstance(error, TimeoutError):
             return Failure(ErrorKind.TIMED_OUT)
         return Failure(ErrorKind.DISCONNECTED, detail)
+
+
+def _decode(body: bytearray, content_type: str) -> str:
+    """Read a body as UTF-8. One that is not is read in the encoding that its server names, if any."""
+    charset = CHARSET.search(content_type)
+    for encoding in ("utf-8", charset[1]) if charset else ():
+        with suppress(UnicodeError, LookupError):
+            return body.decode(encoding)
+    return body.decode(errors="replace")
 
 
 def _prepare_request(url: str, headers: Mapping[str, str], body: dict[str, Any] | None) -> requests.PreparedRequest:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from curator_flask.messages import Message, coded, figure
 from curator_flask.providers.attachments import SEND_DOCUMENTS
-from curator_flask.providers.catalogue import EFFORTS, PROVIDERS, Provider, SchemaRules, SendDocuments
+from curator_flask.providers.catalogue import EFFORTS, HTTP, PROVIDERS, Provider, SchemaRules, SendDocuments
 from curator_flask.providers.protocols import schemas
 
 # Every model takes this one, as it is the default.
@@ -21,6 +21,8 @@ class Refusal(NamedTuple):
 
 def find_refusals(provider_name: str, model: str, parameters: Mapping[str, Any]) -> Iterator[Refusal]:
     """Yield a refusal for each of a request's parameters that the model cannot take."""
+    if provider_name == HTTP:  # It is sent none of them.
+        return
     provider = PROVIDERS[provider_name]
     effort = parameters.get("reasoning_effort")
     efforts = provider.list_efforts(model)

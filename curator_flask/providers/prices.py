@@ -1,44 +1,55 @@
-"""Prices in US dollars per million tokens, and costs in whole nano-dollars."""
+"""Prices in US dollars per million tokens or per call, and costs in whole nano-dollars."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from curator_flask.providers.types import Usage
+from curator_flask.providers.types import BUCKETS, Usage
 
 NANO_PER_USD = 10**9
 TOKENS_PER_RATE = 10**6
 # The highest rate that a user can enter.
 MAX_RATE = 10_000
+# A larger charge for one call is taken to be a mistake, and is ignored.
+MAX_CALL_USD = 10_000
+# The key of a price per call, in the JSON form of `Rates`.
+PER_CALL = "call"
 
 
 @dataclass(frozen=True)
 class Rates:
-    """The dollars per million tokens for each bucket of `Usage`."""
+    """The dollars per million tokens for each bucket of `Usage`, or else the dollars for each `call`."""
 
     input: Decimal
     cache_read: Decimal
     cache_write: Decimal
     cache_write_1h: Decimal
     output: Decimal
+    call: Decimal | None = None  # An endpoint's price. Its tokens then cost nothing.
 
     @classmethod
     def from_json(cls, price: Mapping[str, float | str | Decimal]) -> "Rates":
         """Build the rates from a mapping of buckets to numbers. A missing cache rate is the input rate."""
+        if PER_CALL in price:
+            return cls(**dict.fromkeys(BUCKETS, Decimal(0)), call=Decimal(str(price[PER_CALL])))
         defaults = dict.fromkeys(("cache_read", "cache_write", "cache_write_1h"), price["input"])
         rates = {**defaults, **price}
         return cls(**{bucket: Decimal(str(rate)) for bucket, rate in rates.items()})
 
     def to_json(self) -> dict[str, str]:
         """Return the JSON form, which `from_json` reads back. Each rate is text, so that it stays exact."""
-        return {bucket: str(rate) for bucket, rate in vars(self).items()}
+        if self.call is not None:
+            return {PER_CALL: str(self.call)}
+        return {bucket: str(getattr(self, bucket)) for bucket in BUCKETS}
 
     def times(self, factor: Decimal) -> "Rates":
-        return Rates(**{bucket: rate * factor for bucket, rate in vars(self).items()})
+        return Rates.from_json({name: Decimal(rate) * factor for name, rate in self.to_json().items()})
 
     def cost_nano(self, usage: Usage) -> int:
-        """Return what these tokens cost, to the nearest nano-dollar."""
+        """Return what a call with these tokens costs, to the nearest nano-dollar."""
+        if self.call is not None:
+            return to_nano(self.call)
         total = sum([getattr(self, bucket) * count for bucket, count in vars(usage).items() if count], Decimal(0))
         return round(total / TOKENS_PER_RATE * NANO_PER_USD)
 

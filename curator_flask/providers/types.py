@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 _SORTED_JSON = json.JSONEncoder(sort_keys=True)
 
@@ -46,6 +46,24 @@ class Attachment:
     parts: tuple[FilePart, ...] = field(default=(), repr=False)
 
 
+class ChatMessage(TypedDict):
+    """One message of a conversation. Its role is "system", "user" or "assistant"."""
+
+    role: str
+    content: str
+
+
+class EndpointSetup(NamedTuple):
+    """How a team's own endpoint is called, and where in its reply things are. Each place is a JSON path."""
+
+    # The JSON to send. A model's setup has placeholders in it, and a request's has them filled.
+    body: dict[str, Any]
+    answer: str | None = None  # None for the whole reply.
+    cost: str | None = None
+    tool_calls: str | None = None
+    key_header: str | None = None  # None to send the key as a bearer token.
+
+
 @dataclass(frozen=True)
 class Request:
     """One question for a model, in no particular protocol. A field that is None is not sent.
@@ -53,6 +71,8 @@ class Request:
     Each of `tools` is `{"name", "description", "parameters"}`. Each of `turns` is `{"said", "results"}`: a turn of the
     model's as its provider gave it, and a `{"id", "name", "result"}` for each call in it. `extra_body` has
     further fields for the request's JSON. `continuations` has a token for each earlier part of an unfinished answer.
+    `history` has the user's and the assistant's messages that come before the prompt. A team's own endpoint is sent
+    only the body in `endpoint_setup`, with the `idempotency_key`.
 
     Never rename a field: the hashes that are stored with calls include the names.
     """
@@ -69,6 +89,9 @@ class Request:
     extra_body: dict[str, Any] | None = None
     continuations: list[str] | None = None
     attachments: tuple[Attachment, ...] | None = None
+    history: tuple[ChatMessage, ...] | None = None
+    endpoint_setup: EndpointSetup | None = None
+    idempotency_key: str | None = None
 
     @property
     def has_parameters(self) -> bool:
@@ -82,10 +105,16 @@ class Request:
         return len(self.turns or ()) + len(self.continuations or ()) + 1
 
     @property
+    def texts(self) -> list[str]:
+        """The system text, the earlier messages and the prompt, in the order that a model reads them."""
+        earlier = [message["content"] for message in self.history or ()]
+        return [self.system, *earlier, self.prompt] if self.system else [*earlier, self.prompt]
+
+    @property
     def characters(self) -> int:
         """The length of all that the model is given to read: the prompts, and any tools and earlier turns."""
         tool_characters = len(json.dumps([self.tools, self.turns], ensure_ascii=False)) if self.tools else 0
-        return len(self.prompt) + len(self.system or "") + tool_characters
+        return sum(map(len, self.texts)) + tool_characters
 
     def digest(self) -> str:
         """Return a hash of the request, which is stored in place of the prompt, since that can be rebuilt.
@@ -93,6 +122,7 @@ class Request:
         Unset fields are left out, so that a field can be added without changing any stored hash.
         """
         fields = {name: value for name, value in vars(self).items() if value is not None}
+        fields.pop("idempotency_key", None)  # It says which trial asks, and is no part of the question.
         if self.attachments:
             fields["attachments"] = [(item.marker, item.sha256, item.is_pdf) for item in self.attachments]
         return hashlib.sha256(_SORTED_JSON.encode(fields).encode()).hexdigest()
@@ -190,6 +220,13 @@ class ErrorKind(StrEnum):
     UNSENDABLE = "unsendable"  # A document's pages could not be drawn, so nothing was sent.
     PDF_DROPPED = "pdf_dropped"  # The server answered without reading the PDF.
     REJECTED = "rejected"  # The provider turned down this one request, as when a document is too long.
+    # The rest come only from a team's own endpoint.
+    ENDPOINT_BAD_KEY = "endpoint_bad_key"
+    ENDPOINT_TAKES_NO_POST = "endpoint_takes_no_post"
+    ENDPOINT_NOT_FOUND = "endpoint_not_found"  # A 404, which may be about the address or about one case.
+    ENDPOINT_REJECTED = "endpoint_rejected"
+    ENDPOINT_FAULT = "endpoint_fault"  # A server error.
+    ENDPOINT_UNREADABLE = "endpoint_unreadable"  # It did the work, and its reply does not fit the setup's paths.
 
 
 # No later call of the same model can succeed.
@@ -203,6 +240,8 @@ FATAL = frozenset(
         ErrorKind.REDIRECTED,
         ErrorKind.UNTRUSTED,
         ErrorKind.PROXY_REFUSED,
+        ErrorKind.ENDPOINT_BAD_KEY,
+        ErrorKind.ENDPOINT_TAKES_NO_POST,
     }
 )
 # The same call may succeed later.
@@ -214,11 +253,30 @@ RETRYABLE = frozenset(
         ErrorKind.DISCONNECTED,
         ErrorKind.TIMED_OUT,
         ErrorKind.UNREADABLE,
+        ErrorKind.ENDPOINT_FAULT,
+    }
+)
+# The fault may lie with one case, whose every repeat then fails in the same way.
+ABOUT_ONE_CASE = frozenset(
+    {
+        ErrorKind.REJECTED,
+        ErrorKind.PROMPT_CUT,
+        ErrorKind.ENDPOINT_NOT_FOUND,
+        ErrorKind.ENDPOINT_REJECTED,
+        ErrorKind.ENDPOINT_FAULT,
+        ErrorKind.ENDPOINT_UNREADABLE,
     }
 )
 # The model may have done the work, and the provider may charge for it.
 POSSIBLY_BILLED = frozenset(
-    {ErrorKind.DISCONNECTED, ErrorKind.TIMED_OUT, ErrorKind.UNREADABLE, ErrorKind.TOO_LARGE, ErrorKind.UNFINISHED}
+    {
+        ErrorKind.DISCONNECTED,
+        ErrorKind.TIMED_OUT,
+        ErrorKind.UNREADABLE,
+        ErrorKind.TOO_LARGE,
+        ErrorKind.UNFINISHED,
+        ErrorKind.ENDPOINT_UNREADABLE,
+    }
 )
 
 
@@ -234,6 +292,7 @@ class Failure:
     should_retry: bool | None = None
     usage: Usage | None = None
     text: str | None = None  # Whatever the model wrote before the call failed.
+    tool_uses: tuple[ToolUse, ...] = ()  # The tools that an endpoint says it called, in a reply that has no answer.
     served_model: str | None = None
     terms: PriceTerms = USUAL_TERMS
     charged_usd: Decimal | None = None

@@ -322,7 +322,7 @@ def test_every_provider_runs_a_job_and_an_echoed_key_is_stored_nowhere(bench):
         return refusal(400, "x", f"Bad header {KEY}") if request.place == (1, 1) else right_answer(request)
 
     bench.provider.script = script
-    names = [name for name in PROVIDERS if name != "demo"]
+    names = [name for name in PROVIDERS if name not in ("demo", "http", "recorded")]
     result = bench.run(1, cases=2, steps=1, models=[bench.model(name, provider=name.upper()) for name in names])
     assert {
         name: pick(model, "correct", "errors", "cost_usd") for name, model in by_name(result).items()

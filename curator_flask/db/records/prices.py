@@ -4,7 +4,7 @@ from typing import TypedDict, cast
 
 from curator_flask.providers.prices import Price
 
-# US dollars per million tokens for each bucket of `Usage`, as decimal text.
+# US dollars per million tokens for each bucket of `Usage`, or else per call under "call", as decimal text.
 StoredRates = dict[str, str]
 
 

@@ -18,6 +18,7 @@ from curator_flask.providers.json_fields import (
     text_at,
     without_unset,
 )
+from curator_flask.providers.prices import MAX_CALL_USD
 from curator_flask.providers.protocols import schemas
 from curator_flask.providers.types import Answer, Ending, Endpoint, Failure, FilePart, Request, Usage
 
@@ -29,8 +30,6 @@ ENDINGS = {
 # Three providers' names for one count. DeepSeek sends two of them, so they are never summed.
 CACHE_READ_PATHS = (("prompt_tokens_details", "cached_tokens"), ("prompt_cache_hit_tokens",), ("num_cached_tokens",))
 XAI_TICKS_PER_USD = 10**10
-# A larger charge for one call is taken to be the provider's mistake, and is ignored.
-MAX_CALL_USD = 10_000
 
 
 def build_headers(endpoint: Endpoint, request: Request | None) -> dict[str, str]:
@@ -50,7 +49,12 @@ def build_body(provider: Provider, request: Request) -> dict[str, Any]:
     schema = format_schema(provider, request)
     body = without_unset(
         model=request.model,
-        messages=[*system_messages, {"role": "user", "content": content}, *_format_turns(request)],
+        messages=[
+            *system_messages,
+            *(request.history or ()),
+            {"role": "user", "content": content},
+            *_format_turns(request),
+        ],
         tools=None if request.tools is None else [{"type": "function", "function": tool} for tool in request.tools],
         temperature=request.temperature,
         reasoning_effort=request.reasoning_effort,

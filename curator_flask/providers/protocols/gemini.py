@@ -19,7 +19,8 @@ from curator_flask.providers.json_fields import (
     text_at,
     without_unset,
 )
-from curator_flask.providers.types import Answer, Ending, Endpoint, Failure, FilePart, Request, Usage
+from curator_flask.providers.protocols import history
+from curator_flask.providers.types import Answer, ChatMessage, Ending, Endpoint, Failure, FilePart, Request, Usage
 
 # What each finish reason means. `own_failures` has those of a refusal and of a model's own failure.
 ENDINGS = {"STOP": Ending.NORMAL, "MAX_TOKENS": Ending.CUT_OFF, "CONTINUATION": Ending.CUT_OFF}
@@ -47,6 +48,7 @@ def build_body(provider: Provider, request: Request) -> dict[str, Any]:
     return without_unset(
         systemInstruction={"parts": [{"text": request.system}]} if request.system else None,
         contents=[
+            *map(_format_message, history.opened_by_user(request)),
             {"role": "user", "parts": list(map(_format_part, attachments.list_parts(request)))},
             *_format_turns(request),
         ],
@@ -67,6 +69,10 @@ def _format_thinking(family: ModelFamily, effort: str | None) -> dict[str, Any] 
 def _format_tools(tools: list[dict[str, Any]]) -> list[dict[str, Any]]:
     declarations = [rename_key(tool, old="parameters", new="parametersJsonSchema") for tool in tools]
     return [{"functionDeclarations": declarations}]
+
+
+def _format_message(message: ChatMessage) -> dict[str, Any]:
+    return {"role": "user" if message["role"] == "user" else "model", "parts": [{"text": message["content"]}]}
 
 
 def _format_part(part: str | FilePart) -> dict[str, Any]:

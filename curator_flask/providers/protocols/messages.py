@@ -18,7 +18,7 @@ from curator_flask.providers.json_fields import (
     text_at,
     without_unset,
 )
-from curator_flask.providers.protocols import schemas
+from curator_flask.providers.protocols import history, schemas
 from curator_flask.providers.types import Answer, Ending, Endpoint, Failure, FilePart, PriceTerms, Request, Usage
 
 VERSION = "2026-10-21"
@@ -56,7 +56,7 @@ def build_body(provider: Provider, request: Request) -> dict[str, Any]:
     return without_unset(
         model=request.model,
         system=request.system,
-        messages=[{"role": "user", "content": content}, *_format_turns(request)],
+        messages=[*history.opened_by_user(request), {"role": "user", "content": content}, *_format_turns(request)],
         tools=None if request.tools is None else _format_tools(request.tools),
         max_tokens=request.max_output_tokens or DEFAULT_MAX_TOKENS,
         temperature=request.temperature,

@@ -38,7 +38,7 @@ def build_body(provider: Provider, request: Request) -> dict[str, Any]:
     return without_unset(
         model=request.model,
         instructions=request.system,
-        input=[{"role": "user", "content": content}, *_format_turns(request)],
+        input=[*(request.history or ()), {"role": "user", "content": content}, *_format_turns(request)],
         tools=None if request.tools is None else _format_tools(request.tools),
         max_output_tokens=request.max_output_tokens,
         temperature=request.temperature,

@@ -1,0 +1,1 @@
+"""Calls a team's own endpoint, which has its own request and its own reply."""
