@@ -17,6 +17,7 @@ from sqlalchemy.orm import Session
 from curator_flask.batches.cases import HOLDOUT, CaseContent
 from curator_flask.db import reference_values
 from curator_flask.db.chunks import chunks
+from curator_flask.db.records.conversations import Conversation
 from curator_flask.db.records.documents import CaseDocument, InputValue, list_documents
 from curator_flask.db.tables import Base, Batch, Case, CaseRevision, CaseTag, ReferenceAnswer, RevisionFile
 from curator_flask.db.tables.batches import IS_PRESENT_REVISION
@@ -28,6 +29,8 @@ MAX_TAG_LENGTH = 500  # PostgreSQL cannot index much more.
 # The attributes of a StoredCase that are columns of CaseRevision.
 COLUMNS = ("label", "digest", "inputs_digest", "extras_digest", "shape", "inputs", "extras")
 ROWS_AT_ONCE = 200
+# The SQL condition that a revision has a conversation, which is a "c" in its shape.
+HAS_A_CONVERSATION = CaseRevision.shape.contains(': "c"')
 _SORTED_JSON = json.JSONEncoder(sort_keys=True)
 
 
@@ -195,11 +198,15 @@ def _digest_json(value: object) -> str:
 def _letter_for(value: InputValue) -> str:
     if isinstance(value, CaseDocument):
         return "d"
+    if isinstance(value, Conversation):
+        return "c"
     return "x" if value else ""
 
 
 def as_received(value: InputValue) -> str:
-    """Return a text that is equal for values that are the same to a model. No text has a document's NUL."""
+    """Return a text that is equal for values that are the same to a model. No text has a NUL of its own."""
+    if isinstance(value, Conversation):
+        return f"\0{value}"
     return f"\0{value.sha256}" if isinstance(value, CaseDocument) else value
 
 

@@ -55,8 +55,8 @@ def load_inputs(connection: Connection, inputs: Mapping[str, InputValue]) -> Loa
 
 
 def extract_texts(inputs: LoadedInputs) -> dict[str, str]:
-    """Return the inputs as a grader gets them, with each document as its text."""
-    return {name: value if isinstance(value, str) else value.text for name, value in inputs.items()}
+    """Return the inputs as a grader gets them, with each document as its text, and each conversation as its JSON."""
+    return {name: str(value) if isinstance(value, str) else value.text for name, value in inputs.items()}
 
 
 def delete_unused(connection: Connection) -> None:

@@ -2,26 +2,30 @@
 
 A step *places* an input or an earlier answer by naming it in a placeholder, such as {{document}}. References never come
 near this module, so no model can receive one.
+
+A conversation's earlier messages go before the prompt as real turns. Its placeholder stands for the user's last one.
 """
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
+from curator_flask.db.records.conversations import SYSTEM, USER, Conversation
 from curator_flask.db.records.open_ended import RequestParameters
-from curator_flask.documents import sending
+from curator_flask.documents.formats import Document
 from curator_flask.documents.store import LoadedInputs
 from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n.translate import _
-from curator_flask.interpreters import tools
+from curator_flask.interpreters import dialogue, endpoint_bodies, tools
 from curator_flask.interpreters.definitions import Definition, StepDefinition
+from curator_flask.interpreters.filler import PLACEHOLDER as PLACEHOLDER
+from curator_flask.interpreters.filler import Filler
 from curator_flask.names import fold
 from curator_flask.providers.attachments import request_fields
 from curator_flask.providers.catalogue import SendDocuments
-from curator_flask.providers.types import Attachment, Request
-
-# Matches "{{name}}" or "{{ name }}". Group 1 is what is between the braces.
-PLACEHOLDER = re.compile(r"\{\{([^{}]*)\}\}")
+from curator_flask.providers.endpoints.setups import find_setup
+from curator_flask.providers.types import Attachment, ChatMessage, Request
 
 
 @dataclass(frozen=True)
@@ -36,11 +40,32 @@ class Prompt:
     attachments: tuple[Attachment, ...] = ()
     # The inputs that had to go as text, and are scans. Such a prompt lacks part of its case, and must not be sent.
     scans: tuple[str, ...] = ()
+    # The earlier messages of its conversation, if it has one.
+    history: tuple[ChatMessage, ...] = ()
+    # The inputs that may reach a model and the steps' answers, by name, for an endpoint's body. One may be blank.
+    values: LoadedInputs = field(default_factory=dict, repr=False, compare=False)
+    # What an endpoint is sent in place of all the above. `as_sent` sets it.
+    body: dict[str, Any] | None = None
+
+    @property
+    def messages(self) -> list[ChatMessage]:
+        """The earlier messages, and the prompt as the user's."""
+        return [*self.history, ChatMessage(role=USER, content=self.text)] if self.text else [*self.history]
+
+    @property
+    def transcript(self) -> str:
+        """The prompt, with any earlier messages written out before it."""
+        return dialogue.write_transcript(self.messages) if self.history else self.text
 
     @property
     def whole(self) -> str:
-        """The system text and the prompt as one text."""
-        return "\n\n".join(filter(None, (self.system, self.text)))
+        """The system text, any earlier messages and the prompt as one text."""
+        return "\n\n".join(filter(None, (self.system, self.transcript)))
+
+    @property
+    def asks_nothing(self) -> bool:
+        """Whether it ends on the assistant's turn. Some providers refuse that, and others continue the turn."""
+        return bool(self.history) and not self.text
 
 
 def build(
@@ -56,61 +81,75 @@ def build(
     """
     step = definition.steps[len(answers)]
     earlier_answers = dict(zip(definition.step_names, answers, strict=False))
-    filler = _Filler({**inputs, **earlier_answers})
+    filler = Filler({**inputs, **earlier_answers})
 
-    system = None if step.system is None else filler.fill(step.system, send_documents)
-    parts = [filler.fill(step.instruction, send_documents)]
+    appended = []
     if not step.placed_only:
         placed = placed_names([step])
         filled_inputs = [name for name in (*definition.input_names, *sent_extras) if filler.has(name)]
-        for name in (*filled_inputs, *earlier_answers):
-            if fold(name) not in placed:
-                parts.append(f"{name}:\n{filler.write(name, send_documents)}")
+        appended = [name for name in (*filled_inputs, *earlier_answers) if fold(name) not in placed]
+
+    system = None if step.system is None else filler.fill(step.system, send_documents)
+    with filler.taking_turns([*PLACEHOLDER.findall(step.instruction), *appended]) as turns:
+        parts = [filler.fill(step.instruction, send_documents)]
+        for name in appended:
+            written = filler.write(name, send_documents)
+            if written or not filler.is_sent_as_turns(name):
+                parts.append(f"{name}:\n{written}")
+    text = "\n\n".join(parts)
     tool_results = {tool.name: filler.fill(tool.result, SendDocuments.TEXT) for tool in step.tools}
-    return Prompt("\n\n".join(parts), system, tool_results, tuple(filler.attachments), tuple(filler.scans))
+    return Prompt(
+        text=text.strip() if turns.history and not turns.question else text,
+        system="\n\n".join(filter(None, (system, turns.system))) or system,
+        tool_results=tool_results,
+        attachments=tuple(filler.attachments),
+        scans=tuple(filler.scans),
+        history=turns.history,
+        values=_list_sendable_values(definition, inputs, sent_extras) | earlier_answers,
+    )
 
 
-class _Filler:
-    """Writes a case's values into one prompt, and notes the documents that it meets on the way."""
-
-    def __init__(self, values: LoadedInputs) -> None:
-        self._values = {fold(name): (name, value) for name, value in values.items()}
-        # Each dict is an ordered set.
-        self.attachments: dict[Attachment, None] = {}
-        self.scans: dict[str, None] = {}
-
-    def has(self, name: str) -> bool:
-        _own_name, value = self._values.get(fold(name), ("", ""))
-        return bool(value)
-
-    def fill(self, template: str, send_documents: SendDocuments) -> str:
-        # One pass with a function: what it returns is neither scanned again nor read for escapes.
-        return PLACEHOLDER.sub(lambda match: self.write(match[1], send_documents), template)
-
-    def write(self, name: str, send_documents: SendDocuments) -> str:
-        """Return the text that stands for a value: itself, a document's text, or an attachment's marker."""
-        own_name, value = self._values.get(fold(name), ("", ""))
-        if isinstance(value, str):
-            return value
-        if attachment := sending.attach(own_name, value, send_documents):
-            self.attachments[attachment] = None
-            return attachment.marker
-        if value.is_scan:
-            self.scans[own_name] = None
-        return value.text
+def _list_sendable_values(
+    definition: Definition, inputs: LoadedInputs, sent_extras: Sequence[str]
+) -> dict[str, str | Document]:
+    """Return the case's inputs that may reach a model, with a blank for each that it lacks and for each step."""
+    names = sent_names(definition, sent_extras)
+    blanks = dict.fromkeys([*sorted(names), *map(fold, definition.step_names)], "")
+    return {**blanks, **{name: value for name, value in inputs.items() if fold(name) in names}}
 
 
 def start_tool_loop(step: StepDefinition, prompt: Prompt, model: str, parameters: RequestParameters) -> tools.ToolLoop:
     """Return a step's conversation with a model, before its first request. A step without tools has one turn."""
+    if setup := find_setup(parameters):  # An endpoint runs its own tools.
+        filled = setup._replace(body=endpoint_bodies.fill(setup.body, list_body_values(prompt)))
+        return tools.ToolLoop(Request(model, prompt.text, endpoint_setup=filled), results={}, max_turns=1)
     request = Request(
         model,
         prompt.text,
         prompt.system,
         tools=tools.describe_for_request(step.tools),
         attachments=prompt.attachments or None,
+        history=prompt.history or None,
         **request_fields(parameters),
     )
     return tools.ToolLoop(request, prompt.tool_results, step.max_turns)
+
+
+def as_sent(prompt: Prompt, parameters: RequestParameters) -> Prompt:
+    """Return a prompt for showing, with the body that it becomes if the model is an endpoint."""
+    setup = find_setup(parameters)
+    return replace(prompt, body=endpoint_bodies.fill(setup.body, list_body_values(prompt))) if setup else prompt
+
+
+def list_body_values(prompt: Prompt) -> endpoint_bodies.Values:
+    """Return what an endpoint's body can place. An input or a step may take the name "messages", but not the others."""
+    system_messages = [ChatMessage(role=SYSTEM, content=prompt.system)] if prompt.system else []
+    return {
+        endpoint_bodies.MESSAGES: Conversation.from_json([*system_messages, *prompt.messages]),
+        **{fold(name): value for name, value in prompt.values.items()},
+        endpoint_bodies.PROMPT: prompt.transcript,
+        endpoint_bodies.SYSTEM: prompt.system or "",
+    }
 
 
 def placeholders(step: StepDefinition) -> list[str]:

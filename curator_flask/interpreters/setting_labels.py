@@ -8,6 +8,7 @@ from curator_flask.db.records.open_ended import GraderOptions, RequestParameters
 from curator_flask.i18n.translate import _, local_number, pgettext, translate_message
 from curator_flask.providers.attachments import SEND_DOCUMENTS
 from curator_flask.providers.catalogue import SendDocuments
+from curator_flask.providers.endpoints.setups import ENDPOINT
 from graders import registry
 from graders.fields import FIELDS
 
@@ -24,7 +25,14 @@ def describe_parameters(values: RequestParameters) -> list[str]:
         "max_turns": _("Limit of turns"),
         "timeout_s": _("Time-out, in seconds"),
         "max_attempts": _("Attempts"),
+        "body": _("Request body"),
+        "answer": _("Field of the answer"),
+        "cost": _("Field of the cost"),
+        "tool_calls": _("Field of the tool calls"),
+        "key_header": _("Header for the key"),
     }
+    if ENDPOINT in values:  # It is sent none of a step's parameters.
+        values = values[ENDPOINT] | {name: values[name] for name in ("timeout_s", "max_attempts") if name in values}
     if SEND_DOCUMENTS in values:
         values = values | {SEND_DOCUMENTS: document_forms()[values[SEND_DOCUMENTS]]}
     return [_format_line(titles.get(name, name), value) for name, value in sorted(values.items())]

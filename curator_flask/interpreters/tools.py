@@ -167,7 +167,8 @@ class ToolLoop:
         if last is None and not self._whole_turns():
             return None
         entries = [self._to_entry(turn) for turn in self.turns]
-        if last and last.tool_uses and self.results:
+        # A model that was offered no tools has called none. An endpoint has its own.
+        if last and last.tool_uses and (self.results or self.first_request.endpoint_setup):
             calls = [_transcript_call(_stored_use(use), "") for use in last.tool_uses]
             entries.append(TranscriptEntry(text="", seconds=0, usage=None, calls=calls))
         return entries or None

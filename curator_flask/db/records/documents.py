@@ -1,10 +1,12 @@
-"""A case's inputs, each of which is a text or a file."""
+"""A case's inputs, each of which is a text, a conversation or a file."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from sqlalchemy import JSON, Dialect, TypeDecorator
+
+from curator_flask.db.records.conversations import Conversation
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class CaseDocument:
         return self.name
 
 
-InputValue = str | CaseDocument
+InputValue = str | CaseDocument  # A `Conversation` is a kind of `str`.
 
 
 def list_documents(values: Mapping[str, InputValue]) -> list[CaseDocument]:
@@ -31,15 +33,27 @@ def to_texts(values: Mapping[str, InputValue]) -> dict[str, str]:
 
 
 def inputs_to_json(values: Mapping[str, InputValue]) -> dict[str, Any]:
-    return {key: value if isinstance(value, str) else vars(value) for key, value in values.items()}
+    return {key: _value_to_json(value) for key, value in values.items()}
 
 
 def inputs_from_json(stored: Mapping[str, Any]) -> dict[str, InputValue]:
-    return {key: CaseDocument(**value) if isinstance(value, dict) else value for key, value in stored.items()}
+    return {key: _value_from_json(value) for key, value in stored.items()}
+
+
+def _value_to_json(value: InputValue) -> Any:
+    if isinstance(value, Conversation):
+        return value.messages
+    return value if isinstance(value, str) else vars(value)
+
+
+def _value_from_json(stored: Any) -> InputValue:
+    if isinstance(stored, list):
+        return Conversation.from_json(stored)
+    return CaseDocument(**stored) if isinstance(stored, dict) else stored
 
 
 class InputsJson(TypeDecorator[dict[str, InputValue]]):
-    """A JSON column of inputs, in which a text is a string and a document is an object."""
+    """A JSON column of inputs, in which a text is a string, a conversation is a list and a document is an object."""
 
     impl = JSON
     cache_ok = True
