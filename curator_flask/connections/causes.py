@@ -12,6 +12,7 @@ class Cause(StrEnum):
 
     MISSING_INPUT = "missing_input"
     SCAN = "scan"
+    NOTHING_ASKED = "nothing_asked"
     NOT_RECORDED = "not_recorded"
     RECORDED_FOR_OTHER_INPUTS = "other_inputs"
     RECORDED_ERROR = "recorded_error"
@@ -56,6 +57,19 @@ SENTENCES: dict[str, str] = {
     ErrorKind.TOO_LARGE: coded("too_large", "The provider's reply was too large."),
     ErrorKind.UNFINISHED: coded("unfinished", "The model did not finish its answer."),
     ErrorKind.REJECTED: coded("rejected", "The provider turned the request down."),
+    ErrorKind.ENDPOINT_BAD_KEY: coded("endpoint_bad_key", "The endpoint rejected the key, or needs one."),
+    ErrorKind.ENDPOINT_TAKES_NO_POST: coded("endpoint_takes_no_post", "The endpoint takes no POST at this address."),
+    ErrorKind.ENDPOINT_NOT_FOUND: coded(
+        "endpoint_not_found", "The endpoint found nothing. If every call ends this way, check its address."
+    ),
+    ErrorKind.ENDPOINT_REJECTED: coded("endpoint_rejected", "The endpoint turned the request down."),
+    ErrorKind.ENDPOINT_FAULT: coded("endpoint_fault", "The endpoint was busy or had a fault."),
+    ErrorKind.ENDPOINT_UNREADABLE: coded(
+        "endpoint_unreadable", "No answer could be read from the endpoint's reply, which is kept with its call."
+    ),
+    Cause.NOTHING_ASKED: coded(
+        "nothing_asked", "The conversation ends on the assistant's turn, and the instruction asks nothing after it."
+    ),
     Cause.MISSING_INPUT: coded("missing_input", "The case lacks a required input."),
     ErrorKind.UNSENDABLE: coded("unsendable", "The document's pages could not be drawn, so it was not sent."),
     ErrorKind.PDF_DROPPED: coded("pdf_dropped", "This server does not read PDFs, so send the model pages or text."),
@@ -94,6 +108,7 @@ def name_fault(cause: str | None) -> str | None:
         return _("Judge cannot grade")
     names: dict[str, str] = {
         ErrorKind.BAD_KEY: _("Key rejected"),
+        ErrorKind.ENDPOINT_BAD_KEY: _("Key rejected"),
         ErrorKind.NO_CREDIT: _("No credit"),
         ErrorKind.UNKNOWN_MODEL: _("Unknown model"),
         Cause.LONG_WAIT: _("Rate-limited"),

@@ -14,7 +14,7 @@ from curator_flask.db.tables import Job, Lane, LaneStep, ProviderConnection
 from curator_flask.errors import FieldError, InputError, quote_names
 from curator_flask.i18n.translate import _
 from curator_flask.names import fold, make_distinct
-from curator_flask.providers.catalogue import COMPATIBLE, DEMO, PROVIDERS, RECORDED, usual_key_variable
+from curator_flask.providers.catalogue import COMPATIBLE, DEMO, HTTP, PROVIDERS, RECORDED, usual_key_variable
 from curator_flask.providers.types import Endpoint
 from curator_flask.scoring.states import UNENDED
 from curator_flask.system import encryption
@@ -52,8 +52,9 @@ def find_by_name(session: Session, name: str) -> ProviderConnection | None:
 
 
 def provider_title(provider: str) -> str:
-    """Return a provider's name for showing. All but one are brands, the same in every language."""
-    return _("OpenAI-compatible") if provider == COMPATIBLE else PROVIDERS[provider].title
+    """Return a provider's name for showing. Most are brands, the same in every language."""
+    titles = {COMPATIBLE: _("OpenAI-compatible"), HTTP: _("Endpoint")}
+    return titles.get(provider, PROVIDERS[provider].title)
 
 
 def choose_free_name(session: Session, name: str) -> str:

@@ -7,10 +7,11 @@ from sqlalchemy import ColumnElement, Connection, and_, bindparam, func, select,
 from sqlalchemy.orm import Session
 
 from curator_flask.db.records.prices import freeze_price
-from curator_flask.db.tables import Call, Job, Lane, LaneStep, Model, ProviderConnection, TryCall
+from curator_flask.db.tables import Call, Job, Lane, LaneStep, Model, Outcome, ProviderConnection, TryCall
 from curator_flask.providers.billing import OWN
+from curator_flask.providers.catalogue import HTTP
 from curator_flask.providers.prices import Price, Rates
-from curator_flask.providers.types import BUCKETS, Usage
+from curator_flask.providers.types import BUCKETS, ErrorKind, Usage
 
 CALLS_AT_ONCE = 5000
 Ledger = type[Call] | type[TryCall]
@@ -49,13 +50,18 @@ def find_rates(connection: Connection, call_ids: Sequence[int]) -> dict[int, Rat
 
 
 def _is_unpriced(ledger: Ledger, model: Model) -> ColumnElement[bool]:
-    """Return the SQL condition that a call is this model's, and has token counts but no cost.
+    """Return the SQL condition that a call is this model's, and lacks only a price to have a cost.
 
     A call from before the model got another id or server is not its own.
     """
+    is_countable: ColumnElement[bool] = ledger.output_tokens.is_not(None)
+    if model.connection.provider == HTTP:
+        is_countable = ledger.outcome == Outcome.ANSWERED
+        if ledger is Call:  # A try's ledger does not say which error a call had.
+            is_countable |= Call.error == ErrorKind.ENDPOINT_UNREADABLE
     return and_(
         ledger.cost_nano.is_(None),
-        ledger.output_tokens.is_not(None),
+        is_countable,
         ledger.model_id == model.id,
         ledger.model == model.model,
         ledger.address.is_not_distinct_from(model.connection.base_url),
@@ -64,7 +70,7 @@ def _is_unpriced(ledger: Ledger, model: Model) -> ColumnElement[bool]:
 
 def _cost_calls(connection: Connection, ledger: Ledger, model: Model, rates: Rates) -> None:
     """Store a cost for each of the model's unpriced calls in one ledger, a chunk at a time."""
-    token_columns = [getattr(ledger, f"{bucket}_tokens") for bucket in BUCKETS]
+    token_columns = [func.coalesce(getattr(ledger, f"{bucket}_tokens"), 0) for bucket in BUCKETS]
     unpriced = select(ledger.id, *token_columns).where(_is_unpriced(ledger, model)).limit(CALLS_AT_ONCE)
     save = update(ledger).where(ledger.id == bindparam("call")).values(rates=rates.to_json(), price_source=OWN)
     while rows := connection.execute(unpriced).all():

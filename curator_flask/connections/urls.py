@@ -1,12 +1,13 @@
 """Checks the URLs that people type. A refusal never repeats the URL, which may hold an API key."""
 
 import re
+from urllib.parse import parse_qsl
 
 from urllib3.util import Url, parse_url
 
 from curator_flask.errors import FieldError
 from curator_flask.i18n.translate import _
-from curator_flask.providers.catalogue import AZURE, AZURE_PATH, DEMO, PROVIDERS
+from curator_flask.providers.catalogue import AZURE, AZURE_PATH, DEMO, HTTP, PROVIDERS
 
 MAX_URL_LENGTH = 2000
 # Matches an API key that was pasted into the wrong field, such as "sk-" and a long run of letters and digits.
@@ -15,10 +16,16 @@ KEY_LIKE = re.compile(r"[\w-]{24,}")
 CREDENTIALS = re.compile(r"^(\w+://)?.*@")
 # Matches the end of a path that a call adds to the base URL, such as "/chat/completions" or "/models/some-model".
 CALL_PATH = re.compile(r"/(chat/completions|responses|messages|models(/.*)?)$")
+# Matches the name of a query parameter that holds a secret. Azure's Functions have "code", and its Logic Apps "sig".
+SECRET_NAME = re.compile(r"key|token|secret|pass|pwd|auth|credential|signature|session|jwt|^(code|sig)$", re.IGNORECASE)
+# Matches a value that looks random: a long run with a digit in it.
+SECRET_VALUE = re.compile(r"(?=\D*\d)[\w+/=. -]{24,}")
 
 
 def clean_base_url(provider: str, typed: str | None) -> str | None:
     """Check a typed base URL and return it cleaned up. A blank one means the provider's own, and the demo has none."""
+    if provider == HTTP:
+        return _check_endpoint_url((typed or "").strip())
     url = (typed or "").strip().rstrip("/") or PROVIDERS[provider].address
     if provider == DEMO:
         return None
@@ -33,6 +40,27 @@ def clean_base_url(provider: str, typed: str | None) -> str | None:
         raise FieldError("base_url", _("End the address before /%(path)s.", path=call_path[1].partition("/")[0]))
     if provider == AZURE and parts.path in (None, "/openai"):
         return url.removesuffix("/openai") + AZURE_PATH  # Azure's portal shows the URL without it.
+    return url
+
+
+def _check_endpoint_url(url: str) -> str:
+    """Check the whole URL of a team's own endpoint, which is called as it is typed.
+
+    It is stored and shown in the clear, so its query may hold nothing that looks like a secret.
+    """
+    parts = parse(url)
+    if not parts:
+        raise FieldError(
+            "base_url", _("Enter an address such as https://example.org/ask, starting with https:// or http://.")
+        )
+    if parts.auth or parts.fragment is not None or "{" in url:
+        raise FieldError("base_url", _("Enter the address with no password, # or placeholder in it."))
+    for name, value in parse_qsl(parts.query or "", keep_blank_values=True):
+        looks_random = SECRET_VALUE.fullmatch(value or name) and not (value and name.lower().endswith("id"))
+        if SECRET_NAME.search(name) or looks_random:
+            raise FieldError(
+                "base_url", _("The part after ? seems to hold a secret, and addresses are shown. Send it in a header.")
+            )
     return url
 
 

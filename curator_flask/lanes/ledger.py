@@ -22,7 +22,7 @@ from curator_flask.grading.step_grader import AutomaticGrade
 from curator_flask.grading.submissions import StepPlace
 from curator_flask.lanes.plans import Plan
 from curator_flask.providers import attachments
-from curator_flask.providers.billing import OWN, Bill, price_call
+from curator_flask.providers.billing import OWN, Bill, is_billed_per_call, price_call
 from curator_flask.providers.prices import Price, Rates
 from curator_flask.providers.types import POSSIBLY_BILLED, Answer, Ending, ErrorKind, Failure, Request, Usage
 
@@ -118,10 +118,15 @@ class EndedCall:
         )
         return self.price.rates_for(usage).cost_nano(usage)
 
+    @property
+    def lacks_only_a_price(self) -> bool:
+        """Whether its cost is unknown, and a price would give it one."""
+        is_countable = is_billed_per_call(self.reply) if self.request.endpoint_setup else bool(self.reply.usage)
+        return self.cost_nano is None and is_countable
+
     def priced_at(self, rates: Rates) -> "EndedCall":
-        """Return the call with its cost at the user's own rates, if it has token counts."""
-        usage = self.reply.usage
-        return replace(self, bill=Bill(rates.cost_nano(usage), rates, OWN)) if usage else self
+        """Return a call that lacked only a price, with its cost at the user's own rates."""
+        return replace(self, bill=Bill(rates.cost_nano(self.reply.usage or Usage()), rates, OWN))
 
     def with_judges_reply(self) -> "EndedCall":
         """Return a call to a judge with its reply set to be saved, if it gave one."""
@@ -191,7 +196,7 @@ def cost_columns(call: EndedCall) -> dict[str, Any]:
 
 def with_late_prices(connection: Connection, calls: Sequence[EndedCall]) -> list[EndedCall]:
     """Return calls that are about to be saved, with any price that was entered since their process started."""
-    unpriced = [call.id for call in calls if call.cost_nano is None and call.reply.usage]
+    unpriced = [call.id for call in calls if call.lacks_only_a_price]
     rates = late_prices.find_rates(connection, unpriced) if unpriced else {}
     return [call.priced_at(rates[call.id]) if call.id in rates else call for call in calls]
 

@@ -23,8 +23,9 @@ from curator_flask.grading.submissions import StepPlace
 from curator_flask.lanes.ledger import FinishedStep
 from curator_flask.lanes.plans import Plan
 from curator_flask.providers import billing
+from curator_flask.providers.catalogue import HTTP
 from curator_flask.providers.prices import Price
-from curator_flask.providers.types import BUCKETS, Answer, Usage
+from curator_flask.providers.types import BUCKETS, Answer, ErrorKind, Usage
 from curator_flask.scoring.states import LaneState
 
 # How many of the newest calls with one key are looked through. Only cases that send the very same request need more
@@ -205,10 +206,15 @@ def _price_anew(need: Need, call: Row[Any]) -> dict[str, Any]:
     has_same_price = need.purpose == Purpose.ANSWER and price == (
         call.frozen_price and Price.from_json(call.frozen_price)
     )
-    is_as_charged = call.price_source == billing.CHARGED and not (price and price.is_own)
-    if has_same_price or is_as_charged or call.output_tokens is None or call.outcome == Outcome.REJECTED:
+    is_endpoint = need.target.endpoint.provider == HTTP
+    is_as_charged = call.price_source == billing.CHARGED and (is_endpoint or not (price and price.is_own))
+    if is_endpoint:
+        is_priceable = call.outcome == Outcome.ANSWERED or call.error == ErrorKind.ENDPOINT_UNREADABLE
+    else:
+        is_priceable = call.output_tokens is not None and call.outcome != Outcome.REJECTED
+    if has_same_price or is_as_charged or not is_priceable:
         return {}
-    usage = Usage(*(getattr(call, f"{bucket}_tokens") for bucket in BUCKETS))
+    usage = None if is_endpoint else Usage(*(getattr(call, f"{bucket}_tokens") for bucket in BUCKETS))
     reply = Answer("", usage=usage, served_model=call.served_model)
     bill = billing.price_call(need.target.endpoint.provider, need.target.model, price, reply, utc_now())
     return {"cost_nano": bill.cost_nano, "rates": bill.rates and bill.rates.to_json(), "price_source": bill.source}

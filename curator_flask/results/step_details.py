@@ -49,6 +49,7 @@ def load_detail(session: Session, job: Job, step: StepResult, case: CaseContent)
             definition.steps[step.step_position - 1], prompt, frozen.model, frozen.parameters
         )
         is_verified = opening_call.request_hash == loop.request().digest()
+        prompt = prompts.as_sent(prompt, frozen.parameters)
     siblings = _load_siblings(session, job, step)
     marks = session.scalars(select(Mark).filter_by(step_result_id=step.id).order_by(Mark.id.desc())).all()
     return StepDetail(

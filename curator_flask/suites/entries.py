@@ -18,6 +18,10 @@ from curator_flask.providers.text import CONTROLS, UNSTORABLE
 from graders.support.json import strict_json
 
 
+class MissingKeyError(ValueError):
+    """A table lacks a key that its other keys make necessary."""
+
+
 def check_text(value: str) -> str:
     if not value.strip():
         raise ValueError("must not be blank")

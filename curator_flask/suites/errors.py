@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from curator_flask.errors import quote_names
-from curator_flask.suites.entries import Entry
+from curator_flask.suites.entries import Entry, MissingKeyError
 from curator_flask.suites.model_entries import ModelEntry, PriceEntry
 from curator_flask.suites.schema import (
     Conditions,
@@ -60,7 +60,7 @@ def explain(problem: ValidationError, suite: dict[str, Any]) -> str:
     place = _describe_place(parents, suite)
     if error["type"] == "extra_forbidden":
         return f"Unknown key {quote_names([str(key)])} in {place}. {_advise_on_unknown_key(str(key), parents)}"
-    if error["type"] == "missing":
+    if error["type"] == "missing" or isinstance(error.get("ctx", {}).get("error"), MissingKeyError):
         return f'Add the key "{key}" to {place}.'
     requirement = (
         REQUIREMENTS[error["type"]].format(**error.get("ctx", {})) if error["type"] in REQUIREMENTS else error["msg"]

@@ -23,6 +23,7 @@ from curator_flask.db.tables.batches import IS_PRESENT_REVISION
 from curator_flask.errors import quote_names
 from curator_flask.interpreters import versions
 from curator_flask.names import fold
+from curator_flask.providers.endpoints.setups import ENDPOINT
 from curator_flask.providers.prices import Rates, to_usd
 from graders import GraderError, registry
 
@@ -67,9 +68,10 @@ class Snapshot:
 def capture_model(model: Model) -> Snapshot:
     fields = {name: getattr(model, name) for name in ("model", "concurrency", "timeout_s", "max_attempts")}
     if model.rates:
-        fields[PRICE] = {bucket: float(rate) for bucket, rate in vars(Rates.from_json(model.rates)).items()}
+        fields[PRICE] = {bucket: float(rate) for bucket, rate in Rates.from_json(model.rates).to_json().items()}
+    parameters = model.parameters.get(ENDPOINT, model.parameters)  # An endpoint's go by their keys in a suite too.
     snapshot = Snapshot()
-    snapshot.add(SETTINGS, f"the model {quote_names([model.name])} in Settings", fields | model.parameters)
+    snapshot.add(SETTINGS, f"the model {quote_names([model.name])} in Settings", fields | parameters)
     return snapshot
 
 

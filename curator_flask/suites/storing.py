@@ -101,7 +101,7 @@ class SuiteWriter:
         return batch
 
     def _store_own_model(self, entry: ModelEntry, name: str) -> Model:
-        base_url = urls.clean_base_url(entry.provider, entry.base_url)
+        base_url = urls.clean_base_url(entry.provider, entry.address)
         connection = connections.save_for_suite(
             self.session, entry.provider, base_url, entry.api_key_env, entry.headers_env
         )

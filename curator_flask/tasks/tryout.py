@@ -11,7 +11,6 @@ from sqlalchemy.orm import Session
 
 from curator_flask.config import settings
 from curator_flask.connections import connections, models
-from curator_flask.connections.causes import Cause
 from curator_flask.db import database
 from curator_flask.db.retrying import RetryingDatabase
 from curator_flask.db.tables import Model, Task, Version
@@ -23,9 +22,10 @@ from curator_flask.grading.step_grader import create_grader
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import prompts, tools, versions
 from curator_flask.jobs.planning import lane_drafts
-from curator_flask.lanes import tasks
+from curator_flask.lanes import obstacles, tasks
 from curator_flask.lanes.ledger import EndedCall
 from curator_flask.providers.catalogue import DEMO, SendDocuments
+from curator_flask.providers.endpoints.setups import find_setup
 from curator_flask.providers.types import Answer
 from curator_flask.tryouts import grader_tryout, try_ledger
 from curator_flask.tryouts.tryouts import TriedStep, Tryout
@@ -66,10 +66,12 @@ class _TryoutTrial:
             parameters = lane_drafts.parameters_for(target.parameters, step.parameters)
             loop = prompts.start_tool_loop(step, prompt, target.model, parameters)
             tried = TriedStep(is_demo=target.endpoint.provider == DEMO, send_documents=target.send_documents)
+            if find_setup(target.parameters):
+                tried.endpoint_parameters = target.parameters
             self._tried_steps.append(tried)
-            if prompt.scans:
-                tried.error = Cause.SCAN
-                tried.error_detail = ", ".join(prompt.scans)
+            if obstacle := obstacles.find(prompt, parameters):
+                tried.error = obstacle.cause
+                tried.error_detail = obstacle.detail
                 self._save()
             while tried.answer is None and tried.error is None:
                 if self._stop.is_set():

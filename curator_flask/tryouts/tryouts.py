@@ -11,12 +11,14 @@ from curator_flask.db import reference_values
 from curator_flask.db.records.base import Record
 from curator_flask.db.records.documents import InputValue, inputs_from_json, inputs_to_json, list_documents
 from curator_flask.db.records.graders import GraderChoice
+from curator_flask.db.records.open_ended import RequestParameters
 from curator_flask.db.records.turns import TranscriptEntry
-from curator_flask.db.tables import Task, TaskKind, TriedFile, Version
+from curator_flask.db.tables import Model, Task, TaskKind, TriedFile, Version
 from curator_flask.documents import store
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import prompts, versions
+from curator_flask.jobs.planning import endpoint_checks
 from curator_flask.jobs.planning.model_choices import ModelChoice
 from curator_flask.lanes import tasks
 from curator_flask.providers.catalogue import SendDocuments
@@ -64,6 +66,8 @@ class TriedStep:
     tokens: tuple[int, int] | None = None
     is_demo: bool
     send_documents: str = SendDocuments.AUTO
+    # An endpoint's parameters as they were, from which the body that it was sent is rebuilt.
+    endpoint_parameters: RequestParameters = field(default_factory=dict)
     ending: str | None = None
     error: str | None = None
     error_detail: str | None = None
@@ -100,7 +104,11 @@ def queue(
     if missing := definition.missing_inputs(inputs):
         raise InputError(_('Fill in the required input "%(name)s".', name=missing[0]))
     model_ids = [choice.model.id if choice.model else step.model_id for step in definition.steps]
-    request = Tryout(version.id, choice.name, model_ids, inputs, **tryout_fields).to_json()
+    tryout = Tryout(version.id, choice.name, model_ids, inputs, **tryout_fields)
+    step_models = [session.get(Model, model_id) for model_id in model_ids]
+    parameters_by_step = [model.parameters if model else {} for model in step_models]
+    endpoint_checks.check_bodies(choice.name, definition, tryout.sent_extras, parameters_by_step)
+    request = tryout.to_json()
     request["references"] = {
         step_name: reference_values.pack(text) for step_name, text in request["references"].items()
     }

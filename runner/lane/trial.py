@@ -5,15 +5,14 @@ from dataclasses import dataclass, field, replace
 
 from curator_flask.connections.causes import Cause
 from curator_flask.db.tables import StepStatus
-from curator_flask.documents.formats import Document
 from curator_flask.grading.judges import CallTarget
 from curator_flask.grading.step_grader import AutomaticGrade
 from curator_flask.grading.submissions import StepPlace
 from curator_flask.interpreters import prompts, tools
-from curator_flask.lanes import reuse_keys
+from curator_flask.lanes import idempotency_keys, obstacles, reuse_keys
 from curator_flask.lanes.ledger import EndedCall, FinishedStep
 from curator_flask.lanes.plans import OpenCase, Plan, PlannedStep, Settled
-from curator_flask.providers.types import Answer, Request
+from curator_flask.providers.types import Answer, Request, ToolUse
 from graders import Submission
 from graders.support.unwrapping import drop_reasoning
 
@@ -47,7 +46,10 @@ class Trial:
     @property
     def request(self) -> Request:
         """What to send the model next."""
-        return self._load_tool_loop().request()
+        request = self._load_tool_loop().request()
+        if request.endpoint_setup:
+            return replace(request, idempotency_key=idempotency_keys.for_step(self.plan, self.place))
+        return request
 
     @property
     def reuse_key(self) -> str | None:
@@ -75,7 +77,7 @@ class Trial:
         missing_inputs = self.plan.definition.missing_inputs(self.case.inputs)
         if missing_inputs and not self.is_over:
             self.fail_step(Cause.MISSING_INPUT, ", ".join(missing_inputs))
-        self._fail_if_a_scan_would_go_as_text()
+        self._fail_if_unfit_to_send()
 
     def take_answer(
         self,
@@ -103,12 +105,15 @@ class Trial:
         )
         self._finish(replace(step, grade=grade_before_saving(self.place, self.submission_for(step))))
         self._skip_unreachable_steps()
-        self._fail_if_a_scan_would_go_as_text()
+        self._fail_if_unfit_to_send()
         return call
 
-    def fail_step(self, cause: str, detail: str, call_id: int | None = None) -> None:
-        """Finish the step with an error, and skip the steps after it."""
-        turns = self._tool_loop.transcript() if self._tool_loop else None
+    def fail_step(
+        self, cause: str, detail: str, call_id: int | None = None, tool_uses: tuple[ToolUse, ...] = ()
+    ) -> None:
+        """Finish the step with an error, and skip the steps after it. `tool_uses` are those of the failed call."""
+        last_turn = Answer("", tool_uses=tool_uses) if tool_uses else None
+        turns = self._tool_loop.transcript(last_turn) if self._tool_loop else None
         self._finish(FinishedStep(self.place, StepStatus.ERROR, call_id, error=cause, error_detail=detail, turns=turns))
         self._skip_unreachable_steps()
 
@@ -126,11 +131,12 @@ class Trial:
         plan = self.plan
         return prompts.build(plan.definition, self.case.inputs, answers, plan.sent_extras, self.step.send_documents)
 
-    def _fail_if_a_scan_would_go_as_text(self) -> None:
-        """End the step without a call, as an answer to part of a document would say nothing about the model."""
-        has_a_scan = any(isinstance(value, Document) and value.is_scan for value in self.case.inputs.values())
-        if has_a_scan and not self.is_over and (scans := self._build_prompt().scans):
-            self.fail_step(Cause.SCAN, ", ".join(scans))
+    def _fail_if_unfit_to_send(self) -> None:
+        """End the step without a call if its prompt must not be sent, as when a scan would go as text."""
+        if self.is_over or not obstacles.could_meet_one(self.case.inputs):
+            return
+        if obstacle := obstacles.find(self._build_prompt(), self.step.parameters):
+            self.fail_step(obstacle.cause, obstacle.detail)
 
     def _earlier_answers(self) -> list[str | None]:
         return [self.settled[position] for position in range(1, self.step.position)]

@@ -7,7 +7,7 @@ The method:
    as its reference. A document that goes as a PDF or as images is counted by its pages (`Sample`).
 3. Where the model has answered the step before, use the lengths that it wrote then, which include its reasoning. A
    longer answer also lengthens the later prompts that hold it. A step with tools is paid for once for each turn.
-4. Price the tokens, and scale from the sample to all the trials (`estimate_lane`).
+4. Price the tokens, and scale from the sample to all the trials (`estimate_lane`). An endpoint has a price per call.
 
 A judge is estimated from the same sample (`estimate_judge`). Failed calls and a provider's cache are not allowed for.
 `job_preview` adds the lanes and judges up. Amounts are in nanodollars.
@@ -33,7 +33,7 @@ from curator_flask.interpreters import prompts, tools, wordings
 from curator_flask.interpreters.definitions import Definition, StepDefinition
 from curator_flask.names import fold
 from curator_flask.providers import attachments
-from curator_flask.providers.catalogue import PROVIDERS, SendDocuments
+from curator_flask.providers.catalogue import HTTP, PROVIDERS, SendDocuments
 from curator_flask.providers.prices import Price
 from curator_flask.providers.types import Usage
 
@@ -50,7 +50,7 @@ class Estimate:
     """What one lane is expected to cost."""
 
     by_step_nano: list[int] | None  # None if a step has no price.
-    is_from_history: bool  # The model has answered every step before, under these very settings.
+    is_from_history: bool  # No step's cost rests on a guess at the length of its answers.
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,11 @@ class _StepForecast:
     max_output_tokens: int
     turns: float
     answer_uses: list[int]  # How many times its prompt holds each earlier step's answer.
+
+    @property
+    def guesses_lengths(self) -> bool:
+        """Whether its cost depends on the length of answers that the model has not given under these settings."""
+        return self.price.rates.call is None and not (self.past and self.past.has_same_settings)
 
 
 def sample_evenly(case_ids: Sequence[int]) -> Sequence[int]:
@@ -141,7 +146,8 @@ class Sample:
         for index, (step, recipient) in enumerate(zip(definition.steps, recipients, strict=True)):
             inputs = self.inputs[case_index]
             prompt = prompts.build(definition, inputs, answers[:index], self.sent_extras, recipient.send_documents)
-            if prompt.scans:
+            # An endpoint's body may leave out what would stop a model's call.
+            if recipient.protocol != HTTP and (prompt.scans or prompt.asks_nothing):
                 return []
             sent_tokens = _count_tokens(prompt.whole + _estimate_tool_text(step, prompt))
             sent_tokens += attachments.estimate_tokens(prompt.attachments, recipient.protocol, CHARACTERS_PER_TOKEN)
@@ -164,7 +170,7 @@ def estimate_lane(session: Session, lane: Lane, sample: Sample, trials: int) -> 
                 price=prices[index],
                 past=past,
                 max_output_tokens=lane_step.parameters.get("max_output_tokens", sys.maxsize),
-                turns=_estimate_turns(step, past),
+                turns=1 if lane_step.provider == HTTP else _estimate_turns(step, past),
                 answer_uses=_count_answer_uses(step, definition.step_names[:index]),
             )
         )
@@ -173,7 +179,7 @@ def estimate_lane(session: Session, lane: Lane, sample: Sample, trials: int) -> 
     sample_costs = [sum(costs[index] for costs in costs_by_case) for index in range(sample.steps)]
     return Estimate(
         by_step_nano=[cost_nano * trials // len(usages) for cost_nano in sample_costs],
-        is_from_history=all(forecast.past and forecast.past.has_same_settings for forecast in forecasts),
+        is_from_history=not any(forecast.guesses_lengths for forecast in forecasts),
     )
 
 

@@ -12,6 +12,7 @@ from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n import lane_names
 from curator_flask.i18n.translate import _, translate_message
 from curator_flask.interpreters import versions
+from curator_flask.jobs.planning import endpoint_checks
 from curator_flask.providers import preflight
 
 
@@ -39,6 +40,7 @@ def list_warnings(session: Session, version: Version, lanes: Sequence[Lane]) -> 
     """Return a warning for each model that will be retired, and for each setting that a provider treats otherwise."""
     retirements = filter(None, (outlook.find_retirement(session, lane.steps) for lane in lanes))
     warnings = [retirement.describe() for retirement in dict.fromkeys(retirements)]
+    warnings += dict.fromkeys(endpoint_checks.list_warnings(versions.load_definition(version), lanes))
     steps_by_caution: defaultdict[str, list[str]] = defaultdict(list)
     for index, step_name in enumerate(versions.load_definition(version).step_names):
         steps = [lane.steps[index] for lane in lanes]

@@ -14,11 +14,24 @@ from typing import NamedTuple
 from sqlalchemy import and_, func, or_, select
 from sqlalchemy.orm import Session
 
-from curator_flask.db.tables import Call, Job, Outcome, Purpose, StepResult, StepStatus
+from curator_flask.batches.revisions import HAS_A_CONVERSATION
+from curator_flask.db.tables import (
+    Call,
+    CaseRevision,
+    Job,
+    JobCase,
+    Lane,
+    LaneStep,
+    Outcome,
+    Purpose,
+    StepResult,
+    StepStatus,
+)
 from curator_flask.interpreters import prompts, wordings
 from curator_flask.providers import attachments
 from curator_flask.providers.billing import CHARGED
 from curator_flask.providers.catalogue import SendDocuments
+from curator_flask.providers.endpoints.setups import find_setup
 from curator_flask.providers.prices import Price, Rates
 from curator_flask.providers.types import Ending, Usage
 from curator_flask.results.costs import step_sizes
@@ -96,25 +109,65 @@ def load_lane_costs(
     """
     case_count = case_count or job.case_count
     stored_by_lane = {lane.id: _read_stored_costs(session, job, lane.id, clusters, case_count) for lane in job.lanes}
-    stored_by_lane = _without_siblings_discount(job, stored_by_lane)
+    stored_by_lane = _without_siblings_discount(session, job, stored_by_lane)
     cases_with_gaps = {gap.case + 1 for stored in stored_by_lane.values() for gap in stored.gaps}
     sizes = step_sizes.measure(session, job, cases_with_gaps) if cases_with_gaps else None
     sizes = sizes and [step[:case_count] for step in sizes]
-    estimates = costs.fill_in_missing({lane_id: stored.known for lane_id, stored in stored_by_lane.items()}, sizes)
-    return {lane_id: _fill_gaps(stored, estimates[lane_id]) for lane_id, stored in stored_by_lane.items()}
+    scalable = {lane.id: _without_flat_costs(lane, stored_by_lane[lane.id]) for lane in job.lanes}
+    estimates = costs.fill_in_missing(scalable, sizes)
+    return {
+        lane.id: _fill_gaps(
+            stored_by_lane[lane.id], _with_flat_costs(lane, stored_by_lane[lane.id], estimates[lane.id])
+        )
+        for lane in job.lanes
+    }
 
 
-def _without_siblings_discount(job: Job, stored_by_lane: Mapping[int, _StoredCosts]) -> dict[int, _StoredCosts]:
+def _has_flat_cost(frozen: LaneStep) -> bool:
+    """Return whether a step costs the same whatever the case, as at an endpoint that reports no cost of its own."""
+    setup = find_setup(frozen.parameters)
+    return setup is not None and setup.cost is None
+
+
+def _without_flat_costs(lane: Lane, stored: _StoredCosts) -> Costs:
+    """Return a lane's known costs, less the flat ones. They say nothing of a case's size, so guide no estimate."""
+    steps = zip(lane.steps, stored.known, strict=True)
+    return [[None] * len(known) if _has_flat_cost(frozen) else known for frozen, known in steps]
+
+
+def _with_flat_costs(lane: Lane, stored: _StoredCosts, estimates: Costs) -> Costs:
+    """Return a lane's estimates, with its price per call in the gaps of each step that has a flat cost."""
+    by_step = list(estimates)
+    for index, frozen in enumerate(lane.steps):
+        if _has_flat_cost(frozen):
+            price_nano = Price.from_json(frozen.price).rates.cost_nano(Usage()) if frozen.price else None
+            by_step[index] = [price_nano if cost is None else cost for cost in stored.known[index]]
+    return by_step
+
+
+def _has_conversations(session: Session, job: Job) -> bool:
+    cases = (
+        select(JobCase.position).filter_by(job_id=job.id).join(CaseRevision, CaseRevision.id == JobCase.run_revision_id)
+    )
+    return session.scalar(cases.where(HAS_A_CONVERSATION).limit(1)) is not None
+
+
+def _without_siblings_discount(
+    session: Session, job: Job, stored_by_lane: Mapping[int, _StoredCosts]
+) -> dict[int, _StoredCosts]:
     """Price at the full rate whatever a lane read from the cache beyond a sibling, at the same step and case.
 
     Only siblings whose prompts open alike, as far as a part of the case, can put that case in the cache for each other.
     """
+    has_siblings = len({lane.model_name for lane in job.lanes}) < len(job.lanes)
+    has_history = has_siblings and _has_conversations(session, job)  # Like a file, it goes before the instruction.
     families = defaultdict(list)
     for lane in job.lanes:
         definition = wordings.load_lane_definition(job, lane)
         for index, (step, frozen) in enumerate(zip(definition.steps, lane.steps, strict=True)):
             sends_files = attachments.find_setting(frozen.provider, frozen.parameters) in _ATTACHED_FORMS
-            opening = prompts.find_opening(step, has_attachments=sends_files and bool(definition.document_names))
+            opens_with_case = has_history or (sends_files and bool(definition.document_names))
+            opening = prompts.find_opening(step, has_attachments=opens_with_case)
             families[lane.model_name, index, opening].append(frozen)
     known_by_lane = {lane_id: list(stored.known) for lane_id, stored in stored_by_lane.items()}
     for (_model, index, _opening), family in families.items():
