@@ -35,6 +35,10 @@ class ListCell(str):
         return cell
 
 
+class MessagesCell(str):
+    """The JSON text of a list of messages. In a JSON file, a string that only spells such a list is a text."""
+
+
 def find_problem(value: str) -> str | None:
     """Return why a value cannot be stored, in words that follow the name of its place, or None if it can be."""
     if isinstance(value, Unreadable):

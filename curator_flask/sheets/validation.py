@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from curator_flask.batches import completeness
 from curator_flask.batches.cases import CaseContent
+from curator_flask.db.records import conversations
 from curator_flask.db.records.graders import GraderChoice
 from curator_flask.db.reference_values import FieldTexts
 from curator_flask.errors import quote_names
@@ -56,6 +57,7 @@ def list_warnings(
     sent_names = [name for name in (*definition.input_names, *extras) if fold(name) in folded_sent_names]
     yield from _warn_of_leaked_references(definition, cases, sent_names)
     yield from _warn_of_copies(cases, sent_names)
+    yield from _warn_of_messages_as_text(cases, sent_names)
 
 
 def warn_of_fields_without_references(
@@ -116,6 +118,17 @@ def _warn_of_copies(cases: Sequence[CaseContent], sent_names: list[str]) -> Iter
             "%(num)s cases have the same inputs as earlier ones, and so count twice. Remove them unless that is meant.",
             copy_count,
         )
+
+
+def _warn_of_messages_as_text(cases: Sequence[CaseContent], sent_names: list[str]) -> Iterator[str]:
+    for name in sent_names:
+        if labels := [case.label for case in cases if conversations.resembles_one(case.inputs.get(name))]:
+            yield _(
+                "The input %(name)s looks like a conversation in %(labels)s, but will be sent as one text. "
+                'For real turns, write a JSON list of messages with only "role" and "content".',
+                name=quote_names([name]),
+                labels=quote_names(labels, 5),
+            )
 
 
 def _warn_of_damage(cases: Sequence[CaseContent]) -> Iterator[str]:

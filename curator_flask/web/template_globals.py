@@ -1,5 +1,6 @@
 """Gives templates their translations, filters and the modules that format text and figures."""
 
+import json
 from datetime import datetime
 from typing import Any
 
@@ -9,6 +10,7 @@ from jinja2 import pass_context
 
 from curator_flask.comparisons import change_text
 from curator_flask.connections import causes
+from curator_flask.db.records.conversations import Conversation
 from curator_flask.db.reference_values import FieldTexts, is_agreed
 from curator_flask.grading import gate_names
 from curator_flask.i18n import figures, lane_names, translate
@@ -63,9 +65,19 @@ def init_app(app: Flask) -> None:
     app.add_template_global(translate.reader.get, "current_reader")
     for helper in (preferences.label_name, verdict.write_verdict, verdict.explain_others):
         app.add_template_global(helper)
-    for function in (moment, bounded, brief_reference, zip, translate.translate_message):
+    for function in (
+        moment,
+        bounded,
+        brief_reference,
+        input_text,
+        role_name,
+        indented_json,
+        zip,
+        translate.translate_message,
+    ):
         app.add_template_filter(function)
     app.add_template_test(is_agreed, "agreed")
+    app.add_template_test(lambda value: isinstance(value, Conversation), "conversation")
     app.add_template_filter(lane_names.display_name, "lane_name")
     app.add_template_filter(gate_names.display_name, "gate_name")
 
@@ -101,6 +113,27 @@ def brief_reference(reference: str) -> str:
     if isinstance(reference, FieldTexts):
         return " · ".join(f"{name}: {text}" for name, text in reference.by_field.items())
     return reference
+
+
+def input_text(value: object) -> str:
+    """Return an input for an excerpt: a text, a document's name, or a conversation with a line for each message."""
+    if isinstance(value, Conversation):
+        return "\n".join(f"{role_name(message['role'])}: {message['content']}" for message in value.messages)
+    return str(value)
+
+
+def role_name(role: str) -> str:
+    """Return who speaks in a message of a conversation."""
+    names = {
+        "system": translate.pgettext("speaker", "System"),
+        "user": translate.pgettext("speaker", "User"),
+        "assistant": translate.pgettext("speaker", "Assistant"),
+    }
+    return names[role]
+
+
+def indented_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2)
 
 
 def moment(utc: datetime) -> str:

@@ -15,6 +15,7 @@ from curator_flask.interpreters.definitions import Definition
 from curator_flask.names import fold, full_field_name
 from curator_flask.sheets import cells, damage, examples, rows
 from curator_flask.sheets.column_mapping.columns import Column, KnownHeaders, Role
+from curator_flask.sheets.column_mapping.conversation_cells import ConversationReader
 from curator_flask.sheets.excel.values import NumberCell
 from curator_flask.sheets.places import RowKind
 from curator_flask.sheets.tables import Row, Table
@@ -131,6 +132,7 @@ def build_cases(mapping: ColumnMapping, table: Table, definition: Definition) ->
     cases = []
     row_numbers = []
     example_remover = examples.ExampleRemover()
+    conversation_reader = ConversationReader(table)
     for row in table.rows:
         values = example_remover.remove_examples(_read_values(table, row, used_columns), row.number)
         if not any(values.values()):
@@ -139,9 +141,15 @@ def build_cases(mapping: ColumnMapping, table: Table, definition: Definition) ->
             if problem := damage.find_damage(values.get(index, ""), table, index in all_reference_columns):
                 raise InputError(f"{_describe_place(table, row, index)} {problem}")
         label = "" if mapping.label is None else values.get(mapping.label, "")
-        inputs: dict[str, InputValue] = {
-            name: values[index] for name, index in input_columns.items() if index in values
-        }
+        inputs: dict[str, InputValue] = {}
+        for name, index in input_columns.items():
+            if index not in values:
+                continue
+            try:
+                inputs[name] = conversation_reader.read(table.cell(row, index), values[index], name in mapping.extras)
+            except ValueError as fault:
+                problem = _("cannot be sent as a conversation. %(cause)s", cause=fault)
+                raise InputError(f"{_describe_place(table, row, index)} {problem}") from None
         filled_columns = {index for index, text in values.items() if text}
         references = {
             name: _read_reference(mapping, table, row, filled_columns, name) for name in definition.step_names
@@ -151,7 +159,7 @@ def build_cases(mapping: ColumnMapping, table: Table, definition: Definition) ->
         cases.append(CaseContent(label, inputs, {name: text for name, text in references.items() if text}, tags))
         row_numbers.append(row.number)
     rows.check_case_count(len(cases))
-    notes = [*table.notes, *example_remover.describe_removals()]
+    notes = [*table.notes, *example_remover.describe_removals(), *conversation_reader.describe_omissions()]
     return ParsedCases(cases, notes, row_numbers, table.row_kind)
 
 

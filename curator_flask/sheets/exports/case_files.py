@@ -9,6 +9,8 @@ from openpyxl import Workbook
 from curator_flask.batches.batch_fields import FieldNames
 from curator_flask.batches.cases import CaseContent
 from curator_flask.config import settings
+from curator_flask.db.records import conversations
+from curator_flask.db.records.documents import InputValue
 from curator_flask.db.reference_values import CellText, FieldTexts, is_agreed, make_seal
 from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n.translate import _
@@ -154,7 +156,20 @@ def _build_row(case: CaseContent, columns: Collection[Column]) -> list[Verbatim 
                 label=quote_names([case.label]),
             )
         )
+    if any(map(_would_become_a_conversation, case.inputs.values())):
+        raise InputError(
+            _(
+                "The case %(label)s has a text that a sheet would give back as a conversation. "
+                "Export the batch as JSON Lines.",
+                label=quote_names([case.label]),
+            )
+        )
     return [_build_cell(value) for value in values]
+
+
+def _would_become_a_conversation(value: InputValue) -> bool:
+    is_plain_text = isinstance(value, str) and not isinstance(value, conversations.Conversation)
+    return is_plain_text and conversations.find_messages(str(value)) is not None
 
 
 def _get_value(case: CaseContent, column: Column, steps_with_fields: Collection[str]) -> str:

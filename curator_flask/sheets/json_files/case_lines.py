@@ -8,7 +8,8 @@ import math
 from difflib import get_close_matches
 
 from curator_flask.batches.cases import CaseContent
-from curator_flask.db.records.documents import to_texts
+from curator_flask.db.records.conversations import Conversation
+from curator_flask.db.records.documents import InputValue
 from curator_flask.db.reference_values import AgreedText, CellText, FieldTexts, join_fields, make_seal
 from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n.translate import _
@@ -34,7 +35,7 @@ def format_line(case: CaseContent, with_cells: bool = False) -> str:
     """Write a case as one line of JSON. `with_cells` adds what its references carry beside their text."""
     fields: dict[str, object] = {
         ID: case.label,
-        INPUT: to_texts(case.inputs),
+        INPUT: {name: _describe_input(value) for name, value in case.inputs.items()},
         EXPECTED: case.references,
         TAGS: case.tags,
     }
@@ -42,6 +43,11 @@ def format_line(case: CaseContent, with_cells: bool = False) -> str:
     if with_cells and any(details.values()):
         fields[EXPECTED_CELLS] = {step_name: detail for step_name, detail in details.items() if detail}
     return json.dumps(fields, ensure_ascii=False)
+
+
+def _describe_input(value: InputValue) -> object:
+    """Return a conversation as its list of messages, a document as its file's name, and a text as it is."""
+    return value.messages if isinstance(value, Conversation) else str(value)
 
 
 def _describe_reference(text: str) -> dict[str, object]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from curator_flask.db.records import conversations
 from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n.translate import _
 from curator_flask.names import fold
@@ -135,6 +136,8 @@ def _make_cell(field: Field, exported_cells: Json) -> str:
     if value is None:
         return ""
     text = strict_json.as_text(value)
+    if conversations.is_meant_as_messages(value):
+        return cells.MessagesCell(text)
     if isinstance(value, list) and not any(isinstance(item, dict | list) for item in value):
         return cells.ListCell(text, [strict_json.as_text(item) for item in value if item is not None])
     # JSON has one decimal mark in every locale, so a number keeps its value as a workbook's cell does.

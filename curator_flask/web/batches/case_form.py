@@ -21,6 +21,7 @@ from curator_flask.names import full_field_name
 from curator_flask.web.batches.forms import CaseForm
 from curator_flask.web.documents.document_field import DocumentField
 from curator_flask.web.forms.base import OneLine, Text, build_form, input_field_name, join_lines, normalize_newlines
+from curator_flask.web.forms.input_field import InputText
 
 
 class CaseEditor:
@@ -43,9 +44,6 @@ class CaseEditor:
         self._documents = {key: name for key, name in self.inputs.items() if name in self.definition.document_names}
 
         self._original_texts = {"label": self.original.label, "tags": ", ".join(self.original.tags)}
-        for field_name, name in (self.inputs | self.extras).items():
-            if field_name not in self._documents:
-                self._original_texts[field_name] = str(self.original.inputs.get(name, ""))
         self.references: dict[str, str] = {}
         # By step name, the name in the form of each of its fields.
         self._fields: dict[str, dict[str, str]] = {}
@@ -97,6 +95,9 @@ class CaseEditor:
                 present = self.original.inputs.get(title)
                 fields[field_name] = DocumentField(title, present if isinstance(present, CaseDocument) else None)
                 fields[f"remove-{field_name}"] = BooleanField(_("Remove this document"))
+            elif field_name not in self.references:
+                original = self.original.inputs.get(title, "")
+                fields[field_name] = InputText(title, original if isinstance(original, str) else original.name)
             else:
                 hint = _("The models' agreement made this one.") if is_agreed(self._original_texts[field_name]) else ""
                 fields[field_name] = Text(title, description=hint)
@@ -106,8 +107,9 @@ class CaseEditor:
         original = self.original.inputs.get(name, "")
         if field_name in self._documents:
             return new_documents.get(field_name) or ("" if self.form[f"remove-{field_name}"].data else original)
-        text = self._read_text(field_name)
-        return original if text == str(original) else text  # An extra input may be a document from an earlier version.
+        value: str = self.form[field_name].read_input()
+        # An extra input may be a document from an earlier version.
+        return original if isinstance(original, CaseDocument) and value == original.name else value
 
     def _read_reference(self, step_name: str, key: str) -> str:
         original = self.original.references.get(step_name, "")

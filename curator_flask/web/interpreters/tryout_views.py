@@ -25,7 +25,8 @@ from curator_flask.tryouts.tryouts import Tryout
 from curator_flask.web.access import allow, current_visitor
 from curator_flask.web.database import get_or_404, reading, writing
 from curator_flask.web.documents.document_field import DocumentField
-from curator_flask.web.forms.base import Text, build_form, input_field_name, normalize_newlines
+from curator_flask.web.forms.base import build_form, input_field_name
+from curator_flask.web.forms.input_field import InputText
 from curator_flask.web.interpreters.forms import TryForm
 
 RECENT_TRIES = 8
@@ -53,7 +54,7 @@ def new(interpreter_id: int) -> ResponseReturnValue:
         case = NO_CASE
     sent_extras = batch.sent_extras if batch else []
     names_by_field = {input_field_name(name): name for name in _list_input_names(definition, sent_extras)}
-    case_values = {fold(name): _as_a_form_sends(value) for name, value in case.inputs.items()}
+    case_values = {fold(name): value for name, value in case.inputs.items()}
     typed_values = {} if is_asked_for else _recall_typed_case(session, interpreter_id, definition)
     shown_values = typed_values or case_values
     fields = {
@@ -123,10 +124,12 @@ def show(task_id: int) -> str:
     definition = versions.load_definition(version)
     answers = [step.answer or "" for step in tried_steps]
     inputs = store.load_inputs(session.connection(), tryout.inputs)
-    sent_prompts = [
-        prompts.build(definition, inputs, answers[:index], tryout.sent_extras, SendDocuments(step.send_documents))
-        for index, step in enumerate(tried_steps)
-    ]
+    sent_prompts = []
+    for index, step in enumerate(tried_steps):
+        prompt = prompts.build(
+            definition, inputs, answers[:index], tryout.sent_extras, SendDocuments(step.send_documents)
+        )
+        sent_prompts.append(prompts.as_sent(prompt, step.endpoint_parameters))
     return render_template(
         "interpreters/tried.html",
         task=task,
@@ -138,18 +141,14 @@ def show(task_id: int) -> str:
     )
 
 
-def _as_a_form_sends(value: InputValue) -> InputValue:
-    return normalize_newlines(value) if isinstance(value, str) else value
-
-
 def _build_field(name: str, shown: InputValue | None, is_document: bool) -> Any:
     if is_document or isinstance(shown, CaseDocument):
         return DocumentField(name, shown if isinstance(shown, CaseDocument) else None)
-    return Text(name, default=shown)
+    return InputText(name, shown or "")
 
 
 def _read_field(field: Any) -> InputValue:
-    value: InputValue | None = field.document if isinstance(field, DocumentField) else field.data
+    value: InputValue | None = field.document if isinstance(field, DocumentField) else field.read_input()
     return value or ""
 
 
