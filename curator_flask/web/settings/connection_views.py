@@ -9,7 +9,7 @@ from curator_flask.db.tables import ProviderConnection, Role
 from curator_flask.errors import FieldError
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import _
-from curator_flask.providers.catalogue import CONNECTABLE
+from curator_flask.providers.catalogue import CONNECTABLE, HTTP
 from curator_flask.tryouts import connection_check
 from curator_flask.web.access import allow
 from curator_flask.web.database import db, get_or_404, reading, stop_reading, writing
@@ -38,6 +38,10 @@ def add(provider: str) -> ResponseReturnValue:
 @allow(Role.ADMIN)
 def edit(connection_id: int) -> ResponseReturnValue:
     existing = get_or_404(reading(), ProviderConnection, connection_id)
+    if existing.provider == HTTP and existing.models:
+        return redirect(url_for("settings.endpoints.edit", model_id=existing.models[0].id))
+    if existing.provider == HTTP:
+        return redirect(url_for("settings.index"))
     first_model = existing.models[0].model if existing.models else ""
     form = ConnectionForm(name=existing.name, base_url=existing.base_url, model=first_model)
     return _show_or_save(form, existing.provider, existing)

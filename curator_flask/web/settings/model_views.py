@@ -3,13 +3,15 @@
 from contextlib import suppress
 from datetime import date
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from sqlalchemy.orm import Session
 
 from curator_flask.connections import connections, models
 from curator_flask.db.tables import Model, ProviderConnection, Role
 from curator_flask.errors import FieldError
 from curator_flask.i18n.translate import _, ngettext
+from curator_flask.providers.catalogue import HTTP
 from curator_flask.providers.listing import Listing
 from curator_flask.providers.text import one_line
 from curator_flask.providers.types import Endpoint
@@ -32,9 +34,7 @@ def add(connection_id: int) -> ResponseReturnValue:
     if form.validate_on_submit():
         with form.showing_refusals():
             with writing() as session:
-                added = models.add_ids(
-                    session, get_or_404(session, ProviderConnection, connection_id), [form.model.text]
-                )
+                added = models.add_ids(session, _get_provider_connection(session, connection_id), [form.model.text])
                 if not added:
                     raise FieldError("model", _("This connection already has that model."))
             flash(_("Added %(name)s. Check its price, and test it.", name=added[0].name))
@@ -50,7 +50,7 @@ def fetch(connection_id: int) -> str:
     listed = None
     if form.validate():
         with form.showing_refusals():
-            get_or_404(reading(), ProviderConnection, connection_id)
+            _get_provider_connection(reading(), connection_id)
             stop_reading()
             listing = model_lists.fetch(db.engine, connection_id)
             listed = {
@@ -65,7 +65,7 @@ def add_chosen(connection_id: int) -> ResponseReturnValue:
     """Add the models that were ticked in the provider's list."""
     ticked = [one_line(model_id, 200) for model_id in request.form.getlist("chosen")[:MAX_LISTED]]
     with writing() as session:
-        connection = get_or_404(session, ProviderConnection, connection_id)
+        connection = _get_provider_connection(session, connection_id)
         added = models.add_ids(session, connection, [model_id for model_id in ticked if model_id])
         for model in added:
             with suppress(ValueError):
@@ -81,6 +81,8 @@ def add_chosen(connection_id: int) -> ResponseReturnValue:
 @allow(Role.ADMIN)
 def edit(model_id: int) -> ResponseReturnValue:
     model = get_or_404(reading(), Model, model_id)
+    if model.connection.provider == HTTP:
+        return redirect(url_for("settings.endpoints.edit", model_id=model_id))
     form = ModelForm(model)
     if form.validate_on_submit():
         with form.showing_refusals():
@@ -111,16 +113,22 @@ def remove(model_id: int) -> ResponseReturnValue:
     return render_template("settings/remove_model.html", model=get_or_404(reading(), Model, model_id))
 
 
+def _get_provider_connection(session: Session, connection_id: int) -> ProviderConnection:
+    """Return a connection that models can be added to, which an endpoint's is not."""
+    connection = get_or_404(session, ProviderConnection, connection_id)
+    return abort(404) if connection.provider == HTTP else connection
+
+
 def _load_endpoint(connection_id: int) -> Endpoint:
     """Return where to call a connection, and close the read session ahead of that call."""
-    endpoint = connections.load_endpoint(reading(), get_or_404(reading(), ProviderConnection, connection_id))
+    endpoint = connections.load_endpoint(reading(), _get_provider_connection(reading(), connection_id))
     stop_reading()
     return endpoint
 
 
 def _render_add_page(connection_id: int, typed: TypedModelForm, search: SearchForm, listed: Listing | None) -> str:
     """Render the page for adding models. `listed` is None until the provider's list has been fetched."""
-    connection = get_or_404(reading(), ProviderConnection, connection_id)
+    connection = _get_provider_connection(reading(), connection_id)
     shown_ids = list(listed or ())[:MAX_LISTED]
     return render_template(
         "settings/add_models.html",

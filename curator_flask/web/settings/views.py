@@ -10,6 +10,7 @@ from curator_flask.web.access import allow
 from curator_flask.web.database import reading
 from curator_flask.web.settings import (
     connection_views,
+    endpoint_views,
     history_views,
     model_views,
     network_views,
@@ -18,7 +19,7 @@ from curator_flask.web.settings import (
 )
 
 blueprint = Blueprint("settings", __name__, url_prefix="/settings")
-for part in (connection_views, model_views, price_views, user_views, history_views, network_views):
+for part in (connection_views, endpoint_views, model_views, price_views, user_views, history_views, network_views):
     blueprint.register_blueprint(part.blueprint)
 
 
