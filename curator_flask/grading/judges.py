@@ -23,7 +23,7 @@ from curator_flask.i18n import lane_names
 from curator_flask.i18n.translate import _
 from curator_flask.messages import Message, coded, join_sentences
 from curator_flask.providers import attachments
-from curator_flask.providers.catalogue import SendDocuments
+from curator_flask.providers.catalogue import HTTP, SendDocuments
 from curator_flask.providers.price_list import is_release_of
 from curator_flask.providers.prices import Price
 from curator_flask.providers.text import one_line
@@ -72,6 +72,10 @@ def freeze(session: Session, choice: GraderChoice) -> FrozenGrader:
     if model is None:
         name = quote_names([choice.options.get("model", "")])
         raise InputError(_("Settings no longer has the judge %(name)s. Choose another for that step.", name=name))
+    if model.connection.provider == HTTP:
+        raise InputError(
+            _("%(name)s is an endpoint, so it cannot be a judge. Choose a model.", name=quote_names([model.name]))
+        )
     judge = FrozenJudge(
         name=model.name,
         connection_id=model.connection_id,

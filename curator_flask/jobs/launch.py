@@ -19,7 +19,7 @@ from curator_flask.grading import grader_versions, judges
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import prompts, versions, wordings
 from curator_flask.jobs import retention
-from curator_flask.jobs.planning import lane_drafts, provider_checks
+from curator_flask.jobs.planning import endpoint_checks, lane_drafts, provider_checks
 from curator_flask.jobs.planning.case_selection import Selection
 from curator_flask.jobs.planning.lane_drafts import Candidate
 from curator_flask.names import first_repeat
@@ -168,6 +168,7 @@ def check_lanes(job: Job, earlier: Sequence[Lane], drafts: Sequence[Lane]) -> No
         raise InputError(_('The job already has a model named "%(name)s".', name=repeat))
     check_size(job.planned_steps, len(names))
     provider_checks.check(job.version, drafts, job.graders)
+    endpoint_checks.check_lanes(job, drafts)
 
 
 def check_repeats(repeats: int) -> None:

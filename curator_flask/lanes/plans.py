@@ -85,6 +85,7 @@ class Plan:
 
     lane_id: int
     job_id: int
+    job_identity: str  # Unlike its id, no job of another installation has it.
     round: int
     definition: Definition
     steps: list[PlannedStep]
@@ -137,6 +138,7 @@ def load(session: Session, lane_id: int) -> Plan:
     return Plan(
         lane_id=lane_id,
         job_id=job.id,
+        job_identity=f"{job.launch_token} {job.created_at.isoformat()}",
         round=lane.round,
         definition=wordings.load_lane_definition(job, lane),
         steps=[

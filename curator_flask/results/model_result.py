@@ -10,7 +10,7 @@ from curator_flask.db.records.open_ended import RequestParameters
 from curator_flask.db.tables import Job, Lane, Purpose
 from curator_flask.i18n import lane_names
 from curator_flask.interpreters import versions
-from curator_flask.providers.catalogue import DEMO
+from curator_flask.providers.catalogue import DEMO, HTTP
 from curator_flask.providers.price_list import is_release_of
 from curator_flask.providers.prices import to_usd
 from curator_flask.results import job_counts
@@ -41,6 +41,7 @@ class ModelResult(Score):
     by_step: dict[str, Share]  # By step name.
     position: int  # In the order that the models joined the job, which gives each its colour.
     is_demo: bool
+    has_endpoint: bool  # A team's own endpoint answers some step.
     has_price: bool
     unpriced_model_id: int | None  # A stored model whose price can be entered.
     price_sources: list[str]
@@ -98,6 +99,9 @@ def _build_model_result(
     # With no price at the start, each answer may still have come with its charge, or from a model that is listed.
     is_priced_by_answers = any(source.price_source for source in sources)
     has_price = (not unpriced_steps or is_priced_by_answers) and not calls.answers_without_price
+    # An endpoint's answer has no tokens from which to estimate a cost that it did not report.
+    if calls.answers_without_cost and any(step.provider == HTTP for step in unpriced_steps):
+        has_price = False
     estimated_nano = counts.unmetered_nano.get(lane.id) if calls.unmetered else 0
     job = session.get_one(Job, lane.job_id)
     return ModelResult(
@@ -122,6 +126,7 @@ def _build_model_result(
         paid_nano=_sum_paid_nano(calls, has_price, estimated_nano),
         duration_s=lane.running_s or None,
         is_demo=any(step.provider == DEMO for step in lane.steps),
+        has_endpoint=any(step.provider == HTTP for step in lane.steps),
         has_price=has_price,
         unpriced_model_id=None if has_price else (unpriced_steps or lane.steps)[0].model_id,
         price_sources=sorted({source.price_source for source in sources if source.price_source}),

@@ -7,7 +7,7 @@ wait, and the loop then sends its request again. A judge's calls are retried in 
 import time
 
 from curator_flask.providers import retry_policy
-from curator_flask.providers.types import ErrorKind, Failure
+from curator_flask.providers.types import ABOUT_ONE_CASE, ErrorKind, Failure
 from runner.lane.health import Health, LaneError, find_fatal_error
 from runner.lane.trial import Trial
 
@@ -38,8 +38,8 @@ class Retries:
         if wait_s is not None:
             trial.retry_at = time.monotonic() + wait_s
             return
-        trial.fail_step(failure.error_kind, failure.detail, call_id)
+        trial.fail_step(failure.error_kind, failure.detail, call_id, failure.tool_uses)
         self._health.last_error = LaneError(failure.error_kind, failure.detail)
         # A case that is too long is rejected at every repeat, which says nothing more about the model.
-        if trial.number == 1 or failure.error_kind not in (ErrorKind.REJECTED, ErrorKind.PROMPT_CUT):
+        if trial.number == 1 or failure.error_kind not in ABOUT_ONE_CASE:
             self._health.errored_trials += 1

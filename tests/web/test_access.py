@@ -111,6 +111,8 @@ LEAST_ROLE = {
     "settings.connections.add": "admin",
     "settings.connections.edit": "admin",
     "settings.connections.remove": "admin",
+    "settings.endpoints.add": "admin",
+    "settings.endpoints.edit": "admin",
     "settings.models.add": "admin",
     "settings.models.fetch": "admin",
     "settings.models.add_chosen": "admin",
@@ -133,7 +135,7 @@ SENT_BACK = {
     "/jobs/1/references/check": "/jobs/1/references",  # Every case has its references.
     "/jobs/1/references/settle": "/jobs/1/references",
 }
-NOT_STORED = re.compile("/(new|imports|tries|tasks|graders|documents)/1")
+NOT_STORED = re.compile("/(new|imports|tries|tasks|graders|documents|endpoints)/1")
 
 
 def requests_of(app):

@@ -197,7 +197,7 @@ def _preview(
             for lane, sources in zip(lanes, sources_by_lane, strict=True)
         ],
         first_label=first_label,
-        first_prompt=first_prompt,
+        first_prompt=prompts.as_sent(first_prompt, first_step.parameters),
         warnings=[
             *shared_steps.warn_of_twins(definition, lanes),
             *judges.describe_self_judging(judges.find_self_judged_lanes([*graders.values()], lanes)),

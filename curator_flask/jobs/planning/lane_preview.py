@@ -15,7 +15,7 @@ from curator_flask.interpreters.definitions import Definition
 from curator_flask.jobs.planning import cost_estimate
 from curator_flask.providers import attachments
 from curator_flask.providers.catalogue import DEMO, SendDocuments
-from curator_flask.providers.prices import to_usd
+from curator_flask.providers.prices import PER_CALL, to_usd
 
 
 class Purchase(NamedTuple):
@@ -51,6 +51,7 @@ class ProposedLane:
     shared_steps: Sequence[str] = ()
     # What earlier jobs hold of the rest. It is left out of `bought` if the job reuses their answers.
     saved: Purchase = NOTHING
+    is_priced_per_call: bool = False
 
 
 class StepSource(NamedTuple):
@@ -91,6 +92,7 @@ def preview_lane(
         shared=price(shared),
         shared_steps=[name for name, calls in zip(sample.definition.step_names, shared, strict=True) if calls],
         saved=price(saved),
+        is_priced_per_call=all(step.price and PER_CALL in step.price["rates"] for step in lane.steps),
     )
 
 

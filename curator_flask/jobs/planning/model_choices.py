@@ -18,7 +18,7 @@ from curator_flask.interpreters.definitions import Definition
 from curator_flask.interpreters.wordings import Variant
 from curator_flask.jobs.planning.lane_drafts import Candidate, find_stored_model
 from curator_flask.names import fold, make_distinct
-from curator_flask.providers.catalogue import DEMO
+from curator_flask.providers.catalogue import DEMO, HTTP
 
 OWN_MODELS = "own"  # The form value of *As configured*, where each step runs on its own model.
 
@@ -67,6 +67,14 @@ def list_models(session: Session) -> list[ModelChoice]:
 
 def names_by_id(session: Session) -> dict[int, str]:
     return {choice.model.id: choice.name for choice in list_models(session) if choice.model}
+
+
+def judge_names_by_id(session: Session) -> dict[int, str]:
+    """Return the names of the models that can be a judge. An endpoint cannot, as its body has no place for a rubric."""
+    choices = list_models(session)
+    return {
+        choice.model.id: choice.name for choice in choices if choice.model and choice.model.connection.provider != HTTP
+    }
 
 
 def list_for_new_job(session: Session, definition: Definition) -> list[ModelChoice]:

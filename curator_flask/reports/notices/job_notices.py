@@ -99,7 +99,10 @@ def _describe_costs_and_durations(result: JobResult) -> Iterator[str]:
         )
     if result.is_demo:
         yield _("Demo models are simple rules that see only the prompt. Their prices and speeds are fictional.")
-    yield _("Costs are estimates in US dollars, from the tokens that each provider reported.")
+    if not all(model.has_endpoint for model in result.models):
+        yield _("Costs are estimates in US dollars, from the tokens that each provider reported.")
+    if any(model.has_endpoint for model in result.models):
+        yield _("An endpoint's cost is in US dollars: what its replies report, or else its price per call.")
 
 
 def _describe_reuse(result: JobResult) -> Iterator[str]:

@@ -70,7 +70,7 @@ def edit(batch_id: int, key: str) -> ResponseReturnValue:
         data["reference"] = case.references.get(step_name)
         data["prompt"] = "\n\n".join(inputs.get(name, "") for name in definition.input_names)
     posted_rows = max(0, request.form.get("rows", 0, type=int))
-    editor = GraderEditor(saved, grader_name, grader_class, model_choices.names_by_id(session), posted_rows, data)
+    editor = GraderEditor(saved, grader_name, grader_class, model_choices.judge_names_by_id(session), posted_rows, data)
     form = editor.form
     has_tools = bool(definition.steps[list(step_names_by_key).index(key)].tools)
 

@@ -282,6 +282,7 @@ class Tour:
             "",
             "/connections/new",
             "/connections/new/azure",
+            "/endpoints/new",
             "/connections/1",
             "/connections/1/remove",
             "/connections/1/models",
@@ -295,6 +296,9 @@ class Tour:
         ):
             yield Stop(f"settings{page}", f"/settings{page}")
         yield Stop("listed models", "/settings/connections/1/models", press="[action$=fetch] button")
+        typed = {"name": "Agente", "base_url": "http://127.0.0.1:9/agente", "price": "0.01"}
+        settings = self.visitors["admin"].press("/settings/endpoints/new", "Save", **typed)
+        yield Stop("endpoint", self.visitors["admin"].follow(settings, "Agente").address)
         yield Stop("user", user)
         yield Stop("invitation link", user, press="[action$=link] button")
 
