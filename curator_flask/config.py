@@ -42,6 +42,8 @@ class Settings:
     max_file_mb: int = 50
     # The size of a workbook once unpacked, and of its text with repeated cells counted each time.
     max_unpacked_mb: int = 500
+    # The size of a request to the API that is JSON.
+    max_request_mb: int = 10
     # The size of one document, and its pages.
     max_document_mb: int = 30
     max_document_pages: int = 500

@@ -39,6 +39,7 @@ GRADER = {
     "needs_reference": False,
     "reads_the_case": True,
     "has_gates": True,
+    "verdicts_of": None,
 }
 COUNTS = {
     "cases": 5,
@@ -71,6 +72,7 @@ WHOLE_RECORDS = [
 ]
 OLDER_RECORDS = [
     (Regrade, OLD_REGRADE),
+    (FrozenGrader, {key: value for key, value in GRADER.items() if key != "verdicts_of"}),
     (FrozenGrader, GRADER | {"judge": OLD_JUDGE}),
     # Migration 0003 added the address as the last key.
     (FrozenGrader, GRADER | {"judge": OLD_JUDGE | {"address": None}}),

@@ -15,6 +15,7 @@ from curator_flask.config import PACKAGE
 
 ROOT = PACKAGE.parent
 OURS = ("curator_flask", "graders", "runner", "migrations")
+NEWER_STANDARD_MODULES = {"compression"}  # From Python 3.14.
 SETUP = configparser.ConfigParser()
 SETUP.read(ROOT / "setup.cfg")
 
@@ -46,7 +47,8 @@ def test_every_dependency_has_both_bounds():
 def test_every_library_that_is_imported_is_declared():
     imported = {name for folder in OURS for path in (ROOT / folder).rglob("*.py") for name in imported_by(path)}
     providers = packages_distributions()
-    used = {canonicalize_name(providers[name][0]) for name in imported - sys.stdlib_module_names - set(OURS)}
+    libraries = imported - sys.stdlib_module_names - NEWER_STANDARD_MODULES - set(OURS)
+    used = {canonicalize_name(providers[name][0]) for name in libraries}
     assert used - {canonicalize_name(each.name) for each in AT_RUN_TIME} == set()
 
 

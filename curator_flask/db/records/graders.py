@@ -58,6 +58,8 @@ class FrozenGrader(Record):
     reads_the_case: bool
     # True without any `gates` too, if the grader reports violations of its own.
     has_gates: bool
+    # The tool whose logs gave the verdicts. The grader then grades nothing, until a regrade takes this away.
+    verdicts_of: str | None = None
 
     @property
     def choice(self) -> GraderChoice:

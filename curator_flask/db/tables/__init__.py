@@ -4,6 +4,7 @@ In all of them, money is whole nano-dollars, times are UTC, positions start at 1
 """
 
 from curator_flask.db.tables.accounts import FormSubmission, Login, LoginAttempt, Role, User
+from curator_flask.db.tables.api_tokens import ApiStart, ApiToken
 from curator_flask.db.tables.base import Base
 from curator_flask.db.tables.batches import Batch, Case, CaseRevision, CaseTag, ReferenceAnswer, SuiteRecord
 from curator_flask.db.tables.documents import RevisionFile, StoredDocument, StoredFile, TriedFile, UploadedFile
@@ -13,6 +14,7 @@ from curator_flask.db.tables.jobs import Job, JobCase
 from curator_flask.db.tables.lanes import Desired, Lane, LaneStep, Receipt, Supervisor
 from curator_flask.db.tables.models import Model, Network, PriceUpdate, ProviderConnection
 from curator_flask.db.tables.preferences import Preferences
+from curator_flask.db.tables.recordings import RecordedAnswer, Recording
 from curator_flask.db.tables.results import Call, Closing, Outcome, Purpose, StepResult, StepStatus
 from curator_flask.db.tables.reviews import AgreementCheck, Mark, ReferenceReport, ReviewClaim
 from curator_flask.db.tables.tasks import ReportPart, Task, TaskKind, TaskState
@@ -20,6 +22,8 @@ from curator_flask.db.tables.try_calls import TryCall
 
 __all__ = [
     "AgreementCheck",
+    "ApiStart",
+    "ApiToken",
     "Base",
     "Batch",
     "Call",
@@ -46,6 +50,8 @@ __all__ = [
     "ProviderConnection",
     "Purpose",
     "Receipt",
+    "RecordedAnswer",
+    "Recording",
     "ReferenceAnswer",
     "ReferenceReport",
     "ReportPart",

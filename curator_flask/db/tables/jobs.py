@@ -81,6 +81,11 @@ class Job(Base):
         return any(grader.has_gates for grader in self.graders.values())
 
     @property
+    def logged_verdicts(self) -> str | None:
+        """The tool whose verdicts the job keeps in place of its graders' own, if it was made from logs."""
+        return next((grader.verdicts_of for grader in self.graders.values() if grader.verdicts_of), None)
+
+    @property
     def size(self) -> Size:
         return Size(self.case_count, self.repeats)
 

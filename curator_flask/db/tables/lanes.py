@@ -22,6 +22,7 @@ from curator_flask.db.tables.base import (
     owner,
 )
 from curator_flask.db.tables.models import ProviderConnection
+from curator_flask.providers.catalogue import RECORDED
 from curator_flask.scoring.states import LaneState
 
 
@@ -101,6 +102,11 @@ class Lane(Base):
         """The name of its model. A job's lanes that have the same one are *siblings*, and share their answers."""
         return self.base_name or self.name
 
+    @property
+    def is_recorded(self) -> bool:
+        """Whether its answers were given elsewhere, so that it calls no model."""
+        return self.steps[0].provider == RECORDED
+
 
 class LaneStep(Base):
     """The model, parameters and price with which one lane runs one step, frozen when the lane was made.
@@ -123,6 +129,8 @@ class LaneStep(Base):
     max_attempts: Mapped[int]
     # What it asks in place of the step of the job's version. NULL when it asks just that.
     wording: Mapped[Wording | None] = mapped_column(RecordJson(Wording))
+    # Where its answers come from, in place of a model.
+    recording_id: Mapped[int | None] = link("recordings")
 
     connection: Mapped[ProviderConnection | None] = relationship()
 
