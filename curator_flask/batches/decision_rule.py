@@ -80,11 +80,10 @@ def _check_tags(session: Session, batch: Batch, conditions: Iterable[Condition])
             )
 
 
-def find_warnings(
-    session: Session, batch: Batch, case_ids: Collection[int], lanes: Sequence[Lane], repeats: int
-) -> Iterator[str]:
-    """Yield a warning for each thing that the batch's rule asks for and that such a job could not show."""
-    conditions = load(batch)
+def find_warnings(session: Session, job: Job, case_ids: Collection[int], lanes: Sequence[Lane]) -> Iterator[str]:
+    """Yield a warning for each thing that a job's rule asks for, and that these cases and lanes could not show."""
+    batch = session.get_one(Batch, job.batch_id)
+    conditions = load(job)
     chosen_ids = set(case_ids)
     metrics = {condition.key for condition in conditions}
     if rule_tags := dict.fromkeys(condition.tag for condition in conditions if condition.tag):
@@ -94,10 +93,11 @@ def find_warnings(
         present = {fold(tag) for case_id, tag in session.execute(tags) if case_id in chosen_ids}
         if absent := [tag for tag in rule_tags if fold(tag) not in present]:
             yield _("No model can meet the rule: none of these cases has the tag %(tags)s.", tags=quote_names(absent))
-    unpriced = [lane_names.display_name(lane.name) for lane in lanes if any(step.price is None for step in lane.steps)]
+    paid = [lane for lane in lanes if not lane.is_recorded]
+    unpriced = [lane_names.display_name(lane.name) for lane in paid if any(step.price is None for step in lane.steps)]
     if unpriced and RuleMetric.COST in metrics:
         yield _("%(names)s: with no known price, the rule's limit on cost cannot be met.", names=quote_names(unpriced))
-    if RuleMetric.PASS_ALL in metrics and repeats == 1:
+    if RuleMetric.PASS_ALL in metrics and job.repeats == 1:
         yield _("The rule asks for every trial to be right, and there is only one. Add repeats to test consistency.")
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import BinaryIO
+from pathlib import Path
+from typing import BinaryIO, Self
 
 from curator_flask.providers.types import Ending, Usage
 
@@ -20,6 +21,10 @@ class LogFile:
     size: int
     # Returns a new seekable stream each time, which its caller closes.
     open: Callable[[], BinaryIO]
+
+    @classmethod
+    def from_path(cls, name: str, path: Path) -> Self:
+        return cls(name, path.stat().st_size, lambda: path.open("rb"))
 
 
 @dataclass(frozen=True, slots=True)

@@ -28,6 +28,8 @@ def plan(session: Session, job: Job, lane: Lane) -> Application:
 
     The wording is taken for the steps at which the job's lanes differed, so later edits to the other steps stay.
     """
+    if lane.is_recorded:
+        raise InputError(_("%(name)s has recorded answers, and no model to apply.", name=quote_names([lane.name])))
     latest = versions.load_definition(versions.latest_version(session, job.version.interpreter_id))
     keys = [step.key for step in job.version.steps]
     raced_keys = {keys[position - 1] for other in job.lanes for position in wordings.of_lane(other)}

@@ -107,13 +107,16 @@ def list_further_cases(session: Session, job: Job) -> list[int]:
 def price(result: JobResult, size: Size) -> Purchase:
     """Return about what growing the job to this size would take, at the rates seen in it."""
     going_on = [model for model in result.models if not model.is_dropped and model.state not in CUT_SHORT]
-    return further_trials.price_trials(result, going_on, math.prod(size) - result.case_count * result.repeats)
+    called = [model for model in going_on if not model.is_recorded]
+    return further_trials.price_trials(result, called, math.prod(size) - result.case_count * result.repeats)
 
 
 def find_offer(session: Session, job: Job, result: JobResult) -> Offer | None:
     """Return the extension that would best settle the winner's closest lead, or None if none is called for."""
     test = _find_closest_lead(result)
     if test is None or result.state in UNSETTLED or result.has_outdated_grader:
+        return None
+    if any(model.is_recorded for model in result.models):  # More trials would find no more recorded answers.
         return None
     needed = count_cases_needed(result)
     most_trials = settings().max_planned_steps // (len(job.graders) * len(job.lanes))

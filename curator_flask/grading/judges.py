@@ -95,6 +95,8 @@ def freeze(session: Session, choice: GraderChoice) -> FrozenGrader:
 
 def refreeze(session: Session, frozen: FrozenGrader) -> FrozenGrader:
     """Freeze a job's grader again as it was, but with its judge's present price and URL."""
+    if frozen.verdicts_of:
+        return frozen
     judge = frozen.judge
     if judge:
         judge = replace(judge, base_url=load_call_target(session, judge).endpoint.base_url)

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from curator_flask.batches import batches, case_editing
-from curator_flask.db.tables import Batch, Interpreter, Job, Lane, StepResult, StepStatus
+from curator_flask.db.tables import ApiStart, Batch, Interpreter, Job, Lane, LaneStep, Recording, StepResult, StepStatus
 from curator_flask.documents import store
 from curator_flask.errors import InputError
 from curator_flask.i18n.translate import _
@@ -55,13 +55,29 @@ def remove(session: Session, target: Job | Batch | Interpreter) -> None:
     check_not_running(session, target)
     job_ids = [job.id for job in _list_jobs(session, target)]
     connection = session.connection()
+    _record_api_spending(session, job_ids)
     connection.execute(delete(Job).where(Job.id.in_(job_ids)))
     connection.execute(delete(Batch).where(Batch.id.in_([batch.id for batch in _list_batches(session, target)])))
     if isinstance(target, Job):
         case_editing.delete_unused_revisions(session, target.batch_id)
+        delete_unused_recordings(session, target.batch_id)
     elif isinstance(target, Interpreter):
         connection.execute(delete(Interpreter).filter_by(id=target.id))
     store.delete_unused(connection)
+
+
+def delete_unused_recordings(session: Session, batch_id: int) -> None:
+    """Delete the batch's recordings that new jobs are not offered, and that no job uses."""
+    is_used = exists().where(
+        LaneStep.recording_id == Recording.id, Lane.id == LaneStep.lane_id, Lane.job_id.is_not(None)
+    )
+    session.connection().execute(delete(Recording).filter_by(batch_id=batch_id, is_listed=False).where(~is_used))
+
+
+def _record_api_spending(session: Session, job_ids: Sequence[int]) -> None:
+    """Note what these jobs have spent, so that deleting them gives no token its budget back."""
+    spent = select(func.sum(Lane.spent_nano)).where(Lane.job_id == ApiStart.job_id).scalar_subquery()
+    session.connection().execute(update(ApiStart).where(ApiStart.job_id.in_(job_ids)).values(spent_nano=spent))
 
 
 def _list_batches(session: Session, target: Job | Batch | Interpreter) -> list[Batch]:

@@ -24,6 +24,7 @@ from curator_flask.jobs.planning.case_selection import Selection
 from curator_flask.jobs.planning.lane_drafts import Candidate
 from curator_flask.names import first_repeat
 from curator_flask.scoring import screening
+from curator_flask.scoring.rule import Condition
 
 SHUFFLE_SEED = 1
 
@@ -44,6 +45,10 @@ class JobDraft:
     cases: list[DraftCase]
     lanes: list[Lane]
 
+    @property
+    def run_revision_ids(self) -> list[int]:
+        return [case.run_revision_id for case in self.cases]
+
 
 @dataclass(frozen=True, kw_only=True)
 class JobOptions:
@@ -54,6 +59,7 @@ class JobOptions:
     max_cost_nano: int | None = None
     is_screened: bool = False
     reuse_days: int | None = None  # None to take no answer from other jobs.
+    rule: list[Condition] | None = None  # None for the batch's own.
 
 
 def draft_job(session: Session, batch: Batch, candidates: Sequence[Candidate], options: JobOptions) -> JobDraft:
@@ -81,7 +87,8 @@ def freeze_batch(session: Session, batch: Batch, version: Version, options: JobO
         # The same order each time, so that a screened job can be repeated, carried on and reused.
         random.Random(SHUFFLE_SEED).shuffle(case_ids)
     prompts.check_placeholders(versions.load_definition(version), batch.tally.extras)
-    decision_rule.check(session, batch, decision_rule.load(batch))
+    rule = decision_rule.load(batch) if options.rule is None else options.rule
+    decision_rule.check(session, batch, rule)
     job = Job(
         name=batch.name,
         batch_id=batch.id,
@@ -93,7 +100,7 @@ def freeze_batch(session: Session, batch: Batch, version: Version, options: JobO
         tags=list(batch.tally.tags),
         extra_names=list(batch.tally.extras),
         selection=options.selection.freeze(batch.tally),
-        rule=batch.rule,
+        rule=batch.rule if options.rule is None else decision_rule.to_json(rule),
         case_count=len(case_ids),
         repeats=options.repeats,
         max_cost_nano=options.max_cost_nano,
@@ -140,7 +147,8 @@ def add_cases(session: Session, job: Job, cases: Sequence[DraftCase], first_posi
 def add_lanes(session: Session, job: Job, drafts: Sequence[Lane]) -> None:
     """Queue these lanes in the job. Each starts from its first case. Old jobs past the limits are then deleted.
 
-    Only a job's first lanes are screened, as the evidence that a drop needs was set by their number.
+    Only a job's first lanes are screened, as the evidence that a drop needs was set by their number. Recorded
+    answers are not, since stopping them would save nothing.
     """
     if job.lanes:
         grader_versions.check_current(job)
@@ -150,7 +158,7 @@ def add_lanes(session: Session, job: Job, drafts: Sequence[Lane]) -> None:
     is_screened = job.is_screened and not job.lanes
     for lane in drafts:
         lane.job_id = job.id
-        if is_screened:
+        if is_screened and not lane.is_recorded:
             lane.screened_cases = 0
             lane.case_limit = screening.case_limit(0, math.ceil(lane.concurrency / job.repeats))
         session.add(lane)
@@ -166,6 +174,14 @@ def check_lanes(job: Job, earlier: Sequence[Lane], drafts: Sequence[Lane]) -> No
     names = [lane.name for lane in (*earlier, *drafts)]
     if repeat := first_repeat(names):
         raise InputError(_('The job already has a model named "%(name)s".', name=repeat))
+    if earlier and job.logged_verdicts:
+        raise InputError(
+            _(
+                "This job keeps the verdicts of %(tool)s, which cannot grade another model here. Regrade it first, "
+                "or start a new job of its batch. Then one grader judges them all.",
+                tool=job.logged_verdicts,
+            )
+        )
     check_size(job.planned_steps, len(names))
     provider_checks.check(job.version, drafts, job.graders)
     endpoint_checks.check_lanes(job, drafts)

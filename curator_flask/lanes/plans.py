@@ -6,7 +6,6 @@ only the steps that are not settled, so starting, resuming and recovering from a
 
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cache, partial
 
 from sqlalchemy import Connection, bindparam, exists, func, select, true
 from sqlalchemy.orm import Session
@@ -35,7 +34,8 @@ from curator_flask.grading.judges import CallTarget
 from curator_flask.grading.submissions import StepPlace
 from curator_flask.interpreters import wordings
 from curator_flask.interpreters.definitions import Definition
-from curator_flask.lanes import judge_waits, moved_servers
+from curator_flask.lanes import judge_waits, moved_servers, recorded
+from curator_flask.lanes.recorded import CaseAnswers, CaseIdentity, PlannedRecording
 from curator_flask.providers.prices import Price
 from curator_flask.providers.types import Endpoint, ErrorKind
 from curator_flask.scoring.looks import Size
@@ -43,6 +43,8 @@ from graders.support.step_context import StepContext
 
 # How many cases or answers a lane reads at a time. Each may hold a whole document.
 ROWS_AT_ONCE = 16
+# Recorded answers need no call, so a lane takes many of their trials at once.
+RECORDED_TRIALS_AT_ONCE = 32
 
 # A trial's settled steps by position: the answer, or None for an error or a skip.
 Settled = dict[int, str | None]
@@ -52,6 +54,7 @@ _IS_SETTLED = (StepResult.lane_id == bindparam("lane"), is_settled(bindparam("ro
 _SETTLED_COUNT = select(func.count()).where(*_IS_SETTLED, StepResult.case_position == JobCase.position)
 _OPEN_CASES = (
     select(JobCase.position, JobCase.graded_revision_id, CaseRevision.inputs, CaseRevision.extras)
+    .add_columns(CaseRevision.label, CaseRevision.inputs_digest)
     .join(CaseRevision, CaseRevision.id == JobCase.run_revision_id)
     .where(JobCase.job_id == bindparam("job"), JobCase.position > bindparam("after"))
     .where(_SETTLED_COUNT.correlate(JobCase).scalar_subquery() < bindparam("planned"))
@@ -102,6 +105,7 @@ class Plan:
     # As the lane starts: the answers that wait for a judge, by step position, and each judge's wait, by its identity.
     awaiting_judge: dict[int, int]
     judge_waits_s: dict[str, float]
+    recording: PlannedRecording | None  # Set if it calls no model.
 
     @property
     def has_judge(self) -> bool:
@@ -125,6 +129,7 @@ class OpenCase:
     trials: dict[int, Settled]  # By trial number.
     # The tool turns that are already paid for, by place and then by the hash of the request.
     turns: dict[StepPlace, dict[str, ToolTurn]]
+    recorded: CaseAnswers | None  # In a lane of recorded answers.
 
 
 def load(session: Session, lane_id: int) -> Plan:
@@ -134,7 +139,7 @@ def load(session: Session, lane_id: int) -> Plan:
     if move := moved_servers.find_move(session, job, lane):
         raise move
     price_updates.apply(session)
-    endpoint_of = cache(partial(connections.load_endpoint, session))  # Steps mostly share a connection.
+    recording_id = lane.steps[0].recording_id
     return Plan(
         lane_id=lane_id,
         job_id=job.id,
@@ -142,12 +147,14 @@ def load(session: Session, lane_id: int) -> Plan:
         round=lane.round,
         definition=wordings.load_lane_definition(job, lane),
         steps=[
-            _plan_step(session, job, step.key, frozen, endpoint_of(frozen.connection), lane.concurrency)
+            _plan_step(
+                session, job, step.key, frozen, connections.load_step_endpoint(session, frozen), lane.concurrency
+            )
             for step, frozen in zip(job.version.steps, lane.steps, strict=True)
         ],
         sent_extras=job.sent_extras,
         repeats=job.size_of(lane).repeats,
-        concurrency=lane.concurrency,
+        concurrency=RECORDED_TRIALS_AT_ONCE if recording_id else lane.concurrency,
         job_size=job.size,
         case_limit=lane.case_limit,
         sibling_ids=[other.id for other in job.lanes if other is not lane and other.model_name == lane.model_name],
@@ -156,6 +163,7 @@ def load(session: Session, lane_id: int) -> Plan:
         has_answers=has_answers(session.connection(), lane_id),
         awaiting_judge=_count_awaiting_judge(session, job, lane_id),
         judge_waits_s=judge_waits.load_remaining(session.connection(), job.id),
+        recording=recorded.plan_recording(session, job, recording_id) if recording_id else None,
     )
 
 
@@ -177,15 +185,18 @@ def load_open_cases(connection: Connection, plan: Plan, after: int) -> list[Open
     positions = [row.position for row in rows]
     settled = load_settled_steps(connection, plan, positions)
     turns = load_saved_turns(connection, plan, positions)
+    identities = {row.position: CaseIdentity(row.label, row.inputs_digest) for row in rows}
+    answers = recorded.load_answers(connection, plan.recording, identities, plan.repeats) if plan.recording else {}
     return [
         OpenCase(
-            position=position,
-            inputs=store.load_inputs(connection, plan.definition.named_inputs(inputs, extras)),
-            references=references[revision_id],
-            trials=settled[position],
+            position=row.position,
+            inputs=store.load_inputs(connection, plan.definition.named_inputs(row.inputs, row.extras)),
+            references=references[row.graded_revision_id],
+            trials=settled[row.position],
             turns=turns,
+            recorded=answers.get(row.position),
         )
-        for position, revision_id, inputs, extras in rows
+        for row in rows
     ]
 
 

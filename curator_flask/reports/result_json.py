@@ -118,6 +118,17 @@ def _model_to_json(result: JobResult, rank: int, model: ModelResult) -> dict[str
         "standing": model.standing,
         "cause": model.cause,
         "demo": model.is_demo,
+        "recorded": model.is_recorded,
+        "logs": [
+            {
+                "tool": log.tool,
+                "task": log.task,
+                "scorer": log.scorer,
+                "reported_accuracy": log.reported_accuracy,
+                "cautions": log.cautions,
+            }
+            for log in model.logs
+        ],
         "retires_on": model.retirement.day.isoformat() if model.retirement else None,
         "price_rises_on": model.price_rise.day.isoformat() if model.price_rise else None,
         "accuracy": model.stated_accuracy,

@@ -1,10 +1,10 @@
 """Reads a job's results step by step for export, a few cases at a time so that memory does not grow with the job."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from operator import attrgetter
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import Select, func, literal, select, tuple_
 from sqlalchemy.orm import Session
 
 from curator_flask.batches.cases import CaseContent
@@ -37,6 +37,18 @@ _COST_OF_ALL_CALLS = (
     .correlate(StepResult)
     .scalar_subquery()
 )
+
+
+class RowPlace(NamedTuple):
+    """Where a row stands in the order of a job's rows. The default comes before them all."""
+
+    case_position: int = 0
+    step_position: int = 0
+    lane_id: int = 0
+    trial: int = 0
+
+
+_ORDER = [getattr(StepResult, name) for name in RowPlace._fields]
 
 
 class StepRow(TypedDict):
@@ -82,23 +94,42 @@ def iter_step_rows(session: Session, job: Job) -> Iterator[StepRow]:
 
     Tokens, cost and time are those of its last call, but tokens and time include the turns that called tools.
     """
+    query = _select_results(job.lane_ids)
+    for first in range(1, job.case_count + 1, CASES_AT_ONCE):
+        in_chunk = query.where(StepResult.case_position.between(first, first + CASES_AT_ONCE - 1))
+        yield from _to_step_rows(session, job, session.connection().execute(in_chunk).all())
+
+
+def load_page(session: Session, job: Job, after: RowPlace, limit: int) -> list[tuple[RowPlace, StepRow]]:
+    """Return the rows that follow a place, each with its own. The time that it takes does not grow with the job."""
+    query = _select_results(job.lane_ids).where(tuple_(*_ORDER) > tuple_(*map(literal, after)))
+    rows: list[Any] = []
+    first = after.case_position
+    cases_at_once = limit // (len(job.lanes) * len(job.graders) * job.repeats) + 2
+    while len(rows) < limit and first <= job.case_count:
+        in_chunk = query.where(StepResult.case_position.between(first, first + cases_at_once - 1))
+        rows += session.connection().execute(in_chunk.limit(limit - len(rows)))
+        first += cases_at_once
+        cases_at_once *= 2  # A job that is under way has few results, or none, in its later cases.
+    places = [RowPlace(*(getattr(row, name) for name in RowPlace._fields)) for row in rows]
+    return list(zip(places, _to_step_rows(session, job, rows), strict=True))
+
+
+def _to_step_rows(session: Session, job: Job, rows: Sequence[Any]) -> Iterator[StepRow]:
     definition = versions.load_definition(job.version)
     model_names = {lane.id: lane_names.display_name(lane.name) for lane in job.lanes}
-    query = _select_results(model_names)
-    for first in range(1, job.case_count + 1, CASES_AT_ONCE):
-        last = first + CASES_AT_ONCE - 1
-        cases = job_cases.load_many(session, job, range(first, last + 1))
-        extra_inputs = {
-            position: _pick_extra_inputs(case.content, definition.input_names) for position, case in cases.items()
-        }
-        for row in session.connection().execute(query.where(StepResult.case_position.between(first, last))):
-            yield _to_step_row(
-                row,
-                case=cases[row.case_position].content,
-                step_name=definition.step_names[row.step_position - 1],
-                model_name=model_names[row.lane_id],
-                extra_inputs=extra_inputs[row.case_position],
-            )
+    cases = job_cases.load_many(session, job, {row.case_position for row in rows}, definition)
+    extra_inputs = {
+        position: _pick_extra_inputs(case.content, definition.input_names) for position, case in cases.items()
+    }
+    for row in rows:
+        yield _to_step_row(
+            row,
+            case=cases[row.case_position].content,
+            step_name=definition.step_names[row.step_position - 1],
+            model_name=model_names[row.lane_id],
+            extra_inputs=extra_inputs[row.case_position],
+        )
 
 
 def _select_results(lane_ids: Collection[int]) -> Select[Any]:
@@ -126,7 +157,7 @@ def _select_results(lane_ids: Collection[int]) -> Select[Any]:
         .outerjoin(Mark, Mark.id == StepResult.mark_id)
         .outerjoin(User, User.id == Mark.user_id)
         .where(StepResult.lane_id.in_(lane_ids))
-        .order_by(StepResult.case_position, StepResult.step_position, StepResult.lane_id, StepResult.trial)
+        .order_by(*_ORDER)
     )
 
 

@@ -60,7 +60,7 @@ class Mix:
 
 def suggest(job: Job, result: JobResult, margin_points: float) -> Mix:
     """Pick a model for each step. One within `margin_points` of the step's best accuracy may win on cost."""
-    models = scorecards.list_comparable(result.models)
+    models = [model for model in scorecards.list_comparable(result.models) if not model.is_recorded]
     if len(models) < 2 or len(result.step_names) < 2:
         raise InputError(_("A mix takes at least two steps, and two fully measured models with final grades."))
     picks = []

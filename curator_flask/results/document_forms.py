@@ -21,7 +21,7 @@ def load(session: Session, job: Job) -> dict[int, FormCounts]:
     """Return the counts by lane id, over the cases that the lane answered. A job without documents has none."""
     if not any(variable.is_document for variable in job.version.inputs):
         return {}
-    return {lane.id: _count_lane(session, job, lane) for lane in job.lanes}
+    return {lane.id: _count_lane(session, job, lane) for lane in job.lanes if not lane.is_recorded}
 
 
 def _count_lane(session: Session, job: Job, lane: Lane) -> FormCounts:

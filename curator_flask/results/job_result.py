@@ -76,6 +76,7 @@ class JobResult:
     reported_references: int  # How many references reviewers have reported as wrong.
     cases_with_newer_references: int
     has_outdated_grader: bool
+    logged_verdicts: str | None  # The tool whose verdicts are kept in place of the graders' own.
     case_count: int
     repeats: int
     planned_steps: int  # For each model.
@@ -266,6 +267,7 @@ def load_result(session: Session, job: Job) -> JobResult:
         reported_references=counts.reported_references,
         cases_with_newer_references=newer_references.count_cases(session, job),
         has_outdated_grader=grader_versions.is_outdated(job),
+        logged_verdicts=job.logged_verdicts,
         case_count=job.case_count,
         repeats=job.repeats,
         planned_steps=job.planned_steps,

@@ -7,7 +7,8 @@ from sqlalchemy.orm import Session
 from curator_flask.connections import causes, outlook
 from curator_flask.connections.outlook import PriceRise, Retirement
 from curator_flask.db.records.open_ended import RequestParameters
-from curator_flask.db.tables import Job, Lane, Purpose
+from curator_flask.db.records.recordings import LoggedTask
+from curator_flask.db.tables import Job, Lane, Purpose, Recording
 from curator_flask.i18n import lane_names
 from curator_flask.interpreters import versions
 from curator_flask.providers.catalogue import DEMO, HTTP
@@ -42,6 +43,8 @@ class ModelResult(Score):
     position: int  # In the order that the models joined the job, which gives each its colour.
     is_demo: bool
     has_endpoint: bool  # A team's own endpoint answers some step.
+    is_recorded: bool  # Its answers were given elsewhere, and the job called no model for it.
+    logs: list[LoggedTask]  # The logs of another tool that those answers came from.
     has_price: bool
     unpriced_model_id: int | None  # A stored model whose price can be entered.
     price_sources: list[str]
@@ -66,7 +69,8 @@ class ModelResult(Score):
     @property
     def can_be_retried(self) -> bool:
         """Whether it has stopped with steps that Retry would make."""
-        has_gaps = self.steps.errors or self.steps.awaiting_grade or self.state != LaneState.COMPLETED
+        has_errors = self.steps.errors and not self.is_recorded
+        has_gaps = has_errors or self.steps.awaiting_grade or self.state != LaneState.COMPLETED
         return self.state not in UNENDED and bool(has_gaps)
 
     @property
@@ -102,6 +106,9 @@ def _build_model_result(
     # An endpoint's answer has no tokens from which to estimate a cost that it did not report.
     if calls.answers_without_cost and any(step.provider == HTTP for step in unpriced_steps):
         has_price = False
+    recording = session.get(Recording, lane.steps[0].recording_id) if lane.steps[0].recording_id else None
+    if lane.is_recorded:  # It has no rates, so a cost that was not recorded cannot be estimated.
+        has_price = is_priced_by_answers and not calls.answers_without_cost
     estimated_nano = counts.unmetered_nano.get(lane.id) if calls.unmetered else 0
     job = session.get_one(Job, lane.job_id)
     return ModelResult(
@@ -123,14 +130,16 @@ def _build_model_result(
         trials=counts.trials,
         unfinished_trials=counts.unfinished_trials.get(lane.id, 0),
         cost_nano=calls.cost_nano + estimated_nano if has_price and estimated_nano is not None else None,
-        paid_nano=_sum_paid_nano(calls, has_price, estimated_nano),
-        duration_s=lane.running_s or None,
+        paid_nano=0 if lane.is_recorded else _sum_paid_nano(calls, has_price, estimated_nano),
+        duration_s=None if lane.is_recorded else lane.running_s or None,
         is_demo=any(step.provider == DEMO for step in lane.steps),
         has_endpoint=any(step.provider == HTTP for step in lane.steps),
+        is_recorded=lane.is_recorded,
+        logs=recording.logs if recording else [],
         has_price=has_price,
         unpriced_model_id=None if has_price else (unpriced_steps or lane.steps)[0].model_id,
         price_sources=sorted({source.price_source for source in sources if source.price_source}),
-        other_served_models=_list_other_served_models(lane, sources),
+        other_served_models=[] if lane.is_recorded else _list_other_served_models(lane, sources),
         concurrency=lane.concurrency,
         round=lane.round,
         cause=causes.describe(lane.cause, lane.cause_detail) if lane.cause else None,

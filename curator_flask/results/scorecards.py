@@ -21,7 +21,7 @@ from curator_flask.scoring.looks import ComparedPair, Size
 from curator_flask.scoring.missing import Bounds, CaseWork, StepSet, Work
 from curator_flask.scoring.ranking import Standing
 from curator_flask.scoring.scorecard import Rate, Scorecard
-from curator_flask.scoring.trials import CaseOutcome
+from curator_flask.scoring.trials import CaseOutcome, Trials
 
 
 class Slice(NamedTuple):
@@ -71,6 +71,7 @@ class JobReader:
         self.costs = {
             model.id: costs_by_lane[model.id].by_step if model.has_price else unknown_costs for model in models
         }
+        self._recorded_ids = {model.id for model in models if model.is_recorded}
         # A lane that was dropped is measured on what it ran. The cases that it was spared are not missing.
         self.sizes = {model.id: Size(*map(min, model.size, self.size)) for model in models}
 
@@ -130,6 +131,8 @@ class JobReader:
         size = self.sizes[lane_id]
         work = dict.fromkeys(gradable, CaseWork())
         positions = [position for position in gradable if position <= size.cases]
+        # A recorded cost or time is that of a whole trial, and says nothing about one of its steps.
+        lacks_figures = lane_id in self._recorded_ids and len(steps) < len(self.steps)
 
         # The cases are read once, as a stream. `work` is filled while the scorecards consume them.
         def read_cases() -> Iterator[CaseOutcome]:
@@ -139,12 +142,19 @@ class JobReader:
                 if position in self._gates_broken_at:
                     trials = missing.with_gates_unchecked(trials, self._gates_broken_at[position])
                 cost = costs.total([step[position - 1] for step in costs_by_step])
+                if lacks_figures:
+                    cost = None
+                    trials = _without_times(trials)
                 case = CaseOutcome(gradable[position], trials, self.cluster_by_case[position], cost)
                 work[position] = missing.to_case_work(case, self.size.repeats)
                 yield case
 
         cards = missing.build_bounds(read_cases(), steps, size.repeats)
         return Measurement(Bounds(*(_with_every_k(card, self.size.repeats) for card in cards)), work)
+
+
+def _without_times(trials: Trials) -> Trials:
+    return {number: [step._replace(seconds=None) for step in trial] for number, trial in trials.items()}
 
 
 def _with_every_k(card: Scorecard, repeats: int) -> Scorecard:

@@ -1,7 +1,7 @@
 """Grades a job's saved answers again, by its batch's present references and graders. It calls no model under test."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -211,7 +211,7 @@ def _choose_graders(session: Session, job: Job, kept_keys: Collection[str]) -> d
     graders = {}
     for step in job.version.steps:
         if step.key in kept_keys:
-            graders[step.key] = judges.refreeze(session, job.graders[step.key])
+            graders[step.key] = judges.refreeze(session, replace(job.graders[step.key], verdicts_of=None))
         else:
             graders[step.key] = judges.freeze(session, batches.get_grader(batch, step.key))
     return graders

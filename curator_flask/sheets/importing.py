@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -20,6 +20,8 @@ from curator_flask.grading.step_grader import create_grader
 from curator_flask.i18n.translate import _, ngettext
 from curator_flask.interpreters import versions
 from curator_flask.names import fold
+from curator_flask.recordings import columns
+from curator_flask.recordings.columns import AnswerColumns
 from curator_flask.sheets import validation
 from curator_flask.sheets.column_mapping.mapping import ColumnMapping, ParsedCases
 from graders.one_of import OneOf
@@ -45,6 +47,7 @@ class ImportReport:
     empty_references: int
     added: int
     warnings: list[str]
+    recorded: list[str] = field(default_factory=list)  # A sentence for each set of answers that its columns gave.
 
 
 class TakenLabels(NamedTuple):
@@ -132,6 +135,7 @@ def store_cases(
     mode: ImportMode,
     sent_extras: list[str],
     comparisons: Mapping[str, Mapping[str, Comparison]] | None = None,
+    answer_columns: AnswerColumns | None = None,
 ) -> ImportReport:
     """Store a file's cases in the batch, and report on them.
 
@@ -173,6 +177,7 @@ def store_cases(
         empty_references=counts.empty_references,
         added=len(cases) if is_replacing else tally_after.cases - tally_before.cases,
         warnings=warnings,
+        recorded=list(columns.store(session, batch, cases, answer_columns or {})),
     )
 
 

@@ -52,9 +52,11 @@ class Health:
         never_answers = not self.has_answers and self.errored_trials >= MAX_TRIALS_WITHOUT_AN_ANSWER * self.round
         return self.fatal_error is not None or never_answers
 
-    def note_errors_without_a_call(self, steps: Iterable[FinishedStep]) -> None:
-        """Keep an error such as a missing input, to explain a lane that ends with no answer and no other error."""
+    def note_steps_without_a_call(self, steps: Iterable[FinishedStep]) -> None:
+        """Note recorded answers, and an error such as a missing input, which explains a lane that has no answer."""
         for step in steps:
+            if step.answer is not None:
+                self.has_answers = True
             if step.error and not self.last_error:
                 self.last_error = LaneError(step.error, step.error_detail or "")
 

@@ -22,9 +22,10 @@ from curator_flask.providers.types import Answer, ErrorKind, Failure, Request
 from runner.lane import transaction
 from runner.lane.calls import Caller
 from runner.lane.judge_queue import JudgeQuestion
+from runner.lane.recorded_trial import RecordedTrial
 from runner.lane.transaction import Committed, Pending
 from runner.lane.trial import Trial
-from runner.lane.work import MAX_UNGRADED_PER_SLOT, LaneWork
+from runner.lane.work import LaneWork
 from runner.logs import log
 from runner.write_lock import WriteLock
 
@@ -63,7 +64,7 @@ class LaneLoop:
             if committed.lease_is_lost and not work.calls and not work.grades:
                 log.warning("Lane %s was given to another process; this one saved its answers", work.plan.lane_id)
                 return
-            can_open_a_trial = work.slots.has_room and not work.health.is_hopeless
+            can_open_a_trial = work.slots.has_room and work.may_take_on_more
             if not committed.overtaken and not committed.reused and not can_open_a_trial:
                 self._sleep(woke_at, self._longest_sleep_s(committed))
 
@@ -109,9 +110,11 @@ class LaneLoop:
                 self._note_grade(answer, outcome)
         work.health.fatal_error = work.health.fatal_error or work.judge_queue.breakdown
 
-        if not work.health.is_hopeless:
+        if work.may_take_on_more:
             for trial in work.slots.open_trials():
-                work.health.note_errors_without_a_call(trial.unsaved_steps)
+                if isinstance(trial, RecordedTrial):
+                    trial.grade_steps(work.grades.grade_before_saving)
+                work.health.note_steps_without_a_call(trial.unsaved_steps)
         pending.new_calls = {
             trial: pending.new_calls.get(trial) or self._prepare_call(trial) for trial in self._trials_due()
         }
@@ -152,8 +155,7 @@ class LaneLoop:
         """Return the trials that may call the model now."""
         work = self._work
         now = time.monotonic()
-        graders_are_behind = work.grades.count_quick() >= MAX_UNGRADED_PER_SLOT * work.plan.concurrency
-        if graders_are_behind or work.health.is_hopeless:
+        if not work.may_take_on_more:
             return []
         due = [trial for trial in work.slots.waiting if work.retries.next_call_at(trial) <= now]
         # A trial that had failed goes on if another process answers its step, even though its slot is taken.

@@ -7,6 +7,7 @@ from functools import partial
 from curator_flask.db.retrying import RetryingDatabase
 from curator_flask.lanes import plans
 from curator_flask.lanes.plans import Plan
+from runner.lane.recorded_trial import RecordedTrial
 from runner.lane.trial import Trial
 
 
@@ -58,8 +59,9 @@ class Slots:
         while len(self._backlog) < self._plan.concurrency and not self._has_read_every_case:
             cases = self._database.read(partial(plans.load_open_cases, plan=self._plan, after=self._last_case_read))
             self._has_read_every_case = not cases
+            trial_class = RecordedTrial if self._plan.recording else Trial
             for case in cases:
-                trials = [Trial(self._plan, case, number, settled) for number, settled in case.trials.items()]
+                trials = [trial_class(self._plan, case, number, settled) for number, settled in case.trials.items()]
                 self._backlog.extend(trial for trial in trials if not trial.is_over)
                 self._last_case_read = case.position
 

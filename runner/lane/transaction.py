@@ -6,7 +6,7 @@ answer is passed to the next step only once it is saved.
 """
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -17,15 +17,16 @@ from curator_flask.db.tables import Desired
 from curator_flask.db.tables.base import utc_now
 from curator_flask.grading.step_grader import AutomaticGrade
 from curator_flask.grading.submissions import StepPlace
-from curator_flask.lanes import grading_queue, judge_waits, leases, ledger, plans, reuse
+from curator_flask.lanes import grading_queue, judge_waits, leases, ledger, plans, recorded_calls, reuse
 from curator_flask.lanes.grading_queue import UngradedAnswer
 from curator_flask.lanes.leases import LaneEnd, LanePosition, Orders
-from curator_flask.lanes.ledger import EndedCall, NewCall
+from curator_flask.lanes.ledger import EndedCall, FinishedStep, NewCall
 from curator_flask.lanes.plans import Settled
 from curator_flask.lanes.reuse import InProgress, Need, Reused
 from curator_flask.providers.types import Request
 from curator_flask.scoring.states import LaneState
 from runner.lane.calls import Caller
+from runner.lane.recorded_trial import RecordedTrial
 from runner.lane.trial import Trial
 from runner.lane.work import MAX_UNGRADED_PER_SLOT, LaneWork
 
@@ -163,11 +164,23 @@ def _save_steps(connection: Connection, work: LaneWork, committed: Committed) ->
             is_answered = step.raw_answer is not None
             if committed.lease_is_lost and not is_answered:
                 break  # Errors are for the lane's new holder to record.
+            if is_answered and isinstance(trial, RecordedTrial):
+                step = _enter_recorded_call(connection, work, trial, step)
             if not ledger.save_step(connection, work.plan, step):
                 _note_overtaken(connection, work, trial, committed)
                 break
             if is_answered and not step.grade and work.plan.step_at(step.place).has_quick_grader:
                 committed.answers_to_grade.append(UngradedAnswer(step.place, trial.submission_for(step)))
+
+
+def _enter_recorded_call(
+    connection: Connection, work: LaneWork, trial: RecordedTrial, step: FinishedStep
+) -> FinishedStep:
+    """Return the step with a call that holds its cost and time, unless another process has entered those already."""
+    answer = trial.find_answer(step.place)
+    if answer is None or ledger.is_answered(connection, work.plan, step.place):
+        return step
+    return replace(step, call_id=recorded_calls.enter(connection, work.plan.lane_id, step.place, answer))
 
 
 def _save_grades(connection: Connection, work: LaneWork, pending: Pending) -> None:

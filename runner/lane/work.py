@@ -40,6 +40,12 @@ class LaneWork:
         # Whether every slot in use is waiting for the judge to catch up.
         self.is_held_for_judge = False
 
+    @property
+    def may_take_on_more(self) -> bool:
+        """Whether it may open a trial or call its model: the model is worth it, and the graders are keeping up."""
+        graders_are_behind = self.grades.count_quick() >= MAX_UNGRADED_PER_SLOT * self.plan.concurrency
+        return not graders_are_behind and not self.health.is_hopeless
+
     def _slots_ready_at(self) -> list[float]:
         """Return the moment from which each slot in use could have gone on. One that is calling has infinity."""
         ended_at = self.calls.ended_at()

@@ -7,6 +7,7 @@ from bs4 import BeautifulSoup
 
 from curator_flask.app import create_app
 from curator_flask.config import PACKAGE
+from curator_flask.eval_logs.types import INSPECT, LM_EVAL, PROMPTFOO
 from tests.support.stored import play_lane, played, right_answers, store_job
 from tests.support.web.visitor import words
 
@@ -101,7 +102,7 @@ def test_every_word_of_every_template_is_marked_for_translation():
             if kind == "data" and not in_trans:
                 markup.append(value)
         unmarked = words(BeautifulSoup("".join(markup), "html.parser"))
-        for allowed in ("Curator Benchmarks", "colour-", "medium", "narrow", "roomy"):
+        for allowed in ("Curator Benchmarks", INSPECT, LM_EVAL, PROMPTFOO, "colour-", "medium", "narrow", "roomy"):
             unmarked = unmarked.replace(allowed, "")
         assert not any(map(str.isalpha, unmarked)), f"{name}: {unmarked}"
 

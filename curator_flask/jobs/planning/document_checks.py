@@ -84,7 +84,7 @@ def _list_warnings(
     cases: list[list[_Document]], lanes: Sequence[Lane], graders: Mapping[str, FrozenGrader]
 ) -> list[str]:
     models: list[tuple[str, LaneStep | FrozenJudge]] = [
-        (lane_names.display_name(lane.name), step) for lane in lanes for step in lane.steps
+        (lane_names.display_name(lane.name), step) for lane in lanes if not lane.is_recorded for step in lane.steps
     ]
     models += [(grader.judge.name, grader.judge) for grader in graders.values() if grader.judge]
     distinct = dict.fromkeys(

@@ -23,6 +23,7 @@ from curator_flask.jobs.planning import (
     lane_drafts,
     lane_preview,
     provider_checks,
+    recording_checks,
     saved_answers,
     shared_steps,
 )
@@ -64,6 +65,10 @@ class JobPreview:
     @property
     def steps_in_all(self) -> int:
         return self.cases * self.steps * self.repeats * len(self.lanes)
+
+    @property
+    def recorded_steps(self) -> int:
+        return self.cases * self.steps * self.repeats * sum(lane.is_recorded for lane in self.lanes)
 
     @property
     def judge_calls(self) -> int:
@@ -130,7 +135,8 @@ def preview_new_job(session: Session, draft: JobDraft) -> JobPreview:
             *faults,
             *preview.warnings,
             *document_checks.warn_of_batch(session, batch, definition, case_ids, lanes, job.graders),
-            *decision_rule.find_warnings(session, batch, case_ids, lanes, job.repeats),
+            *recording_checks.list_warnings(session, job, draft.run_revision_ids, lanes),
+            *decision_rule.find_warnings(session, job, case_ids, lanes),
         ],
         has_faulty_references=bool(faults),
         could_be_screened=not job.is_screened and pays_to_screen(batch, len(lanes), len(case_ids)),
@@ -152,7 +158,11 @@ def preview_lanes(session: Session, job: Job, drafts: Sequence[Lane], anew: bool
         preview,
         distinct_cases=len(copies.load_clusters(session, job)),
         cap_usd=None if job.max_cost_nano is None else to_usd(max(0, job.max_cost_nano - spent_nano)),
-        warnings=[*preview.warnings, *document_checks.warn_of_job(session, job, drafts)],
+        warnings=[
+            *preview.warnings,
+            *document_checks.warn_of_job(session, job, drafts),
+            *recording_checks.list_warnings(session, job, launch.load_as_draft(session, job).run_revision_ids, drafts),
+        ],
         earlier_models=len(earlier),
         is_screened=job.is_screened and anew,
         reuses=job.reuse_days is not None and not anew,

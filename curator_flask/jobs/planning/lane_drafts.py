@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 from sqlalchemy.orm import Session
 
@@ -10,12 +11,13 @@ from curator_flask.connections.models import find_price
 from curator_flask.db.records.graders import FrozenGrader
 from curator_flask.db.records.open_ended import RequestParameters
 from curator_flask.db.records.prices import freeze_price
-from curator_flask.db.tables import Lane, LaneStep, Model, Step, Version
+from curator_flask.db.tables import Lane, LaneStep, Model, Recording, Step, Version
 from curator_flask.errors import FieldError, InputError
 from curator_flask.i18n import lane_names
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import setting_labels
 from curator_flask.interpreters.wordings import Variant
+from curator_flask.providers.catalogue import RECORDED
 
 # The columns that a copy of a lane's step keeps. The price is not among them.
 COPIED_COLUMNS = (
@@ -28,6 +30,7 @@ COPIED_COLUMNS = (
     "timeout_s",
     "max_attempts",
     "wording",
+    "recording_id",
 )
 
 
@@ -36,13 +39,17 @@ class Candidate:
     """What a lane is to run: a model, its settings and a wording.
 
     The model runs every step, or each step has its own where `model` is None. With no `variant`, the job's own steps
-    are asked. `settings` are the parameters that were chosen for this candidate alone.
+    are asked. `settings` are the parameters that were chosen for this candidate alone. With a `recording`, no model
+    is called.
     """
 
     model_name: str
     model: Model | None
     variant: Variant | None = None
     settings: RequestParameters = field(default_factory=dict)
+    recording: Recording | None = None
+    # Each step's own model, in place of the one that the job's version names. None keeps that one.
+    step_models: Sequence[Model | None] = ()
 
     @property
     def name(self) -> str:
@@ -55,7 +62,13 @@ class Candidate:
 
 def draft_lane(session: Session, version: Version, candidate: Candidate) -> Lane:
     """Return an unsaved lane that runs this version as the candidate would, with its models as they are set up now."""
-    models = [candidate.model or _load_step_model(session, step) for step in version.steps]
+    if candidate.recording:
+        steps = [_freeze_recorded_step(step, candidate.recording) for step in version.steps]
+        return Lane(name=candidate.name, concurrency=1, steps=steps)
+    models = [
+        candidate.model or own_model or _load_step_model(session, step)
+        for step, own_model in zip_longest(version.steps, candidate.step_models)
+    ]
     return Lane(
         name=candidate.name,
         base_name=None if candidate.name == candidate.model_name else candidate.model_name,
@@ -84,7 +97,7 @@ def copy_lane(session: Session, name: str, sources: Sequence[Lane]) -> Lane:
     for index, source in enumerate(sources):
         old = source.steps[index]
         try:
-            connections.load_endpoint(session, old.connection)
+            connections.load_step_endpoint(session, old)
         except InputError as problem:
             raise InputError(_('"%(name)s" cannot run. %(cause)s', name=source.name, cause=problem)) from None
         model = find_stored_model(session, old)
@@ -112,7 +125,8 @@ def find_stored_model(session: Session, frozen: LaneStep) -> Model | None:
 
 def check_priced(lanes: Iterable[Lane], graders: Mapping[str, FrozenGrader]) -> None:
     """Refuse if a model or a judge has no price, since a spending cap could not be kept."""
-    unpriced = [lane_names.display_name(lane.name) for lane in lanes if any(step.price is None for step in lane.steps)]
+    paid = [lane for lane in lanes if not lane.is_recorded]
+    unpriced = [lane_names.display_name(lane.name) for lane in paid if any(step.price is None for step in lane.steps)]
     unpriced += [grader.judge.name for grader in graders.values() if grader.judge and grader.judge.price is None]
     if unpriced:
         message = _('A spending cap needs a price for every model, and "%(name)s" has none.', name=unpriced[0])
@@ -141,4 +155,16 @@ def _freeze_step(step: Step, model: Model, candidate: Candidate) -> LaneStep:
         timeout_s=model.timeout_s,
         max_attempts=model.max_attempts,
         wording=wording,
+    )
+
+
+def _freeze_recorded_step(step: Step, recording: Recording) -> LaneStep:
+    return LaneStep(
+        position=step.position,
+        provider=RECORDED,
+        model=recording.name,
+        recording_id=recording.id,
+        parameters={},
+        timeout_s=0,
+        max_attempts=1,
     )

@@ -52,6 +52,7 @@ class ProposedLane:
     # What earlier jobs hold of the rest. It is left out of `bought` if the job reuses their answers.
     saved: Purchase = NOTHING
     is_priced_per_call: bool = False
+    is_recorded: bool = False
 
 
 class StepSource(NamedTuple):
@@ -65,6 +66,8 @@ def preview_lane(
     session: Session, lane: Lane, sample: cost_estimate.Sample, trials: int, sources: Sequence[StepSource], reuses: bool
 ) -> ProposedLane:
     """Preview a draft of a lane. `reuses` says whether its job takes earlier jobs' answers."""
+    if lane.is_recorded:
+        return _preview_recorded_lane(lane)
     estimate = cost_estimate.estimate_lane(session, lane, sample, trials)
 
     def price(calls_by_step: Sequence[int]) -> Purchase:
@@ -78,8 +81,9 @@ def preview_lane(
     bought = [
         trials - shared_calls - reuses * saved_calls for shared_calls, saved_calls in zip(shared, saved, strict=True)
     ]
-    step_connections = [session.get_one(ProviderConnection, step.connection_id) for step in lane.steps]
-    recipients = {_describe_recipient(connection) for connection in step_connections if connection.provider != DEMO}
+    sent_steps = [step for step in lane.steps if step.provider != DEMO]
+    step_connections = [session.get_one(ProviderConnection, step.connection_id) for step in sent_steps]
+    recipients = set(map(_describe_recipient, step_connections))
     step_settings = [(step.model, step.parameters, step.price, step.wording) for step in lane.steps]
     return ProposedLane(
         name=lane.name,
@@ -93,6 +97,19 @@ def preview_lane(
         shared_steps=[name for name, calls in zip(sample.definition.step_names, shared, strict=True) if calls],
         saved=price(saved),
         is_priced_per_call=all(step.price and PER_CALL in step.price["rates"] for step in lane.steps),
+    )
+
+
+def _preview_recorded_lane(lane: Lane) -> ProposedLane:
+    return ProposedLane(
+        name=lane.name,
+        is_demo=False,
+        recipients=[],
+        bought=NOTHING,
+        is_from_history=True,
+        send_documents=[],
+        settings=repr((lane.name, lane.steps[0].recording_id)),
+        is_recorded=True,
     )
 
 

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from curator_flask.connections import connections
 from curator_flask.connections.connections import KeyState
 from curator_flask.db.records.open_ended import RequestParameters
-from curator_flask.db.tables import Job, Lane, Model
+from curator_flask.db.tables import Job, Lane, Model, Recording
 from curator_flask.errors import quote_names
 from curator_flask.i18n.lane_names import AS_CONFIGURED
 from curator_flask.i18n.translate import _
@@ -21,6 +22,7 @@ from curator_flask.names import fold, make_distinct
 from curator_flask.providers.catalogue import DEMO, HTTP
 
 OWN_MODELS = "own"  # The form value of *As configured*, where each step runs on its own model.
+RECORDED_PREFIX = "r"
 
 
 @dataclass(frozen=True)
@@ -28,18 +30,23 @@ class ModelChoice:
     """One entry in a form's list of models."""
 
     name: str
-    model: Model | None  # None for each step's own.
+    model: Model | None  # None for each step's own, or for recorded answers.
     blocked: str | None  # Why it cannot run.
     is_in_job: bool = False
+    recording: Recording | None = None
 
     @property
     def value(self) -> str:
+        if self.recording:
+            return f"{RECORDED_PREFIX}{self.recording.id}"
         return str(self.model.id) if self.model else OWN_MODELS
 
     def list_candidates(
         self, variants: Sequence[Variant], settings: RequestParameters | None = None
     ) -> list[Candidate]:
         """Return this model with the job's own steps, and then with each of the variants."""
+        if self.recording:  # Its answers were given already, so no other wording can apply.
+            return [Candidate(self.name, None, recording=self.recording)]
         return [Candidate(self.name, self.model, variant, settings or {}) for variant in (None, *variants)]
 
     @property
@@ -77,9 +84,13 @@ def judge_names_by_id(session: Session) -> dict[int, str]:
     }
 
 
-def list_for_new_job(session: Session, definition: Definition) -> list[ModelChoice]:
-    """Return the choices for a new job: every model, and then *As configured*."""
+def list_for_new_job(session: Session, definition: Definition, batch_id: int | None = None) -> list[ModelChoice]:
+    """Return the choices for a new job: every model, the batch's recorded answers, and then *As configured*."""
     choices = list_models(session)
+    listed = select(Recording).filter_by(batch_id=batch_id, is_listed=True).order_by(Recording.id)
+    for recording in session.scalars(listed):
+        name = make_distinct([AS_CONFIGURED, *(choice.name for choice in choices), recording.name])[-1]
+        choices.append(ModelChoice(name, None, None, recording=recording))
     blocked = None
     usable_ids = {choice.model.id for choice in choices if choice.model and not choice.blocked}
     steps = dict(zip(definition.step_names, definition.steps, strict=True))
@@ -97,6 +108,9 @@ def is_one_model(lane: Lane) -> bool:
 
 def find_form_value(session: Session, lane: Lane) -> str | None:
     """Return the form value that runs the lane's models. Return None for a mix, or a model that left Settings."""
+    if lane.is_recorded:
+        recording = session.get_one(Recording, lane.steps[0].recording_id)
+        return f"{RECORDED_PREFIX}{recording.id}" if recording.is_listed else None
     if lane.model_name == AS_CONFIGURED:
         return OWN_MODELS
     model = find_stored_model(session, lane.steps[0])
@@ -111,9 +125,11 @@ def list_for_job(session: Session, job: Job) -> list[ModelChoice]:
     names = list(dict.fromkeys(name for lane in job.lanes for name in (lane.model_name, lane.name)))
     running = {(lane.steps[0].model_id, lane.steps[0].model) for lane in job.lanes if is_one_model(lane)}
     choices = []
-    for choice in list_for_new_job(session, versions.load_definition(job.version)):
+    for choice in list_for_new_job(session, versions.load_definition(job.version), job.batch_id):
         model = choice.model
         is_in_job = ((model.id, model.model) in running) if model else (AS_CONFIGURED in names)
+        if choice.recording:
+            is_in_job = any(lane.steps[0].recording_id == choice.recording.id for lane in job.lanes)
         if is_in_job:
             choices.append(replace(choice, blocked=_("It is in the job already."), is_in_job=True))
         else:

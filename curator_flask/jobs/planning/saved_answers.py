@@ -13,7 +13,7 @@ from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from curator_flask.connections import connections
-from curator_flask.db.tables import Lane, LaneStep, ProviderConnection
+from curator_flask.db.tables import Lane, LaneStep
 from curator_flask.documents.store import LoadedInputs
 from curator_flask.interpreters import prompts
 from curator_flask.jobs.planning.cost_estimate import Sample
@@ -33,7 +33,7 @@ def find_saved_shares(
     shares = []
     for lane in lanes:
         saved_by_step: Counter[int] = Counter()
-        if _has_run_before(session, lane):
+        if not lane.is_recorded and _has_run_before(session, lane):
             walker = _TrialWalker(session, lane, sample.for_lane(lane), reuse_days)
             for inputs in cases:
                 for trial in range(1, repeats + 1):
@@ -52,10 +52,7 @@ class _TrialWalker:
     def __init__(self, session: Session, lane: Lane, sample: Sample, reuse_days: int) -> None:
         self._lane = lane
         self._sample = sample
-        self._endpoints = [
-            connections.load_endpoint(session, session.get(ProviderConnection, step.connection_id))
-            for step in lane.steps
-        ]
+        self._endpoints = [connections.load_step_endpoint(session, step) for step in lane.steps]
         self._list_answers = cache(partial(reuse.list_saved_answers, session.connection(), reuse_days=reuse_days))
         self._times_taken: Counter[str] = Counter()
 

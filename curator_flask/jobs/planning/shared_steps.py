@@ -47,7 +47,8 @@ def warn_of_twins(definition: Definition, lanes: Sequence[Lane]) -> Iterator[str
     """Name each group of lanes that would send the same requests at every step."""
     names_by_steps = defaultdict(list)
     for lane in lanes:
-        names_by_steps[tuple(identify_steps(definition, lane))].append(lane_names.display_name(lane.name))
+        if not lane.is_recorded:
+            names_by_steps[tuple(identify_steps(definition, lane))].append(lane_names.display_name(lane.name))
     for names in names_by_steps.values():
         if len(names) > 1:
             yield _(

@@ -8,7 +8,7 @@ from curator_flask.grading import grader_versions, judges
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import _, ngettext
 from curator_flask.reports import rule_text, summaries
-from curator_flask.reports.notices import model_notices, offer_notices, regrade_notices
+from curator_flask.reports.notices import model_notices, offer_notices, recording_notices, regrade_notices
 from curator_flask.results.job_result import JobResult
 from curator_flask.scoring.states import JobState
 
@@ -30,7 +30,9 @@ def list_notices(result: JobResult, with_offers: bool = True) -> list[Notice]:
             notices.append(Notice(model=None, text=offer_notices.describe_with_remedy(offer)))
     for model in result.models:
         sentences = list(model_notices.describe_model(model))
-        if not model.has_price:
+        if model.is_recorded:
+            sentences += recording_notices.describe_model(result, model)
+        elif not model.has_price:
             sentences.append(_("Its price is unknown, so its cost is too."))
         if sentences:
             notices.append(Notice(model.name, " ".join(sentences), model.unpriced_model_id))
@@ -49,6 +51,7 @@ def _describe_job(result: JobResult) -> Iterator[str]:
         for name in result.step_names:
             if not any(share.graded for share in result.step_shares(name)):
                 yield _('No answer to the step "%(step)s" has a grade, so accuracy says nothing about it.', step=name)
+    yield from recording_notices.describe_verdicts(result)
     yield from _describe_judges(result)
     yield from _describe_cases(result)
     yield from _describe_later_changes(result)
@@ -59,7 +62,7 @@ def _describe_later_changes(result: JobResult) -> Iterator[str]:
     """Say what has happened to the rule, the references and the grades since the job started."""
     yield from map(rule_text.describe_change, result.rule_changes)
     if result.batch_has_another_rule:
-        yield _("The batch's decision rule has changed since. This result does not follow that change.")
+        yield _("The batch now has another decision rule than this job, and this result does not follow it.")
     if result.cases_with_newer_references:
         yield regrade_notices.describe_newer_references(result.cases_with_newer_references)
     if result.has_outdated_grader:
@@ -86,8 +89,9 @@ def _describe_later_changes(result: JobResult) -> Iterator[str]:
 def _describe_costs_and_durations(result: JobResult) -> Iterator[str]:
     if result.reused_steps:
         yield " ".join(_describe_reuse(result))
-    if len({model.concurrency for model in result.models}) > 1:
-        concurrencies = ", ".join(f"{model.name}: {model.concurrency}" for model in result.models)
+    called = [model for model in result.models if not model.is_recorded]
+    if len({model.concurrency for model in called}) > 1:
+        concurrencies = ", ".join(f"{model.name}: {model.concurrency}" for model in called)
         yield _(
             "Durations do not compare: the models made different numbers of calls at once (%(each)s).",
             each=concurrencies,
@@ -99,9 +103,9 @@ def _describe_costs_and_durations(result: JobResult) -> Iterator[str]:
         )
     if result.is_demo:
         yield _("Demo models are simple rules that see only the prompt. Their prices and speeds are fictional.")
-    if not all(model.has_endpoint for model in result.models):
+    if not all(model.has_endpoint for model in called):
         yield _("Costs are estimates in US dollars, from the tokens that each provider reported.")
-    if any(model.has_endpoint for model in result.models):
+    if any(model.has_endpoint for model in called):
         yield _("An endpoint's cost is in US dollars: what its replies report, or else its price per call.")
 
 

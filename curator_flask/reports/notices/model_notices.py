@@ -31,7 +31,8 @@ def describe_model(model: ModelResult) -> Iterator[str]:
     yield from _describe_review(model)
     yield from _describe_answers(model)
     yield from _describe_grades(model)
-    yield from _describe_cost(model)
+    if not model.is_recorded:
+        yield from _describe_cost(model)
     yield from (change.describe() for change in (model.price_rise, model.retirement) if change)
 
 

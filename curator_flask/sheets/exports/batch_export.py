@@ -1,6 +1,6 @@
 """Writes a batch's cases as a workbook, as JSON Lines, or as a ZIP that has their documents too."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from io import BytesIO
 from typing import BinaryIO
@@ -55,20 +55,29 @@ class BatchExport:
                 lines = BytesIO()
                 self._write_json_lines(lines)
                 archive.writestr("cases.jsonl", lines.getvalue())
-            for (sha256, _name), path in self._documents.items():
-                archive.writestr(
-                    f"{DOCUMENTS_FOLDER}/{path}", store.load_data(self._session.connection(), sha256) or b""
-                )
+            self.add_documents(archive)
+
+    def add_documents(self, archive: ZipFile) -> None:
+        for (sha256, _name), path in self._documents.items():
+            archive.writestr(f"{DOCUMENTS_FOLDER}/{path}", store.load_data(self._session.connection(), sha256) or b"")
 
     def _iter_stored_cases(self) -> Iterator[CaseContent]:
         return case_search.iter_cases(self._session, self._batch, self._definition)
 
     def _iter_cases(self) -> Iterator[CaseContent]:
-        """Yield the cases, with each document as the path that it has in a ZIP."""
-        for case in self._iter_stored_cases():
-            paths = {name: self._documents[document.sha256, document.name] for name, document in self._pick(case)}
-            yield replace(case, inputs=case.inputs | paths)
+        """Return the cases, with each document as the path that it has in a ZIP."""
+        return (with_paths(case, self._documents) for case in self._iter_stored_cases())
 
     def _pick(self, case: CaseContent) -> Iterable[tuple[str, CaseDocument]]:
         values = ((name, case.inputs.get(name)) for name in self._definition.document_names)
         return [(name, value) for name, value in values if isinstance(value, CaseDocument)]
+
+
+def with_paths(case: CaseContent, paths: Mapping[tuple[str, str], str]) -> CaseContent:
+    """Return the case with each document as its path in a ZIP. `paths` is as `assign_paths` gives them."""
+    documents = {
+        name: paths.get((value.sha256, value.name), value.name)
+        for name, value in case.inputs.items()
+        if isinstance(value, CaseDocument)
+    }
+    return replace(case, inputs=case.inputs | documents)

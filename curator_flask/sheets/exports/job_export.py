@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -19,21 +20,35 @@ from curator_flask.sheets.exports.destinations import check_destination
 
 
 def export_job(session: Session, job: Job, path: Path) -> None:
-    """Write the job in the format that the path's ending names. An existing file is replaced only by a complete one."""
+    """Write the job in the format that the path's ending names."""
+    with replacing(path) as file:
+        if is_report(path):
+            write_report(session, job, file)
+        else:
+            write_details(file, step_rows.iter_step_rows(session, job))
+
+
+def is_report(path: Path) -> bool:
+    return path.suffix.lower() == ".xlsx"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Open a file for an export. An existing one is replaced only once the new one is complete."""
     check_destination(path)
     partial_path = path.with_name(f"{path.name[:50]}.{os.getpid()}.part")
     try:
         with partial_path.open("wb") as file:
-            if path.suffix.lower() == ".xlsx":
-                write_report(session, job, file)
-            else:
-                rows = step_rows.iter_step_rows(session, job)
-                file.writelines(json.dumps(row, ensure_ascii=False).encode() + b"\n" for row in rows)
+            yield file
         partial_path.replace(path)
     except OSError as problem:
         raise InputError(_("%(path)s cannot be written: %(cause)s.", path=path, cause=problem.strerror)) from None
     finally:
         partial_path.unlink(missing_ok=True)
+
+
+def write_details(file: BinaryIO, rows: Iterable[Mapping[str, object]]) -> None:
+    file.writelines(json.dumps(row, ensure_ascii=False).encode() + b"\n" for row in rows)
 
 
 def write_report(

@@ -14,15 +14,23 @@ from curator_flask.i18n.translate import _
 from curator_flask.i18n.translate import lazy_gettext as _l
 from curator_flask.names import fold
 from curator_flask.providers.text import one_line
+from curator_flask.recordings.columns import AnswerColumns
 from curator_flask.sheets import cells
 from curator_flask.sheets.column_mapping import suggestions
 from curator_flask.sheets.column_mapping.columns import Column, KnownHeaders, Role
-from curator_flask.sheets.column_mapping.mapping import ColumnMapping, column_names, holds_lists, may_list_alternatives
+from curator_flask.sheets.column_mapping.mapping import (
+    ColumnMapping,
+    ParsedCases,
+    column_names,
+    holds_lists,
+    may_list_alternatives,
+)
 from curator_flask.sheets.importing import ImportMode
 from curator_flask.sheets.locales import REGIONS
 from curator_flask.sheets.tables import ENCODINGS, SEPARATORS, ReadOptions, Table
 from curator_flask.web.forms.base import Form, build_form
 from curator_flask.web.forms.number_fields import Number
+from curator_flask.web.imports import answer_columns
 from curator_flask.web.imports.field_columns import FieldColumns
 from graders.one_of import OneOf
 from graders.tolerant import Tolerant
@@ -31,6 +39,7 @@ from graders.tolerant import Tolerant
 EXTRA = "extra"
 TAG = "tag"
 IGNORE = "ignore"
+ANSWER = "answer"
 # What a list in a column of references can mean.
 ANY_ITEM = "any"
 WHOLE_LIST = "whole"
@@ -212,6 +221,11 @@ class MappingScreen:
         """Return the names of the extra inputs that are ticked to be sent to the models."""
         return [name for name, index in self.read_mapping().extras.items() if self.form[f"send-{index}"].data]
 
+    def read_answer_columns(self, parsed: ParsedCases) -> AnswerColumns:
+        """Return the cells of the columns that hold answers which were given already."""
+        indexes = [index for index in self.other_columns() if self.form[f"use-{index}"].data == ANSWER]
+        return answer_columns.read(self.form, self._table, parsed, indexes)
+
     def is_a_guess(self, field_name: str) -> bool:
         """Return whether a field still holds a column that was only guessed for it."""
         field = self.form[field_name]
@@ -250,7 +264,12 @@ class MappingScreen:
                 validate_choice=False,
             )
 
-        uses = [SelectChoice(EXTRA, _("Extra input")), SelectChoice(TAG, _("Tag")), SelectChoice(IGNORE, _("Ignore"))]
+        uses = [
+            SelectChoice(EXTRA, _("Extra input")),
+            SelectChoice(TAG, _("Tag")),
+            SelectChoice(ANSWER, _("An answer already given")),
+            SelectChoice(IGNORE, _("Ignore")),
+        ]
         sent_names = {fold(name) for name in sent_extras}
         for index, column in enumerate(columns):
             default_use = TAG if index in suggested.tags else EXTRA
@@ -258,6 +277,7 @@ class MappingScreen:
                 default_use = IGNORE
             fields[f"use-{index}"] = SelectField(column.label, choices=uses, default=default_use)
             fields[f"send-{index}"] = BooleanField(_("Send"), default=fold(self.names[index]) in sent_names)
+            fields |= answer_columns.build_fields(index, self.names[index], self._headers.definition.step_names)
         return fields
 
     def _read_main_columns(self) -> ColumnMapping:

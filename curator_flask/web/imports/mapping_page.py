@@ -167,6 +167,7 @@ class MappingPage:
 
     def _store(self, screen: MappingScreen, parsed: ParsedCases, mapping: ColumnMapping, mode: ImportMode) -> None:
         """Write the cases and the import's report in one transaction, creating the batch if it is still a draft."""
+        answers = screen.read_answer_columns(parsed)
         with writing() as session:
             upload = get_or_404(session, Upload, self.upload.id)
             if upload.report is not None:
@@ -186,7 +187,9 @@ class MappingPage:
             if self.links:
                 parsed = replace(parsed, notes=[*parsed.notes, *self._describe_left_out(self.links)])
             comparisons = screen.field_columns.read_comparisons(screen.form, mapping)
-            report = importing.store_cases(session, batch, parsed, mapping, mode, screen.sent_extras(), comparisons)
+            report = importing.store_cases(
+                session, batch, parsed, mapping, mode, screen.sent_extras(), comparisons, answers
+            )
             upload.report = asdict(report)
             uploads.release_files(session, upload.id)
 

@@ -102,7 +102,7 @@ def check_added(job_id: int) -> ResponseReturnValue:
 
 def _build_start_form(session: Session, batch: Batch) -> StartForm:
     version = versions.load_batch_version(session, batch)
-    choices = model_choices.list_for_new_job(session, versions.load_definition(version))
+    choices = model_choices.list_for_new_job(session, versions.load_definition(version), batch.id)
     wordings = variant_choices.list_for_new_job(session, version, _find_repeated_job(session, batch.id))
     return StartForm(choices, wordings, batch.tally.tags, formdata=request.args or None)
 

@@ -23,9 +23,14 @@ def check_can_start(session: Session, job: Job) -> None:
 def start_or_ask(session: Session, job: Job) -> str:
     """Queue a regrade, and return the URL of its progress page.
 
-    Return that of the *Regrade* page instead if a judge would be paid, or a reworded step may be another question.
+    Return that of the *Regrade* page instead if a judge would be paid, a reworded step may be another question, or
+    another tool's verdicts would be replaced.
     """
-    if regrading.count_answers_to_judge(session, job) or regrading.find_steps_in_doubt(session, job):
+    if (
+        job.logged_verdicts
+        or regrading.count_answers_to_judge(session, job)
+        or regrading.find_steps_in_doubt(session, job)
+    ):
         return url_for("results.tasks.regrade", job_id=job.id)
     task_request = {"by": current_visitor().email}
     task = tasks.queue(session, TaskKind.REGRADE, secrets.token_hex(), task_request, job.case_count, job_id=job.id)

@@ -221,7 +221,7 @@ def test_rule_is_typed_frozen_and_shown_as_changed(visit, bench, engine):
     member.press(member.press("/batches/1/rule", "Save", **typed), "Save")
     assert bench.sql("SELECT version FROM batches") == [(2,)]
     page = member.get("/jobs/1")
-    assert (shown(engine)["recommended"], "decision rule has changed since" in page.text) == ("top", True)
+    assert (shown(engine)["recommended"], "now has another decision rule" in page.text) == ("top", True)
     page = member.press(page, "Judge this job by the batch's present rule")
     assert "The rule was changed after the job started" in words(page.select_one("#verdict"))
     result = shown(engine)

@@ -1,0 +1,35 @@
+"""Enters a recorded answer's cost, time and tokens in a lane's ledger, as those of a call that was made elsewhere."""
+
+from typing import Any
+
+from sqlalchemy import Connection, Row, insert
+
+from curator_flask.db.fast_statements import Prepared
+from curator_flask.db.tables import Call, Outcome, Purpose
+from curator_flask.db.tables.base import utc_now
+from curator_flask.grading.submissions import StepPlace
+from curator_flask.providers.billing import CHARGED
+from curator_flask.providers.types import BUCKETS
+
+_ADD_CALL = Prepared(insert(Call).returning(Call.id))
+
+
+def enter(connection: Connection, lane_id: int, place: StepPlace, answer: Row[Any]) -> int:
+    """Add the row, and return its id. It counts towards no spending cap, since this job did not pay for it."""
+    row = {
+        "lane_id": lane_id,
+        **place._asdict(),
+        "purpose": Purpose.ANSWER,
+        "turn": 1,
+        "attempt": 1,
+        "request_hash": "",  # What was sent is not known.
+        "started_at": utc_now(),
+        "outcome": Outcome.ANSWERED,
+        "duration_s": answer.duration_s,
+        "cost_nano": answer.cost_nano,
+        "price_source": None if answer.cost_nano is None else CHARGED,
+        "served_model": answer.served_model,
+        **{f"{bucket}_tokens": answer.usage[bucket] if answer.usage else None for bucket in BUCKETS},
+    }
+    [(call_id,)] = _ADD_CALL.run(connection, row).fetchall()
+    return int(call_id)

@@ -1,0 +1,93 @@
+"""Defines one line of recorded answers, which files and the API share, and reads a file of them."""
+
+import io
+import json
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import IO, Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
+
+from curator_flask.config import settings
+from curator_flask.errors import InputError, quote_names
+from curator_flask.i18n.translate import _
+from curator_flask.providers.text import make_storable
+
+MAX_COST_USD = 10_000
+MAX_TIME_S = 1_000_000
+EXAMPLE = '{"id": "C1", "answers": {"Step": "its answer"}}'
+
+
+class AnswerLine(BaseModel):
+    """The answers that one case got. Any other key is ignored, as a system's own log has many."""
+
+    model_config = ConfigDict(strict=True, allow_inf_nan=False)
+
+    id: str | int = Field(description="The case's label.")
+    answers: dict[str, JsonValue] = Field(description="Each step's answer, by the step's name. Null is no answer.")
+    trial: Annotated[int, Field(ge=1)] = Field(default=1, description="Which repeat of the case this is.")
+    cost_usd: Annotated[float, Field(ge=0, le=MAX_COST_USD)] | None = Field(
+        default=None, description="What these answers cost together."
+    )
+    time_s: Annotated[float, Field(ge=0, le=MAX_TIME_S)] | None = Field(
+        default=None, description="The seconds that these answers took together."
+    )
+
+    def list_texts(self) -> dict[str, str]:
+        """Return each answer that was given as text. A number, a list or an object becomes its JSON."""
+        return {
+            step_name: make_storable(answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False))
+            for step_name, answer in self.answers.items()
+            if answer is not None
+        }
+
+
+def write_example(step_names: Sequence[str]) -> str:
+    line = {"id": "C1", "answers": dict.fromkeys(step_names, "…"), "cost_usd": 0.002, "time_s": 1.4}
+    return json.dumps(line, ensure_ascii=False)
+
+
+def read_file(file: IO[bytes], size: int) -> Iterator[tuple[int, AnswerLine]]:
+    """Yield each line of a JSON Lines file with its number, holding one at a time."""
+    if size > settings().max_unpacked_mb * 1_000_000:
+        raise InputError(_("The file is larger than the limit of %(limit)s MB.", limit=settings().max_unpacked_mb))
+    max_characters = settings().max_file_mb * 1_000_000
+    text = io.TextIOWrapper(file, encoding="utf-8-sig")
+    for number in count(1):
+        try:
+            line = text.readline(max_characters)
+        except UnicodeDecodeError:
+            raise InputError(
+                _("Recorded answers are a JSON Lines file in UTF-8, with lines such as %(example)s.", example=EXAMPLE)
+            ) from None
+        if not line:
+            return
+        if line.strip():
+            yield number, _parse_line(line, number)
+
+
+def _parse_line(line: str, number: int) -> AnswerLine:
+    try:
+        return AnswerLine.model_validate_json(line)
+    except ValidationError as problem:
+        error = problem.errors()[0]
+    if not error["loc"]:
+        cause = _("It is not one JSON object, such as %(example)s.", example=EXAMPLE)
+    elif error["type"] == "missing":
+        cause = _(
+            "It lacks %(key)s. Write it as %(example)s.", key=quote_names([str(error["loc"][0])]), example=EXAMPLE
+        )
+    else:
+        cause = _describe_requirement(str(error["loc"][0]))
+    raise InputError(_("Line %(number)s: %(cause)s", number=number, cause=cause))
+
+
+def _describe_requirement(key: str) -> str:
+    requirements = {
+        "id": _('"id" must be the label of a case.'),
+        "answers": _('"answers" must be an object that has each answer under the name of its step.'),
+        "trial": _('"trial" must be a whole number, from 1.'),
+        "cost_usd": _('"cost_usd" must be a number from 0 to %(limit)s, without quotes.', limit=MAX_COST_USD),
+        "time_s": _('"time_s" must be a number from 0 to %(limit)s, without quotes.', limit=MAX_TIME_S),
+    }
+    return requirements[key]
