@@ -7,8 +7,9 @@ import click
 
 from curator_flask.batches import audit as batch_audit
 from curator_flask.batches.cases import with_labels
-from curator_flask.cli.console import print_json, print_table, say
+from curator_flask.cli.console import print_json
 from curator_flask.cli.options import id_argument, json_option, suite_argument
+from curator_flask.commands.terminal import print_table, say
 from curator_flask.db import database
 from curator_flask.db.migrate import open_database
 from curator_flask.errors import quote_names

@@ -1,27 +1,17 @@
-"""Prints tables, sentences and JSON on standard output.
-
-Everything is wrapped in Rich's `Text`, so that no name is read as markup.
-"""
+"""Prints JSON on standard output, and warnings on standard error."""
 
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable
 
 import click
-from rich import box
-from rich.console import Console
-from rich.table import Column, Table
-from rich.text import Text
+from sqlalchemy.orm import Session
 
-UNLIMITED_WIDTH = 1000  # For a pipe or a file, where lines should not wrap.
+from curator_flask.db.tables import Job
+from curator_flask.jobs import progress
 
 
 def print_json(value: object) -> None:
     click.echo(json.dumps(value, ensure_ascii=False, indent=2))
-
-
-def say(text: str = "", style: str = "") -> None:
-    """Print a paragraph, in a Rich style such as "bold"."""
-    _create_console().print(Text(text, style=style))
 
 
 def print_warnings(warnings: Iterable[str]) -> None:
@@ -30,20 +20,7 @@ def print_warnings(warnings: Iterable[str]) -> None:
         click.echo(f"Warning: {warning}", err=True)
 
 
-def print_table(
-    headers: Sequence[str], rows: Iterable[Sequence[str]], left: Collection[str], styles: Sequence[str] = ()
-) -> None:
-    """Print a table. `left` names the columns that align left, and `styles` has a Rich style for each row."""
-    # On a narrow terminal cells fold: a figure cut short would be a wrong one.
-    columns = [Column(Text(name), justify="left" if name in left else "right", overflow="fold") for name in headers]
-    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for index, row in enumerate(rows):
-        table.add_row(*map(Text, row), style=styles[index] if styles else "")
-    _create_console().print(table)
-
-
-def _create_console() -> Console:
-    console = Console(markup=False, highlight=False, emoji=False)
-    if not console.is_terminal:
-        console.width = UNLIMITED_WIDTH
-    return console
+def warn_if_unattended(session: Session, job: Job) -> None:
+    """Say how to start a supervisor, if the job is waiting for one and none is running."""
+    if progress.is_unattended(session, job.id):
+        click.echo(f"No supervisor is running. `curator job wait {job.id}` or `curator serve` starts one.", err=True)

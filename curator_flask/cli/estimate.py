@@ -2,7 +2,8 @@
 
 from sqlalchemy.orm import Session
 
-from curator_flask.cli.console import print_json, print_table, print_warnings, say
+from curator_flask.cli.console import print_json, print_warnings
+from curator_flask.commands.terminal import print_table, say
 from curator_flask.db import database
 from curator_flask.db.migrate import open_database
 from curator_flask.i18n import figures
@@ -12,20 +13,22 @@ from curator_flask.jobs.planning.lane_preview import Purchase
 from curator_flask.reports import summaries
 from curator_flask.sheets.column_mapping.mapping import ParsedCases
 from curator_flask.sheets.documents import local_files
-from curator_flask.suites import launching, ownership
+from curator_flask.suites import launching, ownership, recorded_models
 from curator_flask.suites.loading import Suite
 
 
-def print_estimate(suite: Suite, imported: ParsedCases, as_json: bool) -> None:
+def print_estimate(suite: Suite, parsed: ParsedCases | None, as_json: bool) -> None:
     """Print what a new job of the suite would take. It is drafted as a real one is, in a transaction that is undone."""
     engine = open_database()
     launching.load_prices(engine, [*suite.file.models, *suite.file.judges])
-    with Session(database.for_writing(engine)) as session:
-        local_files.store_documents(session.connection(), imported)
-        draft, losses = launching.store(session, suite, imported.cases, overwrite=True)
+    cases = parsed.cases if parsed else []
+    with recorded_models.staged(engine, suite, cases) as answers, Session(database.for_writing(engine)) as session:
+        if parsed:
+            local_files.store_documents(session.connection(), parsed)
+        draft, losses = launching.store(session, suite, cases, overwrite=True, answers=answers)
         preview = job_preview.preview_new_job(session, draft)
         session.rollback()
-    print_warnings([*imported.notes, *preview.warnings])
+    print_warnings([*(parsed.notes if parsed else ()), *answers.warnings, *preview.warnings])
     if losses:
         print_warnings([f"A run would need --overwrite, as this suite would:\n{ownership.format_losses(losses)}"])
     if as_json:

@@ -11,17 +11,20 @@ import click
 from curator_flask.db import database
 from curator_flask.errors import InputError
 
-# Each command's module under `cli/`. The function in it is named after the command.
+# Each command's module under `cli/`. The function in it is named after the command, or else after the module.
 MODULE_BY_COMMAND = {
     "serve": "serve",
     "supervisor": "serve",
     "demo": "run",
     "run": "run",
     "job": "job.control",
+    "import": "import_logs",
+    "pull": "pull",
     "cases": "cases",
     "audit": "audit",
     "grade": "grade",
     "user": "user",
+    "token": "token",
     "prices": "prices",
     "backup": "backup",
     "restore": "backup",
@@ -43,8 +46,9 @@ class LazyCommandGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in MODULE_BY_COMMAND:
             return None
-        module = import_module(f"curator_flask.cli.{MODULE_BY_COMMAND[cmd_name]}")
-        command: click.Command = getattr(module, cmd_name)
+        module_name = MODULE_BY_COMMAND[cmd_name]
+        module = import_module(f"curator_flask.cli.{module_name}")
+        command: click.Command = getattr(module, cmd_name, None) or getattr(module, module_name)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

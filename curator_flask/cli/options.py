@@ -15,6 +15,11 @@ overwrite_option = click.option(
     "--overwrite", is_flag=True, help="Let the suite replace what people have made or changed in the pages."
 )
 fresh_option = click.option("--fresh", is_flag=True, help="Start a new job, even if the same one was left unfinished.")
+fail_on_option = click.option(
+    "--fail-on",
+    type=click.Choice(["worse"]),
+    help="Exit with 1 if a model has clearly lost accuracy, or newly breaks a hard gate.",
+)
 id_argument = click.argument("job_id", metavar="ID", type=int)
 
 

@@ -1,6 +1,5 @@
 """Shows the progress of a job or an import on standard error: live bars on a terminal, or else a line now and then."""
 
-import math
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -10,8 +9,7 @@ import click
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, track
 
-from curator_flask.jobs.progress import JobProgress, LaneProgress
-from curator_flask.reports import summaries
+from curator_flask.commands.progress_text import Bar
 
 SECONDS_BETWEEN_LINES = 15
 DOCUMENTS_BETWEEN_LINES = 200
@@ -43,32 +41,22 @@ class ProgressBars:
         if self._is_live:
             self._bars.stop()
 
-    def show(self, job: JobProgress) -> None:
+    def show(self, job_id: int, lanes: Sequence[Bar]) -> None:
         if self._is_live:
-            for lane in job.lanes:
+            for lane in lanes:
                 if lane.name not in self._tasks:
                     self._tasks[lane.name] = self._bars.add_task(lane.name, total=lane.planned_steps, state="")
                 self._bars.update(
                     self._tasks[lane.name],
                     completed=lane.finished_steps,
                     total=lane.planned_steps,
-                    state=_describe_state(lane),
+                    state=lane.description,
                 )
             self._bars.refresh()
         elif time.monotonic() - self._last_line_at >= SECONDS_BETWEEN_LINES:
             self._last_line_at = time.monotonic()
-            lanes = (
-                f"{lane.name} {lane.finished_steps}/{lane.planned_steps} {_describe_state(lane)}" for lane in job.lanes
-            )
-            click.echo(f"Job {job.id}: {'; '.join(lanes)}", err=True)
-
-
-def _describe_state(lane: LaneProgress) -> str:
-    if lane.drop:
-        return "dropped"
-    if lane.wait_s:
-        return f"waiting {math.ceil(lane.wait_s)} s, as the provider asked"
-    return summaries.state_name(lane.state).lower()
+            parts = (f"{lane.name} {lane.finished_steps}/{lane.planned_steps} {lane.description}" for lane in lanes)
+            click.echo(f"Job {job_id}: {'; '.join(parts)}", err=True)
 
 
 def track_documents(paths: Sequence[str]) -> Iterator[str]:

@@ -1,104 +1,84 @@
 """The commands that start a job from a suite: `curator run` and `curator demo`."""
 
-import secrets
 import sys
 from pathlib import Path
 
 import click
-from sqlalchemy import Engine
 
-from curator_flask.cli import announcements, estimate, waiting
+from curator_flask.cli import estimate
 from curator_flask.cli.console import print_warnings
-from curator_flask.cli.options import FILE, fresh_option, json_option, overwrite_option, suite_argument
+from curator_flask.cli.hosts import Host, server_option
+from curator_flask.cli.local import Local
+from curator_flask.cli.options import FILE, fail_on_option, fresh_option, json_option, overwrite_option, suite_argument
+from curator_flask.cli.outputs import Outputs, announce, output_options
 from curator_flask.cli.progress_bars import track_documents
-from curator_flask.db import database
-from curator_flask.db.migrate import open_database
+from curator_flask.commands.starting import StartOptions
 from curator_flask.errors import InputError
-from curator_flask.jobs import command_locks, launch, unfinished_jobs
-from curator_flask.jobs.lookup import find_job
-from curator_flask.sheets.column_mapping.mapping import ParsedCases
-from curator_flask.sheets.documents import local_files
-from curator_flask.sheets.exports import job_export
 from curator_flask.sheets.exports.destinations import check_destination
-from curator_flask.suites import launching, loading
-from curator_flask.suites.loading import Suite
+from curator_flask.suites import loading
 from curator_flask.suites.samples import sample_path
-from curator_flask.tryouts import model_lists
 
 
 @click.command()
 @suite_argument
-@json_option
 @click.option("--xlsx", "report_path", metavar="FILE", type=FILE, help="Also write the Excel report.")
 @click.option("--detach", is_flag=True, help="Print only the job's id, and leave the job to a supervisor.")
 @click.option("--reuse", is_flag=True, help="Take earlier jobs' answers to the very same requests.")
 @click.option("--estimate", "only_estimates", is_flag=True, help="Print the calls and their cost, and run nothing.")
+@click.option("--baseline", "baseline_id", metavar="JOB", type=int, help="Compare the result with this earlier job.")
+@fail_on_option
 @overwrite_option
 @fresh_option
+@server_option
+@output_options
 def run(
     suite_path: Path,
-    as_json: bool,
     report_path: Path | None,
     detach: bool,
     reuse: bool,
     only_estimates: bool,
+    baseline_id: int | None,
+    fail_on: str | None,
     overwrite: bool,
     fresh: bool,
+    host: Host,
+    outputs: Outputs,
 ) -> None:
     """Run a suite on its models, and print their ranking."""
-    if only_estimates and (report_path or detach):
-        raise InputError("--estimate runs nothing, so it cannot go with --xlsx or --detach.")
-    if report_path and detach:
-        raise InputError("--xlsx needs the finished job, so it cannot go with --detach. Use `job export` later.")
+    if fail_on and baseline_id is None:
+        raise InputError("--fail-on needs --baseline, with the job to compare with.")
+    needs_result = report_path or outputs.paths or baseline_id is not None
+    if only_estimates and (needs_result or detach or not isinstance(host, Local)):
+        raise InputError(
+            "--estimate runs nothing, so it cannot go with --xlsx, --detach, --server or a gate's options."
+        )
+    if detach and needs_result:
+        raise InputError(
+            "--xlsx, --markdown, --junit and --baseline need the finished job, so they cannot go with --detach. "
+            "Use `job export` or `job compare` later."
+        )
     if report_path:
         check_destination(report_path, (".xlsx",))
     suite = loading.load(suite_path)
-    suite = suite.with_reuse(reuse or (suite.file.reuse and not fresh))
-    imported = suite.read_cases(track=track_documents)
-    suite.check_references(imported)
+    parsed = None if suite.file.batch else suite.read_cases(track=track_documents)
+    if parsed:
+        suite.check_references(parsed)
     if only_estimates:
-        estimate.print_estimate(suite, imported, as_json)
+        estimate.print_estimate(suite.with_run_options(reuse=reuse, fresh=fresh), parsed, outputs.as_json)
         return
-    engine, job_id = _start_job(suite, imported, detach=detach, overwrite=overwrite, fresh=fresh)
+
+    suite_warnings = suite.warnings(parsed) if parsed else []
+    options = StartOptions(fresh=fresh, reuse=reuse, overwrite=overwrite, baseline_id=baseline_id)
+    started = host.start_suite(suite, parsed, options, detach)
+    print_warnings(suite_warnings)
+    announce(started, detach)
     if detach:
-        click.echo(job_id)
         return
-    status = waiting.wait_and_report(engine, job_id, as_json)
-    command_locks.forget(job_id)
+    host.wait(started.job)
+    status = outputs.give(host.print_job(started.job, baseline_id, fails_if_worse=bool(fail_on)))
     if report_path:
-        with database.reading(engine) as session:
-            job_export.export_job(session, find_job(session, job_id), report_path)
+        host.export_job(started.job, report_path)
     sys.exit(status)
-
-
-def _start_job(
-    suite: Suite, imported: ParsedCases, *, detach: bool, overwrite: bool, fresh: bool
-) -> tuple[Engine, int]:
-    """Store the suite, and queue its job or carry on an unfinished one. Return the database and the job's id."""
-    suite_warnings = suite.warnings(imported)
-
-    engine = open_database()
-    launching.load_prices(engine, [*suite.file.models, *suite.file.judges])
-    with database.writing(engine) as session:
-        local_files.store_documents(session.connection(), imported)
-        draft, losses = launching.store(session, suite, imported.cases, overwrite)
-        unfinished = None if fresh else unfinished_jobs.resume_matching_job(session, draft)
-        job = unfinished or launch.queue_job(session, draft, secrets.token_hex())
-        job_warnings = list(announcements.describe_other_unfinished_jobs(session, job, is_new=not unfinished))
-        if not detach:  # Before the commit, or a second command could take this job for one that was left behind.
-            command_locks.hold(job.id)
-
-    model_lists.refresh_retirements(engine, job.id)
-    print_warnings(job_warnings)
-    announcements.report_overwritten(losses)
-    with database.reading(engine) as session:
-        job = find_job(session, job.id)
-        print_warnings([*suite_warnings, *launching.list_warnings(session, job)])
-        if unfinished:
-            click.echo(announcements.describe_carrying_on(session, job), err=True)
-        elif not detach:
-            click.echo(announcements.describe_start(session, job), err=True)
-        return engine, job.id
 
 
 @click.command()
@@ -109,4 +89,4 @@ def _start_job(
 @click.pass_context
 def demo(context: click.Context, sample: str, as_json: bool, overwrite: bool, fresh: bool) -> None:
     """Run a sample on the demo models, which need no key."""
-    context.invoke(run, suite_path=sample_path(sample), as_json=as_json, overwrite=overwrite, fresh=fresh)
+    context.invoke(run, suite_path=sample_path(sample), as_json=as_json, overwrite=overwrite, fresh=fresh, host=Local())

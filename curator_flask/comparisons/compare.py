@@ -103,7 +103,7 @@ def check_comparable(session: Session, earlier: Job, later: Job) -> None:
 
 
 def pair_lanes(earlier: Job, later: Job) -> list[tuple[Lane, Lane]]:
-    """Pair lanes of the same name, else of the same single model. With none of either, pair the first lane of each."""
+    """Pair lanes of the same name, else of the same model. With none of either, pair the first lane of each."""
     earlier_by_name = {fold(lane.name): lane for lane in earlier.lanes}
     pairs = []
     for lane in later.lanes:
@@ -114,11 +114,10 @@ def pair_lanes(earlier: Job, later: Job) -> list[tuple[Lane, Lane]]:
 
 
 def _find_lane_with_same_model(job: Job, lane: Lane) -> Lane | None:
-    """Return a lane of the job that runs only this lane's model, in its wording if possible. A mix has none."""
+    """Return a lane of the job that runs only this lane's model, or has its name, in its wording if possible."""
     models = _collect_models(lane)
-    if len(models) != 1:
-        return None
-    matches = [other for other in job.lanes if _collect_models(other) == models]
+    matches = [other for other in job.lanes if len(models) == 1 and _collect_models(other) == models]
+    matches = matches or [other for other in job.lanes if fold(other.model_name) == fold(lane.model_name)]
     return min(matches, key=lambda other: other.variant != lane.variant, default=None)
 
 

@@ -181,15 +181,19 @@ def _compare_steps(old: LaneStep, new: LaneStep, old_served: list[str], new_serv
 
 
 def _describe_parameters(step: LaneStep) -> str:
-    limits = {"timeout_s": step.timeout_s, "max_attempts": step.max_attempts}
+    limits = {} if step.recording_id else {"timeout_s": step.timeout_s, "max_attempts": step.max_attempts}
     return "\n".join(setting_labels.describe_parameters(step.parameters | limits))
 
 
 def _describe_model(step: LaneStep) -> str:
+    if step.recording_id:
+        return _("%(name)s (recorded answers, set %(number)s)", name=step.model, number=step.recording_id)
     return f"{step.model} ({step.connection.name if step.connection else step.provider})"
 
 
 def _describe_grader(frozen: FrozenGrader) -> str:
+    if frozen.verdicts_of:
+        return _("The verdicts of %(tool)s", tool=frozen.verdicts_of)
     name, version, options, judge_parameters = judges.grader_identity(frozen)
     lines = [
         _("Grader: %(name)s, version %(number)s", name=setting_labels.translate_grader_name(name), number=version),

@@ -1,10 +1,10 @@
 """Stores a suite and queues its job. The caller's transaction makes that all or nothing."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from sqlalchemy import Engine, select
+from sqlalchemy import Engine
 from sqlalchemy.orm import Session
 
 from curator_flask.batches import decision_rule
@@ -12,22 +12,27 @@ from curator_flask.batches.cases import CaseContent
 from curator_flask.config import settings
 from curator_flask.connections import price_updates
 from curator_flask.db import database
-from curator_flask.db.tables import Batch, Job, JobCase, Model
+from curator_flask.db.tables import Batch, Job, Model
 from curator_flask.grading import judges
 from curator_flask.i18n.lane_names import AS_CONFIGURED
-from curator_flask.interpreters import versions
+from curator_flask.interpreters import versions, wordings
 from curator_flask.interpreters.definitions import Definition
-from curator_flask.jobs.launch import JobDraft, JobOptions, draft_job, queue_job
-from curator_flask.jobs.planning import document_checks, provider_checks, shared_steps
+from curator_flask.jobs.launch import JobDraft, JobOptions, draft_job, load_as_draft, queue_job
+from curator_flask.jobs.planning import document_checks, provider_checks, recording_checks, shared_steps
 from curator_flask.jobs.planning.case_selection import Selection
+from curator_flask.jobs.planning.lane_drafts import Candidate
 from curator_flask.names import fold
 from curator_flask.providers import price_list
-from curator_flask.providers.catalogue import PROVIDERS
+from curator_flask.providers.catalogue import PROVIDERS, RECORDED
 from curator_flask.providers.prices import to_nano
-from curator_flask.suites import variants
+from curator_flask.suites import remote_models, stored_batch, variants
 from curator_flask.suites.loading import Suite
 from curator_flask.suites.model_entries import ModelEntry
-from curator_flask.suites.storing import SuiteWriter
+from curator_flask.suites.recorded_models import StagedAnswers
+from curator_flask.suites.storing import SuiteWriter, list_conditions
+
+# A remote suite's own cases go to an interpreter of their own, so that the team's of that name stays as it is.
+REMOTE_SUFFIX = " (remote)"
 
 
 def load_prices(engine: Engine, entries: Iterable[ModelEntry]) -> None:
@@ -48,32 +53,26 @@ def launch(session: Session, suite: Suite, cases: list[CaseContent]) -> Job:
 
 
 def store(
-    session: Session, suite: Suite, cases: list[CaseContent], overwrite: bool = False
+    session: Session,
+    suite: Suite,
+    cases: list[CaseContent],
+    overwrite: bool = False,
+    answers: StagedAnswers | None = None,
 ) -> tuple[JobDraft, list[str]]:
     """Store the suite. Return a draft of its job, and the work of people that `overwrite` allowed it to undo."""
     writer = SuiteWriter(session)
     file = suite.file
-    # A judge gets a name of its own where a model has the same, or one would rewrite the other's settings.
-    model_names = {fold(entry.name) for entry in file.models}
-    judges_by_name = {
-        entry.name: writer.model(entry, " (judge)" if fold(entry.name) in model_names else "") for entry in file.judges
+    models = {
+        entry.name: remote_models.find_model(writer, entry) if suite.is_remote else writer.model(entry)
+        for entry in file.models
+        if entry.provider != RECORDED
     }
-    models_by_name = {entry.name: writer.model(entry) for entry in file.models}
-
-    definition = suite.definition()
-    steps = [
-        replace(step, model_id=models_by_name[suite.model(entry.model).name].id) if entry.model else step
-        for step, entry in zip(definition.steps, file.steps, strict=True)
-    ]
-    graders = []
-    for choice in suite.graders():
-        judge = suite.find_judge(choice)
-        graders.append(replace(choice, judge_id=judges_by_name[judge.name].id) if judge else choice)
-    version = writer.store_interpreter(file.name, Definition(definition.inputs, tuple(steps)), file.name)
-    batch = writer.store_batch(file, version, cases, graders)
+    if file.batch:
+        batch = stored_batch.find_for_suite(session, suite)
+    else:
+        batch = _store_interpreter_and_batch(writer, suite, cases, models)
     writer.check(overwrite)
 
-    models: dict[str, Model | None] = {**models_by_name, **({AS_CONFIGURED: None} if file.as_configured else {})}
     reuse_days = settings().reuse_days if file.reuse_days is None else file.reuse_days
     options = JobOptions(
         selection=Selection.from_options(file.tags, file.sample, file.holdout),
@@ -81,19 +80,66 @@ def store(
         max_cost_nano=None if file.max_cost_usd is None else to_nano(file.max_cost_usd),
         is_screened=file.screen,
         reuse_days=reuse_days if file.reuse else None,
+        rule=list_conditions(file) if file.rule else None,
     )
-    draft = draft_job(session, batch, variants.list_candidates(file, definition, models), options)
-    return draft, writer.losses
+    candidates = _list_candidates(session, suite, batch, models, answers or StagedAnswers())
+    return draft_job(session, batch, candidates, options), writer.losses
+
+
+def _store_interpreter_and_batch(
+    writer: SuiteWriter, suite: Suite, cases: list[CaseContent], models: Mapping[str, Model]
+) -> Batch:
+    file = suite.file
+    # A judge gets a name of its own where a model has the same, or one would rewrite the other's settings.
+    model_names = {fold(entry.name) for entry in file.models}
+    judges_by_name = {
+        entry.name: writer.model(entry, " (judge)" if fold(entry.name) in model_names else "") for entry in file.judges
+    }
+    definition = suite.definition()
+    steps = [
+        replace(step, model_id=models[suite.model(entry.model).name].id) if entry.model else step
+        for step, entry in zip(definition.steps, file.steps, strict=True)
+    ]
+    graders = []
+    for choice in suite.graders():
+        judge = suite.find_judge(choice)
+        graders.append(replace(choice, judge_id=judges_by_name[judge.name].id) if judge else choice)
+    name = file.name + REMOTE_SUFFIX if suite.is_remote else file.name
+    version = writer.store_interpreter(name, Definition(definition.inputs, tuple(steps)), file.name)
+    return writer.store_batch(file, version, cases, graders)
+
+
+def _list_candidates(
+    session: Session, suite: Suite, batch: Batch, models: Mapping[str, Model], answers: StagedAnswers
+) -> list[Candidate]:
+    """Return each of the suite's models with the suite's own steps, and then with its variants."""
+    stored = versions.load_batch_definition(session, batch)
+    asked = stored_batch.reword(session, batch, suite)
+    own_wording = wordings.make_variant(suite.file.name, stored, asked)
+    variant = own_wording if suite.file.batch and own_wording.wordings else None
+    candidates = []
+    for entry in suite.file.models:
+        if entry.provider == RECORDED:
+            candidates.append(Candidate(entry.name, None, recording=answers.find_recording(session, batch, entry)))
+        else:
+            candidates.append(Candidate(entry.name, models[entry.name], variant))
+    if suite.file.as_configured:
+        entries = zip(suite.definition().step_names, suite.file.steps, strict=True)
+        own_models = {fold(name): models[suite.model(step.model).name] for name, step in entries if step.model}
+        step_models = [own_models.get(fold(name)) for name in stored.step_names]
+        candidates.append(Candidate(AS_CONFIGURED, None, variant, step_models=step_models))
+    return [each for candidate in candidates for each in variants.add_variants(suite.file, asked, candidate)]
 
 
 def list_warnings(session: Session, job: Job) -> list[str]:
-    """Return what to beware of in a job's rule, its judges and its providers."""
-    case_ids = session.scalars(select(JobCase.case_id).filter_by(job_id=job.id)).all()
+    """Return what to beware of in a job's rule, its judges, its providers and its recorded answers."""
+    stored = load_as_draft(session, job)
     self_judged = judges.find_self_judged_lanes([job.graders[step.key] for step in job.version.steps], job.lanes)
     return [
-        *decision_rule.find_warnings(session, session.get_one(Batch, job.batch_id), case_ids, job.lanes, job.repeats),
+        *decision_rule.find_warnings(session, job, [case.case_id for case in stored.cases], job.lanes),
         *shared_steps.warn_of_twins(versions.load_definition(job.version), job.lanes),
         *judges.describe_self_judging(self_judged),
         *provider_checks.list_warnings(session, job.version, job.lanes),
         *document_checks.warn_of_job(session, job, job.lanes),
+        *recording_checks.list_warnings(session, job, stored.run_revision_ids, job.lanes),
     ]

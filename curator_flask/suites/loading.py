@@ -1,7 +1,7 @@
 """Reads a suite file, and checks all of it before anything is stored."""
 
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -15,6 +15,7 @@ from curator_flask.grading.step_grader import create_grader
 from curator_flask.interpreters import prompts
 from curator_flask.interpreters.definitions import Definition, StepDefinition
 from curator_flask.names import first_repeat, fold
+from curator_flask.providers.catalogue import RECORDED
 from curator_flask.sheets import validation
 from curator_flask.sheets.column_mapping import unmatched
 from curator_flask.sheets.column_mapping.mapping import ParsedCases
@@ -29,13 +30,19 @@ MAX_SUITE_BYTES = 10_000_000
 
 @dataclass(frozen=True)
 class Suite:
-    """A suite file that has been read, with its path."""
+    """A suite file that has been read, with its path. One that `is_remote` was sent here with an API token."""
 
     path: Path
     file: SuiteFile
+    is_remote: bool = False
 
-    def with_reuse(self, reuse: bool) -> "Suite":
-        return Suite(self.path, self.file.model_copy(update={"reuse": reuse}))
+    def with_keys(self, **keys: object) -> "Suite":
+        """Return the suite with other values for some of its keys."""
+        return replace(self, file=self.file.model_copy(update=keys))
+
+    def with_run_options(self, *, reuse: bool, fresh: bool) -> "Suite":
+        """Return the suite as `--reuse` and `--fresh` change it."""
+        return self.with_keys(reuse=reuse or (self.file.reuse and not fresh))
 
     def graders(self) -> list[GraderChoice]:
         """Return each step's grader, in order."""
@@ -84,7 +91,9 @@ class Suite:
     def read_cases(self, other_file: Path | None = None, track: Track = iter) -> ParsedCases:
         """Read the suite's cases, or another file in their place, and check that they have the columns to be sent."""
         definition = self.definition()
-        path = other_file or self.path.parent / self.file.cases
+        if not other_file and not self.file.cases:
+            raise InputError(f'{self.path} names a "batch", and has no case file. `curator pull` writes one.')
+        path = other_file or self.path.parent / (self.file.cases or "")
         parsed = CaseSource(self.file, self.path.parent, definition, self.graders()).read(path, track)
         extras = validation.list_extra_inputs(definition, parsed.cases)
         if parsed.cases:
@@ -153,6 +162,12 @@ def _parse(path: Path) -> SuiteFile:
 
 def _check(suite: Suite) -> None:
     """Refuse what is wrong between keys: repeated names, and models or judges that have no entry."""
+    if not suite.file.cases and not suite.file.batch:
+        raise InputError('Add the key "cases" to the suite.')
+    if suite.file.cases and suite.file.batch:
+        raise InputError(
+            'The suite has both "cases" and "batch". Keep "batch" to run the stored cases, or else "cases".'
+        )
     definition = suite.definition()
     definition.check()
     if unknown := [name for name in suite.file.documents or () if fold(name) not in map(fold, definition.input_names)]:
@@ -163,13 +178,16 @@ def _check(suite: Suite) -> None:
         raise InputError(f'Two models are named "{repeat}". Give each its own name.')
     if repeat := first_repeat(entry.name for entry in suite.file.judges):
         raise InputError(f'Two judges are named "{repeat}". Give each its own name.')
+    if recorded := [entry.name for entry in suite.file.judges if entry.provider == RECORDED]:
+        raise InputError(f"The judge {quote_names(recorded[:1])} has recorded answers, so it cannot be asked.")
     variants.check(suite.file, definition)
     if suite.file.rule and (repeat := first_repeat(suite.file.rule.tags)):
         raise InputError(f'The rule names the tag "{repeat}" twice.')
     for step, grader in zip(suite.file.steps, suite.graders(), strict=True):
         try:
-            suite.find_judge(grader)
-            if step.model:
-                suite.model(step.model)
+            if not suite.file.batch:  # A batch has graders of its own.
+                suite.find_judge(grader)
+            if step.model and suite.model(step.model).provider == RECORDED:
+                raise InputError(f"{quote_names([step.model])} has recorded answers, so it cannot be a step's model.")
         except InputError as problem:
             raise InputError(f'In the step "{step.name}": {problem}') from None

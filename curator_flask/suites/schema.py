@@ -173,7 +173,9 @@ class SuiteFile(Entry):
     """The top level of a suite file."""
 
     name: Name
-    cases: Text
+    # A suite has one of these two: a file of its own cases, or the name of a stored batch.
+    cases: Text | None = None
+    batch: Text | None = None
     inputs: list[Name]
     optional_inputs: list[Name] = Field(default_factory=list)
     # None leaves it unsaid. An empty list says that no input is a document, even if its cells name files.

@@ -1,10 +1,8 @@
 """Reads a suite's `[[variants]]`, and pairs them with its models."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 from curator_flask.db.records.interpreters import Tool
-from curator_flask.db.tables import Model
 from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n.lane_names import AS_CONFIGURED
 from curator_flask.interpreters import wordings
@@ -12,6 +10,7 @@ from curator_flask.interpreters.definitions import Definition, StepDefinition
 from curator_flask.interpreters.wordings import Variant
 from curator_flask.jobs.planning.lane_drafts import Candidate
 from curator_flask.names import first_repeat, fold
+from curator_flask.providers.catalogue import RECORDED
 from curator_flask.suites.schema import SuiteFile, VariantEntry, VariantStepEntry
 
 
@@ -20,21 +19,23 @@ def check(file: SuiteFile, definition: Definition) -> None:
     if repeat := first_repeat(entry.name for entry in file.variants):
         raise InputError(f'Two variants are named "{repeat}". Give each its own name.')
     model_names = [*(entry.name for entry in file.models), *([AS_CONFIGURED] if file.as_configured else [])]
+    recorded_names = {fold(entry.name) for entry in file.models if entry.provider == RECORDED}
     for entry in file.variants:
         try:
             _check_models(entry, model_names)
+            if recorded := [name for name in entry.models or () if fold(name) in recorded_names]:
+                raise InputError(f"{quote_names(recorded)} has recorded answers, so it cannot be asked in other words.")
             wordings.reword(definition, load_variant(entry, definition).wordings).check()
         except InputError as problem:
             raise InputError(f"In the variant {quote_names([entry.name])}: {problem}") from None
 
 
-def list_candidates(file: SuiteFile, definition: Definition, models: Mapping[str, Model | None]) -> list[Candidate]:
-    """Return each of these models, which are given by name, with the suite's own steps and then with its variants."""
-    candidates = []
-    for name, model in models.items():
-        variants = [load_variant(entry, definition) for entry in file.variants if applies_to(entry, name)]
-        candidates += [Candidate(name, model, variant) for variant in (None, *variants)]
-    return candidates
+def add_variants(file: SuiteFile, definition: Definition, candidate: Candidate) -> list[Candidate]:
+    """Return a candidate that asks the suite's own steps, and then the same with each variant that applies to it."""
+    own_wordings = candidate.variant.wordings if candidate.variant else {}
+    entries = [entry for entry in file.variants if applies_to(entry, candidate.model_name) and not candidate.recording]
+    variants = [Variant(entry.name, {**own_wordings, **load_variant(entry, definition).wordings}) for entry in entries]
+    return [candidate, *(replace(candidate, variant=variant) for variant in variants)]
 
 
 def applies_to(entry: VariantEntry, model_name: str) -> bool:

@@ -7,10 +7,13 @@ from pathlib import Path
 import click
 from sqlalchemy.orm import Session
 
-from curator_flask.cli import announcements, audit, estimate, printing, waiting
-from curator_flask.cli.console import print_warnings
+from curator_flask.cli import audit, estimate
+from curator_flask.cli.console import print_warnings, warn_if_unattended
+from curator_flask.cli.hosts import Host, server_option
 from curator_flask.cli.job import compare, decide, references
-from curator_flask.cli.options import FILE, id_argument, json_option, overwrite_option, reject_nan, suite_argument
+from curator_flask.cli.options import FILE, id_argument, overwrite_option, reject_nan, suite_argument
+from curator_flask.cli.outputs import Outputs, output_options
+from curator_flask.commands import announcements, result_text
 from curator_flask.connections import connections
 from curator_flask.db import database
 from curator_flask.db.migrate import open_database
@@ -23,13 +26,13 @@ from curator_flask.jobs.lookup import find_job, find_lane, find_step
 from curator_flask.jobs.planning import provider_checks, variant_choices
 from curator_flask.jobs.planning.lane_drafts import Candidate, draft_lane
 from curator_flask.names import fold
+from curator_flask.providers.catalogue import RECORDED
 from curator_flask.providers.prices import to_nano
 from curator_flask.reports import summaries
 from curator_flask.results import job_result
 from curator_flask.review import regrading
 from curator_flask.scoring.looks import Size
 from curator_flask.scoring.states import ACTIVE
-from curator_flask.sheets.exports.job_export import export_job
 from curator_flask.suites import launching, loading, storing, variants
 
 model_option = click.option("--model", "model_name", metavar="NAME", help="Only this model. Without it, all of them.")
@@ -55,28 +58,28 @@ def list_jobs() -> None:
         if not jobs:
             click.echo("There are no jobs yet. Start one with `curator demo` or `curator run SUITE`.", err=True)
             return
-        printing.print_jobs([progress.load_progress(session, listed_job) for listed_job in jobs])
+        result_text.print_jobs([progress.load_progress(session, listed_job) for listed_job in jobs])
         for listed_job in jobs:
-            announcements.warn_if_unattended(session, listed_job)
+            warn_if_unattended(session, listed_job)
 
 
 @job.command()
 @id_argument
-@json_option
-def show(job_id: int, as_json: bool) -> None:
+@server_option
+@output_options
+def show(job_id: int, host: Host, outputs: Outputs) -> None:
     """Print a job's result as it stands."""
-    with database.reading(open_database()) as session:
-        stored_job = find_job(session, job_id)
-        printing.print_result(job_result.load_result(session, stored_job), as_json)
-        announcements.warn_if_unattended(session, stored_job)
+    outputs.give(host.print_job(job_id))
 
 
 @job.command()
 @id_argument
-@json_option
-def wait(job_id: int, as_json: bool) -> None:
+@server_option
+@output_options
+def wait(job_id: int, host: Host, outputs: Outputs) -> None:
     """Wait until a job is not running, then print its result."""
-    sys.exit(waiting.wait_and_report(open_database(), job_id, as_json))
+    host.wait(job_id)
+    sys.exit(outputs.give(host.print_job(job_id)))
 
 
 @job.command()
@@ -152,6 +155,8 @@ def add(job_id: int, suite_path: Path, model_name: str, overwrite: bool) -> None
     variant_names = {fold(variant.name) for variant in suite.file.variants if variants.applies_to(variant, entry.name)}
     engine = open_database()
     launching.load_prices(engine, [entry])
+    if entry.provider == RECORDED:
+        raise InputError(f"{quote_names([entry.name])} has recorded answers. Run the suite with --reuse to race them.")
     with database.writing(engine) as session:
         stored_job = find_job(session, job_id)
         writer = storing.SuiteWriter(session)
@@ -162,9 +167,10 @@ def add(job_id: int, suite_path: Path, model_name: str, overwrite: bool) -> None
         lanes = [draft_lane(session, stored_job.version, Candidate(entry.name, model, each)) for each in its_variants]
         launch.add_lanes(session, stored_job, lanes)
         print_warnings(provider_checks.list_warnings(session, stored_job.version, lanes))
-        announcements.report_overwritten(writer.losses)
+        if writer.losses:
+            print_warnings([announcements.describe_overwritten(writer.losses)])
         click.echo(f"Adding {quote_names(lane.name for lane in lanes)}.", err=True)
-        announcements.warn_if_unattended(session, stored_job)
+        warn_if_unattended(session, stored_job)
 
 
 @job.command()
@@ -196,7 +202,7 @@ def extend(job_id: int, cases: int | None, repeats: int | None, cap_usd: float |
             click.echo(f"Job {job_id} now has {description}. What is new takes {price}{saving}.", err=True)
         else:
             click.echo(f"Job {job_id} has {description} already.", err=True)
-        announcements.warn_if_unattended(session, stored_job)
+        warn_if_unattended(session, stored_job)
 
 
 @job.command()
@@ -240,11 +246,10 @@ def regrade(job_id: int, cap_usd: float | None, step_names: tuple[str, ...]) -> 
 @click.option(
     "--language", "language_code", type=click.Choice(list(translate.LANGUAGE_NAMES)), default=translate.ENGLISH
 )
-def export(job_id: int, path: Path, language_code: str) -> None:
+@server_option
+def export(job_id: int, path: Path, language_code: str, host: Host) -> None:
     """Write the report as .xlsx, or every step's details as .jsonl."""
-    translate.set_reader(language_code)
-    with database.reading(open_database()) as session:
-        export_job(session, find_job(session, job_id), path)
+    host.export_job(job_id, path, language_code)
 
 
 def _steer(
@@ -282,4 +287,4 @@ def _steer(
         states = ", ".join(f"{quote_names([lane.name])} is {lane.state}" for lane in chosen_lanes)
         click.echo(f"{refusal}: {states}.", err=True)
     with database.reading(engine) as session:
-        announcements.warn_if_unattended(session, find_job(session, job_id))
+        warn_if_unattended(session, find_job(session, job_id))

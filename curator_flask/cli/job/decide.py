@@ -3,9 +3,10 @@
 import click
 
 from curator_flask.batches import decision_rule
-from curator_flask.cli import announcements, printing
-from curator_flask.cli.console import print_json, print_table, print_warnings, say
+from curator_flask.cli.console import print_json, print_warnings, warn_if_unattended
 from curator_flask.cli.options import id_argument, json_option, reject_nan
+from curator_flask.commands import result_text
+from curator_flask.commands.terminal import print_table, say
 from curator_flask.db import database
 from curator_flask.db.migrate import open_database
 from curator_flask.errors import InputError, quote_names
@@ -45,10 +46,10 @@ def scorecard(job_id: int, tag: str | None, step: str | None, as_json: bool) -> 
     say(f"Job {result.id}: {result.name}", "bold")
     scope = _describe_scope(scores.cases, tag, step)
     say(f"{scope}. Its review is not finished." if result.is_pending else f"{scope}.")
-    printing.print_reference_cautions(result)
-    printing.print_scores(result, scores)
+    result_text.print_reference_cautions(result)
+    result_text.print_scores(result, scores)
     if is_whole_job and not result.is_pending:
-        printing.print_slices(result)
+        result_text.print_slices(result)
 
 
 def _describe_scope(case_count: int, tag: str | None, step_name: str | None) -> str:
@@ -95,13 +96,13 @@ def mix(job_id: int, margin: float, should_run: bool, as_json: bool) -> None:
         print_json(_mix_to_json(job_id, margin, suggestion))
     else:
         _print_mix(suggestion)
-        printing.print_reference_cautions(result)
+        result_text.print_reference_cautions(result)
     if lane_draft:
         with database.writing(engine) as session:
             job = find_job(session, job_id)
             launch.add_lanes(session, job, [lane_draft])
             click.echo(f"Adding {quote_names([lane_draft.name])}.", err=True)
-            announcements.warn_if_unattended(session, job)
+            warn_if_unattended(session, job)
 
 
 @click.command()

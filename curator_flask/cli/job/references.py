@@ -8,8 +8,8 @@ import click
 from sqlalchemy import Engine
 
 from curator_flask.batches.cases import CaseContent
-from curator_flask.cli.console import say
 from curator_flask.cli.options import FILE, id_argument
+from curator_flask.commands.terminal import say
 from curator_flask.db import database
 from curator_flask.db.migrate import open_database
 from curator_flask.db.records.documents import CaseDocument

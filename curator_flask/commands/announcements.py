@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-import click
 from sqlalchemy.orm import Session
 
 from curator_flask.batches import batch_warnings
@@ -15,12 +14,6 @@ from curator_flask.suites import ownership
 MAX_NAMED_JOBS = 5
 
 
-def warn_if_unattended(session: Session, job: Job) -> None:
-    """Say how to start a supervisor, if the job is waiting for one and none is running."""
-    if progress.is_unattended(session, job.id):
-        click.echo(f"No supervisor is running. `curator job wait {job.id}` or `curator serve` starts one.", err=True)
-
-
 def describe_start(session: Session, job: Job) -> str:
     """Return the announcement of a new job, with the smallest gap between models that it can detect."""
     distinct_cases = len(copies.load_clusters(session, job))
@@ -29,10 +22,9 @@ def describe_start(session: Session, job: Job) -> str:
     return f"Started job {job.id}. What it can show: {gap}"
 
 
-def report_overwritten(losses: list[str]) -> None:
-    """List what `--overwrite` let a suite replace, if anything."""
-    if losses:
-        click.echo(f"--overwrite allowed this suite to:\n{ownership.format_losses(losses)}", err=True)
+def describe_overwritten(losses: list[str]) -> str:
+    """List what `--overwrite` let a suite replace."""
+    return f"--overwrite allowed this suite to:\n{ownership.format_losses(losses)}"
 
 
 def describe_carrying_on(session: Session, job: Job) -> str:

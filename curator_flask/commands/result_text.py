@@ -1,8 +1,8 @@
-"""Prints results, scorecards and lists of jobs on standard output."""
+"""Prints results, scorecards and lists of jobs."""
 
 from collections.abc import Callable, Iterator, Sequence
 
-from curator_flask.cli.console import print_json, print_table, say
+from curator_flask.commands.terminal import print_table, say
 from curator_flask.i18n import figures
 from curator_flask.jobs.progress import JobProgress
 from curator_flask.reports import (
@@ -10,7 +10,6 @@ from curator_flask.reports import (
     five_answers,
     lead_text,
     missing_step_text,
-    result_json,
     rollout,
     rule_text,
     scorecard_tables,
@@ -28,17 +27,14 @@ STANDING_STYLES = {Standing.MEASURED: "", Standing.PARTIAL: "yellow", Standing.D
 MAX_SCORE_COLUMNS = 4  # More than these go in another table, so that each fits a terminal.
 
 
-def print_result(result: JobResult, as_json: bool) -> None:
-    """Print a job's verdict, ranking and notices, or else all of its result as JSON."""
-    if as_json:
-        print_json(result_json.result_to_json(result))
-        return
+def print_result(result: JobResult) -> None:
+    """Print a job's verdict, ranking and notices."""
     say(f"Job {result.id}: {result.name}", "bold")
     say(f"{summaries.state_name(result.state)}. {summaries.describe_size(result)}.\n")
     say(f"{verdict.write_verdict(result).text}\n", "bold")
     if result.has_only_answers:
         say(f"`curator job references {result.id}` builds them from these answers, as does the job's page.\n")
-        rows = ([model.name, *_format_ranking_row(result, model)[-3:]] for model in _in_job_order(result))
+        rows = ([model.name, *format_ranking_row(result, model)[-3:]] for model in _in_job_order(result))
         print_table(["Model", "Cost", "Duration", "State"], rows, left=("Model", "State"))
     else:
         _print_ranking(result)
@@ -67,7 +63,8 @@ def _suggest_commands(result: JobResult) -> Iterator[str]:
     if result.dropped:
         yield f"{retry} runs a dropped model to the end."
     tests = result.evidence.whole.against(result.named.id).values() if result.named else ()
-    if result.case_count < result.selection.available_cases and not all(test.lead for test in tests):
+    can_grow = result.case_count < result.selection.available_cases
+    if can_grow and not all(test.lead for test in tests):
         yield f"`curator job extend {result.id} --cases N` grows the job to N cases, and buys only what is new."
     yield f"`curator job scorecard {result.id}` has the scorecard, its slices and the paired comparisons."
 
@@ -133,7 +130,7 @@ def _print_ranking(result: JobResult) -> None:
     say()
     print_table(
         ["#", "Model", "Accuracy", "Correct", "Graded", "Cost", "Duration", "State"],
-        ([str(rank), *_format_ranking_row(result, model)] for rank, model in enumerate(result.models, 1)),
+        ([str(rank), *format_ranking_row(result, model)] for rank, model in enumerate(result.models, 1)),
         left=("Model", "State"),
         styles=[STANDING_STYLES[model.standing] for model in result.models],
     )
@@ -196,7 +193,7 @@ def _print_decision(result: JobResult) -> None:
         say("\nTo roll it out:\n" + "\n".join(f"[ ] {item}" for item in items))
 
 
-def _format_ranking_row(result: JobResult, model: ModelResult) -> list[str]:
+def format_ranking_row(result: JobResult, model: ModelResult) -> list[str]:
     return [
         summaries.model_name(model),
         summaries.format_accuracy(model),
