@@ -6,12 +6,14 @@ from flask import Flask
 
 from curator_flask.config import shipped_folder
 from curator_flask.web import access, assets, database, errors, headers, health, logs, paging, proxy, template_globals
-from curator_flask.web.accounts import links
+from curator_flask.web.accounts import links, token_views
 from curator_flask.web.accounts import views as accounts
+from curator_flask.web.api import views as api
 from curator_flask.web.batches import views as batches
 from curator_flask.web.documents import views as documents
 from curator_flask.web.interpreters import views as interpreters
 from curator_flask.web.jobs import views as jobs
+from curator_flask.web.recordings import views as recordings
 from curator_flask.web.references import views as references
 from curator_flask.web.results import views as results
 from curator_flask.web.review import views as review
@@ -27,8 +29,10 @@ def create_app() -> Flask:
     app = Flask("curator_flask", template_folder=shipped_folder("templates"))
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.config["MAX_CONTENT_LENGTH"] = MAX_FORM_BYTES
-    for part in (logs, database, template_globals, access, proxy, assets, headers, health, errors, paging):
+    for part in (logs, database, template_globals, access, proxy, assets, headers, health, errors, paging, api):
         part.init_app(app)
-    for views in (accounts, links, interpreters, batches, jobs, results, review, references, documents, settings):
+    about_people = (accounts, links, token_views, settings)
+    about_work = (interpreters, batches, recordings, jobs, results, review, references, documents)
+    for views in (*about_people, *about_work):
         app.register_blueprint(views.blueprint)
     return app

@@ -17,6 +17,8 @@ from curator_flask.db.tables import Role, User
 from curator_flask.i18n.translate import _
 from curator_flask.system import encryption
 from curator_flask.web.accounts.forms import LoginForm
+from curator_flask.web.api import access as api_access
+from curator_flask.web.api.errors import is_api_request
 from curator_flask.web.database import reading
 from curator_flask.web.forms import held_forms, resubmission
 from curator_flask.web.paging import requested_url
@@ -122,6 +124,9 @@ def _enforce_access() -> ResponseReturnValue | None:
     if request.endpoint is None:
         return None  # No route matched, and Flask is about to say so.
     minimum_role = vars(current_app.view_functions[request.endpoint]).get("minimum_role")
+    if is_api_request():
+        api_access.enforce(minimum_role)
+        return None
     if request.endpoint == "accounts.log_in":
         held_forms.allow_size(held_forms.MAX_SEALED_BYTES)
     if minimum_role == PUBLIC:

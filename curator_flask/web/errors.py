@@ -1,8 +1,12 @@
-"""Turns errors into pages that say what to do next."""
+"""Turns errors into pages that say what to do next, or for the API into JSON."""
 
 import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 from flask import Flask, render_template, request
+from flask.typing import ResponseReturnValue
 from flask_login import current_user
 from flask_wtf.csrf import CSRFError
 from sqlalchemy.exc import DBAPIError
@@ -12,6 +16,7 @@ from curator_flask.config import settings
 from curator_flask.db import database, log_redaction
 from curator_flask.errors import InputError
 from curator_flask.web.access import MAX_LOOSE_FILES
+from curator_flask.web.api import errors as api_errors
 from curator_flask.web.forms import held_forms
 from curator_flask.web.forms.base import API_KEY_PATTERN
 
@@ -21,7 +26,6 @@ SECRET_OR_HIDDEN_FIELD = re.compile(r"password|^current$|^key$|^headers$|^seen$|
 
 
 def init_app(app: Flask) -> None:
-    @app.errorhandler(HTTPException)
     def error_page(error: HTTPException) -> tuple[str, int, list[tuple[str, str]]]:
         if isinstance(error, CSRFError) and (held := held_forms.hold()):
             return render_template("send_again.html", held=held), 400, error.get_headers()
@@ -40,23 +44,31 @@ def init_app(app: Flask) -> None:
         # Not by render_template, which would ask the database who is logged in.
         return app.jinja_env.get_template("error.html").render(status=status, current_user=None), status
 
-    @app.errorhandler(InternalServerError)
     def failure_page(_: InternalServerError) -> tuple[str, int]:
         return page_without_database(500)
 
-    def outage_page(error: DBAPIError) -> tuple[str, int]:
-        app.logger.warning("The database is out of reach: %s", log_redaction.summarise_error(error))
+    def outage_page(_: DBAPIError) -> tuple[str, int]:
         return page_without_database(503)
 
-    for error_class in database.DATABASE_UNAVAILABLE:
-        app.register_error_handler(error_class, outage_page)
-
-    @app.errorhandler(InputError)
     def refusal_page(error: InputError) -> tuple[str, int]:
         page = render_template(
             "error.html", status=409, message=str(error), way_back=_find_way_back(), typed=_list_typed_texts()
         )
         return page, 409
+
+    def respond(render_page: Callable[[Any], ResponseReturnValue], error: Exception) -> ResponseReturnValue:
+        if isinstance(error, DBAPIError):
+            app.logger.warning("The database is out of reach: %s", log_redaction.summarise_error(error))
+        return api_errors.respond(error) if api_errors.is_api_request() else render_page(error)
+
+    pages: dict[type[Exception], Callable[[Any], ResponseReturnValue]] = {
+        HTTPException: error_page,
+        InternalServerError: failure_page,
+        InputError: refusal_page,
+        **dict.fromkeys(database.DATABASE_UNAVAILABLE, outage_page),
+    }
+    for error_class, render_page in pages.items():
+        app.register_error_handler(error_class, partial(respond, render_page))
 
 
 def _find_way_back() -> str | None:
