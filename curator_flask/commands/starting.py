@@ -6,6 +6,7 @@ Where the same suite's job, or the same rerun, was left unfinished, that one is 
 import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 
 from sqlalchemy import Engine
 from sqlalchemy.orm import Session
@@ -13,6 +14,7 @@ from sqlalchemy.orm import Session
 from curator_flask.commands import announcements
 from curator_flask.db import database
 from curator_flask.db.tables import Batch, Job
+from curator_flask.db.tables.base import utc_now
 from curator_flask.db.tables.grading_modes import GradingMode
 from curator_flask.errors import InputError, quote_names
 from curator_flask.interpreters import versions
@@ -30,6 +32,8 @@ from curator_flask.tryouts import model_lists
 
 # Is called with the job in the transaction that starts it. It returns any warnings, and may refuse.
 BeforeCommit = Callable[[Session, Job], list[str]]
+# A younger baseline was probably run for this one comparison. Keeping each of those would fill the history.
+LASTING_BASELINE_AGE = timedelta(days=1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +44,7 @@ class StartOptions:
     reuse: bool = False
     overwrite: bool = False
     baseline_id: int | None = None  # The job that it is to be compared with.
+    is_from_api: bool = False
 
 
 @dataclass(frozen=True)
@@ -122,7 +127,7 @@ def start_again(engine: Engine, job_id: int, options: StartOptions, before_commi
         _keep_baseline(session, original, options.baseline_id)
         warnings = reruns.list_warnings(session, original)
         unfinished = None if options.fresh else unfinished_jobs.resume_matching_rerun(session, original)
-        rerun = unfinished or reruns.start_rerun(session, original, secrets.token_hex())
+        rerun = unfinished or reruns.start_rerun(session, original, secrets.token_hex(), options.is_from_api)
         warnings += announcements.describe_other_unfinished_jobs(session, rerun, is_new=not unfinished)
         warnings += before_commit(session, rerun)
         return _announce(session, rerun, not unfinished, warnings)
@@ -136,7 +141,7 @@ def _announce(session: Session, job: Job, is_new: bool, warnings: list[str]) -> 
 def _keep_baseline(session: Session, job: Job, baseline_id: int | None) -> None:
     """Refuse, before anything is spent, a baseline that the job could not be compared with.
 
-    Otherwise save it from the history limits, which the new job itself could push it past.
+    Otherwise save a lasting one from the history limits, which the new job itself could push it past.
     """
     if baseline_id is None:
         return
@@ -150,4 +155,5 @@ def _keep_baseline(session: Session, job: Job, baseline_id: int | None) -> None:
         raise InputError(f"Job {baseline_id} is not finished, so it cannot be a baseline yet.")
     if job.grading_mode == GradingMode.MANUAL:
         raise InputError("People grade this batch, so its jobs can be compared only after their review.")
-    baseline.is_kept = True
+    if baseline.created_at < utc_now() - LASTING_BASELINE_AGE:
+        baseline.is_kept = True

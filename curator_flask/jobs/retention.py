@@ -14,9 +14,21 @@ from curator_flask.scoring.states import JobState
 
 
 def find_jobs_to_delete(session: Session) -> list[int]:
-    """Return the ids of the oldest jobs beyond the limits. Jobs that must stay count towards the limits too."""
-    limits = preferences.load(session)
+    """Return the ids of the oldest jobs beyond the limits.
+
+    The API's jobs are counted apart, or a busy CI would soon push out the jobs that people ran.
+    """
     oldest_first = job_states.list_job_states(session)[::-1]
+    peoples_jobs = [job for job in oldest_first if not job.is_from_api]
+    api_jobs = [job for job in oldest_first if job.is_from_api]
+    return [*_find_overdue(session, peoples_jobs), *_find_overdue(session, api_jobs)]
+
+
+def _find_overdue(session: Session, oldest_first: Sequence[JobSummary]) -> list[int]:
+    """Return those of these jobs that are beyond the limits. Jobs that must stay count towards the limits too."""
+    if not oldest_first:
+        return []
+    limits = preferences.load(session)
     protected_ids = _find_protected_jobs(session, oldest_first)
     overdue_ids: list[int] = []
     for limit, min_models in ((limits.max_jobs_with_several_models, 2), (limits.max_jobs, 1)):

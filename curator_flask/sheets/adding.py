@@ -1,5 +1,6 @@
 """Adds to a batch the cases that a program sends as JSON. Sending the same cases again changes nothing."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,6 +10,7 @@ from curator_flask.batches import batch_fields, batches, case_editing
 from curator_flask.db.tables import Batch
 from curator_flask.errors import InputError, quote_names
 from curator_flask.interpreters import versions
+from curator_flask.names import fold
 from curator_flask.sheets import reading
 from curator_flask.sheets.column_mapping.mapping import ParsedCases
 from curator_flask.sheets.tables import ReadOptions
@@ -20,6 +22,13 @@ MAX_LABELS_QUOTED = 5
 
 class OtherCasesError(InputError):
     """The batch has other cases under the same labels, and people may have corrected them."""
+
+
+def check_step_names(session: Session, batch: Batch, names: Iterable[str]) -> None:
+    """Refuse references for a step that the batch lacks. The importer would keep them as an extra column."""
+    step_names = versions.load_batch_definition(session, batch).step_names
+    if unknown := [name for name in dict.fromkeys(names) if fold(name) not in map(fold, step_names)]:
+        raise InputError(f"There is no step {quote_names(unknown)}. The steps are {quote_names(step_names)}.")
 
 
 def read_cases(session: Session, batch: Batch, body: bytes) -> ParsedCases:

@@ -84,6 +84,8 @@ def _pack_cases(archive: ZipFile, parsed: ParsedCases) -> None:
 def _extract(archive: ZipFile, name: str, folder: Path, max_bytes: int) -> Path:
     if name not in archive.namelist():
         raise InputError(f"The ZIP file has no {name}.")
+    if archive.getinfo(name).header_offset < 0:  # Reading it would raise the same error as a faulty disk.
+        raise BadZipFile
     if archive.getinfo(name).compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # Others are unpacked without a bound.
         raise InputError(f"{name} must be packed with the ordinary method, deflate.")
     if archive.getinfo(name).file_size > max_bytes:  # No more than this stated size is ever read.

@@ -31,9 +31,6 @@ from curator_flask.suites.model_entries import ModelEntry
 from curator_flask.suites.recorded_models import StagedAnswers
 from curator_flask.suites.storing import SuiteWriter, list_conditions
 
-# A remote suite's own cases go to an interpreter of their own, so that the team's of that name stays as it is.
-REMOTE_SUFFIX = " (remote)"
-
 
 def load_prices(engine: Engine, entries: Iterable[ModelEntry]) -> None:
     """Load the price list, if any of these models may need it.
@@ -81,6 +78,7 @@ def store(
         is_screened=file.screen,
         reuse_days=reuse_days if file.reuse else None,
         rule=list_conditions(file) if file.rule else None,
+        is_from_api=suite.is_remote,
     )
     candidates = _list_candidates(session, suite, batch, models, answers or StagedAnswers())
     return draft_job(session, batch, candidates, options), writer.losses
@@ -104,7 +102,7 @@ def _store_interpreter_and_batch(
     for choice in suite.graders():
         judge = suite.find_judge(choice)
         graders.append(replace(choice, judge_id=judges_by_name[judge.name].id) if judge else choice)
-    name = file.name + REMOTE_SUFFIX if suite.is_remote else file.name
+    name = file.name + stored_batch.REMOTE_SUFFIX if suite.is_remote else file.name
     version = writer.store_interpreter(name, Definition(definition.inputs, tuple(steps)), file.name)
     return writer.store_batch(file, version, cases, graders)
 

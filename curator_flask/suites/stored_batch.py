@@ -14,12 +14,17 @@ from curator_flask.interpreters.definitions import Definition
 from curator_flask.names import fold
 from curator_flask.suites.loading import Suite
 
+# A remote suite's own cases go to an interpreter of their own, so that the team's of that name stays as it is.
+REMOTE_SUFFIX = " (remote)"
+
 
 def find(session: Session, name: str, likely_interpreter: str = "") -> Batch:
     """Return the batch of this name. Where several interpreters have one, the name is `Interpreter/Batch`."""
     known = list(session.scalars(select(Batch).order_by(Batch.id.desc())))
     named = [batch for batch in known if fold(name) in (fold(batch.name), fold(write_full_name(batch)))]
-    matches = [batch for batch in named if fold(batch.interpreter.name) == fold(likely_interpreter)] or named
+    matches = [batch for batch in named if fold(batch.interpreter.name) == fold(likely_interpreter)]
+    # Someone's remote run must not make the name of the team's batch ambiguous.
+    matches = matches or [batch for batch in named if not batch.interpreter.name.endswith(REMOTE_SUFFIX)] or named
     if not matches:
         names = quote_names(batch.name for batch in known) or "none"
         raise InputError(f"There is no batch {quote_names([name])}. The batches are {names}.")

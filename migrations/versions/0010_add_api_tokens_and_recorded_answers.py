@@ -102,6 +102,7 @@ def upgrade() -> None:
         ),
     )
 
+    op.add_column("jobs", sa.Column("is_from_api", sa.Boolean(), server_default=sa.false(), nullable=False))
     with op.batch_alter_table("lane_steps") as batch_op:
         batch_op.add_column(sa.Column("recording_id", sa.Integer(), nullable=True))
         batch_op.create_foreign_key(

@@ -65,6 +65,7 @@ class NewCases(Body):
 
 class AddedCases(BaseModel):
     added: int = Field(description="The rest were in the batch already.")
+    warnings: list[str]
     batch: BatchSummary
 
 
@@ -138,9 +139,11 @@ def add_cases(batch_id: int, json: NewCases) -> AddedCases:
     """Add cases to a batch. One that it has already is left as it is, and another of that label is refused."""
     with writing() as session:
         batch = get_or_404(session, Batch, batch_id)
+        adding.check_step_names(session, batch, (name for case in json.cases for name in case.expected))
         # The body is read again, since 1.10 and 1.1 are different references.
-        added = adding.add_cases(session, batch, adding.read_cases(session, batch, request.get_data()))
-        return AddedCases(added=added, batch=_summarise(batch))
+        parsed = adding.read_cases(session, batch, request.get_data())
+        added = adding.add_cases(session, batch, parsed)
+        return AddedCases(added=added, warnings=parsed.notes, batch=_summarise(batch))
 
 
 @route("GET", "/batches/<int:batch_id>/answers", Role.MEMBER, Page[RecordingSummary])

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 from functools import cache, wraps
 from importlib.metadata import version
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import pydantic_core
-from flask import Blueprint, request
+from flask import Blueprint, abort, request
 from pydantic import BaseModel, ValidationError
 from spectree import Response, SecurityScheme, SpecTree
 from spectree.models import SecureType, SecuritySchemeData
@@ -68,7 +68,8 @@ def route(
             _given_files[view.__name__] = gives
         if takes_file:
             _taken_files[view.__name__] = takes_file
-        checked_view = _spec.validate(resp=Response(**replies), operation_id=view.__name__)(view)
+        check = _spec.validate(resp=Response(**replies), operation_id=view.__name__)
+        checked_view = check(_send_unread(view) if isinstance(gives, str) else view)
 
         @wraps(checked_view)
         def with_readable_body(**arguments: Any) -> Any:
@@ -94,6 +95,16 @@ def describe_api() -> dict[str, Any]:
             if name in _given_files:
                 operation["responses"]["200"]["content"] = {_given_files[name]: BINARY}
     return description
+
+
+def _send_unread(view: Callable[..., Any]) -> Callable[..., NoReturn]:
+    """Make a view's file go straight to the client. SpecTree would read one that is returned into memory."""
+
+    @wraps(view)
+    def send(**arguments: Any) -> NoReturn:
+        abort(view(**arguments))
+
+    return send
 
 
 def _check_json_body() -> None:

@@ -52,7 +52,7 @@ class NewJob(Body):
 
 class Rerun(Body):
     fresh: bool = Field(default=False, description="Start a new job, even if the same one was left unfinished.")
-    baseline: Id | None = Field(default=None, description="The job that it is to be compared with, which is then kept.")
+    baseline: Id | None = Field(default=None, description="The job that it is to be compared with.")
 
 
 class SuiteRunQuery(Query):
@@ -94,6 +94,7 @@ def start_job(json: NewJob, headers: StartHeaders) -> tuple[StartedJob, int]:
         max_cost_nano=None if json.max_cost_usd is None else to_nano(json.max_cost_usd),
         is_screened=json.screen,
         reuse_days=settings().reuse_days if json.reuse else None,
+        is_from_api=True,
     )
     return _start(headers, _digest(json), partial(starting.start_batch, db.engine, json.batch, json.models, options))
 
@@ -102,7 +103,7 @@ def start_job(json: NewJob, headers: StartHeaders) -> tuple[StartedJob, int]:
 def start_again(job_id: int, json: Rerun, headers: StartHeaders) -> tuple[StartedJob, int]:
     """Run a job again as it was recorded."""
     get_job(reading(), job_id)
-    options = StartOptions(fresh=json.fresh, baseline_id=json.baseline)
+    options = StartOptions(fresh=json.fresh, baseline_id=json.baseline, is_from_api=True)
     return _start(headers, _digest(json), partial(starting.start_again, db.engine, job_id, options))
 
 
