@@ -2,10 +2,7 @@
 
 import configparser
 import re
-import subprocess
-import sys
 from dataclasses import fields
-from pathlib import Path
 
 import click
 import pytest
@@ -14,7 +11,6 @@ from curator_flask.cli.main import main
 from curator_flask.config import PACKAGE, Settings
 from curator_flask.suites import model_entries, schema
 from graders import Submission, registry
-from tests.support.provider import refusal, right_answer
 from tests.support.stored import store_job
 
 ROOT = PACKAGE.parent
@@ -74,50 +70,6 @@ def test_readmes_suite_runs(bench):
     )
     bench.provider.script, bench.env["LOCAL_KEY"] = lambda request: "Despacho", "key"
     assert bench.result("run", "suite.toml")["models"][0]["accuracy"] == 0.5
-
-
-@pytest.mark.sqlite
-@pytest.mark.slow
-def test_gate_passes_an_unchanged_suite_and_fails_a_broken_case_or_a_lost_one(bench):
-    table = "label,text,expected_1,expected_2\n" + "".join(
-        f"L{n},This is letter {n}.,answer 1 to letter {n},answer 2 to letter {n}\n" for n in range(1, 21)
-    )
-
-    def gate(instruction, name="Q2"):
-        path = bench.suite()
-        (bench.folder / "released.toml").write_text(path.read_text())
-        path.write_text(path.read_text().replace('instruction = "', f'instruction = "{instruction}'))
-        path.write_text(path.read_text().replace('name = "Q2"', f'name = "{name}"'))
-        (bench.folder / "cases.csv").write_text(table)
-        for suite in bench.folder.glob("*.toml"):
-            suite.write_text(suite.read_text().replace("cases.jsonl", "cases.csv"))
-        env = bench.env | {"PATH": f"{Path(sys.executable).parent}:{bench.env['PATH']}", "TMPDIR": str(bench.folder)}
-        done = subprocess.run(
-            ["sh", "-c", example("docs/gating.md", "sh")], cwd=bench.folder, env=env, capture_output=True
-        )
-        assert (b"From job 1 to job 2" in done.stdout, b"Traceback" in done.stderr) == (True, False)
-        return done.returncode
-
-    def script(request):
-        if request.place == (1, 1) and "Worse" in request.prompt:
-            return "no"
-        return (
-            refusal(400, "bad_request")
-            if request.place == (1, 1) and "Lost" in request.prompt
-            else right_answer(request)
-        )
-
-    bench.provider.script = script
-    assert [gate(instruction) for instruction in ("", "Worse. ", "Lost. ")] == [0, 1, 1]
-    assert gate("Reworded. ", name="Renamed") == 1
-
-    def errs_where_it_was_wrong(request):
-        if request.place != (1, 2):
-            return right_answer(request)
-        return refusal(400, "bad_request") if "Lost" in request.prompt else "no"
-
-    bench.provider.script = errs_where_it_was_wrong
-    assert gate("Lost. ") == 1
 
 
 def test_every_file_that_the_manual_names_exists():

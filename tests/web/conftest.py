@@ -10,6 +10,7 @@ from curator_flask.app import create_app
 from curator_flask.db import database
 from tests.support.bench import wait_until
 from tests.support.programs import program
+from tests.support.web.api import Program, make_token
 from tests.support.web.visitor import PASSWORD, Visitor
 
 expect.set_options(timeout=60_000)
@@ -50,6 +51,12 @@ def visit(app, engine, password_hash):
 @pytest.fixture
 def admin(visit):
     return visit("admin")
+
+
+@pytest.fixture
+def api(app, engine):
+    """A program with a member's token."""
+    return Program(app, make_token(engine))
 
 
 @pytest.fixture

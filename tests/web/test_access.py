@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.support.stored import played
+from tests.support.web.api import Program, make_token
 from tests.support.web.visitor import Visitor
 
 LADDER = ["stranger", "reviewer", "member", "admin"]
@@ -18,6 +19,8 @@ LEAST_ROLE = {
     "accounts.account": "reviewer",
     "accounts.choose_language": "reviewer",
     "accounts.log_out": "reviewer",
+    "tokens.index": "reviewer",
+    "tokens.revoke": "reviewer",
     "jobs.index": "reviewer",
     "results.ranking": "reviewer",
     "results.cases": "reviewer",
@@ -106,6 +109,9 @@ LEAST_ROLE = {
     "batches.cases.edit": "member",
     "batches.cases.retag": "member",
     "batches.cases.remove": "member",
+    "recordings.index": "member",
+    "recordings.remove": "member",
+    "recordings.import_logs": "member",
     "settings.index": "admin",
     "settings.connections.choose": "admin",
     "settings.connections.add": "admin",
@@ -128,6 +134,36 @@ LEAST_ROLE = {
     "settings.history.edit": "admin",
     "settings.network.edit": "admin",
 }
+LEAST_TOKEN_ROLE = {
+    "api.get_description": "reviewer",
+    "api.get_token": "reviewer",
+    "api.list_jobs": "reviewer",
+    "api.get_result": "reviewer",
+    "api.get_progress": "reviewer",
+    "api.list_steps": "reviewer",
+    "api.print_result": "reviewer",
+    "api.get_comparison": "reviewer",
+    "api.print_comparison": "reviewer",
+    "api.build_report": "reviewer",
+    "api.get_report": "reviewer",
+    "api.download_report": "reviewer",
+    "api.list_interpreters": "member",
+    "api.get_interpreter": "member",
+    "api.list_batches": "member",
+    "api.get_batch": "member",
+    "api.list_cases": "member",
+    "api.add_cases": "member",
+    "api.list_recordings": "member",
+    "api.add_answers": "member",
+    "api.pull_suite": "member",
+    "api.start_job": "member",
+    "api.start_again": "member",
+    "api.start_suite": "member",
+    "api.pause": "member",
+    "api.resume": "member",
+    "api.stop": "member",
+    "api.retry": "member",
+}
 ARGUMENTS = {"provider": "openai", "token": "x", "filename": "icon.svg", "name": "none.css", "ending": "xlsx"}
 SENT_BACK = {
     "/jobs/1/mix/check": "/jobs/1/mix",  # One model makes no mix.
@@ -135,11 +171,13 @@ SENT_BACK = {
     "/jobs/1/references/check": "/jobs/1/references",  # Every case has its references.
     "/jobs/1/references/settle": "/jobs/1/references",
 }
-NOT_STORED = re.compile("/(new|imports|tries|tasks|graders|documents|endpoints)/1")
+NOT_STORED = re.compile("/(new|imports|tries|tasks|graders|documents|answers|endpoints)/1")
 
 
-def requests_of(app):
+def requests_of(app, of_api=False):
     for rule in app.url_map.iter_rules():
+        if rule.rule.startswith("/api/") != of_api:
+            continue
         path = rule.build({name: ARGUMENTS.get(name, 1) for name in rule.arguments})[1]
         for method in sorted(rule.methods - {"HEAD", "OPTIONS"}):
             yield rule.endpoint, method, path
@@ -168,13 +206,38 @@ def test_every_route_admits_exactly_the_roles_that_it_should(app, bench, engine,
                 assert visitor.get(path).address == SENT_BACK.get(path, path), where
 
 
-def test_route_that_declares_no_rule_is_closed_even_to_an_admin(app, visit):
+def test_every_route_of_the_api_admits_exactly_the_tokens_that_it_should(app, bench, engine):
+    assert {endpoint for endpoint, _, _ in requests_of(app, of_api=True)} == LEAST_TOKEN_ROLE.keys()
+    played(bench, engine, {"one": [True]})
+    for role in LADDER:
+        client = Program(app, "curator_unknown" if role == "stranger" else make_token(engine, role)).client
+        for endpoint, method, path in requests_of(app, of_api=True):
+            status = client.open(path, method=method).status_code
+            where = f"{method} {path} as {role}"
+            if LADDER.index(role) < LADDER.index(LEAST_TOKEN_ROLE[endpoint]):
+                assert status == (401 if role == "stranger" else 403), where
+            else:
+                assert status in (200, 201, 202, 404, 422), where
+
+
+def test_cookie_opens_no_route_of_the_api_and_a_token_opens_no_page(app, engine, admin):
+    for _, method, path in requests_of(app, of_api=True):
+        assert admin.client.open(path, method=method).status_code == 401, path
+    client = Program(app, make_token(engine, "admin")).client
+    for endpoint, method, path in requests_of(app):
+        if LEAST_ROLE[endpoint] != "stranger":
+            assert client.open(path, method=method).location.startswith("/login"), path
+
+
+def test_route_that_declares_no_rule_is_closed_even_to_an_admin(app, engine, visit):
     app.add_url_rule("/forgotten", "forgotten", lambda: "open")
+    app.add_url_rule("/api/v1/forgotten", "forgotten_route", lambda: "open")
     visit("admin").get("/forgotten", status=403)
+    Program(app, make_token(engine, "admin")).get("/forgotten", status=403)
 
 
 @pytest.mark.sqlite  # PostgreSQL itself refuses a write by a reader.
-def test_reading_pages_writes_nothing(app, bench, engine, admin):
+def test_reading_writes_nothing(app, bench, engine, admin, api):
     played(bench, engine, {"one": [True]}, grading="manual")
     with engine.connect() as watcher:
         before = watcher.exec_driver_sql("PRAGMA data_version").scalar()
@@ -182,6 +245,9 @@ def test_reading_pages_writes_nothing(app, bench, engine, admin):
         for _, method, path in requests_of(app):
             if method == "GET":
                 admin.client.get(path)
+        for _, method, path in requests_of(app, of_api=True):
+            if method == "GET":
+                api.client.get(path)
         assert watcher.exec_driver_sql("PRAGMA data_version").scalar() == before
 
 

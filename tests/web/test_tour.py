@@ -72,7 +72,7 @@ def test_tour_shows_every_page_and_none_has_english_in_portuguese(app, tour):
 
     assert not found, pformat(found)
     routes = {rule.endpoint for rule in app.url_map.iter_rules() if "GET" in rule.methods}
-    assert routes - endpoints == NOT_PAGES
+    assert {route for route in routes - endpoints if not route.startswith("api.")} == NOT_PAGES
     jinja = app.jinja_env
     pages = {name for name in jinja.list_templates() if "{% extends" in jinja.loader.get_source(jinja, name)[0]}
     assert pages - templates == set()

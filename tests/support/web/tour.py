@@ -1,6 +1,7 @@
 """Lists every page of the product, in its main states. The data grows as the tour goes, so visit each in turn."""
 
 import io
+import json
 from dataclasses import dataclass, field
 
 from bs4 import BeautifulSoup
@@ -10,6 +11,7 @@ from sqlalchemy.exc import OperationalError
 from benchmarks.support.pdfs import SCANNED, pdf
 from curator_flask.accounts import users
 from curator_flask.db import database
+from tests.eval_logs.files import LOGS
 from tests.support import summonses
 from tests.support.documents import locked_pdf, zipped
 from tests.support.letters import table
@@ -67,6 +69,8 @@ class Tour:
         yield from self._experiments()
         yield from self._documents()
         yield from self._references()
+        yield from self._recorded_answers()
+        yield from self._tokens()
         yield from self._settings()
         yield from self._errors()
 
@@ -270,6 +274,42 @@ class Tour:
         admin.press(page, "Accept the other 7")
         self.office.bench.curator("job", "regrade", job.removeprefix("/jobs/"))
         yield Stop("result on agreed references", job)
+
+    def _recorded_answers(self):
+        admin = self.visitors["admin"]
+        batch = f"/batches/{self.office.batch(self.office.decided)}"
+        yield Stop("no recorded answers", f"{batch}/answers")
+        yield Stop(
+            "recorded answers with errors",
+            f"{batch}/answers",
+            press=MAIN_BUTTON,
+            typed={"name": "Produção", "file": b"[1]"},
+        )
+        lines = [json.dumps({"id": case["id"], "answers": case["expected"], "cost_usd": 0.02}) for case in CASES[1:]]
+        file = (io.BytesIO("\n".join(lines).encode()), "respostas.jsonl")
+        admin.press(f"{batch}/answers", "Add the answers", name="Produção", file=file)
+        yield Stop("recorded answers", f"{batch}/answers")
+        yield Stop("remove recorded answers", f"{batch}/answers/2/remove")
+        yield Stop("start with recorded answers", f"{batch}/run?model=r2")
+        yield Stop("check with recorded answers", f"{batch}/run/check?model=r2")
+        job = admin.press(f"{batch}/run/check?model=r2", "Grade the recorded answers").address.removesuffix("/live")
+        job_id = int(job.removeprefix("/jobs/"))
+        self.office.bench.curator("job", "wait", job_id, status=1)  # It lacks an answer.
+        for page in ("", "/record", f"/steps/{self.office.step(job_id, case_position=2)}"):
+            yield Stop(f"job of recorded answers{page}", job + page)
+        mapping = upload(admin, ROWS, "respostas.csv", f"{batch}/import").address
+        yield Stop("mapping with answers", mapping, press="button.button[name=preview]", typed={"use-4": "answer"})
+
+        yield Stop("import logs", "/jobs/import")
+        yield Stop("import logs with errors", "/jobs/import", press=MAIN_BUTTON, typed={"file": b"[1]"})
+        job_id = self.office.bench.result("import", LOGS / "inspect/large.eval", LOGS / "inspect/small.eval")["job"]
+        for page in ("", "/regrade"):
+            yield Stop(f"job of logs{page}", f"/jobs/{job_id}{page}")
+
+    def _tokens(self):
+        yield Stop("no tokens", "/account/tokens", "reviewer")
+        yield Stop("new token", "/account/tokens", press=MAIN_BUTTON, typed={"name": "Integração", "budget": "50"})
+        yield Stop("tokens", "/account/tokens")
 
     def _settings(self):
         with database.writing(self.engine) as session:
