@@ -17,6 +17,7 @@ NAMES = (
     "job_pages",
     "result_page",
     "live_delay",
+    "recorded",
     "grading",
     "honesty",
     "savings",

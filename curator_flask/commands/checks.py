@@ -29,13 +29,12 @@ def check_result(result: JobResult) -> list[Check]:
 
 
 def check_comparison(comparison: JobComparison) -> list[Check]:
-    """Check that no model has got worse."""
+    """Check that no model has got worse. One that was compared with none may have."""
+    reasons = {change_text.pair_name(model.pair): " ".join(model.regressions) for model in comparison.models}
+    reasons |= dict.fromkeys(comparison.unmatched, "That job has no model to compare it with.")
     return [
-        Check(
-            f"{change_text.pair_name(model.pair)} is no worse than in job {comparison.earlier_id}",
-            " ".join(model.regressions) or None,
-        )
-        for model in comparison.models
+        Check(f"{name} is no worse than in job {comparison.earlier_id}", reason or None)
+        for name, reason in reasons.items()
     ]
 
 

@@ -19,6 +19,8 @@ def print_comparison(comparison: JobComparison) -> None:
         say(f"- {describe_difference(difference)}")
     for caution in change_text.list_cautions([model.pair for model in comparison.models]):
         say(caution)
+    if comparison.unmatched:
+        say(f"Job {comparison.earlier_id} has no model to compare with {quote_names(comparison.unmatched)}.")
     for model in comparison.models:
         _print_model(model, pair_count=len(comparison.models))
 

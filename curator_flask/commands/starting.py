@@ -18,10 +18,11 @@ from curator_flask.db.tables.base import utc_now
 from curator_flask.db.tables.grading_modes import GradingMode
 from curator_flask.errors import InputError, quote_names
 from curator_flask.interpreters import versions
-from curator_flask.jobs import job_states, launch, reruns, unfinished_jobs
+from curator_flask.jobs import job_states, launch, reruns
 from curator_flask.jobs.launch import JobDraft, JobOptions
 from curator_flask.jobs.lookup import find_job
 from curator_flask.jobs.planning import model_choices
+from curator_flask.jobs.unfinished_jobs import resume_matching_job, resume_matching_rerun
 from curator_flask.names import fold
 from curator_flask.scoring.states import UNENDED
 from curator_flask.sheets.column_mapping.mapping import ParsedCases
@@ -44,7 +45,7 @@ class StartOptions:
     reuse: bool = False
     overwrite: bool = False
     baseline_id: int | None = None  # The job that it is to be compared with.
-    is_from_api: bool = False
+    api_token_id: int | None = None  # None on the server's own command line.
 
 
 @dataclass(frozen=True)
@@ -68,8 +69,9 @@ def start_suite(
         if parsed:
             local_files.store_documents(session.connection(), parsed)
         draft, losses = launching.store(session, suite, cases, options.overwrite, answers)
-        _keep_baseline(session, draft.job, options.baseline_id)
-        unfinished = None if options.fresh else unfinished_jobs.resume_matching_job(session, draft)
+        _prepare_baseline(session, draft.job, options.baseline_id)
+        draft.job.api_token_id = options.api_token_id
+        unfinished = None if options.fresh else resume_matching_job(session, draft, options.api_token_id)
         job = unfinished or launch.queue_job(session, draft, secrets.token_hex())
         warnings = [*announcements.describe_other_unfinished_jobs(session, job, is_new=not unfinished)]
         warnings += before_commit(session, job)
@@ -86,13 +88,20 @@ def start_suite(
 
 
 def start_batch(
-    engine: Engine, batch_id: int, model_names: Sequence[str], job_options: JobOptions, before_commit: BeforeCommit
+    engine: Engine,
+    batch_id: int,
+    model_names: Sequence[str],
+    job_options: JobOptions,
+    api_token_id: int,
+    before_commit: BeforeCommit,
 ) -> Started:
     """Start a job of a stored batch, on the models or recorded answers that the start page lists under these names."""
     with database.reading(engine) as session:
         _draft_job(session, batch_id, model_names, job_options)  # This loads the price list, outside the write lock.
     with database.writing(engine) as session:
-        job = launch.queue_job(session, _draft_job(session, batch_id, model_names, job_options), secrets.token_hex())
+        draft = _draft_job(session, batch_id, model_names, job_options)
+        draft.job.api_token_id = api_token_id
+        job = launch.queue_job(session, draft, secrets.token_hex())
         warnings = before_commit(session, job)
     model_lists.refresh_retirements(engine, job.id)
     with database.reading(engine) as session:
@@ -124,10 +133,10 @@ def start_again(engine: Engine, job_id: int, options: StartOptions, before_commi
         reruns.draft_lanes(session, find_job(session, job_id))
     with database.writing(engine) as session:
         original = find_job(session, job_id)
-        _keep_baseline(session, original, options.baseline_id)
+        _prepare_baseline(session, original, options.baseline_id)
         warnings = reruns.list_warnings(session, original)
-        unfinished = None if options.fresh else unfinished_jobs.resume_matching_rerun(session, original)
-        rerun = unfinished or reruns.start_rerun(session, original, secrets.token_hex(), options.is_from_api)
+        unfinished = None if options.fresh else resume_matching_rerun(session, original, options.api_token_id)
+        rerun = unfinished or reruns.start_rerun(session, original, secrets.token_hex(), options.api_token_id)
         warnings += announcements.describe_other_unfinished_jobs(session, rerun, is_new=not unfinished)
         warnings += before_commit(session, rerun)
         return _announce(session, rerun, not unfinished, warnings)
@@ -138,7 +147,7 @@ def _announce(session: Session, job: Job, is_new: bool, warnings: list[str]) -> 
     return Started(job.id, is_new, describe(session, job), warnings)
 
 
-def _keep_baseline(session: Session, job: Job, baseline_id: int | None) -> None:
+def _prepare_baseline(session: Session, job: Job, baseline_id: int | None) -> None:
     """Refuse, before anything is spent, a baseline that the job could not be compared with.
 
     Otherwise save a lasting one from the history limits, which the new job itself could push it past.

@@ -69,6 +69,8 @@ class LanePair:
     ungraded: CountsByJob
     # Steps that the earlier lane had graded, and that are not in `same_work`.
     unpaired: int
+    # The steps that the earlier lane would have graded if nothing had gone wrong.
+    earlier_gradable: int
 
     def list_changes(self, direction: int) -> list[CaseChange]:
         """Return the cases that moved one way: 1 for fixed, -1 for broken, and 0 for both at once."""
@@ -103,14 +105,21 @@ def check_comparable(session: Session, earlier: Job, later: Job) -> None:
 
 
 def pair_lanes(earlier: Job, later: Job) -> list[tuple[Lane, Lane]]:
-    """Pair lanes of the same name, else of the same model. With none of either, pair the first lane of each."""
+    """Pair lanes of the same name, else of the same model.
+
+    If that leaves one of each job, one took the other's place. If it pairs none, the first of each are paired.
+    """
     earlier_by_name = {fold(lane.name): lane for lane in earlier.lanes}
     pairs = []
     for lane in later.lanes:
         partner = earlier_by_name.get(fold(lane.name)) or _find_lane_with_same_model(earlier, lane)
         if partner:
             pairs.append((partner, lane))
-    return pairs or [(earlier.lanes[0], later.lanes[0])]
+    paired = {lane for pair in pairs for lane in pair}
+    earlier_left, later_left = ([lane for lane in job.lanes if lane not in paired] for job in (earlier, later))
+    if not pairs or len(earlier_left) == len(later_left) == 1:
+        pairs.append((earlier_left[0], later_left[0]))
+    return pairs
 
 
 def _find_lane_with_same_model(job: Job, lane: Lane) -> Lane | None:
@@ -154,6 +163,7 @@ def compare_jobs(
             ),
             ungraded=CountsByJob(_count_ungraded(earlier_result, old_model), _count_ungraded(later_result, new_model)),
             unpaired=old_model.graded - same_work.before.graded,
+            earlier_gradable=old_model.gradable,
         )
         pairs.append(pair)
     tests = _adjust_tests([pair.test for pair in pairs])

@@ -40,6 +40,8 @@ class JobComparison:
     summary: str
     differences: list[JobDifference]
     models: list[ComparedModel]
+    # The names of the later job's models that were paired with none.
+    unmatched: list[str]
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -48,6 +50,7 @@ class JobComparison:
             "summary": self.summary,
             "differences": [difference._asdict() for difference in self.differences],
             "models": list(map(_model_to_json, self.models)),
+            "unmatched": self.unmatched,
         }
 
 
@@ -62,6 +65,7 @@ def load(
         lanes = [(find_lane(earlier, against or model_name), find_lane(later, model_name))]
     else:
         lanes = pair_lanes(earlier, later)
+    paired = [later_lane for _earlier_lane, later_lane in lanes]
     pairing = case_pairing.pair_cases(session, earlier, later)
     pairs = compare_jobs(session, earlier, later, lanes, pairing)
     differences = find_differences(session, earlier, later, lanes, pairing)
@@ -76,6 +80,7 @@ def load(
             )
             for pair in pairs
         ],
+        unmatched=[] if model_name else [lane.name for lane in later.lanes if lane not in paired],
     )
 
 

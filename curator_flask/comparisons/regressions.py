@@ -1,7 +1,8 @@
 """Decides whether a model has got worse from one job to another, as a gate in CI needs to know.
 
 It has if it clearly lost accuracy, or broke a hard gate where it had not. It also counts as worse when the comparison
-cannot rule a clear loss out for lack of answers, or a provider's errors could let any change through.
+lacks too much to rule a loss out. Otherwise a provider's errors in either job, or a smaller choice of cases, could let
+any change through.
 """
 
 from sqlalchemy import select
@@ -16,6 +17,7 @@ from curator_flask.i18n import figures
 from curator_flask.i18n.translate import _, ngettext
 
 MAX_NAMES_QUOTED = 5
+MIN_COMPARED_SHARE = 0.9
 
 
 def find(session: Session, earlier: Job, later: Job, pair: LanePair) -> list[str]:
@@ -37,6 +39,14 @@ def _describe_loss(pair: LanePair) -> str | None:
             "%(num)s step is missing, and could hide a clear loss.",
             "%(num)s steps are missing, and could hide a clear loss.",
             pair.missing,
+        )
+    if pair.same_work.before.graded < MIN_COMPARED_SHARE * pair.earlier_gradable:
+        return _(
+            "Only %(count)s of the %(all)s steps of job %(id)s could be compared. The rest have no grade in one of "
+            "the jobs, or their cases or references differ.",
+            count=figures.count(pair.same_work.before.graded),
+            all=figures.count(pair.earlier_gradable),
+            id=pair.earlier.job_id,
         )
     return None
 

@@ -15,6 +15,7 @@ class Cause(StrEnum):
     NOTHING_ASKED = "nothing_asked"
     NOT_RECORDED = "not_recorded"
     RECORDED_FOR_OTHER_INPUTS = "other_inputs"
+    CALLS_NOT_RECORDED = "calls_not_recorded"
     RECORDED_ERROR = "recorded_error"
     CANNOT_START = "cannot_start"
     LONG_WAIT = "long_wait"
@@ -77,6 +78,9 @@ SENTENCES: dict[str, str] = {
     Cause.NOT_RECORDED: coded("not_recorded", "No answer to this step was recorded."),
     Cause.RECORDED_FOR_OTHER_INPUTS: coded(
         "recorded_for_other_inputs", "The case's inputs have changed since its answer was recorded."
+    ),
+    Cause.CALLS_NOT_RECORDED: coded(
+        "calls_not_recorded", 'The step has tools, and its answer was recorded without "tool_calls".'
     ),
     Cause.RECORDED_ERROR: coded("recorded_error", "The call failed when the answers were recorded."),
     Cause.CANNOT_START: coded("cannot_start", "The model could not be started."),

@@ -23,6 +23,7 @@ class Loss:
     jobs: int
     kept_jobs: int  # Those of the jobs that someone chose to keep.
     answers: int
+    recorded_answers: int
 
 
 def count_loss(session: Session, target: Job | Batch | Interpreter) -> Loss:
@@ -33,7 +34,16 @@ def count_loss(session: Session, target: Job | Batch | Interpreter) -> Loss:
     answers = session.execute(answered.where(Lane.job_id.in_([job.id for job in jobs]))).scalar_one()
     cases = sum(batch.tally.cases for batch in lost_batches)
     kept_jobs = [job for job in jobs if job.is_kept]
-    return Loss(batches=len(lost_batches), cases=cases, jobs=len(jobs), kept_jobs=len(kept_jobs), answers=answers)
+    is_lost = Recording.batch_id.in_([batch.id for batch in lost_batches])
+    recorded_answers = sum(session.scalars(select(Recording.answer_count).where(is_lost, Recording.is_listed)))
+    return Loss(
+        batches=len(lost_batches),
+        cases=cases,
+        jobs=len(jobs),
+        kept_jobs=len(kept_jobs),
+        answers=answers,
+        recorded_answers=recorded_answers,
+    )
 
 
 def find_running_job_id(session: Session, target: Job | Batch | Interpreter) -> int | None:

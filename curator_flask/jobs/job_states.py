@@ -38,14 +38,16 @@ def list_job_states(session: Session) -> list[JobSummary]:
     lane_states = defaultdict(list)
     for job_id, state in session.execute(select(Lane.job_id, Lane.state)):
         lane_states[job_id].append(state)
-    jobs = session.execute(select(Job.id, Job.name, Job.batch_id, Job.is_kept, Job.is_from_api).order_by(Job.id.desc()))
+    jobs = session.execute(
+        select(Job.id, Job.name, Job.batch_id, Job.is_kept, Job.api_token_id).order_by(Job.id.desc())
+    )
     return [
         JobSummary(
             id=job.id,
             name=job.name,
             batch_id=job.batch_id,
             is_kept=job.is_kept,
-            is_from_api=job.is_from_api,
+            is_from_api=job.api_token_id is not None,
             models=len(lane_states[job.id]),
             state=job_state(lane_states[job.id], job.id in awaiting_ids),
         )

@@ -60,7 +60,6 @@ class JobOptions:
     is_screened: bool = False
     reuse_days: int | None = None  # None to take no answer from other jobs.
     rule: list[Condition] | None = None  # None for the batch's own.
-    is_from_api: bool = False
 
 
 def draft_job(session: Session, batch: Batch, candidates: Sequence[Candidate], options: JobOptions) -> JobDraft:
@@ -106,7 +105,6 @@ def freeze_batch(session: Session, batch: Batch, version: Version, options: JobO
         repeats=options.repeats,
         max_cost_nano=options.max_cost_nano,
         is_screened=options.is_screened,
-        is_from_api=options.is_from_api,
         reuse_days=options.reuse_days,
     )
     return job, draft_cases(session, batch, case_ids)

@@ -46,13 +46,13 @@ def list_warnings(session: Session, job: Job) -> list[str]:
     return [text] if count else []
 
 
-def start_rerun(session: Session, old: Job, launch_token: str, is_from_api: bool = False) -> Job:
+def start_rerun(session: Session, old: Job, launch_token: str, api_token_id: int | None = None) -> Job:
     """Create and queue a job that repeats an old one. Starting again with the same token gives the same job."""
     if started := session.scalar(select(Job).filter_by(launch_token=launch_token)):
         return started
     graders = {key: judges.refreeze(session, frozen) for key, frozen in old.graders.items()}
     repeated = {key: getattr(old, key) for key in REPEATED_COLUMNS}
-    job = Job(launch_token=launch_token, graders=graders, rerun_of_id=old.id, is_from_api=is_from_api, **repeated)
+    job = Job(launch_token=launch_token, graders=graders, rerun_of_id=old.id, api_token_id=api_token_id, **repeated)
     session.add(job)
     session.flush()
     columns = [JobCase.position, JobCase.case_id, JobCase.run_revision_id, JobCase.graded_revision_id]

@@ -68,11 +68,14 @@ def count_saved_answers(session: Session, batch_id: int) -> dict[int, int]:
     return dict(session.execute(counts.group_by(Lane.job_id).order_by(Lane.job_id.desc())).all())
 
 
-def resume_matching_job(session: Session, draft: JobDraft, is_rerun: bool = False) -> Job | None:
+def resume_matching_job(
+    session: Session, draft: JobDraft, api_token_id: int | None, is_rerun: bool = False
+) -> Job | None:
     """Return an unfinished job that is the same as the draft, set to go on. Return None if there is none.
 
     It takes the draft's spending cap, concurrency and rule, which change no answer. A job that has taken other
-    jobs' answers goes on only for a run that would take them too, which a rerun never would.
+    jobs' answers goes on only for a run that would take them too, which a rerun never would. A token carries
+    on only its own jobs, and nobody else does, as that would lift a cap that someone else had set.
     """
     reuse_days = None if is_rerun else draft.job.reuse_days
     batch = session.get_one(Batch, draft.job.batch_id)
@@ -80,7 +83,7 @@ def resume_matching_job(session: Session, draft: JobDraft, is_rerun: bool = Fals
     for job in filter(None, candidates):
         if job is draft.job or _describe_work(launch.load_as_draft(session, job)) != _describe_work(draft):
             continue
-        if job.reuse_days not in (None, reuse_days):
+        if job.api_token_id != api_token_id or job.reuse_days not in (None, reuse_days):
             continue
         # A job can take only its batch's present rule, and one that is run again may have had another.
         if draft.job.rule not in (job.rule, batch.rule):
@@ -97,10 +100,10 @@ def resume_matching_job(session: Session, draft: JobDraft, is_rerun: bool = Fals
     return None
 
 
-def resume_matching_rerun(session: Session, original: Job) -> Job | None:
+def resume_matching_rerun(session: Session, original: Job, api_token_id: int | None) -> Job | None:
     """Return an unfinished job that is the same as a rerun of the original would be, set to go on."""
     draft = replace(launch.load_as_draft(session, original), lanes=reruns.draft_lanes(session, original))
-    return resume_matching_job(session, draft, is_rerun=True)
+    return resume_matching_job(session, draft, api_token_id, is_rerun=True)
 
 
 def _describe_work(draft: JobDraft) -> list[Any]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Row, bindparam, select
 from sqlalchemy.orm import Session
 
-from curator_flask.db.tables import Job, RecordedAnswer, Recording
+from curator_flask.db.tables import Job, RecordedAnswer, Recording, Step
 from curator_flask.db.tables.recordings import ANY_INPUTS, hash_label
 
 _ANSWERS = select(RecordedAnswer.__table__).where(
@@ -22,6 +22,7 @@ class PlannedRecording(NamedTuple):
     id: int
     step_positions: dict[str, int]  # By the name that its answers give the step.
     keeps_verdicts: bool  # Its answers come with another tool's verdicts, which stand in for the job's grader.
+    positions_needing_calls: set[int]
 
 
 class CaseIdentity(NamedTuple):
@@ -41,7 +42,17 @@ def plan_recording(session: Session, job: Job, recording_id: int) -> PlannedReco
     positions_by_key = {step.key: step.position for step in job.version.steps}
     step_keys = session.get_one(Recording, recording_id).step_keys
     positions = {name: positions_by_key[key] for name, key in step_keys.items() if key in positions_by_key}
-    return PlannedRecording(recording_id, positions, keeps_verdicts=job.logged_verdicts is not None)
+    return PlannedRecording(
+        recording_id,
+        positions,
+        keeps_verdicts=job.logged_verdicts is not None,
+        positions_needing_calls={step.position for step in list_steps_needing_calls(job)},
+    )
+
+
+def list_steps_needing_calls(job: Job) -> list[Step]:
+    """Return the steps that cannot be graded without knowing which tools were called."""
+    return [step for step in job.version.steps if step.tools and job.graders[step.key].may_read_tool_calls]
 
 
 def load_answers(

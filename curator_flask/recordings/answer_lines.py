@@ -4,18 +4,27 @@ import io
 import json
 from collections.abc import Iterator, Sequence
 from itertools import count
-from typing import IO, Annotated
+from typing import IO, Annotated, NamedTuple, cast
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
 from curator_flask.config import settings
+from curator_flask.db.records.turns import TranscriptCall
 from curator_flask.errors import InputError, quote_names
-from curator_flask.i18n.translate import _
+from curator_flask.i18n.translate import _, translate_message
+from curator_flask.providers.endpoints import replies
 from curator_flask.providers.text import make_storable
+from graders.support.json.strict_json import Json, as_text
 
 MAX_COST_USD = 10_000
 MAX_TIME_S = 1_000_000
-EXAMPLE = '{"id": "C1", "answers": {"Step": "its answer"}}'
+EXAMPLE = '{"id": "C1", "answers": {"…": "…"}}'
+
+
+class GivenAnswer(NamedTuple):
+    step_name: str
+    text: str
+    tool_calls: list[TranscriptCall] | None  # None if they were not recorded.
 
 
 class AnswerLine(BaseModel):
@@ -32,14 +41,31 @@ class AnswerLine(BaseModel):
     time_s: Annotated[float, Field(ge=0, le=MAX_TIME_S)] | None = Field(
         default=None, description="The seconds that these answers took together."
     )
+    tool_calls: dict[str, JsonValue] = Field(
+        default_factory=dict, description="The list of tools that each step called, by the step's name."
+    )
 
-    def list_texts(self) -> dict[str, str]:
-        """Return each answer that was given as text. A number, a list or an object becomes its JSON."""
-        return {
-            step_name: make_storable(answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False))
-            for step_name, answer in self.answers.items()
-            if answer is not None
-        }
+    def list_answers(self, as_written: Json) -> list[GivenAnswer]:
+        """Return the answers that were given. `as_written` is this line with each number as it was spelt.
+
+        A number, a list or an object becomes its JSON. Null is no answer, except beside tool calls.
+        """
+        assert isinstance(as_written, dict)
+        answers = cast(dict[str, Json], as_written["answers"])
+        calls = cast(dict[str, Json], as_written.get("tool_calls", {}))
+        if unanswered := [name for name in calls if name not in answers]:
+            raise InputError(_('%(name)s is in "tool_calls", but not in "answers".', name=quote_names(unanswered)))
+        return [
+            GivenAnswer(name, "" if answer is None else make_storable(as_text(answer)), _read_calls(calls.get(name)))
+            for name, answer in answers.items()
+            if answer is not None or calls.get(name)
+        ]
+
+
+class NumberedLine(NamedTuple):
+    number: int
+    line: AnswerLine
+    as_written: Json
 
 
 def write_example(step_names: Sequence[str]) -> str:
@@ -47,7 +73,7 @@ def write_example(step_names: Sequence[str]) -> str:
     return json.dumps(line, ensure_ascii=False)
 
 
-def read_file(file: IO[bytes], size: int) -> Iterator[tuple[int, AnswerLine]]:
+def read_file(file: IO[bytes], size: int) -> Iterator[NumberedLine]:
     """Yield each line of a JSON Lines file with its number, holding one at a time."""
     if size > settings().max_unpacked_mb * 1_000_000:
         raise InputError(_("The file is larger than the limit of %(limit)s MB.", limit=settings().max_unpacked_mb))
@@ -63,7 +89,23 @@ def read_file(file: IO[bytes], size: int) -> Iterator[tuple[int, AnswerLine]]:
         if not line:
             return
         if line.strip():
-            yield number, _parse_line(line, number)
+            yield NumberedLine(number, _parse_line(line, number), replies.parse(line))
+
+
+def number_lines(lines: Sequence[AnswerLine], body: str) -> list[NumberedLine]:
+    """Return the lines of a request whose JSON `body` has them under "answers"."""
+    as_written = cast(dict[str, list[Json]], replies.parse(body))["answers"]
+    return [NumberedLine(number, *pair) for number, pair in enumerate(zip(lines, as_written, strict=True), 1)]
+
+
+def _read_calls(calls: Json) -> list[TranscriptCall] | None:
+    try:
+        uses = None if calls is None else replies.read_tool_uses(calls, "tool_calls")
+    except replies.MisfitError as problem:
+        raise InputError(translate_message(problem)) from None
+    if uses is None:
+        return None
+    return [{"name": make_storable(use.name), "arguments": make_storable(use.arguments), "result": ""} for use in uses]
 
 
 def _parse_line(line: str, number: int) -> AnswerLine:
@@ -86,6 +128,7 @@ def _describe_requirement(key: str) -> str:
     requirements = {
         "id": _('"id" must be the label of a case.'),
         "answers": _('"answers" must be an object that has each answer under the name of its step.'),
+        "tool_calls": _('"tool_calls" must be an object that has each list of calls under the name of its step.'),
         "trial": _('"trial" must be a whole number, from 1.'),
         "cost_usd": _('"cost_usd" must be a number from 0 to %(limit)s, without quotes.', limit=MAX_COST_USD),
         "time_s": _('"time_s" must be a number from 0 to %(limit)s, without quotes.', limit=MAX_TIME_S),

@@ -38,7 +38,6 @@ from graders.one_of import OneOf, join_alternatives
 from graders.support.text import trim
 
 INPUT = "input"
-STEP = "Answer"
 MAX_NAME_LENGTH = 150
 # A case's task and its id there.
 CaseKey = tuple[str, str]
@@ -72,13 +71,13 @@ def import_runs(engine: Engine, runs: Sequence[LoggedRun]) -> int:
 
 def _plan(runs: Sequence[LoggedRun]) -> _Import:
     tasks = list(dict.fromkeys(run.task for run in runs))
-    step = StepDefinition(name=STEP, instruction="{{" + INPUT + "}}", key=versions.new_step_key())
+    step = StepDefinition(name=_("Answer"), instruction="{{" + INPUT + "}}", key=versions.new_step_key())
     definition = Definition((Input(INPUT, key=INPUT),), (step,))
     logged_cases = _merge_cases(runs)
     has_alternatives = any(len(case.targets) > 1 for case in logged_cases.values())
     cases = {
         (task, case_id): StoredCase.from_content(
-            _make_case(case, task if len(tasks) > 1 else None, has_alternatives), definition
+            _make_case(case, step.name, task if len(tasks) > 1 else None, has_alternatives), definition
         )
         for (task, case_id), case in logged_cases.items()
     }
@@ -112,10 +111,10 @@ def _merge_cases(runs: Sequence[LoggedRun]) -> dict[CaseKey, LoggedCase]:
     return cases
 
 
-def _make_case(case: LoggedCase, task: str | None, has_alternatives: bool) -> CaseContent:
+def _make_case(case: LoggedCase, step_name: str, task: str | None, has_alternatives: bool) -> CaseContent:
     """Return a case of the batch. Where the logs have several tasks, it is labelled and tagged with its own."""
     targets = [trim(target) for target in case.targets if trim(target)]
-    references = {STEP: join_alternatives(targets) if has_alternatives else targets[0]} if targets else {}
+    references = {step_name: join_alternatives(targets) if has_alternatives else targets[0]} if targets else {}
     inputs = {INPUT: case.input if isinstance(case.input, str) else make_conversation(case.input)}
     if task is None:
         return CaseContent(case.id, dict(inputs), references)

@@ -1,7 +1,7 @@
 """Matches lines of recorded answers to cases and steps, and turns them into rows to store."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from curator_flask.batches import case_matching
 from curator_flask.config import settings
-from curator_flask.db.records.turns import TokenCounts
+from curator_flask.db.records.turns import TokenCounts, TranscriptCall
 from curator_flask.db.tables import Batch
 from curator_flask.db.tables.recordings import hash_label
 from curator_flask.errors import InputError, quote_names
@@ -19,7 +19,7 @@ from curator_flask.lanes.recorded import CaseIdentity
 from curator_flask.names import fold
 from curator_flask.providers.prices import to_nano
 from curator_flask.providers.types import Ending
-from curator_flask.recordings.answer_lines import AnswerLine
+from curator_flask.recordings.answer_lines import AnswerLine, GivenAnswer, NumberedLine
 
 MAX_LABELS_QUOTED = 5
 
@@ -36,6 +36,7 @@ class AnswerRow:
     error: str | None = None
     cost_nano: int | None = None
     duration_s: float | None = None
+    tool_calls: list[TranscriptCall] | None = None
     usage: TokenCounts | None = None
     served_model: str | None = None
     ending: Ending | None = None
@@ -65,11 +66,11 @@ class Matcher:
         cases = [CaseIdentity(case.label, case.inputs_digest) for case in known if case.position]
         return cls(cases, versions.load_batch_definition(session, batch).step_keys_by_name)
 
-    def iter_rows(self, lines: Iterable[tuple[int, AnswerLine]]) -> Iterator[AnswerRow]:
+    def iter_rows(self, lines: Iterable[NumberedLine]) -> Iterator[AnswerRow]:
         """Yield the rows of these numbered lines. A line for an unknown case is counted, and left out."""
-        for number, line in lines:
+        for number, line, as_written in lines:
             try:
-                yield from self._make_rows(line)
+                yield from self._make_rows(line, line.list_answers(as_written))
             except InputError as problem:
                 raise InputError(_("Line %(number)s: %(cause)s", number=number, cause=problem)) from None
         if not any(self._answered.values()):
@@ -85,10 +86,12 @@ class Matcher:
             labels=quote_names(self.unknown_labels, MAX_LABELS_QUOTED),
         )
 
-    def _make_rows(self, line: AnswerLine) -> Iterator[AnswerRow]:
+    def _make_rows(self, line: AnswerLine, given: Sequence[GivenAnswer]) -> Iterator[AnswerRow]:
         if line.trial > settings().max_repeats:
             raise InputError(_('"trial" can be at most %(limit)s.', limit=settings().max_repeats))
-        answers = [(self._find_step(name), text) for name, text in line.list_texts().items()]
+        answers: list[tuple[int, GivenAnswer | None]] = [(self._find_step(each.step_name), each) for each in given]
+        if not answers and line.cost_usd:  # A failure that was paid for counts in the cost.
+            answers = [(min(map(self._find_step, line.answers), default=0), None)]
         case = self._find_case(str(line.id))
         if case is None:
             self.unknown_count += 1
@@ -96,14 +99,16 @@ class Matcher:
             return
         stored_names = list(self._stored_step_names.values())
         # A cost and a time are those of the whole line, and each answer takes an equal share.
-        for share, (step_index, text) in enumerate(answers):
-            self._check_answer(case, line.trial, step_index, text)
+        for share, (step_index, answer) in enumerate(answers):
+            self._check_answer(case, line.trial, step_index, answer.text if answer else "")
             yield AnswerRow(
                 label_hash=hash_label(case.label),
                 inputs_digest=case.inputs_digest,
                 trial=line.trial,
                 step_name=stored_names[step_index],
-                answer=text,
+                answer=answer.text if answer else None,
+                error=None if answer else "",
+                tool_calls=answer.tool_calls if answer else None,
                 cost_nano=None if line.cost_usd is None else (to_nano(line.cost_usd) + share) // len(answers),
                 duration_s=None if line.time_s is None else line.time_s / len(answers),
             )

@@ -75,7 +75,7 @@ def add_answers(session: Session, batch: Batch, name: str, rows: Sequence[Answer
     new_rows = _find_new_rows(session, recording, rows)
     staging.check_size(recording.answer_count + len(new_rows))
     revisions.insert_rows(session, RecordedAnswer, [vars(row) | {"recording_id": recording.id} for row in new_rows])
-    recording.answer_count += len(new_rows)
+    recording.answer_count += sum(row.answer is not None for row in new_rows)
     recording.step_keys = recording.step_keys | {row.step_name: row.step_name for row in new_rows}
     return recording, len(new_rows)
 
@@ -100,22 +100,22 @@ def remove(session: Session, recording: Recording) -> None:
 def _find_new_rows(session: Session, recording: Recording, rows: Sequence[AnswerRow]) -> list[AnswerRow]:
     """Return the rows that the recording lacks. Refuse them all if it has another answer in the place of any."""
     place = (RecordedAnswer.label_hash, RecordedAnswer.inputs_digest, RecordedAnswer.trial, RecordedAnswer.step_name)
-    stored = select(*place, RecordedAnswer.answer).filter_by(recording_id=recording.id)
+    stored = select(*place, RecordedAnswer.answer, RecordedAnswer.cost_nano).filter_by(recording_id=recording.id)
     new_rows = []
     differing = 0
     for chunk in chunks(rows):
         found = session.execute(stored.where(RecordedAnswer.label_hash.in_({row.label_hash for row in chunk})))
-        answers = {tuple(row[:-1]): row.answer for row in found}
+        answers = {tuple(row[: len(place)]): row for row in found}
         for row in chunk:
             key = (row.label_hash, row.inputs_digest, row.trial, row.step_name)
             if key not in answers:
                 new_rows.append(row)
-            elif answers[key] != row.answer:
+            elif row.answer != answers[key].answer or row.cost_nano not in (None, answers[key].cost_nano):
                 differing += 1
     if differing:
         problem = ngettext(
-            "%(name)s has another answer to %(num)s of these steps.",
-            "%(name)s has other answers to %(num)s of these steps.",
+            "%(name)s has another answer or cost for %(num)s of these steps.",
+            "%(name)s has other answers or costs for %(num)s of these steps.",
             differing,
             name=quote_names([recording.name]),
         )

@@ -40,8 +40,11 @@ def _list_voters(session: Session, job: Job) -> list[Lane]:
 
 
 def _has_second_opinion(voters: Sequence[Lane], step: ReferenceStep) -> bool:
-    """Return whether two different models answer a step. One model under two names agrees with itself."""
-    return len({lane.steps[step.position - 1].model for lane in voters}) > 1
+    """Return whether two different models answer a step. One model under two names agrees with itself.
+
+    Recorded answers may have come from any of the others, so they must agree too, but are no second opinion.
+    """
+    return len({lane.steps[step.position - 1].model for lane in voters if not lane.is_recorded}) > 1
 
 
 def can_agree(session: Session, job: Job, steps: Sequence[ReferenceStep]) -> bool:

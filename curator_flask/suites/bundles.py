@@ -12,6 +12,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 from curator_flask.config import settings
 from curator_flask.db.records.documents import list_documents
 from curator_flask.errors import InputError
+from curator_flask.jobs import launch
 from curator_flask.sheets.column_mapping.mapping import ParsedCases
 from curator_flask.sheets.documents.file_index import assign_paths
 from curator_flask.sheets.exports import case_files
@@ -51,10 +52,12 @@ def unpack(path: Path) -> Suite:
             remote_models.check(suite.file)
             if suite.file.cases:
                 _extract(archive, CASE_FILE, path.parent, settings().max_file_mb * 1_000_000)
+            launch.check_size(steps_per_model=0, models=len(suite.file.models))
+            room = settings().max_unpacked_mb * 1_000_000  # For all the files of answers together.
             entries = []
             for number, entry in enumerate(suite.file.models, 1):
                 if entry.answers:
-                    _extract(archive, _name_answers(number), path.parent, settings().max_unpacked_mb * 1_000_000)
+                    room -= _extract(archive, _name_answers(number), path.parent, room).stat().st_size
                     entry = entry.model_copy(update={"answers": _name_answers(number)})
                 entries.append(entry)
     except (BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError):

@@ -78,7 +78,6 @@ def store(
         is_screened=file.screen,
         reuse_days=reuse_days if file.reuse else None,
         rule=list_conditions(file) if file.rule else None,
-        is_from_api=suite.is_remote,
     )
     candidates = _list_candidates(session, suite, batch, models, answers or StagedAnswers())
     return draft_job(session, batch, candidates, options), writer.losses

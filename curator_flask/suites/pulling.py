@@ -8,7 +8,7 @@ import tomli_w
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from curator_flask.batches import batches, decision_rule
+from curator_flask.batches import batches
 from curator_flask.db.records.graders import GraderChoice
 from curator_flask.db.tables import Batch, Job, Model
 from curator_flask.db.tables.grading_modes import GradingMode
@@ -21,7 +21,7 @@ from curator_flask.providers.prices import to_usd
 from curator_flask.sheets.exports.batch_export import DOCUMENTS_FOLDER, BatchExport
 from curator_flask.suites import stored_batch
 from curator_flask.suites.bundles import CASE_FILE, SUITE_FILE
-from curator_flask.suites.snapshots import format_toml
+from curator_flask.suites.snapshots import build_rule_table, format_toml
 
 Table = dict[str, Any]
 
@@ -67,7 +67,7 @@ def _build_suite(session: Session, batch: Batch) -> Table:
         grading=None if batch.grading_mode == GradingMode.AUTOMATIC else batch.grading_mode.value,
         monthly_volume=batch.monthly_volume,
         fix_cost_usd=to_usd(batch.fix_cost_nano),
-        rule=_build_rule(batch),
+        rule=build_rule_table(batch),
         steps=[
             _build_step(name, step, grader, names)
             for name, step, grader in zip(definition.step_names, definition.steps, graders, strict=True)
@@ -95,19 +95,10 @@ def _build_step(name: str, step: StepDefinition, grader: GraderChoice, model_nam
     )
 
 
-def _build_rule(batch: Batch) -> Table:
-    rule: Table = {}
-    for condition in decision_rule.load(batch):
-        table = rule.setdefault("tags", {}).setdefault(condition.tag, {}) if condition.tag else rule
-        if condition.field:
-            table = rule.setdefault("fields", {}).setdefault(condition.field, {})
-        table[condition.key.value] = condition.limit
-    return rule
-
-
 def _list_last_model_ids(session: Session, batch: Batch) -> list[int | None]:
-    """Return the models that the batch's latest job ran."""
-    job = session.scalar(select(Job).filter_by(batch_id=batch.id).order_by(Job.id.desc()).limit(1))
+    """Return the models that the batch's latest job ran. The API's jobs count only if it has no other."""
+    jobs = select(Job).filter_by(batch_id=batch.id).order_by(Job.api_token_id.is_not(None), Job.id.desc())
+    job = session.scalar(jobs.limit(1))
     return [step.model_id for lane in job.lanes for step in lane.steps] if job else []
 
 

@@ -146,16 +146,21 @@ def _capture_settings(batch: Batch) -> dict[str, Any]:
     return fields
 
 
-def _build_display_settings(session: Session, batch: Batch) -> dict[str, Any]:
-    """Return those settings that a suite writes in another form than the stored one, in the suite's form."""
+def build_rule_table(batch: Batch) -> dict[str, Any]:
+    """Return a batch's rule as a suite writes it."""
     rule: dict[str, Any] = {}
     for condition in decision_rule.load(batch):
         table = rule.setdefault("tags", {}).setdefault(condition.tag, {}) if condition.tag else rule
         if condition.field:
             table = rule.setdefault("fields", {}).setdefault(condition.field, {})
         table[condition.key.value] = condition.limit
+    return rule
+
+
+def _build_display_settings(session: Session, batch: Batch) -> dict[str, Any]:
+    """Return those settings that a suite writes in another form than the stored one, in the suite's form."""
     fix_cost_usd = to_usd(batch.fix_cost_nano)
-    display_values = {"pinned": None, "rule": rule or None, FIX_COST: fix_cost_usd}
+    display_values = {"pinned": None, "rule": build_rule_table(batch) or None, FIX_COST: fix_cost_usd}
     for key in batch.graders:
         choice = batches.get_grader(batch, key)
         grader: list[Any] = _capture_grader(choice) or [choice.name, {}]

@@ -72,6 +72,7 @@ def upgrade() -> None:
         sa.Column("step_name", sa.Text(), nullable=False),
         sa.Column("cost_nano", sa.BigInteger(), nullable=True),
         sa.Column("duration_s", sa.Double(), nullable=True),
+        sa.Column("tool_calls", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("usage", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("served_model", sa.Text(), nullable=True),
         sa.Column(
@@ -102,7 +103,7 @@ def upgrade() -> None:
         ),
     )
 
-    op.add_column("jobs", sa.Column("is_from_api", sa.Boolean(), server_default=sa.false(), nullable=False))
+    op.add_column("jobs", sa.Column("api_token_id", sa.Integer(), nullable=True))
     with op.batch_alter_table("lane_steps") as batch_op:
         batch_op.add_column(sa.Column("recording_id", sa.Integer(), nullable=True))
         batch_op.create_foreign_key(

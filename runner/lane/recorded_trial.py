@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Row
 
 from curator_flask.connections.causes import Cause
+from curator_flask.db.records.turns import TranscriptEntry
 from curator_flask.db.tables import StepStatus
 from curator_flask.grading.step_grader import AutomaticGrade
 from curator_flask.grading.submissions import StepPlace
@@ -48,12 +49,17 @@ class RecordedTrial(Trial):
             return FinishedStep(self.place, StepStatus.ERROR, error=cause)
         if recorded.answer is None:
             return FinishedStep(self.place, StepStatus.ERROR, error=Cause.RECORDED_ERROR, error_detail=recorded.error)
-        keeps_verdict = self.plan.recording and self.plan.recording.keeps_verdicts
+        recording = self.plan.recording
+        assert recording
+        if recorded.tool_calls is None and self.place.step_position in recording.positions_needing_calls:
+            return FinishedStep(self.place, StepStatus.ERROR, error=Cause.CALLS_NOT_RECORDED)
+        turn = TranscriptEntry(text="", seconds=0, usage=None, calls=recorded.tool_calls)
         return FinishedStep(
             self.place,
             StepStatus.ANSWERED,
             answer=drop_reasoning(recorded.answer),
             raw_answer=recorded.answer,
             ending=recorded.ending or Ending.NORMAL,
-            grade=AutomaticGrade(recorded.correct, recorded.reason or "") if keeps_verdict else None,
+            grade=AutomaticGrade(recorded.correct, recorded.reason or "") if recording.keeps_verdicts else None,
+            turns=[turn] if recorded.tool_calls else None,
         )

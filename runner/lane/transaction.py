@@ -164,7 +164,7 @@ def _save_steps(connection: Connection, work: LaneWork, committed: Committed) ->
             is_answered = step.raw_answer is not None
             if committed.lease_is_lost and not is_answered:
                 break  # Errors are for the lane's new holder to record.
-            if is_answered and isinstance(trial, RecordedTrial):
+            if isinstance(trial, RecordedTrial):
                 step = _enter_recorded_call(connection, work, trial, step)
             if not ledger.save_step(connection, work.plan, step):
                 _note_overtaken(connection, work, trial, committed)
@@ -176,9 +176,9 @@ def _save_steps(connection: Connection, work: LaneWork, committed: Committed) ->
 def _enter_recorded_call(
     connection: Connection, work: LaneWork, trial: RecordedTrial, step: FinishedStep
 ) -> FinishedStep:
-    """Return the step with a call that holds its cost and time, unless another process has entered those already."""
+    """Return the step with a call that holds its cost and time. A failure has one only if it was paid for."""
     answer = trial.find_answer(step.place)
-    if answer is None or ledger.is_answered(connection, work.plan, step.place):
+    if answer is None or (answer.answer is None and not answer.cost_nano):
         return step
     return replace(step, call_id=recorded_calls.enter(connection, work.plan.lane_id, step.place, answer))
 

@@ -24,6 +24,7 @@ def answers(*changed):
         (answers(), answers(*["no"] * 6), "Accuracy fell from 100.0% to 70.0%"),
         (answers(), answers(None), None),
         (answers(), answers(*[None] * 6), "6 steps are missing"),
+        (answers(*[None] * 16), ["no"] * 20, "Only 4 of the 20 steps"),
         (answers(), [None] * 20, "No step was graded in both jobs"),
         (answers("SECRET"), answers("SECRET"), None),
         (answers("SECRET"), answers(True, "SECRET"), "1 case breaks a hard gate"),
@@ -46,6 +47,16 @@ def test_what_counts_as_worse(bench, engine, before, after, reason):
     comment = (bench.folder / "comment.md").read_text()
     assert comment.startswith("### Failed" if reason else "### Passed")
     assert [text for text in ("This is letter", "SECRET") if text in comment] == []
+
+
+def test_worse_model_cannot_hide_behind_a_new_name_or_a_small_sample(bench, engine):
+    played(bench, engine, {"one": answers(), "two": answers()})
+    played(bench, engine, {"one": answers(), "other": ["no"] * 20})
+    played(bench, engine, {"one": answers(), "other": answers(), "third": ["no"] * 20})
+    played(bench, engine, {"one": ["no"] * 5}, cases=20, sample=5)
+    printed = [bench.curator("job", "compare", 1, job, "--fail-on", "worse", status=1).stdout for job in (2, 3, 4)]
+    reasons = ["Accuracy fell", "no model to compare it with", "Only 5 of the 20 steps"]
+    assert [reason in text for reason, text in zip(reasons, printed, strict=True)] == [True] * 3
 
 
 def test_rerun_fails_when_the_model_has_drifted_and_a_lasting_baseline_is_kept(bench, engine):

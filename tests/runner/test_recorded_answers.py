@@ -55,6 +55,40 @@ def test_gates_and_a_judge_apply_and_only_the_judge_is_called(bench):
     assert result["paid_usd"] == result["judge_cost_usd"] > 0
 
 
+def test_number_keeps_its_digits(bench):
+    numbers = ["1.10", "1000.00", "12345678901234567.89"]
+    lines = [f'{{"id": {case}, "answers": {{"Q1": {number}}}}}' for case, number in enumerate(numbers)]
+    (bench.folder / "answers.jsonl").write_text("\n".join(lines))
+    cases = [{"id": str(case), "input": f"Bill {case}.", "expected": number} for case, number in enumerate(numbers)]
+    assert bench.run(cases=cases, steps=1, models=[RECORDED])["models"][0]["correct"] == 3
+
+
+def test_failure_that_was_paid_for_counts_in_the_cost_once(bench):
+    record(bench, line(1, cost_usd=1), line(2, cost_usd=2), {"id": "L3", "answers": {"Q1": None}, "cost_usd": 5})
+    before = by_name(bench.run(models=[RECORDED, "one"]))["production"]
+    bench.curator("job", "retry", 1)
+    after = by_name(bench.result("job", "wait", 1))["production"]
+    assert pick(before, "graded", "errors", "cost_usd") == pick(after, "graded", "errors", "cost_usd") == (4, 2, 8)
+
+
+def test_tool_calls_reach_the_gates_and_unknown_ones_are_an_error(bench):
+    step = {"name": "Q1", "instruction": "Question 1: {{text}}", "tools": [{"name": "pay"}]}
+    step |= {"gates": [{"name": "never pay", "forbid_action": "pay"}]}
+    paid = {"Q1": [{"name": "pay", "arguments": {"amount": 5}}]}
+    record(bench, line(1, steps=1, tool_calls=paid), line(2, steps=1, tool_calls={"Q1": []}), line(3, steps=1))
+    done = bench.curator("run", bench.suite(steps=[step], models=[RECORDED]), status=1)
+    assert 'that lack "tool_calls" count as errors' in done.stderr
+    assert [pick(step, "status", "broken_gates") for step in bench.details(1)] == [
+        ("answered", ["never pay"]),
+        ("answered", []),
+        ("error", []),
+    ]
+
+    endpoint = {"name": "agent", "provider": "http", "url": bench.provider.url, "body": {"q": "{{prompt}}"}}
+    refused = bench.curator("run", bench.suite(steps=[step], models=[endpoint]), status=2)
+    assert "needs the path of the tool calls" in refused.stderr
+
+
 def test_new_file_makes_a_comparable_job_and_the_earlier_keeps_its_answers(bench):
     record(bench, *map(line, (1, 2, 3)))
     bench.run(models=[RECORDED])

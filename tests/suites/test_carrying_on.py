@@ -19,7 +19,7 @@ def carried_on(engine, path):
     suite = loading.load(path)
     with database.writing(engine) as session:
         wanted, _losses = launching.store(session, suite, suite.read_cases().cases)
-        job = unfinished_jobs.resume_matching_job(session, wanted)
+        job = unfinished_jobs.resume_matching_job(session, wanted, None)
         return job and job.id
 
 
@@ -147,7 +147,7 @@ def test_finished_job_is_run_anew_and_an_unfinished_rerun_is_carried_on(bench, e
     assert carried_on(engine, bench.suite(3, 1)) is None
     bench.curator("job", "again", 1, "--detach")
     with database.writing(engine) as session:
-        assert unfinished_jobs.resume_matching_rerun(session, find_job(session, 1)).id == 2
+        assert unfinished_jobs.resume_matching_rerun(session, find_job(session, 1), None).id == 2
 
 
 def test_job_that_ran_out_of_credit_is_carried_on_once_there_is_more(bench):

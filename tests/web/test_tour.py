@@ -25,6 +25,7 @@ SPOKEN_ATTRIBUTES = ("aria-label", "title", "placeholder", "alt", "data-label", 
 # Such as $2, 83.3%, 0.10 s, 2026-03-01 and 1 Mar 2026.
 ENGLISH_FIGURE = re.compile(r"(?<!US)(?<!R)\$|(?<![\w.-])\d+\.\d\d?(?![\w.-])|\d{4}-\d\d-\d\d|\d [A-Z][a-z]{2} \d{4}")
 CHOICE_OF_FORMAT = "Valor, como 1,234.50"
+SCORER_IN_A_LOG = "match"
 
 
 @pytest.fixture
@@ -45,7 +46,7 @@ def english_words():
         vocabulary(text for forms in side for text in ([forms] if isinstance(forms, str) else forms))
         for side in zip(*((each.id, each.string) for each in messages), strict=True)
     )
-    return english - portuguese
+    return english - portuguese - {SCORER_IN_A_LOG}
 
 
 def texts_of(page):

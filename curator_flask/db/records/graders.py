@@ -68,6 +68,11 @@ class FrozenGrader(Record):
         return GraderChoice(self.name, self.options, self.gates, judge_id)
 
     @property
+    def may_read_tool_calls(self) -> bool:
+        """Whether its verdict or its gates can depend on which tools were called."""
+        return self.has_gates or self.reads_the_case
+
+    @property
     def is_quick(self) -> bool:
         """Whether it needs neither the case nor a judge. Even a lane that is pausing makes such grades."""
         return not (self.reads_the_case or self.judge)

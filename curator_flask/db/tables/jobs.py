@@ -49,8 +49,8 @@ class Job(Base):
     extensions: Mapped[list[Extension]] = mapped_column(RecordJson(list[Extension]), default=list)
     # Whether it is exempt from the limits on how many jobs are kept.
     is_kept: Mapped[bool] = mapped_column(default=False)
-    # Whether a program started it through the API. Those limits count such jobs apart from the others.
-    is_from_api: Mapped[bool] = mapped_column(default=False)
+    # The token that started it through the API, which may since have been revoked. NULL if a person started it.
+    api_token_id: Mapped[int | None]
     review_finished_at: Mapped[datetime | None]
     review_finished_by: Mapped[str | None]
     rule: Mapped[StoredRule] = mapped_column(PLAIN_JSON)

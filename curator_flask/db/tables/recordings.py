@@ -7,7 +7,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from curator_flask.db.records.base import RecordJson
 from curator_flask.db.records.recordings import LoggedTask
-from curator_flask.db.records.turns import TokenCounts
+from curator_flask.db.records.turns import TokenCounts, TranscriptCall
 from curator_flask.db.tables.base import IDS_NEVER_REUSED, PLAIN_JSON, Base, Created, Id, Nano, choice, owner
 from curator_flask.providers.types import Ending
 
@@ -54,6 +54,8 @@ class RecordedAnswer(Base):
     step_name: Mapped[str] = mapped_column(primary_key=True)
     cost_nano: Mapped[Nano | None]
     duration_s: Mapped[float | None]
+    # NULL if it is not known which tools it called.
+    tool_calls: Mapped[list[TranscriptCall] | None] = mapped_column(PLAIN_JSON)
     # The next five come only from logs. `correct` and `reason` are that tool's verdict.
     usage: Mapped[TokenCounts | None] = mapped_column(PLAIN_JSON)
     served_model: Mapped[str | None]

@@ -10,6 +10,7 @@ from curator_flask.i18n.translate import _
 from curator_flask.interpreters import endpoint_bodies, prompts, versions, wordings
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.interpreters.endpoint_bodies import MESSAGES, OWN_NAMES, PROMPT, SYSTEM
+from curator_flask.lanes import recorded
 from curator_flask.names import fold
 from curator_flask.providers.attachments import request_fields
 from curator_flask.providers.endpoints.setups import find_setup
@@ -28,6 +29,16 @@ def check_lanes(job: Job, lanes: Sequence[Lane]) -> None:
             )
             raise InputError(message)
         check_bodies(name, wordings.reword(definition, wordings.of_lane(lane)), job.sent_extras, parameters_by_step)
+        for step in recorded.list_steps_needing_calls(job):
+            setup = find_setup(parameters_by_step[step.position - 1])
+            if setup and not setup.tool_calls:
+                message = _(
+                    "The step %(step)s has tools, so %(name)s needs the path of the tool calls in its reply. "
+                    "Without it, every answer would seem to have called none.",
+                    step=quote_names([step.name]),
+                    name=quote_names([name]),
+                )
+                raise InputError(message)
 
 
 def check_bodies(

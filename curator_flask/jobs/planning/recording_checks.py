@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from sqlalchemy import func, select
+from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
 from curator_flask.db.chunks import chunks
@@ -12,6 +12,7 @@ from curator_flask.db.tables.recordings import ANY_INPUTS, hash_label
 from curator_flask.errors import quote_names
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import _
+from curator_flask.lanes import recorded
 
 
 def list_warnings(session: Session, job: Job, revision_ids: Sequence[int], lanes: Sequence[Lane]) -> Iterator[str]:
@@ -28,6 +29,13 @@ def list_warnings(session: Session, job: Job, revision_ids: Sequence[int], lanes
                 count=figures.count(missing),
                 all=figures.count(job.planned_steps),
             )
+        for step in recorded.list_steps_needing_calls(job):
+            if _lacks_tool_calls(session, recording, step.key):
+                yield _(
+                    'The step %(step)s has tools, so the answers of %(name)s that lack "tool_calls" count as errors.',
+                    step=quote_names([step.name]),
+                    name=name,
+                )
         trials = session.scalar(select(func.max(RecordedAnswer.trial)).filter_by(recording_id=recording.id)) or 0
         if trials > job.repeats:
             yield _(
@@ -35,6 +43,17 @@ def list_warnings(session: Session, job: Job, revision_ids: Sequence[int], lanes
                 name=name,
                 count=trials,
             )
+
+
+def _lacks_tool_calls(session: Session, recording: Recording, step_key: str) -> bool:
+    step_names = [name for name, key in recording.step_keys.items() if key == step_key]
+    without_calls = exists().where(
+        RecordedAnswer.recording_id == recording.id,
+        RecordedAnswer.step_name.in_(step_names),
+        RecordedAnswer.answer.is_not(None),
+        RecordedAnswer.tool_calls.is_(None),
+    )
+    return bool(session.scalar(select(without_calls)))
 
 
 def _count_cases(session: Session, revision_ids: Sequence[int]) -> Counter[tuple[str, str]]:

@@ -85,10 +85,12 @@ def find_tool_uses(text: str, path: str | None) -> tuple[ToolUse, ...]:
         value = _follow(text, path) if path else None
     except LookupError:
         return ()
-    if value is None:
-        return ()
-    calls = value if isinstance(value, list) else [value]
-    return tuple(_read_tool_use(call, path or "") for call in calls)
+    return () if value is None else read_tool_uses(value, path or "")
+
+
+def read_tool_uses(value: Json, path: str) -> tuple[ToolUse, ...]:
+    """Read one tool call, or a list of them. `path` says where they are, for a MisfitError."""
+    return tuple(_read_tool_use(call, path) for call in (value if isinstance(value, list) else [value]))
 
 
 def _follow(text: str, path: str) -> Json:

@@ -224,13 +224,16 @@ def _read_stored_costs(
             func.coalesce(func.sum(Call.cache_read_tokens), 0),
         )
         .join(Call, answers_the_step)
-        .where(StepResult.lane_id == lane_id, StepResult.case_position <= case_count)
+        # With a range of cases here, SQLite would search that whole range of calls for each step.
+        .where(StepResult.lane_id == lane_id)
         .group_by(StepResult.case_position, StepResult.trial, StepResult.step_position)
         .execution_options(yield_per=ROWS_AT_ONCE)
     )
     metered: list[dict[int, _MeteredTrials]] = [{} for _ in job.graders]
     gaps = []
     for case, step, answered, turned_away, unmetered, cost, cached_tokens in chain.from_iterable(rows.partitions()):
+        if case > case_count:
+            continue
         if unmetered or turned_away or not answered:
             gaps.append(_Gap(step - 1, case - 1, int(cost), is_unmetered=bool(unmetered)))
         else:

@@ -28,9 +28,13 @@ def enforce(minimum_role: Role | None) -> None:
     g.api_token_id = stored.id
 
 
+def get_token_id() -> int:
+    return int(g.api_token_id)
+
+
 def load_token(session: Session) -> ApiToken:
     """Return the request's token. Refuse if it has been revoked since the request began."""
-    token = session.get(ApiToken, g.api_token_id)
+    token = session.get(ApiToken, get_token_id())
     if token is None:
         raise ApiError(401, "unauthorized", NO_TOKEN)
     return token

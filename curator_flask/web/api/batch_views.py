@@ -12,7 +12,7 @@ from curator_flask.db.tables import Batch, Case, Recording, Role
 from curator_flask.errors import InputError
 from curator_flask.interpreters import versions
 from curator_flask.jobs.planning import model_choices
-from curator_flask.recordings import recordings
+from curator_flask.recordings import answer_lines, recordings
 from curator_flask.recordings.answer_lines import AnswerLine
 from curator_flask.recordings.matching import Matcher
 from curator_flask.sheets import adding
@@ -160,7 +160,7 @@ def list_recordings(batch_id: int, query: PageQuery) -> Page[RecordingSummary]:
 def add_answers(batch_id: int, json: NewAnswers) -> AddedAnswers:
     """Record answers that were given elsewhere. One that is recorded already is left as it is, and never replaced."""
     matcher = Matcher.for_batch(reading(), get_or_404(reading(), Batch, batch_id))
-    rows = list(matcher.iter_rows(enumerate(json.answers, 1)))
+    rows = list(matcher.iter_rows(answer_lines.number_lines(json.answers, request.get_data(as_text=True))))
     if unknown := matcher.describe_unknown_cases():
         raise InputError(f"{unknown} Add those cases first.")
     with writing() as session:

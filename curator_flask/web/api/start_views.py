@@ -94,16 +94,19 @@ def start_job(json: NewJob, headers: StartHeaders) -> tuple[StartedJob, int]:
         max_cost_nano=None if json.max_cost_usd is None else to_nano(json.max_cost_usd),
         is_screened=json.screen,
         reuse_days=settings().reuse_days if json.reuse else None,
-        is_from_api=True,
     )
-    return _start(headers, _digest(json), partial(starting.start_batch, db.engine, json.batch, json.models, options))
+    return _start(
+        headers,
+        _digest(json),
+        partial(starting.start_batch, db.engine, json.batch, json.models, options, access.get_token_id()),
+    )
 
 
 @route("POST", "/jobs/<int:job_id>/again", Role.MEMBER, StartedJob, status=201)
 def start_again(job_id: int, json: Rerun, headers: StartHeaders) -> tuple[StartedJob, int]:
     """Run a job again as it was recorded."""
     get_job(reading(), job_id)
-    options = StartOptions(fresh=json.fresh, baseline_id=json.baseline, is_from_api=True)
+    options = StartOptions(fresh=json.fresh, baseline_id=json.baseline, api_token_id=access.get_token_id())
     return _start(headers, _digest(json), partial(starting.start_again, db.engine, job_id, options))
 
 
@@ -111,7 +114,13 @@ def start_again(job_id: int, json: Rerun, headers: StartHeaders) -> tuple[Starte
 def start_suite(query: SuiteRunQuery, headers: StartHeaders) -> tuple[StartedJob, int]:
     """Start the job of a suite, which `curator run --server` sends as a ZIP with its files."""
     stop_reading()
-    options = StartOptions(fresh=query.fresh, reuse=query.reuse, overwrite=query.overwrite, baseline_id=query.baseline)
+    options = StartOptions(
+        fresh=query.fresh,
+        reuse=query.reuse,
+        overwrite=query.overwrite,
+        baseline_id=query.baseline,
+        api_token_id=access.get_token_id(),
+    )
     with TemporaryDirectory() as folder:
         path = Path(folder, "upload.zip")
 

@@ -302,7 +302,10 @@ class Tour:
 
         yield Stop("import logs", "/jobs/import")
         yield Stop("import logs with errors", "/jobs/import", press=MAIN_BUTTON, typed={"file": b"[1]"})
-        job_id = self.office.bench.result("import", LOGS / "inspect/large.eval", LOGS / "inspect/small.eval")["job"]
+        log = (io.BytesIO((LOGS / "inspect/large.eval").read_bytes()), "grande.eval")
+        live = _Foreigner(admin, "pt-BR").press("/jobs/import", "Importar os logs", file=log)
+        job_id = live.address.split("/")[2]
+        self.office.bench.curator("job", "wait", job_id)
         for page in ("", "/regrade"):
             yield Stop(f"job of logs{page}", f"/jobs/{job_id}{page}")
 

@@ -53,8 +53,10 @@ def test_manuals_example_passes_a_good_prompt_fails_a_worse_one_and_changes_noth
     bench.sql("UPDATE connections SET name = 'OpenAI'")
     shared = read_shared(bench)
 
+    (ci.folder / "released").mkdir()
+    (ci.folder / "released/suite.toml").write_text(released)
+
     def gate(suite):
-        (ci.folder / "released.toml").write_text(released)
         (ci.folder / "suite.toml").write_text(suite)
         env = ci.env | {"PATH": f"{Path(sys.executable).parent}:{ci.env['PATH']}"}
         done = subprocess.run(["sh", "-c", example("sh")], cwd=ci.folder, env=env, capture_output=True, text=True)

@@ -101,3 +101,13 @@ def test_budget_refuses_a_model_without_a_price(bench, budgeted):
     bench.sql("UPDATE models SET rates = NULL")
     assert "price" in start(budgeted, 422)["message"]
     assert bench.sql("SELECT count(*) FROM jobs") == [(1,)]
+
+
+def test_only_its_own_token_carries_on_a_job_that_its_budget_paused(app, bench, engine, budgeted):
+    bench.curator("job", "wait", start(budgeted)["job"])
+    paused = budgeted.post("/jobs/1/again", status=201)["job"]
+    bench.curator("job", "wait", paused, status=1)
+    other = Program(app, make_token(engine, email="other@example.org"))
+    assert other.post("/jobs/1/again", status=201)["is_new"]
+    assert bench.result("job", "again", 1)["job"] == paused + 2
+    assert budgeted.get("/token")["used_this_month_usd"] == 0.005

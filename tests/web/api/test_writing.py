@@ -61,6 +61,7 @@ def test_answers_arrive_in_parts_and_race_a_live_model(bench, api):
     sent = [api.post("/batches/1/answers", {"name": "prod", "answers": part}) for part in ([first], [first, second])]
     assert [(reply["added"], reply["recording"]["answers"]) for reply in sent] == [(1, 1), (1, 2)]
     assert api.post("/batches/1/answers", {"name": "PROD", "answers": [answer(2, "yes")]}, 409)
+    assert api.post("/batches/1/answers", {"name": "prod", "answers": [second | {"cost_usd": 1}]}, 409)
     assert '"L9"' in api.post("/batches/1/answers", {"name": "new", "answers": [first, answer(9, "a")]}, 422)["message"]
     assert [each["name"] for each in api.list_all("/batches/1/answers", 1)] == ["prod"]
 

@@ -35,6 +35,7 @@ def test_file_becomes_a_model_whose_results_outlive_its_removal(bench, engine, a
     [(recording_id,), _second] = bench.sql("SELECT id FROM recordings ORDER BY id")
     assert run(bench, admin, recording_id)["Production"]["correct"] == 2
 
+    assert "3 recorded answers" in admin.get("/batches/1/delete").text
     admin.press(f"{PAGE}/{recording_id}/remove", "Remove Production")
     assert [words(name) for name in admin.get(PAGE).select(".entry strong")] == ["Production (2)"]
     assert bench.result("job", "again", 2)["models"][0]["correct"] == 2
