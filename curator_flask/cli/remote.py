@@ -61,11 +61,11 @@ class Remote:
             raise InputError(f"{problem} Job {job_id} keeps its answers. {advice}") from None
 
     def print_job(self, job_id: int, baseline_id: int | None = None, fails_if_worse: bool = False) -> Printout:
-        return self._fetch_printout(f"/jobs/{job_id}/printout", fails_if_worse, baseline=baseline_id)
+        return self._fetch_printout(job_id, "printout", fails_if_worse, baseline=baseline_id)
 
     def print_comparison(self, job_id: int, request: ComparisonRequest) -> Printout:
         query = {"earlier": request.earlier_id, "model": request.model, "against": request.against}
-        return self._fetch_printout(f"/jobs/{job_id}/comparison/printout", request.fails_if_worse, **query)
+        return self._fetch_printout(job_id, "comparison/printout", request.fails_if_worse, **query)
 
     def export_job(self, job_id: int, path: Path, language: str = ENGLISH) -> None:
         with job_export.replacing(path) as file:
@@ -87,12 +87,14 @@ class Remote:
                 warn_at = None
             time.sleep(POLL_S)
 
-    def _fetch_printout(self, path: str, fails_if_worse: bool, **query: object) -> Printout:
+    def _fetch_printout(self, job_id: int, path: str, fails_if_worse: bool, **query: object) -> Printout:
         """Return a printout that the server has laid out for this terminal."""
         terminal = find_terminal()
         fail_on = "worse" if fails_if_worse else None
-        reply = self._server.get(path, width=terminal.width, colours=terminal.has_colours, fail_on=fail_on, **query)
-        return Printout(reply["text"], reply["data"], reply["markdown"], reply["junit"], reply["exit_status"])
+        query |= {"width": terminal.width, "colours": terminal.has_colours, "fail_on": fail_on}
+        reply = self._server.get(f"/jobs/{job_id}/{path}", **query)
+        markdown = f"{reply['markdown']}\n[Open job {job_id} on the server](<{self._server.url}/jobs/{job_id}>)\n"
+        return Printout(reply["text"], reply["data"], markdown, reply["junit"], reply["exit_status"])
 
     def _build_report(self, job_id: int, language: str) -> str:
         """Have the server build a job's Excel report, and return the path from which to download it."""

@@ -11,6 +11,7 @@ from typing import IO, Any
 import requests
 
 from curator_flask.cli.console import print_warnings
+from curator_flask.commands import MARK_HEADER
 from curator_flask.connections import urls
 from curator_flask.errors import InputError
 from curator_flask.providers.text import one_line
@@ -87,7 +88,8 @@ class Server:
                 )
             except requests.exceptions.SSLError:
                 raise InputError(
-                    f"The certificate of {self.url} is not trusted. For a private authority, set REQUESTS_CA_BUNDLE."
+                    f"{self.url} does not speak HTTPS, or its certificate is not trusted. For a private certificate "
+                    "authority, set REQUESTS_CA_BUNDLE."
                 ) from None
             except requests.RequestException as problem:
                 cause = type(problem).__name__
@@ -104,7 +106,7 @@ class Server:
         if response.is_redirect:
             target = one_line(response.headers["Location"].partition("?")[0])
             raise InputError(f"{self.url} redirects to {target}. Give the final address, as the token is not sent on.")
-        if response.ok:
+        if response.ok and MARK_HEADER in response.headers:
             return response
         with suppress(ValueError, KeyError, TypeError):
             raise InputError(str(response.json()["error"]["message"]))

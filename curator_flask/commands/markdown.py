@@ -19,12 +19,10 @@ WORD_JOINER = "\u2060"
 
 
 def format_comment(checks: Sequence[Check], result: JobResult, comparison: JobComparison | None) -> str:
-    failures = [check for check in checks if check.failure]
+    failures = [check.failure for check in checks if check.failure]
     blocks = [f"### {'Failed' if failures else 'Passed'}: {escape(result.name)}, job {result.id}"]
     if failures:
-        blocks.append(
-            "\n".join(f"- **Failed:** {escape(check.name)}. {escape(check.failure or '')}" for check in failures)
-        )
+        blocks.append("\n".join(f"- **{escape(failure)}**" for failure in failures))
     if comparison:
         blocks += _describe_comparison(comparison)
     blocks += _describe_result(result)
@@ -39,7 +37,12 @@ def escape(text: str) -> str:
 
 def _describe_result(result: JobResult) -> Iterator[str]:
     yield f"#### Job {result.id}"
-    yield f"{escape(summaries.describe_size(result))}. {escape(verdict.write_verdict(result).text)}"
+    sentences = [f"{summaries.describe_size(result)}."]
+    if len(result.models) > 1:
+        sentences.append(verdict.write_verdict(result).text)
+    if result.reuse_days is not None and result.paid_usd is not None:
+        sentences.append(f"With the answers that it could reuse, it paid about {figures.dollars(result.paid_usd)}.")
+    yield escape(" ".join(sentences))
     rows = (result_text.format_ranking_row(result, model) for model in result.models)
     yield _format_table(["Model", "Accuracy", "Correct", "Graded", "Cost", "Duration", "State"], rows)
 
@@ -60,7 +63,7 @@ def _describe_comparison(comparison: JobComparison) -> Iterator[str]:
     )
     yield _format_table(["Model", "Before", "After", "Cases fixed", "Cases broken", "Conclusion"], rows)
     details = [
-        *(difference.heading for difference in comparison.differences),
+        *(f"Differed: {difference.heading}" for difference in comparison.differences),
         *change_text.list_cautions([model.pair for model in comparison.models]),
         *(
             f"{change_text.pair_name(model.pair)}. {line}"

@@ -92,7 +92,7 @@ def _print_gate(gate: Sequence[Check]) -> None:
         say()
     for check in gate:
         if check.failure:
-            say(f"Failed: {check.name}. {check.failure}", "bold red")
+            say(f"Failed. {check.failure}", "bold red")
         else:
             say(f"Passed: {check.name}.", "bold")
 

@@ -177,8 +177,8 @@ def check_lanes(job: Job, earlier: Sequence[Lane], drafts: Sequence[Lane]) -> No
     if earlier and job.logged_verdicts:
         raise InputError(
             _(
-                "This job keeps the verdicts of %(tool)s, which cannot grade another model here. Regrade it first, "
-                "or start a new job of its batch. Then one grader judges them all.",
+                "This job keeps the verdicts of %(tool)s, which cannot grade another model here. Start a new job of "
+                "its batch, in which one grader judges them all.",
                 tool=job.logged_verdicts,
             )
         )

@@ -37,10 +37,14 @@ def limit_job(session: Session, token: ApiToken, job: Job) -> list[str]:
     left_nano = token.monthly_budget_nano - count_used_nano(session, token, without_job_id=job.id)
     if left_nano <= _sum_spent_nano(job):
         budget = figures.dollars(to_usd(token.monthly_budget_nano))
-        raise BudgetError(
-            f"This month's budget of {budget} for the token is spent, or set aside for its unfinished jobs. Each of "
-            'those holds its whole spending cap, so give jobs that run side by side a "max_cost_usd".'
-        )
+        others = session.scalars(select(Job).where(Job.id.in_(_list_starts(session, token)), Job.id != job.id))
+        if holders := [str(other.id) for other in others if _may_spend_more(other)]:
+            raise BudgetError(
+                f"What is left of the token's monthly budget of {budget} is set aside for its unfinished jobs: "
+                f"{', '.join(holders)}. Each holds its whole spending cap, so give jobs that run side by side a "
+                '"max_cost_usd".'
+            )
+        raise BudgetError(f"The token's monthly budget of {budget} is spent.")
     if job.max_cost_nano is not None and job.max_cost_nano <= left_nano:
         return []
     controls.set_cap(session, job, left_nano)
@@ -61,8 +65,11 @@ def _count_job_nano(session: Session, start: ApiStart) -> int:
     job = session.get(Job, start.job_id)
     if job is None:
         return start.spent_nano or 0
-    may_spend_more = any(lane.state in UNENDED for lane in job.lanes)
-    return max(_sum_spent_nano(job), (job.max_cost_nano or 0) if may_spend_more else 0)
+    return max(_sum_spent_nano(job), (job.max_cost_nano or 0) if _may_spend_more(job) else 0)
+
+
+def _may_spend_more(job: Job) -> bool:
+    return any(lane.state in UNENDED for lane in job.lanes)
 
 
 def _sum_spent_nano(job: Job) -> int:

@@ -80,6 +80,8 @@ def resume_matching_job(
     reuse_days = None if is_rerun else draft.job.reuse_days
     batch = session.get_one(Batch, draft.job.batch_id)
     candidates = [find_latest_cut_short(session, batch.id), *find_unfinished(session, batch.id)]
+    if api_token_id:  # The server cannot tell whether its command was interrupted, or its CI run was cancelled.
+        candidates += _list_running(session, batch.id, api_token_id)
     for job in filter(None, candidates):
         if job is draft.job or _describe_work(launch.load_as_draft(session, job)) != _describe_work(draft):
             continue
@@ -104,6 +106,12 @@ def resume_matching_rerun(session: Session, original: Job, api_token_id: int | N
     """Return an unfinished job that is the same as a rerun of the original would be, set to go on."""
     draft = replace(launch.load_as_draft(session, original), lanes=reruns.draft_lanes(session, original))
     return resume_matching_job(session, draft, api_token_id, is_rerun=True)
+
+
+def _list_running(session: Session, batch_id: int, api_token_id: int) -> list[Job]:
+    jobs = select(Job).filter_by(batch_id=batch_id, api_token_id=api_token_id).order_by(Job.id.desc())
+    is_halted = Job.lanes.any(Lane.desired != Desired.RUN)
+    return list(session.scalars(jobs.where(Job.lanes.any(Lane.state.in_(ACTIVE)), ~is_halted)))
 
 
 def _describe_work(draft: JobDraft) -> list[Any]:

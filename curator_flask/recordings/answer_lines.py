@@ -84,7 +84,7 @@ def read_file(file: IO[bytes], size: int) -> Iterator[NumberedLine]:
             line = text.readline(max_characters)
         except UnicodeDecodeError:
             raise InputError(
-                _("Recorded answers are a JSON Lines file in UTF-8, with lines such as %(example)s.", example=EXAMPLE)
+                _("It is not text in UTF-8. Save it in that encoding. For a spreadsheet, use the batch's import.")
             ) from None
         if not line:
             return

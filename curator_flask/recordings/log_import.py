@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
+from itertools import zip_longest
 
 from sqlalchemy import Engine
 from sqlalchemy.orm import Session
@@ -32,8 +33,9 @@ from curator_flask.messages import coded
 from curator_flask.names import make_distinct
 from curator_flask.providers.prices import to_nano
 from curator_flask.providers.text import one_line
-from curator_flask.recordings import recordings, staging
+from curator_flask.recordings import grader_choice, recordings, staging
 from curator_flask.recordings.matching import AnswerRow
+from graders import Submission
 from graders.one_of import OneOf, join_alternatives
 from graders.support.text import trim
 
@@ -85,7 +87,9 @@ def _plan(runs: Sequence[LoggedRun]) -> _Import:
         tool=runs[0].tool,
         name=f"{one_line(', '.join(tasks), MAX_NAME_LENGTH)} ({runs[0].tool})",
         definition=definition,
-        grader=GraderChoice(OneOf.name) if has_alternatives else GraderChoice(),
+        grader=GraderChoice(OneOf.name)
+        if has_alternatives
+        else grader_choice.choose(_iter_verdicts(runs, logged_cases)),
         cases=cases,
         runs_by_lane=_assign_lanes(runs),
         # Every model of a job has the same repeats. With more, a shorter log would seem to have failed.
@@ -109,6 +113,15 @@ def _merge_cases(runs: Sequence[LoggedRun]) -> dict[CaseKey, LoggedCase]:
                     )
                 )
     return cases
+
+
+def _iter_verdicts(runs: Sequence[LoggedRun], cases: Mapping[CaseKey, LoggedCase]) -> Iterator[tuple[Submission, bool]]:
+    """Yield each answer that has a target, with the tool's verdict on it. The logs take turns."""
+    for answers in zip_longest(*(run.answers for run in runs)):
+        for run, answer in zip(runs, answers, strict=True):
+            if answer and answer.text is not None and answer.correct is not None:
+                for target in cases[run.task, answer.case_id].targets:
+                    yield Submission(target, answer.text), answer.correct
 
 
 def _make_case(case: LoggedCase, step_name: str, task: str | None, has_alternatives: bool) -> CaseContent:

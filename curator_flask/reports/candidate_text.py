@@ -35,7 +35,7 @@ def describe_effects(result: JobResult, winner: ModelResult) -> Iterator[str]:
 
 
 def warn_of_picking_a_wording(result: JobResult, winner: ModelResult) -> Iterator[str]:
-    if not winner.variant or result.selection.holdout:
+    if not winner.variant or len(result.models) == 1 or result.selection.holdout:
         return
     yield _("A wording that is picked as the best of several looks better than it is.")
     if result.selection.held_out:

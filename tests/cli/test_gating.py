@@ -43,7 +43,7 @@ def test_what_counts_as_worse(bench, engine, before, after, reason):
     files = ("--markdown", "comment.md", "--junit", "report.xml")
     bench.curator("job", "compare", 1, 2, "--fail-on", "worse", *files, status=1 if reason else 0)
     failures = [failure.text for failure in ElementTree.parse(bench.folder / "report.xml").iter("failure")]
-    assert [text.startswith(reason) for text in failures] == ([True] if reason else [])
+    assert [text.startswith(f"one, against job 1: {reason}") for text in failures] == ([True] if reason else [])
     comment = (bench.folder / "comment.md").read_text()
     assert comment.startswith("### Failed" if reason else "### Passed")
     assert [text for text in ("This is letter", "SECRET") if text in comment] == []

@@ -49,3 +49,10 @@ def test_one_damaged_log_stores_nothing(bench):
     (bench.folder / "cut.eval").write_bytes(INSPECT[1].read_bytes()[:2000])
     assert "cut.eval" in bench.curator("import", INSPECT[0], "cut.eval", status=2).stderr
     assert bench.sql("SELECT * FROM interpreters") == bench.sql("SELECT * FROM recordings") == []
+
+
+def test_batch_gets_the_grader_that_agrees_best_and_a_regraded_job_says_whose_verdicts_it_has(bench):
+    bench.curator("import", *INSPECT)
+    bench.curator("job", "regrade", 1)
+    assert bench.result("job", "show", 1)["models"][0]["correct"] >= 5
+    assert "Here the batch's grader gave the verdicts" in " ".join(bench.curator("job", "show", 1).stdout.split())

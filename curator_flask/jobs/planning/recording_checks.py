@@ -15,8 +15,12 @@ from curator_flask.i18n.translate import _
 from curator_flask.lanes import recorded
 
 
-def list_warnings(session: Session, job: Job, revision_ids: Sequence[int], lanes: Sequence[Lane]) -> Iterator[str]:
-    """Warn of each recording that lacks answers, or has more trials than the job. The revisions are its cases'."""
+def list_warnings(session: Session, job: Job, revision_ids: Sequence[int], lanes: Sequence[Lane]) -> list[str]:
+    """Warn of each recording that does not fit the job. The revisions are its cases'."""
+    return list(dict.fromkeys(_iter_warnings(session, job, revision_ids, lanes)))
+
+
+def _iter_warnings(session: Session, job: Job, revision_ids: Sequence[int], lanes: Sequence[Lane]) -> Iterator[str]:
     recorded_lanes = [lane for lane in lanes if lane.is_recorded]
     cases = _count_cases(session, revision_ids) if recorded_lanes else Counter()
     for lane in recorded_lanes:
@@ -28,6 +32,11 @@ def list_warnings(session: Session, job: Job, revision_ids: Sequence[int], lanes
                 name=name,
                 count=figures.count(missing),
                 all=figures.count(job.planned_steps),
+            )
+        if recording.logs and not job.logged_verdicts:
+            yield _(
+                "The batch's grader will replace every verdict of %(tool)s. Check first that it suits these answers.",
+                tool=recording.logs[0].tool,
             )
         for step in recorded.list_steps_needing_calls(job):
             if _lacks_tool_calls(session, recording, step.key):

@@ -26,8 +26,13 @@ def describe_model(result: JobResult, model: ModelResult) -> Iterator[str]:
         yield _("Its answers were recorded elsewhere, without their cost.")
     for log in model.logs:
         yield from map(translate_message, log.cautions)
-        if result.logged_verdicts:
-            yield from _compare_accuracies(model, log)
+        yield from _compare_accuracies(result, model, log)
+    graded_steps = [name for name in result.step_names if any(other.by_step[name].graded for other in result.models)]
+    if model.graded and (unanswered := [name for name in graded_steps if not model.by_step[name].graded]):
+        yield _(
+            "None of its answers to %(steps)s was graded. To compare it on another step, choose that under Scorecard.",
+            steps=quote_names(unanswered, MAX_NAMES_QUOTED),
+        )
 
 
 def describe_verdicts(result: JobResult) -> Iterator[str]:
@@ -44,7 +49,7 @@ def describe_verdicts(result: JobResult) -> Iterator[str]:
         yield _("The logs give no costs.")
 
 
-def _compare_accuracies(model: ModelResult, log: LoggedTask) -> Iterator[str]:
+def _compare_accuracies(result: JobResult, model: ModelResult, log: LoggedTask) -> Iterator[str]:
     """Give the tool's own accuracy where it is not ours."""
     if log.reported_accuracy is None:
         return
@@ -53,7 +58,15 @@ def _compare_accuracies(model: ModelResult, log: LoggedTask) -> Iterator[str]:
         yield _(
             "%(tool)s reported %(figure)s on %(task)s.", tool=log.tool, figure=reported, task=quote_names([log.task])
         )
-    elif model.graded and reported != figures.percent(model.correct, model.graded):
+    elif not model.graded or reported == figures.percent(model.correct, model.graded):
+        return
+    elif not result.logged_verdicts:
+        yield _(
+            "%(tool)s reported %(figure)s. Here the batch's grader gave the verdicts, so check that it suits them.",
+            tool=log.tool,
+            figure=reported,
+        )
+    else:
         yield _(
             "%(tool)s reported %(figure)s. Here it is %(ours)s, which is the right answers among those that have a "
             "verdict in this job.",

@@ -3,9 +3,10 @@
 from datetime import datetime
 from typing import Any
 
-from flask import Flask, request
+from flask import Flask, Response, request
 from pydantic import BaseModel, Field
 
+from curator_flask.commands import MARK_HEADER
 from curator_flask.db.tables import Role
 from curator_flask.jobs import token_budgets
 from curator_flask.providers.prices import to_usd
@@ -31,6 +32,12 @@ class TokenDetail(BaseModel):
 def init_app(app: Flask) -> None:
     app.extensions["csrf"].exempt(blueprint)  # No cookie lets a request in here.
     app.register_blueprint(blueprint)
+
+
+@blueprint.after_request
+def mark_reply(response: Response) -> Response:
+    response.headers[MARK_HEADER] = "1"
+    return response
 
 
 @route("GET", "/openapi.json", Role.REVIEWER, Description)

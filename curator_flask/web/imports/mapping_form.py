@@ -138,9 +138,7 @@ class MappingScreen:
         self.inputs = {f"input-{index}": name for index, name in enumerate(headers.definition.input_names)}
         self.references = {f"reference-{index}": name for index, name in enumerate(headers.definition.step_names)}
 
-        # A file with no column that could be a document can only correct the cases that the batch has.
-        self._has_only_corrections = bool(counts.cases and suggested.label is not None and not suggested.inputs)
-        mode = ImportMode.UPDATE if self._has_only_corrections else ImportMode.APPEND
+        mode = ImportMode.UPDATE if self._can_only_correct(suggested) else ImportMode.APPEND
         formdata = MultiDict(choices) if choices.get("basis") == basis else None
         self.field_columns = FieldColumns(table, headers.definition, known_graders, suggested, formdata)
         fields = self._build_fields(suggested, batch.sent_extras if batch else [])
@@ -148,16 +146,28 @@ class MappingScreen:
         self.form = build_form(
             MappingForm, fields, formdata=formdata, data={"basis": basis, "mode": mode.value}, meta={"csrf": False}
         )
+        self._is_untouched = formdata is None
         self._has_chosen_mode = formdata is not None and choices.get("mode") != choices.get("suggested_mode")
         self.form.batch_version.data = batch.version if batch else None
         self.is_valid = self.form.validate()
 
     def suggest_mode(self, is_already_in_batch: bool) -> None:
         """Preselect whether to append or update, unless the user has chosen."""
-        mode = ImportMode.UPDATE if is_already_in_batch or self._has_only_corrections else ImportMode.APPEND
+        is_an_update = is_already_in_batch or self._can_only_correct(self._read_main_columns())
+        mode = ImportMode.UPDATE if is_an_update else ImportMode.APPEND
         if not self._has_chosen_mode:
             self.form.mode.data = mode.value
         self.form.suggested_mode.data = "" if self._has_chosen_mode else mode.value
+
+    def _can_only_correct(self, mapping: ColumnMapping) -> bool:
+        """Return whether the file has labels and no input, so that it can only add to the cases that the batch has."""
+        return bool(self._batch and self._batch.tally.cases and mapping.label is not None and not mapping.inputs)
+
+    def take_back_guessed_inputs(self) -> None:
+        """Leave each input whose column was only guessed without one, unless the user has already seen the guess."""
+        for field_name in self.inputs:
+            if self._is_untouched and self.is_a_guess(field_name):
+                self.form[field_name].data = ""
 
     def free_columns(self) -> list[int]:
         """Return the columns that are not the label, an input or a step's reference, except wholly empty ones."""

@@ -78,6 +78,9 @@ class MappingPage:
             )
             with self.screen.form.showing_refusals():
                 self._build_cases(self.screen, self.table)
+                if self._guess_would_change_inputs(self.screen):
+                    self.screen.take_back_guessed_inputs()
+                    self._build_cases(self.screen, self.table)
 
     def import_cases(self) -> bool:
         """Import the cases and delete the file. Return False if the page has an error or a question to show instead."""
@@ -141,6 +144,16 @@ class MappingPage:
         if self.definition.document_names:
             self.links = self.documents.link(self.parsed)
             self.parsed = self.links.parsed
+
+    def _guess_would_change_inputs(self, screen: MappingScreen) -> bool:
+        """Return whether a guessed column gives most rows other inputs than the batch has under their labels.
+
+        Such a column is more likely to hold answers or notes, and an update would write it over the inputs.
+        """
+        if not (self.batch and self.parsed and any(map(screen.is_a_guess, screen.inputs))):
+            return False
+        taken = importing.compare_labels(reading(), self.batch, self.parsed)
+        return 2 * len(taken.other_inputs) > len(self.parsed.cases)
 
     def _check_documents(self, screen: MappingScreen, parsed: ParsedCases) -> None:
         """Refuse to import rows without their files, unless the user has chosen to leave those rows out."""
@@ -214,7 +227,7 @@ class MappingPage:
                 warnings = list(importing.describe_overwrites(update))
                 cases = update.cases
             except InputError as problem:
-                warnings.append(str(problem))
+                return [], [str(problem)]
         if mode == ImportMode.APPEND:
             warnings += importing.describe_taken_labels(taken, self.parsed)
         warnings += self.parsed.notes

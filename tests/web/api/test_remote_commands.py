@@ -81,8 +81,18 @@ def test_commands_print_and_write_what_they_do_on_the_server_itself(bench, engin
     assert list(map(json.loads, (ci.folder / "details.jsonl").read_text().splitlines())) == bench.details(1)
     assert "Summary" in openpyxl.load_workbook(ci.folder / "report.xlsx").sheetnames
 
+    bench.provider.script = lambda _request: {"ok": True}
+    stranger = ci.curator("job", "again", 1, "--server", bench.provider.url, status=2)
+    assert "did not answer as Curator Benchmarks does" in stranger.stderr
     ci.env["CURATOR_TOKEN"] = "curator_revoked"
     assert "valid token" in ci.curator("job", "show", 1, *ci.server, status=2).stderr
+
+
+def test_command_that_is_run_again_waits_for_the_job_that_it_left_running(bench, engine, ci):
+    played(bench, engine, {"one": [True] * 3})
+    bench.provider.hold((2, 1))
+    again = ("job", "again", 1, "--detach", *ci.server)
+    assert [ci.curator(*again, *fresh).stdout for fresh in ([], [], ["--fresh"])] == ["2\n", "2\n", "3\n"]
 
 
 def test_pulled_batch_runs_as_a_copy_with_its_documents_and_recorded_answers(bench, ci):

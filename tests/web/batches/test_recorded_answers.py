@@ -5,7 +5,7 @@ import json
 
 from tests.support.bench import by_name, pick
 from tests.support.stored import played
-from tests.support.web.analyst import confirm, empty_batch, upload
+from tests.support.web.analyst import confirm, empty_batch, exported, upload
 from tests.support.web.visitor import errors, field_named, words
 
 PAGE = "/batches/1/answers"
@@ -65,3 +65,13 @@ def test_columns_of_a_sheet_become_one_model_and_reach_no_prompt(bench, engine, 
     assert 'Recorded 3 answers as "Production"' in page.text
     assert "robô" not in admin.client.get("/batches/1/export.jsonl").text
     assert pick(run(bench, admin, 1, status=1)["Production"], "correct", "graded", "errors") == (2, 3, 1)
+
+
+def test_sheet_of_labels_and_answers_leaves_the_inputs_as_they_are(bench, engine, admin):
+    played(bench, engine, {"one": [True] * 2})
+    cases = exported(admin)
+    mapping = upload(admin, [["Nome", "Resposta da produção"], ["L1", "answer 1 to letter 1"], ["L2", "no"]])
+    assert mapping.select_one("[name=mode][checked]")["value"] == "update"
+    confirm(admin, mapping, **{"use-1": "answer"})
+    assert exported(admin) == cases
+    assert pick(run(bench, admin, 1)["Resposta da produção"], "correct", "graded") == (1, 2)
