@@ -18,6 +18,7 @@ from curator_flask.i18n.translate import _, ngettext
 from curator_flask.interpreters import setting_labels, version_diff, versions, wordings
 from curator_flask.interpreters.definitions import Definition
 from curator_flask.interpreters.version_diff import VersionChange
+from curator_flask.providers.catalogue import DEMO
 from curator_flask.results import job_counts
 
 MAX_LABELS_QUOTED = 5
@@ -188,7 +189,9 @@ def _describe_parameters(step: LaneStep) -> str:
 def _describe_model(step: LaneStep) -> str:
     if step.recording_id:
         return _("%(name)s (recorded answers, set %(number)s)", name=step.model, number=step.recording_id)
-    return f"{step.model} ({step.connection.name if step.connection else step.provider})"
+    # A demo model is the same on any connection, and a remote suite's has none.
+    source = step.connection.name if step.connection and step.provider != DEMO else step.provider
+    return f"{step.model} ({source})"
 
 
 def _describe_grader(frozen: FrozenGrader) -> str:

@@ -10,9 +10,11 @@ from sqlalchemy import text
 
 from curator_flask.backups import backups, copy_rows
 from curator_flask.db import database
+from tests.eval_logs.files import LOGS
 from tests.support import summonses
 from tests.support.bench import KEY, Bench, pick
 from tests.support.stored import mark, played
+from tests.support.web.api import make_token
 
 
 @pytest.fixture
@@ -76,6 +78,18 @@ def test_documents_come_back_and_are_sent_from_the_backup_alone(bench, elsewhere
         target.curator("restore", source.folder / "b.zip")
     assert {data for (data,) in last.sql("SELECT data FROM files")} == set(summonses.files(3).values())
     assert last.result("job", "wait", 1)["models"][0]["correct"] == 3
+
+
+def test_recorded_answers_and_tokens_come_back_also_by_way_of_sqlite(bench, engine, elsewhere):
+    imported = bench.result("import", LOGS / "inspect/small.eval", LOGS / "inspect/large.eval")
+    make_token(engine, budget_usd=5)
+    halfway, last = elsewhere(is_sqlite=True), elsewhere()
+    for source, target in ((bench, halfway), (halfway, last)):
+        source.curator("backup", "b.zip")
+        target.curator("restore", source.folder / "b.zip")
+    assert rows(last) == rows(bench)
+    assert last.curator("token", "list").stdout.endswith("\t5.0\n")
+    assert last.result("job", "again", 1)["models"][0]["correct"] == imported["models"][0]["correct"] == 5
 
 
 def test_every_row_and_used_id_comes_back_also_by_way_of_sqlite(bench, engine, elsewhere):

@@ -174,6 +174,12 @@ def test_suite_cannot_give_a_stored_batch_another_shape(bench, engine, api, step
     assert cause in send_suite(api, suite, 422)
 
 
+def test_demo_model_of_a_remote_suite_is_the_same_as_the_servers_own(bench, api):
+    bench.run(steps=1, models=[DEMO])
+    send_suite(api, {"batch": "Letters", "models": [DEMO]}, 201)
+    assert [each["kind"] for each in api.get("/jobs/2/comparison", earlier=1)["differences"]] == ["instructions"]
+
+
 def test_damaged_zip_is_refused_or_runs_but_never_fails_the_server(api):
     whole = pack({"cases": "c", "models": [DEMO]}, **{"cases.jsonl": json.dumps(letters(1, 1)[0])})
     assert post_zip(api, whole).status_code == 201

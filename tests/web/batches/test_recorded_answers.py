@@ -2,7 +2,11 @@
 
 import io
 import json
+from types import SimpleNamespace
 
+from curator_flask.db import database
+from curator_flask.jobs.lookup import find_job
+from curator_flask.references import agreement
 from tests.support.bench import by_name, pick
 from tests.support.stored import played
 from tests.support.web.analyst import confirm, empty_batch, exported, upload
@@ -40,6 +44,16 @@ def test_file_becomes_a_model_whose_results_outlive_its_removal(bench, engine, a
     assert [words(name) for name in admin.get(PAGE).select(".entry strong")] == ["Production (2)"]
     assert bench.result("job", "again", 2)["models"][0]["correct"] == 2
     assert bench.provider.requests == []
+
+
+def test_recorded_answers_are_no_second_opinion_on_a_reference(bench, engine, admin):
+    played(bench, engine, {"one": [True]})
+    for _ in range(2):
+        add_file(admin, right(1))
+    live = admin.press("/batches/1/run/check?model=r1&model=r2", "Grade the recorded answers")
+    bench.curator("job", "wait", live.address.split("/")[2])
+    with database.reading(engine) as session:
+        assert not agreement.can_agree(session, find_job(session, 2), [SimpleNamespace(position=1)])
 
 
 def test_answer_does_not_count_for_a_case_whose_inputs_have_changed(bench, engine, admin):
