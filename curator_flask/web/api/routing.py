@@ -6,9 +6,8 @@ from functools import cache, wraps
 from importlib.metadata import version
 from typing import Any, NoReturn, TypeVar
 
-import pydantic_core
 from flask import Blueprint, abort, request
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 from spectree import Response, SecurityScheme, SpecTree
 from spectree.models import SecureType, SecuritySchemeData
 
@@ -23,6 +22,7 @@ View = TypeVar("View", bound=Callable[..., Any])
 ZIP = "application/zip"
 BINARY = {"schema": {"type": "string", "format": "binary"}}
 REFUSAL_STATUSES = (400, 401, 403, 404, 409, 413, 415, 422, 503)
+_JSON_OBJECT = TypeAdapter(dict[str, Any])
 
 blueprint = Blueprint("api", __name__, url_prefix=PREFIX)
 # The media types of the files that routes take and give, by the name of the view. SpecTree describes only JSON.
@@ -118,8 +118,7 @@ def _check_json_body() -> None:
     if not request.is_json:
         raise ApiError(415, "wrong_media_type", "Set Content-Type to application/json.")
     try:
-        value = pydantic_core.from_json(body, allow_inf_nan=False)
-    except ValueError as problem:
-        raise ApiError(400, "bad_request", f"The body is not JSON: {problem}.") from None
-    if not isinstance(value, dict):
-        raise ApiError(400, "bad_request", "The body must be a JSON object, between { and }.")
+        _JSON_OBJECT.validate_json(body)
+    except ValidationError as problem:
+        cause = problem.errors()[0]["msg"]
+        raise ApiError(400, "bad_request", f"The body must be a JSON object. {cause}.") from None

@@ -46,6 +46,7 @@ def test_reference_keeps_its_digits_and_messages_become_a_conversation(api):
     "case",
     [
         {"id": "N", "input": {}},
+        {"id": "N", "input": {"text": float("nan")}},
         {"id": "N", "input": {"text": "a\x00b"}},
         {"id": "N", "input": {"text": "A."}, "expected": {"Q9": "a"}},
         {"id": "N", "input": {"text": "A."}, "reference": "a"},

@@ -85,6 +85,8 @@ def fill(field, value):
         field.set_input_files({"name": "casos.csv", "mimeType": "text/csv", "buffer": value})
     elif field.first.get_attribute("type") == "hidden":
         field.evaluate_all("(fields, value) => fields.forEach((each) => (each.value = value))", value)
+    elif field.evaluate("(element) => element.tagName") == "SELECT":
+        field.select_option(value)
     else:
         field.fill(value)
 
