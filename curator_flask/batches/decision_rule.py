@@ -93,8 +93,7 @@ def find_warnings(session: Session, job: Job, case_ids: Collection[int], lanes: 
         present = {fold(tag) for case_id, tag in session.execute(tags) if case_id in chosen_ids}
         if absent := [tag for tag in rule_tags if fold(tag) not in present]:
             yield _("No model can meet the rule: none of these cases has the tag %(tags)s.", tags=quote_names(absent))
-    paid = [lane for lane in lanes if not lane.is_recorded]
-    unpriced = [lane_names.display_name(lane.name) for lane in paid if any(step.price is None for step in lane.steps)]
+    unpriced = [lane_names.display_name(lane.name) for lane in lanes if lane.lacks_a_price]
     if unpriced and RuleMetric.COST in metrics:
         yield _("%(names)s: with no known price, the rule's limit on cost cannot be met.", names=quote_names(unpriced))
     if RuleMetric.PASS_ALL in metrics and job.repeats == 1:

@@ -63,8 +63,7 @@ def _suggest_commands(result: JobResult) -> Iterator[str]:
     if result.dropped:
         yield f"{retry} runs a dropped model to the end."
     tests = result.evidence.whole.against(result.named.id).values() if result.named else ()
-    can_grow = result.case_count < result.selection.available_cases
-    if can_grow and not all(test.lead for test in tests):
+    if result.case_count < result.selection.available_cases and not all(test.lead for test in tests):
         yield f"`curator job extend {result.id} --cases N` grows the job to N cases, and buys only what is new."
     yield f"`curator job scorecard {result.id}` has the scorecard, its slices and the paired comparisons."
 

@@ -25,7 +25,7 @@ Values = Mapping[str, str | Document]
 
 
 def check(body: dict[str, Any]) -> None:
-    """Refuse a body that is wrong for any interpreter. `provider_checks` checks its names against a job's."""
+    """Refuse a body that is wrong for any interpreter. `endpoint_checks` checks its names against a job's."""
     if any(PLACEHOLDER.search(key) for key in _list_keys(body)):
         raise FieldError("body", _("A placeholder can be in a value, but not in a key."))
     if not list_placeholders(body):

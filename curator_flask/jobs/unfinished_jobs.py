@@ -83,9 +83,9 @@ def resume_matching_job(
     if api_token_id:  # The server cannot tell whether its command was interrupted, or its CI run was cancelled.
         candidates += _list_running(session, batch.id, api_token_id)
     for job in filter(None, candidates):
-        if job is draft.job or _describe_work(launch.load_as_draft(session, job)) != _describe_work(draft):
-            continue
         if job.api_token_id != api_token_id or job.reuse_days not in (None, reuse_days):
+            continue
+        if job is draft.job or _describe_work(launch.load_as_draft(session, job)) != _describe_work(draft):
             continue
         # A job can take only its batch's present rule, and one that is run again may have had another.
         if draft.job.rule not in (job.rule, batch.rule):

@@ -13,10 +13,10 @@ from curator_flask.db.records.turns import TranscriptCall
 from curator_flask.errors import InputError, quote_names
 from curator_flask.i18n.translate import _, translate_message
 from curator_flask.providers.endpoints import replies
+from curator_flask.providers.prices import MAX_CALL_USD
 from curator_flask.providers.text import make_storable
 from graders.support.json.strict_json import Json, as_text
 
-MAX_COST_USD = 10_000
 MAX_TIME_S = 1_000_000
 EXAMPLE = '{"id": "C1", "answers": {"…": "…"}}'
 
@@ -35,7 +35,7 @@ class AnswerLine(BaseModel):
     id: str | int = Field(description="The case's label.")
     answers: dict[str, JsonValue] = Field(description="Each step's answer, by the step's name. Null is no answer.")
     trial: Annotated[int, Field(ge=1)] = Field(default=1, description="Which repeat of the case this is.")
-    cost_usd: Annotated[float, Field(ge=0, le=MAX_COST_USD)] | None = Field(
+    cost_usd: Annotated[float, Field(ge=0, le=MAX_CALL_USD)] | None = Field(
         default=None, description="What these answers cost together."
     )
     time_s: Annotated[float, Field(ge=0, le=MAX_TIME_S)] | None = Field(
@@ -99,12 +99,12 @@ def number_lines(lines: Sequence[AnswerLine], body: str) -> list[NumberedLine]:
 
 
 def _read_calls(calls: Json) -> list[TranscriptCall] | None:
+    if calls is None:
+        return None
     try:
-        uses = None if calls is None else replies.read_tool_uses(calls, "tool_calls")
+        uses = replies.read_tool_uses(calls, "tool_calls")
     except replies.MisfitError as problem:
         raise InputError(translate_message(problem)) from None
-    if uses is None:
-        return None
     return [{"name": make_storable(use.name), "arguments": make_storable(use.arguments), "result": ""} for use in uses]
 
 
@@ -130,7 +130,7 @@ def _describe_requirement(key: str) -> str:
         "answers": _('"answers" must be an object that has each answer under the name of its step.'),
         "tool_calls": _('"tool_calls" must be an object that has each list of calls under the name of its step.'),
         "trial": _('"trial" must be a whole number, from 1.'),
-        "cost_usd": _('"cost_usd" must be a number from 0 to %(limit)s, without quotes.', limit=MAX_COST_USD),
+        "cost_usd": _('"cost_usd" must be a number from 0 to %(limit)s, without quotes.', limit=MAX_CALL_USD),
         "time_s": _('"time_s" must be a number from 0 to %(limit)s, without quotes.', limit=MAX_TIME_S),
     }
     return requirements[key]

@@ -137,12 +137,11 @@ def _make_case(case: LoggedCase, step_name: str, task: str | None, has_alternati
 
 
 def _assign_lanes(runs: Sequence[LoggedRun]) -> dict[str, list[LoggedRun]]:
-    """Put each model's tasks in one lane. A second log of the same model and task gets a lane of its own."""
-    lanes: defaultdict[tuple[str, int], list[LoggedRun]] = defaultdict(list)
-    for index, run in enumerate(runs):
-        earlier_logs = sum((earlier.model, earlier.task) == (run.model, run.task) for earlier in runs[:index])
-        lanes[run.model, earlier_logs].append(run)
-    names = make_distinct(one_line(model, MAX_NAME_LENGTH) for model, _number in lanes)
+    """Put each model's tasks in one lane. The reader has already numbered a model that ran a task twice."""
+    lanes: defaultdict[str, list[LoggedRun]] = defaultdict(list)
+    for run in runs:
+        lanes[run.model].append(run)
+    names = make_distinct(one_line(model, MAX_NAME_LENGTH) for model in lanes)
     return dict(zip(names, lanes.values(), strict=True))
 
 

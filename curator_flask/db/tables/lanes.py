@@ -107,6 +107,11 @@ class Lane(Base):
         """Whether its answers were given elsewhere, so that it calls no model."""
         return self.steps[0].provider == RECORDED
 
+    @property
+    def lacks_a_price(self) -> bool:
+        """Whether it calls a model that has no price."""
+        return not self.is_recorded and any(step.price is None for step in self.steps)
+
 
 class LaneStep(Base):
     """The model, parameters and price with which one lane runs one step, frozen when the lane was made.

@@ -125,8 +125,7 @@ def find_stored_model(session: Session, frozen: LaneStep) -> Model | None:
 
 def check_priced(lanes: Iterable[Lane], graders: Mapping[str, FrozenGrader]) -> None:
     """Refuse if a model or a judge has no price, since a spending cap could not be kept."""
-    paid = [lane for lane in lanes if not lane.is_recorded]
-    unpriced = [lane_names.display_name(lane.name) for lane in paid if any(step.price is None for step in lane.steps)]
+    unpriced = [lane_names.display_name(lane.name) for lane in lanes if lane.lacks_a_price]
     unpriced += [grader.judge.name for grader in graders.values() if grader.judge and grader.judge.price is None]
     if unpriced:
         message = _('A spending cap needs a price for every model, and "%(name)s" has none.', name=unpriced[0])

@@ -139,19 +139,13 @@ def start_suite(query: SuiteRunQuery, headers: StartHeaders) -> tuple[StartedJob
 @route("POST", "/jobs/<int:job_id>/pause", Role.MEMBER, Steered)
 def pause(job_id: int, json: Halt) -> Steered:
     """Pause, once the calls in flight are saved."""
-    with writing() as session:
-        job = get_job(session, job_id)
-        changed = controls.pause(session, _choose_lanes(job, json))
-    return _describe_steering(job_id, changed, warnings=[])
+    return _halt(job_id, json, controls.pause)
 
 
 @route("POST", "/jobs/<int:job_id>/stop", Role.MEMBER, Steered)
 def stop(job_id: int, json: Halt) -> Steered:
     """Stop, once the calls in flight are saved. Answers are kept."""
-    with writing() as session:
-        job = get_job(session, job_id)
-        changed = controls.stop(session, _choose_lanes(job, json))
-    return _describe_steering(job_id, changed, warnings=[])
+    return _halt(job_id, json, controls.stop)
 
 
 @route("POST", "/jobs/<int:job_id>/resume", Role.MEMBER, Steered)
@@ -189,6 +183,12 @@ def _save_body(path: Path) -> bytes:
 
 def _choose_lanes(job: Job, asked: Halt) -> list[Lane]:
     return job.lanes if asked.model is None else [find_lane(job, asked.model)]
+
+
+def _halt(job_id: int, asked: Halt, halt: Callable[[Session, Sequence[Lane]], list[Lane]]) -> Steered:
+    with writing() as session:
+        changed = halt(session, _choose_lanes(get_job(session, job_id), asked))
+    return _describe_steering(job_id, changed, warnings=[])
 
 
 def _go_on(job_id: int, asked: GoOn, requeue: Callable[[Session, Job, Sequence[Lane]], list[Lane]]) -> Steered:

@@ -160,7 +160,7 @@ class MappingScreen:
         self.form.suggested_mode.data = "" if self._has_chosen_mode else mode.value
 
     def _can_only_correct(self, mapping: ColumnMapping) -> bool:
-        """Return whether the file has labels and no input, so that it can only add to the cases that the batch has."""
+        """Return whether the file has labels and no input, so that it can only update the cases that the batch has."""
         return bool(self._batch and self._batch.tally.cases and mapping.label is not None and not mapping.inputs)
 
     def take_back_guessed_inputs(self) -> None:
