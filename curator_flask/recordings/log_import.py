@@ -24,7 +24,7 @@ from curator_flask.db.tables.recordings import hash_label
 from curator_flask.errors import InputError, quote_names
 from curator_flask.eval_logs.types import LoggedCase, LoggedRun
 from curator_flask.i18n.translate import _
-from curator_flask.interpreters import versions
+from curator_flask.interpreters import dialogue, versions
 from curator_flask.interpreters.definitions import Definition, StepDefinition
 from curator_flask.jobs import launch
 from curator_flask.jobs.launch import JobOptions
@@ -33,6 +33,7 @@ from curator_flask.messages import coded
 from curator_flask.names import make_distinct
 from curator_flask.providers.prices import to_nano
 from curator_flask.providers.text import one_line
+from curator_flask.providers.types import ChatMessage
 from curator_flask.recordings import grader_choice, recordings, staging
 from curator_flask.recordings.matching import AnswerRow
 from graders import Submission
@@ -128,12 +129,22 @@ def _make_case(case: LoggedCase, step_name: str, task: str | None, has_alternati
     """Return a case of the batch. Where the logs have several tasks, it is labelled and tagged with its own."""
     targets = [trim(target) for target in case.targets if trim(target)]
     references = {step_name: join_alternatives(targets) if has_alternatives else targets[0]} if targets else {}
-    inputs = {INPUT: case.input if isinstance(case.input, str) else make_conversation(case.input)}
+    inputs = {INPUT: _make_input(case.input)}
     if task is None:
         return CaseContent(case.id, dict(inputs), references)
     # That one tag would put the task's cases in the holdout, and so leave them out of the job.
     tag = f"{task} (task)" if task.lower() == HOLDOUT else task
     return CaseContent(f"{task}/{case.id}", dict(inputs), references, (tag,))
+
+
+def _make_input(logged: str | list[dict[str, str]]) -> str:
+    """Return a text or a conversation. Messages that cannot be one, such as a tool's, become a transcript."""
+    if isinstance(logged, str):
+        return logged
+    try:
+        return make_conversation(logged)
+    except ValueError:
+        return dialogue.write_transcript(ChatMessage(role=each["role"], content=each["content"]) for each in logged)
 
 
 def _assign_lanes(runs: Sequence[LoggedRun]) -> dict[str, list[LoggedRun]]:

@@ -1,8 +1,10 @@
 """`curator import` gives the tools' own counts. `tests/eval_logs/logs/README.md` has their figures."""
 
+import json
+
 import pytest
 
-from tests.eval_logs.files import LOGS
+from tests.eval_logs.files import LOGS, load_json
 from tests.support.bench import pick
 
 INSPECT = [LOGS / "inspect/large.eval", LOGS / "inspect/small.eval"]
@@ -43,6 +45,19 @@ def test_verdicts_stay_until_a_regrade_and_no_live_model_joins_them(bench):
     assert "keeps the verdicts of Inspect AI" in refused.stderr
     bench.curator("job", "regrade", 1)
     assert "come from the logs" not in bench.curator("job", "show", 1).stdout
+
+
+@pytest.mark.parametrize(
+    ("message", "written"),
+    [({"role": "tool", "content": "42"}, "Tool: 42"), ({"role": "assistant", "content": ""}, "Assistant: ")],
+)
+def test_messages_that_cannot_be_a_conversation_become_a_transcript(bench, message, written):
+    log = load_json("inspect/capitals.json")
+    log["samples"][1]["input"].insert(-1, message)
+    (bench.folder / "log.json").write_text(json.dumps(log))
+    assert list_counts(bench.result("import", "log.json")) == [(1, 2, 0)]
+    case = json.loads(bench.curator("job", "record", 1, "--cases").stdout.splitlines()[1])
+    assert case["input"]["input"].startswith(f"User: I am in Peru.\n\nAssistant: Welcome.\n\n{written}\n\nUser: What")
 
 
 def test_one_damaged_log_stores_nothing(bench):
