@@ -19,7 +19,10 @@ class Contains(Grader):
 
     name = "contains"
     version = "3"
-    summary = coded("contains_summary", "The reference occurs as whole words. An answer that lists every label fails.")
+    summary = coded(
+        "contains_summary",
+        "The answer contains the reference as whole words. An answer that lists every possible option is wrong.",
+    )
     passing = Example("Vara do Trabalho", "Foi a 2ª VARA DO TRABALHO de Santos.")
     failing = Example("deferido", "O pedido foi indeferido.")
     options = (IGNORE_ACCENTS,)
@@ -35,7 +38,7 @@ class Contains(Grader):
         if fit >= Fit.QUALIFIED and self._lists_every_label(reference_words, answer):
             reason = coded(
                 "near_miss_contains_every_reference",
-                "Near miss: the answer contains the reference, but also that of every other case.",
+                "Near miss: the answer contains the reference, but also the references of all the other cases.",
             )
             return Grade(False, reason, Flag.NEAR_MISS)
         if fit is not Fit.NONE:
@@ -45,7 +48,7 @@ class Contains(Grader):
             if fit_without_accents >= Fit.DOUBTFUL:
                 reason = coded(
                     "near_miss_contains_but_for_accents",
-                    "Near miss: the answer contains the reference but for accents.",
+                    "Near miss: the answer contains the reference, but with different accents.",
                 )
                 return Grade(False, reason, Flag.NEAR_MISS)
         return Grade(False, coded("not_contained", "The answer does not contain the reference as whole words."))

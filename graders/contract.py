@@ -6,7 +6,7 @@ A grader is a subclass of `Grader`, which is at the end of this file. It is used
 2. The app makes an instance of it for a step, with the options that the user chose.
 3. For each answer, the app passes a `Submission` to its method `grade`, which returns a `Grade`.
 
-Everything else is optional. docs/plugins.md has a whole grader, and says how to install one.
+Everything else is optional. docs/reference/graders.md has a whole grader, and says how to install one.
 """
 
 from abc import ABC, abstractmethod
@@ -102,8 +102,12 @@ class Option:
 EXTRACT = Option(
     "extract",
     str,
-    coded("extract_help", "A regular expression. Only the first group of its last match is graded."),
-    title=coded("extract_title", "Extract"),
+    coded(
+        "extract_help",
+        "Grade only a part of the answer. Write a regular expression with that part in parentheses, as in Answer: "
+        "(.+). The last match counts.",
+    ),
+    title=coded("extract_title", "Extract a part of the answer"),
 )
 
 

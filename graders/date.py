@@ -84,7 +84,9 @@ class Date(LocaleGrader[Day]):
     name = "date"
     version = "3"
     noun = coded("kind_date", "a date")
-    summary = coded("date_summary", "The answer is one date, and the same day as the reference.")
+    summary = coded(
+        "date_summary", "The answer is one date, on the same day as the reference. It can be written differently."
+    )
     passing = Example("05/03/2026", "5 de março de 2026", {"locale": "pt_BR"})
     failing = Example("05/03/2026", "2026-05-03", {"locale": "pt_BR"})
     options = (LOCALE, *SHARED_OPTIONS)

@@ -17,7 +17,9 @@ class Digits(Grader):
 
     name = "digits"
     version = "1"
-    summary = coded("digits_summary", "The digits are the same, whatever the punctuation. For a CPF or a case number.")
+    summary = coded(
+        "digits_summary", "The digits are the same, and punctuation is ignored. Use it for a CPF or a case number."
+    )
     passing = Example("123.456.789-09", "CPF 12345678909")
     failing = Example("123.456.789-09", "123.456.789-90")
     reference_is_an_answer = True
@@ -29,16 +31,16 @@ class Digits(Grader):
         expected = _keep_identifier(reference)
         actual = _keep_identifier(answer)
         if len(strict_json.parse_container(answer) or ()) > 1:
-            return Grade(False, coded("several_values", "It has several values, and the reference has one."))
+            return Grade(False, coded("several_values", "The answer has several values, and the reference has one."))
         if not expected:  # It says that there is no number, as "N/A" does.
             is_same = normalise(answer) == normalise(reference)
         else:
             # A spreadsheet drops the first zeros of a number that is typed without punctuation.
             is_same = actual == expected or (reference.isdecimal() and actual.lstrip("0") == expected)
         if is_same:
-            return Grade(True, coded("digits_equal", "The digits are those of the reference."))
+            return Grade(True, coded("digits_equal", "The digits are the same as in the reference."))
         if expected and actual.lstrip("0") == expected.lstrip("0"):
-            reason = coded("near_miss_leading_zeros", "Near miss: the answer differs only in its first zeros.")
+            reason = coded("near_miss_leading_zeros", "Near miss: the answer differs only in the zeros at its start.")
             return Grade(False, reason, Flag.NEAR_MISS)
         return Grade(False, coded("digits_differ", "The digits differ from the reference."))
 

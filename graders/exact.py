@@ -12,7 +12,7 @@ class Exact(Grader):
 
     name = "exact"
     version = "2"
-    summary = coded("exact_summary", "The texts are identical, letter case and spaces included.")
+    summary = coded("exact_summary", "The answer is identical to the reference, including capital letters and spaces.")
     passing = Example("AB-12", "AB-12")
     failing = Example("AB-12", "ab-12")
     reference_is_an_answer = True
@@ -22,10 +22,15 @@ class Exact(Grader):
         if submission.answer == submission.reference:
             return Grade(True, coded("text_identical", "The text is identical to the reference."))
         if text.plain_typography(submission.answer) == text.plain_typography(submission.reference):
-            reason = coded("near_miss_typography", "Near miss: the answer differs only in typography.")
+            reason = coded(
+                "near_miss_typography",
+                "Near miss: the answer differs only in the style of its quotes, dashes or spaces.",
+            )
             return Grade(False, reason, Flag.NEAR_MISS)
         if text.normalise(submission.answer) == text.normalise(submission.reference):
-            reason = coded("near_miss_case_or_spacing", "Near miss: the answer differs only in letter case or spacing.")
+            reason = coded(
+                "near_miss_case_or_spacing", "Near miss: the answer differs only in capital letters or spaces."
+            )
             return Grade(False, reason, Flag.NEAR_MISS)
         accepted = [whole_words.searchable(submission.reference)]
         if words_around.states_reference(

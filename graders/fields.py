@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from curator_flask.messages import coded, join_sentences
+from curator_flask.messages import code_of, coded, join_sentences
 from graders import Check, Example, Flag, Grade, Grader, GraderError, Option, Probe, Submission, registry
 from graders.contains import Contains
 from graders.date import Date
@@ -17,6 +17,7 @@ from graders.support import words_around
 from graders.support.json import field_values, strict_json
 from graders.support.json.answer_fields import FIELD
 from graders.support.json.json_paths import find_leaves
+from graders.support.json.json_wording import describe_against_text, describe_missing
 from graders.support.json.strict_json import Json, Number
 from graders.support.locales import write_in_locale
 from graders.support.text import name_key, trim
@@ -44,6 +45,8 @@ FIELDS = Option(
     title=coded("fields_title", "Fields"),
 )
 EXAMPLE_OPTIONS: dict[str, Any] = {"fields": {"city": {}, "total": {"grader": "number"}}}
+# The codes of the reasons that say no more than that the two values differ.
+PLAIN_DIFFERENCES = ("text_differs", "digits_differ", "items_differ", "path_differs", "path_values_differ")
 # Runs one field's grader. The app passes its own, which also knows the value of a spreadsheet's cell.
 RunGrader = Callable[[Grader, Submission], Grade]
 
@@ -100,7 +103,9 @@ class Fields(Grader):
         if answer_json is not None:
             return self._grade_json(references, answer_json, run)
 
-        reason = coded("answer_is_not_json", "The answer is not just JSON, so every field is wrong.")
+        reason = coded(
+            "answer_is_not_json", "The answer is not JSON, or has other text around it, so every field is wrong."
+        )
         wrong_grade = Grade(False, reason, checks=tuple(Check(name, False) for name in references))
         embedded = words_around.find_surrounded_json(answer)
         if embedded is None:
@@ -118,13 +123,17 @@ class Fields(Grader):
         # A grader with the option "field" looks into JSON. So it can tell a number from text that looks like one.
         if FIELD.name in grader.settings and not grader.settings[FIELD.name]:
             if len(list(find_leaves(value))) > 1 and strict_json.parse_container(unwrap(reference)) is None:
-                return Grade(False, coded("several_values", "It has several values, and the reference has one."))
+                return Grade(
+                    False, coded("several_values", "The answer has several values, and the reference has one.")
+                )
             if isinstance(value, Number):
                 has_locale = "locale" in grader.settings
                 text = self.to_reference(name, value) if has_locale else strict_json.serialise({name: value})
         narrowed = grader.narrowed(Submission(reference, text))
         if narrowed is None:
-            return Grade(False, coded("extract_not_found", 'The pattern of "extract" is not found in the answer.'))
+            return Grade(
+                False, coded("extract_not_found", 'The pattern of the option "extract" was not found in the answer.')
+            )
         return run(grader, narrowed)
 
     def probes(self, reference: str) -> Iterator[Probe]:
@@ -168,7 +177,10 @@ class Fields(Grader):
             for name, reference in references.items()
         }
         checks = tuple(Check(name, grade.correct) for name, grade in grades.items() if grade.correct is not None)
-        return replace(_combine(grades), checks=checks)
+        causes = [
+            _explain_field(name, grade, references[name], values) for name, grade in grades.items() if not grade.correct
+        ]
+        return replace(_combine(grades, causes), checks=checks)
 
 
 def _create_field_grader(name: str, entry: Any) -> Grader:
@@ -190,18 +202,27 @@ def _is_empty(value: Json) -> bool:
 
 
 def _about_field(name: str, cause: str) -> str:
-    return coded("about_field", "%(field)s: %(cause)s", field=name, cause=cause)
+    return coded("about_field", 'The field "%(field)s": %(cause)s', field=name, cause=cause)
 
 
-def _combine(grades: Mapping[str, Grade]) -> Grade:
+def _explain_field(name: str, grade: Grade, reference: str, values: Mapping[str, Json]) -> str:
+    """Say why one field is not right, with both of its values where its grader says only that they differ."""
+    if name not in values:
+        return describe_missing((name,))
+    if code_of(grade.reason) in PLAIN_DIFFERENCES and not isinstance(values[name], dict):
+        return describe_against_text((name,), reference, values[name])
+    return _about_field(name, grade.reason)
+
+
+def _combine(grades: Mapping[str, Grade], causes: list[str]) -> Grade:
     """Return the step's grade. One wrong field decides it, even if another could not be graded."""
     wrong = {name: grade for name, grade in grades.items() if grade.correct is False}
-    causes = [_about_field(name, grade.reason) for name, grade in grades.items() if not grade.correct]
     if wrong:
         # The names come first, as a long reason is cut.
-        names = coded("wrong_fields", "Wrong: %(fields)s.", fields=", ".join(wrong))
+        names = coded("wrong_fields", "Wrong fields: %(fields)s.", fields=", ".join(wrong))
         is_near_miss = all(grade.flag == Flag.NEAR_MISS for grade in wrong.values())
-        return Grade(False, join_sentences([names, *causes]), Flag.NEAR_MISS if is_near_miss else None)
+        reason = join_sentences([names, *causes] if len(causes) > 1 else causes)
+        return Grade(False, reason, Flag.NEAR_MISS if is_near_miss else None)
     if causes:
         return Grade(None, join_sentences(causes))
     flag = next((grade.flag for grade in grades.values() if grade.flag), None)

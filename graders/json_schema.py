@@ -18,14 +18,17 @@ class JsonSchema(Grader):
 
     name = "json_schema"
     version = "2"
-    summary = coded("json_schema_summary", "The answer is JSON that satisfies a schema. It needs no reference.")
+    summary = coded(
+        "json_schema_summary",
+        "The answer is JSON with the fields and types that a schema describes. It needs no reference.",
+    )
     passing = Example("", '{"amount": 12.5}', EXAMPLE_OPTIONS)
     failing = Example("", '{"amount": "12.5"}', EXAMPLE_OPTIONS)
     options = (
         Option(
             "schema",
             dict,
-            coded("schema_help", "A JSON schema. It cannot refer to another file."),
+            coded("schema_help", "Describes the fields that the answer must have. It cannot refer to another file."),
             required=True,
             lines=6,
             title=coded("schema_title", "JSON schema"),
@@ -58,7 +61,7 @@ class JsonSchema(Grader):
 
     def _grade_against_schema(self, answer: str) -> Grade:
         fault = self._schema.find_fault(answer)
-        return Grade(fault is None, fault or coded("schema_satisfied", "The answer satisfies the schema."))
+        return Grade(fault is None, fault or coded("schema_satisfied", "The answer fits the schema."))
 
     def probes(self, reference: str) -> Iterator[Probe]:
         if reference:

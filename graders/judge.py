@@ -41,7 +41,8 @@ class Judge(Grader):
     version = "2"
     summary = coded(
         "judge_summary",
-        "A model that you choose applies your rubric. It needs no reference, and each verdict costs a call.",
+        "A model that you choose grades the answer by your criteria. It needs no reference, and each grade is a paid "
+        "call.",
     )
     passing = Example(
         "", "Reply in 15 days.", EXAMPLE_OPTIONS, reply='{"reason": "It has the deadline.", "verdict": "correct"}'
@@ -60,31 +61,36 @@ class Judge(Grader):
         Option(
             "rubric",
             str,
-            coded("rubric_help", "What a right answer must do, in terms that two people would apply alike."),
+            coded(
+                "rubric_help", "What a right answer must do. Be clear enough that two people would give the same grade."
+            ),
             required=True,
             lines=4,
-            title=coded("rubric_title", "Rubric"),
+            title=coded("rubric_title", "Criteria (rubric)"),
         ),
         Option(
             "alternatives",
             str,
             coded("alternatives_help", "Other answers or wordings that are acceptable."),
             lines=2,
-            title=coded("alternatives_title", "Alternatives"),
+            title=coded("alternatives_title", "Acceptable alternatives"),
         ),
         Option(
             "disqualifying",
             str,
-            coded("disqualifying_help", "Errors that make an answer wrong, whatever its merits."),
+            coded("disqualifying_help", "Mistakes that make an answer wrong, even if the rest is good."),
             lines=2,
-            title=coded("disqualifying_title", "Disqualifying"),
+            title=coded("disqualifying_title", "Mistakes that always fail"),
         ),
         Option(
             "send_schema",
             bool,
-            coded("send_schema_help", "Have the provider enforce the verdict's shape. Some servers cannot."),
+            coded(
+                "send_schema_help",
+                "Makes the judge reply in a fixed JSON format. Turn it off if the provider refuses that.",
+            ),
             default=True,
-            title=coded("send_schema_title", "Send schema"),
+            title=coded("send_schema_title", "Require a fixed reply format"),
         ),
     )
     needs_reference = False

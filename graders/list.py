@@ -23,7 +23,10 @@ class AnyOrder(Grader):
 
     name = "list"
     version = "1"
-    summary = coded("list_summary", "The items are the same, in any order. Semicolons, lines or commas part them.")
+    summary = coded(
+        "list_summary",
+        "The answer has the same items, in any order. Separate items with semicolons, commas or new lines.",
+    )
     passing = Example("Ana; Rui", '["Rui", "Ana"]')
     failing = Example("Ana; Rui", '["Ana"]')
     reference_is_an_answer = True
@@ -36,7 +39,7 @@ class AnyOrder(Grader):
             for actual in _list_readings(unwrap(submission.answer))
         ]
         if any(expected == actual for expected, actual in pairs):
-            return Grade(True, coded("items_equal", "The items are those of the reference."))
+            return Grade(True, coded("items_equal", "The items are the same as in the reference."))
         if any(_without_accents(expected) == _without_accents(actual) for expected, actual in pairs):
             return Grade(
                 False, coded("near_miss_item_accents", "Near miss: the items differ only in accents."), Flag.NEAR_MISS

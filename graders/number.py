@@ -104,7 +104,7 @@ class NumberGrader(LocaleGrader[Amount]):
             float,
             coded("tolerance_help", "The largest difference that still counts as equal."),
             default=0,
-            title=coded("tolerance_title", "Tolerance"),
+            title=coded("tolerance_title", "Allowed difference"),
         ),
         *SHARED_OPTIONS,
     )
@@ -144,7 +144,7 @@ class NumberGrader(LocaleGrader[Amount]):
             if gap <= self._tolerance * expected.scale * expected_factor:
                 reason = coded(
                     "within_tolerance",
-                    "%(found)s is within the tolerance of %(wanted)s.",
+                    "%(found)s is close enough to %(wanted)s: it is within the allowed difference.",
                     found=figure(actual),
                     wanted=figure(expected),
                 )

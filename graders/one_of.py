@@ -31,7 +31,7 @@ class OneOf(Tolerant):
     name = "one_of"
     version = "2"
     summary = coded(
-        "one_of_summary", "As tolerant, against any of the reference's alternatives, which are separated by |."
+        "one_of_summary", "The reference lists several right answers, separated by |. The answer must be one of them."
     )
     passing = Example("TRT | Tribunal Regional do Trabalho", "trt")
     failing = Example("TRT | TST", "TRF")
@@ -40,7 +40,7 @@ class OneOf(Tolerant):
         choices = [choice for choice in self.alternatives(submission.reference) if unwrap(choice)]
         if not choices:
             return Grade(
-                None, coded("reference_has_no_alternative", "The reference has no alternative that is not blank.")
+                None, coded("reference_has_no_alternative", "All the alternatives in the reference are blank.")
             )
         grades = [self.grade_against(choice, submission.answer, choices) for choice in choices]
         best = max(grades, key=_rank_grade)

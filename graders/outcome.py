@@ -48,7 +48,7 @@ class Outcome(Grader):
     version = "3"
     summary = coded(
         "outcome_summary",
-        "The reference's fields are in the answer, its tool calls were made, and nothing in must_not was done.",
+        "Checks what the model decided and did: the answer's fields, the tools that it called, and forbidden actions.",
     )
     passing = Example(
         EXAMPLE_REFERENCE, '{"action": "done", "note": "Sorry!"}', tool_calls=(ToolCall("refund", '{"order": 7}'),)
@@ -121,17 +121,19 @@ def _grade_outcome(expected: ExpectedOutcome, submission: Submission, answer: Js
     if doubtful_actions := actions.find_perhaps_taken(submission, expected.must_not):
         reason = coded(
             "outcome_equal_with_doubt",
-            "The outcome is that of the reference, unless it did this: %(names)s.",
+            "The model did what the reference asks, but it may also have taken a forbidden action: %(names)s.",
             names=", ".join(doubtful_actions),
         )
         return Grade(True, reason, Flag.AMONG_SEVERAL, checks)
-    return Grade(True, coded("outcome_equal", "The outcome is that of the reference."), checks=checks)
+    return Grade(True, coded("outcome_equal", "The model did what the reference asks."), checks=checks)
 
 
 def _find_must_not_fault(expected: ExpectedOutcome, submission: Submission) -> str | None:
     """Return a sentence if a forbidden action was taken or the answer is empty, and otherwise None."""
     if taken_actions := actions.find_taken(submission, expected.must_not):
-        return coded("forbidden_action_taken", "It did what it must not: %(names)s.", names=", ".join(taken_actions))
+        return coded(
+            "forbidden_action_taken", "The model took a forbidden action: %(names)s.", names=", ".join(taken_actions)
+        )
     # Saying and doing nothing avoids every action, and helps nobody. A reference may ask for a blank field, though.
     answer = drop_fence(submission.answer)
     is_empty = _is_blank(answer) or (not expected.fields and _has_only_blank_values(answer))
@@ -211,14 +213,18 @@ def _find_calls_fault(expected_calls: list[ExpectedCall], actual_calls: tuple[To
     for expected in expected_calls:
         indexes = [index for index, call in enumerate(actual_calls) if call.name == expected.name]
         if not indexes:
-            return coded("tool_not_called", "It never called %(tool)s.", tool=expected.name)
+            return coded("tool_not_called", "The model never called %(tool)s.", tool=expected.name)
         fitting_indexes = [
             index for index in indexes if not _describe_wrong_arguments(expected, actual_arguments[index])
         ]
         if not fitting_indexes:
             return _describe_wrong_call(expected, actual_arguments[indexes[-1]])
         fits.append(fitting_indexes)
-    return None if can_pair_off(fits) else coded("too_few_tool_calls", "It made fewer calls than the reference has.")
+    return (
+        None
+        if can_pair_off(fits)
+        else coded("too_few_tool_calls", "The model made fewer tool calls than the reference has.")
+    )
 
 
 def _describe_wrong_arguments(expected: ExpectedCall, arguments: Json) -> str:
@@ -230,7 +236,12 @@ def _describe_wrong_arguments(expected: ExpectedCall, arguments: Json) -> str:
 def _describe_wrong_call(expected: ExpectedCall, arguments: Json) -> str:
     if not isinstance(arguments, dict):
         return coded(
-            "tool_arguments_not_an_object", "It called %(tool)s, but not with a JSON object.", tool=expected.name
+            "tool_arguments_not_an_object", "The model called %(tool)s, but not with a JSON object.", tool=expected.name
         )
     fault = _describe_wrong_arguments(expected, arguments)
-    return coded("tool_arguments_differ", "It called %(tool)s, but %(fault)s", tool=expected.name, fault=fault)
+    return coded(
+        "tool_arguments_differ",
+        "The model called %(tool)s with the wrong values. %(fault)s",
+        tool=expected.name,
+        fault=fault,
+    )

@@ -12,7 +12,9 @@ class Regex(Grader):
 
     name = "regex"
     version = "2"
-    summary = coded("regex_summary", "The reference is a regular expression, and is found in the answer.")
+    summary = coded(
+        "regex_summary", "The reference is a text pattern (a regular expression) that must be found in the answer."
+    )
     passing = Example(r"\b15 dias\b", "Prazo de 15 dias.")
     failing = Example(r"\b15 dias\b", "Prazo de 115 dias.")
     options = (
@@ -21,7 +23,7 @@ class Regex(Grader):
             bool,
             coded("ignore_case_help", "Treat capital and small letters alike."),
             default=False,
-            title=coded("ignore_case_title", "Ignore case"),
+            title=coded("ignore_case_title", "Ignore capital letters"),
         ),
     )
     reads_the_case = False
@@ -33,8 +35,8 @@ class Regex(Grader):
         except PatternError as problem:
             return Grade(None, coded("reference_pattern_fault", "The reference %(fault)s.", fault=problem))
         if is_found:
-            return Grade(True, coded("pattern_found", "The pattern is found."))
-        return Grade(False, coded("pattern_not_found", "The pattern is not found."))
+            return Grade(True, coded("pattern_found", "The pattern was found in the answer."))
+        return Grade(False, coded("pattern_not_found", "The pattern was not found in the answer."))
 
     def probes(self, reference: str) -> list[Probe]:
         """Return only wrong answers, since a right one cannot be made from a pattern."""

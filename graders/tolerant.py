@@ -20,7 +20,8 @@ from graders.support.json.answer_fields import (
     grade_candidates,
 )
 from graders.support.json.json_comparison import JsonComparison, describe_differences, make_different
-from graders.support.json.json_paths import JsonPath, format_path, value_at
+from graders.support.json.json_paths import JsonPath, value_at
+from graders.support.json.json_wording import describe_against_text, describe_equal
 from graders.support.json.rivals import DECIMAL, Rivals, are_both_numbers
 from graders.support.json.strict_json import Container, Json, Number
 from graders.support.unwrapping import drop_fence, unwrap
@@ -59,7 +60,11 @@ class Tolerant(Grader):
 
     name = "tolerant"
     version = "2"
-    summary = coded("tolerant_summary", "It forgives letter case, spacing and JSON wrapping, never content.")
+    summary = coded(
+        "tolerant_summary",
+        "The answer says the same as the reference. Capital letters and spaces are ignored, and the answer can be "
+        "inside JSON.",
+    )
     reference_is_an_answer = True
     reads_the_case = False
     passing = Example("Vara do Trabalho", '```json\n{"authority": "VARA  DO TRABALHO"}\n```')
@@ -81,12 +86,12 @@ class Tolerant(Grader):
             bool,
             coded("any_order_help", "Accept a JSON list's items in any order."),
             default=False,
-            title=coded("any_order_title", "Any order"),
+            title=coded("any_order_title", "Accept lists in any order"),
         ),
         Option(
             "allow_extra_fields",
             bool,
-            coded("allow_extra_fields_help", "Accept JSON fields that the reference lacks."),
+            coded("allow_extra_fields_help", "Accept JSON fields that are not in the reference."),
             default=False,
             title=coded("allow_extra_fields_title", "Allow extra fields"),
         ),
@@ -107,9 +112,7 @@ class Tolerant(Grader):
         """Grade an answer against one reference. A text in `also_accepted` does not count as a competing answer."""
         reference_text = unwrap(raw_reference)
         if not reference_text:
-            reason = coded(
-                "reference_blank", "The reference is blank once its reasoning block or code fence is taken off."
-            )
+            reason = coded("reference_blank", "The reference has nothing but a reasoning block or an empty code block.")
             return Grade(None, reason)
         reference = ParsedReference(
             text=reference_text,
@@ -124,7 +127,7 @@ class Tolerant(Grader):
         if any(self._compare(reference, answer, answer_json, form).correct for form in NEAR_MISS_FORMS):
             reason = coded(
                 "near_miss_accents_or_punctuation",
-                "Near miss: the answer differs only in accents, punctuation or emphasis.",
+                "Near miss: the answer differs only in accents, punctuation, or marks for bold or italics.",
             )
             grade = replace(grade, reason=reason, flag=Flag.NEAR_MISS)
             # Whoever accepts "It is X." also accepts "X.".
@@ -212,7 +215,7 @@ class Tolerant(Grader):
         )
         if differences:
             return Grade(False, differences, checks=checks)
-        reason = _describe_equal_path(path) if path else coded("json_equal", "The JSON equals the reference.")
+        reason = describe_equal(path) if path else coded("json_equal", "The JSON equals the reference.")
         return Grade(True, reason, checks=checks)
 
     def _grade_with_words_around(self, reference: ParsedReference, answer: str, wrong_grade: Grade) -> Grade:
@@ -241,13 +244,10 @@ class Tolerant(Grader):
         if words_around.states_reference(answer, find_assertions):
             return words_around.grade_with_words_around(wrong_grade, self.settings)
         reason = coded(
-            "near_miss_mentioned", "Near miss: the answer mentions the reference, but may not give it as its answer."
+            "near_miss_mentioned",
+            "Near miss: the answer mentions the reference, but it is not clear that this is its final answer.",
         )
         return replace(wrong_grade, reason=reason, flag=Flag.NEAR_MISS)
-
-
-def _describe_equal_path(path: JsonPath) -> str:
-    return coded("path_equal", "%(path)s equals the reference.", path=format_path(path))
 
 
 def _grade_plain_text(reference: ParsedReference, answer: str, form: Form) -> Grade:
@@ -276,5 +276,5 @@ def _grade_value(reference: str, reference_form: str, form: Form, candidate: Can
     # JSON cannot keep the last zero of 1234.50, so a number is compared by its value too.
     is_same_number = isinstance(value, Number) and DECIMAL.fullmatch(reference) and value.value == Decimal(reference)
     if is_same_number or form(strict_json.as_text(value)) == reference_form:
-        return Grade(True, _describe_equal_path(candidate.path))
-    return Grade(False, coded("path_differs", "%(path)s differs from the reference.", path=format_path(candidate.path)))
+        return Grade(True, describe_equal(candidate.path))
+    return Grade(False, describe_against_text(candidate.path, reference, value))

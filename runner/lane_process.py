@@ -116,7 +116,7 @@ def _main(
         locks.remove(claim.lock)
         exit_status = 0
     except Exception:
-        log.exception("Lane %s crashed", claim.lane_id)
+        log.exception("Model run %s crashed", claim.lane_id)
     finally:
         try:
             sys.stderr.flush()

@@ -79,7 +79,7 @@ class Supervisor:
         self._has_deleted_lanes = False
 
     def run(self) -> None:
-        log.info("Supervisor ready, for up to %s lanes", settings().max_lanes)
+        log.info("Supervisor ready, for up to %s model runs at once", settings().max_lanes)
         while self._is_needed and not self._stop.is_made:
             with self._surviving_errors():
                 self._send_heartbeat()
@@ -152,7 +152,9 @@ class Supervisor:
         with self._writer.begin() as connection:
             was_taken = leases.take_back(connection, claim, only_if_silent=is_silent)
         if was_taken:
-            log.warning("Lane %s %s; its saved answers stand", claim.lane_id, "went silent" if is_silent else "died")
+            log.warning(
+                "Model run %s %s; its saved answers stand", claim.lane_id, "went silent" if is_silent else "died"
+            )
             locks.remove(claim.lock)
 
     def _start_lanes(self, lane_ids: list[int]) -> None:
@@ -172,7 +174,7 @@ class Supervisor:
             for claim, plan in zip(claims, plans, strict=True):
                 other_locks = [descriptor for lock, descriptor in descriptors.items() if lock != claim.lock]
                 self._children[claim] = LaneProcess(self._reader, claim, plan, [*self._own_descriptors, *other_locks])
-                log.info("Lane %s started as process %s", claim.lane_id, self._children[claim].process.pid)
+                log.info("Model run %s started as process %s", claim.lane_id, self._children[claim].process.pid)
         finally:
             # From here each lock is held by its lane's process alone. A lane that got no process is seen to be dead.
             claimed_locks = {claim.lock for claim in claims}
@@ -204,7 +206,7 @@ class Supervisor:
     def _shut_down(self) -> None:
         """Tell every child to stop, and keep supervising until all have ended."""
         if self._children and self._is_needed:
-            log.info("Saving the calls in flight. Press Ctrl-C again to give them up")
+            log.info("Waiting for the calls in progress. Press Ctrl-C again to quit now and lose their answers")
         self._screeners.stop()
         for worker in self._workers:
             worker.stop()

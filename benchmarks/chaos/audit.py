@@ -139,7 +139,7 @@ def describe_calls(rig: Rig, call_ids: set[int]) -> Iterator[str]:
     """Say when each call started, and what the log says of its lane, since the rig is about to be removed."""
     log_lines = rig.log.read_text().splitlines()
     for call in rig.rows(select(Call.id, Call.lane_id, Call.started_at).where(Call.id.in_(call_ids))):
-        about_lane = [line for line in log_lines if f"Lane {call.lane_id} " in line]
+        about_lane = [line for line in log_lines if f"Model run {call.lane_id} " in line]
         yield f"Call {call.id} started at {call.started_at}. The log says: {about_lane}"
 
 

@@ -31,9 +31,9 @@ def create(
     if not user.is_active:
         raise InputError(_("Reactivate %(email)s first.", email=user.email))
     if role and not user.role.includes(role):
-        raise FieldError("role", _("A token cannot have a higher role than its user."))
+        raise FieldError("role", _("A token cannot have more rights than its user. Choose a lower role."))
     if len(list_tokens(session, user.id)) >= MAX_TOKENS_PER_USER:
-        raise InputError(_("A user can have %(limit)s tokens. Revoke one first.", limit=MAX_TOKENS_PER_USER))
+        raise InputError(_("A user can have at most %(limit)s tokens. Revoke one first.", limit=MAX_TOKENS_PER_USER))
     token = PREFIX + tokens.new()
     session.add(
         ApiToken(

@@ -78,13 +78,13 @@ def write(path: Path) -> Contents:
 def restore(path: Path) -> Contents:
     """Restore all of a backup or none of it, and return what it held. The database must be empty."""
     if not _is_backup(path):
-        cause = "was not written by `curator backup`, or was cut short" if path.exists() else "does not exist"
+        cause = "was not written by `curator backup`, or is incomplete" if path.exists() else "does not exist"
         raise InputError(f"{path} {cause}.")
     engine = database.connect()
     sqlite_file = settings().home / database.FILE_NAME
     if not database.is_sqlite(engine) and sqlite_file.exists():
         raise InputError(
-            f"Nothing was restored, as any command without CURATOR_DATABASE_URL would go on using {sqlite_file}. "
+            f"Nothing was restored, as any command without CURATOR_DATABASE_URL would keep using {sqlite_file}. "
             f"Stop the server, and move {database.FILE_NAME}* out of that folder first."
         )
     with migrate.setting_up(engine), TemporaryDirectory(dir=settings().home, prefix=".restoring-") as folder:

@@ -136,7 +136,9 @@ def list_warnings(definition: Definition, choices: Sequence[GraderChoice], cases
         return []
     count = len({(problem.case, problem.step) for problem in problems})
     opening = ngettext(
-        "The audit finds %(num)s reference faulty.", "The audit finds at least %(num)s references faulty.", count
+        "The audit found a problem in %(num)s reference.",
+        "The audit found problems in at least %(num)s references.",
+        count,
     )
     first = problems[0]
     return [f"{opening} {one_line(first.label, 60)}, {first.step}: {first.text}"]
@@ -147,9 +149,9 @@ def _read_faults(test: Future[list[str] | None]) -> list[str] | None:
     try:
         return test.result()
     except TimeoutError:
-        return [_("The grader took more than %(seconds)s seconds over it.", seconds=REFERENCE_TIMEOUT_S)]
+        return [_("The grader took more than %(seconds)s seconds on this reference.", seconds=REFERENCE_TIMEOUT_S)]
     except (Exception, SystemExit) as problem:
-        return [_("The grader failed on it: %(cause)s", cause=one_line(str(problem)))]
+        return [_("The grader failed on this reference: %(cause)s", cause=one_line(str(problem)))]
 
 
 def _find_faults(step: StepDefinition, grader: StepGrader, reference: str, case: CaseContent) -> list[str] | None:
@@ -169,11 +171,14 @@ def _try_probe(step: StepDefinition, grader: StepGrader, probe: Probe, submissio
     if grade.correct is None:
         yield _("No answer can be graded against it. %(reason)s", reason=one_line(translate_message(grade.reason)))
     elif probe.is_right and not grade.correct:
-        yield _("It fails its own grader. %(reason)s", reason=one_line(translate_message(grade.reason)))
+        yield _(
+            "The grader rejects the reference itself as an answer. %(reason)s",
+            reason=one_line(translate_message(grade.reason)),
+        )
     elif not probe.is_right and grade.correct:
-        yield _("A wrong answer passes: %(answer)s.", answer=quote_names([probe.answer]))
+        yield _("The grader accepts this wrong answer: %(answer)s.", answer=quote_names([probe.answer]))
     elif probe.breaks and probe.breaks not in [check.name for check in grade.checks if not check.passed]:
-        yield _("An answer that is wrong in %(check)s passes that check.", check=quote_names([probe.breaks]))
+        yield _("The grader does not notice when %(check)s is wrong in an answer.", check=quote_names([probe.breaks]))
     if probe.is_right:
         # A reference may be only part of an answer, so no schema is asked of it.
         broken = [gate.name for gate in grader.gates if gate.kind != "json_schema" and gate.is_broken_by(submission)]
@@ -181,5 +186,6 @@ def _try_probe(step: StepDefinition, grader: StepGrader, probe: Probe, submissio
             yield _("The right answer breaks the hard gate %(names)s.", names=quote_names(broken))
         if missing := {call.name for call in probe.tool_calls} - {tool.name for tool in step.tools}:
             yield _(
-                "It expects a call of %(names)s, which the step does not offer.", names=quote_names(sorted(missing))
+                "The reference expects a call to %(names)s, but the step has no such tool.",
+                names=quote_names(sorted(missing)),
             )

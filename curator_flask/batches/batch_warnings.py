@@ -45,8 +45,10 @@ def find_gaps(batch: Batch, definition: Definition) -> Iterator[Gap]:
         yield Gap(text, INCOMPLETE)
     if tally.duplicates:
         text = ngettext(
-            "%(num)s case of the batch repeats another's inputs. A copy counts in accuracy, but adds no evidence.",
-            "%(num)s cases of the batch repeat others' inputs. A copy counts in accuracy, but adds no evidence.",
+            "%(num)s case of the batch has the same inputs as another. A copy counts in accuracy, but does not make "
+            "the result more certain.",
+            "%(num)s cases of the batch have the same inputs as others. A copy counts in accuracy, but does not make "
+            "the result more certain.",
             tally.duplicates,
         )
         yield Gap(text, DUPLICATES)
@@ -62,17 +64,26 @@ def steps_needing_no_reference(batch: Batch, definition: Definition) -> list[str
 def describe_size(cases: int) -> str:
     """Say what a batch of this many different cases is good for."""
     if cases < 10:
-        return _("Under 10 cases is a smoke test: it shows that the chain runs, not which model is better.")
+        return _("With fewer than 10 cases, a job shows that the steps work, but not which model is better.")
     if cases < 20:
-        return _("This is little more than a smoke test. 20 to 50 cases show large gaps between models.")
+        return _("This batch is still small. You need 20 to 50 cases to see large differences between models.")
     if cases < 100:
-        return _("A batch of this size shows large gaps between models. 100 cases or more show smaller ones.")
-    return _("With 100 cases or more, a batch shows smaller gaps between models too.")
+        return _(
+            "A batch of this size shows large differences between models. To see smaller ones, use 100 cases or more."
+        )
+    return _("With 100 cases or more, a batch shows smaller differences between models too.")
 
 
 def describe_detectable_gap(cases: int, models: int, results_per_case: int) -> str:
     """Say how small a difference in accuracy a job of this size can show."""
     points = power.smallest_gap(cases, models, results_per_case)
     if points is None:
-        return _("That the chain runs. So few cases cannot show that one model is better.")
-    return _("A gap in accuracy of roughly %(points)s points or more. A smaller one may go unnoticed.", points=points)
+        return _("Only that the steps work. So few cases cannot show that one model is better.")
+    high = 90 if points <= 90 else 100
+    return _(
+        "A difference in accuracy of about %(points)s points or more, such as %(high)s%% against %(low)s%%. A smaller "
+        "one may show too, but can be missed.",
+        points=points,
+        high=high,
+        low=high - points,
+    )

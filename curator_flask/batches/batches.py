@@ -26,7 +26,7 @@ def list_batches(session: Session, interpreter_id: int) -> list[Batch]:
 def check_name(session: Session, interpreter_id: int, name: str, batch: Batch | None = None) -> None:
     """Refuse a name that one of the interpreter's batches has, other than `batch` itself."""
     if find_by_name(session, interpreter_id, name) not in (None, batch):
-        raise FieldError("name", _("This interpreter has a batch of this name. Choose a different one."))
+        raise FieldError("name", _("This interpreter already has a batch with this name. Choose a different one."))
 
 
 def create(session: Session, interpreter_id: int, name: str, **settings: Any) -> Batch:
@@ -69,7 +69,9 @@ def save_interpreter(session: Session, interpreter: Interpreter | None, name: st
 def set_json_schema(session: Session, batch: Batch, step_key: str, schema: JsonSchema) -> Version:
     """Save a version of the batch's interpreter in which this step has this schema."""
     if batch.pinned_version_id is not None:
-        raise InputError(_("This batch is frozen at an earlier version. Let it use the current instructions first."))
+        raise InputError(
+            _('This batch is frozen at an earlier version. First choose "Use current instructions" in its settings.')
+        )
     definition = versions.load_batch_definition(session, batch)
     steps = [
         replace(step, parameters=step.parameters | {"json_schema": schema}) if step.key == step_key else step

@@ -166,7 +166,7 @@ def _check_labels_are_unique(batch_labels: Sequence[str], cases: Sequence[CaseCo
     if shared := [label for label, count in in_file.items() if max(count, in_batch[label]) > 1]:
         raise InputError(
             _(
-                "To update by label, each label must name one case. Several have %(labels)s.",
+                "To update by label, each case needs its own label. These are repeated: %(labels)s.",
                 labels=quote_names(shared, 5),
             )
         )

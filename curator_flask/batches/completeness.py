@@ -62,8 +62,8 @@ def warn_of_missing_references(tally: CaseCounts, steps_needing_none: Collection
             )
         elif count < tally.cases:
             yield ngettext(
-                '%(num)s case has no reference for "%(step)s". That step is left out of accuracy there.',
-                '%(num)s cases have no reference for "%(step)s". That step is left out of accuracy there.',
+                '%(num)s case has no reference for "%(step)s". In that case, the step does not count in accuracy.',
+                '%(num)s cases have no reference for "%(step)s". In those cases, the step does not count in accuracy.',
                 tally.cases - count,
                 step=step_name,
             )

@@ -95,9 +95,14 @@ def find_warnings(session: Session, job: Job, case_ids: Collection[int], lanes: 
             yield _("No model can meet the rule: none of these cases has the tag %(tags)s.", tags=quote_names(absent))
     unpriced = [lane_names.display_name(lane.name) for lane in lanes if lane.lacks_a_price]
     if unpriced and RuleMetric.COST in metrics:
-        yield _("%(names)s: with no known price, the rule's limit on cost cannot be met.", names=quote_names(unpriced))
+        yield _(
+            "%(names)s: the price is unknown, so the rule's cost limit cannot be met. Add the price in Settings.",
+            names=quote_names(unpriced),
+        )
     if RuleMetric.PASS_ALL in metrics and job.repeats == 1:
-        yield _("The rule asks for every trial to be right, and there is only one. Add repeats to test consistency.")
+        yield _(
+            "The rule asks for cases to be right in every repeat, but this job runs each case only once. Add repeats."
+        )
 
 
 def copy_from_batch(session: Session, job: Job, changed_by: str | None) -> bool:

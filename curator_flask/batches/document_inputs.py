@@ -19,10 +19,13 @@ from curator_flask.interpreters.definitions import Definition
 def make_document(session: Session, version: Version, input_name: str) -> None:
     """Save a version in which this input is a document. Refuse if a batch has texts for it."""
     if version.id != versions.latest_version(session, version.interpreter_id).id:
-        raise InputError(_("This batch is frozen at an earlier version. Let it use the current instructions first."))
+        raise InputError(
+            _('This batch is frozen at an earlier version. First choose "Use current instructions" in its settings.')
+        )
     if with_texts := _list_batches_with_values(session, version, input_name):
         message = _(
-            'The cases of %(batches)s have texts for "%(name)s". Duplicate the interpreter, and change the copy.',
+            'The cases of %(batches)s have texts for "%(name)s", so it cannot be a document. Duplicate the '
+            "interpreter, and change the copy.",
             batches=quote_names(with_texts),
             name=input_name,
         )

@@ -85,7 +85,9 @@ def compute_size(share: float, case_count: int) -> int:
     if case_count and not 0 < size < case_count:
         percent = f"{100 * share:g}"
         message = _(
-            "%(share)s%% of %(count)s cases would leave one side with no case.", share=percent, count=case_count
+            "%(share)s%% of %(count)s cases would be none or all of them. Choose another percentage.",
+            share=percent,
+            count=case_count,
         )
         raise FieldError("share", message)
     return size

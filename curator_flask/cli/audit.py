@@ -27,7 +27,7 @@ MAX_TEXT_LENGTH = 60
 @suite_argument
 @json_option
 def audit(suite_path: Path, as_json: bool) -> None:
-    """Test a suite's references against their own graders. It calls no model, and stores nothing."""
+    """Find references that their own grader would mark wrong. It calls no model, and stores nothing."""
     suite = loading.load(suite_path)
     report = batch_audit.audit_cases(suite.definition(), suite.graders(), with_labels(suite.read_cases().cases))
     if as_json:
@@ -51,14 +51,14 @@ def _print_audit(report: batch_audit.Audit) -> None:
     say(f"References tested: {figures.count(report.tested)}. Problems: {figures.count(len(report.problems))}.")
     if report.untested:
         steps = quote_names(report.untested)
-        say(f"Not tested: {steps}. Such a step has no references, or its grader needs a paid call.")
+        say(f"Not tested: {steps}. These steps have no references, or their graders need a paid call.")
 
 
 @click.command()
 @id_argument
 @json_option
 def suspects(job_id: int, as_json: bool) -> None:
-    """List the references against which most models agree on another answer."""
+    """List references that may be wrong. For each, most models agree on another answer."""
     with database.reading(open_database()) as session:
         job_suspects = list(suspect_references.find_suspects(session, find_job(session, job_id)))
     if as_json:
@@ -66,9 +66,9 @@ def suspects(job_id: int, as_json: bool) -> None:
     elif job_suspects:
         text_headers = ["Case", "Step", "Reference", "Most models say"]
         print_table([*text_headers, "Models"], map(_format_suspect_row, job_suspects), left=text_headers)
-        say(f"\nCorrect them in the job's pages, or in the batch and then `curator job regrade {job_id}`.")
+        say(f"\nIf a reference is wrong, fix it in the batch, and then run `curator job regrade {job_id}`.")
     else:
-        say("No reference is suspect. That takes at least two different models that agree on another answer.")
+        say("No reference looks wrong. One is listed only if at least two different models agree on another answer.")
 
 
 def _suspect_to_json(suspect: suspect_references.Suspect) -> dict[str, object]:
@@ -92,7 +92,7 @@ def _format_suspect_row(suspect: suspect_references.Suspect) -> list[str]:
 @id_argument
 @json_option
 def calibration(job_id: int, as_json: bool) -> None:
-    """Print how well each judge agrees with people's blind marks."""
+    """Print how often each judge agrees with reviewers. It counts marks made without seeing the judge's grade."""
     with database.reading(open_database()) as session:
         calibrations = judge_calibration.load_calibrations(session, find_job(session, job_id))
     if as_json:

@@ -15,11 +15,11 @@ file_argument = click.argument("path", metavar="FILE", type=FILE)
 @click.command()
 @file_argument
 def backup(path: Path) -> None:
-    """Write everything to one file, while jobs go on."""
+    """Save everything to one file. Jobs can keep running."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the unfinished copy is removed.
     contents = backups.write(path)
     click.echo(f"Wrote {path}: {_describe_contents(contents)}.", err=True)
-    click.echo("It holds the secret key, so guard it like the provider keys themselves.", err=True)
+    click.echo("It holds the secret key, so protect it as you protect your API keys.", err=True)
     if contents.unreadable_keys:
         click.echo(
             f"Warning: this secret key cannot read {contents.unreadable_keys} of the stored provider keys, "
@@ -31,13 +31,13 @@ def backup(path: Path) -> None:
 @click.command()
 @file_argument
 def restore(path: Path) -> None:
-    """Bring a backup back, into an empty data folder or database."""
+    """Restore a backup into an empty data folder or database."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     contents = backups.restore(path)
     click.echo(f"Restored {_describe_contents(contents)}. The data folder is {settings().home}.", err=True)
     for job_id in contents.running_jobs:
         click.echo(
-            f"Job {job_id} was running. When a supervisor starts, it buys the answers that the backup lacks. "
+            f"Job {job_id} was running. When a supervisor starts, it pays for the answers that are not in the backup. "
             f"To prevent that, run `curator job pause {job_id}` first.",
             err=True,
         )

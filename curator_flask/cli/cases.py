@@ -15,7 +15,7 @@ from curator_flask.suites import holdouts, loading
 @suite_argument
 @click.option("--file", "path", metavar="FILE", type=FILE, help="Read this file instead of the suite's own.")
 def cases(suite_path: Path, path: Path | None) -> None:
-    """Print a suite's cases as they would be imported. Stores nothing."""
+    """Print a suite's cases as they would be imported. It stores nothing."""
     suite = loading.load(suite_path)
     parsed = suite.read_cases(path, track_documents)
     previewed_cases = parsed.cases

@@ -23,4 +23,7 @@ def print_warnings(warnings: Iterable[str]) -> None:
 def warn_if_unattended(session: Session, job: Job) -> None:
     """Say how to start a supervisor, if the job is waiting for one and none is running."""
     if progress.is_unattended(session, job.id):
-        click.echo(f"No supervisor is running. `curator job wait {job.id}` or `curator serve` starts one.", err=True)
+        click.echo(
+            f"No supervisor is running this job. Start one with `curator job wait {job.id}` or `curator serve`.",
+            err=True,
+        )

@@ -67,16 +67,16 @@ def _print_preview(preview: JobPreview) -> None:
     print_table(["Model", "Calls", "Estimated cost"], rows, left=("Model",))
     say()
     if preview.shared.calls:
-        say(f"Steps that variants have in common are bought once, which saves {describe_purchase(preview.shared)}.")
+        say(f"Steps that variants have in common run only once, which saves {describe_purchase(preview.shared)}.")
     if preview.saved.calls:
         subject = "Earlier jobs' answers save" if preview.reuses else "With --reuse, earlier jobs' answers would save"
         say(f"{subject} {describe_purchase(preview.saved)}.")
     if preview.is_screened:
-        say("Screening stops the models that clearly cannot win, so the job may well take far fewer.")
+        say("Screening stops the models that clearly cannot win, so the job may need far fewer calls.")
     elif preview.could_be_screened:
         say("With screen = true, the models that clearly cannot win would be stopped early.")
     if preview.has_tools:
-        say("Each turn in which a model calls tools is one more call. The cost allows for that.")
+        say("Each time a model uses tools, it needs one more call. The estimated cost includes that.")
     if not all(lane.is_from_history for lane in preview.lanes):
-        say("Answers are taken to be as long as their references. A model that reasons can cost many times more.")
+        say("We assume that answers are as long as their references. A model that reasons can cost many times more.")
     say("Nothing was stored or sent.")

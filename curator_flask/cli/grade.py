@@ -20,10 +20,13 @@ from graders.support.json import strict_json
 @click.option("--grader", "name", metavar="NAME", default=registry.DEFAULT, show_default=True)
 @click.option("--options", metavar="JSON", default="{}", help="The grader's options, such as '{\"any_order\": true}'.")
 def grade(name: str, options: str) -> None:
-    """Grade {"reference", "answer"} lines from standard input."""
+    """Try a grader on answers from standard input.
+
+    Each line is a JSON object, such as {"reference": "Yes", "answer": "yes"}.
+    """
     step_grader = create_grader(GraderChoice(name, _parse_options(options)))
     if step_grader.grader.asks_a_model:
-        raise InputError(f'The grader "{name}" needs a model to ask. Try it in the batch\'s pages, or run a suite.')
+        raise InputError(f'The grader "{name}" needs a model to ask. Try it in the web app, or run a suite.')
     for line_number, line in enumerate(sys.stdin.buffer, 1):
         if not line.strip():
             continue

@@ -19,10 +19,13 @@ LOG_ENDINGS = (".eval", ".json", ".jsonl")
 
 @click.command("import")
 @click.argument("paths", metavar="LOG...", type=FILE, nargs=-1, required=True)
-@click.option("--scorer", metavar="NAME", help="Take the verdicts of this scorer or filter, and not of the first.")
+@click.option("--scorer", metavar="NAME", help="Use the grades of this scorer or filter. The default is the first.")
 @output_options
 def import_logs(paths: tuple[Path, ...], scorer: str | None, outputs: Outputs) -> None:
-    """Make a job from the logs of Inspect AI, LM Evaluation Harness or promptfoo. A folder stands for its logs."""
+    """Make a job from another evaluation tool's logs.
+
+    It reads Inspect AI, LM Evaluation Harness and promptfoo. Each LOG is a file, or a folder of them.
+    """
     try:
         files = {file.resolve(): file for path in paths for file in _list_files(path)}
         runs = read_logs([LogFile.from_path(str(file), file) for file in files.values()], scorer)
@@ -41,5 +44,5 @@ def _list_files(path: Path) -> Iterator[Path]:
         return
     files = sorted(file for file in path.rglob("*") if file.suffix.lower() in LOG_ENDINGS and file.is_file())
     if not files:
-        raise InputError(f"The folder {path} has no log. Their names end in .eval, .json or .jsonl.")
+        raise InputError(f"The folder {path} has no log. A log's name ends in .eval, .json or .jsonl.")
     yield from files

@@ -64,7 +64,12 @@ class LazyCommandGroup(click.Group):
 @click.group(cls=LazyCommandGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="curator-benchmarks")
 def main() -> None:
-    """Choose the AI model for a chain of prompts by measuring it on your own cases."""
+    """Choose the AI model for a chain of prompts by measuring it on your own cases.
+
+    To see a first result, run `curator demo`. To use the web app, run `curator serve`.
+
+    A suite is a TOML file that names your prompts, cases and models. A job is one run of those cases on those models.
+    """
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Results are JSON, whatever the locale.
     gc.freeze()  # Or the command would take half a second longer to end, while Python collects the loaded modules.

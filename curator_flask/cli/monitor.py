@@ -33,7 +33,7 @@ monitor_argument = click.argument("monitor_id", metavar="ID", type=int)
 
 @click.group()
 def monitor() -> None:
-    """Repeat a job on a schedule, and raise an alert when a model gets worse."""
+    """Repeat a job on a schedule. A monitor raises an alert when a model gets worse."""
 
 
 @monitor.command()
@@ -48,7 +48,7 @@ def monitor() -> None:
     help="The spending cap of each run.",
 )
 @click.option(
-    "--model", "model_names", metavar="NAME", multiple=True, help="Watch this model. Without it, all of them."
+    "--model", "model_names", metavar="NAME", multiple=True, help="Watch this model. The default is all models."
 )
 @click.option("--channel", "channel_names", metavar="NAME", multiple=True, help="Send alerts to this channel.")
 @click.option("--webhook", "webhook_urls", metavar="URL", multiple=True, help="Send signed alerts to this address.")
@@ -60,7 +60,7 @@ def add(
     channel_names: Sequence[str],
     webhook_urls: Sequence[str],
 ) -> None:
-    """Add a monitor that has this job as its baseline, and print its id."""
+    """Add a monitor, and print its id. Each run is compared with JOB, its baseline."""
     with database.writing(open_database()) as session:
         baseline = find_job(session, job_id)
         lanes = [find_lane(baseline, name) for name in model_names]
@@ -91,7 +91,7 @@ def _list_warnings(session: Session, added: Monitor) -> list[str]:
 
 @monitor.command("list")
 def list_monitors() -> None:
-    """List the monitors: id, baseline job, name, frequency, cap, state and next run, separated by tabs."""
+    """List the monitors. Columns, separated by tabs: id, baseline job, name, frequency, cap, state and next run."""
     with database.reading(open_database()) as session:
         for stored in monitors.list_monitors(session):
             state = status.state_after(status.find_last_run(session, stored))
@@ -106,7 +106,7 @@ def list_monitors() -> None:
 @monitor.command()
 @monitor_argument
 def pause(monitor_id: int) -> None:
-    """Start no more runs until it is resumed."""
+    """Pause a monitor, so that it starts no more runs."""
     with database.writing(open_database()) as session:
         monitors.pause(monitors.find(session, monitor_id))
 
@@ -114,7 +114,7 @@ def pause(monitor_id: int) -> None:
 @monitor.command()
 @monitor_argument
 def resume(monitor_id: int) -> None:
-    """Go on from its next due time."""
+    """Resume a paused monitor, from its next scheduled time."""
     with database.writing(open_database()) as session:
         monitors.resume(monitors.find(session, monitor_id))
 
@@ -130,7 +130,7 @@ def remove(monitor_id: int) -> None:
 @monitor.command()
 @monitor_argument
 def run(monitor_id: int) -> None:
-    """Run a monitor now, and print what it found. Exit with 1 after an alert, or if someone stopped it."""
+    """Run a monitor now, and print what it found. Exit with status 1 after an alert, or if someone stopped it."""
     engine = open_database()
     with database.reading(engine) as session:
         runs.preload_prices(session, monitors.find(session, monitor_id))

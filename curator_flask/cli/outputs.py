@@ -45,8 +45,14 @@ def output_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command `--json`, `--markdown` and `--junit`, as one argument `outputs` whose files can be written."""
 
     @json_option
-    @click.option("--markdown", "markdown_path", metavar="FILE", type=FILE, help="Write a pull request's comment.")
-    @click.option("--junit", "junit_path", metavar="FILE", type=FILE, help="Write a test report in JUnit's XML.")
+    @click.option(
+        "--markdown",
+        "markdown_path",
+        metavar="FILE",
+        type=FILE,
+        help="Write the result in Markdown, for a comment on a pull request.",
+    )
+    @click.option("--junit", "junit_path", metavar="FILE", type=FILE, help="Write a test report in JUnit XML.")
     @wraps(command)
     def with_outputs(*, as_json: bool, markdown_path: Path | None, junit_path: Path | None, **others: Any) -> None:
         outputs = Outputs(as_json, markdown_path, junit_path)

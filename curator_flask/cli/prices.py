@@ -14,7 +14,7 @@ from curator_flask.errors import InputError
 
 @click.group()
 def prices() -> None:
-    """Update the price list, or go back to the built-in one."""
+    """Update the list of models' prices, or reset it."""
 
 
 @prices.command()

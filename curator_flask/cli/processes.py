@@ -59,7 +59,10 @@ def _end(processes: Sequence[Process]) -> None:
         try:
             if seconds_waited == SECONDS_BEFORE_EXPLAINING_WAIT:
                 with suppress(OSError):  # The terminal may be gone.
-                    click.echo("Waiting to save the calls in flight. Press Ctrl-C again to give them up.", err=True)
+                    click.echo(
+                        "Waiting for the calls in progress. Press Ctrl-C again to quit now and lose their answers.",
+                        err=True,
+                    )
             for process in alive:
                 process.send_signal(signal_to_send)
             with suppress(subprocess.TimeoutExpired):

@@ -19,7 +19,7 @@ from curator_flask.suites.bundles import SUITE_FILE
 @click.option("--overwrite", is_flag=True, help="Replace the files in the folder that differ from the batch's.")
 @server_option
 def pull(batch_name: str, folder: Path, overwrite: bool, host: Host) -> None:
-    """Write a batch to a folder, as a suite with its cases and documents."""
+    """Save a batch to a folder, as a suite. Its cases and documents are saved too."""
     with tempfile.TemporaryFile() as file:
         host.pull(batch_name, cast(BinaryIO, file))
         try:

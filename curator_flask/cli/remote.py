@@ -51,12 +51,12 @@ class Remote:
         return _read_started(self._server.post(f"/jobs/{job_id}/again", body))
 
     def wait(self, job_id: int) -> None:
-        advice = f"`curator job wait {job_id} --server {self._server.url}` waits for it again."
+        advice = f"To wait for it again, run `curator job wait {job_id} --server {self._server.url}`."
         try:
             with ProgressBars() as bars:
                 self._poll(job_id, bars)
         except KeyboardInterrupt:
-            click.echo(f"Job {job_id} goes on, on the server. {advice}", err=True)
+            click.echo(f"Job {job_id} continues on the server. {advice}", err=True)
             sys.exit(INTERRUPTED_STATUS)
         except UnreachableError as problem:
             raise InputError(f"{problem} Job {job_id} keeps its answers. {advice}") from None

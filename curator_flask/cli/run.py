@@ -22,8 +22,8 @@ from curator_flask.suites.samples import sample_path
 @click.command()
 @suite_argument
 @click.option("--xlsx", "report_path", metavar="FILE", type=FILE, help="Also write the Excel report.")
-@click.option("--detach", is_flag=True, help="Print only the job's id, and leave the job to a supervisor.")
-@click.option("--reuse", is_flag=True, help="Take earlier jobs' answers to the very same requests.")
+@click.option("--detach", is_flag=True, help="Print the job's id, and do not wait. `curator serve` runs the job.")
+@click.option("--reuse", is_flag=True, help="Reuse earlier jobs' answers to identical requests, at no cost.")
 @click.option("--estimate", "only_estimates", is_flag=True, help="Print the calls and their cost, and run nothing.")
 @click.option("--baseline", "baseline_id", metavar="JOB", type=int, help="Compare the result with this earlier job.")
 @fail_on_option
@@ -44,17 +44,21 @@ def run(
     host: Host,
     outputs: Outputs,
 ) -> None:
-    """Run a suite on its models, and print their ranking."""
+    """Run a suite on its models, and print their ranking.
+
+    SUITE is a TOML file that names the prompts, the cases and the models.
+    """
     if fail_on and baseline_id is None:
         raise InputError("--fail-on needs --baseline, with the job to compare with.")
     needs_result = report_path or outputs.paths or baseline_id is not None
     if only_estimates and (needs_result or detach or not isinstance(host, Local)):
         raise InputError(
-            "--estimate runs nothing, so it cannot go with --xlsx, --detach, --server or a gate's options."
+            "--estimate runs nothing, so it cannot be used with --xlsx, --markdown, --junit, --baseline, --detach "
+            "or --server."
         )
     if detach and needs_result:
         raise InputError(
-            "--xlsx, --markdown, --junit and --baseline need the finished job, so they cannot go with --detach. "
+            "--xlsx, --markdown, --junit and --baseline need the finished job, so they cannot be used with --detach. "
             "Use `job export` or `job compare` later."
         )
     if report_path:
@@ -88,5 +92,9 @@ def run(
 @fresh_option
 @click.pass_context
 def demo(context: click.Context, sample: str, as_json: bool, overwrite: bool, fresh: bool) -> None:
-    """Run a sample on the demo models, which need no key."""
+    """Run a free sample, which needs no API key.
+
+    "letters" classifies official letters in two steps, and is the default. "refunds" tests an agent that calls tools.
+    "documents" extracts fields from files.
+    """
     context.invoke(run, suite_path=sample_path(sample), as_json=as_json, overwrite=overwrite, fresh=fresh, host=Local())

@@ -31,7 +31,7 @@ CHECK_CHILDREN_EVERY_S = 1.0
 @click.option("--host", default="127.0.0.1", show_default=True)
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
 def serve(host: str, port: int) -> None:
-    """Serve the web app, with a supervisor to run its jobs. Ctrl-C ends both."""
+    """Start the web app, and run its jobs. Press Ctrl-C to stop."""
     first_admin_token = _prepare()
     with suppress(KeyboardInterrupt), processes.ended_afterwards() as children, _listen(host, port) as listener:
         starters: dict[str, Callable[[], processes.Process]] = {
@@ -48,7 +48,7 @@ def serve(host: str, port: int) -> None:
 
 @click.command()
 def supervisor() -> None:
-    """Run queued jobs, in the foreground."""
+    """Run waiting jobs and monitors, without the web app. `curator serve` does this too."""
     os.execv(sys.executable, processes.SUPERVISOR_COMMAND)
 
 
@@ -102,9 +102,11 @@ def _announce(host: str, listener: socket.socket, first_admin_token: str | None)
         url_host = f"[{host}]"
     else:
         url_host = host
-    click.echo(f"Curator Benchmarks is at http://{url_host}:{port}/ (Ctrl-C ends it)", err=True)
+    click.echo(f"Curator Benchmarks is at http://{url_host}:{port}/ (press Ctrl-C to stop it)", err=True)
     if first_admin_token:
         link = f"http://{url_host}:{port}/welcome/{first_admin_token}"
         click.echo(f"There is no account yet. Create the first admin at this link, which works once:\n{link}", err=True)
     if not ip_address.is_loopback:
-        click.echo("Warning: this is plain HTTP. Put a TLS proxy in front before passwords cross a network.", err=True)
+        click.echo(
+            "Warning: this is plain HTTP, so passwords are not encrypted. On a network, use an HTTPS proxy.", err=True
+        )

@@ -74,7 +74,7 @@ class Server:
             with self._send("GET", path, params=query, stream=True) as response:
                 file.writelines(response.iter_content(CHUNK_BYTES))
         except requests.RequestException:
-            raise InputError(f"The download from {self.url} broke off. Run the command again.") from None
+            raise InputError(f"The download from {self.url} was interrupted. Run the command again.") from None
 
     def _send(self, method: str, path: str, **options: Any) -> requests.Response:
         """Send a request, and send it again for as long as the server may only be away for a moment."""
@@ -88,7 +88,7 @@ class Server:
                 )
             except requests.exceptions.SSLError:
                 raise InputError(
-                    f"{self.url} does not speak HTTPS, or its certificate is not trusted. For a private certificate "
+                    f"{self.url} does not use HTTPS, or its certificate is not trusted. For a private certificate "
                     "authority, set REQUESTS_CA_BUNDLE."
                 ) from None
             except requests.RequestException as problem:
@@ -105,7 +105,9 @@ class Server:
     def _check(self, response: requests.Response) -> requests.Response:
         if response.is_redirect:
             target = one_line(response.headers["Location"].partition("?")[0])
-            raise InputError(f"{self.url} redirects to {target}. Give the final address, as the token is not sent on.")
+            raise InputError(
+                f"{self.url} redirects to {target}. Give the final address, as we never forward your token."
+            )
         if response.ok and MARK_HEADER in response.headers:
             return response
         with suppress(ValueError, KeyError, TypeError):

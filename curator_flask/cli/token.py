@@ -24,13 +24,13 @@ def token() -> None:
 @token.command()
 @click.argument("email")
 @click.option("--name", required=True, help="What it is for, such as CI.")
-@click.option("--role", type=ROLES, help="A lower role than its user's.")
+@click.option("--role", type=ROLES, help="Its role. The default is its user's, and it cannot be higher.")
 @click.option(
     "--days",
     type=click.IntRange(1, api_tokens.MAX_DAYS),
     default=api_tokens.DEFAULT_DAYS,
     show_default=True,
-    help="How long it lasts.",
+    help="Days until it expires.",
 )
 @click.option(
     "--monthly-budget-usd",
@@ -57,7 +57,7 @@ def create(email: str, name: str, role: str | None, days: int, budget_usd: float
 
 @token.command("list")
 def list_tokens() -> None:
-    """List the tokens: id, email, name, role, expiry and monthly budget, separated by tabs."""
+    """List the tokens. Columns, separated by tabs: id, email, name, role, expiry and monthly budget."""
     with database.reading(open_database()) as session:
         for stored in api_tokens.list_tokens(session):
             values = [stored.id, stored.user.email, stored.name, stored.effective_role, stored.expires_at.date()]
@@ -67,7 +67,7 @@ def list_tokens() -> None:
 @token.command()
 @click.argument("token_id", metavar="ID", type=click.IntRange(1, MAX_ID))
 def revoke(token_id: int) -> None:
-    """End a token at once. The jobs that it started go on."""
+    """Cancel a token now. The jobs that it started continue."""
     with database.writing(open_database()) as session:
         stored = session.get(ApiToken, token_id)
         if stored is None:

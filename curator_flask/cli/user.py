@@ -60,7 +60,7 @@ def set_role(email: str, role: str) -> None:
 @user.command()
 @click.argument("email")
 def deactivate(email: str) -> None:
-    """Shut an account out at once. Its marks stay."""
+    """Block an account, and log it out now. Its marks stay."""
     with database.writing(open_database()) as session:
         users.set_active(session, users.find(session, email), False)
 
@@ -68,14 +68,14 @@ def deactivate(email: str) -> None:
 @user.command()
 @click.argument("email")
 def activate(email: str) -> None:
-    """Let a deactivated account in again."""
+    """Let a deactivated account log in again."""
     with database.writing(open_database()) as session:
         users.set_active(session, users.find(session, email), True)
 
 
 @user.command("list")
 def list_users() -> None:
-    """List the accounts: email, role and state, separated by tabs."""
+    """List the accounts. Columns, separated by tabs: email, role and state."""
     with database.reading(open_database()) as session:
         for account in users.list_users(session):
             click.echo(f"{account.email}\t{account.role}\t{_describe_state(account)}")

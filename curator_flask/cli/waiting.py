@@ -41,7 +41,7 @@ def wait(engine: Engine, job_id: int) -> None:
         with processes.ended_afterwards() as supervisors, ProgressBars() as bars:
             _wait(engine, job_id, supervisors, bars)
     except KeyboardInterrupt:
-        fate = "keeps its answers, and goes on when a supervisor next runs" if supervisors else "goes on"
+        fate = "keeps its answers, and continues when a supervisor next runs" if supervisors else "continues"
         click.echo(f"Job {job_id} {fate}. Use `curator job wait {job_id}` or `curator job stop {job_id}`.", err=True)
         sys.exit(INTERRUPTED_STATUS)
 
@@ -63,7 +63,9 @@ def _wait(engine: Engine, job_id: int, supervisors: list[Process], bars: Progres
             if status.progress.finished_steps != steps_at_last_start:
                 starts_without_progress = 0
             if starts_without_progress == MAX_SUPERVISOR_STARTS:
-                raise click.ClickException(f"The supervisor keeps ending. Job {job_id} keeps its answers.")
+                raise click.ClickException(
+                    f"The supervisor, the program that runs jobs, keeps crashing. Job {job_id} keeps its answers."
+                )
             supervisors.append(processes.start_supervisor(job_id))
             steps_at_last_start = status.progress.finished_steps
             starts_without_progress += 1

@@ -19,7 +19,7 @@ def describe_start(session: Session, job: Job) -> str:
     distinct_cases = len(copies.load_clusters(session, job))
     steps_per_case = job.planned_steps // job.case_count
     gap = batch_warnings.describe_detectable_gap(distinct_cases, len(job.lanes), steps_per_case)
-    return f"Started job {job.id}. What it can show: {gap}"
+    return f"Started job {job.id}. What it can detect: {gap}"
 
 
 def describe_overwritten(losses: list[str]) -> str:
@@ -31,8 +31,8 @@ def describe_carrying_on(session: Session, job: Job) -> str:
     """Return the announcement that an unfinished job goes on in place of a new one."""
     counts = progress.load_progress(session, job)
     return (
-        f"Carrying on job {job.id}, which is the same job and was left unfinished. {counts.finished_steps:,} of its "
-        f"{counts.planned_steps:,} steps are done, and are not bought again. To start a new job instead, add --fresh."
+        f"Continuing job {job.id}, an identical job that was left unfinished. {counts.finished_steps:,} of its "
+        f"{counts.planned_steps:,} steps are done, and will not run again. To start a new job instead, add --fresh."
     )
 
 
@@ -41,7 +41,7 @@ def describe_other_unfinished_jobs(session: Session, job: Job, is_new: bool) -> 
     for other_job in unfinished_jobs.find_unfinished(session, job.batch_id):
         if other_job.id != job.id and progress.is_unattended(session, other_job.id):
             yield (
-                f"Job {other_job.id} of this batch is unfinished, and goes on when a supervisor next runs. "
+                f"Job {other_job.id} of this batch is unfinished, and continues when a supervisor next runs. "
                 f"If you no longer need it, run `curator job stop {other_job.id}`."
             )
     if not is_new or job.reuse_days is not None:

@@ -18,7 +18,7 @@ class Check(NamedTuple):
 def check_result(result: JobResult) -> list[Check]:
     """Check that the job ran to its end, with a usable result that meets any rule."""
     checks = [Check(f"{model.name} ran to its end", _explain_halt(model)) for model in result.models]
-    unmeasured = "Errors or failed grading left no model fully measured."
+    unmeasured = "No model was fully measured, because of errors in calls or in grading."
     checks.append(Check("A model was measured", None if result.has_a_measured_model else unmeasured))
     if result.evidence.rule:
         reasons = [f"{result.model(lane_id).name}: {why}" for lane_id, why in verdict.explain_others(result).items()]

@@ -44,7 +44,7 @@ def _describe_result(result: JobResult) -> Iterator[str]:
         sentences.append(f"With the answers that it could reuse, it paid about {figures.dollars(result.paid_usd)}.")
     yield escape(" ".join(sentences))
     rows = (result_text.format_ranking_row(result, model) for model in result.models)
-    yield _format_table(["Model", "Accuracy", "Correct", "Graded", "Cost", "Duration", "State"], rows)
+    yield _format_table(result_text.list_ranking_headings(result), rows)
 
 
 def _describe_comparison(comparison: JobComparison) -> Iterator[str]:

@@ -6,6 +6,8 @@ from curator_flask.commands.terminal import print_table, say
 from curator_flask.i18n import figures
 from curator_flask.jobs.progress import JobProgress
 from curator_flask.reports import (
+    cost_text,
+    decision,
     field_text,
     five_answers,
     lead_text,
@@ -18,6 +20,7 @@ from curator_flask.reports import (
     verdict,
 )
 from curator_flask.reports.notices import job_notices
+from curator_flask.results.costs import forecasts
 from curator_flask.results.job_result import JobResult
 from curator_flask.results.model_result import ModelResult
 from curator_flask.results.scorecards import Scores
@@ -31,7 +34,7 @@ def print_result(result: JobResult) -> None:
     """Print a job's verdict, ranking and notices."""
     say(f"Job {result.id}: {result.name}", "bold")
     say(f"{summaries.state_name(result.state)}. {summaries.describe_size(result)}.\n")
-    say(f"{verdict.write_verdict(result).text}\n", "bold")
+    _print_decision(result)
     if result.has_only_answers:
         say(f"`curator job references {result.id}` builds them from these answers, as does the job's page.\n")
         rows = ([model.name, *format_ranking_row(result, model)[-3:]] for model in _in_job_order(result))
@@ -43,7 +46,7 @@ def print_result(result: JobResult) -> None:
     _print_by_model(result, "Documents received", field_text.describe_documents)
     if result.has_adjusted_costs:
         _print_same_work(result)
-    _print_decision(result)
+    _print_rule(result)
     say()
     for drop in screening_text.describe_drops(result):
         say(f"{drop.model.name}: {drop.text}")
@@ -59,13 +62,13 @@ def _suggest_commands(result: JobResult) -> Iterator[str]:
     # Without --model, Retry would also run every dropped model to the end.
     retry = f"`curator job retry {result.id}{' --model NAME' if result.dropped else ''}`"
     if any(model.can_be_retried and not model.is_dropped for model in result.models):
-        yield f"{retry} makes the steps that are missing, and buys no saved answer again."
+        yield f"{retry} runs the missing steps. Saved answers are not paid for again."
     if result.dropped:
         yield f"{retry} runs a dropped model to the end."
     tests = result.evidence.whole.against(result.named.id).values() if result.named else ()
     if result.case_count < result.selection.available_cases and not all(test.lead for test in tests):
-        yield f"`curator job extend {result.id} --cases N` grows the job to N cases, and buys only what is new."
-    yield f"`curator job scorecard {result.id}` has the scorecard, its slices and the paired comparisons."
+        yield f"`curator job extend {result.id} --cases N` grows the job to N cases. You pay only for the new ones."
+    yield f"`curator job scorecard {result.id}` shows the statistics, and the accuracy by step and by tag."
 
 
 def print_reference_cautions(result: JobResult) -> None:
@@ -123,12 +126,22 @@ def print_jobs(jobs: Sequence[JobProgress]) -> None:
     print_table(["Job", "Name", "State", "Steps", "Models", "Started"], rows, left=("Name", "State", "Started"))
 
 
+def _print_decision(result: JobResult) -> None:
+    for number, (label, text) in enumerate(decision.list_facts(result)):
+        separator = "" if label.endswith("?") else ":"
+        say(f"{label}{separator} {text}", "" if number else "bold")
+    say()
+
+
 def _print_ranking(result: JobResult) -> None:
-    for answer in five_answers.write_answers(result):
-        say(f"{answer.question} {answer.text}")
+    for _key, question, answer in five_answers.write_answers(result):
+        say(f"{question} {answer.opening}")
+        if table := answer.table:
+            for row in table.rows:
+                say(f"  {row.model.name} – {table.describe_row(row)}")
     say()
     print_table(
-        ["#", "Model", "Accuracy", "Correct", "Graded", "Cost", "Duration", "State"],
+        ["#", *list_ranking_headings(result)],
         ([str(rank), *format_ranking_row(result, model)] for rank, model in enumerate(result.models, 1)),
         left=("Model", "State"),
         styles=[STANDING_STYLES[model.standing] for model in result.models],
@@ -180,22 +193,27 @@ def _print_same_work(result: JobResult) -> None:
             accuracy = "pending" if result.is_pending else figures.percent_with_counts(*same_work.share)
             cost = summaries.same_work_cost(result, model) or figures.DASH
             rows.append([summaries.model_name(model), accuracy, cost])
-    print_table(["On the same work", "Accuracy", "Cost"], rows, left=("On the same work",))
+    print_table(["On shared steps", "Accuracy", "Cost"], rows, left=("On shared steps",))
 
 
-def _print_decision(result: JobResult) -> None:
+def _print_rule(result: JobResult) -> None:
     if result.evidence.rule:
         say(f"\nThe rule. {rule_text.describe_rule(result.evidence.rule, result.repeats)}.")
     for lane_id, reason in verdict.explain_others(result).items():
         say(f"Why not {result.model(lane_id).name}? {reason}")
     if items := rollout.write_checklist(result):
-        say("\nTo roll it out:\n" + "\n".join(f"[ ] {item}" for item in items))
+        say("\nTo put it to use:\n" + "\n".join(f"[ ] {item}" for item in items))
+
+
+def list_ranking_headings(result: JobResult) -> list[str]:
+    return ["Model", "Accuracy", cost_text.name_cost(result), "Correct", "Graded", "Job's cost", "Duration", "State"]
 
 
 def format_ranking_row(result: JobResult, model: ModelResult) -> list[str]:
     return [
         summaries.model_name(model),
         summaries.format_accuracy(model),
+        figures.forecast(forecasts.forecast_month(result, model).cost_usd),
         figures.count(model.correct),
         f"{figures.count(model.graded)} of {figures.count(model.gradable)}",
         figures.dollars(model.cost_usd, result.costs_usd),

@@ -79,7 +79,7 @@ def _describe_worst_case(pair: LanePair) -> Iterator[str]:
         after=figures.percent(*pair.worst_case.after),
     )
     if pair.conclusion == Conclusion.INCOMPLETE:
-        yield _("The conclusion depends on them. Finish or retry that job, and compare again.")
+        yield _("The missing steps could change the conclusion. Finish or retry that job, and compare again.")
 
 
 def list_cautions(pairs: Sequence[LanePair]) -> Iterator[str]:
@@ -88,15 +88,15 @@ def list_cautions(pairs: Sequence[LanePair]) -> Iterator[str]:
         names = {"name": pair_name(pair), "earlier": pair.earlier.job_id, "later": pair.later.job_id}
         if any(pair.violations):
             yield _(
-                "%(name)s: %(was)s hard-gate violations in job %(earlier)s, and %(now)s in job %(later)s.",
+                "Hard gates broken by %(name)s: %(was)s in job %(earlier)s, and %(now)s in job %(later)s.",
                 was=figures.count(pair.violations.earlier),
                 now=figures.count(pair.violations.later),
                 **names,
             )
         if any(pair.ungraded):
             yield _(
-                "%(name)s: steps that errored, were not made or have no grade are left out. Job %(earlier)s has "
-                "%(was)s, and job %(later)s has %(now)s.",
+                "%(name)s: steps with no answer or no grade are left out. Job %(earlier)s has %(was)s, and job "
+                "%(later)s has %(now)s.",
                 was=figures.count(pair.ungraded.earlier),
                 now=figures.count(pair.ungraded.later),
                 **names,

@@ -70,7 +70,7 @@ def copy_to_batch(session: Session, job: Job, lane_ids: Collection[int], name: s
         raise InputError(_("No case failed, so there is nothing to copy."))
     target = batches.find_by_name(session, source.interpreter_id, name)
     if target is source:
-        raise FieldError("name", _("That is the job's own batch. Name another."))
+        raise FieldError("name", _("That is this job's own batch. Enter the name of another batch."))
     if target is None:
         target = batches.create(session, source.interpreter_id, name, **batches.grading_settings(source))
     added = _append_new_cases(session, target, _choose_revisions(session, source, failed_cases))

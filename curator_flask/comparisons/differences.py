@@ -85,15 +85,15 @@ def _describe_case_differences(session: Session, earlier: Job, later: Job, cases
             )
     if cases.other_inputs:
         yield ngettext(
-            "%(num)s case has other inputs, and is left out: %(labels)s.",
-            "%(num)s cases have other inputs, and are left out: %(labels)s.",
+            "%(num)s case has different inputs, and is left out: %(labels)s.",
+            "%(num)s cases have different inputs, and are left out: %(labels)s.",
             len(cases.other_inputs),
             labels=quote_names(cases.other_inputs, MAX_LABELS_QUOTED),
         )
     if cases.other_references:
         yield ngettext(
-            "%(num)s case has other references, and those steps are left out: %(labels)s.",
-            "%(num)s cases have other references, and those steps are left out: %(labels)s.",
+            "%(num)s case has different references, and those steps are left out: %(labels)s.",
+            "%(num)s cases have different references, and those steps are left out: %(labels)s.",
             len(cases.other_references),
             labels=quote_names(cases.other_references, MAX_LABELS_QUOTED),
         )
@@ -139,7 +139,11 @@ def _compare_served_judges(session: Session, earlier: Job, later: Job) -> list[J
     before, after = (job_record.list_served_judges(session, job) for job in (earlier, later))
     if not before or set(after) <= set(before):
         return []
-    return [JobDifference(DifferenceKind.GRADERS, _("Judge: version served"), ", ".join(before), ", ".join(after))]
+    return [
+        JobDifference(
+            DifferenceKind.GRADERS, _("Judge: version that the provider used"), ", ".join(before), ", ".join(after)
+        )
+    ]
 
 
 def _report_overruled_grades(session: Session, job: Job, lanes: set[Lane]) -> Iterator[JobDifference]:
@@ -147,8 +151,8 @@ def _report_overruled_grades(session: Session, job: Job, lanes: set[Lane]) -> It
     overruled = sum(counts_by_lane[lane.id].overruled for lane in lanes)
     if overruled:
         text = ngettext(
-            "In job %(id)s, people overruled the grader on %(num)s step.",
-            "In job %(id)s, people overruled the grader on %(num)s steps.",
+            "In job %(id)s, reviewers changed the grade of %(num)s step.",
+            "In job %(id)s, reviewers changed the grades of %(num)s steps.",
             overruled,
             id=job.id,
         )
@@ -184,7 +188,9 @@ def _compare_steps(old: LaneStep, new: LaneStep, old_served: list[str], new_serv
     # The version served is news only if both jobs asked for the same model, and were told what answered.
     if old_served and new_served and old_model == new_model:
         candidates.append(
-            JobDifference(DifferenceKind.SERVED, _("version served"), ", ".join(old_served), ", ".join(new_served))
+            JobDifference(
+                DifferenceKind.SERVED, _("version that the provider used"), ", ".join(old_served), ", ".join(new_served)
+            )
         )
     return [candidate for candidate in candidates if candidate.before != candidate.after]
 
@@ -204,7 +210,7 @@ def _describe_model(step: LaneStep) -> str:
 
 def _describe_grader(frozen: FrozenGrader) -> str:
     if frozen.verdicts_of:
-        return _("The verdicts of %(tool)s", tool=frozen.verdicts_of)
+        return _("Grades from %(tool)s", tool=frozen.verdicts_of)
     name, version, options, judge_parameters = judges.grader_identity(frozen)
     lines = [
         _("Grader: %(name)s, version %(number)s", name=setting_labels.translate_grader_name(name), number=version),

@@ -28,7 +28,7 @@ def write(
     if drifted:
         sentences += _describe_drift(later, drifted, differences)
     elif not differences and any(pair.changes for pair in pairs) and all(map(_may_be_chance, pairs)):
-        sentences.append(_("The changes below may be the models' own variation from run to run."))
+        sentences.append(_("The changes below may be chance: a model does not always give the same answer."))
     sentences += field_text.describe_references(field_results.load(session, later))
     return " ".join(sentences)
 
@@ -62,14 +62,14 @@ def summarise_differences(differences: Sequence[JobDifference]) -> str:
         DifferenceKind.PARAMETERS: _("the parameters"),
         DifferenceKind.GRADERS: _("the grading"),
         DifferenceKind.MODEL: _("the model"),
-        DifferenceKind.SERVED: _("the model version that the provider served"),
+        DifferenceKind.SERVED: _("the model version that the provider used"),
     }
     kinds = [kind_names[kind] for kind in dict.fromkeys(difference.kind for difference in differences)]
     if not kinds:
-        return _("Nothing on record differed.")
+        return _("We found no difference in how the two jobs were set up.")
     if len(kinds) == 1:
         return _("Only %(what)s changed.", what=kinds[0])
     return _(
-        "Several things changed at once: %(what)s. A change in the result cannot be put down to any one of them.",
+        "Several things changed at once: %(what)s. We cannot tell which of them affected the result.",
         what=join_names(kinds),
     )

@@ -36,8 +36,8 @@ def _describe_loss(pair: LanePair) -> str | None:
         )
     if pair.missing and pair.worst_case_test and pair.worst_case_test.lead < 0:
         return ngettext(
-            "%(num)s step is missing, and could hide a clear loss.",
-            "%(num)s steps are missing, and could hide a clear loss.",
+            "%(num)s step is missing, and could hide a clear drop in accuracy.",
+            "%(num)s steps are missing, and could hide a clear drop in accuracy.",
             pair.missing,
         )
     if pair.same_work.before.graded < MIN_COMPARED_SHARE * pair.earlier_gradable:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from itertools import count
 from typing import TypedDict
 
 from sqlalchemy import select
@@ -11,6 +10,7 @@ from sqlalchemy.orm import Session
 from curator_flask.db.tables import Job, Lane
 from curator_flask.i18n.translate import _
 from curator_flask.jobs import reruns
+from curator_flask.jobs.colours import settle_clashes
 from curator_flask.names import fold
 from curator_flask.results.job_result import JobResult
 from curator_flask.scoring.ranking import Standing
@@ -75,13 +75,13 @@ def build_chart(results: Sequence[JobResult]) -> TrendChart | None:
 
 
 def _assign_colours(oldest_first: Sequence[JobResult], model_names: Collection[str]) -> dict[str, int]:
-    """Give each model its colour in the newest job that ran it, or the next free one if that is taken."""
-    colours: dict[str, int] = {}
+    """Give each model its colour in the newest job that ran it, or a free one if that is taken."""
+    wanted: dict[str, int] = {}
     for result in reversed(oldest_first):
         for model in result.models:
-            if model.name in model_names and model.name not in colours:
-                colours[model.name] = next(colour for colour in count(model.position) if colour not in colours.values())
-    return colours
+            if model.name in model_names:
+                wanted.setdefault(model.name, model.colour)
+    return settle_clashes(wanted)
 
 
 def _keep_comparable_jobs(results: Sequence[JobResult]) -> list[JobResult]:

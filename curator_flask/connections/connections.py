@@ -12,7 +12,8 @@ from sqlalchemy.orm import Session
 from curator_flask.connections import headers, network, urls
 from curator_flask.db.tables import Job, Lane, LaneStep, ProviderConnection
 from curator_flask.errors import FieldError, InputError, quote_names
-from curator_flask.i18n.translate import _
+from curator_flask.i18n.translate import _, translate_message
+from curator_flask.messages import coded
 from curator_flask.names import fold, make_distinct
 from curator_flask.providers.catalogue import COMPATIBLE, DEMO, HTTP, PROVIDERS, RECORDED, usual_key_variable
 from curator_flask.providers.types import Endpoint
@@ -84,7 +85,7 @@ def check_draft(
     url = urls.clean_base_url(provider, base_url)
     api_key = key.strip().removeprefix("Bearer ").strip()
     if not _could_be_a_key(api_key):
-        raise FieldError("key", _("This has characters that no key has. Copy it again."))
+        raise FieldError("key", _("This has characters that an API key cannot have. Copy the key again."))
     if not api_key and not forget_key and old and old.encrypted_key:
         if url != old.base_url:
             raise FieldError("key", _("Enter the key again: a stored key is never sent to a new address."))
@@ -139,7 +140,12 @@ def save_for_suite(
     if variable and not api_key:
         raise InputError(_("Set the environment variable %(variable)s to its key.", variable=variable))
     if not api_key and PROVIDERS[provider].needs_key:
-        raise InputError(_('Add "api_key_env": the usual variable is used only for the provider\'s own address.'))
+        raise InputError(
+            _(
+                'Add "api_key_env", with the name of the variable that holds the key. The usual variable is used only '
+                "for the provider's own address."
+            )
+        )
     identity = {"provider": provider, "base_url": base_url, "key_variable": variable, "from_suite": True}
     candidates = session.scalars(select(ProviderConnection).filter_by(**identity).order_by(ProviderConnection.id))
     connection = next((found for found in candidates if (found.header_variables or {}) == header_variables), None)
@@ -198,7 +204,7 @@ def list_header_names(connection: ProviderConnection) -> list[str]:
 def load_endpoint(session: Session, connection: ProviderConnection | None) -> Endpoint:
     """Return what is needed to call a saved connection. None stands for one that was removed, and is refused."""
     if connection is None:
-        raise InputError(_("Its connection was removed."))
+        raise InputError(translate_message(coded("connection_removed", "Its connection was removed.")))
     api_key = encryption.decrypt(connection.encrypted_key) if connection.encrypted_key else None
     stored_headers = headers.decrypt(connection.encrypted_headers)
     draft = ConnectionDraft(connection.name, connection.provider, connection.base_url, api_key, stored_headers)
@@ -217,7 +223,13 @@ def build_endpoint(session: Session, draft: ConnectionDraft) -> Endpoint:
     api_key = draft.key or _read_usual_key(draft.provider, draft.base_url)
     if not api_key and PROVIDERS[draft.provider].needs_key:
         raise InputError(
-            _("The connection %(name)s has no key. Enter one in Settings.", name=quote_names([draft.name]))
+            translate_message(
+                coded(
+                    "connection_has_no_key",
+                    "The connection %(name)s has no key. Enter one in Settings.",
+                    name=quote_names([draft.name]),
+                )
+            )
         )
     if draft.base_url is None:
         return Endpoint(draft.provider, None)
@@ -253,7 +265,15 @@ def _read_key_variable(variable: str) -> str | None:
     """Return the API key in an environment variable, or None if that is unset or blank."""
     api_key = os.environ.get(variable, "").strip()
     if not _could_be_a_key(api_key):
-        raise InputError(_("The key in %(variable)s has characters that no key has. Copy it again.", variable=variable))
+        raise InputError(
+            translate_message(
+                coded(
+                    "key_variable_unusable",
+                    "The key in %(variable)s has characters that an API key cannot have. Copy it again.",
+                    variable=variable,
+                )
+            )
+        )
     return api_key or None
 
 

@@ -20,7 +20,8 @@ from curator_flask.config import settings
 from curator_flask.connections import urls
 from curator_flask.db.tables import Network
 from curator_flask.errors import FieldError, InputError
-from curator_flask.i18n.translate import _
+from curator_flask.i18n.translate import _, translate_message
+from curator_flask.messages import coded
 from curator_flask.system import encryption, files
 
 # The environment variables that may name a file of certificate authorities. The first that is set is used.
@@ -91,7 +92,14 @@ def choose_proxy(network: Network, url: str) -> str | None:
     try:
         password = encryption.decrypt(network.encrypted_proxy_password) if network.encrypted_proxy_password else ""
     except InputError:
-        raise InputError(_("The secret key has changed, so the proxy's password must be given again.")) from None
+        raise InputError(
+            translate_message(
+                coded(
+                    "proxy_password_unreadable",
+                    "This server's secret key has changed, so an admin must enter the proxy's password again.",
+                )
+            )
+        ) from None
     credentials = f"{quote(network.proxy_user, safe='')}:{quote(password, safe='')}"
     return network.proxy_url.replace("://", f"://{credentials}@", 1)
 
@@ -108,7 +116,14 @@ def write_ca_file(network: Network) -> str | None:
         from_variable = Path(os.environ[variable]).read_bytes() if variable else b""
     except OSError as problem:
         raise InputError(
-            _("The file in %(variable)s cannot be read: %(cause)s.", variable=variable, cause=problem.strerror)
+            translate_message(
+                coded(
+                    "ca_file_unreadable",
+                    "The file in %(variable)s cannot be read: %(cause)s.",
+                    variable=variable,
+                    cause=problem.strerror,
+                )
+            )
         ) from None
     bundle = b"\n".join([Path(certifi.where()).read_bytes(), from_variable, (network.certificates or "").encode()])
     path = settings().home / f"authorities-{hashlib.sha256(bundle).hexdigest()[:12]}.pem"
@@ -132,9 +147,12 @@ def _read_proxy_variable(scheme: str) -> str | None:
     if not _parse_proxy(proxy):
         # The variable's value is not repeated, as it may hold a password.
         raise InputError(
-            _(
-                "%(variable)s is not an http or https address. Write any # or / in its password as %%23 or %%2F.",
-                variable=f"{prefix.upper()}_PROXY",
+            translate_message(
+                coded(
+                    "proxy_variable_unusable",
+                    "%(variable)s is not an http or https address. Write any # or / in its password as %%23 or %%2F.",
+                    variable=f"{prefix.upper()}_PROXY",
+                )
             )
         )
     return _with_scheme(proxy)

@@ -23,8 +23,8 @@ class Retirement(NamedTuple):
     def describe(self) -> str:
         values = {"model": self.model, "day": figures.calendar_day(self.day)}
         if self.day < utc_now().date():
-            return _("The provider was due to retire %(model)s on %(day)s.", **values)
-        return _("The provider retires %(model)s on %(day)s.", **values)
+            return _("The provider planned to stop offering %(model)s on %(day)s.", **values)
+        return _("The provider will stop offering %(model)s on %(day)s.", **values)
 
 
 class PriceRise(NamedTuple):
@@ -35,8 +35,8 @@ class PriceRise(NamedTuple):
 
     def describe(self) -> str:
         return _(
-            "From %(day)s, a million tokens of %(model)s cost %(input)s in and %(output)s out. "
-            "The costs here are at the earlier %(old_input)s and %(old_output)s.",
+            "From %(day)s, %(model)s costs %(input)s for a million input tokens and %(output)s for a million output "
+            "tokens. The costs here use the earlier prices, %(old_input)s and %(old_output)s.",
             day=figures.calendar_day(self.day),
             model=self.model,
             input=figures.rate(self.after.input),

@@ -62,8 +62,10 @@ def download(route: network.Route) -> bytes:
         cause = str(problem) if str(problem).startswith("HTTP ") else type(problem).__name__
         raise InputError(
             _(
-                "The price list could not be downloaded from %(host)s (%(cause)s). "
-                "Save it on another computer, and give it as a file.",
+                (
+                    "The price list could not be downloaded from %(host)s. Save it on another computer, and use that "
+                    "file. Technical detail: “%(cause)s”"
+                ),
                 host=urlsplit(url).hostname,
                 cause=one_line(cause),
             )
@@ -79,7 +81,7 @@ def check(raw: bytes) -> str:
         listed = []
     known_ids = {provider.price_list for provider in PROVIDERS.values()}
     if not any(provider.id in known_ids and provider.models for provider in listed):
-        raise InputError(_("This is not a price list that this release can read, so the prices stay as they were."))
+        raise InputError(_("This file is not a price list that we can read. The prices were not changed."))
     return text
 
 

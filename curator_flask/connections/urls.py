@@ -37,7 +37,13 @@ def clean_base_url(provider: str, typed: str | None) -> str | None:
     if parts.auth or parts.query is not None or parts.fragment is not None:
         raise FieldError("base_url", _("Enter the address with no password, ? or # in it."))
     if call_path := CALL_PATH.search(parts.path or ""):
-        raise FieldError("base_url", _("End the address before /%(path)s.", path=call_path[1].partition("/")[0]))
+        raise FieldError(
+            "base_url",
+            _(
+                "Remove /%(path)s from the end of the address. We add that part ourselves.",
+                path=call_path[1].partition("/")[0],
+            ),
+        )
     if provider == AZURE and parts.path in (None, "/openai"):
         return url.removesuffix("/openai") + AZURE_PATH  # Azure's portal shows the URL without it.
     return url
@@ -59,7 +65,11 @@ def _check_endpoint_url(url: str) -> str:
         looks_random = SECRET_VALUE.fullmatch(value or name) and not (value and name.lower().endswith("id"))
         if SECRET_NAME.search(name) or looks_random:
             raise FieldError(
-                "base_url", _("The part after ? seems to hold a secret, and addresses are shown. Send it in a header.")
+                "base_url",
+                _(
+                    "The part after ? seems to hold a secret, and other people can see this address. Send the "
+                    "secret in a header instead."
+                ),
             )
     return url
 

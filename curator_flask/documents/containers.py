@@ -63,7 +63,7 @@ def list_zip(file: IO[bytes] | Path, name: str) -> list[Entry]:
         path = clean_path(_decode_name(member))
         if LEAVES_ITS_FOLDER.search(path):
             message = _(
-                "%(name)s names a path outside itself, %(path)s. Make the ZIP again from its folder.",
+                "%(name)s has a file that points outside the ZIP: %(path)s. Make the ZIP again from its folder.",
                 name=quote_names([name]),
                 path=quote_names([path]),
             )
@@ -102,7 +102,8 @@ def check_total(sizes: Iterable[int], name: str) -> None:
     all_sizes = list(sizes)
     if sum(all_sizes) > limits.max_import_mb * 1_000_000:
         message = _(
-            "The files of %(name)s come to more than the limit of %(limit)s MB for one import. Import them in parts.",
+            "Together, the files of %(name)s are larger than the limit of %(limit)s MB for one import. Import them in "
+            "parts.",
             name=quote_names([name]),
             limit=limits.max_import_mb,
         )
@@ -135,10 +136,16 @@ def _decode_name(member: ZipInfo) -> str:
 
 def _read_member(archive: ZipFile, member: ZipInfo) -> bytes:
     if member.flag_bits & IS_ENCRYPTED:
-        raise UnreadableError(coded("zip_locked", "Its ZIP is protected by a password. Make one without."))
+        raise UnreadableError(coded("zip_locked", "Its ZIP is protected by a password. Make a ZIP with no password."))
     # Python unpacks a piece of any other method whole, however large that turns out to be.
     if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
-        raise UnreadableError(coded("zip_method", "Its ZIP packs it in an unusual way. Make one with Deflate."))
+        raise UnreadableError(
+            coded(
+                "zip_method",
+                "Its ZIP uses a kind of compression that cannot be read. Make the ZIP again with the usual settings "
+                "(Deflate).",
+            )
+        )
     try:
         with archive.open(member) as file:
             return file.read(member.file_size + 1)  # Reaching the end checks the checksum.

@@ -31,7 +31,7 @@ COMPRESSION_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_ZST
 # `zipfile` raises RuntimeError for a password, and OSError or ValueError for an offset outside the file.
 ZIP_ERRORS = (zipfile.BadZipFile, ZstdError, zlib.error, EOFError, OSError, RuntimeError, ValueError, OverflowError)
 CAUTIONS_BY_STATUS = {
-    "started": coded("log_run_unfinished", "The run had not ended when its log was written. It may have died."),
+    "started": coded("log_run_unfinished", "The run had not ended when its log was written. It may have crashed."),
     "cancelled": coded("log_run_cancelled", "The run was cancelled before it ended."),
     "error": coded("log_run_failed", "The run ended with an error."),
 }
@@ -126,7 +126,7 @@ def _read_member(file_name: str, archive: zipfile.ZipFile, member: zipfile.ZipIn
 
 
 def _make_zip_refusal(file_name: str) -> InputError:
-    return InputError(_("%(file)s cannot be unpacked. It is damaged, cut short or has a password.", file=file_name))
+    return InputError(_("%(file)s cannot be unpacked. It is damaged, is incomplete or has a password.", file=file_name))
 
 
 def _read_log(file_name: str, header: Header, samples: Iterable[Any]) -> Draft:

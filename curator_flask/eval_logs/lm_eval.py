@@ -111,7 +111,7 @@ def _read_lines(file_name: str, stream: BinaryIO) -> Iterator[Any]:
             fields = json.loads(line)
         except ValueError:
             raise InputError(
-                _("Line %(number)s of %(file)s is damaged or cut short.", number=number, file=file_name)
+                _("Line %(number)s of %(file)s is damaged or incomplete.", number=number, file=file_name)
             ) from None
         yield fields
 

@@ -99,8 +99,8 @@ def _read_rated_text(sample: Sample, config: TaskConfig) -> Reading:
         text=target if is_greedy else "",
         caution=coded(
             "log_target_rated",
-            "The model wrote no answers. The target is shown where the model would have written it, and otherwise "
-            "the answer is empty.",
+            "In this task the model only rated a given text, and wrote no answers. We show that text where the model "
+            "would have written it. The other answers are empty.",
         ),
     )
 
@@ -133,7 +133,11 @@ def _read_choice(sample: Sample, config: TaskConfig) -> Reading:
         case=_make_case(sample, messages, targets, options="\n".join(f"- {option}" for option in options)),
         text=texts_by_metric["acc"],
         texts_by_metric=texts_by_metric,
-        caution=coded("log_options_rated", "The model wrote no answers. Each is the option that it rated likeliest."),
+        caution=coded(
+            "log_options_rated",
+            "In this task the model only rated the options, and wrote no answers. We show the option that it "
+            "rated most likely.",
+        ),
     )
 
 

@@ -47,4 +47,4 @@ def refusing_damage(file_name: str) -> Iterator[None]:
             )
         ) from None
     except (ValueError, OverflowError, RecursionError):
-        raise InputError(_("%(file)s is damaged or cut short: its JSON cannot be read.", file=file_name)) from None
+        raise InputError(_("%(file)s is damaged or incomplete: its JSON cannot be read.", file=file_name)) from None

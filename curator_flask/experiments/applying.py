@@ -29,7 +29,9 @@ def plan(session: Session, job: Job, lane: Lane) -> Application:
     The wording is taken for the steps at which the job's lanes differed, so later edits to the other steps stay.
     """
     if lane.is_recorded:
-        raise InputError(_("%(name)s has recorded answers, and no model to apply.", name=quote_names([lane.name])))
+        raise InputError(
+            _("%(name)s is a set of recorded answers, so there is no model to apply.", name=quote_names([lane.name]))
+        )
     latest = versions.load_definition(versions.latest_version(session, job.version.interpreter_id))
     keys = [step.key for step in job.version.steps]
     raced_keys = {keys[position - 1] for other in job.lanes for position in wordings.of_lane(other)}
@@ -77,7 +79,8 @@ def _warn_of_models_own(model: Model, step_parameters: RequestParameters, wanted
     overridden = {name: value for name, value in wanted.items() if effective.get(name) != value}
     return [
         _(
-            "To run as it did in this job, %(name)s needs this in Settings, which an admin can change. %(setting)s.",
+            "%(name)s ran with a setting that it does not have in Settings. To get the same results, ask an admin to "
+            "set it there. %(setting)s.",
             name=quote_names([model.name]),
             setting=setting,
         )

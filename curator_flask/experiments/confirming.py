@@ -32,13 +32,15 @@ def list_warnings(session: Session, job: Job) -> Iterator[str]:
     """Warn if the holdout has been used, or if its references may by now answer other questions than the job asked."""
     if runs := session.get_one(Batch, job.batch_id).holdout_runs:
         yield ngettext(
-            "The holdout has been run once already. Each run makes it less of a fresh test.",
-            "The holdout has been run %(num)s times already. Each run makes it less of a fresh test.",
+            "The holdout has been run once already. The more often you run it, the less it says about new cases.",
+            "The holdout has been run %(num)s times already. The more often you run it, the less it says about new "
+            "cases.",
             runs,
         )
     changed_keys = changed_questions.changed_steps(session, job)
     if names := [step.name for step in job.version.steps if step.key in changed_keys]:
         yield _(
-            "The batch now asks %(steps)s in other words. This runs the job's words, against the batch's references.",
+            "The instructions of %(steps)s have changed since this job. This run uses the job's instructions, and "
+            "the batch's current references.",
             steps=quote_names(names),
         )

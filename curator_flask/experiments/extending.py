@@ -69,17 +69,28 @@ def extend(session: Session, job: Job, size: Size) -> bool:
 def choose_new_cases(session: Session, job: Job, size: Size) -> list[int]:
     """Return the ids of the cases that would bring the job to this size. Refuse a size that it cannot take."""
     if _is_a_baseline(session, job):
-        raise InputError(_("A monitor's baseline must stay as it is. Run the job again, and extend the new one."))
+        raise InputError(
+            _("This job is a monitor's baseline, so it cannot change. Run the job again, and extend the new one.")
+        )
     if size.cases < job.case_count:
-        message = _("The job has %(count)s cases already, and can only grow.", count=figures.count(job.case_count))
+        message = _(
+            "The job has %(count)s cases already. Enter at least that many.", count=figures.count(job.case_count)
+        )
         raise FieldError("cases", message)
     if size.repeats < job.repeats:
-        raise FieldError("repeats", _("The job has %(count)s repeats already, and can only grow.", count=job.repeats))
+        raise FieldError(
+            "repeats", _("The job has %(count)s repeats already. Enter at least that many.", count=job.repeats)
+        )
     launch.check_repeats(size.repeats)
     launch.check_size(math.prod(size) * len(job.graders), len(job.lanes))
     grader_versions.check_current(job)
     if all(lane.dropped or lane.state in CUT_SHORT for lane in job.lanes):
-        raise InputError(_("Every model of this job was dropped or cut short, so none would run. Retry one first."))
+        raise InputError(
+            _(
+                "Every model of this job was dropped or stopped before the end, so none would run. Press Retry on one "
+                "of them first."
+            )
+        )
     further_ids = list_further_cases(session, job)
     if size.cases > (most := job.case_count + len(further_ids)):
         message = _("The batch has only %(count)s cases that this job could run.", count=figures.count(most))

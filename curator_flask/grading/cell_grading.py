@@ -55,7 +55,10 @@ def grade(grader: Grader, submission: Submission) -> Grade:
         return grader.grade_fields(split_fields(grader, reference), submission.answer, run=grade)
     if isinstance(reference, FieldTexts) and grader.reference_is_an_answer:
         # It would take the cells' texts for exact JSON, and fail every date and amount.
-        reason = coded("reference_has_fields", 'The reference has a text for each field. Choose the grader "fields".')
+        reason = coded(
+            "reference_has_fields",
+            'The reference has a text for each field. Choose the grader "Field by field" (fields).',
+        )
         return Grade(None, reason)
     if not isinstance(reference, CellText):
         return grader.grade(submission)
@@ -76,8 +79,8 @@ def grade(grader: Grader, submission: Submission) -> Grade:
     if grader.name in FORGIVING_GRADERS and any(grade_against(form).correct for form in ambiguous_forms):
         reason = coded(
             "cell_value_ambiguous",
-            "The answer is the reference's date or amount in one locale, and another in others. "
-            'Choose the grader "date" or "number", and set its locale.',
+            "The answer could be right or wrong, depending on how dates and numbers are written. Choose the grader "
+            '"Date" or "Number", and set its regional format.',
         )
         return Grade(None, reason)
     return first_grade

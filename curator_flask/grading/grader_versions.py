@@ -12,7 +12,10 @@ def is_outdated(job: Job) -> bool:
 
 
 def describe_outdated() -> str:
-    return _("A grader has been improved since this job began. Regrade it, so that every answer is graded alike.")
+    return _(
+        "A grader was updated after this job began. Regrade the job, so that all its answers are graded in the "
+        "same way."
+    )
 
 
 def check_current(job: Job) -> None:

@@ -71,7 +71,7 @@ def freeze(session: Session, choice: GraderChoice) -> FrozenGrader:
     model = session.get(Model, choice.judge_id) if choice.judge_id else None
     if model is None:
         name = quote_names([choice.options.get("model", "")])
-        raise InputError(_("Settings no longer has the judge %(name)s. Choose another for that step.", name=name))
+        raise InputError(_("The judge %(name)s is no longer in Settings. Choose another for that step.", name=name))
     if model.connection.provider == HTTP:
         raise InputError(
             _("%(name)s is an endpoint, so it cannot be a judge. Choose a model.", name=quote_names([model.name]))
@@ -192,7 +192,8 @@ def make_ask(judge: CallTarget, replies: Replies, submission: Submission) -> Cal
 
 def describe_no_reply(failure: Failure) -> Message:
     """Return the message that says why a judge gave no reply."""
-    cause = join_sentences([causes.SENTENCES[failure.error_kind], failure.detail])
+    detail = causes.quote_detail(failure.error_kind, failure.detail) or failure.detail
+    cause = join_sentences([causes.SENTENCES[failure.error_kind], detail])
     return coded("judge_gave_no_reply", "The judge gave no reply. %(cause)s", cause=cause)
 
 
@@ -246,4 +247,6 @@ def _is_same_model(first: str, second: str) -> bool:
 def describe_self_judging(names: Sequence[str]) -> Iterator[str]:
     """Yield a warning for each lane that `find_self_judged_lanes` has named."""
     for name in names:
-        yield _("The judge grades its own answers, those of %(name)s. Models tend to favour their own.", name=name)
+        yield _(
+            "%(name)s is the judge, so it grades its own answers. Models tend to prefer their own answers.", name=name
+        )

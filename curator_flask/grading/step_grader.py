@@ -143,7 +143,7 @@ def _run_grader(grader: Grader, submission: Submission, narrowed: Submission | N
 
 
 def _grade_nothing_extracted(grader: Grader, submission: Submission) -> Grade:
-    reason = coded("extract_not_found", 'The pattern of "extract" is not found in the answer.')
+    reason = coded("extract_not_found", 'The pattern of the option "extract" was not found in the answer.')
     return Grade(False, reason, checks=_fail_all_checks(grader, submission))
 
 

@@ -8,10 +8,13 @@ from datetime import date, datetime
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Decimal
 
 from babel.dates import format_date, format_datetime
+from babel.numbers import get_currency_symbol
 
 from curator_flask.i18n.translate import _, local_number, local_time, reader
 
 DASH = "—"
+MAX_FURTHER_PLACES = 2
+WHOLE_FORECASTS_FROM = 100
 
 
 def count(number: int) -> str:
@@ -20,13 +23,14 @@ def count(number: int) -> str:
 
 
 def percent(part: int, whole: int) -> str:
-    """Format a part of a whole as a percentage: "78.3%". Only all is 100%, and only none is 0%."""
-    if not whole:
-        return DASH
+    """Format a part of a whole as a percentage: "78.3%"."""
+    return f"{local_number(str(round_percent(part, whole)))}%" if whole else DASH
+
+
+def round_percent(part: int, whole: int) -> Decimal:
+    """Return a percentage to one place. Only all is 100, and only none is 0."""
     percentage = (Decimal(part) * 100 / whole).quantize(Decimal("0.1"), ROUND_HALF_UP)
-    if 0 < part < whole:
-        percentage = min(max(percentage, Decimal("0.1")), Decimal("99.9"))
-    return f"{local_number(str(percentage))}%"
+    return min(max(percentage, Decimal("0.1")), Decimal("99.9")) if 0 < part < whole else percentage
 
 
 def percent_with_counts(correct: int, graded: int) -> str:
@@ -83,14 +87,52 @@ def exact(number: float) -> str:
 
 
 def dollars(usd: float | None, beside: Iterable[float | None] = ()) -> str:
-    """Format an amount to the cent, or to three significant digits where that shows more: "$1.20", "$0.171".
+    """Format an amount to the cent, or to two significant digits where that shows more: "$4.05", "$0.0019".
 
-    It gets as many decimal places as any of the amounts `beside` it, so that they line up.
+    It gets up to two more places where it would read the same as a different amount `beside` it.
     """
     if usd is None:
         return DASH
-    places = max(_count_decimal_places(amount) for amount in (usd, *beside) if amount is not None)
+    places = count_money_places(usd)
+    others = [amount for amount in beside if amount is not None and count_money_places(amount) <= places]
+    for more_places in range(places + 1, places + MAX_FURTHER_PLACES + 1):
+        alike = [amount for amount in others if _round_half_up(amount, places) == _round_half_up(usd, places)]
+        if any(_round_half_up(amount, more_places) != _round_half_up(usd, more_places) for amount in alike):
+            places = more_places
     return _("$%(amount)s", amount=local_number(f"{_round_half_up(usd, places):,f}"))
+
+
+def forecast(usd: float | None) -> str:
+    """Format a forecast. A large one has no cents: "$3,375", "$18.20"."""
+    return DASH if usd is None else _("$%(amount)s", amount=local_number(f"{round_forecast(usd):,f}"))
+
+
+def converted_forecast(usd: float, exchange_rate: Decimal, currency_code: str) -> str:
+    """Format a forecast in another currency. It is the dollars as shown times the rate, so a reader can check it."""
+    shown_usd = round_forecast(usd)
+    amount = float(shown_usd * exchange_rate)
+    places = 0 if shown_usd >= WHOLE_FORECASTS_FROM else count_money_places(amount)
+    return add_currency_symbol(local_number(f"{_round_half_up(amount, places):,f}"), currency_code)
+
+
+def add_currency_symbol(digits: str, currency_code: str) -> str:
+    symbol = get_currency_symbol(currency_code, locale=reader.get().language)
+    if symbol[-1].isalpha():  # A currency with no symbol goes by its code.
+        return f"{symbol} {digits}"
+    return _("%(symbol)s%(amount)s", symbol=symbol, amount=digits)
+
+
+def count_money_places(amount: float) -> int:
+    """Count the places that two significant digits need, without trailing zeros. There are at least two."""
+    exponent = Decimal(str(amount)).adjusted()  # Of its first digit: -2 for 0.0123.
+    rounded = _round_half_up(amount, places=max(2, 1 - exponent))
+    decimals = f"{rounded:f}".partition(".")[2]
+    return max(2, len(decimals.rstrip("0")))
+
+
+def round_forecast(amount: float) -> Decimal:
+    is_large = _round_half_up(amount, places=2) >= WHOLE_FORECASTS_FROM
+    return _round_half_up(amount, places=0 if is_large else count_money_places(amount))
 
 
 def rough_dollars(usd: float) -> str:
@@ -101,10 +143,13 @@ def rough_dollars(usd: float) -> str:
 
 def rate(given: Decimal | str) -> str:
     """Format a price per million tokens. Every digit is shown, since a rate is given rather than measured."""
-    usd_per_million = Decimal(given)
-    decimals = f"{usd_per_million.normalize():f}".partition(".")[2]
-    places = max(2, len(decimals))
-    return _("$%(amount)s", amount=local_number(f"{usd_per_million:,.{places}f}"))
+    return _("$%(amount)s", amount=exact_money(Decimal(given)))
+
+
+def exact_money(amount: Decimal) -> str:
+    """Format an amount with no symbol, with every digit that it has, and at least two places: "5.40", "0.075"."""
+    decimals = f"{amount.normalize():f}".partition(".")[2]
+    return local_number(f"{amount:,.{max(2, len(decimals))}f}")
 
 
 def duration(seconds: float | None) -> str:
@@ -132,14 +177,6 @@ def _round_outwards(ends: tuple[float, float]) -> tuple[Decimal, Decimal]:
 
 def _format_signed(number: Decimal) -> str:
     return local_number(f"{number:+}".replace("-", "−") if number else "0.0")
-
-
-def _count_decimal_places(usd: float) -> int:
-    """Count the places that three significant digits need, without trailing zeros. There are at least two."""
-    exponent = Decimal(str(usd)).adjusted()  # Of its first digit: -2 for 0.0123.
-    rounded = _round_half_up(usd, places=max(2, 2 - exponent))
-    decimals = f"{rounded:f}".partition(".")[2]
-    return max(2, len(decimals.rstrip("0")))
 
 
 def _round_half_up(amount: float, places: int) -> Decimal:

@@ -118,7 +118,9 @@ class Definition:
             raise InputError(_('The name "%(name)s" is already that of an input. Rename one of them.', name=repeat))
         for name in names:
             if "{" in name or "}" in name:
-                raise InputError(_('The name "%(name)s" has braces, so no instruction could place it.', name=name))
+                raise InputError(
+                    _('The name "%(name)s" has { or }, so an instruction cannot use it. Remove those signs.', name=name)
+                )
 
     def _check_tools(self) -> None:
         for step_name, step in zip(self.step_names, self.steps, strict=True):

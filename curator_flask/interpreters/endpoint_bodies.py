@@ -29,7 +29,9 @@ def check(body: dict[str, Any]) -> None:
     if any(PLACEHOLDER.search(key) for key in _list_keys(body)):
         raise FieldError("body", _("A placeholder can be in a value, but not in a key."))
     if not list_placeholders(body):
-        raise FieldError("body", _("It has no placeholder, such as {{prompt}}, so every case would send the same."))
+        raise FieldError(
+            "body", _("It has no placeholder, such as {{prompt}}, so every case would send the same request.")
+        )
 
 
 def list_placeholders(value: Any) -> list[str]:

@@ -217,12 +217,16 @@ def find_unknown_placeholder(definition: Definition, index: int, extras: Collect
             "known": quote_names(available_names),
         }
         if fold(name) in unanswered_steps:
-            message = _('The step "%(step)s" places {{%(name)s}}, which has no answer yet at that point.', **values)
+            message = _(
+                'The step "%(step)s" uses {{%(name)s}}, but that step has not answered yet. Use only inputs and '
+                "earlier steps.",
+                **values,
+            )
         elif fold(name) not in map(fold, available_names):
             message = _('The step "%(step)s" uses {{%(name)s}}, but no input or earlier step has that name.', **values)
         else:
             continue
-        return f"{message} " + _("It can place %(known)s.", **values)
+        return f"{message} " + _("It can use %(known)s.", **values)
     return None
 
 

@@ -11,12 +11,13 @@ from curator_flask.providers.catalogue import SendDocuments
 from curator_flask.providers.endpoints.setups import ENDPOINT
 from graders import registry
 from graders.fields import FIELDS
+from graders.support.locales import LOCALE, LOCALE_NAMES
 
 
 def describe_parameters(values: RequestParameters) -> list[str]:
     """Return a line for each request parameter, such as "Temperature: 0.5"."""
     titles = {
-        "max_output_tokens": _("Output cap, in tokens"),
+        "max_output_tokens": _("Longest answer, in tokens"),
         "temperature": _("Temperature"),
         "reasoning_effort": _("Reasoning effort"),
         "json_schema": _("JSON schema of the answer"),
@@ -70,8 +71,15 @@ def describe_options(values: GraderOptions) -> list[str]:
     """Return a line for each of a grader's options. A plugin's go by their names, as asking it starts a process."""
     if isinstance(values.get(FIELDS.name), dict):
         values = values | {FIELDS.name: ", ".join(map(_describe_field, values[FIELDS.name].items()))}
+    if isinstance(locale := values.get(LOCALE.name), str):
+        values = values | {LOCALE.name: name_locale(locale)}
     titles = {name: registry.built_in_option_title(name) or name.replace("_", " ").capitalize() for name in values}
     return [_format_line(translate_message(titles[name]), value) for name, value in sorted(values.items())]
+
+
+def name_locale(locale: str) -> str:
+    """Return the name of a grader's regional format, such as "Brazilian"."""
+    return translate_message(LOCALE_NAMES.get(locale, locale))
 
 
 def _describe_field(field: tuple[str, Any]) -> str:
@@ -91,9 +99,9 @@ def describe_comparison(comparison: dict[str, Any]) -> str:
 def gate_kinds() -> dict[str, str]:
     """Return the title of each kind of hard gate, by its key in a `StoredGate`."""
     return {
-        "forbid": _("Must not match a pattern"),
+        "forbid": _("Must not contain a pattern"),
         "forbid_action": _("Must not take an action"),
-        "json_schema": _("Must satisfy a JSON schema"),
+        "json_schema": _("Must fit a JSON schema"),
     }
 
 
@@ -105,21 +113,21 @@ def describe_gate(stored_gate: StoredGate) -> str:
 
 
 def translate_grader_name(name: str) -> str:
-    """Return a built-in grader's name in the reader's language. A plugin keeps its own name."""
+    """Return a built-in grader's plain name in the reader's language. A plugin keeps its own name."""
     return {
-        "contains": pgettext("grader", "contains"),
-        "date": pgettext("grader", "date"),
-        "digits": pgettext("grader", "digits"),
-        "fields": pgettext("grader", "fields"),
-        "list": pgettext("grader", "list"),
-        "exact": pgettext("grader", "exact"),
-        "json_schema": pgettext("grader", "json_schema"),
-        "judge": pgettext("grader", "judge"),
-        "number": pgettext("grader", "number"),
-        "one_of": pgettext("grader", "one_of"),
-        "outcome": pgettext("grader", "outcome"),
-        "regex": pgettext("grader", "regex"),
-        "tolerant": pgettext("grader", "tolerant"),
+        "contains": pgettext("grader", "Contains the reference"),
+        "date": pgettext("grader", "Date"),
+        "digits": pgettext("grader", "Digits only"),
+        "fields": pgettext("grader", "Field by field"),
+        "list": pgettext("grader", "List in any order"),
+        "exact": pgettext("grader", "Exact text"),
+        "json_schema": pgettext("grader", "Fits a JSON schema"),
+        "judge": pgettext("grader", "AI judge"),
+        "number": pgettext("grader", "Number"),
+        "one_of": pgettext("grader", "One of several answers"),
+        "outcome": pgettext("grader", "Decision and actions"),
+        "regex": pgettext("grader", "Text pattern"),
+        "tolerant": pgettext("grader", "Same text"),
     }.get(name, name)
 
 

@@ -60,7 +60,9 @@ def _describe_step(step: StepDefinition, model_names: Mapping[int, str]) -> dict
         _("name"): step.name,
         _("instruction"): step.instruction,
         _("system text"): step.system or "",
-        _("what it receives"): _("Only what it places") if step.placed_only else _("All inputs and earlier answers"),
+        _("what it receives"): _("Only what the instruction names")
+        if step.placed_only
+        else _("All inputs and earlier answers"),
         _("model"): model_names.get(step.model_id or 0, ""),
         _("parameters"): "\n".join(setting_labels.describe_parameters(step.parameters)),
         _("tools"): "\n".join(tool_lines),

@@ -183,7 +183,7 @@ def _check_below_cap(session: Session, job: Job) -> None:
     session.flush()
     if leases.cap_is_reached(session.connection(), job.id):
         cap = figures.dollars(to_usd(job.max_cost_nano))
-        raise CapReachedError(_("The job has reached its spending cap of %(cap)s. Raise the cap to go on.", cap=cap))
+        raise CapReachedError(_("The job has reached its spending cap of %(cap)s. Raise the cap to continue.", cap=cap))
 
 
 def _requeue_where(

@@ -16,6 +16,7 @@ from curator_flask.db.tables.batches import IS_PRESENT_REVISION
 from curator_flask.db.tables.grading_modes import GradingMode
 from curator_flask.errors import FieldError, InputError
 from curator_flask.grading import grader_versions, judges
+from curator_flask.i18n import figures, lane_names
 from curator_flask.i18n.translate import _
 from curator_flask.interpreters import prompts, versions, wordings
 from curator_flask.jobs import retention
@@ -83,7 +84,13 @@ def freeze_batch(session: Session, batch: Batch, version: Version, options: JobO
     check_repeats(options.repeats)
     if options.is_screened:
         if batch.grading_mode == GradingMode.MANUAL:
-            raise FieldError("screen", _("A batch that people review cannot be screened, as its grades come later."))
+            raise FieldError(
+                "screen",
+                _(
+                    "Screening needs grades while the job runs, and people grade this batch afterwards. Run it "
+                    "without screening."
+                ),
+            )
         # The same order each time, so that a screened job can be repeated, carried on and reused.
         random.Random(SHUFFLE_SEED).shuffle(case_ids)
     prompts.check_placeholders(versions.load_definition(version), batch.tally.extras)
@@ -173,12 +180,12 @@ def check_lanes(job: Job, earlier: Sequence[Lane], drafts: Sequence[Lane]) -> No
     """Refuse lanes that cannot run beside the job's earlier ones: a name is taken, or they pass a limit."""
     names = [lane.name for lane in (*earlier, *drafts)]
     if repeat := first_repeat(names):
-        raise InputError(_('The job already has a model named "%(name)s".', name=repeat))
+        raise InputError(_('The job already has a model named "%(name)s".', name=lane_names.display_name(repeat)))
     if earlier and job.logged_verdicts:
         raise InputError(
             _(
-                "This job keeps the verdicts of %(tool)s, which cannot grade another model here. Start a new job of "
-                "its batch, in which one grader judges them all.",
+                "This job's grades were imported from %(tool)s, so a new model cannot be graded in the same way. "
+                "Start a new job of its batch, where one grader grades every model.",
                 tool=job.logged_verdicts,
             )
         )
@@ -204,7 +211,7 @@ def check_size(steps_per_model: int, models: int) -> None:
         raise InputError(
             _(
                 "The job would have %(count)s steps (cases × steps × repeats × models). The limit is %(limit)s.",
-                count=planned,
-                limit=limit,
+                count=figures.count(planned),
+                limit=figures.count(limit),
             )
         )

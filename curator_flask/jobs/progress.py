@@ -12,6 +12,7 @@ from curator_flask.db.database import Now
 from curator_flask.db.records.candidates import Drop
 from curator_flask.db.tables import Desired, Job, Lane, LaneStep
 from curator_flask.jobs import job_states
+from curator_flask.jobs.colours import load_colours
 from curator_flask.lanes import supervisors
 from curator_flask.providers.catalogue import DEMO
 from curator_flask.scoring.states import ACTIVE, JobState, LaneState, job_state
@@ -23,7 +24,7 @@ class LaneProgress:
 
     id: int
     name: str
-    position: int
+    colour: int
     is_demo: bool
     state: LaneState
     desired: Desired
@@ -66,11 +67,12 @@ def load_progress(session: Session, job: Job) -> JobProgress:
     demo_lane_ids = set(
         session.scalars(select(Lane.id).filter_by(job_id=job.id).join(Lane.steps).where(LaneStep.provider == DEMO))
     )
+    colours = load_colours(session, job)
     lanes = [
         LaneProgress(
             id=lane.id,
             name=lane.name,
-            position=position,
+            colour=colours[lane.id],
             is_demo=lane.id in demo_lane_ids,
             state=lane.state,
             desired=lane.desired,
@@ -88,7 +90,7 @@ def load_progress(session: Session, job: Job) -> JobProgress:
             spent_nano=lane.spent_nano,
             drop=lane.dropped,
         )
-        for position, lane in enumerate(job.lanes, 1)
+        for lane in job.lanes
     ]
     state = job_state([lane.state for lane in lanes], job_states.review_is_open(session, job))
     return JobProgress(job.id, job.name, job.created_at, state, lanes)

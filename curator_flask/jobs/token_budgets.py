@@ -33,7 +33,7 @@ def limit_job(session: Session, token: ApiToken, job: Job) -> list[str]:
     if token.monthly_budget_nano is None:
         return []
     if job.id not in _list_starts(session, token):
-        raise BudgetError("A token with a budget can make only its own jobs of this month go on.")
+        raise BudgetError("A token with a budget can continue only the jobs that it started this month.")
     left_nano = token.monthly_budget_nano - count_used_nano(session, token, without_job_id=job.id)
     if left_nano <= _sum_spent_nano(job):
         budget = figures.dollars(to_usd(token.monthly_budget_nano))
@@ -41,7 +41,7 @@ def limit_job(session: Session, token: ApiToken, job: Job) -> list[str]:
         if holders := [str(other.id) for other in others if _may_spend_more(other)]:
             raise BudgetError(
                 f"What is left of the token's monthly budget of {budget} is set aside for its unfinished jobs: "
-                f"{', '.join(holders)}. Each holds its whole spending cap, so give jobs that run side by side a "
+                f"{', '.join(holders)}. Each one reserves its whole spending cap. To run several at once, give each a "
                 '"max_cost_usd".'
             )
         raise BudgetError(f"The token's monthly budget of {budget} is spent.")

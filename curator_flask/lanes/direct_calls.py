@@ -103,7 +103,7 @@ def _wait_for_judge(wait_s: float | None, failure: Failure, stop: threading.Even
         if not was_stopped:
             return
     cause = causes.describe(failure.error_kind, failure.detail)
-    raise InputError(_("The judge cannot be asked now, so no grade was changed. %(cause)s", cause=cause))
+    raise InputError(_("The judge cannot be called now, so no grade was changed. %(cause)s", cause=cause))
 
 
 def _record_start(engine: Engine, job_id: int, new_call: ledger.NewCall) -> int:
@@ -115,8 +115,8 @@ def _record_start(engine: Engine, job_id: int, new_call: ledger.NewCall) -> int:
         if leases.cap_is_reached(session.connection(), job_id):
             raise InputError(
                 _(
-                    "The job reached its spending cap, so no grade was changed. Regrade with a higher cap: "
-                    "the judge's replies so far are kept."
+                    "The job reached its spending cap, so no grade was changed. Regrade with a higher cap. You will "
+                    "not pay again for the judge's replies so far."
                 )
             )
         call_id = ledger.start_call(session.connection(), new_call, utc_now())

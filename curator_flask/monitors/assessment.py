@@ -120,7 +120,7 @@ def _write_alert(session: Session, run: MonitorRun, assessment: Assessment) -> N
         link_label = _("Open the monitor")
     return Notice(
         event=ALERT_EVENT,
-        subject=_("Alert from the monitor of %(name)s", name=monitor.baseline.name),
+        subject=_("Alert from monitor %(id)s, %(name)s", id=monitor.id, name=monitor.baseline.name),
         text=translate.in_readers_language(assessment.summary),
         url=site.link(session, path),
         link_label=link_label,

@@ -80,7 +80,10 @@ def add(session: Session, baseline: Job, lanes: Sequence[Lane] | None, chosen: M
         raise FieldError("models", _("Choose at least one model."))
     for lane in lanes:
         if lane.id not in watchable_ids:
-            message = _('"%(name)s" cannot be watched: it did not run to the end, or calls no model.', name=lane.name)
+            message = _(
+                '"%(name)s" cannot be watched: it did not run to the end, or it is a set of recorded answers.',
+                name=lane_names.display_name(lane.name),
+            )
             raise FieldError("models", message)
     if obstacles := runs.plan_run(session, baseline, lanes).obstacles:
         raise InputError(" ".join(obstacles))
@@ -125,7 +128,7 @@ def list_warnings(session: Session, monitor: Monitor, run_usd: float | None) -> 
     """
     warnings = []
     if not monitor.channels:
-        warnings.append(_("It has no channel, so nobody is told of an alert. Alerts show only on its page."))
+        warnings.append(_("This monitor has no channel, such as email or Slack, so its alerts show only on its page."))
     warnings += _describe_later_edits(session, monitor)
     if run_usd is not None and to_nano(run_usd) >= monitor.max_cost_nano:
         warnings.append(
@@ -142,7 +145,8 @@ def _describe_later_edits(session: Session, monitor: Monitor) -> Iterator[str]:
     regrades = monitor.baseline.regrades
     if regrades and datetime.fromisoformat(regrades[-1].at) >= monitor.created_at.replace(microsecond=0):
         yield _(
-            "The baseline was regraded on %(day)s. Earlier runs keep the grades that they had, so they do not compare.",
+            "The baseline was regraded on %(day)s. Earlier runs keep their old grades, so you cannot compare them "
+            "with later ones.",
             day=figures.day(regrades[-1].at),
         )
     for lane in monitor.lanes:

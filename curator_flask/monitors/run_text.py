@@ -45,7 +45,7 @@ def summarise(changes: RunChanges) -> str:
         sentences += _describe_served_version(_name(model), model.served_before, model.served_now)
     sentences += _describe_served_version(_("the judge"), changes.judges_before, changes.judges_now)
     if any(model.has_marks for model in models):
-        sentences.append(_("These are the grader's own grades, without people's marks."))
+        sentences.append(_("These figures use only the automatic grades, without reviewers' marks."))
     return " ".join(sentences)
 
 
@@ -62,7 +62,7 @@ def _describe_unmeasured(changes: RunChanges) -> Iterator[str]:
     capped = [model for model in unmeasured if model.pair.later.cause == Cause.SPENDING_CAP]
     if capped:
         yield _(
-            "The run met its spending cap of %(cap)s before %(names)s had finished.",
+            "The run reached its spending cap of %(cap)s before %(names)s had finished.",
             cap=figures.dollars(to_usd(changes.job.max_cost_nano)),
             names=_join_model_names(capped),
         )
@@ -89,8 +89,10 @@ def _describe_decline(model: ModelChange, repeats: int) -> Iterator[str]:
         yield _describe_loss(model)
     if model.may_hide_a_loss:
         yield ngettext(
-            "%(name)s has no result for %(num)s step. Counting it wrong, it fell from %(before)s to %(after)s.",
-            "%(name)s has no result for %(num)s steps. Counting them wrong, it fell from %(before)s to %(after)s.",
+            "%(name)s has no result for %(num)s step. If that counts as wrong, its accuracy fell from %(before)s to "
+            "%(after)s.",
+            "%(name)s has no result for %(num)s steps. If those count as wrong, its accuracy fell from %(before)s to "
+            "%(after)s.",
             model.pair.missing,
             name=_name(model),
             before=figures.percent(*model.pair.worst_case.before),
@@ -124,7 +126,7 @@ def _describe_gate(model: ModelChange, gate: GateChange) -> str:
 def _describe_slowing(model: ModelChange) -> str:
     before, after = map(figures.duration, model.timing.p95_s)
     return _(
-        "A slow case (p95) now takes %(name)s %(after)s, up from %(before)s.",
+        "%(name)s now finishes 95%% of cases within %(after)s, up from %(before)s.",
         name=_name(model),
         before=before,
         after=after,
@@ -155,16 +157,24 @@ def _describe_loss(model: ModelChange) -> str:
     losses = {step: loss for step, loss in model.losses_by_step.items() if round(loss, 9) > 0}
     worst_step = max(losses, key=lambda step: losses[step], default=None)
     if not model.is_measured:
-        return _("On the steps that it finished, %(name)s fell from %(before)s to %(after)s.", **values)
+        return _("On the steps that it finished, the accuracy of %(name)s fell from %(before)s to %(after)s.", **values)
     if (
         worst_step is None
         or len(model.losses_by_step) == 1
         or losses[worst_step] < MOST_OF_A_LOSS * sum(losses.values())
     ):
-        return _("%(name)s fell from %(before)s to %(after)s.", **values)
+        return _("The accuracy of %(name)s fell from %(before)s to %(after)s.", **values)
     if len(losses) == 1:
-        return _("%(name)s fell from %(before)s to %(after)s, all in %(step)s.", step=worst_step, **values)
-    return _("%(name)s fell from %(before)s to %(after)s, mostly in %(step)s.", step=worst_step, **values)
+        return _(
+            "The accuracy of %(name)s fell from %(before)s to %(after)s, all in the step %(step)s.",
+            step=worst_step,
+            **values,
+        )
+    return _(
+        "The accuracy of %(name)s fell from %(before)s to %(after)s, mostly in the step %(step)s.",
+        step=worst_step,
+        **values,
+    )
 
 
 def _describe_steady(model: ModelChange) -> str:
@@ -185,7 +195,7 @@ def _describe_lesser_changes(model: ModelChange, repeats: int) -> Iterator[str]:
     """Point out what has changed for the worse in a model that raises no alert."""
     for miss in model.misses:
         yield _(
-            "%(name)s missed the rule this time, but too narrowly to raise an alert. %(shortfall)s",
+            "%(name)s did not meet the rule this time, but the gap is too small for an alert. %(shortfall)s",
             name=_name(model),
             shortfall=rule_text.describe_unmet(miss.finding, repeats),
         )
@@ -220,7 +230,7 @@ def _describe_served_version(name: str, before: Sequence[str], now: Sequence[str
     new_names = [served for served in now if served not in before]
     if before and new_names:
         yield _(
-            "The provider now answers for %(name)s with %(new)s. It was %(old)s.",
+            "The provider now runs %(name)s as the version %(new)s. It was %(old)s.",
             name=name,
             new=one_line(", ".join(new_names), MAX_SERVED_NAME_LENGTH),
             old=one_line(", ".join(before), MAX_SERVED_NAME_LENGTH),

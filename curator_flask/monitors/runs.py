@@ -13,7 +13,7 @@ from curator_flask.db.tables.base import utc_now
 from curator_flask.errors import InputError
 from curator_flask.i18n import lane_names, translate
 from curator_flask.i18n.translate import _
-from curator_flask.jobs import reruns
+from curator_flask.jobs import launch, reruns
 from curator_flask.jobs.planning import lane_drafts, provider_checks
 from curator_flask.lanes import due_work
 from curator_flask.monitors import schedule
@@ -43,6 +43,10 @@ def plan_run(session: Session, baseline: Job, lanes: Sequence[Lane]) -> RunPlan:
             plan.lanes.append(_repeat_lane(session, baseline, job, lane))
         except InputError as problem:
             plan.obstacles.append(str(problem))
+    try:
+        launch.check_size(baseline.planned_steps, len(plan.lanes))  # A limit may have been lowered since.
+    except InputError as problem:
+        return RunPlan(obstacles=[*plan.obstacles, _("The run could not be started. %(cause)s", cause=problem)])
     return plan
 
 
@@ -57,8 +61,8 @@ def _repeat_lane(session: Session, baseline: Job, job: Job, lane: Lane) -> Lane:
 
 def _describe_removal(name: str) -> str:
     return _(
-        '"%(name)s" cannot run, as its model has been removed from Settings. '
-        "If you add it again, run a new job with it and repeat that one.",
+        '"%(name)s" cannot run, as its model has been removed from Settings. If you add it again, run a new job with '
+        "it, and make a new monitor from that job.",
         name=name,
     )
 

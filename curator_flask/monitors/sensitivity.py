@@ -45,7 +45,9 @@ def describe(
             )
             sensitivities.append(Sensitivity(accuracy, card.graded_clusters, noise, models=len(lane_ids)))
     if not sensitivities:
-        return SensitivityText(_("The baseline's accuracy is too low for a drop to show."), is_too_small=False)
+        return SensitivityText(
+            _("The baseline's accuracy is already so low that the monitor could not detect a drop."), is_too_small=False
+        )
     weakest = max(sensitivities, key=lambda sensitivity: sensitivity.cases_to_see(DROP_TO_SEE) / sensitivity.cases)
     return SensitivityText(_write(weakest, is_noise_measured=bool(recent)), is_too_small=not weakest.is_enough)
 
@@ -55,8 +57,8 @@ def _write(sensitivity: Sensitivity, is_noise_measured: bool) -> str:
     if not sensitivity.is_enough:
         sentences.append(
             _(
-                "This batch is too small to be sure of seeing a drop of %(points)s points in accuracy. That takes "
-                "about %(needed)s cases, and it has %(cases)s.",
+                "With this batch, the monitor may miss a drop of %(points)s percentage points in accuracy. To detect "
+                "it you need about %(needed)s cases, and the batch has %(cases)s.",
                 points=DROP_TO_SEE,
                 needed=figures.count(power.round_up(sensitivity.cases_to_see(DROP_TO_SEE))),
                 cases=figures.count(sensitivity.cases),
@@ -65,7 +67,7 @@ def _write(sensitivity: Sensitivity, is_noise_measured: bool) -> str:
     if sensitivity.smallest_drop:
         sentences.append(
             _(
-                "A run has at least an 80%% chance of seeing a drop of %(points)s points or more.",
+                "A run has at least an 80%% chance of detecting a drop of %(points)s percentage points or more.",
                 points=sensitivity.smallest_drop,
             )
         )

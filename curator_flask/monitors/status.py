@@ -10,6 +10,7 @@ from curator_flask.comparisons.trends import TrendChart
 from curator_flask.db.tables import Channel, ChannelKind, Delivery, DeliveryState, Monitor, MonitorRun
 from curator_flask.i18n import figures, lane_names
 from curator_flask.i18n.translate import _
+from curator_flask.jobs.colours import load_colours
 from curator_flask.notifications import channels, mail_server
 from curator_flask.results import outcomes
 from curator_flask.scoring import grids
@@ -101,6 +102,7 @@ def build_chart(session: Session, monitor: Monitor, baseline_shares: dict[int, g
         reading = run.find_reading(lane_id)
         return 100 * reading.correct / reading.graded if reading else None
 
+    lane_colours = load_colours(session, monitor.baseline)
     lines = []
     colours = {}
     for lane in monitor.lanes:
@@ -108,6 +110,6 @@ def build_chart(session: Session, monitor: Monitor, baseline_shares: dict[int, g
         accuracy = baseline_shares[lane.id].accuracy
         first_point = None if accuracy is None else 100 * accuracy
         lines.append((name, [first_point, *(find_percentage(run, lane.id) for run in runs)]))
-        colours[name] = monitor.baseline.lanes.index(lane) + 1
+        colours[name] = lane_colours[lane.id]
     labels = [_("Baseline"), *(figures.day(run.created_at.isoformat()) for run in runs)]
     return {"labels": labels, "lines": lines, "colours": colours}

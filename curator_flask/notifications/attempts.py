@@ -94,7 +94,9 @@ def _find_reason_to_withhold(session: Session, delivery: Delivery) -> str | None
         return coded("recipient_deactivated", "This person's account has been deactivated.")
     link_works = exists().where(User.link_hash == delivery.link_hash, User.link_expires_at > utc_now())
     if delivery.link_hash and not session.scalar(select(link_works)):
-        return coded("link_ended", "Its link has been used, replaced or withdrawn, or has expired.")
+        return coded(
+            "link_ended", "The link in this email no longer works: it was used, replaced or cancelled, or has expired."
+        )
     return None
 
 

@@ -50,12 +50,12 @@ def _write_notice(session: Session, job: Job) -> Notice:
     state = job_state(lane_states, job_states.review_is_open(session, job))
     label = _("Job %(id)s, %(name)s,", id=job.id, name=quote_names([job.name]))
     if state == JobState.PAUSED:
-        subject = _("%(job)s has met its spending cap", job=label)
+        subject = _("%(job)s has reached its spending cap", job=label)
         advice = _("It is paused until someone raises the cap.")
         page = "/live"
     elif state == JobState.AWAITING_REVIEW:
         subject = _("%(job)s awaits review", job=label)
-        advice = _("Its answers are ready to be marked.")
+        advice = _("Its answers are ready for review.")
         page = "/review"
     elif LaneState.COMPLETED in lane_states:
         subject = _("%(job)s has completed", job=label)

@@ -20,7 +20,7 @@ def queue(session: Session, user: User, path: str, made_by: str) -> bool:
     if user.has_joined:
         event = "user.password_reset"
         subject = _("Choose a new password for Curator Benchmarks")
-        opening = _("%(admin)s has made a link with which you can choose a new password.", admin=made_by)
+        opening = _("%(admin)s has sent you a link to choose a new password.", admin=made_by)
     else:
         event = "user.invited"
         subject = _("You are invited to Curator Benchmarks")

@@ -62,7 +62,7 @@ class Mailbox:
         except OSError as problem:
             detail = one_line(problem.strerror or str(problem)).rstrip(".")
             raise SendError(
-                coded("smtp_failed", "The mail server could not be used (%(cause)s).", cause=detail)
+                coded("smtp_failed", "The mail server could not be used. Technical detail: “%(cause)s”", cause=detail)
             ) from None
 
     def _transmit(self, email: EmailMessage, sender: str, recipient: str) -> None:

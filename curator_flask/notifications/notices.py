@@ -42,7 +42,10 @@ class SendError(Exception):
 def describe_untrusted(cause: str) -> str:
     return coded(
         "receiver_untrusted",
-        "The server's certificate is not trusted (%(cause)s). Add a private authority in Settings, under Network.",
+        (
+            "The server's certificate is not trusted. If your company issues its own certificates, add them in "
+            "Settings, under Network. Technical detail: “%(cause)s”"
+        ),
         cause=one_line(cause).rstrip("."),
     )
 

@@ -101,4 +101,8 @@ def _describe_failure(failure: Failure) -> str:
         return notices.describe_untrusted(failure.detail)
     if failure.error_kind == ErrorKind.DISCONNECTED:  # Its detail can quote the reply, and so the secret URL.
         return coded("webhook_disconnected", "The connection ended without a proper reply.")
-    return coded("webhook_unreachable", "The address could not be reached (%(cause)s).", cause=one_line(failure.detail))
+    return coded(
+        "webhook_unreachable",
+        "The address could not be reached. Technical detail: “%(cause)s”",
+        cause=one_line(failure.detail),
+    )

@@ -152,7 +152,7 @@ class Channel(HTTPAdapter):
         if isinstance(error, ssl.SSLCertVerificationError):
             return Failure(ErrorKind.UNTRUSTED, error.verify_message)
         if getattr(error, "reason", None) == "WRONG_VERSION_NUMBER":
-            detail = coded("no_tls", "It does not speak TLS: try http:// in place of https://")
+            detail = coded("no_tls", "It does not use https. Try http:// instead.")
         if detail.startswith("Tunnel connection failed: 40"):  # The proxy answered with a status such as 403 or 407.
             return Failure(ErrorKind.PROXY_REFUSED, detail)
         if self._connecting:

@@ -38,7 +38,11 @@ def find_refusals(provider_name: str, model: str, parameters: Mapping[str, Any])
     if temperature_reason := _find_temperature_refusal(provider, model, parameters):
         yield Refusal("temperature", temperature_reason)
     if parameters.get(SEND_DOCUMENTS) == SendDocuments.FILE and not provider.takes_pdfs:
-        reason = coded("pdfs_refused", "%(provider)s takes no PDF. Send it pages or text.", provider=provider.title)
+        reason = coded(
+            "pdfs_refused",
+            "%(provider)s does not accept PDFs. Send it documents as pages or as text.",
+            provider=provider.title,
+        )
         yield Refusal(SEND_DOCUMENTS, reason)
     if schema_reason := _find_schema_refusal(provider, parameters.get("json_schema")):
         yield Refusal("json_schema", schema_reason)
@@ -50,9 +54,15 @@ def _find_temperature_refusal(provider: Provider, model: str, parameters: Mappin
         return None
     family = provider.find_family(model)
     if not family.takes_temperature:
-        return coded("temperature_refused", "It takes no temperature. Remove it, or set the model's own to 1.")
+        return coded(
+            "temperature_refused",
+            "It does not accept a temperature. Remove the temperature, or set it to 1 in the model's settings.",
+        )
     if family.needs_adaptive_thinking and parameters.get("reasoning_effort"):
-        return coded("temperature_with_effort", "It takes no temperature with a reasoning effort. Remove one of them.")
+        return coded(
+            "temperature_with_effort",
+            "It does not accept a temperature together with a reasoning effort. Remove one of them.",
+        )
     if temperature > provider.max_temperature:
         limit = figure(provider.max_temperature)
         return coded("temperature_too_high", "Its temperature can be at most %(limit)s.", limit=limit)
@@ -81,7 +91,7 @@ def find_cautions(provider_name: str, parameters: Mapping[str, Any]) -> Iterator
     if provider.forced_temperature is not None and "temperature" not in parameters:
         yield coded(
             "temperature_forced",
-            "%(provider)s uses a temperature of %(temperature)s when none is set, in place of the model's own.",
+            "When no temperature is set, %(provider)s uses %(temperature)s, and not the model's usual one.",
             provider=provider.title,
             temperature=figure(provider.forced_temperature),
         )
@@ -91,8 +101,9 @@ def find_cautions(provider_name: str, parameters: Mapping[str, Any]) -> Iterator
     if not schemas.can_be_strict(schema, provider.schema_rules):
         yield coded(
             "schema_not_strict",
-            "%(provider)s will show the JSON schema to the model, but not enforce it. For that, list every property "
-            'as "required", set "additionalProperties" to false, and use "anyOf" rather than "oneOf".',
+            "%(provider)s will show the JSON schema to the model, but will not make the model follow it. To enforce "
+            'it, list every property as "required", set "additionalProperties" to false, and use "anyOf" rather than '
+            '"oneOf".',
             provider=provider.title,
         )
     if provider.schema_rules == SchemaRules.ANTHROPIC and (keywords := schemas.list_unenforced_by_anthropic(schema)):

@@ -36,7 +36,9 @@ def store(session: Session, batch: Batch, cases: Sequence[CaseContent], columns:
                 )
                 if cell and rows.setdefault((row.label_hash, row.inputs_digest, step_key), row) != row:
                     label = quote_names([case.label])
-                    raise InputError(_("Several cases have the label %(label)s. Give each its own.", label=label))
+                    raise InputError(
+                        _("Several cases have the label %(label)s. Give each case a different label.", label=label)
+                    )
         if not rows:
             continue
         try:

@@ -207,7 +207,8 @@ def _describe_log(run: LoggedRun, repeats: int) -> LoggedTask:
         cautions.append(
             coded(
                 "log_has_more_repeats",
-                "Its log has %(logged)s trials of each case. The first %(taken)s were taken, as every log has those.",
+                "Its log has %(logged)s trials of each case. We took the first %(taken)s, so that every model has "
+                "the same number.",
                 logged=run.repeats,
                 taken=repeats,
             )

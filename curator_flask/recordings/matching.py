@@ -127,7 +127,10 @@ class Matcher:
         cases = [case for case in similar if case.label == label] or similar
         if len(cases) > 1:
             raise InputError(
-                _("Several cases have the label %(label)s. Give each its own.", label=quote_names([label]))
+                _(
+                    "Several cases have the label %(label)s. Give each case a different label.",
+                    label=quote_names([label]),
+                )
             )
         return cases[0] if cases else None
 

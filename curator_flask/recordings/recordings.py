@@ -82,8 +82,8 @@ def add_answers(session: Session, batch: Batch, name: str, rows: Sequence[Answer
 
 def describe_added(name: str, answer_count: int) -> str:
     return ngettext(
-        "Recorded %(num)s answer as %(name)s. Tick it when you run the batch.",
-        "Recorded %(num)s answers as %(name)s. Tick it when you run the batch.",
+        "Recorded %(num)s answer as %(name)s. Select it when you run the batch.",
+        "Recorded %(num)s answers as %(name)s. Select it when you run the batch.",
         answer_count,
         name=quote_names([name]),
     )
@@ -119,5 +119,7 @@ def _find_new_rows(session: Session, recording: Recording, rows: Sequence[Answer
             differing,
             name=quote_names([recording.name]),
         )
-        raise OtherAnswersError(f"{problem} " + _("An answer is never replaced, so give these another name."))
+        raise OtherAnswersError(
+            f"{problem} " + _("Recorded answers are never replaced. Add the new ones under another name.")
+        )
     return new_rows

@@ -132,7 +132,7 @@ class Builder:
         """Refuse a reference that no answer could be graded against, such as a mistyped date."""
         step = self._steps[item.step]
         if step.is_ambiguous(item.field, text):
-            raise FieldError(form_field, _("This can be read in two ways. Write it as in 2026-12-31 or 1234.50."))
+            raise FieldError(form_field, _("This can be read in two ways. Write it like 2026-12-31 or 1234.50."))
         grade = step.grade(item.field, text, text)
         if grade.correct is None:
             raise FieldError(form_field, translate_message(grade.reason))
@@ -140,7 +140,7 @@ class Builder:
     def settle(self, choices: Mapping[Item, str]) -> None:
         """Write the references that a person chose or typed."""
         if not choices.keys() <= set(self.open_items):
-            raise InputError(_("Someone has given this a reference meanwhile, so nothing was saved."))
+            raise InputError(_("Someone else has just saved a reference here, so yours was not saved."))
         self._write(choices)
 
     def record_check(self, item: Item, text: str) -> None:

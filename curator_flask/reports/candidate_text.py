@@ -37,7 +37,7 @@ def describe_effects(result: JobResult, winner: ModelResult) -> Iterator[str]:
 def warn_of_picking_a_wording(result: JobResult, winner: ModelResult) -> Iterator[str]:
     if not winner.variant or len(result.models) == 1 or result.selection.holdout:
         return
-    yield _("A wording that is picked as the best of several looks better than it is.")
+    yield _("The best of several wordings usually does a little worse on new cases.")
     if result.selection.held_out:
         yield ngettext(
             "Confirm it on the %(num)s holdout case.",

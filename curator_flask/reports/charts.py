@@ -38,12 +38,18 @@ class Metric:
     caption: str
     bars: list[Bar]
 
+    def length(self, value: float) -> float:
+        """Return how much of its track a bar of this value fills, in percent."""
+        if self.key == "accuracy":
+            return value
+        return 100 * value / max((bar.value for bar in self.bars if bar.value), default=1)
+
 
 class TradeOffPoint(TypedDict):
     """One model in the chart of accuracy against cost, as the page's script reads it."""
 
     model: int  # Its index in the ranking.
-    x: float  # The cost of 1,000 cases, in US dollars.
+    x: float  # The cost of a month, or of 1,000 cases if no volume is set, in US dollars.
     y: float  # Its accuracy, in percent.
     interval: list[float]  # The two ends of the accuracy's interval, in percent.
 
@@ -65,10 +71,10 @@ def counts_missing_steps(result: JobResult) -> bool:
 
 
 def build_trade_off_chart(result: JobResult) -> list[TradeOffPoint]:
-    """Plot accuracy against the cost of 1,000 cases, which a partial model's whole cost would understate."""
+    """Plot accuracy against the forecast cost, which a partial model's whole cost would understate."""
     points: list[TradeOffPoint] = []
     for index, model in enumerate(result.models):
-        cost = forecasts.forecast_month(result, model, forecasts.SAMPLE_VOLUME).cost_usd
+        cost = forecasts.forecast_month(result, model).cost_usd
         interval = result.card(model).accuracy.interval
         share = drawn_share(result, model)
         if model.standing != Standing.FAILED and cost is not None and interval:
@@ -87,7 +93,10 @@ def _build_accuracy_chart(result: JobResult) -> Metric:
 
     bars = _build_bars(result, percent_right, format_accuracy, lower_is_better=False)
     bars = [_add_basis_and_interval(bar, result, model) for bar, model in zip(bars, result.models, strict=True)]
-    caption = _("Share of graded steps that were right. The thin line is its 95%% interval.")
+    caption = _(
+        "The share of graded steps that were right. The thin line is the range to expect on other cases (95%% "
+        "interval)."
+    )
     if counts_missing_steps(result):
         caption += " " + _("Steps with no result count as wrong here.")
     return Metric("accuracy", _("Accuracy"), caption, bars)
@@ -102,11 +111,13 @@ def _build_cost_chart(result: JobResult) -> Metric:
         return figures.dollars(compared_cost(model), result.costs_usd)
 
     if result.has_uneven_work:
-        caption = _("US dollars for the steps that all the measured models finished. Shorter is better.")
+        caption = _(
+            "What this test cost in US dollars, on the steps that all the measured models finished. Shorter is better."
+        )
     elif result.has_discounted_work:
-        caption = _("US dollars for the whole job, if every document had been new. Shorter is better.")
+        caption = _("What this test would cost in US dollars, with no discount for repeated text. Shorter is better.")
     else:
-        caption = _("US dollars for the whole job. Shorter is better.")
+        caption = _("What this test cost in US dollars. Shorter is better.")
     bars = _build_bars(result, compared_cost, format_cost, lower_is_better=True)
     return Metric("cost", _("Estimated cost"), caption, bars)
 

@@ -44,8 +44,8 @@ def describe_references(by_field: FieldResults) -> Iterator[str]:
         )
     if unbuilt := by_field.unbuilt_references:
         yield ngettext(
-            "%(num)s reference is still to be built. Until then, the graded answers are not a fair sample.",
-            "%(num)s references are still to be built. Until then, the graded answers are not a fair sample.",
+            "%(num)s reference is still to be built. Until then, accuracy may be too high or too low.",
+            "%(num)s references are still to be built. Until then, accuracy may be too high or too low.",
             unbuilt,
         )
     elif by_field.without_references:
@@ -53,8 +53,8 @@ def describe_references(by_field: FieldResults) -> Iterator[str]:
         yield _("No case has a reference for the field %(names)s, so it is not graded.", names=names)
     if agreed := by_field.agreed_references:
         yield ngettext(
-            "%(num)s of the %(total)s references is the models' own agreement, which makes those models look right.",
-            "%(num)s of the %(total)s references are the models' own agreement, which makes those models look right.",
+            "%(num)s of the %(total)s references comes from the models' own agreed answers, which favours them.",
+            "%(num)s of the %(total)s references come from the models' own agreed answers, which favours them.",
             agreed,
             total=figures.count(agreed + by_field.peoples_references),
         )

@@ -10,6 +10,7 @@ from curator_flask.config import settings
 from curator_flask.db.tables import Batch, Job, Lane, ReportPart, Task, TaskKind, TaskState
 from curator_flask.lanes import tasks
 from curator_flask.results import job_counts
+from curator_flask.results.costs import currency
 from curator_flask.review import judge_calibration
 
 # A report is stored in the database in parts of this size.
@@ -64,6 +65,7 @@ def _make_fingerprint(session: Session, job: Job) -> str:
             batch.rule,
             batch.monthly_volume,
             batch.fix_cost_nano,
+            currency.load(session),
             judge_calibration.load_calibrations(session, job),
         )
     )

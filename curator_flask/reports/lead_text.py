@@ -1,6 +1,7 @@
 """Says whether a lead is clear. No clear difference is never worded as equal."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from curator_flask.config import settings
 from curator_flask.errors import quote_names
@@ -8,91 +9,121 @@ from curator_flask.experiments import extending
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import _, ngettext
 from curator_flask.names import join_names
+from curator_flask.reports.answer_parts import Answer, ModelRow, ModelTable
 from curator_flask.results.job_result import JobResult
 from curator_flask.results.model_result import ModelResult
 from curator_flask.results.slices import SliceLoss
 from curator_flask.scoring import power
-from curator_flask.scoring.comparisons import ALPHA, Comparison
+from curator_flask.scoring.comparisons import Comparison
 from curator_flask.scoring.grids import Share
 
-MAX_RIVALS_NAMED = 2
+
+class Rivals(NamedTuple):
+    """A model's rivals, by how its accuracy compares with theirs. Each list is in ranking order."""
+
+    better: list[ModelResult]  # Clearly more accurate than the model.
+    unclear: list[ModelResult]
+    worse: list[ModelResult]
 
 
-def describe_lead(result: JobResult, model: ModelResult) -> Iterator[str]:
-    """Yield the sentences that answer "Is the lead clear?"."""
-    yield from _describe_tests(result, model)
+def group_rivals(result: JobResult, model: ModelResult) -> Rivals:
+    tests = result.evidence.whole.against(model.id)
+    tested = [rival for rival in result.models if rival.id in tests]
+    return Rivals(
+        better=[rival for rival in tested if tests[rival.id].lead < 0],
+        unclear=[rival for rival in tested if tests[rival.id].lead == 0],
+        worse=[rival for rival in tested if tests[rival.id].lead > 0],
+    )
+
+
+def write_answer(result: JobResult, model: ModelResult) -> Answer:
+    """Answer "Is the lead clear?"."""
+    tests = result.evidence.whole.against(model.id)
+    dearer = list(describe_dearer_rival(result))
+    if not tests and has_outlasted_every_rival(result):
+        return Answer(_("Yes."), [explain_no_test(result)])
+    if not tests:
+        return Answer(explain_no_test(result), dearer)
+    rivals = group_rivals(result, model)
+    # The rival that stands most in the way of a clear lead, or else the nearest.
+    rival = (rivals.better or rivals.unclear or rivals.worse)[0]
+    test = tests[rival.id]
+    sentences = [_describe_wins(model.name, rival.name, test)]
+    if rivals.unclear and not rivals.better:
+        sentences.append(_describe_way_to_settle(result, model, test))
+    conclusion = _conclude(result, rivals, test)
+    return Answer(
+        conclusion,
+        [*sentences, *dearer],
+        details=list(_explain_tests(model, list(tests.values()))),
+        detail_table=_build_table(result, tests),
+    )
+
+
+def _conclude(result: JobResult, rivals: Rivals, nearest_test: Comparison) -> str:
+    if rivals.better:
+        return _("No. It is clearly less accurate than %(others)s.", others=_list_rivals(rivals.better))
+    if rivals.unclear and nearest_test.rests_on_missing_steps:
+        return _("No, because answers are missing.")
+    if rivals.unclear:
+        return _("No. Its difference from %(others)s may be only luck.", others=_list_rivals(rivals.unclear))
+    if len(rivals.worse) < len(result.models) - 1:
+        return _("Yes, among the fully measured models.")
+    return _("Yes. It beats every other model by too much to be luck.")
+
+
+def rests_on_missing_steps(result: JobResult, model: ModelResult) -> bool:
+    """Return whether only missing steps keep a model's tests from being clear."""
+    unclear = [test for test in result.evidence.whole.against(model.id).values() if not test.lead]
+    return bool(unclear) and all(test.rests_on_missing_steps for test in unclear)
+
+
+def describe_dearer_rival(result: JobResult) -> Iterator[str]:
     if rival := result.dearer_rival:
         yield _(
-            "%(name)s may be more accurate. It was dropped for its cost, with %(accuracy)s right in %(count)s cases.",
+            "%(name)s may be more accurate: it got %(accuracy)s right in %(count)s cases, but was dropped for cost.",
             name=rival.name,
             accuracy=figures.percent(rival.correct, rival.graded),
             count=figures.count(rival.size.cases),
         )
 
 
-def _describe_tests(result: JobResult, model: ModelResult) -> Iterator[str]:
-    tests = {result.model(rival_id).name: test for rival_id, test in result.evidence.whole.against(model.id).items()}
-    if not tests:
-        yield explain_no_test(result)
-        return
-    # The names of the rivals that this model is clearly ahead of, not clearly apart from, and clearly behind.
-    ahead = [name for name, test in tests.items() if test.lead > 0]
-    unclear = [name for name, test in tests.items() if test.lead == 0]
-    behind = [name for name, test in tests.items() if test.lead < 0]
-    if behind:
-        yield _("%(name)s is clearly less accurate than %(others)s.", name=model.name, others=list_rivals(behind))
-        yield _describe_wins(behind[0], model.name, tests[behind[0]].reversed())
-    if unclear:
-        if not behind and model is result.models[0]:
-            yield _("No.")
-        yield _(
-            "These cases do not clearly set %(name)s apart from %(others)s.",
-            name=model.name,
-            others=list_rivals(unclear),
-        )
-        yield _describe_wins(model.name, unclear[0], tests[unclear[0]])
-        if _is_held_back_by_extension(tests[unclear[0]]):
-            yield _("A job that was extended needs more than that, as each further try gives chance another go.")
-        unclear_pair_count = sum(1 for pair in result.evidence.whole.pairs if not pair.test.lead)
-        yield describe_cases_needed(tests[unclear[0]], unclear_pair_count)
-        yield from _describe_extension(result)
-    if ahead and (behind or unclear or result.dearer_rival):
-        yield _("%(name)s is clearly more accurate than %(others)s.", name=model.name, others=list_rivals(ahead))
-    elif ahead:
-        yield _(
-            "Yes. %(name)s is more accurate than %(others)s, by more than chance would explain.",
-            name=model.name,
-            others=list_rivals(ahead),
-        )
-        yield _describe_wins(model.name, ahead[0], tests[ahead[0]])
+def has_outlasted_every_rival(result: JobResult) -> bool:
+    """Return whether screening dropped all the other models for their accuracy, which it does only without a rule."""
+    return _are_all_rivals_dropped(result) and not result.evidence.rule
+
+
+def _are_all_rivals_dropped(result: JobResult) -> bool:
+    return bool(result.dropped) and len(result.dropped) == len(result.models) - 1 and not result.wrongly_dropped
 
 
 def explain_no_test(result: JobResult) -> str:
     """Say why no two models could be tested against each other."""
     if len(result.models) == 1:
         return _("There is only one model, so there is no lead to test.")
-    if result.dropped and len(result.dropped) == len(result.models) - 1 and not result.wrongly_dropped:
-        if result.evidence.rule:
-            return _("Screening dropped every other model, so there is no lead to test.")
-        return _("Yes. Every other model was clearly less accurate than another, and was dropped.")
+    if has_outlasted_every_rival(result):
+        return _("Every other model was clearly less accurate than another, and was dropped.")
+    if _are_all_rivals_dropped(result):
+        return _("Screening dropped every other model, so there is no lead to test.")
     if result.is_pending:
-        return _("That cannot be tested until the review is finished.")
-    return _("That cannot be tested: it takes two fully measured models that were graded on the same cases.")
+        return _("The lead cannot be tested until the review is finished.")
+    return _("The lead cannot be tested without two fully measured models that were graded on the same cases.")
 
 
 def describe_cases_needed(test: Comparison, pair_count: int) -> str:
-    """Say how many cases would settle an unclear lead. `pair_count` is how many pairs are still unclear."""
+    """Say how many cases would settle an unclear lead in a new job. `pair_count` is how many pairs are unclear."""
     if test.rests_on_missing_steps:
         return _("That lead is no longer clear if the leader's missing steps count as wrong.")
     needed = power.cases_to_settle(test, pair_count)
     if needed is None:
-        return _("They may still differ, but with no leader there is no saying how many cases would show it.")
+        return _("They may still differ, but neither leads here, so we cannot say how many cases would show it.")
     if needed > settings().max_cases:
         return _(
-            "A gap this small would take more than %(count)s cases to show.", count=figures.count(settings().max_cases)
+            "Confirming a gap this small would take more than %(count)s cases.",
+            count=figures.count(settings().max_cases),
         )
     return _(
-        "If the gap is real, about %(count)s cases in all would show it four times in five.",
+        "To confirm a gap of this size, run about %(count)s cases in total (an 80%% chance of detecting it).",
         count=figures.count(power.round_up(needed)),
     )
 
@@ -132,25 +163,48 @@ def describe_slice_loss(result: JobResult, loss: SliceLoss) -> str:
     return f"{sentence} {certainty}"
 
 
-def _is_held_back_by_extension(test: Comparison) -> bool:
-    return ALPHA <= test.p_adjusted < min(1, ALPHA * test.penalty) and not test.interval.low <= 0 <= test.interval.high
-
-
-def _describe_extension(result: JobResult) -> Iterator[str]:
-    needed = extending.count_cases_needed(result)
-    if needed and needed <= settings().max_cases and result.case_count < result.selection.available_cases:
-        yield _(
-            "That is for a new job. Extending this one would take about %(count)s, "
-            "as a second try needs stronger evidence.",
+def _describe_way_to_settle(result: JobResult, model: ModelResult, test: Comparison) -> str:
+    """Say how many cases would settle an unclear lead: by extending this job if its batch has more, or in a new one."""
+    can_grow = model is result.named and result.case_count < result.selection.available_cases
+    needed = extending.count_cases_needed(result) if can_grow else None
+    if needed and needed <= settings().max_cases:
+        return _(
+            "To confirm a gap of this size, extend this job to about %(count)s cases (an 80%% chance of detecting it).",
             count=figures.count(needed),
         )
+    return describe_cases_needed(test, pair_count=sum(not pair.test.lead for pair in result.evidence.whole.pairs))
 
 
-def list_rivals(names: list[str]) -> str:
-    """List the first few of many rivals, which are in ranking order. The scorecard has them all."""
-    if len(names) <= MAX_RIVALS_NAMED + 1:
-        return join_names(names)
-    return join_names([*names[:MAX_RIVALS_NAMED], _("%(count)s others", count=len(names) - MAX_RIVALS_NAMED)])
+def _explain_tests(model: ModelResult, tests: list[Comparison]) -> Iterator[str]:
+    yield _(
+        "The models are compared case by case. The table counts the cases that each other model won or lost "
+        "against %(name)s.",
+        name=model.name,
+    )
+    yield _(
+        "The p-value says how often luck alone would give such a result, allowing for the number of models. "
+        "A difference can be called clear only when it is under 0.05."
+    )
+    if any(test.penalty > 1 for test in tests):
+        yield _("This job was extended, so it needs stronger evidence: each further try gives luck another chance.")
+
+
+def _build_table(result: JobResult, tests: dict[int, Comparison]) -> ModelTable:
+    """Give each rival a row, which is told from its side, while the `tests` are from the model's."""
+    conclusions = {1: _("clearly behind"), 0: _("not clear"), -1: _("clearly ahead")}
+    rows = []
+    for rival in result.models:
+        if test := tests.get(rival.id):
+            cells = [figures.count(test.losses), figures.count(test.wins), figures.p_value(test.p_adjusted)]
+            rows.append(ModelRow(rival, [conclusions[test.lead], *cells]))
+    return ModelTable([_("Result"), _("Cases won"), _("Cases lost"), _("p-value")], rows, has_figures=True)
+
+
+def _list_rivals(rivals: list[ModelResult]) -> str:
+    """Name one or two rivals, or the first of more. The table of tests has them all."""
+    if len(rivals) <= 2:
+        return join_names([rival.name for rival in rivals])
+    return join_names([rivals[0].name, _("%(count)s other models", count=len(rivals) - 1)])
 
 
 def _format_share(share: Share) -> str:
@@ -159,8 +213,8 @@ def _format_share(share: Share) -> str:
 
 def _describe_wins(name: str, rival_name: str, test: Comparison) -> str:
     return ngettext(
-        "Of %(num)s case, %(name)s did better on %(wins)s and %(other)s on %(losses)s.",
-        "Of %(num)s cases, %(name)s did better on %(wins)s and %(other)s on %(losses)s.",
+        "Of %(num)s case, %(name)s did better than %(other)s on %(wins)s, and worse on %(losses)s.",
+        "Of %(num)s cases, %(name)s did better than %(other)s on %(wins)s, and worse on %(losses)s.",
         test.cases,
         name=name,
         other=rival_name,

@@ -10,6 +10,8 @@ from curator_flask.results.model_result import ModelResult
 from curator_flask.scoring.ranking import OUT_OF_THE_RACE, Doubt, Standing
 from curator_flask.scoring.states import UNENDED
 
+MAX_MODELS_DESCRIBED = 2
+
 
 def describe_count(result: JobResult, model: ModelResult) -> str:
     """Say how many steps a model is missing."""
@@ -38,6 +40,14 @@ def list_models_with_decisive_gaps(result: JobResult) -> list[ModelResult]:
 
 def describe_gaps_and_remedies(result: JobResult, models: list[ModelResult]) -> Iterator[str]:
     """Say what these models lack, and how to get it."""
+    if len(models) > MAX_MODELS_DESCRIBED:
+        yield _("%(count)s models have steps with no result, which could change the decision.", count=len(models))
+    else:
+        yield from _describe_gaps(result, models)
+    yield from _describe_remedies(result, models)
+
+
+def _describe_gaps(result: JobResult, models: list[ModelResult]) -> Iterator[str]:
     for model in models:
         yield describe_count(result, model)
         if _has_only_final_gaps(model):
@@ -47,6 +57,9 @@ def describe_gaps_and_remedies(result: JobResult, models: list[ModelResult]) -> 
     hopefuls = [model.name for model in models if not _has_only_final_gaps(model)]
     if hopefuls and result.evidence.rule:
         yield _("With those results, %(names)s might meet the rule.", names=join_names(hopefuls))
+
+
+def _describe_remedies(result: JobResult, models: list[ModelResult]) -> Iterator[str]:
     if any(model.can_be_retried for model in models):
         yield _("Use Retry to finish the missing steps.")
     if not any(model.steps.grader_failures for model in models):
@@ -79,9 +92,9 @@ def describe_same_work(result: JobResult) -> str:
     # Every measured model has the same number of graded steps here, so any one of them will do.
     share = next(iter(result.evidence.ranking.same_work.values())).share
     return ngettext(
-        "The measured models did not all finish the same steps. They are ranked on the same work: the %(num)s graded "
+        "The measured models did not all finish the same steps. They are ranked on shared steps: the %(num)s graded "
         "step that all of them finished.",
-        "The measured models did not all finish the same steps. They are ranked on the same work: the %(num)s graded "
+        "The measured models did not all finish the same steps. They are ranked on shared steps: the %(num)s graded "
         "steps that all of them finished.",
         share.graded,
     )

@@ -27,8 +27,8 @@ def describe_spot_check(check: SpotCheck, remaining: int) -> str:
         return ""
     low, high = check.interval
     sentence = _(
-        "%(wrong)s of the %(checked)s that were checked had a wrong answer: an error rate of %(rate)s, "
-        "and with 95%% confidence %(interval)s.",
+        "%(wrong)s of the %(checked)s that were checked had a wrong answer (%(rate)s). "
+        "Among all the agreed answers, the share is probably %(interval)s (95%% interval).",
         wrong=figures.count(check.wrong),
         checked=figures.count(check.checked),
         rate=figures.percent(check.wrong, check.checked),

@@ -33,7 +33,7 @@ def result_to_json(result: JobResult) -> dict[str, Any]:
         "rule_changes": list(map(decision_rule.public_change, result.rule_changes)),
         "recommended": result.recommended.name if result.recommended else None,
         "verdict": verdict.write_verdict(result).text,
-        "answers": {answer.key: answer.text for answer in five_answers.write_answers(result)},
+        "answers": {key: answer.text for key, _question, answer in five_answers.write_answers(result)},
         "rollout": rollout.write_checklist(result),
         "monthly_volume": result.monthly_volume,
         "paid_usd": result.paid_usd,

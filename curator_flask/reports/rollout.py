@@ -20,10 +20,10 @@ def write_checklist(result: JobResult) -> list[str]:
             )
         )
     if any(finding.is_unconfirmed for finding in result.evidence.findings[model.id]):
-        items.append(_("Run more cases, or watch closely what is met but not confirmed."))
+        items.append(_("Run more cases, or watch closely the conditions that it may fall short of."))
     items.append(
         _(
-            "Send a small share of real cases to %(name)s, and keep today's way ready to take them back.",
+            "Send a small share of real cases to %(name)s, and keep your present process ready in case it fails.",
             name=model.name,
         )
     )
@@ -31,7 +31,11 @@ def write_checklist(result: JobResult) -> list[str]:
     for condition in result.evidence.rule:
         figure = rule_text.name_condition(condition, result.repeats)
         items.append(
-            _("Check that this holds. %(figure)s: %(limit)s.", figure=figure, limit=rule_text.describe_limit(condition))
+            _(
+                "On the real cases, check this part of the rule. %(figure)s: %(limit)s.",
+                figure=figure,
+                limit=rule_text.describe_limit(condition),
+            )
         )
-    items.append(_("Go back if any of these stops holding. Otherwise widen the share."))
+    items.append(_("If a check fails, go back to your present process. Otherwise, send it more cases."))
     return items

@@ -7,7 +7,7 @@ from curator_flask.batches import decision_rule
 from curator_flask.db.records.rules import RuleChange
 from curator_flask.errors import quote_names
 from curator_flask.i18n import figures
-from curator_flask.i18n.translate import _
+from curator_flask.i18n.translate import _, ngettext
 from curator_flask.scoring.rule import Condition, Finding, RuleMetric
 
 
@@ -15,12 +15,14 @@ def name_metric(key: RuleMetric, repeats: int | None = None) -> str:
     """Return the name of a metric that a rule can limit."""
     names = {
         RuleMetric.ACCURACY: _("Accuracy"),
-        RuleMetric.PERFECT_RATE: _("Perfect-task rate"),
-        RuleMetric.PASS_ALL: _("Every trial right (pass^%(k)s)", k=repeats or "k"),
+        RuleMetric.PERFECT_RATE: _("Cases fully right"),
+        RuleMetric.PASS_ALL: _("Right in all %(count)s repeats", count=repeats)
+        if repeats and repeats > 1
+        else _("Right in every repeat"),
         RuleMetric.LATENCY: _("Time of a slow case (p95)"),
-        RuleMetric.COST: _("Cost per success"),
+        RuleMetric.COST: _("Cost per fully right case"),
         RuleMetric.ERROR_RATE: _("Error rate"),
-        RuleMetric.GATES: _("Hard-gate violations"),
+        RuleMetric.GATES: _("Hard gates broken"),
     }
     return names[key]
 
@@ -49,6 +51,19 @@ def describe_rule(conditions: Sequence[Condition], repeats: int | None = None) -
     ) or _("No rule")
 
 
+def summarise_rule(conditions: Sequence[Condition], repeats: int) -> str:
+    """Describe a rule in one line, with its first condition and a count of the others."""
+    first = f"{name_condition(conditions[0], repeats)} {describe_limit(conditions[0])}"
+    if len(conditions) == 1:
+        return first
+    return ngettext(
+        "%(first)s, and %(num)s more condition",
+        "%(first)s, and %(num)s more conditions",
+        len(conditions) - 1,
+        first=first,
+    )
+
+
 def format_value(finding: Finding) -> str:
     """Format the figure that decided the condition: the model's own, or its worst case where only that misses."""
     deciding_value = finding.at_worst.value if finding.rests_on_missing_steps else finding.figure.value
@@ -58,7 +73,7 @@ def format_value(finding: Finding) -> str:
 def describe_status(finding: Finding) -> str:
     """Say in a few words whether a model met a condition."""
     if finding.is_met:
-        return _("met, not confirmed") if finding.is_unconfirmed else _("met")
+        return _("met, but may fall short on other cases") if finding.is_unconfirmed else _("met")
     if finding.rests_on_missing_steps:
         return _("not met: steps are missing")
     return _("unknown") if finding.figure.value is None else _("not met")

@@ -38,7 +38,7 @@ def describe_drops(result: JobResult) -> list[DropText]:
         reason, cases, holds = result.evidence.drops[model.id]
         why = describe_reason(reason, cases, names, result.repeats)
         if not holds:
-            why += " " + _("That no longer rules it out.")
+            why += " " + _("That reason no longer applies.")
         texts.append(DropText(model, _describe_when(model.size.cases), why, _describe_saving(savings[model.id])))
     return texts
 
@@ -68,7 +68,7 @@ def describe_reason(reason: Reason, cases: int, names: Mapping[int, str], repeat
         )
     both_costs = [reason.figure, reason.rival_figure]
     return _(
-        "%(rival)s meets the rule for clearly less: %(other)s for each case got right, against %(own)s on this "
+        "%(rival)s meets the rule for clearly less: %(other)s per fully right case, against %(own)s on this "
         "model's first %(count)s cases.",
         own=figures.dollars(reason.figure, both_costs),
         other=figures.dollars(reason.rival_figure, both_costs),

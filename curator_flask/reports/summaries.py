@@ -103,9 +103,11 @@ def explain_no_best(result: JobResult) -> str:
     if not any(model.graded for model in result.models):
         return _("Nothing has been graded yet.") if result.state in UNSETTLED else _("Nothing was graded.")
     if any(model.correct and result.card(model).gates for model in result.models):
-        return _("The model in first place got nothing right, and a model that did broke a hard gate.")
+        return _("The first model in the ranking got nothing right. A model with right answers broke a hard gate.")
     if any(model.correct for model in result.models):
-        return _("The model in first place got nothing right, and those that did were not measured in full.")
+        return _(
+            "The first model in the ranking got nothing right. Those with right answers were not measured in full."
+        )
     return _("No model has a right answer yet.") if result.state in UNSETTLED else _("No model got anything right.")
 
 

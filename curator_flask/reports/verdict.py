@@ -5,7 +5,7 @@ of `curator_flask.scoring.ranking` and the rule of `curator_flask.scoring.rule`.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from curator_flask.errors import quote_names
 from curator_flask.grading import gate_names
@@ -22,69 +22,114 @@ from curator_flask.scoring.states import UNENDED
 MAX_GATES_NAMED = 5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Verdict:
-    """The model that is named, if any, and why. `to_retry` are the models whose Retry could change that."""
+    """The model that is named, if any, and why. Only its `reasons` are sure to name no tag, field or gate."""
 
     title: str
-    model: ModelResult | None
-    is_provisional: bool
-    sentences: list[str]
-    to_retry: list[ModelResult]
+    model: ModelResult | None = None
+    is_provisional: bool = False
+    reasons: list[str]
+    shortfall: list[str] = field(default_factory=list)  # How the first in the ranking misses a rule that none meets.
+    warnings: list[str] = field(default_factory=list)  # What must be known before acting on it.
+    remarks: list[str] = field(default_factory=list)
+    to_retry: list[ModelResult] = field(default_factory=list)  # The models whose Retry could change it.
+
+    @property
+    def full_title(self) -> str:
+        return _("%(title)s (provisional)", title=self.title) if self.is_provisional else self.title
 
     @property
     def text(self) -> str:
         """The whole verdict as one paragraph."""
-        title = _("%(title)s (provisional)", title=self.title) if self.is_provisional else self.title
-        opening = f"{title}: {summaries.model_name(self.model)}." if self.model else f"{title}."
-        return " ".join([opening, *self.sentences])
+        opening = f"{self.full_title}: {_name_in_full(self.model)}." if self.model else f"{self.full_title}."
+        return " ".join([opening, *self.reasons, *self.shortfall, *self.warnings, *self.remarks])
 
 
 def write_verdict(result: JobResult) -> Verdict:
     """Announce the winner, which is `result.named`, or say why there is none."""
     if result.has_only_answers:
         sentence = _("No case has a reference answer, so there is no accuracy to compare, and no model is ranked.")
-        return Verdict(_("Build the references"), None, False, [sentence], to_retry=[])
+        return Verdict(title=_("No best model yet"), reasons=[sentence])
     winner = result.named
     has_rule = bool(result.evidence.rule)
     is_unsettled = result.state in UNSETTLED
+    shortfall = []
     if has_rule and winner:
         title = _("Recommended model")
-        sentences = list(_explain_recommended(result, winner))
-        is_provisional = is_unsettled
+        reasons = list(_explain_recommended(result, winner))
     elif has_rule:
         title = _("No model qualifies yet") if is_unsettled else _("No model qualifies")
-        sentences = list(_explain_no_qualifier(result))
-        is_provisional = False
+        reasons = [_explain_no_qualifier(result)]
+        if result.models[0].standing == Standing.MEASURED and not result.is_pending:
+            first = result.models[0]
+            shortfall = [_("The first in the ranking is %(name)s.", name=first.name)]
+            shortfall += _explain_passed_over(result, first)
     elif winner:
         title = _("Best model")
-        sentences = list(explain_best(result, winner))
-        is_provisional = result.doubt is not None
+        reasons = list(_explain_best(result, winner))
     else:
         title = _("No best model yet") if result.blocker else _("No best model")
-        sentences = [summaries.explain_no_best(result)]
-        is_provisional = False
-
-    if winner and (result.by_field.unbuilt_references or result.wrongly_dropped):
-        is_provisional = True
-    sentences += screening_text.warn_of_wrong_drops(result)
-    if winner:
-        sentences += candidate_text.describe_effects(result, winner)
-        sentences += candidate_text.warn_of_picking_a_wording(result, winner)
-    sentences += field_text.describe_references(result.by_field)
-    sentences += field_text.describe_on_peoples_references(result, winner)
+        reasons = [summaries.explain_no_best(result)]
+    is_in_doubt = is_unsettled if has_rule else result.doubt is not None
+    awaits_more = bool(result.by_field.unbuilt_references or result.wrongly_dropped)
     incomplete = missing_step_text.list_models_with_decisive_gaps(result)
-    sentences += missing_step_text.describe_gaps_and_remedies(result, incomplete)
+    return Verdict(
+        title=title,
+        model=winner,
+        is_provisional=winner is not None and (is_in_doubt or awaits_more),
+        reasons=reasons,
+        shortfall=shortfall,
+        warnings=list(_list_warnings(result, winner, incomplete)),
+        remarks=list(_list_remarks(result, winner)) if winner else [],
+        to_retry=[model for model in incomplete if model.can_be_retried] + result.wrongly_dropped,
+    )
+
+
+def _name_in_full(model: ModelResult) -> str:
+    """Name a model, and for a mix the model of each step."""
+    steps = "; ".join(f"{step}: {name}" for step, name in model.step_models)
+    return f"{summaries.model_name(model)} ({steps})" if steps else summaries.model_name(model)
+
+
+def _list_warnings(result: JobResult, winner: ModelResult | None, incomplete: list[ModelResult]) -> Iterator[str]:
+    yield from screening_text.warn_of_wrong_drops(result)
+    if winner:
+        yield from candidate_text.warn_of_picking_a_wording(result, winner)
+    yield from field_text.describe_references(result.by_field)
+    yield from field_text.describe_on_peoples_references(result, winner)
+    yield from missing_step_text.describe_gaps_and_remedies(result, incomplete)
+    if result.grading_offers:
+        yield _("Some answers may have been graded on their form rather than their content, so accuracy may be off.")
     if winner and result.card(winner).gates:
-        sentences.append(describe_broken_gates(result, winner))
+        yield ngettext(
+            "%(name)s broke a hard gate once: %(gates)s.",
+            "%(name)s broke a hard gate %(num)s times: %(gates)s.",
+            result.card(winner).gates.total(),
+            name=winner.name,
+            gates=list_broken_gates(result, winner),
+        )
     if winner and winner.retirement:
-        sentences.append(winner.retirement.describe())
+        yield winner.retirement.describe()
     if result.rule_changes:
-        sentences.append(_("The rule was changed after the job started."))
+        yield _("The rule was changed after the job started.")
+
+
+def _list_remarks(result: JobResult, winner: ModelResult) -> Iterator[str]:
+    for finding in result.evidence.findings[winner.id]:
+        if finding.is_unconfirmed:
+            yield ngettext(
+                "%(figure)s: the rule asks for %(limit)s, and with %(num)s case the true figure could be %(interval)s.",
+                "%(figure)s: the rule asks for %(limit)s, and with %(num)s cases the true figure could be "
+                "%(interval)s.",
+                finding.cases,
+                figure=rule_text.name_condition(finding.condition, result.repeats),
+                limit=rule_text.describe_limit(finding.condition),
+                interval=figures.interval(finding.interval),
+            )
+    yield from candidate_text.describe_effects(result, winner)
     if result.selection.holdout:
-        sentences.append(_("This job ran holdout cases only."))
-    to_retry = [model for model in incomplete if model.can_be_retried] + result.wrongly_dropped
-    return Verdict(title=title, model=winner, is_provisional=is_provisional, sentences=sentences, to_retry=to_retry)
+        yield _("This job ran holdout cases only.")
 
 
 def explain_others(result: JobResult) -> dict[int, str]:
@@ -98,24 +143,16 @@ def explain_others(result: JobResult) -> dict[int, str]:
     return {model.id: " ".join(_explain_passed_over(result, model)) for model in passed_over}
 
 
-def describe_broken_gates(result: JobResult, model: ModelResult) -> str:
-    """Say how often a model broke a hard gate, and which ones, commonest first. It must have broken one."""
+def list_broken_gates(result: JobResult, model: ModelResult) -> str:
+    """Name the hard gates that a model broke, commonest first."""
     gates = result.card(model).gates
     distinct_names = dict.fromkeys(gate_names.display_name(name) for (_step, name), _count in gates.most_common())
-    return ngettext(
-        "%(name)s broke a hard gate once: %(gates)s.",
-        "%(name)s broke a hard gate %(num)s times: %(gates)s.",
-        gates.total(),
-        name=model.name,
-        gates=quote_names(distinct_names, MAX_GATES_NAMED),
-    )
+    return quote_names(distinct_names, MAX_GATES_NAMED)
 
 
-def explain_best(result: JobResult, model: ModelResult) -> Iterator[str]:
-    """Say what qualifies the best model's place: a doubt, a tie, missing steps, or a rival's broken gate."""
+def _explain_best(result: JobResult, model: ModelResult) -> Iterator[str]:
+    """Say what qualifies the best model's place: a doubt, a tie, or a rival's broken gate."""
     yield from filter(None, [summaries.explain_provisional(result), summaries.explain_tie(result)])
-    if result.doubt is None and result.missing_steps(model):
-        yield missing_step_text.describe_count(result, model)
     breakers = [rival for rival in result.models if rival.standing == model.standing and result.card(rival).gates]
     if breakers and not result.card(model).gates:
         names = join_names([rival.name for rival in breakers])
@@ -123,61 +160,46 @@ def explain_best(result: JobResult, model: ModelResult) -> Iterator[str]:
 
 
 def _explain_recommended(result: JobResult, model: ModelResult) -> Iterator[str]:
-    yield explain_what_decided(result, model)
+    yield _explain_what_decided(result, model)
     if result.missing_steps(model):
-        yield missing_step_text.describe_count(result, model)
-        yield _("It meets the rule even with every missing step counted as wrong.")
-    for finding in result.evidence.findings[model.id]:
-        if finding.is_unconfirmed:
-            yield ngettext(
-                "%(figure)s is met, not confirmed: the rule asks for %(limit)s, and the one case behind it allows "
-                "anything from %(interval)s.",
-                "%(figure)s is met, not confirmed: the rule asks for %(limit)s, and the %(num)s cases behind it allow "
-                "anything from %(interval)s.",
-                finding.cases,
-                figure=rule_text.name_condition(finding.condition, result.repeats),
-                limit=rule_text.describe_limit(finding.condition),
-                interval=figures.interval(finding.interval),
-            )
+        yield _("It meets the rule even with its missing answers counted as wrong.")
     if not any(condition.key.is_minimum for condition in result.evidence.rule):
         yield _("The rule sets no minimum for quality, so this does not say that its answers are good enough.")
     if result.state in UNSETTLED:
         yield summaries.describe_unsettled(result)
 
 
-def explain_what_decided(result: JobResult, model: ModelResult) -> str:
+def _explain_what_decided(result: JobResult, model: ModelResult) -> str:
     """Say what put the recommended model ahead of the others that meet the rule."""
     cards = result.evidence.worst_cards
     cost = cards[model.id].cost_per_success()
     rival_costs = [cards[lane_id].cost_per_success() for lane_id in result.evidence.qualified if lane_id != model.id]
     if not rival_costs and any(drop.reason.kind == DropKind.COSTS_MORE for drop in result.evidence.drops.values()):
-        return _("It meets the rule. The other models miss it, or clearly cost more for each case got right.")
+        return _("It meets the rule. The other models miss it, or clearly cost more per fully right case.")
     if not rival_costs:
         return _("It is the only model that meets the rule.") if len(result.models) > 1 else _("It meets the rule.")
     if cost is None:
-        return _("Several models meet the rule. No cost per success can be worked out, so speed decided.")
+        return _("Several models meet the rule. Their cost per fully right case is unknown, so speed decided.")
     if cost in rival_costs:
-        return _("Several models meet the rule at the same cost per success, so speed decided.")
+        return _("Several models meet the rule at the same cost per fully right case, so speed decided.")
     if None in rival_costs:
-        return _("Of the models that meet the rule and have a known cost, it costs the least for each case got right.")
+        return _("Of the models that meet the rule and have a known cost, it costs the least per fully right case.")
     return _(
-        "Of the %(count)s models that meet the rule, it costs the least for each case got right.",
+        "%(count)s models meet the rule. This one gives right results for the least money.",
         count=len(rival_costs) + 1,
     )
 
 
-def _explain_no_qualifier(result: JobResult) -> Iterator[str]:
+def _explain_no_qualifier(result: JobResult) -> str:
     if result.state in UNSETTLED:
-        yield summaries.describe_unsettled(result)
-    elif result.dropped and not result.has_a_measured_model and not result.wrongly_dropped:
-        yield screening_text.summarise(result)
-    elif result.best is None and result.blocker is None:
-        yield summaries.explain_no_best(result)
-    else:
-        first = result.models[0]
-        yield _("No fully measured model meets every condition of the rule.")
-        yield _("The first in the ranking is %(name)s.", name=first.name)
-        yield from _explain_passed_over(result, first)
+        return summaries.describe_unsettled(result)
+    if result.dropped and not result.has_a_measured_model and not result.wrongly_dropped:
+        return screening_text.summarise(result)
+    if result.best is None and result.blocker is None:
+        return summaries.explain_no_best(result)
+    if all(model.standing == Standing.MEASURED for model in result.models):
+        return _("No model meets the rule.")
+    return _("No fully measured model meets every condition of the rule.")
 
 
 def _explain_passed_over(result: JobResult, model: ModelResult) -> Iterator[str]:
@@ -202,10 +224,10 @@ def _compare_with_recommended(result: JobResult, model: ModelResult, recommended
     if cost == recommended_cost:
         return _("It meets the rule too, and is no cheaper or faster.")
     if cost is None:
-        return _("It meets the rule too, but its cost per success is unknown.")
+        return _("It meets the rule too, but its cost per fully right case is unknown.")
     both_costs = [cost, recommended_cost]
     return _(
-        "It meets the rule too, but a success costs %(own)s, against %(other)s.",
+        "It meets the rule too, but a fully right case costs %(own)s, against %(other)s.",
         own=figures.dollars(cost, both_costs),
         other=figures.dollars(recommended_cost, both_costs),
     )

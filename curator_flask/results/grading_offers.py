@@ -29,7 +29,8 @@ from graders.support.json.answer_fields import (
     IN_ANOTHER_FIELD,
     PATH_SEPARATOR,
 )
-from graders.support.json.json_paths import find_leaves, format_path
+from graders.support.json.json_paths import JsonPath, find_leaves, format_path
+from graders.support.json.json_wording import find_named_places, name_place
 from graders.support.words_around import ACCEPT_WORDS_AROUND, WORDS_AROUND_REASON
 
 MAX_FIELDS = 8
@@ -116,7 +117,7 @@ def apply_offer(session: Session, job: Job, step_key: str, kind: str, field: str
     matching = (offer for offer in find_offers(session, job) if offer.step_key == step_key and offer.kind == kind)
     offer = next(matching, None)
     if offer is None or (offer.kind == OfferKind.FIELD and field not in offer.fields):
-        raise InputError(_("The result no longer makes that offer, so nothing was changed."))
+        raise InputError(_("That suggestion no longer applies, so nothing was changed."))
     batch = session.get_one(Batch, job.batch_id)
     choice = batches.get_grader(batch, step_key)
     is_in_batch = step_key in versions.load_batch_definition(session, batch).step_keys_by_name.values()
@@ -155,21 +156,21 @@ def _sample_unclear_answers(session: Session, job: Job, position: int) -> tuple[
     rows = session.execute(sample.order_by(StepResult.id).limit(MAX_SAMPLED_ANSWERS)).all()
     times_in_a_reason: Counter[str] = Counter()
     for answer, reason in rows:
+        named_places = set(find_named_places(reason or ""))
         for path in _find_short_value_paths(answer or ""):
-            field = path.removeprefix("$").removeprefix(".")
-            # A field that no reason names is kept too, after those that are named.
-            times_in_a_reason[field] += 1 if f"{path} " in (reason or "") else 0
+            field = format_path(path).removeprefix("$").removeprefix(".")
+            # A stored reason names a field in words or as a path. One that none names is kept too, after the others.
+            times_in_a_reason[field] += 1 if named_places & {name_place(path), format_path(path)} else 0
     fields = tuple(sorted((path for path, _times in times_in_a_reason.most_common(MAX_FIELDS)), key=str.casefold))
     return one_line(rows[0].answer or "", MAX_EXAMPLE_CHARACTERS), fields
 
 
-def _find_short_value_paths(answer: str) -> Iterator[str]:
-    """Yield the path, such as `$.total`, of each short JSON value in an answer that an option could name."""
+def _find_short_value_paths(answer: str) -> Iterator[JsonPath]:
+    """Yield the path of each short JSON value in an answer that an option could name."""
     for embedded in embedded_json.find_all(answer):
-        for parts, value, _among_several in find_leaves(embedded.value):
-            path = format_path(parts)
+        for path, value, _among_several in find_leaves(embedded.value):
             is_short = len(strict_json.as_text(value)) <= MAX_EXAMPLE_CHARACTERS
-            if is_short and PATH_SEPARATOR not in path:
+            if is_short and PATH_SEPARATOR not in format_path(path):
                 yield path
 
 

@@ -24,6 +24,8 @@ from curator_flask.results import (
     model_result,
 )
 from curator_flask.results.breakdowns import LabelCounts
+from curator_flask.results.costs import currency
+from curator_flask.results.costs.currency import Currency
 from curator_flask.results.document_forms import FormCounts
 from curator_flask.results.evidence import Evidence
 from curator_flask.results.field_results import FieldResults
@@ -59,6 +61,7 @@ class JobResult:
     id: int
     name: str
     created_at: datetime
+    batch_id: int
     batch_version: int
     interpreter: str
     interpreter_version: int
@@ -93,6 +96,7 @@ class JobResult:
     batch_has_another_rule: bool
     monthly_volume: int | None  # The cases that the user expects in a month.
     fix_cost_nano: int | None  # What it costs the user to fix one failed case.
+    currency: Currency | None  # The one in which forecasts are shown beside US dollars.
     holdout_runs: int
     holdout: HoldoutResult | None
     grading_offers: list[Offer]
@@ -248,6 +252,7 @@ def load_result(session: Session, job: Job) -> JobResult:
         id=job.id,
         name=job.name,
         created_at=job.created_at,
+        batch_id=job.batch_id,
         batch_version=job.batch_version,
         interpreter=job.version.interpreter.name,
         interpreter_version=job.version.number,
@@ -284,6 +289,7 @@ def load_result(session: Session, job: Job) -> JobResult:
         batch_has_another_rule=batch.rule != job.rule,
         monthly_volume=batch.monthly_volume,
         fix_cost_nano=batch.fix_cost_nano,
+        currency=currency.load(session),
         holdout_runs=batch.holdout_runs,
         grading_offers=grading_offers.find_offers(session, job),
         by_field=field_results.load(session, job),

@@ -1,6 +1,7 @@
 """One model's counts, cost and state in a job."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
@@ -11,6 +12,8 @@ from curator_flask.db.records.recordings import LoggedTask
 from curator_flask.db.tables import Job, Lane, Purpose, Recording
 from curator_flask.i18n import lane_names
 from curator_flask.interpreters import versions
+from curator_flask.jobs.colours import load_colours
+from curator_flask.jobs.planning import lane_drafts
 from curator_flask.providers.catalogue import DEMO, HTTP
 from curator_flask.providers.price_list import is_release_of
 from curator_flask.providers.prices import to_usd
@@ -20,6 +23,13 @@ from curator_flask.scoring.grids import Share
 from curator_flask.scoring.looks import Size
 from curator_flask.scoring.ranking import Score
 from curator_flask.scoring.states import UNENDED, LaneState
+
+
+class StepModel(NamedTuple):
+    """The names of one step of a mix, and of the model that answers it."""
+
+    step: str
+    model: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,12 +45,14 @@ class ModelResult(Score):
     variant: str | None
     settings: RequestParameters  # Those that were chosen for this lane alone.
     reworded_steps: list[str]
+    step_models: list[StepModel]  # Empty if its name says which model it runs.
     size: Size  # How much of the job it runs, which is less than all if it was dropped.
     is_pending: bool
     cost_nano: int | None  # As billed, with an estimate for the answers that came without token counts.
     paid_nano: int | None  # The part of that which this job bought. The rest was reused.
     by_step: dict[str, Share]  # By step name.
-    position: int  # In the order that the models joined the job, which gives each its colour.
+    position: int  # In the order that the models joined the job.
+    colour: int
     is_demo: bool
     has_endpoint: bool  # A team's own endpoint answers some step.
     is_recorded: bool  # Its answers were given elsewhere, and the job called no model for it.
@@ -86,14 +98,24 @@ def build_model_results(session: Session, job: Job, is_pending: bool) -> list[Mo
     """Return each lane's result, in the order that they joined the job."""
     counts = job_counts.load_counts(session, job)
     step_names = versions.load_definition(job.version).step_names
+    colours = load_colours(session, job)
     return [
-        _build_model_result(session, lane, counts, step_names, position=position, is_pending=is_pending)
+        _build_model_result(
+            session, lane, counts, step_names, position=position, colour=colours[lane.id], is_pending=is_pending
+        )
         for position, lane in enumerate(job.lanes, 1)
     ]
 
 
 def _build_model_result(
-    session: Session, lane: Lane, counts: JobCounts, step_names: list[str], *, position: int, is_pending: bool
+    session: Session,
+    lane: Lane,
+    counts: JobCounts,
+    step_names: list[str],
+    *,
+    position: int,
+    colour: int,
+    is_pending: bool,
 ) -> ModelResult:
     """Pick one lane's figures out of the job's counts."""
     steps = counts.steps[lane.id]
@@ -118,9 +140,11 @@ def _build_model_result(
         variant=lane.variant,
         settings=lane.settings or {},
         reworded_steps=[step_names[step.position - 1] for step in lane.steps if step.wording],
+        step_models=_list_step_models(session, lane, step_names),
         size=job.size_of(lane),
         is_dropped=lane.dropped is not None,
         position=position,
+        colour=colour,
         state=lane.state,
         is_pending=is_pending,
         correct=steps.correct,
@@ -152,6 +176,18 @@ def _build_model_result(
         retirement=outlook.find_retirement(session, lane.steps),
         price_rise=outlook.find_price_rise(session, lane.steps, job.created_at.date()),
     )
+
+
+def _list_step_models(session: Session, lane: Lane, step_names: list[str]) -> list[StepModel]:
+    """Return the model of each step, unless the lane's own name says which model it runs."""
+    has_one_model = len({(step.model_id, step.model) for step in lane.steps}) == 1
+    if has_one_model and not lane.model_name.startswith((lane_names.AS_CONFIGURED, lane_names.BEST_MIX)):
+        return []
+    step_models = []
+    for step_name, step in zip(step_names, lane.steps, strict=True):
+        stored = lane_drafts.find_stored_model(session, step)
+        step_models.append(StepModel(step_name, stored.name if stored else step.model))
+    return step_models
 
 
 def _sum_paid_nano(calls: CallCounts, has_price: bool, estimated_nano: int | None) -> int | None:

@@ -43,13 +43,15 @@ class Calibration:
         agreement = self.agreement
         if not agreement.marks:
             return _(
-                '"%(step)s" is judged by %(judge)s, which is not calibrated: no blind mark has checked it.',
+                '"%(step)s" is judged by %(judge)s, which is not calibrated: nobody has checked its verdicts yet.',
                 step=self.step,
                 judge=self.judge,
             )
         sentence = ngettext(
-            '"%(step)s" is judged by %(judge)s, which agreed with %(agreed)s of %(num)s blind mark (kappa %(kappa)s).',
-            '"%(step)s" is judged by %(judge)s, which agreed with %(agreed)s of %(num)s blind marks (kappa %(kappa)s).',
+            '"%(step)s" is judged by %(judge)s, which agreed with people on %(agreed)s of %(num)s answer (kappa '
+            "%(kappa)s, where 1 is perfect).",
+            '"%(step)s" is judged by %(judge)s, which agreed with people on %(agreed)s of %(num)s answers (kappa '
+            "%(kappa)s, where 1 is perfect).",
             agreement.marks,
             step=self.step,
             judge=self.judge,
@@ -57,10 +59,12 @@ class Calibration:
             kappa=self.kappa,
         )
         if agreement.marks < ENOUGH_MARKS:
-            return f"{sentence} " + _("Under %(count)s marks is too few to rely on.", count=ENOUGH_MARKS)
+            return f"{sentence} " + _("Mark at least %(count)s answers before you trust this.", count=ENOUGH_MARKS)
         failed_by_people = agreement.lenient + agreement.both_failed
         if not failed_by_people:
-            return f"{sentence} " + _("People failed none of them, so they do not show that it catches a wrong answer.")
+            return f"{sentence} " + _(
+                "People marked none of them incorrect, so we do not know if the judge notices a wrong answer."
+            )
         return sentence
 
 

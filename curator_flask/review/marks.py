@@ -212,8 +212,8 @@ def _describe_conflict(mark: Mark | None) -> str:
     if mark is None or mark.user is None:
         return _("This step has changed since you opened it, so your mark is not saved yet. Look again, and mark it.")
     return _(
-        "%(who)s has marked this %(verdict)s, and it has changed since you opened it. "
-        "Your mark is not saved yet: press it again to replace theirs, or move on.",
+        "%(who)s has marked this %(verdict)s, and it has changed since you opened it. Your mark is not saved yet. To "
+        "replace theirs, mark it again.",
         who=mark.user.email,
         verdict=_("Correct") if mark.correct else _("Incorrect"),
     )

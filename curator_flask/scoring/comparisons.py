@@ -1,7 +1,7 @@
 """Tests whether one model's lead over another is more than chance, with the two models paired case by case.
 
 A lead is *clear* when an exact sign test is significant after Holm's adjustment, and the Agresti–Min interval of the
-mean difference excludes zero on the same side. See "Paired comparison" in docs/statistics.md.
+mean difference excludes zero on the same side. See "Paired comparison" in docs/reference/statistics.md.
 """
 
 import math

@@ -1,6 +1,6 @@
 """Decides which changes from a monitor's baseline are more than a model's own noise, and how small a drop would show.
 
-A loss of accuracy is tested by `comparisons`. See "Monitors" in docs/statistics.md.
+A loss of accuracy is tested by `comparisons`. See "Monitors" in docs/reference/statistics.md.
 """
 
 import math

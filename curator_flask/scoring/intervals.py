@@ -1,7 +1,7 @@
 """95% confidence intervals for a proportion, which count a case once, however many steps, repeats and copies it has.
 
 Results within a case are correlated, so the Wilson score interval is worked out on an effective sample size: the number
-of graded steps divided by a design effect. See "The interval" in docs/statistics.md.
+of graded steps divided by a design effect. See "The interval" in docs/reference/statistics.md.
 """
 
 import math

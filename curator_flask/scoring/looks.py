@@ -2,7 +2,7 @@
 
 Each size that a job has had is a *look* at it. The first look tests at the usual level. The later ones share under one
 point more between them, however many they are, which the exact test of the first leaves unspent. See "Extending a job"
-in docs/statistics.md.
+in docs/reference/statistics.md.
 """
 
 from collections.abc import Mapping, Sequence

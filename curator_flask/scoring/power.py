@@ -1,6 +1,6 @@
 """Power analysis: how many cases it takes to find a gap between two models clear, with a power of 80%.
 
-See "How many cases" in docs/statistics.md.
+See "How many cases" in docs/reference/statistics.md.
 """
 
 import math

@@ -1,6 +1,6 @@
 """Works out one model's scorecard: accuracy, pass@k, pass^k, cost, latency and hard-gate violations.
 
-The figures are never blended into one score. "The scorecard" in docs/statistics.md defines each, with an example.
+The figures are never blended into one score. See "The scorecard" in docs/reference/statistics.md.
 """
 
 import math

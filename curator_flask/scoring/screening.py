@@ -4,7 +4,7 @@
 gate or miss the rule. So `review` tests every drop again at the end, against the rivals as they turned out.
 
 The cases must be in a random order. A missing step counts against a rival that would cause a drop, and never against
-the candidate that would be dropped. See "Screening" in docs/statistics.md.
+the candidate that would be dropped. See "Screening" in docs/reference/statistics.md.
 """
 
 import math

@@ -14,10 +14,10 @@ from curator_flask.i18n.translate import _, ngettext
 from curator_flask.jobs import reruns
 from curator_flask.names import join_names
 from curator_flask.results import job_result
+from curator_flask.results.costs import forecasts
 from curator_flask.results.job_result import JobResult
 from curator_flask.scoring import drift
 from curator_flask.scoring.states import JobState
-from curator_flask.sharing import candidates
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,7 +119,8 @@ def _describe_pair(pair: LanePair, baseline_result: JobResult, result: JobResult
     old_model = baseline_result.model(pair.earlier.id)
     new_model = result.model(pair.later.id)
     cost = drift.Change(
-        candidates.forecast_cost(baseline_result, old_model), candidates.forecast_cost(result, new_model)
+        forecasts.forecast_month(baseline_result, old_model).cost_usd,
+        forecasts.forecast_month(result, new_model).cost_usd,
     )
     timing = drift.compare_times(baseline_result.card(old_model), result.card(new_model))
     notes = list(_list_notes(pair))
@@ -132,10 +133,14 @@ def _describe_pair(pair: LanePair, baseline_result: JobResult, result: JobResult
         name=change_text.pair_name(pair),
         conclusion=change_text.describe_conclusion(pair),
         is_worse=pair.conclusion == Conclusion.WORSE,
-        accuracy=f"{figures.percent(*pair.same_work.before)} → {figures.percent(*pair.same_work.after)}",
-        cost=f"{figures.dollars(cost.before)} → {figures.dollars(cost.after)}",
+        accuracy=_format_change(figures.percent(*pair.same_work.before), figures.percent(*pair.same_work.after)),
+        cost=_format_change(figures.forecast(cost.before), figures.forecast(cost.after)),
         notes=notes,
     )
+
+
+def _format_change(before: str, after: str) -> str:
+    return _("unknown") if before == after == figures.DASH else f"{before} → {after}"
 
 
 def _list_notes(pair: LanePair) -> Iterator[str]:

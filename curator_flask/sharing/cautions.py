@@ -6,8 +6,7 @@ from curator_flask.grading import judges
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import _, ngettext
 from curator_flask.names import join_names
-from curator_flask.providers.prices import to_usd
-from curator_flask.reports import field_text, missing_step_text
+from curator_flask.reports import cost_text, evidence_text, field_text, missing_step_text
 from curator_flask.results.field_results import FieldResults
 from curator_flask.results.job_result import JobResult
 from curator_flask.review.judge_calibration import ENOUGH_MARKS
@@ -17,7 +16,7 @@ from curator_flask.scoring.states import UNENDED, JobState
 def list_warnings(result: JobResult) -> Iterator[str]:
     """Yield the cautions that stand above the decision, as it could mislead without them."""
     if result.is_demo:
-        yield _("This job has demo models. They are simple rules, and their prices are fictional.")
+        yield _("This job has demo models. They are small programs, and their prices are invented.")
     if result.state in (JobState.RUNNING, JobState.PAUSED):
         yield _("The job is not finished, so these figures will change.")
     elif result.state == JobState.INTERRUPTED:
@@ -128,6 +127,8 @@ def _describe_grading(result: JobResult) -> Iterator[str]:
 
 def _describe_cases(result: JobResult) -> Iterator[str]:
     selection = result.selection
+    if result.named:
+        yield from evidence_text.describe_copies(result.card(result.named))
     if result.case_count < selection.available_cases:
         yield _(
             "The job ran %(count)s of the %(all)s cases that were available.",
@@ -135,7 +136,7 @@ def _describe_cases(result: JobResult) -> Iterator[str]:
             all=figures.count(selection.available_cases),
         )
     if selection.tags:
-        yield _("Only cases of certain kinds were chosen, so other kinds may fare differently.")
+        yield _("Only cases of certain kinds were chosen, so other kinds may give other results.")
     if selection.holdout:
         yield _("The job ran only cases that were set aside to confirm a choice.")
     has_seen_cases = result.holdout is not None and result.holdout.seen_cases > 0
@@ -146,20 +147,20 @@ def _describe_cases(result: JobResult) -> Iterator[str]:
 def _describe_choosing(result: JobResult) -> Iterator[str]:
     chosen = result.named
     if chosen and chosen.variant and len(result.models) > 1 and not result.selection.holdout:
-        yield _("A wording that is picked as the best of several looks better than it is.")
+        yield _("The best of several wordings usually does a little worse on new cases.")
     if result.rule_changes:
         yield _("The rule was changed after the job started.")
     if result.batch_has_another_rule:
-        yield _("The batch now has another decision rule than this job, and this result does not follow it.")
+        yield _("The batch's decision rule has changed. This result still uses the job's own rule.")
     if result.dropped and result.evidence.rule:
-        yield _("The ranking covers the models that ran to the end. One that was dropped may be more accurate.")
+        yield _("The ranking compares only the models that ran to the end. A dropped model may be more accurate.")
 
 
 def _describe_answers(result: JobResult) -> Iterator[str]:
     if recorded := [model.name for model in result.models if model.is_recorded and not result.logged_verdicts]:
         yield _("The answers of %(names)s were recorded elsewhere, as was any cost.", names=join_names(recorded))
     if cut_off := [model.name for model in result.models if model.steps.cut_off]:
-        yield _("Some answers of %(names)s were cut off, and graded as they stood.", names=join_names(cut_off))
+        yield _("Some answers of %(names)s were cut off, and were graded incomplete.", names=join_names(cut_off))
     if replaced := [model.name for model in result.models if model.other_served_models]:
         yield _("The provider says that another model answered for %(names)s.", names=join_names(replaced))
     if result.reused_steps and result.reuse_days is not None:
@@ -171,10 +172,9 @@ def _describe_costs(result: JobResult) -> Iterator[str]:
     if understated := [model.name for model in result.models if model.calls.undercounted]:
         yield _("The cost of %(names)s may be too low, as some usage was not reported.", names=join_names(understated))
     if lost := [model.name for model in result.models if model.calls.possibly_billed]:
-        yield _("Calls to %(names)s broke off, and may be billed on top of the cost.", names=join_names(lost))
-    if result.fix_cost_nano is not None:
         yield _(
-            "The cost of fixes assumes %(fix)s for each failed case, and the failure rates seen here.",
-            fix=figures.dollars(to_usd(result.fix_cost_nano)),
+            "Some calls to %(names)s were interrupted, and may be billed in addition to this cost.",
+            names=join_names(lost),
         )
     yield _("Costs are estimates in US dollars, from what this job's cases cost.")
+    yield from cost_text.list_assumptions(result)

@@ -2,22 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import _
-from curator_flask.reports import charts, summaries
+from curator_flask.reports import charts, cost_text, summaries
+from curator_flask.results.costs import forecasts
 from curator_flask.results.job_result import JobResult
 from curator_flask.results.model_result import ModelResult
 from curator_flask.scoring.ranking import Standing
-from curator_flask.sharing import candidates
+from curator_flask.sharing.point_labels import Place, place_labels
 
 # Costs that differ by more than this factor get a logarithmic axis, or the cheap ones would all lie on its edge.
 MAX_LINEAR_RATIO = 20
-# Points within this distance of one another, across and down, share one label, since theirs would overlap.
-NEAR_X = 12
-NEAR_Y = 8
 
 
 @dataclass(frozen=True)
@@ -26,6 +24,7 @@ class Series:
 
     rank: int
     name: str
+    colour: int
     is_chosen: bool
     is_measured: bool
 
@@ -49,11 +48,9 @@ class BarChart:
 @dataclass(frozen=True)
 class Point:
     series: Series
-    x: float
-    y: float  # From the top, as in SVG.
+    place: Place
+    label_place: Place  # Where its rank is written.
     text: str
-    # The ranks that are written beside it: its own and its neighbours'. Empty if a neighbour has its rank.
-    labels: list[int] = field(default_factory=list)
 
 
 class Tick(NamedTuple):
@@ -85,7 +82,7 @@ def build_charts(result: JobResult) -> Charts:
     if result.has_only_answers:
         return Charts(bar_charts=[], scatter=None, has_pale_marks=False)
     accuracy = _build_accuracy_chart(result)
-    costs = [candidates.forecast_cost(result, model) for model in result.models]
+    costs = [forecasts.forecast_month(result, model).cost_usd for model in result.models]
     cost = _build_cost_chart(result, costs)
     drawn_charts = [chart for chart in (accuracy, cost) if any(bar.length is not None for bar in chart.bars)]
     drawn_bars = [bar for chart in drawn_charts for bar in chart.bars if bar.length is not None]
@@ -100,6 +97,7 @@ def _describe_series(result: JobResult, model: ModelResult) -> Series:
     return Series(
         rank=result.models.index(model) + 1,
         name=summaries.model_name(model),
+        colour=model.colour,
         is_chosen=model is result.named,
         is_measured=model.standing == Standing.MEASURED,
     )
@@ -118,10 +116,10 @@ def _build_accuracy_chart(result: JobResult) -> BarChart:
 def _build_cost_chart(result: JobResult, costs: Sequence[float | None]) -> BarChart:
     highest = max(filter(None, costs), default=1)
     bars = [
-        Bar(_describe_series(result, model), None if cost is None else 100 * cost / highest, figures.dollars(cost))
+        Bar(_describe_series(result, model), None if cost is None else 100 * cost / highest, figures.forecast(cost))
         for model, cost in zip(result.models, costs, strict=True)
     ]
-    return BarChart(candidates.name_cost(result), _("Shorter is better."), bars)
+    return BarChart(cost_text.name_cost(result), _("Shorter is better."), bars)
 
 
 def _build_scatter_chart(
@@ -138,16 +136,11 @@ def _build_scatter_chart(
     axis = _CostAxis.fit([cost for _bar, _accuracy, cost in plotted])
     lowest_accuracy = min(accuracy for _bar, accuracy, _cost in plotted)
     floor = min(90, 10 * math.floor(lowest_accuracy / 10))
+    places = [Place(axis.place(cost), 100 * (100 - accuracy) / (100 - floor)) for _bar, accuracy, cost in plotted]
     points = [
-        Point(
-            series=bar.series,
-            x=axis.place(cost),
-            y=100 * (100 - accuracy) / (100 - floor),
-            text=f"{bar.text}; {figures.dollars(cost)}",
-        )
-        for bar, accuracy, cost in plotted
+        Point(bar.series, place, label_place, text=f"{bar.text}; {figures.forecast(cost)}")
+        for (bar, _accuracy, cost), place, label_place in zip(plotted, places, place_labels(places), strict=True)
     ]
-    _label_points(points)
     caption = _("Up and to the left is better. The numbers are places in the ranking.")
     if axis.is_logarithmic:
         caption += " " + _("Each line marks ten times the cost of the line before.")
@@ -158,14 +151,6 @@ def _build_scatter_chart(
 def _add_note_on_missing_answers(result: JobResult, caption: str) -> str:
     note = _("Missing answers count as wrong here.")
     return f"{caption} {note}" if charts.counts_missing_steps(result) else caption
-
-
-def _label_points(points: Sequence[Point]) -> None:
-    """Give each point's rank to the first labelled point that is near it, or else to itself."""
-    for point in points:
-        near = [other for other in points if abs(other.x - point.x) < NEAR_X and abs(other.y - point.y) < NEAR_Y]
-        holder = next((other for other in near if other.labels), point)
-        holder.labels.append(point.series.rank)
 
 
 @dataclass(frozen=True)

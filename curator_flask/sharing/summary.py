@@ -7,14 +7,13 @@ from sqlalchemy.orm import Session
 from curator_flask.db.tables import Job
 from curator_flask.db.tables.base import utc_now
 from curator_flask.i18n import figures
-from curator_flask.reports import summaries
+from curator_flask.reports import decision, summaries, verdict
+from curator_flask.reports.decision import Decision
 from curator_flask.results import job_result
-from curator_flask.sharing import baseline, candidates, cautions, certainty, charts, decision
+from curator_flask.sharing import baseline, candidates, cautions, charts
 from curator_flask.sharing.baseline import Change
 from curator_flask.sharing.candidates import Candidate
-from curator_flask.sharing.certainty import Certainty
 from curator_flask.sharing.charts import Charts
-from curator_flask.sharing.decision import Alternative, Decision
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,11 +27,7 @@ class Summary:
     read_at: str
     warnings: list[str]  # The cautions that must be read before any figure.
     decision: Decision
-    certainty: Certainty | None
-    alternative: Alternative | None
     change: Change | None
-    cost_title: str  # Says whether the costs are a month's, or those of 1,000 cases.
-    cost_basis: str
     is_ranked: bool
     ranking: list[Candidate]
     ranking_notes: list[str]
@@ -44,7 +39,6 @@ class Summary:
 def load_summary(session: Session, job: Job) -> Summary:
     """Summarise a job's result as it stands."""
     result = job_result.load_result(session, job)
-    candidates_by_lane = candidates.describe_candidates(session, job, result)
     change = baseline.load_change(session, job, result)
     return Summary(
         job_id=result.id,
@@ -53,14 +47,10 @@ def load_summary(session: Session, job: Job) -> Summary:
         started_at=figures.moment(result.created_at),
         read_at=figures.moment(utc_now()),
         warnings=[*cautions.list_warnings(result), *(change.warnings if change else [])],
-        decision=decision.describe_decision(result, candidates_by_lane),
-        certainty=certainty.describe_certainty(result),
-        alternative=decision.describe_alternative(result, candidates_by_lane),
+        decision=decision.write_decision(result, verdict.write_verdict(result)),
         change=change,
-        cost_title=candidates.name_cost(result),
-        cost_basis=candidates.describe_cost_basis(result),
         is_ranked=not result.has_only_answers,
-        ranking=list(candidates_by_lane.values()),
+        ranking=candidates.describe_candidates(result),
         ranking_notes=list(candidates.explain_ranking(result)),
         rule=candidates.describe_rule(result),
         charts=charts.build_charts(result),

@@ -48,7 +48,7 @@ def find_problem(value: str) -> str | None:
         return _("is longer than the limit of %(limit)s characters.", limit=limit)
     if character := first_unstorable(value):
         code = f"U+{ord(character):04X}"
-        return _("holds %(code)s, which is not text. Remove it.", code=code)
+        return _("has the character %(code)s, which is not text. Remove it.", code=code)
     return None
 
 

@@ -39,7 +39,7 @@ def find_damage(text: str, table: Table, is_reference: bool) -> str | None:
     if garbled is None:
         return None
     return _(
-        "has garbled accents: %(text)s. Choose the file's encoding, or correct the text and save the file as UTF-8.",
+        "has broken accents: %(text)s. Choose the file's encoding, or correct the text and save the file as UTF-8.",
         text=quote_names([text[max(0, garbled.start() - 10) : garbled.end() + 10]]),
     )
 

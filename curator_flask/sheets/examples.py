@@ -84,6 +84,6 @@ class ExampleRemover:
             )
         if self._half_edited_rows:
             yield _(
-                "Row %(row)s still has some of the template's example text, which is taken as blank.",
+                "Row %(row)s still has some of the template's example text, which is treated as blank.",
                 row=self._half_edited_rows[0],
             )

@@ -47,7 +47,7 @@ def collect_within_limits(rows: Iterable[Row]) -> list[Row]:
 def check_unpacked_size(size: int) -> None:
     limit = settings().max_unpacked_mb
     if size > limit * 1_000_000:
-        raise InputError(_("Unpacked, the file is larger than the limit of %(limit)s MB.", limit=limit))
+        raise InputError(_("When it is unpacked, the file is larger than the limit of %(limit)s MB.", limit=limit))
 
 
 def check_case_count(count: int) -> None:

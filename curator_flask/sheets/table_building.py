@@ -35,12 +35,12 @@ def build_table(rows: list[Row], headers: KnownHeaders, header_row: int | None) 
 
     if table.rows and _is_underline_or_units(table.rows[0]):
         skipped = table.rows.pop(0)
-        table.notes.append(_("Row %(row)s is taken as part of the header, and is left out.", row=skipped.number))
+        table.notes.append(_("Row %(row)s is treated as part of the header, and is not imported.", row=skipped.number))
     if header_row is None:
         _check_no_cases_above_header(rows[: rows.index(header)], table, headers)
     if _has_full_row_above(header, rows, headers):
         table.notes.append(
-            _("Row %(row)s is taken as the header, so the rows above it are left out.", row=header.number)
+            _("Row %(row)s is used as the header, so the rows above it are not imported.", row=header.number)
         )
     return table
 

@@ -101,7 +101,7 @@ def _warn_of_repeated_labels(parsed: ParsedCases) -> Iterator[str]:
     repeats = [(label, numbers) for label, numbers in rows_by_label.items() if len(numbers) > 1]
     for label, numbers in repeats[:MAX_NAMED_REPEATS]:
         yield _(
-            "%(rows)s share the label %(label)s, so results will not tell them apart.",
+            "%(rows)s share the label %(label)s, so they will look the same in results.",
             rows=parsed.row_kind.name_rows(numbers),
             label=quote_names([label]),
         )
@@ -114,8 +114,8 @@ def _warn_of_copies(cases: Sequence[CaseContent], sent_names: list[str]) -> Iter
     copy_count = sum(count - 1 for inputs, count in cases_per_inputs.items() if any(inputs))
     if copy_count:
         yield ngettext(
-            "%(num)s case has the same inputs as an earlier one, and so counts twice. Remove it unless that is meant.",
-            "%(num)s cases have the same inputs as earlier ones, and so count twice. Remove them unless that is meant.",
+            "%(num)s case has the same inputs as an earlier one, and so counts twice. Remove it if that is a mistake.",
+            "%(num)s cases have the same inputs as earlier ones, and so count twice. Remove them if that is a mistake.",
             copy_count,
         )
 
@@ -124,8 +124,8 @@ def _warn_of_messages_as_text(cases: Sequence[CaseContent], sent_names: list[str
     for name in sent_names:
         if labels := [case.label for case in cases if conversations.resembles_one(case.inputs.get(name))]:
             yield _(
-                "The input %(name)s looks like a conversation in %(labels)s, but will be sent as one text. "
-                'For real turns, write a JSON list of messages with only "role" and "content".',
+                "The input %(name)s looks like a conversation in %(labels)s, but will be sent as one text. To send it "
+                'as separate messages, write a JSON list of messages with only "role" and "content".',
                 name=quote_names([name]),
                 labels=quote_names(labels, 5),
             )
@@ -135,7 +135,7 @@ def _warn_of_damage(cases: Sequence[CaseContent]) -> Iterator[str]:
     """Warn of what may be damage but may also be meant. What can only be damage was refused in reading."""
     if garbled := [case.label for case in cases if _has_garbled_accents(case)]:
         yield _(
-            "Accents look garbled, as in Ã§ for ç, in %(labels)s. The file may mix encodings: save it as CSV UTF-8.",
+            "Accents look broken, as in Ã§ for ç, in %(labels)s. The file may mix encodings: save it as CSV UTF-8.",
             labels=quote_names(garbled, 5),
         )
     if damaged := [case.label for case in cases if _has_reference_damaged_by_excel(case)]:
@@ -165,7 +165,7 @@ def _warn_of_unplaced_inputs(definition: Definition) -> Iterator[str]:
         placed = prompts.placed_names(definition.steps)
         for name in definition.input_names:
             if fold(name) not in placed:
-                yield _('No step receives the input "%(name)s". Place it with {{%(name)s}}.', name=name)
+                yield _('No step receives the input "%(name)s". Write {{%(name)s}} in an instruction.', name=name)
 
 
 def _warn_of_leaked_references(
@@ -182,7 +182,7 @@ def _warn_of_leaked_references(
                 for case in with_reference
             ):
                 yield _(
-                    'The input "%(name)s" repeats the reference for "%(step)s", so it hands models the answer.',
+                    'The input "%(name)s" repeats the reference for "%(step)s", so the models can see the answer.',
                     name=name,
                     step=step_name,
                 )

@@ -87,7 +87,9 @@ def fetch(transport: Transport, issuer: str) -> Discovery:
                 _("The provider's discovery document gives an address that does not start with https://.")
             )
     if document.auth_method is None:
-        raise SignOnError(_("The provider does not take a client secret, which is the only proof that we can give."))
+        raise SignOnError(
+            _("The provider does not accept a client secret, and this app has no other way to identify itself.")
+        )
     if not document.algorithms:
         raise SignOnError(_("The provider does not sign with a public key. Set it to sign with RS256."))
     return document

@@ -25,7 +25,7 @@ def explain_denial(code: str, description: str) -> str:
         sentence = _explain_code(code)
     if not description.strip():
         return sentence
-    return sentence + " " + _("It said: %(words)s", words=one_line(description, limit=300))
+    return sentence + " " + _("The provider's message: %(words)s", words=one_line(description, limit=300))
 
 
 def explain_oauth_error(error: OAuthError) -> str:
@@ -43,7 +43,7 @@ def explain_oauth_error(error: OAuthError) -> str:
 
 
 def explain_unreadable_reply() -> str:
-    return _("The provider's reply could not be read. Try again, and tell an admin if it goes on.")
+    return _("The provider's reply could not be read. Try again, and tell an admin if it keeps happening.")
 
 
 def _explain_code(code: str) -> str:

@@ -49,9 +49,9 @@ def check_and_save(engine: Engine, draft: Draft) -> None:
     typed_issuer = issuers.clean(draft.kind, draft.issuer)
     domains = _clean_domains(draft.allowed_domains)
     if draft.domain_role not in DOMAIN_ROLES:
-        raise FieldError("domain_role", _("A whole domain cannot be made admins."))
+        raise FieldError("domain_role", _("People without an invitation cannot become admins. Choose another role."))
     if not (draft.client_secret.isascii() and draft.client_secret.isprintable()):
-        raise FieldError("key", _("Copy the client secret again. This one has characters that no secret has."))
+        raise FieldError("key", _("Copy the client secret again. This one has characters that a secret cannot have."))
     try:
         issuer = discovery.check(engine, typed_issuer)
     except InputError as problem:

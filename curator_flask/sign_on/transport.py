@@ -57,7 +57,7 @@ class Transport(BaseAdapter):
             raise SignOnError(_("The provider redirected our request. Ask an admin to check the issuer."))
         if reply.status >= 500 or reply.status == 429:
             raise SignOnError(
-                _("The provider is busy or has a fault (HTTP %(status)s). Try again.", status=reply.status)
+                _("The provider is busy or has an internal error (HTTP %(status)s). Try again.", status=reply.status)
             )
         response = requests.Response()
         response.status_code = reply.status
@@ -107,7 +107,7 @@ def call_provider(engine: Engine, work: Callable[[Transport], Result]) -> Result
 
 def _explain_failure(failure: Failure) -> str:
     if failure.error_kind == ErrorKind.TIMED_OUT:
-        return _("The provider did not answer in time. Try again, and tell an admin if it goes on.")
+        return _("The provider did not answer in time. Try again, and tell an admin if it keeps happening.")
     # The detail of a broken connection can quote what the server sent.
     detail = None if failure.error_kind == ErrorKind.DISCONNECTED else one_line(failure.detail)
     return causes.describe(failure.error_kind, detail)

@@ -61,7 +61,7 @@ def unpack(path: Path) -> Suite:
                     entry = entry.model_copy(update={"answers": _name_answers(number)})
                 entries.append(entry)
     except (BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError):
-        raise InputError("The request's body must be a ZIP file that is whole, and has no password.") from None
+        raise InputError("The request's body must be a complete ZIP file with no password.") from None
     return Suite(suite.path, suite.file, is_remote=True).with_keys(
         **READING_KEYS,
         cases=CASE_FILE if suite.file.cases else None,

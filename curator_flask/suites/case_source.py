@@ -103,7 +103,7 @@ class CaseSource:
                 raise InputError(
                     f"The input {quote_names([name])} holds the names of files, such as {quote_names([example])}, and "
                     f"the models would get only those names. To send the files, add "
-                    f"documents = [{quote_names([name])}] to the suite. If the names are meant, add documents = []."
+                    f"documents = [{quote_names([name])}] to the suite. To send only the names, add documents = []."
                 )
 
 

@@ -99,7 +99,9 @@ class Suite:
         if parsed.cases:
             prompts.check_placeholders(definition, extras)
             if unknown := [name for name in self.file.send_columns if fold(name) not in map(fold, extras)]:
-                raise InputError(f'"send_columns" names {quote_names(unknown)}, which is no extra column of {path}.')
+                raise InputError(
+                    f'"send_columns" names {quote_names(unknown)}, which is not an extra column of {path}.'
+                )
         return parsed
 
     def check_references(self, parsed: ParsedCases) -> None:
@@ -179,7 +181,7 @@ def _check(suite: Suite) -> None:
     if repeat := first_repeat(entry.name for entry in suite.file.judges):
         raise InputError(f'Two judges are named "{repeat}". Give each its own name.')
     if recorded := [entry.name for entry in suite.file.judges if entry.provider == RECORDED]:
-        raise InputError(f"The judge {quote_names(recorded[:1])} has recorded answers, so it cannot be asked.")
+        raise InputError(f"The judge {quote_names(recorded[:1])} has recorded answers, so it cannot grade.")
     variants.check(suite.file, definition)
     if suite.file.rule and (repeat := first_repeat(suite.file.rule.tags)):
         raise InputError(f'The rule names the tag "{repeat}" twice.')

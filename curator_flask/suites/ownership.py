@@ -24,9 +24,9 @@ class WouldOverwriteError(InputError):
 
     def __init__(self, losses: Sequence[str]) -> None:
         super().__init__(
-            "Nothing was changed or run. This suite would undo work that was done in the pages, or that was stored "
-            f"before suites kept a record of their own. It would:\n{format_losses(losses)}\n"
-            "To keep that work, make the suite and its case file agree with it (the batch's page exports its cases), "
+            "Nothing was changed or run. This suite would undo changes that were made in the web app, or by an "
+            f"older release. It would:\n{format_losses(losses)}\n"
+            "To keep that work, copy it into the suite and its case file (the batch's page exports its cases), "
             "or use another name in the suite. To replace it, add --overwrite."
         )
 

@@ -83,4 +83,4 @@ def list_warnings(session: Session, suite: Suite) -> Iterator[str]:
     if ignored:
         yield f"The batch's own settings apply, and not the suite's: {', '.join(ignored)}."
     if left_out := [name for name in chain.step_names if fold(name) not in map(fold, suite.definition().step_names)]:
-        yield f"The suite lacks the step {quote_names(left_out)}, which runs as the batch has it."
+        yield f"The suite has no step {quote_names(left_out)}, so the batch's own is used."

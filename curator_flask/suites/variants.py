@@ -24,7 +24,7 @@ def check(file: SuiteFile, definition: Definition) -> None:
         try:
             _check_models(entry, model_names)
             if recorded := [name for name in entry.models or () if fold(name) in recorded_names]:
-                raise InputError(f"{quote_names(recorded)} has recorded answers, so it cannot be asked in other words.")
+                raise InputError(f"{quote_names(recorded)} has recorded answers, so it cannot run a variant.")
             wordings.reword(definition, load_variant(entry, definition).wordings).check()
         except InputError as problem:
             raise InputError(f"In the variant {quote_names([entry.name])}: {problem}") from None

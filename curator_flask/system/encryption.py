@@ -7,7 +7,8 @@ from cryptography.fernet import Fernet, InvalidToken
 
 from curator_flask.config import settings
 from curator_flask.errors import InputError
-from curator_flask.i18n.translate import _
+from curator_flask.i18n.translate import translate_message
+from curator_flask.messages import coded
 from curator_flask.system import files
 
 
@@ -41,9 +42,12 @@ def decrypt(token: str) -> str:
         return Fernet(_read_secret()).decrypt(token).decode()
     except InvalidToken:
         raise InputError(
-            _(
-                "The secret key has changed since this key was stored, so it must be given again. "
-                "With several hosts, first check that all have the same secret.key."
+            translate_message(
+                coded(
+                    "api_key_unreadable",
+                    "This server's secret key has changed, so the stored API key cannot be read. Enter it again. If "
+                    "you have several servers, first check that all have the same secret.key.",
+                )
             )
         ) from None
 
@@ -62,10 +66,13 @@ def _read_secret() -> bytes:
         Fernet(secret)  # Raises ValueError if it is not a valid key.
     except (OSError, ValueError):
         raise InputError(
-            _(
-                "The secret key %(path)s is missing or damaged. Restore it from a backup; "
-                "or remove it, start again and enter each provider's key anew.",
-                path=secret_path(),
+            translate_message(
+                coded(
+                    "secret_key_unusable",
+                    "The secret key %(path)s is missing or damaged. Restore it from a backup. If you have none, "
+                    "remove the file, restart the server and enter each provider's key again.",
+                    path=secret_path(),
+                )
             )
         ) from None
     return secret

@@ -27,7 +27,7 @@ def run(engine: Engine, task_id: int) -> None:
     except InputError as refusal:
         problem = str(refusal)
     except database.DATABASE_UNAVAILABLE as outage:
-        problem = _("The database was out of reach: %(cause)s", cause=database.describe_cause(outage))
+        problem = _("The database could not be reached: %(cause)s", cause=database.describe_cause(outage))
     state = TaskState.DONE if problem is None else TaskState.FAILED
     RetryingDatabase(engine).write(lambda connection: tasks.end(connection, task_id, state, problem))
 

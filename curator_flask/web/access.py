@@ -150,6 +150,6 @@ def _ask_to_log_in() -> ResponseReturnValue:
         return render_template("accounts/login.html", form=LoginForm(formdata=None), held=held), 401
     is_upload = request.mimetype == "multipart/form-data"
     if is_upload:
-        flash(_("Your login had ended, so the file was not taken. Log in, and choose it again."), "caution")
+        flash(_("Your login had ended, so the file was not uploaded. Log in, and choose it again."), "caution")
     is_worth_returning_to = (request.method == "GET" or is_upload) and request.full_path != "/?"
     return redirect(url_for("accounts.log_in", next=requested_url() if is_worth_returning_to else None))

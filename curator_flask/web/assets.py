@@ -22,14 +22,23 @@ STYLES = (
     "css/batches.css",
     "css/jobs.css",
     "css/results.css",
+    "css/charts.css",
     "css/deciding.css",
+    "css/scores.css",
     "css/matrix.css",
     "css/review.css",
     "css/documents.css",
     "css/settings.css",
 )
-SCRIPTS = ("vendor/idiomorph-0.8.0/idiomorph.min.js", "js/regions.js", "js/forms.js", "js/keys.js", "js/choosing.js")
-CHARTS = ("vendor/chart.js-4.6.3/chart.umd.min.js", "js/plots.js", "js/bars.js", "js/points.js")
+SCRIPTS = (
+    "vendor/idiomorph-0.8.0/idiomorph.min.js",
+    "js/regions.js",
+    "js/forms.js",
+    "js/keys.js",
+    "js/choosing.js",
+    "js/tabs.js",
+)
+CHARTS = ("vendor/chart.js-4.6.3/chart.umd.min.js", "js/plots.js", "js/numbers.js", "js/bars.js", "js/points.js")
 YEAR_S = 365 * 24 * 3600
 
 

@@ -30,7 +30,9 @@ def confirm_and_delete(
                 target = get_or_404(session, table, row_id)
                 deletion.check_not_running(session, target)
                 if form.seen.data != str(deletion.count_loss(session, target)):
-                    raise InputError(_("It has changed since you opened this page. Check what will go, and confirm."))
+                    raise InputError(
+                        _("It has changed since you opened this page. Check what will be deleted, and confirm.")
+                    )
                 uploads_before = drafts.waiting_files(session)
                 deletion.remove(session, target)
                 orphaned_uploads = uploads_before - drafts.waiting_files(session)

@@ -13,9 +13,9 @@ from curator_flask.db.reference_values import FieldTexts, is_agreed
 from curator_flask.grading import gate_names
 from curator_flask.i18n import figures, lane_names, translate
 from curator_flask.interpreters import setting_labels
-from curator_flask.jobs import preferences
 from curator_flask.reports import (
     candidate_text,
+    cost_text,
     field_text,
     five_answers,
     lead_text,
@@ -29,7 +29,7 @@ from curator_flask.reports import (
 )
 from curator_flask.reports.notices import job_notices
 from curator_flask.results.costs import forecasts
-from curator_flask.review import word_diff
+from curator_flask.review import failure_labels, word_diff
 from curator_flask.web import locale
 
 MAX_SHOWN_CHARACTERS = 1_100_000
@@ -38,6 +38,7 @@ TEMPLATE_MODULES = (
     candidate_text,
     causes,
     change_text,
+    cost_text,
     field_text,
     figures,
     five_answers,
@@ -61,7 +62,7 @@ def init_app(app: Flask) -> None:
     for module in TEMPLATE_MODULES:
         app.jinja_env.globals[module.__name__.rpartition(".")[2]] = module
     app.add_template_global(translate.reader.get, "current_reader")
-    for helper in (preferences.label_name, verdict.write_verdict, verdict.explain_others):
+    for helper in (failure_labels.label_name, verdict.explain_others):
         app.add_template_global(helper)
     for function in (
         figures.moment,
@@ -103,7 +104,9 @@ def bounded(text: str) -> str:
     """Cut a very long text, and say so. An answer can be 10 MB, which no browser shows well."""
     if len(text) <= MAX_SHOWN_CHARACTERS:
         return text
-    return text[:MAX_SHOWN_CHARACTERS] + translate._("… [cut here; `curator job export` to .jsonl has all of it]")
+    return text[:MAX_SHOWN_CHARACTERS] + translate._(
+        "… [The text is too long to show here. `curator job export` to a .jsonl file has all of it.]"
+    )
 
 
 def brief_reference(reference: str) -> str:

@@ -24,20 +24,29 @@ from graders.support.json.answer_fields import (
     find_candidates,
     grade_candidates,
 )
-from graders.support.json.json_paths import format_path
+from graders.support.json.json_wording import name_place
 from graders.support.json.strict_json import Container, Json, Number
 from graders.support.text import name_key, normalise, without_accents, without_markdown_escapes
 from graders.support.unwrapping import drop_fence, unwrap
 from graders.support.whole_words import searchable
 from graders.support.words_around import ACCEPT_WORDS_AROUND, Mention
 
-LOCALES = ("en", "en_GB", "pt_BR")
+# What messages call each locale's way of writing, as in "the Brazilian format".
+LOCALE_NAMES = {
+    "en": coded("locale_en", "US"),
+    "en_GB": coded("locale_en_gb", "British"),
+    "pt_BR": coded("locale_pt_br", "Brazilian"),
+}
+LOCALES = tuple(LOCALE_NAMES)
 LOCALE = Option(
     "locale",
     str,
-    coded("locale_help", "How the values are written. Unset, an ambiguous one is left ungraded."),
+    coded(
+        "locale_help",
+        "How dates and numbers are written. If it is not set, a value with two possible meanings is not graded.",
+    ),
     choices=LOCALES,
-    title=coded("locale_title", "Locale"),
+    title=coded("locale_title", "Regional format"),
 )
 SHARED_OPTIONS = (ACCEPT_WORDS_AROUND, FIELD, FIELD_MAY_BE_MISSING)
 MAX_VALUE_CHARACTERS = 200
@@ -141,11 +150,11 @@ class LocaleGrader(Grader, Generic[Value]):
 
     @property
     def _kind_name(self) -> str:
-        """What a value must be, for messages: "a date", or "a date as pt_BR writes one"."""
+        """What a value must be, for messages: "a date", or "a date in the Brazilian format"."""
         locale = self.settings["locale"]
         if not locale:
             return self.noun
-        return coded("kind_in_locale", "%(kind)s as %(locale)s writes one", kind=self.noun, locale=locale)
+        return coded("kind_in_locale", "%(kind)s in the %(locale)s format", kind=self.noun, locale=LOCALE_NAMES[locale])
 
     def _says_there_is_none(self, reference: str) -> bool:
         """Whether the reference is words, such as `N/A`, and not a value that was mistyped or a formula's error."""
@@ -167,7 +176,8 @@ class LocaleGrader(Grader, Generic[Value]):
         if readings_disagree and strip_decoration(answer) != strip_decoration(reference):
             reason = coded(
                 "locale_needed",
-                'The verdict depends on how the values are read. Set the option "locale", or a field\'s format.',
+                "This value can be read in two ways, so it was not graded. Set the regional format (the option "
+                '"locale") of the grader or the field.',
             )
             return Grade(None, reason)
         for grade in grades:
@@ -175,12 +185,14 @@ class LocaleGrader(Grader, Generic[Value]):
                 return grade
         if locale and any(self.compare(expected_values[0], actual).correct for actual in self.read_all(answer, None)):
             reason = coded(
-                "near_miss_other_locale", "Near miss: it is the right value only outside %(locale)s.", locale=locale
+                "near_miss_other_locale",
+                "Near miss: the value is right, but it is not written in the %(locale)s format.",
+                locale=LOCALE_NAMES[locale],
             )
             return Grade(False, reason, Flag.NEAR_MISS)
         if grades:
             return grades[0]
-        return Grade(False, coded("answer_not_of_kind", "The answer is not just %(kind)s.", kind=self._kind_name))
+        return Grade(False, coded("answer_not_of_kind", "The answer should be only %(kind)s.", kind=self._kind_name))
 
     def _grade_json(self, reference: str, answer: Container) -> Grade:
         """Grade a JSON answer by the field that holds its value."""
@@ -189,7 +201,7 @@ class LocaleGrader(Grader, Generic[Value]):
 
         def grade_value(candidate: Candidate) -> Grade:
             grade = self._grade_text(reference, self._as_text(candidate.value))
-            reason = coded("at_path", "At %(path)s: %(cause)s", path=format_path(candidate.path), cause=grade.reason)
+            reason = coded("at_path", "%(path)s: %(cause)s", path=name_place(candidate.path), cause=grade.reason)
             return replace(grade, reason=reason)
 
         is_rival = partial(self._is_rival, reference)
@@ -242,7 +254,7 @@ def grade_as_different(expected: object, actual: object) -> Grade:
     """Return a wrong grade that shows how both values were read."""
     reason = coded(
         "values_differ",
-        "The answer reads as %(found)s, and the reference as %(wanted)s.",
+        "The answer was read as %(found)s, and the reference as %(wanted)s.",
         found=figure(actual),
         wanted=figure(expected),
     )
@@ -277,6 +289,8 @@ def _compare_words(reference: str, answer: str) -> Grade:
     answer_key = name_key(answer)
     both_say_none = NO_VALUE.fullmatch(reference_key) and NO_VALUE.fullmatch(answer_key)
     if answer and (reference_key == answer_key or both_say_none):
-        reason = coded("near_miss_says_none", "Near miss: the answer also says that there is none, in other words.")
+        reason = coded(
+            "near_miss_says_none", "Near miss: the answer also says that there is no value, but in different words."
+        )
         return Grade(False, reason, Flag.NEAR_MISS)
     return Grade(False, coded("text_differs", "The text differs from the reference."))

@@ -20,6 +20,18 @@ _TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\{(\d+)(?:,\d*)?\}|.", re.D
 # A pattern such as `—` or `[“”]` is looking for that very character.
 _TYPESET_IN_A_WORD = re.compile(r"(?<=[\w}])[’\u2010\u2011](?=[\w\\])")
 
+# What is wrong, by the opening of the message that the parser gives.
+SYNTAX_FAULTS = {
+    "missing )": coded("pattern_open_group", 'a "(" has no ")" after it'),
+    "unbalanced parenthesis": coded("pattern_stray_parenthesis", 'a ")" has no "(" before it'),
+    "unterminated character set": coded("pattern_open_set", 'a "[" has no "]" after it'),
+    "nothing to repeat": coded("pattern_repeats_nothing", 'a "*", "+" or "?" has nothing before it to repeat'),
+    "multiple repeat": coded("pattern_repeats_twice", 'two signs such as "*" or "+" follow each other'),
+    "bad escape": coded("pattern_lone_backslash", "a backslash (\\) is not followed by a known code"),
+    "bad character range": coded("pattern_range_backwards", "a range is backwards, as in [z-a]"),
+    "min repeat greater": coded("pattern_count_backwards", "a count is backwards, as in {5,2}"),
+}
+
 
 class PatternError(ValueError):
     """A pattern is unusable, or ran out of time. The message ends a sentence that begins by naming the pattern."""
@@ -100,7 +112,21 @@ def _compile(source: str, ignore_case: bool) -> Any:
     try:
         return regex.compile(source, regex.IGNORECASE if ignore_case else 0)
     except Exception as problem:  # Besides its own error, its parser lets several built-in ones through.
-        raise PatternError(coded("pattern_malformed", "is no regular expression: %(text)s", text=problem)) from None
+        fault = _describe_fault(problem)
+        raise PatternError(
+            coded("pattern_malformed", "is not a valid regular expression: %(text)s", text=fault)
+        ) from None
+
+
+def _describe_fault(problem: Exception) -> str:
+    """Say in our own words what the parser refused, since its message is in English and for programmers."""
+    for opening, fault in SYNTAX_FAULTS.items():
+        if str(problem).startswith(opening):
+            return fault
+    position = getattr(problem, "pos", None)
+    if position is None:
+        return coded("pattern_unreadable", "its symbols cannot be used together")
+    return coded("pattern_unreadable_at", "there is a mistake near character %(number)s", number=max(position, 1))
 
 
 def _unrolled_size(source: str) -> int:

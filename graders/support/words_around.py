@@ -26,7 +26,7 @@ ACCEPT_WORDS_AROUND = Option(
         "accept_words_around_help", 'Accept a right answer that has other words around it, as in "The answer is 42".'
     ),
     default=False,
-    title=coded("accept_words_around_title", "Accept words around"),
+    title=coded("accept_words_around_title", "Accept extra words"),
 )
 # A result counts the grades that have this reason's code.
 WORDS_AROUND_REASON = coded(

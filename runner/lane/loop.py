@@ -59,10 +59,11 @@ class LaneLoop:
             woke_at = time.monotonic()
             committed = self._tick()
             if end := committed.end:
-                log.info("Lane %s is %s (%s)", work.plan.lane_id, end.state, end.cause or "no trouble")
+                cause = f" ({end.cause})" if end.cause else ""
+                log.info("Model run %s of job %s is %s%s", work.plan.lane_id, work.plan.job_id, end.state, cause)
                 return
             if committed.lease_is_lost and not work.calls and not work.grades:
-                log.warning("Lane %s was given to another process; this one saved its answers", work.plan.lane_id)
+                log.warning("Model run %s was given to another process; this one saved its answers", work.plan.lane_id)
                 return
             can_open_a_trial = work.slots.has_room and work.may_take_on_more
             if not committed.overtaken and not committed.reused and not can_open_a_trial:

@@ -135,7 +135,7 @@ def test_unusable_backup_is_refused_and_a_good_one_then_restores(bench, engine, 
     bench.curator("backup", good := bench.folder / "b.zip")
     data, other = good.read_bytes(), elsewhere()
     for cause, content in {
-        "cut short": data[: len(data) // 2],
+        "is incomplete": data[: len(data) // 2],
         "is damaged": data[:200] + bytes(100) + data[300:],
         "was not written by": rewritten(good, lambda path: None, mark=b"").read_bytes(),
         "newer release": rewritten(good, from_the_future).read_bytes(),

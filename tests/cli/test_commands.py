@@ -15,8 +15,8 @@ def test_demo_ranks_three_models_of_differing_skill_and_leaves_no_process(bench)
     result = bench.result("job", "show", 1)
     assert [model["name"] for model in result["models"]] == ["demo-large", "demo-medium", "demo-small"]
     assert 1 > result["models"][0]["accuracy"] > result["models"][1]["accuracy"] > result["models"][2]["accuracy"] > 0
-    assert "Best model: demo-large (demo)." in printed
-    assert "fictional" in printed
+    assert "Best model: demo-large (demo)\nAccuracy: 83.3%" in printed
+    assert "prices and speeds are invented" in printed
     assert "Sample letters" in bench.curator("job", "list").stdout
     wait_until(lambda: not bench.processes())
 
@@ -24,7 +24,7 @@ def test_demo_ranks_three_models_of_differing_skill_and_leaves_no_process(bench)
 def test_table_shows_counts_beside_the_percentage_and_names_as_typed(bench):
     bench.provider.script = lambda request: "no" if request.place == (1, 1) else right_answer(request)
     lines = bench.curator("run", bench.suite(4, 2, ["[red]a[/] :smile:"])).stdout.splitlines()
-    assert any(" ".join(line.split()).startswith("1 [red]a[/] :smile: 87.5% 7 8 of 8 $0.008 ") for line in lines)
+    assert any(" ".join(line.split()).startswith("1 [red]a[/] :smile: 87.5% $2.00 7 8 of 8 $0.008 ") for line in lines)
 
 
 def test_terminal_shows_a_bar_for_each_model(bench):

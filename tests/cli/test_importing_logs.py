@@ -42,7 +42,7 @@ def test_verdicts_stay_until_a_regrade_and_no_live_model_joins_them(bench):
     counts = list_counts(bench.result("import", *INSPECT))
     assert list_counts(bench.result("job", "again", 1)) == counts
     refused = bench.curator("job", "add", 1, bench.suite(), "--model", "one", status=2)
-    assert "keeps the verdicts of Inspect AI" in refused.stderr
+    assert "were imported from Inspect AI" in refused.stderr
     bench.curator("job", "regrade", 1)
     assert "come from the logs" not in bench.curator("job", "show", 1).stdout
 
@@ -70,4 +70,4 @@ def test_batch_gets_the_grader_that_agrees_best_and_a_regraded_job_says_whose_ve
     bench.curator("import", *INSPECT)
     bench.curator("job", "regrade", 1)
     assert bench.result("job", "show", 1)["models"][0]["correct"] >= 5
-    assert "Here the batch's grader gave the verdicts" in " ".join(bench.curator("job", "show", 1).stdout.split())
+    assert "Here the batch's grader gave the grades" in " ".join(bench.curator("job", "show", 1).stdout.split())

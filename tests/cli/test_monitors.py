@@ -19,7 +19,7 @@ def test_drift_raises_a_signed_alert_that_holds_no_case(bench, receiver):
     bench.run(cases=8, steps=1, models=["one", "two"])
     added = bench.curator("monitor", "add", 1, *EVERY_QUARTER, "--model", "ONE", "--webhook", receiver.url)
     assert added.stdout == "1\n"
-    assert "This batch is too small" in added.stderr
+    assert "the monitor may miss a drop" in added.stderr
     assert URL_SECRET not in added.stderr + str(bench.sql("SELECT * FROM channels"))
     assert bench.curator("monitor", "run", 1).stdout.startswith("Nothing is clearly worse for one")
     assert receiver.requests == []
@@ -27,8 +27,8 @@ def test_drift_raises_a_signed_alert_that_holds_no_case(bench, receiver):
     bench.provider.script = lambda request: completion("no") | {"model": "served-2027"}
     summary = bench.curator("monitor", "run", 1, status=1).stdout.strip()
     assert summary == (
-        "one fell from 100.0% to 0.0%. Nothing changed on your side. "
-        "The provider now answers for one with served-2027. It was one."
+        "The accuracy of one fell from 100.0% to 0.0%. Nothing changed on your side. The provider now runs one as "
+        "the version served-2027. It was one."
     )
     [request] = receiver.requests
     alert = Webhook(re.search(r"whsec_\S+", added.stderr)[0]).verify(request.body, dict(request.headers))
@@ -60,7 +60,7 @@ def test_a_run_stops_at_its_cap_and_is_assessed_again_when_someone_raises_that(b
     assert "likely to stop at its cap" in bench.curator("monitor", "add", 1, *options).stderr
     bench.provider.script = lambda request: right_answer(request) if request.place[0] < 20 else "no"
     done = bench.curator("monitor", "run", 1, status=1)
-    assert done.stdout == "The run met its spending cap of $0.002 before one had finished.\n"
+    assert done.stdout == "The run reached its spending cap of $0.002 before one had finished.\n"
     assert len(bench.provider.requests) < 10
 
     assert bench.curator("job", "again", 1, "--detach").stdout == "3\n"  # It does not take the run over.
@@ -68,12 +68,12 @@ def test_a_run_stops_at_its_cap_and_is_assessed_again_when_someone_raises_that(b
     bench.curator("job", "resume", 2, "--max-cost-usd", 1)
     bench.start("supervisor")
     wait_until(lambda: len(receiver.requests) == 2)
-    assert receiver.requests[1].json["data"]["summary"].startswith("one fell from 100.0% to 63.3%.")
+    assert receiver.requests[1].json["data"]["summary"].startswith("The accuracy of one fell from 100.0% to 63.3%.")
 
 
 def test_pause_resume_and_remove(bench, engine):
     played(bench, engine, {"one": answers(cases=2)})
-    assert "It has no channel" in bench.curator("monitor", "add", 1, *EVERY_QUARTER).stderr
+    assert "This monitor has no channel" in bench.curator("monitor", "add", 1, *EVERY_QUARTER).stderr
     before = bench.curator("monitor", "list").stdout
     bench.curator("monitor", "pause", 1)
     assert bench.curator("monitor", "list").stdout.endswith("\tnew\tpaused\n")
@@ -119,7 +119,7 @@ def test_a_judges_new_version_is_named_and_a_removed_judge_is_not_called(bench):
     bench.curator("monitor", "add", 1, *EVERY_QUARTER)
     answer_with_judge("umpire-v2", "incorrect")
     summary = bench.curator("monitor", "run", 1, status=1).stdout
-    assert summary.endswith("The provider now answers for the judge with umpire-v2. It was umpire-v1.\n")
+    assert summary.endswith("The provider now runs the judge as the version umpire-v2. It was umpire-v1.\n")
     assert "Only the grading changed." in bench.result("job", "compare", 2)["summary"]
 
     calls = len(bench.provider.requests)

@@ -42,14 +42,14 @@ def refused(bench, *arguments, stdin=None):
         ({"rule": {"tags": {"trt": {"max_gate_violations": 0.5}}}}, 'rule for the tag "trt" must be a whole number'),
         ({"rule": {"tags": {"trt": {"min_accuracy": 0.5}}}}, 'tag "trt", which no case has'),
         ({"rule": 0.9}, "must be a table"),
-        ({"steps": [STEP | {"gates": [{"name": "g", "forbid": "("}]}]}, "no regular expression"),
+        ({"steps": [STEP | {"gates": [{"name": "g", "forbid": "("}]}]}, "not a valid regular expression"),
         ({"steps": [STEP | {"gates": [{"name": "g", "forbid": "a*"}]}]}, "even an empty answer"),
         ({"steps": [STEP | {"gates": [{"name": "g", "forbid": "a"}] * 2}]}, "Two gates"),
         ({"holdout": True}, 'No case is tagged "holdout"'),
-        ({"holdout_share": 0.01}, "one side with no case"),
+        ({"holdout_share": 0.01}, "none or all of them"),
         ({"tags": ["holdout", "trt"]}, "a job of their own"),
         ({"as_configured": True}, '"Q1" has none'),
-        ({"send_columns": ["city"]}, "no extra column"),
+        ({"send_columns": ["city"]}, "not an extra column"),
     ],
 )
 def test_broken_suite(bench, engine, keys, words):

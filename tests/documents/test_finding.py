@@ -52,7 +52,7 @@ def test_name_is_read_from_a_zip_that_does_not_give_its_encoding(encoding):
 
 @pytest.mark.parametrize("path", ["../a.pdf", "a/../../a.pdf", "/a.pdf", "..\\a.pdf", "C:\\a.pdf"])
 def test_zip_that_names_a_path_outside_itself_is_refused(path):
-    with pytest.raises(InputError, match=r'"casos\.zip" names a path outside itself'):
+    with pytest.raises(InputError, match=r'"casos\.zip" has a file that points outside the ZIP'):
         list_zip(zipped({path: b""}))
 
 
@@ -62,7 +62,7 @@ def test_damaged_zip_and_damaged_member_are_refused():
         list_zip(data[:40])
     with pytest.raises(UnreadableError, match="damaged inside its ZIP"):
         list_zip(data.replace(b"abcdef", b"abcdeX"))[0].read()
-    with pytest.raises(UnreadableError, match="unusual way"):
+    with pytest.raises(UnreadableError, match="kind of compression"):
         list_zip(zipped({"a.txt": b"a"}, ZIP_BZIP2))[0].read()
 
 

@@ -135,7 +135,7 @@ def test_bad_file_is_refused_with_its_cause(reader, name, data, cause):
     [
         ("max_document_mb", "a.txt", b"a" * 1_000_001, "larger than the limit of 1 MB"),
         ("max_document_pages", "a.pdf", pdf("a", "b"), "It has 2 pages. The limit is 1."),
-        ("max_unpacked_mb", "a.docx", docx(paragraph("a" * 2_000_000)), "Unpacked, it is larger"),
+        ("max_unpacked_mb", "a.docx", docx(paragraph("a" * 2_000_000)), "When it is unpacked, it is larger"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -31,7 +31,7 @@ def test_every_bad_file_is_named_with_its_row_and_nothing_is_stored(bench):
     assert "(2 matched, 1 missing, 2 refused)" in refusal
     assert 'Row 3, "mandado-2.pdf": There is no such file.' in refusal
     assert 'Row 4, "mandado-3.pdf": It is protected by a password.' in refusal
-    assert 'Row 5, "mandado-4.pdf": Different files have this name' in refusal
+    assert 'Row 5, "mandado-4.pdf": Several files have this name' in refusal
     assert (count_files(bench), bench.sql("SELECT * FROM batches"), bench.provider.requests) == (0, [], [])
 
 
@@ -39,7 +39,7 @@ def test_zip_that_unpacks_to_too_much_is_refused_by_name(bench):
     (bench.folder / "casos.zip").write_bytes(zipped({f"{number}.txt": bytes(900_000) for number in range(3)}))
     bench.env["CURATOR_MAX_IMPORT_MB"] = "2"
     refusal = bench.curator("run", summonses.write_suite(bench, cases="casos.zip"), status=2).stderr
-    assert '"casos.zip" come to more than the limit of 2 MB' in refusal
+    assert '"casos.zip" are larger than the limit of 2 MB' in refusal
 
 
 def test_names_of_files_are_sent_as_text_only_when_the_suite_says_so(bench):

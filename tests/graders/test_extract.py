@@ -40,7 +40,7 @@ def test_grade(name, options, reference, answer, correct):
     ("name", "options", "field", "words"),
     [
         ("exact", {"extract": "no group"}, "extract", "needs a group"),
-        ("exact", {"extract": "(["}, "extract", "no regular expression"),
+        ("exact", {"extract": "(["}, "extract", "not a valid regular expression"),
     ],
 )
 def test_unusable_option_is_refused_at_its_field(name, options, field, words):

@@ -54,7 +54,13 @@ def test_each_field_is_compared_in_its_own_way(reference, answer, wrong):
 
 def test_reason_names_every_wrong_field():
     reason = translate_message(graded("fields", {"fields": FIELDS}, REFERENCE, {"vara": "2ª Vara", "valor": 1}).reason)
-    assert reason.startswith("Wrong: data, valor, autor.cpf.")
+    assert reason.startswith("Wrong fields: data, valor, autor.cpf.")
+    assert reason.endswith('The field "autor.cpf" is missing.')
+
+
+def test_reason_for_one_wrong_field_gives_both_values():
+    reason = graded("fields", {"fields": {"city": {}}}, {"city": "Recife"}, {"city": "Natal"}).reason
+    assert reason == 'The field "city" differs: the reference has "Recife", and the answer has "Natal".'
 
 
 def test_answer_that_is_not_json_has_every_field_wrong():
@@ -123,7 +129,7 @@ def test_comparison_is_suggested_from_the_sheets_values_to_a_reader_of_english(v
 
 def test_references_by_field_are_left_ungraded_by_a_grader_of_whole_answers():
     grade = graded("tolerant", {}, FieldTexts({"valor": "1.000,50"}), {"valor": 1000.5})
-    assert (grade.correct, 'Choose the grader "fields"' in grade.reason) == (None, True)
+    assert (grade.correct, 'Choose the grader "Field by field"' in grade.reason) == (None, True)
 
 
 def test_order_of_the_columns_changes_no_reference():

@@ -292,5 +292,5 @@ def test_typography_hides_no_forbidden_text(pattern, answer, is_broken):
 
 
 def test_gate_refuses_a_schema_that_checks_nothing():
-    with pytest.raises(InputError, match="only wraps"):
+    with pytest.raises(InputError, match="schema itself is inside"):
         graded("exact", {}, "", "", gates=[{"name": "g", "json_schema": {"name": "a", "schema": {"type": "object"}}}])

@@ -41,11 +41,11 @@ def test_grade(options, reference, answer, correct):
         ({}, "schema", "needs the option"),
         ({"schema": {}}, "schema", "checks nothing"),
         ({"schema": {"title": "Bill", "total": "number"}}, "schema", "checks nothing"),
-        ({"schema": {"name": "b", "strict": True, "schema": {"type": "object"}}}, "schema", "only wraps"),
-        ({"schema": {"type": "text"}}, "schema", "no JSON schema"),
+        ({"schema": {"name": "b", "strict": True, "schema": {"type": "object"}}}, "schema", "schema itself is inside"),
+        ({"schema": {"type": "text"}}, "schema", "not a valid JSON schema"),
         ({"schema": {"$ref": "#"}}, "schema", "without end"),
         ({"schema": {"$ref": "#/$defs/missing"}}, "schema", "not inside it"),
-        ({"schema": {"properties": {"default": {"pattern": "("}}}}, "schema", "no regular expression"),
+        ({"schema": {"properties": {"default": {"pattern": "("}}}}, "schema", "not a valid regular expression"),
     ],
 )
 def test_unusable_option_is_refused_at_its_field(options, field, words):
@@ -56,7 +56,7 @@ def test_unusable_option_is_refused_at_its_field(options, field, words):
 
 @pytest.mark.parametrize("keyword", ["$ref", "$dynamicRef"])
 def test_schema_never_fetches_a_remote_reference(provider, keyword):
-    with pytest.raises(InputError, match="Nothing is fetched"):
+    with pytest.raises(InputError, match="which is not inside it"):
         create_grader(GraderChoice("json_schema", {"schema": {"items": {keyword: f"{provider.url}/schema.json"}}}))
     schema = {"$schema": f"{provider.url}/meta", "$id": provider.url, "type": "number"}
     assert graded("json_schema", {"schema": schema}, "", "1").correct

@@ -88,4 +88,4 @@ def test_unusable_option_is_refused_at_its_field(options, field, words):
 
 def test_reason_names_the_currency_before_the_amount():
     reason = graded("number", EN, "$5 million", "6 million euros").reason
-    assert reason == "The answer reads as EUR 6 million, and the reference as $5 million."
+    assert reason == "The answer was read as EUR 6 million, and the reference as $5 million."

@@ -106,8 +106,8 @@ def test_plain_miss_is_not_flagged(answer):
 
 def test_pass_inside_json_names_its_path_and_flags_a_list_of_guesses():
     sure, hedged = grade("b", '{"x": [{"y": "b"}]}'), grade("b", '{"x": ["a", "b"]}')
-    assert ("$.x[0].y" in sure.reason, sure.flag) == (True, None)
-    assert (hedged.correct, "$.x[1]" in hedged.reason, hedged.flag) == (True, True, Flag.AMONG_SEVERAL)
+    assert ('The field "y" of item 1 of "x"' in sure.reason, sure.flag) == (True, None)
+    assert (hedged.correct, 'Item 2 of "x"' in hedged.reason, hedged.flag) == (True, True, Flag.AMONG_SEVERAL)
 
 
 @pytest.mark.parametrize(("answer", "passed"), [('{"a": 1, "b": 9}', [True, False, False]), ("no", [False] * 3)])

@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import pytest
 
 from curator_flask.i18n import figures
@@ -13,7 +15,7 @@ def test_percent(part, whole, shown):
 
 @pytest.mark.parametrize(
     ("usd", "shown"),
-    [(None, "—"), (0, "$0.00"), (0.4, "$0.40"), (0.012345, "$0.0123"), (1e-9, "$0.000000001"), (1234.565, "$1,234.57")],
+    [(None, "—"), (0, "$0.00"), (0.4, "$0.40"), (0.012345, "$0.012"), (1e-9, "$0.000000001"), (1234.565, "$1,234.57")],
 )
 def test_dollars(usd, shown):
     assert figures.dollars(usd) == shown
@@ -26,9 +28,24 @@ def test_duration(seconds, shown):
     assert figures.duration(seconds) == shown
 
 
-def test_dollars_in_a_column_line_up():
-    column = [12.3456, 0.00185, None]
-    assert [figures.dollars(usd, column) for usd in column] == ["$12.34560", "$0.00185", "—"]
+def test_dollars_get_more_digits_only_where_two_amounts_would_look_the_same():
+    column = [4.05, 0.00185, None, 1.141, 1.144, 2.0000001, 2, 0]
+    shown = ["$4.05", "$0.0019", "—", "$1.141", "$1.144", "$2.00", "$2.00", "$0.00"]
+    assert [figures.dollars(usd, column) for usd in column] == shown
+
+
+@pytest.mark.parametrize(
+    ("usd", "shown"), [(None, "—"), (0.0412, "$0.041"), (33.75, "$33.75"), (99.999, "$100"), (3375.4, "$3,375")]
+)
+def test_forecast(usd, shown):
+    assert figures.forecast(usd) == shown
+
+
+@pytest.mark.parametrize(
+    ("usd", "code", "shown"), [(24.3912, "BRL", "R$131.71"), (1912.5, "BRL", "R$10,330"), (2, "CHF", "CHF 10.80")]
+)
+def test_converted_forecast_is_the_dollars_as_shown_times_the_rate(usd, code, shown):
+    assert figures.converted_forecast(usd, Decimal("5.40"), code) == shown
 
 
 def test_intervals_round_outwards_and_a_p_under_the_line_stays_under_it():

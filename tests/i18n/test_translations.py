@@ -101,21 +101,47 @@ def test_graders_own_words_are_all_translated(name, portuguese):
     ("name", "options", "submission", "told"),
     [
         ("number", {"locale": "pt_BR"}, ("1.234", "1,235"), "A resposta foi lida como 1,235, e o gabarito como 1234."),
-        ("date", {"locale": "en"}, ("2026-01-02", "soon"), "A resposta não é apenas uma data no formato en."),
-        ("tolerant", {}, ('{"a": 1}', '{"a": "1"}'), "$.a deveria ser um número, mas é um texto."),
-        ("one_of", {}, ("x | y", '{"100%s": "y"}'), "Alternativa 2 de 2: $.100%s é igual ao gabarito."),
+        (
+            "date",
+            {"locale": "en"},
+            ("2026-01-02", "soon"),
+            "A resposta deveria ser apenas uma data no formato americano.",
+        ),
+        ("tolerant", {}, ('{"a": 1}', '{"a": "1"}'), 'O campo "a" deveria ser um número, mas é um texto.'),
+        ("one_of", {}, ("x | y", '{"100%s": "y"}'), 'Alternativa 2 de 2: O campo "100%s" é igual ao gabarito.'),
         (
             "outcome",
             {},
             ('{"a": 1, "b": 2, "calls": [{"name": "pay", "arguments": {"n": 7}}]}', "{}", (ToolCall("pay"),)),
-            "Falta $.a. Falta $.b. Chamou pay, mas com outros argumentos: Falta $.n.",
+            'O campo "a" está faltando. O campo "b" está faltando. '
+            'O modelo chamou pay com valores errados. O campo "n" está faltando.',
         ),
     ],
 )
 def test_reason_made_of_several_phrases_keeps_its_values(name, options, submission, told, portuguese):
     reason = registry.create(name, options).grade(Submission(*submission)).reason
     assert translate.translate_message(through_storage(reason)) == told
-    assert translate.translate_message(migrated(reason)) == told
+
+
+@pytest.mark.parametrize(
+    ("stored", "told"),
+    [
+        ("$.a differs from the reference.", "$.a difere do gabarito."),
+        ("$.a should be a number, and is text.", "$.a deveria ser um número, mas é um texto."),
+        (
+            "The answer reads as 1.235, and the reference as 1234.",
+            "A resposta foi lida como 1,235, e o gabarito como 1234.",
+        ),
+        ("The answer is not just a date as en writes one.", "A resposta deveria ser apenas uma data no formato en."),
+        ("Alternative 2 of 2: $.100%s equals the reference.", "Alternativa 2 de 2: $.100%s é igual ao gabarito."),
+        (
+            "$.a is missing. It called pay, but $.n is missing.",
+            "$.a está faltando. O modelo chamou pay com valores errados. $.n está faltando.",
+        ),
+    ],
+)
+def test_reason_that_an_earlier_release_stored_is_still_translated(stored, told, portuguese):
+    assert translate.translate_message(migrated(stored)) == told
 
 
 @pytest.mark.parametrize(
@@ -131,14 +157,14 @@ def test_a_providers_words_stay_inside_a_translated_cause(portuguese):
     told = "O corretor falhou. O juiz não respondeu. O provedor recusou a chave. Incorrect key. 100%"
     reply = Failure(ErrorKind.BAD_KEY, "Incorrect key. 100%")
     reason = grader_failed(judges.describe_no_reply(reply)).reason
-    assert reason == stored
-    assert translate.translate_message(through_storage(reason)) == told
+    quoted = told.replace("Incorrect key. 100%", "Mensagem do provedor: “Incorrect key. 100%”")
+    assert translate.translate_message(through_storage(reason)) == quoted
     assert translate.translate_message(migrated(stored)) == told
 
 
 def test_stored_message_is_translated_by_its_code_whatever_its_english_was(portuguese):
     old = {"code": "path_missing", "params": {"path": "$.a"}, "text": "An earlier wording."}
-    assert translate.translate_message(messages.from_json(old)) == "Falta $.a."
+    assert translate.translate_message(messages.from_json(old)) == "$.a está faltando."
     assert translate.translate_message(messages.from_json(old | {"code": "retired"})) == "An earlier wording."
 
 
@@ -152,7 +178,10 @@ def test_each_code_has_one_wording_and_keeps_the_parameters_that_old_rows_have()
 def test_cut_message_is_short_in_every_language(portuguese):
     missing = [messages.coded("path_missing", "%(path)s is missing.", path=f"$.a{number}") for number in range(1000)]
     reason = through_storage(one_line(messages.join_sentences(missing), 25))
-    assert (reason, translate.translate_message(reason)) == ("$.a0 is missing. $.a1 is…", "Falta $.a0. Falta $.a1.")
+    assert (reason, translate.translate_message(reason)) == (
+        "$.a0 is missing. $.a1 is…",
+        "$.a0 está faltando. $.a1 está faltando.",
+    )
 
 
 def test_work_under_a_time_limit_keeps_the_readers_language(portuguese):

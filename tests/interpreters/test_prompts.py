@@ -38,8 +38,8 @@ def test_second_step_of_one_name_is_placed_by_a_numbered_name():
     ("first", "words"),
     [
         ("{{dco}}", "dco.*no input or earlier step"),
-        ("{{S1}}", "no answer yet"),
-        ("{{Last}}", "no answer yet"),
+        ("{{S1}}", "has not answered yet"),
+        ("{{Last}}", "has not answered yet"),
         ("{{}}", "no input"),
     ],
 )

@@ -23,12 +23,16 @@ def found(run):
     [
         ([], "quiet", "Nothing is clearly worse for one: 100.0% right, against 100.0% in the baseline."),
         ([1, 2, 3, 4, 5], "quiet", "Nothing is clearly worse for one: 87.5% right, against 100.0% in the baseline."),
-        ([1, 2, 3, 4, 5, 6], "alert", f"one fell from 100.0% to 85.0%. {UNCHANGED}"),
-        ([(case, 2) for case in range(1, 9)], "alert", f"one fell from 100.0% to 90.0%, all in Q2. {UNCHANGED}"),
+        ([1, 2, 3, 4, 5, 6], "alert", f"The accuracy of one fell from 100.0% to 85.0%. {UNCHANGED}"),
+        (
+            [(case, 2) for case in range(1, 9)],
+            "alert",
+            f"The accuracy of one fell from 100.0% to 90.0%, all in the step Q2. {UNCHANGED}",
+        ),
         (
             [1, *((case, 1) for case in range(2, 8))],
             "alert",
-            f"one fell from 100.0% to 90.0%, mostly in Q1. {UNCHANGED}",
+            f"The accuracy of one fell from 100.0% to 90.0%, mostly in the step Q1. {UNCHANGED}",
         ),
     ],
 )
@@ -44,8 +48,8 @@ def test_a_slow_decline_is_seen_since_each_run_is_compared_with_the_baseline(ben
     runs = [play_run(engine, {"one": answers(range(1, wrong + 1)), "two": answers()}) for wrong in (3, 6, 9)]
     assert [run.outcome for run in runs] == ["quiet", "quiet", "alert"]
     assert runs[-1].summary == {
-        "en": f"one fell from 100.0% to 77.5%. {UNCHANGED} Nothing is clearly worse for two.",
-        "pt_BR": "one caiu de 100,0% para 77,5%. Nada mudou do seu lado. Nada piorou claramente em two.",
+        "en": f"The accuracy of one fell from 100.0% to 77.5%. {UNCHANGED} Nothing is clearly worse for two.",
+        "pt_BR": "A acurácia de one caiu de 100,0% para 77,5%. Nada mudou do seu lado. Nada piorou claramente em two.",
     }
 
 
@@ -53,7 +57,7 @@ def test_a_slow_decline_is_seen_since_each_run_is_compared_with_the_baseline(ben
     ("wrong_before", "outcome", "sentence"),
     [
         ([], "alert", "one no longer meets the rule."),
-        ([1, 2, 3], "quiet", "one missed the rule this time, but too narrowly to raise an alert."),
+        ([1, 2, 3], "quiet", "one did not meet the rule this time, but the gap is too small for an alert."),
     ],
 )
 def test_a_missed_rule_is_an_alert_unless_the_model_was_on_its_limit(bench, engine, wrong_before, outcome, sentence):
@@ -86,8 +90,10 @@ def test_peoples_marks_in_the_baseline_are_not_taken_for_a_change_in_the_model(b
     add_monitor(engine)
     assert found(play_run(engine, {"one": unchanged})) == (
         "quiet",
-        "Nothing is clearly worse for one: 75.0% right, against 75.0% in the baseline. "
-        "These are the grader's own grades, without people's marks.",
+        (
+            "Nothing is clearly worse for one: 75.0% right, against 75.0% in the baseline. These figures use only the "
+            "automatic grades, without reviewers' marks."
+        ),
     )
 
 
@@ -124,7 +130,7 @@ def test_a_slower_model_is_an_alert(bench, engine):
     played(bench, engine, {"one": answers()})
     add_monitor(engine)
     run = play_run(engine, {"one": answers()}, before_assessing=slow_down)
-    assert found(run) == ("alert", f"A slow case (p95) now takes one 2.5 s, up from 0.10 s. {UNCHANGED}")
+    assert found(run) == ("alert", f"one now finishes 95% of cases within 2.5 s, up from 0.10 s. {UNCHANGED}")
 
 
 def test_a_higher_price_is_an_alert_that_says_so(bench, engine):
@@ -143,9 +149,11 @@ def test_a_removed_model_is_an_alert_and_the_others_still_run(bench, engine):
     bench.sql("UPDATE lane_steps SET model_id = NULL WHERE lane_id = 1")
     assert found(play_run(engine, {"two": answers()})) == (
         "alert",
-        '"one" cannot run, as its model has been removed from Settings. '
-        "If you add it again, run a new job with it and repeat that one. "
-        "Nothing is clearly worse for two: 100.0% right, against 100.0% in the baseline.",
+        (
+            '"one" cannot run, as its model has been removed from Settings. If you add it again, run a new job '
+            "with it, and make a new monitor from that job. Nothing is clearly worse for two: 100.0% right, "
+            "against 100.0% in the baseline."
+        ),
     )
 
 
@@ -158,9 +166,12 @@ def test_a_quiet_run_shows_that_a_batch_is_large_enough(bench, engine):
     played(bench, engine, {"one": steady})
     add_monitor(engine)
     assert describe().is_too_small
-    assert describe().text.startswith("This batch is too small to be sure of seeing a drop of 15 points in accuracy.")
+    assert describe().text.startswith("With this batch, the monitor may miss a drop of 15 percentage points")
     play_run(engine, {"one": steady})
-    assert describe() == ("A run has at least an 80% chance of seeing a drop of 10 points or more.", False)
+    assert describe() == (
+        "A run has at least an 80% chance of detecting a drop of 10 percentage points or more.",
+        False,
+    )
 
 
 @pytest.mark.parametrize(("errors_before", "outcome"), [([], "alert"), ([31, 32, 33], "quiet")])
@@ -169,7 +180,9 @@ def test_errors_cannot_hide_a_loss_unless_the_model_always_had_them(bench, engin
     add_monitor(engine)
     run = play_run(engine, {"one": [None] * 4 + answers([5, 6])[4:]})
     assert run.outcome == outcome
-    assert ("Counting them wrong, it fell from 100.0% to 85.0%." in run.summary["en"]) is (outcome == "alert")
+    assert ("If those count as wrong, its accuracy fell from 100.0% to 85.0%." in run.summary["en"]) is (
+        outcome == "alert"
+    )
 
 
 def test_a_tags_limit_on_time_is_judged_on_its_own_cases(bench, engine):

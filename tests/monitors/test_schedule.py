@@ -83,6 +83,16 @@ def test_a_monitor_that_crashes_raises_an_alert_and_holds_up_no_other(engine, mo
     assert by_monitor[2].job_id
 
 
+def test_a_limit_that_was_lowered_raises_an_alert_in_each_language(engine, monitor, setting):
+    setting("max_planned_steps", 5)
+    make_due(engine)
+    scheduler.do_due_work(engine)
+    [run] = load_runs(engine)
+    assert (run.job_id, run.outcome) == (None, "alert")
+    assert run.summary["en"].endswith("The limit is 5.")
+    assert run.summary["pt_BR"].startswith("Não foi possível iniciar a rodada. A execução ficaria com 8 passos")
+
+
 def test_the_history_limits_spare_the_baseline_and_peoples_jobs(bench, engine, monitor):
     peoples_job = played(bench, engine, {"one": answers(cases=8)})
     with database.writing(engine) as session:
@@ -105,7 +115,9 @@ def test_a_supervisor_runs_a_due_monitor_and_sends_its_alert(bench, engine, moni
     bench.provider.script = lambda request: "no"
     bench.start("supervisor")
     [alert] = wait_until(lambda: receiver.requests)
-    assert alert.json["data"]["summary"].startswith("one fell from 100.0% to 0.0%. Nothing changed on your side.")
+    assert alert.json["data"]["summary"].startswith(
+        "The accuracy of one fell from 100.0% to 0.0%. Nothing changed on your side."
+    )
     assert len(bench.provider.requests) == 8
 
 
@@ -130,4 +142,4 @@ def test_capped_runs_are_pruned_and_push_out_no_other_monitors_job(bench, engine
 
 
 def test_a_baseline_cannot_be_extended(bench, monitor):
-    assert "must stay as it is" in bench.curator("job", "extend", 1, "--repeats", 2, status=2).stderr
+    assert "so it cannot change" in bench.curator("job", "extend", 1, "--repeats", 2, status=2).stderr

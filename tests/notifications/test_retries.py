@@ -106,7 +106,9 @@ def test_address_that_is_closed_or_echoes_the_request_is_not_repeated_in_the_pro
     with socket.socket() as listener:
         listener.bind(("127.0.0.1", 0))
         channel = add_channel(engine, "webhook", url=f"http://127.0.0.1:{listener.getsockname()[1]}/{URL_SECRET}")
-        assert send(engine, channel).problem == "The address could not be reached (Connection refused)."
+        assert (
+            send(engine, channel).problem == "The address could not be reached. Technical detail: “Connection refused”"
+        )
         listener.listen()
         threading.Thread(target=echo, daemon=True).start()
         assert retry_now(engine).problem == "The connection ended without a proper reply."

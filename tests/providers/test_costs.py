@@ -226,7 +226,7 @@ def test_charge_for_a_failed_call_is_in_the_cost_and_is_reported(bench):
     bench.provider.script = script
     [model] = bench.run(1, cases=2, steps=1, models=[bench.model("m", provider="openrouter", price=None)])["models"]
     assert model["cost_usd"] == 1.8
-    assert "1 call failed and was billed" in bench.curator("job", "show", 1).stdout
+    assert "1 call failed, but was still billed" in bench.curator("job", "show", 1).stdout
 
 
 def test_job_prices_the_model_that_was_served_and_stores_each_calls_rates(bench):

@@ -193,7 +193,7 @@ TREE = {"$ref": "#/$defs/a", "$defs": {"a": CLOSED | {"properties": {"child": {"
         ("gemini", "gemini-2.5-flash", {"reasoning_effort": "xhigh"}, "no reasoning effort"),
         ("gemini", "gemini-4-argon", {"reasoning_effort": "newer"}, None),
         ("anthropic", "claude-opus-5-6", {"reasoning_effort": "none"}, "one of low, medium, high, xhigh, max."),
-        ("anthropic", "claude-opus-5-6", {"temperature": 0}, "takes no temperature"),
+        ("anthropic", "claude-opus-5-6", {"temperature": 0}, "does not accept a temperature"),
         ("anthropic", "claude-opus-5-6", {"temperature": 1}, None),
         ("anthropic", "claude-haiku-4-5", {"temperature": 0}, None),
         ("anthropic", "claude-haiku-4-5", {"temperature": 1.5}, "at most 1."),
@@ -231,7 +231,7 @@ def test_answer_to_a_prompt_that_ollama_cut_is_kept_and_not_graded(provider, nam
 
 def test_ollamas_temperature_is_mentioned_unless_one_is_set():
     [caution] = preflight.find_cautions("ollama", {})
-    assert "temperature of 1 when none is set" in caution
+    assert "uses 1, and not the model's usual one" in caution
     assert not list(preflight.find_cautions("ollama", {"temperature": 0}))
 
 

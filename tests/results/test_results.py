@@ -52,7 +52,7 @@ def test_headline_says_when_cost_broke_a_tie_and_notices_when_durations_do_not_c
         play_lane(engine, 1, name, right_answers(3, 2))
     result = result_of(engine)
     assert verdict.write_verdict(result).text == "Best model: cheap. dear scored the same here, but costs more."
-    assert job_notices.list_notices(result)[0].text.startswith("Durations do not compare")
+    assert job_notices.list_notices(result)[0].text.startswith("Do not compare the durations")
 
 
 def test_notices_tell_of_empty_ungraded_and_undercounted_answers(bench, engine):

@@ -80,7 +80,7 @@ def test_conversation_that_ends_on_the_assistants_turn_needs_a_question(bench):
     assert (list(prompt.history), prompt.text) == (HISTORY, "Was that polite?")
     assert build("Was that polite?", chat=HISTORY).text == "Was that polite?"
     bench.run(1, cases=[case(HISTORY)], steps=[{"name": "Q1", "instruction": "{{text}}"}])
-    assert ("ends on the assistant's turn" in bench.details(1)[0]["error"], bench.provider.requests) == (True, [])
+    assert ("ends with the assistant's message" in bench.details(1)[0]["error"], bench.provider.requests) == (True, [])
 
 
 def test_turns_alternate_and_text_parts_are_joined():

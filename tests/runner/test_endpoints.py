@@ -91,7 +91,7 @@ def test_one_cases_errors_are_tried_once_and_leave_the_lane_running(bench):
     [result] = bench.run(1, cases=4, steps=1, repeats=2, models=[endpoint(bench)])["models"]
     assert pick(result, "state", "correct", "graded", "errors", "cost_usd") == ("completed", 2, 2, 6, 0.04)
     assert len(bench.provider.requests) == 8
-    assert "check its address (HTTP 404: No such client)" in bench.details(1)[0]["error"]
+    assert "check its address. It replied: “HTTP 404: No such client”" in bench.details(1)[0]["error"]
     assert bench.sql("SELECT DISTINCT unused_text FROM calls WHERE case_position = 3") == [('{"other": "paid for"}',)]
 
 

@@ -2,6 +2,10 @@
 
 import pytest
 
+from curator_flask.connections import causes
+from curator_flask.db import database
+from curator_flask.db.tables import Lane
+from curator_flask.i18n import translate
 from curator_flask.providers.retry_policy import backoff
 from curator_flask.providers.types import ErrorKind, Failure
 from tests.support import plugins
@@ -19,7 +23,7 @@ def test_errors_stay_out_of_accuracy_and_retry_buys_only_the_missing_steps(bench
     bench.curator("job", "retry", 1)
     assert pick(bench.result("job", "wait", 1)["models"][0], "correct", "errors", "skipped") == (9, 0, 0)
     assert bench.provider.places("one") == [(2, 2), (2, 3)]
-    assert "No idle model has a step to retry" in bench.curator("job", "retry", 1).stderr
+    assert "Nothing to retry" in bench.curator("job", "retry", 1).stderr
 
 
 def test_providers_wait_is_honoured_and_a_retry_is_no_new_trial(bench):
@@ -157,10 +161,13 @@ def test_retry_reads_the_key_again(bench):
 
 
 @pytest.mark.sqlite
-def test_changed_secret_key_fails_the_lane_with_the_cause_until_a_retry(bench):
+def test_changed_secret_key_fails_the_lane_with_the_cause_until_a_retry(bench, engine):
     job = bench.queue()
     (bench.home / "secret.key").unlink()
     assert "secret key has changed" in bench.result("job", "wait", job, status=1)["models"][0]["cause"]
+    with database.reading(engine) as session, translate.reading_in("pt_BR"):
+        lane = session.get_one(Lane, 1)
+        assert "A chave secreta deste servidor mudou" in causes.describe(lane.cause, lane.cause_detail)
     bench.curator("job", "retry", job)
     assert bench.result("job", "wait", job)["state"] == "completed"
 

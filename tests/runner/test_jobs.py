@@ -113,7 +113,7 @@ def test_case_without_its_input_is_an_error_and_is_not_sent(bench):
     [model] = bench.run(1, cases=cases)["models"]
     assert pick(model, "state", "correct", "errors", "skipped", "gradable") == ("completed", 2, 6, 6, 14)
     assert bench.provider.places("one") == [(7, 1), (7, 2)]
-    assert bench.details(1)[0]["error"] == "The case lacks a required input (text)."
+    assert bench.details(1)[0]["error"] == "A required input of this case is empty (text)."
 
 
 def test_cut_off_answer_is_graded_and_counted_and_missing_usage_is_estimated(bench):

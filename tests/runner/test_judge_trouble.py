@@ -20,8 +20,8 @@ def answers_bought(bench):
         (refusal(404, "model_not_found"), "no such model", 5),
         (refusal(429, "insufficient_quota"), "no credit", 5),
         (refusal(503, "busy"), "overloaded", 10),
-        (refusal(400, "bad_schema"), "turned the request down", 10),
-        ("Looks fine to me.", "not verdicts (Looks fine to me)", 10),
+        (refusal(400, "bad_schema"), "refused the request", 10),
+        ("Looks fine to me.", "right or wrong. It replied: “Looks fine to me.”", 10),
     ],
 )
 def test_judge_that_cannot_work_stops_the_buying_and_retry_goes_on_once_it_is_mended(bench, reply, words, most_bought):

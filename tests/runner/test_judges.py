@@ -61,7 +61,7 @@ def test_judge_is_retried_and_what_is_unusable_stays_ungraded_until_a_regrade_as
     [model] = bench.run(1, **judged(bench))["models"]
     assert pick(model, "state", "graded", "grader_failures") == ("completed", 1, 2)
     reasons = [row["reason"] for row in bench.details(1)]
-    assert ("Probably fine." in reasons[1], "turned the request down" in reasons[2]) == (True, True)
+    assert ("Probably fine." in reasons[1], "refused the request" in reasons[2]) == (True, True)
     bench.curator("job", "regrade", 1)
     result = bench.result("job", "show", 1)
     assert (result["models"][0]["graded"], result["judge_cost_usd"], len(bench.provider.to("one"))) == (3, 0.004, 3)
@@ -88,7 +88,7 @@ def test_judge_that_grades_its_own_answers_draws_a_warning(bench):
         "run", bench.suite(**judged(bench, judge={"model": "acme/one-2026-01-02"}, cases=1, models=["one", "two"]))
     )
     for text in (done.stderr, done.stdout):
-        assert ("those of one." in text, "those of two" in text) == (True, False)
+        assert ("one is the judge" in text, "two is the judge" in text) == (True, False)
 
 
 def test_model_stopped_with_only_judging_left_is_completed_by_a_regrade(bench):

@@ -22,7 +22,7 @@ FAILURES = {
 def test_same_failure_scores_the_same_on_every_provider_and_no_retry_or_regrade_undoes_it(bench):
     bench.provider.script = lambda request: FAILURES[request.model] if request.place[0] == 2 else right_answer(request)
     bench.run(cases=4, steps=1, models=[bench.model(name, provider=name) for name in FAILURES])
-    assert "No idle model has a step to retry" in bench.curator("job", "retry", 1).stderr
+    assert "Nothing to retry" in bench.curator("job", "retry", 1).stderr
     bench.curator("job", "regrade", 1)
     models = by_name(bench.result("job", "show", 1))
     scores = {name: pick(model, "correct", "graded") for name, model in models.items()}

@@ -92,7 +92,7 @@ def test_winner_that_will_be_retired_is_named_with_its_last_day(bench, engine, p
     assert len(provider.requests) == 1
     result = bench.result("job", "wait", job_id)
     assert result["models"][0]["retires_on"] == "2099-01-14"
-    assert "The provider retires old on 2099-01-14." in result["verdict"]
+    assert "The provider will stop offering old on 2099-01-14." in result["verdict"]
 
 
 NEWER_LIST = [
@@ -121,7 +121,7 @@ def test_updated_price_list_prices_a_new_model_and_tells_of_its_rise(bench, prov
     bench.curator("prices", "update")
     result = bench.run(**suite)
     assert pick(result["models"][0], "cost_usd", "price_rises_on") == (0.002, "2099-01-01")
-    assert "From 2099-01-01, a million tokens of brand-new cost $10.00 in and $40.00 out" in json.dumps(result)
+    assert "From 2099-01-01, brand-new costs $10.00 for a million input tokens and $40.00 for" in json.dumps(result)
     bench.curator("prices", "reset")
     assert bench.run(**suite)["models"][0]["cost_usd"] is None
 

@@ -86,7 +86,7 @@ def test_tool_calls_reach_the_gates_and_unknown_ones_are_an_error(bench):
 
     endpoint = {"name": "agent", "provider": "http", "url": bench.provider.url, "body": {"q": "{{prompt}}"}}
     refused = bench.curator("run", bench.suite(steps=[step], models=[endpoint]), status=2)
-    assert "needs the path of the tool calls" in refused.stderr
+    assert "lists its tool calls" in refused.stderr
 
 
 def test_new_file_makes_a_comparable_job_and_the_earlier_keeps_its_answers(bench):

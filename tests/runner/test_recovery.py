@@ -82,7 +82,7 @@ def test_lane_of_a_killed_supervisor_saves_its_call_and_leaves(bench, supervisor
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP], ids=lambda number: number.name)
 def test_signal_to_every_process_saves_the_call_in_flight(bench, supervisor, number):
     os.killpg(supervisor.pid, number)
-    wait_until(lambda: "Saving the calls in flight" in bench.log.read_text())
+    wait_until(lambda: "Waiting for the calls in progress" in bench.log.read_text())
     bench.provider.gate.set()
     assert supervisor.wait(60) == 0
     wait_until(lambda: not bench.processes())
@@ -92,7 +92,7 @@ def test_signal_to_every_process_saves_the_call_in_flight(bench, supervisor, num
 
 def test_second_ctrl_c_gives_up_the_call_in_flight(bench, supervisor):
     os.killpg(supervisor.pid, signal.SIGINT)
-    wait_until(lambda: "Saving the calls in flight" in bench.log.read_text())
+    wait_until(lambda: "Waiting for the calls in progress" in bench.log.read_text())
     os.killpg(supervisor.pid, signal.SIGINT)
     wait_until(lambda: not bench.processes())
     finish(bench, lost=1)
@@ -105,7 +105,7 @@ def test_ended_run_command_leaves_no_process_and_a_job_that_can_go_on(bench, num
     bench.wait_for_requests(4)
     command.send_signal(number)
     if number == signal.SIGINT:
-        wait_until(lambda: "Waiting to save" in bench.log.read_text())
+        wait_until(lambda: "Waiting for the calls in progress" in bench.log.read_text())
     bench.provider.gate.set()
     wait_until(lambda: not bench.processes())
     finish(bench, lost=0)
@@ -120,7 +120,7 @@ def test_lane_that_dies_three_times_without_progress_fails(bench):
         bench.lane_processes()[0].kill()
     [model] = bench.result("job", "wait", job, status=1)["models"]
     assert pick(model, "state", "lost_calls") == ("failed", 3)
-    assert "died three times" in model["cause"]
+    assert "crashed three times" in model["cause"]
 
 
 def test_deaths_between_a_judges_verdicts_are_not_counted_together(bench):

@@ -56,7 +56,7 @@ def test_variants_share_each_trial_of_an_unchanged_step_and_keep_its_cost_and_ti
 def test_models_that_only_share_an_id_do_not_share_answers_and_are_named_as_twins(bench):
     done = bench.curator("run", bench.suite(models=[bench.model(name, model="one") for name in ("a", "b")]))
     assert len(bench.provider.requests) == 12
-    assert 'identical requests, so only chance could set them apart: "a", "b"' in done.stderr
+    assert 'so any difference between them would be chance: "a", "b"' in done.stderr
 
 
 @pytest.fixture

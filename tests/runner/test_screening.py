@@ -178,8 +178,8 @@ def test_rule_keeps_the_cheap_model_and_another_rule_reopens_the_drops(bench):
     result = bench.run(**keys)
     reasons = {model["name"]: model["dropped"] and model["dropped"]["reason"] for model in result["models"]}
     assert (result["recommended"], reasons) == ("cheap", {"cheap": None, "dear": "costs_more", "poor": "misses_rule"})
-    assert "dear may be more accurate. It was dropped for its cost, with 100.0% right" in result["answers"]["lead"]
-    assert "dear would cost $3.80 more" in result["answers"]["cost"]
+    assert "dear may be more accurate: it got 100.0% right" in result["answers"]["lead"]
+    assert "Cost of 1,000 cases: $4.00; Difference: $3.80 more" in result["answers"]["cost"]
 
     bench.queue(**keys | {"rule": {"min_accuracy": 0.95}})
     bench.curator("job", "apply-rule", 1)
@@ -225,7 +225,7 @@ def test_look_waits_for_the_judge_and_counts_shared_steps_once(bench):
 def test_extension_buys_only_what_is_new_and_leaves_the_dropped_out(bench):
     answering(bench, bad=never)
     bench.run(**suite(bench, sample=40))
-    assert "takes 20 calls, for about $0.02" in bench.curator("job", "extend", 1, "--cases", 60).stderr
+    assert "needs 20 calls, for about $0.02" in bench.curator("job", "extend", 1, "--cases", 60).stderr
     bench.curator("job", "extend", 1, "--repeats", 2)
     assert "already" in bench.curator("job", "extend", 1, "--cases", 60, "--repeats", 2).stderr
     result = bench.result("job", "wait", 1)

@@ -61,8 +61,11 @@ def test_details_add_up_to_the_ranking_when_a_failed_call_was_billed(bench):
     bench.curator("job", "export", 1, "report.xlsx")
     book = openpyxl.load_workbook(bench.folder / "report.xlsx")
     costs = [
-        [row[header.index("Estimated cost (US$)")] for row in rows]
-        for header, *rows in (book[name].values for name in ("Ranking", "Details"))
+        [row[header.index(title)] for row in rows]
+        for title, (header, *rows) in (
+            ("Estimated cost of this job (US$)", book["Ranking"].values),
+            ("Estimated cost (US$)", book["Details"].values),
+        )
     ]
     assert costs == [[0.003], [0.002, 0.001]]
 

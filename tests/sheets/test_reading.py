@@ -110,26 +110,30 @@ def test_own_name_wins_over_an_alias_and_other_columns_are_extra_or_ignored(read
         ("a.csv", "label,documento\na,b\n", 'column for the input "ofício".*"label", "documento"'),
         ("a.csv", 'label,oficio\na,b\n\nc,"never closed\nd,e\n', "Row 4 opens a quote"),
         ("a.csv", "label,oficio\na,one, two\n", "Row 2 has a value in column C"),
-        ("a.csv", "label,oficio,Espécie,tags\na,one, two,X,\n", "Row 2 goes on to column E"),
+        ("a.csv", "label,oficio,Espécie,tags\na,one, two,X,\n", "Row 2 reaches column E"),
         ("a.csv", "oficio,Espécie\na,X\nEspécie,oficio\nY,b\n", "Row 3 is a second header"),
-        ("a.csv", "oficio,expected_1,gabarito_especie\na,b,c\n", "stand for the same thing"),
+        ("a.csv", "oficio,expected_1,gabarito_especie\na,b,c\n", "mean the same thing"),
         ("a.csv", b"\x03\x04\x00\x00\x00\x00\x08\x00\xff\x81\x00\x01" * 20, "not text"),
-        ("a.csv", "oficio,Espécie,Órgão\na,1,x\nb,1,50,\n", "Row 3 goes on to column D"),
-        ("a.csv", "oficio;Espécie;Órgão\na;X;P\nb;c;X;\n", "Row 3 goes on to column D"),
+        ("a.csv", "oficio,Espécie,Órgão\na,1,x\nb,1,50,\n", "Row 3 reaches column D"),
+        ("a.csv", "oficio;Espécie;Órgão\na;X;P\nb;c;X;\n", "Row 3 reaches column D"),
         ("a.csv", "label,oficio,Espécie\na,b c,X\nd,first line\nsecond line,X\ne,f g,Y\nh,i j,Y\n", "Row 3 ends early"),
         ("a.csv", "Cumpra-se,X\noficio,Espécie\nPublique-se,X\n", "Row 1 looks like a case"),
         ("a.csv", "oficio,expected_1\na,#N/D\n", "Row 2, column B shows the error #N/D"),
         ("a.csv", "oficio;expected_1\na;1,23457E+19\n", "Row 2, column B .* Excel has dropped"),
-        ("a.csv", "oficio,expected_1\nSentença,X\n".encode() + b"n\xba 9,x\n", "Row 2, column A has garbled"),
-        ("a.csv", "oficio,expected_1\nA decisão é válida,X\n".encode("mac-roman"), "Row 2, column A has garbled"),
-        ("a.csv", "oficio,expected_1\nA ação,X\n".encode("cp850"), "Row 2, column A has garbled"),
-        ("a.jsonl", '{"input": "a", "expected": "SENTENÃ‡A"}', 'Line 1: "expected" has garbled'),
+        ("a.csv", "oficio,expected_1\nSentença,X\n".encode() + b"n\xba 9,x\n", "Row 2, column A has broken accents"),
+        (
+            "a.csv",
+            "oficio,expected_1\nA decisão é válida,X\n".encode("mac-roman"),
+            "Row 2, column A has broken accents",
+        ),
+        ("a.csv", "oficio,expected_1\nA ação,X\n".encode("cp850"), "Row 2, column A has broken accents"),
+        ("a.jsonl", '{"input": "a", "expected": "SENTENÃ‡A"}', 'Line 1: "expected" has broken accents'),
         ("a.jsonl", '{"input": "a", "expected": {"Especiee": "A"}}', '"Especiee" looks like a misspelling'),
         ("a.pdf", "x", "must end in"),
         ("a.jsonl", '{"input": "a"}\n\n{"input": "b"\n', "Line 3: This is not JSON"),
         ("a.jsonl", '["a"]', "not a JSON object"),
         ("a.jsonl", '{"input": "a", "input": "b"}', "appears twice"),
-        ("a.json", '[{"input": "a"},\n{"input": "b",}]', "json: This is not JSON .* at line 2, column 1"),
+        ("a.json", '[{"input": "a"},\n{"input": "b",}]', "json: This is not JSON: at line 2, column 15"),
         ("a.json", '[{"input": "a"}, 7]', "Record 2: This is not a JSON object"),
         ("a.jsonl", '{"input": "a", "expected": "b"}\n{"input": "c", "expcted": "d"}', 'Line 2: The key "expcted"'),
         ("a.json", "[]", "is empty"),
@@ -140,7 +144,7 @@ def test_own_name_wins_over_an_alias_and_other_columns_are_extra_or_ignored(read
         ("a.csv", 'oficio,Espécie\n"She said "stop" twice",X\n', "Row 2 opens a quote"),
         ("a.csv", 'oficio,Espécie\n"Good, I said" is strong,X\n', "Row 2 opens a quote"),
         ("a.tsv", 'oficio\tEspécie\na\t"cut\nshort', "Row 2 opens a quote"),
-        ("a.jsonl", '{"input": "a", "expected": {"Espécie": "x", "Orgoa": "y"}}', '"Orgoa" is none of'),
+        ("a.jsonl", '{"input": "a", "expected": {"Espécie": "x", "Orgoa": "y"}}', '"Orgoa" is not one of'),
         ("a.jsonl", '{"input": {"other": "a"}}', 'input "ofício"'),
         ("a.jsonl", '{"input": "a\\ud800"}', r"U\+D800"),
         ("a.jsonl", '{"input": ' + "[" * 5000, "nested more than 100"),
@@ -234,7 +238,7 @@ def test_every_row_without_its_input_or_with_a_repeated_label_is_named(find, nam
 @pytest.mark.parametrize(
     ("name", "content", "words"),
     [
-        ("a.csv", "oficio,expected_1\nSentenÃ§a,x\n", "look garbled"),
+        ("a.csv", "oficio,expected_1\nSentenÃ§a,x\n", "look broken"),
         ("a.csv", "oficio;expected_1\na;1,2E+19\n", "lost digits"),
         ("a.jsonl", '{"input": "a", "expected": "b", "source": "c"}', 'not sent to any model: "source"'),
     ],
@@ -333,7 +337,7 @@ def test_text_guards_are_taken_off_in_every_column(read):
 
 def test_full_row_above_the_header_is_reported(find):
     found = find("Lote:;3\n\noficio;nota\na;b\n", "a.csv")
-    assert (len(found.cases), found.notes[0][:28]) == (1, "Row 3 is taken as the header")
+    assert (len(found.cases), found.notes[0][:27]) == (1, "Row 3 is used as the header")
 
 
 @pytest.mark.parametrize(

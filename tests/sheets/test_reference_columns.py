@@ -46,7 +46,7 @@ def test_steps_own_name_wins_and_then_the_plainest_usual_name(read):
     assert read("doc,expected,Class\ntext,A,B\n")[0].references == {"Class": "B"}
     assert read("doc,answer,expected\ntext,A,B\n")[0].references == {"Class": "B"}
     assert read('{"input": "text", "target": "A", "expected": "B"}')[0].references == {"Class": "B"}
-    with pytest.raises(InputError, match="stand for the same thing"):
+    with pytest.raises(InputError, match="mean the same thing"):
         read("doc,expected,gabarito\ntext,A,B\n")
 
 

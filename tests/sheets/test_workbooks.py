@@ -146,7 +146,7 @@ def test_locale_decides_what_excel_leaves_to_the_viewer_and_that_is_said(find, l
     cells = [(DAY, "mm-dd-yy"), (1234.5, "#,##0.00"), False, (DAY, "[$-F800]dddd\\,\\ mmmm\\ dd\\,\\ yyyy")]
     found = find(xlsx([HEADER[1:3], *(["x", cell] for cell in cells)]), locale=locale)
     assert references(found) == texts
-    assert f'"{texts[0]}" in row 2' in found.notes[0]
+    assert f'row 2 has "{texts[0]}"' in found.notes[0]
     assert find(xlsx([HEADER[1:3], ["x", (DAY, "dd/mm/yyyy")], ["y", 7]]), locale=locale).notes == []
 
 
@@ -275,8 +275,8 @@ GOOD["a.jsonl"] = b'{"id": "a", "input": {"oficio": "b"}, "expected": {"Especie"
     [
         ("a.xlsx", b"", "is empty"),
         ("a.xlsx", xlsx([]), "is empty"),
-        ("a.xlsx", GOOD["a.xlsx"][:900], "cut short"),
-        ("a.xls", GOOD["a.xls"][:900], "cut short"),
+        ("a.xlsx", GOOD["a.xlsx"][:900], "damaged or incomplete"),
+        ("a.xls", GOOD["a.xls"][:900], "damaged or incomplete"),
         ("a.xlsx", b"\xd0\xcf\x11\xe0" + bytes(600) + "EncryptedPackage".encode("utf-16-le"), "password"),
         # The record that follows the first one, turned into FILEPASS.
         ("a.xls", GOOD["a.xls"].replace(b"\xe1\x00\x02\x00\xb0\x04", b"\x2f\x00\x02\x00\xb0\x04"), "password"),
@@ -300,7 +300,7 @@ def test_file_that_is_small_only_while_packed_is_refused(find, setting, write, n
     data = write([["oficio"], *[["x" * 30_000]] * 40])
     setting("max_unpacked_mb", 1)
     assert len(data) < 100_000
-    with pytest.raises(InputError, match=r"Unpacked, .* 1 MB"):
+    with pytest.raises(InputError, match=r"When it is unpacked, .* 1 MB"):
         find(data, name)
 
 

@@ -45,7 +45,7 @@ def test_suite_run_again_while_the_first_runner_is_saving_buys_nothing_twice(ben
     first.send_signal(number)
     wait_until(lambda: command_locks.has_gone(1))
     second = bench.start("run", path)
-    wait_until(lambda: "Carrying on job 1" in bench.log.read_text())
+    wait_until(lambda: "Continuing job 1" in bench.log.read_text())
     go_on.set()
     assert second.wait(60) == 0
     assert len(bench.provider.requests) == 6

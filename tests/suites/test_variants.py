@@ -29,10 +29,10 @@ def variant(name="short", **steps):
         ({"variants": [variant(Q2={})]}, "It changes no step"),
         ({"variants": [variant() | {"steps": [{"name": "Q2"}]}]}, "must be a table by the steps' names"),
         ({"variants": [variant(), variant("SHORT")]}, "Two variants are named"),
-        ({"variants": [variant(Q1={"instruction": "{{Q2}}"})]}, 'In the wording "short": The step "Q1" places'),
+        ({"variants": [variant(Q1={"instruction": "{{Q2}}"})]}, 'In the wording "short": The step "Q1" uses'),
         ({"variants": [variant(Q1={"tools": [{"name": "a b"}]})]}, 'The tool "a b" needs a name'),
         ({"variants": [variant()], "models": ["one", "one + short"]}, 'a model named "one + short"'),
-        ({"screen": True, "grading": "manual"}, "cannot be screened"),
+        ({"screen": True, "grading": "manual"}, "Run it without screening"),
     ],
 )
 def test_refusal_names_its_cause_and_stores_nothing(bench, engine, keys, message):
@@ -65,7 +65,7 @@ def test_variants_setting_wins_over_the_models_and_apply_says_that_the_models_mu
         (2, 1),
     ]
     said = bench.curator("job", "apply", 1, "--model", "one + cold").stderr
-    assert '"one" needs this in Settings, which an admin can change. Temperature: 0.' in said
+    assert "ask an admin to set it there. Temperature: 0." in said
 
 
 def test_verdict_tells_the_wording_from_the_model_and_the_mix_and_apply_carry_the_wording(bench):
@@ -110,7 +110,7 @@ def test_comparison_names_the_wording_that_changed(bench):
 @pytest.mark.parametrize(
     ("size", "message"),
     [
-        (Size(2, 1), "3 cases already, and can only grow"),
+        (Size(2, 1), "3 cases already. Enter at least that many"),
         (Size(5, 1), "only 4 cases that this job could run"),
         (Size(3, 21), "The limit is 20"),
     ],

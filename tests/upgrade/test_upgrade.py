@@ -128,7 +128,7 @@ def test_its_user_logs_in_and_the_pages_open(bench, upgraded):
     for job_id, step_id in bench.sql("SELECT job_id, step_result_id FROM marks"):
         page = ana.get(f"/jobs/{job_id}/steps/{step_id}")
         assert "ana@example.org" in words(page.select_one(".marks"))
-        assert "does not match the record" not in page.text
+        assert "We rebuilt this prompt" not in page.text
 
 
 def test_its_paused_job_goes_on_with_the_stored_key_and_buys_nothing_twice(bench):

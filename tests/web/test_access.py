@@ -161,6 +161,7 @@ LEAST_ROLE = {
     "settings.alerts.channels.replace_secret": "admin",
     "settings.alerts.channels.send_test": "admin",
     "settings.alerts.channels.remove": "admin",
+    "settings.currency.edit": "admin",
     "settings.history.edit": "admin",
     "settings.network.edit": "admin",
 }

@@ -123,8 +123,8 @@ def test_model_is_offered_its_providers_efforts_and_takes_extra_fields(admin, pr
     admin.press("/settings/connections/new/anthropic", TEST, base_url=provider.url, key=KEY, model="claude-opus-5-6")
     page = admin.get("/settings/models/1")
     assert [option["value"] for option in page.select("#reasoning_effort option")][1:3] == ["low", "medium"]
-    assert "takes no temperature" in errors(admin.press(page, "Save", temperature="0"))["temperature"]
-    assert "sets" in errors(admin.press(page, "Save", extra_body='{"model": "x"}'))["extra_body"]
+    assert "does not accept a temperature" in errors(admin.press(page, "Save", temperature="0"))["temperature"]
+    assert "we set ourselves" in errors(admin.press(page, "Save", extra_body='{"model": "x"}'))["extra_body"]
     admin.press(page, "Test and save", extra_body='{"inference_geo": "us"}')
     assert provider.requests[-1].body["inference_geo"] == "us"
 

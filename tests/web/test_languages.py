@@ -50,7 +50,11 @@ def test_users_choice_gives_local_words_numbers_and_times_to_that_user_alone(job
     local, other = visit("reviewer"), visit("member")
     assert status(in_brazil(local)) == "Seu idioma e seu fuso horário foram salvos."
     page = local.get("/jobs/1")
-    assert [words(cell) for cell in page.select(".ranking tbody td")][1:5] == ["66,7%", "2", "3 de 3", "US$ 0,003"]
+    assert [words(cell) for cell in page.select(".ranking tbody td")][1:4] == [
+        "66,7% 2 de 3 certas",
+        "US$ 1,00",
+        "US$ 0,003",
+    ]
     assert words(page.time) == "01/03/2026, 22:30 UTC−03"
     assert "O texto difere do gabarito." in local.get("/jobs/1/steps/3").text
     assert "The text differs from the reference." in other.get("/jobs/1/steps/3").text

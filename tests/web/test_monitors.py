@@ -20,18 +20,18 @@ def baseline(bench, engine):
 
 def test_a_member_sets_up_changes_pauses_and_removes_a_monitor(bench, baseline, visit):
     member = visit("member")
-    form = member.follow(member.get("/jobs/1"), "Repeat this")
+    form = member.follow(member.get("/jobs/1"), "Repeat on a schedule")
     assert form.select_one("[name=cap]")["value"] == "0.1"
     assert errors(member.press(form, "Start watching", cap="")).keys() == {"cap"}
     assert errors(member.press(form, "Start watching", models=None)) == {"models": "Choose at least one model."}
     page = member.press(form, "Start watching", models="1", frequency="week", cap="0,5")
     assert bench.sql("SELECT lane_ids, frequency, max_cost_nano FROM monitors") == [("[1]", "week", 500_000_000)]
-    assert "nobody is told of an alert" in words(page)
-    assert "No supervisor is running" in words(page)
+    assert "its alerts show only on its page" in words(page)
+    assert "The supervisor, the program" in words(page)
 
     page = member.press(member.follow(page, "Change"), "Save", frequency="quarter")
     assert "Every quarter Next run:" in words(page)
-    assert "Cap: $0.50 a run" in words(page)
+    assert "Spending cap: $0.50 per run" in words(page)
     page = member.press(page, "Pause")
     assert "Next run" not in words(page)
     page = member.press(page, "Resume")
@@ -41,7 +41,7 @@ def test_a_member_sets_up_changes_pauses_and_removes_a_monitor(bench, baseline, 
     assert member.client.get(running.select_one("[data-poll]")["data-poll"]).status_code == 204
 
     assert "1 monitor, which will raise no more alerts" in words(member.get("/jobs/1/delete"))
-    page = member.press("/monitors/1/remove", "Remove the monitor of Letters")
+    page = member.press("/monitors/1/remove", "Remove monitor 1, Letters")
     assert "Nothing is being watched yet" in words(page)
 
 
@@ -50,8 +50,8 @@ def test_the_page_charts_each_run_against_the_baseline(engine, baseline, visit):
     play_run(engine, {"one": answers([1]), "<b>two</b>": answers(range(1, 9), text=None)})
     play_run(engine, {"one": answers([2]), "<b>two</b>": answers(range(1, 11))})
     reviewer = visit("reviewer")
-    page = reviewer.follow(reviewer.get("/monitors"), "Letters")
-    assert "<b>two</b> fell from 100.0% to 75.0%." in words(page.select_one("#latest"))
+    page = reviewer.follow(reviewer.get("/monitors"), "Monitor 1, Letters")
+    assert "The accuracy of <b>two</b> fell from 100.0% to 75.0%." in words(page.select_one("#latest"))
     chart = json.loads(page.canvas["data-points"])
     assert chart["lines"] == [["one", [97.5, 97.5, 97.5]], ["<b>two</b>", [100, None, 75]]]
     assert not page.select("main button")

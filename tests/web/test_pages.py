@@ -24,9 +24,9 @@ def test_ranking_shows_the_results_figures_with_dashes_for_the_unknown(bench, en
     play_lane(engine, job, "locked", {}, "failed", "bad_key")
     page = get(get("/").select_one(".job a")["href"])
     assert [[words(cell) for cell in row.select("th, td")] for row in page.select(".ranking tbody tr")] == [
-        ["1", "good", "83.3%", "5", "6 of 6", "$0.006", "12.3 s", "Completed"],
-        ["2", "patchy", "100.0%", "5", "5 of 6", "—", "12.3 s", "Completed partial"],
-        ["3", "locked", "—", "0", "0 of 6", "$0.000", "12.3 s", "Failed"],
+        ["1", "good", "83.3% 5 of 6 right", "$2.00", "$0.006", "12.3 s", "Completed"],
+        ["2", "patchy", "100.0% 5 of 5 right 1 not graded", "—", "—", "12.3 s", "Completed partial"],
+        ["3", "locked", "— 6 not graded", "—", "$0.00", "12.3 s", "Failed"],
     ]
     assert words(page.select_one(".best-name")) == "good"
     assert "locked: The provider rejected the key." in words(page.select_one(".notices"))

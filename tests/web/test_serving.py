@@ -31,7 +31,7 @@ def test_ranking_is_one_click_from_the_list_on_a_laptop_and_a_phone(bench, serve
         assert page.evaluate("document.documentElement.scrollWidth") == width
         page.get_by_role("link", name="Letters").click()
         expect(page.locator(".ranking").get_by_role("row", name="two")).to_contain_text("100.0%")
-        expect(page.locator(".best")).to_have_css("display", "flex")
+        expect(page.locator(".chosen")).to_have_css("display", "flex")
         assert page.evaluate("document.documentElement.scrollWidth") == width
         assert problems == []
 
@@ -49,7 +49,7 @@ def test_dead_supervisor_and_web_server_are_replaced_and_a_signal_leaves_no_proc
     bench.queue()
     bench.wait_for_requests(4)
     os.killpg(server.pid, number) if number == signal.SIGINT else server.send_signal(number)
-    wait_until(lambda: "Saving the calls in flight" in bench.log.read_text())
+    wait_until(lambda: "Waiting for the calls in progress" in bench.log.read_text())
     bench.provider.gate.set()
     assert server.wait(60) == 0
     wait_until(lambda: not bench.processes())
@@ -82,6 +82,7 @@ def test_admin_goes_from_the_printed_link_to_a_model_that_a_job_can_use(bench, s
     page.get_by_role("button", name="Create the account").click()
     for link in ("Settings", "Add a connection", "Anthropic"):
         page.get_by_role("link", name=link).click()
+    page.get_by_text("Advanced: address and headers").click()
     page.get_by_label("Address").fill(bench.provider.url)
     for key in ("a wrong key", KEY):
         page.get_by_label("API key").fill(key)

@@ -34,7 +34,7 @@ MAX_BATCH_NAME_LENGTH = 200
 @id_argument
 @click.option("--cases", "as_cases", is_flag=True, help="Print its cases instead, as JSON Lines.")
 def record(job_id: int, as_cases: bool) -> None:
-    """Print the conditions that a job ran under, as JSON."""
+    """Print the settings that a job ran with, as JSON."""
     with database.reading(open_database()) as session:
         job = find_job(session, job_id)
         if as_cases:
@@ -45,15 +45,17 @@ def record(job_id: int, as_cases: bool) -> None:
 
 @click.command()
 @id_argument
-@click.option("--detach", is_flag=True, help="Print only the new job's id, and leave it to a supervisor.")
+@click.option("--detach", is_flag=True, help="Print the job's id, and do not wait. `curator serve` runs the job.")
 @fresh_option
 @fail_on_option
 @server_option
 @output_options
 def again(job_id: int, detach: bool, fresh: bool, fail_on: str | None, host: Host, outputs: Outputs) -> None:
-    """Run a job again as it was recorded, and print the result."""
+    """Run a job again, and print the result. It uses the same cases, instructions and settings."""
     if detach and (fail_on or outputs.paths):
-        raise InputError("--fail-on, --markdown and --junit need the finished job, so they cannot go with --detach.")
+        raise InputError(
+            "--fail-on, --markdown and --junit need the finished job, so they cannot be used with --detach."
+        )
     baseline_id = job_id if fail_on else None
     started = host.start_again(job_id, StartOptions(fresh=fresh, baseline_id=baseline_id), detach)
     announce(started, detach)
@@ -68,7 +70,7 @@ def again(job_id: int, detach: bool, fresh: bool, fail_on: str | None, host: Hos
 @click.command()
 @click.argument("job_ids", metavar="[EARLIER] LATER", type=int, nargs=-1, required=True)
 @click.option("--model", "model_name", metavar="NAME", help="Only this model of the later job.")
-@click.option("--against", metavar="NAME", help="The earlier job's model to set it against, if it has another name.")
+@click.option("--against", metavar="NAME", help="The earlier job's model to compare it with, if it has another name.")
 @fail_on_option
 @server_option
 @output_options
@@ -80,7 +82,7 @@ def compare(
     host: Host,
     outputs: Outputs,
 ) -> None:
-    """Compare two jobs of a batch case by case, and say what differed between them.
+    """Compare two jobs of a batch, case by case.
 
     Without EARLIER, it takes the job that LATER repeats, or else the nearest one.
     """
@@ -95,7 +97,7 @@ def compare(
 @id_argument
 @json_option
 def history(job_id: int, as_json: bool) -> None:
-    """List the results of every job of this job's batch, oldest first."""
+    """List the results of all the jobs of this job's batch. The oldest is first."""
     with database.reading(open_database()) as session:
         newest_first = trends.list_jobs(session, find_job(session, job_id).batch_id)
         results = [job_result.load_result(session, job) for job in newest_first]
@@ -110,8 +112,9 @@ def history(job_id: int, as_json: bool) -> None:
         left=("Job", "Model"),
     )
     say(
-        "\nVersions are the batch's, then the interpreter's. At worst, every missing step is wrong. "
-        "`curator job compare` says what differed."
+        "\nVersions: first the batch's, then the interpreter's.\n"
+        "At worst: the accuracy if every step with no grade were wrong.\n"
+        "To see what changed between two jobs, run `curator job compare`."
     )
     for result in results:
         print_reference_cautions(result)
@@ -122,9 +125,9 @@ def history(job_id: int, as_json: bool) -> None:
 @click.option(
     "--to", "batch_name", metavar="BATCH", required=True, help="A batch of the same interpreter, or a new one."
 )
-@click.option("--model", "model_name", metavar="NAME", help="Only this model's failures. Without it, any model's.")
+@click.option("--model", "model_name", metavar="NAME", help="Only this model's failures. The default is all models.")
 def copy_failures(job_id: int, batch_name: str, model_name: str | None) -> None:
-    """Copy the cases that failed to another batch, such as a regression batch."""
+    """Copy the cases that failed to another batch. You can then run only those after a change."""
     batch_name = one_line(batch_name, MAX_BATCH_NAME_LENGTH)
     if not batch_name:
         raise InputError("--to needs the name of a batch.")

@@ -35,7 +35,7 @@ from curator_flask.scoring.looks import Size
 from curator_flask.scoring.states import ACTIVE
 from curator_flask.suites import launching, loading, storing, variants
 
-model_option = click.option("--model", "model_name", metavar="NAME", help="Only this model. Without it, all of them.")
+model_option = click.option("--model", "model_name", metavar="NAME", help="Only this model. The default is all models.")
 cap_option = click.option(
     "--max-cost-usd",
     "cap_usd",
@@ -47,7 +47,7 @@ cap_option = click.option(
 
 @click.group(commands=[*decide.COMMANDS, *compare.COMMANDS, *audit.JOB_COMMANDS, references.references])
 def job() -> None:
-    """List, read and steer jobs."""
+    """List jobs, read their results, and control them."""
 
 
 @job.command("list")
@@ -68,7 +68,7 @@ def list_jobs() -> None:
 @server_option
 @output_options
 def show(job_id: int, host: Host, outputs: Outputs) -> None:
-    """Print a job's result as it stands."""
+    """Print a job's result so far."""
     outputs.give(host.print_job(job_id))
 
 
@@ -77,7 +77,7 @@ def show(job_id: int, host: Host, outputs: Outputs) -> None:
 @server_option
 @output_options
 def wait(job_id: int, host: Host, outputs: Outputs) -> None:
-    """Wait until a job is not running, then print its result."""
+    """Wait for a job to end or pause, and print its result."""
     host.wait(job_id)
     sys.exit(outputs.give(host.print_job(job_id)))
 
@@ -86,7 +86,7 @@ def wait(job_id: int, host: Host, outputs: Outputs) -> None:
 @id_argument
 @model_option
 def pause(job_id: int, model_name: str | None) -> None:
-    """Pause, once the calls in flight are saved."""
+    """Pause a job. Calls that have already started will finish and be saved."""
     _steer(
         job_id,
         model_name,
@@ -101,7 +101,7 @@ def pause(job_id: int, model_name: str | None) -> None:
 @model_option
 @cap_option
 def resume(job_id: int, model_name: str | None, cap_usd: float | None) -> None:
-    """Go on from a pause, redoing nothing."""
+    """Continue a paused job from where it paused."""
     _steer(
         job_id,
         model_name,
@@ -116,7 +116,7 @@ def resume(job_id: int, model_name: str | None, cap_usd: float | None) -> None:
 @id_argument
 @model_option
 def stop(job_id: int, model_name: str | None) -> None:
-    """Stop, once the calls in flight are saved. Answers are kept."""
+    """Stop a job, and keep its answers. Calls that have already started will finish and be saved."""
     _steer(
         job_id,
         model_name,
@@ -131,16 +131,17 @@ def stop(job_id: int, model_name: str | None) -> None:
 @model_option
 @cap_option
 def retry(job_id: int, model_name: str | None, cap_usd: float | None) -> None:
-    """Make the missing, errored and skipped steps, reading keys again. A dropped model runs to the end."""
+    """Run the steps that have no answer.
+
+    API keys are read again from their environment variables. A model that screening dropped runs to the end.
+    """
 
     def retry_lanes(session: Session, stored_job: Job, lanes: list[Lane]) -> list[Lane]:
         changed_lanes = controls.retry(session, stored_job, lanes)
         connections.read_keys_again(session, stored_job, changed_lanes)
         return changed_lanes
 
-    _steer(
-        job_id, model_name, retry_lanes, verb="Retrying", refusal="No idle model has a step to retry", cap_usd=cap_usd
-    )
+    _steer(job_id, model_name, retry_lanes, verb="Retrying", refusal="Nothing to retry", cap_usd=cap_usd)
 
 
 @job.command()
@@ -156,7 +157,9 @@ def add(job_id: int, suite_path: Path, model_name: str, overwrite: bool) -> None
     engine = open_database()
     launching.load_prices(engine, [entry])
     if entry.provider == RECORDED:
-        raise InputError(f"{quote_names([entry.name])} has recorded answers. Run the suite with --reuse to race them.")
+        raise InputError(
+            f"{quote_names([entry.name])} has recorded answers. Run the suite with --reuse to compare them."
+        )
     with database.writing(engine) as session:
         stored_job = find_job(session, job_id)
         writer = storing.SuiteWriter(session)
@@ -175,13 +178,13 @@ def add(job_id: int, suite_path: Path, model_name: str, overwrite: bool) -> None
 
 @job.command()
 @id_argument
-@click.option("--cases", type=click.IntRange(1), metavar="N", help="How many cases it is to have in all.")
-@click.option("--repeats", type=click.IntRange(1), metavar="N", help="How many repeats it is to have in all.")
+@click.option("--cases", type=click.IntRange(1), metavar="N", help="The new total of cases.")
+@click.option("--repeats", type=click.IntRange(1), metavar="N", help="The new total of repeats.")
 @cap_option
 def extend(job_id: int, cases: int | None, repeats: int | None, cap_usd: float | None) -> None:
-    """Grow a job to more of its batch's cases, or to more repeats. Only what is new is bought."""
+    """Add more cases or repeats to a job. You pay only for the new calls."""
     if cases is None and repeats is None:
-        raise InputError("Say how large the job is to be in all, with --cases or --repeats.")
+        raise InputError("Give the job's new total with --cases or --repeats.")
     engine = open_database()
     with database.reading(engine) as session:
         result = job_result.load_result(session, find_job(session, job_id))
@@ -198,8 +201,8 @@ def extend(job_id: int, cases: int | None, repeats: int | None, cap_usd: float |
         description = summaries.format_size(size.cases, len(result.step_names), len(result.models), size.repeats)
         if has_grown:
             price = estimate.describe_purchase(extending.price(result, size))
-            saving = "" if stored_job.reuse_days is None else ", less any saved answers that it reuses"
-            click.echo(f"Job {job_id} now has {description}. What is new takes {price}{saving}.", err=True)
+            saving = "" if stored_job.reuse_days is None else ", or less if it reuses saved answers"
+            click.echo(f"Job {job_id} now has {description}. The new work needs {price}{saving}.", err=True)
         else:
             click.echo(f"Job {job_id} has {description} already.", err=True)
         warn_if_unattended(session, stored_job)
@@ -207,9 +210,9 @@ def extend(job_id: int, cases: int | None, repeats: int | None, cap_usd: float |
 
 @job.command()
 @id_argument
-@click.option("--undo", is_flag=True, help="Let the history limits apply to it again.")
+@click.option("--undo", is_flag=True, help="Let it be deleted automatically again.")
 def keep(job_id: int, undo: bool) -> None:
-    """Keep a job, however many come after it."""
+    """Protect a job from being deleted automatically."""
     with database.writing(open_database()) as session:
         find_job(session, job_id).is_kept = not undo
     click.echo(f"Job {job_id} is {'no longer kept' if undo else 'kept'}.", err=True)
@@ -226,7 +229,7 @@ def keep(job_id: int, undo: bool) -> None:
     help="This step was only reworded since the job ran, so its new references and grader apply.",
 )
 def regrade(job_id: int, cap_usd: float | None, step_names: tuple[str, ...]) -> None:
-    """Grade the saved answers again, by the batch's present references and graders."""
+    """Grade the saved answers again. It uses the batch's current references and graders."""
     engine = open_database()
     with database.writing(engine) as session:
         stored_job = find_job(session, job_id)
@@ -248,7 +251,10 @@ def regrade(job_id: int, cap_usd: float | None, step_names: tuple[str, ...]) -> 
 )
 @server_option
 def export(job_id: int, path: Path, language_code: str, host: Host) -> None:
-    """Write the report as .xlsx, a one-page summary as .html, or every step's details as .jsonl."""
+    """Save a job's result to a file.
+
+    End FILE in .xlsx for the report, .html for a one-page summary, or .jsonl for every step's details.
+    """
     host.export_job(job_id, path, language_code)
 
 

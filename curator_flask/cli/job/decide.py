@@ -15,8 +15,9 @@ from curator_flask.i18n import figures
 from curator_flask.i18n.translate import ngettext
 from curator_flask.jobs import launch
 from curator_flask.jobs.lookup import find_job, find_lane, find_step
-from curator_flask.reports import result_json, rule_text
+from curator_flask.reports import cost_text, result_json, rule_text
 from curator_flask.results import best_mix, job_result, scorecards
+from curator_flask.results.job_result import JobResult
 from curator_flask.results.scorecards import Slice
 from curator_flask.scoring.mix import DEFAULT_MARGIN_POINTS
 
@@ -27,7 +28,7 @@ from curator_flask.scoring.mix import DEFAULT_MARGIN_POINTS
 @click.option("--step", metavar="NAME", help="Only this step.")
 @json_option
 def scorecard(job_id: int, tag: str | None, step: str | None, as_json: bool) -> None:
-    """Print the scorecard and the paired comparisons, of the job or of a slice."""
+    """Print all the figures of a job. It also compares the models in pairs."""
     with database.reading(open_database()) as session:
         job = find_job(session, job_id)
         result = job_result.load_result(session, job)
@@ -64,7 +65,7 @@ def _describe_scope(case_count: int, tag: str | None, step_name: str | None) -> 
 @click.command("apply-rule")
 @id_argument
 def apply_rule(job_id: int) -> None:
-    """Judge a job by its batch's present rule. The result then says that its rule was changed."""
+    """Apply the batch's current decision rule to a job. The result then says that its rule was changed."""
     with database.writing(open_database()) as session:
         job = find_job(session, job_id)
         has_changed = decision_rule.copy_from_batch(session, job, None)
@@ -80,12 +81,12 @@ def apply_rule(job_id: int) -> None:
     callback=reject_nan,
     default=DEFAULT_MARGIN_POINTS,
     show_default=True,
-    help="Points of accuracy that a cheaper model may lose on a step.",
+    help="Percentage points of accuracy that a cheaper model may lose on a step.",
 )
 @click.option("--run", "should_run", is_flag=True, help="Add the mix to the job as a new model.")
 @json_option
 def mix(job_id: int, margin: float, should_run: bool, as_json: bool) -> None:
-    """Suggest the cheapest model for each step that is nearly as accurate as the best."""
+    """Suggest a model for each step. It is the cheapest one that is nearly as accurate as the best."""
     engine = open_database()
     with database.reading(engine) as session:
         job = find_job(session, job_id)
@@ -95,7 +96,7 @@ def mix(job_id: int, margin: float, should_run: bool, as_json: bool) -> None:
     if as_json:
         print_json(_mix_to_json(job_id, margin, suggestion))
     else:
-        _print_mix(suggestion)
+        _print_mix(result, suggestion)
         result_text.print_reference_cautions(result)
     if lane_draft:
         with database.writing(engine) as session:
@@ -109,7 +110,10 @@ def mix(job_id: int, margin: float, should_run: bool, as_json: bool) -> None:
 @id_argument
 @click.option("--model", "model_name", metavar="NAME", required=True, help="The model's name in the job.")
 def apply(job_id: int, model_name: str) -> None:
-    """Make one of a job's models, or its mix, the interpreter's own with its wording, as a new version."""
+    """Make the interpreter use one of a job's models.
+
+    This saves a new version, with that model and the wording that it ran. A mix sets a model for each step.
+    """
     with database.writing(open_database()) as session:
         job = find_job(session, job_id)
         lane = find_lane(job, model_name)
@@ -133,7 +137,7 @@ def _mix_to_json(job_id: int, margin: float, suggestion: best_mix.Mix) -> dict[s
     return {"job": job_id, "margin": margin, "steps": steps, "same_as": suggestion.existing}
 
 
-def _print_mix(suggestion: best_mix.Mix) -> None:
+def _print_mix(result: JobResult, suggestion: best_mix.Mix) -> None:
     costs = [pick.cost_usd for pick in suggestion.picks]
     rows = (
         [
@@ -145,16 +149,17 @@ def _print_mix(suggestion: best_mix.Mix) -> None:
         ]
         for pick in suggestion.picks
     )
-    print_table(["Step", "Model", "Accuracy", "The best", "Cost of an answer"], rows, left=("Step", "Model"))
+    print_table(["Step", "Model", "Accuracy", "Most accurate", "Cost per answer"], rows, left=("Step", "Model"))
     for pick in suggestion.picks:
         if pick.figures.violations:
             say(f"Every model broke a hard gate at {quote_names([pick.step])}.")
     if suggestion.has_missing_steps:
         say("Steps with no result count as wrong here.")
     if suggestion.existing:
-        say(f"\nThe job has run just this, as {quote_names([suggestion.existing])}.")
+        say(f"\nThe job has already run this choice of models, as {quote_names([suggestion.existing])}.")
     else:
-        say("\nEach step was measured behind its own model's earlier answers, so only a run proves the mix.")
+        say(f"\n{cost_text.describe_mix(result, suggestion.cost_usd)}")
+        say("In a mix, a step gets earlier answers from other models, so its accuracy may change. Test it with --run.")
 
 
 COMMANDS = (scorecard, apply_rule, mix, apply)

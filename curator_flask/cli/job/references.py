@@ -37,7 +37,7 @@ MAX_SHOWN_CHARACTERS = 3000
 
 @click.command()
 @id_argument
-@click.option("--build", is_flag=True, help="Check a sample, accept the agreement, and settle the other cases.")
+@click.option("--build", is_flag=True, help="Check a sample of the agreed answers, then decide the other cases.")
 @click.option(
     "--sample",
     type=click.IntRange(building.MIN_SAMPLE, building.MAX_SAMPLE),
@@ -49,7 +49,7 @@ MAX_SHOWN_CHARACTERS = 3000
     "--export", "path", metavar="FILE", type=FILE, help="Write the batch's cases to a new .xlsx, .jsonl or .zip."
 )
 def references(job_id: int, build: bool, sample: int, path: Path | None) -> None:
-    """Say where the models agree, and build the references that the batch lacks."""
+    """Build missing references from the models' answers. Without --build, it only says where the models agree."""
     if path and (path.suffix.lower() not in batch_export.ENDINGS or path.exists()):
         raise InputError(f"{path} must be a new file whose name ends in {' or '.join(batch_export.ENDINGS)}.")
     engine = open_database()
@@ -59,7 +59,10 @@ def references(job_id: int, build: bool, sample: int, path: Path | None) -> None
         job = find_job(session, job_id)
         builder = Builder(session, job, sample)
         say(reference_text.describe_agreement(builder))
-        say(reference_text.describe_spot_check(builder.spot_check, len(builder.agreed)) or "None has been checked.")
+        say(
+            reference_text.describe_spot_check(builder.spot_check, len(builder.agreed))
+            or "Nobody has checked the agreed answers yet."
+        )
         say(f"{figures.count(len(builder.open_items))} of the {figures.count(builder.total)} have no reference.")
         if path:
             _export(BatchExport(session, session.get_one(Batch, job.batch_id)), path)

@@ -1,5 +1,7 @@
 """The table of what an admin sets for the whole server."""
 
+from datetime import datetime
+
 from sqlalchemy import CheckConstraint
 from sqlalchemy.orm import Mapped
 
@@ -20,3 +22,8 @@ class Preferences(Base):
     failure_labels: Mapped[list[str] | None]
     # The address at which people open this server, for the links in messages.
     site_url: Mapped[str | None]
+    # The currency in which forecasts are shown beside US dollars: its ISO 4217 code, how much of it one dollar buys,
+    # as a decimal, and when an admin entered that. All are NULL if there is none.
+    currency_code: Mapped[str | None]
+    currency_rate: Mapped[str | None]
+    currency_set_at: Mapped[datetime | None]

@@ -25,7 +25,7 @@ LOCKED_CODES = (pdfium.FPDF_ERR_PASSWORD, pdfium.FPDF_ERR_SECURITY)
 def read(blank: Document, data: bytes) -> Document:
     # PDFium would mend a file that was cut short, and show its missing pages as blank.
     if data.rfind(b"%%EOF") <= data.rfind(b"endobj"):
-        raise UnreadableError(coded("document_cut_short", "It is damaged: its end is missing. Get a whole copy."))
+        raise UnreadableError(coded("document_cut_short", "It is damaged: its end is missing. Get a complete copy."))
     page_texts = []
     scanned_pages = 0
     pixels = 0

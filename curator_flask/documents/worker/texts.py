@@ -48,7 +48,9 @@ def _read_word(data: bytes, max_unpacked_bytes: int) -> str:
 
     with ZipFile(BytesIO(data)) as archive:
         if sum(member.file_size for member in archive.infolist()) > max_unpacked_bytes:
-            raise UnreadableError(coded("document_unpacks_too_large", "Unpacked, it is larger than the limit."))
+            raise UnreadableError(
+                coded("document_unpacks_too_large", "When it is unpacked, it is larger than the limit.")
+            )
         archive.getinfo("_rels/.rels")  # Any other ZIP would pass for a Word file with no text.
         completed = _declare_relations(archive)
     with docx2python(completed) as content:

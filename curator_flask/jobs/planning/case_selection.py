@@ -38,7 +38,11 @@ class Selection:
         names_holdout = len(other_tags) < len(tags)
         if other_tags and names_holdout and not holdout:
             raise FieldError(
-                "tags", _('Holdout cases run in a job of their own. Take "holdout" out of the tags, or ask for them.')
+                "tags",
+                _(
+                    'Holdout cases run in a job of their own. Remove "holdout" from the tags, or choose to run '
+                    "only the holdout."
+                ),
             )
         return cls(other_tags, sample, holdout or names_holdout)
 
@@ -62,7 +66,9 @@ class Selection:
         if not ids and self.holdout:
             raise InputError(_('No case is tagged "holdout".'))
         if not ids:
-            raise InputError(_("Every case is in the holdout. Ask for it, or move some out."))
+            raise InputError(
+                _("Every case is in the holdout. Choose to run the holdout, or take some cases out of it.")
+            )
         if self.tags:
             ids = self._filter_by_tags(session, batch, ids)
         if self.sample is None or self.sample >= len(ids):

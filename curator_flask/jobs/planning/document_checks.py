@@ -114,10 +114,10 @@ def _warn_of_model(
     too_large = [document.name for case in cases if _is_past_a_limit(case, setting, limits) for document in case]
     if too_large:
         yield ngettext(
-            "%(num)s document has more pages or megabytes than the provider of %(model)s says it takes: %(names)s. "
-            "It is sent whole, and will be an error if it is turned down.",
-            "%(num)s documents have more pages or megabytes than the provider of %(model)s says it takes: %(names)s. "
-            "They are sent whole, and will be errors if they are turned down.",
+            "%(num)s document is over the page or size limit of the provider of %(model)s: %(names)s. We send it "
+            "whole. If the provider refuses it, that counts as an error.",
+            "%(num)s documents are over the page or size limit of the provider of %(model)s: %(names)s. We send them "
+            "whole. Each one that the provider refuses counts as an error.",
             len(too_large),
             model=model,
             names=quote_names(too_large),

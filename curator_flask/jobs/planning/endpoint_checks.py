@@ -24,7 +24,8 @@ def check_lanes(job: Job, lanes: Sequence[Lane]) -> None:
         parameters_by_step = [step.parameters for step in lane.steps]
         if lane.settings and all(map(find_setup, parameters_by_step)):
             message = _(
-                "%(name)s is an endpoint, so it has no effort, temperature or form of documents to choose.",
+                "%(name)s is an endpoint, so you cannot set its reasoning effort, its temperature or how it gets "
+                "documents.",
                 name=quote_names([lane_names.display_name(lane.model_name)]),
             )
             raise InputError(message)
@@ -33,8 +34,8 @@ def check_lanes(job: Job, lanes: Sequence[Lane]) -> None:
             setup = find_setup(parameters_by_step[step.position - 1])
             if setup and not setup.tool_calls:
                 message = _(
-                    "The step %(step)s has tools, so %(name)s needs the path of the tool calls in its reply. "
-                    "Without it, every answer would seem to have called none.",
+                    "The step %(step)s has tools, so we need to know where the reply of %(name)s lists its tool "
+                    "calls. Set that field for the endpoint, or every answer would seem to have called no tool.",
                     step=quote_names([step.name]),
                     name=quote_names([name]),
                 )
@@ -82,4 +83,7 @@ def list_warnings(definition: Definition, lanes: Sequence[Lane]) -> Iterator[str
             if step.system and PROMPT in placed and placed.isdisjoint((SYSTEM, MESSAGES)):
                 yield _("The body of %(name)s has no {{system}}, so it does not get the system text.", name=name)
             if step.tools or request_fields(frozen.parameters):
-                yield _("%(name)s is sent only its body, and none of a step's tools, schema or parameters.", name=name)
+                yield _(
+                    "%(name)s gets only its request body. It does not get a step's tools, schema or parameters.",
+                    name=name,
+                )

@@ -103,7 +103,7 @@ class JobPreview:
         return hashlib.sha256(repr(plan).encode()).hexdigest()
 
 
-def pays_to_screen(batch: Batch, candidates: int, cases: int) -> bool:
+def _pays_to_screen(batch: Batch, candidates: int, cases: int) -> bool:
     is_large = candidates >= MIN_CANDIDATES_TO_SCREEN and cases >= MIN_CASES_TO_SCREEN
     return is_large and batch.grading_mode != GradingMode.MANUAL
 
@@ -139,7 +139,7 @@ def preview_new_job(session: Session, draft: JobDraft) -> JobPreview:
             *decision_rule.find_warnings(session, job, case_ids, lanes),
         ],
         has_faulty_references=bool(faults),
-        could_be_screened=not job.is_screened and pays_to_screen(batch, len(lanes), len(case_ids)),
+        could_be_screened=not job.is_screened and _pays_to_screen(batch, len(lanes), len(case_ids)),
     )
 
 

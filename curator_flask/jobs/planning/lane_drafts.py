@@ -134,7 +134,13 @@ def check_priced(lanes: Iterable[Lane], graders: Mapping[str, FrozenGrader]) -> 
 
 def _load_step_model(session: Session, step: Step) -> Model:
     if step.model_id is None:
-        raise InputError(_('To run as configured, every step needs a model, and "%(step)s" has none.', step=step.name))
+        raise InputError(
+            _(
+                '"As configured" runs each step on its own model, but the step "%(step)s" has none. Choose one in the '
+                "interpreter.",
+                step=step.name,
+            )
+        )
     return session.get_one(Model, step.model_id)
 
 

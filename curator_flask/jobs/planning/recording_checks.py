@@ -48,7 +48,7 @@ def _iter_warnings(session: Session, job: Job, revision_ids: Sequence[int], lane
         trials = session.scalar(select(func.max(RecordedAnswer.trial)).filter_by(recording_id=recording.id)) or 0
         if trials > job.repeats:
             yield _(
-                "%(name)s has answers for %(count)s trials of a case. To use them all, set that many repeats.",
+                "%(name)s has up to %(count)s answers for each case. To use them all, set Repeats to that number.",
                 name=name,
                 count=trials,
             )

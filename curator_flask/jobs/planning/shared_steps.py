@@ -52,6 +52,7 @@ def warn_of_twins(definition: Definition, lanes: Sequence[Lane]) -> Iterator[str
     for names in names_by_steps.values():
         if len(names) > 1:
             yield _(
-                "These would send identical requests, so only chance could set them apart: %(names)s.",
+                "These would send exactly the same requests, so any difference between them would be chance: "
+                "%(names)s.",
                 names=quote_names(names),
             )

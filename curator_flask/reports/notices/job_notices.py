@@ -33,7 +33,7 @@ def list_notices(result: JobResult, with_offers: bool = True) -> list[Notice]:
         if model.is_recorded:
             sentences += recording_notices.describe_model(result, model)
         elif not model.has_price:
-            sentences.append(_("Its price is unknown, so its cost is too."))
+            sentences.append(_("Its price is unknown, so we cannot work out its cost."))
         if sentences:
             notices.append(Notice(model.name, " ".join(sentences), model.unpriced_model_id))
     notices += [Notice(model=None, text=text) for text in _describe_job(result)]
@@ -43,8 +43,10 @@ def list_notices(result: JobResult, with_offers: bool = True) -> list[Notice]:
 def _describe_job(result: JobResult) -> Iterator[str]:
     if result.is_pending:
         yield ngettext(
-            "Accuracy is pending: %(num)s answer awaits review. Until then, counts and order rest on the pre-marks.",
-            "Accuracy is pending: %(num)s answers await review. Until then, counts and order rest on the pre-marks.",
+            "Accuracy is pending: %(num)s answer still needs review. Until then, the counts and the ranking use the "
+            "suggested marks.",
+            "Accuracy is pending: %(num)s answers still need review. Until then, the counts and the ranking use the "
+            "suggested marks.",
             sum(model.steps.unreviewed for model in result.models),
         )
     if result.state in (JobState.COMPLETED, JobState.INTERRUPTED) and any(model.graded for model in result.models):
@@ -62,7 +64,7 @@ def _describe_later_changes(result: JobResult) -> Iterator[str]:
     """Say what has happened to the rule, the references and the grades since the job started."""
     yield from map(rule_text.describe_change, result.rule_changes)
     if result.batch_has_another_rule:
-        yield _("The batch now has another decision rule than this job, and this result does not follow it.")
+        yield _("The batch's decision rule has changed. This result still uses the job's own rule.")
     if result.cases_with_newer_references:
         yield regrade_notices.describe_newer_references(result.cases_with_newer_references)
     if result.has_outdated_grader:
@@ -76,14 +78,14 @@ def _describe_later_changes(result: JobResult) -> Iterator[str]:
     yield from map(summaries.describe_regrade, result.regrades)
     if result.extensions:
         yield ngettext(
-            "The job was extended once. Each further try can turn chance into a lead, so a new lead needs stronger "
-            "evidence, and the adjusted p-values allow for that.",
-            "The job was extended %(num)s times. Each further try can turn chance into a lead, so a new lead needs "
-            "stronger evidence, and the adjusted p-values allow for that.",
+            "The job was extended once. Each extension is another chance for a lucky result, so we ask for stronger "
+            "evidence before we call a lead clear.",
+            "The job was extended %(num)s times. Each extension is another chance for a lucky result, so we ask for "
+            "stronger evidence before we call a lead clear.",
             len(result.extensions),
         )
     if result.dropped and result.evidence.rule:
-        yield _("The ranking covers the models that ran to the end. One that was dropped may be more accurate.")
+        yield _("The ranking compares only the models that ran to the end. A dropped model may be more accurate.")
 
 
 def _describe_costs_and_durations(result: JobResult) -> Iterator[str]:
@@ -93,42 +95,45 @@ def _describe_costs_and_durations(result: JobResult) -> Iterator[str]:
     if len({model.concurrency for model in called}) > 1:
         concurrencies = ", ".join(f"{model.name}: {model.concurrency}" for model in called)
         yield _(
-            "Durations do not compare: the models made different numbers of calls at once (%(each)s).",
+            "Do not compare the durations: the models made different numbers of calls at once (%(each)s).",
             each=concurrencies,
         )
     if result.has_discounted_work:
         yield _(
-            "A cache made repeats or copies cheaper, or a content filter turned requests away for free. Costs on the "
-            "same work, costs per success and forecasts leave those savings out."
+            "The provider charged less for repeated text, or nothing for requests that its content filter refused. "
+            "New cases may not get those savings, so we leave them out when we compare and forecast costs."
         )
     if result.is_demo:
-        yield _("Demo models are simple rules that see only the prompt. Their prices and speeds are fictional.")
+        yield _("Demo models are small programs that imitate AI models. Their prices and speeds are invented.")
     if not all(model.has_endpoint for model in called):
-        yield _("Costs are estimates in US dollars, from the tokens that each provider reported.")
+        yield _("Costs are estimates in US dollars, from the amount of text (tokens) that each provider counted.")
     if any(model.has_endpoint for model in called):
-        yield _("An endpoint's cost is in US dollars: what its replies report, or else its price per call.")
+        yield _(
+            "An endpoint's cost is what its replies report, in US dollars. If they report none, we use its price per "
+            "call."
+        )
 
 
 def _describe_reuse(result: JobResult) -> Iterator[str]:
     if result.reuse_days is None:
         yield ngettext(
-            "%(num)s answer was the same in several wordings, and was not bought again.",
-            "%(num)s answers were the same in several wordings, and were not bought again.",
+            "%(num)s answer was reused, because several variants sent the same prompt.",
+            "%(num)s answers were reused, because several variants sent the same prompt.",
             result.reused_steps,
         )
     else:
         yield ngettext(
-            "%(num)s answer was reused rather than bought again.",
-            "%(num)s answers were reused rather than bought again.",
+            "%(num)s saved answer was reused, at no new cost.",
+            "%(num)s saved answers were reused, at no new cost.",
             result.reused_steps,
         )
-    yield _("Each model's cost and duration count them as if it had bought them.")
+    yield _("To keep the comparison fair, each model's cost and duration still include reused answers.")
     if result.paid_usd is not None:
         yield _("This job paid about %(cost)s.", cost=figures.dollars(result.paid_usd))
     if result.reuse_days is not None:
         yield ngettext(
-            "It could take earlier jobs' answers up to %(num)s day old, so it may miss a model's recent change.",
-            "It could take earlier jobs' answers up to %(num)s days old, so it may miss a model's recent change.",
+            "Reused answers can be up to %(num)s day old, so they may not show a recent change in a model.",
+            "Reused answers can be up to %(num)s days old, so they may not show a recent change in a model.",
             result.reuse_days,
         )
 
@@ -137,15 +142,16 @@ def _describe_judges(result: JobResult) -> Iterator[str]:
     yield from (calibration.text for calibration in result.judges)
     yield from judges.describe_self_judging(result.self_judged)
     if result.judge_cost_usd is None:
-        yield _("What judging cost is unknown. It is in no model's cost.")
+        yield _("The judge's cost is unknown. It is not included in the models' costs.")
     elif result.judges or result.judge_cost_usd:
         yield _(
-            "Judging cost about %(cost)s, which is in no model's cost.", cost=figures.dollars(result.judge_cost_usd)
+            "Judging cost about %(cost)s. That is not included in the models' costs.",
+            cost=figures.dollars(result.judge_cost_usd),
         )
     if result.judge_calls_possibly_billed:
         yield ngettext(
-            "%(num)s call to a judge got no reply, and may be billed besides.",
-            "%(num)s calls to a judge got no reply, and may be billed besides.",
+            "%(num)s call to a judge got no reply. The provider may still charge for it.",
+            "%(num)s calls to a judge got no reply. The provider may still charge for them.",
             result.judge_calls_possibly_billed,
         )
 
@@ -155,12 +161,16 @@ def _describe_cases(result: JobResult) -> Iterator[str]:
     if result.case_count < selection.available_cases:
         yield _describe_partial_selection(result)
     if selection.held_out and not selection.holdout:
-        yield ngettext("%(num)s holdout case was left out.", "%(num)s holdout cases were left out.", selection.held_out)
+        yield ngettext(
+            "%(num)s holdout case was left out. It is kept to confirm your choice later.",
+            "%(num)s holdout cases were left out. They are kept to confirm your choice later.",
+            selection.held_out,
+        )
     if result.holdout:
         yield from result.holdout.notices()
     if selection.holdout and result.holdout_runs > 1:
         yield _(
-            "The holdout has been run %(count)s times. Each look makes it less of a fresh test.",
+            "The holdout has been run %(count)s times. The more you use it, the less it tells you about new cases.",
             count=result.holdout_runs,
         )
 

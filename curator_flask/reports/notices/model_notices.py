@@ -38,9 +38,10 @@ def describe_model(model: ModelResult) -> Iterator[str]:
 
 def _explain_partial(model: ModelResult) -> Iterator[str]:
     if model.state == LaneState.COMPLETED and not model.has_enough_finished_trials:
-        yield _(
-            "Partial: %(count)s of %(all)s trials did not finish, so it ranks below fully measured models.",
-            count=figures.count(model.unfinished_trials),
+        yield ngettext(
+            "Partial: %(num)s of %(all)s trials did not finish, so it ranks below fully measured models.",
+            "Partial: %(num)s of %(all)s trials did not finish, so it ranks below fully measured models.",
+            model.unfinished_trials,
             all=figures.count(model.trials),
         )
     elif model.state not in ACTIVE:
@@ -69,7 +70,7 @@ def _describe_cost(model: ModelResult) -> Iterator[str]:
         yield _("Its cost is what the provider says that it charged.")
     list_entries = [source for source in model.price_sources if source not in (OWN, CHARGED)]
     if list_entries:
-        yield _("Its cost is at the list price of %(entries)s.", entries=quote_names(list_entries, MAX_NAMES_QUOTED))
+        yield _("Its cost uses the list price of %(entries)s.", entries=quote_names(list_entries, MAX_NAMES_QUOTED))
     if model.has_price and model.calls.unmetered and model.cost_nano is not None:
         yield ngettext(
             "%(num)s answer came without token counts. Its cost is estimated from the other answers to its step.",
@@ -77,11 +78,11 @@ def _describe_cost(model: ModelResult) -> Iterator[str]:
             model.calls.unmetered,
         )
     elif model.has_price and model.calls.unmetered:
-        yield _("No answer to one of its steps came with token counts, so the cost is unknown.")
+        yield _("For one of its steps, the provider reported no token counts, so the cost is unknown.")
     if failures := model.calls.billed_failures:
         yield ngettext(
-            "%(num)s call failed and was billed all the same. It is in the cost.",
-            "%(num)s calls failed and were billed all the same. They are in the cost.",
+            "%(num)s call failed, but was still billed. The cost includes it.",
+            "%(num)s calls failed, but were still billed. The cost includes them.",
             failures,
         )
     if undercounted := model.calls.undercounted:
@@ -92,8 +93,8 @@ def _describe_cost(model: ModelResult) -> Iterator[str]:
         )
     if possibly_billed := model.calls.possibly_billed:
         yield ngettext(
-            "%(num)s call timed out, broke off or was lost in a crash. It may be billed, and is not in the cost.",
-            "%(num)s calls timed out, broke off or were lost in a crash. They may be billed, and are not in the cost.",
+            "%(num)s call took too long or was interrupted. It may be billed, and the cost does not include it.",
+            "%(num)s calls took too long or were interrupted. They may be billed, and the cost does not include them.",
             possibly_billed,
         )
 
@@ -113,35 +114,37 @@ def _describe_review(model: ModelResult) -> Iterator[str]:
             steps.closed_as_wrong,
         )
     if model.is_pending and (steps.left_ungraded or steps.closed_as_wrong):
-        yield _("New answers or a regrade have reopened the review since.")
+        yield _("After that, new answers or a regrade opened the review again.")
 
 
 def _describe_answers(model: ModelResult) -> Iterator[str]:
     steps = model.steps
     if steps.cut_off:
         yield ngettext(
-            "%(num)s answer was cut off, and graded as it stood.",
-            "%(num)s answers were cut off, and graded as they stood.",
+            "%(num)s answer was cut off before its end. We graded the part that arrived.",
+            "%(num)s answers were cut off before their end. We graded the parts that arrived.",
             steps.cut_off,
         )
     if steps.out_of_turns:
         yield ngettext(
-            "%(num)s step was still calling tools at its limit of turns, and was graded as it stood.",
-            "%(num)s steps were still calling tools at their limit of turns, and were graded as they stood.",
+            "%(num)s step reached its limit of turns while still calling tools. We graded what it had done.",
+            "%(num)s steps reached their limit of turns while still calling tools. We graded what they had done.",
             steps.out_of_turns,
         )
     if steps.acted_then_errored:
         yield ngettext(
-            "%(num)s step failed after calling tools, so no hard gate has checked those calls. Retry finishes it.",
-            "%(num)s steps failed after calling tools, so no hard gate has checked those calls. Retry finishes them.",
+            "%(num)s step failed after calling tools, so no hard gate has checked those calls. Press Retry to finish "
+            "it.",
+            "%(num)s steps failed after calling tools, so no hard gate has checked those calls. Press Retry to finish "
+            "them.",
             steps.acted_then_errored,
         )
     if steps.empty:
         yield ngettext("%(num)s answer was empty.", "%(num)s answers were empty.", steps.empty)
     if steps.awaiting_grade and model.state not in ACTIVE:
         yield ngettext(
-            "%(num)s saved answer has not been graded. Retry or Regrade does that.",
-            "%(num)s saved answers have not been graded. Retry or Regrade does that.",
+            "%(num)s saved answer has not been graded. Press Retry or Regrade to grade it.",
+            "%(num)s saved answers have not been graded. Press Retry or Regrade to grade them.",
             steps.awaiting_grade,
         )
     if steps.refused:
@@ -152,8 +155,8 @@ def _describe_answers(model: ModelResult) -> Iterator[str]:
         )
     if steps.own_failures:
         yield ngettext(
-            "%(num)s answer was the model's own failure, such as a malformed tool call, and counts as wrong.",
-            "%(num)s answers were the model's own failures, such as malformed tool calls, and count as wrong.",
+            "%(num)s answer counts as wrong because the model itself failed, for example with a broken tool call.",
+            "%(num)s answers count as wrong because the model itself failed, for example with broken tool calls.",
             steps.own_failures,
         )
 
@@ -168,14 +171,16 @@ def _describe_grades(model: ModelResult) -> Iterator[str]:
         )
     if steps.among_several:
         yield ngettext(
-            "%(num)s answer passed with a doubt, such as by having the reference among other values.",
-            "%(num)s answers passed with a doubt, such as by having the reference among other values.",
+            "%(num)s answer counts as right, but needs a check: for example, it gives other values besides the right "
+            "one.",
+            "%(num)s answers count as right, but need a check: for example, they give other values besides the right "
+            "one.",
             steps.among_several,
         )
     if steps.grader_failures and code_of(model.example_grader_failure) == FIELD_UNCLEAR:
         yield ngettext(
-            "%(num)s answer has no verdict, and is left out of accuracy.",
-            "%(num)s answers have no verdict, and are left out of accuracy.",
+            "%(num)s answer has no grade, and is left out of accuracy.",
+            "%(num)s answers have no grade, and are left out of accuracy.",
             steps.grader_failures,
         )
         yield _("Choose the field that holds the answer, so that every answer can be graded.")
@@ -187,4 +192,4 @@ def _describe_grades(model: ModelResult) -> Iterator[str]:
         )
         cause = cause_of_failure(model.example_grader_failure or "")
         yield _("For example: %(cause)s", cause=one_line(translate_message(cause)))
-        yield _("Regrade tries those again, or people can mark them.")
+        yield _("Press Regrade to try again, or ask a reviewer to mark those answers.")

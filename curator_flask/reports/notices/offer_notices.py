@@ -41,8 +41,8 @@ def _describe_field_offer(offer: Offer) -> Iterator[str]:
     ungraded = offer.count - offer.in_another_field
     if ungraded:
         yield ngettext(
-            '%(num)s answer to "%(step)s" has no verdict, because more than one of its fields could be the answer.',
-            '%(num)s answers to "%(step)s" have no verdict, because more than one of their fields could be the answer.',
+            '%(num)s answer to "%(step)s" has no grade, because more than one of its fields could be the answer.',
+            '%(num)s answers to "%(step)s" have no grade, because more than one of their fields could be the answer.',
             ungraded,
             step=offer.step_name,
         )

@@ -30,7 +30,8 @@ def describe_model(result: JobResult, model: ModelResult) -> Iterator[str]:
     graded_steps = [name for name in result.step_names if any(other.by_step[name].graded for other in result.models)]
     if model.graded and (unanswered := [name for name in graded_steps if not model.by_step[name].graded]):
         yield _(
-            "None of its answers to %(steps)s was graded. To compare it on another step, choose that under Scorecard.",
+            "None of its answers to %(steps)s was graded. To compare it on another step, choose that step in "
+            "Scorecard.",
             steps=quote_names(unanswered, MAX_NAMES_QUOTED),
         )
 
@@ -41,7 +42,7 @@ def describe_verdicts(result: JobResult) -> Iterator[str]:
         return
     scorers = dict.fromkeys(log.scorer for model in result.models for log in model.logs)
     yield _(
-        "The answers and their verdicts come from the logs of %(tool)s, as scored by %(scorers)s.",
+        "The answers and their grades come from the logs of %(tool)s, which graded them with %(scorers)s.",
         tool=result.logged_verdicts,
         scorers=quote_names(scorers, MAX_NAMES_QUOTED),
     )
@@ -62,14 +63,14 @@ def _compare_accuracies(result: JobResult, model: ModelResult, log: LoggedTask) 
         return
     elif not result.logged_verdicts:
         yield _(
-            "%(tool)s reported %(figure)s. Here the batch's grader gave the verdicts, so check that it suits them.",
+            "%(tool)s reported %(figure)s. Here the batch's grader gave the grades. Check that it is the right grader.",
             tool=log.tool,
             figure=reported,
         )
     else:
         yield _(
-            "%(tool)s reported %(figure)s. Here it is %(ours)s, which is the right answers among those that have a "
-            "verdict in this job.",
+            "%(tool)s reported %(figure)s. Here it is %(ours)s, because we count only the answers that have a grade "
+            "in this job.",
             tool=log.tool,
             figure=reported,
             ours=figures.percent_with_counts(model.correct, model.graded),

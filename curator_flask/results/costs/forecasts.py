@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from curator_flask.results.job_result import JobResult
 from curator_flask.results.model_result import ModelResult
+from curator_flask.scoring.ranking import Standing
 from curator_flask.scoring.scorecard import NANO
 from curator_flask.scoring.states import ACTIVE
 
@@ -19,11 +20,19 @@ class Month:
     with_fixes_usd: float | None
 
 
-def forecast_month(result: JobResult, model: ModelResult, volume: int | None = None) -> Month:
-    """Price every step of that many cases, whether or not the model answered it in the job."""
-    volume = volume or result.monthly_volume or SAMPLE_VOLUME
+def count_cases(result: JobResult) -> int:
+    """Return the number of cases that a forecast is for."""
+    return result.monthly_volume or SAMPLE_VOLUME
+
+
+def forecast_month(result: JobResult, model: ModelResult) -> Month:
+    """Price every step of a month's cases, whether or not the model answered it in the job.
+
+    A model that failed gets no forecast, as the few answers that it gave may be unlike the rest.
+    """
+    volume = count_cases(result)
     costs = [step.cost for step in result.evidence.by_step[model.id]]
-    if None in costs:
+    if None in costs or model.standing == Standing.FAILED:
         return Month(cost_usd=None, with_fixes_usd=None)
     cost = volume * sum(filter(None, costs)) / NANO
     card = result.card(model)

@@ -151,7 +151,7 @@ class KnownHeaders:
                     tied = [name for name, rival in zip(headers, claims, strict=True) if rival == claim]
                     raise InputError(
                         _(
-                            "The columns %(names)s stand for the same thing. Rename or remove one.",
+                            "The columns %(names)s mean the same thing. Rename or remove one.",
                             names=quote_names(tied),
                         )
                     )

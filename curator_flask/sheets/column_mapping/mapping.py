@@ -182,7 +182,8 @@ def _read_reference(mapping: ColumnMapping, table: Table, row: Row, filled_colum
         return join_fields(by_field)
     if by_field:
         problem = _(
-            'is a reference for all of "%(step)s", whose fields have theirs too. Keep one or the other.', step=step_name
+            'is a reference for the whole step "%(step)s", but its fields have references too. Keep only one kind.',
+            step=step_name,
         )
         raise InputError(f"{_describe_place(table, row, own_column)} {problem}")
     return read(own_column, step_name, step_name in mapping.steps_with_alternatives)

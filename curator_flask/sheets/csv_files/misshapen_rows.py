@@ -56,8 +56,8 @@ def check_rows_past_header(table: Table, text: str, separator: str) -> None:
         if row.written > usual_width and (row.number in prose_row_numbers or _has_shifted(table, row, separator)):
             raise InputError(
                 _(
-                    "Row %(row)s goes on to column %(column)s, past the last header. "
-                    "Put quotes around a text that holds the separator, or remove the separator at the row's end.",
+                    "Row %(row)s reaches column %(column)s, past the last header. Put quotes around a text that holds "
+                    "the separator, or remove the separator at the row's end.",
                     row=row.number,
                     column=cells.column_letters(row.written - 1),
                 )
@@ -68,8 +68,8 @@ def check_rows_past_header(table: Table, text: str, separator: str) -> None:
     if doubtful_rows:
         table.notes.append(
             _(
-                "Some rows have more separators than the header, the first being row %(row)s. "
-                "If a text there holds one and lacks quotes, its columns have shifted.",
+                "Some rows have more separators than the header, starting with row %(row)s. If a text there contains "
+                "the separator and has no quotes, the values after it are in the wrong columns.",
                 row=doubtful_rows[0].number,
             )
         )
@@ -91,7 +91,7 @@ def check_broken_lines(table: Table) -> None:
     if _fits_better_elsewhere(table, second, column=second.written - 1, other_column=width - 1):
         raise InputError(
             _(
-                "Row %(row)s ends early and seems to go on in the next row. Put quotes around a text that has a "
+                "Row %(row)s ends early and seems to continue in the next row. Put quotes around a text that has a "
                 "line break, or give each row all of its separators.",
                 row=first.number,
             )

@@ -197,9 +197,9 @@ def _write_notes(split_rows: list[int], kept_rows: list[int]) -> list[str]:
 def _make_doubtful_quote_error(row_number: int) -> InputError:
     return InputError(
         _(
-            'Row %(row)s opens a quote (") that takes in what look like other cells or rows. If the quote is part of '
-            'the text, put quotes around that cell and write it twice (""). If it is all one cell, '
-            "save the file as .xlsx.",
+            'Row %(row)s opens a quote (") that seems to include other cells or rows. If the quote is part of the '
+            'text, put quotes around that cell and write it twice (""). If it is all one cell, save the file as '
+            ".xlsx.",
             row=row_number,
         )
     )

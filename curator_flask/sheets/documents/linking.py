@@ -20,7 +20,7 @@ from curator_flask.sheets.places import RowKind
 
 MAX_LISTED_PROBLEMS = 50
 MISSING = coded("document_missing", "There is no such file.")
-OUTSIDE = coded("document_outside", "A name cannot reach outside the folder or the ZIP.")
+OUTSIDE = coded("document_outside", "The name points outside the folder or the ZIP.")
 
 
 class FoundFile(NamedTuple):
@@ -118,7 +118,7 @@ def _choose_file(cell: str, paths: list[str], look_up: LookUp) -> FoundFile:
         raise UnreadableError(
             coded(
                 "document_name_shared",
-                "Different files have this name: %(paths)s. Write the path of the one that is meant.",
+                "Several files have this name: %(paths)s. Write the folder too, to say which one you mean.",
                 paths=quote_names((path if "/" in path else f"./{path}" for path in paths), 4),
             )
         )

@@ -103,6 +103,10 @@ def _load_waiting(session: Session, upload_id: int) -> Upload:
     return upload
 
 
+def count_files(session: Session, upload_id: int) -> int:
+    return session.execute(select(func.count()).select_from(UploadedFile).filter_by(upload_id=upload_id)).scalar_one()
+
+
 def count_unread(session: Session, upload_id: int) -> int:
     unread = select(func.count()).select_from(UploadedFile).filter_by(upload_id=upload_id, is_read=False)
     return session.execute(unread).scalar_one()

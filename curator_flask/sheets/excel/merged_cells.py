@@ -39,7 +39,7 @@ def fill_across(table: Table, areas: list[MergedCell]) -> None:
     if headings:
         rows = table.row_kind.name_rows(headings)
         table.notes.append(
-            _("%(rows)s: a merged cell alone in its row is taken for a heading, and left out.", rows=rows)
+            _("%(rows)s: a merged cell alone in its row is treated as a heading, and is not imported.", rows=rows)
         )
     if filled:
         rows = table.row_kind.name_rows(filled)

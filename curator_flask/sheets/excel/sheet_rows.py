@@ -60,10 +60,9 @@ class SheetReader:
             )
         if example := self._first_localised_cell:
             yield _(
-                "Excel shows some cells by the viewer's language. They are read for %(locale)s (%(sample)s), "
-                "as %(text)s in row %(row)s. "
-                "If your Excel shows them otherwise, import the file with another locale.",
-                locale=self._locale,
+                "Excel shows some dates and numbers differently in each country. Here they are read like %(sample)s, "
+                "so row %(row)s has %(text)s. If your Excel shows something else, import the file with another date "
+                "order.",
                 sample=REGIONS[self._locale].sample,
                 text=quote_names([example.text]),
                 row=example.row_number,

@@ -55,7 +55,7 @@ def _refuse_damaged_file() -> Iterator[None]:
         if str(problem) == "Workbook is encrypted":
             raise make_password_error() from None
         raise InputError(
-            _("The file is damaged or cut short, or is not a workbook. Open it in Excel, and save it again.")
+            _("The file is damaged or incomplete, or is not a workbook. Open it in Excel, and save it again.")
         ) from problem
 
 

@@ -35,7 +35,9 @@ class XlsWorkbook:
     def read_rows(self, sheet_name: str) -> Iterator[SheetRow]:
         sheet = self._book.sheet_by_name(sheet_name)
         uncalculated = set(self._find_formulas_without_result(sheet.number))
-        unknown = Unreadable("=", _("has a formula whose result this .xls file may not hold. Save the file as .xlsx."))
+        unknown = Unreadable(
+            "=", _("has a formula whose result may be missing from this .xls file. Save the file as .xlsx.")
+        )
         for index in range(sheet.nrows):
             cells = [
                 Cell(column, unknown) if (index, column) in uncalculated else self._convert_cell(column, cell)

@@ -92,7 +92,9 @@ def write_workbook(
     if has_too_many_columns or KnownHeaders(definition, fields=references.fields).columns(names) != list(
         columns.values()
     ):
-        raise InputError(_("These cases' column names would be read back otherwise. Export them as JSON Lines."))
+        raise InputError(
+            _("These column names would change meaning if you imported the file again. Export the cases as JSON Lines.")
+        )
     book = Workbook(write_only=True)
     add_table(book, "cases", _build_headings(columns), (_build_row(case, columns.values()) for case in cases))
     book.save(file)
@@ -159,7 +161,7 @@ def _build_row(case: CaseContent, columns: Collection[Column]) -> list[Verbatim 
     if any(map(_would_become_a_conversation, case.inputs.values())):
         raise InputError(
             _(
-                "The case %(label)s has a text that a sheet would give back as a conversation. "
+                "The case %(label)s has a text that would become a conversation if you imported the sheet again. "
                 "Export the batch as JSON Lines.",
                 label=quote_names([case.label]),
             )

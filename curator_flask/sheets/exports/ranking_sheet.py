@@ -8,7 +8,7 @@ from curator_flask.grading import gate_names
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import _, pgettext
 from curator_flask.providers.prices import to_usd
-from curator_flask.reports import rule_text, summaries
+from curator_flask.reports import cost_text, rule_text, summaries
 from curator_flask.results.costs import forecasts
 from curator_flask.results.job_result import JobResult
 from curator_flask.results.model_result import ModelResult
@@ -39,6 +39,7 @@ def build_table(result: JobResult) -> tuple[list[Heading], list[list[Value]]]:
     rows = [
         [
             *_iter_ranking_cells(result, rank, model),
+            *_iter_forecast_cells(result, model),
             *_iter_scorecard_cells(result, model),
             *_iter_rule_cells(result, model),
             *_iter_slice_cells(result, model),
@@ -75,10 +76,10 @@ def _iter_ranking_cells(result: JobResult, rank: int, model: ModelResult) -> Ite
     yield RankingCell(_("Accuracy"), get_accuracy(result, Share(model.correct, model.graded)), PERCENT)
     yield RankingCell(pgettext("count", "Correct"), model.correct, COUNT)
     yield RankingCell(_("Graded"), model.graded, COUNT)
-    yield RankingCell(_("Gradable"), model.gradable, COUNT)
-    yield RankingCell(_("Estimated cost (US$)"), model.cost_usd, _choose_dollar_format(result.costs_usd))
+    yield RankingCell(_("Steps with a reference"), model.gradable, COUNT)
+    yield RankingCell(_("Estimated cost of this job (US$)"), model.cost_usd, _choose_money_format(result.costs_usd))
     if result.reused_steps:
-        yield RankingCell(_("Paid by this job (US$)"), model.paid_usd, _choose_dollar_format(result.costs_usd))
+        yield RankingCell(_("Paid by this job (US$)"), model.paid_usd, _choose_money_format(result.costs_usd))
         yield RankingCell(_("Reused answers"), model.calls.reused_answers, COUNT)
     if any(candidate.variant for candidate in result.models):
         yield RankingCell(_("Wording"), model.variant)
@@ -88,47 +89,53 @@ def _iter_ranking_cells(result: JobResult, rank: int, model: ModelResult) -> Ite
         yield RankingCell(_("Graded on people's references"), peoples.graded, COUNT)
     share, cost_nano = result.same_work(model) or (Share(), None)
     if result.has_uneven_work:
-        yield RankingCell(_("Accuracy on the same work"), share.accuracy, PERCENT)
+        yield RankingCell(_("Accuracy on shared steps"), share.accuracy, PERCENT)
     if result.has_adjusted_costs:
-        yield RankingCell(_("Cost on the same work (US$)"), to_usd(cost_nano), _choose_dollar_format(result.costs_usd))
+        yield RankingCell(_("Cost on shared steps (US$)"), to_usd(cost_nano), _choose_money_format(result.costs_usd))
     yield RankingCell(_("Duration (s)"), model.duration_s, SECONDS)
     yield RankingCell(_("State"), summaries.model_state(model))
     yield RankingCell(_("Errors"), model.steps.errors, COUNT)
     yield RankingCell(pgettext("count", "Skipped"), model.steps.skipped, COUNT)
 
 
+def _iter_forecast_cells(result: JobResult, model: ModelResult) -> Iterator[RankingCell]:
+    title = cost_text.name_cost(result)
+    usd = forecasts.forecast_month(result, model).cost_usd
+    all_usd = [forecasts.forecast_month(result, any_model).cost_usd for any_model in result.models]
+    yield RankingCell(f"{title} (US$)", usd, _choose_money_format(all_usd))
+    if currency := result.currency:
+        converted = None if usd is None else currency.convert(usd)
+        all_converted = (currency.convert(amount) for amount in all_usd if amount is not None)
+        yield RankingCell(f"{title} ({currency.code})", converted, _choose_money_format(all_converted))
+
+
 def _iter_scorecard_cells(result: JobResult, model: ModelResult) -> Iterator[RankingCell]:
     card = result.card(model)
     cards = result.evidence.whole.cards.values()
     low, high = card.accuracy.interval or (None, None)
-    yield RankingCell(_("Accuracy, 95%% from"), low, BOUND)
-    yield RankingCell(_("Accuracy, 95%% to"), high, BOUND)
-    yield RankingCell(_("Perfect-task rate"), card.perfect.value, PERCENT)
-    yield RankingCell(_("Decided cases"), None if result.is_pending else card.perfect.basis, COUNT)
-    yield RankingCell(_("Criteria coverage"), card.coverage.value, PERCENT)
-    yield RankingCell(_("First-try success"), card.first_try.value, PERCENT)
+    yield RankingCell(_("Accuracy to expect, from (95%%)"), low, BOUND)
+    yield RankingCell(_("Accuracy to expect, to (95%%)"), high, BOUND)
+    yield RankingCell(_("Cases fully right"), card.perfect.value, PERCENT)
+    yield RankingCell(_("Cases with a result"), None if result.is_pending else card.perfect.basis, COUNT)
+    yield RankingCell(_("Checks passed"), card.coverage.value, PERCENT)
+    yield RankingCell(_("Right the first time"), card.first_try.value, PERCENT)
     for k in range(2, result.repeats + 1):
-        yield RankingCell(f"pass@{k}", card.pass_at[k].value, PERCENT)
-        yield RankingCell(f"pass^{k}", card.pass_all[k].value, PERCENT)
+        yield RankingCell(_("Right at least once in %(count)s", count=k), card.pass_at[k].value, PERCENT)
+        yield RankingCell(_("Right in all %(count)s repeats", count=k), card.pass_all[k].value, PERCENT)
         yield RankingCell(
             _("Cases with %(k)s trials", k=k), None if result.is_pending else card.pass_all[k].basis, COUNT
         )
     yield RankingCell(
-        _("Cost per success (US$)"), card.cost_per_success(), _choose_dollar_format(result.success_costs_usd)
+        _("Cost per fully right case (US$)"), card.cost_per_success(), _choose_money_format(result.success_costs_usd)
     )
     if (fix_nano := result.fix_cost_nano) is not None:
         costs = (any_card.cost_per_success(fix_nano) for any_card in cards)
-        yield RankingCell(_("With fixes (US$)"), card.cost_per_success(fix_nano), _choose_dollar_format(costs))
-    if result.monthly_volume:
-        costs = (forecasts.forecast_month(result, any_model).cost_usd for any_model in result.models)
-        yield RankingCell(
-            _("Cost a month (US$)"), forecasts.forecast_month(result, model).cost_usd, _choose_dollar_format(costs)
-        )
-    yield RankingCell(_("Latency p50 (s)"), card.p50_s, SECONDS)
-    yield RankingCell(_("Latency p95 (s)"), card.p95_s, SECONDS)
+        yield RankingCell(_("With corrections (US$)"), card.cost_per_success(fix_nano), _choose_money_format(costs))
+    yield RankingCell(_("Time of a typical case, p50 (s)"), card.p50_s, SECONDS)
+    yield RankingCell(_("Time of a slow case, p95 (s)"), card.p95_s, SECONDS)
     yield RankingCell(_("Error rate"), card.error_rate.value, PERCENT)
     if result.evidence.has_gates:
-        yield RankingCell(_("Hard-gate violations"), card.gates.total() or card.violations, COUNT)
+        yield RankingCell(_("Hard gates broken"), card.gates.total() or card.violations, COUNT)
     gates_of_any_model = {gate for any_card in cards for gate in any_card.gates}
     for step, name in sorted(gates_of_any_model):
         title = _("Gate: %(name)s (%(step)s)", name=gate_names.display_name(name), step=result.step_names[step - 1])
@@ -164,8 +171,7 @@ def get_accuracy(result: JobResult, share: Share) -> Value:
     return _("pending") if result.is_pending else share.accuracy
 
 
-def _choose_dollar_format(amounts: Iterable[float | None]) -> str:
-    """Return a number format with the decimal places that the pages give these amounts."""
-    extra_places = len(figures.dollars(0, amounts)) - len(figures.dollars(0))
-    places = 2 + extra_places
+def _choose_money_format(amounts: Iterable[float | None]) -> str:
+    """Return a number format with the most decimal places that the pages give any of these amounts."""
+    places = max((figures.count_money_places(amount) for amount in amounts if amount is not None), default=2)
     return f"#,##0.{'0' * places}_W"

@@ -8,9 +8,9 @@ from openpyxl import Workbook
 from curator_flask.grading import gate_names
 from curator_flask.i18n import figures
 from curator_flask.i18n.translate import _, local_time
-from curator_flask.jobs import preferences
 from curator_flask.providers.prices import to_usd
 from curator_flask.reports import (
+    decision,
     field_text,
     five_answers,
     lead_text,
@@ -25,11 +25,10 @@ from curator_flask.reports import (
 from curator_flask.reports.notices import job_notices
 from curator_flask.reports.step_rows import StepRow
 from curator_flask.results.job_result import JobResult
+from curator_flask.review import failure_labels
 from curator_flask.sheets.excel.writing import GENERAL_FORMAT, Heading, Value, add_facts, add_table
 from curator_flask.sheets.exports import fields_sheet, ranking_sheet
 from curator_flask.sheets.exports.ranking_sheet import SECONDS
-
-DOLLARS = "#,##0.00#######"
 
 
 class Fact(NamedTuple):
@@ -56,10 +55,10 @@ def write(file: BinaryIO, result: JobResult, details: Iterable[StepRow]) -> None
 
 
 def _summarise(result: JobResult) -> Iterator[Fact]:
-    yield from _describe_verdict(result)
     yield from _describe_decision(result)
+    yield from _describe_reasons(result)
     if result.has_uneven_work:
-        yield Fact(_("Same work"), missing_step_text.describe_same_work(result))
+        yield Fact(_("Shared steps"), missing_step_text.describe_same_work(result))
     yield from _describe_job(result)
     for model in result.models:
         if received := field_text.describe_documents(result, model):
@@ -70,17 +69,16 @@ def _summarise(result: JobResult) -> Iterator[Fact]:
     yield from _describe_comparisons(result)
 
 
-def _describe_verdict(result: JobResult) -> Iterator[Fact]:
-    yield Fact(_("Best model"), summaries.model_name(result.best) if result.best else figures.DASH)
-    if result.evidence.rule:
-        recommended = summaries.model_name(result.recommended) if result.recommended else figures.DASH
-        yield Fact(_("Recommended model"), recommended)
-    yield Fact(_("Verdict"), verdict.write_verdict(result).text)
-    for answer in five_answers.write_answers(result):
-        yield Fact(answer.question, answer.text)
-
-
 def _describe_decision(result: JobResult) -> Iterator[Fact]:
+    for label, text in decision.list_facts(result):
+        yield Fact(label, text)
+    for _key, question, answer in five_answers.write_answers(result):
+        yield Fact(question, answer.opening)
+        if table := answer.table:
+            yield from (Fact(f"– {row.model.name}", table.describe_row(row)) for row in table.rows)
+
+
+def _describe_reasons(result: JobResult) -> Iterator[Fact]:
     if result.evidence.rule:
         yield Fact(_("Decision rule"), rule_text.describe_rule(result.evidence.rule, result.repeats))
     for lane_id, reason in verdict.explain_others(result).items():
@@ -88,7 +86,7 @@ def _describe_decision(result: JobResult) -> Iterator[Fact]:
     for drop in screening_text.describe_drops(result):
         yield Fact(drop.model.name, drop.text)
     for number, item in enumerate(rollout.write_checklist(result), 1):
-        yield Fact(_("Rollout, %(number)s", number=number), item)
+        yield Fact(_("Putting it to use, step %(number)s", number=number), item)
     for loss in result.evidence.slices.notable_losses:
         yield Fact(_("Where the leader loses"), lead_text.describe_slice_loss(result, loss))
 
@@ -109,14 +107,19 @@ def _describe_costs(result: JobResult) -> Iterator[Fact]:
     known_costs = [model.cost_nano for model in result.models if model.cost_nano is not None]
     are_all_known = len(known_costs) == len(result.models)
     known_usd = to_usd(sum(known_costs))
-    yield Fact(_("Total estimated cost (US$)"), known_usd if are_all_known else _("unknown"), DOLLARS)
+    yield _state_cost(_("Estimated cost of this job (US$)"), known_usd if are_all_known else None)
     if not are_all_known and any(known_costs):
-        yield Fact(_("Of the models with a known cost"), known_usd, DOLLARS)
+        yield _state_cost(_("Of the models with a known cost"), known_usd)
     if result.judge_cost_usd != 0:  # None is an unknown cost.
-        yield Fact(_("Judges' estimated cost (US$)"), result.judge_cost_usd or _("unknown"), DOLLARS)
+        yield _state_cost(_("Judges' estimated cost (US$)"), result.judge_cost_usd)
     if result.reused_steps:
-        paid = _("unknown") if result.paid_usd is None else result.paid_usd
-        yield Fact(_("Paid by this job, without the reused answers (US$)"), paid, DOLLARS)
+        yield _state_cost(_("Paid by this job, without the reused answers (US$)"), result.paid_usd)
+
+
+def _state_cost(label: str, usd: float | None) -> Fact:
+    if usd is None:
+        return Fact(label, _("unknown"))
+    return Fact(label, usd, f"#,##0.{'0' * figures.count_money_places(usd)}")
 
 
 def _describe_comparisons(result: JobResult) -> Iterator[Fact]:
@@ -162,7 +165,7 @@ def _iter_detail_rows(rows: Iterable[StepRow], result: JobResult) -> Iterator[li
         "cut_off": _("Cut off"),
         "refused": _("Refused"),
         "failed": _("Model failure"),
-        "out_of_turns": _("Out of turns"),
+        "out_of_turns": _("Limit of turns reached"),
         "error": _("Error"),
         "skipped": _("Skipped"),
     }
@@ -183,7 +186,7 @@ def _iter_detail_rows(rows: Iterable[StepRow], result: JobResult) -> Iterator[li
             grade_names[row["final_verdict"]],
             row["reason"],
             ", ".join(map(gate_names.display_name, row["broken_gates"])) or None,
-            preferences.label_name(failure_label) if failure_label else failure_label,
+            failure_labels.label_name(failure_label) if failure_label else failure_label,
             row["mark_reason"],
             row["marked_by"] or (_("Finish review") if row["closed_as"] else None),
             status_names[row["ending"] or row["status"]],

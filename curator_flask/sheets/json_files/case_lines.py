@@ -103,8 +103,8 @@ def is_keyed_by_step(expected: Json, step_names: list[str]) -> bool:
     if len(unknown_keys) < len(expected):
         raise InputError(
             _(
-                '"expected" names some steps, but %(names)s is none of %(steps)s. Correct the name; or, if the whole '
-                "object is one step's reference, put it under that step's name.",
+                '"expected" names some steps, but %(names)s is not one of %(steps)s. Correct the name. If the whole '
+                "object is the reference of one step, put it under that step's name.",
                 names=quote_names(unknown_keys[:1]),
                 steps=quote_names(step_names),
             )
@@ -112,8 +112,8 @@ def is_keyed_by_step(expected: Json, step_names: list[str]) -> bool:
     if all(get_close_matches(fold(key), folded_names, cutoff=NEAR_SPELLING) for key in unknown_keys):
         raise InputError(
             _(
-                "The key %(name)s looks like a misspelling of one of the steps %(steps)s. Correct it; or, if the "
-                "whole object is one step's reference, put it under that step's name.",
+                "The key %(name)s looks like a misspelling of one of the steps %(steps)s. Correct it. If the whole "
+                "object is the reference of one step, put it under that step's name.",
                 name=quote_names(unknown_keys[:1]),
                 steps=quote_names(step_names),
             )

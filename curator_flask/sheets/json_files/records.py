@@ -1,6 +1,5 @@
 """Finds the records in JSON text: an object on each line, an array of objects, or such an array under one key."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ from curator_flask.sheets.column_mapping.columns import KnownHeaders, Role
 from curator_flask.sheets.places import RowKind
 from curator_flask.sheets.tables import SeveralSheetsError
 from graders.support.json import strict_json
+from graders.support.json.json_wording import describe_syntax_error
 from graders.support.json.strict_json import Json
 
 # Spaces, comments, Markdown's code fences, and the byte order marks of files that were joined end to end.
@@ -65,18 +65,11 @@ def _parse_values(text: str) -> Iterator[tuple[int, Json]]:
         try:
             value, end = strict_json.parse_at(text, start, settings().max_json_depth)
         except ValueError as problem:
-            message = _("This is not JSON (%(cause)s).", cause=_describe_syntax_error(problem))
+            message = _("This is not JSON: %(cause)s.", cause=translate_message(describe_syntax_error(problem)))
             # A record that is cut short fails only on the next line. An array's first line would tell nothing.
             place = "" if text[start] == "[" else f"{RowKind.LINE.name_rows([line])}: "
             raise InputError(place + message) from None
         yield line, value
-
-
-def _describe_syntax_error(problem: ValueError) -> str:
-    if not isinstance(problem, json.JSONDecodeError):
-        return translate_message(problem)
-    cause = problem.msg.removesuffix(" at")
-    return _("%(cause)s, at line %(line)s, column %(column)s", cause=cause, line=problem.lineno, column=problem.colno)
 
 
 def _refuse_columns(document: Record, headers: KnownHeaders) -> None:

@@ -1,38 +1,29 @@
-// What all charts share: the models' colours, and drawing again for another theme or for paper.
+// What all drawn charts share: the models' colours and numbers, and drawing again for another theme or for paper.
 const plots = (function () {
   const section = document.getElementById("charts");
-  const PAPER = { "--ink": "#1a2130", "--quiet": "#566074", "--line": "#dde1e7", "--alert": "#ab2424" };
+  const PAPER = { "--ink": "#1a2130", "--quiet": "#566074", "--line": "#dde1e7", "--alert": "#ab2424", "--surface": "#fff" };
   const style = (element, name) => getComputedStyle(element).getPropertyValue(name).trim();
-  // A candidate's name is its model's, and then any settings and wording.
-  const splitName = ({ name, model = name }) => [model, name.slice(model.length).trim()].filter(Boolean);
   const drawings = [];
 
   const shared = {
     isPrinting: false,
-    models: [...(section?.querySelector(".legend")?.children ?? [])].map((item) => ({
+    models: [...(section?.querySelector(".legend")?.children ?? [])].map((item, index) => ({
+      number: index + 1,
       name: item.dataset.name,
-      nameParts: splitName(item.dataset),
       standing: item.dataset.standing,
-      swatch: item.querySelector(".model"),
+      swatch: item.querySelector(".chart-number"),
     })),
     font: () => `12px ${Chart.defaults.font.family}`,
     tone: (name) => (shared.isPrinting ? PAPER[name] : style(section, name)),
     fill: (model) => style(model.swatch, "--colour") + (["partial", "dropped"].includes(model.standing) ? "77" : ""),
     inkOf: (model) => shared.tone(model.standing === "failed" ? "--alert" : "--ink"),
 
-    // Names often differ only at the end, so the middle is what goes.
-    shortened(name, most) {
-      const letters = [...name];
-      return letters.length > most ? `${letters.slice(0, most / 2).join("")}…${letters.slice(1 - most / 2).join("")}` : name;
-    },
-
-    // An interval: a level or upright line with a tick across each end.
-    whisker(ctx, from, to, colour) {
-      const [dx, dy] = from[1] === to[1] ? [0, 4] : [4, 0];
+    // Draws a straight line for each pair of [x, y] points.
+    strokeLines(ctx, lines, colour) {
       ctx.save();
       Object.assign(ctx, { strokeStyle: colour, lineWidth: 1.25 });
       ctx.beginPath();
-      for (const [start, end] of [[from, to], ...[from, to].map(([x, y]) => [[x - dx, y - dy], [x + dx, y + dy]])]) {
+      for (const [start, end] of lines) {
         ctx.moveTo(...start);
         ctx.lineTo(...end);
       }

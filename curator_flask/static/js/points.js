@@ -1,7 +1,8 @@
 // Draws accuracy against cost, and a batch's accuracy over time.
 (function () {
-  const { tone, fill, shortened, whisker, models } = plots;
+  const { tone, fill, strokeLines, models } = plots;
   const LOG_FROM_RATIO = 30;
+  const ROOM_FOR_NUMBERS = 22;
 
   const axis = (options, ticks) => ({
     grid: { color: tone("--line") },
@@ -15,32 +16,33 @@
     return axis({ min, max: 100 }, { stepSize: min < 40 ? 20 : 10, callback: (value) => `${value}%` });
   }
 
-  // Each name takes the first place beside its point that is free. One with no room is left to the legend.
-  const namesAndIntervals = {
-    id: "namesAndIntervals",
+  const intervalsAndNumbers = {
+    id: "intervalsAndNumbers",
+    // An interval is an upright line with a tick across each end.
     beforeDatasetsDraw({ ctx, data, scales }) {
-      for (const { x, interval, model } of data.datasets[0].data) {
-        const [from, to] = interval.map((end) => [scales.x.getPixelForValue(x), scales.y.getPixelForValue(end)]);
-        whisker(ctx, from, to, fill(models[model]));
+      for (const point of data.datasets[0].data) {
+        const x = scales.x.getPixelForValue(point.x);
+        const ends = point.interval.map((end) => scales.y.getPixelForValue(end));
+        const ticks = ends.map((y) => [[x - 4, y], [x + 4, y]]);
+        strokeLines(ctx, [ends.map((y) => [x, y]), ...ticks], fill(models[point.model]));
       }
     },
     afterDatasetsDraw(chart) {
-      const { ctx, chartArea, width } = chart;
       const dots = chart.getDatasetMeta(0).data;
-      const taken = dots.map(({ x, y }) => ({ left: x - 6, right: x + 6, y }));
-      Object.assign(ctx, { font: plots.font(), fillStyle: tone("--ink"), textAlign: "left", textBaseline: "middle" });
-      dots.forEach(({ x, y }, index) => {
-        const { nameParts } = models[chart.data.datasets[0].data[index].model];
-        const name = nameParts.map((part) => shortened(part, width < 500 ? 14 : 26)).join(" ");
-        const size = ctx.measureText(name).width;
-        const places = [0, -13, 13].flatMap((dy) => [x + 10, x - 10 - size].map((left) => ({ left, right: left + size, y: y + dy })));
-        const isFree = (box) => taken.every((other) => box.right < other.left || box.left > other.right || Math.abs(box.y - other.y) >= 13);
-        const place = places.find((box) => box.left >= chartArea.left && box.right <= width && isFree(box));
-        if (!place) return;
-        taken.push(place);
-        ctx.clearRect(place.left - 1, place.y - 6, size + 2, 12); // No line runs through a name.
-        ctx.fillText(name, place.left, place.y);
+      const marks = chart.data.datasets[0].data.map(({ model }, index) => ({ model: models[model], point: dots[index] }));
+      const intervals = chart.data.datasets[0].data.map(({ interval }, index) => {
+        const [bottom, top] = interval.map((end) => chart.scales.y.getPixelForValue(end));
+        return { left: dots[index].x - 4, right: dots[index].x + 4, top, bottom };
       });
+      modelNumbers.markPoints(chart, marks, intervals);
+    },
+  };
+
+  const numbersAtLineEnds = {
+    id: "numbersAtLineEnds",
+    afterDatasetsDraw(chart) {
+      const marks = models.map((model, index) => ({ model, point: chart.getDatasetMeta(index).data.findLast((dot) => !dot.skip) }));
+      modelNumbers.markLineEnds(chart, marks.filter(({ point }) => point));
     },
   };
 
@@ -58,7 +60,7 @@
     return {
       data: { datasets: [{ data: points, backgroundColor: points.map(({ model }) => fill(models[model])), pointRadius: 6, borderWidth: 0, clip: false }] },
       options: {
-        layout: { padding: { top: 10, right: 12 } },
+        layout: { padding: { top: ROOM_FOR_NUMBERS, right: ROOM_FOR_NUMBERS } },
         scales: { y: accuracyAxis(points.map(({ interval }) => interval[0])), x: axis({ ...range, title, afterBuildTicks: onlyPowers }, { maxTicksLimit: plot.clientWidth < 500 ? 4 : 7, callback: (value) => dollars.format(value) }) },
       },
     };
@@ -70,12 +72,12 @@
       const colour = fill(models[index]);
       return { data, borderColor: colour, backgroundColor: colour, borderWidth: 2, pointRadius: 4, spanGaps: !("showsGaps" in canvas.dataset), clip: false };
     });
-    plot.style.height = "260px";
+    plot.style.height = `${Math.max(260, 90 + lines.length * modelNumbers.SPACING)}px`;
     const x = axis({ offset: true, grid: { display: false } });
     const y = accuracyAxis(lines.flatMap(([, data]) => data).filter((value) => value !== null));
-    return { data: { labels, datasets }, options: { layout: { padding: { top: 10 } }, scales: { x, y } } };
+    return { data: { labels, datasets }, options: { layout: { padding: { top: ROOM_FOR_NUMBERS, right: 1.5 * ROOM_FOR_NUMBERS } }, scales: { x, y } } };
   }
 
-  plots.add("trade-off", "scatter", tradeOff, namesAndIntervals);
-  plots.add("over-time", "line", overTime);
+  plots.add("trade-off", "scatter", tradeOff, intervalsAndNumbers);
+  plots.add("over-time", "line", overTime, numbersAtLineEnds);
 })();

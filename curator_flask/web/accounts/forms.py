@@ -58,7 +58,7 @@ class ReaderForm(Form):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        unset = SelectChoice("", _l("As my browser"))
+        unset = SelectChoice("", _l("Same as my browser"))
         places = sorted(zone for zone in time_zones() if zone == "UTC" or ("/" in zone and not zone.startswith("Etc/")))
         self.language.choices = [unset, *(SelectChoice(code, name) for code, name in LANGUAGE_NAMES.items())]
         self.time_zone.choices = [unset, *(SelectChoice(zone, zone.replace("_", " ")) for zone in places)]

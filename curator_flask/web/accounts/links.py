@@ -31,7 +31,7 @@ def first_admin(token: str) -> ResponseReturnValue:
                 if not users.is_first_admin_token(session, token):  # Someone else was quicker.
                     return _render_dead_link()
                 access.log_in(session, users.add(session, email, Role.ADMIN, password_hash))
-            flash(_("You are the admin. Next, connect a provider or invite your team in Settings."))
+            flash(_("You are the admin. Run the sample to try the app, or connect real models in Settings."))
             return redirect(url_for("jobs.index"))
     return render_template("accounts/first_admin.html", form=form)
 

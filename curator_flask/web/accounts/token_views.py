@@ -22,7 +22,7 @@ blueprint = Blueprint("tokens", __name__, url_prefix="/account/tokens")
 
 
 class TokenForm(Form):
-    name = Line(_l("Name"), _l("Say what the token is for, such as CI."), render_kw=NO_AUTOFILL)
+    name = Line(_l("Name"), _l("Say what the token is for, such as “nightly tests”."), render_kw=NO_AUTOFILL)
     role = SelectField(_l("Role"))
     days = Number(
         _l("Days until it expires"),

@@ -24,7 +24,7 @@ def enforce(minimum_role: Role | None) -> None:
     if minimum_role is None or not stored.effective_role.includes(minimum_role):
         raise ApiError(403, "forbidden", f"This token has the role {stored.effective_role}, which may not do that.")
     if request.mimetype in FORM_TYPES:
-        raise ApiError(415, "wrong_media_type", "The API takes no form. Set Content-Type to application/json.")
+        raise ApiError(415, "wrong_media_type", "The API does not accept forms. Set Content-Type to application/json.")
     g.api_token_id = stored.id
 
 

@@ -14,7 +14,7 @@ PREFIX = "/api/v1"
 HTTP_ERRORS = {
     400: ("bad_request", "The request cannot be read."),
     404: ("not_found", "There is nothing at this address."),
-    405: ("method_not_allowed", "This address does not take that method."),
+    405: ("method_not_allowed", "This address does not accept that method."),
     413: ("too_large", "The request is larger than the server's limit."),
 }
 SERVER_ERROR = ("server_error", "The server failed. Its log says why.")
@@ -58,7 +58,7 @@ def _classify(error: Exception) -> tuple[int, str, str]:
         status = error.code or 500
         return status, *(SERVER_ERROR if status >= 500 else HTTP_ERRORS.get(status, HTTP_ERRORS[400]))
     if isinstance(error, DBAPIError):
-        return 503, "unavailable", "The database is out of reach. Try again in a moment."
+        return 503, "unavailable", "The database cannot be reached. Try again in a moment."
     if type(error) in CONFLICT_CODES:
         return 409, CONFLICT_CODES[type(error)], str(error)
     return (422, "refused", str(error)) if isinstance(error, InputError) else (500, *SERVER_ERROR)

@@ -39,7 +39,9 @@ class StepDetail(BaseModel):
     instruction: str
     system: str | None
     placed_only: bool
-    parameters: dict[str, Any] = Field(description="What is sent: the step's own, with those of its model laid over.")
+    parameters: dict[str, Any] = Field(
+        description="What is sent: the step's parameters, and its model's, which take priority."
+    )
     tools: list[dict[str, Any]]
     max_turns: int
     model: StepModel | None

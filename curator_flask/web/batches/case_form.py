@@ -99,7 +99,11 @@ class CaseEditor:
                 original = self.original.inputs.get(title, "")
                 fields[field_name] = InputText(title, original if isinstance(original, str) else original.name)
             else:
-                hint = _("The models' agreement made this one.") if is_agreed(self._original_texts[field_name]) else ""
+                hint = (
+                    _("This reference is an answer that the models agreed on.")
+                    if is_agreed(self._original_texts[field_name])
+                    else ""
+                )
                 fields[field_name] = Text(title, description=hint)
         return fields
 
@@ -119,7 +123,7 @@ class CaseEditor:
         if all(text == self._original_texts[field_names[name]] for name, text in by_field.items()):
             return original if whole is None else whole
         if whole:
-            raise FieldError(f"reference-{key}", _("Its fields have references too. Keep one or the other."))
+            raise FieldError(f"reference-{key}", _("Its fields have references too. Keep those or this one, not both."))
         # The references of fields that are no longer graded stay, for when one is restored.
         return step_fields.lay_over(original, by_field, split=lambda _reference: {})
 

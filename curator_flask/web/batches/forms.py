@@ -35,7 +35,10 @@ class GradingForm(Form):
 class InstructionsForm(Form):
     instructions = RadioField(
         _l("Instructions"),
-        choices=[SelectChoice(CURRENT, _l("Use current instructions")), SelectChoice(FROZEN, _l("Freeze a copy now"))],
+        choices=[
+            SelectChoice(CURRENT, _l("Use current instructions")),
+            SelectChoice(FROZEN, _l("Freeze today's instructions")),
+        ],
     )
 
 
@@ -57,4 +60,6 @@ class CaseForm(Form):
 
 class HoldoutForm(Form):
     share = Percent(_l("Percentage of the batch"), required=True, default=20)
-    seed = Number(_l("Seed"), minimum=0, maximum=1_000_000_000, whole=True, required=True, default=1)
+    seed = Number(
+        _l("Number for the random draw"), minimum=0, maximum=1_000_000_000, whole=True, required=True, default=1
+    )

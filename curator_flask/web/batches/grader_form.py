@@ -157,7 +157,7 @@ class GraderEditor:
         for row in rows:
             name = self.form[f"{row}-name"].text
             if first_repeat([*comparisons, name]):
-                raise FieldError(f"{row}-name", _("This field is named above."))
+                raise FieldError(f"{row}-name", _("This field is already in the list above."))
             comparisons[name] = self.form[f"{row}-comparison"].comparison
         return comparisons
 
@@ -189,6 +189,8 @@ class GraderEditor:
         """Return an option's submitted value in the option's own type, or None if it is blank."""
         submitted = self.form[field_name].data
         if submitted in ("", None):
+            if option.required:
+                raise FieldError(field_name, _("This cannot be blank for this grader."))
             return None
         if option.kind is bool:
             return submitted
@@ -196,7 +198,10 @@ class GraderEditor:
             return option.kind(submitted)
         if option.kind is str:
             return _keep_if_unchanged(self._saved.options.get(option.name), submitted)
-        return parse_json(field_name, submitted)
+        value = parse_json(field_name, submitted)
+        if option.kind is dict and not isinstance(value, dict):
+            raise FieldError(field_name, _('Enter one JSON object, such as {"type": "object"}.'))
+        return value
 
     def _read_gates(self) -> list[StoredGate]:
         gates: list[StoredGate] = []
@@ -221,7 +226,8 @@ class GraderEditor:
 
 def _build_choice(option: Option, value: str, name: str) -> SelectChoice:
     if option.name == "locale" and value in REGIONS:
-        return SelectChoice(value, f"{value} ({REGIONS[value].sample})", render_kw={"translate": "no"})
+        label = f"{REGIONS[value].sample} ({setting_labels.name_locale(value)})"
+        return SelectChoice(value, label, render_kw={"translate": "no"})
     return SelectChoice(value, name)
 
 

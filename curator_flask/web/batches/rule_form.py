@@ -58,7 +58,7 @@ class RuleEditor:
             if tag == "":
                 raise FieldError(f"{block}-tag", _("Name the tag that these conditions are for, or clear them."))
             if tag and any(fold(tag) == fold(condition.tag or "") for condition in conditions):
-                raise FieldError(f"{block}-tag", _("This tag has its conditions above."))
+                raise FieldError(f"{block}-tag", _("This tag already has conditions above."))
             conditions += [Condition(metric, self._read_limit(f"{block}-{metric}", metric), tag) for metric in metrics]
         for limit_name, name in self.field_limits.items():
             if self.form[limit_name].data is not None:
@@ -81,13 +81,15 @@ def _name_limit(full_field_name: str) -> str:
 
 def _build_field(metric: RuleMetric) -> Any:
     hints = {
-        RuleMetric.ACCURACY: _("At least this %% of graded steps right."),
-        RuleMetric.PERFECT_RATE: _("At least this %% of trials with every step right."),
-        RuleMetric.PASS_ALL: _("At least this %% of cases right in every repeat."),
-        RuleMetric.LATENCY: _("At most this many seconds, for 19 trials in 20."),
-        RuleMetric.COST: _("At most this many US$ for each trial that passes."),
-        RuleMetric.ERROR_RATE: _("At most this %% of steps left ungraded."),
-        RuleMetric.GATES: _("At most this many. Left blank, a rule allows none."),
+        RuleMetric.ACCURACY: _("The lowest %% of answers that must be right. Each step gives one answer."),
+        RuleMetric.PERFECT_RATE: _("The lowest %% of cases with all their answers right, not just some."),
+        RuleMetric.PASS_ALL: _("If you run each case several times: the lowest %% that are always right."),
+        RuleMetric.LATENCY: _("In seconds. p95 means that 95%% of the cases must finish within this time."),
+        RuleMetric.COST: _("The most that one fully right case may cost, in US$."),
+        RuleMetric.ERROR_RATE: _("The highest %% of steps with no answer or no grade. Wrong answers do not count."),
+        RuleMetric.GATES: _(
+            "How many times answers may break a hard gate, a check that must never fail. Blank means 0."
+        ),
     }
     title = rule_text.name_metric(metric)
     if metric.is_rate:

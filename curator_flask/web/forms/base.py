@@ -18,6 +18,7 @@ from curator_flask.names import fold
 from curator_flask.providers.client import MIN_SECRET_LENGTH
 from curator_flask.providers.text import CONTROLS, first_unstorable
 from graders.support.json import strict_json
+from graders.support.json.json_wording import describe_syntax_error
 from graders.support.text import trim
 
 NO_AUTOFILL = {"autocomplete": "off"}
@@ -83,7 +84,7 @@ class Text(TextAreaField):
         if len(text) > limit:
             raise StopValidation(_("This is longer than the limit of %(limit)s characters.", limit=limit))
         if first_unstorable(text):
-            raise StopValidation(_("This holds a NUL character, which is not text. Remove it."))
+            raise StopValidation(_("This has an invisible character (NUL) that cannot be saved. Remove it."))
 
 
 class OneLine(Text):
@@ -107,9 +108,10 @@ def parse_json(field: str, text: str) -> Any:
         value = json.loads(text)
         serialized = json.dumps(value, allow_nan=False, ensure_ascii=False)
     except ValueError as problem:
-        raise FieldError(field, _("This is not JSON: %(cause)s.", cause=translate_message(problem))) from None
+        cause = translate_message(describe_syntax_error(problem))
+        raise FieldError(field, _("This is not JSON: %(cause)s.", cause=cause)) from None
     if first_unstorable(serialized) or "\\u0000" in serialized:
-        raise FieldError(field, _("This holds a NUL character, which is not text. Remove it."))
+        raise FieldError(field, _("This has an invisible character (NUL) that cannot be saved. Remove it."))
     return value
 
 

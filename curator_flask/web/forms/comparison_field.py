@@ -39,10 +39,10 @@ def _list_usual() -> list[tuple[Comparison, str]]:
         (make_comparison(registry.DEFAULT, {}), _("Text")),
         (make_comparison(Date.name, {"locale": "pt_BR"}), _("Date, as in %(example)s", example="31/12/2026")),
         (make_comparison(Date.name, {"locale": "en"}), _("Date, as in %(example)s", example="12/31/2026")),
-        (make_comparison(Date.name, {}), _("Date, in any unambiguous form")),
+        (make_comparison(Date.name, {}), _("Date, in any clear format")),
         (make_comparison(NumberGrader.name, {"locale": "pt_BR"}), _("Amount, as in %(example)s", example="1.234,50")),
         (make_comparison(NumberGrader.name, {"locale": "en"}), _("Amount, as in %(example)s", example="1,234.50")),
-        (make_comparison(NumberGrader.name, {}), _("Amount, in any unambiguous form")),
+        (make_comparison(NumberGrader.name, {}), _("Amount, in any clear format")),
         (make_comparison(Digits.name, {}), _("Digits only (CPF, CNPJ, case number)")),
         (make_comparison(AnyOrder.name, {}), _("List in any order")),
     ]

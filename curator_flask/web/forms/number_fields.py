@@ -8,12 +8,14 @@ from wtforms import Field
 from wtforms.validators import ValidationError
 from wtforms.widgets import TextInput
 
+from curator_flask.i18n import figures
 from curator_flask.i18n.translate import _, local_number
 
 # "12", "0.5", ",5" or "US$ 1,25". The group is the number without its currency.
 NUMBER = re.compile(r"(?:US)?\$?\s*(\d{1,12}(?:[.,]\d{1,12})?|[.,]\d{1,12})")
 THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2},\d{3}")  # "1,250", which could be 1250 or 1.25.
 IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+")  # "1,250" or "1,250,000".
+WHOLE_EXAMPLE = 20000  # Long enough to show that a number needs no mark between its thousands.
 
 
 class Number(Field):
@@ -85,10 +87,15 @@ class Number(Field):
         return number
 
     def _range_message(self) -> str:
+        if self.whole:
+            return _(
+                "Enter a whole number from %(least)s to %(most)s, such as %(one)s.",
+                least=figures.count(int(self.minimum)),
+                most=figures.count(int(self.maximum)),
+                one=int(max(self.minimum, min(self.maximum, WHOLE_EXAMPLE))),
+            )
         minimum = _format_number(self.minimum)
         maximum = _format_number(self.maximum)
-        if self.whole:
-            return _("Enter a whole number from %(least)s to %(most)s, in digits only.", least=minimum, most=maximum)
         example = local_number(self.example)
         return _(
             "Enter a number from %(least)s to %(most)s, such as %(one)s.", least=minimum, most=maximum, one=example

@@ -27,7 +27,7 @@ class Effort(SelectField):
 class ParameterFields:
     """A mixin that gives a form the output cap, the temperature and the reasoning effort."""
 
-    max_output_tokens = Number(_l("Output cap, in tokens"), minimum=1, maximum=MAX_OUTPUT_TOKENS, whole=True)
+    max_output_tokens = Number(_l("Longest answer, in tokens"), minimum=1, maximum=MAX_OUTPUT_TOKENS, whole=True)
     temperature = Number(_l("Temperature"), minimum=0, maximum=MAX_TEMPERATURE)
     reasoning_effort = Effort(_l("Reasoning effort"), default="")
 

@@ -60,7 +60,7 @@ def _claim_or_repeat() -> Response | None:
         if earlier.response:
             return _repeat(sealing.unseal(earlier.response, content))
         time.sleep(POLL_S)
-    raise InputError(_("The first press of that button is still at work. Look again in a moment."))
+    raise InputError(_("You already pressed that button, and the work is not finished yet. Look again in a moment."))
 
 
 def _claim(form_id: str, content: str) -> FormSubmission | None:

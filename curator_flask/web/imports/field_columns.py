@@ -61,7 +61,7 @@ class FieldColumns:
             for column in ticked:
                 name = self._name(step, column)
                 shown = one_line(self._headers[column], 60)
-                title = _("Key of %(column)s in the answer", column=shown)
+                title = _("Name of %(column)s in the answer", column=shown)
                 fields[f"key-{step}-{column}"] = Line(title, default=name, render_kw=NO_AUTOFILL)
                 comparison = self._known[step].get(name, suggested[column])
                 fields[f"compare-{step}-{column}"] = ComparisonField(

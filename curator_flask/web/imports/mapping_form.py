@@ -54,7 +54,8 @@ class ReadingForm(Form):
     separator = SelectField(_l("Separator"), default="")
     encoding = SelectField(_l("Encoding"), default="")
     locale = SelectField(
-        _l("Dates and numbers as in"), choices=[SelectChoice(code, region.sample) for code, region in REGIONS.items()]
+        _l("Dates and numbers look like"),
+        choices=[SelectChoice(code, region.sample) for code, region in REGIONS.items()],
     )
 
     def __init__(self, upload: Upload, **options: Any) -> None:
@@ -96,9 +97,9 @@ class MappingForm(Form):
     batch_version = HiddenField()
     # A mode that still equals this was not chosen by the user, and follows the columns when they change.
     suggested_mode = HiddenField()
-    leave_out = BooleanField(_l("Import the others without them"))
+    leave_out = BooleanField(_l("Import only the cases that have their documents"))
     mode = RadioField(
-        _l("The batch's present cases"),
+        _l("The cases already in the batch"),
         choices=[
             SelectChoice(ImportMode.APPEND.value, _l("Append")),
             SelectChoice(ImportMode.UPDATE.value, _l("Update by label")),

@@ -90,7 +90,9 @@ class MappingPage:
         mapping = screen.read_mapping()
         with screen.form.showing_refusals():
             if request.form.get("basis") != screen.form.basis.data:
-                raise InputError(_("The interpreter or the reading has changed. Check the columns again."))
+                raise InputError(
+                    _("The interpreter, or the way that the file is read, has changed. Check the columns again.")
+                )
             mode = ImportMode(screen.form.mode.data)
             self._check_documents(screen, self.parsed)
             unmapped = self._check_inputs(self.parsed, mapping, mode)
@@ -158,7 +160,9 @@ class MappingPage:
     def _check_documents(self, screen: MappingScreen, parsed: ParsedCases) -> None:
         """Refuse to import rows without their files, unless the user has chosen to leave those rows out."""
         if self.documents.uploaded and not self.definition.document_names:
-            raise InputError(_("No input is a document, so the models would not get the files. Make one a document."))
+            raise InputError(
+                _("No input is a document, so the models would not get the files. Change one input to a document.")
+            )
         if not self.links or not self.links.rows_by_problem:
             return
         if not parsed.cases:
@@ -186,7 +190,9 @@ class MappingPage:
             if upload.report is not None:
                 return  # The form was submitted twice.
             if drafts.version_for(session, upload).id != self.version.id:
-                raise InputError(_("The interpreter or the reading has changed. Check the columns again."))
+                raise InputError(
+                    _("The interpreter, or the way that the file is read, has changed. Check the columns again.")
+                )
             batch = drafts.find_batch(session, upload)
             if batch is None:
                 batch = finish_draft(session, session.get_one(Draft, upload.draft_id))

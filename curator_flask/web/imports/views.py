@@ -74,6 +74,7 @@ def read_documents(upload_id: int) -> ResponseReturnValue:
         "batches/reading_documents.html",
         task=task,
         is_under_way=task is not None and task.state in tasks.OPEN,
+        total=uploads.count_files(session, upload_id),
         unread=unread,
         unattended=not supervisors.is_attended(session.connection(), None),
     )

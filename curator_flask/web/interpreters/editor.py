@@ -93,8 +93,8 @@ def _save(form: InterpreterForm, interpreter_id: int | None, definition: Definit
             form.based_on.data = str(latest.number)
             raise InputError(
                 _(
-                    "Version %(number)s was saved while you were editing. Look at it under Versions in another tab, "
-                    "or save again to put yours after it.",
+                    "Someone saved version %(number)s while you were editing. You can see it under Versions, in "
+                    "another tab. Save again to make yours the newest version.",
                     number=latest.number,
                 )
             )

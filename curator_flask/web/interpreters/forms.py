@@ -78,10 +78,10 @@ class StepForm(ParameterFields, wtforms.Form):
 
     identity = HiddenField(filters=[lambda value: one_line(value or "")])
     title = Line(_l("Step name"), required_message=_l("Enter a name for this step."), render_kw=NO_AUTOFILL)
-    model = SelectField(_l("Its own model"), default="")
+    model = SelectField(_l("Model for this step"), default="")
     instruction = Text(_l("Instruction"), required_message=_l("Enter what this step should do."))
     system = Text(_l("System text"))
-    placed_only = BooleanField(_l("Send only what the instruction places"))
+    placed_only = BooleanField(_l("Send only the inputs and answers that the instruction names"))
     json_schema = JsonObject(_l("JSON schema of the answer"))
     max_turns = Number(_l("Limit of turns"), minimum=1, maximum=MAX_TURNS, whole=True, default=DEFAULT_MAX_TURNS)
     tools: Any = FieldList(FormField(ToolForm), max_entries=MAX_TOOLS + 1)
@@ -168,7 +168,7 @@ class InterpreterForm(Form):
             if fold(name) in used_names:
                 row.title.errors.append(_("An input already has this name. Rename one of them."))
             elif "{" in name or "}" in name:
-                row.title.errors.append(_("Write the name without braces. They are only for the instruction."))
+                row.title.errors.append(_("Write the name without { and }. They are only for the instruction."))
             used_names.add(fold(name))
         for index, row in enumerate(self.steps):
             if problem := prompts.find_unknown_placeholder(definition, index, extras):

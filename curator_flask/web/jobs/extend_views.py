@@ -42,7 +42,7 @@ def _extend(job_id: int, form: ExtendForm) -> ResponseReturnValue:
         if has_grown:
             subscribe_visitor(session, job_id)
     flash(
-        _("The job has been extended. Only what is new is bought.")
+        _("The job has been extended. You pay only for the new calls.")
         if has_grown
         else _("The job has that size already.")
     )

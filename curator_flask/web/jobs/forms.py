@@ -53,14 +53,16 @@ class ModelsForm(Form):
 
     def validate_variant(self, field: SelectMultipleField) -> None:
         if len(self.ticked_variants()) < len(set(field.data or ())):
-            raise ValidationError(_("One of these wordings has been removed, or is now the interpreter's own."))
+            raise ValidationError(
+                _("One of these wordings has been removed, or is now the same as the interpreter's. Choose again.")
+            )
 
     def ticked_models(self) -> list[ModelChoice]:
         return [choice for choice in self.choices if choice.value in (self.model.data or [])]
 
     def validate_model(self, field: SelectMultipleField) -> None:
         if not field.data:
-            raise ValidationError(_("Tick at least one model."))
+            raise ValidationError(_("Select at least one model."))
         if len(self.ticked_models()) < len(set(field.data)):
             raise ValidationError(_("One of these models has been removed. Choose again."))
         for choice in self.ticked_models():
@@ -93,9 +95,9 @@ class OtherSettingsForm(PlainForm):
     def validate_model(self, field: SelectField) -> None:
         has_settings = any((setting.raw_data or [""])[0].strip() for setting in self if setting is not field)
         if field.data and not has_settings:
-            raise ValidationError(_("Give it a setting that differs, or choose no model here."))
+            raise ValidationError(_("Change at least one setting for this model, or leave the model blank."))
         if has_settings and not field.data:
-            raise ValidationError(_("Choose the model that is to have these settings."))
+            raise ValidationError(_("Choose the model for these settings."))
 
 
 class StartForm(ModelsForm):
@@ -149,8 +151,8 @@ class StartForm(ModelsForm):
 class ExtendForm(Form):
     """The size that a job is to have in all."""
 
-    cases = Number(_l("Cases, in all"), minimum=1, maximum=1_000_000, whole=True, required=True)
-    repeats = Number(_l("Repeats, in all"), minimum=1, maximum=1_000_000, whole=True, required=True)
+    cases = Number(_l("Total cases"), minimum=1, maximum=1_000_000, whole=True, required=True)
+    repeats = Number(_l("Total repeats"), minimum=1, maximum=1_000_000, whole=True, required=True)
 
     def size(self) -> Size:
         return Size(int(self.cases.data or 0), int(self.repeats.data or 0))

@@ -93,9 +93,10 @@ def _describe_change(action: str, lanes: list[Lane]) -> str:
     names = quote_names((lane_names.display_name(lane.name) for lane in lanes), 5)
     # These stay on the page while the states change, so each tells what was done and not what is happening.
     messages = {
-        "pause": _("You paused %(names)s. Calls in flight are always saved first.", names=names),
+        "pause": _("You paused %(names)s. Calls that have already started will finish and be saved.", names=names),
         "stop": _(
-            "You stopped %(names)s. Calls in flight are always saved first, and Retry would go on from there.",
+            "You stopped %(names)s. Calls that have already started will finish and be saved. Press Retry to "
+            "continue later.",
             names=names,
         ),
         "resume": _("You resumed %(names)s.", names=names),
@@ -108,7 +109,9 @@ def _describe_no_change(lanes: list[Lane]) -> str:
     states = "; ".join(
         f"{lane_names.display_name(lane.name)}: {summaries.state_name(lane.state).lower()}" for lane in lanes[:5]
     )
-    return _("Nothing was changed, as that no longer applies (%(states)s).", states=states)
+    return _(
+        "Nothing was changed, because the state has changed since the page was loaded (%(states)s).", states=states
+    )
 
 
 def _render_live(template: str, job_id: int, form: CapForm) -> str:

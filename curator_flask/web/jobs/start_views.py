@@ -115,16 +115,12 @@ def _build_models_form(session: Session, job: Job) -> ModelsForm:
 
 
 def _render_start(form: StartForm, batch: Batch) -> str:
-    usable_models = sum(1 for choice in form.choices if choice.model and not choice.blocked)
     return render_template(
         "jobs/start.html",
         form=form,
         batch=batch,
         tally=batch.tally,
         has_documents=bool(versions.load_batch_definition(reading(), batch).document_names),
-        suggests_screening=job_preview.pays_to_screen(
-            batch, usable_models * (1 + len(form.ticked_variants())), batch.tally.cases
-        ),
         reuse_days=settings().reuse_days,
     )
 

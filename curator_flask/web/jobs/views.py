@@ -112,9 +112,11 @@ def keep(job_id: int) -> Response:
     with writing() as session:
         get_or_404(session, Job, job_id).is_kept = is_kept
     if is_kept:
-        flash(_("Job %(id)s is kept, whatever the history limits.", id=job_id))
+        flash(_("Job %(id)s is kept. It will never be deleted automatically.", id=job_id))
     else:
-        flash(_("Job %(id)s is no longer kept.", id=job_id))
+        flash(
+            _("Job %(id)s is no longer kept. It may be deleted automatically when there are too many jobs.", id=job_id)
+        )
     if "from_list" in request.form:
         return redirect(keeping_filters(url_for(".index")))
     return redirect(url_for("results.ranking", job_id=job_id))

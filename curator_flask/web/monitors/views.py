@@ -81,7 +81,7 @@ def add(job_id: int) -> ResponseReturnValue:
                 baseline = get_or_404(session, Job, job_id)
                 lanes = [lane for lane in baseline.lanes if lane.id in (form.models.data or [])]
                 monitor = monitors.add(session, baseline, lanes, form.read_settings(channels.list_channels(session)))
-            flash(_("Job %(id)s is now a baseline, and will be repeated on time.", id=job_id))
+            flash(_("Job %(id)s is now a baseline, and will be repeated on this schedule.", id=job_id))
             return redirect(url_for(".show", monitor_id=monitor.id))
     baseline = get_or_404(reading(), Job, job_id)
     return render_template(

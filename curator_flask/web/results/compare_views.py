@@ -119,7 +119,7 @@ def copy_failures(job_id: int) -> ResponseReturnValue:
     """Copy the cases that failed, on one model or on any, to another batch."""
     job = get_or_404(reading(), Job, job_id)
     form = FailuresForm(
-        data={"name": _("%(name)s regressions", name=job.name[:180]), "model": str(query_int("model") or "")}
+        data={"name": _("Failed cases of %(name)s", name=job.name[:175]), "model": str(query_int("model") or "")}
     )
     # These three are keyed by the value of the form's choice: a lane's id, or "" for any model.
     names = {"": _("Any model")} | {str(lane.id): lane_names.display_name(lane.name) for lane in job.lanes}

@@ -1,10 +1,14 @@
 """The forms on a job's result pages."""
 
+from dataclasses import replace
+
+from flask import request
 from wtforms import SelectField
 
 from curator_flask.db.tables import Batch
 from curator_flask.i18n.translate import lazy_gettext as _l
 from curator_flask.providers.prices import to_nano, to_usd
+from curator_flask.results.job_result import JobResult
 from curator_flask.scoring.rule import MAX_LIMIT
 from curator_flask.web.forms.base import Form, Line
 from curator_flask.web.forms.number_fields import Number
@@ -15,15 +19,35 @@ class VolumeForm(Form):
     """The figures from which a model's monthly cost is forecast."""
 
     volume = Number(_l("Cases a month"), minimum=1, maximum=MAX_LIMIT, whole=True)
-    fix_cost = Number(_l("Cost of fixing one failed case, in US$"), minimum=0, maximum=MAX_LIMIT)
+    fix_cost = Number(_l("Cost of correcting one wrong case by hand, in US$"), minimum=0, maximum=MAX_LIMIT)
 
     @classmethod
-    def from_batch(cls, batch: Batch) -> "VolumeForm":
-        return cls(data={"volume": batch.monthly_volume, "fix_cost": to_usd(batch.fix_cost_nano)})
+    def from_query(cls, result: JobResult) -> "VolumeForm":
+        """Return the form with the figures that the URL has to try, or else with those that are saved."""
+        if "volume" not in request.args:
+            saved = {"volume": result.monthly_volume, "fix_cost": to_usd(result.fix_cost_nano)}
+            return cls(data=saved, meta={"csrf": False})
+        form = cls(request.args, meta={"csrf": False})
+        form.validate()
+        return form
+
+    def try_on(self, result: JobResult) -> JobResult:
+        """Return the result with these figures in place of the saved ones, unless they have errors."""
+        if self.errors or not self.volume.raw_data:
+            return result
+        return replace(result, monthly_volume=self._monthly_volume, fix_cost_nano=self._fix_cost_nano)
 
     def save(self, batch: Batch) -> None:
-        batch.monthly_volume = None if self.volume.data is None else int(self.volume.data)
-        batch.fix_cost_nano = None if self.fix_cost.data is None else to_nano(self.fix_cost.data)
+        batch.monthly_volume = self._monthly_volume
+        batch.fix_cost_nano = self._fix_cost_nano
+
+    @property
+    def _monthly_volume(self) -> int | None:
+        return None if self.volume.data is None else int(self.volume.data)
+
+    @property
+    def _fix_cost_nano(self) -> int | None:
+        return None if self.fix_cost.data is None else to_nano(self.fix_cost.data)
 
 
 class MarginForm(Form):

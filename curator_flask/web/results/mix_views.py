@@ -52,7 +52,7 @@ def apply(job_id: int, lane_id: int) -> ResponseReturnValue:
             with writing() as session:
                 job, lane = get_job_and_lane(session, job_id, lane_id)
                 version, warnings = applying.apply(session, job, lane)
-            flash(_("Version %(number)s has those choices. Run it with As configured.", number=version.number))
+            flash(_("Saved as version %(number)s. To run it, tick As configured in a new job.", number=version.number))
             for warning in warnings:
                 flash(warning, "caution")
             return redirect(url_for("interpreters.versions", interpreter_id=version.interpreter_id))

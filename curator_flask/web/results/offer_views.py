@@ -30,5 +30,5 @@ def accept(job_id: int) -> Response:
     except InputError as problem:
         flash(str(problem), "caution")
         return redirect(url_for("results.ranking", job_id=job_id))
-    flash(_("Saved in the batch's grader, for later jobs too."))
+    flash(_("Saved in the batch's grader. Later jobs will use it too."))
     return redirect(next_page)

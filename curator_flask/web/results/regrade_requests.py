@@ -17,7 +17,7 @@ def check_can_start(session: Session, job: Job) -> None:
     """Refuse while the job is running, or is being regraded already."""
     regrading.check_idle(job)
     if tasks.find_open(session, job.id, TaskKind.REGRADE):
-        raise InputError(_("A regrade is under way, so nothing was changed. Press again when it has ended."))
+        raise InputError(_("This job is being regraded, so nothing was changed. Try again when that has finished."))
 
 
 def start_or_ask(session: Session, job: Job) -> str:

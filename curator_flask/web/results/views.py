@@ -11,16 +11,15 @@ from curator_flask.comparisons import trends
 from curator_flask.db.tables import Batch, Job, Role
 from curator_flask.experiments import extending
 from curator_flask.i18n.translate import _
-from curator_flask.interpreters import versions
 from curator_flask.jobs import progress
-from curator_flask.reports import charts, large_reports
-from curator_flask.results import field_results, job_result, matrix, scorecards
+from curator_flask.reports import charts, decision, large_reports, verdict
+from curator_flask.results import job_result, matrix, scorecards
 from curator_flask.results.matrix import Filters
 from curator_flask.results.scorecards import Slice
 from curator_flask.web.access import allow, current_visitor
 from curator_flask.web.database import get_or_404, reading, writing
 from curator_flask.web.paging import query_int, query_text
-from curator_flask.web.results import compare_views, mix_views, offer_views, step_views, task_views
+from curator_flask.web.results import compare_views, mix_views, next_step, offer_views, step_views, task_views
 from curator_flask.web.results.forms import VolumeForm
 
 blueprint = Blueprint("results", __name__, url_prefix="/jobs/<int:job_id>")
@@ -31,21 +30,30 @@ for part in (step_views, task_views, mix_views, compare_views, offer_views):
 @blueprint.get("")
 @allow(Role.REVIEWER)
 def ranking(job_id: int) -> str:
-    """Show the job's result: the verdict, the models in order and the charts."""
+    """Show the job's result: the decision, the models in order and the charts. The URL may have a volume to try."""
     session = reading()
     job = get_or_404(session, Job, job_id)
-    result = job_result.load_result(session, job)
+    saved = job_result.load_result(session, job)
+    form = VolumeForm.from_query(saved)
+    result = form.try_on(saved)
+    announced = verdict.write_verdict(result)
+    is_member = current_visitor().is_member
+    extension = extending.find_offer(session, job, result) if is_member else None
     metrics = charts.build_metric_charts(result)
     return render_template(
         "results/ranking.html",
         job=job,
         result=result,
-        form=VolumeForm.from_batch(session.get_one(Batch, job.batch_id)),
+        verdict=announced,
+        decision=decision.write_decision(result, announced),
+        next_step=next_step.choose(result, announced, extension, is_member),
+        form=form,
+        is_trying_a_volume=(result.monthly_volume, result.fix_cost_nano) != (saved.monthly_volume, saved.fix_cost_nano),
         metrics=metrics,
         chart_data=[asdict(metric) for metric in metrics],
         trade_off=charts.build_trade_off_chart(result),
         charts=charts,
-        extension=extending.find_offer(session, job, result) if current_visitor().is_member else None,
+        extension=extension,
         other_job=trends.find_nearest_job(session, job),
         is_large=large_reports.is_large(session, job),
         unattended=progress.is_unattended(session, job_id),
@@ -92,14 +100,12 @@ def scorecard(job_id: int) -> str:
 @blueprint.get("/cases")
 @allow(Role.REVIEWER)
 def cases(job_id: int) -> str:
-    """Show the matrix of cases by model and step."""
+    """Show the matrix of cases by model and step, with the models in ranking order."""
     session = reading()
     job = get_or_404(session, Job, job_id)
-    job_progress = progress.load_progress(session, job)
-    step_names = versions.load_definition(job.version).step_names
-    lanes = [lane for lane in job_progress.lanes if lane.id == query_int("model")] or job_progress.lanes
-    by_field = field_results.load(session, job)
-    wrong_field = by_field.find(query_text("field"))
+    result = job_result.load_result(session, job)
+    lanes = [model for model in result.models if model.id == query_int("model")] or result.models
+    wrong_field = result.by_field.find(query_text("field"))
     filters = Filters(
         lane_ids=[lane.id for lane in lanes],
         show=query_text("show"),
@@ -107,16 +113,17 @@ def cases(job_id: int) -> str:
         tag=query_text("tag"),
         field=wrong_field,
     )
-    shown_steps = {position: name for position, name in enumerate(step_names, 1) if filters.step in (None, position)}
+    shown_steps = {
+        position: name for position, name in enumerate(result.step_names, 1) if filters.step in (None, position)
+    }
     return render_template(
         "results/matrix.html",
         job=job,
-        job_progress=job_progress,
+        result=result,
         lanes=lanes,
-        step_names=step_names,
         steps={wrong_field.step_position: wrong_field.full_name} if wrong_field else shown_steps,
         filters=filters,
-        field_names=[job_field.full_name for job_field in by_field.fields],
+        field_names=[job_field.full_name for job_field in result.by_field.fields],
         page=matrix.load_page(session, job, filters, query_int("after"), query_int("before") or None),
     )
 

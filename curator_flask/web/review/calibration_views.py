@@ -79,7 +79,9 @@ def correct(job_id: int, step_id: int) -> Response:
         case_suspects = suspect_references.find_suspects(reading(), job, step.case_position - 1, step.case_position)
         proposed = next((suspect.proposed for suspect in case_suspects if suspect.step_id == step_id), None)
         if proposed is None or corrections.hash_reference(proposed) != request.form.get("proposed"):
-            raise InputError(_("That reference is no longer suspect in the same way, so nothing was changed."))
+            raise InputError(
+                _("That reference or its answers have changed since you opened the list, so nothing was changed.")
+            )
         with writing() as session:
             job = get_or_404(session, Job, job_id)
             step = get_or_404(session, StepResult, step_id)

@@ -1,6 +1,7 @@
 """The form with which a person marks one step. The review queue and the step's own page share it."""
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from flask import abort, request
@@ -15,9 +16,9 @@ from curator_flask.i18n.translate import _, ngettext
 from curator_flask.i18n.translate import lazy_gettext as _l
 from curator_flask.interpreters import wordings
 from curator_flask.interpreters.definitions import Definition
-from curator_flask.jobs import job_cases, preferences
+from curator_flask.jobs import job_cases
 from curator_flask.providers.text import one_line
-from curator_flask.review import corrections, field_rows, marks
+from curator_flask.review import corrections, failure_labels, field_rows, marks
 from curator_flask.review.field_rows import FieldRow
 from curator_flask.review.marks import MarkInput
 from curator_flask.web.access import current_visitor
@@ -36,6 +37,8 @@ class MarkForm(Form):
     reason = Text(_l("Reason"))
     failure_label = SelectField(_l("Failure label"), default="")
     alone = BooleanField()  # Mark only this answer, and not those identical to it.
+    # The built-in labels that are on offer. An admin's own have no explanation.
+    explained_labels: Sequence[failure_labels.BuiltInLabel] = ()
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ def build_mark_form(job_id: int, step_id: int) -> MarkForm:
     _job, step = get_job_and_step(reading(), job_id, step_id)
     mark = marks.current_mark(reading(), step)
     form = MarkForm(data={"reason": mark.reason, "failure_label": mark.failure_label or ""} if mark else None)
-    labels = list(preferences.failure_labels(reading()))
+    labels = list(failure_labels.load_offered(reading()))
     # A label that has left the list stays on offer where a mark has it, or where it can clear a hard gate.
     if mark and mark.failure_label:
         labels.append(mark.failure_label)
@@ -79,8 +82,9 @@ def build_mark_form(job_id: int, step_id: int) -> MarkForm:
         labels.append(GRADER_DEFECT)
     form.failure_label.choices = [
         SelectChoice("", _("None")),
-        *(SelectChoice(label, preferences.label_name(label)) for label in dict.fromkeys(labels)),
+        *(SelectChoice(label, failure_labels.label_name(label)) for label in dict.fromkeys(labels)),
     ]
+    form.explained_labels = [label for value, label in failure_labels.built_in_labels().items() if value in labels]
     return form
 
 
@@ -147,7 +151,10 @@ def apply_action(session: Session, job: Job, step: StepResult, form: MarkForm, i
         replaced_reference=replaced_reference,
     )
     if action == "use":
-        return _("Marked Correct, and made the batch's reference. Regrade applies it to this job's other answers.")
+        return _(
+            "Marked Correct. This answer is now the batch's reference. Press Regrade to apply it to this job's "
+            "other answers."
+        )
     if not count:
         return _("That mark had been saved already.")
     name = _("Correct") if is_correct else _("Incorrect")

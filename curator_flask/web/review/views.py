@@ -187,7 +187,7 @@ def _redirect_to_next(session: Session, job: Job, after: StepResult | None) -> R
     if review_queue.list_cases_claimed_by_others(session, job, user_id) and any(
         review_queue.count_remaining(session, job).values()
     ):
-        flash(_("Other reviewers are on the cases that are left."), "caution")
+        flash(_("Other reviewers are working on the remaining cases."), "caution")
     elif is_spot:
         flash(_("No unmarked answer has an automatic grade to check."), "caution")
     return redirect(url_for(".overview", job_id=job.id))

@@ -74,5 +74,5 @@ class ChannelForm(Form):
         if "://" not in self.name.text:
             return is_valid
         self.name.data = ""
-        self.name.errors = [_("This held a web address, which belongs only in its own field.")]
+        self.name.errors = [_("This looked like a web address. Enter it only in the address field.")]
         return False

@@ -108,7 +108,9 @@ def _test_connection(
 ) -> connection_check.CheckResult:
     """Send one test call through a connection that has not been saved yet."""
     if not model:
-        raise FieldError("model", _("Enter a model's id to test with, or save without testing and fetch the list."))
+        raise FieldError(
+            "model", _("Enter a model's id to test with. Or save without testing, and choose from the provider's list.")
+        )
     endpoint = connections.build_endpoint(reading(), draft)
     stored = next((candidate for candidate in existing.models if candidate.model == model), None) if existing else None
     # A gateway may turn down any request that lacks the model's extra fields.

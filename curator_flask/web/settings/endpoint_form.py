@@ -99,7 +99,9 @@ class EndpointForm(Form):
     def _read_path(self, field_name: str) -> str | None:
         path: str = self[field_name].text
         if path and not endpoints.is_path(path):
-            raise FieldError(field_name, _("Write a path in the reply, such as data.answer or choices[0].text."))
+            raise FieldError(
+                field_name, _("Write where the field is in the reply, such as data.answer or choices[0].text.")
+            )
         return path or None
 
 

@@ -118,7 +118,10 @@ class ModelForm(ParameterFields, TypedModelForm):
         if not isinstance(fields, dict):
             raise FieldError("extra_body", _("Write a JSON object, between { and }."))
         if reserved := [name for name in fields if name in RESERVED_BODY_FIELDS]:
-            raise FieldError("extra_body", _("The job sets %(names)s itself.", names=quote_names(reserved)))
+            raise FieldError(
+                "extra_body",
+                _("Remove %(names)s, which we set ourselves in each request.", names=quote_names(reserved)),
+            )
         if API_KEY_PATTERN.search(self.extra_body.data or ""):
             self.extra_body.data = ""
             raise FieldError("extra_body", _("This held an API key, which belongs only in its own field."))

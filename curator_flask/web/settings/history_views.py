@@ -8,6 +8,7 @@ from curator_flask.i18n.translate import _
 from curator_flask.i18n.translate import lazy_gettext as _l
 from curator_flask.jobs import preferences, retention
 from curator_flask.providers.text import one_line
+from curator_flask.review.failure_labels import built_in_labels, label_name, load_offered
 from curator_flask.web.access import allow
 from curator_flask.web.database import reading, writing
 from curator_flask.web.forms.base import Form, Text
@@ -19,17 +20,21 @@ blueprint = Blueprint("history", __name__)
 
 
 class HistoryForm(Form):
-    max_jobs = Number(_l("Jobs in all"), minimum=1, maximum=MAX_JOBS, whole=True)
+    max_jobs = Number(_l("Total jobs"), minimum=1, maximum=MAX_JOBS, whole=True)
     max_jobs_with_several_models = Number(_l("Jobs with several models"), minimum=1, maximum=MAX_JOBS, whole=True)
     labels = Text(
-        _l("Failure labels"), description=_l("One on each line. A mark keeps its label when you remove it here.")
+        _l("Failure labels"),
+        description=_l(
+            "What a reviewer can choose to say why an answer is wrong. Write one on each line. Removing one does "
+            "not change earlier marks."
+        ),
     )
 
 
 @blueprint.route("/history", methods=["GET", "POST"])
 @allow(Role.ADMIN)
 def edit() -> ResponseReturnValue:
-    label_lines = "\n".join(map(preferences.label_name, preferences.failure_labels(reading())))
+    label_lines = "\n".join(map(label_name, load_offered(reading())))
     form = HistoryForm(obj=preferences.load(reading()), labels=label_lines)
     if form.validate_on_submit():
         failure_labels = _parse_labels(form.labels.data or "")
@@ -46,7 +51,7 @@ def edit() -> ResponseReturnValue:
 
 def _parse_labels(text: str) -> list[str]:
     """Return the distinct labels, one from each line. A default label is stored untranslated."""
-    label_by_name = {name: label for label, name in preferences.default_labels().items()}
+    label_by_name = {built_in.name: label for label, built_in in built_in_labels().items()}
     names = [one_line(line, 80) for line in text.split("\n")]
     labels = [label_by_name.get(name, name) for name in names if name]
     return list(dict.fromkeys(labels))

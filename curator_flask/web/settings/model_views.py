@@ -73,7 +73,7 @@ def add_chosen(connection_id: int) -> ResponseReturnValue:
     if added:
         flash(ngettext("Added %(num)s model.", "Added %(num)s models.", len(added)))
     else:
-        flash(_("No new model was ticked."))
+        flash(_("No new model was selected."))
     return redirect(url_for("settings.index"))
 
 

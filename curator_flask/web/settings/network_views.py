@@ -21,7 +21,12 @@ def edit() -> ResponseReturnValue:
         with form.showing_refusals():
             with writing() as session:
                 network.save(session, **{field.name: field.data or "" for field in form if field.name != "csrf_token"})
-            flash(_("Saved. Test a connection to try it; models that are running take it up when next started."))
+            flash(
+                _(
+                    "Saved. Test a connection to try it. Models that are running now keep the old settings until they "
+                    "next start."
+                )
+            )
             return redirect(url_for(".edit"))
     # A secret that was pasted into the wrong field is not sent back.
     form.proxy_url.data = urls.without_secrets(form.proxy_url.text)

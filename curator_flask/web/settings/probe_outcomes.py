@@ -14,7 +14,7 @@ MAX_ADDRESSES = 3
 def flash_outcome(destination: str, failures: Failures) -> None:
     """Say that the test for this channel or address was accepted, or else why not."""
     if not failures:
-        flash(_("The test for %(name)s was accepted. Check that it has arrived.", name=quote_names([destination])))
+        flash(_("The test was sent to %(name)s. Check that it has arrived.", name=quote_names([destination])))
     for cause, recipients in list(failures.items())[:MAX_CAUSES]:
         names = quote_names(recipients or [destination], MAX_ADDRESSES)
         flash(_("The test for %(name)s failed. %(cause)s", name=names, cause=translate_message(cause)), "caution")

@@ -79,7 +79,10 @@ def edit() -> ResponseReturnValue:
             stop_reading()
             setup.check_and_save(db.engine, form.to_draft())
             flash(
-                _("The provider answered, and single sign-on is on. Try it, as only a sign-in tests the client secret.")
+                _(
+                    "The provider answered, and single sign-on is on. Now try a sign-in, which is the only way to "
+                    "test the client secret."
+                )
             )
             return redirect(url_for(".edit"))
     if form.issuer.errors and not issuers.GUID.fullmatch(form.issuer.text):

@@ -11,6 +11,7 @@ from curator_flask.web.database import reading
 from curator_flask.web.settings import (
     alert_views,
     connection_views,
+    currency_views,
     endpoint_views,
     history_views,
     model_views,
@@ -25,6 +26,7 @@ for part in (connection_views, endpoint_views, model_views, price_views, user_vi
     blueprint.register_blueprint(part.blueprint)
 blueprint.register_blueprint(sign_on_views.blueprint)
 blueprint.register_blueprint(alert_views.blueprint)
+blueprint.register_blueprint(currency_views.blueprint)
 
 
 @blueprint.context_processor

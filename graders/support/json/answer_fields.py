@@ -8,22 +8,27 @@ from typing import Any
 
 from curator_flask.messages import coded, join_sentences
 from graders.contract import Flag, Grade, GraderError, Option
-from graders.support.json.json_paths import JsonPath, Leaf, find_leaves, format_path, parse_path, value_at
+from graders.support.json.json_paths import JsonPath, Leaf, find_leaves, parse_path, value_at
+from graders.support.json.json_wording import describe_equal, describe_missing, name_place
 from graders.support.json.strict_json import Json
 from graders.support.text import name_key
 
 FIELD = Option(
     "field",
     str,
-    coded("field_help", "Compare only this path of a JSON answer, such as parties[0].name."),
-    title=coded("field_title", "Field"),
+    coded(
+        "field_help",
+        "If the answer is JSON, compare only this field, such as total. For the name of the first of several "
+        "parties, write parties[0].name.",
+    ),
+    title=coded("field_title", "Field to compare"),
 )
 FIELD_MAY_BE_MISSING = Option(
     "field_may_be_missing",
     bool,
     coded(
         "field_may_be_missing_help",
-        "Grade an answer that lacks that field, such as plain text, as if no field were set.",
+        "If the answer does not have that field, grade the whole answer.",
     ),
     default=False,
     title=coded("field_may_be_missing_title", "Field may be missing"),
@@ -64,7 +69,7 @@ class FieldChoice:
         except ValueError:
             message = coded(
                 "field_not_a_path",
-                'The option "field" must be a path such as parties[0].name, not "%(name)s".',
+                'The option "field" must be a field\'s name or a path such as parties[0].name, not "%(name)s".',
                 name=option_value,
             )
             raise GraderError(message, FIELD.name) from None
@@ -84,12 +89,15 @@ class FieldChoice:
         """Return a wrong grade if the answer must have the field and lacks it. `answer` is None for plain text."""
         if not self.paths or self.may_be_missing or self.path_in(answer):
             return None
-        path = format_path(self.paths[0])
+        path = self.paths[0]
         if answer is None:
-            return Grade(
-                False, coded("answer_not_json_for_path", "The answer is not JSON, so it has no %(path)s.", path=path)
+            reason = coded(
+                "answer_not_json_for_path",
+                "%(path)s is missing, because the answer is not JSON.",
+                path=name_place(path),
             )
-        return Grade(False, coded("path_missing", "%(path)s is missing.", path=path))
+            return Grade(False, reason)
+        return Grade(False, describe_missing(path))
 
     def wrap(self, value: Json) -> Json:
         """Return an answer that has this value in the first chosen field."""
@@ -127,8 +135,8 @@ def grade_candidates(
     if chosen_path and _holds_an_object(chosen_path, candidates):
         reason = coded(
             "path_holds_an_object",
-            "%(path)s holds an object, and the reference is text.",
-            path=format_path(chosen_path),
+            "%(path)s has other fields inside it, but the reference is text.",
+            path=name_place(chosen_path),
         )
         return Grade(False, reason)
     graded = [(candidate, grade_value(candidate)) for candidate in candidates]
@@ -145,7 +153,7 @@ def grade_candidates(
 
     # Prefer a match that is not one of several items in a list.
     match = min(matches, key=lambda candidate: candidate.among_several)
-    path = format_path(match.path)
+    path = name_place(match.path)
     rival = next((candidate for candidate, grade in graded if not grade.correct and is_rival(candidate.value)), None)
     if rival and _is_one_named_list(candidates, chosen_path, step_name):
         reason = coded(
@@ -185,8 +193,8 @@ def _holds_an_object(chosen_path: JsonPath, candidates: list[Candidate]) -> bool
 def _grade_as_unclear(match: Candidate, rival: Candidate) -> Grade:
     """Leave an answer ungraded, because one field equals the reference and another gives a different answer."""
     sentences = (
-        coded("path_equal", "%(path)s equals the reference.", path=format_path(match.path)),
-        coded("path_could_be_the_answer", "%(path)s could be the answer too.", path=format_path(rival.path)),
+        describe_equal(match.path),
+        coded("path_could_be_the_answer", "%(path)s could be the answer too.", path=name_place(rival.path)),
     )
     reason = coded(
         "field_unclear", "It is unclear which field holds the answer. %(cause)s", cause=join_sentences(sentences)
@@ -214,9 +222,9 @@ def _grade_other_fields(
     compared_paths = {candidate.path for candidate in candidates}
     for leaf in find_leaves(answer):
         if leaf.path not in compared_paths and not leaf.among_several and grade_value(leaf).correct:
-            sentences = [coded("path_equal", "%(path)s equals the reference.", path=format_path(leaf.path))]
+            sentences = [describe_equal(leaf.path)]
             if candidates:
-                compared_path = format_path(candidates[0].path)
+                compared_path = name_place(candidates[0].path)
                 sentences.append(
                     coded(
                         "path_compared_by_name",

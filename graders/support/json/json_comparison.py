@@ -3,29 +3,44 @@
 from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import NamedTuple
 
 from curator_flask.messages import coded, join_sentences
-from graders.support.json.json_paths import JsonPath, format_path
+from graders.support.json.json_paths import JsonPath
+from graders.support.json.json_wording import (
+    TYPE_NAMES,
+    describe_both_values,
+    describe_missing,
+    describe_unequal,
+    name_place,
+)
 from graders.support.json.strict_json import Json, Number
 
-TYPE_NAMES = {
-    dict: coded("kind_object", "an object"),
-    list: coded("kind_list", "a list"),
-    str: coded("kind_text", "text"),
-    Number: coded("kind_number", "a number"),
-    bool: coded("kind_boolean", "true or false"),
-    type(None): coded("kind_null", "null"),
-}
 # A stored reason holds 2,000 characters, and other sentences may join these.
 MAX_DESCRIPTION_CHARACTERS = 1800
+# Later differences are only named, which leaves room to name more of them.
+MAX_DIFFERENCES_WITH_VALUES = 5
+
+
+class Fault(Enum):
+    """How the answer differs from the reference at one place."""
+
+    MISSING = auto()
+    EXTRA = auto()
+    TYPE = auto()
+    LENGTH = auto()
+    ITEMS = auto()
+    VALUE = auto()
 
 
 class Difference(NamedTuple):
-    """A place where two JSON values differ, and a sentence that says how."""
+    """A place where two JSON values differ, and what each has there. For `Fault.LENGTH` those are the two lengths."""
 
     path: JsonPath
-    sentence: str
+    fault: Fault
+    expected: Json = None
+    actual: Json = None
 
 
 @dataclass(frozen=True)
@@ -42,22 +57,13 @@ class JsonComparison:
     def differences(self, expected: Json, actual: Json, path: JsonPath = ()) -> Iterator[Difference]:
         """Yield every difference, in the order of the reference."""
         if type(expected) is not type(actual):
-            sentence = coded(
-                "path_of_wrong_type",
-                "%(path)s should be %(kind)s, and is %(fault)s.",
-                path=format_path(path),
-                kind=TYPE_NAMES[type(expected)],
-                fault=TYPE_NAMES[type(actual)],
-            )
-            yield Difference(path, sentence)
+            yield Difference(path, Fault.TYPE, expected, actual)
         elif isinstance(expected, dict) and isinstance(actual, dict):
             yield from self._object_differences(expected, actual, path)
         elif isinstance(expected, list) and isinstance(actual, list):
             yield from self._list_differences(expected, actual, path)
         elif self._identity(expected) != self._identity(actual):
-            yield Difference(
-                path, coded("path_differs", "%(path)s differs from the reference.", path=format_path(path))
-            )
+            yield Difference(path, Fault.VALUE, expected, actual)
 
     def _object_differences(
         self, expected: dict[str, Json], actual: dict[str, Json], path: JsonPath
@@ -67,33 +73,17 @@ class JsonComparison:
             if key in actual:
                 yield from self.differences(value, actual[key], field_path)
             else:
-                yield Difference(
-                    field_path, coded("path_missing", "%(path)s is missing.", path=format_path(field_path))
-                )
+                yield Difference(field_path, Fault.MISSING)
         for key in actual:
             if key not in expected and not self.allow_extra_fields:
-                field_path = (*path, key)
-                yield Difference(
-                    field_path,
-                    coded("path_not_in_reference", "%(path)s is not in the reference.", path=format_path(field_path)),
-                )
+                yield Difference((*path, key), Fault.EXTRA)
 
     def _list_differences(self, expected: list[Json], actual: list[Json], path: JsonPath) -> Iterator[Difference]:
         if len(expected) != len(actual):
-            sentence = coded(
-                "path_length_differs",
-                "The length of %(path)s should be %(wanted)s, and is %(found)s.",
-                path=format_path(path),
-                wanted=len(expected),
-                found=len(actual),
-            )
-            yield Difference(path, sentence)
+            yield Difference(path, Fault.LENGTH, str(len(expected)), str(len(actual)))
         elif self.any_order:
             if not self._have_same_items(expected, actual):
-                sentence = coded(
-                    "path_has_other_items", "%(path)s has other items than the reference.", path=format_path(path)
-                )
-                yield Difference(path, sentence)
+                yield Difference(path, Fault.ITEMS)
         else:
             for index, (expected_item, actual_item) in enumerate(zip(expected, actual, strict=True)):
                 yield from self.differences(expected_item, actual_item, (*path, index))
@@ -124,22 +114,56 @@ class JsonComparison:
 
 def describe_differences(differences: Iterable[Difference]) -> str:
     """Name every difference. If there is no room for all, each field is named once before any is named again."""
-    first_of_field: dict[tuple[str, ...], str] = {}
+    first_of_field: dict[tuple[str, ...], Difference] = {}
     repeats = []
-    for path, sentence in differences:
-        field = tuple(part for part in path if isinstance(part, str))
+    for difference in differences:
+        field = tuple(part for part in difference.path if isinstance(part, str))
         if field in first_of_field:
-            repeats.append(sentence)
+            repeats.append(difference)
         else:
-            first_of_field[field] = sentence
-    sentences = [*first_of_field.values(), *repeats]
+            first_of_field[field] = difference
+    ordered = [*first_of_field.values(), *repeats]
+    sentences: list[str] = []
     length = 0
-    for count, sentence in enumerate(sentences):
+    for count, difference in enumerate(ordered):
+        sentence = _describe(difference, shows_values=count < MAX_DIFFERENCES_WITH_VALUES)
         length += len(sentence) + 1
         if count > 0 and length > MAX_DESCRIPTION_CHARACTERS:
-            remainder = coded("other_differences", "Other differences: %(count)s.", count=len(sentences) - count)
-            return join_sentences([*sentences[:count], remainder])
+            sentences.append(coded("other_differences", "Other differences: %(count)s.", count=len(ordered) - count))
+            break
+        sentences.append(sentence)
     return join_sentences(sentences)
+
+
+def _describe(difference: Difference, shows_values: bool) -> str:
+    path, fault, expected, actual = difference
+    match fault:
+        case Fault.MISSING:
+            return describe_missing(path)
+        case Fault.EXTRA:
+            return coded("path_not_in_reference", "%(path)s is not in the reference.", path=name_place(path))
+        case Fault.TYPE:
+            return coded(
+                "path_of_wrong_type",
+                "%(path)s should be %(kind)s, but it is %(fault)s.",
+                path=name_place(path),
+                kind=TYPE_NAMES[type(expected)],
+                fault=TYPE_NAMES[type(actual)],
+            )
+        case Fault.LENGTH:
+            return coded(
+                "path_length_differs",
+                "%(path)s has the wrong number of items: the reference has %(wanted)s, and the answer has %(found)s.",
+                path=name_place(path),
+                wanted=expected,
+                found=actual,
+            )
+        case Fault.ITEMS:
+            return coded(
+                "path_has_other_items", "%(path)s does not have the same items as the reference.", path=name_place(path)
+            )
+        case Fault.VALUE:
+            return describe_both_values(path, expected, actual) if shows_values else describe_unequal(path)
 
 
 def make_different(value: Json) -> Json:

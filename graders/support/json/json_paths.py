@@ -41,7 +41,7 @@ def _parse_part(part: re.Match[str]) -> str | int:
 
 
 def format_path(path: JsonPath) -> str:
-    """Write a path as users see it, such as `$.parties[0].name`."""
+    """Write a path as JSONPath does, such as `$.parties[0].name`."""
     return "$" + "".join(map(_spell_part, path))
 
 

@@ -22,14 +22,13 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
-from curator_flask.messages import coded
+from curator_flask.messages import coded, join_sentences
 from graders.contract import GraderError
 from graders.support.json import schema_formats, schema_patterns, strict_json
-from graders.support.json.json_paths import format_path
+from graders.support.json.schema_faults import describe_errors
 from graders.support.json.schema_patterns import subschemas
 from graders.support.patterns import PatternError
 
-MAX_MESSAGE_CHARACTERS = 200
 MAX_FAULTS = 50
 # The first applies to a schema that names none.
 DRAFTS = (
@@ -51,13 +50,15 @@ class Schema:
             self._validator = _build_validator(definition)
         except SchemaError as problem:
             raise GraderError(
-                coded("not_a_schema", "This is no JSON schema: %(cause)s", cause=_describe_error(problem))
+                coded(
+                    "not_a_schema", "This is not a valid JSON schema. %(cause)s", cause=_describe_schema_error(problem)
+                )
             ) from None
         except Unresolvable as problem:
             raise GraderError(
                 coded(
                     "schema_reference_outside",
-                    'The schema refers to "%(name)s", which is not inside it. Nothing is fetched.',
+                    'The schema refers to "%(name)s", which is not inside it. Copy that part into the schema.',
                     name=problem.ref,
                 )
             ) from None
@@ -67,8 +68,11 @@ class Schema:
             ) from None
         except RecursionError:
             raise GraderError(coded("schema_endless", "The schema refers to itself without end.")) from None
-        except (TypeError, AttributeError, ValueError) as problem:
-            raise GraderError(coded("not_a_schema", "This is no JSON schema: %(cause)s", cause=problem)) from None
+        except (TypeError, AttributeError, ValueError):
+            message = coded(
+                "schema_unreadable", 'This is not a valid JSON schema. Check its "$schema", "$id" and "$ref".'
+            )
+            raise GraderError(message) from None
 
     def refuse_if_vacuous(self) -> None:
         """Raise GraderError if the schema has no keyword that checks anything, since every answer would pass."""
@@ -78,7 +82,7 @@ class Schema:
         for wrapper in ("schema", "json_schema", "parameters", "input_schema"):
             if isinstance(definition.get(wrapper), dict):
                 message = coded(
-                    "schema_wrapped", 'This only wraps a schema. Give the part that is under "%(name)s".', name=wrapper
+                    "schema_wrapped", 'The schema itself is inside "%(name)s". Enter only that part.', name=wrapper
                 )
                 raise GraderError(message)
         raise GraderError(
@@ -107,7 +111,8 @@ class Schema:
             ) from None
         if not errors:
             return None
-        return coded("schema_broken", "The schema is broken at %(cause)s", cause=" ".join(map(_describe_error, errors)))
+        cause = join_sentences(describe_errors(errors))
+        return coded("schema_broken", "The answer does not fit the schema. %(cause)s", cause=cause)
 
 
 def _build_validator(definition: Mapping[str, Any]) -> Any:
@@ -126,12 +131,11 @@ def _build_validator(definition: Mapping[str, Any]) -> Any:
     return validator
 
 
-def _describe_error(error: Any) -> str:
-    """Return the path and the message of one of the library's errors, shortened in the middle if it is long."""
-    message = error.message
-    if len(message) > MAX_MESSAGE_CHARACTERS:  # It opens with the whole value, and ends with what is wrong.
-        message = f"{message[: MAX_MESSAGE_CHARACTERS // 2]}…{message[-MAX_MESSAGE_CHARACTERS // 2 :]}"
-    return f"{format_path(tuple(error.absolute_path))}: {message}."
+def _describe_schema_error(error: Any) -> str:
+    """Say what is wrong in a schema itself. Where it could have several forms, the first is the usual one."""
+    while error.context:
+        error = error.context[0]
+    return join_sentences(describe_errors([error]))
 
 
 def _check_multiple_of(validator: Any, divisor: float, value: Any, _schema: Any) -> Iterator[ValidationError]:

@@ -112,19 +112,21 @@ def test_reason_names_every_wrong_field(name):
     reference = {"court": "TJ", "deadline": 15, "party": {"name": "Ana", "role": "autora"}, "kind": "ata"}
     answer = {"court": "TRF", "deadline": 5, "party": {"name": "Bia"}, "kind": "ata"}
     assert graded(name, {}, reference, answer).reason == (
-        "$.court differs from the reference. $.deadline differs from the reference. "
-        "$.party.name differs from the reference. $.party.role is missing."
+        'The field "court" differs: the reference has "TJ", and the answer has "TRF". '
+        'The field "deadline" differs: the reference has 15, and the answer has 5. '
+        'The field "name" of "party" differs: the reference has "Ana", and the answer has "Bia". '
+        'The field "role" of "party" is missing.'
     )
 
 
 def test_long_list_of_differences_crowds_out_no_field():
     reason = graded("tolerant", {}, {"items": [1] * 500, "deadline": 15}, {"items": [2] * 500, "deadline": 5}).reason
-    assert "$.deadline differs" in reason
+    assert 'The field "deadline" differs' in reason
     assert "Other differences: 4" in reason
 
 
 def test_schema_reason_names_every_wrong_field():
     schema = {"properties": {"a": {"type": "string"}, "b": {"type": "string"}}}
     reason = graded("json_schema", {"schema": schema}, "", {"a": 1, "b": 2}).reason
-    assert "$.a" in reason
-    assert "$.b" in reason
+    assert 'The field "a"' in reason
+    assert 'The field "b"' in reason

@@ -6,6 +6,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from graders import GraderError
+from graders.support.json.schema_faults import describe_errors
 from graders.support.json.schemas import Schema
 
 DRAFT_7 = "http://json-schema.org/draft-07/schema#"
@@ -28,10 +29,9 @@ BY_PATTERN = {"^n": {"type": "number"}, "^n|^$": {"minimum": 1}, r"\.": {"type":
 )
 def test_faults_are_those_that_the_library_finds(more, answer):
     schema = {"patternProperties": BY_PATTERN} | more
-    wanted = [error.message for error in Draft202012Validator(schema).iter_errors(answer)]
+    wanted = describe_errors(Draft202012Validator(schema).iter_errors(answer))
     fault = Schema(schema).find_fault(json.dumps(answer)) or ""
-    assert fault.count("$") - "".join(wanted).count("$") == len(wanted)
-    assert [message for message in wanted if message not in fault] == []
+    assert fault.removeprefix("The answer does not fit the schema. ") == " ".join(wanted)
 
 
 @pytest.mark.parametrize(

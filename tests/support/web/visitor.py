@@ -1,6 +1,7 @@
 """Uses the pages as a browser without scripts would, and checks what every page must have."""
 
 import secrets
+from urllib.parse import urlencode
 
 from bs4 import BeautifulSoup
 
@@ -74,6 +75,8 @@ class Visitor:
             values[pressed["name"]] = pressed.get("value", "")
         url = pressed.get("formaction", form.get("action", page.address)).partition("#")[0]
         data = {name: value for name, value in (values | typed).items() if value is not None}
+        if pressed.get("formmethod", form.get("method")) != "post":
+            return self.get(f"{url.partition('?')[0]}?{urlencode(data, doseq=True)}", status)
         response = self.client.post(url, data=data)
         if response.status_code == 307:  # The client would repeat the POST without its body.
             response = self.client.post(response.location, data=data)

@@ -12,7 +12,7 @@ from curator_flask.config import PACKAGE
 from curator_flask.web.api import errors
 from tests.support.stored import played
 
-MANUAL = (PACKAGE.parent / "docs/api.md").read_text(encoding="utf-8")
+MANUAL = (PACKAGE.parent / "docs/reference/api.md").read_text(encoding="utf-8")
 # Without these, nearly every generated id would name nothing, and no request would get past its lookup.
 CONFIGURATION = """
 [dictionaries.ids]

@@ -20,7 +20,7 @@ from tests.support.bench import Bench, by_name, letters, pick
 from tests.support.stored import played
 from tests.support.web.api import make_token
 
-MANUAL = (PACKAGE.parent / "docs/gating.md").read_text(encoding="utf-8")
+MANUAL = (PACKAGE.parent / "docs/how-to/check-changes-in-ci.md").read_text(encoding="utf-8")
 SHARED_TABLES = ("interpreters", "versions", "steps", "batches", "case_revisions", "reference_answers", "models")
 DEMO = {"name": "demo", "provider": "demo", "model": "demo-small"}
 

@@ -34,7 +34,7 @@ def test_token_is_made_in_the_pages_shown_once_and_revoked(app, bench, visit):
 def test_commands_make_list_and_revoke_a_token(app, bench, visit):
     visit("reviewer")
     create = ("token", "create", "reviewer@example.org", "--name", "CI")
-    assert "higher role" in bench.curator(*create, "--role", "member", status=2).stderr
+    assert "more rights" in bench.curator(*create, "--role", "member", status=2).stderr
     program = Program(app, bench.curator(*create).stdout.removesuffix("\n"))
     assert program.get("/jobs") == {"items": [], "next": None}
     assert bench.curator("token", "list").stdout.startswith("1\treviewer@example.org\tCI\treviewer\t")

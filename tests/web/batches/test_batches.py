@@ -67,7 +67,7 @@ def test_case_is_added_once_and_a_stale_edit_overwrites_nothing(member):
 def test_settings_and_grader_options_are_saved_and_copied(member, bench):
     page = member.get(member.get("/batches/1/settings").select("#graders a")[1]["href"])
     path, accents = field_named(page, "Field"), field_named(page, "Ignore accents")
-    assert "must be a path" in errors(member.press(page, "Save", **{path: "a[["}))[path]
+    assert "or a path such as" in errors(member.press(page, "Save", **{path: "a[["}))[path]
     member.press(page, "Save", **{path: "a", accents: "y"})
     page = member.press("/batches/1/settings", "Save", name="May", grading_mode="manual", instructions="frozen")
     page = member.press(page, "Save")

@@ -19,8 +19,8 @@ def test_date_cell_keeps_its_day_through_an_edit_and_a_change_of_grader(visit, b
     editor = member.get(f"/batches/1/cases/{case_id}")
     assert editor.select_one(f"[name={field_named(editor, 'Q1')}]").text.strip() == "4/2/2026"
     member.press(editor, "Save", label="Renamed")
-    grader = member.follow(member.follow(member.get("/batches/1/settings"), "Change or try Q1"), "date")
-    member.press(grader, "Use date", **{"option-locale": "pt_BR"})
+    grader = member.follow(member.follow(member.get("/batches/1/settings"), "Change or try Q1"), "Date")
+    member.press(grader, 'Use "Date"', **{"option-locale": "pt_BR"})
 
     check = member.get("/batches/1/run/check?model=1&model=2")
     member.press(check, words(check.select_one("main button.primary")))

@@ -59,8 +59,15 @@ def test_columns_with_plain_headers_are_ticked_as_fields(bench, engine, member):
     rows = [["label", "mandado", "vara", "Observação"], ["M1", "mandado-1.pdf", "1ª Vara", "ok"]]
     page = upload_documents(member, engine, with_sheet(1, rows))
     page = member.press(page, "Update the preview", **{field_named(page, "vara"): "y"})
-    confirm(member, page, **{field_named(page, "Key of vara"): "juizo.nome"})
+    confirm(member, page, **{field_named(page, "Name of vara"): "juizo.nome"})
     assert graders(bench)[0]["options"]["fields"] == {"juizo.nome": {}}
+
+
+def test_fields_are_not_offered_for_a_step_that_has_its_own_column(engine, member):
+    rows = [["label", "mandado", "Dados", "Observação"], ["M1", "mandado-1.pdf", "1ª Vara", "ok"]]
+    page = upload_documents(member, engine, with_sheet(1, rows))
+    assert page.select("#fields details") == []
+    assert len(member.press(page, "Update the preview", **{"reference-0": ""}).select("#fields details")) == 1
 
 
 def test_field_that_no_answer_has_is_pointed_out_and_keeps_its_references_when_renamed(bench, visit):
@@ -111,8 +118,8 @@ def test_rows_without_their_files_can_be_left_out_and_the_report_names_them(engi
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (zipped({"../a.pdf": pdf("a")}), '"lote.zip" names a path outside itself'),
-        (zipped({"a.txt": bytes(3_000_000)}), "more than the limit of 2 MB"),
+        (zipped({"../a.pdf": pdf("a")}), '"lote.zip" has a file that points outside the ZIP'),
+        (zipped({"a.txt": bytes(3_000_000)}), "larger than the limit of 2 MB"),
         (zipped({"a.csv": "a", "b.xlsx": "b"}), "several case files"),
         (b"PK", "is damaged"),
     ],

@@ -5,6 +5,7 @@ import json
 import pytest
 from statsmodels.stats.inter_rater import cohens_kappa
 
+from curator_flask.interpreters.setting_labels import translate_grader_name
 from curator_flask.scoring.agreement import Agreement
 from tests.support.bench import letters, pick, wait_until
 from tests.support.judging import judged, judging, verdict
@@ -20,7 +21,7 @@ def member(visit):
 
 def editor(member, grader=None):
     page = member.follow(member.get("/batches/1/settings"), "Change or try Q1")
-    return member.follow(page, grader) if grader else page
+    return member.follow(page, translate_grader_name(grader)) if grader else page
 
 
 def stored_grader(bench):
@@ -31,22 +32,25 @@ def test_graders_options_are_its_form_and_it_is_tried_before_it_is_saved(member,
     store_job(engine, bench.suite(steps=1))
     typed = {"option-locale": "pt_BR", "option-tolerance": "0,05", "reference": "1.000", "answer": "R$ 1000,04"}
     page = member.press(editor(member, "number"), "Try", **typed)
-    assert words(page.select_one("#tried")) == "✓ Correct BRL 1000.04 is within the tolerance of 1000."
+    assert (
+        words(page.select_one("#tried"))
+        == "✓ Correct BRL 1000.04 is close enough to 1000: it is within the allowed difference."
+    )
     assert stored_grader(bench)["name"] == "tolerant"
-    member.press(member.press(page, "Use number"), "Save")
+    member.press(member.press(page, 'Use "Number"'), "Save")
     assert stored_grader(bench)["options"] == {"locale": "pt_BR", "tolerance": 0.05}
     assert bench.sql("SELECT version FROM batches") == [(2,)]
-    assert "changed while you were editing" in errors(member.press(page, "Use number", **{"option-locale": "en"}))[""]
+    assert "changed while you were editing" in errors(member.press(page, 'Use "Number"', **{"option-locale": "en"}))[""]
 
 
 @pytest.mark.parametrize(
     ("grader", "typed", "field", "message"),
     [
         ("number", {"option-tolerance": "-1"}, "option-tolerance", "zero or more"),
-        ("exact", {"option-extract": "("}, "option-extract", "no regular expression"),
+        ("exact", {"option-extract": "("}, "option-extract", "not a valid regular expression"),
         ("json_schema", {"option-schema": "{"}, "option-schema", "not JSON"),
-        ("json_schema", {"option-schema": "[]"}, "option-schema", "must be a table"),
-        ("judge", {"option-rubric": "Short."}, "option-model", "needs the option"),
+        ("json_schema", {"option-schema": "[]"}, "option-schema", "one JSON object"),
+        ("judge", {"option-rubric": "Short."}, "option-model", "cannot be blank"),
         ("exact", {"gate-0-name": "g"}, "gate-0-value", "needs a name, and what it checks"),
         (
             "exact",
@@ -58,7 +62,18 @@ def test_graders_options_are_its_form_and_it_is_tried_before_it_is_saved(member,
 )
 def test_unusable_option_is_refused_at_its_field(member, bench, engine, grader, typed, field, message):
     store_job(engine, bench.suite(steps=1))
-    assert message in errors(member.press(editor(member, grader), f"Use {grader}", **typed))[field]
+    assert (
+        message
+        in errors(member.press(editor(member, grader), f'Use "{translate_grader_name(grader)}"', **typed))[field]
+    )
+
+
+def test_each_grader_is_offered_by_a_plain_name_with_an_explanation(member, bench, engine):
+    store_job(engine, bench.suite(steps=1))
+    offers = editor(member, "tolerant").select("#graders nav > div")
+    explanations = {words(offer.a): words(offer.select_one(".hint")) for offer in offers if offer.select(".hint")}
+    assert len(explanations) == 13
+    assert explanations["Fits a JSON schema"].endswith("It needs no reference.")
 
 
 def test_judge_is_chosen_tried_and_priced_before_a_start(member, bench, engine):
@@ -68,13 +83,13 @@ def test_judge_is_chosen_tried_and_priced_before_a_start(member, bench, engine):
         editor(member, "judge"), "Try", **{"option-model": "2", "option-rubric": "Short.", "answer": "Long"}
     )
     assert words(page.select_one("#tried")) == "✗ Incorrect Because. The judge cost about $0.001."
-    member.press(page, "Use judge")
+    member.press(page, 'Use "AI judge"')
     page = member.get("/batches/1/run/check?model=1&model=2")
-    assert ("And 6 calls to a judge" in page.text, "those of umpire" in page.text) == (True, True)
+    assert ("Plus 6 calls to a judge" in page.text, "umpire is the judge" in page.text) == (True, True)
     assert words(page.select("tbody tr")[-1]).startswith('umpire, judging "Q1" The documents go to')
     assert "Start 12 calls" in page.text
     bench.sql("DELETE FROM models WHERE id = 2")
-    assert "no longer has the judge" in errors(member.get("/batches/1/run/check?model=1"))[""]
+    assert "is no longer in Settings" in errors(member.get("/batches/1/run/check?model=1"))[""]
 
 
 def test_tools_are_edited_tried_and_shown(member, bench):
@@ -111,12 +126,16 @@ def test_one_mark_does_not_cover_the_same_words_after_other_calls(member, bench)
 @pytest.mark.parametrize(
     ("step", "reference", "message"),
     [
-        ({"grader": "number", "options": {"locale": "pt_BR"}}, "1,234.5", "not a number as pt_BR"),
-        ({"grader": "number", "options": {"tolerance": 50}}, "7", 'A wrong answer passes: "15"'),
-        ({"grader": "regex"}, "a|", "A wrong answer passes"),
-        ({"grader": "outcome"}, {"action": "pay", "must_not": ["pay"]}, "fails its own grader"),
-        ({"grader": "outcome"}, {"calls": ["pay"]}, "which the step does not offer"),
-        ({"grader": "json_schema", "options": {"schema": {"required": ["a"]}}}, {"b": 1}, "fails its own grader"),
+        ({"grader": "number", "options": {"locale": "pt_BR"}}, "1,234.5", "not a number in the Brazilian format"),
+        ({"grader": "number", "options": {"tolerance": 50}}, "7", 'The grader accepts this wrong answer: "15"'),
+        ({"grader": "regex"}, "a|", "The grader accepts this wrong answer"),
+        ({"grader": "outcome"}, {"action": "pay", "must_not": ["pay"]}, "rejects the reference itself"),
+        ({"grader": "outcome"}, {"calls": ["pay"]}, "the step has no such tool"),
+        (
+            {"grader": "json_schema", "options": {"schema": {"required": ["a"]}}},
+            {"b": 1},
+            "rejects the reference itself",
+        ),
         ({"gates": [{"name": "g", "forbid": "123"}]}, "123", "breaks the hard gate"),
         ({"options": {"field": "a[1].b", "allow_extra_fields": True}}, "x", None),
         ({"grader": "one_of"}, '{"a": 1} | b', None),
@@ -130,7 +149,7 @@ def test_audit(member, bench, engine, step, reference, message):
     )
     store_job(engine, suite)
     assert (message or "No problem found") in words(member.get("/batches/1/audit").select_one("#audit"))
-    assert ("The audit finds" in member.get("/batches/1/run/check?model=1").text) == bool(message)
+    assert ("The audit found" in member.get("/batches/1/run/check?model=1").text) == bool(message)
     if step.get("grader") == "regex":
         assert bench.result("audit", suite, status=1)["problems"][0]["case"] == "L1"
     assert bench.provider.requests == []
@@ -160,7 +179,9 @@ def test_judge_is_calibrated_by_blind_marks_alone_and_only_while_its_rubric_stan
         "0.62",
     ]
     assert [words(each.a) for each in page.select(".disagreement")] == ["L3"]
-    assert "agreed with 4 of 5 blind marks (kappa 0.62). Under 20 marks is too few" in member.get("/jobs/1").text
+    assert (
+        "with people on 4 of 5 answers (kappa 0.62, where 1 is perfect). Mark at least 20" in member.get("/jobs/1").text
+    )
     for rubric, marks in (("Keeps the deadline.", 5), ("Is brief.", 0)):
         assert bench.run(**judged(bench, rubric, cases=1))["judges"][0]["marks"] == marks
 
@@ -175,7 +196,7 @@ def test_suspect_reference_is_listed_corrected_and_regraded(member, bench, engin
     member.press("/jobs/1/steps/5", "Incorrect I")
     page = member.follow(member.get("/jobs/1/review"), "List suspect references")
     task = member.press(page, "Correct and regrade").address
-    assert "A regrade is under way" in status(member.press(in_another_tab(page), "Correct and regrade"))
+    assert "is being regraded" in status(member.press(in_another_tab(page), "Correct and regrade"))
     bench.start("supervisor")
     wait_until(lambda: "3 automatic grades changed" in member.get(task).text)
     assert "No reference is suspect" in member.get("/jobs/1/review/suspects").text

@@ -27,7 +27,9 @@ def figures(report):
 
 
 def test_wizard_keeps_its_answers_and_makes_the_batch_only_at_the_end(member, bench):
-    assert "has a batch of this name" in errors(member.press("/batches/new", "Continue", name="MARCH"))["name"]
+    assert (
+        "already has a batch with this name" in errors(member.press("/batches/new", "Continue", name="MARCH"))["name"]
+    )
     page = member.press(member.press("/batches/new", "Continue", name="April"), "Continue", grading_mode="manual")
     last = member.press(page, "Continue", instructions="frozen")
     back = member.follow(member.follow(member.get(last.address), "Back"), "Back")
@@ -87,7 +89,7 @@ def test_one_input_must_be_mapped_and_a_missing_required_one_is_asked_about(memb
 
 def test_input_that_repeats_a_reference_draws_a_warning_before_and_after(member):
     page = member.press(upload(member, TWO), "Update the preview", **{"input-0": "2"})
-    assert all("hands models the answer" in each.text for each in (page, confirm(member, page)))
+    assert all("the models can see the answer" in each.text for each in (page, confirm(member, page)))
 
 
 def test_further_imports_append_update_or_replace(member, bench):
@@ -125,11 +127,11 @@ def test_exported_batch_imports_back_with_no_change(member, bench, ending):
     [
         (b"", "a.csv", "", "is empty"),
         (b"x", "a.pages", "", "must end in"),
-        (xlsx(TWO)[:700], "a.xlsx", "", "cut short"),
+        (xlsx(TWO)[:700], "a.xlsx", "", "damaged or incomplete"),
         (b'oficio\n"open', "a.csv", "", "Row 2 opens a quote"),
         (xlsx([HEADER, ["C", "x"], ["D", "#REF!"]]), "a.xlsx", "replace", "Row 3, column B"),
         ([HEADER], "a.csv", "replace", "has no cases"),
-        ([HEADER, ["A", "x"], ["A", "y"]], "a.csv", "update", 'Several have "A"'),
+        ([HEADER, ["A", "x"], ["A", "y"]], "a.csv", "update", 'These are repeated: "A"'),
         ([HEADER, ["C", "x"], ["D", "y"]], "a.csv", "append", "would have 4 cases. The limit is 3"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -175,7 +177,7 @@ def test_user_chooses_among_sheets_that_hold_cases(member):
 
 def test_expected_column_of_a_longer_chain_is_offered_to_its_last_step(member):
     page = upload(member, [["oficio", "Expected"], ["Cumpra-se", "TRT"]])
-    assert "a guess" in page.select_one("#reference-1-hint").text
+    assert "We guessed" in page.select_one("#reference-1-hint").text
     confirm(member, page)
     assert exported(member) == [("Case 1", {"ofício": "Cumpra-se"}, {"Órgão": "TRT"}, [])]
 
@@ -229,7 +231,7 @@ def test_replacing_does_not_remove_cases_that_it_never_counted(member):
 
 def test_guess_is_the_longest_text_and_says_so_and_unsent_columns_hide_no_duplicate(member):
     page = upload(member, [["Nº Ofício", "Texto do ofício"], ["1/26", "Cumpra-se"], ["2/26", "Cumpra-se"]])
-    assert (words(page.select_one("#preview td")), "a guess" in page.select_one("#input-0-hint").text) == (
+    assert (words(page.select_one("#preview td")), "We guessed" in page.select_one("#input-0-hint").text) == (
         "Cumpra-se",
         True,
     )
@@ -248,7 +250,7 @@ def test_corrected_file_keeps_the_columns_that_were_chosen(member):
     assert 'Rows 3 and 4 lack the required input "ofício"' in words(page)
     assert 'Rows 2, 3 and 4 share the label "A"' in words(page)
     corrected = with_sheets(March=rows, April=[["April"], [], *rows[:2], ["B", "two", "Y"]])
-    confirm(member, upload(member, corrected, "cases.xlsx", member.follow(page, "Upload a corrected file")))
+    confirm(member, upload(member, corrected, "cases.xlsx", member.follow(page, "Choose another file")))
     assert [(label, references) for label, _inputs, references, _tags in exported(member)] == [
         ("A", {"Espécie": "X"}),
         ("B", {"Espécie": "Y"}),

@@ -21,6 +21,7 @@ def test_endpoint_is_connected_by_a_test_and_races_a_model(bench, engine, browse
 
     page.goto("/settings")
     page.get_by_role("link", name="Add a connection").click()
+    page.get_by_text("Advanced: test a system").click()
     page.get_by_role("link", name="Your own endpoint").click()
     page.get_by_label("Name in results").fill("our agent")
     page.get_by_label("Address").fill(f"{bench.provider.url}/ask")
@@ -32,7 +33,7 @@ def test_endpoint_is_connected_by_a_test_and_races_a_model(bench, engine, browse
     page.get_by_role("radio", name="data.text answer 1 to letter 9").check()
     page.get_by_label("Price of a call").fill("0.01")
     page.get_by_role("button", name="Save").click()
-    expect(page.get_by_text("$0.01 a call")).to_be_visible()
+    expect(page.get_by_text("$0.01 per call")).to_be_visible()
 
     page.goto("/batches/1")
     page.get_by_role("link", name="Run", exact=True).click()
@@ -41,7 +42,7 @@ def test_endpoint_is_connected_by_a_test_and_races_a_model(bench, engine, browse
     page.get_by_role("button", name="Continue").click()
     page.get_by_role("button", name=re.compile("^Start 6 calls")).click()
     page.get_by_role("link", name="See the result").click()
-    row = page.get_by_role("row").filter(has_text="our agent").first
+    row = page.locator(".ranking tr", has_text="our agent")
     expect(row).to_contain_text("3 of 3")
     expect(row).to_contain_text("$0.03")
     sent = [request.body["history"] for request in bench.provider.to("ask")]

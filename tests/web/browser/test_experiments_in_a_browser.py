@@ -32,7 +32,7 @@ def test_two_wordings_race_on_two_models_and_the_winner_is_applied(start_page, b
         right_answer(request) if request.place[1] == 1 or "Carefully" in request.prompt else "no"
     )
     page = start_page(["one", "two"], cases=10, steps=2)
-    page.get_by_text("Compare wordings and settings").click()
+    page.get_by_text("Advanced: compare instructions").click()
     for name in ("Carefully", "Briefly"):
         page.get_by_role("button", name="Type another wording").click()
         page.get_by_label("Name").fill(name.lower())
@@ -43,11 +43,11 @@ def test_two_wordings_race_on_two_models_and_the_winner_is_applied(start_page, b
     page.get_by_role("button", name=re.compile("^Start 80 calls")).click()
     page.get_by_role("link", name="See the result").click()
     assert len(bench.provider.requests) == 80
-    expect(page.locator("#verdict")).to_contain_text("The wording makes a clear difference")
-    page.get_by_role("link", name="Apply it to the interpreter").click()
+    expect(page.locator("#remarks")).to_contain_text("The wording makes a clear difference")
+    page.get_by_role("link", name="Make it the interpreter's model").click()
     expect(page.locator("ins")).to_contain_text("Carefully,")
     page.get_by_role("button", name="Apply these changes").click()
-    expect(page.get_by_role("status")).to_contain_text("Version 2 has those choices")
+    expect(page.get_by_role("status")).to_contain_text("Saved as version 2")
     assert bench.sql("SELECT instruction FROM steps WHERE version_id = 2 AND position = 2") == [
         ("Carefully, Question 2: {{text}}",)
     ]
@@ -64,6 +64,7 @@ def test_eight_models_are_screened_and_the_verdicts_button_settles_the_lead(star
     bench.provider.script = script
     page = start_page(["best", "close", *(f"weak-{number}" for number in range(6))], cases=200, steps=1)
     page.get_by_label("Sample of cases").fill("50")
+    page.get_by_text("Advanced: compare instructions").click()
     page.get_by_label("Stop models that clearly cannot win").check()
     page.get_by_role("button", name="Continue").click()
     page.get_by_role("button", name=re.compile("^Start at most 400 calls")).click()
@@ -75,8 +76,9 @@ def test_eight_models_are_screened_and_the_verdicts_button_settles_the_lead(star
     expect(page.locator("#dropped")).to_contain_text("Screening dropped 6 models")
 
     lead = page.locator("#answer-lead")
-    expect(lead).to_contain_text("do not clearly set best apart from close")
+    expect(lead).to_contain_text("Its difference from close may be only luck")
     lead.get_by_role("button", name=re.compile(r"^Run 150 more cases \(about \$0.30")).click()
     page.get_by_role("link", name="See the result").click()
-    expect(lead).to_contain_text("Yes. best is more accurate than close")
+    expect(lead.locator("dd > p > strong")).to_have_text("Yes, among the fully measured models.")
+    expect(lead).to_contain_text("Of 200 cases, best did better than close on 14")
     assert [len(bench.provider.to(model)) for model in ("best", "close", "weak-0")] == [200, 200, 30]

@@ -14,9 +14,8 @@ from tests.support.web.visitor import PASSWORD
 
 PAINTED = """canvas => {
     const pixels = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data;
-    const isFirstModel = (red, at) => red === 59 && pixels[at + 1] === 125 && pixels[at + 2] === 216;
     const isAnyModel = (red, at) => at % 4 === 0 && pixels[at + 3] === 255 && Math.abs(red - pixels[at + 2]) > 80;
-    return pixels.some(canvas.dataset.points ? isAnyModel : isFirstModel);
+    return pixels.some(isAnyModel);
 }"""
 
 
@@ -25,10 +24,11 @@ def press(page, name, role="button"):
 
 
 def expect_charts(page):
-    expect(page.locator("canvas")).to_have_count(5)
+    expect(page.locator("canvas")).to_have_count(2)
+    expect(page.locator(".bars:has(rect)")).to_have_count(3)
     for canvas in page.locator("canvas").all():
         expect(canvas).to_be_visible()
-        assert canvas.evaluate(PAINTED)  # Equal models' points hide each other, but their bars do not.
+        assert canvas.evaluate(PAINTED)
 
 
 def test_three_models_are_started_steered_joined_by_a_fourth_and_reported(browse, bench, engine, tmp_path):
@@ -155,7 +155,7 @@ def test_edited_instruction_is_run_again_and_shows_what_it_fixed_and_broke(brows
     press(page, "See the result", "link")
     press(page, "Compare with job 1", "link")
 
-    expect(page.locator(".changes .title-row")).to_have_text(["L3 broken", "L1 fixed", "L2 fixed"])
+    expect(page.locator(".changes .title-row")).to_have_text(["L3 worse", "L1 better", "L2 better"])
     expect(page.locator("#differed")).to_contain_text("Only the instructions changed.")
     expect(page.locator("#differences + ul h3")).to_have_text(["Q1: instruction"])
     expect(page.locator("ins")).to_have_text("Think first.")

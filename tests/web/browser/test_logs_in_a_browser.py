@@ -10,6 +10,7 @@ pytestmark = pytest.mark.sqlite
 
 def test_inspect_logs_are_imported_and_ranked(browse):
     page = browse("member", viewport={"width": 1366, "height": 768})
+    page.get_by_text("Already have results").click()
     page.get_by_role("link", name="Import another tool's logs").click()
     page.get_by_label("Logs").set_input_files(LOGS / "README.md")
     page.get_by_role("button", name="Import the logs").click()

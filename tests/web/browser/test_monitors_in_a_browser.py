@@ -26,21 +26,21 @@ def test_a_degraded_model_sends_an_email_that_leads_to_the_comparison(bench, mai
     page.locator("main .button.primary").click()
 
     page.goto(f"/jobs/{job}")
-    page.get_by_role("link", name="Repeat this").click()
+    page.get_by_role("link", name="Repeat on a schedule").click()
     page.get_by_label("pequeno").uncheck()
     page.get_by_label("How often").select_option("quarter")
     expect(page.get_by_label("Legal team")).to_be_checked()
     page.get_by_role("button", name="Start watching").click()
-    expect(page.get_by_text("This batch is too small")).to_be_visible()
+    expect(page.get_by_text("the monitor may miss a drop")).to_be_visible()
 
     bench.provider.script = lambda request: "no" if request.place[1] == 2 else right_answer(request)
     page.get_by_role("button", name="Run now").click()
-    finding = "grande fell from 100.0% to 50.0%, all in Q2. Nothing changed on your side."
+    finding = "The accuracy of grande fell from 100.0% to 50.0%, all in the step Q2. Nothing changed on your side."
     expect(page.locator("#latest")).to_contain_text(finding)
     expect(page.locator("canvas")).to_be_visible()
 
     [email] = wait_until(lambda: mail_sink.messages)
-    assert (email["To"], email["Subject"]) == ("legal@example.org", "Alert from the monitor of Letters")
+    assert (email["To"], email["Subject"]) == ("legal@example.org", "Alert from monitor 1, Letters")
     assert email.get_content().startswith(finding)
     assert "letter 1" not in email.get_content()
     page.goto(re.search(r"http://\S+", email.get_content())[0])

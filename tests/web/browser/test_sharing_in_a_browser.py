@@ -24,7 +24,7 @@ def check_fits_a_phone(page):
         expect(page.locator(answer)).to_be_in_viewport(ratio=1)
     expect(page.locator(".chosen-name")).to_have_text(MINI)
     expect(page.locator(".bars").first.locator(".name")).to_have_text([FULL, MINI, NANO])
-    expect(page.locator(".chosen rect.mark").first).to_have_css("fill", "rgb(31, 95, 191)")
+    expect(page.locator(".chosen rect.mark").first).to_have_css("fill", "rgb(221, 138, 30)")
     assert page.evaluate(HIDDEN_NAMES) == []
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 

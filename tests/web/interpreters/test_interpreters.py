@@ -27,7 +27,7 @@ def test_steps_are_added_moved_previewed_and_saved_once(visit, bench):
     page = member.press(
         page, "Save", **{"steps-1-title": "A", "steps-1-instruction": "Read\r\nit", "steps-1-temperature": "0,5"}
     )
-    assert "no answer yet" in errors(page)["steps-0-instruction"]
+    assert "has not answered yet" in errors(page)["steps-0-instruction"]
     page = member.press(member.press(page, "Move up step 2"), "Preview the prompts")
     assert [each.text for each in page.select(".document")] == [
         "Read\nit\n\ncarta:\n‹carta›",
@@ -45,7 +45,7 @@ def test_steps_are_added_moved_previewed_and_saved_once(visit, bench):
     ("field", "typed", "words"),
     [
         ("steps-0-title", "OFICIO", "already has this name"),
-        ("inputs-0-title", "{{a}}", "without braces"),
+        ("inputs-0-title", "{{a}}", "without { and }"),
         ("steps-0-instruction", " ", "Enter what"),
         ("steps-0-instruction", "{{oficios}}", "no input or earlier step"),
         ("steps-1-json_schema", "{", "not JSON"),
@@ -98,7 +98,7 @@ def test_editor_that_was_overtaken_says_so_and_keeps_what_was_typed(member, benc
     page = member.get("/interpreters/1")
     member.press(page, "Save", **{"steps-0-instruction": "theirs"})
     refused = member.press(page, "Save", **{"steps-0-instruction": "mine"})
-    assert "Version 2 was saved" in errors(refused)[""]
+    assert "Someone saved version 2" in errors(refused)[""]
     copy = member.press(member.press(refused, "Save"), "Duplicate this interpreter")
     assert words(copy.h1) == "Letters (copy)"
     assert bench.sql("SELECT instruction FROM steps WHERE position = 1 ORDER BY id") == [
@@ -142,7 +142,7 @@ def test_try_whose_process_is_killed_keeps_its_answer_and_is_not_run_again(visit
     bench.provider.script = script
     address = member.press("/interpreters/1/try", "Make 2 calls").address
     bench.start("supervisor")
-    wait_until(lambda: "ended early" in member.get(address).text)
+    wait_until(lambda: "stopped before it finished" in member.get(address).text)
     assert ("answer 1 to letter 1" in member.get(address).text, len(bench.provider.requests)) == (True, 2)
 
 

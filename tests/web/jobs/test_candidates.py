@@ -92,7 +92,7 @@ def test_model_runs_again_with_its_own_settings_and_is_named_if_they_change_noth
         "one (effort high; temperature 0.5)",
         "one (temperature 1)",
     ]
-    assert "needs this in Settings" in member.get("/jobs/2/models/3/apply").text
+    assert "does not have in Settings" in member.get("/jobs/2/models/3/apply").text
 
 
 @pytest.mark.parametrize(

@@ -89,7 +89,7 @@ def test_senders_that_race_queue_one_email(engine, member):
 def test_job_that_meets_its_cap_is_told_of_and_again_once_the_cap_is_raised(bench, engine, member, subjects):
     confirm(member, f"{CHECK}&cap=1")
     bench.sql("UPDATE lanes SET state = 'paused', cause = 'spending_cap', spent_nano = 1000000000 WHERE job_id = 2")
-    assert subjects() == ['Job 2, "Letters", has met its spending cap']
+    assert subjects() == ['Job 2, "Letters", has reached its spending cap']
     member.press(LIVE, "Raise cap and resume", cap="2")
     finish(engine)
     assert subjects()[1:] == ['Job 2, "Letters", has completed']

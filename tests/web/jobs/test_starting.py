@@ -120,9 +120,9 @@ def test_model_is_added_once_and_a_stale_action_changes_nothing(member, bench):
     assert status(start(member, in_another_tab(page))) == "The job has those models already."
     stopped = member.press(live, "Stop")
     assert "You stopped" in status(stopped)
-    assert "no longer applies (one: interrupted)" in status(member.press(live, "Pause"))
+    assert "since the page was loaded (one: interrupted)" in status(member.press(live, "Pause"))
     member.press(member.press(stopped, "Retry"), "Stop")
-    assert "no longer applies" in status(member.press(in_another_tab(stopped), "Retry"))
+    assert "since the page was loaded" in status(member.press(in_another_tab(stopped), "Retry"))
     assert bench.sql("SELECT name, state, round FROM lanes WHERE job_id = 2 ORDER BY id") == [
         ("one", "interrupted", 2),
         ("two", "queued", 1),
@@ -131,7 +131,7 @@ def test_model_is_added_once_and_a_stale_action_changes_nothing(member, bench):
 
 def test_model_paused_before_its_first_case_is_not_said_to_be_done(member):
     page = member.press(start(member, member.get(f"{CHECK}model=1")), "Pause")
-    assert words(page.select_one("#lane p.quiet")) == "Resume goes on from where it stopped."
+    assert words(page.select_one("#lane p.quiet")) == "Press Resume to continue from where it paused."
 
 
 def test_cap_is_raised_from_the_page(member, bench):
@@ -164,7 +164,7 @@ def test_history_drops_the_oldest_but_none_that_is_kept_unfinished_or_awaiting_r
     def ids():
         return [job for [job] in bench.sql("SELECT id FROM jobs ORDER BY id")]
 
-    member.press("/jobs/1", "Keep this job")
+    member.press("/jobs/1", "Keep this job when old ones are deleted")
     played(bench, engine, {"one": [True]}, grading="manual")
     store_job(engine, bench.suite())
     for models in (["one"], ["one", "two"], ["one"]):

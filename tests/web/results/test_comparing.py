@@ -38,11 +38,12 @@ def test_clear_loss_with_nothing_changed_is_put_down_to_the_model_and_a_small_on
     for answers in (RIGHT * 10, WRONG * 10, RIGHT + WRONG * 9):
         played(bench, engine, {"one": answers})
     assert opening(member) == (
-        "Job 2 repeats job 1. Nothing on record differed. Yet the result of one moved by more than chance. "
+        "Job 2 repeats job 1. We found no difference in how the two jobs were set up. "
+        "Yet the result of one moved by more than chance. "
         "The model itself has probably changed."
     )
     assert opening(member) == bench.result("job", "compare", 2)["summary"]
-    assert opening(member, 3).endswith("The changes below may be the models' own variation from run to run.")
+    assert opening(member, 3).endswith("may be chance: a model does not always give the same answer.")
 
 
 def test_left_out_cases_and_another_models_settings_explain_no_loss(member, bench, engine):

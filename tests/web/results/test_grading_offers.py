@@ -44,7 +44,7 @@ def test_one_click_settles_the_field_and_spares_a_model_that_answers_in_plain_te
     bench.provider.script = script
     path = bench.suite(cases=CASES, steps=STEPS, models=["plain", "hedging"])
     printed = " ".join(bench.curator("run", path).stdout.split())
-    assert '3 answers to "Q1" have no verdict' in printed
+    assert '3 answers to "Q1" have no grade' in printed
     assert 'options = { field = "<name of the field>", field_may_be_missing = true }' in printed
     assert "The grader failed" not in printed
     assert "Regrade tries" not in printed
@@ -56,7 +56,7 @@ def test_one_click_settles_the_field_and_spares_a_model_that_answers_in_plain_te
     page = member.get("/jobs/1")
     assert [words(button) for button in page.select("#offer-1 button")] == ['Use "cites"', 'Use "kind"', 'Use "why"']
     assert "/tasks/" in member.press(page, 'Use "kind"').address
-    assert "under way" in status(member.press(page, 'Use "cites"'))
+    assert "is being regraded" in status(member.press(page, 'Use "cites"'))
     regrade(engine)
     assert verdicts(bench) == {"plain": [True] * 3, "hedging": [False] * 3}
     assert not member.get("/jobs/1").select("#offer-1")
@@ -121,7 +121,7 @@ def test_job_of_an_earlier_grader_is_outdated_until_it_is_regraded(bench, engine
     with database.writing(engine) as session:
         job = find_job(session, 1)
         job.graders = {key: replace(frozen, version="1") for key, frozen in job.graders.items()}
-        with pytest.raises(InputError, match="Regrade it"):
+        with pytest.raises(InputError, match="Regrade the job"):
             grader_versions.check_current(job)
     regrade(engine)
     with database.reading(engine) as session:

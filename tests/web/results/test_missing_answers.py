@@ -48,7 +48,7 @@ def test_every_view_shows_the_same_work_and_the_verdict_offers_retry(visit, benc
     for text in ("100.0%, but 90.0% with the missing steps counted as wrong", "100.0% (18 of 18)"):
         assert (text in words(page.main), text in " ".join(terminal.split())) == (True, True), text
     assert "curator job retry 1" in terminal
-    assert [row["Accuracy on the same work"].value for row in ranking_sheet(member)] == [1, 1]
+    assert [row["Accuracy on shared steps"].value for row in ranking_sheet(member)] == [1, 1]
     assert "You retried" in status(member.press(page, "Retry dodger"))
     assert bench.result("job", "wait", 1)["recommended"] == "dodger"
     assert bench.provider.places("dodger") == [(1, 1), (2, 1)]
@@ -132,7 +132,7 @@ def test_unfinished_chains_count_in_the_fixes_and_in_the_exit_status(bench, engi
     played(bench, engine, answers, 2, cases=cases, monthly_volume=1000, fix_cost_usd=10)
     result = bench.result("job", "wait", 1, status=1)
     assert pick(result["models"][0], "standing", "accuracy", "perfect_rate", "error_rate") == ("partial", 1, 0.5, 0.25)
-    assert result["answers"]["cost"].endswith("one $5,002.00.")
+    assert result["answers"]["cost"].endswith("With corrections: $5,002.")
     assert "5 of its 10 trials did not finish" in result["answers"]["failed"]
 
 
@@ -198,9 +198,9 @@ def test_forecast_and_rule_price_repeats_and_copies_as_the_first(bench, copies, 
     [entry] = bench.run(1, cases=cases, steps=1, models=[model], **settings)["models"]
     assert pick(entry, "cost_usd", "cost_per_success_usd", "monthly_cost_usd") == (0.024, 0.01, 1)
     terminal = " ".join(bench.curator("job", "show", 1).stdout.split())
-    assert "On the same work Accuracy Cost" in terminal
+    assert "On shared steps Accuracy Cost" in terminal
     assert "100.0% (6 of 6) $0.06" in terminal
-    assert "A cache made repeats or copies cheaper" in terminal
+    assert "The provider charged less for repeated text" in terminal
 
 
 def test_copies_of_a_document_are_one_case_of_evidence(bench, engine):
@@ -239,12 +239,12 @@ def test_errors_shared_by_chance_do_not_point_at_the_instruction(bench, engine):
 def test_tag_that_fares_worse_by_chance_is_said_to(bench, engine):
     cases = [case | {"tags": ["scan"] if number < 10 else []} for number, case in enumerate(letters(30, 1))]
     played(bench, engine, {"one": ["no"] * 3 + [True] * 25 + ["no"] * 2}, cases=cases)
-    assert shown(engine)["answers"]["errors"].endswith("with 3 of 10 steps wrong. That may be chance.")
+    assert shown(engine)["answers"]["errors"].count("It may do worse on cases tagged") == 1
 
 
 def test_total_with_fixes_is_never_below_the_one_without(bench, engine):
     played(bench, engine, {"one": [True] * 3}, monthly_volume=1_444_500, fix_cost_usd=1)
-    assert shown(engine)["answers"]["cost"].count("$1,444.50") == 2
+    assert shown(engine)["answers"]["cost"].count("$1,445") == 3
 
 
 def test_result_follows_grades_that_arrive_after_the_last_answer(bench, engine):

@@ -49,7 +49,9 @@ def test_holdout_is_drawn_left_out_run_apart_counted_and_moved_out(member, bench
     assert "2 of these holdout cases were seen before" in page
     assert "Outside the holdout, job 1" not in page
     [[step]] = bench.sql("SELECT max(id) FROM step_results")
-    page = member.press(f"/jobs/3/steps/{step}", "Using this case for tuning? Move it out of the holdout")
+    page = member.press(
+        f"/jobs/3/steps/{step}", "Using this case to improve the instructions? Move it out of the holdout"
+    )
     assert status(page) == "Moved 1 case out of the holdout."
     assert len(member.get("/batches/1?tag=holdout").select(".case-cards > li")) == 2
     assert labels(bench, store_job(engine, bench.suite(cases, 1, holdout_share=0.3, holdout=True))) == held[1:]
@@ -96,7 +98,7 @@ def test_what_differed_between_two_jobs(member, bench, engine, change, kinds):
     for keys in ({}, change):
         play_lane(engine, store_job(engine, bench.suite(**{"steps": 1} | keys)), "one", right_answers(3, 1))
     assert [each["kind"] for each in bench.result("job", "compare", 1, 2)["differences"]] == kinds
-    opening = ["Nothing on record differed", "Only the", "Several things changed at once"][len(kinds)]
+    opening = ["We found no difference", "Only the", "Several things changed at once"][len(kinds)]
     assert opening in words(member.get("/jobs/2/compare").select_one("#differed"))
 
 
@@ -105,7 +107,11 @@ def test_command_prints_the_lines_that_differ(bench, engine):
         step = STEP | {"options": {"any_order": True}, "gates": [{"name": "never", "forbid": pattern}]}
         play_lane(engine, store_job(engine, bench.suite(steps=[step])), "one", right_answers(3, 1))
     said = " ".join(bench.curator("job", "compare", 1, 2).stdout.split())
-    assert ('pattern: aaa" → "Hard gate' in said, 'pattern: bbb"' in said, "Any order" in said) == (True, True, False)
+    assert ('pattern: aaa" → "Hard gate' in said, 'pattern: bbb"' in said, "Accept lists in any order" in said) == (
+        True,
+        True,
+        False,
+    )
 
 
 def test_served_version_another_model_and_peoples_marks_are_differences_too(bench, engine):
@@ -133,7 +139,7 @@ def test_cases_and_steps_pair_by_identity_and_only_where_both_were_graded(member
     assert (model["before"], pick(model["test"], "ties", "clear")) == ({"correct": 4, "graded": 7}, (2, False))
     assert (
         words(member.get("/jobs/1/compare").select_one(".changes li"))
-        == "L2 broken Q2 Job 1 ✓ answer 2 to letter 2 Job 2 ✗ no"
+        == "L2 worse Q2 Job 1 ✓ answer 2 to letter 2 Job 2 ✗ no"
     )
     assert [each["job"] for each in bench.result("job", "history", 2)] == [1, 2]
     played(bench, engine, {"one": [True]}, name="Other")
@@ -150,7 +156,7 @@ def test_new_violations_and_errors_are_not_hidden_by_equal_accuracy(member, benc
             {(c, 1): f"answer 1 to letter {c}" if a is True else a for c, a in enumerate(answers, 1)},
         )
     violations, ungraded = map(words, member.get("/jobs/2/compare").select("#cautions li"))
-    assert violations == "one: 0 hard-gate violations in job 1, and 1 in job 2."
+    assert violations == "Hard gates broken by one: 0 in job 1, and 1 in job 2."
     assert ungraded.endswith("Job 1 has 0, and job 2 has 1.")
 
 
@@ -160,8 +166,8 @@ def test_failures_are_copied_once_with_their_present_references(member, bench, e
     cases[0] |= {"expected": "corrected", "tags": ["holdout", "trt"]}
     store_job(engine, bench.suite(cases, 1))
     page = member.press("/jobs/1/failures", "Copy the cases", model="1")
-    assert status(page) == 'Copied 1 case to "Letters regressions". 1 has left the holdout.'
-    done = bench.curator("job", "copy-failures", 1, "--to", "letters REGRESSIONS")
+    assert status(page) == 'Copied 1 case to "Failed cases of Letters". 1 has left the holdout.'
+    done = bench.curator("job", "copy-failures", 1, "--to", "failed CASES of letters")
     assert "Copied 1 case" in done.stderr
     copies = [json.loads(line) for line in member.client.get("/batches/2/export.jsonl").text.splitlines()]
     assert [pick(case, "id", "expected", "tags") for case in copies] == [
@@ -177,7 +183,7 @@ def test_best_mix_is_suggested_run_and_applied(member, bench):
         cases=4, models=[bench.model("large", temperature=0.5), bench.model("small", price={"input": 0, "output": 1})]
     )
     assert [step["model"] for step in bench.result("job", "mix", 1)["steps"]] == ["small", "large"]
-    assert "has just this already, as small" in member.get("/jobs/1/mix?margin=50").text
+    assert "already run exactly this, as small" in member.get("/jobs/1/mix?margin=50").text
     assert "from 0 to 100" in errors(member.get("/jobs/1/mix?margin=x"))["margin"]
     del bench.provider.requests[:]
     page = member.follow(member.get("/jobs/1/mix"), "Run this mix")
@@ -189,8 +195,8 @@ def test_best_mix_is_suggested_run_and_applied(member, bench):
         (1, "small", None),
         (2, "large", 0.5),
     }
-    assert "Left out, as a mix" in member.get("/jobs/1/again").text
-    assert "Version 2 has those choices" in status(member.press("/jobs/1/models/3/apply", "Apply these models"))
+    assert "each is a mix of models" in member.get("/jobs/1/again").text
+    assert "Saved as version 2" in status(member.press("/jobs/1/models/3/apply", "Apply these models"))
     assert bench.sql("SELECT model_id FROM steps WHERE version_id = 2 ORDER BY position") == [(2,), (1,)]
     assert "Version 3" in bench.curator("job", "apply", 1, "--model", "large").stderr
 

@@ -55,7 +55,7 @@ def ask_another_question(bench, engine, **step):
 def test_step_with_a_new_question_keeps_its_references_and_grader_while_others_are_corrected(member, bench, engine):
     played(bench, engine, {"one": [True, "corrected", True, True]}, 2)
     ask_another_question(bench, engine, grader="date")
-    assert "but so have the case's inputs or the step's question" in member.get("/jobs/1/steps/1").text
+    assert "the case's inputs or the step's question changed too" in member.get("/jobs/1/steps/1").text
     assert count_newer(engine) == 2
     record = regrade(engine)
     assert (record.changed_grades, record.kept_steps, record.kept_cases) == (1, ["Q1"], 0)
@@ -114,7 +114,7 @@ def test_marks_that_a_corrected_reference_contradicts_go_back_to_the_queue(membe
     assert history[0].startswith("Put back in the queue, because the reference changed")
     assert history[1].endswith("Reason 3")
 
-    page, reopened = member.press("/jobs/1/review", "Go on reviewing"), set()
+    page, reopened = member.press("/jobs/1/review", "Continue reviewing"), set()
     assert words(page.select_one("#remaining")) == "4 answers left 2 doubtful"
     page = member.press(member.press(page, CORRECT), UNDO)
     assert words(page.select_one("#remaining")) == "4 answers left 2 doubtful"

@@ -41,11 +41,11 @@ def test_page_charts_json_and_excel_give_the_same_figures(visit, bench, engine):
     book = workbook(reviewer.client.get("/jobs/1/report.xlsx").data)
     assert [tuple(None if cell == "—" else cell for cell in row[1:7]) for row in book["Ranking"][1:]] == wanted
     page = reviewer.get("/jobs/1")
-    assert [[words(cell) for cell in row.select("th, td")][1:6] for row in page.select(".ranking tbody tr")] == [
-        ["good", "100.0%", "6", "6 of 6", "$0.00600"],
-        ["cheap", "66.7%", "4", "6 of 6", "$0.00075"],
-        ["patchy", "100.0%", "5", "5 of 6", "—"],
-        ["locked", "—", "0", "0 of 6", "$0.00000"],
+    assert [[words(cell) for cell in row.select("th, td")][1:5] for row in page.select(".ranking tbody tr")] == [
+        ["good", "100.0% 6 of 6 right", "$2.00", "$0.006"],
+        ["cheap", "66.7% 4 of 6 right", "$0.25", "$0.00075"],
+        ["patchy", "100.0% 5 of 5 right 1 not graded", "—", "—"],
+        ["locked", "— 6 not graded", "—", "$0.00"],
     ]
     assert [words(cell) for cell in page.select(".by-step td")[2:4]] == ["66.7% 2 of 3"] * 2
     accuracy, cost, _ = json.loads(page.select_one("#charts")["data-metrics"])
@@ -86,7 +86,7 @@ def test_large_report_and_regrade_are_left_to_a_supervisor(visit, bench, engine,
     form = member.get("/jobs/1/regrade")
     [regrade] = {member.press(form, "Regrade").address for _ in range(2)}
     wait_until(lambda: "0 automatic grades changed" in member.get(regrade).text)
-    assert "job has changed" in member.get(address).text
+    assert "latest changes" in member.get(address).text
     member.press("/jobs/1/delete", "Delete job 1, Letters")
     assert bench.sql("SELECT * FROM report_parts") == []
 
@@ -115,10 +115,10 @@ def test_matrix_filters(visit, bench, engine, query, labels):
     if not query:
         assert ["".join(sign.text for sign in row.select(".sign")) for row in page.select(".matrix tbody tr")] == [
             "✓✓✓✓",
-            "✗✓✓✓",
+            "✓✓✗✓",
             "✓✗✓✗",
-            "✓!✓✓",
-            "≈✓✓✓",
+            "✓✓✓!",
+            "✓✓≈✓",
         ]
 
 

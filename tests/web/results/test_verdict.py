@@ -55,28 +55,34 @@ def test_page_terminal_json_and_excel_give_one_verdict(visit, bench, engine):
         40 / 35,
         95 / 35,
     )
-    assert result["verdict"].startswith("Recommended model: fair. Of the 2 models that meet the rule")
+    assert result["verdict"].startswith("Recommended model: fair. 2 models meet the rule")
     answers = result["answers"]
-    assert "fair was graded on 40 cases" in answers["basis"]
-    assert "do not clearly set fair apart from top. Of 40 cases, fair did better on 0 and top on 3" in answers["lead"]
-    assert answers["lead"].endswith("four times in five. fair is clearly more accurate than poor.")
-    assert "about $500.00. top would cost $500.00 more. poor would cost $450.00 less." in answers["cost"]
-    assert "fair $1,187.50; top $1,275.00; poor $2,800.00" in answers["cost"]
-    assert "on only 2 of those, which points at the model" in answers["errors"]
-    assert 'Cases tagged "hard" fare worse, with 5 of 10' in answers["errors"]
+    assert answers["basis"] == "From 73.6% to 94.6%, on other cases like these. Here fair got 87.5% right, on 40 cases."
+    assert answers["lead"].startswith(
+        "No. Its difference from top may be only luck. Of 40 cases, fair did better than top on 0, and worse on 3. To"
+    )
+    assert answers["cost"] == (
+        "fair would cost about $500 a month, for 500 cases. The cheapest model is poor. "
+        "fair – Accuracy: 87.5%; Monthly cost: $500; With corrections: $1,188. "
+        "top – Accuracy: 95.0%; Monthly cost: $1,000; Difference: $500 more; With corrections: $1,275. "
+        "poor – Accuracy: 50.0%; Monthly cost: $50.00; Difference: $450 less; With corrections: $2,800."
+    )
+    assert "Only 2 of those were missed by every model, so the likely cause is the model" in answers["errors"]
+    assert 'It does worse on cases tagged "hard", with 5 of 10' in answers["errors"]
 
     page, terminal = reviewer.get("/jobs/1"), bench.curator("job", "show", 1).stdout
     book = openpyxl.load_workbook(io.BytesIO(reviewer.client.get("/jobs/1/report.xlsx").data))
     summary = " ".join(str(row[1]) for row in list(book["Summary"].values)[2:])
-    why_not = ["a success costs $2.11, against $1.14", "Accuracy: 50.0%, where the rule asks for at least 80%"]
-    for text in [*answers.values(), *why_not, *result["rollout"], "Accuracy is met, not confirmed"]:
+    openings = [text.partition(" fair – ")[0] for text in answers.values()]
+    why_not = ["a fully right case costs $2.11, against $1.14", "Accuracy: 50.0%, where the rule asks for at least 80%"]
+    for text in [*openings, "$450 less", *why_not, *result["rollout"], "the true figure could be 73.6% to 94.6%"]:
         assert (text in words(page.main), text in terminal, text in summary) == (True, True, True), text
     headings, *rows = book["Ranking"].values
     fair = dict(zip(headings, rows[1], strict=True))
-    assert pick(fair, "Accuracy, 95% from", "Accuracy, 95% to") == pytest.approx(
+    assert pick(fair, "Accuracy to expect, from (95%)", "Accuracy to expect, to (95%)") == pytest.approx(
         result["models"][1]["accuracy_interval"]
     )
-    assert pick(fair, "Perfect-task rate", "Accuracy: tag hard", "Decision rule") == (0.875, 0.5, "Recommended")
+    assert pick(fair, "Cases fully right", "Accuracy: tag hard", "Decision rule") == (0.875, 0.5, "Recommended")
     assert words(reviewer.get("/").select_one(".job-outcome")) == "fair Recommended 87.5% (35 of 40)"
 
 
@@ -120,9 +126,9 @@ def test_figure_that_would_round_onto_its_limit_shows_more_digits(visit, bench, 
 @pytest.mark.parametrize(
     ("answers", "suite", "said"),
     [
-        ({"a": [True], "b": ["no"]}, {}, "So few cases show that the chain runs"),
+        ({"a": [True], "b": ["no"]}, {}, "There are too few cases to decide on"),
         ({"a": right(3, 4)}, {}, "There is only one model"),
-        ({"a": [None] * 3, "b": [None] * 3}, {}, "No step has been graded"),
+        ({"a": [None] * 3, "b": [None] * 3}, {}, "Nothing was graded"),
         ({"a": right(20, 20), "b": right(20, 20)}, {}, "They may still differ"),
         ({"a": right(0, 5), "b": right(0, 5)}, {}, "No model got anything right"),
         ({"a": right(0, 5), "b": right(0, 5)}, {"rule": {"max_error_rate": 0}}, "No model qualifies"),
@@ -177,7 +183,7 @@ def test_slices_have_their_own_scorecard_and_show_where_the_leader_loses(visit, 
     reviewer = visit("reviewer")
     assert "24 of 24 right, against 12 of 24. That is more than chance." in reviewer.get("/jobs/1").text
     page = reviewer.get("/jobs/1/scorecard?tag=scan&step=1")
-    assert [words(cell) for cell in page.select(".quality tbody td")[:3:2]] == ["100.0% 12 of 12", "100.0% 12 cases"]
+    assert [words(cell) for cell in page.select(".quality tbody td")[:3:2]] == ["100.0% 12 of 12", "100.0% of 12 cases"]
     part = bench.result("job", "scorecard", 1, "--tag", "SCAN")
     assert [pick(model, "graded", "perfect_rate", "cost_per_success_usd") for model in part["models"]] == [
         (24, 0, None),
@@ -189,14 +195,15 @@ def test_slices_have_their_own_scorecard_and_show_where_the_leader_loses(visit, 
 
 def test_errors_that_every_model_makes_point_at_the_instruction(bench, engine):
     played(bench, engine, {"a": [True, "x"] * 4 + [True] * 16, "b": [True, "y"] * 5 + ["y", True] + [True] * 12}, 2)
-    assert shown(engine)["answers"]["errors"].endswith(
-        '"Q2", with 4. Every model fails on 4 of those, which points at the instruction or the references.'
+    assert shown(engine)["answers"]["errors"] == (
+        'The step "Q2" has the most: 4 of the 4 wrong answers of a. '
+        "Every model got 4 of those wrong, so check the instruction and the references."
     )
 
 
 def test_step_that_every_model_does_badly_is_named_even_on_other_cases(bench, engine):
     played(bench, engine, {"a": [True, "x"] * 4 + [True] * 12, "b": [True] * 10 + [True, "y"] * 5}, 2)
-    assert "Every model does badly there" in shown(engine)["answers"]["errors"]
+    assert "a weak point of every model" in shown(engine)["answers"]["errors"]
 
 
 def test_unconfirmed_condition_says_how_few_cases_stand_behind_it(bench, engine):
@@ -204,7 +211,7 @@ def test_unconfirmed_condition_says_how_few_cases_stand_behind_it(bench, engine)
     job = store_job(engine, bench.suite(cases, 1, repeats=2, rule={"min_pass_all": 0.9}))
     answers = {(case, 1, trial): f"answer 1 to letter {case}" for case in range(1, 11) for trial in (1, 2)}
     play_lane(engine, job, "one", answers)
-    assert "the 8 cases behind it allow" in shown(engine)["verdict"]
+    assert "with 8 cases the true figure" in shown(engine)["verdict"]
 
 
 def test_rule_is_typed_frozen_and_shown_as_changed(visit, bench, engine):
@@ -221,21 +228,12 @@ def test_rule_is_typed_frozen_and_shown_as_changed(visit, bench, engine):
     member.press(member.press("/batches/1/rule", "Save", **typed), "Save")
     assert bench.sql("SELECT version FROM batches") == [(2,)]
     page = member.get("/jobs/1")
-    assert (shown(engine)["recommended"], "now has another decision rule" in page.text) == ("top", True)
-    page = member.press(page, "Judge this job by the batch's present rule")
+    assert (shown(engine)["recommended"], "decision rule has changed" in page.text) == ("top", True)
+    page = member.press(page, "Use the batch's new rule for this job")
     assert "The rule was changed after the job started" in words(page.select_one("#verdict"))
     result = shown(engine)
     assert pick(result, "recommended", "rule") == ("fair", {"min_accuracy": 0.825, "tags.hard.max_latency_p95_s": 2})
     assert pick(result["rule_changes"][0], "by", "was") == ("member@example.org", {"min_accuracy": 0.9})
-
-
-def test_volume_is_entered_beside_the_result(visit, bench, engine):
-    three_models(bench, engine)
-    member = visit("member")
-    assert "digits only" in errors(member.press("/jobs/1", "Work it out", volume="10.000"))["volume"]
-    page = member.press("/jobs/1", "Work it out", volume="10000", fix_cost="0,5")
-    assert "At 10,000 cases a month, top would cost about $20,000.00" in words(page.select_one("#answer-cost"))
-    assert "With fixes" in member.get("/jobs/1/scorecard").text
 
 
 def test_broken_gate_outweighs_a_right_answer_until_it_is_marked_a_grader_defect(visit, bench, engine):
@@ -256,7 +254,7 @@ def test_gates_are_edited_and_regraded_and_one_that_runs_away_is_not_taken_for_c
     member = visit("member")
     [[key]] = bench.sql("SELECT key FROM steps")
     name, pattern, path = "gate-0-name", "gate-0-value", f"/batches/1/graders/{key}"
-    assert "no regular expression" in errors(member.press(path, "Save", **{name: "g", pattern: "["}))[pattern]
+    assert "not a valid regular expression" in errors(member.press(path, "Save", **{name: "g", pattern: "["}))[pattern]
     for typed, violations, graded in (("letter", 1, 2), (r"(a|aa)+\1$", None, 1)):
         assert "Saved" in status(member.press(path, "Save", **{name: "g", pattern: typed}))
         bench.curator("job", "regrade", 1)

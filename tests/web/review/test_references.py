@@ -55,7 +55,7 @@ def test_agreement_is_accepted_after_a_spot_check_and_results_keep_it_apart(benc
     assert "Accept" not in words(overview.main)
 
     overview = pass_spot_check(member)
-    assert "an error rate of 0.0%, and with 95% confidence 0.0% to 43.5%" in words(overview)
+    assert "(0.0%). Among all the agreed answers, the share is probably 0.0% to 43.5%" in words(overview)
     page = member.follow(member.press(overview, "Accept the other 7"), "Choose the right answers")
     while page.select(".question"):
         assert not any(model in words(page.main) for model in summonses.MODELS)
@@ -72,7 +72,7 @@ def test_agreement_is_accepted_after_a_spot_check_and_results_keep_it_apart(benc
     assert [models[name]["on_peoples_references"] for name in summonses.MODELS] == [
         {"correct": correct, "graded": graded} for correct in (graded, graded - 1, graded - 4)
     ]
-    assert "7 of the 18 references are the models' own agreement" in words(member.get("/jobs/1"))
+    assert "7 of the 18 references come from the models' own agreed answers" in words(member.get("/jobs/1"))
 
     export = member.client.get("/batches/1/export.zip").data
     summonses.empty_batch(engine)
@@ -152,7 +152,7 @@ def test_mistyped_date_and_a_second_persons_choice_are_refused(member):
     assert (bool(refused.select(".question .field-error")), refused.textarea.text.strip()) == (True, "31/02/2026")
     member.press(in_another_tab(page), "Save Enter", **{box: right_date})
     late = member.press(in_another_tab(page), "Save Enter", **{box: "01/01/2026"})
-    assert "Someone has given this a reference meanwhile" in errors(late)[""]
+    assert "Someone else has just saved a reference" in errors(late)[""]
     assert right_date in str(exported(member)[1])
 
 

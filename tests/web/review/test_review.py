@@ -72,9 +72,15 @@ def test_skipping_opting_out_and_undoing(reviewer, bench):
     assert "undone already" in status(reviewer.press(in_another_tab(page), UNDO))
     reviewer.press(reviewer.press(first.address, CORRECT), UNDO)
     assert words(reviewer.get(first.address).select_one(".note")).startswith(
-        "✗ Incorrect wrong tool reviewer@example.org"
+        "✗ Incorrect Used the wrong tool reviewer@example.org"
     )
     assert bench.sql("SELECT count(marked) FROM step_results UNION ALL SELECT count(*) FROM marks") == [(1,), (7,)]
+
+
+def test_failure_labels_have_plain_names_and_explanations_and_keep_their_stored_values(reviewer):
+    page = begin(reviewer)
+    assert words(page.select_one("option[value='fabricated fact']")) == "Invented a fact"
+    assert "Invented a fact: The answer states something that has no source." in words(page)
 
 
 def test_two_reviewers_get_different_cases_and_never_overwrite_unknowingly(reviewer, visit, bench):
@@ -105,10 +111,10 @@ def test_finishing_accepts_passes_asks_about_the_rest_and_new_answers_reopen(
     assert "review was finished with 2" in reviewer.press(page, "Finish review").text
     assert (result()["state"], counts(result())) == ("completed", {"alpha": alpha, "omega": (5, 5)})
     bench.curator("job", "retry", 1)
-    assert "have reopened the review" not in reviewer.get("/jobs/1").text
+    assert "opened the review again" not in reviewer.get("/jobs/1").text
     play_lane(engine, 1, "omega", {(3, 2): "late"})
-    assert "have reopened the review" in reviewer.get("/jobs/1").text
-    assert (result()["state"], shown(reviewer.press("/jobs/1/review", "Go on reviewing"))) == (
+    assert "opened the review again" in reviewer.get("/jobs/1").text
+    assert (result()["state"], shown(reviewer.press("/jobs/1/review", "Continue reviewing"))) == (
         "awaiting_review",
         ("L3: Q2", "late"),
     )
@@ -120,7 +126,7 @@ def test_marks_survive_retrying_regrading_and_restarting(reviewer, visit, result
     reviewer.press("/jobs/1/review/finish", "Finish review", others="wrong")
     before = counts(result())
     assert before == {"alpha": (2, 6), "omega": (3, 6)}
-    assert "No idle model" in bench.curator("job", "retry", 1).stderr
+    assert "Nothing to retry" in bench.curator("job", "retry", 1).stderr
     member = visit("member")
     for case, text in ((1, "other"), (2, "no")):
         page = member.get(f"/batches/1/cases/{case}")
@@ -129,7 +135,7 @@ def test_marks_survive_retrying_regrading_and_restarting(reviewer, visit, result
     assert regrade(engine) == (4, 0)
     after = bench.result("job", "show", 1)
     assert (after["state"], counts(after)) == ("awaiting_review", {"alpha": (3, 6), "omega": (4, 6)})
-    assert words(reviewer.press("/jobs/1/review", "Go on reviewing").select_one("#remaining")).startswith(
+    assert words(reviewer.press("/jobs/1/review", "Continue reviewing").select_one("#remaining")).startswith(
         "2 answers left"
     )
     assert (bench.provider.requests, "Regraded on" in member.get("/jobs/1").text) == ([], True)

@@ -36,7 +36,7 @@ def add(admin, kind, **typed):
 def test_webhook_shows_its_secret_once_and_signs_a_test_with_it_until_it_is_replaced(bench, admin, receiver):
     secret = add(admin, "webhook", url=receiver.url).select_one(".to-copy").text
     page = admin.press(ALERTS, TEST)
-    assert status(page) == 'The test for "Team" was accepted. Check that it has arrived.'
+    assert status(page) == 'The test was sent to "Team". Check that it has arrived.'
     new_secret = admin.press(CHANNEL, "Make a new secret").select_one(".to-copy").text
     admin.press(ALERTS, TEST)
     for signed_with, request in zip((secret, new_secret), receiver.requests, strict=True):
@@ -49,7 +49,7 @@ def test_webhook_shows_its_secret_once_and_signs_a_test_with_it_until_it_is_repl
 def test_editing_keeps_the_address_and_a_test_is_in_the_channels_language(admin, receiver):
     add(admin, "slack", name="Old", url=receiver.url)
     admin.press(CHANNEL, "Save", name="Team", language="pt_BR")
-    assert "was accepted" in status(admin.press(ALERTS, TEST))
+    assert "was sent" in status(admin.press(ALERTS, TEST))
     assert receiver.requests[0].json["text"] == "Um teste do Curator Benchmarks"
 
 
@@ -72,7 +72,7 @@ def test_refused_channel_never_shows_its_address(engine, admin, typed, field):
 
 def test_address_need_not_be_pasted_again_after_another_field_was_refused(admin, receiver):
     admin.press(add(admin, "teams", name="", url=receiver.url), ADD, name="Team")
-    assert "was accepted" in status(admin.press(ALERTS, TEST))
+    assert "was sent" in status(admin.press(ALERTS, TEST))
 
 
 def test_failed_test_says_why_and_a_successful_one_revives_a_gone_channel(engine, admin, receiver):
@@ -94,7 +94,7 @@ def test_test_holds_no_database_connection_while_it_waits(app, engine, admin, re
         wait_until(lambda: receiver.requests)
         connections_in_use = db.engine.pool.checkedout()
         receiver.release.set()
-    assert (connections_in_use, "was accepted" in status(pressed.result())) == (0, True)
+    assert (connections_in_use, "was sent" in status(pressed.result())) == (0, True)
 
 
 def test_test_of_fifty_addresses_on_a_silent_server_takes_the_time_of_one(engine, admin, mail_sink, monkeypatch):
@@ -111,7 +111,7 @@ def test_mail_server_is_set_tested_and_removed(admin, mail_sink):
     assert "until a mail server is set up" in add(admin, "email", recipients="ana@example.org\nno@example.org").text
     assert status(admin.press(ALERTS, TEST)).endswith("No mail server is set up.")
     admin.press(MAIL, "Save", host="127.0.0.1", port=mail_sink.port, security="none", sender="bot@example.org")
-    assert "was accepted" in status(admin.press(ALERTS, "Send a test to admin@example.org"))
+    assert "was sent" in status(admin.press(ALERTS, "Send a test to admin@example.org"))
     mail_sink.refusals = {"no@example.org": ["550 No such user"]}
     told = 'The test for "no@example.org" failed. The mail server answered: 550 No such user'
     assert status(admin.press(ALERTS, TEST)) == told
@@ -185,8 +185,8 @@ def test_deliveries_show_their_state_and_one_that_was_given_up_is_sent_again(eng
     waiting, retried, given_up, delivered = (words(state) for state in page.select(".delivery-row > p"))
     assert (waiting, delivered) == ("Waiting to be sent", "Delivered")
     assert retried.startswith("Not delivered yet The address answered with status 503. Next attempt: ")
-    assert given_up == "Given up The address answered with status 400."
-    assert "No supervisor is running" in page.text
+    assert given_up == "Could not be delivered The address answered with status 400."
+    assert "The supervisor, the program" in page.text
     admin.press(page, "Send again: message 2")
     receiver.status = 200
     sending.send_due(engine)

@@ -32,7 +32,7 @@ def test_test_shows_the_reply_and_save_keeps_the_field_that_was_picked(admin, be
     assert bench.sql("SELECT count(*) FROM models") == [(0,)]
 
     settings = admin.press(page, "Save", answer="data.text")
-    assert "$0.01 a call" in words(settings.select_one(".model-row"))
+    assert "$0.01 per call" in words(settings.select_one(".model-row"))
     assert bench.sql("SELECT cost_nano FROM try_calls") == [(2_000_000,)]
     page = admin.press(admin.follow(settings, "Edit or test"), "Test")
     assert page.select_one("[name=answer][checked]")["value"] == "data.text"
@@ -49,9 +49,9 @@ def test_test_shows_the_reply_and_save_keeps_the_field_that_was_picked(admin, be
         ({"body": '{"q": "Hi"}'}, "body", "It has no placeholder"),
         ({"body": json.dumps({"q": "{{prompt}}", "key": KEY})}, "body", "This held an API key"),
         ({"base_url": "http://127.0.0.1/ask?code=hunter2"}, "base_url", "seems to hold a secret"),
-        ({"answer": "a..b"}, "answer", "Write a path"),
+        ({"answer": "a..b"}, "answer", "Write where the field is"),
         ({"key_header": "Host"}, "key_header", "cannot be set"),
-        ({}, "key", "The endpoint rejected the key, or needs one (HTTP 401: Who?)."),
+        ({}, "key", "The endpoint rejected the key, or needs one. It replied: “HTTP 401: Who?”"),
     ],
 )
 def test_fault_is_shown_at_its_field_and_the_rest_is_kept(admin, provider, typed, changes, field, message):
@@ -74,7 +74,7 @@ def test_pages_show_the_body_as_sent_and_a_late_price(admin, bench):
     bench.run(cases=2, steps=1, models=[endpoint(bench, price=None)])
     admin.press(admin.follow(admin.get("/jobs/1"), "Enter its price"), "Save", price="0.25")
     assert bench.result("job", "show", 1)["models"][0]["cost_usd"] == 0.5
-    assert "$0.25 a call" in words(admin.get("/jobs/1/record"))
+    assert "$0.25 per call" in words(admin.get("/jobs/1/record"))
     step = admin.get("/jobs/1/steps/1")
     assert json.loads(step.select_one(".json").text) == bench.provider.requests[0].body
     assert "was rebuilt" not in step.text

@@ -48,7 +48,7 @@ def test_tests_and_jobs_tunnel_through_the_proxy_with_its_password(bench, admin,
     admin.press("/settings/network", "Save", certificates=private.pem, **typed)
     admin.press("/settings/network", "Save")  # A blank password keeps the stored one.
     connection = {"base_url": "https://models.test/v1", "key": "secret", "model": "m"}
-    assert "proxy turned the call down" in errors(admin.press(NEW, TEST, **connection))["base_url"]
+    assert "proxy refused the call" in errors(admin.press(NEW, TEST, **connection))["base_url"]
     proxy.tunnel_to = private
     admin.press(NEW, TEST, **connection)
     assert bench.run(models=[{"name": "m", "connection": "vLLM"}])["models"][0]["graded"] == 6

@@ -28,7 +28,7 @@ def test_test_is_one_small_real_completion_and_the_key_is_stored_encrypted(bench
     assert (request.path, request.body["max_output_tokens"]) == ("/v1/responses", 16)
     assert request.headers["authorization"] == f"Bearer {KEY}"
     assert "gpt-5.6-terra answered in" in connected.text
-    assert "$2.00 in, $12.00 out List price of openai/gpt-5.6-terra" in words(connected)
+    assert "$2.00 input, $12.00 output List price of openai/gpt-5.6-terra" in words(connected)
     assert not [path for path in bench.home.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
 
 
@@ -41,7 +41,7 @@ def test_test_is_one_small_real_completion_and_the_key_is_stored_encrypted(bench
         (Http(b"File not found", 404), "base_url", "Nothing answers"),
         (Http(b"", 302, {"Location": "/other"}), "base_url", "redirects"),
         (Http(b"<html>Welcome</html>"), "base_url", "could not be read"),
-        (Raw([b"HTTP/1.1 200 OK\r\n\r\n", *[b" "] * 99], 0.2), "base_url", "ran out of time"),
+        (Raw([b"HTTP/1.1 200 OK\r\n\r\n", *[b" "] * 99], 0.2), "base_url", "within the time limit"),
     ],
 )
 def test_failed_test_shows_the_reason_at_its_field_and_keeps_all_but_the_key(
@@ -79,6 +79,13 @@ def test_failed_test_shows_the_reason_at_its_field_and_keeps_all_but_the_key(
 )
 def test_unusable_connection_is_refused_at_its_field(admin, typed, field):
     assert list(errors(admin.press(NEW, SAVE, **{"key": KEY} | typed))) == [field]
+
+
+def test_a_providers_usual_address_is_folded_away_until_it_is_changed(admin):
+    assert admin.get(NEW).select("details:not([open]) #base_url")
+    assert admin.press(NEW, SAVE, base_url="no address", key=KEY).select("details[open] #base_url")
+    for provider in ("azure", "ollama"):
+        assert admin.get(f"/settings/connections/new/{provider}").select_one("#base_url").find_parent("details") is None
 
 
 def test_stored_key_is_kept_on_an_edit_and_never_goes_to_a_new_address(admin, provider, connected):
@@ -126,11 +133,11 @@ def test_models_are_fetched_filtered_and_ticked_or_typed(bench, admin, connected
     bench.provider.script = lambda request: {"data": [{"id": each} for each in ids]}
     page = admin.press("/settings/connections/1/models", "Fetch the list", search="GPT")
     assert [words(row) for row in page.select(".listed-model")] == [
-        "gpt-5.6-sol $5.00 in, $30.00 out",
+        "gpt-5.6-sol $5.00 input, $30.00 output",
         "gpt-5.6-terra Already added",
         "gpt-<i>new</i> Price unknown",
     ]
-    assert "Added 2 models" in admin.press(page, "Add the ticked models", chosen=ids[:3]).text
+    assert "Added 2 models" in admin.press(page, "Add the selected models", chosen=ids[:3]).text
     assert (
         "already"
         in errors(admin.press("/settings/connections/1/models", "Add this model", model="gpt-5.6-sol"))["model"]
@@ -160,7 +167,7 @@ def test_wrong_figure_is_refused_at_its_field_and_kept_as_typed(admin, connected
 
 def test_models_own_settings_reach_its_calls_and_its_rates_win(bench, admin, connected):
     typed = {"input": "0,5", "output": "$ 4", "temperature": "0", "max_output_tokens": "99", "reasoning_effort": "low"}
-    assert "$0.50 in, $4.00 out Your own rates" in words(
+    assert "$0.50 input, $4.00 output Your own prices" in words(
         admin.press("/settings/models/1", "Test and save", **typed, concurrency="3")
     )
     admin.press("/settings/models/1", "Save")  # Saving what the form shows changes nothing.
@@ -219,6 +226,6 @@ def test_price_list_is_replaced_by_a_file_and_put_back(admin, connected):
     refused = admin.press("/settings/prices", "Use this file", file=(io.BytesIO(b"a,b"), "prices.json"))
     assert "not a price list" in errors(refused)[""]
     page = admin.press(refused, "Use this file", file=(io.BytesIO(newer), "prices.json"))
-    assert "$3.00 in, $9.00 out" in words(admin.get("/settings"))
+    assert "$3.00 input, $9.00 output" in words(admin.get("/settings"))
     admin.press(page, "Go back to the built-in list")
-    assert "$2.00 in, $12.00 out" in words(admin.get("/settings"))
+    assert "$2.00 input, $12.00 output" in words(admin.get("/settings"))

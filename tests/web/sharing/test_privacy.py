@@ -152,4 +152,4 @@ def test_names_stay_text(app, bench, engine, visit):
     for text in (app.test_client().get(share(visit("member"), 2)).text, (bench.folder / "summary.html").read_text()):
         page = BeautifulSoup(text, "html.parser")
         assert (page.select("img"), page.select_one(".chosen-name").text, page.h1.text) == ([], name, f"</title>{name}")
-        assert f"set it apart from {name}2." in page.select_one("#certainty").text
+        assert page.select_one("#alternative strong").text == f"{name}2"

@@ -37,17 +37,18 @@ def test_rule_gives_the_decision_its_monthly_cost_and_the_next_best(bench, engin
     race(bench, engine, COUNTS, rule={"min_accuracy": 0.8}, monthly_volume=500, fix_cost_usd=11)
     page = summary()
     assert section(page, "decision") == (
-        f"Recommended model {MINI} Accuracy 87.5% 35 of 40 answers right "
-        "Cost a month $500.00 estimated, for 500 cases $1,187.50 with failed cases fixed "
-        "Of the 2 models that meet the rule, it costs the least for each case got right."
+        f"Recommended model {MINI} Accuracy 87.5% 35 of 40 answers "
+        "Monthly cost $500 estimated, for 500 cases $1,188 with the cost of corrections "
+        "2 models meet the rule. This one gives right results for the least money."
     )
-    assert f"no clear lead in accuracy. These cases do not clearly set it apart from {FULL}." in section(
-        page, "certainty"
+    assert section(page, "certainty") == (
+        "How sure is this? Not certain: it may fall below the rule's minimum. On new cases, its accuracy will "
+        "probably be 73.6% to 94.6%. These cases cannot tell it apart from 1 other model."
     )
-    assert section(page, "certainty").endswith("could fall short of it on others.")
-    assert section(page, "alternative").startswith(
-        f"Next best choice {FULL} Accuracy: 95.0% Cost a month: $1,000.00 ($1,275.00 with failed cases fixed) "
-        "It would cost $500.00 more."
+    assert section(page, "alternative") == (
+        f"Next best choice {FULL} Accuracy: 95.0% Monthly cost: $1,000 ($1,275 with the cost of corrections) "
+        "It costs an extra $500 a month. "
+        "It gains 7.5 points of accuracy, which may be only luck. It also meets the rule."
     )
     assert "Accuracy: 50.0%, where the rule asks for at least 80%." in section(page, "ranking")
     assert re.fullmatch(r"Figures as of \d+ \w+ \d{4}, \d\d:\d\d \S+\.", words(page.header.p))
@@ -61,7 +62,7 @@ def test_every_figure_is_the_one_that_the_result_gives(bench, engine, summary):
     accuracy_chart, cost_chart = page.select(".bars")
     drawn = zip(page.select("tbody tr"), accuracy_chart.select("li"), cost_chart.select("li"), strict=True)
     for model, (row, accuracy_bar, cost_bar) in zip(models, drawn, strict=True):
-        shown = [figures.share(model["accuracy"]), figures.dollars(model["monthly_cost_usd"])]
+        shown = [figures.share(model["accuracy"]), figures.forecast(model["monthly_cost_usd"])]
         assert [words(part) for part in row.select(".name, strong")] == [model["name"], *shown]
         assert [words(bar.strong) for bar in (accuracy_bar, cost_bar)] == shown
         assert words(accuracy_bar.small) == figures.interval(model["accuracy_interval"])
@@ -87,39 +88,20 @@ def test_points_lie_where_the_axes_say(bench, engine, summary, prices, ticks, pl
     ]
 
 
-@pytest.mark.parametrize(
-    ("counts", "rule", "conclusion", "alternative"),
-    [
-        ({FULL: 38, NANO: 20}, {}, "The lead is clear.", "$1,900.00 less. It is clearly less accurate."),
-        ({FULL: 38, MINI: 37}, {}, "The lead is not clear.", "no clear difference in accuracy."),
-        ({FULL: 38, NANO: 20}, {"min_accuracy": 0.3}, "Another model is more accurate.", "clearly more accurate."),
-        ({FULL: 38, NANO: 20}, {"min_accuracy": 0.8}, "The lead is clear.", "It does not meet the rule."),
-        # The cheaper of the two others that meet the rule, and not the first in the ranking.
-        (COUNTS, {"min_accuracy": 0.3}, "Another model is more accurate.", f"Next best choice {MINI}"),
-    ],
-)
-def test_summary_says_how_sure_it_is(bench, engine, summary, counts, rule, conclusion, alternative):
-    race(bench, engine, counts, rule=rule)
-    page = summary()
-    assert words(page.select_one("#certainty strong")) == conclusion
-    assert alternative in section(page, "alternative")
-    assert "Cost of 1,000 cases" in section(page, "decision")
-
-
 def test_one_model_on_few_cases_claims_no_lead(bench, engine, summary):
     played(bench, engine, {"one": [True] * 3})
     page = summary()
-    assert re.search("No lead was tested.*only one model.*too few cases", section(page, "certainty"))
+    assert re.search("too few cases.*only one model", section(page, "certainty"))
     assert page.select("#alternative, .scatter") == []
 
 
 def test_nobody_qualifying_names_no_choice_and_says_what_is_lacking(bench, engine, summary):
     race(bench, engine, COUNTS, rule={"min_accuracy": 0.99})
     page = summary()
-    assert section(page, "decision").startswith("No model qualifies No fully measured model meets")
-    assert section(page, "alternative").startswith(f"First in the ranking {FULL}")
+    assert section(page, "decision").startswith("No model qualifies No model meets the rule.")
+    assert section(page, "alternative").startswith(f"First in the ranking, but not recommended {FULL}")
     assert section(page, "alternative").endswith("Accuracy: 95.0%, where the rule asks for at least 99%.")
-    assert page.select(".chosen, #certainty") == []
+    assert page.select(".chosen") == []
 
 
 def test_mix_names_the_model_of_each_step(bench, engine, summary):
@@ -136,8 +118,8 @@ def test_mix_names_the_model_of_each_step(bench, engine, summary):
 def test_missing_answers_are_counted_beside_the_accuracy_and_drawn_as_wrong(bench, engine, summary):
     played(bench, engine, {"gappy": [True] * 19 + [None], "poor": [True] * 5 + ["no"] * 15})
     page = summary()
-    assert "Accuracy 100.0% 19 of 19 answers right 1 answer is missing." in section(page, "decision")
-    assert "Same work: 26.3% (5 of 19)." in section(page, "ranking")
+    assert "Accuracy 100.0% 19 of 19 answers 1 answer is missing." in section(page, "decision")
+    assert "On shared steps: 26.3% (5 of 19)." in section(page, "ranking")
     assert "Missing answers count as wrong here. 1 gappy 95.0%" in section(page, "charts")
     assert "Accuracy leaves them out." in section(page, "cautions")
 
@@ -172,7 +154,7 @@ def test_unfinished_job_says_so_first(bench, engine, summary, state, cause, warn
     page = summary()
     assert section(page, "warnings").startswith(warning)
     assert f"behind {note}" in section(page, "ranking")
-    assert ("No lead was tested." in section(page, "certainty"), len(page.select(".bars .pale"))) == (True, 2)
+    assert ("The lead cannot be tested" in section(page, "certainty"), len(page.select(".bars .pale"))) == (True, 2)
 
 
 def test_job_that_has_not_begun_shows_no_figure(bench, engine, summary):
@@ -205,7 +187,7 @@ def test_broken_gate_of_the_chosen_model_is_a_warning(bench, engine, summary):
 def test_demo_models_are_called_fictional(bench, summary):
     bench.run(models=[{"name": "tiny", "provider": "demo", "model": "demo-small"}])
     page = summary()
-    assert "prices are fictional" in section(page, "warnings")
+    assert "prices are invented" in section(page, "warnings")
     assert "tiny (demo)" in section(page, "ranking")
 
 
@@ -215,7 +197,7 @@ def test_references_that_the_models_agreed_on_are_a_warning(bench, engine, summa
     assert "references have been corrected since" in section(summary(), "warnings")
     bench.curator("job", "regrade", 1)
     page = summary()
-    assert "3 of the 8 references are the models' own agreement" in section(page, "warnings")
+    assert "3 of the 8 references come from the models' own agreed answers" in section(page, "warnings")
     assert "On people's references: 100.0% (5 of 5)." in section(page, "ranking")
 
 
@@ -235,7 +217,7 @@ def test_imported_logs_say_whose_grades_they_are(bench, summary):
 def test_dropped_models_are_marked_as_not_comparable(bench, engine, summary):
     page = summary(Office(bench, engine).add_screened_race())
     assert "Dropped after 30 cases." in section(page, "ranking")
-    assert "so they do not compare" in section(page, "ranking")
+    assert "cannot be compared with the others" in section(page, "ranking")
     assert words(page.select_one("#certainty strong")) != "The lead is clear."
 
 
@@ -249,10 +231,10 @@ def test_change_since_the_baseline_is_the_comparisons_own(bench, engine, summary
         ("unclear", 6),
     ]
     page = summary(2)
-    assert re.search(r"The baseline is job 1, of .*Nothing on record differed\.", section(page, "change"))
+    assert re.search(r"The baseline is job 1, of .*We found no difference", section(page, "change"))
     assert [words(row) for row in page.select(".changes li")] == [
-        f"{FULL} Clearly worse Accuracy: 97.5% → 55.0% Cost a month: $1,000.00 → $1,000.00",
-        f"{MINI} Clearly better Accuracy: 25.0% → 52.5% Cost a month: $500.00 → $500.00",
+        f"{FULL} Clearly worse Accuracy: 97.5% → 55.0% Monthly cost: $1,000 → $1,000",
+        f"{MINI} Clearly better Accuracy: 25.0% → 52.5% Monthly cost: $500 → $500",
     ]
     assert "1 model is not listed" in section(page, "change")
     assert section(page, "warnings").endswith("it fell from 97.5% to 55.0%.")
@@ -329,14 +311,14 @@ def test_file_is_the_same_summary_and_needs_nothing_else(bench, engine, member, 
         file.header.p.extract()
         assert file.main == served.main
         assert file.select("script, [src], [href]") == []
-        assert (".chosen .mark" in file.style.text, re.findall(r"url\(|@import|https?:", text)) == (True, [])
+        assert (".pale .mark" in file.style.text, re.findall(r"url\(|@import|https?:", text)) == (True, [])
 
 
 def test_export_is_in_the_chosen_language_and_replaces_only_an_earlier_summary(bench, engine):
     race(bench, engine, COUNTS)
     for language_code in ("en", "pt_BR"):
         bench.curator("job", "export", 1, "summary.HTML", "--language", language_code)
-    assert "US$ 2.000,00" in " ".join((bench.folder / "summary.HTML").read_text().split())
+    assert "US$ 2.000<" in " ".join((bench.folder / "summary.HTML").read_text().split())
     (bench.folder / "letter.html").write_text("<p>A letter</p>")
     assert "is not replaced" in bench.curator("job", "export", 1, "letter.html", status=2).stderr
     assert (bench.folder / "letter.html").read_text() == "<p>A letter</p>"

@@ -92,7 +92,7 @@ def test_denial_shows_the_providers_words_as_text_but_only_for_our_own_state(ana
     denial = "/sign-on/callback?error=access_denied&error_description=<b>Not assigned</b>&state="
     assert "Not assigned" not in ana.get(denial + "forged", 403).text
     page = ana.get(denial + begin(ana, "/sign-on/start?next=/account")["state"], 403)
-    assert reason(page).endswith("does not let you use this app. It said: <b>Not assigned</b>")
+    assert reason(page).endswith("does not let you use this app. The provider's message: <b>Not assigned</b>")
     assert not ana.is_logged_in
     retry = page.select_one("a.primary")["href"]
     assert (begin(ana, retry)["prompt"], "next=/account" in retry) == ("login", True)

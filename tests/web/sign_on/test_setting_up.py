@@ -41,7 +41,7 @@ def test_unfit_provider_is_explained_at_the_issuer(app, admin, oidc):
         ({"jwks_uri": None, "token_endpoint": 7}, {}, 'no usable "token_endpoint", "jwks_uri"'),
         ({"token_endpoint": "http://id.test/token"}, {}, "does not start with https://"),
         ({"authorization_endpoint": "javascript:alert(1)"}, {}, "does not start with https://"),
-        ({"token_endpoint_auth_methods_supported": ["private_key_jwt"]}, {}, "does not take a client secret"),
+        ({"token_endpoint_auth_methods_supported": ["private_key_jwt"]}, {}, "does not accept a client secret"),
         ({"id_token_signing_alg_values_supported": ["HS256"]}, {}, "RS256"),
     ]:
         oidc.metadata = metadata
@@ -127,7 +127,7 @@ def test_every_request_takes_the_proxy_and_trusts_the_private_authority(app, adm
         "/settings/network", "Save", certificates=private_oidc.pem, proxy_url=f"127.0.0.1:{provider.server_port}"
     )
     private_oidc.issuer = "https://id.test/realm"
-    assert "proxy turned the call down" in errors(set_up(admin, private_oidc))["issuer"]
+    assert "proxy refused the call" in errors(set_up(admin, private_oidc))["issuer"]
     provider.tunnel_to = private_oidc
     set_up(admin, private_oidc, allowed_domains="example.org")
     assert sign_in(Visitor(app), private_oidc).address == "/"
