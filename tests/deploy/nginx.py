@@ -35,7 +35,8 @@ def free_ports(count):
 
 def under_the_manuals_prefix(site):
     """By the very `sed` script that the manual gives."""
-    script = re.search(r"sed -i '(.*curator_prefix.*)'", (DEPLOY.parent / "docs/deploying.md").read_text())[1]
+    manual = (DEPLOY.parent / "docs/how-to/install-on-a-server.md").read_text(encoding="utf-8")
+    script = re.search(r"sed -i '(.*curator_prefix.*)'", manual)[1]
     return subprocess.run(["sed", script], input=site, capture_output=True, encoding="utf-8", check=True).stdout
 
 

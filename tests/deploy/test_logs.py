@@ -51,7 +51,7 @@ def test_job_whose_provider_quotes_the_key_and_the_document_leaves_neither(site,
     bench.provider.script = script
     bench.queue(cases=[case | {"input": {"text": DOCUMENT}} for case in letters(2, 2)], models=["one", "two"])
     services.start_supervisor()
-    wait_until(lambda: "Lane 1 is completed" in bench.log.read_text() and "Lane 2 is failed" in bench.log.read_text())
+    wait_until(lambda: all(end in bench.log.read_text() for end in ("1 of job 1 is completed", "2 of job 1 is failed")))
     assert admin.get("batches/1", params={"q": DOCUMENT}, headers={"Referer": f"{site.url}?q={DOCUMENT}"}).ok
     wait_until(lambda: '"GET /batches/1" 200' in site.logs())
     assert secrets_in(bench.log.read_text() + site.logs()) == []
@@ -80,7 +80,7 @@ def test_lane_that_crashes_on_saving_does_not_log_the_answer(services, bench):
     services.start_supervisor()
     wait_until(lambda: "INSERT INTO step_results" in bench.log.read_text())
     log = bench.log.read_text()
-    assert ("Lane 1 crashed" in log, "no_rows" in log, secrets_in(log)) == (True, True, [])
+    assert ("Model run 1 crashed" in log, "no_rows" in log, secrets_in(log)) == (True, True, [])
 
 
 def test_task_that_crashes_does_not_log_what_it_was_saving(services, bench, engine):

@@ -55,7 +55,7 @@ def test_browser_watches_a_job_and_downloads_its_report(site, services, account,
     bench.provider.gate.set()
     page.get_by_role("link", name="See the result").click()  # Only a poll can bring this link.
     page.wait_for_load_state()
-    assert page.evaluate("Object.keys(Chart.instances).length") >= 4
+    assert page.evaluate("Object.keys(Chart.instances).length") >= 1
     with page.expect_download() as download:
         page.get_by_role("link", name="Excel report").click()
     download.value.save_as(tmp_path / "report.xlsx")

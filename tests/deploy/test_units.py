@@ -41,7 +41,7 @@ def test_stopped_supervisor_saves_its_calls_in_flight_and_the_next_repeats_none(
     supervisor = services.start_supervisor()
     bench.wait_for_requests(4)
     supervisor.terminate()  # To the main process alone, as KillMode=mixed does.
-    wait_until(lambda: "Saving the calls in flight" in bench.log.read_text())
+    wait_until(lambda: "Waiting for the calls in progress" in bench.log.read_text())
     bench.provider.gate.set()
     assert supervisor.wait(60) == 0
     assert bench.processes() == []  # systemd would kill any that were left.
