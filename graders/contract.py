@@ -31,8 +31,8 @@ KIND_NAMES: dict[type, str] = {
     list: coded("kind_list", "a list"),
     dict: coded("kind_table", "a table"),
 }
-# An answer that no reference should accept, for use as a wrong `Probe`.
-NONSENSE = "Zqx wrong answer."
+# An answer that no reference should accept, for use as a wrong `Probe`. The audit quotes it in every language.
+NONSENSE = "Zqx vwky jqz."
 
 
 class GraderError(ValueError):

@@ -108,11 +108,16 @@ def forecast(usd: float | None) -> str:
 
 
 def converted_forecast(usd: float, exchange_rate: Decimal, currency_code: str) -> str:
-    """Format a forecast in another currency. It is the dollars as shown times the rate, so a reader can check it."""
+    """Format a forecast in another currency."""
+    return add_currency_symbol(local_number(f"{convert_forecast(usd, exchange_rate):,f}"), currency_code)
+
+
+def convert_forecast(usd: float, exchange_rate: Decimal) -> Decimal:
+    """Return the dollars as shown times the rate, so that a reader can check the conversion."""
     shown_usd = round_forecast(usd)
     amount = float(shown_usd * exchange_rate)
     places = 0 if shown_usd >= WHOLE_FORECASTS_FROM else count_money_places(amount)
-    return add_currency_symbol(local_number(f"{_round_half_up(amount, places):,f}"), currency_code)
+    return _round_half_up(amount, places)
 
 
 def add_currency_symbol(digits: str, currency_code: str) -> str:

@@ -18,9 +18,6 @@ class Currency:
     rate: Decimal
     set_at: datetime
 
-    def convert(self, usd: float) -> float:
-        return float(Decimal(str(usd)) * self.rate)
-
 
 def load(session: Session) -> Currency | None:
     stored = preferences.load(session)

@@ -99,14 +99,15 @@ def _iter_ranking_cells(result: JobResult, rank: int, model: ModelResult) -> Ite
 
 
 def _iter_forecast_cells(result: JobResult, model: ModelResult) -> Iterator[RankingCell]:
+    """Yield the forecast in each currency, rounded as on the pages, so that the two never differ."""
     title = cost_text.name_cost(result)
-    usd = forecasts.forecast_month(result, model).cost_usd
-    all_usd = [forecasts.forecast_month(result, any_model).cost_usd for any_model in result.models]
-    yield RankingCell(f"{title} (US$)", usd, _choose_money_format(all_usd))
+    costs = {each.id: forecasts.forecast_month(result, each).cost_usd for each in result.models}
+    dollars = {lane_id: float(figures.round_forecast(usd)) for lane_id, usd in costs.items() if usd is not None}
+    yield RankingCell(f"{title} (US$)", dollars.get(model.id), _choose_money_format(dollars.values()))
     if currency := result.currency:
-        converted = None if usd is None else currency.convert(usd)
-        all_converted = (currency.convert(amount) for amount in all_usd if amount is not None)
-        yield RankingCell(f"{title} ({currency.code})", converted, _choose_money_format(all_converted))
+        converted = {lane_id: float(figures.convert_forecast(usd, currency.rate)) for lane_id, usd in dollars.items()}
+        money_format = _choose_money_format(converted.values())
+        yield RankingCell(f"{title} ({currency.code})", converted.get(model.id), money_format)
 
 
 def _iter_scorecard_cells(result: JobResult, model: ModelResult) -> Iterator[RankingCell]:

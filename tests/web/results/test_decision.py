@@ -256,8 +256,8 @@ def test_second_currency_reaches_every_view_of_a_forecast(app, bench, engine, vi
     book = workbook(admin)
     assert dict(book["Summary"].values)["Monthly cost"].startswith("$1,000 = R$5,432 ")
     assert "US$1 = R$5.4321," in dict(book["Summary"].values)["About the costs"]
-    headings, first, *_others = book["Ranking"].values
-    assert dict(zip(headings, first, strict=True))["Monthly cost (BRL)"] == 5432.1
+    headings, *rows = book["Ranking"].values
+    assert [row[headings.index("Monthly cost (BRL)")] for row in rows] == [5432, 2716, 271.61]
     assert bench.result("job", "show", 1)["models"][0]["monthly_cost_usd"] == 1000
 
     admin.press("/settings/currency", "Save", code="")
