@@ -29,6 +29,8 @@ def write(
         sentences += _describe_drift(later, drifted, differences)
     elif not differences and any(pair.changes for pair in pairs) and all(map(_may_be_chance, pairs)):
         sentences.append(_("The changes below may be chance: a model does not always give the same answer."))
+    if earlier.rule != later.rule:
+        sentences.append(_("The two jobs have different decision rules, so they may recommend different models."))
     sentences += field_text.describe_references(field_results.load(session, later))
     return " ".join(sentences)
 
@@ -66,7 +68,7 @@ def summarise_differences(differences: Sequence[JobDifference]) -> str:
     }
     kinds = [kind_names[kind] for kind in dict.fromkeys(difference.kind for difference in differences)]
     if not kinds:
-        return _("We found no difference in how the two jobs were set up.")
+        return _("We found no difference in how the two jobs were run and graded.")
     if len(kinds) == 1:
         return _("Only %(what)s changed.", what=kinds[0])
     return _(

@@ -127,21 +127,31 @@ def price(result: JobResult, size: Size) -> Purchase:
 def find_offer(session: Session, job: Job, result: JobResult) -> Offer | None:
     """Return the extension that would best settle the winner's closest lead, or None if none is called for."""
     test = _find_closest_lead(result)
-    if test is None or result.state in UNSETTLED or result.has_outdated_grader:
-        return None
-    if any(model.is_recorded for model in result.models):  # More trials would find no more recorded answers.
-        return None
-    if _is_a_baseline(session, job):
+    if test is None or not can_grow(session, job, result):
         return None
     needed = count_cases_needed(result)
     most_trials = settings().max_planned_steps // (len(job.graders) * len(job.lanes))
-    most_cases = min(job.case_count + len(list_further_cases(session, job)), most_trials // job.repeats)
+    most_cases = min(count_available_cases(session, job), most_trials // job.repeats)
     size = Size(min(needed or 2 * job.case_count, most_cases), job.repeats)
     if size == job.size:
         size = Size(
             job.case_count, min(job.repeats + FURTHER_REPEATS, settings().max_repeats, most_trials // size.cases)
         )
     return Offer(size, price(result, size), needed) if math.prod(size) > math.prod(job.size) else None
+
+
+def can_grow(session: Session, job: Job, result: JobResult) -> bool:
+    """Return whether an extension may be suggested for this job, if its batch has the cases."""
+    if result.state in UNSETTLED or result.has_outdated_grader:
+        return False
+    if any(model.is_recorded for model in result.models):  # More trials would find no more recorded answers.
+        return False
+    return not _is_a_baseline(session, job)
+
+
+def count_available_cases(session: Session, job: Job) -> int:
+    """Count the job's cases, together with those that it could take from its batch as that is now."""
+    return job.case_count + len(list_further_cases(session, job))
 
 
 def count_cases_needed(result: JobResult) -> int | None:

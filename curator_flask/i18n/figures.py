@@ -112,6 +112,12 @@ def converted_forecast(usd: float, exchange_rate: Decimal, currency_code: str) -
     return add_currency_symbol(local_number(f"{convert_forecast(usd, exchange_rate):,f}"), currency_code)
 
 
+def converted_gap(usd: float, against_usd: float, exchange_rate: Decimal, currency_code: str) -> str:
+    """Format how far apart two forecasts are, as they are shown in another currency."""
+    gap = abs(convert_forecast(usd, exchange_rate) - convert_forecast(against_usd, exchange_rate))
+    return add_currency_symbol(local_number(f"{round_forecast(float(gap)):,f}"), currency_code)
+
+
 def convert_forecast(usd: float, exchange_rate: Decimal) -> Decimal:
     """Return the dollars as shown times the rate, so that a reader can check the conversion."""
     shown_usd = round_forecast(usd)

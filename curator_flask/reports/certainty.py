@@ -53,11 +53,13 @@ def assess_no_qualifier(result: JobResult) -> Certainty | None:
     if all(any(map(_is_clearly_missed, findings)) for findings in unmet.values()):
         sentence = _("Each model is too far below the rule for bad luck to explain it.")
         return Certainty(_("They are clearly not good enough."), [sentence])
-    if not all(unmet.values()):  # It meets the rule, and got nothing right.
+    # A model that got nothing right never qualifies, whatever its other figures are.
+    contenders = [model for model in measured if model.correct]
+    if not contenders:
         return None
-    if any(all(finding.figure.value is None for finding in findings) for findings in unmet.values()):
+    if any(all(finding.figure.value is None for finding in unmet[model.id]) for model in contenders):
         return Certainty(_("Not certain."), [_("A figure that the rule needs is unknown, so it could not be checked.")])
-    for model in measured:
+    for model in contenders:
         if all(map(_is_within_reach, unmet[model.id])):
             sentence = _("%(name)s misses the rule here, but might meet it with more answers.", name=model.name)
             return Certainty(_("Not certain."), [sentence])
@@ -103,6 +105,8 @@ def _describe_rivals(result: JobResult, model: ModelResult) -> Iterator[str]:
     rivals = lead_text.group_rivals(result, model)
     if rivals.better:
         yield _describe_better(result, rivals.better[0])
+    elif ahead := lead_text.find_rival_ahead_with_gaps(result, model):
+        yield _("%(name)s did better, though some of its answers are missing.", name=ahead.name)
     elif lead_text.rests_on_missing_steps(result, model):
         yield _("Answers are missing, and they could close the gap.")
     elif rivals.unclear:

@@ -50,7 +50,18 @@ def format_in_both(result: JobResult, usd: float | None) -> str:
 
 def format_for_volume(result: JobResult, usd: float) -> str:
     """Format a forecast with what it pays for: "$100 a month"."""
-    amount = format_in_both(result, usd)
+    return _add_volume(result, format_in_both(result, usd))
+
+
+def format_gap(result: JobResult, usd: float, against_usd: float) -> str:
+    """Format how far apart two forecasts are. In each currency, that is the gap between the figures as shown."""
+    amount = figures.forecast(abs(subtract(usd, against_usd)))
+    if result.currency:
+        amount += f" ({figures.converted_gap(usd, against_usd, result.currency.rate, result.currency.code)})"
+    return _add_volume(result, amount)
+
+
+def _add_volume(result: JobResult, amount: str) -> str:
     if result.monthly_volume:
         return _("%(amount)s a month", amount=amount)
     return _("%(amount)s per %(volume)s cases", amount=amount, volume=figures.count(forecasts.SAMPLE_VOLUME))
@@ -74,7 +85,7 @@ def describe_difference(result: JobResult, usd: float, against_usd: float) -> st
     extra_usd = subtract(usd, against_usd)
     if not extra_usd:
         return _("It costs about the same.")
-    amount = format_for_volume(result, abs(extra_usd))
+    amount = format_gap(result, usd, against_usd)
     if extra_usd < 0:
         return _("It saves %(amount)s.", amount=amount)
     return _("It costs an extra %(amount)s.", amount=amount)
@@ -139,6 +150,10 @@ def _name_cheapest(result: JobResult, model: ModelResult) -> str:
     if len(costs) == 1:
         return _("The other models were not measured in full.")
     cheapest = result.model(find_cheapest(costs) or model.id)
+    shown_costs = {lane_id: figures.round_forecast(usd) for lane_id, usd in costs.items() if usd is not None}
+    equally_cheap = [lane_id for lane_id, cost in shown_costs.items() if cost == shown_costs[cheapest.id]]
+    if len(equally_cheap) > 1:
+        return _("Of the fully measured models, %(count)s share the lowest known cost.", count=len(equally_cheap))
     if len(costs) == len(result.models) and None not in costs.values():
         return _("The cheapest model is %(name)s.", name=cheapest.name)
     return _("Of the fully measured models with a known cost, the cheapest is %(name)s.", name=cheapest.name)
@@ -156,7 +171,7 @@ def _build_table(result: JobResult, models: list[ModelResult], cost_usd: float) 
         difference = "" if model is models[0] else _format_difference(month.cost_usd, cost_usd)
         cells = [summaries.format_accuracy(model), format_in_both(result, month.cost_usd), difference]
         if has_fixes:
-            cells.append(figures.forecast(month.with_fixes_usd))
+            cells.append(format_in_both(result, month.with_fixes_usd))
         rows.append(ModelRow(model, cells))
     return ModelTable(headings, rows, has_figures=True)
 

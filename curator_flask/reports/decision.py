@@ -51,6 +51,7 @@ class Decision:
     title: str
     chosen: Choice | None
     is_provisional: bool
+    is_by_accuracy: bool  # Whether accuracy alone decided.
     reasons: list[str]
     cost_title: str  # Says whether the costs are a month's, or those of 1,000 cases.
     certainty: Certainty | None
@@ -68,6 +69,7 @@ def write_decision(result: JobResult, announced: Verdict) -> Decision:
         title=announced.title,
         chosen=describe_choice(result, model) if model else None,
         is_provisional=announced.is_provisional,
+        is_by_accuracy=verdict.is_decided_by_accuracy(result),
         reasons=announced.reasons,
         cost_title=cost_text.name_cost(result),
         certainty=sureness,
@@ -178,11 +180,19 @@ def _describe_alternative(result: JobResult) -> Alternative | None:
 
 
 def _describe_fit(result: JobResult, rival: ModelResult) -> str:
-    if rival.id not in result.evidence.qualified:
-        return _("It is not good enough for the rule.")
-    if any(finding.is_unconfirmed for finding in result.evidence.findings[rival.id]):
-        return _("It meets the rule here, but may fall below it.")
-    return _("It also meets the rule.")
+    findings = result.evidence.findings[rival.id]
+    if rival.id in result.evidence.qualified:
+        if any(finding.is_unconfirmed for finding in findings):
+            return _("It meets the rule here, but may fall below it.")
+        return _("It also meets the rule.")
+    if not rival.correct:
+        return _("It got nothing right.")
+    unmet = [finding for finding in findings if not finding.is_met]
+    if all(finding.figure.value is None for finding in unmet):
+        return _("A figure that the rule needs is unknown, so it could not be checked.")
+    if all(finding.could_be_met for finding in unmet):
+        return _("It might meet the rule, but answers are missing.")
+    return _("It does not meet the rule.")
 
 
 def _compare_costs(result: JobResult, chosen: ModelResult, rival: ModelResult) -> Iterator[str]:
@@ -195,8 +205,8 @@ def _compare_costs(result: JobResult, chosen: ModelResult, rival: ModelResult) -
         return
     # Fixing its failed cases can cost more than a cheaper model saves.
     extra_usd = cost_text.subtract(rival_month.with_fixes_usd, month.with_fixes_usd)
-    if extra_usd * (rival_month.cost_usd - month.cost_usd) <= 0 and extra_usd:
-        amount = cost_text.format_for_volume(result, abs(extra_usd))
+    if extra_usd and extra_usd * cost_text.subtract(rival_month.cost_usd, month.cost_usd) <= 0:
+        amount = cost_text.format_gap(result, rival_month.with_fixes_usd, month.with_fixes_usd)
         if extra_usd > 0:
             yield _("Counting corrections, though, it costs an extra %(amount)s.", amount=amount)
         else:

@@ -50,7 +50,9 @@ def write_answer(result: JobResult, model: ModelResult) -> Answer:
     test = tests[rival.id]
     sentences = [_describe_wins(model.name, rival.name, test)]
     if rivals.unclear and not rivals.better:
-        sentences.append(_describe_way_to_settle(result, model, test))
+        unclear_pairs = sum(not pair.test.lead for pair in result.evidence.whole.pairs)
+        needed_if_extended = extending.count_cases_needed(result) if model is result.named else None
+        sentences.append(describe_cases_needed(test, unclear_pairs, needed_if_extended))
     conclusion = _conclude(result, rivals, test)
     return Answer(
         conclusion,
@@ -64,6 +66,8 @@ def _conclude(result: JobResult, rivals: Rivals, nearest_test: Comparison) -> st
     if rivals.better:
         return _("No. It is clearly less accurate than %(others)s.", others=_list_rivals(rivals.better))
     if rivals.unclear and nearest_test.rests_on_missing_steps:
+        if nearest_test.gap < 0:
+            return _("No. %(name)s did better, though some of its answers are missing.", name=rivals.unclear[0].name)
         return _("No, because answers are missing.")
     if rivals.unclear:
         return _("No. Its difference from %(others)s may be only luck.", others=_list_rivals(rivals.unclear))
@@ -73,9 +77,16 @@ def _conclude(result: JobResult, rivals: Rivals, nearest_test: Comparison) -> st
 
 
 def rests_on_missing_steps(result: JobResult, model: ModelResult) -> bool:
-    """Return whether only missing steps keep a model's tests from being clear."""
+    """Return whether only its own missing steps keep a model's lead from being clear."""
     unclear = [test for test in result.evidence.whole.against(model.id).values() if not test.lead]
-    return bool(unclear) and all(test.rests_on_missing_steps for test in unclear)
+    return bool(unclear) and all(test.rests_on_missing_steps and test.gap > 0 for test in unclear)
+
+
+def find_rival_ahead_with_gaps(result: JobResult, model: ModelResult) -> ModelResult | None:
+    """Return the first rival that would be clearly more accurate than the model, but for its own missing steps."""
+    tests = result.evidence.whole.against(model.id)
+    ahead_ids = {rival_id for rival_id, test in tests.items() if test.rests_on_missing_steps and test.gap < 0}
+    return next((rival for rival in result.models if rival.id in ahead_ids), None)
 
 
 def describe_dearer_rival(result: JobResult) -> Iterator[str]:
@@ -110,8 +121,11 @@ def explain_no_test(result: JobResult) -> str:
     return _("The lead cannot be tested without two fully measured models that were graded on the same cases.")
 
 
-def describe_cases_needed(test: Comparison, pair_count: int) -> str:
-    """Say how many cases would settle an unclear lead in a new job. `pair_count` is how many pairs are unclear."""
+def describe_cases_needed(test: Comparison, pair_count: int, needed_if_extended: int | None = None) -> str:
+    """Say how many cases would settle an unclear lead. `pair_count` is how many pairs are unclear.
+
+    An extended job needs more cases than a new one, because its lead is tested more than once.
+    """
     if test.rests_on_missing_steps:
         return _("That lead is no longer clear if the leader's missing steps count as wrong.")
     needed = power.cases_to_settle(test, pair_count)
@@ -121,6 +135,13 @@ def describe_cases_needed(test: Comparison, pair_count: int) -> str:
         return _(
             "Confirming a gap this small would take more than %(count)s cases.",
             count=figures.count(settings().max_cases),
+        )
+    if needed_if_extended:
+        return _(
+            "Confirming a gap of this size takes about %(count)s cases in a new job, or %(extended)s in total if you "
+            "extend this one (an 80%% chance of detecting it).",
+            count=figures.count(power.round_up(needed)),
+            extended=figures.count(needed_if_extended),
         )
     return _(
         "To confirm a gap of this size, run about %(count)s cases in total (an 80%% chance of detecting it).",
@@ -161,18 +182,6 @@ def describe_slice_loss(result: JobResult, loss: SliceLoss) -> str:
     )
     certainty = _("That is more than chance.") if loss.test.lead > 0 else _("That may be chance.")
     return f"{sentence} {certainty}"
-
-
-def _describe_way_to_settle(result: JobResult, model: ModelResult, test: Comparison) -> str:
-    """Say how many cases would settle an unclear lead: by extending this job if its batch has more, or in a new one."""
-    can_grow = model is result.named and result.case_count < result.selection.available_cases
-    needed = extending.count_cases_needed(result) if can_grow else None
-    if needed and needed <= settings().max_cases:
-        return _(
-            "To confirm a gap of this size, extend this job to about %(count)s cases (an 80%% chance of detecting it).",
-            count=figures.count(needed),
-        )
-    return describe_cases_needed(test, pair_count=sum(not pair.test.lead for pair in result.evidence.whole.pairs))
 
 
 def _explain_tests(model: ModelResult, tests: list[Comparison]) -> Iterator[str]:

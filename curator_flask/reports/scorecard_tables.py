@@ -94,7 +94,9 @@ def build_cost_and_time_columns(result: JobResult, scores: Scores) -> list[Colum
     ]
     if result.fix_cost_nano is not None:
         meaning = _("The same, plus what it costs you to correct each failed case by hand.")
-        columns.append(Column(_("With corrections"), meaning, _format_costs(cards, result.fix_cost_nano)))
+        columns.append(
+            Column(_("Per fully right case, with corrections"), meaning, _format_costs(cards, result.fix_cost_nano))
+        )
     columns += [
         Column(
             _("Time of a typical case (p50)"),

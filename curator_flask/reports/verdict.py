@@ -153,14 +153,28 @@ def list_broken_gates(result: JobResult, model: ModelResult) -> str:
 def _explain_best(result: JobResult, model: ModelResult) -> Iterator[str]:
     """Say what qualifies the best model's place: a doubt, a tie, or a rival's broken gate."""
     yield from filter(None, [summaries.explain_provisional(result), summaries.explain_tie(result)])
-    breakers = [rival for rival in result.models if rival.standing == model.standing and result.card(rival).gates]
-    if breakers and not result.card(model).gates:
+    if breakers := _list_rivals_set_back_by_gates(result, model):
         names = join_names([rival.name for rival in breakers])
         yield _("A model that broke a hard gate ranks below those that broke none: %(names)s.", names=names)
 
 
+def _list_rivals_set_back_by_gates(result: JobResult, model: ModelResult) -> list[ModelResult]:
+    if result.card(model).gates:
+        return []
+    return [rival for rival in result.models if rival.standing == model.standing and result.card(rival).gates]
+
+
+def is_decided_by_accuracy(result: JobResult) -> bool:
+    """Return whether a model is named for its accuracy alone, and not by a rule, a tie-break or a hard gate."""
+    if result.named is None or result.evidence.rule:
+        return False
+    return not summaries.explain_tie(result) and not _list_rivals_set_back_by_gates(result, result.named)
+
+
 def _explain_recommended(result: JobResult, model: ModelResult) -> Iterator[str]:
     yield _explain_what_decided(result, model)
+    if result.fix_cost_nano and len(result.evidence.qualified) > 1:
+        yield _("That leaves out the cost of corrections.")
     if result.missing_steps(model):
         yield _("It meets the rule even with its missing answers counted as wrong.")
     if not any(condition.key.is_minimum for condition in result.evidence.rule):

@@ -48,6 +48,12 @@ def test_converted_forecast_is_the_dollars_as_shown_times_the_rate(usd, code, sh
     assert figures.converted_forecast(usd, Decimal("5.40"), code) == shown
 
 
+def test_converted_gap_is_the_one_between_the_figures_as_shown():
+    rate = Decimal("5.43")
+    assert [figures.converted_forecast(usd, rate, "BRL") for usd in (182.925, 48.66)] == ["R$994", "R$264.22"]
+    assert figures.converted_gap(48.66, 182.925, rate, "BRL") == "R$730"
+
+
 def test_intervals_round_outwards_and_a_p_under_the_line_stays_under_it():
     assert figures.interval((0.8996, 0.9501)) == "89.9% to 95.1%"
     assert figures.points_interval((-0.0001, 0.2)) == "−0.1 to +20.0"

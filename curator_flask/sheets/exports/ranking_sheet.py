@@ -99,10 +99,20 @@ def _iter_ranking_cells(result: JobResult, rank: int, model: ModelResult) -> Ite
 
 
 def _iter_forecast_cells(result: JobResult, model: ModelResult) -> Iterator[RankingCell]:
-    """Yield the forecast in each currency, rounded as on the pages, so that the two never differ."""
     title = cost_text.name_cost(result)
-    costs = {each.id: forecasts.forecast_month(result, each).cost_usd for each in result.models}
-    dollars = {lane_id: float(figures.round_forecast(usd)) for lane_id, usd in costs.items() if usd is not None}
+    months = {each.id: forecasts.forecast_month(result, each) for each in result.models}
+    costs = {lane_id: month.cost_usd for lane_id, month in months.items()}
+    yield from _iter_currency_cells(result, model, title, costs)
+    if result.fix_cost_nano is not None:
+        totals = {lane_id: month.with_fixes_usd for lane_id, month in months.items()}
+        yield from _iter_currency_cells(result, model, _("%(title)s, with corrections", title=title), totals)
+
+
+def _iter_currency_cells(
+    result: JobResult, model: ModelResult, title: str, usd_by_lane: dict[int, float | None]
+) -> Iterator[RankingCell]:
+    """Yield a model's forecast in each currency, rounded as on the pages, so that the two never differ."""
+    dollars = {lane_id: float(figures.round_forecast(usd)) for lane_id, usd in usd_by_lane.items() if usd is not None}
     yield RankingCell(f"{title} (US$)", dollars.get(model.id), _choose_money_format(dollars.values()))
     if currency := result.currency:
         converted = {lane_id: float(figures.convert_forecast(usd, currency.rate)) for lane_id, usd in dollars.items()}
@@ -131,7 +141,8 @@ def _iter_scorecard_cells(result: JobResult, model: ModelResult) -> Iterator[Ran
     )
     if (fix_nano := result.fix_cost_nano) is not None:
         costs = (any_card.cost_per_success(fix_nano) for any_card in cards)
-        yield RankingCell(_("With corrections (US$)"), card.cost_per_success(fix_nano), _choose_money_format(costs))
+        title = _("Cost per fully right case, with corrections (US$)")
+        yield RankingCell(title, card.cost_per_success(fix_nano), _choose_money_format(costs))
     yield RankingCell(_("Time of a typical case, p50 (s)"), card.p50_s, SECONDS)
     yield RankingCell(_("Time of a slow case, p95 (s)"), card.p95_s, SECONDS)
     yield RankingCell(_("Error rate"), card.error_rate.value, PERCENT)

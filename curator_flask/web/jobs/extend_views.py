@@ -32,7 +32,7 @@ def extend(job_id: int) -> ResponseReturnValue:
                 extending.choose_new_cases(reading(), job, form.size())
                 price = extending.price(job_result.load_result(reading(), job), form.size())
     job = get_or_404(reading(), Job, job_id)
-    most_cases = job.case_count + len(extending.list_further_cases(reading(), job))
+    most_cases = extending.count_available_cases(reading(), job)
     return render_template("jobs/extend.html", job=job, form=form, price=price, most_cases=most_cases)
 
 

@@ -3,9 +3,11 @@
 from dataclasses import dataclass, field
 
 from flask import url_for
+from sqlalchemy.orm import Session
 
 from curator_flask.config import settings
-from curator_flask.experiments.extending import Offer
+from curator_flask.db.tables import Job
+from curator_flask.experiments import extending
 from curator_flask.i18n.translate import _
 from curator_flask.reports import evidence_text, lead_text
 from curator_flask.reports.verdict import Verdict
@@ -28,7 +30,7 @@ class NextStep:
     fields: dict[str, object] = field(default_factory=dict)
 
 
-def choose(result: JobResult, verdict: Verdict, extension: Offer | None, is_member: bool) -> NextStep | None:
+def choose(session: Session, job: Job, result: JobResult, verdict: Verdict, is_member: bool) -> NextStep | None:
     """Return the first of these that is due: finish the result, make sure of it, and act on it.
 
     Return None where a reviewer has nothing to do but read.
@@ -43,7 +45,12 @@ def choose(result: JobResult, verdict: Verdict, extension: Offer | None, is_memb
         return step
     if verdict.model is None:
         return _choose_without_a_winner(result)
-    return _choose_confirmation(result, verdict.model, extension) or _choose_use(result, verdict.model)
+    winner = verdict.model
+    return (
+        _choose_holdout(result, winner)
+        or _choose_more_cases(session, job, result, winner)
+        or _choose_use(result, winner)
+    )
 
 
 def _choose_repair(result: JobResult, verdict: Verdict) -> NextStep | None:
@@ -76,37 +83,36 @@ def _find_model_to_retry(result: JobResult, verdict: Verdict) -> ModelResult | N
 def _choose_without_a_winner(result: JobResult) -> NextStep:
     if not result.has_a_measured_model and not result.dropped:
         return NextStep("progress", _("See what went wrong"), url_for("jobs.live.show", job_id=result.id))
-    findings = result.evidence.findings[result.models[0].id]
-    if any(finding.figure.value is None for finding in findings):
+    first = result.models[0]
+    if first.correct and any(finding.figure.value is None for finding in result.evidence.findings[first.id]):
         return NextStep("rule", _("See what the rule needs"), "#rule")
     if result.evidence.rule and result.best:
         return NextStep("add", _("Try other models"), url_for("jobs.start.add", job_id=result.id))
     return NextStep("cases", _("Look at the answers"), url_for("results.cases", job_id=result.id))
 
 
-def _choose_confirmation(result: JobResult, winner: ModelResult, extension: Offer | None) -> NextStep | None:
+def _choose_holdout(result: JobResult, winner: ModelResult) -> NextStep | None:
     has_unused_holdout = result.selection.held_out and not result.selection.holdout
-    if winner.variant and has_unused_holdout:
-        address = url_for("jobs.again.confirm", job_id=result.id, lane_id=winner.id)
-        return NextStep("confirm", _("Confirm it on the holdout"), address)
-    if not _needs_more_cases(result, winner, extension) or any(model.is_recorded for model in result.models):
+    if not (winner.variant and has_unused_holdout):
         return None
-    if result.case_count == result.selection.available_cases:
+    address = url_for("jobs.again.confirm", job_id=result.id, lane_id=winner.id)
+    return NextStep("confirm", _("Confirm it on the holdout"), address)
+
+
+def _choose_more_cases(session: Session, job: Job, result: JobResult, winner: ModelResult) -> NextStep | None:
+    """Offer the cases that could make the choice sure: to run them, or to add them if the batch lacks them."""
+    # Under a rule, the choice does not rest on a lead, and we cannot say how many cases it would take.
+    needed = None if result.evidence.rule else extending.count_cases_needed(result)
+    if needed and needed > settings().max_cases:
+        needed = None
+    is_unconfirmed = any(finding.is_unconfirmed for finding in result.evidence.findings[winner.id])
+    needs_more = needed or is_unconfirmed or evidence_text.has_too_few_cases(result.card(winner))
+    if not needs_more or not extending.can_grow(session, job, result):
+        return None
+    if extending.count_available_cases(session, job) < (needed or job.case_count + 1):
         return NextStep("batch", _("Add cases to be sure"), url_for("batches.show", batch_id=result.batch_id))
-    size = extension.size._asdict() if extension else {}
-    return NextStep(
-        "extend", _("Run more cases to be sure"), url_for("jobs.extensions.extend", job_id=result.id, **size)
-    )
-
-
-def _needs_more_cases(result: JobResult, winner: ModelResult, extension: Offer | None) -> bool:
-    """Return whether more cases could make the choice sure. Under a rule, it does not rest on a lead."""
-    if evidence_text.has_too_few_cases(result.card(winner)):
-        return True
-    if result.evidence.rule:
-        return any(finding.is_unconfirmed for finding in result.evidence.findings[winner.id])
-    needed = extension.cases_needed if extension else None
-    return needed is not None and needed <= settings().max_cases
+    address = url_for("jobs.extensions.extend", job_id=result.id, cases=needed)
+    return NextStep("extend", _("Run more cases to be sure"), address)
 
 
 def _choose_use(result: JobResult, winner: ModelResult) -> NextStep:

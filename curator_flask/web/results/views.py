@@ -46,7 +46,7 @@ def ranking(job_id: int) -> str:
         result=result,
         verdict=announced,
         decision=decision.write_decision(result, announced),
-        next_step=next_step.choose(result, announced, extension, is_member),
+        next_step=next_step.choose(session, job, result, announced, is_member),
         form=form,
         is_trying_a_volume=(result.monthly_volume, result.fix_cost_nano) != (saved.monthly_volume, saved.fix_cost_nano),
         metrics=metrics,

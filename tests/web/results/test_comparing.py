@@ -38,7 +38,7 @@ def test_clear_loss_with_nothing_changed_is_put_down_to_the_model_and_a_small_on
     for answers in (RIGHT * 10, WRONG * 10, RIGHT + WRONG * 9):
         played(bench, engine, {"one": answers})
     assert opening(member) == (
-        "Job 2 repeats job 1. We found no difference in how the two jobs were set up. "
+        "Job 2 repeats job 1. We found no difference in how the two jobs were run and graded. "
         "Yet the result of one moved by more than chance. "
         "The model itself has probably changed."
     )

@@ -10,6 +10,7 @@ import pytest
 from tests.support.eight_models import MINI as MIX_FIRST
 from tests.support.eight_models import SONNET, store_decision
 from tests.support.stored import play_lane, played, right_answers, store_job
+from tests.support.web.alerts import store_alerts
 from tests.support.web.sharing import FULL, MINI, NANO, race, share
 from tests.support.web.visitor import Visitor, errors, words
 
@@ -50,7 +51,7 @@ def workbook(visitor):
             {FULL: 38, NANO: 20},
             {"rule": {"min_accuracy": 0.9}},
             "Not certain: it may fall below the rule's minimum.",
-            "It is not good enough for the rule.",
+            "It does not meet the rule.",
         ),
         (
             {FULL: 38, NANO: 20},
@@ -62,7 +63,7 @@ def workbook(visitor):
             {FULL: 38, NANO: 20},
             {"rule": {"min_accuracy": 0.8, "max_error_rate": 0}},
             "Its quality is clearly good enough. It met the rule's other limits in this job.",
-            "It is not good enough for the rule.",
+            "It does not meet the rule.",
         ),
         (
             {FULL: 38, NANO: 20},
@@ -138,7 +139,8 @@ def test_lead_that_rests_on_missing_answers_is_not_put_down_to_chance(bench, eng
 
 
 def test_partly_measured_model_is_neither_overlooked_as_the_cheapest_nor_called_fine(bench, engine, visit):
-    models = ["full", "other", bench.model("cheap", price={"input": 0, "output": 0})]
+    dear, free = {"input": 90, "output": 90}, {"input": 0, "output": 0}
+    models = ["full", bench.model("other", price=dear), bench.model("cheap", price=free)]
     job = store_job(engine, bench.suite(10, 1, models))
     for name, cases in {"full": 10, "other": 10, "cheap": 5}.items():
         play_lane(engine, job, name, {(case, 1): None for case in range(1, 11)} | right_answers(cases, 1))
@@ -207,16 +209,137 @@ def test_one_button_offers_the_next_step(bench, engine, visit, answers, suite, f
         assert [words(button) for button in visit(role).get("/jobs/1").select("main .primary")] == [label]
 
 
+def play_sample(bench, engine, batch_size, wrong_counts, **suite):
+    """Play a job on 20 of a batch's cases, in which each model gets its first few wrong."""
+    cases = [{"input": f"Letter {number}", "expected": "yes"} for number in range(batch_size)]
+    job = store_job(engine, bench.suite(cases, 1, list(wrong_counts), sample=20, **suite))
+    for name, wrong in wrong_counts.items():
+        play_lane(engine, job, name, {(case, 1): "no" if case <= wrong else "yes" for case in range(1, 21)})
+
+
 def test_unclear_lead_offers_more_cases_when_the_batch_has_enough(bench, engine, visit):
-    cases = [{"input": f"Letter {number}", "expected": "yes"} for number in range(200)]
-    job = store_job(engine, bench.suite(cases, 1, ["a", "b"], sample=20))
-    answers = {(case, 1): "yes" for case in range(1, 21)}
-    play_lane(engine, job, "a", answers)
-    play_lane(engine, job, "b", answers | {(case, 1): "no" for case in range(1, 5)})
+    play_sample(bench, engine, 200, {"a": 0, "b": 4})
     member = visit("member")
     page = member.get("/jobs/1")
-    assert "extend this job to about" in part(page, "#answer-lead")
-    assert member.follow(page, "Run more cases to be sure").address.startswith("/jobs/1/extend?cases=")
+    assert "about 47 cases in a new job, or 76 in total if you extend this one" in part(page, "#answer-lead")
+    assert member.follow(page, "Run more cases to be sure").address == "/jobs/1/extend?cases=76"
+
+
+def test_next_step_follows_the_batch_as_it_is_now(bench, engine, visit):
+    play_sample(bench, engine, 25, {"a": 0, "b": 4})
+    member = visit("member")
+    assert part(member.get("/jobs/1"), "main .primary") == "Add cases to be sure"
+    play_sample(bench, engine, 200, {"a": 0, "b": 4})
+    assert part(member.get("/jobs/1"), "main .primary") == "Run more cases to be sure"
+
+
+def test_monitors_baseline_is_not_offered_more_cases(bench, engine, visit):
+    play_sample(bench, engine, 200, {"a": 1}, rule={"min_accuracy": 0.9})
+    member = visit("member")
+    assert part(member.get("/jobs/1"), "main .primary") == "Run more cases to be sure"
+    store_alerts(engine, 1)
+    assert part(member.get("/jobs/1"), "main .primary") == "Share this result"
+
+
+def play_at_prices(bench, engine, answers, prices, **suite):
+    """Play a job of one step. `prices` has each model's dollars per million tokens, or None where it has no price."""
+    count = len(answers["a"])
+    models = [
+        bench.model(name, price=None if usd is None else {"input": usd, "output": usd}) for name, usd in prices.items()
+    ]
+    job = store_job(engine, bench.suite(count, 1, models, **suite))
+    references = right_answers(count, 1)
+    for name, given in answers.items():
+        pairs = zip(references.items(), given, strict=True)
+        play_lane(engine, job, name, {place: right if answer is True else answer for (place, right), answer in pairs})
+
+
+@pytest.mark.parametrize(
+    ("answers", "prices", "suite", "said", "not_said"),
+    [
+        pytest.param(
+            {"a": right(40, 40), "b": right(35, 37) + [None] * 3},
+            {"a": 100, "b": 1},
+            {"rule": {"min_accuracy": 0.9}},
+            "It might meet the rule, but answers are missing.",
+            "It does not meet the rule.",
+            id="rival misses the rule only through missing answers",
+        ),
+        pytest.param(
+            {"a": right(36, 40), "b": right(40, 40)},
+            {"a": 1, "b": None},
+            {"rule": {"max_cost_per_success_usd": 1}},
+            "A figure that the rule needs is unknown",
+            "It does not meet the rule.",
+            id="rival has no price",
+        ),
+        pytest.param(
+            {"a": right(37, 37) + [None] * 3, "b": ["no"] * 8 + [True] * 32},
+            {"a": 9, "b": 1},
+            {"rule": {"min_accuracy": 0.5}},
+            "No. a did better, though some of its answers are missing.",
+            "could close the gap",
+            id="chosen model is behind a rival with missing answers",
+        ),
+        pytest.param(
+            {"a": right(19), "b": right(19)},
+            {"a": 1, "b": 9},
+            {},
+            "b scored the same here, but costs more.",
+            "whatever it costs",
+            id="cost broke a tie",
+        ),
+        pytest.param(
+            {"a": right(20), "b": right(10)},
+            {"a": 10, "b": 10.001},
+            {"fix_cost_usd": 5},
+            "It costs about the same. Counting corrections, though, it costs an extra",
+            "The cheapest model is",
+            id="costs round alike",
+        ),
+        pytest.param(
+            {"a": right(20), "b": right(15)},
+            {"a": 9, "b": 1},
+            {"fix_cost_usd": 5, "rule": {"min_accuracy": 0.5}},
+            "for the least money. That leaves out the cost of corrections.",
+            "whatever it costs",
+            id="corrections would favour another",
+        ),
+        pytest.param(
+            {"a": right(0), "b": right(0)},
+            {"a": 1, "b": 1},
+            {"rule": {"max_cost_per_success_usd": 1}},
+            "Look at the answers",
+            "Not certain.",
+            id="nothing is right",
+        ),
+    ],
+)
+def test_no_sentence_contradicts_the_figures(bench, engine, visit, answers, prices, suite, said, not_said):
+    play_at_prices(bench, engine, answers, prices, **suite)
+    text = part(visit("member").get("/jobs/1"), "main")
+    assert said in text
+    assert not_said not in text
+
+
+def test_choice_that_a_hard_gate_decided_is_not_put_down_to_accuracy(app, bench, engine, visit):
+    step = {"name": "Q1", "instruction": "Question 1: {{text}}", "gates": [{"name": "Private", "forbid": "secret"}]}
+    job = store_job(engine, bench.suite(20, [step], ["a", "b"]))
+    play_lane(engine, job, "a", right_answers(20, 1) | {(1, 1): "secret"})
+    play_lane(engine, job, "b", right_answers(20, 1) | {(case, 1): "no" for case in range(1, 9)})
+    member = visit("member")
+    for text in (part(member.get("/jobs/1"), "#verdict"), part(Visitor(app).get(share(member)), "#decision")):
+        assert "A model that broke a hard gate ranks below those that broke none: a." in text
+        assert "whatever it costs" not in text
+
+
+def test_changed_rule_is_pointed_out_in_the_decision_and_in_compare(bench, engine, visit):
+    for limit in (0.9, 0.5):
+        played(bench, engine, {"a": right(19)}, rule={"min_accuracy": limit})
+    member = visit("member")
+    assert "The batch now has another rule." in part(member.get("/jobs/1"), "#verdict")
+    assert "another rule" not in part(member.get("/jobs/2"), "#verdict")
+    assert "The two jobs have different decision rules" in part(member.get("/jobs/2/compare"), "#differed")
 
 
 def test_any_reader_tries_a_volume_and_only_a_member_saves_one(bench, engine, visit):
@@ -236,11 +359,11 @@ def test_any_reader_tries_a_volume_and_only_a_member_saves_one(bench, engine, vi
     assert "a whole number" in errors(member.press(page, "Save for this batch", volume="x"))["volume"]
     assert member.press(page, "Save for this batch", fix_cost="2").select("#trying") == []
     assert "Monthly cost $1,000 estimated, for 500 cases" in part(reviewer.get("/jobs/1"), "#verdict")
-    assert "With corrections" in member.get("/jobs/1/scorecard").text
+    assert "Per fully right case, with corrections" in member.get("/jobs/1/scorecard").text
 
 
 def test_second_currency_reaches_every_view_of_a_forecast(app, bench, engine, visit):
-    race(bench, engine, COUNTS, monthly_volume=500)
+    race(bench, engine, COUNTS, monthly_volume=500, fix_cost_usd=2)
     admin = visit("admin")
     assert "Enter the exchange rate" in errors(admin.press("/settings/currency", "Save", code="BRL"))["rate"]
     assert "from 0.01" in errors(admin.press("/settings/currency", "Save", code="BRL", rate="0"))["rate"]
@@ -251,13 +374,14 @@ def test_second_currency_reaches_every_view_of_a_forecast(app, bench, engine, vi
     assert "It saves $500 (R$2,716) a month." in part(page, "#alternative")
     assert [words(cell) for cell in page.select(".monthly small")] == ["R$5,432", "R$2,716", "R$271.61"]
     summary = Visitor(app).get(share(admin))
-    assert "$1,000 R$5,432" in part(summary, "#decision")
+    assert "$1,000 = R$5,432" in part(summary, "#decision")
     assert "US$1 = R$5.4321," in part(summary, "#cautions")
     book = workbook(admin)
     assert dict(book["Summary"].values)["Monthly cost"].startswith("$1,000 = R$5,432 ")
     assert "US$1 = R$5.4321," in dict(book["Summary"].values)["About the costs"]
     headings, *rows = book["Ranking"].values
     assert [row[headings.index("Monthly cost (BRL)")] for row in rows] == [5432, 2716, 271.61]
+    assert [row[headings.index("Monthly cost, with corrections (US$)")] for row in rows] == [1050, 625, 550]
     assert bench.result("job", "show", 1)["models"][0]["monthly_cost_usd"] == 1000
 
     admin.press("/settings/currency", "Save", code="")

@@ -58,8 +58,10 @@ def test_page_terminal_json_and_excel_give_one_verdict(visit, bench, engine):
     assert result["verdict"].startswith("Recommended model: fair. 2 models meet the rule")
     answers = result["answers"]
     assert answers["basis"] == "From 73.6% to 94.6%, on other cases like these. Here fair got 87.5% right, on 40 cases."
-    assert answers["lead"].startswith(
-        "No. Its difference from top may be only luck. Of 40 cases, fair did better than top on 0, and worse on 3. To"
+    assert answers["lead"] == (
+        "No. Its difference from top may be only luck. Of 40 cases, fair did better than top on 0, and worse on 3. "
+        "Confirming a gap of this size takes about 130 cases in a new job, or 210 in total if you extend this one "
+        "(an 80% chance of detecting it)."
     )
     assert answers["cost"] == (
         "fair would cost about $500 a month, for 500 cases. The cheapest model is poor. "

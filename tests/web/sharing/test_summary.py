@@ -39,7 +39,8 @@ def test_rule_gives_the_decision_its_monthly_cost_and_the_next_best(bench, engin
     assert section(page, "decision") == (
         f"Recommended model {MINI} Accuracy 87.5% 35 of 40 answers "
         "Monthly cost $500 estimated, for 500 cases $1,188 with the cost of corrections "
-        "2 models meet the rule. This one gives right results for the least money."
+        "2 models meet the rule. This one gives right results for the least money. "
+        "That leaves out the cost of corrections."
     )
     assert section(page, "certainty") == (
         "How sure is this? Not certain: it may fall below the rule's minimum. On new cases, its accuracy will "
