@@ -130,7 +130,7 @@ def find_offer(session: Session, job: Job, result: JobResult) -> Offer | None:
     if test is None or not can_grow(session, job, result):
         return None
     needed = count_cases_needed(result)
-    most_trials = settings().max_planned_steps // (len(job.graders) * len(job.lanes))
+    most_trials = _count_most_trials(result)
     most_cases = min(count_available_cases(session, job), most_trials // job.repeats)
     size = Size(min(needed or 2 * job.case_count, most_cases), job.repeats)
     if size == job.size:
@@ -142,11 +142,18 @@ def find_offer(session: Session, job: Job, result: JobResult) -> Offer | None:
 
 def can_grow(session: Session, job: Job, result: JobResult) -> bool:
     """Return whether an extension may be suggested for this job, if its batch has the cases."""
+    return _can_take_more_trials(result) and not _is_a_baseline(session, job)
+
+
+def _can_take_more_trials(result: JobResult) -> bool:
     if result.state in UNSETTLED or result.has_outdated_grader:
         return False
-    if any(model.is_recorded for model in result.models):  # More trials would find no more recorded answers.
-        return False
-    return not _is_a_baseline(session, job)
+    return not any(model.is_recorded for model in result.models)  # More trials would find no more recorded answers.
+
+
+def _count_most_trials(result: JobResult) -> int:
+    """Count the trials that each model may have under the server's limit on a job's steps."""
+    return settings().max_planned_steps // (len(result.step_names) * len(result.models))
 
 
 def count_available_cases(session: Session, job: Job) -> int:
@@ -161,6 +168,13 @@ def count_cases_needed(result: JobResult) -> int | None:
     needed = test and power.cases_to_settle(test, unclear_pairs * looks.penalty(len(result.extensions) + 1))
     # The test counts the copies of a case once.
     return power.round_up(math.ceil(needed * result.case_count / test.cases)) if test and needed else None
+
+
+def find_settling_case_count(result: JobResult) -> int | None:
+    """Return `count_cases_needed` if a job like this one could be extended that far, within the server's limits."""
+    needed = count_cases_needed(result) if _can_take_more_trials(result) else None
+    most_cases = min(settings().max_cases, _count_most_trials(result) // result.repeats)
+    return needed if needed and needed <= most_cases else None
 
 
 def _find_closest_lead(result: JobResult) -> Comparison | None:

@@ -113,9 +113,9 @@ def converted_forecast(usd: float, exchange_rate: Decimal, currency_code: str) -
 
 
 def converted_gap(usd: float, against_usd: float, exchange_rate: Decimal, currency_code: str) -> str:
-    """Format how far apart two forecasts are, as they are shown in another currency."""
+    """Format how far apart two forecasts are, as they are shown in another currency. It is empty if they are alike."""
     gap = abs(convert_forecast(usd, exchange_rate) - convert_forecast(against_usd, exchange_rate))
-    return add_currency_symbol(local_number(f"{round_forecast(float(gap)):,f}"), currency_code)
+    return add_currency_symbol(local_number(f"{round_forecast(float(gap)):,f}"), currency_code) if gap else ""
 
 
 def convert_forecast(usd: float, exchange_rate: Decimal) -> Decimal:

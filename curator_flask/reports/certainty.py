@@ -57,7 +57,7 @@ def assess_no_qualifier(result: JobResult) -> Certainty | None:
     contenders = [model for model in measured if model.correct]
     if not contenders:
         return None
-    if any(all(finding.figure.value is None for finding in unmet[model.id]) for model in contenders):
+    if any(all(finding.is_unknown for finding in unmet[model.id]) for model in contenders):
         return Certainty(_("Not certain."), [_("A figure that the rule needs is unknown, so it could not be checked.")])
     for model in contenders:
         if all(map(_is_within_reach, unmet[model.id])):
@@ -105,8 +105,10 @@ def _describe_rivals(result: JobResult, model: ModelResult) -> Iterator[str]:
     rivals = lead_text.group_rivals(result, model)
     if rivals.better:
         yield _describe_better(result, rivals.better[0])
-    elif ahead := lead_text.find_rival_ahead_with_gaps(result, model):
-        yield _("%(name)s did better, though some of its answers are missing.", name=ahead.name)
+    elif rivals.ahead_but_incomplete:
+        yield _(
+            "%(name)s did better, though some of its answers are missing.", name=rivals.ahead_but_incomplete[0].name
+        )
     elif lead_text.rests_on_missing_steps(result, model):
         yield _("Answers are missing, and they could close the gap.")
     elif rivals.unclear:

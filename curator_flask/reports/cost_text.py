@@ -56,9 +56,9 @@ def format_for_volume(result: JobResult, usd: float) -> str:
 def format_gap(result: JobResult, usd: float, against_usd: float) -> str:
     """Format how far apart two forecasts are. In each currency, that is the gap between the figures as shown."""
     amount = figures.forecast(abs(subtract(usd, against_usd)))
-    if result.currency:
-        amount += f" ({figures.converted_gap(usd, against_usd, result.currency.rate, result.currency.code)})"
-    return _add_volume(result, amount)
+    currency = result.currency
+    converted = figures.converted_gap(usd, against_usd, currency.rate, currency.code) if currency else ""
+    return _add_volume(result, f"{amount} ({converted})" if converted else amount)
 
 
 def _add_volume(result: JobResult, amount: str) -> str:

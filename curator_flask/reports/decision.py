@@ -188,7 +188,7 @@ def _describe_fit(result: JobResult, rival: ModelResult) -> str:
     if not rival.correct:
         return _("It got nothing right.")
     unmet = [finding for finding in findings if not finding.is_met]
-    if all(finding.figure.value is None for finding in unmet):
+    if all(finding.is_unknown for finding in unmet):
         return _("A figure that the rule needs is unknown, so it could not be checked.")
     if all(finding.could_be_met for finding in unmet):
         return _("It might meet the rule, but answers are missing.")

@@ -23,15 +23,18 @@ class Rivals(NamedTuple):
 
     better: list[ModelResult]  # Clearly more accurate than the model.
     unclear: list[ModelResult]
+    ahead_but_incomplete: list[ModelResult]  # Those of `unclear` that only their own missing steps keep from `better`.
     worse: list[ModelResult]
 
 
 def group_rivals(result: JobResult, model: ModelResult) -> Rivals:
     tests = result.evidence.whole.against(model.id)
     tested = [rival for rival in result.models if rival.id in tests]
+    incomplete = [rival for rival in tested if tests[rival.id].rests_on_missing_steps]
     return Rivals(
         better=[rival for rival in tested if tests[rival.id].lead < 0],
         unclear=[rival for rival in tested if tests[rival.id].lead == 0],
+        ahead_but_incomplete=[rival for rival in incomplete if tests[rival.id].gap < 0],
         worse=[rival for rival in tested if tests[rival.id].lead > 0],
     )
 
@@ -46,12 +49,12 @@ def write_answer(result: JobResult, model: ModelResult) -> Answer:
         return Answer(explain_no_test(result), dearer)
     rivals = group_rivals(result, model)
     # The rival that stands most in the way of a clear lead, or else the nearest.
-    rival = (rivals.better or rivals.unclear or rivals.worse)[0]
+    rival = (rivals.better or rivals.ahead_but_incomplete or rivals.unclear or rivals.worse)[0]
     test = tests[rival.id]
     sentences = [_describe_wins(model.name, rival.name, test)]
     if rivals.unclear and not rivals.better:
         unclear_pairs = sum(not pair.test.lead for pair in result.evidence.whole.pairs)
-        needed_if_extended = extending.count_cases_needed(result) if model is result.named else None
+        needed_if_extended = extending.find_settling_case_count(result) if model is result.named else None
         sentences.append(describe_cases_needed(test, unclear_pairs, needed_if_extended))
     conclusion = _conclude(result, rivals, test)
     return Answer(
@@ -65,9 +68,10 @@ def write_answer(result: JobResult, model: ModelResult) -> Answer:
 def _conclude(result: JobResult, rivals: Rivals, nearest_test: Comparison) -> str:
     if rivals.better:
         return _("No. It is clearly less accurate than %(others)s.", others=_list_rivals(rivals.better))
+    if rivals.ahead_but_incomplete:
+        name = rivals.ahead_but_incomplete[0].name
+        return _("No. %(name)s did better, though some of its answers are missing.", name=name)
     if rivals.unclear and nearest_test.rests_on_missing_steps:
-        if nearest_test.gap < 0:
-            return _("No. %(name)s did better, though some of its answers are missing.", name=rivals.unclear[0].name)
         return _("No, because answers are missing.")
     if rivals.unclear:
         return _("No. Its difference from %(others)s may be only luck.", others=_list_rivals(rivals.unclear))
@@ -80,13 +84,6 @@ def rests_on_missing_steps(result: JobResult, model: ModelResult) -> bool:
     """Return whether only its own missing steps keep a model's lead from being clear."""
     unclear = [test for test in result.evidence.whole.against(model.id).values() if not test.lead]
     return bool(unclear) and all(test.rests_on_missing_steps and test.gap > 0 for test in unclear)
-
-
-def find_rival_ahead_with_gaps(result: JobResult, model: ModelResult) -> ModelResult | None:
-    """Return the first rival that would be clearly more accurate than the model, but for its own missing steps."""
-    tests = result.evidence.whole.against(model.id)
-    ahead_ids = {rival_id for rival_id, test in tests.items() if test.rests_on_missing_steps and test.gap < 0}
-    return next((rival for rival in result.models if rival.id in ahead_ids), None)
 
 
 def describe_dearer_rival(result: JobResult) -> Iterator[str]:

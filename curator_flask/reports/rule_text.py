@@ -76,13 +76,15 @@ def describe_status(finding: Finding) -> str:
         return _("met, but may fall short on other cases") if finding.is_unconfirmed else _("met")
     if finding.rests_on_missing_steps:
         return _("not met: steps are missing")
-    return _("unknown") if finding.figure.value is None else _("not met")
+    return _("unknown") if finding.is_unknown else _("not met")
 
 
 def describe_unmet(finding: Finding, repeats: int) -> str:
     """Say how a model fell short of a condition."""
     values = {"figure": name_condition(finding.condition, repeats), "limit": describe_limit(finding.condition)}
     if finding.figure.value is None:
+        if finding.lacks_a_success:
+            return _("%(figure)s: no case was fully right, and the rule asks for %(limit)s.", **values)
         return _("%(figure)s: unknown, where the rule asks for %(limit)s.", **values)
     observed = format_beside_limit(finding.condition, finding.figure.value)
     if not finding.rests_on_missing_steps:

@@ -153,22 +153,18 @@ def list_broken_gates(result: JobResult, model: ModelResult) -> str:
 def _explain_best(result: JobResult, model: ModelResult) -> Iterator[str]:
     """Say what qualifies the best model's place: a doubt, a tie, or a rival's broken gate."""
     yield from filter(None, [summaries.explain_provisional(result), summaries.explain_tie(result)])
-    if breakers := _list_rivals_set_back_by_gates(result, model):
+    breakers = [rival for rival in result.models if rival.standing == model.standing and result.card(rival).gates]
+    if breakers and not result.card(model).gates:
         names = join_names([rival.name for rival in breakers])
         yield _("A model that broke a hard gate ranks below those that broke none: %(names)s.", names=names)
 
 
-def _list_rivals_set_back_by_gates(result: JobResult, model: ModelResult) -> list[ModelResult]:
-    if result.card(model).gates:
-        return []
-    return [rival for rival in result.models if rival.standing == model.standing and result.card(rival).gates]
-
-
 def is_decided_by_accuracy(result: JobResult) -> bool:
-    """Return whether a model is named for its accuracy alone, and not by a rule, a tie-break or a hard gate."""
-    if result.named is None or result.evidence.rule:
+    """Return whether a model is named for having the highest accuracy, with no rule and no tie to break."""
+    winner = result.named
+    if winner is None or result.evidence.rule or summaries.explain_tie(result):
         return False
-    return not summaries.explain_tie(result) and not _list_rivals_set_back_by_gates(result, result.named)
+    return all((rival.accuracy or 0) <= (winner.accuracy or 0) for rival in result.models)
 
 
 def _explain_recommended(result: JobResult, model: ModelResult) -> Iterator[str]:

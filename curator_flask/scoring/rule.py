@@ -88,6 +88,12 @@ class Finding:
     at_worst: Rate  # With every missing step wrong.
     at_best: Rate  # With every missing step right.
     cases: int  # How many cases it rests on, with the copies of a case counted once.
+    lacks_a_success: bool = False  # Whether it is a cost per success that has no value because nothing succeeded.
+
+    @property
+    def is_unknown(self) -> bool:
+        """Whether the condition could not be checked, as for a cost without a price."""
+        return self.figure.value is None and not self.lacks_a_success
 
     @property
     def is_met(self) -> bool:
@@ -140,6 +146,7 @@ def check(condition: Condition, cards: Bounds) -> Finding:
         at_worst=read_figure(cards.worst),
         at_best=read_figure(cards.best),
         cases=cards.worst.graded_clusters,
+        lacks_a_success=condition.key == RuleMetric.COST and cards.own.perfect.value == 0,
     )
 
 

@@ -52,6 +52,7 @@ def test_converted_gap_is_the_one_between_the_figures_as_shown():
     rate = Decimal("5.43")
     assert [figures.converted_forecast(usd, rate, "BRL") for usd in (182.925, 48.66)] == ["R$994", "R$264.22"]
     assert figures.converted_gap(48.66, 182.925, rate, "BRL") == "R$730"
+    assert figures.converted_gap(107, 106, Decimal("0.92"), "EUR") == ""
 
 
 def test_intervals_round_outwards_and_a_p_under_the_line_stays_under_it():

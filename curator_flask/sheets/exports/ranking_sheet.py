@@ -113,10 +113,10 @@ def _iter_currency_cells(
 ) -> Iterator[RankingCell]:
     """Yield a model's forecast in each currency, rounded as on the pages, so that the two never differ."""
     dollars = {lane_id: float(figures.round_forecast(usd)) for lane_id, usd in usd_by_lane.items() if usd is not None}
-    yield RankingCell(f"{title} (US$)", dollars.get(model.id), _choose_money_format(dollars.values()))
+    yield RankingCell(f"{title} (US$)", dollars.get(model.id), _choose_forecast_format(dollars.values()))
     if currency := result.currency:
         converted = {lane_id: float(figures.convert_forecast(usd, currency.rate)) for lane_id, usd in dollars.items()}
-        money_format = _choose_money_format(converted.values())
+        money_format = _choose_forecast_format(converted.values())
         yield RankingCell(f"{title} ({currency.code})", converted.get(model.id), money_format)
 
 
@@ -181,6 +181,11 @@ def _iter_slice_cells(result: JobResult, model: ModelResult) -> Iterator[Ranking
 
 def get_accuracy(result: JobResult, share: Share) -> Value:
     return _("pending") if result.is_pending else share.accuracy
+
+
+def _choose_forecast_format(amounts: Iterable[float]) -> str:
+    """Return a number format in which a large forecast has no cents, as it was rounded to a whole number."""
+    return f"[>={figures.WHOLE_FORECASTS_FROM}]{COUNT};{_choose_money_format(amounts)}"
 
 
 def _choose_money_format(amounts: Iterable[float | None]) -> str:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from flask import url_for
 from sqlalchemy.orm import Session
 
-from curator_flask.config import settings
 from curator_flask.db.tables import Job
 from curator_flask.experiments import extending
 from curator_flask.i18n.translate import _
@@ -13,6 +12,7 @@ from curator_flask.reports import evidence_text, lead_text
 from curator_flask.reports.verdict import Verdict
 from curator_flask.results.job_result import JobResult
 from curator_flask.results.model_result import ModelResult
+from curator_flask.review import changed_questions
 from curator_flask.scoring.states import JobState
 
 
@@ -84,7 +84,7 @@ def _choose_without_a_winner(result: JobResult) -> NextStep:
     if not result.has_a_measured_model and not result.dropped:
         return NextStep("progress", _("See what went wrong"), url_for("jobs.live.show", job_id=result.id))
     first = result.models[0]
-    if first.correct and any(finding.figure.value is None for finding in result.evidence.findings[first.id]):
+    if first.correct and any(finding.is_unknown for finding in result.evidence.findings[first.id]):
         return NextStep("rule", _("See what the rule needs"), "#rule")
     if result.evidence.rule and result.best:
         return NextStep("add", _("Try other models"), url_for("jobs.start.add", job_id=result.id))
@@ -102,17 +102,17 @@ def _choose_holdout(result: JobResult, winner: ModelResult) -> NextStep | None:
 def _choose_more_cases(session: Session, job: Job, result: JobResult, winner: ModelResult) -> NextStep | None:
     """Offer the cases that could make the choice sure: to run them, or to add them if the batch lacks them."""
     # Under a rule, the choice does not rest on a lead, and we cannot say how many cases it would take.
-    needed = None if result.evidence.rule else extending.count_cases_needed(result)
-    if needed and needed > settings().max_cases:
-        needed = None
+    needed = None if result.evidence.rule else extending.find_settling_case_count(result)
     is_unconfirmed = any(finding.is_unconfirmed for finding in result.evidence.findings[winner.id])
     needs_more = needed or is_unconfirmed or evidence_text.has_too_few_cases(result.card(winner))
     if not needs_more or not extending.can_grow(session, job, result):
         return None
-    if extending.count_available_cases(session, job) < (needed or job.case_count + 1):
-        return NextStep("batch", _("Add cases to be sure"), url_for("batches.show", batch_id=result.batch_id))
-    address = url_for("jobs.extensions.extend", job_id=result.id, cases=needed)
-    return NextStep("extend", _("Run more cases to be sure"), address)
+    if extending.count_available_cases(session, job) >= (needed or job.case_count + 1):
+        address = url_for("jobs.extensions.extend", job_id=result.id, cases=needed)
+        return NextStep("extend", _("Run more cases to be sure"), address)
+    if changed_questions.changed_steps(session, job):  # New cases would answer another question than this job's.
+        return None
+    return NextStep("batch", _("Add cases to be sure"), url_for("batches.show", batch_id=result.batch_id))
 
 
 def _choose_use(result: JobResult, winner: ModelResult) -> NextStep:

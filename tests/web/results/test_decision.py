@@ -233,6 +233,23 @@ def test_next_step_follows_the_batch_as_it_is_now(bench, engine, visit):
     assert part(member.get("/jobs/1"), "main .primary") == "Run more cases to be sure"
 
 
+def test_no_extension_is_advised_past_the_servers_limit(bench, engine, visit, setting):
+    play_sample(bench, engine, 200, {"a": 0, "b": 4})
+    setting("max_planned_steps", 100)
+    page = visit("member").get("/jobs/1")
+    assert "if you extend" not in part(page, "#answer-lead")
+    assert part(page, "main .primary") == "Share this result"
+
+
+def test_cost_limit_is_missed_and_not_unknown_when_no_case_is_fully_right(bench, engine, visit):
+    job = store_job(engine, bench.suite(12, 2, ["a"], rule={"max_cost_per_success_usd": 1}))
+    play_lane(engine, job, "a", right_answers(12, 2) | {(case, 2): "no" for case in range(1, 13)})
+    page = visit("member").get("/jobs/1")
+    assert "no case was fully right" in part(page, "#verdict")
+    assert "unknown" not in part(page, "#verdict")
+    assert part(page, "main .primary") == "Try other models"
+
+
 def test_monitors_baseline_is_not_offered_more_cases(bench, engine, visit):
     play_sample(bench, engine, 200, {"a": 1}, rule={"min_accuracy": 0.9})
     member = visit("member")
@@ -290,6 +307,14 @@ def play_at_prices(bench, engine, answers, prices, **suite):
             id="cost broke a tie",
         ),
         pytest.param(
+            {"a": right(14), "b": right(15, 15) + [None] * 5},
+            {"a": 1, "b": 1},
+            {},
+            "Best model",
+            "whatever it costs",
+            id="more accurate rival was only partly measured",
+        ),
+        pytest.param(
             {"a": right(20), "b": right(10)},
             {"a": 10, "b": 10.001},
             {"fix_cost_usd": 5},
@@ -337,8 +362,8 @@ def test_changed_rule_is_pointed_out_in_the_decision_and_in_compare(bench, engin
     for limit in (0.9, 0.5):
         played(bench, engine, {"a": right(19)}, rule={"min_accuracy": limit})
     member = visit("member")
-    assert "The batch now has another rule." in part(member.get("/jobs/1"), "#verdict")
-    assert "another rule" not in part(member.get("/jobs/2"), "#verdict")
+    assert "The batch's rule has changed." in part(member.get("/jobs/1"), "#verdict")
+    assert "rule has changed" not in part(member.get("/jobs/2"), "#verdict")
     assert "The two jobs have different decision rules" in part(member.get("/jobs/2/compare"), "#differed")
 
 
@@ -382,6 +407,7 @@ def test_second_currency_reaches_every_view_of_a_forecast(app, bench, engine, vi
     headings, *rows = book["Ranking"].values
     assert [row[headings.index("Monthly cost (BRL)")] for row in rows] == [5432, 2716, 271.61]
     assert [row[headings.index("Monthly cost, with corrections (US$)")] for row in rows] == [1050, 625, 550]
+    assert book["Ranking"][2][headings.index("Monthly cost (US$)")].number_format == "[>=100]#,##0_W;#,##0.00_W"
     assert bench.result("job", "show", 1)["models"][0]["monthly_cost_usd"] == 1000
 
     admin.press("/settings/currency", "Save", code="")
