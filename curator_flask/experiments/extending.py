@@ -164,7 +164,7 @@ def count_available_cases(session: Session, job: Job) -> int:
 def count_cases_needed(result: JobResult) -> int | None:
     """Return how many cases in all would settle the winner's closest lead after one more extension, if it is real."""
     test = _find_closest_lead(result)
-    unclear_pairs = sum(not pair.test.lead for pair in result.evidence.whole.pairs)
+    unclear_pairs = result.evidence.whole.unclear_pair_count
     needed = test and power.cases_to_settle(test, unclear_pairs * looks.penalty(len(result.extensions) + 1))
     # The test counts the copies of a case once.
     return power.round_up(math.ceil(needed * result.case_count / test.cases)) if test and needed else None

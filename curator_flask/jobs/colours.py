@@ -11,7 +11,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from curator_flask.db.tables import Job, Lane, LaneStep
-from curator_flask.i18n.lane_names import AS_CONFIGURED, BEST_MIX
+from curator_flask.i18n.lane_names import is_mix_name
 
 # The first colours are the easiest to tell apart. The rest are used only when those have all been taken.
 MAIN_COLOURS = 12
@@ -53,4 +53,4 @@ def settle_clashes(wanted: Mapping[Key, int]) -> dict[Key, int]:
 
 def _is_a_plain_model(lane: Lane) -> bool:
     """Say whether the lane is one model, with no wording or settings of its own."""
-    return not (lane.variant or lane.settings or lane.name.startswith((AS_CONFIGURED, BEST_MIX)))
+    return not (lane.variant or lane.settings or is_mix_name(lane.name))

@@ -53,7 +53,7 @@ def write_answer(result: JobResult, model: ModelResult) -> Answer:
     test = tests[rival.id]
     sentences = [_describe_wins(model.name, rival.name, test)]
     if rivals.unclear and not rivals.better:
-        unclear_pairs = sum(not pair.test.lead for pair in result.evidence.whole.pairs)
+        unclear_pairs = result.evidence.whole.unclear_pair_count
         needed_if_extended = extending.find_settling_case_count(result) if model is result.named else None
         sentences.append(describe_cases_needed(test, unclear_pairs, needed_if_extended))
     conclusion = _conclude(result, rivals, test)

@@ -11,7 +11,7 @@ def write_checklist(result: JobResult) -> list[str]:
     if model is None:
         return []
     items = []
-    if result.selection.held_out and not result.selection.holdout:
+    if result.selection.leaves_out_a_holdout:
         items.append(
             ngettext(
                 "Confirm the choice on the %(num)s holdout case.",

@@ -181,7 +181,7 @@ def _build_model_result(
 def _list_step_models(session: Session, lane: Lane, step_names: list[str]) -> list[StepModel]:
     """Return the model of each step, unless the lane's own name says which model it runs."""
     has_one_model = len({(step.model_id, step.model) for step in lane.steps}) == 1
-    if has_one_model and not lane.model_name.startswith((lane_names.AS_CONFIGURED, lane_names.BEST_MIX)):
+    if has_one_model and not lane_names.is_mix_name(lane.model_name):
         return []
     step_models = []
     for step_name, step in zip(step_names, lane.steps, strict=True):

@@ -39,6 +39,11 @@ class Scores:
     cards: dict[int, Scorecard]
     pairs: list[ComparedPair]
 
+    @property
+    def unclear_pair_count(self) -> int:
+        """How many pairs of models have no clear leader."""
+        return sum(not pair.test.lead for pair in self.pairs)
+
     def against(self, lane_id: int) -> dict[int, Comparison]:
         """Return that lane's comparisons from its own side, by the rival's id, in ranking order."""
         with_higher_ranked = {pair.a: pair.test.reversed() for pair in self.pairs if pair.b == lane_id}

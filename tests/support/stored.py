@@ -87,13 +87,19 @@ def mark(engine, case, correct):
         )
 
 
+def right(count, of=20):
+    """Return one model's answers for `played`: the first few right, and the rest wrong."""
+    return [True] * count + ["no"] * (of - count)
+
+
 def played(bench, engine, answers, steps=1, **suite):
     """Store a finished job, and return its id.
 
     `answers` has a list for each model, in the order of cases and steps. True stands for the right answer.
     """
     suite.setdefault("cases", len(next(iter(answers.values()))) // steps)
-    path = bench.suite(steps=steps, models=list(answers), **suite)
+    suite.setdefault("models", list(answers))
+    path = bench.suite(steps=steps, **suite)
     with database.writing(engine) as session:  # One transaction, so that a running supervisor sees no queued lane.
         job = _store(session, path)
         for name, texts in answers.items():

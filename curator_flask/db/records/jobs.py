@@ -18,6 +18,11 @@ class FrozenSelection(Record):
     # The size of the batch's holdout.
     held_out: int
 
+    @property
+    def leaves_out_a_holdout(self) -> bool:
+        """Whether the batch had holdout cases, and the job ran the others."""
+        return self.held_out > 0 and not self.holdout
+
 
 @dataclass(frozen=True, kw_only=True)
 class Extension(Record):

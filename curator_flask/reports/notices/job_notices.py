@@ -160,7 +160,7 @@ def _describe_cases(result: JobResult) -> Iterator[str]:
     selection = result.selection
     if result.case_count < selection.available_cases:
         yield _describe_partial_selection(result)
-    if selection.held_out and not selection.holdout:
+    if selection.leaves_out_a_holdout:
         yield ngettext(
             "%(num)s holdout case was left out. It is kept to confirm your choice later.",
             "%(num)s holdout cases were left out. They are kept to confirm your choice later.",

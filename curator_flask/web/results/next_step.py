@@ -92,8 +92,7 @@ def _choose_without_a_winner(result: JobResult) -> NextStep:
 
 
 def _choose_holdout(result: JobResult, winner: ModelResult) -> NextStep | None:
-    has_unused_holdout = result.selection.held_out and not result.selection.holdout
-    if not (winner.variant and has_unused_holdout):
+    if not (winner.variant and result.selection.leaves_out_a_holdout):
         return None
     address = url_for("jobs.again.confirm", job_id=result.id, lane_id=winner.id)
     return NextStep("confirm", _("Confirm it on the holdout"), address)

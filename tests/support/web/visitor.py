@@ -1,8 +1,10 @@
 """Uses the pages as a browser without scripts would, and checks what every page must have."""
 
+import io
 import secrets
 from urllib.parse import urlencode
 
+import openpyxl
 from bs4 import BeautifulSoup
 
 from tests.support.bench import KEY
@@ -13,6 +15,16 @@ PASSWORD = "três palavras bastam"
 def words(element):
     """Return an element's text, with single spaces."""
     return " ".join(element.text.split())
+
+
+def part(page, selector):
+    """Return the words of the first element that a selector finds."""
+    return words(page.select_one(selector))
+
+
+def workbook(visitor):
+    """Download the first job's Excel report."""
+    return openpyxl.load_workbook(io.BytesIO(visitor.client.get("/jobs/1/report.xlsx").data))
 
 
 def errors(page):
