@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from tests.support.stored import play_lane, right_answers, store_job
+from tests.support.stored import played, right
 from tests.support.web.visitor import words
 
 FULL, MINI, NANO = "gpt-4.1-2025-04-14", "gpt-4.1-mini-2025-04-14", "gpt-4.1-nano-2025-04-14"
@@ -19,7 +19,5 @@ def share(member, job=1, **typed):
 def race(bench, engine, right_counts, cases=40, prices=PRICES, **suite):
     """Store a finished job of one step, in which each model gets its first so many cases right. Return its id."""
     rates = {name: prices[name] and dict.fromkeys(("input", "output"), prices[name] * 4000) for name in right_counts}
-    job = store_job(engine, bench.suite(cases, 1, [bench.model(name, price=rates[name]) for name in rates], **suite))
-    for name, count in right_counts.items():
-        play_lane(engine, job, name, dict.fromkeys(right_answers(cases, 1), "no") | right_answers(count, 1))
-    return job
+    answers = {name: right(count, of=cases) for name, count in right_counts.items()}
+    return played(bench, engine, answers, models=[bench.model(name, price=rates[name]) for name in rates], **suite)
